@@ -1,0 +1,146 @@
+//! A tool call and who made it, free of any host's spelling.
+
+use std::fmt;
+use std::path::PathBuf;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Call {
+    /// The tool's name as the host gave it: shown to people and matched by users' `tool` rules.
+    pub tool: String,
+    pub action: Action,
+    /// Where the call starts. Without a folder that exists, nothing is known about the disk.
+    pub cwd: Option<PathBuf>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Action {
+    /// A bash or zsh command line.
+    Shell(String),
+    /// A command line in a language that has no parser here.
+    ForeignShell(String),
+    Files(Vec<FileAction>),
+    /// Starts or resumes another agent, whose prompt may pull in files.
+    Delegate {
+        to: Delegate,
+        attachments: Vec<String>,
+    },
+    /// A tool of an MCP server, known only by its name and arguments.
+    Service {
+        name: String,
+        input: serde_json::Value,
+    },
+    /// One of the host's own planning, search or messaging tools.
+    Inert,
+    Unknown,
+}
+
+/// Paths are as the tool received them: relative ones start at the call's folder.
+#[derive(Clone, Debug, PartialEq)]
+pub enum FileAction {
+    Read(String),
+    /// Shows matching lines from a file or a tree, narrowed to the names that match `glob`.
+    Search {
+        path: String,
+        glob: Option<String>,
+    },
+    Write {
+        path: String,
+        content: String,
+    },
+    /// No replacements means that the result cannot be worked out.
+    Edit {
+        path: String,
+        replacements: Vec<Replacement>,
+    },
+    Delete(String),
+    Move {
+        from: String,
+        to: String,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Replacement {
+    pub old: String,
+    pub new: String,
+    pub everywhere: bool,
+}
+
+/// The agent that a call hands work to.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Delegate {
+    /// It inherits the caller's limits, or the host defines it as read-only.
+    Bound,
+    /// It has limits of its own, by its type if that is known.
+    Free(Option<String>),
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Actor {
+    pub role: Role,
+    /// The agent's type, where the host vouches for it.
+    pub kind: Option<String>,
+    /// Further types that can only tighten its policy: its ancestors', or a name the model chose.
+    pub bound_by: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum Role {
+    #[default]
+    Main,
+    Subagent {
+        id: String,
+    },
+}
+
+impl Actor {
+    pub fn subagent(id: &str, kind: Option<&str>) -> Self {
+        Self { role: Role::Subagent { id: id.into() }, kind: kind.map(Into::into), bound_by: Vec::new() }
+    }
+
+    pub fn is_subagent(&self) -> bool {
+        self.role != Role::Main
+    }
+}
+
+impl fmt::Display for Actor {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let role = if self.is_subagent() { "subagent" } else { "main agent" };
+        match self.kind.as_ref().or(self.bound_by.first()) {
+            Some(kind) => write!(f, "{role} {kind}"),
+            None => f.write_str(role),
+        }
+    }
+}
+
+impl Call {
+    pub fn shell(command: &str, cwd: Option<PathBuf>) -> Self {
+        Self { tool: "Bash".into(), action: Action::Shell(command.into()), cwd }
+    }
+
+    /// The command, or the tool and what it is aimed at. Never a file's contents.
+    pub fn summary(&self) -> String {
+        match &self.action {
+            Action::Shell(command) | Action::ForeignShell(command) => command.clone(),
+            Action::Files(actions) => {
+                let paths: Vec<&str> = actions.iter().map(FileAction::path).collect();
+                format!("{}({})", self.tool, paths.join(", "))
+            }
+            Action::Delegate { to: Delegate::Free(Some(kind)), .. } => format!("{}({kind})", self.tool),
+            _ => self.tool.clone(),
+        }
+    }
+}
+
+impl FileAction {
+    pub fn path(&self) -> &str {
+        match self {
+            Self::Read(path)
+            | Self::Delete(path)
+            | Self::Search { path, .. }
+            | Self::Write { path, .. }
+            | Self::Edit { path, .. }
+            | Self::Move { from: path, .. } => path,
+        }
+    }
+}

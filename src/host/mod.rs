@@ -1,0 +1,54 @@
+//! The hosts that run the guard. Nothing outside this folder knows a host's spelling.
+
+mod claude;
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+use crate::call::{Actor, Call};
+use crate::charter::Charter;
+use crate::machine::Machine;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum Host {
+    #[default]
+    Claude,
+}
+
+/// A call that waits for an answer.
+#[derive(Clone, Debug)]
+pub struct Incoming {
+    pub host: Host,
+    pub call: Call,
+    pub actor: Actor,
+    pub session: Session,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Session {
+    pub id: Option<String>,
+    /// The host's id of this call, which a resumed session sends again.
+    pub call_id: Option<String>,
+    /// The permission mode in force, in the host's words.
+    pub mode: Option<String>,
+    /// The folder that the host started in.
+    pub start: Option<PathBuf>,
+    pub transcript: Option<PathBuf>,
+}
+
+impl Host {
+    /// The call in a payload, or nothing for an event that asks no permission.
+    pub fn read(self, payload: &serde_json::Value, machine: &Machine) -> Result<Option<Incoming>> {
+        match self {
+            Self::Claude => claude::payload::read(payload, machine),
+        }
+    }
+}
+
+impl Incoming {
+    /// What the host's own configuration says about the caller.
+    pub fn charter(&self, _machine: &Machine) -> Charter {
+        Charter::default()
+    }
+}

@@ -1,0 +1,69 @@
+//! Where things are on this machine. The environment is read here and passed on as an argument.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+#[derive(Clone, Debug)]
+pub struct Machine {
+    pub home: PathBuf,
+    /// The policy that no other layer can lower.
+    pub system_policy: PathBuf,
+    vars: Vars,
+}
+
+#[derive(Clone, Debug)]
+enum Vars {
+    Process,
+    Fixed(BTreeMap<String, String>),
+}
+
+/// Stands in for a home that is not known. Nothing exists below it.
+const NO_HOME: &str = "/home/sekisho-nobody";
+
+impl Machine {
+    pub fn current() -> Self {
+        let home = std::env::home_dir().filter(|home| home.is_absolute());
+        Self {
+            home: home.unwrap_or_else(|| NO_HOME.into()),
+            system_policy: "/etc/sekisho/policy.toml".into(),
+            vars: Vars::Process,
+        }
+    }
+
+    /// A machine with only this home and these variables.
+    pub fn fixed(home: &Path, vars: &[(&str, &str)]) -> Self {
+        Self {
+            home: home.into(),
+            system_policy: home.join("etc/sekisho/policy.toml"),
+            vars: Vars::Fixed(vars.iter().map(|&(name, value)| (name.into(), value.into())).collect()),
+        }
+    }
+
+    /// A machine without files or variables, on which a call gets the same verdict everywhere.
+    pub fn blank() -> Self {
+        Self::fixed(Path::new(NO_HOME), &[])
+    }
+
+    /// A variable that is set and not empty.
+    pub fn var(&self, name: &str) -> Option<String> {
+        let value = match &self.vars {
+            Vars::Process => std::env::var(name).ok(),
+            Vars::Fixed(vars) => vars.get(name).cloned(),
+        };
+        value.filter(|value| !value.is_empty())
+    }
+
+    /// The absolute folder that a variable names, or else `fallback` in the home.
+    pub fn folder(&self, name: &str, fallback: &str) -> PathBuf {
+        let named = self.var(name).map(PathBuf::from).filter(|path| path.is_absolute());
+        named.unwrap_or_else(|| self.home.join(fallback))
+    }
+
+    pub fn user_policy(&self) -> PathBuf {
+        self.folder("XDG_CONFIG_HOME", ".config").join("sekisho/policy.toml")
+    }
+
+    pub fn state(&self) -> PathBuf {
+        self.folder("XDG_STATE_HOME", ".local/state").join("sekisho")
+    }
+}

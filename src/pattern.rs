@@ -1,0 +1,134 @@
+//! The patterns that people write for commands and paths, in a policy or in a host's settings.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+
+/// Whether `text` matches `pattern`, in which `*` stands for any text and all else for itself.
+pub fn wildcard(pattern: &str, text: &str) -> bool {
+    let Some((first, rest)) = pattern.split_once('*') else { return pattern == text };
+    let (middle, last) = rest.rsplit_once('*').unwrap_or(("", rest));
+    let inner = text.strip_prefix(first).and_then(|text| text.strip_suffix(last));
+    let skip = |text: &'_ str, piece: &str| text.find(piece).map(|at| at + piece.len());
+    inner.is_some_and(|inner| {
+        middle.split('*').try_fold(0, |at, piece| Some(at + skip(&inner[at..], piece)?)).is_some()
+    })
+}
+
+/// A simple command such as `make deploy *`. A final ` *` also matches no arguments.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct CommandPattern(String);
+
+impl CommandPattern {
+    pub fn new(text: &str) -> Result<Self> {
+        let words = shell_words::split(text).with_context(|| format!("`{text}` has an unclosed quote"))?;
+        ensure!(!words.is_empty(), "the command pattern is empty");
+        Ok(Self(words.join(" ")))
+    }
+
+    /// `line` is a command's words, unquoted and joined by spaces.
+    pub fn matches(&self, line: &str) -> bool {
+        wildcard(&self.0, line) || self.0.strip_suffix(" *").is_some_and(|bare| wildcard(bare, line))
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+/// A glob over paths. It also matches everything below a folder that it matches.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct PathPattern {
+    base: PathBuf,
+    glob: glob::Pattern,
+}
+
+impl PathPattern {
+    /// `glob` is relative to `base`, which is taken literally. A leading `**/` matches at any depth.
+    pub fn under(base: &Path, glob: &str) -> Result<Self> {
+        let mut base = base.to_path_buf();
+        let mut rest = glob.trim_matches('/');
+        loop {
+            let (first, tail) = rest.split_once('/').unwrap_or((rest, ""));
+            match first {
+                "." => {}
+                ".." => drop(base.pop()),
+                _ => break,
+            }
+            rest = tail;
+        }
+        let rest = if rest.is_empty() { "**" } else { rest };
+        let glob = glob::Pattern::new(rest).map_err(|error| anyhow::anyhow!("`{glob}`: {}", error.msg))?;
+        Ok(Self { base, glob })
+    }
+
+    /// As a policy spells it: absolute, below `~/`, or else as in `.gitignore` at the project's root.
+    pub fn new(text: &str, project: &Path, home: &Path) -> Result<Self> {
+        ensure!(!text.trim().is_empty(), "the path pattern is empty");
+        if let Some(rest) = text.strip_prefix("~/").or((text == "~").then_some("")) {
+            Self::under(home, rest)
+        } else if text.starts_with('/') {
+            Self::under(Path::new("/"), text)
+        } else if text == "." || text == ".." || text.trim_end_matches('/').contains('/') {
+            Self::under(project, text)
+        } else {
+            Self::under(project, &format!("**/{text}"))
+        }
+    }
+
+    /// `path` is absolute and has no `..` in it.
+    pub fn matches(&self, path: &Path) -> bool {
+        let options = glob::MatchOptions {
+            case_sensitive: !cfg!(target_os = "macos"),
+            require_literal_separator: true,
+            require_literal_leading_dot: false,
+        };
+        let Ok(relative) = path.strip_prefix(&self.base) else { return false };
+        relative.ancestors().any(|part| self.glob.matches_path_with(part, options))
+    }
+
+    /// The deepest folder that holds everything the pattern matches.
+    pub fn root(&self) -> PathBuf {
+        let literal = self.glob.as_str().split('/').take_while(|part| !part.contains(['*', '?', '[']));
+        literal.fold(self.base.clone(), |path, part| path.join(part))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn commands() {
+        for (pattern, line, expected) in [
+            ("ls *", "ls", true),
+            ("ls *", "ls -l a", true),
+            ("ls *", "lsof", false),
+            ("ls", "ls -l", false),
+            ("git * main", "git push origin main", true),
+            ("a*a", "a", false),
+            ("echo  'a b'", "echo a b", true),
+        ] {
+            assert_eq!(CommandPattern::new(pattern).unwrap().matches(line), expected, "{pattern} on {line}");
+        }
+    }
+
+    #[test]
+    fn paths() {
+        for (pattern, path, expected) in [
+            ("tests/**", "/p/tests/a/b.rs", true),
+            ("tests/**", "/p/src/tests/b.rs", false),
+            ("tmp/", "/p/a/tmp/x", true),
+            ("*.key", "/p/config/master.key", true),
+            ("*.key", "/other/master.key", false),
+            ("./a.txt", "/p/a.txt", true),
+            ("../shared", "/shared/x", true),
+            ("~/scratch/", "/h/scratch/x", true),
+            ("/srv/*/data", "/srv/a/data/x", true),
+            ("資料/*.md", "/p/資料/計画.md", true),
+        ] {
+            let matcher = PathPattern::new(pattern, Path::new("/p"), Path::new("/h")).unwrap();
+            assert_eq!(matcher.matches(Path::new(path)), expected, "{pattern} on {path}");
+        }
+    }
+}

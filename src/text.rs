@@ -1,0 +1,88 @@
+//! Text that comes from outside: decoded as people save it, and shown so that it stays text.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+
+/// Larger files are not configuration or scripts.
+pub const MAX_FILE: u64 = 4 << 20;
+
+/// Reads a regular file without its byte-order mark. A pipe or a device, which could block, is an error.
+pub fn read(path: &Path) -> io::Result<String> {
+    let metadata = path.metadata()?;
+    if !metadata.is_file() {
+        return Err(io::Error::other("it is not a regular file"));
+    }
+    if metadata.len() > MAX_FILE {
+        return Err(io::Error::other(format!("it is larger than {} MB", MAX_FILE >> 20)));
+    }
+    let mut bytes = Vec::with_capacity(metadata.len() as usize + 1);
+    File::open(path)?.take(MAX_FILE).read_to_end(&mut bytes)?;
+    decode(bytes)
+}
+
+/// UTF-8, or UTF-16 with a byte-order mark, as Windows editors save it.
+pub fn decode(mut bytes: Vec<u8>) -> io::Result<String> {
+    let invalid = |cause: String| io::Error::new(io::ErrorKind::InvalidData, cause);
+    let unit = match bytes.as_slice() {
+        [0xff, 0xfe, ..] => u16::from_le_bytes,
+        [0xfe, 0xff, ..] => u16::from_be_bytes,
+        start => {
+            if start.starts_with("\u{feff}".as_bytes()) {
+                bytes.drain(..3);
+            }
+            return String::from_utf8(bytes).map_err(|error| {
+                let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
+                invalid(format!("line {} is not UTF-8 text", valid.split(|&byte| byte == b'\n').count()))
+            });
+        }
+    };
+    let units: Vec<u16> = bytes[2..].as_chunks().0.iter().copied().map(unit).collect();
+    String::from_utf16(&units).map_err(|_| invalid("it is not valid UTF-16 text".into()))
+}
+
+/// One line of at most `width` characters that can neither steer a terminal nor pose as another line.
+pub fn line(text: &str, width: usize) -> String {
+    let mut shown: String = text.chars().take(width).map(visible).collect();
+    if text.chars().nth(width).is_some() {
+        shown.push('…');
+    }
+    shown
+}
+
+/// The character itself, or a visible stand-in for one that is a control or reorders text.
+pub fn visible(character: char) -> char {
+    match character {
+        '\0' => '…',
+        '\t' => ' ',
+        '\n' | '\u{2028}' | '\u{2029}' => '⏎',
+        '\u{200e}' | '\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => '\u{fffd}',
+        _ if character.is_control() => '\u{fffd}',
+        _ => character,
+    }
+}
+
+/// Whether `word` is one of the space-separated `words`.
+pub fn among(word: &str, words: &str) -> bool {
+    words.split_ascii_whitespace().any(|listed| listed == word)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn saved_forms_decode_alike() {
+        for bytes in [&b"a\xc3\xa9"[..], b"\xef\xbb\xbfa\xc3\xa9", b"\xff\xfea\0\xe9\0", b"\xfe\xff\0a\0\xe9"]
+        {
+            assert_eq!(decode(bytes.to_vec()).unwrap(), "aé");
+        }
+        assert_eq!(decode(b"a\n\xe9".to_vec()).unwrap_err().to_string(), "line 2 is not UTF-8 text");
+    }
+
+    #[test]
+    fn a_line_stays_one_harmless_line() {
+        assert_eq!(line("a\n\x1b[2J\u{202e}b", 20), "a⏎\u{fffd}[2J\u{fffd}b");
+        assert_eq!(line("日本語です", 3), "日本語…");
+    }
+}

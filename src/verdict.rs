@@ -1,0 +1,94 @@
+//! What judging a call ends in: findings, and the verdict of the strictest.
+
+use std::fmt;
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+/// Ordered from the loosest to the strictest.
+#[must_use]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Verdict {
+    /// Runs without the host's own prompt.
+    Allow,
+    /// Left to the host's own permission flow.
+    Pass,
+    Ask,
+    Deny,
+}
+
+impl Verdict {
+    pub fn stops(self) -> bool {
+        self >= Self::Ask
+    }
+}
+
+impl fmt::Display for Verdict {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.pad(match self {
+            Self::Allow => "allow",
+            Self::Pass => "pass",
+            Self::Ask => "ask",
+            Self::Deny => "deny",
+        })
+    }
+}
+
+/// A rule that a call meets.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Finding {
+    pub rule: String,
+    pub level: Verdict,
+    /// The piece of the call that meets the rule.
+    pub piece: String,
+    /// Where in the command that piece, or the command that leads to it, stands.
+    pub span: Option<Range<usize>>,
+    /// A whole clause that names the piece: "`git push` would publish commits".
+    pub reason: String,
+    /// The way out.
+    pub instead: String,
+    /// Whether a person may let the call through once although it is denied.
+    pub overridable: bool,
+}
+
+#[must_use]
+#[derive(Clone, Debug)]
+pub struct Judgement {
+    pub verdict: Verdict,
+    /// The most telling first. Only those that ask or deny.
+    pub findings: Vec<Finding>,
+    /// What the person should be told whatever the verdict, such as a mistake in a policy.
+    pub notices: Vec<String>,
+}
+
+impl Judgement {
+    /// The refusal of a call that could not be judged.
+    pub fn unreadable(rule: &str, reason: String, instead: &str) -> Self {
+        let finding = Finding {
+            rule: rule.into(),
+            level: Verdict::Deny,
+            piece: String::new(),
+            span: None,
+            reason,
+            instead: instead.into(),
+            overridable: false,
+        };
+        Self { verdict: Verdict::Deny, findings: vec![finding], notices: Vec::new() }
+    }
+
+    /// The few lines that the model acts on and a person approves from.
+    pub fn reason(&self) -> String {
+        const SHOWN: usize = 3;
+        let Some((first, rest)) = self.findings.split_first() else {
+            return "sekisho: allowed by policy".into();
+        };
+        let mut lines = vec![format!("sekisho: {} [{}]", first.reason, first.rule)];
+        lines.extend(rest.iter().take(SHOWN).map(|other| format!("Also: {} [{}]", other.reason, other.rule)));
+        if rest.len() > SHOWN {
+            lines.push(format!("Also: {} more findings.", rest.len() - SHOWN));
+        }
+        lines.push(format!("Instead: {}", first.instead));
+        lines.join("\n")
+    }
+}
