@@ -1,0 +1,4 @@
+//! The built binary, driven as hosts and people drive it.
+#![allow(clippy::unwrap_used, clippy::expect_used)]
+
+mod sandbox;

@@ -1,0 +1,119 @@
+//! A scratch home with a project in it, and ways to run the binary there with an emptied environment.
+
+use std::fs;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use serde_json::{Value, json};
+
+pub const BINARY: &str = env!("CARGO_BIN_EXE_sekisho");
+
+/// It lies in the temp folder, which the guard treats as disposable except for the home and the project.
+pub struct Sandbox {
+    _root: tempfile::TempDir,
+    pub home: PathBuf,
+    pub project: PathBuf,
+}
+
+#[derive(Debug)]
+pub struct Outcome {
+    pub code: i32,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Sandbox {
+    pub fn new() -> Self {
+        let root = tempfile::tempdir().unwrap();
+        let home = root.path().canonicalize().unwrap().join("user");
+        let project = home.join("project");
+        fs::create_dir_all(&project).unwrap();
+        Self { _root: root, home, project }
+    }
+
+    /// Relative paths start at the project, and `~/` at the home.
+    pub fn path(&self, path: &str) -> PathBuf {
+        path.strip_prefix("~/").map_or_else(|| self.project.join(path), |rest| self.home.join(rest))
+    }
+
+    pub fn write(&self, path: &str, content: impl AsRef<[u8]>) -> PathBuf {
+        let path = self.path(path);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(&path, content).unwrap();
+        path
+    }
+
+    pub fn policy(&self, text: &str) {
+        self.write("~/.config/sekisho/policy.toml", text);
+    }
+
+    /// Any program, in the project, with nothing of this machine's environment but `PATH`.
+    pub fn program(&self, program: impl AsRef<Path>) -> Command {
+        let mut command = Command::new(program.as_ref());
+        command.env_clear().env("PATH", std::env::var_os("PATH").unwrap()).env("HOME", &self.home);
+        command.current_dir(&self.project);
+        command
+    }
+
+    pub fn run(&self, args: &[&str]) -> Outcome {
+        finish(self.program(BINARY).args(args), b"")
+    }
+
+    /// Pipes a payload to `sekisho hook`. `/home/user` in it stands for the scratch home.
+    pub fn hook(&self, args: &[&str], payload: &Value) -> Outcome {
+        let payload = payload.to_string().replace("/home/user", self.home.to_str().unwrap());
+        let mut command = self.program(BINARY);
+        finish(command.arg("hook").args(args).env("CLAUDE_PROJECT_DIR", &self.project), payload.as_bytes())
+    }
+}
+
+/// A `PreToolUse` payload from the main agent, or from a subagent of the given type.
+pub fn payload(agent: Option<&str>, tool: &str, input: Value) -> Value {
+    let mut payload = json!({
+        "session_id": "session-1",
+        "cwd": "/home/user/project",
+        "permission_mode": "bypassPermissions",
+        "hook_event_name": "PreToolUse",
+        "tool_name": tool,
+        "tool_input": input,
+    });
+    if let Some(kind) = agent {
+        payload["agent_id"] = "a0123456789abcdef".into();
+        payload["agent_type"] = kind.into();
+    }
+    payload
+}
+
+pub fn bash(agent: Option<&str>, command: &str) -> Value {
+    payload(agent, "Bash", json!({ "command": command }))
+}
+
+pub fn finish(command: &mut Command, input: &[u8]) -> Outcome {
+    let mut child =
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    // The program may answer without reading all of its input.
+    let _ = child.stdin.take().unwrap().write_all(input);
+    let output = child.wait_with_output().unwrap();
+    Outcome {
+        code: output.status.code().expect("ended by a signal"),
+        stdout: String::from_utf8(output.stdout).unwrap(),
+        stderr: String::from_utf8(output.stderr).unwrap(),
+    }
+}
+
+impl Outcome {
+    pub fn json(&self) -> Value {
+        serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error}: {self:?}"))
+    }
+
+    /// What a hook answered: pass, allow, ask, defer or deny.
+    pub fn decision(&self) -> String {
+        match self.code {
+            2 => "deny".into(),
+            0 if self.stdout.is_empty() => "pass".into(),
+            0 => self.json()["hookSpecificOutput"]["permissionDecision"].as_str().unwrap_or("pass").into(),
+            _ => panic!("a host would run this call: {self:?}"),
+        }
+    }
+}
