@@ -1,8 +1,102 @@
 //! The command line: one file per subcommand.
 
+mod completions;
+mod hook;
+mod output;
+
 use std::process::ExitCode;
+use std::thread;
+
+use anyhow::Result;
+use clap::{Parser, Subcommand};
+
+use crate::machine::Machine;
+
+/// Judging recurses, up to its nesting limit, and unoptimised frames are far larger.
+const STACK: usize = if cfg!(debug_assertions) { 64 << 20 } else { 8 << 20 };
+
+/// The exit code of a command that could not do its job. Hosts read it as a refusal.
+const FAILED: u8 = 2;
+
+const EXAMPLES: &str = "\
+Examples:
+  sekisho install                      Register the guard with your agents
+  sekisho check 'git push --force'     See the verdict on a command, and why
+  sekisho replay                       See what it would have stopped in your past sessions
+  sekisho pending                      See what waits for your approval
+  sekisho approve req-001-r0           Let that call run, once
+  sekisho log --summary                See which rules interrupt most
+
+With a hook payload piped in and no arguments, sekisho runs as `sekisho hook`.";
+
+/// A guard that coding agents run before every tool call.
+#[derive(Parser)]
+#[command(name = "sekisho", version, after_help = EXAMPLES, arg_required_else_help = true)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+/// Lists each subcommand once, as `Variant => module`. Its help is the doc comment on the module's `Args`.
+macro_rules! subcommands {
+    ($($variant:ident => $module:ident,)*) => {
+        #[derive(Subcommand)]
+        enum Command {
+            $($variant($module::Args),)*
+        }
+
+        impl Command {
+            fn run(self, machine: &Machine) -> Result<ExitCode> {
+                match self {
+                    $(Self::$variant(args) => $module::run(args, machine),)*
+                }
+            }
+        }
+    };
+}
+
+subcommands! {
+    // Setting up
+
+    // Verdicts and policy
+
+    // Approvals and history
+
+    // For other programs
+    Hook => hook,
+    Completions => completions,
+}
 
 /// Runs the `sekisho` command with this process's arguments.
 pub fn run() -> ExitCode {
-    ExitCode::from(2)
+    let machine = Machine::current();
+    let outcome = match hook::Args::recognise() {
+        Some(args) => hook::run(args, &machine),
+        None => {
+            let command = Cli::parse().command;
+            match with_stack().spawn(move || command.run(&machine)) {
+                Ok(worker) => worker.join().unwrap_or(Ok(FAILED.into())),
+                Err(error) => Err(error.into()),
+            }
+        }
+    };
+    outcome.unwrap_or_else(|error| {
+        output::error(&error);
+        FAILED.into()
+    })
+}
+
+/// A thread on which calls can be judged.
+fn with_stack() -> thread::Builder {
+    thread::Builder::new().stack_size(STACK)
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory;
+
+    #[test]
+    fn the_arguments_are_consistent() {
+        super::Cli::command().debug_assert();
+    }
 }

@@ -1,5 +1,6 @@
 //! The hosts that run the guard. Nothing outside this folder knows a host's spelling.
 
+pub mod answer;
 mod claude;
 
 use std::path::PathBuf;

@@ -1,3 +1,4 @@
 //! Claude Code.
 
+pub mod answer;
 pub mod payload;

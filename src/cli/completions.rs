@@ -1,0 +1,26 @@
+//! `sekisho completions`.
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::CommandFactory;
+
+use super::{Cli, output};
+use crate::machine::Machine;
+
+/// Print a shell's completion script
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  sekisho completions bash > ~/.local/share/bash-completion/completions/sekisho
+  sekisho completions fish > ~/.config/fish/completions/sekisho.fish")]
+pub struct Args {
+    shell: clap_complete::Shell,
+}
+
+pub fn run(args: Args, _: &Machine) -> Result<ExitCode> {
+    let mut script = Vec::new();
+    clap_complete::generate(args.shell, &mut Cli::command(), "sekisho", &mut script);
+    output::line(String::from_utf8(script)?.trim_end());
+    Ok(ExitCode::SUCCESS)
+}
