@@ -69,3 +69,15 @@ pub enum Tampering {
     Disables(String),
     Weakens(String),
 }
+
+/// What a command does that runs a host's own program.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Launch {
+    /// Only reports, as `--version` does.
+    Reads,
+    /// Starts an agent that loads the guard but not the caller's limits, or changes the host's own state.
+    Agent,
+    /// Runs tools without the guard. Holds the flag or variable that has this effect.
+    Unguarded(String),
+    Tampers(Tampering),
+}

@@ -2,8 +2,12 @@
 
 pub mod answer;
 mod claude;
+mod fields;
+mod files;
+mod launch;
+mod opencode;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
@@ -11,10 +15,15 @@ use crate::call::{Actor, Call};
 use crate::charter::Charter;
 use crate::machine::Machine;
 
+pub use files::files;
+pub use launch::launch;
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Host {
     #[default]
     Claude,
+    #[value(name = "opencode")]
+    OpenCode,
 }
 
 /// A call that waits for an answer.
@@ -43,13 +52,27 @@ impl Host {
     pub fn read(self, payload: &serde_json::Value, machine: &Machine) -> Result<Option<Incoming>> {
         match self {
             Self::Claude => claude::payload::read(payload, machine),
+            Self::OpenCode => opencode::payload::read(payload).map(Some),
         }
     }
 }
 
 impl Incoming {
     /// What the host's own configuration says about the caller.
-    pub fn charter(&self, _machine: &Machine) -> Charter {
-        Charter::default()
+    pub fn charter(&self, machine: &Machine) -> Charter {
+        match self.host {
+            Host::Claude => claude::charter::read(self, machine),
+            Host::OpenCode => opencode::charter::read(self, machine),
+        }
     }
+}
+
+/// Where in the home the hosts keep their own credentials.
+pub fn secret_files() -> &'static [&'static str] {
+    &[".claude/.credentials.json", ".local/share/opencode/auth.json", ".local/share/opencode/mcp-auth.json"]
+}
+
+/// The git root at or above a folder, where hosts stop looking for configuration; else the folder.
+fn checkout(start: &Path) -> &Path {
+    start.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(start)
 }

@@ -1,4 +1,7 @@
 //! Claude Code.
 
 pub mod answer;
+pub mod charter;
 pub mod payload;
+pub mod review;
+mod subagent;

@@ -1,36 +1,115 @@
 //! Reads a hook payload into a call and its actor.
 
+use std::path::PathBuf;
+
 use anyhow::{Context, Result};
 use serde_json::Value;
 
-use crate::call::{Action, Actor, Call, Role};
+use super::{charter, subagent};
+use crate::call::{Action, Actor, Call, Delegate, FileAction, Role};
+use crate::host::fields::Fields;
 use crate::host::{Host, Incoming, Session};
 use crate::machine::Machine;
+use crate::text::among;
+
+/// The host's planning, search and messaging tools. `Glob` shows names only, and the commands in a
+/// skill come to the hook one by one.
+const INERT: &str = "AskUserQuestion BashOutput CronList EnterPlanMode ExitPlanMode Glob KillBash KillShell \
+    ListAgents ListMcpResources ListMcpResourcesTool LS LSP ProposeGoal PushNotification ReadMcpResource \
+    ReadMcpResourceDir ReadMcpResourceDirTool ReadMcpResourceTool ReadNotifications RefreshMcpTools \
+    ReportFindings SendUserMessage Skill Sleep SlashCommand StructuredOutput SubagentHandback TaskCreate \
+    TaskGet TaskList TaskOutput TaskStop TaskUpdate TodoRead TodoWrite ToolSearch WaitForMcpServers WebFetch \
+    WebSearch";
+
+const EDIT: [&str; 3] = ["old_string", "new_string", "replace_all"];
 
 pub fn read(payload: &Value, machine: &Machine) -> Result<Option<Incoming>> {
-    let field = |name| payload[name].as_str().filter(|text| !text.is_empty()).map(String::from);
-    if !matches!(field("hook_event_name").as_deref(), None | Some("PreToolUse" | "PreSkillShellCommand")) {
+    let fields = Fields::of("the payload", payload)?;
+    let event = fields.optional("hook_event_name")?;
+    if !matches!(event.as_deref(), None | Some("PreToolUse" | "PreSkillShellCommand")) {
         return Ok(None);
     }
-    let tool = field("tool_name").context("`tool_name` is missing")?;
-    let action = match tool.as_str() {
-        "Bash" => {
-            Action::Shell(payload["tool_input"]["command"].as_str().context("`command` is not text")?.into())
-        }
-        _ => Action::Unknown,
-    };
-    let role = field("agent_id").map_or(Role::Main, |id| Role::Subagent { id });
+    let tool = fields.optional("tool_name")?.context("`tool_name` is missing from the payload")?;
+    let cwd = fields.optional("cwd")?.map(PathBuf::from);
     let session = Session {
-        id: field("session_id"),
-        call_id: field("tool_use_id"),
-        mode: field("permission_mode"),
-        start: machine.var("CLAUDE_PROJECT_DIR").or_else(|| field("cwd")).map(Into::into),
-        transcript: field("transcript_path").map(Into::into),
+        id: fields.optional("session_id")?,
+        call_id: fields.optional("tool_use_id")?,
+        mode: fields.optional("permission_mode")?,
+        start: machine.var("CLAUDE_PROJECT_DIR").map(Into::into).or_else(|| cwd.clone()),
+        transcript: fields.optional("transcript_path")?.map(Into::into),
     };
-    Ok(Some(Incoming {
-        host: Host::Claude,
-        call: Call { tool, action, cwd: field("cwd").map(Into::into) },
-        actor: Actor { role, kind: field("agent_type"), bound_by: Vec::new() },
-        session,
-    }))
+    let action = action(&tool, &payload["tool_input"], &session, machine)?;
+    let actor = actor(fields.optional("agent_id")?, fields.optional("agent_type")?, &session);
+    Ok(Some(Incoming { host: Host::Claude, call: Call { tool, action, cwd }, actor, session }))
+}
+
+fn actor(id: Option<String>, named: Option<String>, session: &Session) -> Actor {
+    match id {
+        // An in-process teammate's `agent_type` is whatever name the model gave it.
+        Some(id) if subagent::is_teammate(&id) => Actor {
+            kind: subagent::record(session, &id).and_then(|record| record.custom_agent_type),
+            bound_by: named.into_iter().collect(),
+            role: Role::Subagent { id },
+        },
+        id => Actor {
+            role: id.map_or(Role::Main, |id| Role::Subagent { id }),
+            kind: named,
+            bound_by: Vec::new(),
+        },
+    }
+}
+
+fn action(tool: &str, input: &Value, session: &Session, machine: &Machine) -> Result<Action> {
+    let input = || Fields::of("`tool_input`", input);
+    let file = |action| Action::Files(vec![action]);
+    let free = |kind| Action::Delegate { to: Delegate::Free(kind), attachments: Vec::new() };
+    let delegate = |kind: Option<String>| match kind {
+        Some(kind) if charter::is_read_only(&kind, session, machine) => {
+            Action::Delegate { to: Delegate::Bound, attachments: Vec::new() }
+        }
+        kind => free(kind),
+    };
+    Ok(match tool {
+        "Monitor" if input()?.value["command"].is_null() && input()?.value["ws"].is_object() => Action::Inert,
+        "Bash" | "Monitor" => Action::Shell(input()?.text("command")?),
+        "PowerShell" => Action::ForeignShell(input()?.text("command")?),
+        "Read" => file(FileAction::Read(input()?.text("file_path")?)),
+        "NotebookRead" => file(FileAction::Read(input()?.text("notebook_path")?)),
+        "Grep" => file(FileAction::Search {
+            path: input()?.optional("path")?.unwrap_or_else(|| ".".into()),
+            glob: input()?.optional("glob")?,
+        }),
+        "Write" => file(FileAction::Write {
+            path: input()?.text("file_path")?,
+            content: input()?.optional("content")?.unwrap_or_default(),
+        }),
+        "Edit" => file(FileAction::Edit {
+            path: input()?.text("file_path")?,
+            replacements: input()?.replacement(EDIT)?.into_iter().collect(),
+        }),
+        "MultiEdit" => {
+            let edits = input()?.list("edits")?.iter();
+            let edits = edits.map(|edit| Fields::of("an entry of `edits`", edit)?.replacement(EDIT));
+            let replacements = edits.collect::<Result<Option<_>>>()?.unwrap_or_default();
+            file(FileAction::Edit { path: input()?.text("file_path")?, replacements })
+        }
+        "NotebookEdit" => {
+            file(FileAction::Edit { path: input()?.text("notebook_path")?, replacements: Vec::new() })
+        }
+        "Agent" | "Task" => {
+            let kind = input()?.optional("subagent_type")?.or_else(|| Some("general-purpose".into()));
+            // Isolation makes a worktree, or starts the agent where no hook of ours runs.
+            if input()?.optional("isolation")?.is_some() { free(kind) } else { delegate(kind) }
+        }
+        "SendMessage" => match input()?.optional("to")?.and_then(|to| subagent::resumed_by(&to, session)) {
+            Some(record) => delegate(record.agent_type),
+            None => Action::Inert,
+        },
+        "Workflow" | "CronCreate" | "ScheduleWakeup" | "RemoteTrigger" => free(None),
+        _ if among(tool, INERT) => Action::Inert,
+        _ => match tool.strip_prefix("mcp__") {
+            Some(name) => Action::Service { name: name.replacen("__", " ", 1), input: input()?.value.clone() },
+            None => Action::Unknown,
+        },
+    })
 }
