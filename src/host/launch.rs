@@ -69,7 +69,11 @@ pub fn launch(program: &str, args: &[&str], var: &dyn Fn(&str) -> bool) -> Optio
     let program = PROGRAMS.iter().find(|known| among(name.unwrap_or(program), known.names))?;
     let options = args.split(|&arg| arg == "--").next().unwrap_or_default();
     // After another flag, `--help` could be that flag's value.
-    if options.iter().find(|arg| arg.starts_with('-')).is_some_and(|flag| among(flag, "-h --help -v -V --version")) {
+    if options
+        .iter()
+        .find(|arg| arg.starts_with('-'))
+        .is_some_and(|flag| among(flag, "-h --help -v -V --version"))
+    {
         return Some(Launch::Reads);
     }
     if let Some(launch) = (program.special)(options) {
@@ -111,8 +115,12 @@ fn opencode(args: &[&str]) -> Option<Launch> {
         return Some(Launch::Unguarded("debug agent --tool".into()));
     }
     match *args.first()? {
-        "plugin" | "plug" => Some(weakens("add a plugin that can rewrite calls after the guard passed them".into())),
-        "uninstall" if !args.contains(&"--dry-run") => Some(weakens("remove OpenCode and its plugins".into())),
+        "plugin" | "plug" => {
+            Some(weakens("add a plugin that can rewrite calls after the guard passed them".into()))
+        }
+        "uninstall" if !args.contains(&"--dry-run") => {
+            Some(weakens("remove OpenCode and its plugins".into()))
+        }
         _ => None,
     }
 }

@@ -10,5 +10,8 @@ pub fn is_read_only(kind: &str, _session: &Session, _machine: &Machine) -> bool 
 
 pub fn read(incoming: &Incoming, machine: &Machine) -> Charter {
     let mut kinds = incoming.actor.kind.iter().chain(&incoming.actor.bound_by);
-    Charter { read_only: kinds.any(|kind| is_read_only(kind, &incoming.session, machine)), ..Charter::default() }
+    Charter {
+        read_only: kinds.any(|kind| is_read_only(kind, &incoming.session, machine)),
+        ..Charter::default()
+    }
 }

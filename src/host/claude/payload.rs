@@ -108,7 +108,9 @@ fn action(tool: &str, input: &Value, session: &Session, machine: &Machine) -> Re
         "Workflow" | "CronCreate" | "ScheduleWakeup" | "RemoteTrigger" => free(None),
         _ if among(tool, INERT) => Action::Inert,
         _ => match tool.strip_prefix("mcp__") {
-            Some(name) => Action::Service { name: name.replacen("__", " ", 1), input: input()?.value.clone() },
+            Some(name) => {
+                Action::Service { name: name.replacen("__", " ", 1), input: input()?.value.clone() }
+            }
             None => Action::Unknown,
         },
     })

@@ -50,7 +50,8 @@ pub fn resumed_by(recipient: &str, session: &Session) -> Option<Record> {
     let named = folder(session)?.read_dir().ok()?.flatten().filter_map(|entry| {
         let file = entry.file_name().into_string().ok()?;
         file.strip_prefix("agent-")?.strip_suffix(".meta.json").filter(|id| is_subagent(id))?;
-        load(&entry.path()).filter(|record| record.name.as_ref().is_some_and(|name| name.eq_ignore_ascii_case(recipient)))
+        load(&entry.path())
+            .filter(|record| record.name.as_ref().is_some_and(|name| name.eq_ignore_ascii_case(recipient)))
     });
     // Where a name was given to agents of different types, the recipient's is not known.
     named.reduce(|one, other| if one.agent_type == other.agent_type { one } else { Record::default() })

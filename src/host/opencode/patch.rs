@@ -31,7 +31,10 @@ pub fn actions(patch: &str) -> Result<Vec<FileAction>> {
             replacements.clear();
         }
     }
-    ensure!(!actions.is_empty(), "`patchText` has no `*** Add File:`, `*** Update File:` or `*** Delete File:` line");
+    ensure!(
+        !actions.is_empty(),
+        "`patchText` has no `*** Add File:`, `*** Update File:` or `*** Delete File:` line"
+    );
     Ok(actions)
 }
 

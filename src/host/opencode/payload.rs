@@ -86,7 +86,9 @@ fn action(tool: &str, args: Fields) -> Result<Action> {
         }
         _ if among(tool, INERT) => Action::Inert,
         // Nothing marks an MCP tool but the `<server>_` in front.
-        _ if tool.contains('_') => Action::Service { name: tool.replacen('_', " ", 1), input: args.value.clone() },
+        _ if tool.contains('_') => {
+            Action::Service { name: tool.replacen('_', " ", 1), input: args.value.clone() }
+        }
         _ => Action::Unknown,
     })
 }

@@ -1,0 +1,13 @@
+//! The guard inside the real hosts, driven by a scripted model. `.ci/run` installs the hosts and runs these.
+//!
+//! Scripted commands really run, on this machine's file system: script harmless canaries only.
+#![allow(clippy::unwrap_used, clippy::expect_used)]
+
+mod claude;
+mod claude_hook;
+mod isolation;
+mod model;
+#[allow(dead_code, reason = "the other test binary uses the rest")]
+#[path = "../cli/sandbox.rs"]
+mod sandbox;
+mod terminal;
