@@ -98,6 +98,14 @@ impl Actor {
         Self { role: Role::Subagent { id: id.into() }, kind: kind.map(Into::into), bound_by: Vec::new() }
     }
 
+    /// Only a subagent has one.
+    pub fn id(&self) -> Option<&str> {
+        match &self.role {
+            Role::Main => None,
+            Role::Subagent { id } => Some(id),
+        }
+    }
+
     pub fn is_subagent(&self) -> bool {
         self.role != Role::Main
     }

@@ -77,6 +77,17 @@ impl Judgement {
         Self { verdict: Verdict::Deny, findings: vec![finding], notices: Vec::new() }
     }
 
+    /// Each rule that the call meets, once, the most telling first.
+    pub fn rules(&self) -> Vec<&str> {
+        let mut rules = Vec::new();
+        for finding in &self.findings {
+            if !rules.contains(&finding.rule.as_str()) {
+                rules.push(&finding.rule);
+            }
+        }
+        rules
+    }
+
     /// The few lines that the model acts on and a person approves from.
     pub fn reason(&self) -> String {
         const SHOWN: usize = 3;

@@ -1,8 +1,15 @@
 //! The command line: one file per subcommand.
 
+mod approve;
 mod completions;
+mod decision;
 mod hook;
+mod log;
 mod output;
+mod pending;
+mod reject;
+mod replay;
+mod revise;
 
 use std::process::ExitCode;
 use std::thread;
@@ -61,6 +68,12 @@ subcommands! {
     // Verdicts and policy
 
     // Approvals and history
+    Pending => pending,
+    Approve => approve,
+    Revise => revise,
+    Reject => reject,
+    Log => log,
+    Replay => replay,
 
     // For other programs
     Hook => hook,

@@ -3,8 +3,11 @@
 use serde_json::Value;
 
 use super::{Host, Incoming, claude};
+use crate::approval::{Channel, Request};
+use crate::call::Action;
 use crate::machine::Machine;
 use crate::policy::{Headless, Policy, SubagentApproval};
+use crate::text::among;
 
 /// What is known for certain about who watches a session.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
@@ -25,7 +28,7 @@ pub enum Route {
     Prompt,
     /// The host pauses the session, and sends the call again when it is resumed.
     Park(Parking),
-    /// The subagent is stopped, and hands a request up to the main agent.
+    /// The subagent is stopped, and hands a request up for the main agent to put to the person.
     Relay,
     /// The agent is stopped, and reports a request that a person decides on the command line.
     Report,
@@ -55,6 +58,24 @@ pub struct Reply {
     pub stderr: String,
 }
 
+impl Reply {
+    fn saying(stdout: Option<String>) -> Self {
+        Self { stdout: stdout.unwrap_or_default(), ..Self::default() }
+    }
+}
+
+impl Answer {
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Pass => "pass",
+            Self::Allow(_) => "allow",
+            Self::Ask(_) => "ask",
+            Self::Defer(..) => "defer",
+            Self::Deny(_) => "deny",
+        }
+    }
+}
+
 impl Incoming {
     /// `stated` overrides what the host's environment says about attendance.
     pub fn route(
@@ -64,11 +85,10 @@ impl Incoming {
         policy: &Policy,
         machine: &Machine,
     ) -> Route {
-        if self.host != Host::Claude {
-            return Route::Report;
-        }
-        if !claude::answer::can_ask(payload) {
-            return Route::Nobody;
+        match self.host {
+            Host::OpenCode => return Route::Report,
+            Host::Claude if !claude::answer::can_ask(payload) => return Route::Nobody,
+            Host::Claude => {}
         }
         match (self.actor.is_subagent(), stated.or_else(|| claude::answer::attendance(machine))) {
             (false, Some(Attendance::Headless)) => match policy.headless {
@@ -80,8 +100,25 @@ impl Incoming {
                 SubagentApproval::Prompt => Route::Prompt,
                 SubagentApproval::Relay => Route::Relay,
             },
-            (true, _) => Route::Relay,
+            (true, Some(Attendance::Headless)) => Route::Report,
+            (true, None) => Route::Relay,
         }
+    }
+
+    /// The tool's arguments, less those of a command that a model rewords from one attempt to the next.
+    pub fn arguments(&self, payload: &Value) -> Value {
+        let mut arguments = match self.host {
+            Host::Claude => payload["tool_input"].clone(),
+            Host::OpenCode => payload["output"]["args"].clone(),
+        };
+        if let (Action::Shell(_) | Action::ForeignShell(_), Some(named)) =
+            (&self.call.action, arguments.as_object_mut())
+        {
+            named.retain(|name, value| {
+                !among(name, "description timeout timeout_ms workdir") && *value != false
+            });
+        }
+        arguments
     }
 }
 
@@ -91,12 +128,59 @@ impl Host {
         self == Self::Claude && claude::answer::is_news(payload)
     }
 
+    /// What an event that carries news is answered with.
+    pub fn hear(self, payload: &Value, stated: Option<Attendance>, machine: &Machine) -> Reply {
+        let context = match self {
+            Self::Claude => claude::relay::hear(payload, stated, machine),
+            Self::OpenCode => None,
+        };
+        Reply::saying(context.map(|text| claude::answer::specific(payload, "additionalContext", text.into())))
+    }
+
+    /// The call that the host refused by itself, if that is the news.
+    pub fn refused_call(self, payload: &Value, machine: &Machine) -> Option<Incoming> {
+        self.read(&claude::answer::refused_call(payload)?, machine).ok()?
+    }
+
+    /// Tells the model that it may try the refused call once more.
+    pub fn invite_retry(self, payload: &Value) -> Reply {
+        Reply::saying(Some(claude::answer::specific(payload, "retry", true.into())))
+    }
+
+    /// What an agent is told to do about the request that its call became.
+    pub fn hand_up(self, request: &Request) -> String {
+        match self {
+            Self::Claude => claude::relay::block(request),
+            Self::OpenCode => format!(
+                "A person must decide this call. Do not work round it. Stop, and report that they can do so with {}. \
+                 Once it is approved, make exactly the same call again.",
+                request.commands()
+            ),
+        }
+    }
+
+    /// The shell command that takes up a headless session again once its request is decided.
+    pub fn resume_command(self, request: &Request) -> Option<String> {
+        let prompt = match request.channel {
+            // With a prompt, the host would drop the call that it paused on.
+            Channel::Deferred => None,
+            Channel::Reported => Some(format!("Request {} has been decided. Go on.", request.id())),
+            Channel::Relayed | Channel::Denied => return None,
+        };
+        let words = match self {
+            Self::Claude => claude::answer::resume(&request.subject, prompt)?,
+            Self::OpenCode => return None,
+        };
+        let enter =
+            request.subject.project.as_ref().map(|folder| format!("cd {} && ", shell_words::quote(folder)));
+        Some(enter.unwrap_or_default() + &shell_words::join(words))
+    }
+
     /// `notices` are for the person, whatever the answer.
     pub fn reply(self, payload: &Value, answer: &Answer, notices: &[String]) -> Reply {
         let stdout = match self {
             Self::Claude => claude::answer::json(payload, answer, notices),
-            #[allow(unreachable_patterns)]
-            _ => notices.join("\n"),
+            Self::OpenCode => notices.join("\n"),
         };
         let asks = matches!(answer, Answer::Ask(_) | Answer::Defer(..));
         let stderr = match answer {

@@ -15,10 +15,14 @@ use crate::call::{Actor, Call};
 use crate::charter::Charter;
 use crate::machine::Machine;
 
+pub use claude::transcript;
 pub use files::files;
 pub use launch::launch;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum, serde::Serialize, serde::Deserialize,
+)]
+#[serde(rename_all = "lowercase")]
 pub enum Host {
     #[default]
     Claude,

@@ -2,6 +2,7 @@
 //! so every way in which this can go wrong ends in a refusal.
 
 mod input;
+mod settle;
 
 use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
@@ -11,13 +12,16 @@ use std::time::Duration;
 
 use anyhow::Result;
 use clap::ValueEnum;
+use serde_json::Value;
 
+use self::settle::{Settled, may_retry, settle};
 use crate::guard;
 use crate::host::Host;
-use crate::host::answer::{Answer, Attendance, Reply, Route};
+use crate::host::answer::{Answer, Attendance, Reply};
+use crate::log::{self, Entry};
 use crate::machine::Machine;
 use crate::policy::Policy;
-use crate::verdict::{Judgement, Verdict};
+use crate::verdict::Judgement;
 
 /// Half of the timeout that is registered with the host.
 const DEADLINE: Duration = Duration::from_secs(5);
@@ -61,8 +65,17 @@ impl Args {
 }
 
 pub fn run(args: Args, machine: &Machine) -> Result<ExitCode> {
-    let machine = machine.clone();
-    let reply = in_time(args.host, DEADLINE, move |is_news| respond(args, &machine, is_news));
+    let copy = machine.clone();
+    let reply = in_time(DEADLINE, move |is_news| respond(args, &copy, is_news)).unwrap_or_else(|refusal| {
+        let answer = Answer::Deny(refusal.reason());
+        let (entry, machine) = (Entry::new(None, args.host, &refusal, &answer, None), machine.clone());
+        // The disk may be what hung.
+        let _ = in_time(DEADLINE / 10, move |_| {
+            log::append(&entry, &machine);
+            Ok(Reply::default())
+        });
+        args.host.reply(&Value::Null, &answer, &[])
+    });
     let delivered = io::stdout().write_all(reply.stdout.as_bytes()).and_then(|()| io::stdout().flush());
     let _ = io::stderr().write_all(reply.stderr.as_bytes());
     // An `ask` that did not arrive would read as a pass.
@@ -75,41 +88,45 @@ fn respond(args: Args, machine: &Machine, is_news: &AtomicBool) -> Result<Reply,
     is_news.store(host.is_news(payload.as_ref().unwrap_or_else(|unread| &unread.head)), Ordering::Relaxed);
     let payload = payload.map_err(|unread| unread.refusal)?;
     let Some(incoming) = host.read(&payload, machine).map_err(input::malformed)? else {
-        return Ok(Reply::default());
+        return Ok(hear(args, &payload, machine));
     };
 
     let policy = Policy::load(machine, incoming.session.start.as_deref());
     let judgement = guard::judge(&incoming, &policy, machine);
     policy.remember(machine);
 
-    let reason = judgement.reason();
-    let answer = match judgement.verdict {
-        Verdict::Pass => Answer::Pass,
-        Verdict::Allow => Answer::Allow(reason),
-        Verdict::Deny => Answer::Deny(reason),
-        Verdict::Ask => match incoming.route(&payload, args.session, &policy, machine) {
-            Route::Prompt => Answer::Ask(reason),
-            Route::Park(parking) => Answer::Defer(parking, reason),
-            _ => Answer::Deny(format!("{reason}\nThis needs a person's approval. Stop and report it.")),
-        },
+    let route = incoming.route(&payload, args.session, &policy, machine);
+    let Settled { answer, request, problem } = settle(&incoming, &payload, &judgement, route, machine);
+    if answer != Answer::Pass {
+        log::append(&Entry::new(Some(&incoming), host, &judgement, &answer, request), machine);
+    }
+    let notices: Vec<String> = judgement.notices.into_iter().chain(problem).collect();
+    Ok(host.reply(&payload, &answer, &notices))
+}
+
+/// Answers news. Where the host refused a call that the guard would let through, the agent may try again.
+fn hear(Args { host, session }: Args, payload: &Value, machine: &Machine) -> Reply {
+    let Some(refused) = host.refused_call(payload, machine) else {
+        return host.hear(payload, session, machine);
     };
-    Ok(host.reply(&payload, &answer, &judgement.notices))
+    let policy = Policy::load(machine, refused.session.start.as_deref());
+    let invited = !guard::judge(&refused, &policy, machine).verdict.stops() && may_retry(&refused, machine);
+    if invited { host.invite_retry(payload) } else { Reply::default() }
 }
 
 /// Does `work` on a thread of its own, so that a panic or a hang there is still answered.
 /// It raises the flag for an event that only carries news, which nothing may block.
 fn in_time(
-    host: Host,
     deadline: Duration,
     work: impl FnOnce(&AtomicBool) -> Result<Reply, Judgement> + Send + 'static,
-) -> Reply {
+) -> Result<Reply, Judgement> {
     let is_news = Arc::new(AtomicBool::new(false));
     let (sender, receiver) = mpsc::sync_channel(1);
     let flag = Arc::clone(&is_news);
     // A thread that cannot start drops its sender, as one that panics does.
     let _ = super::with_stack().spawn(move || sender.send(work(&flag)).is_ok());
     let refusal = match receiver.recv_timeout(deadline) {
-        Ok(Ok(reply)) => return reply,
+        Ok(Ok(reply)) => return Ok(reply),
         Ok(Err(refusal)) => refusal,
         Err(mpsc::RecvTimeoutError::Timeout) => Judgement::unreadable(
             "unreadable.limit",
@@ -122,10 +139,7 @@ fn in_time(
             "stop and tell the user, so that they can report the call that caused it.",
         ),
     };
-    if is_news.load(Ordering::Relaxed) {
-        return Reply::default();
-    }
-    host.reply(&serde_json::Value::Null, &Answer::Deny(refusal.reason()), &[])
+    if is_news.load(Ordering::Relaxed) { Ok(Reply::default()) } else { Err(refusal) }
 }
 
 #[cfg(test)]
@@ -135,18 +149,19 @@ mod tests {
     #[test]
     fn a_panic_or_a_hang_refuses_a_call_and_never_blocks_news() {
         let faults: [(fn(), Duration, &str); 2] = [
-            (|| panic!("a bug"), Duration::from_secs(60), "[unreadable.internal]"),
-            (|| std::thread::sleep(Duration::MAX), Duration::from_millis(500), "[unreadable.limit]"),
+            (|| panic!("a bug"), Duration::from_secs(60), "unreadable.internal"),
+            (|| std::thread::sleep(Duration::MAX), Duration::from_millis(500), "unreadable.limit"),
         ];
         for (fault, deadline, rule) in faults {
             for news in [false, true] {
-                let reply = in_time(Host::Claude, deadline, move |is_news| {
+                let reply = in_time(deadline, move |is_news| {
                     is_news.store(news, Ordering::Relaxed);
                     fault();
                     Ok(Reply::default())
                 });
-                assert_eq!(reply.blocks, !news, "{rule}");
-                assert_eq!(reply.stderr.contains(rule), !news, "{rule}");
+                let outcome =
+                    reply.map(|reply| reply.blocks).map_err(|refusal| refusal.findings[0].rule.clone());
+                assert_eq!(outcome, if news { Ok(false) } else { Err(rule.into()) });
             }
         }
     }

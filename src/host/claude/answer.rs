@@ -2,6 +2,7 @@
 
 use serde_json::{Map, Value, json};
 
+use crate::approval::Subject;
 use crate::host::answer::{Answer, Attendance};
 use crate::machine::Machine;
 
@@ -34,18 +35,13 @@ pub fn attendance(machine: &Machine) -> Option<Attendance> {
 
 /// One line of JSON, or nothing. With exit code 2, `deny` JSON gives the model the reason without a preamble.
 pub fn json(payload: &Value, answer: &Answer, notices: &[String]) -> String {
-    let decision = match answer {
-        Answer::Pass => None,
-        Answer::Allow(reason) => Some(("allow", reason)),
-        Answer::Ask(reason) => Some(("ask", reason)),
-        Answer::Defer(_, reason) => Some(("defer", reason)),
-        Answer::Deny(reason) => Some(("deny", reason)),
-    };
     let mut output = Map::new();
-    if let Some((decision, reason)) = decision {
+    if let Answer::Allow(reason) | Answer::Ask(reason) | Answer::Defer(_, reason) | Answer::Deny(reason) =
+        answer
+    {
         let specific = json!({
             "hookEventName": event(payload),
-            "permissionDecision": decision,
+            "permissionDecision": answer.name(),
             "permissionDecisionReason": reason,
         });
         output.insert("hookSpecificOutput".into(), specific);
@@ -55,4 +51,25 @@ pub fn json(payload: &Value, answer: &Answer, notices: &[String]) -> String {
         output.insert("systemMessage".into(), lines.join("\n").into());
     }
     if output.is_empty() { String::new() } else { format!("{}\n", Value::from(output)) }
+}
+
+/// One line of JSON with one of the fields that only this event has.
+pub fn specific(payload: &Value, field: &str, value: Value) -> String {
+    format!("{}\n", json!({"hookSpecificOutput": {"hookEventName": event(payload), field: value}}))
+}
+
+/// For a call that auto mode refused, the payload that would ask about it.
+pub fn refused_call(payload: &Value) -> Option<Value> {
+    let mut payload = (event(payload) == "PermissionDenied").then(|| payload.clone())?;
+    payload["hook_event_name"] = TOOL.into();
+    Some(payload)
+}
+
+/// A resumed session does not get its permission mode back unless it is named again.
+pub fn resume(subject: &Subject, prompt: Option<String>) -> Option<Vec<String>> {
+    let mut words = vec!["claude".into(), "-p".into()];
+    words.extend(prompt);
+    words.extend(["--resume".into(), subject.session.clone()?]);
+    words.extend(subject.mode.iter().flat_map(|mode| ["--permission-mode".into(), mode.clone()]));
+    Some(words)
 }

@@ -1,0 +1,69 @@
+//! The ledger on disk: one file, replaced whole under a lock.
+
+use std::path::PathBuf;
+use std::{fs, io};
+
+use anyhow::{Context, Result, ensure};
+use serde::{Deserialize, Serialize};
+
+use super::Ledger;
+use crate::machine::Machine;
+use crate::state::Lock;
+use crate::time::Time;
+
+const VERSION: u32 = 1;
+
+#[derive(Serialize, Deserialize)]
+struct Saved<T> {
+    version: u32,
+    ledger: T,
+}
+
+pub struct Store {
+    path: PathBuf,
+    pub now: Time,
+}
+
+impl Store {
+    pub fn new(machine: &Machine) -> Self {
+        Self { path: machine.state().join("approvals.json"), now: Time::now() }
+    }
+
+    pub fn read(&self) -> Result<Ledger> {
+        let path = self.path.display();
+        let mut ledger = match fs::read(&self.path) {
+            Ok(bytes) => {
+                parse(&bytes).with_context(|| format!("cannot read {path}; move it away to start afresh"))?
+            }
+            Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => {
+                Ledger::default()
+            }
+            Err(error) => return Err(error).context(format!("cannot read {path}")),
+        };
+        ledger.clear_old(self.now);
+        Ok(ledger)
+    }
+
+    /// Gives the result of `change` only once it is on disk. Most events change nothing, so it is first
+    /// tried without the lock, and run again under it.
+    pub fn update<T>(&self, change: impl Fn(&mut Ledger) -> T) -> Result<T> {
+        let before = self.read()?;
+        let mut trial = before.clone();
+        let result = change(&mut trial);
+        if trial == before {
+            return Ok(result);
+        }
+        let unwritten = || format!("cannot write {}", self.path.display());
+        let lock = Lock::on(&self.path).with_context(unwritten)?;
+        let mut ledger = self.read()?;
+        let result = change(&mut ledger);
+        lock.replace(&serde_json::to_vec(&Saved { version: VERSION, ledger })?).with_context(unwritten)?;
+        Ok(result)
+    }
+}
+
+fn parse(bytes: &[u8]) -> Result<Ledger> {
+    let Saved { version, ledger } = serde_json::from_slice::<Saved<&serde_json::value::RawValue>>(bytes)?;
+    ensure!(version == VERSION, "another version of sekisho wrote it (format {version})");
+    Ok(serde_json::from_str(ledger.get())?)
+}

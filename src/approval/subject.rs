@@ -1,0 +1,114 @@
+//! What a request is about: who wants to do what, where, and why it was stopped.
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
+
+use crate::call::{Action, FileAction, Replacement};
+use crate::host::{Host, Incoming};
+use crate::text;
+use crate::verdict::{Finding, Verdict};
+
+/// How much of a call is kept for the person to read. The fingerprint covers all of it.
+const KEPT_CHARACTERS: usize = 20_000;
+const KEPT_FINDINGS: usize = 20;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Subject {
+    pub host: Host,
+    pub session: Option<String>,
+    /// The session's permission mode, which a host does not restore when it resumes.
+    pub mode: Option<String>,
+    /// The folder that the host started in.
+    pub project: Option<String>,
+    pub cwd: Option<String>,
+    /// Who made the call, in words.
+    pub actor: String,
+    /// Only a subagent has one.
+    pub agent_id: Option<String>,
+    pub call: String,
+    /// What `call` leaves out: the text to be written, or a tool's arguments.
+    pub detail: Option<String>,
+    pub findings: Vec<Ground>,
+    /// Equal only for the same call, actor, session, folder and findings.
+    pub fingerprint: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Ground {
+    pub rule: String,
+    pub level: Verdict,
+    pub reason: String,
+}
+
+impl Subject {
+    /// `arguments` are the tool's own, which hold what a [`crate::call::Call`] has no use for.
+    pub fn new(incoming: &Incoming, mut arguments: Value, findings: &[Finding]) -> Self {
+        let Incoming { host, call, actor, session } = incoming;
+        let agent_id = actor.id().map(String::from);
+        let cwd = call.cwd.as_ref().map(|path| path.display().to_string());
+        let detail = detail(&call.action, &arguments).map(kept);
+        arguments.sort_all_objects();
+        let grounds: Vec<_> = findings.iter().map(|it| (&it.rule, it.level, &it.piece, &it.reason)).collect();
+        let identity = json!([host, session.id, agent_id, actor.kind, cwd, call.tool, arguments, grounds]);
+        let ground = |it: &Finding| Ground {
+            rule: it.rule.clone(),
+            level: it.level,
+            reason: text::line(&it.reason, 500),
+        };
+        Self {
+            host: *host,
+            session: session.id.clone(),
+            mode: session.mode.clone(),
+            project: session.start.as_ref().map(|path| path.display().to_string()),
+            cwd,
+            actor: text::line(&actor.to_string(), 100),
+            agent_id,
+            call: kept(call.summary()),
+            detail,
+            findings: findings.iter().take(KEPT_FINDINGS).map(ground).collect(),
+            fingerprint: Sha256::digest(identity.to_string())
+                .iter()
+                .map(|byte| format!("{byte:02x}"))
+                .collect(),
+        }
+    }
+
+    pub fn has_same_actor(&self, other: &Self) -> bool {
+        (self.host, &self.session, &self.agent_id) == (other.host, &other.session, &other.agent_id)
+    }
+
+    /// The most telling rule.
+    pub fn rule(&self) -> &str {
+        self.findings.first().map_or("", |ground| &ground.rule)
+    }
+}
+
+fn detail(action: &Action, arguments: &Value) -> Option<String> {
+    let marked =
+        |mark: char, text: &str| text.lines().map(|line| format!("{mark}{line}\n")).collect::<String>();
+    match action {
+        Action::Shell(_) | Action::ForeignShell(_) if arguments.as_object()?.len() == 1 => None,
+        Action::Files(actions) => match actions.as_slice() {
+            [FileAction::Read(_)] => None,
+            [FileAction::Write { content, .. }] => Some(content.clone()),
+            [FileAction::Edit { replacements, .. }] if !replacements.is_empty() => {
+                let change = |edit: &Replacement| {
+                    let scope = if edit.everywhere { "everywhere" } else { "once" };
+                    format!("@@ {scope}\n{}{}", marked('-', &edit.old), marked('+', &edit.new))
+                };
+                Some(replacements.iter().map(change).collect())
+            }
+            _ => Some(format!("{arguments:#}")),
+        },
+        _ => Some(format!("{arguments:#}")),
+    }
+}
+
+fn kept(mut text: String) -> String {
+    if let Some((end, _)) = text.char_indices().nth(KEPT_CHARACTERS) {
+        let rest = text[end..].chars().count();
+        text.replace_range(end.., &format!("\n[{rest} more characters are not shown]"));
+    }
+    text
+}

@@ -1,0 +1,146 @@
+//! `sekisho log`: what was stopped, allowed or approved.
+
+use std::collections::BTreeMap;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use serde::Serialize;
+
+use super::output;
+use crate::log::{self, Entry};
+use crate::machine::Machine;
+use crate::pattern::wildcard;
+use crate::time::Time;
+
+/// How many entries the table shows unless told otherwise.
+const SHOWN: usize = 50;
+
+/// Show the calls that were stopped, allowed or approved
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  sekisho log --since 2h
+  sekisho log --agent subagent --verdict deny
+  sekisho log --rule 'loss.*' --json
+  sekisho log --summary")]
+pub struct Args {
+    /// Only calls by `main`, by any `subagent`, or by this type of agent
+    #[arg(long, value_name = "TYPE")]
+    agent: Option<String>,
+    /// Only calls with this verdict, or this answer to the host
+    #[arg(long, value_parser = ["allow", "ask", "defer", "deny"])]
+    verdict: Option<String>,
+    /// Only calls that met this rule or group; `*` stands for any text
+    #[arg(long, value_name = "ID")]
+    rule: Option<String>,
+    /// Only calls since then: 2h, 2026-03-01 or 2026-03-01T14:00:00Z
+    #[arg(long, value_name = "WHEN", value_parser = Time::named)]
+    since: Option<Time>,
+    /// Only calls before then
+    #[arg(long, value_name = "WHEN", value_parser = Time::named)]
+    until: Option<Time>,
+    /// Only the latest N [default: 50 in the table, otherwise all]
+    #[arg(long, short = 'n', value_name = "N")]
+    limit: Option<usize>,
+    /// Count by rule, each with the policy line that would quiet it
+    #[arg(long)]
+    summary: bool,
+    /// Print a JSON array
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Serialize)]
+struct Tally<'a> {
+    rule: &'a str,
+    stops: usize,
+    /// How many calls a person let through afterwards, by a request.
+    approved: usize,
+    /// The line for the policy's `[rules]` table.
+    quiet: Option<String>,
+}
+
+pub fn run(args: Args, machine: &Machine) -> Result<ExitCode> {
+    let (all, damaged) = log::read(machine)?;
+    if damaged > 0 {
+        output::warning(format!("left out {} of the log", output::count(damaged, "damaged line")));
+    }
+    let matching: Vec<&Entry> = all.iter().filter(|entry| args.admits(entry)).collect();
+    let limit = args.limit.unwrap_or(if args.json || args.summary { usize::MAX } else { SHOWN });
+    let (earlier, entries) = matching.split_at(matching.len().saturating_sub(limit));
+    match (args.summary, args.json) {
+        (true, true) => output::json(&tally(entries))?,
+        (false, true) => output::json(&entries)?,
+        _ if all.is_empty() => {
+            output::line("The log is empty: no call has been stopped, allowed or approved.")
+        }
+        _ if entries.is_empty() => output::line("No entry of the log matches."),
+        (true, false) => {
+            let row = |it: Tally| {
+                let quiet = it.quiet.unwrap_or_else(|| "(cannot be turned off)".into());
+                [it.stops.to_string(), it.approved.to_string(), it.rule.into(), quiet]
+            };
+            output::table(["STOPS", "APPROVED", "RULE", "TO QUIET IT"], tally(entries).into_iter().map(row))?;
+            output::line(format!("\nSuch a line goes under [rules] in {}.", machine.user_policy().display()));
+        }
+        (false, false) => {
+            output::table(
+                ["TIME", "VERDICT", "AGENT", "RULES", "CALL"],
+                entries.iter().map(|entry| row(entry)),
+            )?;
+            if !earlier.is_empty() {
+                output::line(format!("\n{} more came earlier: raise --limit to see them.", earlier.len()));
+            }
+        }
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+/// Whether what a person typed names this rule: by its id, its group or a pattern.
+pub fn names_rule(typed: &str, rule: &str) -> bool {
+    wildcard(typed, rule) || rule.split_once('.').is_some_and(|(group, _)| group == typed)
+}
+
+impl Args {
+    fn admits(&self, entry: &Entry) -> bool {
+        let mut names = entry.actor.iter().chain(&entry.agent_type);
+        self.agent.as_ref().is_none_or(|typed| names.any(|name| wildcard(typed, name)))
+            && self.verdict.as_ref().is_none_or(|it| *it == entry.answer || *it == entry.verdict.to_string())
+            && self.rule.as_ref().is_none_or(|typed| entry.rules.iter().any(|rule| names_rule(typed, rule)))
+            && self.since.is_none_or(|since| entry.time >= since)
+            && self.until.is_none_or(|until| entry.time < until)
+    }
+}
+
+fn row(entry: &Entry) -> [String; 5] {
+    let mut verdict = entry.verdict.to_string();
+    if entry.answer != verdict {
+        verdict = format!("{verdict} → {}", entry.answer);
+    }
+    let agent: Vec<&str> = entry.actor.iter().chain(&entry.agent_type).map(String::as_str).collect();
+    [
+        entry.time.to_string(),
+        verdict,
+        agent.join(" "),
+        entry.rules.join(" "),
+        entry.call.clone().unwrap_or_default(),
+    ]
+}
+
+/// The rule that interrupts most comes first.
+fn tally<'a>(entries: &[&'a Entry]) -> Vec<Tally<'a>> {
+    let mut by_rule = BTreeMap::new();
+    for entry in entries {
+        for rule in &entry.rules {
+            let quiet = || {
+                (!rule.starts_with("unreadable.")).then(|| format!("{} = \"pass\"", serde_json::json!(rule)))
+            };
+            let tally =
+                by_rule.entry(rule).or_insert_with(|| Tally { rule, stops: 0, approved: 0, quiet: quiet() });
+            *if entry.answer == "allow" { &mut tally.approved } else { &mut tally.stops } += 1;
+        }
+    }
+    let mut tallies: Vec<Tally> = by_rule.into_values().collect();
+    tallies.sort_by_key(|tally| std::cmp::Reverse(tally.stops));
+    tallies
+}

@@ -1,0 +1,251 @@
+//! Carries a subagent's request to a person and the decision back, through Claude Code's own events.
+//!
+//! A subagent cannot ask, so the main agent does, with `AskUserQuestion`. The model writes that call,
+//! so an answer counts only if the question is exactly ours and the host opened a dialog for it.
+
+use serde_json::{Value, json};
+
+use super::answer::{attendance, event};
+use crate::approval::{Channel, Decider, GRANT_LIFE, Ledger, Request, Ruling, Status, Store};
+use crate::host::Host;
+use crate::host::answer::Attendance;
+use crate::machine::Machine;
+use crate::text;
+use crate::time::Time;
+
+const APPROVE: &str = "Approve";
+const REVISE: &str = "Request changes";
+const REJECT: &str = "Reject";
+
+/// How much of a call the model is made to copy into the question.
+const QUOTED: usize = 600;
+
+const TO_NEW_SUBAGENT: &str = "You are a subagent, and cannot ask the user. If sekisho stops a call with a block \
+    that contains ---APPROVAL-REQUIRED---, do not retry the call or work round it. Stop, and end your report \
+    with that whole block, unchanged. You will be resumed with the decision.";
+
+/// What a subagent is told when its call becomes a request.
+pub fn block(request: &Request) -> String {
+    format!(
+        "A person must decide this call. Do not retry it or work round it. \
+         Stop now, and end your report with the block below, unchanged.\n\n\
+         MAIN AGENT: {}\n\
+         ---APPROVAL-REQUIRED---\nType: {}\nItem: {}\nIteration: r{}\nRequestID: {}\n---",
+        instructions(request),
+        text::line(request.subject.rule(), 100),
+        request.item_id(),
+        request.round,
+        request.id(),
+    )
+}
+
+/// What to add to an agent's context in answer to an event that carries news.
+pub fn hear(payload: &Value, stated: Option<Attendance>, machine: &Machine) -> Option<String> {
+    if event(payload) == "SubagentStart" {
+        return Some(TO_NEW_SUBAGENT.into());
+    }
+    if payload["agent_id"].is_string() {
+        return None;
+    }
+    let store = Store::new(machine);
+    let news = News { payload, now: store.now };
+    let can_ask = stated.or_else(|| attendance(machine)) != Some(Attendance::Headless);
+    let lines = match (event(payload), payload["tool_name"].as_str()) {
+        ("PermissionRequest", Some("AskUserQuestion")) => {
+            store.update(|ledger| news.open(ledger)).map(|()| vec![])
+        }
+        ("PostToolUse", Some("AskUserQuestion")) => store.update(|ledger| news.record(ledger)),
+        ("PostToolUse", Some("Agent" | "Task" | "SendMessage")) | ("UserPromptSubmit", _) => {
+            // Better told twice than never, if the state can be read but not written.
+            let brief = |ledger: &mut Ledger| news.brief(ledger, can_ask);
+            store.update(brief).or_else(|_| Ok(brief(&mut store.read().unwrap_or_default())))
+        }
+        _ => return None,
+    };
+    let lines = lines.unwrap_or_else(|error| match event(payload) {
+        "PostToolUse" if payload["tool_input"].to_string().contains("sekisho req-") => {
+            vec![format!("The answer was not recorded: {error:#}. Stop and tell the user.")]
+        }
+        _ => Vec::new(),
+    });
+    let lines: Vec<String> = lines.iter().map(|line| format!("sekisho: {line}")).collect();
+    Some(lines.join("\n")).filter(|text| !text.is_empty())
+}
+
+struct News<'a> {
+    payload: &'a Value,
+    now: Time,
+}
+
+impl News<'_> {
+    fn requests<'l>(&self, ledger: &'l mut Ledger) -> impl Iterator<Item = &'l mut Request> {
+        let session = self.payload["session_id"].as_str();
+        let is_ours = move |request: &&mut Request| {
+            request.subject.host == Host::Claude && request.subject.session.as_deref() == session
+        };
+        ledger.requests.iter_mut().filter(is_ours)
+    }
+
+    fn waiting<'l>(&self, ledger: &'l mut Ledger) -> impl Iterator<Item = &'l mut Request> {
+        self.requests(ledger).filter(|request| request.status(self.now) == Status::Waiting)
+    }
+
+    fn questions(&self) -> &[Value] {
+        self.payload["tool_input"]["questions"].as_array().map_or(&[], Vec::as_slice)
+    }
+
+    fn turn(&self) -> String {
+        self.payload["prompt_id"].as_str().unwrap_or_default().into()
+    }
+
+    /// Tells the main agent, once, of each request that it has to act on.
+    fn brief(&self, ledger: &mut Ledger, can_ask: bool) -> Vec<String> {
+        let mut lines = Vec::new();
+        for request in self.requests(ledger).filter(|request| !request.briefed && request.delivery.is_none())
+        {
+            match request.status(self.now) {
+                _ if request.channel == Channel::Deferred => continue,
+                Status::Denied | Status::Used | Status::Expired => continue,
+                Status::Waiting => {
+                    request.channel = if can_ask { Channel::Relayed } else { Channel::Reported };
+                    lines.push(instructions(request));
+                }
+                Status::Approved | Status::Revised | Status::Rejected => lines.push(self.next_step(request)),
+            }
+            request.briefed = true;
+            // A subagent's definition can give it another mode than the session's.
+            if let Some(mode) = self.payload["permission_mode"].as_str() {
+                request.subject.mode = Some(mode.into());
+            }
+        }
+        lines
+    }
+
+    /// The host is about to show a dialog. It shows none when another hook supplies the answers.
+    fn open(&self, ledger: &mut Ledger) {
+        let is_blank = self.payload["tool_input"]["answers"].as_object().is_none_or(|given| given.is_empty());
+        for request in self.waiting(ledger).filter(|request| self.questions().contains(&question(request))) {
+            request.shown_in = is_blank.then(|| self.turn());
+        }
+    }
+
+    /// Takes the person's answers as decisions, and says why where it cannot.
+    fn record(&self, ledger: &mut Ledger) -> Vec<String> {
+        let names = |request: &Request| {
+            self.questions().iter().any(|asked| asked.to_string().contains(&request.id()))
+        };
+        let mut answers = Vec::new();
+        for request in self.waiting(ledger).filter(|request| names(request)) {
+            let shown_in = request.shown_in.take();
+            answers.push((request.id(), self.ruling(request, shown_in)));
+        }
+        let tell = |(id, ruling): (String, Result<Ruling, String>)| {
+            let decide = |ruling| {
+                ledger.decide(&id, ruling, Decider::Relay, self.now).map_err(|error| error.to_string())
+            };
+            match ruling.and_then(decide) {
+                Ok(request) => self.next_step(&request),
+                Err(why) => format!("{id} is still undecided: {why}"),
+            }
+        };
+        answers.into_iter().map(tell).collect()
+    }
+
+    fn ruling(&self, request: &Request, shown_in: Option<String>) -> Result<Ruling, String> {
+        let ours = question(request);
+        let response = &self.payload["tool_response"];
+        let key = ours["question"].as_str().unwrap_or_default();
+        // Answers are keyed by the question's text, so a twin with other options could supply this one's.
+        if !self.questions().iter().filter(|asked| asked["question"] == key).eq([&ours]) {
+            return Err(format!("the question was not exactly ours. {}", ask(request)));
+        }
+        let answer = response["answers"][key].as_str().filter(|answer| !answer.trim().is_empty());
+        let Some(answer) = answer.filter(|_| response["afkTimeoutMs"].is_null()) else {
+            return Err(format!("nobody answered. {}", report(request)));
+        };
+        if shown_in != Some(self.turn()) {
+            return Err(format!("the answer was filled in, or no dialog was shown. {}", report(request)));
+        }
+        let note = response["annotations"][key]["notes"].as_str().map(String::from);
+        Ok(match answer {
+            APPROVE => Ruling::Approve { until: self.now.plus(GRANT_LIFE) },
+            REJECT => Ruling::Reject { note },
+            REVISE => Ruling::Revise { note },
+            own_words => Ruling::Revise { note: Some(own_words.into()) },
+        })
+    }
+
+    /// What the main agent does about a decision.
+    fn next_step(&self, request: &Request) -> String {
+        let pass_on = match &request.subject.agent_id {
+            Some(id) => format!("Resume the subagent with SendMessage (to: {}), and tell it:", json!(id)),
+            None => "Next:".into(),
+        };
+        let step = match (request.status(self.now), request.note()) {
+            (Status::Approved, _) => {
+                format!(
+                    "{pass_on} make exactly the same call again, {}. It is allowed once.",
+                    quoted(request)
+                )
+            }
+            (Status::Revised, Some(_)) => format!("{pass_on} make those changes, then try again."),
+            (Status::Revised, None) => {
+                format!("Ask the user what should change. {pass_on} make those changes, then try again.")
+            }
+            _ => format!("Nobody may run {}, or reach the same end another way.", quoted(request)),
+        };
+        format!("{} {step}", request.decision_in_words())
+    }
+}
+
+/// What the main agent does about a request that waits.
+fn instructions(request: &Request) -> String {
+    let step = if request.channel == Channel::Relayed { ask(request) } else { report(request) };
+    let (actor, call) = (&request.subject.actor, quoted(request));
+    format!(
+        "The {actor} needs a person's approval for {call}. You cannot give it, or make the call yourself. {step}"
+    )
+}
+
+fn ask(request: &Request) -> String {
+    format!(
+        "Call AskUserQuestion with exactly the input on the next line, and no answers filled in. \
+         sekisho then tells you how to go on.\n{}\nIf you do not have that tool: {}",
+        json!({ "questions": [question(request)] }),
+        report(request)
+    )
+}
+
+fn report(request: &Request) -> String {
+    format!("Stop, and tell the user that they can decide it with {}.", request.commands())
+}
+
+fn quoted(request: &Request) -> String {
+    format!("`{}`", text::line(&request.subject.call, QUOTED))
+}
+
+fn question(request: &Request) -> Value {
+    let (id, subject) = (request.id(), &request.subject);
+    let mut words = format!("sekisho {id}: the {} wants {}", subject.actor, quoted(request));
+    words.extend(subject.cwd.iter().map(|cwd| format!(" in {}", text::line(cwd, 200))));
+    words.extend(
+        subject
+            .findings
+            .iter()
+            .take(3)
+            .map(|ground| format!(". Stopped: {} [{}]", ground.reason, ground.rule)),
+    );
+    if subject.detail.is_some() || subject.findings.len() > 3 || subject.call.chars().count() > QUOTED {
+        words += &format!(". There is more to it: `sekisho pending {id}` shows the rest");
+    }
+    json!({
+        "question": words + ". Allow it?",
+        "header": "Approval",
+        "options": [
+            {"label": APPROVE, "description": "Let exactly this call run, once"},
+            {"label": REVISE, "description": "Or type what should change, as your own answer"},
+            {"label": REJECT, "description": "Do not run it"},
+        ],
+        "multiSelect": false,
+    })
+}

@@ -1,0 +1,88 @@
+//! JSON objects as hosts write them.
+
+use std::fmt;
+
+use anyhow::{Context, Result, ensure};
+use serde::Deserializer;
+use serde::de::{MapAccess, Visitor};
+use serde_json::{Map, Value};
+
+use crate::text;
+
+pub fn parse(bytes: Vec<u8>) -> Result<Value> {
+    let json = text::decode(bytes)?;
+    ensure!(!json.trim().is_empty(), "it is empty");
+    let object: Value = serde_json::from_str(&json)
+        .or_else(|_| serde_json::from_slice(&without_lone_surrogates(json.into_bytes())))
+        .context("it is not valid JSON")?;
+    ensure!(object.is_object(), "it is not a JSON object");
+    Ok(object)
+}
+
+/// JavaScript writes half of a surrogate pair as an escape, which no Rust string can hold.
+fn without_lone_surrogates(mut json: Vec<u8>) -> Vec<u8> {
+    let unit = |json: &[u8], at: usize| {
+        let digits = json.get(at..at + 6)?.strip_prefix(b"\\u")?;
+        u16::from_str_radix(str::from_utf8(digits).ok()?, 16).ok()
+    };
+    let mut at = 0;
+    while at < json.len() {
+        at += match (unit(&json, at), unit(&json, at + 6)) {
+            (Some(0xd800..0xdc00), Some(0xdc00..0xe000)) => 12,
+            (Some(0xd800..0xe000), _) => {
+                json[at..at + 6].copy_from_slice(b"\\ufffd");
+                6
+            }
+            _ if json[at] == b'\\' => 2,
+            _ => 1,
+        };
+    }
+    json
+}
+
+/// The top-level fields of a JSON object, as far as they can be read.
+pub fn leading_fields(json: &[u8]) -> Value {
+    struct Fields<'a>(&'a mut Map<String, Value>);
+
+    impl<'de> Visitor<'de> for Fields<'_> {
+        type Value = ();
+
+        fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+            f.write_str("an object")
+        }
+
+        fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<(), A::Error> {
+            while let Some((name, value)) = entries.next_entry()? {
+                self.0.insert(name, value);
+            }
+            Ok(())
+        }
+    }
+
+    let mut fields = Map::new();
+    let _ = serde_json::Deserializer::from_slice(json).deserialize_map(Fields(&mut fields));
+    fields.into()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_lone_surrogates_are_replaced() {
+        for (escaped, expected) in [
+            (r"\ud83d", "\u{fffd}"),
+            (r"\ude00\ud83d", "\u{fffd}\u{fffd}"),
+            (r"\ud83d\ud83d\ude00", "\u{fffd}😀"),
+            (r"\\ud83d \ud83d\n", "\\ud83d \u{fffd}\n"),
+        ] {
+            assert_eq!(parse(format!(r#"{{"a":"{escaped}"}}"#).into_bytes()).unwrap()["a"], expected);
+        }
+    }
+
+    #[test]
+    fn a_nested_field_cannot_pose_as_a_leading_one() {
+        let head = leading_fields(br#"{"a":1,"input":{"event":"news","rest":"cut"#);
+        assert_eq!(head, serde_json::json!({"a": 1}));
+    }
+}

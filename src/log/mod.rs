@@ -1,0 +1,116 @@
+//! The record of every call that was stopped, allowed or approved: one line of JSON each.
+
+mod redact;
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use serde::{Deserialize, Serialize};
+
+pub use self::redact::redacted;
+use crate::host::answer::Answer;
+use crate::host::{Host, Incoming};
+use crate::machine::Machine;
+use crate::state::{self, Lock};
+use crate::text;
+use crate::time::Time;
+use crate::verdict::{Judgement, Verdict};
+
+const VERSION: u32 = 1;
+
+/// A file of this size becomes the older of two, and the one before it goes.
+const MAX_FILE: u64 = 4 << 20;
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Entry {
+    version: u32,
+    pub time: Time,
+    pub host: Host,
+    pub session: Option<String>,
+    pub project: Option<String>,
+    /// `main` or `subagent`. Like the fields around it, absent if the payload could not be read.
+    pub actor: Option<String>,
+    pub agent_type: Option<String>,
+    pub call: Option<String>,
+    /// The part of the call that met the first rule.
+    pub piece: Option<String>,
+    pub rules: Vec<String>,
+    pub verdict: Verdict,
+    /// What the host was told, which a person's decision or their absence sets apart from the verdict.
+    pub answer: String,
+    pub request: Option<String>,
+}
+
+impl Entry {
+    pub fn new(
+        incoming: Option<&Incoming>,
+        host: Host,
+        judgement: &Judgement,
+        answer: &Answer,
+        request: Option<String>,
+    ) -> Self {
+        let short = |text: &str| text::line(text, 200);
+        Self {
+            version: VERSION,
+            time: Time::now(),
+            host,
+            session: incoming.and_then(|it| it.session.id.as_deref()).map(short),
+            project: incoming
+                .and_then(|it| it.session.start.as_ref())
+                .map(|path| short(&path.to_string_lossy())),
+            actor: incoming.map(|it| if it.actor.is_subagent() { "subagent" } else { "main" }.into()),
+            agent_type: incoming.and_then(|it| it.actor.kind.as_deref()).map(short),
+            call: incoming.map(|it| redacted(&it.call.summary())),
+            piece: judgement.findings.first().map(|it| redacted(&it.piece)).filter(|piece| !piece.is_empty()),
+            rules: judgement.rules().into_iter().map(short).collect(),
+            verdict: judgement.verdict,
+            answer: answer.name().into(),
+            request,
+        }
+    }
+}
+
+/// The older file, and the one that is written to.
+fn files(machine: &Machine) -> [PathBuf; 2] {
+    ["log.1.jsonl", "log.jsonl"].map(|name| machine.state().join(name))
+}
+
+/// An entry that cannot be written is lost, and changes no verdict.
+pub fn append(entry: &Entry, machine: &Machine) {
+    let [older, current] = files(machine);
+    let _ = write(entry, &older, &current);
+}
+
+fn write(entry: &Entry, older: &Path, current: &Path) -> io::Result<()> {
+    let mut file = state::open(current, File::options().append(true))?;
+    // One write to a file in append mode is not interleaved with another process's.
+    file.write_all((serde_json::to_string(entry)? + "\n").as_bytes())?;
+    if file.metadata()?.len() >= MAX_FILE {
+        let _lock = Lock::on(current)?;
+        if current.metadata()?.len() >= MAX_FILE {
+            fs::rename(current, older)?;
+        }
+    }
+    Ok(())
+}
+
+/// Every entry, the oldest first, and how many lines were damaged.
+pub fn read(machine: &Machine) -> Result<(Vec<Entry>, usize)> {
+    let (mut entries, mut damaged) = (Vec::new(), 0);
+    for path in files(machine) {
+        let bytes = match fs::read(&path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => continue,
+            read => read.with_context(|| format!("cannot read {}", path.display()))?,
+        };
+        for line in String::from_utf8_lossy(&bytes).lines() {
+            // A full disk can cut an entry short, and the next then follows it on the same line.
+            let start = line.rfind(r#"{"version":"#).unwrap_or(0);
+            let entry = serde_json::from_str(&line[start..]).ok().filter(|it: &Entry| it.version == VERSION);
+            damaged += usize::from(start > 0 || entry.is_none());
+            entries.extend(entry);
+        }
+    }
+    Ok((entries, damaged))
+}

@@ -1,0 +1,174 @@
+//! Makes a command fit to keep: no file contents, and nothing that looks like a credential.
+
+use crate::text::{self, among};
+
+const HIDDEN: &str = "[redacted]";
+
+/// How many characters are kept, and how many are looked at for that.
+const KEPT: usize = 400;
+const READ: usize = 4000;
+
+/// A variable, option or header whose name holds one of these has a secret for its value.
+const NAMES: &str = "token secret passw passphrase credential authorization cookie apikey";
+/// The same, but only as the last part of a name.
+const ENDINGS: &str = "key pass pwd auth sig signature pat";
+/// How well-known tokens begin.
+const PREFIXES: &str =
+    "ghp_ gho_ ghs_ ghu_ ghr_ github_pat_ glpat- sk- sk_ rk_ xox AKIA ASIA AIza eyJ npm_ pypi- hf_";
+/// Programs, and their option whose value is or holds a password.
+const OPTIONS: [(&str, &str); 5] = [
+    ("mysql mysqldump mysqladmin mariadb mongo mongosh sshpass login", "-p"),
+    ("curl", "-u"),
+    ("curl", "--user"),
+    ("redis-cli", "-a"),
+    ("sqlcmd", "-P"),
+];
+
+/// The first line of a command. Later ones may be a heredoc or a quoted file.
+pub fn redacted(command: &str) -> String {
+    let start: String = command.trim().chars().take(READ).collect();
+    let joined = start.replace("\\\n", " ");
+    let line = joined.lines().next().unwrap_or_default();
+    let more = if line.len() < joined.len() || start.len() < command.trim().len() { " …" } else { "" };
+    text::line(&(hide(line) + more), KEPT)
+}
+
+fn hide(line: &str) -> String {
+    let is_used =
+        |programs| line.split([' ', '/', '(', ';', '|', '&', '"', '\'']).any(|word| among(word, programs));
+    let options: Vec<&str> =
+        OPTIONS.iter().filter(|(programs, _)| is_used(programs)).map(|it| it.1).collect();
+    let (mut shown, mut rest) = (String::new(), line);
+    while let Some(at) = rest.find(is_in_word) {
+        shown += &rest[..at];
+        rest = &rest[at..];
+        let (word, after) = rest.split_at(rest.find(|c| !is_in_word(c)).unwrap_or(rest.len()));
+        let secret = match options.iter().find(|&&option| word.starts_with(option)) {
+            Some(option) if word.len() > option.len() => Some(value(rest, option.len())),
+            Some(_) => Some(value(rest, word.len() + lead(after, " ="))),
+            None if looks_random(word) => Some(0..word.len()),
+            None => password_in_url(after)
+                .map(|end| word.len() + 3..word.len() + end)
+                .or_else(|| names_a_secret(word, after).map(|gap| value(rest, word.len() + gap))),
+        };
+        match secret.filter(|secret| !secret.is_empty()) {
+            Some(secret) => {
+                shown.extend([&rest[..secret.start], HIDDEN]);
+                rest = &rest[secret.end..];
+            }
+            None => {
+                shown += word;
+                rest = after;
+            }
+        }
+    }
+    shown + rest
+}
+
+fn is_in_word(c: char) -> bool {
+    c.is_ascii_alphanumeric() || "_-+".contains(c)
+}
+
+/// The length of the run of `marks` that `text` starts with.
+fn lead(text: &str, marks: &str) -> usize {
+    text.len() - text.trim_start_matches(|c| marks.contains(c)).len()
+}
+
+/// How far after `word` its value starts, if that is a secret.
+fn names_a_secret(word: &str, after: &str) -> Option<usize> {
+    let name = word.to_ascii_lowercase();
+    let is_secret = NAMES.split(' ').any(|part| name.contains(part))
+        || name.rsplit(['_', '-']).next().is_some_and(|last| among(last, ENDINGS));
+    let closed = lead(after, "\\\"' ");
+    if is_secret && after[closed..].starts_with(['=', ':']) {
+        let gap = closed + 1 + lead(&after[closed + 1..], " ");
+        let scheme =
+            ["Bearer ", "Basic ", "token "].into_iter().find(|scheme| after[gap..].starts_with(scheme));
+        return Some(gap + scheme.map_or(0, str::len));
+    }
+    let takes_next = name == "bearer"
+        || (is_secret && (name.starts_with("--") || name.contains('_')))
+        || (among(&name, "password by") && after.trim_start().starts_with('\''));
+    (takes_next && after.starts_with(' ') && !after.trim_start().starts_with('-')).then(|| lead(after, " "))
+}
+
+/// The value that starts at `start`: what is in its quotes, or else up to the end of the shell word.
+fn value(text: &str, start: usize) -> std::ops::Range<usize> {
+    let opened = start + lead(&text[start..], "\\");
+    let (start, end) = match text[opened..].chars().next() {
+        Some(quote @ ('"' | '\'')) => (opened + 1, text[opened + 1..].find(quote)),
+        _ => (start, text[start..].find([' ', '\t', '"', '\'', '&', ';', '|'])),
+    };
+    start..end.map_or(text.len(), |end| start + end)
+}
+
+/// Where `user:password` ends in `://user:password@host`.
+fn password_in_url(text: &str) -> Option<usize> {
+    let authority = text.strip_prefix("://")?.split([' ', '/', '"', '\'']).next()?;
+    authority.rfind('@').filter(|&at| authority[..at].contains(':')).map(|at| at + 3)
+}
+
+/// A well-known kind of token, or a long run of both cases and digits. A commit hash is neither.
+fn looks_random(word: &str) -> bool {
+    let has = |kind: fn(&u8) -> bool| word.bytes().filter(kind).count() >= 2;
+    let is_mixed = has(u8::is_ascii_digit) && has(u8::is_ascii_uppercase) && has(u8::is_ascii_lowercase);
+    (word.len() >= 20 && PREFIXES.split(' ').any(|prefix| word.starts_with(prefix)))
+        || (word.len() >= 24 && is_mixed)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn secrets_and_contents_are_hidden() {
+        for (command, expected) in [
+            ("API_TOKEN=hunter2 npm publish", "API_TOKEN=# npm publish"),
+            ("export DB_PASS='two words' && x", "export DB_PASS='#' && x"),
+            ("PGPASSWORD=\"é é\" psql", "PGPASSWORD=\"#\" psql"),
+            ("deploy --password hunter2 --api-key=abc -v", "deploy --password # --api-key=# -v"),
+            ("curl -H 'Authorization: Bearer abc.def' x", "curl -H 'Authorization: Bearer #' x"),
+            ("curl -H \"X-Api-Key: abc\" -u me:hunter2 x", "curl -H \"X-Api-Key: #\" -u # x"),
+            (r#"curl -d '{"password": "a b", "n": 1}'"#, r##"curl -d '{"password": "#", "n": 1}'"##),
+            (r#"curl -d "{\"token\":\"abc\"}""#, r##"curl -d "{\"token\":\"#"}""##),
+            ("curl 'https://h/x?a=1&access_token=abc&b=2'", "curl 'https://h/x?a=1&access_token=#&b=2'"),
+            ("psql postgres://me:p@ss@db/app", "psql postgres://#@db/app"),
+            ("mysql -u root -phunter2 app", "mysql -u root -p# app"),
+            ("sshpass -p 'a b' ssh h", "sshpass -p '#' ssh h"),
+            ("aws configure set aws_secret_access_key a/b", "aws configure set aws_secret_access_key #"),
+            ("psql -c \"ALTER USER a PASSWORD 'b c'\"", "psql -c \"ALTER USER a PASSWORD '#'\""),
+            ("git push https://ghp_abcdefghijklmnopqrst@h/r", "git push https://#@h/r"),
+            ("echo Zx81Kq72LmN0pQ4rS5tU6vW7 | login", "echo # | login"),
+            ("cat > a.txt <<EOF\nprivate\nEOF", "cat > a.txt <<EOF …"),
+            ("deploy \\\n--token abc", "deploy  --token #"),
+        ] {
+            assert_eq!(redacted(command), expected.replace('#', HIDDEN));
+        }
+    }
+
+    #[test]
+    fn ordinary_commands_are_kept() {
+        for command in [
+            "git reset --hard 0123456789abcdef0123456789abcdef01234567",
+            "git push -u origin fix-token-refresh",
+            "mkdir -p notes && cat ~/.aws/credentials secrets.yaml",
+            "git clone ssh://git@example.com/日本語.git",
+            "docker login --password-stdin --username me",
+        ] {
+            assert_eq!(redacted(command), command);
+        }
+    }
+
+    #[test]
+    fn any_text_gives_one_short_line() {
+        let pieces = [
+            "token", "=", ":", "'", "\"", "\\", " ", "é", "://", "@", "-p", "mysql", "\n", "--key", "Bearer ",
+        ];
+        let mut random = fastrand::Rng::with_seed(7);
+        for _ in 0..5000 {
+            let command: String = (0..random.usize(..12)).map(|_| random.choice(pieces).unwrap()).collect();
+            let shown = redacted(&command.repeat(random.usize(1..3).pow(7)));
+            assert!(shown.chars().count() <= KEPT + 1 && !shown.contains('\n'), "{command:?}");
+        }
+    }
+}
