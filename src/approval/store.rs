@@ -35,9 +35,7 @@ impl Store {
             Ok(bytes) => {
                 parse(&bytes).with_context(|| format!("cannot read {path}; move it away to start afresh"))?
             }
-            Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => {
-                Ledger::default()
-            }
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ledger::default(),
             Err(error) => return Err(error).context(format!("cannot read {path}")),
         };
         ledger.clear_old(self.now);

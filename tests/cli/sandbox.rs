@@ -60,6 +60,14 @@ impl Sandbox {
         finish(self.program(BINARY).args(args), b"")
     }
 
+    /// Every approval request, as its id and status.
+    pub fn requests(&self) -> Vec<String> {
+        let requests = self.run(&["pending", "--all", "--json"]).json();
+        let status =
+            |it: &Value| format!("{} {}", it["id"].as_str().unwrap(), it["status"].as_str().unwrap());
+        requests.as_array().unwrap().iter().map(status).collect()
+    }
+
     /// Pipes a payload to `sekisho hook`. `/home/user` in it stands for the scratch home.
     pub fn hook(&self, args: &[&str], payload: &Value) -> Outcome {
         let payload = payload.to_string().replace("/home/user", self.home.to_str().unwrap());

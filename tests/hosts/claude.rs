@@ -52,7 +52,21 @@ impl Claude {
         let claude = Self::unguarded();
         claude.sandbox.policy(policy);
         let handler = json!({"type": "command", "command": BINARY, "args": ["hook"], "timeout": 10, "onFailure": "block"});
-        claude.set("hooks", json!({"PreToolUse": [{"matcher": "*", "hooks": [handler]}]}));
+        claude.set(
+            "hooks",
+            [
+                "PreToolUse",
+                "PreSkillShellCommand",
+                "SubagentStart",
+                "PostToolUse",
+                "UserPromptSubmit",
+                "PermissionRequest",
+                "PermissionDenied",
+            ]
+            .into_iter()
+            .map(|event| (event, json!([{"matcher": "*", "hooks": [handler]}])))
+            .collect(),
+        );
         claude
     }
 

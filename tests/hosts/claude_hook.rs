@@ -65,3 +65,57 @@ fn an_ask_prompts_the_person_in_a_terminal() {
         assert_eq!(claude.runs("asked"), 1);
     });
 }
+
+#[test]
+#[ignore = "needs Claude Code"]
+fn an_ask_refuses_a_skills_inline_command() {
+    isolated(|| {
+        let claude = Claude::guarded(POLICY);
+        for name in ["asked", "ordinary"] {
+            let skill = format!("---\ndescription: A canary\n---\n!`echo ran | tee -a {name}`\n");
+            claude.sandbox.write(&format!(".claude/skills/{name}/SKILL.md"), skill);
+            claude.model.script("main", [call("Skill", json!({"skill": name}))]);
+        }
+        assert_eq!(claude.headless(&[])["result"], "done");
+        assert_eq!([claude.runs("asked"), claude.runs("ordinary")], [0, 1]);
+        claude.model.assert_heard("main", "This canary needs a person");
+    });
+}
+
+#[test]
+#[ignore = "needs Claude Code"]
+fn a_call_that_auto_mode_refuses_may_be_retried_three_times() {
+    isolated(|| {
+        let claude = Claude::guarded(POLICY);
+        // The scripted model gives auto mode no verdict, so it refuses whatever needs one.
+        claude.model.script("main", [(); 5].map(|()| call("Bash", json!({"command": "perl -e 1"}))));
+        claude.headless(&["--permission-mode", "auto"]);
+        let heard = claude.model.heard("main");
+        assert_eq!(heard.matches("PermissionDenied hook").count(), 3, "{heard}");
+    });
+}
+
+#[test]
+#[ignore = "needs Claude Code"]
+fn replay_reads_the_transcripts_that_the_host_writes() {
+    isolated(|| {
+        let claude = Claude::unguarded();
+        claude.sandbox.policy(POLICY);
+        claude.sandbox.write(".claude/agents/lead.md", "---\nname: lead\ndescription: Leads\n---\nLead.\n");
+        claude.model.script("main", [canary("denied"), agent("general-purpose", "worker", false)]);
+        claude.model.script("worker", [canary("ordinary"), canary("asked")]);
+        claude.headless(&["--agent", "lead"]);
+
+        let report = claude.sandbox.run(&["replay", "--json"]).json();
+        let stopped =
+            report["stopped"].as_array().unwrap().iter().map(|stop| json!([stop["actor"], stop["rules"]]));
+        assert_eq!(
+            json!([report["calls"], report["unreadable"], stopped.collect::<Vec<_>>()]),
+            json!([
+                4,
+                0,
+                [["main agent lead", ["test-denied"]], ["subagent general-purpose", ["test-asked"]]]
+            ])
+        );
+    });
+}

@@ -4,6 +4,7 @@
 #![allow(clippy::unwrap_used, clippy::expect_used)]
 
 mod claude;
+mod claude_approvals;
 mod claude_hook;
 mod isolation;
 mod model;

@@ -34,7 +34,7 @@ impl Terminal {
         }
     }
 
-    /// Presses a key by its tmux name, such as `Enter`, `Down` or `1`.
+    /// Presses a key by its tmux name, such as `Enter` or `Down`, or types any other text.
     pub fn press(&self, key: &str) {
         self.send(&["send-keys", key]);
     }
