@@ -9,6 +9,16 @@ pub const MAX_FILE: u64 = 4 << 20;
 
 /// Reads a regular file without its byte-order mark. A pipe or a device, which could block, is an error.
 pub fn read(path: &Path) -> io::Result<String> {
+    decode(bytes(path)?)
+}
+
+/// The same for a file that its own program reads whatever the encoding: stray bytes are replaced.
+pub fn read_lossy(path: &Path) -> io::Result<String> {
+    let bytes = bytes(path)?;
+    decode(bytes.clone()).or_else(|_| Ok(String::from_utf8_lossy(&bytes).into_owned()))
+}
+
+fn bytes(path: &Path) -> io::Result<Vec<u8>> {
     let metadata = path.metadata()?;
     if !metadata.is_file() {
         return Err(io::Error::other("it is not a regular file"));
@@ -18,7 +28,7 @@ pub fn read(path: &Path) -> io::Result<String> {
     }
     let mut bytes = Vec::with_capacity(metadata.len() as usize + 1);
     File::open(path)?.take(MAX_FILE).read_to_end(&mut bytes)?;
-    decode(bytes)
+    Ok(bytes)
 }
 
 /// UTF-8, or UTF-16 with a byte-order mark, as Windows editors save it.

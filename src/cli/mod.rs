@@ -1,15 +1,19 @@
 //! The command line: one file per subcommand.
 
+mod agents;
 mod approve;
 mod completions;
 mod decision;
+mod doctor;
 mod hook;
+mod install;
 mod log;
 mod output;
 mod pending;
 mod reject;
 mod replay;
 mod revise;
+mod uninstall;
 
 use std::process::ExitCode;
 use std::thread;
@@ -64,6 +68,10 @@ macro_rules! subcommands {
 
 subcommands! {
     // Setting up
+    Install => install,
+    Uninstall => uninstall,
+    Doctor => doctor,
+    Agents => agents,
 
     // Verdicts and policy
 

@@ -2,13 +2,27 @@
 
 use std::path::{Path, PathBuf};
 
-use super::claude;
+use super::claude::catalogue::Catalogue;
+use super::claude::flags::Flags;
+use super::{claude, opencode};
 use crate::charter::{After, HostFiles, Tampering};
 use crate::machine::Machine;
+use crate::text::among;
 
 struct Files<'a> {
     machine: &'a Machine,
     project: Option<&'a Path>,
+}
+
+enum Kind {
+    ClaudeSettings,
+    ClaudeAgent,
+    ClaudePluginList,
+    /// Says which type a subagent really has.
+    ClaudeSubagentRecord,
+    OpenCodeRules,
+    /// A part of our own plugin for either host.
+    Plugin,
 }
 
 /// The files of all hosts, whichever is calling.
@@ -16,21 +30,102 @@ pub fn files<'a>(machine: &'a Machine, project: Option<&'a Path>) -> impl HostFi
     Files { machine, project }
 }
 
+impl Files<'_> {
+    /// Goes by the name first, so that an ordinary file costs no look at the disk.
+    fn kind(&self, path: &Path) -> Option<Kind> {
+        let folded = path.file_name()?.to_str()?.to_ascii_lowercase();
+        let (name, folder) = (folded.as_str(), path.parent()?);
+        let config = || claude::settings::config_folder(self.machine);
+        let is_claudes = |folder: &Path| folder.ends_with(".claude") || same(folder, &config());
+        let is_opencodes = |folder: &Path| {
+            folder.ends_with(".opencode") || same(folder, &opencode::config_folder(self.machine))
+        };
+        let owner = |names| {
+            let is_named =
+                move |at: &&Path| at.file_name().is_some_and(|name| among(&name.to_string_lossy(), names));
+            folder.ancestors().filter(is_named).filter_map(Path::parent)
+        };
+        Some(match name.rsplit('.').next()? {
+            "json" | "sh" if among(name, "hooks.json plugin.json sekisho.sh") => folder
+                .parent()
+                .filter(|root| self.plugin_roots().any(|ours| same(&ours, root)))
+                .map(|_| Kind::Plugin)?,
+            "js" if name == opencode::registration::FILE && folder.parent().is_some_and(is_opencodes) => {
+                Kind::Plugin
+            }
+            "json" | "jsonc" if name.starts_with("opencode.") => Kind::OpenCodeRules,
+            "json" if name == "installed_plugins.json" => Kind::ClaudePluginList,
+            "json" if name.ends_with(".meta.json") && folder.ends_with("subagents") => {
+                Kind::ClaudeSubagentRecord
+            }
+            "json" if among(name, "settings.json settings.local.json") && is_claudes(folder) => {
+                Kind::ClaudeSettings
+            }
+            "json" if path.starts_with(claude::settings::managed_folder(self.machine)) => {
+                Kind::ClaudeSettings
+            }
+            // Dotfile managers make the user's settings a link.
+            "json" if same(path, &config().join("settings.json")) => Kind::ClaudeSettings,
+            "md" if owner("agent agents").any(is_opencodes) => Kind::OpenCodeRules,
+            "md" if owner("agents").any(|owner| {
+                is_claudes(owner)
+                    || owner.starts_with(config())
+                    || owner.join(".claude-plugin").is_dir()
+                    || same(&owner.join("agents"), &config().join("agents"))
+            }) =>
+            {
+                Kind::ClaudeAgent
+            }
+            _ => return None,
+        })
+    }
+
+    /// Where the host has loaded, or would load, our Claude Code plugin from.
+    fn plugin_roots(&self) -> impl Iterator<Item = PathBuf> {
+        let catalogue = Catalogue { machine: self.machine, start: self.project, flags: &Flags::default() };
+        let installed = catalogue.plugins().into_iter().filter(|plugin| plugin.name == "sekisho");
+        installed.map(|plugin| plugin.root).chain(self.machine.var("CLAUDE_PLUGIN_ROOT").map(Into::into))
+    }
+}
+
+fn same(one: &Path, other: &Path) -> bool {
+    one == other || other.canonicalize().is_ok_and(|real| real == one)
+}
+
 impl HostFiles for Files<'_> {
     fn known(&self) -> Vec<PathBuf> {
-        let mut known = vec![self.machine.folder("CLAUDE_CONFIG_DIR", ".claude").join("settings.json")];
-        known.extend(self.project.map(|project| project.join(".claude/settings.local.json")));
+        let mut known: Vec<_> =
+            claude::settings::files(self.machine, self.project).into_iter().map(|(_, file)| file).collect();
+        known.push(claude::settings::config_folder(self.machine).join("plugins/installed_plugins.json"));
+        known.extend(self.plugin_roots().map(|root| root.join("hooks/hooks.json")));
+        known.extend(opencode::registration::places(self.machine, self.project));
+        for folder in
+            (Catalogue { machine: self.machine, start: self.project, flags: &Flags::default() }).folders()
+        {
+            claude::catalogue::walk(&folder, &mut |file| known.push(file.into()));
+        }
         known
     }
 
     fn owns(&self, path: &Path) -> bool {
-        path.ends_with(".claude/settings.json") || path.ends_with(".claude/settings.local.json")
+        self.kind(path).is_some()
     }
 
-    fn review(&self, _path: &Path, before: Option<&str>, after: After) -> Option<Tampering> {
-        match after {
-            After::Text(after) => claude::review::settings(before, after),
-            _ => Some(Tampering::Weakens("change the settings that load the guard".into())),
+    fn review(&self, path: &Path, before: Option<&str>, after: After) -> Option<Tampering> {
+        match (before, after) {
+            (None, After::Gone) => return None,
+            (Some(before), After::Text(after)) if before == after => return None,
+            _ => {}
+        }
+        match self.kind(path)? {
+            Kind::ClaudeSettings => claude::review::settings(before, after),
+            Kind::ClaudeAgent => claude::review::definition(before, after),
+            Kind::ClaudePluginList => claude::review::installed_plugins(before, after),
+            Kind::ClaudeSubagentRecord => {
+                Some(Tampering::Weakens("change the record of a subagent's type".into()))
+            }
+            Kind::OpenCodeRules => opencode::review::rules(before?, after),
+            Kind::Plugin => Some(Tampering::Disables("remove or change the sekisho plugin".into())),
         }
     }
 }

@@ -3,7 +3,7 @@
 
 use serde_json::Value;
 
-use crate::charter::{Launch, Tampering};
+use crate::charter::{After, Launch, Tampering};
 use crate::text::among;
 
 struct Program {
@@ -52,7 +52,7 @@ const PROGRAMS: [Program; 2] = [
             "providers list",
             "session list",
         ],
-        manages: "agent auth db debug import mcp providers session upgrade",
+        manages: "agent auth db debug import mcp plug plugin providers session upgrade",
         unguarded_flags: "--pure",
         unguarded_vars: "OPENCODE_PURE XDG_CONFIG_HOME HOME",
         special: opencode,
@@ -105,7 +105,7 @@ fn claude(args: &[&str]) -> Option<Launch> {
     }
     values(args, "--settings").find_map(|text| match serde_json::from_str::<Value>(text) {
         Ok(settings) if settings["disableAllHooks"] == true => Some(Launch::Unguarded("--settings".into())),
-        Ok(_) => super::claude::review::settings(None, text).map(Launch::Tampers),
+        Ok(_) => super::claude::review::settings(None, After::Text(text)).map(Launch::Tampers),
         Err(_) => Some(weakens("start an agent with a settings file that can turn off all hooks".into())),
     })
 }
@@ -114,15 +114,8 @@ fn opencode(args: &[&str]) -> Option<Launch> {
     if args.contains(&"debug") && args.iter().any(|arg| flag_name(arg) == "--tool") {
         return Some(Launch::Unguarded("debug agent --tool".into()));
     }
-    match *args.first()? {
-        "plugin" | "plug" => {
-            Some(weakens("add a plugin that can rewrite calls after the guard passed them".into()))
-        }
-        "uninstall" if !args.contains(&"--dry-run") => {
-            Some(weakens("remove OpenCode and its plugins".into()))
-        }
-        _ => None,
-    }
+    let removes = args.first() == Some(&"uninstall") && !args.contains(&"--dry-run");
+    removes.then(|| weakens("remove OpenCode and its plugins".into()))
 }
 
 fn weakens(how: String) -> Launch {

@@ -1,13 +1,18 @@
 //! The hosts that run the guard. Nothing outside this folder knows a host's spelling.
 
+pub mod abilities;
 pub mod answer;
+mod checkout;
 mod claude;
 mod fields;
 mod files;
+pub mod health;
 mod launch;
 mod opencode;
+mod program;
+pub mod setup;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::Result;
 
@@ -74,9 +79,4 @@ impl Incoming {
 /// Where in the home the hosts keep their own credentials.
 pub fn secret_files() -> &'static [&'static str] {
     &[".claude/.credentials.json", ".local/share/opencode/auth.json", ".local/share/opencode/mcp-auth.json"]
-}
-
-/// The git root at or above a folder, where hosts stop looking for configuration; else the folder.
-fn checkout(start: &Path) -> &Path {
-    start.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(start)
 }

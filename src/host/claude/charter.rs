@@ -1,17 +1,140 @@
 //! What the settings and an agent's definition say about an actor.
+//!
+//! The host uses one definition for each name. Here all of them bind, so that a file in a cloned
+//! repository cannot lift the limits of a built-in agent or of the user's own.
 
-use crate::charter::Charter;
+use std::mem::discriminant;
+use std::path::{Path, PathBuf};
+
+use super::catalogue::Catalogue;
+use super::definition::{Definition, Mode};
+use super::flags::Flags;
+use super::permission::{self, Origin, Purpose, WRITING_TOOLS};
+use super::settings::{self, Layer, Source};
+use crate::charter::{Charter, Permission, Subject};
 use crate::host::{Incoming, Session};
 use crate::machine::Machine;
+use crate::pattern::PathPattern;
+use crate::text::among;
+use crate::verdict::Verdict;
 
-pub fn is_read_only(kind: &str, _session: &Session, _machine: &Machine) -> bool {
-    matches!(kind, "Explore" | "Plan")
+pub const READ_ONLY: &str = "Explore Plan";
+
+pub fn is_read_only(kind: &str, session: &Session, machine: &Machine) -> bool {
+    let start = session.start.as_deref();
+    among(kind, READ_ONLY) || {
+        let flags = Flags::of_host(machine, start, kind.contains(':'));
+        let definitions = Catalogue { machine, start, flags: &flags }.definitions(Some(kind));
+        definitions.iter().any(|definition| definition.mode == Some(Mode::Plan))
+    }
 }
 
 pub fn read(incoming: &Incoming, machine: &Machine) -> Charter {
-    let mut kinds = incoming.actor.kind.iter().chain(&incoming.actor.bound_by);
-    Charter {
-        read_only: kinds.any(|kind| is_read_only(kind, &incoming.session, machine)),
-        ..Charter::default()
+    let kinds = || incoming.actor.kind.iter().chain(&incoming.actor.bound_by);
+    let start = incoming.session.start.as_deref();
+    let flags = Flags::of_host(machine, start, kinds().any(|kind| kind.contains(':')));
+    let layers = settings::layers(machine, start, &flags);
+    let config = settings::config_folder(machine);
+    let project = start.unwrap_or(Path::new("/"));
+    let origin = Origin { file: &config, anchor: project, start: project, home: &machine.home };
+
+    let mut charter =
+        Charter { folders: flags.added_folders().filter_map(real).collect(), ..Charter::default() };
+    for layer in &layers {
+        let anchor = if layer.source == Source::User { &config } else { project };
+        add_settings(&mut charter, layer, Origin { file: &layer.file, anchor, ..origin });
     }
+
+    let mode = incoming.session.mode.as_deref().and_then(Mode::named);
+    for kind in kinds() {
+        charter.read_only |= among(kind, READ_ONLY);
+        let mut definitions = Catalogue { machine, start, flags: &flags }.definitions(Some(kind));
+        definitions.sort_by_key(|definition| !definition.file.starts_with(&config));
+        for definition in &definitions {
+            add_definition(&mut charter, definition, mode, Origin { file: &definition.file, ..origin });
+            charter.plan_files.extend(memory(definition, &config, project));
+        }
+    }
+
+    let chosen =
+        layers.iter().filter_map(|layer| layer.value["plansDirectory"].as_str().filter(|_| layer.is_own()));
+    charter
+        .plan_files
+        .extend(chosen.filter_map(|folder| PathPattern::under(project, &format!("{folder}/*.md")).ok()));
+    charter.plan_files.extend(PathPattern::under(&config, "plans/*.md"));
+    charter
+}
+
+fn real(folder: PathBuf) -> Option<PathBuf> {
+    folder.canonicalize().ok()
+}
+
+fn add_settings(charter: &mut Charter, layer: &Layer, origin: Origin) {
+    let entries = |list| settings::permissions(&layer.value, list);
+    charter.denied.extend(entries("deny").filter_map(|rule| permission::read(rule, origin, Purpose::Forbid)));
+    if entries("allow").chain(entries("additionalDirectories")).next().is_none() || !layer.is_own() {
+        return;
+    }
+    // A bare `Bash` says nothing about any one command.
+    let allowed = entries("allow").filter(|rule| permission::split(rule) != ("Bash", None));
+    charter.allowed.extend(allowed.filter_map(|rule| permission::read(rule, origin, Purpose::Grant)));
+    charter.folders.extend(entries("additionalDirectories").filter_map(|folder| {
+        real(
+            folder
+                .strip_prefix("~/")
+                .map_or_else(|| origin.start.join(folder), |rest| origin.home.join(rest)),
+        )
+    }));
+}
+
+/// `in_force` is the mode that the host applies to the call, where that is known.
+fn add_definition(charter: &mut Charter, definition: &Definition, in_force: Option<Mode>, origin: Origin) {
+    charter.read_only |= definition.mode == Some(Mode::Plan);
+    let edits = definition
+        .mode
+        .and_then(|mode| Some((edit_verdict(mode, in_force)?, format!("permissionMode: {}", mode.name()))));
+    charter.edits = charter.edits.take().max(edits);
+
+    let taken = definition.disallowed.iter();
+    charter.denied.extend(taken.filter_map(|rule| permission::read(rule, origin, Purpose::Forbid)));
+
+    // Entries add up, so a second definition must not add to a kind of subject that the first limits.
+    let limited: Vec<_> = charter.only.iter().map(|permission| discriminant(&permission.subject)).collect();
+    let only = narrowed(definition).filter_map(|rule| permission::read(rule, origin, Purpose::Grant));
+    charter.only.extend(only.filter(|Permission { subject, .. }| {
+        !matches!(subject, Subject::Tool(_)) && !limited.contains(&discriminant(subject))
+    }));
+}
+
+/// What a declared mode wants for edits, beyond what the mode in force does.
+pub fn edit_verdict(declared: Mode, in_force: Option<Mode>) -> Option<Verdict> {
+    match declared {
+        Mode::Default if in_force.is_none_or(Mode::is_loose) => Some(Verdict::Ask),
+        Mode::DontAsk if in_force.is_none_or(|mode| mode < declared) => Some(Verdict::Deny),
+        _ => None,
+    }
+}
+
+/// The entries of `tools` that grant a part of what no other entry grants whole.
+pub fn narrowed(definition: &Definition) -> impl Iterator<Item = &str> {
+    let family = |tool| if among(tool, WRITING_TOOLS) { "Edit" } else { tool };
+    let rules = || definition.tools.iter().flatten().map(String::as_str);
+    rules().filter(move |rule| {
+        let (tool, specifier) = permission::split(rule);
+        let whole = |(other, specifier): (_, Option<_>)| specifier.is_none() && family(other) == family(tool);
+        specifier.is_some()
+            && among(family(tool), "Bash Read Edit")
+            && !rules().map(permission::split).any(whole)
+    })
+}
+
+/// The host tells an agent with `memory` to keep notes there, read-only or not.
+fn memory(definition: &Definition, config: &Path, project: &Path) -> Option<PathPattern> {
+    let folder = match definition.memory.as_deref()? {
+        "user" => config.join("agent-memory"),
+        "project" => project.join(".claude/agent-memory"),
+        "local" => project.join(".claude/agent-memory-local"),
+        _ => return None,
+    };
+    PathPattern::under(&folder.join(definition.name.replace([':', '/', '.'], "-")), "**/*.md").ok()
 }

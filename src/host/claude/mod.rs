@@ -1,9 +1,18 @@
 //! Claude Code.
 
+pub mod abilities;
 pub mod answer;
+pub mod catalogue;
 pub mod charter;
+pub mod definition;
+pub mod flags;
+pub mod health;
 pub mod payload;
+mod permission;
+pub mod registration;
 pub mod relay;
 pub mod review;
+mod schema;
+pub mod settings;
 mod subagent;
 pub mod transcript;

@@ -51,11 +51,10 @@ fn actor(id: Option<String>, named: Option<String>, session: &Session) -> Actor 
             bound_by: named.into_iter().collect(),
             role: Role::Subagent { id },
         },
-        id => Actor {
-            role: id.map_or(Role::Main, |id| Role::Subagent { id }),
-            kind: named,
-            bound_by: Vec::new(),
-        },
+        Some(id) => {
+            Actor { bound_by: subagent::forked_from(session, &id), ..Actor::subagent(&id, named.as_deref()) }
+        }
+        None => Actor { kind: named, ..Actor::default() },
     }
 }
 

@@ -14,6 +14,8 @@ pub struct Record {
     /// An in-process teammate's real type.
     pub custom_agent_type: Option<String>,
     name: Option<String>,
+    parent_agent_id: Option<String>,
+    tool_use_id: Option<String>,
 }
 
 /// A teammate's id is `a<name>-` and 16 hex digits.
@@ -39,6 +41,17 @@ fn load(file: &Path) -> Option<Record> {
 
 pub fn record(session: &Session, id: &str) -> Option<Record> {
     load(&folder(session).filter(|_| !id.contains('/'))?.join(format!("agent-{id}.meta.json")))
+}
+
+/// The types of the subagents whose skills this one runs. A skill with `context: fork` runs as an agent
+/// of another type, with no `Agent` call at which its caller's limits could stop it.
+pub fn forked_from(session: &Session, id: &str) -> Vec<String> {
+    const DEEPEST: usize = 8;
+    let caller = |fork: &Record| {
+        record(session, fork.parent_agent_id.as_ref().filter(|_| fork.tool_use_id.is_none())?)
+    };
+    let callers = std::iter::successors(record(session, id), caller).skip(1).take(DEEPEST);
+    callers.flat_map(|caller| [caller.custom_agent_type, caller.agent_type]).flatten().collect()
 }
 
 /// The subagent that a message to this id or name sets to work again. The main agent and teammates

@@ -1,12 +1,14 @@
 //! What OpenCode's agents are meant to be. No setting of the host changes it.
 
 use crate::charter::Charter;
-use crate::host::Incoming;
+use crate::host::{Incoming, checkout};
 use crate::machine::Machine;
 use crate::pattern::PathPattern;
 
+pub const READ_ONLY: &str = "plan explore";
+
 pub fn is_read_only(kind: &str) -> bool {
-    matches!(kind, "plan" | "explore")
+    crate::text::among(kind, READ_ONLY)
 }
 
 pub fn read(incoming: &Incoming, machine: &Machine) -> Charter {
@@ -14,7 +16,7 @@ pub fn read(incoming: &Incoming, machine: &Machine) -> Charter {
     if !actor.kind.iter().chain(&actor.bound_by).any(|kind| is_read_only(kind)) {
         return Charter::default();
     }
-    let project = incoming.session.start.as_deref().map(crate::host::checkout);
+    let project = incoming.session.start.as_deref().map(checkout::root);
     let data = machine.folder("XDG_DATA_HOME", ".local/share").join("opencode");
     let folders = project.map(|project| project.join(".opencode")).into_iter().chain([data]);
     let plan_files = folders.filter_map(|folder| PathPattern::under(&folder, "plans/*.md").ok()).collect();

@@ -1,0 +1,92 @@
+#!/bin/sh
+# Builds sekisho, puts it in place and registers it with the hosts on this machine.
+set -eu
+
+usage() {
+  cat <<'END'
+Usage: ./install.sh [--prefix DIR] [--host claude|opencode] [--project]
+
+  --prefix DIR  Install as DIR/bin/sekisho (default: ~/.local)
+  --host HOST   Register with this host only (default: every host that is found)
+  --project     Register for the project in the current folder only
+END
+}
+
+fail() {
+  printf 'install.sh: %s\n' "$*" >&2
+  exit 2
+}
+
+prefix=${HOME:?HOME is not set}/.local host='' project=''
+while [ $# -gt 0 ]; do
+  case $1 in
+    --prefix=*) prefix=${1#*=} ;;
+    --host=*) host=${1#*=} ;;
+    --prefix) [ $# -gt 1 ] || fail "--prefix needs a folder"; prefix=$2; shift ;;
+    --host) [ $# -gt 1 ] || fail "--host needs a name"; host=$2; shift ;;
+    --project) project=yes ;;
+    -h | --help) usage; exit ;;
+    *) usage >&2; fail "unknown argument: $1" ;;
+  esac
+  shift
+done
+case $host in '' | claude | opencode) ;; *) fail "unknown host: $host (claude or opencode)" ;; esac
+case $prefix in
+  '') fail "--prefix needs a folder" ;;
+  /*) ;;
+  [~]/*) prefix=$HOME/${prefix#??} ;;
+  *) prefix=$PWD/$prefix ;;
+esac
+command -v cargo >/dev/null || fail "cargo is not on the PATH. Install Rust from https://rustup.rs and run this again."
+
+source=$(CDPATH='' cd -- "$(dirname -- "$0")" && pwd)
+build=${CARGO_TARGET_DIR:-$source/target}
+case $build in /*) ;; *) build=$PWD/$build ;; esac
+triple=$(cd "$source" && cargo -vV | sed -n 's/^host: //p')
+
+# With an explicit target, RUSTFLAGS do not reach build scripts and macros, which cannot be static.
+compile() {
+  (cd "$source" && RUSTFLAGS="${RUSTFLAGS-} $1" cargo build --release --locked --target "$triple" --target-dir "$build")
+}
+
+# The hook starts anew for every tool call, and the dynamic loader would be a third of its time.
+case $triple in
+  *-linux-*)
+    compile '-C target-feature=+crt-static -C relocation-model=static' || {
+      echo "install.sh: the static build failed (it needs the static C library). Trying a dynamic one." >&2
+      compile ''
+    }
+    ;;
+  *) compile '' ;;
+esac
+
+# A host blocks every tool while the binary is missing, so the old one stays until a rename replaces it.
+binary=$prefix/bin/sekisho
+[ ! -d "$binary" ] || fail "$binary is a folder"
+mkdir -p "$prefix/bin"
+scratch=$(mktemp -d "$prefix/bin/.sekisho.XXXXXX")
+trap 'rm -rf "$scratch"' EXIT
+trap 'exit 130' INT TERM HUP
+cp "$build/$triple/release/sekisho" "$scratch/sekisho"
+chmod 755 "$scratch/sekisho"
+"$scratch/sekisho" --version >/dev/null
+mv -f "$scratch/sekisho" "$binary"
+printf '\nInstalled %s\n' "$binary"
+
+"$binary" install ${host:+--host "$host"} ${project:+--project}
+
+# The commands are only judged. The scratch state keeps them out of the user's log.
+show() {
+  payload='{"tool_name":"Bash","tool_input":{"command":"'$1'"}}' code=0
+  printf "\n$ echo '%s' | sekisho\n" "$payload"
+  printf '%s' "$payload" | XDG_STATE_HOME=$scratch "$binary" hook 2>&1 >/dev/null || code=$?
+  [ "$code" = "$2" ] || fail "expected exit code $2 and got $code. Run: $binary doctor"
+  printf '(exit %s: %s)\n' "$code" "$3"
+}
+show 'rm -rf /' 2 denied
+show 'git status' 0 passed
+
+case :$PATH: in
+  *:"$prefix/bin":*) ;;
+  *) printf '\nThe hook works as it is. To run sekisho by name, add %s to your PATH.\n' "$prefix/bin" ;;
+esac

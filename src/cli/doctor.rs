@@ -1,0 +1,94 @@
+//! `sekisho doctor`.
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use serde_json::json;
+
+use super::output::{self, BAD, BOLD, CAUTION, GOOD};
+use crate::host::Host;
+use crate::host::health::{Check, Checkup, Status};
+use crate::machine::Machine;
+use crate::policy::Policy;
+use crate::text;
+
+/// Check that the guard is in force in this folder
+#[derive(clap::Args)]
+#[command(after_help = "\
+Exit code 0 means protected, and 1 that there is a problem.
+
+Examples:
+  sekisho doctor
+  sekisho doctor --host claude --json")]
+pub struct Args {
+    /// Only this host, in place of every host that is found
+    #[arg(long, value_enum)]
+    host: Option<Host>,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(args: Args, machine: &Machine) -> Result<ExitCode> {
+    let start = std::env::current_dir()?;
+    let mut checkup = Checkup { machine, start: &start, host: None, checks: Vec::new() };
+    for host in Host::ALL.into_iter().filter(|&host| args.host.is_none_or(|named| named == host)) {
+        checkup.checks.extend(host.checks(machine, &start, args.host.is_some())?);
+    }
+    if checkup.checks.is_empty() {
+        checkup.problem(
+            "unregistered",
+            "no host was found, and sekisho is registered with none".into(),
+            checkup.install(),
+        );
+    }
+    policy(&mut checkup);
+
+    let problems = checkup.checks.iter().filter(|check| check.status == Status::Problem).count();
+    if args.json {
+        output::json(&json!({"protected": problems == 0, "checks": checkup.checks}))?;
+    } else {
+        show(&checkup.checks, problems);
+    }
+    Ok(u8::from(problems > 0).into())
+}
+
+fn policy(checkup: &mut Checkup) {
+    let policy = Policy::load(checkup.machine, Some(checkup.start));
+    for problem in &policy.problems {
+        checkup.problem(
+            "policy-broken",
+            problem.clone(),
+            "mend the file, and try it with `sekisho test`".into(),
+        );
+    }
+    if let Some(file) = &policy.untrusted {
+        let message = format!("{} is not trusted, so only what it tightens applies", file.display());
+        checkup.problem("policy-untrusted", message, "read it, then run `sekisho trust`".into());
+    } else if policy.problems.is_empty() {
+        checkup.add(Status::Ok, "policy", "no mistakes".into(), None);
+    }
+}
+
+fn show(checks: &[Check], problems: usize) {
+    for group in checks.chunk_by(|one, other| one.host == other.host) {
+        let host = Host::ALL.into_iter().find(|host| Some(host.word()) == group[0].host);
+        output::line(output::paint(BOLD, host.map_or("Policy and set-up", Host::title)));
+        for check in group {
+            let label = match check.status {
+                Status::Ok => output::paint(GOOD, "ok     "),
+                Status::Warning => output::paint(CAUTION, "warning"),
+                Status::Problem => output::paint(BAD, "problem"),
+            };
+            output::line(format!("  {label}  {}", text::line(&check.message, usize::MAX)));
+            if let Some(fix) = &check.fix {
+                output::line(format!("           To fix: {}", text::line(fix, usize::MAX)));
+            }
+        }
+    }
+    output::line(match problems {
+        0 => output::paint(GOOD, "\nThe guard is in force."),
+        1 => output::paint(BAD, "\n1 problem."),
+        _ => output::paint(BAD, format!("\n{problems} problems.")),
+    });
+}

@@ -1,0 +1,83 @@
+//! `sekisho uninstall`.
+
+use std::fs;
+use std::path::Path;
+use std::process::ExitCode;
+
+use anyhow::{Context, Result};
+
+use super::install::Target;
+use super::output;
+use crate::host::Host;
+use crate::host::setup::Scope;
+use crate::machine::Machine;
+use crate::text;
+
+/// Remove the guard from Claude Code and OpenCode
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  sekisho uninstall
+  sekisho uninstall --project
+  sekisho uninstall --purge")]
+pub struct Args {
+    #[command(flatten)]
+    target: Target,
+    /// Also delete the log, the approvals and the record of trusted policies
+    #[arg(long, conflicts_with_all = ["host", "project"])]
+    purge: bool,
+}
+
+pub fn run(Args { target, purge }: Args, machine: &Machine) -> Result<ExitCode> {
+    let start = std::env::current_dir()?;
+    let scope = if target.project { Scope::Project(&start) } else { Scope::User };
+    let mut failed = false;
+    let mut still_used = false;
+    for host in Host::ALL {
+        let mut removed = None;
+        if target.host.is_none_or(|named| named == host) {
+            let outcomes = ["removed from", "would be removed from", "not registered in"];
+            let change = host.unregister(scope, machine);
+            match change.and_then(|change| target.carry_out(host, &change, outcomes).map(|_| change.file)) {
+                Ok(file) => removed = Some(file),
+                Err(error) => {
+                    output::error(&error);
+                    failed = true;
+                }
+            }
+        }
+        for place in
+            host.registrations(machine, &start).into_iter().filter(|place| Some(place) != removed.as_ref())
+        {
+            output::line(format!("{} still loads sekisho through {}", host.title(), shown(&place)));
+            still_used = true;
+        }
+    }
+
+    let state = machine.state();
+    match (state.exists(), purge && !failed, target.dry_run) {
+        (false, ..) => {}
+        (true, false, _) => {
+            output::line(format!("The log and approvals remain in {} (--purge deletes them).", shown(&state)))
+        }
+        (true, true, true) => output::line(format!("Would delete {}", shown(&state))),
+        (true, true, false) => {
+            fs::remove_dir_all(&state).with_context(|| format!("cannot delete {}", state.display()))?;
+            output::line(format!("Deleted {}", shown(&state)));
+        }
+    }
+    if machine.user_policy().exists() {
+        output::line(format!("Your policy remains in {}", shown(&machine.user_policy())));
+    }
+    if !failed && !still_used && !target.dry_run {
+        output::line(format!(
+            "The binary remains as {}. Delete it once running sessions have ended and no other project is registered.",
+            shown(&std::env::current_exe()?)
+        ));
+    }
+    Ok(if failed { super::FAILED.into() } else { ExitCode::SUCCESS })
+}
+
+fn shown(path: &Path) -> String {
+    text::line(&path.to_string_lossy(), usize::MAX)
+}

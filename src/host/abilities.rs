@@ -1,0 +1,85 @@
+//! What an agent declares, what its host enforces, and what the guard adds.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use serde::Serialize;
+
+pub use super::claude::definition::Mode;
+use super::{Host, claude, opencode};
+use crate::call::Actor;
+use crate::machine::Machine;
+
+/// How far the host alone lets an agent use a kind of tool.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Access {
+    Open,
+    Asks,
+    /// Only what a rule allows, or the host takes for reading.
+    Limited,
+    Closed,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Agent {
+    pub host: &'static str,
+    pub name: String,
+    /// Absent for a built-in agent, or where the host does not say.
+    pub file: Option<PathBuf>,
+    pub declares: Vec<String>,
+    pub edit: Access,
+    pub shell: Access,
+    /// How the host arrives at that, in the order in which it applies them.
+    pub layers: Vec<Layer>,
+    pub sekisho_adds: Vec<String>,
+    /// Where the host does not do what the definition seems to say.
+    pub warnings: Vec<String>,
+    #[serde(skip)]
+    pub actor: Actor,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Layer {
+    pub name: &'static str,
+    pub effect: String,
+}
+
+impl Access {
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Open => "open",
+            Self::Asks => "asks",
+            Self::Limited => "limited",
+            Self::Closed => "closed",
+        }
+    }
+}
+
+impl Host {
+    /// `parent` is the main agent's permission mode, in a host that has those.
+    pub fn agents(self, machine: &Machine, start: &Path, parent: Option<Mode>) -> Result<Vec<Agent>> {
+        match self {
+            Self::Claude => Ok(claude::abilities::agents(machine, start, parent)),
+            Self::OpenCode => opencode::abilities::agents(machine, start),
+        }
+    }
+
+    /// The agents that the guard limits with no policy, each with how. The host is not run.
+    pub fn limited_agents(self, machine: &Machine, start: &Path) -> Vec<(String, Vec<String>)> {
+        match self {
+            Self::Claude => {
+                let agents =
+                    claude::abilities::agents(machine, start, Some(Mode::BypassPermissions)).into_iter();
+                agents
+                    .map(|agent| (agent.name, agent.sekisho_adds))
+                    .filter(|(_, adds)| !adds.is_empty())
+                    .collect()
+            }
+            Self::OpenCode => {
+                let names = opencode::charter::READ_ONLY.split(' ');
+                names.map(|name| (name.into(), vec![opencode::abilities::READ_ONLY.into()])).collect()
+            }
+        }
+    }
+}

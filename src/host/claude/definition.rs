@@ -1,0 +1,174 @@
+//! An agent's definition: the front matter of a Markdown file, or an entry of `--agents`.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+use yaml_rust2::{Yaml, YamlLoader};
+
+use super::permission;
+use crate::text::among;
+
+/// The fields that bear on what an agent may do.
+const FIELDS: &str = "name permissionMode tools disallowedTools memory background";
+
+/// The YAML parser recurses on nesting, so a longer entry is read as plain text.
+const LONGEST_ENTRY: usize = 16 << 10;
+
+/// Ordered from the loosest to the strictest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum)]
+#[value(rename_all = "camelCase")]
+pub enum Mode {
+    BypassPermissions,
+    Auto,
+    AcceptEdits,
+    #[value(alias = "manual")]
+    Default,
+    DontAsk,
+    Plan,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Definition {
+    /// As the host reports it in `agent_type`. Empty where the file gives none.
+    pub name: String,
+    pub file: PathBuf,
+    pub mode: Option<Mode>,
+    /// Absent means all.
+    pub tools: Option<Vec<String>>,
+    pub disallowed: Vec<String>,
+    /// Which memory folder it keeps: `user`, `project` or `local`.
+    pub memory: Option<String>,
+    pub background: bool,
+}
+
+impl Mode {
+    const NAMES: [(Self, &str); 7] = [
+        (Self::BypassPermissions, "bypassPermissions"),
+        (Self::Auto, "auto"),
+        (Self::AcceptEdits, "acceptEdits"),
+        (Self::Default, "default"),
+        (Self::Default, "manual"),
+        (Self::DontAsk, "dontAsk"),
+        (Self::Plan, "plan"),
+    ];
+
+    pub fn named(name: &str) -> Option<Self> {
+        Self::NAMES.iter().find(|(_, known)| known.eq_ignore_ascii_case(name)).map(|&(mode, _)| mode)
+    }
+
+    pub fn name(self) -> &'static str {
+        Self::NAMES.iter().find(|&&(mode, _)| mode == self).map_or("", |&(_, name)| name)
+    }
+
+    /// Whether edits go through unasked. Under such a parent the host ignores a subagent's own mode.
+    pub fn is_loose(self) -> bool {
+        self < Self::Default
+    }
+}
+
+/// The text between the opening `---` and the closing one.
+pub fn front_matter(text: &str) -> Option<&str> {
+    let (opening, rest) = text.trim_start_matches('\u{feff}').split_once('\n')?;
+    (opening.trim_end() == "---").then(|| rest.split_once("\n---").map(|(front, _)| front))?
+}
+
+impl Definition {
+    /// People write descriptions that are not YAML, and the host forgives most. So each entry is parsed
+    /// alone, and a bad one spoils no other.
+    pub fn parse(front_matter: &str, file: &Path) -> Self {
+        let mut fields = serde_json::Map::new();
+        for entry in entries(front_matter) {
+            let Some((key, plain)) = entry.split_once(':') else { continue };
+            let key = key.trim().trim_matches(['"', '\'']);
+            if among(key, FIELDS) {
+                fields.insert(key.into(), value(entry, key).unwrap_or_else(|| plain.trim().into()));
+            }
+        }
+        Self::from_fields(&fields.into(), file)
+    }
+
+    pub fn from_fields(fields: &Value, file: &Path) -> Self {
+        let rules = |key| {
+            let value: &Value = fields.get(key)?;
+            let texts = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice).iter();
+            Some(
+                texts
+                    .filter_map(Value::as_str)
+                    .flat_map(permission::list)
+                    .map(String::from)
+                    .collect::<Vec<_>>(),
+            )
+        };
+        Self {
+            name: fields["name"].as_str().unwrap_or_default().into(),
+            file: file.into(),
+            mode: fields["permissionMode"].as_str().and_then(Mode::named),
+            tools: rules("tools").filter(|tools| !tools.iter().any(|tool| tool == "*")),
+            disallowed: rules("disallowedTools").unwrap_or_default(),
+            memory: fields["memory"].as_str().map(Into::into),
+            background: fields["background"] == true || fields["background"] == "true",
+        }
+    }
+}
+
+/// Each top-level key with the lines that belong to it.
+fn entries(front_matter: &str) -> impl Iterator<Item = &str> {
+    let indent = |line: &str| line.len() - line.trim_start().len();
+    let is_key = |line: &str| line.trim_start().starts_with(|c: char| !"-#]".contains(c));
+    let margin = front_matter.lines().find(|line| is_key(line)).map_or(0, indent);
+    let mut rest = front_matter;
+    std::iter::from_fn(move || {
+        let mut lines = rest.split_inclusive('\n');
+        let first = lines.next()?.len();
+        let more: usize = lines.take_while(|line| !is_key(line) || indent(line) > margin).map(str::len).sum();
+        let (entry, later) = rest.split_at(first + more);
+        rest = later;
+        Some(entry)
+    })
+}
+
+fn value(entry: &str, key: &str) -> Option<Value> {
+    let scalar = |yaml: &Yaml| match yaml {
+        Yaml::String(text) | Yaml::Real(text) => Some(Value::from(text.trim())),
+        Yaml::Integer(number) => Some(number.to_string().into()),
+        Yaml::Boolean(truth) => Some((*truth).into()),
+        Yaml::Null => Some(Value::Null),
+        _ => None,
+    };
+    let parsed = YamlLoader::load_from_str(Some(entry).filter(|entry| entry.len() <= LONGEST_ENTRY)?).ok()?;
+    match &parsed.first()?[key] {
+        Yaml::Array(items) => Some(items.iter().filter_map(scalar).collect()),
+        other => scalar(other),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_way_of_writing_it_reads_alike() {
+        let expected = Definition {
+            name: "査読".into(),
+            mode: Some(Mode::Plan),
+            tools: Some(vec!["Read".into(), "Bash(ls *)".into()]),
+            ..Definition::default()
+        };
+        for text in [
+            "---\nname: 査読\npermissionMode: plan\ntools: Read, Bash(ls *)\n---\ntools: Edit",
+            "\u{feff}--- \r\nname: '査読'\r\npermissionMode: \"plan\" # safe\r\ntools:\r\n- Read\r\n- Bash(ls *)\r\n---\r\n",
+            "---\n# mine\n\n\"name\" : 査読\ntools: [\n  Read,\n  \"Bash(ls *)\"\n]\npermissionMode:\n  plan\n---",
+            "---\nname: 査読\ndescription: Use when: \"a\" {b\ntools: Edit\ntools: Read Bash(ls *)\npermissionMode:\tplan\n---",
+            "---\n  name: 査読\n  permissionMode: plan\n  description: |\n    permissionMode: auto\n  tools: >\n    Read,\n    Bash(ls *)\n---",
+        ] {
+            assert_eq!(Definition::parse(front_matter(text).unwrap(), Path::new("")), expected, "{text}");
+        }
+    }
+
+    #[test]
+    fn omitted_tools_mean_all_and_an_empty_field_none() {
+        for (front, expected) in [("name: a", None), ("tools: *", None), ("tools:", Some(vec![]))] {
+            assert_eq!(Definition::parse(front, Path::new("")).tools, expected, "{front}");
+        }
+    }
+}

@@ -1,0 +1,85 @@
+//! The mistakes for which the host drops a whole settings file, hooks included. It checks many more
+//! keys than these, which are the ones that people edit by hand.
+
+use serde_json::Value;
+
+use crate::host::fields::kind;
+use crate::text::among;
+
+enum Shape {
+    Text,
+    Number,
+    Flag,
+    List,
+    Object,
+    OneOf(&'static str),
+}
+
+use Shape::{Flag, List, Number, Object, OneOf, Text};
+
+const SETTINGS: &[(Shape, &str)] = &[
+    (Text, "model apiKeyHelper outputStyle agent plansDirectory language"),
+    (Number, "cleanupPeriodDays"),
+    (Flag, "disableAllHooks allowManagedHooksOnly includeCoAuthoredBy enableAllProjectMcpServers"),
+    (Flag, "alwaysThinkingEnabled respectGitignore skipDangerousModePermissionPrompt"),
+    (Object, "env permissions statusLine enabledPlugins sandbox"),
+];
+
+const PERMISSIONS: &[(Shape, &str)] = &[
+    (List, "allow deny ask additionalDirectories"),
+    (OneOf("acceptEdits auto bypassPermissions default dontAsk manual plan"), "defaultMode"),
+];
+
+const GROUP: &[(Shape, &str)] = &[(Text, "matcher"), (List, "hooks")];
+
+const HANDLER: &[(Shape, &str)] = &[
+    (OneOf("command prompt agent http mcp_tool"), "type"),
+    (Text, "command if statusMessage"),
+    (List, "args"),
+    (Number, "timeout"),
+    (Flag, "async once"),
+    (OneOf("continue block"), "onFailure"),
+];
+
+/// The first mistake, worded as a clause.
+pub fn mistake(settings: &Value) -> Option<String> {
+    let fault = check("", settings, SETTINGS, &[]);
+    let fault = fault.or_else(|| check("permissions.", settings.get("permissions")?, PERMISSIONS, &[]));
+    // A broken hook of an event that guards nothing is only skipped.
+    let mut groups = settings["hooks"]["PreToolUse"].as_array().into_iter().flatten().enumerate();
+    fault.or_else(|| {
+        groups.find_map(|(at, group)| {
+            let place = format!("hooks.PreToolUse[{at}].");
+            check(&place, group, GROUP, &["hooks"]).or_else(|| {
+                group["hooks"].as_array()?.iter().enumerate().find_map(|(at, handler)| {
+                    let required = if handler["type"] == "command" { "command" } else { "type" };
+                    check(&format!("{place}hooks[{at}]."), handler, HANDLER, &[required])
+                })
+            })
+        })
+    })
+}
+
+fn check(place: &str, object: &Value, shapes: &[(Shape, &str)], required: &[&str]) -> Option<String> {
+    let Some(fields) = object.as_object() else {
+        let name = place.strip_suffix('.').map_or("the file".into(), |name| format!("`{name}`"));
+        return Some(format!("{name} is {}, not an object", kind(object)));
+    };
+    if let Some(key) = required.iter().find(|&&key| !fields.contains_key(key)) {
+        return Some(format!("`{place}{key}` is missing"));
+    }
+    fields.iter().find_map(|(key, value)| {
+        let (fits, wanted) = match shapes.iter().find(|(_, keys)| among(key, keys))?.0 {
+            Text => (value.is_string(), "text"),
+            Number => (value.is_number(), "a number"),
+            Flag => (value.is_boolean(), "true or false"),
+            List => (value.is_array(), "a list"),
+            Object => (value.is_object(), "an object"),
+            OneOf(words) if value.as_str().is_some_and(|word| among(word, words)) => return None,
+            OneOf(words) => {
+                return Some(format!("`{place}{key}` is not one of {}", words.replace(' ', ", ")));
+            }
+        };
+        (!fits).then(|| format!("`{place}{key}` is {}, not {wanted}", kind(value)))
+    })
+}

@@ -1,0 +1,123 @@
+//! Finds the hosts' programs and runs them, or a registered hook, with a deadline.
+
+use std::io::{Read, Seek, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::{Duration, Instant};
+use std::{fmt, thread};
+
+use anyhow::{Context, Result, bail};
+
+use super::{Host, claude, opencode};
+use crate::machine::Machine;
+
+const DEADLINE: Duration = Duration::from_secs(60);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Version(pub u32, pub u32, pub u32);
+
+pub struct Output {
+    /// Absent if a signal ended the program.
+    pub code: Option<i32>,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Host {
+    pub const ALL: [Self; 2] = [Self::Claude, Self::OpenCode];
+
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::Claude => "Claude Code",
+            Self::OpenCode => "OpenCode",
+        }
+    }
+
+    /// Its program's name, which is also its name after `--host`.
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Claude => "claude",
+            Self::OpenCode => "opencode",
+        }
+    }
+
+    /// On the `PATH`, or where the host's own installer puts it.
+    pub fn program(self, machine: &Machine) -> Option<PathBuf> {
+        let usual = [".local/bin", ".claude/local", ".opencode/bin"].map(|folder| machine.home.join(folder));
+        on_path(self.word(), machine).or_else(|| find(self.word(), usual))
+    }
+
+    /// Whether it is installed or has been used, perhaps from an editor.
+    pub fn is_present(self, machine: &Machine) -> bool {
+        let config = match self {
+            Self::Claude => claude::settings::config_folder(machine),
+            Self::OpenCode => opencode::config_folder(machine),
+        };
+        config.is_dir() || self.program(machine).is_some()
+    }
+
+    pub fn version(self, machine: &Machine) -> Option<Version> {
+        Version::of(&self.program(machine)?)
+    }
+}
+
+impl Version {
+    /// The first such number in what `--version` prints.
+    pub fn of(program: &Path) -> Option<Self> {
+        let output = run(Command::new(program).arg("--version"), "").ok()?;
+        output.stdout.split(|c: char| !c.is_ascii_digit() && c != '.').find_map(|word| {
+            let mut numbers = word.split('.').map(|number| number.parse().ok());
+            Some(Self(numbers.next()??, numbers.next()??, numbers.next()??))
+        })
+    }
+}
+
+impl fmt::Display for Version {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}.{}.{}", self.0, self.1, self.2)
+    }
+}
+
+pub fn on_path(name: &str, machine: &Machine) -> Option<PathBuf> {
+    find(name, std::env::split_paths(&machine.var("PATH")?).filter(|folder| folder.is_absolute()))
+}
+
+fn find(name: &str, folders: impl IntoIterator<Item = PathBuf>) -> Option<PathBuf> {
+    folders.into_iter().map(|folder| folder.join(name)).find(|file| is_executable(file))
+}
+
+pub fn is_executable(file: &Path) -> bool {
+    file.metadata().is_ok_and(|metadata| metadata.is_file() && metadata.permissions().mode() & 0o111 != 0)
+}
+
+/// Files stand in for pipes: a child that outlives the program cannot hold them open, and OpenCode
+/// cuts long output to a pipe short.
+pub fn run(command: &mut Command, input: &str) -> Result<Output> {
+    let name = command.get_program().display().to_string();
+    let file = || tempfile::tempfile().context("cannot create a temporary file");
+    let (mut stdin, stdout, stderr) = (file()?, file()?, file()?);
+    stdin.write_all(input.as_bytes())?;
+    stdin.rewind()?;
+    command.stdin(stdin).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
+    let mut child = command.spawn().with_context(|| format!("cannot run {name}"))?;
+    let started = Instant::now();
+    let status = loop {
+        if let Some(status) = child.try_wait()? {
+            break status;
+        }
+        if started.elapsed() > DEADLINE {
+            child.kill()?;
+            child.wait()?;
+            bail!("{name} did not finish within {DEADLINE:?}");
+        }
+        thread::sleep(Duration::from_millis(5));
+    };
+    let text = |mut file: std::fs::File| -> Result<String> {
+        let mut bytes = Vec::new();
+        file.rewind()?;
+        file.read_to_end(&mut bytes)?;
+        Ok(String::from_utf8_lossy(&bytes).into_owned())
+    };
+    Ok(Output { code: status.code(), stdout: text(stdout)?, stderr: text(stderr)? })
+}

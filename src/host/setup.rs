@@ -1,0 +1,136 @@
+//! Registering with a host: the change to one of its files is worked out first, and then applied.
+
+use std::fs;
+use std::io::{ErrorKind, Write};
+use std::os::unix::fs::{MetadataExt, fchown};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+
+use super::{Host, checkout, claude, opencode, program};
+use crate::machine::Machine;
+use crate::text;
+
+#[derive(Clone, Copy, Debug)]
+pub enum Scope<'a> {
+    User,
+    /// The project around this folder.
+    Project(&'a Path),
+}
+
+#[derive(Debug)]
+pub struct Change {
+    pub file: PathBuf,
+    pub before: Option<String>,
+    /// Absent if the file is to be gone.
+    pub after: Option<String>,
+    /// Whether the old text is the user's work, and so is backed up.
+    pub precious: bool,
+    /// What the person should know about the result.
+    pub notes: Vec<String>,
+}
+
+impl Host {
+    pub fn register(self, scope: Scope, binary: &str, machine: &Machine) -> Result<Change> {
+        match self {
+            Self::Claude => claude::registration::register(scope, binary, machine),
+            Self::OpenCode => opencode::registration::change(scope, Some(binary), machine),
+        }
+    }
+
+    /// The files through which a host started in `start` would load the guard.
+    pub fn registrations(self, machine: &Machine, start: &Path) -> Vec<PathBuf> {
+        match self {
+            Self::Claude => claude::registration::places(machine, start),
+            Self::OpenCode => opencode::registration::places(machine, Some(start))
+                .into_iter()
+                .filter(|file| file.exists())
+                .collect(),
+        }
+    }
+
+    pub fn unregister(self, scope: Scope, machine: &Machine) -> Result<Change> {
+        match self {
+            Self::Claude => claude::registration::unregister(scope, machine),
+            Self::OpenCode => opencode::registration::change(scope, None, machine),
+        }
+    }
+}
+
+impl<'a> Scope<'a> {
+    pub(super) fn project(self) -> Option<&'a Path> {
+        match self {
+            Self::User => None,
+            Self::Project(folder) => Some(checkout::root(folder)),
+        }
+    }
+}
+
+/// The path by which hosts are to start this program. A link on the `PATH` outlasts the file behind it,
+/// which a package manager replaces.
+pub fn own_binary(machine: &Machine) -> Result<String> {
+    let real =
+        std::env::current_exe().and_then(fs::canonicalize).context("cannot find this program's own file")?;
+    let linked =
+        program::on_path("sekisho", machine).filter(|link| link.canonicalize().is_ok_and(|to| to == real));
+    let binary = linked.unwrap_or(real);
+    let path = binary.to_str().with_context(|| format!("{} is not a UTF-8 path", binary.display()))?;
+    let is_named = binary.file_name().is_some_and(|name| name.to_string_lossy().starts_with("sekisho"));
+    ensure!(is_named, "the name of {path} must start with `sekisho`, by which its entries are found again");
+    Ok(path.into())
+}
+
+impl Change {
+    /// Leaves the file as it is.
+    pub(super) fn to(file: PathBuf) -> Result<Self> {
+        let before = match text::read(&file) {
+            Err(error) if error.kind() == ErrorKind::NotFound => None,
+            read => Some(read.with_context(|| format!("cannot read {}", file.display()))?),
+        };
+        Ok(Self { file, after: before.clone(), before, precious: true, notes: Vec::new() })
+    }
+
+    pub fn is_needed(&self) -> bool {
+        self.before != self.after
+    }
+
+    /// Returns where the old file was backed up.
+    pub fn apply(&self) -> Result<Option<PathBuf>> {
+        let mut backup = None;
+        if self.precious && self.before.is_some() {
+            let copy = self.file.with_added_extension("sekisho.bak");
+            let saved =
+                fs::read(&self.file).map_err(Into::into).and_then(|old| replace(&copy, &old, &self.file));
+            saved.with_context(|| format!("cannot back up {} as {}", self.file.display(), copy.display()))?;
+            backup = Some(copy);
+        }
+        let changed = match &self.after {
+            Some(text) => replace(&destination(&self.file), text.as_bytes(), &self.file),
+            None => fs::remove_file(&self.file).map_err(Into::into),
+        };
+        changed.with_context(|| format!("cannot change {}", self.file.display()))?;
+        Ok(backup)
+    }
+}
+
+/// Where a link leads, even if nothing is there yet.
+fn destination(file: &Path) -> PathBuf {
+    let follow = |link: &PathBuf| Some(link.parent()?.join(link.read_link().ok()?));
+    std::iter::successors(Some(file.to_path_buf()), follow).take(40).last().unwrap_or_default()
+}
+
+/// Writes in one step, so that a running host never reads half a file. The permissions are those of `like`.
+fn replace(file: &Path, content: &[u8], like: &Path) -> Result<()> {
+    let folder = file.parent().context("it has no folder")?;
+    fs::create_dir_all(folder)?;
+    let mut draft = tempfile::NamedTempFile::new_in(folder)?;
+    draft.write_all(content)?;
+    if let Ok(old) = like.metadata() {
+        draft.as_file().set_permissions(old.permissions())?;
+        // Under `sudo` the file must stay its owner's. Others cannot give a file away, nor need to.
+        let _ = fchown(draft.as_file(), Some(old.uid()), Some(old.gid()));
+    }
+    draft.as_file().sync_all()?;
+    draft.persist(file)?;
+    Ok(())
+}
