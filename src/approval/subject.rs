@@ -4,8 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use crate::call::{Action, FileAction, Replacement};
-use crate::host::{Host, Incoming};
+use crate::call::{Action, Actor, Call, FileAction, Replacement};
 use crate::text;
 use crate::verdict::{Finding, Verdict};
 
@@ -15,7 +14,7 @@ const KEPT_FINDINGS: usize = 20;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Subject {
-    pub host: Host,
+    pub host: String,
     pub session: Option<String>,
     /// The session's permission mode, which a host does not restore when it resumes.
     pub mode: Option<String>,
@@ -42,25 +41,31 @@ pub struct Ground {
 }
 
 impl Subject {
-    /// `arguments` are the tool's own, which hold what a [`crate::call::Call`] has no use for.
-    pub fn new(incoming: &Incoming, mut arguments: Value, findings: &[Finding]) -> Self {
-        let Incoming { host, call, actor, session } = incoming;
+    /// `arguments` are the tool's own, which hold what a [`Call`] has no use for.
+    pub fn new(
+        host: &str,
+        session: Option<&str>,
+        actor: &Actor,
+        call: &Call,
+        mut arguments: Value,
+        findings: &[Finding],
+    ) -> Self {
         let agent_id = actor.id().map(String::from);
         let cwd = call.cwd.as_ref().map(|path| path.display().to_string());
         let detail = detail(&call.action, &arguments).map(kept);
         arguments.sort_all_objects();
         let grounds: Vec<_> = findings.iter().map(|it| (&it.rule, it.level, &it.piece, &it.reason)).collect();
-        let identity = json!([host, session.id, agent_id, actor.kind, cwd, call.tool, arguments, grounds]);
+        let identity = json!([host, session, agent_id, actor.kind, cwd, call.tool, arguments, grounds]);
         let ground = |it: &Finding| Ground {
             rule: it.rule.clone(),
             level: it.level,
             reason: text::line(&it.reason, 500),
         };
         Self {
-            host: *host,
-            session: session.id.clone(),
-            mode: session.mode.clone(),
-            project: session.start.as_ref().map(|path| path.display().to_string()),
+            host: host.into(),
+            session: session.map(Into::into),
+            mode: None,
+            project: None,
             cwd,
             actor: text::line(&actor.to_string(), 100),
             agent_id,
@@ -75,7 +80,7 @@ impl Subject {
     }
 
     pub fn has_same_actor(&self, other: &Self) -> bool {
-        (self.host, &self.session, &self.agent_id) == (other.host, &other.session, &other.agent_id)
+        (&self.host, &self.session, &self.agent_id) == (&other.host, &other.session, &other.agent_id)
     }
 
     /// The most telling rule.

@@ -6,6 +6,7 @@ use anyhow::Result;
 
 use super::{output, pending};
 use crate::approval::{Decider, Ruling, Status, Store};
+use crate::host::resume_command;
 use crate::machine::Machine;
 use crate::text;
 
@@ -27,7 +28,7 @@ pub fn decide(target: Target, ruling: Ruling, machine: &Machine) -> Result<ExitC
         return Ok(ExitCode::SUCCESS);
     }
     pending::show(&request, store.now, usize::MAX);
-    output::line(match (request.subject.host.resume_command(&request), request.status(store.now)) {
+    output::line(match (resume_command(&request), request.status(store.now)) {
         (Some(command), _) => format!("\nResume the session with:\n  {}", text::line(&command, usize::MAX)),
         (None, Status::Approved) => {
             "\nTell the agent to make exactly that call again. It is allowed once.".into()

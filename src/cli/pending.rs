@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use super::output::{self, BAD, BOLD, CAUTION, DIM, GOOD, paint};
 use crate::approval::{Request, Status, Store};
+use crate::host::resume_command;
 use crate::machine::Machine;
 use crate::text;
 use crate::time::Time;
@@ -92,7 +93,7 @@ pub fn view(request: &Request, now: Time) -> Value {
         "decided_by": decision.map(|decision| decision.by),
         "note": request.note(),
         "expires": request.expires(),
-        "resume": subject.host.resume_command(request),
+        "resume": resume_command(request),
     })
 }
 

@@ -3,11 +3,8 @@
 use serde_json::Value;
 
 use super::{Host, Incoming, claude};
-use crate::approval::{Channel, Request};
-use crate::call::Action;
 use crate::machine::Machine;
 use crate::policy::{Headless, Policy, SubagentApproval};
-use crate::text::among;
 
 /// What is known for certain about who watches a session.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
@@ -104,22 +101,6 @@ impl Incoming {
             (true, None) => Route::Relay,
         }
     }
-
-    /// The tool's arguments, less those of a command that a model rewords from one attempt to the next.
-    pub fn arguments(&self, payload: &Value) -> Value {
-        let mut arguments = match self.host {
-            Host::Claude => payload["tool_input"].clone(),
-            Host::OpenCode => payload["output"]["args"].clone(),
-        };
-        if let (Action::Shell(_) | Action::ForeignShell(_), Some(named)) =
-            (&self.call.action, arguments.as_object_mut())
-        {
-            named.retain(|name, value| {
-                !among(name, "description timeout timeout_ms workdir") && *value != false
-            });
-        }
-        arguments
-    }
 }
 
 impl Host {
@@ -145,35 +126,6 @@ impl Host {
     /// Tells the model that it may try the refused call once more.
     pub fn invite_retry(self, payload: &Value) -> Reply {
         Reply::saying(Some(claude::answer::specific(payload, "retry", true.into())))
-    }
-
-    /// What an agent is told to do about the request that its call became.
-    pub fn hand_up(self, request: &Request) -> String {
-        match self {
-            Self::Claude => claude::relay::block(request),
-            Self::OpenCode => format!(
-                "A person must decide this call. Do not work round it. Stop, and report that they can do so with {}. \
-                 Once it is approved, make exactly the same call again.",
-                request.commands()
-            ),
-        }
-    }
-
-    /// The shell command that takes up a headless session again once its request is decided.
-    pub fn resume_command(self, request: &Request) -> Option<String> {
-        let prompt = match request.channel {
-            // With a prompt, the host would drop the call that it paused on.
-            Channel::Deferred => None,
-            Channel::Reported => Some(format!("Request {} has been decided. Go on.", request.id())),
-            Channel::Relayed | Channel::Denied => return None,
-        };
-        let words = match self {
-            Self::Claude => claude::answer::resume(&request.subject, prompt)?,
-            Self::OpenCode => return None,
-        };
-        let enter =
-            request.subject.project.as_ref().map(|folder| format!("cd {} && ", shell_words::quote(folder)));
-        Some(enter.unwrap_or_default() + &shell_words::join(words))
     }
 
     /// `notices` are for the person, whatever the answer.

@@ -10,6 +10,7 @@ pub mod health;
 mod launch;
 mod opencode;
 mod program;
+mod request;
 pub mod setup;
 
 use std::path::PathBuf;
@@ -23,6 +24,7 @@ use crate::machine::Machine;
 pub use claude::transcript;
 pub use files::files;
 pub use launch::launch;
+pub use request::resume_command;
 
 #[derive(
     Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum, serde::Serialize, serde::Deserialize,

@@ -51,22 +51,8 @@ impl Claude {
     pub fn guarded(policy: &str) -> Self {
         let claude = Self::unguarded();
         claude.sandbox.policy(policy);
-        let handler = json!({"type": "command", "command": BINARY, "args": ["hook"], "timeout": 10, "onFailure": "block"});
-        claude.set(
-            "hooks",
-            [
-                "PreToolUse",
-                "PreSkillShellCommand",
-                "SubagentStart",
-                "PostToolUse",
-                "UserPromptSubmit",
-                "PermissionRequest",
-                "PermissionDenied",
-            ]
-            .into_iter()
-            .map(|event| (event, json!([{"matcher": "*", "hooks": [handler]}])))
-            .collect(),
-        );
+        let installed = finish(claude.program(BINARY).args(["install", "--host", "claude"]), b"");
+        assert_eq!(installed.code, 0, "{installed:?}");
         claude
     }
 

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::approval::{Channel, Outcome, Request, Status, Store, Subject};
+use crate::approval::{Channel, Outcome, Request, Status, Store};
 use crate::host::Incoming;
 use crate::host::answer::{Answer, Route};
 use crate::machine::Machine;
@@ -40,7 +40,7 @@ pub fn settle(
     };
 
     let store = Store::new(machine);
-    let subject = Subject::new(incoming, incoming.arguments(payload), &judgement.findings);
+    let subject = incoming.subject(payload, &judgement.findings);
     let outcome = store
         .update(|ledger| ledger.settle(&subject, incoming.session.call_id.as_deref(), channel, store.now));
     let problem = outcome.as_ref().err().map(|error| format!("approvals do not work: {error:#}"));

@@ -81,7 +81,7 @@ impl News<'_> {
     fn requests<'l>(&self, ledger: &'l mut Ledger) -> impl Iterator<Item = &'l mut Request> {
         let session = self.payload["session_id"].as_str();
         let is_ours = move |request: &&mut Request| {
-            request.subject.host == Host::Claude && request.subject.session.as_deref() == session
+            request.subject.host == Host::Claude.key() && request.subject.session.as_deref() == session
         };
         ledger.requests.iter_mut().filter(is_ours)
     }
@@ -220,8 +220,13 @@ fn report(request: &Request) -> String {
     format!("Stop, and tell the user that they can decide it with {}.", request.commands())
 }
 
+/// The call, between more backticks than it has in a row, so that it cannot seem to end early.
 fn quoted(request: &Request) -> String {
-    format!("`{}`", text::line(&request.subject.call, QUOTED))
+    let call = text::line(&request.subject.call, QUOTED);
+    match call.split(|c| c != '`').map(str::len).max() {
+        None | Some(0) => format!("`{call}`"),
+        Some(longest) => format!("{0} {call} {0}", "`".repeat(longest + 1)),
+    }
 }
 
 fn question(request: &Request) -> Value {
