@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
 
-use super::{payload, subagent};
+use super::{payload, settings, subagent};
 use crate::host::{Incoming, Session};
 use crate::machine::Machine;
 use crate::time::Time;
@@ -19,16 +19,18 @@ pub enum Past {
 }
 
 pub fn folder(machine: &Machine) -> PathBuf {
-    machine.folder("CLAUDE_CONFIG_DIR", ".claude").join("projects")
+    settings::config_folder(machine).join("projects")
 }
 
-/// The transcripts in a folder, or one transcript and those of its subagents.
+/// The transcripts in a folder, or one transcript and those of its subagents. Sessions' own come first.
 pub fn find(path: &Path) -> Result<Vec<PathBuf>> {
     let is_folder = path.metadata().with_context(|| format!("cannot read {}", path.display()))?.is_dir();
     let below = if is_folder { path.into() } else { path.with_extension("") };
     let pattern = format!("{}/**/*.jsonl", glob::Pattern::escape(&below.to_string_lossy()));
     let found = glob::glob(&pattern)?.flatten().filter(|file| file.is_file());
-    Ok((!is_folder).then(|| path.into()).into_iter().chain(found).collect())
+    let mut files: Vec<PathBuf> = (!is_folder).then(|| path.into()).into_iter().chain(found).collect();
+    files.sort_by_key(|file| file.components().count());
+    Ok(files)
 }
 
 pub fn read(path: &Path, machine: &Machine, mut each: impl FnMut(Past)) -> Result<()> {
