@@ -15,6 +15,11 @@ pub fn wildcard(pattern: &str, text: &str) -> bool {
     })
 }
 
+/// Whether `text` matches one of the space-separated wildcard `patterns`.
+pub fn listed(patterns: &str, text: &str) -> bool {
+    patterns.split_ascii_whitespace().any(|pattern| wildcard(pattern, text))
+}
+
 /// A simple command such as `make deploy *`. A final ` *` also matches no arguments.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct CommandPattern(String);

@@ -1,0 +1,182 @@
+//! What a call would do. Rules judge effects, never the spelling that led to them.
+
+use std::ops::Range;
+use std::path::PathBuf;
+use std::rc::Rc;
+
+use crate::call::Replacement;
+use crate::charter::Tampering;
+use crate::target::Target;
+use crate::value::Value;
+
+/// One command, redirection or file operation of a call, in the order in which they would run.
+#[derive(Clone, Debug, Default)]
+pub struct Step {
+    /// The command as it would be received. A redirection or a file tool has no words.
+    pub words: Vec<String>,
+    /// The text that it was written as.
+    pub piece: String,
+    /// Where in the call's command that text, or the command that leads to it, stands.
+    pub span: Option<Range<usize>>,
+    pub standing: Standing,
+    pub effects: Vec<Effect>,
+    /// The latest earlier step that changed something and must have succeeded for this one to run.
+    pub follows: Option<usize>,
+    /// A file test or an `exit` proves that it would not run.
+    pub skipped: bool,
+    /// The file on disk that it was read from.
+    pub script: Option<Rc<PathBuf>>,
+}
+
+/// How a command came to run. What loosens the guard applies only to a command as it was written.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Standing {
+    #[default]
+    Written,
+    /// Written with variables set in front of it.
+    Prefixed,
+    /// Run by the step with this index.
+    Under(usize),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Effect {
+    Read(Target),
+    /// Something would end up in the tool's result, and so with the model and in its transcript.
+    Show(Value),
+    /// Something would be sent to another machine.
+    Send(Value),
+    Write(Target, Change),
+    /// Removes files but no folder that has anything in it.
+    Delete(Target),
+    DeleteTree(Target),
+    /// Like `Move`, it comes with a `Write` of the destination.
+    Copy { from: Target, to: Target },
+    Move { from: Target, to: Target },
+    Git { folder: Target, change: GitChange },
+    /// Destroys data in a database; `what` follows "would".
+    Data { what: String, extent: Extent, store: Store },
+    /// Something that needs no facts to be judged; the text follows "would".
+    Hazard(Hazard, String),
+    Tamper(Tampering),
+    /// Hands work to an agent with limits of its own, by its type if that is known.
+    Delegate(Option<String>),
+    /// A side effect that no other kind describes, or something not understood.
+    Unknown,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Change {
+    /// Makes an empty file if there is none.
+    Touch,
+    MakeFolder,
+    /// Makes a name for the file at this path.
+    Link(Target),
+    Append(Value),
+    Replace(Value),
+    /// Changes parts in place. No replacements means that the result is unknown.
+    Edit(Vec<Replacement>),
+    /// Changes permissions or ownership.
+    Mode,
+    ModeOfTree,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum GitChange {
+    /// Overwrites edits to tracked files; `staged` ones too, or only those since the last `git add`.
+    Discard { paths: Vec<Target>, staged: bool },
+    /// `git checkout X`, where only the repository knows whether X is a branch or a path.
+    Checkout { name: String, path: Target },
+    Clean { paths: Vec<Target>, scope: CleanScope, kept: Vec<String> },
+    /// Deletes a ref, or points it at `onto`. No name means the current branch.
+    Abandon { name: Option<String>, onto: Option<String> },
+    DiscardSubmodules(Vec<Target>),
+    ApplyStash,
+    DropStash,
+    /// Rewrites all history, or removes the means to recover lost commits.
+    DestroyHistory,
+    SkipHooks,
+    RemoveWorktree(Target),
+    /// Puts all uncommitted work, or all in tracked files, where it can be had again.
+    Save { untracked: bool },
+    Stage { paths: Vec<Target>, ignored: bool },
+    Commit,
+    /// Changes the branch or the files under everyone who works in this checkout.
+    MoveTree,
+    /// A force push that yields to unseen commits. No name means the current branch.
+    LeasePush(Option<String>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CleanScope {
+    Untracked { folders: bool },
+    Ignored,
+    Both { folders: bool },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Extent {
+    /// A whole table or database.
+    Whole,
+    /// Every row is changed, or a column goes.
+    Column,
+    Rows,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Store {
+    File(Target),
+    /// Plainly a server on this machine.
+    Local,
+    Server,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Hazard {
+    WriteDevice,
+    ForkBomb,
+    ForcePush,
+    DeleteRemote,
+    ResetDatabase,
+    DestroyVolume,
+    DestroyResource,
+    DestroySystem,
+    RunDownload,
+    RunUnseen,
+    ForeignShell,
+    KillByName,
+    Push,
+    Merge,
+    Publish,
+    Privilege,
+    Install,
+    UnguardedHost,
+    LoosenGuard,
+}
+
+impl Effect {
+    /// Whether it leaves everything as it was.
+    pub fn only_reads(&self) -> bool {
+        matches!(self, Self::Read(_) | Self::Show(_))
+    }
+
+    /// The files that it would create, change or remove.
+    pub fn changed(&self) -> Option<&Target> {
+        match self {
+            Self::Write(target, _) | Self::Delete(target) | Self::DeleteTree(target) => Some(target),
+            Self::Move { from, .. } => Some(from),
+            _ => None,
+        }
+    }
+}
+
+impl Step {
+    /// The command as patterns see it. `by_name` leaves out the folder of its program.
+    pub fn line(&self, by_name: bool) -> String {
+        let mut line = self.words.join(" ");
+        if let Some(slash) = self.words.first().filter(|_| by_name).and_then(|program| program.rfind('/')) {
+            line.drain(..=slash);
+        }
+        line
+    }
+}

@@ -1,0 +1,38 @@
+//! Editors that a script can drive, and other programs that rewrite the files they are given.
+
+use super::readers::contents;
+use super::{Options, Program, Run, program};
+use crate::value::Value;
+
+pub const PROGRAMS: &[Program] = &[
+    program("vi vim nvim view ex ed nano emacs", |run| {
+        let options = Options::parse(run.args, "c S u cmd eval");
+        let files: Vec<Value> = options.operands.iter().filter(|operand| !operand.text.starts_with('+')).cloned().collect();
+        run.output = Value::mixed([&contents(run, &files)]);
+        edits(run, &files);
+        let commands = options.values("c cmd").chain(&options.operands);
+        for code in commands.filter_map(|command| command.text.trim_start_matches([':', '+']).strip_prefix('!')) {
+            run.runs_shell(code.into());
+        }
+    }),
+    program("sd", |run| {
+        let options = Options::parse(run.args, "f n flags");
+        if options.has("p preview") || options.from(2).is_empty() {
+            run.output = Value::mixed([&contents(run, options.from(2))]);
+        } else {
+            edits(run, options.from(2));
+        }
+    }),
+    program("dos2unix unix2dos", |run| edits(run, &Options::parse(run.args, "").operands)),
+    program("patch", |run| {
+        let options = Options::parse(run.args, "p i d o F strip input directory output");
+        if !options.has("dry-run C check") || options.has("o output") {
+            edits(run, &Vec::from_iter(options.operands.first().or(options.value("d directory")).cloned()));
+        }
+    }),
+];
+
+fn edits(run: &mut Run, files: &[Value]) {
+    run.unknown();
+    files.iter().for_each(|file| run.edit(file));
+}

@@ -1,0 +1,246 @@
+//! One run of a program: what it is given, and the words in which it says what it would do.
+
+use super::{Hosts, Language};
+use crate::effect::{Change, Effect, Hazard};
+use crate::pattern::listed;
+use crate::target::{Pick, Place, Target};
+use crate::value::{Source, Value};
+use crate::workspace::Presence;
+
+/// What a program can learn of the point in the call at which it runs.
+pub trait World {
+    fn target(&self, argument: &Value) -> Target;
+    fn place(&self) -> &Place;
+    /// A variable that the call itself has set.
+    fn variable(&self, name: &str) -> Option<Value>;
+    fn inherited(&self, name: &str) -> Value;
+    fn in_virtualenv(&self) -> bool;
+    fn presence(&self, target: &Target) -> Presence;
+    /// What reading a file would give, without reading the disk.
+    fn contents(&self, target: &Target) -> Value;
+    fn text_on_disk(&self, target: &Target) -> Option<String>;
+    /// The root of the git checkout that holds the current folder.
+    fn checkout(&self) -> Option<String>;
+    /// What a git alias stands for in the current folder.
+    fn git_alias(&self, name: &str) -> Option<String>;
+    /// The files that a glob matches, if that can be known.
+    fn matches(&self, glob: &Target) -> Option<Vec<Target>>;
+    /// A number that no other command of the call gets.
+    fn fresh_number(&self) -> usize;
+    fn hosts(&self) -> Hosts;
+}
+
+pub struct Run<'a> {
+    pub name: &'a str,
+    pub args: &'a [Value],
+    pub input: &'a Value,
+    pub world: &'a dyn World,
+    /// It was started by a path outside the system's folders, such as a virtualenv's.
+    pub by_path: bool,
+    pub effects: Vec<Effect>,
+    pub nested: Vec<Nested>,
+    pub output: Value,
+}
+
+/// Code that a program would run, and what it would change for it.
+pub struct Nested {
+    pub code: Code,
+    pub place: Option<Place>,
+    pub folder: Option<Value>,
+    pub variables: Vec<(String, Value)>,
+    pub input: Option<Value>,
+}
+
+pub enum Code {
+    Command(Vec<Value>),
+    /// `args` begins with `$0`.
+    Script { language: Language, source: Value, args: Vec<Value> },
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Transfer {
+    pub moves: bool,
+    pub into_folder: bool,
+    /// A file that is in the way is kept, or backed up.
+    pub keeps_existing: bool,
+}
+
+const HARMLESS_DEVICES: &str = "/dev/null /dev/zero /dev/tty /dev/stdout /dev/stderr /dev/fd/* /dev/pts/* /proc/self/fd/*";
+
+impl<'a> Run<'a> {
+    pub fn new(name: &'a str, args: &'a [Value], input: &'a Value, world: &'a dyn World) -> Self {
+        Self { name, args, input, world, by_path: false, effects: Vec::new(), nested: Vec::new(), output: Value::unknown() }
+    }
+
+    pub fn target(&self, argument: &Value) -> Target {
+        self.world.target(argument)
+    }
+
+    /// The files that an argument names, which may be what a search printed.
+    pub fn targets(&self, argument: &Value) -> Vec<Target> {
+        let names = |source: &Source| if let Source::Names(names) = source { Some(names.clone()) } else { None };
+        let found: Vec<Target> = argument.sources.iter().filter_map(names).collect();
+        if argument.is_opaque() && !found.is_empty() { found } else { vec![self.target(argument)] }
+    }
+
+    pub fn is_folder(&self, argument: &Value) -> bool {
+        argument.text.ends_with('/') || listed(". .. */. */..", &argument.text) || self.world.presence(&self.target(argument)) == Presence::Folder
+    }
+
+    pub fn unknown(&mut self) {
+        if !self.effects.contains(&Effect::Unknown) {
+            self.effects.push(Effect::Unknown);
+        }
+    }
+
+    /// A program with an option that is not known here is not proved to only read.
+    pub fn unknown_unless(&mut self, proved: bool) {
+        if !proved {
+            self.unknown();
+        }
+    }
+
+    pub fn hazard(&mut self, hazard: Hazard, what: impl Into<String>) {
+        self.effects.push(Effect::Hazard(hazard, what.into()));
+    }
+
+    /// Opens a file, standard input or a `<(…)`, and gives what is in it.
+    pub fn read(&mut self, argument: &Value) -> Value {
+        match (argument.text.as_str(), argument.sources.as_slice()) {
+            ("-" | "/dev/stdin" | "/dev/fd/0", _) => self.input.clone(),
+            ("/dev/null", _) => Value::default(),
+            (_, [Source::Pipe(contents)]) => Value::clone(contents),
+            (path, _) if listed("/proc/*/environ", path) => Value::of(Source::Environment),
+            (path, _) if listed("/dev/tcp/* /dev/udp/*", path) => Value::of(Source::Download),
+            _ => {
+                let targets = self.targets(argument);
+                let contents: Vec<Value> = targets.iter().map(|target| self.world.contents(target)).collect();
+                self.effects.extend(targets.into_iter().map(Effect::Read));
+                Value::joined(&contents, "")
+            }
+        }
+    }
+
+    /// The files one after the other, or the input if there are none.
+    pub fn read_all(&mut self, files: &[Value]) -> Value {
+        if files.is_empty() {
+            return self.input.clone();
+        }
+        files.iter().fold(Value::default(), |mut all, file| {
+            all.push(&self.read(file));
+            all
+        })
+    }
+
+    pub fn show_file(&mut self, file: &Value) {
+        let contents = self.read(file);
+        self.output.push(&contents);
+    }
+
+    /// A value's text, fetched from the disk if it is the contents of files.
+    pub fn text(&self, value: &Value) -> String {
+        let on_disk = |source: &Source| match source {
+            Source::File(file) | Source::Excerpt(file) => self.world.text_on_disk(file),
+            _ => None,
+        };
+        let files: Vec<String> = value.sources.iter().filter(|_| value.is_opaque()).take(32).filter_map(on_disk).collect();
+        if files.is_empty() { value.text.clone() } else { files.join("\n") }
+    }
+
+    pub fn write(&mut self, file: &Value, change: Change) {
+        match (file.text.as_str(), &change) {
+            (path, Change::Replace(value) | Change::Append(value)) if listed("/dev/tcp/* /dev/udp/*", path) => self.send(value),
+            (path, Change::Replace(value) | Change::Append(value)) if listed(HARMLESS_DEVICES, path) => {
+                if path != "/dev/null" {
+                    self.output.push(value);
+                }
+            }
+            _ => {
+                let writes = self.targets(file).into_iter().map(|target| Effect::Write(target, change.clone()));
+                self.effects.extend(writes);
+            }
+        }
+    }
+
+    /// Writes a file with contents that are not known.
+    pub fn replace(&mut self, file: &Value) {
+        self.write(file, Change::Replace(Value::unknown()));
+    }
+
+    pub fn edit(&mut self, file: &Value) {
+        self.write(file, Change::Edit(Vec::new()));
+    }
+
+    pub fn delete(&mut self, argument: &Value, recursive: bool) {
+        if !argument.text.is_empty() {
+            let effect = if recursive { Effect::DeleteTree } else { Effect::Delete };
+            self.effects.extend(self.targets(argument).into_iter().map(effect));
+        }
+    }
+
+    /// Copies or moves files to `to`, or into it.
+    pub fn transfer(&mut self, source: &Value, to: &Target, how: Transfer) {
+        for from in self.targets(source) {
+            let destination = |file: &Target| if how.into_folder { file.inside(to) } else { to.clone() };
+            for file in self.world.matches(&from).unwrap_or_else(|| vec![from.clone()]) {
+                let contents = self.world.contents(&file);
+                let change = if how.keeps_existing { Change::Append(contents) } else { Change::Replace(contents) };
+                self.effects.push(Effect::Write(destination(&file), change));
+            }
+            self.effects.push(Effect::Read(from.clone()));
+            let to = destination(&from);
+            self.effects.push(if how.moves { Effect::Move { from, to } } else { Effect::Copy { from, to } });
+        }
+    }
+
+    /// Everything below a folder, without the folder itself.
+    pub fn below(&self, folder: &Value) -> Target {
+        let folder = self.target(folder);
+        match &folder.pick {
+            Pick::Itself => folder.picking(Pick::Glob("*".into())),
+            _ => folder,
+        }
+    }
+
+    pub fn send(&mut self, value: &Value) {
+        self.effects.push(Effect::Send(value.clone()));
+    }
+
+    fn nest(&mut self, code: Code) -> &mut Nested {
+        if self.nested.is_empty() && self.output == Value::unknown() {
+            self.output = Value::default();
+        }
+        self.nested.push_mut(Nested { code, place: None, folder: None, variables: Vec::new(), input: None })
+    }
+
+    pub fn runs(&mut self, command: &[Value]) -> &mut Nested {
+        self.nest(Code::Command(command.to_vec()))
+    }
+
+    pub fn interprets(&mut self, language: Language, source: Value, args: &[Value]) -> &mut Nested {
+        self.nest(Code::Script { language, source, args: args.to_vec() })
+    }
+
+    pub fn runs_shell(&mut self, code: Value) -> &mut Nested {
+        self.interprets(Language::Shell, code, &[])
+    }
+
+    /// Runs a file by its path: a script, or a program that need not be what its name says.
+    pub fn executes(&mut self, file: &Value) {
+        self.unknown();
+        self.by_path = true;
+        let source = self.world.contents(&self.target(file));
+        self.interprets(Language::Executable, source, &[std::slice::from_ref(file), self.args].concat());
+        self.output = Value::unknown();
+    }
+
+    /// Marks the output of `tool init`, `tool env` and the like as meant for `eval`.
+    pub fn note_shell_setup(&mut self) {
+        const WORDS: &str = "init env shellenv hook shell.*hook activate completion* *-completion --*completion* \
+            *-env export shell-init shell-setup --bash --zsh --sh";
+        let always = listed("ssh-agent dircolors lesspipe* keychain path_helper thefuck register-python-argcomplete", self.name);
+        if always || self.args.iter().take(3).any(|arg| listed(WORDS, &arg.text)) {
+            self.output.add_sources(&[Source::ShellSetup]);
+        }
+    }
+}

@@ -1,0 +1,164 @@
+//! sed and awk, whose scripts can write files and run commands.
+
+use super::readers::contents;
+use super::{Options, Program, Run, program};
+use crate::effect::Change;
+use crate::pattern::listed;
+use crate::value::{HOLE, Source, Value};
+
+pub const PROGRAMS: &[Program] = &[program("sed gsed", sed), program("awk gawk mawk nawk", awk)];
+
+fn sed(run: &mut Run) {
+    let mut options = Options::parse(run.args, "e f l i? I? expression file line-length");
+    let in_place = options.has("i I in*");
+    let mut backup = options.value("i I in*").is_some();
+    // On macOS the suffix is the next argument.
+    if in_place && options.operands.len() > 1 && listed(".bak .orig .old .tmp .backup", options.word(0)) | options.word(0).is_empty() {
+        backup = !options.operands.remove(0).text.is_empty();
+    }
+    run.unknown_unless(options.only("e n E r s u z l i I in* expression quiet silent regexp-extended separate null-data posix debug sandbox"));
+    let given = options.has("e f expression file");
+    let script = if given { Value::joined(options.values("e expression"), "\n") } else { options.word(0).into() };
+    let files = options.from(usize::from(!given));
+    let text = Value::mixed([&contents(run, files)]);
+    if sed_script(run, &script.text).is_none() || script.is_opaque() {
+        run.unknown();
+    }
+    if in_place {
+        let change = if backup { Change::Append(Value::unknown()) } else { Change::Edit(Vec::new()) };
+        files.iter().for_each(|file| run.write(file, change.clone()));
+    } else if !hides_values(&script.text) {
+        run.output.push(&text);
+    }
+}
+
+/// Whether the script cuts every line off at its `=`, as in `s/=.*/=***/`.
+fn hides_values(script: &str) -> bool {
+    script.split(';').any(|command| {
+        let Some(rest) = command.trim().strip_prefix('s') else { return false };
+        let mut fields = rest.split(rest.chars().next().unwrap_or('/')).skip(1);
+        let (pattern, replacement) = (fields.next().unwrap_or_default(), fields.next().unwrap_or("&"));
+        let pattern = pattern.replace(['\\', '(', ')', '$', '^'], "");
+        listed("=.* =.+ =..* .*=.* [*]?=.* [*]*=.* [*]+=.*", &pattern) && !replacement.contains('&') && !replacement.contains("\\2")
+            && (!replacement.contains("\\1") || !command.contains("=\\(") && !command.contains("=("))
+    })
+}
+
+/// Notes the files that a script writes or reads. Gives nothing if it runs commands or is not understood.
+fn sed_script(run: &mut Run, mut rest: &str) -> Option<()> {
+    fn line(text: &str) -> (&str, &str) {
+        text.split_once('\n').unwrap_or((text, ""))
+    }
+    loop {
+        rest = rest.trim_start_matches(|next: char| next.is_whitespace() || next.is_ascii_digit() || next == HOLE || ";,$!~+{}IM".contains(next));
+        let mut after = rest.chars();
+        let Some(command) = after.next() else { return Some(()) };
+        rest = match command {
+            '/' => past(after.as_str(), '/', true)?,
+            '\\' => {
+                let delimiter = after.next()?;
+                past(after.as_str(), delimiter, true)?
+            }
+            's' | 'y' => {
+                let delimiter = after.next()?;
+                let flags = past(past(after.as_str(), delimiter, command == 's')?, delimiter, false)?;
+                // What follows the harmless flags, `w` or `e`, reads as the command of that name.
+                flags.trim_start_matches(|flag: char| flag.is_ascii_digit() || "gpiImM".contains(flag))
+            }
+            'w' | 'W' | 'r' | 'R' => {
+                let (file, rest) = line(after.as_str());
+                if matches!(command, 'w' | 'W') { run.replace(&file.trim().into()) } else { run.show_file(&file.trim().into()) }
+                rest
+            }
+            'a' | 'i' | 'c' | '#' => {
+                let mut cut = line(after.as_str());
+                while command != '#' && cut.0.ends_with('\\') {
+                    cut = line(cut.1);
+                }
+                cut.1
+            }
+            ':' | 'b' | 't' | 'T' => after.as_str().trim_start_matches(|next| !matches!(next, ';' | '\n' | '}')),
+            _ if "pPdDnNgGhHxlqQz=F".contains(command) => after.as_str(),
+            _ => return None,
+        };
+    }
+}
+
+/// The text after the next `delimiter` that is neither escaped nor, in a regex, inside brackets.
+fn past(text: &str, delimiter: char, is_regex: bool) -> Option<&str> {
+    let mut rest = text.chars();
+    loop {
+        match rest.next()? {
+            next if next == delimiter => return Some(rest.as_str()),
+            '\\' => drop(rest.next()),
+            '[' if is_regex => {
+                let class = rest.as_str().trim_start_matches('^');
+                rest = class.strip_prefix(']').unwrap_or(class).split_once(']')?.1.chars();
+            }
+            _ => {}
+        }
+    }
+}
+
+fn awk(run: &mut Run) {
+    let options = Options::parse(run.args, "F v f e i field-separator assign file source include");
+    run.unknown_unless(options.only("F v e field-separator assign source posix"));
+    let given = options.has("f e file source");
+    let script = if given { Value::joined(options.values("e source"), "\n") } else { options.word(0).into() };
+    let files = options.from(usize::from(!given));
+    let text = Value::mixed([&contents(run, files)]);
+    if awk_script(run, &script.text).is_none() || script.is_opaque() {
+        run.unknown();
+    }
+    let compact = script.text.replace(' ', "");
+    let splits_at_equals = options.value("F").is_some_and(|separator| separator.text == "=");
+    let names_only = splits_at_equals && compact.contains("print$1") && compact.replace("length($2)", "").matches('$').count() == 1;
+    if options.values("i include").any(|module| module.text == "inplace") {
+        files.iter().for_each(|file| run.edit(file));
+    } else if !names_only && compact != "END{printNR}" {
+        run.output.push(&text);
+    }
+    if script.text.contains("in ENVIRON") {
+        run.output.add_sources(&[Source::Environment]);
+    }
+}
+
+/// Notes the commands and files that a script names. Gives nothing if it does more than read and print.
+fn awk_script(run: &mut Run, script: &str) -> Option<()> {
+    let literal = |text: &str| Some(Value::from(text.trim_start().strip_prefix('"')?.split_once('"')?.0));
+    let (mut rest, mut after_operand, mut printing, mut parentheses, mut proved) = (script, false, false, 0, true);
+    while let Some(next) = rest.chars().next() {
+        let word = &rest[..rest.find(|next: char| !next.is_alphanumeric() && next != '_').unwrap_or(rest.len())];
+        rest = &rest[word.len().max(next.len_utf8())..];
+        match (word, next) {
+            ("print" | "printf", _) => (printing, parentheses) = (true, 0),
+            ("system", _) => {
+                proved = false;
+                literal(rest.trim_start().trim_start_matches('(')).map(|code| run.runs_shell(code));
+            }
+            ("getline", _) => drop(rest.split_once('<').and_then(|(_, file)| literal(file)).map(|file| run.show_file(&file))),
+            ("", '"') => rest = past(rest, '"', false)?,
+            ("", '/') if !after_operand => rest = past(rest, '/', true)?,
+            ("", '#') => rest = rest.trim_start_matches(|next| next != '\n'),
+            ("", '(') => parentheses += 1,
+            ("", ')') => parentheses -= 1,
+            ("", ';' | '}') => printing = false,
+            ("", '\n') if after_operand => printing = false,
+            ("", '|') if rest.starts_with('|') => rest = &rest[1..],
+            ("", '|' | '@') => proved = false,
+            ("", '>') if printing && parentheses <= 0 => match (rest.strip_prefix('>'), literal(rest.trim_start_matches('>'))) {
+                (Some(after), Some(file)) => {
+                    run.write(&file, Change::Append(Value::unknown()));
+                    rest = after;
+                }
+                (None, Some(file)) => run.replace(&file),
+                (_, None) => proved = false,
+            },
+            _ => {}
+        }
+        if !matches!(next, ' ' | '\t') {
+            after_operand = (!word.is_empty() && !word.starts_with("print")) || ")]\"".contains(next) || (next == '/' && !after_operand);
+        }
+    }
+    proved.then_some(())
+}

@@ -1,0 +1,60 @@
+//! Compilers, build tools and formatters. Building and testing write files, so only their queries are reads.
+
+use super::table::Does::{Changes, Reads, Risks, RunsInProject, Then};
+use super::table::{INSTALLS, PUBLISHES};
+use super::{Options, Program, Run, tool};
+use crate::effect::Hazard;
+
+pub const PROGRAMS: &[Program] = &[
+    tool(
+        "go",
+        "- C",
+        &[
+            ("install", INSTALLS),
+            ("env -w|-u", Changes),
+            ("--toolexec|--vettool|--modfile|--overlay|--http", Changes),
+            ("list --mod=mod", Changes),
+            ("version|env|doc|list|help|vet !--fix", Reads),
+            ("mod graph|why|verify", Reads),
+        ],
+    ),
+    tool("gofmt goimports gofumpt", "- r local", &[("-w|--cpuprofile", Changes), ("", Reads)]),
+    tool(
+        "cargo",
+        "p Z C package manifest-path",
+        &[
+            (".. uninstall|install .. sekisho", Risks(Hazard::LoosenGuard, "replace or remove the guard")),
+            ("install --list", Reads),
+            ("install|uninstall|binstall", INSTALLS),
+            ("publish|yank", PUBLISHES),
+            ("+* publish|yank", PUBLISHES),
+            ("--config", Changes),
+            ("tree|metadata|version|search|info|locate-project|pkgid|help", Reads),
+            ("fmt --check", Reads),
+            ("$ -V|--list", Reads),
+        ],
+    ),
+    tool("rustc", "", &[("$ -V|--version|--print|--explain", Reads)]),
+    tool("rustup", "", &[("run *", RunsInProject), ("self uninstall", INSTALLS), ("show|which", Reads), ("* list", Reads)]),
+    tool("mise", "C", &[("exec|x", Then(after_dashes)), ("ls|list|current|which|where|version", Reads), ("tasks $", Reads), ("tasks ls|info", Reads), ("run", Then(tasks))]),
+    tool("make gmake just task", "C f j directory file", &[("$ -l|--list|--summary", Reads), ("", Then(tasks))]),
+    tool("mvn mvnw gradle gradlew sbt", "", &[(".. deploy|publish|release:perform", PUBLISHES), (".. flyway:clean|flywayClean|liquibase:dropAll", super::table::RESETS), ("$ -v", Reads)]),
+    tool("java javac gcc g++ cc clang nvcc cmake tsc swift", "-", &[("$ --version|-v|-V", Reads)]),
+    tool("prettier black ruff eslint", "", &[("--write|--fix*|-w|-o|--output-file|--cache|--add-noqa", Changes), ("--check|--diff|--list-different", Reads)]),
+    tool("pre-commit lefthook husky", "", &[("uninstall", Then(|run, _| {
+        let folder = run.target(&".".into());
+        run.effects.push(crate::effect::Effect::Git { folder, change: crate::effect::GitChange::SkipHooks });
+    }))]),
+];
+
+fn after_dashes(run: &mut Run, options: &Options) {
+    run.unknown();
+    run.runs(options.from(options.dashes.unwrap_or(usize::MAX)));
+}
+
+fn tasks(run: &mut Run, options: &Options) {
+    run.unknown();
+    for task in options.operands.iter().filter(|_| !options.has("n dry-run")) {
+        super::packages::judge_task_name(run, &task.text);
+    }
+}

@@ -1,0 +1,193 @@
+//! Compound commands: groups, conditions, loops and `case`.
+
+use super::reader::{Dialect, Parsed, Parser, ends_word};
+use super::syntax::{Kind, List, Part, Word, bare};
+
+impl Parser<'_> {
+    /// The compound command that starts here, if one does.
+    pub fn compound(&mut self) -> Parsed<Option<Kind>> {
+        let zsh = self.dialect == Dialect::Zsh;
+        Ok(Some(match self.peek() {
+            Some(b'(') if zsh && self.eat("()") => Kind::Group(self.command()?.into_list()),
+            Some(b'(') => self.parenthesis()?,
+            Some(b'{') if self.eat_keyword("{") => Kind::Group(self.group()?),
+            Some(b'[') if self.eat_keyword("[[") => self.test()?,
+            Some(b'i') if self.eat_keyword("if") => self.conditional()?,
+            Some(b'w' | b'u') if self.eat_keyword("while") || self.eat_keyword("until") => {
+                Kind::Loop { condition: self.list()?, body: self.loop_body()? }
+            }
+            Some(b'r') if zsh && self.eat_keyword("repeat") => {
+                let start = self.at;
+                let count = Kind::Arithmetic(self.required_word()?).into_list(self.span(start, self.at));
+                Kind::Loop { condition: count, body: self.loop_body()? }
+            }
+            Some(b'f' | b's') if self.eat_keyword("for") || self.eat_keyword("select") => self.for_loop()?,
+            Some(b'f') if self.eat_keyword("function") => {
+                let name = self.required_word()?;
+                self.function(bare(&name).unwrap_or_default().into())?
+            }
+            Some(b'c') if self.eat_keyword("case") => self.case()?,
+            Some(b'c') if self.eat_keyword("coproc") => self.coprocess()?,
+            _ => return Ok(None),
+        }))
+    }
+
+    fn parenthesis(&mut self) -> Parsed<Kind> {
+        if let Some(expression) = self.arithmetic("((")? {
+            return Ok(Kind::Arithmetic(expression));
+        }
+        self.expect("(")?;
+        let list = self.list()?;
+        self.expect(")")?;
+        Ok(Kind::Subshell(list))
+    }
+
+    pub fn group(&mut self) -> Parsed<List> {
+        let mut list = self.list()?;
+        self.expect_keyword("}")?;
+        if self.dialect == Dialect::Zsh && self.eat_keyword("always") {
+            list.extend(self.command()?.into_list());
+        }
+        Ok(list)
+    }
+
+    fn conditional(&mut self) -> Parsed<Kind> {
+        let mut arms = Vec::new();
+        loop {
+            let condition = self.list()?;
+            self.expect_keyword("then")?;
+            arms.push((condition, self.list()?));
+            if !self.eat_keyword("elif") {
+                break;
+            }
+        }
+        let otherwise = if self.eat_keyword("else") { self.list()? } else { List::new() };
+        self.expect_keyword("fi")?;
+        Ok(Kind::If { arms, otherwise })
+    }
+
+    fn for_loop(&mut self) -> Parsed<Kind> {
+        self.skip_blanks();
+        let start = self.at;
+        if let Some(expression) = self.arithmetic("((")? {
+            let condition = Kind::Arithmetic(expression).into_list(self.span(start, self.at));
+            return Ok(Kind::Loop { condition, body: self.loop_body()? });
+        }
+        let name = bare(&self.required_word()?).unwrap_or_default().to_owned();
+        self.skip_lines()?;
+        let words = if self.dialect == Dialect::Zsh && self.sees("(") {
+            Some(self.array()?)
+        } else if self.eat_keyword("in") {
+            Some(self.words()?)
+        } else {
+            None
+        };
+        Ok(Kind::For { name, words, body: self.loop_body()? })
+    }
+
+    fn loop_body(&mut self) -> Parsed<List> {
+        self.skip_blanks();
+        self.eat(";");
+        self.skip_lines()?;
+        if self.eat_keyword("{") {
+            return self.group();
+        }
+        if self.dialect == Dialect::Zsh && !self.sees_keyword("do") {
+            return Ok(vec![self.and_or()?]);
+        }
+        self.expect_keyword("do")?;
+        let body = self.list()?;
+        self.expect_keyword("done")?;
+        Ok(body)
+    }
+
+    fn case(&mut self) -> Parsed<Kind> {
+        let subject = self.required_word()?;
+        self.skip_lines()?;
+        self.expect_keyword("in")?;
+        let mut arms = Vec::new();
+        loop {
+            self.skip_lines()?;
+            if self.eat_keyword("esac") {
+                return Ok(Kind::Case { subject, arms });
+            }
+            self.eat("(");
+            let mut patterns = self.words()?;
+            while self.eat("|") {
+                patterns.push(self.required_word()?);
+                self.skip_blanks();
+            }
+            self.expect(")")?;
+            arms.push((patterns, self.list()?));
+            if !(self.eat(";;&") || self.eat(";;") || self.eat(";&") || self.sees_keyword("esac")) {
+                return Err(self.wanted("esac"));
+            }
+        }
+    }
+
+    /// A coprocess has a name only if a compound command follows it.
+    fn coprocess(&mut self) -> Parsed<Kind> {
+        self.skip_blanks();
+        let start = self.at;
+        let sees_compound = |parser: &Self| {
+            let openers = ["{", "[[", "if", "while", "until", "for", "select", "case"];
+            parser.sees("(") || openers.iter().any(|opener| parser.sees_keyword(opener))
+        };
+        let mut list = List::new();
+        if !sees_compound(self) && self.sees_word() {
+            let name = self.word()?;
+            self.skip_blanks();
+            if sees_compound(self) {
+                list = Kind::Test(vec![name]).into_list(self.span(start, self.at));
+            } else {
+                self.rewind(start)?;
+            }
+        }
+        list.extend(self.command()?.into_list());
+        Ok(Kind::Subshell(list))
+    }
+
+    fn test(&mut self) -> Parsed<Kind> {
+        let mut words: Vec<Word> = Vec::new();
+        loop {
+            self.skip_lines()?;
+            if self.eat_keyword("]]") {
+                return Ok(Kind::Test(words));
+            }
+            let word = if words.last().and_then(|last| bare(last)) == Some("=~") {
+                self.regex()?
+            } else if self.sees_word() {
+                self.word()?
+            } else if let Some(operator) = ["&&", "||", "(", ")", "<", ">"].into_iter().find(|it| self.eat(it)) {
+                self.count_word()?;
+                vec![Part::Bare(operator.into())]
+            } else {
+                return Err(self.wanted("]]"));
+            };
+            words.push(word);
+        }
+    }
+
+    /// The right side of `=~`, in which parentheses and `|` belong to the word.
+    fn regex(&mut self) -> Parsed<Word> {
+        let mut word = vec![Part::Quoted(String::new())];
+        loop {
+            match self.peek() {
+                Some(b'(') => word.push(self.glob_group()?),
+                Some(b'|') => self.at += 1,
+                Some(next) if !ends_word(next) || self.sees_word() => word.extend(self.word()?),
+                _ => return Ok(word),
+            }
+        }
+    }
+
+    fn words(&mut self) -> Parsed<Vec<Word>> {
+        let mut words = Vec::new();
+        self.skip_blanks();
+        while self.sees_word() {
+            words.push(self.word()?);
+            self.skip_blanks();
+        }
+        Ok(words)
+    }
+}

@@ -1,0 +1,286 @@
+//! Word expansion: what a command would receive. What cannot be known becomes a hole, never a guess.
+
+use super::Error;
+use super::braces::{self, Atom};
+use super::syntax::{List, Parameter, Part, Word, bare};
+use crate::value::{HOLE, Source, Value};
+
+type Expanded<T> = Result<T, Error>;
+
+/// The shell in which words are expanded.
+pub trait Shell {
+    /// The elements of a variable: one for a plain value, none if it is known to be unset.
+    fn variable(&mut self, name: &str) -> Vec<Value>;
+    fn assign(&mut self, name: &str, value: Value) -> Expanded<()>;
+    /// Follows a substituted list and gives its output. One that `consumes` reads the command's output.
+    fn substitute(&mut self, list: &List, consumes: bool) -> Expanded<Value>;
+    /// Notes that the shell would expand a value once more, in a way that is not followed here.
+    fn reevaluate(&mut self) -> Expanded<()>;
+    /// Where the holes came from that were already in the code, as in `sh -c "rm $file"`.
+    fn origins(&self) -> &[Source];
+    fn spend(&mut self, work: usize) -> Expanded<()>;
+}
+
+/// The arguments that words become, after braces, `~`, parameters, substitutions and splitting.
+pub fn fields(words: &[Word], shell: &mut impl Shell) -> Expanded<Vec<Value>> {
+    let mut fields = Fields { splits: true, ..Fields::default() };
+    for word in words {
+        if !word.iter().any(|part| matches!(part, Part::Bare(text) if text.contains('{'))) {
+            fields.word(word, shell)?;
+            fields.end();
+            continue;
+        }
+        for atoms in braces::expand(word)? {
+            shell.spend(atoms.len())?;
+            let runs = atoms.chunk_by(|a, b| matches!((a, b), (Atom::Character(_), Atom::Character(_))));
+            let count = runs.clone().count();
+            for (index, run) in runs.enumerate() {
+                let text = run.iter().filter_map(|atom| if let Atom::Character(it) = atom { Some(it) } else { None });
+                match run {
+                    [Atom::Part(part)] => fields.part(part, shell)?,
+                    _ => fields.bare(&text.collect::<String>(), index == 0, index + 1 == count, shell),
+                }
+            }
+            fields.end();
+        }
+    }
+    Ok(fields.done)
+}
+
+/// A word that is neither split nor matched against files, such as an assignment's value.
+pub fn single(word: &[Part], shell: &mut impl Shell) -> Expanded<Value> {
+    let mut fields = Fields::default();
+    fields.word(word, shell)?;
+    fields.end();
+    Ok(fields.done.pop().unwrap_or_default())
+}
+
+#[derive(Default)]
+struct Fields {
+    splits: bool,
+    done: Vec<Value>,
+    current: Option<Value>,
+    /// The current field as a glob, with its quoted characters escaped.
+    pattern: String,
+}
+
+impl Fields {
+    fn end(&mut self) {
+        let pattern = std::mem::take(&mut self.pattern);
+        if let Some(mut field) = self.current.take() {
+            if field.is_glob {
+                field.text = pattern;
+            }
+            self.done.push(field);
+        }
+    }
+
+    fn quoted(&mut self, text: &str) {
+        self.current.get_or_insert_default().text.push_str(text);
+        if text.contains(['*', '?', '[']) {
+            self.pattern.push_str(&glob::Pattern::escape(text));
+        } else {
+            self.pattern.push_str(text);
+        }
+    }
+
+    fn live(&mut self, text: &str, is_glob: bool) {
+        let field = self.current.get_or_insert_default();
+        field.text.push_str(text);
+        field.is_glob |= is_glob;
+        self.pattern.push_str(text);
+    }
+
+    fn unquoted(&mut self, text: &str) {
+        let has_class = text.split_once('[').is_some_and(|(_, rest)| rest.contains(']'));
+        self.live(text, self.splits && (has_class || text.contains(['*', '?'])));
+    }
+
+    fn word(&mut self, word: &[Part], shell: &mut impl Shell) -> Expanded<()> {
+        for (index, part) in word.iter().enumerate() {
+            match part {
+                Part::Bare(text) => self.bare(text, index == 0, index + 1 == word.len(), shell),
+                _ => self.part(part, shell)?,
+            }
+        }
+        Ok(())
+    }
+
+    fn inherit(&mut self, text: &str, shell: &impl Shell) {
+        if !shell.origins().is_empty() && text.contains(HOLE) {
+            self.current.get_or_insert_default().add_sources(shell.origins());
+        }
+    }
+
+    /// Unquoted text, in which `~` counts at the start of a word and after `name=`.
+    fn bare(&mut self, text: &str, first: bool, last: bool, shell: &mut impl Shell) {
+        self.inherit(text, shell);
+        let tilde = text.split_once('~').filter(|(before, after)| {
+            let named = before.strip_suffix('=').is_some_and(super::syntax::is_name);
+            first && (before.is_empty() || named) && (last || after.contains('/'))
+        });
+        let Some((before, after)) = tilde else { return self.unquoted(text) };
+        let (user, rest) = after.split_at(after.find('/').unwrap_or(after.len()));
+        let mut folder = |name| shell.variable(name).pop().map_or(HOLE.into(), |value| value.text);
+        let folder = match user {
+            "" => folder("HOME"),
+            "+" => folder("PWD"),
+            "-" => folder("OLDPWD"),
+            "root" => "/root".into(),
+            _ if user.starts_with(char::is_alphabetic) => format!("/home/{user}"),
+            _ => format!("~{user}"),
+        };
+        self.quoted(before);
+        self.quoted(&folder);
+        self.unquoted(rest);
+    }
+
+    fn part(&mut self, part: &Part, shell: &mut impl Shell) -> Expanded<()> {
+        match part {
+            Part::Bare(text) => self.unquoted(text),
+            Part::Quoted(text) => {
+                self.quoted(text);
+                self.inherit(text, shell);
+            }
+            Part::Parameter(parameter) => {
+                let values = resolve(parameter, shell)?;
+                if values.is_empty() && parameter.name == "@" {
+                    self.current.take_if(|field| field.text.is_empty());
+                }
+                for (index, value) in values.iter().enumerate() {
+                    if index > 0 {
+                        if self.splits { self.end() } else { self.quoted(" ") }
+                    }
+                    self.insert(value, parameter.quoted, shell)?;
+                }
+            }
+            Part::Substitution { list, quoted } => {
+                let mut output = shell.substitute(list, false)?;
+                output.text.truncate(output.text.trim_end_matches('\n').len());
+                self.insert(&output, *quoted, shell)?;
+            }
+            Part::Process { list, consumes } => {
+                let output = shell.substitute(list, *consumes)?;
+                self.insert(&Value::pipe(output), true, shell)?;
+            }
+            Part::Arithmetic(expression) => {
+                arithmetic(expression, shell)?;
+                self.insert(&Value::unknown(), true, shell)?;
+            }
+            Part::Array(elements) => {
+                let elements = fields(elements, shell)?;
+                self.insert(&Value::mixed(&elements), true, shell)?;
+            }
+            Part::GlobGroup(inner) => {
+                single(inner, shell)?;
+                // Any name at all covers what the group selects; after `*.py`, it is a zsh qualifier.
+                if self.pattern.ends_with(['!', '@', '+', '?', '*']) {
+                    self.pattern.pop();
+                }
+                let qualifies = self.pattern.rsplit('/').next().is_some_and(|name| name.contains('*'));
+                self.live(if qualifies { "" } else { "*" }, true);
+            }
+        }
+        Ok(())
+    }
+
+    fn insert(&mut self, value: &Value, quoted: bool, shell: &mut impl Shell) -> Expanded<()> {
+        shell.spend(value.weight())?;
+        if quoted || !self.splits {
+            if value.is_glob { self.live(&value.text, true) } else { self.quoted(&value.text) }
+            self.current.get_or_insert_default().add_sources(&value.sources);
+            return Ok(());
+        }
+        let separators = shell.variable("IFS").pop().map_or(" \t\n".into(), |separators| separators.text);
+        for (index, piece) in value.text.split(|next| next != HOLE && separators.contains(next)).enumerate() {
+            shell.spend(1)?;
+            if index > 0 {
+                self.end();
+            }
+            if !piece.is_empty() {
+                self.unquoted(piece);
+                self.current.get_or_insert_default().add_sources(&value.sources);
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Follows the substitutions in an expression, and forgets the variables that it may assign.
+pub fn arithmetic(expression: &[Part], shell: &mut impl Shell) -> Expanded<()> {
+    let text = single(expression, shell)?.text;
+    if text.contains(['=', '+', '-']) {
+        for name in text.split(|next: char| !next.is_ascii_alphanumeric() && next != '_') {
+            if super::syntax::is_name(name) {
+                shell.assign(name, Value::unknown())?;
+            }
+        }
+    }
+    Ok(())
+}
+
+fn resolve(parameter: &Parameter, shell: &mut impl Shell) -> Expanded<Vec<Value>> {
+    let Parameter { prefix, name, operator, .. } = parameter;
+    let mut values = shell.variable(name);
+    match parameter.subscript.as_ref().map(|subscript| single(subscript, shell)).transpose()? {
+        Some(index) if index.text == "@" || index.text == "*" => {}
+        // Arrays start at 0 in bash and at 1 in zsh, so one element is never certain.
+        Some(_) => values = vec![Value::mixed(&values)],
+        None if name == "@" || name == "*" => {}
+        None => values.truncate(1),
+    }
+    if prefix.contains('e') || bare(&parameter.operand) == Some("@P") {
+        shell.reevaluate()?;
+    }
+    let operand = single(&parameter.operand, shell)?;
+    if prefix == "#" {
+        return Ok(vec![Value::unknown()]);
+    }
+    let plain = prefix.is_empty() || prefix == "=";
+    if plain && (operator.ends_with('?') || (operator.is_empty() && parameter.operand.is_empty())) {
+        return Ok(values);
+    }
+    let known = values.iter().all(Value::is_known);
+    let is_set = values.iter().any(|value| !(operator.starts_with(':') && value.text.is_empty()));
+    Ok(match operator.trim_start_matches(':') {
+        _ if !plain => vec![Value::mixed(&values)],
+        "-" | "=" if known && is_set => values,
+        // Whether or not TMPDIR is set, `${TMPDIR:-/tmp}` is a temp folder.
+        "-" | "=" if known || name == "TMPDIR" => {
+            if operator.ends_with('=') {
+                shell.assign(name, operand.clone())?;
+            }
+            vec![operand]
+        }
+        "-" | "=" => vec![Value::mixed(values.iter().chain([&operand]))],
+        "+" if known => if is_set { vec![operand] } else { Vec::new() },
+        "+" => vec![Value::mixed([&operand])],
+        // A few leading characters tell which token is set without giving it away.
+        "" if *operator == ":" && is_short_prefix(&operand.text) => {
+            let mut start = Value::mixed(&values);
+            start.sources.retain(|source| !matches!(source, Source::Credential(_)));
+            vec![start]
+        }
+        _ => values.iter().map(|value| trim(value, operator, &operand).unwrap_or_else(|| Value::mixed([value, &operand]))).collect(),
+    })
+}
+
+fn is_short_prefix(range: &str) -> bool {
+    range.trim_start_matches('0').strip_prefix(':').and_then(|length| length.parse::<u8>().ok()).is_some_and(|length| length <= 8)
+}
+
+/// `${x#pattern}` and its kin, on a known value of a path's length.
+fn trim(value: &Value, operator: &str, pattern: &Value) -> Option<Value> {
+    let text = value.known().filter(|text| text.len() <= 512 && !value.is_glob)?;
+    let pattern = pattern.known().filter(|pattern| !pattern.contains(['?', '[']))?;
+    let matches = |part: &str| crate::pattern::wildcard(pattern, part);
+    let mut cuts = (0..=text.len()).filter_map(|at| text.split_at_checked(at));
+    let kept = match operator {
+        "#" => cuts.find(|cut| matches(cut.0)).map(|cut| cut.1),
+        "##" => cuts.rfind(|cut| matches(cut.0)).map(|cut| cut.1),
+        "%" => cuts.rfind(|cut| matches(cut.1)).map(|cut| cut.0),
+        "%%" => cuts.find(|cut| matches(cut.1)).map(|cut| cut.0),
+        _ => return None,
+    };
+    Some(value.with_text(kept.unwrap_or(text)))
+}

@@ -1,0 +1,188 @@
+//! Lists, pipelines and simple commands.
+
+use std::rc::Rc;
+
+use super::Error;
+use super::reader::{Dialect, Parsed, Parser};
+use super::syntax::{AndOr, Assignment, Command, Connector, Kind, List, Part, Pipeline, Word, bare, is_name};
+
+const CLOSERS: [&str; 8] = ["then", "elif", "else", "fi", "do", "done", "esac", "}"];
+
+impl Parser<'_> {
+    pub fn program(mut self) -> (List, Option<Error>) {
+        let mut list = List::new();
+        let error = self.whole(&mut list).err().or(self.late_error);
+        (list, error)
+    }
+
+    pub fn whole(&mut self, list: &mut List) -> Parsed<()> {
+        self.list_into(list)?;
+        if self.peek().is_some() { Err(self.unexpected()) } else { Ok(()) }
+    }
+
+    pub fn list(&mut self) -> Parsed<List> {
+        let mut list = List::new();
+        self.list_into(&mut list)?;
+        Ok(list)
+    }
+
+    fn list_into(&mut self, list: &mut List) -> Parsed<()> {
+        loop {
+            self.skip_lines()?;
+            if matches!(self.peek(), None | Some(b')' | b';')) || self.sees_closer() {
+                return Ok(());
+            }
+            let mut item = self.and_or()?;
+            item.background = self.eat("&");
+            if item.background && self.dialect == Dialect::Zsh {
+                let _disowned = self.eat("|") || self.eat("!");
+            }
+            let ends_arm = self.sees(";;") || self.sees(";&");
+            let separated = item.background || (!ends_arm && self.eat(";")) || self.sees("\n");
+            list.push(item);
+            if !separated {
+                return Ok(());
+            }
+        }
+    }
+
+    fn sees_closer(&self) -> bool {
+        CLOSERS.iter().any(|closer| self.sees_keyword(closer))
+    }
+
+    pub fn and_or(&mut self) -> Parsed<AndOr> {
+        let first = self.pipeline()?;
+        let mut rest = Vec::new();
+        loop {
+            let connector = match () {
+                () if self.eat("&&") => Connector::And,
+                () if self.eat("||") => Connector::Or,
+                () => return Ok(AndOr { first, rest, background: false }),
+            };
+            self.skip_lines()?;
+            rest.push((connector, self.pipeline()?));
+        }
+    }
+
+    fn pipeline(&mut self) -> Parsed<Pipeline> {
+        let mut pipeline = Pipeline { negated: false, commands: Vec::with_capacity(1) };
+        let mut prefixed = false;
+        loop {
+            if self.eat_keyword("!") {
+                pipeline.negated = !pipeline.negated;
+            } else if !self.time_prefix() {
+                break;
+            }
+            prefixed = true;
+        }
+        if prefixed && matches!(self.peek(), None | Some(b'\n' | b';' | b')')) {
+            return Ok(pipeline);
+        }
+        loop {
+            pipeline.commands.push(self.command()?);
+            self.skip_blanks();
+            if self.sees("||") || !(self.eat("|&") || self.eat("|")) {
+                return Ok(pipeline);
+            }
+            self.skip_lines()?;
+        }
+    }
+
+    /// Takes `time [-p] [--]`. With other options it is left to be read as the program of that name.
+    fn time_prefix(&mut self) -> bool {
+        let start = self.at;
+        if !self.eat_keyword("time") {
+            return false;
+        }
+        self.eat_keyword("-p");
+        if !self.eat_keyword("--") && self.sees("-") {
+            self.at = start;
+        }
+        self.at != start
+    }
+
+    pub fn command(&mut self) -> Parsed<Command> {
+        self.skip_blanks();
+        if self.sees_closer() {
+            return Err(self.unexpected());
+        }
+        let start = self.at;
+        let Some(kind) = self.deeper(Self::compound)? else { return self.simple() };
+        let mut command = Command { kind, redirects: Vec::new(), span: self.span(start, self.at) };
+        self.skip_blanks();
+        while self.redirect(&mut command.redirects)? {
+            command.span = self.span(start, self.at);
+            self.skip_blanks();
+        }
+        Ok(command)
+    }
+
+    fn simple(&mut self) -> Parsed<Command> {
+        let (start, mut end) = (self.at, self.at);
+        let (mut assignments, mut words, mut redirects) = (Vec::new(), Vec::<Word>::new(), Vec::new());
+        loop {
+            self.skip_blanks();
+            if self.redirect(&mut redirects)? {
+            } else if !self.sees_word() || (self.dialect == Dialect::Zsh && self.sees_keyword("}")) {
+                break;
+            } else if words.is_empty() {
+                match self.assignment()? {
+                    Ok(assignment) => assignments.push(assignment),
+                    Err(word) => words.push(word),
+                }
+            } else {
+                words.push(self.word()?);
+            }
+            end = self.at;
+        }
+        if end == start {
+            return Err(self.unexpected());
+        }
+        if let ([word], true) = (words.as_slice(), assignments.is_empty() && redirects.is_empty())
+            && let Some(name) = bare(word)
+            && self.sees("(")
+        {
+            let kind = self.deeper(|parser| parser.function(name.into()))?;
+            return Ok(Command { kind, redirects, span: self.span(start, self.at) });
+        }
+        Ok(Command { kind: Kind::Simple { assignments, words }, redirects, span: self.span(start, end) })
+    }
+
+    /// What follows a function's name.
+    pub fn function(&mut self, name: String) -> Parsed<Kind> {
+        self.skip_blanks();
+        let start = self.at;
+        if self.eat("(") {
+            self.skip_blanks();
+            if !self.eat(")") {
+                self.at = start;
+            }
+        }
+        self.skip_lines()?;
+        Ok(Kind::Function { name, body: Rc::new(self.command()?) })
+    }
+
+    /// An assignment, or else the word that stands there. Before a command's name, and only there,
+    /// `a[i j]` is one word.
+    fn assignment(&mut self) -> Parsed<Result<Assignment, Word>> {
+        let start = self.at;
+        let name = self.take_while(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+        if !is_name(&name) {
+            self.at = start;
+            return self.word().map(Err);
+        }
+        let subscript = if self.eat("[") { Some(self.subscript()?) } else { None };
+        let append = self.eat("+=");
+        if append || self.eat("=") {
+            let value = if self.sees("(") { self.word_from_array()? } else { self.word()? };
+            return Ok(Ok(Assignment { name, subscript, append, value }));
+        }
+        let Some(subscript) = subscript else {
+            self.at = start;
+            return self.word().map(Err);
+        };
+        let mut word = vec![Part::Bare(name), Part::GlobGroup(subscript)];
+        word.extend(self.word()?);
+        Ok(Err(word))
+    }
+}

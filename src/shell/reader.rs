@@ -1,0 +1,252 @@
+//! The parser's state and its character reader, which removes line continuations and enforces the limits.
+
+use super::redirect::PendingHeredoc;
+use super::syntax::Span;
+use super::{Error, MAX_DEPTH};
+
+pub type Parsed<T> = Result<T, Error>;
+
+/// Where the two shells read the same text differently, bash is tried first.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Dialect {
+    Bash,
+    Zsh,
+}
+
+/// The tree of this many words stays within about 100 MB.
+const MAX_WORDS: usize = 400_000;
+
+pub struct Parser<'a> {
+    pub text: &'a str,
+    pub at: usize,
+    pub dialect: Dialect,
+    pub heredocs: Vec<PendingHeredoc>,
+    pub in_substitution: bool,
+    /// An error in text that bash parses only when it runs, and after which it carries on.
+    pub late_error: Option<Error>,
+    /// For text cut out of other text: where each of its bytes stood in the original.
+    origins: Option<&'a [usize]>,
+    depth: usize,
+    words: usize,
+    /// How many more bytes may be read a second time.
+    rereads: usize,
+}
+
+pub fn ends_word(byte: u8) -> bool {
+    matches!(byte, b' ' | b'\t' | b'\n' | b';' | b'&' | b'|' | b'(' | b')' | b'<' | b'>')
+}
+
+impl<'a> Parser<'a> {
+    pub fn new(text: &'a str, dialect: Dialect) -> Self {
+        Self {
+            text,
+            at: 0,
+            dialect,
+            heredocs: Vec::new(),
+            in_substitution: false,
+            late_error: None,
+            origins: None,
+            depth: 0,
+            words: 0,
+            rereads: 8 * text.len() + 100_000,
+        }
+    }
+
+    pub fn rest(&self) -> &'a str {
+        self.text.get(self.at..).unwrap_or_default()
+    }
+
+    /// The coming bytes with their offsets, without continuations.
+    fn ahead(&self) -> impl Iterator<Item = (usize, u8)> + 'a {
+        let (bytes, mut at) = (self.text.as_bytes(), self.at);
+        std::iter::from_fn(move || {
+            while bytes.get(at..at + 2) == Some(b"\\\n") {
+                at += 2;
+            }
+            at += 1;
+            Some((at - 1, *bytes.get(at - 1)?))
+        })
+    }
+
+    pub fn peek(&mut self) -> Option<u8> {
+        while self.text.as_bytes().get(self.at..self.at + 2) == Some(b"\\\n") {
+            self.at += 2;
+        }
+        self.text.as_bytes().get(self.at).copied()
+    }
+
+    pub fn peek_second(&self) -> Option<u8> {
+        self.ahead().nth(1).map(|(_, byte)| byte)
+    }
+
+    /// Takes the next character as it stands, even the start of a continuation.
+    pub fn take_raw(&mut self) -> Option<char> {
+        let next = self.rest().chars().next()?;
+        self.at += next.len_utf8();
+        Some(next)
+    }
+
+    pub fn take_while(&mut self, wanted: impl Fn(u8) -> bool) -> String {
+        let mut taken = String::new();
+        while self.peek().is_some_and(&wanted) {
+            taken.extend(self.take_raw());
+        }
+        taken
+    }
+
+    fn end_of(&self, token: &str) -> Option<usize> {
+        let mut ahead = self.ahead();
+        token.bytes().try_fold(self.at, |_, wanted| ahead.next().filter(|next| next.1 == wanted).map(|next| next.0 + 1))
+    }
+
+    pub fn sees(&self, token: &str) -> bool {
+        self.end_of(token).is_some()
+    }
+
+    pub fn eat(&mut self, token: &str) -> bool {
+        self.end_of(token).map(|end| self.at = end).is_some()
+    }
+
+    pub fn expect(&mut self, token: &str) -> Parsed<()> {
+        if self.eat(token) { Ok(()) } else { Err(self.wanted(token)) }
+    }
+
+    /// Whether the next word is exactly this one, unquoted.
+    pub fn sees_keyword(&self, keyword: &str) -> bool {
+        if !self.sees(keyword) {
+            return false;
+        }
+        let mut after = self.ahead().skip(keyword.len()).map(|(_, byte)| byte);
+        match (after.next(), after.next()) {
+            (Some(b'<' | b'>'), Some(b'(')) => false,
+            (next, _) => next.is_none_or(ends_word),
+        }
+    }
+
+    pub fn eat_keyword(&mut self, keyword: &str) -> bool {
+        self.skip_blanks();
+        self.sees_keyword(keyword) && self.eat(keyword)
+    }
+
+    pub fn expect_keyword(&mut self, keyword: &str) -> Parsed<()> {
+        if self.eat_keyword(keyword) { Ok(()) } else { Err(self.wanted(keyword)) }
+    }
+
+    /// Skips spaces and a comment, up to the newline.
+    pub fn skip_blanks(&mut self) {
+        while matches!(self.peek(), Some(b' ' | b'\t')) {
+            self.at += 1;
+        }
+        if self.peek() == Some(b'#') {
+            self.at += self.rest().find('\n').unwrap_or(self.rest().len());
+        }
+    }
+
+    pub fn skip_lines(&mut self) -> Parsed<()> {
+        self.skip_blanks();
+        while self.eat("\n") {
+            self.heredoc_bodies()?;
+            self.skip_blanks();
+        }
+        Ok(())
+    }
+
+    pub fn origin(&self, at: usize) -> usize {
+        self.origins.map_or(at, |origins| origins.get(at).or(origins.last()).copied().unwrap_or_default())
+    }
+
+    pub fn span(&self, start: usize, end: usize) -> Span {
+        let first = self.origin(start);
+        first..if end > start { self.origin(end - 1) + 1 } else { first }
+    }
+
+    pub fn error(&self, message: impl Into<String>) -> Error {
+        Error::Syntax { message: message.into(), at: self.origin(self.at) }
+    }
+
+    pub fn wanted(&self, token: &str) -> Error {
+        match self.next_token() {
+            Some(found) => self.error(format!("`{token}` is missing before `{found}`")),
+            None => self.error(format!("`{token}` is missing")),
+        }
+    }
+
+    pub fn unexpected(&self) -> Error {
+        match self.next_token() {
+            Some(found) => self.error(format!("`{found}` is not expected here")),
+            None => self.error("the line ends too early"),
+        }
+    }
+
+    fn next_token(&self) -> Option<String> {
+        let token: String = self.rest().chars().take(20).take_while(|next| !matches!(next, ' ' | '\n')).collect();
+        (!token.is_empty()).then_some(token)
+    }
+
+    pub fn deeper<T>(&mut self, parse: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
+        if self.depth >= MAX_DEPTH {
+            return Err(Error::Limit("it nests more than 128 levels deep"));
+        }
+        self.depth += 1;
+        let parsed = parse(self);
+        self.depth -= 1;
+        parsed
+    }
+
+    pub fn count_word(&mut self) -> Parsed<()> {
+        self.words += 1;
+        if self.words > MAX_WORDS { Err(Error::Limit("it has more than 400,000 words")) } else { Ok(()) }
+    }
+
+    fn reread(&mut self, bytes: usize) -> Parsed<()> {
+        self.rereads = self.rereads.checked_sub(bytes).ok_or(Error::Limit("it is too tangled to parse"))?;
+        Ok(())
+    }
+
+    pub fn rewind(&mut self, to: usize) -> Parsed<()> {
+        self.reread(self.at.saturating_sub(to))?;
+        self.at = to;
+        Ok(())
+    }
+
+    /// Parses text that was cut out of this text, under the same limits. Bash reads such text only when
+    /// it runs it, so what `parse` had found before a syntax error is kept and the error is reported last.
+    pub fn excerpt<T: Default>(
+        &mut self,
+        excerpt: &Excerpt,
+        parse: impl FnOnce(&mut Parser, &mut T) -> Parsed<()>,
+    ) -> Parsed<T> {
+        self.reread(excerpt.text.len())?;
+        let mut inner = Parser::new(&excerpt.text, self.dialect);
+        inner.origins = Some(&excerpt.origins);
+        (inner.depth, inner.words, inner.rereads) = (self.depth, self.words, self.rereads);
+        let mut found = T::default();
+        let error = inner.deeper(|inner| parse(inner, &mut found)).err().or(inner.late_error);
+        (self.words, self.rereads) = (inner.words, inner.rereads);
+        match error {
+            Some(limit @ Error::Limit(_)) => return Err(limit),
+            error => self.late_error = self.late_error.take().or(error),
+        }
+        Ok(found)
+    }
+}
+
+/// Text on its way to a parse of its own, such as a backtick's body with its escapes removed.
+#[derive(Default)]
+pub struct Excerpt {
+    pub text: String,
+    origins: Vec<usize>,
+}
+
+impl Excerpt {
+    /// Adds text that stands at `at` in the parser's text.
+    pub fn push(&mut self, parser: &Parser, text: &str, at: usize) {
+        self.text.push_str(text);
+        self.origins.extend((at..at + text.len()).map(|at| parser.origin(at)));
+    }
+
+    pub fn truncate(&mut self, length: usize) {
+        self.text.truncate(length);
+        self.origins.truncate(length);
+    }
+}

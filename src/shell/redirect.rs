@@ -1,0 +1,155 @@
+//! Redirections and here-documents.
+
+use std::cell::OnceCell;
+use std::rc::Rc;
+
+use super::reader::{Excerpt, Parsed, Parser, ends_word};
+use super::syntax::{Part, Redirect, RedirectKind, Word, is_name};
+
+/// A here-document whose body starts after the next newline.
+pub struct PendingHeredoc {
+    delimiter: String,
+    /// Any quoting in the delimiter makes the body plain data.
+    quoted: bool,
+    strips_tabs: bool,
+    body: Rc<OnceCell<Word>>,
+}
+
+impl Parser<'_> {
+    /// Takes the redirection that starts here, if one does.
+    pub fn redirect(&mut self, into: &mut Vec<Redirect>) -> Parsed<bool> {
+        let start = self.at;
+        let descriptor = self.descriptor();
+        if !matches!(self.peek(), Some(b'<' | b'>' | b'&')) || self.sees("<(") || self.sees(">(") {
+            self.at = start;
+            return Ok(false);
+        }
+        let both = descriptor.is_none();
+        let kind = match () {
+            () if self.eat("<<<") => RedirectKind::HereString(self.required_word()?),
+            () if self.eat("<<-") => self.heredoc(true)?,
+            () if self.eat("<<") => self.heredoc(false)?,
+            () if self.eat("<>") => RedirectKind::Update(self.required_word()?),
+            () if self.sees("<&") || self.sees(">&") => {
+                let reads = self.eat("<&") || !self.eat(">&");
+                let descriptor = descriptor.or(reads.then_some(0));
+                self.skip_blanks();
+                let kind = if self.eat("-") { RedirectKind::Close } else { RedirectKind::Duplicate(self.required_word()?) };
+                into.push(Redirect { descriptor, kind });
+                return Ok(true);
+            }
+            () if self.eat("<") => RedirectKind::Read(self.required_word()?),
+            () if self.eat(">>") || (both && self.eat("&>>")) => RedirectKind::Append(self.required_word()?),
+            () if self.eat(">! ") => {
+                // zsh overwrites the next word, while to bash it is still an argument.
+                let after = self.at;
+                let target = self.required_word().unwrap_or_default();
+                self.rewind(after)?;
+                RedirectKind::Write(target)
+            }
+            () if self.eat(">|") || self.eat(">") || (both && self.eat("&>")) => {
+                RedirectKind::Write(self.required_word()?)
+            }
+            () => {
+                self.at = start;
+                return Ok(false);
+            }
+        };
+        into.push(Redirect { descriptor, kind });
+        Ok(true)
+    }
+
+    /// The `2` or `{name}` that may stand before an operator.
+    fn descriptor(&mut self) -> Option<u32> {
+        let start = self.at;
+        let number = match self.peek()? {
+            b'0'..=b'9' => self.take_while(|byte| byte.is_ascii_digit()).parse().ok(),
+            b'{' if self.eat("{") => {
+                let name = self.take_while(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+                (is_name(&name) && self.eat("}")).then_some(u32::MAX)
+            }
+            _ => None,
+        };
+        if number.is_none() {
+            self.at = start;
+        }
+        number
+    }
+
+    fn heredoc(&mut self, strips_tabs: bool) -> Parsed<RedirectKind> {
+        self.skip_blanks();
+        let (mut delimiter, mut quoted) = (String::new(), false);
+        while let Some(next) = self.peek().filter(|&next| !ends_word(next)) {
+            let expands = next == b'`' || self.sees("$(") || self.sees("${") || self.sees("$[");
+            let mut piece = Word::new();
+            if !expands && next == b'$' && !self.sees("$'") && !self.sees("$\"") {
+                delimiter.extend(self.take_raw());
+            } else if !expands {
+                self.unquoted_piece(&mut piece)?;
+            }
+            if expands || piece.iter().any(|part| !matches!(part, Part::Bare(_) | Part::Quoted(_))) {
+                return Err(self.error("a here-document's delimiter holds an expansion"));
+            }
+            for part in piece {
+                quoted |= matches!(part, Part::Quoted(_));
+                if let Part::Bare(text) | Part::Quoted(text) = part {
+                    delimiter.push_str(&text);
+                }
+            }
+        }
+        if delimiter.is_empty() && !quoted {
+            return Err(self.error("a here-document has no delimiter"));
+        }
+        let body = Rc::new(OnceCell::new());
+        self.heredocs.push(PendingHeredoc { delimiter, quoted, strips_tabs, body: Rc::clone(&body) });
+        Ok(RedirectKind::HereDocument(body))
+    }
+
+    /// Reads the bodies of the here-documents that the line just ended has opened.
+    pub fn heredoc_bodies(&mut self) -> Parsed<()> {
+        for heredoc in std::mem::take(&mut self.heredocs) {
+            let body = self.heredoc_text(&heredoc);
+            let word = if heredoc.quoted || !body.text.contains(['$', '`', '\\']) {
+                vec![Part::Quoted(body.text)]
+            } else {
+                self.excerpt(&body, |parser, word| parser.quoted_text(word, None))?
+            };
+            heredoc.body.get_or_init(|| word);
+        }
+        Ok(())
+    }
+
+    fn heredoc_text(&mut self, heredoc: &PendingHeredoc) -> Excerpt {
+        let mut body = Excerpt::default();
+        while !self.rest().is_empty() {
+            let line_start = body.text.len();
+            if heredoc.strips_tabs {
+                self.at += self.rest().bytes().take_while(|&byte| byte == b'\t').count();
+            }
+            let first = self.at;
+            loop {
+                let line = self.rest().split('\n').next().unwrap_or_default();
+                let backslashes = line.bytes().rev().take_while(|&byte| byte == b'\\').count();
+                let continued = !heredoc.quoted && backslashes % 2 == 1;
+                body.push(self, &line[..line.len() - usize::from(continued)], self.at);
+                self.at = self.text.len().min(self.at + line.len() + 1);
+                if !continued {
+                    break;
+                }
+            }
+            // Inside `$(…)`, bash also ends the body at a line such as `EOF)`, and reads on from there.
+            let after = body.text[line_start..].strip_prefix(&heredoc.delimiter);
+            let closes = self.in_substitution && after.is_some_and(|after| after.contains(')'));
+            if closes || after == Some("") {
+                if closes {
+                    self.at = first;
+                    self.eat(&heredoc.delimiter);
+                }
+                body.truncate(line_start);
+                break;
+            }
+            body.push(self, "\n", self.at - 1);
+        }
+        body
+    }
+}

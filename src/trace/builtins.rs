@@ -1,0 +1,224 @@
+//! The commands that change the shell itself.
+
+use std::rc::Rc;
+
+use super::scope::Scope;
+use super::variables::hides_a_command;
+use super::{Traced, Tracer};
+use crate::effect::Effect;
+use crate::pattern::listed;
+use crate::programs::{Language, Options};
+use crate::shell::expand::{self, Shell};
+use crate::shell::syntax::{Part, Word, is_name};
+use crate::target::Pick;
+use crate::text::among;
+use crate::value::{HOLE, Source, Value};
+use crate::workspace::Presence;
+
+/// Where `pushd` keeps the folders that it left. No script can name this variable.
+const STACK: &str = "folder stack";
+
+pub fn declares(name: &str) -> bool {
+    matches!(name, "export" | "declare" | "typeset" | "local" | "readonly")
+}
+
+impl Tracer<'_> {
+    /// The words of `export` and its kin, whose assignments are not split.
+    pub(super) fn declaration(&mut self, words: &[Word]) -> Traced<Vec<Value>> {
+        let mut fields = Vec::new();
+        for word in words {
+            match word.as_slice() {
+                [Part::Bare(name), Part::Array(elements)] => {
+                    let values = expand::fields(elements, self)?;
+                    let name = name.trim_end_matches(['=', '+']);
+                    self.set(name, values, false)?;
+                    fields.push(format!("-{name}").into());
+                }
+                [Part::Bare(start), ..] if start.contains('=') => fields.push(expand::single(word, self)?),
+                _ => fields.extend(expand::fields(std::slice::from_ref(word), self)?),
+            }
+        }
+        Ok(fields)
+    }
+
+    /// Follows a builtin and gives the scope in which it failed, or nothing if `name` is none.
+    pub(super) fn builtin(&mut self, step: usize, name: &str, args: &[Value]) -> Traced<Option<Scope>> {
+        let first = args.first().map_or("", |first| first.text.as_str());
+        let evaluates = declares(name) || among(name, "let read unset test [") || (name, first) == ("printf", "-v");
+        if evaluates && args.iter().any(|arg| hides_a_command(&arg.text)) {
+            self.reevaluate()?;
+        }
+        match name {
+            "cd" | "pushd" | "popd" => return self.change_folder(name, args).map(Some),
+            "test" | "[" => return Ok(Some(self.test(args.strip_suffix(&["]".into()]).unwrap_or(args)))),
+            "command" if listed("-v -V -pv", first) => return Ok(None),
+            "command" | "builtin" | "exec" | "noglob" | "nocorrect" => {
+                let command = Options::leading(args, "a", 0).operands;
+                return self.under(step, |tracer| tracer.words(&command, false)).map(Some);
+            }
+            "eval" => {
+                let code = Value::joined(args.strip_prefix(&["--".into()]).unwrap_or(args), " ");
+                return self.script(step, Language::Shell, &code).map(Some);
+            }
+            "source" | "." => self.source(step, args)?,
+            "trap" | "alias" => {
+                for arg in Options::leading(args, "", 0).operands.iter().take(if name == "trap" { 1 } else { usize::MAX }) {
+                    let code = if name == "trap" { &arg.text } else { arg.text.split_once('=').map_or("", |it| it.1) };
+                    self.pending.traps.push((arg.with_text(code), self.scope.clone(), self.frame.clone(), step));
+                }
+            }
+            "exit" => self.scope.reached = false,
+            "return" | "break" | "continue" => {
+                self.pending.jumps.push(self.scope.clone());
+                self.scope.reached = false;
+            }
+            "set" => self.set_options(step, args)?,
+            "shift" => {
+                let mut rest = self.variable("@");
+                let count = if args.is_empty() { Some(1) } else { first.parse().ok() };
+                match count.filter(|&count| count <= rest.len() && rest.iter().all(Value::is_known)) {
+                    Some(count) => drop(rest.drain(..count)),
+                    None => rest = vec![Value::mixed(&rest)],
+                }
+                self.set("@", rest, false)?;
+            }
+            "unset" => {
+                for arg in args.iter().filter(|arg| !arg.text.starts_with('-')) {
+                    self.charge(self.scope.functions.len())?;
+                    Rc::make_mut(&mut self.scope.functions).remove(&arg.text);
+                    self.set(&arg.text, Vec::new(), false)?;
+                }
+            }
+            "read" | "mapfile" | "readarray" => self.read(args)?,
+            "printf" if first == "-v" => self.forget(args.get(1).map_or("", |name| &name.text), Value::mixed(args))?,
+            "let" | "getopts" => {
+                let words = Value::joined(args, " ").text;
+                words.split(|next: char| !next.is_alphanumeric() && next != '_').try_for_each(|name| self.forget(name, Value::unknown()))?;
+            }
+            _ if declares(name) => self.declare(step, name, args)?,
+            _ => return Ok(None),
+        }
+        Ok(Some(self.scope.clone()))
+    }
+
+    fn forget(&mut self, name: &str, value: Value) -> Traced {
+        if is_name(name) { self.assign(name, value) } else { Ok(()) }
+    }
+
+    fn read(&mut self, args: &[Value]) -> Traced {
+        let options = Options::parse(args, "a d n N p u C c");
+        let names: Vec<&Value> = options.operands.iter().chain(options.values("a")).collect();
+        let line = match self.input.text.trim() {
+            _ if names.len() > 1 => Value::mixed([&self.input]),
+            word if !word.is_empty() && !word.contains(char::is_whitespace) => self.input.with_text(word),
+            _ => Value::mixed([&self.input]),
+        };
+        names.into_iter().try_for_each(|name| self.forget(&name.text, line.clone()))
+    }
+
+    fn declare(&mut self, step: usize, builtin: &str, args: &[Value]) -> Traced {
+        let options = Options::parse(args, "");
+        let export = builtin == "export" || options.has("x");
+        if options.operands.is_empty() && options.only("p x") && builtin != "local" {
+            return self.output(step, Value::of(Source::Environment));
+        }
+        for arg in &options.operands {
+            match arg.text.split_once('=') {
+                // A reference, an integer or a case conversion: the value is not the text.
+                Some((name, _)) if options.has("n i l u") || name.ends_with('+') => {
+                    self.record(step, Effect::Unknown)?;
+                    self.set(name.trim_end_matches('+'), vec![Value::mixed([arg])], export)?;
+                }
+                Some((name, value)) if is_name(name) => {
+                    // A local outlives its function here, so it must cover the value that it hides.
+                    let value = match self.scope.variables.get(name).and_then(|hidden| hidden.values.first()) {
+                        Some(hidden) if builtin == "local" => super::scope::either(hidden, &arg.with_text(value)),
+                        _ => arg.with_text(value),
+                    };
+                    self.set(name, vec![value], export)?;
+                }
+                _ if !is_name(&arg.text) => self.record(step, Effect::Unknown)?,
+                _ if options.has("p") => {
+                    let values = self.variable(&arg.text);
+                    self.output(step, Value::mixed(&values))?;
+                }
+                _ if export && !options.has("f") => {
+                    let values = self.variable(&arg.text);
+                    self.set(&arg.text, values, true)?;
+                }
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn set_options(&mut self, step: usize, args: &[Value]) -> Traced {
+        if args.is_empty() {
+            return self.output(step, Value::of(Source::Environment));
+        }
+        let options = Options::leading(args, "o", 0);
+        let turns_off = options.operands.first().is_some_and(|first| first.text.starts_with('+'));
+        if turns_off {
+            self.scope.exits_on_failure &= !options.operands.iter().any(|arg| arg.text.contains('e'));
+            return Ok(());
+        }
+        if options.has("a") || options.values("o").any(|name| name.text == "allexport") {
+            self.record(step, Effect::Unknown)?;
+        }
+        self.scope.exits_on_failure |= options.has("e") || options.values("o").any(|name| name.text == "errexit");
+        if options.dashes.is_some() || !options.operands.is_empty() { self.set("@", options.operands, false) } else { Ok(()) }
+    }
+
+    fn source(&mut self, step: usize, args: &[Value]) -> Traced {
+        let Some(file) = args.first() else { return Ok(()) };
+        self.record(step, Effect::Unknown)?;
+        if file.text.ends_with("/activate") {
+            return self.set("VIRTUAL_ENV", vec![Value::unknown()], true);
+        }
+        let code = self.as_shell(|run| run.output = run.read(file))?;
+        // An environment file only sets variables, whose values must stay out of every message.
+        if !listed("*.env *.env.* *.envrc", &file.text) || !code.is_opaque() {
+            let failed = self.script(step, Language::Shell, &code)?;
+            self.join(failed)?;
+        }
+        Ok(())
+    }
+
+    fn change_folder(&mut self, builtin: &str, args: &[Value]) -> Traced<Scope> {
+        let mut failed = self.scope.clone();
+        let mut stack = self.scope.variables.get(STACK).map(|stack| stack.values.clone()).unwrap_or_default();
+        let to = match Options::parse(args, "").operands.pop() {
+            _ if builtin == "popd" => stack.pop(),
+            Some(to) if to.text == "-" => self.variable("OLDPWD").pop(),
+            None => self.variable("HOME").pop(),
+            to => to,
+        };
+        let to = to.unwrap_or_else(Value::unknown);
+        let targets: Vec<_> = self.scope.folders.iter().map(|folder| self.target(&to, folder)).collect();
+        failed.reached &= targets.iter().any(|target| self.presence(target) != Presence::Folder);
+        if builtin != "cd" {
+            stack.extend((builtin == "pushd").then(|| self.scope.folder()));
+            self.set(STACK, stack, false)?;
+        }
+        self.set("OLDPWD", vec![self.scope.folder()], false)?;
+        self.scope.set_folders(targets.iter().map(|target| match target.pick {
+            Pick::Itself => target.spelled().to_string_lossy().into_owned(),
+            _ => format!("{}{HOLE}", target.path.display()),
+        }));
+        Ok(failed)
+    }
+
+    /// A file test that the disk settles leaves one of its outcomes unreached.
+    pub(super) fn test(&mut self, words: &[Value]) -> Scope {
+        let mut failed = self.scope.clone();
+        let (negated, words) = words.strip_prefix(&["!".into()]).map_or((false, words), |rest| (true, rest));
+        let ([operator, path], [folder]) = (words, &*self.scope.folders) else { return failed };
+        let holds = match (operator.text.as_str(), self.presence(&self.target(path, folder))) {
+            ("-e" | "-f" | "-r", Presence::File) | ("-e" | "-d", Presence::Folder) => true,
+            ("-e" | "-f" | "-r" | "-d" | "-s", Presence::Absent) if !self.ledger.may_have_created() => false,
+            _ => return failed,
+        };
+        if holds == negated { self.scope.reached = false } else { failed.reached = false }
+        failed
+    }
+}

@@ -1,0 +1,222 @@
+//! Simple commands: whether a function, a builtin or a program runs, and what a program then does.
+
+use std::rc::Rc;
+
+use super::scope::{Function, Scope};
+use super::{Traced, Tracer};
+use crate::effect::{Effect, Hazard, Standing};
+use crate::programs::{self, Hosts, Run, World};
+use crate::shell::expand;
+use crate::shell::syntax::{Assignment, Word, bare};
+use crate::target::{Pick, Place, Target};
+use crate::text::among;
+use crate::value::{HOLE, Source, Value};
+use crate::workspace::Presence;
+
+/// A program in one of these is taken to be what its name says.
+const SYSTEM_FOLDERS: &str = "/bin /usr/bin /sbin /usr/sbin /usr/local/bin /opt/homebrew/bin /run/current-system/sw/bin";
+
+impl Tracer<'_> {
+    pub(super) fn simple(&mut self, assignments: &[Assignment], words: &[Word]) -> Traced<Scope> {
+        let declares = words.first().and_then(|first| bare(first)).is_some_and(super::builtins::declares);
+        let words = if declares { self.declaration(words)? } else { expand::fields(words, self)? };
+        if words.is_empty() {
+            assignments.iter().try_for_each(|assignment| self.assignment(assignment, false))?;
+            return Ok(self.scope.clone());
+        }
+        if assignments.is_empty() {
+            return self.words(&words, true);
+        }
+        let outer = Rc::clone(&self.scope.variables);
+        assignments.iter().try_for_each(|assignment| self.assignment(assignment, true))?;
+        let step = self.steps.len();
+        let mut failed = self.words(&words, true)?;
+        if let Some(step) = self.steps.get_mut(step).filter(|step| step.standing == Standing::Written) {
+            step.standing = Standing::Prefixed;
+        }
+        for Assignment { name, .. } in assignments {
+            let variables = self.variables()?;
+            match outer.get(name) {
+                Some(variable) => variables.insert(name.clone(), variable.clone()),
+                None => variables.remove(name),
+            };
+        }
+        failed.variables = Rc::clone(&self.scope.variables);
+        Ok(failed)
+    }
+
+    /// Follows a command whose words are expanded. A wrapper runs programs only, never `functions`.
+    pub(super) fn words(&mut self, words: &[Value], functions: bool) -> Traced<Scope> {
+        let Some((program, args)) = words.split_first() else { return Ok(self.scope.clone()) };
+        let step = self.step(words)?;
+        if let Some(function) = self.scope.functions.get(&program.text).filter(|_| functions).cloned() {
+            self.function(step, &function, words)?;
+            if function.certain {
+                return Ok(self.scope.clone());
+            }
+        }
+        if let Some(failed) = self.builtin(step, &program.text, args)? {
+            return Ok(failed);
+        }
+        let failed = self.scope.clone();
+        // An npm package's name has a slash but is no path, and in zsh `=ls` is the path of `ls`.
+        let path = program.text.rsplit_once('/').filter(|_| !program.text.starts_with('@'));
+        let name = path.map_or(program.text.trim_start_matches('='), |(_, name)| name);
+        if name.contains(HOLE) || (program.is_glob && name.contains(['*', '?', '['])) {
+            self.unseen(step, program)?;
+            // It may expand to nothing, or to a wrapper.
+            self.under(step, |tracer| tracer.words(args, false))?;
+            return Ok(failed);
+        }
+        let elsewhere = path.is_some_and(|(folder, _)| !among(folder, SYSTEM_FOLDERS));
+        self.perform(step, name, args, &|run| {
+            if elsewhere {
+                run.executes(program);
+            }
+            programs::describe(run);
+        })?;
+        Ok(failed)
+    }
+
+    pub(super) fn unseen(&mut self, step: usize, code: &Value) -> Traced {
+        let (hazard, what) = if code.sources.contains(&Source::Download) {
+            (Hazard::RunDownload, "run code that it downloads, unseen")
+        } else if code.sources.contains(&Source::Decoded) {
+            (Hazard::RunUnseen, "run encoded text, unseen")
+        } else {
+            (Hazard::RunUnseen, "run code that cannot be seen here")
+        };
+        self.record(step, Effect::Hazard(hazard, what.into()))
+    }
+
+    /// Follows what a step runs.
+    pub(super) fn under<T>(&mut self, step: usize, follow: impl FnOnce(&mut Self) -> Traced<T>) -> Traced<T> {
+        let outer = (self.frame.clone(), self.span.clone());
+        self.frame.parent = Some(step);
+        let followed = self.deeper(follow);
+        (self.frame, self.span) = outer;
+        followed
+    }
+
+    fn function(&mut self, step: usize, function: &Function, words: &[Value]) -> Traced {
+        let Some((name, args)) = words.split_first() else { return Ok(()) };
+        let running: Vec<usize> = self.pending.calls.iter().filter(|call| call.0 == name.text).map(|call| call.1).collect();
+        if running.first().is_some_and(|&forks| self.pending.forks > forks) && args.is_empty() {
+            return self.record(step, Effect::Hazard(Hazard::ForkBomb, "start processes without end".into()));
+        }
+        // One round of recursion shows what all the others do.
+        if running.len() > 1 {
+            return Ok(());
+        }
+        let outer_args = self.scope.variables.get("@").map_or_else(|| vec![Value::unknown()], |it| it.values.clone());
+        self.set("@", args.to_vec(), false)?;
+        self.pending.calls.push((name.text.clone(), self.pending.forks));
+        let outer = std::mem::replace(&mut self.frame, function.frame.clone());
+        self.frame.place = outer.place.clone();
+        self.landing(|tracer| tracer.command(&function.body))?;
+        self.frame = outer;
+        self.pending.calls.pop();
+        self.set("@", outer_args, false)
+    }
+
+    /// Asks `describe` what a step does in each folder that the shell may be in, and follows what it runs.
+    pub(super) fn perform(&mut self, step: usize, name: &str, args: &[Value], describe: &dyn Fn(&mut Run)) -> Traced {
+        let mut outputs = Vec::new();
+        for folder in Rc::clone(&self.scope.folders).iter() {
+            self.charge(self.input.weight())?;
+            let world = Surroundings { tracer: self, folder };
+            let mut run = Run::new(name, args, &self.input, &world);
+            describe(&mut run);
+            let Run { effects, nested, output, .. } = run;
+            effects.into_iter().try_for_each(|effect| self.record(step, effect))?;
+            let (_, mut all) = self.capture_if_any(|tracer| nested.into_iter().try_for_each(|it| tracer.nested(step, folder, it)))?;
+            all.push(&output);
+            outputs.push(all);
+        }
+        let output = outputs.into_iter().reduce(|mut a, b| {
+            if a.text != b.text {
+                a.text = HOLE.into();
+            }
+            a.add_sources(&b.sources);
+            a
+        });
+        self.output(step, output.unwrap_or_default())
+    }
+
+    /// Captures only if the output is being captured anyway, so that what is shown is blamed on its own step.
+    fn capture_if_any(&mut self, follow: impl FnOnce(&mut Self) -> Traced) -> Traced<((), Value)> {
+        if self.captured.is_some() { self.capture(follow) } else { Ok((follow(self)?, Value::default())) }
+    }
+
+    pub(super) fn target(&self, argument: &Value, folder: &str) -> Target {
+        self.ledger.through_links(Target::new(argument, folder, &self.frame.place))
+    }
+
+    pub(super) fn presence(&self, target: &Target) -> Presence {
+        let on_disk = || target.exact().map_or(Presence::Unknown, |path| self.workspace.presence(path));
+        self.ledger.presence(target, on_disk)
+    }
+}
+
+/// What a program can learn of the point in the call at which it runs.
+struct Surroundings<'a> {
+    tracer: &'a Tracer<'a>,
+    folder: &'a str,
+}
+
+impl World for Surroundings<'_> {
+    fn target(&self, argument: &Value) -> Target {
+        self.tracer.target(argument, self.folder)
+    }
+
+    fn place(&self) -> &Place {
+        &self.tracer.frame.place
+    }
+
+    fn variable(&self, name: &str) -> Option<Value> {
+        self.tracer.scope.variables.get(name)?.values.first().cloned()
+    }
+
+    fn inherited(&self, name: &str) -> Value {
+        self.tracer.inherited(name)
+    }
+
+    fn in_virtualenv(&self) -> bool {
+        self.variable("VIRTUAL_ENV").is_some() || self.tracer.workspace.in_virtualenv()
+    }
+
+    fn presence(&self, target: &Target) -> Presence {
+        self.tracer.presence(target)
+    }
+
+    fn contents(&self, target: &Target) -> Value {
+        self.tracer.ledger.contents(target)
+    }
+
+    fn text_on_disk(&self, target: &Target) -> Option<String> {
+        self.tracer.workspace.text(target.exact()?)
+    }
+
+    fn checkout(&self) -> Option<String> {
+        let folder = self.target(&".".into());
+        Some(self.tracer.workspace.checkout_of(folder.exact()?)?.to_string_lossy().into_owned())
+    }
+
+    fn git_alias(&self, name: &str) -> Option<String> {
+        self.tracer.workspace.git_alias(self.target(&".".into()).exact()?, name)
+    }
+
+    fn matches(&self, glob: &Target) -> Option<Vec<Target>> {
+        let is_plain_glob = matches!(glob.pick, Pick::Glob(_)) && glob.is_known();
+        let paths = is_plain_glob.then(|| self.tracer.workspace.expand(glob))??;
+        (1..=256).contains(&paths.len()).then(|| paths.into_iter().map(Target::local).collect())
+    }
+
+    fn fresh_number(&self) -> usize {
+        self.tracer.steps.len()
+    }
+
+    fn hosts(&self) -> Hosts {
+        self.tracer.hosts
+    }
+}

@@ -1,0 +1,159 @@
+//! Follows a call from its first command to its last: the folder, variables, pipes, nested code and
+//! what earlier commands left behind. Only this module recurses, under one budget.
+
+mod builtins;
+mod command;
+mod flow;
+mod ledger;
+mod nested;
+mod redirect;
+mod scope;
+mod tools;
+mod variables;
+
+use std::path::PathBuf;
+use std::rc::Rc;
+
+use crate::call::Call;
+use crate::effect::{Effect, Standing, Step};
+use crate::programs::Hosts;
+use crate::shell::syntax::Span;
+use crate::shell::{Error, MAX_DEPTH};
+use crate::target::Place;
+use crate::value::{Source, Value};
+use crate::workspace::Workspace;
+use ledger::Ledger;
+use scope::Scope;
+
+/// One unit is about the work of copying sixteen bytes, and a step costs `STEP`.
+const BUDGET: usize = 8_000_000;
+const STEP: usize = 60;
+
+type Traced<T = ()> = Result<T, Error>;
+
+#[derive(Debug)]
+pub struct Trace {
+    pub steps: Vec<Step>,
+    /// Why not all of the call could be followed. The steps found before it stand.
+    pub error: Option<Error>,
+}
+
+pub fn follow(call: &Call, workspace: &Workspace, hosts: Hosts) -> Trace {
+    let mut tracer = Tracer {
+        workspace,
+        hosts,
+        steps: Vec::new(),
+        syntax_error: None,
+        ledger: Ledger::default(),
+        budget: BUDGET,
+        depth: 0,
+        scope: Scope::new(&workspace.start().to_string_lossy()),
+        frame: Frame::default(),
+        span: 0..0,
+        input: Value::default(),
+        captured: None,
+        pending: flow::Pending::default(),
+    };
+    let error = tracer.call(call).err().or(tracer.syntax_error);
+    Trace { steps: tracer.steps, error }
+}
+
+struct Tracer<'a> {
+    workspace: &'a Workspace<'a>,
+    hosts: Hosts,
+    steps: Vec<Step>,
+    syntax_error: Option<Error>,
+    ledger: Ledger,
+    budget: usize,
+    depth: usize,
+    scope: Scope,
+    frame: Frame,
+    /// The current command, in the frame's text.
+    span: Span,
+    input: Value,
+    /// The output so far, if it goes anywhere but into the tool's result.
+    captured: Option<Value>,
+    pending: flow::Pending,
+}
+
+/// The code that is being followed, and how it was reached.
+#[derive(Clone, Default)]
+struct Frame {
+    text: Rc<str>,
+    /// Where the holes in the text came from.
+    origins: Rc<[Source]>,
+    /// The step that runs this code, unless it is the call's own.
+    parent: Option<usize>,
+    script: Option<Rc<PathBuf>>,
+    place: Place,
+}
+
+impl Tracer<'_> {
+    fn charge(&mut self, work: usize) -> Traced {
+        self.budget = self.budget.checked_sub(work).ok_or(Error::Limit("it is too much work to follow"))?;
+        Ok(())
+    }
+
+    fn deeper<T>(&mut self, follow: impl FnOnce(&mut Self) -> Traced<T>) -> Traced<T> {
+        if self.depth >= 2 * MAX_DEPTH {
+            return Err(Error::Limit("it nests too deeply"));
+        }
+        self.depth += 1;
+        let followed = follow(self);
+        self.depth -= 1;
+        followed
+    }
+
+    /// Starts a step for the current command, and gives its index.
+    fn step(&mut self, words: &[Value]) -> Traced<usize> {
+        const LONGEST_PIECE: usize = 2_000;
+        let text = self.frame.text.get(self.span.clone()).unwrap_or_default();
+        let piece = text[..text.floor_char_boundary(LONGEST_PIECE)].to_owned();
+        self.charge(STEP + piece.len() / 16 + words.iter().map(|word| word.weight() + 4).sum::<usize>())?;
+        let parent = self.frame.parent.and_then(|parent| self.steps.get(parent));
+        self.steps.push(Step {
+            words: words.iter().map(|word| word.text.clone()).collect(),
+            piece,
+            span: parent.map_or(Some(self.span.clone()), |parent| parent.span.clone()),
+            standing: self.frame.parent.map_or(Standing::Written, Standing::Under),
+            effects: Vec::new(),
+            follows: self.scope.follows,
+            skipped: !self.scope.reached,
+            script: self.frame.script.clone(),
+        });
+        Ok(self.steps.len() - 1)
+    }
+
+    fn record(&mut self, step: usize, effect: Effect) -> Traced {
+        self.charge(8 + self.ledger.note(&effect, self.scope.reached))?;
+        if matches!(effect, Effect::Copy { .. } | Effect::Move { .. } | Effect::Git { .. }) {
+            self.scope.follows = self.scope.follows.max(Some(step));
+        }
+        self.steps[step].effects.push(effect);
+        Ok(())
+    }
+
+    /// Records an effect of the shell itself, such as an assignment's.
+    fn record_alone(&mut self, effect: Effect) -> Traced {
+        let step = self.step(&[])?;
+        self.record(step, effect)
+    }
+
+    /// Sends a step's output where it goes.
+    fn output(&mut self, step: usize, output: Value) -> Traced {
+        self.charge(output.weight())?;
+        match &mut self.captured {
+            Some(captured) => captured.push(&output),
+            None if output.sources.is_empty() => {}
+            None => self.record(step, Effect::Show(output))?,
+        }
+        Ok(())
+    }
+
+    fn capture<T>(&mut self, follow: impl FnOnce(&mut Self) -> Traced<T>) -> Traced<(T, Value)> {
+        let outer = self.captured.replace(Value::default());
+        let followed = follow(self);
+        let output = std::mem::replace(&mut self.captured, outer).unwrap_or_default();
+        Ok((followed?, output))
+    }
+}

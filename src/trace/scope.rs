@@ -1,0 +1,150 @@
+//! The state of a shell at one point of a call, and how the states of two branches join.
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use super::{Frame, Traced, Tracer};
+use crate::shell::syntax::Command;
+use crate::value::{HOLE, Value};
+
+/// With more folders than this to choose from, the folder is unknown.
+const MAX_FOLDERS: usize = 6;
+
+#[derive(Clone)]
+pub struct Scope {
+    /// Every folder that the shell may be in, since a `cd` can fail.
+    pub folders: Rc<[String]>,
+    /// Those that the call has set. `@` holds the positional parameters.
+    pub variables: Rc<BTreeMap<String, Variable>>,
+    pub functions: Rc<BTreeMap<String, Function>>,
+    /// `set -e` is in force.
+    pub exits_on_failure: bool,
+    pub reached: bool,
+    /// See `Step::follows`.
+    pub follows: Option<usize>,
+}
+
+#[derive(Clone, PartialEq)]
+pub struct Variable {
+    pub values: Vec<Value>,
+    pub exported: bool,
+}
+
+#[derive(Clone)]
+pub struct Function {
+    pub body: Rc<Command>,
+    pub frame: Frame,
+    /// Otherwise the program of the same name may run instead.
+    pub certain: bool,
+}
+
+impl Scope {
+    pub fn new(folder: &str) -> Self {
+        Self {
+            folders: Rc::new([folder.into()]),
+            variables: Rc::default(),
+            functions: Rc::default(),
+            exits_on_failure: false,
+            reached: true,
+            follows: None,
+        }
+    }
+
+    pub fn unreached(&self) -> Self {
+        Self { reached: false, ..self.clone() }
+    }
+
+    /// The folder, with a hole where the possible ones differ.
+    pub fn folder(&self) -> Value {
+        self.folders.iter().map(|folder| Value::from(folder.as_str())).reduce(|a, b| either(&a, &b)).unwrap_or_default()
+    }
+
+    pub fn same_as(&self, other: &Self) -> bool {
+        self.folders == other.folders && (Rc::ptr_eq(&self.variables, &other.variables) || self.variables == other.variables)
+    }
+
+    pub fn set_folders(&mut self, folders: impl IntoIterator<Item = String>) {
+        let mut distinct = Vec::new();
+        for folder in folders {
+            if !distinct.contains(&folder) {
+                distinct.push(folder);
+            }
+        }
+        if distinct.len() > MAX_FOLDERS {
+            distinct.truncate(1);
+            distinct.push(HOLE.into());
+        }
+        self.folders = distinct.into();
+    }
+}
+
+/// A value that covers both: the folders that they share, and a hole.
+pub fn either(a: &Value, b: &Value) -> Value {
+    if a == b {
+        return a.clone();
+    }
+    let shared = a.text.split_inclusive('/').zip(b.text.split_inclusive('/'));
+    let shared = shared.take_while(|(a, b)| a == b && a.ends_with('/')).map(|(part, _)| part);
+    let mut either = Value::from(shared.collect::<String>());
+    either.push(&Value::mixed([a, b]));
+    either
+}
+
+impl Tracer<'_> {
+    /// Makes the current scope cover `other` as well.
+    pub(super) fn join(&mut self, other: Scope) -> Traced {
+        if self.scope.reached != other.reached {
+            if other.reached {
+                self.scope = other;
+            }
+            return Ok(());
+        }
+        let mut theirs = other.follows;
+        while self.scope.follows != theirs {
+            self.charge(1)?;
+            if self.scope.follows.is_none() || theirs.is_none() {
+                self.scope.follows = None;
+                break;
+            }
+            let later = if self.scope.follows > theirs { &mut self.scope.follows } else { &mut theirs };
+            *later = later.and_then(|step| self.steps.get(step)?.follows);
+        }
+        self.scope.exits_on_failure &= other.exits_on_failure;
+        if self.scope.folders != other.folders {
+            let folders: Vec<String> = other.folders.iter().chain(self.scope.folders.iter()).cloned().collect();
+            self.scope.set_folders(folders);
+        }
+        if !Rc::ptr_eq(&self.scope.functions, &other.functions) {
+            self.charge(4 * (self.scope.functions.len() + other.functions.len()))?;
+            let functions = Rc::make_mut(&mut self.scope.functions);
+            for (name, function) in functions.iter_mut() {
+                function.certain &= other.functions.get(name).is_some_and(|it| it.certain && Rc::ptr_eq(&it.body, &function.body));
+            }
+            for (name, function) in other.functions.iter() {
+                functions.entry(name.clone()).or_insert_with(|| Function { certain: false, ..function.clone() });
+            }
+        }
+        if !Rc::ptr_eq(&self.scope.variables, &other.variables) {
+            self.join_variables(&other)?;
+        }
+        Ok(())
+    }
+
+    fn join_variables(&mut self, other: &Scope) -> Traced {
+        let ours = Rc::clone(&self.scope.variables);
+        let mut joined = BTreeMap::new();
+        for name in ours.keys().chain(other.variables.keys().filter(|name| !ours.contains_key(*name))) {
+            let inherited = || Variable { values: vec![self.inherited(name)], exported: false };
+            let [a, b] = [&ours, &other.variables].map(|side| side.get(name).cloned().unwrap_or_else(inherited));
+            self.charge(8 + a.values.iter().chain(&b.values).map(Value::weight).sum::<usize>())?;
+            let values = if a.values.len() == b.values.len() {
+                a.values.iter().zip(&b.values).map(|(a, b)| either(a, b)).collect()
+            } else {
+                vec![Value::mixed(a.values.iter().chain(&b.values))]
+            };
+            joined.insert(name.clone(), Variable { values, exported: a.exported || b.exported });
+        }
+        self.scope.variables = Rc::new(joined);
+        Ok(())
+    }
+}

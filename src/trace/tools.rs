@@ -1,0 +1,55 @@
+//! Where a trace starts: each kind of call, as steps.
+
+use super::{Traced, Tracer};
+use crate::call::{Action, Call, Delegate, FileAction};
+use crate::effect::{Change, Effect, Hazard};
+use crate::programs::{self, Run, Transfer};
+use crate::value::{HOLE, Value};
+
+impl Tracer<'_> {
+    pub(super) fn call(&mut self, call: &Call) -> Traced {
+        if let Action::Shell(command) = &call.action {
+            // Bash drops a NUL, which here would pass for a hole.
+            return self.subshell(|tracer| tracer.shell(&command.replace(HOLE, "")));
+        }
+        let step = self.step(&[])?;
+        (self.steps[step].piece, self.steps[step].span) = (call.summary(), None);
+        let home = self.inherited("HOME");
+        self.perform(step, "", &[], &|run| describe(run, &call.action, &home.text))
+    }
+}
+
+fn describe(run: &mut Run, action: &Action, home: &str) {
+    let path = |path: &str| match path.strip_prefix('~') {
+        Some(rest) if rest.is_empty() || rest.starts_with('/') => Value::from(format!("{home}{rest}")),
+        _ => Value::from(path),
+    };
+    match action {
+        Action::Shell(_) | Action::Inert => {}
+        Action::ForeignShell(_) => run.hazard(Hazard::ForeignShell, "run PowerShell, which the guard cannot read"),
+        Action::Service { name, input } => programs::describe_service(run, name, input),
+        Action::Unknown => run.unknown(),
+        Action::Delegate { to, attachments } => {
+            if let Delegate::Free(kind) = to {
+                run.effects.push(Effect::Delegate(kind.clone()));
+            }
+            attachments.iter().for_each(|file| run.show_file(&path(file)));
+        }
+        Action::Files(actions) => {
+            for action in actions {
+                let file = path(action.path());
+                match action {
+                    FileAction::Read(_) => run.show_file(&file),
+                    FileAction::Search { glob, .. } => {
+                        let found = programs::search(run, &file, &Vec::from_iter(glob.as_deref()));
+                        run.output.push(&found);
+                    }
+                    FileAction::Write { content, .. } => run.write(&file, Change::Replace(content.replace(HOLE, "").into())),
+                    FileAction::Edit { replacements, .. } => run.write(&file, Change::Edit(replacements.clone())),
+                    FileAction::Delete(_) => run.delete(&file, false),
+                    FileAction::Move { to, .. } => run.transfer(&file, &run.target(&path(to)), Transfer { moves: true, ..Transfer::default() }),
+                }
+            }
+        }
+    }
+}

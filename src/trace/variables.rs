@@ -1,0 +1,131 @@
+//! Variables: those that the call sets, and the little that is known of those it inherits.
+
+use std::rc::Rc;
+
+use super::scope::Variable;
+use super::{Traced, Tracer};
+use crate::effect::{Effect, Hazard};
+use crate::pattern::listed;
+use crate::programs::names_a_secret;
+use crate::shell::expand::{self, Shell};
+use crate::shell::syntax::{Assignment, List, Part};
+use crate::target::Place;
+use crate::value::{HOLE, Source, Value};
+
+/// Exported, these change how a program prints but not what it does.
+const HARMLESS: &str = "LC_* LANG LANGUAGE TZ TERM COLUMNS LINES NO_COLOR FORCE_COLOR CLICOLOR* CI IFS GREP_COLOR* \
+    PYTHONIOENCODING PYTHONUNBUFFERED PYTHONDONTWRITEBYTECODE PYTHONUTF8 GIT_OPTIONAL_LOCKS GIT_TERMINAL_PROMPT \
+    GH_REPO GOOS GOARCH AWS_PROFILE AWS_REGION AWS_DEFAULT_REGION";
+
+/// These may be exported already, so that merely assigning one changes what programs do.
+const STEERING: &str = "PATH path HOME ENV BASH_ENV SHELL CDPATH PS4 TMPDIR LD_* DYLD_* GIT_* XDG_* *PAGER EDITOR VISUAL \
+    LESS* *_OPTIONS *_OPTS *_CONFIG *_CONFIG_* PYTHON* NODE_* GOFLAGS KUBECONFIG";
+
+/// Bash expands a subscript whenever it evaluates such text as a number or a name.
+pub fn hides_a_command(text: &str) -> bool {
+    text.match_indices('[').any(|(at, _)| {
+        let runs = text[at + 1..].starts_with('`') || text[at + 1..].starts_with("$(");
+        runs && text[..at].ends_with(|last: char| last.is_ascii_alphanumeric() || last == '_')
+    })
+}
+
+impl Tracer<'_> {
+    /// A variable that the call has not set.
+    pub(super) fn inherited(&self, name: &str) -> Value {
+        let here = self.frame.place == Place::Here;
+        match name {
+            "HOME" if here => self.workspace.home().to_string_lossy().into_owned().into(),
+            "HOME" => "/root".into(),
+            "PWD" => self.scope.folder(),
+            "IFS" => " \t\n".into(),
+            "SHELL" | "BASH" => format!("{HOLE}/sh").into(),
+            "TMPDIR" if here => self.workspace.named_temp().map_or_else(Value::unknown, Value::from),
+            _ if names_a_secret(name) => Value::of(Source::Credential(format!("${name}"))),
+            _ => Value::unknown(),
+        }
+    }
+
+    pub(super) fn variables(&mut self) -> Traced<&mut std::collections::BTreeMap<String, Variable>> {
+        if Rc::strong_count(&self.scope.variables) > 1 {
+            let values = self.scope.variables.values().flat_map(|variable| &variable.values);
+            self.charge(values.map(|value| value.weight() + 8).sum())?;
+        }
+        Ok(Rc::make_mut(&mut self.scope.variables))
+    }
+
+    pub(super) fn set(&mut self, name: &str, values: Vec<Value>, export: bool) -> Traced {
+        let exported = export || self.scope.variables.get(name).is_some_and(|variable| variable.exported);
+        let pages_plainly = name.ends_with("PAGER") && values.iter().all(|value| matches!(&*value.text, "" | "cat"));
+        if !pages_plainly && !listed(HARMLESS, name) && (exported || listed(STEERING, name)) {
+            self.record_alone(Effect::Unknown)?;
+        }
+        if values.iter().any(|value| hides_a_command(&value.text)) {
+            self.reevaluate()?;
+        }
+        self.variables()?.insert(name.into(), Variable { values, exported });
+        Ok(())
+    }
+
+    pub(super) fn assignment(&mut self, assignment: &Assignment, export: bool) -> Traced {
+        let Assignment { name, subscript, append, value } = assignment;
+        let mut values = match value.as_slice() {
+            [Part::Array(elements)] => expand::fields(elements, self)?,
+            _ => vec![expand::single(value, self)?],
+        };
+        if let Some(subscript) = subscript {
+            expand::arithmetic(subscript, self)?;
+            values.extend(self.variable(name));
+        } else if *append {
+            values = [self.variable(name), values].concat();
+            self.charge(values.iter().map(Value::weight).sum())?;
+            if !matches!(value.as_slice(), [Part::Array(_)]) {
+                values = vec![Value::joined(&values, "")];
+            }
+        }
+        self.set(name, values, export)
+    }
+}
+
+impl Shell for Tracer<'_> {
+    fn variable(&mut self, name: &str) -> Vec<Value> {
+        let get = |name| self.scope.variables.get(name).map(|variable| &variable.values);
+        let found = match (name, name.parse::<usize>()) {
+            ("*", _) => get("@").cloned(),
+            ("BASH_SOURCE", _) => get("0").cloned(),
+            // An unknown argument at the end may stand for any number of them.
+            (_, Ok(position @ 1..)) => get("@").map(|all| {
+                all.get(position - 1).or(all.last().filter(|last| last.is_opaque())).cloned().into_iter().collect()
+            }),
+            _ => get(name).cloned(),
+        };
+        let found = found.unwrap_or_else(|| vec![self.inherited(name)]);
+        self.budget = self.budget.saturating_sub(found.iter().map(Value::weight).sum());
+        found
+    }
+
+    fn assign(&mut self, name: &str, value: Value) -> Traced {
+        self.set(name, vec![value], false)
+    }
+
+    fn substitute(&mut self, list: &List, consumes: bool) -> Traced<Value> {
+        if consumes {
+            let outer = std::mem::replace(&mut self.input, Value::unknown());
+            self.subshell(|tracer| tracer.list(list))?;
+            self.input = outer;
+            return Ok(Value::default());
+        }
+        Ok(self.capture(|tracer| tracer.subshell(|tracer| tracer.list(list)))?.1)
+    }
+
+    fn reevaluate(&mut self) -> Traced {
+        self.record_alone(Effect::Hazard(Hazard::RunUnseen, "run commands hidden in a variable's value".into()))
+    }
+
+    fn origins(&self) -> &[Source] {
+        &self.frame.origins
+    }
+
+    fn spend(&mut self, work: usize) -> Traced {
+        self.charge(work)
+    }
+}

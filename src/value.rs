@@ -1,0 +1,132 @@
+//! The one kind of value that arguments, variables and pipes carry: text with holes, and where it came from.
+
+use std::rc::Rc;
+
+use crate::target::Target;
+
+/// Stands for text that cannot be known. No real argument can hold a NUL.
+pub const HOLE: char = '\0';
+
+/// A value that draws on more files than this keeps only the first ones and any others' kinds.
+const MAX_SOURCES: usize = 512;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Value {
+    pub text: String,
+    /// The text is a pattern that the shell would replace with the names that match it.
+    pub is_glob: bool,
+    pub sources: Vec<Source>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Source {
+    /// A file's contents, unchanged.
+    File(Target),
+    /// Something made from a file's contents.
+    Excerpt(Target),
+    /// The paths of these files, as `find` prints them.
+    Names(Target),
+    /// The value is the name of a pipe that carries this, as in `<(…)`.
+    Pipe(Rc<Value>),
+    Download,
+    Decoded,
+    /// A token or password, by its description.
+    Credential(String),
+    /// All of the environment.
+    Environment,
+    /// What a tool prints for a shell to evaluate, as in `eval "$(tool init)"`.
+    ShellSetup,
+    /// The ids of processes that were picked by name.
+    Processes,
+}
+
+impl Value {
+    pub fn unknown() -> Self {
+        Self::from(HOLE.to_string())
+    }
+
+    pub fn of(source: Source) -> Self {
+        Self { sources: vec![source], ..Self::unknown() }
+    }
+
+    pub fn pipe(contents: Self) -> Self {
+        Self { text: "/dev/fd/63".into(), is_glob: false, sources: vec![Source::Pipe(Rc::new(contents))] }
+    }
+
+    /// Something unknown that is made from these values.
+    pub fn mixed<'a>(values: impl IntoIterator<Item = &'a Self>) -> Self {
+        let mut mixed = Self::unknown();
+        for source in values.into_iter().flat_map(|value| &value.sources) {
+            match source {
+                Source::File(file) => mixed.add_sources(&[Source::Excerpt(file.clone())]),
+                Source::Names(_) | Source::Pipe(_) => {}
+                other => mixed.add_sources(std::slice::from_ref(other)),
+            }
+        }
+        mixed
+    }
+
+    pub fn joined<'a>(values: impl IntoIterator<Item = &'a Self>, separator: &str) -> Self {
+        let mut joined = Self::default();
+        for (index, value) in values.into_iter().enumerate() {
+            joined.text.push_str(if index > 0 { separator } else { "" });
+            joined.push(value);
+        }
+        joined
+    }
+
+    pub fn push(&mut self, other: &Self) {
+        self.text.push_str(&other.text);
+        self.is_glob |= other.is_glob;
+        self.add_sources(&other.sources);
+    }
+
+    pub fn add_sources(&mut self, sources: &[Source]) {
+        for source in sources {
+            let same_kind = |known: &Source| std::mem::discriminant(known) == std::mem::discriminant(source);
+            let is_new = if self.sources.len() < MAX_SOURCES {
+                !self.sources.contains(source)
+            } else {
+                !self.sources.iter().any(same_kind)
+            };
+            if is_new {
+                self.sources.push(source.clone());
+            }
+        }
+    }
+
+    /// A part of this value, or text made from it.
+    pub fn with_text(&self, text: &str) -> Self {
+        Self { text: text.into(), is_glob: self.is_glob, sources: self.sources.clone() }
+    }
+
+    pub fn is_known(&self) -> bool {
+        !self.text.contains(HOLE)
+    }
+
+    pub fn known(&self) -> Option<&str> {
+        self.is_known().then_some(&self.text)
+    }
+
+    /// Whether nothing at all is known of the text.
+    pub fn is_opaque(&self) -> bool {
+        !self.is_known() && self.text.chars().all(|next| next == HOLE || next.is_whitespace())
+    }
+
+    /// The work of copying it.
+    pub fn weight(&self) -> usize {
+        1 + self.text.len() / 16 + self.sources.len()
+    }
+}
+
+impl From<String> for Value {
+    fn from(text: String) -> Self {
+        Self { text, is_glob: false, sources: Vec::new() }
+    }
+}
+
+impl From<&str> for Value {
+    fn from(text: &str) -> Self {
+        Self::from(text.to_owned())
+    }
+}
