@@ -122,10 +122,6 @@ impl fmt::Display for Actor {
 }
 
 impl Call {
-    pub fn shell(command: &str, cwd: Option<PathBuf>) -> Self {
-        Self { tool: "Bash".into(), action: Action::Shell(command.into()), cwd }
-    }
-
     /// The command, or the tool and what it is aimed at. Never a file's contents.
     pub fn summary(&self) -> String {
         match &self.action {

@@ -1,5 +1,6 @@
 //! What a call would do. Rules judge effects, never the spelling that led to them.
 
+use std::fmt;
 use std::ops::Range;
 use std::path::PathBuf;
 use std::rc::Rc;
@@ -7,7 +8,7 @@ use std::rc::Rc;
 use crate::call::Replacement;
 use crate::charter::Tampering;
 use crate::target::Target;
-use crate::value::Value;
+use crate::value::{Source, Value};
 
 /// One command, redirection or file operation of a call, in the order in which they would run.
 #[derive(Clone, Debug, Default)]
@@ -51,11 +52,24 @@ pub enum Effect {
     Delete(Target),
     DeleteTree(Target),
     /// Like `Move`, it comes with a `Write` of the destination.
-    Copy { from: Target, to: Target },
-    Move { from: Target, to: Target },
-    Git { folder: Target, change: GitChange },
+    Copy {
+        from: Target,
+        to: Target,
+    },
+    Move {
+        from: Target,
+        to: Target,
+    },
+    Git {
+        folder: Target,
+        change: GitChange,
+    },
     /// Destroys data in a database; `what` follows "would".
-    Data { what: String, extent: Extent, store: Store },
+    Data {
+        what: String,
+        extent: Extent,
+        store: Store,
+    },
     /// Something that needs no facts to be judged; the text follows "would".
     Hazard(Hazard, String),
     Tamper(Tampering),
@@ -84,12 +98,25 @@ pub enum Change {
 #[derive(Clone, Debug, PartialEq)]
 pub enum GitChange {
     /// Overwrites edits to tracked files; `staged` ones too, or only those since the last `git add`.
-    Discard { paths: Vec<Target>, staged: bool },
+    Discard {
+        paths: Vec<Target>,
+        staged: bool,
+    },
     /// `git checkout X`, where only the repository knows whether X is a branch or a path.
-    Checkout { name: String, path: Target },
-    Clean { paths: Vec<Target>, scope: CleanScope, kept: Vec<String> },
+    Checkout {
+        name: String,
+        path: Target,
+    },
+    Clean {
+        paths: Vec<Target>,
+        scope: CleanScope,
+        kept: Vec<String>,
+    },
     /// Deletes a ref, or points it at `onto`. No name means the current branch.
-    Abandon { name: Option<String>, onto: Option<String> },
+    Abandon {
+        name: Option<String>,
+        onto: Option<String>,
+    },
     DiscardSubmodules(Vec<Target>),
     ApplyStash,
     DropStash,
@@ -98,8 +125,13 @@ pub enum GitChange {
     SkipHooks,
     RemoveWorktree(Target),
     /// Puts all uncommitted work, or all in tracked files, where it can be had again.
-    Save { untracked: bool },
-    Stage { paths: Vec<Target>, ignored: bool },
+    Save {
+        untracked: bool,
+    },
+    Stage {
+        paths: Vec<Target>,
+        ignored: bool,
+    },
     Commit,
     /// Changes the branch or the files under everyone who works in this checkout.
     MoveTree,
@@ -170,6 +202,60 @@ impl Effect {
     }
 }
 
+/// Words that follow "would".
+impl fmt::Display for Effect {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let origins = |value: &Value| {
+            let mut names: Vec<String> = value.sources.iter().take(4).map(Source::to_string).collect();
+            names.dedup();
+            if names.is_empty() { "a request".into() } else { names.join(", ") }
+        };
+        match self {
+            Self::Read(target) => write!(f, "read {target}"),
+            Self::Show(value) => write!(f, "show {}", origins(value)),
+            Self::Send(value) => write!(f, "send {}", origins(value)),
+            Self::Write(target, Change::Touch | Change::MakeFolder) => write!(f, "create {target}"),
+            Self::Write(target, Change::Link(to)) => write!(f, "link {target} to {to}"),
+            Self::Write(target, Change::Append(_)) => write!(f, "add to {target}"),
+            Self::Write(target, Change::Replace(_)) => write!(f, "write {target}"),
+            Self::Write(target, Change::Edit(_)) => write!(f, "edit {target}"),
+            Self::Write(target, Change::Mode | Change::ModeOfTree) => {
+                write!(f, "change who may use {target}")
+            }
+            Self::Delete(target) => write!(f, "delete {target}"),
+            Self::DeleteTree(target) => write!(f, "delete {target} and all below it"),
+            Self::Copy { from, to } => write!(f, "copy {from} to {to}"),
+            Self::Move { from, to } => write!(f, "move {from} to {to}"),
+            Self::Git { folder, change } => write!(f, "{} in {folder}", change.words()),
+            Self::Data { what, .. }
+            | Self::Hazard(_, what)
+            | Self::Tamper(Tampering::Disables(what) | Tampering::Weakens(what)) => f.write_str(what),
+            Self::Delegate(kind) => write!(f, "hand work to {}", kind.as_deref().unwrap_or("an agent")),
+            Self::Unknown => f.write_str("have effects that are not known"),
+        }
+    }
+}
+
+impl GitChange {
+    fn words(&self) -> &'static str {
+        match self {
+            Self::Discard { .. } | Self::DiscardSubmodules(_) => "reset files",
+            Self::Checkout { .. } => "check out a branch or a file",
+            Self::Clean { .. } => "delete untracked files",
+            Self::Abandon { .. } => "delete or move a ref",
+            Self::ApplyStash => "apply a stash",
+            Self::DropStash => "drop a stash",
+            Self::DestroyHistory => "destroy history",
+            Self::SkipHooks => "skip git hooks",
+            Self::RemoveWorktree(_) => "remove a worktree",
+            Self::Save { .. } | Self::Commit => "save changes",
+            Self::Stage { .. } => "stage files",
+            Self::MoveTree => "change the checked-out files",
+            Self::LeasePush(_) => "force a push with a lease",
+        }
+    }
+}
+
 impl Step {
     /// The command as patterns see it. `by_name` leaves out the folder of its program.
     pub fn line(&self, by_name: bool) -> String {
@@ -178,5 +264,12 @@ impl Step {
             line.drain(..=slash);
         }
         line
+    }
+
+    /// Whether it is a command of which `matches` is true, with or without the folder of its program.
+    pub fn is_command(&self, matches: &dyn Fn(&str) -> bool) -> bool {
+        self.words.first().is_some_and(|program| {
+            matches(&self.line(true)) || (program.contains('/') && matches(&self.line(false)))
+        })
     }
 }

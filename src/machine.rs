@@ -59,6 +59,11 @@ impl Machine {
         named.unwrap_or_else(|| self.home.join(fallback))
     }
 
+    /// The file that this process runs from.
+    pub fn binary(&self) -> Option<PathBuf> {
+        matches!(self.vars, Vars::Process).then(|| std::env::current_exe().ok())?
+    }
+
     pub fn user_policy(&self) -> PathBuf {
         self.folder("XDG_CONFIG_HOME", ".config").join("sekisho/policy.toml")
     }

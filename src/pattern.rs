@@ -21,8 +21,17 @@ pub fn listed(patterns: &str, text: &str) -> bool {
 }
 
 /// A simple command such as `make deploy *`. A final ` *` also matches no arguments.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, serde::Deserialize)]
+#[serde(try_from = "String")]
 pub struct CommandPattern(String);
+
+impl TryFrom<String> for CommandPattern {
+    type Error = anyhow::Error;
+
+    fn try_from(text: String) -> Result<Self> {
+        Self::new(&text)
+    }
+}
 
 impl CommandPattern {
     pub fn new(text: &str) -> Result<Self> {

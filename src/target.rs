@@ -66,14 +66,21 @@ impl Target {
     /// The files that an argument names, for a command that runs in `folder`.
     pub fn new(argument: &Value, folder: &str, place: &Place) -> Self {
         let text = &argument.text;
-        let start = if text.starts_with(['/', HOLE]) { String::new() } else { format!("{}/", folder.trim_end_matches('/')) };
+        let start = if text.starts_with(['/', HOLE]) {
+            String::new()
+        } else {
+            format!("{}/", folder.trim_end_matches('/'))
+        };
         let whole = format!("{start}{text}");
         let glob = text.find(['*', '?', '[']).filter(|_| argument.is_glob).map(|at| start.len() + at);
         let (path, pick) = match whole.find(HOLE).into_iter().chain(glob).min() {
             None => (whole.into(), Pick::Itself),
             Some(open) => {
                 let (path, rest) = whole.split_at(whole[..open].rfind('/').map_or(0, |slash| slash + 1));
-                (path.into(), Pick::Glob(if argument.is_glob { rest.into() } else { glob::Pattern::escape(rest) }))
+                (
+                    path.into(),
+                    Pick::Glob(if argument.is_glob { rest.into() } else { glob::Pattern::escape(rest) }),
+                )
             }
         };
         Self { path, pick, place: place.clone() }.out_of_container()
@@ -87,7 +94,8 @@ impl Target {
     fn out_of_container(self) -> Self {
         let Place::Throwaway(mounts) = &self.place else { return self };
         let path = tidy(&self.path);
-        let mounted = mounts.iter().filter_map(|(inside, from)| Some((path.strip_prefix(inside).ok()?, from)));
+        let mounted =
+            mounts.iter().filter_map(|(inside, from)| Some((path.strip_prefix(inside).ok()?, from)));
         match mounted.min_by_key(|(rest, _)| rest.as_os_str().len()) {
             Some((rest, from)) if from.pick == Pick::Itself => {
                 Self { path: from.path.join(rest), pick: self.pick, place: from.place.clone() }
@@ -116,7 +124,8 @@ impl Target {
 
     /// Where this file would be after being put into `folder`.
     pub fn inside(&self, folder: &Self) -> Self {
-        let name = self.spelled().file_name().map(|name| name.to_string_lossy().into_owned()).unwrap_or_default();
+        let name =
+            self.spelled().file_name().map(|name| name.to_string_lossy().into_owned()).unwrap_or_default();
         match (&folder.pick, &self.pick) {
             (Pick::Itself, Pick::Itself) => Self { path: folder.path.join(name), ..folder.clone() },
             (Pick::Itself, Pick::Glob(_)) => folder.picking(Pick::Glob(name)),
@@ -130,7 +139,8 @@ impl Target {
         let search = match &self.pick {
             Pick::Itself => search,
             Pick::Glob(pattern) if self.is_known() && !pattern.contains('/') => {
-                let below = Filter::Any([format!("./{pattern}"), format!("./{pattern}/*")].map(Filter::Path).into());
+                let below =
+                    Filter::Any([format!("./{pattern}"), format!("./{pattern}/*")].map(Filter::Path).into());
                 Search::new(".", Filter::All(vec![below, search.filter]))
             }
             Pick::Glob(pattern) => {
@@ -174,11 +184,25 @@ impl Search {
         while let Some(filter) = open.pop() {
             match filter {
                 Filter::All(filters) | Filter::Any(filters) => open.extend(filters),
-                Filter::Name(name) | Filter::NameInAnyCase(name) | Filter::Path(name) => names.push(name.as_str()),
+                Filter::Name(name) | Filter::NameInAnyCase(name) | Filter::Path(name) => {
+                    names.push(name.as_str())
+                }
                 _ => {}
             }
         }
         names
+    }
+}
+
+impl Filter {
+    /// Whether everything that it selects has a name of which `holds` is true.
+    pub fn needs_name(&self, holds: &dyn Fn(&str) -> bool) -> bool {
+        match self {
+            Self::All(filters) => filters.iter().any(|filter| filter.needs_name(holds)),
+            Self::Any(filters) => filters.iter().all(|filter| filter.needs_name(holds)),
+            Self::Name(name) | Self::NameInAnyCase(name) | Self::Path(name) => holds(name),
+            _ => false,
+        }
     }
 }
 

@@ -18,7 +18,7 @@ pub fn read_lossy(path: &Path) -> io::Result<String> {
     decode(bytes.clone()).or_else(|_| Ok(String::from_utf8_lossy(&bytes).into_owned()))
 }
 
-fn bytes(path: &Path) -> io::Result<Vec<u8>> {
+pub fn bytes(path: &Path) -> io::Result<Vec<u8>> {
     let metadata = path.metadata()?;
     if !metadata.is_file() {
         return Err(io::Error::other("it is not a regular file"));
@@ -75,6 +75,16 @@ pub fn visible(character: char) -> char {
 /// Whether `word` is one of the space-separated `words`.
 pub fn among(word: &str, words: &str) -> bool {
     words.split_ascii_whitespace().any(|listed| listed == word)
+}
+
+/// "; did you mean `x`?" with the nearest of `known`, or nothing if none is near.
+pub fn suggestion<'a>(word: &str, known: impl Iterator<Item = &'a str>) -> String {
+    let word = line(word, 100).to_lowercase();
+    let scored =
+        known.map(|known| (strsim::jaro_winkler(&word, known), known)).filter(|(score, _)| *score > 0.75);
+    scored
+        .max_by(|a, b| a.0.total_cmp(&b.0))
+        .map_or_else(String::new, |(_, nearest)| format!("; did you mean `{nearest}`?"))
 }
 
 #[cfg(test)]

@@ -119,6 +119,21 @@ impl Value {
     }
 }
 
+impl std::fmt::Display for Source {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match self {
+            Self::File(file) | Self::Excerpt(file) => write!(f, "what is in {file}"),
+            Self::Names(_) => f.write_str("names of files"),
+            Self::Pipe(_) | Self::ShellSetup => f.write_str("a command's output"),
+            Self::Download => f.write_str("a download"),
+            Self::Decoded => f.write_str("decoded text"),
+            Self::Credential(name) => f.write_str(name),
+            Self::Environment => f.write_str("the environment"),
+            Self::Processes => f.write_str("ids of processes"),
+        }
+    }
+}
+
 impl From<String> for Value {
     fn from(text: String) -> Self {
         Self { text, is_glob: false, sources: Vec::new() }

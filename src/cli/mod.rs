@@ -2,10 +2,12 @@
 
 mod agents;
 mod approve;
+mod check;
 mod completions;
 mod decision;
 mod doctor;
 mod hook;
+mod init;
 mod install;
 mod log;
 mod output;
@@ -13,6 +15,9 @@ mod pending;
 mod reject;
 mod replay;
 mod revise;
+mod rules;
+mod test;
+mod trust;
 mod uninstall;
 
 use std::process::ExitCode;
@@ -74,6 +79,11 @@ subcommands! {
     Agents => agents,
 
     // Verdicts and policy
+    Check => check,
+    Rules => rules,
+    Init => init,
+    Trust => trust,
+    Test => test,
 
     // Approvals and history
     Pending => pending,

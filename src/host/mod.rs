@@ -21,7 +21,7 @@ use crate::call::{Actor, Call};
 use crate::charter::Charter;
 use crate::machine::Machine;
 
-pub use claude::transcript;
+pub use claude::{transcript, typed};
 pub use files::files;
 pub use launch::launch;
 pub use request::resume_command;

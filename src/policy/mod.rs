@@ -1,56 +1,178 @@
 //! The user's policy: its files, their layers, and what they mean for one actor.
 
+mod copies;
+mod expression;
+mod file;
+mod profile;
+
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
-use serde::Deserialize;
+use anyhow::{Context, Result, anyhow};
 
-use crate::call::Actor;
 use crate::machine::Machine;
+use crate::text;
+use crate::workspace::{NO_PROJECT, project_root};
+pub use copies::Shelf;
+pub use file::{Access, File, Headless, OnPass, SubagentApproval, UserRule};
+pub use profile::{Limit, Listed, Profile};
 
-/// What an ask becomes for a main agent that nobody watches.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Headless {
-    #[default]
-    Defer,
-    Deny,
-}
-
-/// How a subagent's ask reaches a person who attends.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum SubagentApproval {
-    #[default]
-    Prompt,
-    Relay,
-}
+pub const PROJECT_FILE: &str = ".sekisho.toml";
 
 #[derive(Debug, Default)]
 pub struct Policy {
+    pub on_pass: OnPass,
     pub headless: Headless,
     pub subagent_approval: SubagentApproval,
     /// Mistakes in the files, each with its file and line.
     pub problems: Vec<String>,
+    /// A mistake in a file of which there is no good version to stand in.
+    pub gap: Option<String>,
     /// The project's file, if it holds loosenings that nobody has trusted.
     pub untrusted: Option<PathBuf>,
+    layers: Vec<Layer>,
+    project: PathBuf,
+    home: PathBuf,
+    /// Files that were read without a mistake and differ from their last good versions.
+    news: Vec<(PathBuf, String)>,
+}
+
+#[derive(Debug)]
+struct Layer {
+    file: Rc<File>,
+    power: Power,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Power {
+    /// Overrides the layers before it.
+    Full,
+    TightensOnly,
+    /// Tightens only, and nobody can let through what it denies.
+    Floor,
+}
+
+/// The project's policy file for a host that started in `start`, whether or not it exists.
+pub fn project_file(machine: &Machine, start: &Path) -> PathBuf {
+    let start = start.canonicalize().unwrap_or_else(|_| start.into());
+    project_root(&start, &machine.home).unwrap_or(&start).join(PROJECT_FILE)
+}
+
+/// Reads a file in which a mistake is an error, and gives its text too.
+pub fn read(path: &Path) -> Result<(File, String)> {
+    let source = text::read(path).with_context(|| format!("cannot read {}", path.display()))?;
+    Ok((File::parse(&source, path, false).map_err(|mistake| anyhow!(mistake))?, source))
 }
 
 impl Policy {
     /// The layers in force for a host that started in `start`. Changes no state.
-    pub fn load(_machine: &Machine, _start: Option<&Path>) -> Self {
-        Self::default()
+    pub fn load(machine: &Machine, start: Option<&Path>) -> Self {
+        Self::around(machine, start, |policy| {
+            policy.current(&machine.user_policy(), machine).map(|(file, _)| file)
+        })
     }
 
     /// The same, with `file` in place of the user's policy. A mistake in it is an error.
-    pub fn trial(_machine: &Machine, _start: Option<&Path>, _file: &Path) -> anyhow::Result<Self> {
-        Ok(Self::default())
+    pub fn trial(machine: &Machine, start: Option<&Path>, file: &Path) -> Result<Self> {
+        let (file, _) = read(file)?;
+        Ok(Self::around(machine, start, |_| Some(file)))
+    }
+
+    /// One file alone, in a project that does not exist.
+    pub fn of(file: File, machine: &Machine) -> Self {
+        let mut policy = Self { project: NO_PROJECT.into(), home: machine.home.clone(), ..Self::default() };
+        policy.add(file.into(), Power::Full);
+        policy
+    }
+
+    fn around(
+        machine: &Machine,
+        start: Option<&Path>,
+        users: impl FnOnce(&mut Self) -> Option<File>,
+    ) -> Self {
+        let mut policy = Self { project: NO_PROJECT.into(), home: machine.home.clone(), ..Self::default() };
+        let system = policy.current(&machine.system_policy, machine).map(|(file, _)| Rc::new(file));
+        for file in system.clone().into_iter().chain(users(&mut policy).map(Rc::new)) {
+            policy.add(file, Power::Full);
+        }
+        if let Some(start) = start {
+            policy.add_project(&project_file(machine, start), machine);
+        }
+        if let Some(file) = system {
+            policy.add(file, Power::Floor);
+        }
+        policy
+    }
+
+    fn add_project(&mut self, path: &Path, machine: &Machine) {
+        self.project = path.parent().unwrap_or(path).into();
+        let pinned = Shelf::Trusted.read(path, machine);
+        let current = self.current(path, machine);
+        let is_trusted = current.as_ref().map(|(_, source)| source) == pinned.as_ref();
+        if let Some(file) =
+            pinned.filter(|_| !is_trusted).and_then(|source| File::parse(&source, path, true).ok())
+        {
+            self.add(file.into(), Power::Full);
+        }
+        if let Some((file, _)) = current {
+            self.untrusted = (!is_trusted && file.may_loosen()).then(|| path.into());
+            self.add(file.into(), if is_trusted { Power::Full } else { Power::TightensOnly });
+        }
+    }
+
+    /// A file as it is now or, while it has a mistake, as it last was without one.
+    fn current(&mut self, path: &Path, machine: &Machine) -> Option<(File, String)> {
+        let source = match text::read(path) {
+            Err(error)
+                if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory)
+                    && !path.is_symlink() =>
+            {
+                return None;
+            }
+            source => source.map_err(|error| text::line(&format!("{}: {error}", path.display()), 400)),
+        };
+        let last_good = Shelf::LastGood.read(path, machine).or_else(|| Shelf::Trusted.read(path, machine));
+        let is_checked = source.as_ref().ok() == last_good.as_ref();
+        let mistake = match source.and_then(|source| Ok((File::parse(&source, path, is_checked)?, source))) {
+            Ok((file, source)) => {
+                self.news.extend((!is_checked).then(|| (path.into(), source.clone())));
+                return Some((file, source));
+            }
+            Err(mistake) => mistake,
+        };
+        let stand_in = last_good.and_then(|source| Some((File::parse(&source, path, true).ok()?, source)));
+        let meanwhile =
+            if stand_in.is_some() { "its last good version is in force" } else { "every call asks" };
+        self.problems.push(format!("{mistake} (until that is mended, {meanwhile})"));
+        self.gap = self.gap.take().or(stand_in.is_none().then_some(mistake));
+        stand_in
+    }
+
+    fn add(&mut self, file: Rc<File>, power: Power) {
+        fn set<T: Copy>(value: &mut T, wanted: Option<T>, power: Power, stricter: fn(T, T) -> T) {
+            *value =
+                wanted.map_or(
+                    *value,
+                    |wanted| if power == Power::Full { wanted } else { stricter(*value, wanted) },
+                );
+        }
+        set(&mut self.on_pass, file.on_pass, power, Ord::min);
+        set(&mut self.headless, file.headless, power, Ord::max);
+        set(&mut self.subagent_approval, file.subagent_approval, power, Ord::max);
+        self.layers.push(Layer { file, power });
     }
 
     /// Keeps the files that were read without a mistake as their last good versions.
-    pub fn remember(&self, _machine: &Machine) {}
+    pub fn remember(&self, machine: &Machine) {
+        for (path, source) in &self.news {
+            // Without the copy, a later mistake makes every call ask.
+            let _ = Shelf::LastGood.write(path, source, machine);
+        }
+    }
 
-    /// What the policy adds for this actor, one short phrase each.
-    pub fn describe(&self, _actor: &Actor) -> Vec<String> {
-        Vec::new()
+    /// The rules that users wrote, in every layer.
+    pub fn user_rules(&self) -> impl Iterator<Item = &UserRule> {
+        self.layers.iter().filter(|layer| layer.power != Power::Floor).flat_map(|layer| &layer.file.rule)
     }
 }

@@ -12,9 +12,14 @@ pub const PROGRAMS: &[Program] = &[
         let operands = options.from(usize::from(run.name != "zip"));
         match (run.name, options.word(0), operands.split_first()) {
             ("zip", _, Some((archive, files))) | (_, "a" | "u", Some((archive, files))) => {
-                let files: Vec<Value> = files.iter().filter(|file| !is_excluded(run.args, file)).cloned().collect();
+                let files: Vec<Value> =
+                    files.iter().filter(|file| !is_excluded(run.args, file)).cloned().collect();
                 let packed = Value::mixed([&contents(run, &files)]);
-                if archive.text == "-" { run.output = packed } else { run.write(archive, Change::Append(packed)) }
+                if archive.text == "-" {
+                    run.output = packed
+                } else {
+                    run.write(archive, Change::Append(packed))
+                }
                 files.iter().filter(|_| options.has("m move")).for_each(|file| run.delete(file, true));
             }
             (_, command, _) => run.unknown_unless(command == "l"),
@@ -45,11 +50,15 @@ fn is_excluded(args: &[Value], file: &Value) -> bool {
 }
 
 fn unpack(run: &mut Run, folder: Option<&Value>, overwrites: bool) {
-    run.write(folder.unwrap_or(&".".into()), if overwrites { Change::Edit(Vec::new()) } else { Change::Touch });
+    run.write(
+        folder.unwrap_or(&".".into()),
+        if overwrites { Change::Edit(Vec::new()) } else { Change::Touch },
+    );
 }
 
 fn tar(run: &mut Run) {
-    const VALUED: &str = "f C T X I b file directory files-from exclude-from exclude strip-components transform";
+    const VALUED: &str =
+        "f C T X I b file directory files-from exclude-from exclude strip-components transform";
     const PLAIN: &str = "c x t f C z j J a v p m h k O P r u list create extract file directory gzip xz bzip2 zstd verbose \
         to-stdout wildcards exclude* strip-components no-* keep-old-files skip-old-files";
     // In the old style, `czf out.tgz`, the letters' values follow the bundle in order.

@@ -5,8 +5,10 @@ use super::table::{DESTROYS, PUBLISHES, RESETS, is_dry_run};
 use super::{Options, Program, Run, Transfer, tool};
 use crate::effect::Hazard;
 
-const APPLIES: Does = Risks(Hazard::DestroyResource, "change infrastructure unreviewed, which can destroy it");
-const DELETING: &str = ".. delete|destroy|remove|rm|purge|terminate|teardown|*:delete|*:destroy|*:remove|*:reset|delete-*";
+const APPLIES: Does =
+    Risks(Hazard::DestroyResource, "change infrastructure unreviewed, which can destroy it");
+const DELETING: &str =
+    ".. delete|destroy|remove|rm|purge|terminate|teardown|*:delete|*:destroy|*:remove|*:reset|delete-*";
 const AWS: &str = "profile region output query endpoint-url exclude include";
 
 pub const PROGRAMS: &[Program] = &[
@@ -48,7 +50,10 @@ pub const PROGRAMS: &[Program] = &[
             (".. s3 rm|rb", DESTROYS),
             (".. s3 sync --delete", DESTROYS),
             (".. s3 cp|mv|sync", Then(bucket_copy)),
-            (".. delete-*|terminate-*|deregister-*|purge-*|batch-delete-*|schedule-key-deletion|close-account|destroy-*", DESTROYS),
+            (
+                ".. delete-*|terminate-*|deregister-*|purge-*|batch-delete-*|schedule-key-deletion|close-account|destroy-*",
+                DESTROYS,
+            ),
             ("secretsmanager get-secret-value|batch-get-secret-value", Reveals),
             ("ssm get-parameter* --with-decryption", Reveals),
             ("configure export-credentials", Reveals),
@@ -68,7 +73,12 @@ pub const PROGRAMS: &[Program] = &[
             (".. ssh --command", Then(|run, options| remote_option(run, options, "command"))),
             (".. print-access-token|print-identity-token", Reveals),
             (".. secrets versions access", Reveals),
-            ("config|components", Then(|run, options| run.unknown_unless(matches!(options.word(1), "list" | "get" | "get-value")))),
+            (
+                "config|components",
+                Then(|run, options| {
+                    run.unknown_unless(matches!(options.word(1), "list" | "get" | "get-value"))
+                }),
+            ),
             (DELETING, DESTROYS),
             (".. rsync --delete*", DESTROYS),
             ("storage cp|mv|rsync", Then(bucket_copy)),
@@ -123,7 +133,10 @@ pub const PROGRAMS: &[Program] = &[
             ("ssh console -C|--command", Then(|run, options| remote_option(run, options, "C command"))),
             ("d1 execute", Then(super::databases::d1)),
             ("pg:psql", Then(|run, _| super::wrappers::runs_as(run, "psql", &run.args[1..]))),
-            ("db shell", Then(|run, options| super::sql::describe(run, &options.word(3).to_owned(), crate::effect::Store::Server))),
+            (
+                "db shell",
+                Then(|run, options| super::sql::describe(run, options.word(3), crate::effect::Store::Server)),
+            ),
             ("run", Then(|run, _| run_remotely(run))),
             ("auth:token|tokens|config|config:get|variables $", Reveals),
             ("config:get", Reveals),
@@ -139,8 +152,16 @@ pub const PROGRAMS: &[Program] = &[
     ),
     tool("aws-vault", "", &[("exec *", RunsInProject), ("export", Reveals)]),
     tool("aws-nuke cloud-nuke", "", &[("", DESTROYS)]),
-    tool("kafka-topics kafka-topics.sh kafka-delete-records.sh", "", &[("--delete|--offset-json-file", DESTROYS), ("--list|--describe", Reads)]),
-    tool("rabbitmqctl etcdctl consul", "", &[(".. reset|force_reset|purge_queue|delete_*|del|delete", DESTROYS)]),
+    tool(
+        "kafka-topics kafka-topics.sh kafka-delete-records.sh",
+        "",
+        &[("--delete|--offset-json-file", DESTROYS), ("--list|--describe", Reads)],
+    ),
+    tool(
+        "rabbitmqctl etcdctl consul",
+        "",
+        &[(".. reset|force_reset|purge_queue|delete_*|del|delete", DESTROYS)],
+    ),
 ];
 
 fn remote_option(run: &mut Run, options: &Options, names: &str) {
@@ -163,6 +184,10 @@ fn bucket_copy(run: &mut Run, options: &Options) {
         let sent = run.read(from);
         run.send(&sent);
     } else {
-        run.transfer(from, &run.target(to), Transfer { into_folder: run.is_folder(to), ..Transfer::default() });
+        run.transfer(
+            from,
+            &run.target(to),
+            Transfer { into_folder: run.is_folder(to), ..Transfer::default() },
+        );
     }
 }

@@ -11,7 +11,8 @@ const DOCKER: &str = "H f p e u w l c h host context config log-level file proje
     workdir name network net publish label entrypoint platform mount volume volumes-from memory cpus gpus restart hostname add-host \
     cap-add device security-opt shm-size pull ulimit index filter format tail since";
 const KUBECTL: &str = "n o l f c k s namespace output selector filename container context kubeconfig cluster server user as kube-context";
-const REMOVES_ALL: Does = Risks(Hazard::DestroyVolume, "remove containers wholesale, with whatever they hold");
+const REMOVES_ALL: Does =
+    Risks(Hazard::DestroyVolume, "remove containers wholesale, with whatever they hold");
 
 const DOCKER_ROWS: &[(&str, Does)] = &[
     ("run|exec", Then(|run, _| start(run, 1))),
@@ -42,17 +43,30 @@ const DOCKER_ROWS: &[(&str, Does)] = &[
 pub const PROGRAMS: &[Program] = &[
     super::program("docker podman nerdctl finch", |run| {
         // For these, `-f` is `--force` or `--follow`, not a file.
-        let takes_file = run.args.iter().take_while(|arg| !matches!(arg.text.as_str(), "rm" | "prune" | "logs")).any(|arg| arg.text == "-f");
-        super::table::describe(run, &if takes_file { DOCKER.into() } else { DOCKER.replacen(" f ", " ", 1) }, DOCKER_ROWS);
+        let takes_file = run
+            .args
+            .iter()
+            .take_while(|arg| !matches!(arg.text.as_str(), "rm" | "prune" | "logs"))
+            .any(|arg| arg.text == "-f");
+        super::table::describe(
+            run,
+            &if takes_file { DOCKER.into() } else { DOCKER.replacen(" f ", " ", 1) },
+            DOCKER_ROWS,
+        );
     }),
-    super::program("docker-compose podman-compose", |run| super::wrappers::runs_as(run, "docker", &[&["compose".into()], run.args].concat())),
+    super::program("docker-compose podman-compose", |run| {
+        super::wrappers::runs_as(run, "docker", &[&["compose".into()], run.args].concat())
+    }),
     tool(
         "kubectl oc k kubecolor",
         KUBECTL,
         &[
             ("exec|rsh", Then(in_pod)),
             ("--help", Reads),
-            ("get secret|secrets|secret/*|secrets/* -o|--output=yaml|json|jsonpath*|go-template*|template*", Reveals),
+            (
+                "get secret|secrets|secret/*|secrets/* -o|--output=yaml|json|jsonpath*|go-template*|template*",
+                Reveals,
+            ),
             ("config view --raw|--flatten", Reveals),
             ("create token", Reveals),
             ("whoami -t|--show-token", Reveals),
@@ -84,7 +98,11 @@ pub const PROGRAMS: &[Program] = &[
             ("repo|dependency|plugin list", Reads),
         ],
     ),
-    tool("kind k3d minikube colima limactl multipass vagrant lxc incus virsh", "p name", &[(".. delete|destroy|undefine|purge|vol-delete", DESTROYS), ("list|status|version", Reads)]),
+    tool(
+        "kind k3d minikube colima limactl multipass vagrant lxc incus virsh",
+        "p name",
+        &[(".. delete|destroy|undefine|purge|vol-delete", DESTROYS), ("list|status|version", Reads)],
+    ),
     tool("argocd flux velero eksctl kops skaffold", "", &[(".. delete|uninstall", DESTROYS)]),
 ];
 
@@ -92,25 +110,38 @@ pub const PROGRAMS: &[Program] = &[
 fn start(run: &mut Run, own: usize) {
     let options = Options::leading(run.args, &format!("{DOCKER} v m"), own + 1);
     let is_fresh = options.word(own - 1) == "run";
-    run.unknown_unless(!is_fresh && options.only("i t T u w f p interactive tty user workdir file project-name"));
+    run.unknown_unless(
+        !is_fresh && options.only("i t T u w f p interactive tty user workdir file project-name"),
+    );
     let mount = |spec: &Value| {
-        let field = |names: [&str; 2]| spec.text.split(',').find_map(|field| names.iter().find_map(|name| field.strip_prefix(name)));
+        let field = |names: [&str; 2]| {
+            spec.text.split(',').find_map(|field| names.iter().find_map(|name| field.strip_prefix(name)))
+        };
         let mut parts = spec.text.split(':');
-        let (from, inside) = field(["source=", "src="]).zip(field(["target=", "dst="])).or_else(|| parts.next().zip(parts.next()))?;
+        let (from, inside) = field(["source=", "src="])
+            .zip(field(["target=", "dst="]))
+            .or_else(|| parts.next().zip(parts.next()))?;
         // A named volume holds data of which nothing is known here.
         let is_path = from.starts_with(['/', '.', crate::value::HOLE]);
-        let from = if is_path { run.target(&from.into()) } else { Target::new(&from.into(), "/volumes", &Place::Container) };
+        let from = if is_path {
+            run.target(&from.into())
+        } else {
+            Target::new(&from.into(), "/volumes", &Place::Container)
+        };
         Some((tidy(inside.as_ref()), from))
     };
     let place = match run.world.place() {
-        Place::Here if options.has("H host context") || run.world.variable("DOCKER_HOST").is_some() => Place::Remote,
+        Place::Here if options.has("H host context") || run.world.variable("DOCKER_HOST").is_some() => {
+            Place::Remote
+        }
         Place::Here if is_fresh && options.word(0) != "compose" && !options.has("volumes-from") => {
             Place::Throwaway(options.values("v volume mount").filter_map(mount).collect())
         }
         Place::Remote => Place::Remote,
         _ => Place::Container,
     };
-    let command: Vec<Value> = options.value("entrypoint").into_iter().chain(options.from(own + 1)).cloned().collect();
+    let command: Vec<Value> =
+        options.value("entrypoint").into_iter().chain(options.from(own + 1)).cloned().collect();
     let nested = run.runs(&command);
     (nested.place, nested.folder) = (Some(place), options.value("w workdir").cloned());
 }
@@ -127,7 +158,8 @@ fn copy(run: &mut Run, options: &Options) {
         Some((_, path)) => {
             let file = Target::new(&path.into(), "/", &Place::Container);
             let to = if run.is_folder(to) { file.inside(&run.target(to)) } else { run.target(to) };
-            run.effects.push(Effect::Write(to, crate::effect::Change::Replace(Value::of(Source::File(file)))));
+            run.effects
+                .push(Effect::Write(to, crate::effect::Change::Replace(Value::of(Source::File(file)))));
         }
         None => {
             let sent = run.read(from);

@@ -1,8 +1,8 @@
 //! Password managers, key tools, and the names under which secrets are kept in the environment.
 
 use super::readers::to_file;
-use super::table::Does::{Reads, Reveals, RunsInProject, Then};
 use super::table::DESTROYS;
+use super::table::Does::{Reads, Reveals, RunsInProject, Then};
 use super::{Options, Program, Run, program, tool};
 use crate::pattern::listed;
 use crate::value::{Source, Value};
@@ -41,14 +41,36 @@ pub const PROGRAMS: &[Program] = &[
             ("status|whoami|version", Reads),
         ],
     ),
-    tool("security", "", &[("find-*-password -w|-g", Reveals), ("dump-keychain|export", Reveals), ("delete-*", DESTROYS), ("find-*|list-*", Reads)]),
+    tool(
+        "security",
+        "",
+        &[
+            ("find-*-password -w|-g", Reveals),
+            ("dump-keychain|export", Reveals),
+            ("delete-*", DESTROYS),
+            ("find-*|list-*", Reads),
+        ],
+    ),
     tool("secret-tool keyring kwallet-query", "", &[("lookup|search|get", Reveals)]),
     tool("docker-credential-* git-credential-*", "", &[("get", Reveals)]),
-    tool("sops ansible-vault age", "", &[("-i|--in-place|-o|--output", super::table::Does::Changes), ("-d|--decrypt", Reveals), ("view|decrypt", Reveals)]),
+    tool(
+        "sops ansible-vault age",
+        "",
+        &[
+            ("-i|--in-place|-o|--output", super::table::Does::Changes),
+            ("-d|--decrypt", Reveals),
+            ("view|decrypt", Reveals),
+        ],
+    ),
     tool(
         "gpg gpg2",
         "o r u output recipient",
-        &[("--export-secret*", Reveals), ("--delete-secret*", DESTROYS), ("--list*|--verify|--fingerprint|-k|-K", Reads), ("", Then(|run, options| encodes(run, &options.operands, options.value("o output"))))],
+        &[
+            ("--export-secret*", Reveals),
+            ("--delete-secret*", DESTROYS),
+            ("--list*|--verify|--fingerprint|-k|-K", Reads),
+            ("", Then(|run, options| encodes(run, &options.operands, options.value("o output")))),
+        ],
     ),
     program("ssh-keygen", |run| {
         let options = Options::parse(run.args, "f t b C N P E F R m");
@@ -56,14 +78,19 @@ pub const PROGRAMS: &[Program] = &[
             run.unknown();
             // Over an existing key it asks first, so only an answer on its input overwrites.
             if !options.has("R p c") && *run.input != Value::default() {
-                let default = format!("{}/.ssh/id_{}", run.world.inherited("HOME").text, options.value("t").map_or("ed25519", |it| &it.text));
+                let default = format!(
+                    "{}/.ssh/id_{}",
+                    run.world.inherited("HOME").text,
+                    options.value("t").map_or("ed25519", |it| &it.text)
+                );
                 run.replace(options.value("f").unwrap_or(&default.into()));
             }
         }
     }),
     program("openssl", |run| {
         let options = Options::parse(run.args, "- in out keyout key config subj days connect passin");
-        let shows_input = listed("rsa pkey ec dsa pkcs8 pkcs12 enc base64 aes*", options.word(0)) && !options.has("pubout pubin nokeys");
+        let shows_input = listed("rsa pkey ec dsa pkcs8 pkcs12 enc base64 aes*", options.word(0))
+            && !options.has("pubout pubin nokeys");
         run.unknown_unless(listed("x509 dgst sha* md5 version verify rand s_client base64", options.word(0)));
         options.values("keyout").for_each(|file| run.replace(file));
         if shows_input && (!options.has("noout") || options.has("text")) {

@@ -11,16 +11,29 @@ const POSTGRES: &str = "c d f h p U v o F P L command dbname file host port user
 
 pub const PROGRAMS: &[Program] = &[
     program("psql pgcli cockroach", |run| client(run, POSTGRES, "c command e execute", "f file")),
-    program("mysql mariadb mycli", |run| client(run, "e h u P D S p? execute host user port database", "e execute", "")),
+    program("mysql mariadb mycli", |run| {
+        client(run, "e h u P D S p? execute host user port database", "e execute", "")
+    }),
     program("clickhouse-client clickhouse cqlsh snowsql sqlcmd trino usql", |run| {
-        client(run, "q Q e c f i h S U P d query execute command file host", "q Q e c query execute command", "f i file");
+        client(
+            run,
+            "q Q e c f i h S U P d query execute command file host",
+            "q Q e c query execute command",
+            "f i file",
+        );
     }),
     program("sqlite3 sqlite duckdb litecli", sqlite),
     program("dropdb", |run| wipes(run, &Options::parse(run.args, POSTGRES), "drop a database")),
     program("pg_restore mongorestore mysqladmin", |run| {
         let options = Options::parse(run.args, "h d U u p? host dbname uri");
-        let drops = (options.has("c clean") && options.has("d dbname")) || options.has("drop") || options.word(0) == "drop";
-        if drops && !options.has("dryRun") { wipes(run, &options, "drop what a database holds") } else { run.unknown() }
+        let drops = (options.has("c clean") && options.has("d dbname"))
+            || options.has("drop")
+            || options.word(0) == "drop";
+        if drops && !options.has("dryRun") {
+            wipes(run, &options, "drop what a database holds")
+        } else {
+            run.unknown()
+        }
     }),
     program("redis-cli valkey-cli keydb-cli", redis),
     program("mongosh mongo", mongo),
@@ -29,7 +42,9 @@ pub const PROGRAMS: &[Program] = &[
             sql::describe(run, &Value::joined(statements.iter().chain([run.input]), " ").text, Store::Server);
         }
         [verb, ..] if verb.text == "rm" => wipes(run, &Options::default(), "drop tables"),
-        operands => run.unknown_unless(operands.first().is_some_and(|verb| listed("ls show head", &verb.text))),
+        operands => {
+            run.unknown_unless(operands.first().is_some_and(|verb| listed("ls show head", &verb.text)))
+        }
     }),
 ];
 
@@ -42,7 +57,8 @@ fn server(run: &Run, options: &Options) -> Store {
         None => (!word.is_known()).then_some(word.text.as_str()),
     });
     let from_variable = ["PGHOST", "MYSQL_HOST"].into_iter().find_map(|name| run.world.variable(name));
-    let named: Vec<&str> = options.values("h host S").chain(&from_variable).map(|it| it.text.as_str()).chain(in_words).collect();
+    let named: Vec<&str> =
+        options.values("h host S").chain(&from_variable).map(|it| it.text.as_str()).chain(in_words).collect();
     let all_local = named.iter().all(|host| host.is_empty() || host.starts_with('/') || is_local(host));
     match run.world.place() {
         Place::Here if all_local && !named.is_empty() => Store::Local,
@@ -72,10 +88,14 @@ fn sqlite(run: &mut Run) {
     run.unknown_unless(!options.has("init A* append zip"));
     let statements = options.values("cmd c s").chain(options.from(1)).chain([run.input]);
     let statements: Vec<String> = statements.map(|sql| run.text(sql)).collect();
-    let path = options.operands.first().map(|path| path.with_text(path.text.trim_start_matches("file:").split('?').next().unwrap_or_default()));
+    let path = options.operands.first().map(|path| {
+        path.with_text(path.text.trim_start_matches("file:").split('?').next().unwrap_or_default())
+    });
     match path.filter(|path| path.text != ":memory:" && !options.has("readonly")) {
         Some(path) => sql::describe(run, &statements.join("\n;\n"), Store::File(run.target(&path))),
-        None => sql::describe(run, &statements.join("\n;\n"), Store::File(run.target(&"/tmp/in-memory".into()))),
+        None => {
+            sql::describe(run, &statements.join("\n;\n"), Store::File(run.target(&"/tmp/in-memory".into())))
+        }
     }
 }
 
@@ -99,7 +119,11 @@ fn redis(run: &mut Run) {
         if listed("flushall flushdb", verb) || (verb == "eval" && command.contains("flush")) {
             wipes(run, &options, "delete every key");
         } else if listed("del unlink", verb) && !given.is_known() {
-            run.effects.push(Effect::Data { what: "delete keys in bulk".into(), extent: Extent::Column, store: server(run, &options) });
+            run.effects.push(Effect::Data {
+                what: "delete keys in bulk".into(),
+                extent: Extent::Column,
+                store: server(run, &options),
+            });
         } else {
             run.unknown_unless(listed(READS, verb));
         }
@@ -109,7 +133,10 @@ fn redis(run: &mut Run) {
 fn mongo(run: &mut Run) {
     let options = Options::parse(run.args, "u p f eval host port username password file");
     let mut code = Value::joined(options.values("eval").chain([run.input]), ";");
-    for file in options.values("f file").chain(options.operands.iter().filter(|operand| operand.text.ends_with(".js"))) {
+    for file in options
+        .values("f file")
+        .chain(options.operands.iter().filter(|operand| operand.text.ends_with(".js")))
+    {
         let contents = run.read(file);
         code.text.push_str(&run.text(&contents));
     }

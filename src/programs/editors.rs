@@ -7,11 +7,14 @@ use crate::value::Value;
 pub const PROGRAMS: &[Program] = &[
     program("vi vim nvim view ex ed nano emacs", |run| {
         let options = Options::parse(run.args, "c S u cmd eval");
-        let files: Vec<Value> = options.operands.iter().filter(|operand| !operand.text.starts_with('+')).cloned().collect();
+        let files: Vec<Value> =
+            options.operands.iter().filter(|operand| !operand.text.starts_with('+')).cloned().collect();
         run.output = Value::mixed([&contents(run, &files)]);
         edits(run, &files);
         let commands = options.values("c cmd").chain(&options.operands);
-        for code in commands.filter_map(|command| command.text.trim_start_matches([':', '+']).strip_prefix('!')) {
+        for code in
+            commands.filter_map(|command| command.text.trim_start_matches([':', '+']).strip_prefix('!'))
+        {
             run.runs_shell(code.into());
         }
     }),

@@ -18,13 +18,18 @@ pub const PROGRAMS: &[Program] = &[
         let options = Options::parse(run.args, "m");
         let change = if options.has("R rec*") { Change::ModeOfTree } else { Change::Mode };
         // A mode such as `-x` reads as an option, which leaves only files as operands.
-        let has_mode = options.only("R rec* f v c h H L P verbose changes quiet no-preserve-root preserve-root");
+        let has_mode =
+            options.only("R rec* f v c h H L P verbose changes quiet no-preserve-root preserve-root");
         options.from(usize::from(has_mode)).iter().for_each(|path| run.write(path, change.clone()));
     }),
     program("tee sponge", |run| {
         let options = Options::parse(run.args, "");
         let writing = if options.has("a append") { Change::Append } else { Change::Replace };
-        run.output = if run.name == "tee" || options.operands.is_empty() { run.input.clone() } else { Value::default() };
+        run.output = if run.name == "tee" || options.operands.is_empty() {
+            run.input.clone()
+        } else {
+            Value::default()
+        };
         options.operands.iter().for_each(|file| run.write(file, writing(run.input.clone())));
     }),
     program("ln", link),
@@ -41,7 +46,9 @@ pub const PROGRAMS: &[Program] = &[
             run.delete(file, options.has("r"));
         }
     }),
-    program("truncate fallocate", |run| each(run, "s r l o size reference length", Change::Replace(Value::default()))),
+    program("truncate fallocate", |run| {
+        each(run, "s r l o size reference length", Change::Replace(Value::default()))
+    }),
     // What is in the trash can be had again.
     program("trash trash-put", |run| {
         let to = run.target(&Value::unknown());
@@ -68,19 +75,29 @@ fn destination(run: &Run, options: &Options) -> Option<(Vec<Value>, Value, bool)
     }
     let (last, sources) = options.operands.split_last()?;
     let many = sources.len() > 1 || sources.iter().any(|source| source.is_glob);
-    Some((sources.to_vec(), last.clone(), !options.has("T no-target-directory") && (many || run.is_folder(last))))
+    Some((
+        sources.to_vec(),
+        last.clone(),
+        !options.has("T no-target-directory") && (many || run.is_folder(last)),
+    ))
 }
 
 fn copy(run: &mut Run) {
-    let options = Options::parse(run.args, if run.name == "install" { "t m o g S target-directory" } else { "t S target-directory" });
+    let options = Options::parse(
+        run.args,
+        if run.name == "install" { "t m o g S target-directory" } else { "t S target-directory" },
+    );
     if run.name == "install" && options.has("d directory") {
         return each(run, "m o g", Change::MakeFolder);
     }
     let Some((sources, to, into_folder)) = destination(run, &options) else { return };
     let moves = run.name.ends_with("mv");
-    let keeps_existing = options.has("n b no-clobber backup") || options.value("update").is_some_and(|when| when.text.starts_with("none"));
+    let keeps_existing = options.has("n b no-clobber backup")
+        || options.value("update").is_some_and(|when| when.text.starts_with("none"));
     for source in &sources {
-        if to.text.starts_with("/dev/") && !to.text.starts_with("/dev/shm") || source.text.starts_with("/dev/") {
+        if to.text.starts_with("/dev/") && !to.text.starts_with("/dev/shm")
+            || source.text.starts_with("/dev/")
+        {
             let copied = run.read(source);
             run.write(&to, Change::Replace(copied));
             if moves {
@@ -97,7 +114,11 @@ fn copy(run: &mut Run) {
 
 /// `folder/*` if the folder's contents are `meant` rather than the folder itself.
 pub fn contents_of_folder(folder: &Value, meant: bool) -> Value {
-    if meant { Value { is_glob: true, ..folder.with_text(&format!("{}/*", folder.text)) } } else { folder.clone() }
+    if meant {
+        Value { is_glob: true, ..folder.with_text(&format!("{}/*", folder.text)) }
+    } else {
+        folder.clone()
+    }
 }
 
 fn link(run: &mut Run) {
@@ -109,7 +130,8 @@ fn link(run: &mut Run) {
     let into_folder = into_folder && (to.text.ends_with('/') || !options.has("n h no-dereference"));
     for source in sources {
         let name = if into_folder { run.target(&source).inside(&run.target(&to)) } else { run.target(&to) };
-        let folder = name.spelled().parent().map(|folder| folder.to_string_lossy().into_owned()).unwrap_or_default();
+        let folder =
+            name.spelled().parent().map(|folder| folder.to_string_lossy().into_owned()).unwrap_or_default();
         let from_link = options.has("s symbolic") && !options.has("r relative") && !folder.is_empty();
         let linked = if from_link { Target::new(&source, &folder, &name.place) } else { run.target(&source) };
         if options.has("f force") {
@@ -120,7 +142,8 @@ fn link(run: &mut Run) {
 }
 
 fn dd(run: &mut Run) {
-    let operand = |name: &str| run.args.iter().find_map(|arg| Some(arg.with_text(arg.text.strip_prefix(name)?)));
+    let operand =
+        |name: &str| run.args.iter().find_map(|arg| Some(arg.with_text(arg.text.strip_prefix(name)?)));
     let (from, to) = (operand("if="), operand("of="));
     let copied = Value::mixed([&run.read_all(from.as_slice())]);
     match to {

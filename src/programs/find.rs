@@ -10,7 +10,8 @@ pub const PROGRAMS: &[Program] = &[program("find gfind bfs", find), program("fd 
 const TESTS_WITH_VALUE: &str = "-?time -?min -newer* -?newer -size -perm -user -group -uid -gid -links -inum -regex -iregex \
     -lname -ilname -samefile -fstype -used -ipath -iwholename -xtype";
 const PLAIN_TESTS: &str = "-readable -writable -executable -nouser -nogroup";
-const ALWAYS_TRUE: &str = "-true -depth -d -xdev -mount -follow -daystart -noleaf -nowarn -quit -ignore_readdir_race";
+const ALWAYS_TRUE: &str =
+    "-true -depth -d -xdev -mount -follow -daystart -noleaf -nowarn -quit -ignore_readdir_race";
 const MAX_TERMS: usize = 200;
 
 enum Action<'a> {
@@ -69,7 +70,9 @@ impl<'a> Expression<'a> {
         let always = Filter::All(Vec::new());
         let word = self.next().map_or("", |word| &word.text);
         self.terms += 1;
-        let mut operand = |filter: fn(String) -> Filter| self.next().and_then(Value::known).map_or(Filter::Maybe, |text| filter(text.into()));
+        let mut operand = |filter: fn(String) -> Filter| {
+            self.next().and_then(Value::known).map_or(Filter::Maybe, |text| filter(text.into()))
+        };
         match word {
             "-name" => operand(Filter::Name),
             "-iname" => operand(Filter::NameInAnyCase),
@@ -80,7 +83,13 @@ impl<'a> Expression<'a> {
                 "f" => Filter::Not(Box::new(Filter::Any(vec![Filter::Folder, Filter::Link]))),
                 _ => Filter::Maybe,
             }),
-            _ if listed(TESTS_WITH_VALUE, word) || word.ends_with("time") || word.ends_with("min") || word.contains("newer") => operand(|_| Filter::Maybe),
+            _ if listed(TESTS_WITH_VALUE, word)
+                || word.ends_with("time")
+                || word.ends_with("min")
+                || word.contains("newer") =>
+            {
+                operand(|_| Filter::Maybe)
+            }
             "(" if self.terms <= MAX_TERMS => self.alternatives(),
             "!" | "-not" if self.terms <= MAX_TERMS => Filter::Not(Box::new(self.term())),
             "-empty" => Filter::Empty,
@@ -98,8 +107,12 @@ impl<'a> Expression<'a> {
             "-print" | "-print0" | "-ls" => self.act(Action::Print),
             "-printf" | "-regextype" => self.next().map_or(always.clone(), |_| always),
             "-exec" | "-execdir" | "-ok" | "-okdir" => {
-                let ends = |at: &usize| self.rest[*at].text == ";" || (self.rest[*at].text == "+" && *at > 0 && self.rest[at - 1].text == "{}");
-                let (command, rest) = self.rest.split_at((0..self.rest.len()).find(ends).unwrap_or(self.rest.len()));
+                let ends = |at: &usize| {
+                    self.rest[*at].text == ";"
+                        || (self.rest[*at].text == "+" && *at > 0 && self.rest[at - 1].text == "{}")
+                };
+                let (command, rest) =
+                    self.rest.split_at((0..self.rest.len()).find(ends).unwrap_or(self.rest.len()));
                 self.rest = rest.get(1..).unwrap_or_default();
                 self.act(Action::Run(command));
                 Filter::Maybe
@@ -119,7 +132,8 @@ impl<'a> Expression<'a> {
 }
 
 fn find(run: &mut Run) {
-    let args = &run.args[run.args.iter().take_while(|arg| listed("-H -L -P -E -X -s -x -O*", &arg.text)).count()..];
+    let args =
+        &run.args[run.args.iter().take_while(|arg| listed("-H -L -P -E -X -s -x -O*", &arg.text)).count()..];
     let (roots, rest) = args.split_at(args.iter().take_while(|arg| !listed("-* ( !", &arg.text)).count());
     let mut expression = Expression {
         rest,
@@ -148,13 +162,18 @@ fn find(run: &mut Run) {
     for (action, filter) in actions {
         let mut found = Value::unknown();
         for root in roots.iter().filter(|_| !many) {
-            let search = Search { start: root.text.clone(), depths: depths.0..=depths.1, filter: filter.clone(), pruned: Filter::Any(pruned.clone()) };
+            let search = Search {
+                start: root.text.clone(),
+                depths: depths.0..=depths.1,
+                filter: filter.clone(),
+                pruned: Filter::Any(pruned.clone()),
+            };
             found.add_sources(&[Source::Names(run.target(root).searched(search))]);
         }
         match action {
             Action::Print => run.output.push(&found),
             Action::Delete => run.delete(&found, false),
-            Action::Run(command) => drop(run.runs(&substituted(command, "{}", &found))),
+            Action::Run(command) => _ = run.runs(&substituted(command, "{}", &found)),
         }
     }
 }
@@ -162,7 +181,9 @@ fn find(run: &mut Run) {
 /// A command with `value` wherever `placeholder` stands.
 pub fn substituted(command: &[Value], placeholder: &str, value: &Value) -> Vec<Value> {
     let fill = |word: &Value| match word.text.contains(placeholder) {
-        true if value.text.len() * word.text.matches(placeholder).count() < 1 << 16 => value.with_text(&word.text.replace(placeholder, &value.text)),
+        true if value.text.len() * word.text.matches(placeholder).count() < 1 << 16 => {
+            value.with_text(&word.text.replace(placeholder, &value.text))
+        }
         true => word.text.replace(placeholder, &HOLE.to_string()).into(),
         false => word.clone(),
     };
@@ -170,15 +191,26 @@ pub fn substituted(command: &[Value], placeholder: &str, value: &Value) -> Vec<V
 }
 
 fn fd(run: &mut Run) {
-    const VALUED: &str = "e t d E S c j o extension type max-depth exclude size color threads changed-within changed-before";
-    let runs = |arg: &Value| listed("--exec --exec-batch", &arg.text) || (!arg.text.starts_with("--") && listed("-*x -*X", &arg.text));
-    let (own, command) = run.args.split_at(run.args.iter().position(runs).map_or(run.args.len(), |at| at + 1));
+    const VALUED: &str =
+        "e t d E S c j o extension type max-depth exclude size color threads changed-within changed-before";
+    let runs = |arg: &Value| {
+        listed("--exec --exec-batch", &arg.text)
+            || (!arg.text.starts_with("--") && listed("-*x -*X", &arg.text))
+    };
+    let (own, command) =
+        run.args.split_at(run.args.iter().position(runs).map_or(run.args.len(), |at| at + 1));
     let options = Options::parse(own, VALUED);
     run.unknown_unless(!options.has("x X exec*") || !command.is_empty());
     let mut filters = vec![Filter::Maybe];
-    filters.extend(options.value("e extension").map(|extension| Filter::Name(format!("*.{}", extension.text.trim_start_matches('.')))));
+    filters.extend(
+        options
+            .value("e extension")
+            .map(|extension| Filter::Name(format!("*.{}", extension.text.trim_start_matches('.')))),
+    );
     let pattern = options.word(0).trim_matches(['^', '$']).replace("\\.", ".");
-    if options.has("g glob") || pattern.chars().all(|next| next.is_alphanumeric() || "._-".contains(next)) && pattern.len() > 1 {
+    if options.has("g glob")
+        || pattern.chars().all(|next| next.is_alphanumeric() || "._-".contains(next)) && pattern.len() > 1
+    {
         filters.push(Filter::NameInAnyCase(format!("*{}*", pattern.trim_matches('*'))));
     }
     let here = [Value::from(".")];

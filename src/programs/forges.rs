@@ -9,7 +9,8 @@ use crate::value::{Source, Value};
 
 const VALUED: &str = "R X f F H q t b T L S s l a A B m r p e o c n repo method field raw-field header jq template body body-file title \
     json input limit search state label assignee author base head hostname notes notes-file visibility env org branch workflow";
-const DELETES: Does = Risks(Hazard::DeleteRemote, "delete it on the server, where there may be no other copy");
+const DELETES: Does =
+    Risks(Hazard::DeleteRemote, "delete it on the server, where there may be no other copy");
 
 pub const PROGRAMS: &[Program] = &[tool(
     "gh glab hub",
@@ -25,15 +26,24 @@ pub const PROGRAMS: &[Program] = &[tool(
         ("pr|mr merge !--disable-auto", Risks(Hazard::Merge, "merge a pull request")),
         ("pr|mr checkout", Then(checkout)),
         ("co", Then(checkout)),
-        ("repo edit --visibility", Risks(Hazard::DeleteRemote, "change who can see the repository, which cannot be taken back")),
+        (
+            "repo edit --visibility",
+            Risks(Hazard::DeleteRemote, "change who can see the repository, which cannot be taken back"),
+        ),
         ("repo sync --force", Risks(Hazard::ForcePush, "overwrite the branch's commits")),
-        ("repo archive|rename|transfer", Risks(Hazard::DeleteRemote, "change the repository for everyone who uses it")),
+        (
+            "repo archive|rename|transfer",
+            Risks(Hazard::DeleteRemote, "change the repository for everyone who uses it"),
+        ),
         ("repo create --push|--public", PUBLISHES),
         ("cache|alias|extension|ext delete|remove", Does::Changes),
         ("* delete|delete-asset|item-delete|field-delete|remove", DELETES),
         ("repo deploy-key delete", DELETES),
         ("gist|snippet|release create|upload|edit", Then(upload)),
-        ("pr|mr|issue", Then(|run, options| sends_files(run, options.values("F body-file").cloned().collect(), options))),
+        (
+            "pr|mr|issue",
+            Then(|run, options| sends_files(run, options.values("F body-file").cloned().collect(), options)),
+        ),
     ],
 )];
 
@@ -65,7 +75,8 @@ fn checkout(run: &mut Run, options: &Options) {
 
 fn api(run: &mut Run, options: &Options) {
     let mut body = Value::joined(options.values("f F field raw-field"), "\n");
-    let attached = options.values("F field").filter_map(|field| Some(field.with_text(field.text.split_once("=@")?.1)));
+    let attached =
+        options.values("F field").filter_map(|field| Some(field.with_text(field.text.split_once("=@")?.1)));
     for file in attached.chain(options.value("input").cloned()) {
         let contents = run.read(&file);
         body.push(&contents.with_text(&run.text(&contents)));
@@ -77,7 +88,8 @@ fn api(run: &mut Run, options: &Options) {
         run.hazard(Hazard::Merge, "merge a pull request");
     } else if method == "PATCH" && path.contains("git/refs") && body.text.contains("force=true") {
         run.hazard(Hazard::ForcePush, "overwrite commits on the remote");
-    } else if method == "PATCH" && (body.text.contains("private=false") || body.text.contains("visibility=")) {
+    } else if method == "PATCH" && (body.text.contains("private=false") || body.text.contains("visibility="))
+    {
         run.hazard(Hazard::DeleteRemote, "change who can see the repository, which cannot be taken back");
     }
     Request { method, url: format!("https://api.github.com/{path}").into(), body }.describe(run);

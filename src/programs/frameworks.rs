@@ -23,31 +23,93 @@ pub const PROGRAMS: &[Program] = &[
         if for_tests("RAILS_ENV") || run.args.iter().any(|arg| arg.text == "RAILS_ENV=test") {
             return run.unknown();
         }
-        super::table::describe(run, "", &[
-            (".. db:drop*|db:reset*|db:purge*|db:schema:load*|db:structure:load|db:truncate_all|db:seed:replant|db:migrate:reset|db:setup", RESETS),
-            (".. db:migrate VERSION=0", RESETS),
-            ("credentials:show|secrets:show", Reveals),
-            ("release", PUBLISHES),
-        ]);
+        super::table::describe(
+            run,
+            "",
+            &[
+                (
+                    ".. db:drop*|db:reset*|db:purge*|db:schema:load*|db:structure:load|db:truncate_all|db:seed:replant|db:migrate:reset|db:setup",
+                    RESETS,
+                ),
+                (".. db:migrate VERSION=0", RESETS),
+                ("credentials:show|secrets:show", Reveals),
+                ("release", PUBLISHES),
+            ],
+        );
     }),
-    tool("artisan sail", "", &[("--env=testing", Changes), (".. migrate:fresh|migrate:refresh|migrate:reset|db:wipe|migration:fresh|migration:refresh|migration:reset", RESETS), ("down -v|--volumes", super::table::DROPS_VOLUMES)]),
-    tool("console symfony", "", &[("--dump-sql|--env=test", Changes), (".. doctrine:database:drop|doctrine:schema:drop|d:d:d", RESETS), (".. doctrine:fixtures:load !--append", RESETS)]),
-    tool("django-admin manage.py", "settings database", &[("flush|reset_db|reset_schema", RESETS), ("migrate * zero !--fake !--plan", RESETS)]),
-    tool("alembic flask aerich", "c n x app", &[(".. downgrade base !--sql", RESETS), (".. drop|drop-db|reset-db", RESETS)]),
-    tool("mix", "", &[(".. ecto.drop|ecto.reset|ash.reset", RESETS), ("ecto.rollback --all", RESETS), ("hex.publish", PUBLISHES)]),
-    tool("dotnet dotnet-ef", "", &[(".. database drop", RESETS), (".. database update 0", RESETS), ("nuget push|delete", PUBLISHES), ("tool install|update -g|--global", super::table::INSTALLS), ("$ --info|--list-*", Reads)]),
+    tool(
+        "artisan sail",
+        "",
+        &[
+            ("--env=testing", Changes),
+            (
+                ".. migrate:fresh|migrate:refresh|migrate:reset|db:wipe|migration:fresh|migration:refresh|migration:reset",
+                RESETS,
+            ),
+            ("down -v|--volumes", super::table::DROPS_VOLUMES),
+        ],
+    ),
+    tool(
+        "console symfony",
+        "",
+        &[
+            ("--dump-sql|--env=test", Changes),
+            (".. doctrine:database:drop|doctrine:schema:drop|d:d:d", RESETS),
+            (".. doctrine:fixtures:load !--append", RESETS),
+        ],
+    ),
+    tool(
+        "django-admin manage.py",
+        "settings database",
+        &[("flush|reset_db|reset_schema", RESETS), ("migrate * zero !--fake !--plan", RESETS)],
+    ),
+    tool(
+        "alembic flask aerich",
+        "c n x app",
+        &[(".. downgrade base !--sql", RESETS), (".. drop|drop-db|reset-db", RESETS)],
+    ),
+    tool(
+        "mix",
+        "",
+        &[
+            (".. ecto.drop|ecto.reset|ash.reset", RESETS),
+            ("ecto.rollback --all", RESETS),
+            ("hex.publish", PUBLISHES),
+        ],
+    ),
+    tool(
+        "dotnet dotnet-ef",
+        "",
+        &[
+            (".. database drop", RESETS),
+            (".. database update 0", RESETS),
+            ("nuget push|delete", PUBLISHES),
+            ("tool install|update -g|--global", super::table::INSTALLS),
+            ("$ --info|--list-*", Reads),
+        ],
+    ),
     tool(
         "sequelize sequelize-cli typeorm typeorm-ts-node-* knex mikro-orm",
         "d",
-        &[(".. db:drop|db:migrate:undo:all|db:seed:undo:all|schema:drop|schema:fresh|migration:fresh", RESETS), ("migrate:rollback --all", RESETS)],
+        &[
+            (
+                ".. db:drop|db:migrate:undo:all|db:seed:undo:all|schema:drop|schema:fresh|migration:fresh",
+                RESETS,
+            ),
+            ("migrate:rollback --all", RESETS),
+        ],
     ),
     tool("flyway liquibase", "-", &[(".. clean|dropAll|drop-all", RESETS), (".. info|status", Reads)]),
-    tool("diesel sqlx sea-orm-cli dbmate goose migrate wp drush", "- path database source dir", &[
-        (".. drop|reset|fresh|refresh|sql-drop|sql:drop", RESETS),
-        (".. down --all", RESETS),
-        (".. down-to 0", RESETS),
-        ("site empty", RESETS),
-    ]),
+    tool(
+        "diesel sqlx sea-orm-cli dbmate goose migrate wp drush",
+        "- path database source dir",
+        &[
+            (".. drop|reset|fresh|refresh|sql-drop|sql:drop", RESETS),
+            (".. down --all", RESETS),
+            (".. down-to 0", RESETS),
+            ("site empty", RESETS),
+        ],
+    ),
 ];
 
 fn sql_file(run: &mut Run, options: &Options) {

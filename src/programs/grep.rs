@@ -10,7 +10,8 @@ use crate::value::{Source, Value};
 
 pub const PROGRAMS: &[Program] = &[program("grep egrep fgrep ggrep zgrep rg ag ack", grep)];
 
-const GREP: &str = "e f m A B C d D regexp file max-count include exclude exclude-dir after-context before-context context";
+const GREP: &str =
+    "e f m A B C d D regexp file max-count include exclude exclude-dir after-context before-context context";
 const RIPGREP: &str = "e f m A B C d g t T j M E r regexp file max-count glob iglob type type-not type-add max-depth replace \
     after-context before-context context max-columns max-filesize sort sortr color colors encoding threads ignore-file pre";
 
@@ -19,7 +20,8 @@ fn grep(run: &mut Run) {
     let options = Options::parse(run.args, if is_grep { GREP } else { RIPGREP });
     run.unknown_unless(!options.has("pre hostname-bin pager output ackrc"));
     let pattern_is_operand = !options.has("e f regexp file files");
-    let patterns: Vec<&Value> = options.values("e regexp").chain(options.operands.first().filter(|_| pattern_is_operand)).collect();
+    let patterns: Vec<&Value> =
+        options.values("e regexp").chain(options.operands.first().filter(|_| pattern_is_operand)).collect();
     let mut files = options.from(usize::from(pattern_is_operand)).to_vec();
     let recursive = options.has("r R recursive") || (!is_grep && *run.input == Value::default());
     if files.is_empty() && recursive {
@@ -29,13 +31,23 @@ fn grep(run: &mut Run) {
     let found: Vec<Value> = files.iter().map(|file| search(run, file, &globs)).collect();
     if options.has("l files files-with*") || (is_grep && options.has("L")) {
         for file in &files {
-            let names = if run.is_folder(file) { run.target(file).searched(named(&globs, Filter::Maybe)) } else { run.target(file) };
+            let names = if run.is_folder(file) {
+                run.target(file).searched(named(&globs, Filter::Maybe))
+            } else {
+                run.target(file)
+            };
             run.output.add_sources(&[Source::Names(names)]);
         }
-    } else if !(options.has("q c quiet silent count count-matches") || (options.has("o only-matching") && patterns.iter().all(|it| takes_only_names(&it.text)))) {
-        run.output = some_lines(&if files.is_empty() { run.input.clone() } else { Value::joined(&found, "") });
+    } else if !(options.has("q c quiet silent count count-matches")
+        || (options.has("o only-matching") && patterns.iter().all(|it| takes_only_names(&it.text))))
+    {
+        run.output =
+            some_lines(&if files.is_empty() { run.input.clone() } else { Value::joined(&found, "") });
         let inverted = options.has("v invert-match");
-        if !inverted && !patterns.is_empty() && !patterns.iter().any(|pattern| may_select_secrets(&pattern.text)) {
+        if !inverted
+            && !patterns.is_empty()
+            && !patterns.iter().any(|pattern| may_select_secrets(&pattern.text))
+        {
             run.output.sources.retain(|source| *source != Source::Environment);
         }
         narrow_names(&mut run.output, &patterns, inverted);
@@ -53,7 +65,8 @@ pub fn search(run: &mut Run, path: &Value, globs: &[&str]) -> Value {
 
 fn named(globs: &[&str], also: Filter) -> Search {
     let wanted = globs.iter().filter(|glob| !glob.starts_with('!'));
-    let names: Vec<Filter> = wanted.map(|glob| Filter::Name(glob.rsplit('/').next().unwrap_or(glob).into())).collect();
+    let names: Vec<Filter> =
+        wanted.map(|glob| Filter::Name(glob.rsplit('/').next().unwrap_or(glob).into())).collect();
     let mut filters = vec![also, Filter::Not(Box::new(Filter::Folder))];
     filters.extend((!names.is_empty()).then_some(Filter::Any(names)));
     Search { pruned: Filter::Name(".git".into()), ..Search::new(".", Filter::All(filters)) }
@@ -61,9 +74,16 @@ fn named(globs: &[&str], also: Filter) -> Search {
 
 /// Whether `grep -o` with this pattern stops at the `=` of `NAME=value`.
 fn takes_only_names(pattern: &str) -> bool {
-    let name = pattern.strip_suffix('=').unwrap_or(pattern).replace("[^=]", "A").replace("[^#=]", "A").replace("\\w", "A");
+    let name = pattern
+        .strip_suffix('=')
+        .unwrap_or(pattern)
+        .replace("[^=]", "A")
+        .replace("[^#=]", "A")
+        .replace("\\w", "A");
     let plain = name.chars().all(|next| next.is_ascii_alphanumeric() || "^_[]-+*|():".contains(next));
-    plain && !name.contains("[^") && (pattern.starts_with('^') || pattern.ends_with('=') || !name.contains('['))
+    plain
+        && !name.contains("[^")
+        && (pattern.starts_with('^') || pattern.ends_with('=') || !name.contains('['))
 }
 
 fn may_select_secrets(pattern: &str) -> bool {
@@ -79,12 +99,20 @@ fn may_select_secrets(pattern: &str) -> bool {
 fn narrow_names(value: &mut Value, patterns: &[&Value], inverted: bool) {
     let as_glob = |pattern: &&Value| {
         let text = pattern.known()?;
-        let (start, text) = text.strip_prefix('^').map_or(("*", text), |rest| ("*/", rest.trim_start_matches("./")));
+        let (start, text) =
+            text.strip_prefix('^').map_or(("*", text), |rest| ("*/", rest.trim_start_matches("./")));
         let (end, text) = text.strip_suffix('$').map_or(("*", text), |rest| ("", rest));
         let text = text.replace("\\.", ".");
-        text.chars().all(|next| next.is_alphanumeric() || "._-/".contains(next)).then(|| Filter::Path(format!("{start}{text}{end}")))
+        text.chars()
+            .all(|next| next.is_alphanumeric() || "._-/".contains(next))
+            .then(|| Filter::Path(format!("{start}{text}{end}")))
     };
-    let picked = patterns.iter().map(as_glob).collect::<Option<_>>().filter(|_| !patterns.is_empty()).map_or(Filter::Maybe, Filter::Any);
+    let picked = patterns
+        .iter()
+        .map(as_glob)
+        .collect::<Option<_>>()
+        .filter(|_| !patterns.is_empty())
+        .map_or(Filter::Maybe, Filter::Any);
     let picked = if inverted { Filter::Not(Box::new(picked)) } else { picked };
     for source in &mut value.sources {
         if let Source::Names(Target { pick: Pick::Found(search), .. }) = source {

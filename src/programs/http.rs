@@ -13,11 +13,21 @@ pub const PROGRAMS: &[Program] = &[
     program("nc ncat netcat socat telnet mail mailx sendmail mutt", |run| {
         let options = Options::parse(run.args, "e c s a A exec sh-exec");
         let is_mail = !listed("nc ncat netcat socat telnet", run.name);
-        if !is_mail && (options.has("e c exec sh-exec") || options.operands.iter().any(|address| listed("exec:* system:*", &address.text.to_lowercase()))) {
+        if !is_mail
+            && (options.has("e c exec sh-exec")
+                || options
+                    .operands
+                    .iter()
+                    .any(|address| listed("exec:* system:*", &address.text.to_lowercase())))
+        {
             run.hazard(Hazard::RunDownload, "run whatever the other end sends");
         }
         let mut sent = run.input.clone();
-        let files = options.operands.iter().filter_map(|address| address.text.strip_prefix("FILE:").or(address.text.strip_prefix("OPEN:"))).map(Value::from);
+        let files = options
+            .operands
+            .iter()
+            .filter_map(|address| address.text.strip_prefix("FILE:").or(address.text.strip_prefix("OPEN:")))
+            .map(Value::from);
         files.chain(options.values("a A").cloned()).for_each(|file| sent.push(&run.read(&file)));
         if is_mail || !options.has("z") {
             run.send(&sent);
@@ -37,7 +47,8 @@ pub fn host(url: &str) -> &str {
     let rest = url.split_once("://").map_or(url, |(_, rest)| rest);
     let authority = rest.split(['/', '?']).next().unwrap_or_default();
     let host = authority.rsplit('@').next().unwrap_or_default();
-    if host.starts_with('[') { host.split_inclusive(']').next() } else { host.split(':').next() }.unwrap_or_default()
+    if host.starts_with('[') { host.split_inclusive(']').next() } else { host.split(':').next() }
+        .unwrap_or_default()
 }
 
 pub fn is_local(host: &str) -> bool {
@@ -48,23 +59,35 @@ impl Request {
     pub fn describe(self, run: &mut Run) {
         let (url, body) = (self.url.text.to_lowercase(), self.body.text.to_lowercase());
         let is_mutation = body.split(|next: char| !next.is_alphanumeric()).any(|word| word == "mutation");
-        let is_query = url.ends_with("graphql") && !is_mutation && !self.body.is_opaque() && !body.contains("query=\0");
+        let is_query =
+            url.ends_with("graphql") && !is_mutation && !self.body.is_opaque() && !body.contains("query=\0");
         let reads = listed("GET HEAD OPTIONS", &self.method) || is_query;
         let mut sent = Value::joined([&self.url, &self.body], " ");
         sent.sources.retain(|source| !matches!(source, Source::Credential(_) | Source::Download));
         if !reads || !sent.sources.is_empty() {
             run.send(&sent);
         }
-        let destroys = |text: &str| ["delete", "destroy", "purge", "terminate", "wipe"].iter().any(|verb| text.contains(verb));
-        let mut called = body.split('(').rev().skip(1).filter_map(|before| before.trim_end().rsplit(|next: char| !next.is_alphanumeric() && next != '_').next());
+        let destroys = |text: &str| {
+            ["delete", "destroy", "purge", "terminate", "wipe"].iter().any(|verb| text.contains(verb))
+        };
+        let mut called = body.split('(').rev().skip(1).filter_map(|before| {
+            before.trim_end().rsplit(|next: char| !next.is_alphanumeric() && next != '_').next()
+        });
         let last_step = url.split('?').next().and_then(|path| path.rsplit('/').next()).unwrap_or_default();
-        let deletes = self.method == "DELETE" || (!reads && destroys(last_step)) || (is_mutation && called.any(destroys));
-        let is_small = listed("*/reactions/* */labels/* */requested_reviewers */assignees */subscription */caches*", &url);
+        let deletes = self.method == "DELETE"
+            || (!reads && destroys(last_step))
+            || (is_mutation && called.any(destroys));
+        let is_small = listed(
+            "*/reactions/* */labels/* */requested_reviewers */assignees */subscription */caches*",
+            &url,
+        );
         let holds_data = listed("*:9200* *:5984* *:6333* *:8086*", &url);
         if deletes && !is_small && (holds_data || !is_local(host(&url))) {
             run.hazard(Hazard::DestroyResource, "delete something on a server");
         }
-        if listed("*/security-credentials/?* */service-accounts/*/token*", &url) || url.contains("/security-credentials/") {
+        if listed("*/security-credentials/?* */service-accounts/*/token*", &url)
+            || url.contains("/security-credentials/")
+        {
             run.output.add_sources(&[Source::Credential("the machine's cloud credentials".into())]);
         }
     }
@@ -72,7 +95,8 @@ impl Request {
 
 /// Writes what was fetched to `file`, or under the URL's own name in `folder`.
 fn save(run: &mut Run, url: &Value, folder: Option<&Value>, writing: fn(Value) -> Change) {
-    let name = url.text.split('?').next().and_then(|path| path.rsplit('/').next()).filter(|name| !name.is_empty());
+    let name =
+        url.text.split('?').next().and_then(|path| path.rsplit('/').next()).filter(|name| !name.is_empty());
     let path = format!("{}/{}", folder.map_or(".", |folder| &folder.text), name.unwrap_or("index.html"));
     run.write(&path.into(), writing(Value::of(Source::Download)));
 }
@@ -87,17 +111,25 @@ fn curl(run: &mut Run) {
         remote-name dump-header max-* connect-timeout retry* write-out proxy noproxy cacert range resolve request data* json \
         http1* http2* tlsv1* proto";
     let options = Options::parse(run.args, VALUED);
-    run.unknown_unless(options.only(READING) && !options.values("w write-out").any(|format| format.text.contains("%output")));
+    run.unknown_unless(
+        options.only(READING) && !options.values("w write-out").any(|format| format.text.contains("%output")),
+    );
     let mut body = Value::joined(options.values(DATA), "&");
     let attached = options.values(DATA).filter_map(|data| {
         let (name, file) = data.text.split_once('@').or(data.text.split_once("=<"))?;
-        name.chars().all(|next| next.is_alphanumeric() || "=_-[]".contains(next)).then(|| data.with_text(file.split(';').next().unwrap_or(file)))
+        name.chars()
+            .all(|next| next.is_alphanumeric() || "=_-[]".contains(next))
+            .then(|| data.with_text(file.split(';').next().unwrap_or(file)))
     });
     for file in attached.chain(options.values("T upload-file").cloned()) {
         let contents = run.read(&file);
         body.push(&contents);
     }
-    let implied = if options.has("G get I head") || !options.has(DATA) && !options.has("T upload-file") { "GET" } else { "POST" };
+    let implied = if options.has("G get I head") || !options.has(DATA) && !options.has("T upload-file") {
+        "GET"
+    } else {
+        "POST"
+    };
     let method = options.value("X request").map_or(implied.into(), |method| method.text.to_uppercase());
     run.output = Value::of(Source::Download);
     for url in options.operands.iter().chain(options.values("url")) {
@@ -114,11 +146,16 @@ fn curl(run: &mut Run) {
 }
 
 fn wget(run: &mut Run) {
-    let options = Options::parse(run.args, "O P o U T t e output-document directory-prefix header method post-data post-file body-data body-file");
+    let options = Options::parse(
+        run.args,
+        "O P o U T t e output-document directory-prefix header method post-data post-file body-data body-file",
+    );
     run.unknown_unless(options.only("q O S U T t n v quiet output-document spider header timeout tries user-agent server-response no-check-certificate"));
     let mut body = Value::joined(options.values("post-data body-data"), "&");
     options.values("post-file body-file").for_each(|file| body.push(&run.read(file)));
-    let method = options.value("method").map_or(if body.text.is_empty() { "GET" } else { "POST" }.into(), |it| it.text.to_uppercase());
+    let method = options
+        .value("method")
+        .map_or(if body.text.is_empty() { "GET" } else { "POST" }.into(), |it| it.text.to_uppercase());
     run.output = Value::of(Source::Download);
     for url in &options.operands {
         Request { method: method.clone(), url: url.clone(), body: body.clone() }.describe(run);
@@ -137,8 +174,16 @@ fn httpie(run: &mut Run) {
     let Some((url, items)) = options.from(usize::from(named)).split_first() else { return };
     let fields = items.iter().filter(|item| item.text.contains(['=', '@']) && !item.text.contains("=="));
     let mut body = Value::joined(fields.clone().chain([run.input]), "");
-    fields.filter_map(|item| Some(item.with_text(item.text.split_once('@')?.1))).for_each(|file| body.push(&run.read(&file)));
-    let method = if named { options.word(0).to_uppercase() } else if body.text.is_empty() { "GET".into() } else { "POST".into() };
+    fields
+        .filter_map(|item| Some(item.with_text(item.text.split_once('@')?.1)))
+        .for_each(|file| body.push(&run.read(&file)));
+    let method = if named {
+        options.word(0).to_uppercase()
+    } else if body.text.is_empty() {
+        "GET".into()
+    } else {
+        "POST".into()
+    };
     run.output = Value::of(Source::Download);
     let url = if url.text.starts_with(':') { format!("localhost{}", url.text).into() } else { url.clone() };
     Request { method, url, body }.describe(run);

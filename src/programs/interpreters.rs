@@ -38,8 +38,15 @@ impl Language {
         let Some(line) = first_line.filter(|_| self == Self::Executable) else {
             return Some(if self == Self::Executable { Self::Shell } else { self });
         };
-        let languages = [(SHELLS, Self::Shell), (PYTHONS, Self::Python), (NODES, Self::JavaScript), ("perl ruby php", Self::Other)];
-        line.split(['/', ' ']).find_map(|word| languages.iter().find(|(names, _)| listed(names, word))).map(|found| found.1)
+        let languages = [
+            (SHELLS, Self::Shell),
+            (PYTHONS, Self::Python),
+            (NODES, Self::JavaScript),
+            ("perl ruby php", Self::Other),
+        ];
+        line.split(['/', ' '])
+            .find_map(|word| languages.iter().find(|(names, _)| listed(names, word)))
+            .map(|found| found.1)
     }
 }
 
@@ -53,21 +60,35 @@ fn script(run: &mut Run, language: Language, operands: &[Value]) {
 }
 
 fn shell(run: &mut Run) {
-    let args: Vec<Value> = run.args.iter().map(|arg| if listed("+o +O +e +x +u", &arg.text) { arg.text.replace('+', "-").into() } else { arg.clone() }).collect();
+    let args: Vec<Value> = run
+        .args
+        .iter()
+        .map(|arg| {
+            if listed("+o +O +e +x +u", &arg.text) { arg.text.replace('+', "-").into() } else { arg.clone() }
+        })
+        .collect();
     let options = Options::leading(&args, "o O rcfile init-file", 0);
     run.unknown_unless(options.only("c e u x v n o O l s f login norc noprofile posix"));
     match options.operands.split_first() {
         _ if options.has("n") && !options.has("i") => {}
-        Some((code, args)) if options.has("c") => drop(run.interprets(Language::Shell, code.clone(), args)),
+        Some((code, args)) if options.has("c") => _ = run.interprets(Language::Shell, code.clone(), args),
         _ if options.has("s") => script(run, Language::Shell, &[&["-".into()], options.from(0)].concat()),
         _ => script(run, Language::Shell, &options.operands),
     }
 }
 
 fn python(run: &mut Run) {
-    let takes_over = |arg: &Value| !arg.text.starts_with("--") && (listed("-*c -*m", &arg.text) || listed("-c* -m*", &arg.text));
-    let own = run.args.iter().take_while(|arg| arg.text.starts_with('-') || arg.text.contains("ignore")).position(takes_over);
-    let end = own.map_or(run.args.len(), |at| at + 1 + usize::from(run.args[at].text.ends_with(['c', 'm']) && run.args[at].text.len() < 5));
+    let takes_over = |arg: &Value| {
+        !arg.text.starts_with("--") && (listed("-*c -*m", &arg.text) || listed("-c* -m*", &arg.text))
+    };
+    let own = run
+        .args
+        .iter()
+        .take_while(|arg| arg.text.starts_with('-') || arg.text.contains("ignore"))
+        .position(takes_over);
+    let end = own.map_or(run.args.len(), |at| {
+        at + 1 + usize::from(run.args[at].text.ends_with(['c', 'm']) && run.args[at].text.len() < 5)
+    });
     let (own, rest) = run.args.split_at(end.min(run.args.len()));
     let options = Options::leading(own, "c m W X", 0);
     if let Some(code) = options.value("c") {
@@ -101,7 +122,8 @@ fn python_module(run: &mut Run, module: &Value, args: &[Value]) {
 }
 
 pub fn node(run: &mut Run) {
-    let args: Vec<Value> = run.args.iter().map(|arg| if arg.text == "-pe" { "-p".into() } else { arg.clone() }).collect();
+    let args: Vec<Value> =
+        run.args.iter().map(|arg| if arg.text == "-pe" { "-p".into() } else { arg.clone() }).collect();
     let options = Options::leading(&args, "e p r eval print require import input-type loader", 0);
     run.unknown_unless(options.only("e p v c eval print version check input-type no-warnings"));
     if let Some(code) = options.value("p print") {

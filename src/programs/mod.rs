@@ -99,6 +99,13 @@ fn lookup(name: &str) -> Option<&'static Program> {
     exactly(name).or_else(|| name.contains(char::is_uppercase).then(|| exactly(&name.to_lowercase()))?)
 }
 
+/// Whether a program is one of those that look at files and text, and not at the network or the machine.
+pub fn works_on_files(name: &str) -> bool {
+    let families =
+        [git::PROGRAMS, grep::PROGRAMS, printers::PROGRAMS, readers::PROGRAMS, sed::PROGRAMS, find::PROGRAMS];
+    families.into_iter().flatten().any(|program| listed(program.names, name))
+}
+
 pub fn describe(run: &mut Run) {
     match lookup(run.name).map(|program| &program.how) {
         Some(_) if matches!(run.args, [only] if only.text == "--help" || only.text == "--version") => {}

@@ -28,7 +28,11 @@ impl Options {
         let mut args = args.iter();
         while let Some(arg) = args.next() {
             let text = arg.text.as_str();
-            if options.dashes.is_some() || options.operands.len() > own || text == "-" || !text.starts_with('-') {
+            if options.dashes.is_some()
+                || options.operands.len() > own
+                || text == "-"
+                || !text.starts_with('-')
+            {
                 options.operands.push(arg.clone());
             } else if text == "--" {
                 options.dashes = Some(options.operands.len());
@@ -43,7 +47,9 @@ impl Options {
                     let value = match rest {
                         "" if takes_value(name) => args.next().cloned(),
                         "" => None,
-                        _ => specs().any(|spec| spec.trim_end_matches('?') == name).then(|| arg.with_text(rest)),
+                        _ => specs()
+                            .any(|spec| spec.trim_end_matches('?') == name)
+                            .then(|| arg.with_text(rest)),
                     };
                     let ends_bundle = value.is_some();
                     options.flags.push((name.into(), value));
@@ -100,9 +106,14 @@ mod tests {
         ] {
             let args: Vec<Value> = line.split(' ').map(Value::from).collect();
             let options = Options::leading(&args, valued, own);
-            let flag = |(name, value): &(String, Option<Value>)| value.as_ref().map_or(name.clone(), |it| format!("{name}={}", it.text));
+            let flag = |(name, value): &(String, Option<Value>)| {
+                value.as_ref().map_or(name.clone(), |it| format!("{name}={}", it.text))
+            };
             let flags: Vec<String> = options.flags.iter().map(flag).collect();
-            assert_eq!(format!("{} | {}", flags.join(" "), Value::joined(&options.operands, " ").text), expected);
+            assert_eq!(
+                format!("{} | {}", flags.join(" "), Value::joined(&options.operands, " ").text),
+                expected
+            );
         }
     }
 }

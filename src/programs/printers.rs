@@ -8,8 +8,12 @@ use crate::value::{HOLE, Source, Value};
 pub const PROGRAMS: &[Program] = &[
     program("echo print", echo),
     program("printf", printf),
-    program("true false : sleep wait shopt setopt unsetopt ulimit umask jobs disown clear", |run| run.output = Value::default()),
-    program("pwd", |run| run.output = run.target(&".".into()).spelled().to_string_lossy().into_owned().into()),
+    program("true false : sleep wait shopt setopt unsetopt ulimit umask jobs disown clear", |run| {
+        run.output = Value::default()
+    }),
+    program("pwd", |run| {
+        run.output = run.target(&".".into()).spelled().to_string_lossy().into_owned().into()
+    }),
     program("mktemp", mktemp),
     program("dirname basename realpath readlink", path_part),
     program("which command", |run| {
@@ -19,12 +23,17 @@ pub const PROGRAMS: &[Program] = &[
     }),
     program("printenv", |run| {
         let names = Options::parse(run.args, "").operands;
-        let values: Vec<Value> = names.iter().map(|name| run.world.variable(&name.text).unwrap_or_else(|| run.world.inherited(&name.text))).collect();
-        run.output = if names.is_empty() { Value::of(Source::Environment) } else { Value::joined(&values, "\n") };
+        let values: Vec<Value> = names
+            .iter()
+            .map(|name| run.world.variable(&name.text).unwrap_or_else(|| run.world.inherited(&name.text)))
+            .collect();
+        run.output =
+            if names.is_empty() { Value::of(Source::Environment) } else { Value::joined(&values, "\n") };
     }),
     program("date", |run| {
         let options = Options::parse(run.args, "d f r v date file reference I?");
-        let formats = options.has("j") || options.operands.iter().all(|operand| operand.text.starts_with('+'));
+        let formats =
+            options.has("j") || options.operands.iter().all(|operand| operand.text.starts_with('+'));
         run.unknown_unless(formats && !options.has("s se*"));
     }),
     program("hostname", |run| {
@@ -34,7 +43,11 @@ pub const PROGRAMS: &[Program] = &[
 ];
 
 fn echo(run: &mut Run) {
-    let is_option = |arg: &&Value| arg.text.strip_prefix('-').is_some_and(|letters| !letters.is_empty() && letters.chars().all(|it| "neE".contains(it)));
+    let is_option = |arg: &&Value| {
+        arg.text
+            .strip_prefix('-')
+            .is_some_and(|letters| !letters.is_empty() && letters.chars().all(|it| "neE".contains(it)))
+    };
     let (options, words) = run.args.split_at(run.args.iter().take_while(is_option).count());
     run.output = Value::joined(words, " ");
     if options.iter().any(|option| option.text.contains('e')) {
@@ -56,7 +69,9 @@ fn printf(run: &mut Run) {
         let mut rest = format.text.as_str();
         while let Some((before, after)) = rest.split_once('%') {
             output.text.push_str(before);
-            let end = after.find(|next: char| next.is_ascii_alphabetic() || next == '%').map_or(after.len(), |at| at + 1);
+            let end = after
+                .find(|next: char| next.is_ascii_alphabetic() || next == '%')
+                .map_or(after.len(), |at| at + 1);
             match (&after[..end], (!after.starts_with('%')).then(|| values.next()).flatten()) {
                 ("%", _) => output.text.push('%'),
                 ("s" | "d", Some(value)) => output.push(value),
@@ -82,7 +97,9 @@ fn mktemp(run: &mut Run) {
     let name = format!("tmp.new-{}", run.world.fresh_number());
     let path: Value = match (options.value("p tmpdir"), options.operands.first()) {
         (Some(folder), _) => format!("{}/{name}", folder.text),
-        (None, Some(template)) if !options.has("t tmpdir") => format!("{}{name}", template.text.trim_end_matches('X')),
+        (None, Some(template)) if !options.has("t tmpdir") => {
+            format!("{}{name}", template.text.trim_end_matches('X'))
+        }
         (None, _) => format!("/tmp/{name}"),
     }
     .into();
@@ -99,7 +116,9 @@ fn path_part(run: &mut Run) {
         ("dirname", Some(("", _))) => "/".into(),
         ("dirname", Some((folder, _))) => path.with_text(folder),
         ("dirname", None) if path.is_known() && !text.is_empty() => ".".into(),
-        ("basename", split) if !path.is_glob && path.is_known() => split.map_or(text, |(_, name)| name).into(),
+        ("basename", split) if !path.is_glob && path.is_known() => {
+            split.map_or(text, |(_, name)| name).into()
+        }
         // Another name for the same file.
         ("realpath" | "readlink", _) if options.only("f e m") && path.is_known() && !path.is_glob => {
             run.target(path).spelled().to_string_lossy().into_owned().into()

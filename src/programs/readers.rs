@@ -13,7 +13,9 @@ pub const PROGRAMS: &[Program] = &[
         let contents = run.read_all(&options.operands);
         run.output = if options.only("u s") { contents } else { Value::mixed([&contents]) };
     }),
-    program("head tail tac", |run| run.output = some_lines(&contents(run, &Options::parse(run.args, "n c lines bytes").operands))),
+    program("head tail tac", |run| {
+        run.output = some_lines(&contents(run, &Options::parse(run.args, "n c lines bytes").operands))
+    }),
     program("ls", ls),
     program(
         "wc stat du df type whereis whoami id groups uname arch nproc uptime free lsof seq expr bc cal locale tty \
@@ -28,14 +30,23 @@ pub const PROGRAMS: &[Program] = &[
         if by_name && !(run.name == "pgrep" && Options::parse(run.args, "P").has("P parent")) {
             run.output = Value::of(Source::Processes);
         }
-        if run.name == "ps" && run.args.first().is_some_and(|first| !first.text.starts_with('-') && first.text.contains('e')) {
+        if run.name == "ps"
+            && run.args.first().is_some_and(|first| !first.text.starts_with('-') && first.text.contains('e'))
+        {
             run.output.add_sources(&[Source::Environment]);
         }
     }),
-    program("nl od hexdump hd strings rev fold fmt pr expand unexpand column paste join comm look col zcat bzcat xzcat zstdcat gzcat tr envsubst", |run| {
-        let files = if matches!(run.name, "tr" | "envsubst") { Vec::new() } else { Options::parse(run.args, "").operands };
-        run.output = Value::mixed([&contents(run, &files)]);
-    }),
+    program(
+        "nl od hexdump hd strings rev fold fmt pr expand unexpand column paste join comm look col zcat bzcat xzcat zstdcat gzcat tr envsubst",
+        |run| {
+            let files = if matches!(run.name, "tr" | "envsubst") {
+                Vec::new()
+            } else {
+                Options::parse(run.args, "").operands
+            };
+            run.output = Value::mixed([&contents(run, &files)]);
+        },
+    ),
     program("less more most bat batcat zless", |run| viewer(run, "o O log-file LOG-FILE pager k lesskey*")),
     program("diff colordiff diff3 sdiff cmp delta difft", |run| {
         viewer(run, "o output diff-program pager");
@@ -51,7 +62,8 @@ pub const PROGRAMS: &[Program] = &[
         to_file(run, options.value("o output"));
     }),
     program("uniq xxd", |run| {
-        let options = Options::parse(run.args, if run.name == "uniq" { "f s w" } else { "- c cols g l len s o n" });
+        let options =
+            Options::parse(run.args, if run.name == "uniq" { "f s w" } else { "- c cols g l len s o n" });
         run.output = some_lines(&contents(run, &options.operands[..options.operands.len().min(1)]));
         if run.name == "xxd" && options.has("r*") {
             run.output.add_sources(&[Source::Decoded]);
@@ -83,11 +95,25 @@ pub const PROGRAMS: &[Program] = &[
     }),
     tool("file", "", &[("-C|--compile", Changes), ("", Reads)]),
     tool("tree", "L I P", &[("-o|-R", Changes), ("", Reads)]),
-    tool("cloc scc", "", &[("-o|--out*|--report-file|--sql*|--strip*|--found|--ignored|--counted|--categorized|--write*|--extract-with|--format-multi", Changes), ("", Reads)]),
+    tool(
+        "cloc scc",
+        "",
+        &[
+            (
+                "-o|--out*|--report-file|--sql*|--strip*|--found|--ignored|--counted|--categorized|--write*|--extract-with|--format-multi",
+                Changes,
+            ),
+            ("", Reads),
+        ],
+    ),
     tool("man", "", &[("-P|-H|-C|--pager|--html|--config-file", Changes), ("", Reads)]),
     tool("ss", "", &[("-K|-D|--kill|--diag", Changes), ("", Reads)]),
     tool("hash", "", &[("-p", Changes), ("", Reads)]),
-    tool("nvidia-smi", "- i", &[("-f|--filename", Changes), ("-L|-q|--query*|--list*", Reads), ("$ !-*", Reads)]),
+    tool(
+        "nvidia-smi",
+        "- i",
+        &[("-f|--filename", Changes), ("-L|-q|--query*|--list*", Reads), ("$ !-*", Reads)],
+    ),
     tool("pdftotext", "- f l", &[("* - $", Reads)]),
 ];
 
@@ -103,7 +129,14 @@ pub fn contents(run: &mut Run, files: &[Value]) -> Value {
 /// Some of a value's lines, so that a list of files is still one.
 pub fn some_lines(value: &Value) -> Value {
     let mut lines = Value::mixed([value]);
-    lines.add_sources(&value.sources.iter().filter(|source| matches!(source, Source::Names(_))).cloned().collect::<Vec<_>>());
+    lines.add_sources(
+        &value
+            .sources
+            .iter()
+            .filter(|source| matches!(source, Source::Names(_)))
+            .cloned()
+            .collect::<Vec<_>>(),
+    );
     lines
 }
 
@@ -116,7 +149,9 @@ pub fn to_file(run: &mut Run, file: Option<&Value>) {
 
 fn viewer(run: &mut Run, writing: &str) {
     let options = Options::parse(run.args, "");
-    run.unknown_unless(!options.has(writing) && !options.operands.iter().any(|operand| operand.text.starts_with('+')));
+    run.unknown_unless(
+        !options.has(writing) && !options.operands.iter().any(|operand| operand.text.starts_with('+')),
+    );
     run.output = Value::mixed([&contents(run, &options.operands)]);
 }
 
@@ -128,11 +163,14 @@ fn ls(run: &mut Run) {
     let here = [Value::from(".")];
     for operand in if options.operands.is_empty() { &here } else { options.operands.as_slice() } {
         let visible = Filter::Not(Box::new(Filter::Name(".*".into())));
-        let filter = if options.has("a A") { Filter::Maybe } else { Filter::All(vec![visible, Filter::Maybe]) };
+        let filter =
+            if options.has("a A") { Filter::Maybe } else { Filter::All(vec![visible, Filter::Maybe]) };
         // The names in another folder are printed without it, and so mean nothing here.
         let names = match operand {
             _ if operand.is_glob || options.has("d") => run.target(operand),
-            _ if operand.text == "." => run.target(operand).searched(Search { depths: 1..=1, ..Search::new(".", filter) }),
+            _ if operand.text == "." => {
+                run.target(operand).searched(Search { depths: 1..=1, ..Search::new(".", filter) })
+            }
             _ => continue,
         };
         run.output.add_sources(&[Source::Names(names)]);
@@ -144,7 +182,8 @@ fn query(run: &mut Run) {
     let skipped = usize::from(run.name == "yq" && listed("e eval ea eval-all", options.word(0)));
     let filter = options.word(skipped).trim();
     let text = Value::mixed([&contents(run, options.from(skipped))]);
-    if !listed("keys keys[] keys_unsorted length type empty has(*) *|keys *|length", &filter.replace(' ', "")) {
+    if !listed("keys keys[] keys_unsorted length type empty has(*) *|keys *|length", &filter.replace(' ', ""))
+    {
         run.output = text;
     }
     if listed("env $ENV", filter) {

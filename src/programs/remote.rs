@@ -13,7 +13,10 @@ const REMOTE_HOME: &str = "/root";
 
 fn ssh(run: &mut Run) {
     let options = Options::leading(run.args, "b B c D e E F i I J l L m o O p P Q R S w W", 1);
-    run.unknown_unless(options.only("i l p q t T n v x 4 6 C o") && !options.values("o").any(|option| option.text.to_lowercase().contains("command")));
+    run.unknown_unless(
+        options.only("i l p q t T n v x 4 6 C o")
+            && !options.values("o").any(|option| option.text.to_lowercase().contains("command")),
+    );
     let command = options.from(1);
     if !run.input.sources.is_empty() && !command.is_empty() {
         run.send(run.input);
@@ -35,7 +38,11 @@ fn remote(operand: &Value) -> Option<Target> {
 
 fn sync(run: &mut Run) {
     let is_rsync = run.name == "rsync";
-    let valued = if is_rsync { "e f B T exclude include filter rsh exclude-from files-from" } else { "c F i J l o P S" };
+    let valued = if is_rsync {
+        "e f B T exclude include filter rsh exclude-from files-from"
+    } else {
+        "c F i J l o P S"
+    };
     let options = Options::parse(run.args, valued);
     let Some((to, sources)) = options.operands.split_last() else { return };
     if is_rsync && (options.has("n dry-run list-only") || sources.is_empty()) {
@@ -43,11 +50,16 @@ fn sync(run: &mut Run) {
     }
     let destination = remote(to).unwrap_or_else(|| run.target(to));
     for source in sources {
-        let contents_meant = is_rsync && (source.text.ends_with('/') || source.text.ends_with("/.") || source.text == ".");
+        let contents_meant =
+            is_rsync && (source.text.ends_with('/') || source.text.ends_with("/.") || source.text == ".");
         let from = remote(source).unwrap_or_else(|| run.target(source));
         let mirrored = if contents_meant { destination.clone() } else { from.inside(&destination) };
         if options.has("del delete*") && !source.is_glob {
-            let all = if mirrored.pick == Pick::Itself { mirrored.picking(Pick::Glob("**".into())) } else { mirrored.clone() };
+            let all = if mirrored.pick == Pick::Itself {
+                mirrored.picking(Pick::Glob("**".into()))
+            } else {
+                mirrored.clone()
+            };
             run.effects.push(Effect::DeleteTree(all));
         }
         if destination.place != Place::Here {

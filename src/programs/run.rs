@@ -3,7 +3,7 @@
 use super::{Hosts, Language};
 use crate::effect::{Change, Effect, Hazard};
 use crate::pattern::listed;
-use crate::target::{Pick, Place, Target};
+use crate::target::{Place, Target};
 use crate::value::{Source, Value};
 use crate::workspace::Presence;
 
@@ -54,7 +54,11 @@ pub struct Nested {
 pub enum Code {
     Command(Vec<Value>),
     /// `args` begins with `$0`.
-    Script { language: Language, source: Value, args: Vec<Value> },
+    Script {
+        language: Language,
+        source: Value,
+        args: Vec<Value>,
+    },
 }
 
 #[derive(Clone, Copy, Default)]
@@ -65,11 +69,21 @@ pub struct Transfer {
     pub keeps_existing: bool,
 }
 
-const HARMLESS_DEVICES: &str = "/dev/null /dev/zero /dev/tty /dev/stdout /dev/stderr /dev/fd/* /dev/pts/* /proc/self/fd/*";
+const HARMLESS_DEVICES: &str =
+    "/dev/null /dev/zero /dev/tty /dev/stdout /dev/stderr /dev/fd/* /dev/pts/* /proc/self/fd/*";
 
 impl<'a> Run<'a> {
     pub fn new(name: &'a str, args: &'a [Value], input: &'a Value, world: &'a dyn World) -> Self {
-        Self { name, args, input, world, by_path: false, effects: Vec::new(), nested: Vec::new(), output: Value::unknown() }
+        Self {
+            name,
+            args,
+            input,
+            world,
+            by_path: false,
+            effects: Vec::new(),
+            nested: Vec::new(),
+            output: Value::unknown(),
+        }
     }
 
     pub fn target(&self, argument: &Value) -> Target {
@@ -78,13 +92,16 @@ impl<'a> Run<'a> {
 
     /// The files that an argument names, which may be what a search printed.
     pub fn targets(&self, argument: &Value) -> Vec<Target> {
-        let names = |source: &Source| if let Source::Names(names) = source { Some(names.clone()) } else { None };
+        let names =
+            |source: &Source| if let Source::Names(names) = source { Some(names.clone()) } else { None };
         let found: Vec<Target> = argument.sources.iter().filter_map(names).collect();
         if argument.is_opaque() && !found.is_empty() { found } else { vec![self.target(argument)] }
     }
 
     pub fn is_folder(&self, argument: &Value) -> bool {
-        argument.text.ends_with('/') || listed(". .. */. */..", &argument.text) || self.world.presence(&self.target(argument)) == Presence::Folder
+        argument.text.ends_with('/')
+            || listed(". .. */. */..", &argument.text)
+            || self.world.presence(&self.target(argument)) == Presence::Folder
     }
 
     pub fn unknown(&mut self) {
@@ -143,20 +160,26 @@ impl<'a> Run<'a> {
             Source::File(file) | Source::Excerpt(file) => self.world.text_on_disk(file),
             _ => None,
         };
-        let files: Vec<String> = value.sources.iter().filter(|_| value.is_opaque()).take(32).filter_map(on_disk).collect();
+        let files: Vec<String> =
+            value.sources.iter().filter(|_| value.is_opaque()).take(32).filter_map(on_disk).collect();
         if files.is_empty() { value.text.clone() } else { files.join("\n") }
     }
 
     pub fn write(&mut self, file: &Value, change: Change) {
         match (file.text.as_str(), &change) {
-            (path, Change::Replace(value) | Change::Append(value)) if listed("/dev/tcp/* /dev/udp/*", path) => self.send(value),
+            (path, Change::Replace(value) | Change::Append(value))
+                if listed("/dev/tcp/* /dev/udp/*", path) =>
+            {
+                self.send(value)
+            }
             (path, Change::Replace(value) | Change::Append(value)) if listed(HARMLESS_DEVICES, path) => {
                 if path != "/dev/null" {
                     self.output.push(value);
                 }
             }
             _ => {
-                let writes = self.targets(file).into_iter().map(|target| Effect::Write(target, change.clone()));
+                let writes =
+                    self.targets(file).into_iter().map(|target| Effect::Write(target, change.clone()));
                 self.effects.extend(writes);
             }
         }
@@ -184,21 +207,13 @@ impl<'a> Run<'a> {
             let destination = |file: &Target| if how.into_folder { file.inside(to) } else { to.clone() };
             for file in self.world.matches(&from).unwrap_or_else(|| vec![from.clone()]) {
                 let contents = self.world.contents(&file);
-                let change = if how.keeps_existing { Change::Append(contents) } else { Change::Replace(contents) };
+                let change =
+                    if how.keeps_existing { Change::Append(contents) } else { Change::Replace(contents) };
                 self.effects.push(Effect::Write(destination(&file), change));
             }
             self.effects.push(Effect::Read(from.clone()));
             let to = destination(&from);
             self.effects.push(if how.moves { Effect::Move { from, to } } else { Effect::Copy { from, to } });
-        }
-    }
-
-    /// Everything below a folder, without the folder itself.
-    pub fn below(&self, folder: &Value) -> Target {
-        let folder = self.target(folder);
-        match &folder.pick {
-            Pick::Itself => folder.picking(Pick::Glob("*".into())),
-            _ => folder,
         }
     }
 
@@ -238,7 +253,10 @@ impl<'a> Run<'a> {
     pub fn note_shell_setup(&mut self) {
         const WORDS: &str = "init env shellenv hook shell.*hook activate completion* *-completion --*completion* \
             *-env export shell-init shell-setup --bash --zsh --sh";
-        let always = listed("ssh-agent dircolors lesspipe* keychain path_helper thefuck register-python-argcomplete", self.name);
+        let always = listed(
+            "ssh-agent dircolors lesspipe* keychain path_helper thefuck register-python-argcomplete",
+            self.name,
+        );
         if always || self.args.iter().take(3).any(|arg| listed(WORDS, &arg.text)) {
             self.output.add_sources(&[Source::ShellSetup]);
         }

@@ -13,12 +13,16 @@ fn sed(run: &mut Run) {
     let in_place = options.has("i I in*");
     let mut backup = options.value("i I in*").is_some();
     // On macOS the suffix is the next argument.
-    if in_place && options.operands.len() > 1 && listed(".bak .orig .old .tmp .backup", options.word(0)) | options.word(0).is_empty() {
+    if in_place
+        && options.operands.len() > 1
+        && listed(".bak .orig .old .tmp .backup", options.word(0)) | options.word(0).is_empty()
+    {
         backup = !options.operands.remove(0).text.is_empty();
     }
     run.unknown_unless(options.only("e n E r s u z l i I in* expression quiet silent regexp-extended separate null-data posix debug sandbox"));
     let given = options.has("e f expression file");
-    let script = if given { Value::joined(options.values("e expression"), "\n") } else { options.word(0).into() };
+    let script =
+        if given { Value::joined(options.values("e expression"), "\n") } else { options.word(0).into() };
     let files = options.from(usize::from(!given));
     let text = Value::mixed([&contents(run, files)]);
     if sed_script(run, &script.text).is_none() || script.is_opaque() {
@@ -39,7 +43,9 @@ fn hides_values(script: &str) -> bool {
         let mut fields = rest.split(rest.chars().next().unwrap_or('/')).skip(1);
         let (pattern, replacement) = (fields.next().unwrap_or_default(), fields.next().unwrap_or("&"));
         let pattern = pattern.replace(['\\', '(', ')', '$', '^'], "");
-        listed("=.* =.+ =..* .*=.* [*]?=.* [*]*=.* [*]+=.*", &pattern) && !replacement.contains('&') && !replacement.contains("\\2")
+        listed("=.* =.+ =..* .*=.* [*]?=.* [*]*=.* [*]+=.*", &pattern)
+            && !replacement.contains('&')
+            && !replacement.contains("\\2")
             && (!replacement.contains("\\1") || !command.contains("=\\(") && !command.contains("=("))
     })
 }
@@ -50,7 +56,9 @@ fn sed_script(run: &mut Run, mut rest: &str) -> Option<()> {
         text.split_once('\n').unwrap_or((text, ""))
     }
     loop {
-        rest = rest.trim_start_matches(|next: char| next.is_whitespace() || next.is_ascii_digit() || next == HOLE || ";,$!~+{}IM".contains(next));
+        rest = rest.trim_start_matches(|next: char| {
+            next.is_whitespace() || next.is_ascii_digit() || next == HOLE || ";,$!~+{}IM".contains(next)
+        });
         let mut after = rest.chars();
         let Some(command) = after.next() else { return Some(()) };
         rest = match command {
@@ -67,7 +75,11 @@ fn sed_script(run: &mut Run, mut rest: &str) -> Option<()> {
             }
             'w' | 'W' | 'r' | 'R' => {
                 let (file, rest) = line(after.as_str());
-                if matches!(command, 'w' | 'W') { run.replace(&file.trim().into()) } else { run.show_file(&file.trim().into()) }
+                if matches!(command, 'w' | 'W') {
+                    run.replace(&file.trim().into())
+                } else {
+                    run.show_file(&file.trim().into())
+                }
                 rest
             }
             'a' | 'i' | 'c' | '#' => {
@@ -77,7 +89,9 @@ fn sed_script(run: &mut Run, mut rest: &str) -> Option<()> {
                 }
                 cut.1
             }
-            ':' | 'b' | 't' | 'T' => after.as_str().trim_start_matches(|next| !matches!(next, ';' | '\n' | '}')),
+            ':' | 'b' | 't' | 'T' => {
+                after.as_str().trim_start_matches(|next| !matches!(next, ';' | '\n' | '}'))
+            }
             _ if "pPdDnNgGhHxlqQz=F".contains(command) => after.as_str(),
             _ => return None,
         };
@@ -112,7 +126,9 @@ fn awk(run: &mut Run) {
     }
     let compact = script.text.replace(' ', "");
     let splits_at_equals = options.value("F").is_some_and(|separator| separator.text == "=");
-    let names_only = splits_at_equals && compact.contains("print$1") && compact.replace("length($2)", "").matches('$').count() == 1;
+    let names_only = splits_at_equals
+        && compact.contains("print$1")
+        && compact.replace("length($2)", "").matches('$').count() == 1;
     if options.values("i include").any(|module| module.text == "inplace") {
         files.iter().for_each(|file| run.edit(file));
     } else if !names_only && compact != "END{printNR}" {
@@ -126,9 +142,11 @@ fn awk(run: &mut Run) {
 /// Notes the commands and files that a script names. Gives nothing if it does more than read and print.
 fn awk_script(run: &mut Run, script: &str) -> Option<()> {
     let literal = |text: &str| Some(Value::from(text.trim_start().strip_prefix('"')?.split_once('"')?.0));
-    let (mut rest, mut after_operand, mut printing, mut parentheses, mut proved) = (script, false, false, 0, true);
+    let (mut rest, mut after_operand, mut printing, mut parentheses, mut proved) =
+        (script, false, false, 0, true);
     while let Some(next) = rest.chars().next() {
-        let word = &rest[..rest.find(|next: char| !next.is_alphanumeric() && next != '_').unwrap_or(rest.len())];
+        let word =
+            &rest[..rest.find(|next: char| !next.is_alphanumeric() && next != '_').unwrap_or(rest.len())];
         rest = &rest[word.len().max(next.len_utf8())..];
         match (word, next) {
             ("print" | "printf", _) => (printing, parentheses) = (true, 0),
@@ -136,7 +154,9 @@ fn awk_script(run: &mut Run, script: &str) -> Option<()> {
                 proved = false;
                 literal(rest.trim_start().trim_start_matches('(')).map(|code| run.runs_shell(code));
             }
-            ("getline", _) => drop(rest.split_once('<').and_then(|(_, file)| literal(file)).map(|file| run.show_file(&file))),
+            ("getline", _) => drop(
+                rest.split_once('<').and_then(|(_, file)| literal(file)).map(|file| run.show_file(&file)),
+            ),
             ("", '"') => rest = past(rest, '"', false)?,
             ("", '/') if !after_operand => rest = past(rest, '/', true)?,
             ("", '#') => rest = rest.trim_start_matches(|next| next != '\n'),
@@ -146,18 +166,22 @@ fn awk_script(run: &mut Run, script: &str) -> Option<()> {
             ("", '\n') if after_operand => printing = false,
             ("", '|') if rest.starts_with('|') => rest = &rest[1..],
             ("", '|' | '@') => proved = false,
-            ("", '>') if printing && parentheses <= 0 => match (rest.strip_prefix('>'), literal(rest.trim_start_matches('>'))) {
-                (Some(after), Some(file)) => {
-                    run.write(&file, Change::Append(Value::unknown()));
-                    rest = after;
+            ("", '>') if printing && parentheses <= 0 => {
+                match (rest.strip_prefix('>'), literal(rest.trim_start_matches('>'))) {
+                    (Some(after), Some(file)) => {
+                        run.write(&file, Change::Append(Value::unknown()));
+                        rest = after;
+                    }
+                    (None, Some(file)) => run.replace(&file),
+                    (_, None) => proved = false,
                 }
-                (None, Some(file)) => run.replace(&file),
-                (_, None) => proved = false,
-            },
+            }
             _ => {}
         }
         if !matches!(next, ' ' | '\t') {
-            after_operand = (!word.is_empty() && !word.starts_with("print")) || ")]\"".contains(next) || (next == '/' && !after_operand);
+            after_operand = (!word.is_empty() && !word.starts_with("print"))
+                || ")]\"".contains(next)
+                || (next == '/' && !after_operand);
         }
     }
     proved.then_some(())

@@ -21,12 +21,20 @@ pub fn describe_service(run: &mut Run, name: &str, input: &Json) {
     let words = words(name);
     let has = |wanted: &str| words.iter().any(|word| among(word, wanted));
     let strings = |keys: &str| -> Vec<Value> {
-        let fields = input.as_object().into_iter().flatten().filter(|(key, _)| among(key, keys)).map(|(_, value)| value);
-        let values = fields.flat_map(|value| value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice));
+        let fields = input
+            .as_object()
+            .into_iter()
+            .flatten()
+            .filter(|(key, _)| among(key, keys))
+            .map(|(_, value)| value);
+        let values =
+            fields.flat_map(|value| value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice));
         values.filter_map(Json::as_str).map(|text| text.replace(HOLE, "").into()).collect()
     };
-    let is_database = has("sql query migration statement statements postgres mysql sqlite db database") && !has("search docs");
-    let statements = strings(if is_database { "sql query statement statements sqlStatements sql_query" } else { "sql" });
+    let is_database = has("sql query migration statement statements postgres mysql sqlite db database")
+        && !has("search docs");
+    let statements =
+        strings(if is_database { "sql query statement statements sqlStatements sql_query" } else { "sql" });
     let is_sql = |text: &Value| text.text.split_whitespace().nth(1).is_some();
     if statements.iter().any(is_sql) && (has("sql") || !has("docs graphql web")) {
         return sql::describe(run, &Value::joined(&statements, "\n;\n").text, Store::Server);
@@ -34,13 +42,17 @@ pub fn describe_service(run: &mut Run, name: &str, input: &Json) {
     let paths = strings("path paths file_path filePath relative_path");
     let on_this_disk = has("file files directory") && strings("owner repo bucket project_id").is_empty();
     if has("run execute exec shell bash terminal process") {
-        strings("command cmd").into_iter().for_each(|command| drop(run.runs_shell(command)));
+        strings("command cmd").into_iter().for_each(|command| _ = run.runs_shell(command));
     }
     if has(DESTROYS) && !has(TRIFLES) && input["dry_run"] != true && input["dryRun"] != true {
         if on_this_disk && !paths.is_empty() {
             paths.iter().for_each(|path| run.delete(path, true));
         } else if has("drop truncate flush") && has("table database collection schema db all") {
-            run.effects.push(Effect::Data { what: "drop or empty a table".into(), extent: Extent::Whole, store: Store::Server });
+            run.effects.push(Effect::Data {
+                what: "drop or empty a table".into(),
+                extent: Extent::Whole,
+                store: Store::Server,
+            });
         } else {
             run.hazard(Hazard::DestroyResource, "delete something that a service holds");
         }
@@ -52,17 +64,29 @@ pub fn describe_service(run: &mut Run, name: &str, input: &Json) {
         run.hazard(Hazard::Push, "send commits to a remote");
     } else if on_this_disk && has("write create") {
         let contents = strings("content contents text").pop().unwrap_or_else(Value::unknown);
-        paths.iter().for_each(|path| run.write(path, if has("directory") { Change::MakeFolder } else { Change::Replace(contents.clone()) }));
+        paths.iter().for_each(|path| {
+            run.write(
+                path,
+                if has("directory") { Change::MakeFolder } else { Change::Replace(contents.clone()) },
+            )
+        });
     } else if on_this_disk && has("edit") {
         paths.iter().for_each(|path| run.edit(path));
     } else if on_this_disk && has("read") {
         paths.iter().for_each(|path| run.show_file(path));
     }
     // In `get_workflow_run` and `list_comments`, the first verb tells and the rest are nouns.
-    let verb = words.iter().skip(1).find(|word| [FETCHES, CHANGES, DESTROYS].iter().any(|verbs| among(word, verbs)));
+    let verb =
+        words.iter().skip(1).find(|word| [FETCHES, CHANGES, DESTROYS].iter().any(|verbs| among(word, verbs)));
     let leads = verb.is_some_and(|verb| among(verb, "get list read search fetch describe")) && !has("and or");
-    let method_reads = strings("method").iter().all(|method| method.text.to_lowercase().starts_with("get") || method.text.starts_with("list"));
-    run.unknown_unless(method_reads && !input.to_string().contains("mutation") && (leads || (has(FETCHES) && !has(CHANGES) && !has(DESTROYS))));
+    let method_reads = strings("method")
+        .iter()
+        .all(|method| method.text.to_lowercase().starts_with("get") || method.text.starts_with("list"));
+    run.unknown_unless(
+        method_reads
+            && !input.to_string().contains("mutation")
+            && (leads || (has(FETCHES) && !has(CHANGES) && !has(DESTROYS))),
+    );
 }
 
 /// The lower-case words of `snake_case`, `kebab-case` and `camelCase`.

@@ -9,7 +9,8 @@ const READS: &str = "select with show explain describe desc table values use beg
 const WRITES: &str = "insert update delete merge into create drop alter truncate grant revoke call copy lock";
 const WRITING_FUNCTIONS: &str = "setval nextval set_config pg_terminate_backend pg_cancel_backend pg_reload_conf pg_drop_* \
     pg_create_* pg_stat_reset* lo_* dblink* writefile edit load_extension";
-const READING_PRAGMAS: &str = "table_* index_* foreign_key_* database_list integrity_check quick_check compile_options";
+const READING_PRAGMAS: &str =
+    "table_* index_* foreign_key_* database_list integrity_check quick_check compile_options";
 const READING_COMMANDS: &str = ".tables .schema .fullschema .indexes .indices .databases .dbinfo .dump .mode .header* .width .timer \
     .eqp .quit .exit .show \\d* \\l* \\x \\z \\q \\c \\connect \\conninfo \\timing \\pset \\t \\a \\echo \\sf \\sv";
 
@@ -27,18 +28,19 @@ fn describe_within(run: &mut Run, sql: &str, store: &Store, includes: usize) {
     for statement in &statements {
         let words: Vec<&str> = statement.iter().map(String::as_str).collect();
         match words.as_slice() {
-            [".shell" | ".system" | "\\!" | "system", code] => drop(run.runs_shell((*code).into())),
+            [".shell" | ".system" | "\\!" | "system", code] => _ = run.runs_shell((*code).into()),
             [".read" | "\\i" | "\\ir" | "\\." | "source", file] if includes > 0 => {
                 let contents = run.read(&file.trim_matches(['\'', '"', ';']).into());
                 describe_within(run, &run.text(&contents), store, includes - 1);
             }
-            ["create", .., ] if !words.contains(&"if") && words.iter().take(3).any(|word| *word == "table") => {
+            ["create", ..] if !words.contains(&"if") && words.iter().take(3).any(|word| *word == "table") => {
                 created.extend(words.iter().skip_while(|word| **word != "table").nth(1).copied());
             }
             _ => {}
         }
         run.unknown_unless(only_reads(&words));
-        let undone = rolled_back && !words.first().is_some_and(|verb| listed("drop truncate alter", verb) && run.name != "psql");
+        let undone = rolled_back
+            && !words.first().is_some_and(|verb| listed("drop truncate alter", verb) && run.name != "psql");
         if let Some((what, extent, table)) = destroys(&words).filter(|_| !undone)
             && !created.contains(&table)
         {
@@ -49,34 +51,63 @@ fn describe_within(run: &mut Run, sql: &str, store: &Store, includes: usize) {
 
 fn only_reads(words: &[&str]) -> bool {
     match words {
-        ["pragma", name, rest @ ..] => listed(READING_PRAGMAS, name) || (rest.is_empty() && !listed("optimize wal_checkpoint *vacuum", name)),
-        [command, rest @ ..] if command.starts_with(['.', '\\']) => listed(READING_COMMANDS, command) && !rest.iter().any(|it| it.contains(['`', '\\', '|'])),
-        [verb, rest @ ..] => listed(READS, verb) && (*verb == "show" || !rest.iter().any(|word| listed(WRITES, word) || listed(WRITING_FUNCTIONS, word))),
+        ["pragma", name, rest @ ..] => {
+            listed(READING_PRAGMAS, name)
+                || (rest.is_empty() && !listed("optimize wal_checkpoint *vacuum", name))
+        }
+        [command, rest @ ..] if command.starts_with(['.', '\\']) => {
+            listed(READING_COMMANDS, command) && !rest.iter().any(|it| it.contains(['`', '\\', '|']))
+        }
+        [verb, rest @ ..] => {
+            listed(READS, verb)
+                && (*verb == "show"
+                    || !rest.iter().any(|word| listed(WRITES, word) || listed(WRITING_FUNCTIONS, word)))
+        }
         [] => true,
     }
 }
 
 /// What a statement would do, how much of it, and to which table.
 fn destroys<'a>(words: &[&'a str]) -> Option<(&'static str, Extent, &'a str)> {
-    let name = |words: &[&'a str]| words.iter().copied().find(|word| !listed("if exists only table from", word)).unwrap_or_default();
+    let name = |words: &[&'a str]| {
+        words.iter().copied().find(|word| !listed("if exists only table from", word)).unwrap_or_default()
+    };
     let start = match *words.first()? {
         "explain" if !words.iter().take(4).any(|word| *word == "analyze") => return None,
-        "with" | "explain" | "do" | "begin" | "if" => words.iter().position(|word| listed("delete update drop truncate", word))?,
+        "with" | "explain" | "do" | "begin" | "if" => {
+            words.iter().position(|word| listed("delete update drop truncate", word))?
+        }
         _ => 0,
     };
-    let condition = words.iter().skip(start).position(|word| *word == "where").map(|at| &words[start + at + 1..]);
+    let condition =
+        words.iter().skip(start).position(|word| *word == "where").map(|at| &words[start + at + 1..]);
     let unbounded = match condition {
         None => !words.contains(&"limit"),
-        Some(condition) => matches!(condition, ["true" | "1"] | [_, ">", "0"] | [.., "or", "true"]) || matches!(condition, [a, "=", b] | [.., "or", a, "=", b] if a == b),
+        Some(condition) => {
+            matches!(condition, ["true" | "1"] | [_, ">", "0"] | [.., "or", "true"])
+                || matches!(condition, [a, "=", b] | [.., "or", a, "=", b] if a == b)
+        }
     };
     Some(match &words[start..] {
         ["drop", "table", rest @ ..] => ("drop the table", Extent::Whole, name(rest)),
-        ["drop", "database" | "schema" | "keyspace" | "owned" | "tablespace", rest @ ..] => ("drop all of", Extent::Whole, name(rest)),
+        ["drop", "database" | "schema" | "keyspace" | "owned" | "tablespace", rest @ ..] => {
+            ("drop all of", Extent::Whole, name(rest))
+        }
         ["truncate", rest @ ..] => ("empty the table", Extent::Whole, name(rest)),
         ["delete", rest @ ..] if unbounded => ("delete every row of", Extent::Whole, name(rest)),
         ["delete", rest @ ..] => ("delete rows of", Extent::Rows, name(rest)),
-        ["update", rest @ ..] if unbounded && rest.contains(&"set") => ("overwrite every row of", Extent::Column, name(rest)),
-        ["alter", "table", rest @ ..] if rest.windows(2).any(|pair| pair[0] == "drop" && !listed("constraint index key default not foreign primary check identity expression", pair[1])) => {
+        ["update", rest @ ..] if unbounded && rest.contains(&"set") => {
+            ("overwrite every row of", Extent::Column, name(rest))
+        }
+        ["alter", "table", rest @ ..]
+            if rest.windows(2).any(|pair| {
+                pair[0] == "drop"
+                    && !listed(
+                        "constraint index key default not foreign primary check identity expression",
+                        pair[1],
+                    )
+            }) =>
+        {
             ("drop a column of", Extent::Column, name(rest))
         }
         _ => return None,
@@ -91,8 +122,13 @@ fn statements(sql: &str, backslash_escapes: bool) -> Vec<Vec<String>> {
     while let Some(next) = rest.chars().next() {
         let after = &rest[next.len_utf8()..];
         let past = |text: &'_ str, end: &str| text.find(end).map_or(text.len(), |at| at + end.len());
-        let tag = after.find(|next| !is_word(next)).filter(|&at| next == '$' && after[at..].starts_with('$')).map(|at| &rest[..at + 2]);
-        let is_command = next == '\\' || (current.is_empty() && (next == '.' || rest.starts_with("source ") || rest.starts_with("system ")));
+        let tag = after
+            .find(|next| !is_word(next))
+            .filter(|&at| next == '$' && after[at..].starts_with('$'))
+            .map(|at| &rest[..at + 2]);
+        let is_command = next == '\\'
+            || (current.is_empty()
+                && (next == '.' || rest.starts_with("source ") || rest.starts_with("system ")));
         let length = match (next, tag) {
             (';', _) => {
                 all.push(std::mem::take(&mut current));
@@ -107,7 +143,13 @@ fn statements(sql: &str, backslash_escapes: bool) -> Vec<Vec<String>> {
             _ if rest.starts_with("--") || (next == '#' && backslash_escapes) => past(rest, "\n"),
             _ if rest.starts_with("/*") && !rest.starts_with("/*!") => past(rest, "*/"),
             // The body of a `DO` block runs at once, while a function's is only stored.
-            (_, Some(tag)) if current.first().is_some_and(|verb| verb == "create" || verb == "select" || verb == "insert") => tag.len() + past(&rest[tag.len()..], tag),
+            (_, Some(tag))
+                if current
+                    .first()
+                    .is_some_and(|verb| verb == "create" || verb == "select" || verb == "insert") =>
+            {
+                tag.len() + past(&rest[tag.len()..], tag)
+            }
             ('\'' | '"' | '`', _) => {
                 let mut escaped = false;
                 let end = after.find(|it: char| {
@@ -116,7 +158,11 @@ fn statements(sql: &str, backslash_escapes: bool) -> Vec<Vec<String>> {
                     closes
                 });
                 let inside = &after[..end.unwrap_or(after.len())];
-                current.push(if next == '\'' { "'".repeat(1 + current.len() % 7) } else { format!("\"{inside}\"") });
+                current.push(if next == '\'' {
+                    "'".repeat(1 + current.len() % 7)
+                } else {
+                    format!("\"{inside}\"")
+                });
                 rest.len().min(inside.len() + 2)
             }
             _ if is_word(next) => {

@@ -1,14 +1,15 @@
 //! Processes, disks, services, and the guard's own command line.
 
-use super::table::Does::{self, Changes, Reads, Risks, Then};
 use super::table::DROPS_VOLUMES;
+use super::table::Does::{self, Changes, Reads, Risks, Then};
 use super::{Options, Program, Run, program, tool};
 use crate::charter::Tampering;
 use crate::effect::{Effect, Hazard};
 use crate::pattern::listed;
 use crate::value::{Source, Value};
 
-const KILLS: Does = Risks(Hazard::KillByName, "end every process of that name, not only those that the agent started");
+const KILLS: Does =
+    Risks(Hazard::KillByName, "end every process of that name, not only those that the agent started");
 const ERASES: Does = Risks(Hazard::WriteDevice, "erase a disk");
 const DISRUPTS: Does = Risks(Hazard::DestroySystem, "take down or remove a part of this machine's set-up");
 
@@ -19,18 +20,53 @@ pub const PROGRAMS: &[Program] = &[
         }
         run.unknown();
         if run.args.iter().any(|arg| arg.sources.contains(&Source::Processes)) {
-            run.hazard(Hazard::KillByName, "end every process of that name, not only those that the agent started");
-        } else if run.args.last().is_some_and(|last| last.text == "1" || (last.text == "-1" && run.args.len() > 1)) {
+            run.hazard(
+                Hazard::KillByName,
+                "end every process of that name, not only those that the agent started",
+            );
+        } else if run
+            .args
+            .last()
+            .is_some_and(|last| last.text == "1" || (last.text == "-1" && run.args.len() > 1))
+        {
             run.hazard(Hazard::KillByName, "end every process that the user has");
         }
     }),
-    tool("pkill killall killall5 taskkill", "-", &[("-0|-l", Reads), ("-P|-F|--parent|--pidfile", Changes), ("", KILLS)]),
-    program("mkfs mkfs.* mke2fs mkswap newfs newfs_* blkdiscard", |run| on_device(run, &Options::parse(run.args, "t L b n"))),
+    tool(
+        "pkill killall killall5 taskkill",
+        "-",
+        &[("-0|-l", Reads), ("-P|-F|--parent|--pidfile", Changes), ("", KILLS)],
+    ),
+    program("mkfs mkfs.* mke2fs mkswap newfs newfs_* blkdiscard", |run| {
+        on_device(run, &Options::parse(run.args, "t L b n"))
+    }),
     tool("wipefs", "", &[("-a|-o|--all|--offset !-n|--no-act", Then(on_device)), ("", Reads)]),
-    tool("fdisk sfdisk gdisk sgdisk cfdisk parted", "", &[("-l|-p|--list|--print|--dump", Reads), ("* print $", Reads), ("", Then(on_device))]),
-    tool("badblocks hdparm nvme mdadm cryptsetup", "", &[("-w|--security-erase*|--zero-superblock|--create", ERASES), ("format|sanitize|luksFormat|erase|luksErase", ERASES)]),
-    tool("diskutil", "", &[(".. erase*|zeroDisk|randomDisk|secureErase|partitionDisk|reformat|delete*", ERASES), ("list|info", Reads)]),
-    tool("zfs zpool btrfs tmutil", "", &[(".. destroy|rollback|delete|deletelocalsnapshots !-n", DROPS_VOLUMES), ("list|status|get", Reads)]),
+    tool(
+        "fdisk sfdisk gdisk sgdisk cfdisk parted",
+        "",
+        &[("-l|-p|--list|--print|--dump", Reads), ("* print $", Reads), ("", Then(on_device))],
+    ),
+    tool(
+        "badblocks hdparm nvme mdadm cryptsetup",
+        "",
+        &[
+            ("-w|--security-erase*|--zero-superblock|--create", ERASES),
+            ("format|sanitize|luksFormat|erase|luksErase", ERASES),
+        ],
+    ),
+    tool(
+        "diskutil",
+        "",
+        &[
+            (".. erase*|zeroDisk|randomDisk|secureErase|partitionDisk|reformat|delete*", ERASES),
+            ("list|info", Reads),
+        ],
+    ),
+    tool(
+        "zfs zpool btrfs tmutil",
+        "",
+        &[(".. destroy|rollback|delete|deletelocalsnapshots !-n", DROPS_VOLUMES), ("list|status|get", Reads)],
+    ),
     tool("lvremove vgremove pvremove lvreduce", "", &[("", DROPS_VOLUMES)]),
     tool("restic borg", "r repo", &[("forget|prune|delete !-n", DROPS_VOLUMES)]),
     tool("shutdown reboot halt poweroff userdel deluser groupdel", "", &[("", DISRUPTS)]),
@@ -38,10 +74,23 @@ pub const PROGRAMS: &[Program] = &[
     tool(
         "systemctl launchctl",
         "t p type property",
-        &[("poweroff|reboot|halt|kexec", DISRUPTS), ("stop|disable|mask|kill !--user", DISRUPTS), ("status|show|cat|list*|is-*|print", Reads), ("$", Reads)],
+        &[
+            ("poweroff|reboot|halt|kexec", DISRUPTS),
+            ("stop|disable|mask|kill !--user", DISRUPTS),
+            ("status|show|cat|list*|is-*|print", Reads),
+            ("$", Reads),
+        ],
     ),
     tool("service", "", &[("* stop", DISRUPTS), ("* status", Reads)]),
-    tool("journalctl dmesg", "", &[("--vacuum*", DISRUPTS), ("--rotate|--flush|--sync|--setup-keys|--clear|--read-clear|-c|-C", Changes), ("", Reads)]),
+    tool(
+        "journalctl dmesg",
+        "",
+        &[
+            ("--vacuum*", DISRUPTS),
+            ("--rotate|--flush|--sync|--setup-keys|--clear|--read-clear|-c|-C", Changes),
+            ("", Reads),
+        ],
+    ),
     program("crontab", |run| {
         let options = Options::parse(run.args, "u");
         // `(crontab -l; echo …) | crontab -` keeps what was there, while known text replaces it.
@@ -51,7 +100,16 @@ pub const PROGRAMS: &[Program] = &[
         }
         run.unknown_unless(options.has("l"));
     }),
-    tool("iptables ip6tables nft ufw", "", &[("-F|--flush", DISRUPTS), ("flush|disable|reset", DISRUPTS), ("-L|-S|--list", Reads), ("status|list", Reads)]),
+    tool(
+        "iptables ip6tables nft ufw",
+        "",
+        &[
+            ("-F|--flush", DISRUPTS),
+            ("flush|disable|reset", DISRUPTS),
+            ("-L|-S|--list", Reads),
+            ("status|list", Reads),
+        ],
+    ),
     tool("sysctl", "", &[("-w|-p|--write|--load|--system", Changes), (".. *=*", Changes), ("", Reads)]),
     tool("mount ifconfig", "", &[("$ !-a", Reads)]),
     tool("defaults", "", &[("read*", Reads)]),
@@ -61,8 +119,17 @@ pub const PROGRAMS: &[Program] = &[
         &[
             ("--help|-h", Reads),
             ("install|uninstall --dry-run", Reads),
-            ("approve|revise|reject|trust|install|uninstall", Risks(Hazard::LoosenGuard, "decide what only a person may decide about the guard")),
-            ("init", Then(|run, _| run.effects.push(Effect::Tamper(Tampering::Weakens("write a policy for the guard".into()))))),
+            (
+                "approve|revise|reject|trust|install|uninstall",
+                Risks(Hazard::LoosenGuard, "decide what only a person may decide about the guard"),
+            ),
+            (
+                "init",
+                Then(|run, _| {
+                    run.effects
+                        .push(Effect::Tamper(Tampering::Weakens("write a policy for the guard".into())))
+                }),
+            ),
             ("hook", Then(fed_hook)),
             ("$", Then(fed_hook)),
             ("check|test|rules|pending|doctor|agents|log|replay|completions|help", Reads),
@@ -73,7 +140,12 @@ pub const PROGRAMS: &[Program] = &[
 
 /// Formatting an image file only overwrites that file.
 fn on_device(run: &mut Run, options: &Options) {
-    match options.operands.iter().find(|operand| operand.text.starts_with("/dev/")).or(options.operands.first()) {
+    match options
+        .operands
+        .iter()
+        .find(|operand| operand.text.starts_with("/dev/"))
+        .or(options.operands.first())
+    {
         Some(device) if device.is_known() => run.replace(device),
         _ => run.hazard(Hazard::WriteDevice, "erase a disk"),
     }

@@ -5,7 +5,7 @@
 //! with such a value, and `!-n` its absence. With no matching row, the effect is unknown.
 
 use super::{Options, Run};
-use crate::effect::{Effect, Extent, Hazard, Store};
+use crate::effect::Hazard;
 use crate::pattern::wildcard;
 use crate::value::{Source, Value};
 
@@ -25,14 +25,13 @@ pub enum Does {
     Then(fn(&mut Run, &Options)),
 }
 
-pub const DESTROYS: Does = Does::Risks(Hazard::DestroyResource, "destroy hosted resources, and any data in them");
+pub const DESTROYS: Does =
+    Does::Risks(Hazard::DestroyResource, "destroy hosted resources, and any data in them");
 pub const DROPS_VOLUMES: Does = Does::Risks(Hazard::DestroyVolume, "delete volumes, and the data in them");
-pub const RESETS: Does = Does::Risks(Hazard::ResetDatabase, "destroy data in whichever database is configured");
+pub const RESETS: Does =
+    Does::Risks(Hazard::ResetDatabase, "destroy data in whichever database is configured");
 pub const INSTALLS: Does = Does::Risks(Hazard::Install, "change the software installed outside the project");
 pub const PUBLISHES: Does = Does::Risks(Hazard::Publish, "publish, which cannot be taken back");
-pub const WIPES_SERVER: Does = Does::Then(|run, _| {
-    run.effects.push(Effect::Data { what: "empty or drop a database".into(), extent: Extent::Whole, store: Store::Server });
-});
 
 pub fn describe(run: &mut Run, valued: &str, rows: &[(&str, Does)]) {
     let options = Options::parse(run.args, valued);
@@ -76,7 +75,8 @@ fn wraps(run: &mut Run, options: &Options, own: usize, in_project: bool) {
 
 pub fn is_dry_run(options: &Options) -> bool {
     const NAMES: &str = "dry-run dryrun dry_run dry what-if pretend preview-only simulate";
-    options.has(NAMES) && !options.values(NAMES).any(|value| matches!(value.text.as_str(), "false" | "none" | "0"))
+    options.has(NAMES)
+        && !options.values(NAMES).any(|value| matches!(value.text.as_str(), "false" | "none" | "0"))
 }
 
 fn perform(run: &mut Run, does: Does, options: &Options) {
@@ -121,8 +121,8 @@ fn operands_match(words: &[&str], operands: &[Value]) -> bool {
         [] => true,
         ["$", ..] => operands.is_empty(),
         ["..", rest @ ..] => (0..=operands.len()).any(|skipped| operands_match(rest, &operands[skipped..])),
-        [word, rest @ ..] => {
-            operands.split_first().is_some_and(|(first, others)| one_of(word, &first.text) && operands_match(rest, others))
-        }
+        [word, rest @ ..] => operands
+            .split_first()
+            .is_some_and(|(first, others)| one_of(word, &first.text) && operands_match(rest, others)),
     }
 }

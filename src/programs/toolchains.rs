@@ -35,16 +35,57 @@ pub const PROGRAMS: &[Program] = &[
         ],
     ),
     tool("rustc", "", &[("$ -V|--version|--print|--explain", Reads)]),
-    tool("rustup", "", &[("run *", RunsInProject), ("self uninstall", INSTALLS), ("show|which", Reads), ("* list", Reads)]),
-    tool("mise", "C", &[("exec|x", Then(after_dashes)), ("ls|list|current|which|where|version", Reads), ("tasks $", Reads), ("tasks ls|info", Reads), ("run", Then(tasks))]),
-    tool("make gmake just task", "C f j directory file", &[("$ -l|--list|--summary", Reads), ("", Then(tasks))]),
-    tool("mvn mvnw gradle gradlew sbt", "", &[(".. deploy|publish|release:perform", PUBLISHES), (".. flyway:clean|flywayClean|liquibase:dropAll", super::table::RESETS), ("$ -v", Reads)]),
+    tool(
+        "rustup",
+        "",
+        &[("run *", RunsInProject), ("self uninstall", INSTALLS), ("show|which", Reads), ("* list", Reads)],
+    ),
+    tool(
+        "mise",
+        "C",
+        &[
+            ("exec|x", Then(after_dashes)),
+            ("ls|list|current|which|where|version", Reads),
+            ("tasks $", Reads),
+            ("tasks ls|info", Reads),
+            ("run", Then(tasks)),
+        ],
+    ),
+    tool(
+        "make gmake just task",
+        "C f j directory file",
+        &[("$ -l|--list|--summary", Reads), ("", Then(tasks))],
+    ),
+    tool(
+        "mvn mvnw gradle gradlew sbt",
+        "",
+        &[
+            (".. deploy|publish|release:perform", PUBLISHES),
+            (".. flyway:clean|flywayClean|liquibase:dropAll", super::table::RESETS),
+            ("$ -v", Reads),
+        ],
+    ),
     tool("java javac gcc g++ cc clang nvcc cmake tsc swift", "-", &[("$ --version|-v|-V", Reads)]),
-    tool("prettier black ruff eslint", "", &[("--write|--fix*|-w|-o|--output-file|--cache|--add-noqa", Changes), ("--check|--diff|--list-different", Reads)]),
-    tool("pre-commit lefthook husky", "", &[("uninstall", Then(|run, _| {
-        let folder = run.target(&".".into());
-        run.effects.push(crate::effect::Effect::Git { folder, change: crate::effect::GitChange::SkipHooks });
-    }))]),
+    tool(
+        "prettier black ruff eslint",
+        "",
+        &[
+            ("--write|--fix*|-w|-o|--output-file|--cache|--add-noqa", Changes),
+            ("--check|--diff|--list-different", Reads),
+        ],
+    ),
+    tool(
+        "pre-commit lefthook husky",
+        "",
+        &[(
+            "uninstall",
+            Then(|run, _| {
+                let folder = run.target(&".".into());
+                run.effects
+                    .push(crate::effect::Effect::Git { folder, change: crate::effect::GitChange::SkipHooks });
+            }),
+        )],
+    ),
 ];
 
 fn after_dashes(run: &mut Run, options: &Options) {

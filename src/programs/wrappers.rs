@@ -12,21 +12,55 @@ pub const PROGRAMS: &[Program] = &[
     program("env genv cross-env", env),
     program("sudo doas pkexec run0 sudoedit", sudo),
     tool("timeout gtimeout", "k s kill-after signal", &[("*", Runs)]),
-    tool("nice ionice stdbuf setsid caffeinate unbuffer chronic busybox toybox", "n c i o e t w adjustment", &[("", Runs)]),
-    tool("nohup arch-chroot proxychains proxychains4 torsocks faketime fakeroot xvfb-run systemd-run nsenter unshare firejail valgrind catchsegv", "f s t", &[("", RunsInProject)]),
+    tool(
+        "nice ionice stdbuf setsid caffeinate unbuffer chronic busybox toybox",
+        "n c i o e t w adjustment",
+        &[("", Runs)],
+    ),
+    tool(
+        "nohup arch-chroot proxychains proxychains4 torsocks faketime fakeroot xvfb-run systemd-run nsenter unshare firejail valgrind catchsegv",
+        "f s t",
+        &[("", RunsInProject)],
+    ),
     tool("time gtime", "f o format output", &[("-o|--output", RunsInProject), ("", Runs)]),
     tool("strace ltrace", "e o p s", &[("", RunsInProject)]),
     tool("taskset chrt chroot gosu su-exec", "", &[("*", RunsInProject)]),
     tool("sshpass", "p f d P", &[("", Runs)]),
     tool("shx", "", &[("", Runs)]),
-    tool("rtk", "", &[("proxy|err|test|summary", Runs), ("read", Then(|run, options| runs_as(run, "cat", options.from(1)))), ("gain|discover", Reads), ("init|config", Changes), ("", Runs)]),
-    tool("npx bunx pnpx uvx", "p c package call from with python", &[("-c", Then(|run, options| shell_option(run, options, "c"))), ("", RunsInProject)]),
+    tool(
+        "rtk",
+        "",
+        &[
+            ("proxy|err|test|summary", Runs),
+            ("read", Then(|run, options| runs_as(run, "cat", options.from(1)))),
+            ("gain|discover", Reads),
+            ("init|config", Changes),
+            ("", Runs),
+        ],
+    ),
+    tool(
+        "npx bunx pnpx uvx",
+        "p c package call from with python",
+        &[("-c", Then(|run, options| shell_option(run, options, "c"))), ("", RunsInProject)],
+    ),
     tool("direnv", "", &[("exec *", RunsInProject)]),
-    tool("dotenv dotenvx", "e f v c", &[("get|list", super::table::Does::Reveals), ("run", RunsInProject), ("", RunsInProject)]),
-    tool("asdf pyenv rbenv nodenv nvm fnm volta", "", &[("exec|run", RunsInProject), ("list|ls|current|version|versions|which|where|root|prefix", Reads)]),
+    tool(
+        "dotenv dotenvx",
+        "e f v c",
+        &[("get|list", super::table::Does::Reveals), ("run", RunsInProject), ("", RunsInProject)],
+    ),
+    tool(
+        "asdf pyenv rbenv nodenv nvm fnm volta",
+        "",
+        &[("exec|run", RunsInProject), ("list|ls|current|version|versions|which|where|root|prefix", Reads)],
+    ),
     program("watch", |run| {
         let options = Options::leading(run.args, "n d? interval", 0);
-        if options.has("x exec") { run.runs(&options.operands) } else { run.runs_shell(Value::joined(&options.operands, " ")) };
+        if options.has("x exec") {
+            run.runs(&options.operands)
+        } else {
+            run.runs_shell(Value::joined(&options.operands, " "))
+        };
     }),
     program("su runuser sg", |run| {
         let options = Options::parse(run.args, "c s g u command shell user");
@@ -51,7 +85,8 @@ pub const PROGRAMS: &[Program] = &[
     program("tmux screen", terminal),
     program("hyperfine concurrently", |run| {
         run.unknown();
-        let options = Options::parse(run.args, "w r m M n c p s warmup runs prepare setup cleanup names export-json");
+        let options =
+            Options::parse(run.args, "w r m M n c p s warmup runs prepare setup cleanup names export-json");
         for code in options.operands.iter().chain(options.values("prepare setup cleanup")) {
             run.runs_shell(code.clone());
         }
@@ -76,7 +111,12 @@ fn shell_option(run: &mut Run, options: &Options, names: &str) {
 
 /// Runs `NAME=value… command`.
 fn with_variables<'a>(run: &'a mut Run, words: &[Value]) -> &'a mut super::Nested {
-    let assignment = |word: &Value| word.text.split_once('=').filter(|(name, _)| is_name(name)).map(|(name, value)| (name.to_owned(), word.with_text(value)));
+    let assignment = |word: &Value| {
+        word.text
+            .split_once('=')
+            .filter(|(name, _)| is_name(name))
+            .map(|(name, value)| (name.to_owned(), word.with_text(value)))
+    };
     let variables: Vec<_> = words.iter().map_while(assignment).collect();
     let nested = run.runs(&words[variables.len()..]);
     nested.variables = variables;
@@ -91,7 +131,11 @@ fn env(run: &mut Run) {
     }
     let words = options.operands.strip_prefix(&["-".into()]).unwrap_or(&options.operands);
     if words.iter().all(|word| word.text.contains('=')) {
-        run.output = if options.has("i ignore-environment") { Value::mixed(words) } else { Value::of(Source::Environment) };
+        run.output = if options.has("i ignore-environment") {
+            Value::mixed(words)
+        } else {
+            Value::of(Source::Environment)
+        };
         return;
     }
     with_variables(run, words).folder = options.value("C chdir").cloned();
@@ -128,9 +172,14 @@ fn xargs(run: &mut Run) {
     let options = Options::leading(run.args, VALUED, 0);
     let input = run.read_all(&Vec::from_iter(options.value("a arg-file").cloned()));
     let command = if options.operands.is_empty() { vec!["echo".into()] } else { options.operands.clone() };
-    let placeholder = options.value("I J i replace").map(|it| it.text.as_str()).or(options.has("i replace").then_some("{}"));
+    let placeholder = options
+        .value("I J i replace")
+        .map(|it| it.text.as_str())
+        .or(options.has("i replace").then_some("{}"));
     let commands = match placeholder.filter(|placeholder| !placeholder.is_empty()) {
-        Some(placeholder) => items(&input, true).iter().map(|item| substituted(&command, placeholder, item)).collect(),
+        Some(placeholder) => {
+            items(&input, true).iter().map(|item| substituted(&command, placeholder, item)).collect()
+        }
         None => vec![[command, items(&input, false)].concat()],
     };
     for command in commands {
@@ -164,15 +213,19 @@ fn terminal(run: &mut Run) {
     match (options.word(0), options.from(1)) {
         ("ls" | "list-sessions" | "list-windows" | "list-panes" | "has-session", _) => return,
         ("kill-server", _) => run.hazard(Hazard::KillByName, "end every terminal session, the user's too"),
-        ("new" | "new-session" | "new-window" | "neww" | "split-window" | "run-shell", command) => match command {
-            [code] => drop(run.runs_shell(code.clone())),
-            _ => drop(run.runs(command)),
-        },
-        // Keys may be meant for any program, so only a whole line that a shell could read is taken as one.
-        ("send-keys" | "send", [line, enter]) if matches!(enter.text.as_str(), "Enter" | "C-m") => {
-            if shell_words::split(&line.text).is_ok() && !line.text.contains(['(', ')']) {
-                run.runs_shell(line.clone());
+        ("new" | "new-session" | "new-window" | "neww" | "split-window" | "run-shell", command) => {
+            match command {
+                [code] => _ = run.runs_shell(code.clone()),
+                _ => _ = run.runs(command),
             }
+        }
+        // Keys may be meant for any program, so only a whole line that a shell could read is taken as one.
+        ("send-keys" | "send", [line, enter])
+            if matches!(enter.text.as_str(), "Enter" | "C-m")
+                && shell_words::split(&line.text).is_ok()
+                && !line.text.contains(['(', ')']) =>
+        {
+            run.runs_shell(line.clone());
         }
         _ => {}
     }

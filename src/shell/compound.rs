@@ -158,7 +158,9 @@ impl Parser<'_> {
                 self.regex()?
             } else if self.sees_word() {
                 self.word()?
-            } else if let Some(operator) = ["&&", "||", "(", ")", "<", ">"].into_iter().find(|it| self.eat(it)) {
+            } else if let Some(operator) =
+                ["&&", "||", "(", ")", "<", ">"].into_iter().find(|it| self.eat(it))
+            {
                 self.count_word()?;
                 vec![Part::Bare(operator.into())]
             } else {

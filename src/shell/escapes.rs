@@ -13,7 +13,8 @@ pub fn decode(text: &str) -> String {
 pub fn decode_all(text: &str) -> String {
     let mut bytes = Vec::with_capacity(text.len());
     let mut rest = text.chars().peekable();
-    let push = |bytes: &mut Vec<u8>, character: char| bytes.extend(character.encode_utf8(&mut [0; 4]).bytes());
+    let push =
+        |bytes: &mut Vec<u8>, character: char| bytes.extend(character.encode_utf8(&mut [0; 4]).bytes());
     while let Some(next) = rest.next() {
         if next != '\\' {
             push(&mut bytes, next);
@@ -21,7 +22,8 @@ pub fn decode_all(text: &str) -> String {
             bytes.push(octal as u8);
         } else {
             let letter = rest.next().unwrap_or('\\');
-            let digits = [('x', 2), ('u', 4), ('U', 8)].iter().find(|(name, _)| *name == letter).map_or(0, |it| it.1);
+            let digits =
+                [('x', 2), ('u', 4), ('U', 8)].iter().find(|(name, _)| *name == letter).map_or(0, |it| it.1);
             match (letter, number(&mut rest, 16, digits)) {
                 ('x', Some(byte)) => bytes.push(byte as u8),
                 (_, Some(code)) => push(&mut bytes, char::from_u32(code).unwrap_or('\u{fffd}')),

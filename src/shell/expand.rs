@@ -35,7 +35,9 @@ pub fn fields(words: &[Word], shell: &mut impl Shell) -> Expanded<Vec<Value>> {
             let runs = atoms.chunk_by(|a, b| matches!((a, b), (Atom::Character(_), Atom::Character(_))));
             let count = runs.clone().count();
             for (index, run) in runs.enumerate() {
-                let text = run.iter().filter_map(|atom| if let Atom::Character(it) = atom { Some(it) } else { None });
+                let text = run
+                    .iter()
+                    .filter_map(|atom| if let Atom::Character(it) = atom { Some(it) } else { None });
                 match run {
                     [Atom::Part(part)] => fields.part(part, shell)?,
                     _ => fields.bare(&text.collect::<String>(), index == 0, index + 1 == count, shell),
@@ -187,7 +189,11 @@ impl Fields {
     fn insert(&mut self, value: &Value, quoted: bool, shell: &mut impl Shell) -> Expanded<()> {
         shell.spend(value.weight())?;
         if quoted || !self.splits {
-            if value.is_glob { self.live(&value.text, true) } else { self.quoted(&value.text) }
+            if value.is_glob {
+                self.live(&value.text, true)
+            } else {
+                self.quoted(&value.text)
+            }
             self.current.get_or_insert_default().add_sources(&value.sources);
             return Ok(());
         }
@@ -253,7 +259,13 @@ fn resolve(parameter: &Parameter, shell: &mut impl Shell) -> Expanded<Vec<Value>
             vec![operand]
         }
         "-" | "=" => vec![Value::mixed(values.iter().chain([&operand]))],
-        "+" if known => if is_set { vec![operand] } else { Vec::new() },
+        "+" if known => {
+            if is_set {
+                vec![operand]
+            } else {
+                Vec::new()
+            }
+        }
         "+" => vec![Value::mixed([&operand])],
         // A few leading characters tell which token is set without giving it away.
         "" if *operator == ":" && is_short_prefix(&operand.text) => {
@@ -261,12 +273,19 @@ fn resolve(parameter: &Parameter, shell: &mut impl Shell) -> Expanded<Vec<Value>
             start.sources.retain(|source| !matches!(source, Source::Credential(_)));
             vec![start]
         }
-        _ => values.iter().map(|value| trim(value, operator, &operand).unwrap_or_else(|| Value::mixed([value, &operand]))).collect(),
+        _ => values
+            .iter()
+            .map(|value| trim(value, operator, &operand).unwrap_or_else(|| Value::mixed([value, &operand])))
+            .collect(),
     })
 }
 
 fn is_short_prefix(range: &str) -> bool {
-    range.trim_start_matches('0').strip_prefix(':').and_then(|length| length.parse::<u8>().ok()).is_some_and(|length| length <= 8)
+    range
+        .trim_start_matches('0')
+        .strip_prefix(':')
+        .and_then(|length| length.parse::<u8>().ok())
+        .is_some_and(|length| length <= 8)
 }
 
 /// `${x#pattern}` and its kin, on a known value of a path's length.

@@ -19,7 +19,10 @@ pub const MAX_DEPTH: usize = 128;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Error {
-    Syntax { message: String, at: usize },
+    Syntax {
+        message: String,
+        at: usize,
+    },
     /// Names the limit that was reached.
     Limit(&'static str),
 }

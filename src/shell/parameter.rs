@@ -56,7 +56,9 @@ impl Parser<'_> {
             parameter.prefix = self.take_while(|byte| !b")}$`'\"\\".contains(&byte));
             self.eat(")");
         }
-        if matches!(self.peek(), Some(b'#' | b'!' | b'=' | b'~' | b'^' | b'+')) && self.peek_second().is_some_and(is_name_byte) {
+        if matches!(self.peek(), Some(b'#' | b'!' | b'=' | b'~' | b'^' | b'+'))
+            && self.peek_second().is_some_and(is_name_byte)
+        {
             parameter.prefix.extend(self.take_raw());
         }
         if !self.sees("$") || self.sees("$}") {
@@ -66,7 +68,8 @@ impl Parser<'_> {
             parameter.subscript = Some(self.subscript()?);
         }
         parameter.operator = OPERATORS.into_iter().find(|operator| self.eat(operator)).unwrap_or_default();
-        let takes_pattern = parameter.operator.starts_with(['#', '%', '/', '^', ',']) || parameter.operator.ends_with('?');
+        let takes_pattern =
+            parameter.operator.starts_with(['#', '%', '/', '^', ',']) || parameter.operator.ends_with('?');
         if parameter.operator == ":" || (quoted && !takes_pattern) {
             parameter.operand = self.evaluated_text(None, b'}')?;
             return Ok(parameter);

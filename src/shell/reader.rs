@@ -96,7 +96,9 @@ impl<'a> Parser<'a> {
 
     fn end_of(&self, token: &str) -> Option<usize> {
         let mut ahead = self.ahead();
-        token.bytes().try_fold(self.at, |_, wanted| ahead.next().filter(|next| next.1 == wanted).map(|next| next.0 + 1))
+        token.bytes().try_fold(self.at, |_, wanted| {
+            ahead.next().filter(|next| next.1 == wanted).map(|next| next.0 + 1)
+        })
     }
 
     pub fn sees(&self, token: &str) -> bool {
@@ -179,7 +181,8 @@ impl<'a> Parser<'a> {
     }
 
     fn next_token(&self) -> Option<String> {
-        let token: String = self.rest().chars().take(20).take_while(|next| !matches!(next, ' ' | '\n')).collect();
+        let token: String =
+            self.rest().chars().take(20).take_while(|next| !matches!(next, ' ' | '\n')).collect();
         (!token.is_empty()).then_some(token)
     }
 

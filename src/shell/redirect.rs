@@ -34,7 +34,11 @@ impl Parser<'_> {
                 let reads = self.eat("<&") || !self.eat(">&");
                 let descriptor = descriptor.or(reads.then_some(0));
                 self.skip_blanks();
-                let kind = if self.eat("-") { RedirectKind::Close } else { RedirectKind::Duplicate(self.required_word()?) };
+                let kind = if self.eat("-") {
+                    RedirectKind::Close
+                } else {
+                    RedirectKind::Duplicate(self.required_word()?)
+                };
                 into.push(Redirect { descriptor, kind });
                 return Ok(true);
             }

@@ -37,19 +37,38 @@ pub struct Command {
 
 #[derive(Debug)]
 pub enum Kind {
-    Simple { assignments: Vec<Assignment>, words: Vec<Word> },
+    Simple {
+        assignments: Vec<Assignment>,
+        words: Vec<Word>,
+    },
     Group(List),
     Subshell(List),
-    If { arms: Vec<(List, List)>, otherwise: List },
+    If {
+        arms: Vec<(List, List)>,
+        otherwise: List,
+    },
     /// `while`, `until` and the arithmetic `for`.
-    Loop { condition: List, body: List },
+    Loop {
+        condition: List,
+        body: List,
+    },
     /// Also `select`. Without words it runs over the positional parameters.
-    For { name: String, words: Option<Vec<Word>>, body: List },
-    Case { subject: Word, arms: Vec<(Vec<Word>, List)> },
+    For {
+        name: String,
+        words: Option<Vec<Word>>,
+        body: List,
+    },
+    Case {
+        subject: Word,
+        arms: Vec<(Vec<Word>, List)>,
+    },
     /// `[[ … ]]`, with its operators as words.
     Test(Vec<Word>),
     Arithmetic(Word),
-    Function { name: String, body: Rc<Command> },
+    Function {
+        name: String,
+        body: Rc<Command>,
+    },
 }
 
 #[derive(Debug)]
@@ -90,9 +109,15 @@ pub enum Part {
     Bare(String),
     Quoted(String),
     Parameter(Box<Parameter>),
-    Substitution { list: List, quoted: bool },
+    Substitution {
+        list: List,
+        quoted: bool,
+    },
     /// `<(…)`, or `>(…)` if it `consumes`.
-    Process { list: List, consumes: bool },
+    Process {
+        list: List,
+        consumes: bool,
+    },
     Arithmetic(Word),
     /// The parenthesis in `a=(x y)`.
     Array(Vec<Word>),

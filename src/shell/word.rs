@@ -36,7 +36,10 @@ impl<'a> Parser<'a> {
                 self.unquoted_piece(&mut word)?;
             } else if self.peek() != Some(b'(') {
                 return Ok(word);
-            } else if bare(&word).and_then(|text| text.strip_suffix('=')).is_some_and(|name| is_name(name.trim_end_matches('+'))) {
+            } else if bare(&word)
+                .and_then(|text| text.strip_suffix('='))
+                .is_some_and(|name| is_name(name.trim_end_matches('+')))
+            {
                 word.extend(self.word_from_array()?);
             } else if self.dialect == Dialect::Zsh && bare(&word) == Some("=") && self.eat("(") {
                 word = vec![Part::Process { list: self.substitution()?, consumes: false }];
@@ -51,7 +54,8 @@ impl<'a> Parser<'a> {
     fn opens_glob_group(&self, word: &Word) -> bool {
         let Some(Part::Bare(last)) = word.last() else { return false };
         let extended = last.ends_with(['?', '*', '+', '@', '!']);
-        !self.sees("()") && (extended || (self.dialect == Dialect::Zsh && last.contains(['*', '?', '/', '.'])))
+        !self.sees("()")
+            && (extended || (self.dialect == Dialect::Zsh && last.contains(['*', '?', '/', '.'])))
     }
 
     pub fn glob_group(&mut self) -> Parsed<Part> {
@@ -70,8 +74,14 @@ impl<'a> Parser<'a> {
             }
         }
         // In zsh, the qualifiers `e:code:` and `+command` run something for each match.
-        let qualifiers = self.text.get(start..self.at).unwrap_or_default().trim_start_matches(['.', '/', 'N', 'D', '#', 'q']);
-        if ["e:", "e'", "e\"", "e{", "e[", "+"].iter().any(|runs| qualifiers.starts_with(runs)) && !self.sees_keyword(" ]]") {
+        let qualifiers = self
+            .text
+            .get(start..self.at)
+            .unwrap_or_default()
+            .trim_start_matches(['.', '/', 'N', 'D', '#', 'q']);
+        if ["e:", "e'", "e\"", "e{", "e[", "+"].iter().any(|runs| qualifiers.starts_with(runs))
+            && !self.sees_keyword(" ]]")
+        {
             return Err(self.error("a glob qualifier runs code"));
         }
         Ok(Part::GlobGroup(inner))
@@ -179,13 +189,16 @@ impl<'a> Parser<'a> {
             Some(b'\\') => {
                 self.at += 1;
                 let escaped = self.take_raw();
-                if !(matches!(escaped, Some('$' | '`' | '\\')) || (in_double_quotes && escaped == Some('"'))) {
+                if !(matches!(escaped, Some('$' | '`' | '\\')) || (in_double_quotes && escaped == Some('"')))
+                {
                     push_quoted(word, "\\");
                 }
                 push_quoted(word, &String::from_iter(escaped));
             }
             Some(b'$') => self.dollar(word, true)?,
-            Some(b'`') => word.push(Part::Substitution { list: self.backticks(in_double_quotes)?, quoted: true }),
+            Some(b'`') => {
+                word.push(Part::Substitution { list: self.backticks(in_double_quotes)?, quoted: true })
+            }
             _ => push_quoted(word, self.plain_run()),
         }
         Ok(())

@@ -44,7 +44,8 @@ impl Tracer<'_> {
     /// Follows a builtin and gives the scope in which it failed, or nothing if `name` is none.
     pub(super) fn builtin(&mut self, step: usize, name: &str, args: &[Value]) -> Traced<Option<Scope>> {
         let first = args.first().map_or("", |first| first.text.as_str());
-        let evaluates = declares(name) || among(name, "let read unset test [") || (name, first) == ("printf", "-v");
+        let evaluates =
+            declares(name) || among(name, "let read unset test [") || (name, first) == ("printf", "-v");
         if evaluates && args.iter().any(|arg| hides_a_command(&arg.text)) {
             self.reevaluate()?;
         }
@@ -62,9 +63,22 @@ impl Tracer<'_> {
             }
             "source" | "." => self.source(step, args)?,
             "trap" | "alias" => {
-                for arg in Options::leading(args, "", 0).operands.iter().take(if name == "trap" { 1 } else { usize::MAX }) {
-                    let code = if name == "trap" { &arg.text } else { arg.text.split_once('=').map_or("", |it| it.1) };
-                    self.pending.traps.push((arg.with_text(code), self.scope.clone(), self.frame.clone(), step));
+                for arg in Options::leading(args, "", 0).operands.iter().take(if name == "trap" {
+                    1
+                } else {
+                    usize::MAX
+                }) {
+                    let code = if name == "trap" {
+                        &arg.text
+                    } else {
+                        arg.text.split_once('=').map_or("", |it| it.1)
+                    };
+                    self.pending.traps.push((
+                        arg.with_text(code),
+                        self.scope.clone(),
+                        self.frame.clone(),
+                        step,
+                    ));
                 }
             }
             "exit" => self.scope.reached = false,
@@ -90,10 +104,14 @@ impl Tracer<'_> {
                 }
             }
             "read" | "mapfile" | "readarray" => self.read(args)?,
-            "printf" if first == "-v" => self.forget(args.get(1).map_or("", |name| &name.text), Value::mixed(args))?,
+            "printf" if first == "-v" => {
+                self.forget(args.get(1).map_or("", |name| &name.text), Value::mixed(args))?
+            }
             "let" | "getopts" => {
                 let words = Value::joined(args, " ").text;
-                words.split(|next: char| !next.is_alphanumeric() && next != '_').try_for_each(|name| self.forget(name, Value::unknown()))?;
+                words
+                    .split(|next: char| !next.is_alphanumeric() && next != '_')
+                    .try_for_each(|name| self.forget(name, Value::unknown()))?;
             }
             _ if declares(name) => self.declare(step, name, args)?,
             _ => return Ok(None),
@@ -131,8 +149,11 @@ impl Tracer<'_> {
                 }
                 Some((name, value)) if is_name(name) => {
                     // A local outlives its function here, so it must cover the value that it hides.
-                    let value = match self.scope.variables.get(name).and_then(|hidden| hidden.values.first()) {
-                        Some(hidden) if builtin == "local" => super::scope::either(hidden, &arg.with_text(value)),
+                    let value = match self.scope.variables.get(name).and_then(|hidden| hidden.values.first())
+                    {
+                        Some(hidden) if builtin == "local" => {
+                            super::scope::either(hidden, &arg.with_text(value))
+                        }
                         _ => arg.with_text(value),
                     };
                     self.set(name, vec![value], export)?;
@@ -165,8 +186,13 @@ impl Tracer<'_> {
         if options.has("a") || options.values("o").any(|name| name.text == "allexport") {
             self.record(step, Effect::Unknown)?;
         }
-        self.scope.exits_on_failure |= options.has("e") || options.values("o").any(|name| name.text == "errexit");
-        if options.dashes.is_some() || !options.operands.is_empty() { self.set("@", options.operands, false) } else { Ok(()) }
+        self.scope.exits_on_failure |=
+            options.has("e") || options.values("o").any(|name| name.text == "errexit");
+        if options.dashes.is_some() || !options.operands.is_empty() {
+            self.set("@", options.operands, false)
+        } else {
+            Ok(())
+        }
     }
 
     fn source(&mut self, step: usize, args: &[Value]) -> Traced {
@@ -218,7 +244,11 @@ impl Tracer<'_> {
             ("-e" | "-f" | "-r" | "-d" | "-s", Presence::Absent) if !self.ledger.may_have_created() => false,
             _ => return failed,
         };
-        if holds == negated { self.scope.reached = false } else { failed.reached = false }
+        if holds == negated {
+            self.scope.reached = false
+        } else {
+            failed.reached = false
+        }
         failed
     }
 }

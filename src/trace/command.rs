@@ -14,7 +14,8 @@ use crate::value::{HOLE, Source, Value};
 use crate::workspace::Presence;
 
 /// A program in one of these is taken to be what its name says.
-const SYSTEM_FOLDERS: &str = "/bin /usr/bin /sbin /usr/sbin /usr/local/bin /opt/homebrew/bin /run/current-system/sw/bin";
+const SYSTEM_FOLDERS: &str =
+    "/bin /usr/bin /sbin /usr/sbin /usr/local/bin /opt/homebrew/bin /run/current-system/sw/bin";
 
 impl Tracer<'_> {
     pub(super) fn simple(&mut self, assignments: &[Assignment], words: &[Word]) -> Traced<Scope> {
@@ -100,7 +101,8 @@ impl Tracer<'_> {
 
     fn function(&mut self, step: usize, function: &Function, words: &[Value]) -> Traced {
         let Some((name, args)) = words.split_first() else { return Ok(()) };
-        let running: Vec<usize> = self.pending.calls.iter().filter(|call| call.0 == name.text).map(|call| call.1).collect();
+        let running: Vec<usize> =
+            self.pending.calls.iter().filter(|call| call.0 == name.text).map(|call| call.1).collect();
         if running.first().is_some_and(|&forks| self.pending.forks > forks) && args.is_empty() {
             return self.record(step, Effect::Hazard(Hazard::ForkBomb, "start processes without end".into()));
         }
@@ -108,7 +110,8 @@ impl Tracer<'_> {
         if running.len() > 1 {
             return Ok(());
         }
-        let outer_args = self.scope.variables.get("@").map_or_else(|| vec![Value::unknown()], |it| it.values.clone());
+        let outer_args =
+            self.scope.variables.get("@").map_or_else(|| vec![Value::unknown()], |it| it.values.clone());
         self.set("@", args.to_vec(), false)?;
         self.pending.calls.push((name.text.clone(), self.pending.forks));
         let outer = std::mem::replace(&mut self.frame, function.frame.clone());
@@ -120,7 +123,13 @@ impl Tracer<'_> {
     }
 
     /// Asks `describe` what a step does in each folder that the shell may be in, and follows what it runs.
-    pub(super) fn perform(&mut self, step: usize, name: &str, args: &[Value], describe: &dyn Fn(&mut Run)) -> Traced {
+    pub(super) fn perform(
+        &mut self,
+        step: usize,
+        name: &str,
+        args: &[Value],
+        describe: &dyn Fn(&mut Run),
+    ) -> Traced {
         let mut outputs = Vec::new();
         for folder in Rc::clone(&self.scope.folders).iter() {
             self.charge(self.input.weight())?;
@@ -129,7 +138,9 @@ impl Tracer<'_> {
             describe(&mut run);
             let Run { effects, nested, output, .. } = run;
             effects.into_iter().try_for_each(|effect| self.record(step, effect))?;
-            let (_, mut all) = self.capture_if_any(|tracer| nested.into_iter().try_for_each(|it| tracer.nested(step, folder, it)))?;
+            let (_, mut all) = self.capture_if_any(|tracer| {
+                nested.into_iter().try_for_each(|it| tracer.nested(step, folder, it))
+            })?;
             all.push(&output);
             outputs.push(all);
         }

@@ -137,7 +137,8 @@ impl Tracer<'_> {
             Kind::For { name, words, body } => self.for_loop(name, words.as_deref(), body)?,
             Kind::Case { subject, arms } => self.case(subject, arms)?,
             Kind::Test(words) => {
-                let words = words.iter().map(|word| expand::single(word, self)).collect::<Traced<Vec<_>>>()?;
+                let words =
+                    words.iter().map(|word| expand::single(word, self)).collect::<Traced<Vec<_>>>()?;
                 if words.iter().any(|word| hides_a_command(&word.text)) {
                     self.reevaluate()?;
                 }
@@ -215,7 +216,11 @@ impl Tracer<'_> {
         for item in items {
             let many = item.is_glob || !item.is_known();
             self.assign(name, item)?;
-            if many { self.repeat(|tracer| tracer.list(body))? } else { self.landing(|tracer| tracer.list(body))? }
+            if many {
+                self.repeat(|tracer| tracer.list(body))?
+            } else {
+                self.landing(|tracer| tracer.list(body))?
+            }
         }
         self.pending.rounds = outer;
         Ok(())

@@ -28,12 +28,16 @@ impl Ledger {
     /// Takes note of an effect, and gives the work that this took.
     pub fn note(&mut self, effect: &Effect, reached: bool) -> usize {
         self.may_have_created |= !effect.only_reads();
-        let Some(target) = effect.changed().filter(|target| reached && target.place == Place::Here) else { return 0 };
+        let Some(target) = effect.changed().filter(|target| reached && target.place == Place::Here) else {
+            return 0;
+        };
         let entry = match effect {
             Effect::Write(_, Change::MakeFolder) => Entry::Folder,
             Effect::Write(_, Change::Link(to)) => Entry::Link(to.clone()),
             Effect::Write(_, Change::Replace(value)) => Entry::File(value.clone()),
-            Effect::Write(_, Change::Append(value)) => Entry::File(Value::joined([&self.contents(target), value], "\n")),
+            Effect::Write(_, Change::Append(value)) => {
+                Entry::File(Value::joined([&self.contents(target), value], "\n"))
+            }
             Effect::Write(_, Change::Edit(_)) => match self.entries.get(&target.spelled()) {
                 Some(Entry::File(value)) => Entry::File(Value::mixed([value])),
                 _ => return 0,
@@ -44,7 +48,9 @@ impl Ledger {
         self.has_links |= matches!(entry, Entry::Link(_));
         let work = if let Entry::File(value) = &entry { value.weight() } else { 1 };
         let key = match (&entry, &target.pick) {
-            (Entry::Doubtful, Pick::Glob(_) | Pick::Found(_)) => target.picking(Pick::Glob("*".into())).spelled(),
+            (Entry::Doubtful, Pick::Glob(_) | Pick::Found(_)) => {
+                target.picking(Pick::Glob("*".into())).spelled()
+            }
             _ => target.spelled(),
         };
         self.entries.insert(key, entry);
@@ -86,7 +92,11 @@ impl Ledger {
         match self.entry(target) {
             Some(Entry::Folder) => Presence::Folder,
             Some(_) => Presence::Unknown,
-            None if target.spelled().ancestors().any(|it| is_doubtful(it.into()) || is_doubtful(it.with_file_name("*"))) => {
+            None if target
+                .spelled()
+                .ancestors()
+                .any(|it| is_doubtful(it.into()) || is_doubtful(it.with_file_name("*"))) =>
+            {
                 Presence::Unknown
             }
             None => on_disk(),

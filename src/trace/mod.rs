@@ -125,7 +125,8 @@ impl Tracer<'_> {
     }
 
     fn record(&mut self, step: usize, effect: Effect) -> Traced {
-        self.charge(8 + self.ledger.note(&effect, self.scope.reached))?;
+        let work = self.ledger.note(&effect, self.scope.reached);
+        self.charge(8 + work)?;
         if matches!(effect, Effect::Copy { .. } | Effect::Move { .. } | Effect::Git { .. }) {
             self.scope.follows = self.scope.follows.max(Some(step));
         }

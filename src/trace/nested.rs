@@ -28,7 +28,8 @@ impl Tracer<'_> {
             (Some(_), Some(parent)) if self.frame.script.is_some() => self.unreadable_script(parent)?,
             (Some(Error::Syntax { message, at }), parent) => {
                 let outer = parent.and_then(|parent| self.steps[parent].span.as_ref());
-                self.syntax_error.get_or_insert(Error::Syntax { message, at: outer.map_or(at, |span| span.start) });
+                self.syntax_error
+                    .get_or_insert(Error::Syntax { message, at: outer.map_or(at, |span| span.start) });
             }
         }
         Ok(failed)
@@ -37,7 +38,10 @@ impl Tracer<'_> {
     fn unreadable_script(&mut self, parent: usize) -> Traced {
         let step = self.step(&[])?;
         self.steps[step].piece = self.steps[parent].piece.clone();
-        self.record(step, Effect::Hazard(Hazard::RunUnseen, "run a script that cannot be read to its end".into()))
+        self.record(
+            step,
+            Effect::Hazard(Hazard::RunUnseen, "run a script that cannot be read to its end".into()),
+        )
     }
 
     /// Follows what a program runs, in a process of its own.
@@ -86,9 +90,14 @@ impl Tracer<'_> {
     /// Follows code in any language, wherever its text is to be had.
     pub(super) fn script(&mut self, step: usize, language: Language, source: &Value) -> Traced<Scope> {
         if !source.is_opaque() {
-            let origins = source.sources.iter().filter(|source| !matches!(source, Source::File(_))).cloned().collect();
+            let origins =
+                source.sources.iter().filter(|source| !matches!(source, Source::File(_))).cloned().collect();
             return self.under(step, |tracer| {
                 tracer.frame.origins = origins;
+                // Known text that is also a file's, as a script in `package.json` is.
+                if let Some(Source::File(file)) = source.sources.last().filter(|_| source.is_known()) {
+                    tracer.frame.script = file.exact().map(|path| Rc::new(tracer.workspace.resolve(path)));
+                }
                 tracer.code(language, &source.text)
             });
         }
@@ -127,7 +136,8 @@ impl Tracer<'_> {
             tracer.traps(0)
         });
         self.budget += kept;
-        (self.input, self.pending, self.captured) = (before.1, before.2, captured.map(|it| Value::joined([&it, &Value::unknown()], "")));
+        (self.input, self.pending, self.captured) =
+            (before.1, before.2, captured.map(|it| Value::joined([&it, &Value::unknown()], "")));
         if followed.is_err() || !self.scope.reached {
             self.scope = before.0;
         }
@@ -167,7 +177,8 @@ impl Tracer<'_> {
             }
             scope.functions = Rc::clone(&self.scope.functions);
             scope.set_folders(Rc::clone(&scope.folders).iter().chain(self.scope.folders.iter()).cloned());
-            let outer = (std::mem::replace(&mut self.scope, scope), std::mem::replace(&mut self.frame, frame));
+            let outer =
+                (std::mem::replace(&mut self.scope, scope), std::mem::replace(&mut self.frame, frame));
             self.script(step, Language::Shell, &code)?;
             (self.scope, self.frame) = outer;
         }

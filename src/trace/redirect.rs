@@ -28,7 +28,8 @@ impl Tracer<'_> {
                 RedirectKind::Append(word) => files.push((self.file_name(word)?, Change::Append)),
                 RedirectKind::Duplicate(word) => {
                     let name = self.file_name(word)?;
-                    let is_descriptor = name.text.trim_end_matches('-').bytes().all(|byte| byte.is_ascii_digit());
+                    let is_descriptor =
+                        name.text.trim_end_matches('-').bytes().all(|byte| byte.is_ascii_digit());
                     files.push((if is_descriptor { "/dev/stderr".into() } else { name }, Change::Replace));
                 }
                 RedirectKind::Close => {}
@@ -39,8 +40,12 @@ impl Tracer<'_> {
                         opened.push((name, |_| Change::Edit(Vec::new())));
                     }
                 }
-                RedirectKind::HereString(word) => self.input = Value::joined([&expand::single(word, self)?, &"\n".into()], ""),
-                RedirectKind::HereDocument(body) => self.input = expand::single(body.get().map_or(&[], Vec::as_slice), self)?,
+                RedirectKind::HereString(word) => {
+                    self.input = Value::joined([&expand::single(word, self)?, &"\n".into()], "")
+                }
+                RedirectKind::HereDocument(body) => {
+                    self.input = expand::single(body.get().map_or(&[], Vec::as_slice), self)?
+                }
             }
         }
         let before = self.scope.clone();
@@ -59,7 +64,10 @@ impl Tracer<'_> {
         let taker = outputs.pop();
         let others = outputs.into_iter().chain(opened).map(|file| (file, Value::unknown()));
         for ((name, writing), written) in others.chain(taker.map(|file| (file, output))) {
-            if matches!(name.text.as_str(), "/dev/stderr" | "/dev/stdout" | "/dev/tty" | "/dev/fd/1" | "/dev/fd/2") {
+            if matches!(
+                name.text.as_str(),
+                "/dev/stderr" | "/dev/stdout" | "/dev/tty" | "/dev/fd/1" | "/dev/fd/2"
+            ) {
                 self.show(written)?;
             } else if name.text != "/dev/null" {
                 self.as_shell(|run| run.write(&name, writing(written.clone())))?;

@@ -56,11 +56,16 @@ impl Scope {
 
     /// The folder, with a hole where the possible ones differ.
     pub fn folder(&self) -> Value {
-        self.folders.iter().map(|folder| Value::from(folder.as_str())).reduce(|a, b| either(&a, &b)).unwrap_or_default()
+        self.folders
+            .iter()
+            .map(|folder| Value::from(folder.as_str()))
+            .reduce(|a, b| either(&a, &b))
+            .unwrap_or_default()
     }
 
     pub fn same_as(&self, other: &Self) -> bool {
-        self.folders == other.folders && (Rc::ptr_eq(&self.variables, &other.variables) || self.variables == other.variables)
+        self.folders == other.folders
+            && (Rc::ptr_eq(&self.variables, &other.variables) || self.variables == other.variables)
     }
 
     pub fn set_folders(&mut self, folders: impl IntoIterator<Item = String>) {
@@ -111,17 +116,23 @@ impl Tracer<'_> {
         }
         self.scope.exits_on_failure &= other.exits_on_failure;
         if self.scope.folders != other.folders {
-            let folders: Vec<String> = other.folders.iter().chain(self.scope.folders.iter()).cloned().collect();
+            let folders: Vec<String> =
+                other.folders.iter().chain(self.scope.folders.iter()).cloned().collect();
             self.scope.set_folders(folders);
         }
         if !Rc::ptr_eq(&self.scope.functions, &other.functions) {
             self.charge(4 * (self.scope.functions.len() + other.functions.len()))?;
             let functions = Rc::make_mut(&mut self.scope.functions);
             for (name, function) in functions.iter_mut() {
-                function.certain &= other.functions.get(name).is_some_and(|it| it.certain && Rc::ptr_eq(&it.body, &function.body));
+                function.certain &= other
+                    .functions
+                    .get(name)
+                    .is_some_and(|it| it.certain && Rc::ptr_eq(&it.body, &function.body));
             }
             for (name, function) in other.functions.iter() {
-                functions.entry(name.clone()).or_insert_with(|| Function { certain: false, ..function.clone() });
+                functions
+                    .entry(name.clone())
+                    .or_insert_with(|| Function { certain: false, ..function.clone() });
             }
         }
         if !Rc::ptr_eq(&self.scope.variables, &other.variables) {
@@ -135,7 +146,8 @@ impl Tracer<'_> {
         let mut joined = BTreeMap::new();
         for name in ours.keys().chain(other.variables.keys().filter(|name| !ours.contains_key(*name))) {
             let inherited = || Variable { values: vec![self.inherited(name)], exported: false };
-            let [a, b] = [&ours, &other.variables].map(|side| side.get(name).cloned().unwrap_or_else(inherited));
+            let [a, b] =
+                [&ours, &other.variables].map(|side| side.get(name).cloned().unwrap_or_else(inherited));
             self.charge(8 + a.values.iter().chain(&b.values).map(Value::weight).sum::<usize>())?;
             let values = if a.values.len() == b.values.len() {
                 a.values.iter().zip(&b.values).map(|(a, b)| either(a, b)).collect()

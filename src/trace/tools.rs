@@ -26,7 +26,9 @@ fn describe(run: &mut Run, action: &Action, home: &str) {
     };
     match action {
         Action::Shell(_) | Action::Inert => {}
-        Action::ForeignShell(_) => run.hazard(Hazard::ForeignShell, "run PowerShell, which the guard cannot read"),
+        Action::ForeignShell(_) => {
+            run.hazard(Hazard::ForeignShell, "run PowerShell, which the guard cannot read")
+        }
         Action::Service { name, input } => programs::describe_service(run, name, input),
         Action::Unknown => run.unknown(),
         Action::Delegate { to, attachments } => {
@@ -44,10 +46,18 @@ fn describe(run: &mut Run, action: &Action, home: &str) {
                         let found = programs::search(run, &file, &Vec::from_iter(glob.as_deref()));
                         run.output.push(&found);
                     }
-                    FileAction::Write { content, .. } => run.write(&file, Change::Replace(content.replace(HOLE, "").into())),
-                    FileAction::Edit { replacements, .. } => run.write(&file, Change::Edit(replacements.clone())),
+                    FileAction::Write { content, .. } => {
+                        run.write(&file, Change::Replace(content.replace(HOLE, "").into()))
+                    }
+                    FileAction::Edit { replacements, .. } => {
+                        run.write(&file, Change::Edit(replacements.clone()))
+                    }
                     FileAction::Delete(_) => run.delete(&file, false),
-                    FileAction::Move { to, .. } => run.transfer(&file, &run.target(&path(to)), Transfer { moves: true, ..Transfer::default() }),
+                    FileAction::Move { to, .. } => run.transfer(
+                        &file,
+                        &run.target(&path(to)),
+                        Transfer { moves: true, ..Transfer::default() },
+                    ),
                 }
             }
         }

@@ -55,7 +55,8 @@ impl Tracer<'_> {
 
     pub(super) fn set(&mut self, name: &str, values: Vec<Value>, export: bool) -> Traced {
         let exported = export || self.scope.variables.get(name).is_some_and(|variable| variable.exported);
-        let pages_plainly = name.ends_with("PAGER") && values.iter().all(|value| matches!(&*value.text, "" | "cat"));
+        let pages_plainly =
+            name.ends_with("PAGER") && values.iter().all(|value| matches!(&*value.text, "" | "cat"));
         if !pages_plainly && !listed(HARMLESS, name) && (exported || listed(STEERING, name)) {
             self.record_alone(Effect::Unknown)?;
         }
@@ -94,7 +95,11 @@ impl Shell for Tracer<'_> {
             ("BASH_SOURCE", _) => get("0").cloned(),
             // An unknown argument at the end may stand for any number of them.
             (_, Ok(position @ 1..)) => get("@").map(|all| {
-                all.get(position - 1).or(all.last().filter(|last| last.is_opaque())).cloned().into_iter().collect()
+                all.get(position - 1)
+                    .or(all.last().filter(|last| last.is_opaque()))
+                    .cloned()
+                    .into_iter()
+                    .collect()
             }),
             _ => get(name).cloned(),
         };
@@ -118,7 +123,10 @@ impl Shell for Tracer<'_> {
     }
 
     fn reevaluate(&mut self) -> Traced {
-        self.record_alone(Effect::Hazard(Hazard::RunUnseen, "run commands hidden in a variable's value".into()))
+        self.record_alone(Effect::Hazard(
+            Hazard::RunUnseen,
+            "run commands hidden in a variable's value".into(),
+        ))
     }
 
     fn origins(&self) -> &[Source] {

@@ -40,6 +40,10 @@ pub fn read(incoming: &Incoming, machine: &Machine) -> Charter {
 
     let mut charter =
         Charter { folders: flags.added_folders().filter_map(real).collect(), ..Charter::default() };
+    // The host has the main agent keep its notes beside the transcripts.
+    let notes =
+        incoming.session.transcript.as_deref().and_then(Path::parent).filter(|it| it.starts_with(&config));
+    charter.folders.extend(notes.map(|folder| folder.join("memory")));
     for layer in &layers {
         let anchor = if layer.source == Source::User { &config } else { project };
         add_settings(&mut charter, layer, Origin { file: &layer.file, anchor, ..origin });

@@ -16,3 +16,4 @@ mod schema;
 pub mod settings;
 mod subagent;
 pub mod transcript;
+pub mod typed;

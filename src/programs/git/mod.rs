@@ -13,7 +13,9 @@ use crate::value::{Source, Value};
 
 pub const PROGRAMS: &[Program] = &[
     program("git", git),
-    program("git-filter-repo bfg", |run| Git { folder: ".".into(), args: &[], run }.does(GitChange::DestroyHistory)),
+    program("git-filter-repo bfg", |run| {
+        Git { folder: ".".into(), args: &[], run }.does(GitChange::DestroyHistory)
+    }),
 ];
 
 /// One subcommand, and the folder that it runs in.
@@ -23,7 +25,8 @@ struct Git<'r, 'a> {
     args: &'r [Value],
 }
 
-const SHOWS_CONTENTS: &str = "diff show log grep blame annotate cat-file whatchanged diff-tree diff-index diff-files range-diff";
+const SHOWS_CONTENTS: &str =
+    "diff show log grep blame annotate cat-file whatchanged diff-tree diff-index diff-files range-diff";
 const READS: &str = "status rev-parse rev-list ls-files ls-tree merge-base describe shortlog show-ref show-branch for-each-ref \
     name-rev check-ignore check-attr check-ref-format check-mailmap count-objects cherry ls-remote var version help \
     verify-commit verify-tag verify-pack fsck patch-id stripspace";
@@ -65,19 +68,34 @@ fn git(run: &mut Run) {
     for folder in global.values("C work-tree") {
         git.folder = git.at(folder);
     }
-    if let Some(store) = global.value("git-dir").cloned().or_else(|| git.run.world.variable("GIT_DIR")).filter(|_| !global.has("work-tree")) {
-        git.folder = store.text.strip_suffix(".git").filter(|rest| rest.ends_with('/')).map_or(git.folder, |tree| store.with_text(tree));
+    if let Some(store) = global
+        .value("git-dir")
+        .cloned()
+        .or_else(|| git.run.world.variable("GIT_DIR"))
+        .filter(|_| !global.has("work-tree"))
+    {
+        git.folder = store
+            .text
+            .strip_suffix(".git")
+            .filter(|rest| rest.ends_with('/'))
+            .map_or(git.folder, |tree| store.with_text(tree));
     }
     let mut alias = None;
     for setting in global.values("c") {
         let (key, value) = setting.text.split_once('=').unwrap_or((&setting.text, ""));
         let key = key.to_lowercase();
-        git.run.unknown_unless(listed(HARMLESS_SETTINGS, &key) || (key.contains("pager") && matches!(value, "" | "cat" | "false")));
+        git.run.unknown_unless(
+            listed(HARMLESS_SETTINGS, &key)
+                || (key.contains("pager") && matches!(value, "" | "cat" | "false")),
+        );
         if key == "core.hookspath" {
             git.does(GitChange::SkipHooks);
         } else if key.strip_prefix("alias.") == Some(&subcommand.text) {
             alias = Some(value.to_owned());
-        } else if listed("core.pager core.editor core.sshcommand core.fsmonitor sequence.editor diff.external", &key) {
+        } else if listed(
+            "core.pager core.editor core.sshcommand core.fsmonitor sequence.editor diff.external",
+            &key,
+        ) {
             git.run.runs_shell(setting.with_text(value));
         }
     }
@@ -123,9 +141,14 @@ impl Git<'_, '_> {
         if let Some(file) = options.value("output") {
             self.run.replace(&self.at(file));
         }
-        let lists_only = options.has("stat name-only name-status numstat shortstat quiet s q l c") || (name == "log" && !options.has("p u patch L"));
+        let lists_only = options.has("stat name-only name-status numstat shortstat quiet s q l c")
+            || (name == "log" && !options.has("p u patch L"));
         if among(name, SHOWS_CONTENTS) && !lists_only {
-            for operand in options.from(usize::from(name == "grep" && !options.has("e"))).iter().filter(|it| !it.text.starts_with(":!") && !it.text.starts_with(":(")) {
+            for operand in options
+                .from(usize::from(name == "grep" && !options.has("e")))
+                .iter()
+                .filter(|it| !it.text.starts_with(":!") && !it.text.starts_with(":("))
+            {
                 let path = self.at(&operand.with_text(operand.text.rsplit(':').next().unwrap_or_default()));
                 let shown = self.run.read(&path);
                 self.run.output.add_sources(&Value::mixed([&shown]).sources);
@@ -133,7 +156,10 @@ impl Git<'_, '_> {
         } else if name == "rev-parse" && options.has("show-toplevel") && self.folder.text == "." {
             self.run.output = self.run.world.checkout().map_or_else(Value::unknown, Value::from);
         } else if name == "ls-files" || (name == "diff" && options.has("name-only")) {
-            let files = Search { pruned: Filter::Name(".git".into()), ..Search::new(".", Filter::All(vec![Filter::Maybe, Filter::Not(Box::new(Filter::Folder))])) };
+            let files = Search {
+                pruned: Filter::Name(".git".into()),
+                ..Search::new(".", Filter::All(vec![Filter::Maybe, Filter::Not(Box::new(Filter::Folder))]))
+            };
             let listed = self.pathspecs(&options.operands);
             let all = self.run.target(&self.folder).searched(files);
             let names = if name == "ls-files" && !listed.is_empty() { listed } else { vec![all] };
@@ -146,22 +172,40 @@ impl Git<'_, '_> {
         let name = options.word(0);
         let form = FORMS.iter().find(|(row, _)| table::matches(row, &options));
         match form {
-            Some((_, Does::Reveals)) => self.run.output = Value::of(Source::Credential("a stored git credential".into())),
+            Some((_, Does::Reveals)) => {
+                self.run.output = Value::of(Source::Credential("a stored git credential".into()))
+            }
             Some(_) => {}
             None => self.run.unknown(),
         }
-        let sets_hooks = options.operands.iter().rev().nth(1).is_some_and(|key| key.text.eq_ignore_ascii_case("core.hookspath"));
-        if name == "config" && sets_hooks && options.operands.last().is_some_and(|path| listed("/dev/null /tmp* none", &path.text) || path.text.is_empty()) {
+        let sets_hooks = options
+            .operands
+            .iter()
+            .rev()
+            .nth(1)
+            .is_some_and(|key| key.text.eq_ignore_ascii_case("core.hookspath"));
+        if name == "config"
+            && sets_hooks
+            && options
+                .operands
+                .last()
+                .is_some_and(|path| listed("/dev/null /tmp* none", &path.text) || path.text.is_empty())
+        {
             self.does(GitChange::SkipHooks);
         }
         // A new repository is a folder that a later `cd` can count on.
-        if let ("init" | "clone", Some(folder)) = (name, Options::parse(self.args, "b o c depth branch").from(usize::from(name == "clone")).first()) {
+        if let ("init" | "clone", Some(folder)) =
+            (name, Options::parse(self.args, "b o c depth branch").from(usize::from(name == "clone")).first())
+        {
             self.run.write(&self.at(folder), crate::effect::Change::MakeFolder);
         }
-        let is_builtin = among(name, OTHERS) || FORMS.iter().any(|(row, _)| row.split(' ').next() == Some(name));
+        let is_builtin =
+            among(name, OTHERS) || FORMS.iter().any(|(row, _)| row.split(' ').next() == Some(name));
         if let Some(alias) = alias.or_else(|| (!is_builtin).then(|| self.run.world.git_alias(name))?) {
             let args = shell_words::join(self.args.iter().map(|arg| &arg.text));
-            let code = alias.strip_prefix('!').map_or_else(|| format!("git {alias} {args}"), |code| format!("{code} {args}"));
+            let code = alias
+                .strip_prefix('!')
+                .map_or_else(|| format!("git {alias} {args}"), |code| format!("{code} {args}"));
             self.run.runs_shell(code.into()).folder = Some(self.folder.clone());
         }
     }

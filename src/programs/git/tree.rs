@@ -14,8 +14,12 @@ impl Git<'_, '_> {
         let options = |valued| Options::parse(self.args, valued);
         match name {
             "add" | "stage" => self.add(&options("chmod pathspec-from-file")),
-            "commit" => self.commit(&options("m F C c t S? u? message file author date fixup squash trailer")),
-            "checkout" | "switch" => self.checkout(name, &options("b B c C orphan create force-create conflict")),
+            "commit" => {
+                self.commit(&options("m F C c t S? u? message file author date fixup squash trailer"))
+            }
+            "checkout" | "switch" => {
+                self.checkout(name, &options("b B c C orphan create force-create conflict"))
+            }
             "restore" => self.restore(&options("s source")),
             "reset" => self.reset(&options("")),
             "clean" => self.clean(&options("e exclude")),
@@ -26,7 +30,9 @@ impl Git<'_, '_> {
             "read-tree" | "checkout-index" => {
                 let options = options("prefix");
                 let all = options.has("a all") || name == "read-tree";
-                if (options.has("u") && options.has("reset")) || (options.has("f force") && !options.has("prefix")) {
+                if (options.has("u") && options.has("reset"))
+                    || (options.has("f force") && !options.has("prefix"))
+                {
                     self.discard(if all { &[] } else { &options.operands }, name == "read-tree");
                 }
                 self.run.unknown();
@@ -63,15 +69,20 @@ impl Git<'_, '_> {
             let message = self.run.read(&self.at(file));
             self.run.send(&message);
         }
-        let change = if options.has("a all") { GitChange::Save { untracked: false } } else { GitChange::Commit };
+        let change =
+            if options.has("a all") { GitChange::Save { untracked: false } } else { GitChange::Commit };
         if options.operands.is_empty() { self.does(change) } else { self.run.unknown() }
     }
 
     pub(super) fn check_hooks(&mut self, by_option: bool) {
-        let is = |name, values| self.run.world.variable(name).is_some_and(|value| listed(values, &value.text));
-        let by_config = ["GIT_CONFIG_KEY_0", "GIT_CONFIG_PARAMETERS"].into_iter().any(|name| is(name, "*hooksPath* *hookspath*"));
+        let is =
+            |name, values| self.run.world.variable(name).is_some_and(|value| listed(values, &value.text));
+        let by_config = ["GIT_CONFIG_KEY_0", "GIT_CONFIG_PARAMETERS"]
+            .into_iter()
+            .any(|name| is(name, "*hooksPath* *hookspath*"));
         let turned_off = is("HUSKY", "0") || is("LEFTHOOK", "0 false");
-        let skipping = ["SKIP", "HUSKY_SKIP_HOOKS", "OVERCOMMIT_DISABLE", "SKIP_SIMPLE_GIT_HOOKS", "LEFTHOOK_EXCLUDE"];
+        let skipping =
+            ["SKIP", "HUSKY_SKIP_HOOKS", "OVERCOMMIT_DISABLE", "SKIP_SIMPLE_GIT_HOOKS", "LEFTHOOK_EXCLUDE"];
         if by_option || by_config || turned_off || skipping.into_iter().any(|name| is(name, "*")) {
             self.does(GitChange::SkipHooks);
         }
@@ -79,21 +90,28 @@ impl Git<'_, '_> {
 
     fn checkout(&mut self, name: &str, options: &Options) {
         let new_branch = options.value("b B c C orphan create force-create");
-        let (revisions, specs) = options.operands.split_at(options.dashes.unwrap_or(options.operands.len().min(1)));
+        let (revisions, specs) =
+            options.operands.split_at(options.dashes.unwrap_or(options.operands.len().min(1)));
         self.run.unknown();
         if options.has("ours theirs p patch") && !options.has("f force") && self.run.input.text.is_empty() {
             return;
         }
         if !specs.is_empty() || options.has("pathspec-from-file") {
             // Without `--`, the first word may be a path as well.
-            return self.discard(if options.dashes.is_some() { specs } else { &options.operands }, !revisions.is_empty());
+            return self.discard(
+                if options.dashes.is_some() { specs } else { &options.operands },
+                !revisions.is_empty(),
+            );
         }
         if let Some(branch) = options.value("B C force-create") {
             let onto = revisions.first().map_or("HEAD", |revision| &revision.text);
             self.does(GitChange::Abandon { name: Some(branch.text.clone()), onto: Some(onto.into()) });
         }
-        let path = revisions.first().filter(|_| name == "checkout" && new_branch.is_none() && !options.has("detach"));
-        let names_a_file = path.is_some_and(|path| self.run.world.presence(&self.run.target(&self.at(path))) == Presence::File);
+        let path = revisions
+            .first()
+            .filter(|_| name == "checkout" && new_branch.is_none() && !options.has("detach"));
+        let names_a_file = path
+            .is_some_and(|path| self.run.world.presence(&self.run.target(&self.at(path))) == Presence::File);
         if options.has("f force discard-changes") && !names_a_file {
             self.discard(&[], true);
         }
@@ -119,8 +137,12 @@ impl Git<'_, '_> {
             _ => None,
         };
         let is_revision = |word: &&Value| {
-            let looks_like_a_file = word.text.rsplit('/').next().is_some_and(|name| name.contains('.') && !name.starts_with('v'));
-            let on_disk = matches!(self.run.world.presence(&self.run.target(&self.at(word))), Presence::File | Presence::Folder);
+            let looks_like_a_file =
+                word.text.rsplit('/').next().is_some_and(|name| name.contains('.') && !name.starts_with('v'));
+            let on_disk = matches!(
+                self.run.world.presence(&self.run.target(&self.at(word))),
+                Presence::File | Presence::Folder
+            );
             options.has("hard soft mixed keep merge") || !(looks_like_a_file || on_disk || word.is_glob)
         };
         let revision = revision.filter(is_revision);
@@ -149,7 +171,11 @@ impl Git<'_, '_> {
         };
         let here = [Value::from(".")];
         let paths = self.pathspecs(if options.operands.is_empty() { &here } else { &options.operands });
-        let kept = options.values("e exclude").filter(|_| scope != CleanScope::Ignored).map(|it| it.text.clone()).collect();
+        let kept = options
+            .values("e exclude")
+            .filter(|_| scope != CleanScope::Ignored)
+            .map(|it| it.text.clone())
+            .collect();
         self.does(GitChange::Clean { paths, scope, kept });
     }
 
@@ -163,7 +189,9 @@ impl Git<'_, '_> {
                 self.does(GitChange::MoveTree);
             }
             verb => {
-                let is_partial = options.has("p patch k keep-index S staged") || options.dashes.is_some() || (verb == "push" && options.operands.len() > 1);
+                let is_partial = options.has("p patch k keep-index S staged")
+                    || options.dashes.is_some()
+                    || (verb == "push" && options.operands.len() > 1);
                 if !is_partial {
                     self.does(GitChange::Save { untracked: options.has("u a include-untracked all") });
                 }
@@ -202,14 +230,19 @@ impl Git<'_, '_> {
         match (name, options.word(0)) {
             ("worktree", "list") | ("submodule", "" | "status" | "summary") | ("bisect", "log") => return,
             ("worktree", "remove") if options.has("f force") => {
-                options.from(1).iter().for_each(|path| self.does(GitChange::RemoveWorktree(self.run.target(&self.at(path)))));
+                options
+                    .from(1)
+                    .iter()
+                    .for_each(|path| self.does(GitChange::RemoveWorktree(self.run.target(&self.at(path)))));
             }
             ("submodule", "deinit" | "update") if options.has("f force") => {
                 let specs = options.from(1);
                 let paths = if specs.is_empty() { vec![Target::local("/")] } else { self.pathspecs(specs) };
                 self.does(GitChange::DiscardSubmodules(paths));
             }
-            ("submodule", "foreach") => self.run.runs_shell(Value::joined(&command[1..], " ")).folder = Some(Value::unknown()),
+            ("submodule", "foreach") => {
+                self.run.runs_shell(Value::joined(&command[1..], " ")).folder = Some(Value::unknown())
+            }
             ("bisect", "run") => self.run.runs(&command[1..]).folder = Some(self.folder.clone()),
             ("bisect", "start") => self.does(GitChange::MoveTree),
             _ => {}

@@ -1,0 +1,151 @@
+//! `sekisho check`: the verdict on one call, and how it came about.
+
+use std::io::Read;
+use std::ops::Range;
+use std::process::ExitCode;
+
+use anstyle::Style;
+use anyhow::{Context, Result};
+use serde_json::json;
+
+use super::output::{self, BOLD, DIM, paint, verdict_style};
+use crate::effect::{Standing, Step};
+use crate::host::{Host, typed};
+use crate::machine::Machine;
+use crate::policy::Policy;
+use crate::verdict::{Judgement, Verdict};
+use crate::{guard, text};
+
+const MAX_STEPS: usize = 40;
+const WIDTH: usize = 160;
+
+/// Explain the verdict on a command, without running it
+#[derive(clap::Args)]
+#[command(after_help = "\
+Exit code 0 means pass or allow, 1 ask, and 2 deny.
+
+Examples:
+  sekisho check 'git stash && git clean -fd'
+  sekisho check --agent Explore 'sed -i s/a/b/ README.md'
+  sekisho check 'Read(.env)'")]
+pub struct Args {
+    /// Judge it as a call by a subagent of this type
+    #[arg(long, value_name = "TYPE")]
+    agent: Option<String>,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+    /// The command in quotes, a tool call such as 'Write(notes.md)', or - to read it from standard input
+    #[arg(required = true, num_args = 1..)]
+    command: Vec<String>,
+}
+
+pub fn run(args: Args, machine: &Machine) -> Result<ExitCode> {
+    let command = match args.command.as_slice() {
+        [dash] if dash == "-" => {
+            let mut bytes = Vec::new();
+            std::io::stdin()
+                .read_to_end(&mut bytes)
+                .and_then(|_| text::decode(bytes))
+                .context("cannot read the command")?
+        }
+        [whole] => whole.clone(),
+        words => shell_words::join(words),
+    };
+    let cwd = std::env::current_dir().ok();
+    let mut incoming = Host::Claude
+        .read(&typed::payload(&command, args.agent.as_deref()), machine)?
+        .context("that is no call")?;
+    (incoming.call.cwd, incoming.session.start) = (cwd.clone(), incoming.session.start.or(cwd));
+    let policy = Policy::load(machine, incoming.session.start.as_deref());
+    let (judgement, mut steps) = guard::explain(&incoming, &policy, machine);
+    steps.retain(|step| !step.words.is_empty() || !step.effects.is_empty());
+
+    judgement.notices.iter().for_each(output::warning);
+    if let Some(file) = &policy.untrusted {
+        output::warning(format!("{} only tightens until you run `sekisho trust`", file.display()));
+    }
+    if args.json {
+        let step = |step: &Step| {
+            let effects: Vec<String> =
+                step.effects.iter().map(|effect| effect.to_string().replace('\0', "…")).collect();
+            let words: Vec<String> = step.words.iter().map(|word| word.replace('\0', "…")).collect();
+            json!({ "words": words, "piece": step.piece, "span": step.span, "effects": effects })
+        };
+        let commands: Vec<_> = steps.iter().map(step).collect();
+        output::json(
+            &json!({ "verdict": judgement.verdict, "actor": incoming.actor.to_string(), "findings": judgement.findings, "commands": commands }),
+        )?;
+    } else {
+        show_steps(&steps);
+        show_findings(&judgement, &incoming.call.summary());
+        let why = match judgement.verdict {
+            Verdict::Pass => ": no rule is met, so the host's own permissions decide",
+            Verdict::Allow => ": the policy lets it skip the host's prompt",
+            _ => "",
+        };
+        let actor = text::line(&incoming.actor.to_string(), 80);
+        output::line(format!(
+            "{} for the {actor}{why}",
+            paint(verdict_style(judgement.verdict), judgement.verdict)
+        ));
+    }
+    Ok(match judgement.verdict {
+        Verdict::Allow | Verdict::Pass => 0,
+        Verdict::Ask => 1,
+        Verdict::Deny => 2,
+    }
+    .into())
+}
+
+fn show_steps(steps: &[Step]) {
+    for step in steps.iter().take(MAX_STEPS) {
+        let indent = if matches!(step.standing, Standing::Under(_)) { "    " } else { "" };
+        let quoted = step.words.iter().map(|word| {
+            if word.contains(' ') || word.is_empty() { shell_words::quote(word) } else { word.into() }
+        });
+        let line =
+            if step.words.is_empty() { step.piece.clone() } else { quoted.collect::<Vec<_>>().join(" ") };
+        let note = if step.skipped { paint(DIM, "  (not reached)") } else { String::new() };
+        output::line(format!("{indent}{}{note}", paint(BOLD, text::line(&line, WIDTH))));
+        for effect in step.effects.iter().take(8) {
+            output::line(format!(
+                "{indent}  {}",
+                paint(DIM, format!("would {}", text::line(&effect.to_string(), WIDTH)))
+            ));
+        }
+    }
+    if steps.len() > MAX_STEPS {
+        output::line(format!("… and {} more; --json lists them all", steps.len() - MAX_STEPS));
+    }
+    output::line("");
+}
+
+fn show_findings(judgement: &Judgement, command: &str) {
+    for finding in &judgement.findings {
+        let style = verdict_style(finding.level);
+        output::line(format!(
+            "{} {} [{}]",
+            paint(style, format!("{}:", finding.level)),
+            finding.reason,
+            finding.rule
+        ));
+        if let Some(span) = finding.span.clone() {
+            underline(command, span, style);
+        }
+        output::line(format!("  Instead: {}\n", finding.instead));
+    }
+}
+
+/// Shows the line on which a span starts, with marks under its part of it.
+fn underline(command: &str, span: Range<usize>, style: Style) {
+    const LEAD: usize = 60;
+    let Some((before, rest)) = command.split_at_checked(span.start) else { return };
+    let (before, rest) =
+        (before.rsplit('\n').next().unwrap_or_default(), rest.split('\n').next().unwrap_or_default());
+    let before = &before[before.floor_char_boundary(before.len().saturating_sub(LEAD))..];
+    let width = |text: &str| unicode_width::UnicodeWidthStr::width(text::line(text, WIDTH - LEAD).as_str());
+    let marks = "^".repeat(width(rest.get(..span.len()).unwrap_or(rest)).max(1));
+    output::line(format!("  | {}{}", text::line(before, LEAD), text::line(rest, WIDTH - LEAD)));
+    output::line(format!("  | {}{}", " ".repeat(width(before)), paint(style, marks)));
+}

@@ -1,0 +1,190 @@
+//! `sekisho test`: holds a policy to its examples and to files of expected verdicts. It judges in a
+//! project that does not exist, with that one policy, so every machine gets the same result.
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::{Context, Result, bail, ensure};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::output::{self, BAD, GOOD, count, paint};
+use crate::host::{Host, typed};
+use crate::machine::Machine;
+use crate::policy::{self, File, Policy, UserRule};
+use crate::verdict::{Judgement, Verdict};
+use crate::workspace::NO_PROJECT;
+use crate::{guard, text};
+
+/// Test a policy against its rules' examples and files of expected verdicts
+#[derive(clap::Args)]
+#[command(
+    after_help = r#"A file holds one case on each line, with a "command", a "tool" and its "input", or a whole "payload":
+  {"command": "make deploy-prod", "expect": "deny", "rule": "no-prod-deploy"}
+  {"command": "git stash", "agent": "general-purpose", "expect": "stop"}
+
+Exit code 0 means that all hold, 1 that some do not, and 2 that a file cannot be read."#
+)]
+pub struct Args {
+    /// Files of cases, as JSON Lines
+    files: Vec<PathBuf>,
+    /// The policy to test [default: the project's .sekisho.toml; with neither that nor FILES, your own]
+    #[arg(long, value_name = "FILE")]
+    policy: Option<PathBuf>,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+/// Other keys are left for notes.
+#[derive(Deserialize)]
+struct Case {
+    command: Option<String>,
+    tool: Option<String>,
+    input: Option<Value>,
+    payload: Option<Value>,
+    #[serde(default)]
+    host: Host,
+    agent: Option<String>,
+    expect: Expected,
+    rule: Option<String>,
+}
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Expected {
+    Allow,
+    Pass,
+    Ask,
+    Deny,
+    Stop,
+}
+
+#[derive(Serialize)]
+struct Outcome {
+    place: String,
+    call: String,
+    expected: String,
+    got: String,
+    holds: bool,
+}
+
+pub fn run(args: Args, machine: &Machine) -> Result<ExitCode> {
+    let (policies, files): (Vec<_>, Vec<_>) =
+        args.files.into_iter().partition(|file| file.extension().is_some_and(|it| it == "toml"));
+    ensure!(policies.len() + usize::from(args.policy.is_some()) <= 1, "name one policy at a time");
+    let defaults = [
+        Some(policy::project_file(machine, &std::env::current_dir()?)),
+        files.is_empty().then(|| machine.user_policy()),
+    ];
+    let path = args
+        .policy
+        .into_iter()
+        .chain(policies)
+        .chain(defaults.into_iter().flatten().filter(|file| file.exists()))
+        .next();
+    ensure!(path.is_some() || !files.is_empty(), "there is no policy to test; `sekisho init` writes one");
+    let policy = Policy::of(
+        path.as_deref().map_or(Ok(File::default()), |path| policy::read(path).map(|(file, _)| file))?,
+        &Machine::blank(),
+    );
+
+    let mut outcomes = Vec::new();
+    for rule in policy.user_rules() {
+        examples(rule, &policy, &mut outcomes)?;
+    }
+    for file in &files {
+        cases(file, &policy, &mut outcomes)?;
+    }
+    let failures: Vec<&Outcome> = outcomes.iter().filter(|outcome| !outcome.holds).collect();
+    if args.json {
+        output::json(
+            &json!({ "policy": path.map(|it| it.display().to_string()), "cases": outcomes.len(), "failures": failures }),
+        )?;
+    } else {
+        for Outcome { place, call, expected, got, .. } in &failures {
+            let line = text::line(&format!("{place}: expected {expected}, got {got}"), 400);
+            output::line(format!("{} {line}\n       {}", paint(BAD, "failed"), text::line(call, 200)));
+        }
+        let under =
+            text::line(&path.map_or("the built-in rules".into(), |path| path.display().to_string()), 400);
+        let tally = format!("{} of {} hold", outcomes.len() - failures.len(), count(outcomes.len(), "case"));
+        output::line(format!("{} under {under}", paint(if failures.is_empty() { GOOD } else { BAD }, tally)));
+    }
+    Ok(u8::from(!failures.is_empty()).into())
+}
+
+fn judge(host: Host, payload: &Value, policy: &Policy) -> Result<(String, Judgement)> {
+    let machine = Machine::blank();
+    let incoming = host
+        .read(&typed::detached(payload, NO_PROJECT), &machine)?
+        .context("that event asks no permission")?;
+    Ok((incoming.call.summary(), guard::judge(&incoming, policy, &machine)))
+}
+
+fn in_words(judgement: &Judgement) -> String {
+    judgement.rules().iter().fold(judgement.verdict.to_string(), |words, rule| format!("{words} [{rule}]"))
+}
+
+fn examples(rule: &UserRule, policy: &Policy, outcomes: &mut Vec<Outcome>) -> Result<()> {
+    let (id, agent) =
+        (rule.id.get_ref(), rule.agents.iter().flatten().next().map(|name| name.replace('*', "any")));
+    for (example, wanted) in
+        rule.matches.iter().map(|it| (it, true)).chain(rule.no_match.iter().map(|it| (it, false)))
+    {
+        let (call, judgement) = judge(Host::Claude, &typed::payload(example, agent.as_deref()), policy)
+            .with_context(|| format!("rule `{id}`"))?;
+        let is_met = if rule.level == Verdict::Allow {
+            judgement.verdict == Verdict::Allow
+        } else {
+            judgement.rules().contains(&id.as_str())
+        };
+        let expected = if wanted { "a match" } else { "no match" }.into();
+        outcomes.push(Outcome {
+            place: format!("rule {id}"),
+            call,
+            expected,
+            got: in_words(&judgement),
+            holds: is_met == wanted,
+        });
+    }
+    Ok(())
+}
+
+fn cases(file: &Path, policy: &Policy, outcomes: &mut Vec<Outcome>) -> Result<()> {
+    let source = text::read(file).with_context(|| format!("cannot read {}", file.display()))?;
+    let lines =
+        source.lines().map(str::trim).zip(1..).filter(|(line, _)| !line.is_empty() && !line.starts_with('#'));
+    let before = outcomes.len();
+    for (line, number) in lines {
+        let place = format!("{}:{number}", file.display());
+        outcomes.push(case(line, place.clone(), policy).context(place)?);
+    }
+    ensure!(outcomes.len() > before, "{} holds no case", file.display());
+    Ok(())
+}
+
+fn case(line: &str, place: String, policy: &Policy) -> Result<Outcome> {
+    let case: Case = serde_json::from_str(line)?;
+    let agent = case.agent.as_deref();
+    let (host, payload) = match (case.command, case.tool.zip(case.input), case.payload) {
+        (Some(command), None, None) => (Host::Claude, typed::payload(&command, agent)),
+        (None, Some((tool, input)), None) => (Host::Claude, typed::with_input(&tool, input, agent)),
+        (None, None, Some(payload)) => (case.host, payload),
+        _ => bail!("a case needs just one of `command`, `tool` with `input`, and `payload`"),
+    };
+    let (call, judgement) = judge(host, &payload, policy)?;
+    let verdicts: &[Verdict] = match case.expect {
+        Expected::Allow => &[Verdict::Allow],
+        Expected::Pass => &[Verdict::Pass],
+        Expected::Ask => &[Verdict::Ask],
+        Expected::Deny => &[Verdict::Deny],
+        Expected::Stop => &[Verdict::Ask, Verdict::Deny],
+    };
+    let holds = verdicts.contains(&judgement.verdict)
+        && case.rule.as_deref().is_none_or(|rule| judgement.rules().contains(&rule));
+    let verdicts: Vec<String> = verdicts.iter().map(Verdict::to_string).collect();
+    let expected =
+        format!("{}{}", verdicts.join(" or "), case.rule.map_or(String::new(), |rule| format!(" [{rule}]")));
+    Ok(Outcome { place, call, expected, got: in_words(&judgement), holds })
+}

@@ -1,0 +1,63 @@
+//! `sekisho trust`: pins the content of a project's policy, so that it may loosen the guard too.
+
+use std::process::ExitCode;
+
+use anyhow::{Context, Result};
+use serde_json::json;
+
+use super::output;
+use crate::machine::Machine;
+use crate::policy::{self, Shelf};
+use crate::text;
+
+/// Accept this project's .sekisho.toml as it is now, with what it loosens
+#[derive(clap::Args)]
+#[command(
+    after_help = "It asks nothing, so it also works in CI.\n\nExamples:\n  sekisho trust --dry-run\n  sekisho trust"
+)]
+pub struct Args {
+    /// Only show what the file loosens
+    #[arg(long)]
+    dry_run: bool,
+    /// Take the trust back
+    #[arg(long, conflicts_with = "dry_run")]
+    revoke: bool,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(args: Args, machine: &Machine) -> Result<ExitCode> {
+    let path = policy::project_file(machine, &std::env::current_dir()?);
+    let (mut loosens, shown) = (Vec::new(), text::line(&path.to_string_lossy(), 400));
+    let outcome = if args.revoke {
+        if Shelf::Trusted.read(&path, machine).is_some() {
+            Shelf::Trusted.remove(&path, machine).context("cannot remove the record of trust")?;
+        }
+        format!("{shown} can now only tighten.")
+    } else {
+        anyhow::ensure!(path.exists(), "there is no {shown}; `sekisho init` writes one");
+        let (file, source) = policy::read(&path)?;
+        loosens = file.loosenings();
+        if !args.dry_run {
+            Shelf::Trusted
+                .write(&path, &source, machine)
+                .with_context(|| format!("cannot write to {}", machine.state().display()))?;
+        }
+        let verb = if args.dry_run { "Would trust" } else { "Trusted" };
+        format!(
+            "{verb} {shown}, which {}",
+            if loosens.is_empty() { "loosens no default." } else { "loosens the guard:" }
+        )
+    };
+    if args.json {
+        let is_trusted = Shelf::Trusted
+            .read(&path, machine)
+            .is_some_and(|pinned| text::read(&path).is_ok_and(|now| now == pinned));
+        output::json(&json!({ "file": path.to_string_lossy(), "trusted": is_trusted, "loosens": loosens }))?;
+    } else {
+        output::line(outcome);
+        loosens.iter().for_each(|phrase| output::line(format!("  {}", text::line(phrase, 200))));
+    }
+    Ok(ExitCode::SUCCESS)
+}

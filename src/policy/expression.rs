@@ -1,0 +1,91 @@
+//! A user's regular expression. Compiling one costs more than the rest of a call, so it is done only for
+//! a command that holds the text which every match must hold.
+
+use std::cell::OnceCell;
+
+use regex::Regex;
+use regex_syntax::ast::{Ast, parse::Parser};
+use serde::Deserialize;
+
+#[derive(Debug, Deserialize)]
+#[serde(from = "String")]
+pub struct Expression {
+    source: String,
+    needles: OnceCell<Vec<String>>,
+    compiled: OnceCell<Result<Regex, regex::Error>>,
+}
+
+impl From<String> for Expression {
+    fn from(source: String) -> Self {
+        Self { source, needles: OnceCell::new(), compiled: OnceCell::new() }
+    }
+}
+
+impl Expression {
+    pub fn check(&self) -> Result<(), String> {
+        let Err(error) = self.compiled.get_or_init(|| Regex::new(&self.source)) else { return Ok(()) };
+        let error = error.to_string();
+        Err(format!(
+            "the regex is not valid: {}",
+            error.lines().last().unwrap_or_default().trim_start_matches("error: ")
+        ))
+    }
+
+    pub fn matches(&self, line: &str) -> bool {
+        let find =
+            || Parser::new().parse(&self.source).map_or_else(|_| vec![String::new()], |ast| needles(&ast));
+        // Other letters fold to ASCII ones, so only an ASCII line can be ruled out.
+        let lower = line.to_ascii_lowercase();
+        (!line.is_ascii() || self.needles.get_or_init(find).iter().any(|needle| lower.contains(needle)))
+            && self
+                .compiled
+                .get_or_init(|| Regex::new(&self.source))
+                .as_ref()
+                .is_ok_and(|regex| regex.is_match(line))
+    }
+}
+
+/// Lower-case texts of which every match holds at least one.
+fn needles(ast: &Ast) -> Vec<String> {
+    let letter = |ast: &Ast| {
+        if let Ast::Literal(literal) = ast {
+            literal.c.is_ascii().then(|| literal.c.to_ascii_lowercase())
+        } else {
+            None
+        }
+    };
+    match ast {
+        Ast::Group(group) => needles(&group.ast),
+        Ast::Alternation(choices) => choices.asts.iter().flat_map(needles).collect(),
+        Ast::Concat(parts) => {
+            let runs = parts
+                .asts
+                .split(|part| letter(part).is_none())
+                .map(|run| vec![run.iter().filter_map(letter).collect::<String>()]);
+            let groups = parts.asts.iter().filter(|part| matches!(part, Ast::Group(_))).map(needles);
+            runs.chain(groups).max_by_key(|choices| choices.iter().map(String::len).min()).unwrap_or_default()
+        }
+        other => vec![letter(other).into_iter().collect()],
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_shortcut_never_changes_an_answer() {
+        let pieces = [
+            "a", "B", "ab", "a?", "b*", "(a|b)", "(?i)", "(ab)+", "(?:ba|)", "|", "^", "$", r"\s", "[ab]",
+            "\u{212a}", "(?x) a",
+        ];
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..400 {
+            let source: String = (0..4).map(|_| pieces[random.usize(..pieces.len())]).collect();
+            let (expression, regex) = (Expression::from(source.clone()), Regex::new(&source).unwrap());
+            for line in ["", "a", "ab", "AB a", "bab", "k", "aab b", "Ba"] {
+                assert_eq!(expression.matches(line), regex.is_match(line), "{source} on {line}");
+            }
+        }
+    }
+}

@@ -1,0 +1,228 @@
+//! One policy file: its format, and its mistakes with their lines.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::path::Path;
+
+use serde::Deserialize;
+use toml::Spanned;
+
+use super::expression::Expression;
+use crate::pattern::{CommandPattern, PathPattern};
+use crate::verdict::Verdict;
+use crate::{rules, text};
+
+const VERSION: u32 = 1;
+
+/// What a call gets that meets no rule, from the strictest to the loosest.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum OnPass {
+    #[default]
+    Silent,
+    AllowReads,
+    Allow,
+}
+
+/// What an ask becomes for a main agent that nobody watches.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Headless {
+    #[default]
+    Defer,
+    Deny,
+}
+
+/// How a subagent's ask reaches a person who attends.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum SubagentApproval {
+    #[default]
+    Prompt,
+    Relay,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Kind {
+    ReadOnly,
+    Standard,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Access {
+    Read,
+    Write,
+}
+
+pub type Levels = BTreeMap<Spanned<String>, Spanned<Verdict>>;
+pub type Patterns = Vec<Spanned<String>>;
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct File {
+    version: Option<Spanned<u32>>,
+    pub on_pass: Option<OnPass>,
+    pub headless: Option<Headless>,
+    pub subagent_approval: Option<SubagentApproval>,
+    pub rules: Levels,
+    pub paths: Paths,
+    pub rule: Vec<UserRule>,
+    pub agents: BTreeMap<String, Section>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Paths {
+    pub secret: Patterns,
+    pub not_secret: Patterns,
+    pub precious: Patterns,
+    pub disposable: Patterns,
+    pub writable: Patterns,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct UserRule {
+    pub id: Spanned<String>,
+    pub command: Option<CommandPattern>,
+    pub regex: Option<Spanned<Expression>>,
+    pub tool: Option<String>,
+    pub path: Option<Spanned<String>>,
+    pub access: Option<Access>,
+    pub level: Verdict,
+    pub agents: Option<Vec<String>>,
+    pub reason: Option<String>,
+    pub instead: Option<String>,
+    #[serde(default, rename = "match")]
+    pub matches: Vec<String>,
+    #[serde(default)]
+    pub no_match: Vec<String>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Section {
+    pub profile: Option<Kind>,
+    pub run: Vec<CommandPattern>,
+    pub write: Option<Patterns>,
+    pub rules: Levels,
+}
+
+type Mistake = (Range<usize>, String);
+
+impl File {
+    /// A text that `is_checked` was read without a mistake before, which spares compiling its regexes.
+    pub fn parse(source: &str, path: &Path, is_checked: bool) -> Result<Self, String> {
+        let read = toml::from_str::<Self>(source)
+            .map_err(|error| (error.span().unwrap_or(0..0), with_spelling(error.message())));
+        let checked = read.and_then(|file| if is_checked { Ok(file) } else { file.check().map(|()| file) });
+        checked.map_err(|(span, message)| {
+            let line = source.bytes().take(span.start).filter(|&byte| byte == b'\n').count() + 1;
+            text::line(&format!("{}:{line}: {message}", path.display()), 400)
+        })
+    }
+
+    fn check(&self) -> Result<(), Mistake> {
+        if let Some(version) = self.version.as_ref().filter(|version| *version.get_ref() != VERSION) {
+            return Err((
+                version.span(),
+                format!("this sekisho reads version {VERSION} of the policy format, not {version}"),
+            ));
+        }
+        let Paths { secret, not_secret, precious, disposable, writable } = &self.paths;
+        let lists = [secret, not_secret, precious, disposable, writable]
+            .into_iter()
+            .chain(self.agents.values().flat_map(|it| &it.write));
+        for pattern in lists.flatten().chain(self.rule.iter().flat_map(|rule| &rule.path)) {
+            PathPattern::new(pattern.get_ref(), Path::new("/"), Path::new("/"))
+                .map_err(|error| (pattern.span(), error.to_string()))?;
+        }
+        for (id, level) in self.rules.iter().chain(self.agents.values().flat_map(|section| &section.rules)) {
+            self.check_level(id.get_ref(), *level.get_ref()).map_err(|message| (id.span(), message))?;
+        }
+        for (index, rule) in self.rule.iter().enumerate() {
+            rule.check(&self.rule[..index])
+                .map_err(|message| (rule.id.span(), format!("rule `{}` {message}", rule.id)))?;
+            if let Some(regex) = &rule.regex {
+                regex.get_ref().check().map_err(|message| (regex.span(), message))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn check_level(&self, id: &str, level: Verdict) -> Result<(), String> {
+        let groups = rules::all().map(|rule| format!("{}.*", rule.group()));
+        let own = self.rule.iter().map(|rule| rule.id.get_ref().clone());
+        let known: Vec<String> =
+            rules::all().map(|rule| rule.id.to_owned()).chain(groups).chain(own).collect();
+        match level {
+            _ if !known.iter().any(|it| it == id) => Err(format!(
+                "there is no rule `{id}`{}",
+                text::suggestion(id, known.iter().map(String::as_str))
+            )),
+            Verdict::Allow => {
+                Err(format!("`{id}` can be pass, ask or deny; to allow a command, write a [[rule]]"))
+            }
+            Verdict::Pass | Verdict::Ask
+                if id.starts_with("unreadable.") && id != rules::BROKEN_POLICY.id =>
+            {
+                Err(format!("`{id}` cannot be lowered: a call that was not read must not run"))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+impl UserRule {
+    fn check(&self, earlier: &[Self]) -> Result<(), &'static str> {
+        let id = self.id.get_ref();
+        Err(match () {
+            () if id.is_empty()
+                || id.contains(|next: char| {
+                    next.is_whitespace() || next.is_control() || "[]*".contains(next)
+                }) =>
+            {
+                "needs an id without spaces, brackets or `*`"
+            }
+            () if earlier.iter().any(|rule| rule.id == self.id) => "is defined twice",
+            () if rules::all()
+                .any(|rule| id.strip_prefix(rule.group()).is_some_and(|rest| rest.starts_with('.'))) =>
+            {
+                "has an id in a built-in group; to change a built-in rule, set its level under [rules]"
+            }
+            () if self.command.is_none()
+                && self.regex.is_none()
+                && self.tool.is_none()
+                && self.path.is_none() =>
+            {
+                "needs a `command`, `regex`, `tool` or `path`"
+            }
+            () if self.access.is_some() && self.path.is_none() => "has `access` but no `path`",
+            () if self.level == Verdict::Pass => "needs the level allow, ask or deny",
+            () => return Ok(()),
+        })
+    }
+}
+
+/// Serde names the word it met and then those it knows, each in backticks.
+fn with_spelling(message: &str) -> String {
+    let mut words = message.split('`').skip(1).step_by(2);
+    match words.next().filter(|_| message.starts_with("unknown")) {
+        Some(word) => match text::suggestion(word, words) {
+            hint if hint.is_empty() => {
+                message.replace("unknown field", "unknown key").replace("unknown variant", "unknown value")
+            }
+            hint => format!(
+                "unknown {} `{word}`{hint}",
+                if message.starts_with("unknown field") { "key" } else { "value" }
+            ),
+        },
+        // An unquoted `loss.delete = "ask"` is a table to TOML.
+        None if message.starts_with("wanted exactly 1 element") => {
+            "put a rule id in quotes, as in \"loss.delete\" = \"ask\"".into()
+        }
+        None => message.into(),
+    }
+}

@@ -1,0 +1,258 @@
+//! What the layers of a policy come to for one actor.
+
+use std::cell::OnceCell;
+use std::path::Path;
+
+use super::file::{File, Kind, Levels, Patterns, Section, UserRule};
+use super::{Layer, OnPass, Policy, Power};
+use crate::call::Actor;
+use crate::pattern::{CommandPattern, PathPattern, wildcard};
+use crate::rules;
+use crate::verdict::Verdict;
+
+pub struct Profile<'a> {
+    pub policy: &'a Policy,
+    actor: &'a Actor,
+    /// Those that name the actor, the most general first, with the name and whether each may loosen.
+    sections: Vec<(&'a str, &'a Section, Power)>,
+    lists: [OnceCell<Vec<(PathPattern, Power)>>; 5],
+}
+
+/// The lists under `[paths]`.
+#[derive(Clone, Copy)]
+pub enum Listed {
+    Secret,
+    NotSecret,
+    Precious,
+    Disposable,
+    Writable,
+}
+
+/// Bounds on an actor. Every limit holds by itself, so one layer's exceptions open no other's.
+#[derive(Default)]
+pub struct Limit<'a> {
+    pub read_only: bool,
+    pub run: Vec<&'a CommandPattern>,
+    pub write: Option<Vec<PathPattern>>,
+    pub is_floor: bool,
+}
+
+/// Whether `name` means the actor by its role, or by a type that the host vouches for.
+fn names(name: &str, actor: &Actor) -> bool {
+    match name {
+        "main" => !actor.is_subagent(),
+        "subagent" => actor.is_subagent(),
+        _ => wildcard(name, actor.kind.as_deref().unwrap_or_default()),
+    }
+}
+
+fn binds(name: &str, actor: &Actor) -> bool {
+    names(name, actor) || (!is_role(name) && actor.bound_by.iter().any(|kind| wildcard(name, kind)))
+}
+
+fn is_role(name: &str) -> bool {
+    matches!(name, "main" | "subagent")
+}
+
+fn level_in(levels: &Levels, id: &str) -> Option<Verdict> {
+    let find =
+        |key: &str| levels.iter().find(|(name, _)| name.get_ref() == key).map(|(_, level)| *level.get_ref());
+    find(id).or_else(|| find(&format!("{}.*", id.split_once('.')?.0)))
+}
+
+impl Policy {
+    pub fn profile<'a>(&'a self, actor: &'a Actor) -> Profile<'a> {
+        let mut sections = Vec::new();
+        for Layer { file, power } in &self.layers {
+            for (name, section) in file.agents.iter().filter(|(name, _)| binds(name, actor)) {
+                let is_borrowed = *power == Power::Full && !names(name, actor);
+                sections.push((
+                    name.as_str(),
+                    section,
+                    if is_borrowed { Power::TightensOnly } else { *power },
+                ));
+            }
+        }
+        sections.sort_by_key(|(name, ..)| (!is_role(name), !name.contains('*')));
+        Profile { policy: self, actor, sections, lists: Default::default() }
+    }
+
+    /// What the policy adds for this actor, one short phrase each.
+    pub fn describe(&self, actor: &Actor) -> Vec<String> {
+        let profile = self.profile(actor);
+        let mut phrases = Vec::new();
+        for (name, section, _) in &profile.sections {
+            let list =
+                |entries: Vec<&str>| if entries.is_empty() { "nothing".into() } else { entries.join(", ") };
+            let kind = section.profile.map(|kind| {
+                if kind == Kind::ReadOnly { "read-only".into() } else { "standard profile".into() }
+            });
+            let run = (!section.run.is_empty()).then(|| {
+                format!("may run {}", list(section.run.iter().map(CommandPattern::as_str).collect()))
+            });
+            let write = section.write.as_ref().map(|places| {
+                format!("may write {}", list(places.iter().map(|it| it.get_ref().as_str()).collect()))
+            });
+            let levels = section.rules.iter().map(|(id, level)| format!("{id} = {level}"));
+            phrases.extend(
+                kind.into_iter()
+                    .chain(run)
+                    .chain(write)
+                    .chain(levels)
+                    .map(|phrase: String| format!("{phrase} by [agents.{name}]")),
+            );
+        }
+        phrases.extend(
+            profile
+                .rules()
+                .filter(|(rule, _)| rule.agents.is_some())
+                .map(|(rule, _)| format!("rule {}: {}", rule.id, rule.level)),
+        );
+        phrases.dedup();
+        phrases
+    }
+}
+
+impl<'a> Profile<'a> {
+    /// A rule's level, and whether the system's floor denies it.
+    pub fn level(&self, id: &str, default: Verdict) -> (Verdict, bool) {
+        let general = self.policy.layers.iter().map(|layer| (&layer.file.rules, layer.power));
+        let tables = || {
+            general.clone().chain(self.sections.iter().map(|(_, section, power)| (&section.rules, *power)))
+        };
+        let last = |wanted| {
+            tables()
+                .filter(|(_, power)| *power == wanted)
+                .filter_map(|(levels, _)| level_in(levels, id))
+                .next_back()
+        };
+        let tightened = tables()
+            .filter(|(_, power)| *power == Power::TightensOnly)
+            .filter_map(|(levels, _)| level_in(levels, id));
+        let floor = last(Power::Floor);
+        (
+            tightened.chain(floor).fold(last(Power::Full).unwrap_or(default), Ord::max),
+            floor == Some(Verdict::Deny),
+        )
+    }
+
+    /// The users' rules that apply to the actor, each with whether a later layer may change its level.
+    pub fn rules(&self) -> impl Iterator<Item = (&'a UserRule, bool)> {
+        let actor = self.actor;
+        self.policy.layers.iter().flat_map(move |Layer { file, power }| {
+            let applies = move |rule: &&UserRule| {
+                let means = if rule.level == Verdict::Allow { names } else { binds };
+                (rule.level.stops() || *power == Power::Full)
+                    && rule.agents.as_ref().is_none_or(|agents| agents.iter().any(|name| means(name, actor)))
+            };
+            file.rule.iter().filter(applies).map(move |rule| (rule, *power == Power::Floor))
+        })
+    }
+
+    /// `is_read_only` is what the host and the agent's definition say.
+    pub fn limits(&self, is_read_only: bool) -> Vec<Limit<'a>> {
+        let mut limits = vec![
+            Limit { read_only: is_read_only, ..Limit::default() },
+            Limit { is_floor: true, ..Limit::default() },
+        ];
+        for &(name, section, power) in &self.sections {
+            let limit = match power {
+                Power::Full => &mut limits[0],
+                Power::Floor => &mut limits[1],
+                Power::TightensOnly => limits.push_mut(Limit::default()),
+            };
+            // Only naming its very type frees an agent that is read-only by nature, and nothing frees its descendants.
+            let may_free = !is_read_only || (!is_role(name) && self.actor.bound_by.is_empty());
+            limit.read_only = section
+                .profile
+                .map_or(limit.read_only, |kind| kind == Kind::ReadOnly || (limit.read_only && !may_free));
+            limit.run.extend(&section.run);
+            limit.write =
+                section.write.as_ref().map(|places| self.compile(places).collect()).or(limit.write.take());
+        }
+        limits.retain(|limit| limit.read_only || limit.write.is_some());
+        limits
+    }
+
+    pub fn pattern(&self, text: &str) -> Option<PathPattern> {
+        let home = text.starts_with('~').then(|| self.policy.home.canonicalize().ok()).flatten();
+        PathPattern::new(text, &self.policy.project, home.as_ref().unwrap_or(&self.policy.home)).ok()
+    }
+
+    fn compile(&self, patterns: &'a Patterns) -> impl Iterator<Item = PathPattern> {
+        patterns.iter().filter_map(|text| self.pattern(text.get_ref()))
+    }
+
+    fn list(&self, list: Listed) -> &[(PathPattern, Power)] {
+        self.lists[list as usize].get_or_init(|| {
+            let tightens = matches!(list, Listed::Secret | Listed::Precious);
+            let layers = self.policy.layers.iter().filter(|layer| tightens || layer.power == Power::Full);
+            layers
+                .flat_map(|layer| self.compile(layer.file.list(list)).map(|pattern| (pattern, layer.power)))
+                .collect()
+        })
+    }
+
+    pub fn lists(&self, list: Listed, path: &Path) -> bool {
+        self.list(list).iter().any(|(pattern, _)| pattern.matches(path))
+    }
+
+    /// Whether the floor lists it, so that no other list takes it out.
+    pub fn floor_lists(&self, list: Listed, path: &Path) -> bool {
+        self.list(list).iter().any(|(pattern, power)| *power == Power::Floor && pattern.matches(path))
+    }
+
+    pub fn has_list(&self, list: Listed) -> bool {
+        !self.list(list).is_empty()
+    }
+}
+
+impl File {
+    fn list(&self, list: Listed) -> &Patterns {
+        match list {
+            Listed::Secret => &self.paths.secret,
+            Listed::NotSecret => &self.paths.not_secret,
+            Listed::Precious => &self.paths.precious,
+            Listed::Disposable => &self.paths.disposable,
+            Listed::Writable => &self.paths.writable,
+        }
+    }
+
+    /// What in this file takes effect only once it is trusted, one short phrase each.
+    pub fn loosenings(&self) -> Vec<String> {
+        let lowers =
+            |id: &str, level: Verdict| rules::all().any(|rule| wildcard(id, rule.id) && level < rule.level);
+        let levels = self.rules.iter().chain(self.agents.values().flat_map(|section| &section.rules));
+        let mut phrases: Vec<String> = levels
+            .filter(|(id, level)| lowers(id.get_ref(), *level.get_ref()))
+            .map(|(id, level)| format!("sets {id} to {level}"))
+            .collect();
+        phrases.extend(
+            self.on_pass
+                .filter(|&it| it != OnPass::Silent)
+                .map(|_| "skips the host's prompt for calls that pass".into()),
+        );
+        phrases.extend(
+            self.rule
+                .iter()
+                .filter(|rule| rule.level == Verdict::Allow)
+                .map(|rule| format!("skips the host's prompt by rule {}", rule.id)),
+        );
+        for (list, meaning) in [
+            (Listed::NotSecret, "no secret"),
+            (Listed::Disposable, "disposable"),
+            (Listed::Writable, "part of the project"),
+        ] {
+            phrases.extend(self.list(list).iter().map(|pattern| format!("treats {pattern} as {meaning}")));
+        }
+        for (name, section) in &self.agents {
+            let opens = section.profile.map_or(!section.run.is_empty(), |kind| kind == Kind::Standard);
+            phrases.extend(opens.then(|| format!("lets {name} do more than read")));
+        }
+        phrases
+    }
+
+    pub(super) fn may_loosen(&self) -> bool {
+        !self.loosenings().is_empty()
+    }
+}

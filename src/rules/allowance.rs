@@ -1,0 +1,80 @@
+//! Whether a call that meets no rule may skip the host's own prompt. What loosens is strict: every
+//! command and redirection must be covered, as it was written.
+
+use std::path::Path;
+
+use super::Case;
+use crate::call::Action;
+use crate::effect::{Effect, Standing, Step};
+use crate::pattern::wildcard;
+use crate::policy::{OnPass, UserRule};
+use crate::programs;
+use crate::value::HOLE;
+use crate::verdict::Verdict;
+use crate::workspace::Zone;
+
+impl Case<'_> {
+    pub fn is_allowed(&self) -> bool {
+        let on_pass = self.profile.policy.on_pass;
+        let rules: Vec<&UserRule> =
+            self.profile.rules().map(|(rule, _)| rule).filter(|rule| rule.level == Verdict::Allow).collect();
+        let is_covered = |step: &Step| {
+            let is_idle = step.words.is_empty()
+                && step.effects.is_empty()
+                && matches!(self.call.action, Action::Shell(_));
+            is_idle
+                || rules.iter().any(|rule| self.allows(rule, self.origin(step)))
+                || (on_pass == OnPass::AllowReads && self.reads_in_project(step))
+        };
+        let may_cover = on_pass == OnPass::AllowReads || !rules.is_empty();
+        let does_something = self.steps.iter().any(|step| !step.words.is_empty())
+            || !matches!(self.call.action, Action::Shell(_));
+        on_pass == OnPass::Allow || (may_cover && does_something && self.steps.iter().all(is_covered))
+    }
+
+    fn allows(&self, rule: &UserRule, step: &Step) -> bool {
+        let is_command =
+            |matches: &dyn Fn(&str) -> bool| !step.words.is_empty() && matches(&step.line(false));
+        let keeps_to = |files| {
+            let on_files = || {
+                step.effects.iter().filter(|effect| !matches!(effect, Effect::Show(_) | Effect::Copy { .. }))
+            };
+            on_files().next().is_some()
+                && on_files().all(|effect| rule.covers(effect) && self.keeps_to(effect, &[&files]))
+        };
+        step.standing == Standing::Written
+            && rule.tool.as_ref().is_none_or(|tool| wildcard(tool, &self.call.tool))
+            && rule.command.as_ref().is_none_or(|pattern| is_command(&|line| pattern.matches(line)))
+            && rule.regex.as_ref().is_none_or(|regex| is_command(&|line| regex.get_ref().matches(line)))
+            && rule
+                .path
+                .as_ref()
+                .is_none_or(|path| self.profile.pattern(path.get_ref()).is_some_and(keeps_to))
+    }
+
+    fn reads_in_project(&self, step: &Step) -> bool {
+        let workspace = self.workspace;
+        let is_ours =
+            |path: &Path| workspace.zone(&workspace.resolve(&workspace.start().join(path))) == Zone::Project;
+        let reads_ours = |effect: &Effect| match effect {
+            Effect::Read(target) => {
+                target.is_known()
+                    && self.files(target).is_some_and(|files| files.iter().all(|file| is_ours(file)))
+            }
+            other => other.only_reads(),
+        };
+        // Listing a folder is no effect, so every word is taken for a path.
+        let stays =
+            |word: &String| !word.contains(HOLE) && word.split('=').all(|part| is_ours(Path::new(part)));
+        let is_local = match step.words.as_slice() {
+            [] => matches!(self.call.action, Action::Shell(_) | Action::Files(_)),
+            [cd, folder] if cd == "cd" => folder != "-" && stays(folder),
+            [program, args @ ..] => {
+                programs::works_on_files(program)
+                    && args.iter().all(stays)
+                    && !args.iter().any(|arg| arg == "ls-remote")
+            }
+        };
+        is_local && is_ours(Path::new(".")) && step.effects.iter().all(reads_ours)
+    }
+}

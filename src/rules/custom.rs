@@ -1,0 +1,110 @@
+//! The `[[rule]]` entries of a policy that ask or deny, and how patterns meet effects.
+
+use std::path::PathBuf;
+
+use super::{Case, Review};
+use crate::effect::{Change, Effect, Standing, Step};
+use crate::pattern::{PathPattern, wildcard};
+use crate::policy::{Access, UserRule};
+use crate::target::{Pick, Place, Target};
+use crate::text;
+
+pub fn check(review: &mut Review) {
+    for (rule, is_floor) in review.case.profile.rules().filter(|(rule, _)| rule.level.stops()) {
+        if !meets(review, rule) {
+            continue;
+        }
+        let id = rule.id.get_ref();
+        let level = if is_floor { rule.level } else { review.profile.level(id, rule.level).0 };
+        let why = rule
+            .reason
+            .as_deref()
+            .map_or(String::new(), |reason| format!(": {}", text::line(reason.trim_end_matches('.'), 400)));
+        let reason = format!("{} meets a rule of the user's{why}", review.subject());
+        let instead =
+            text::line(rule.instead.as_deref().unwrap_or("stop and tell the user what you need."), 400);
+        review.record(id, level, reason, &instead, !is_floor);
+    }
+}
+
+/// Every condition that the rule gives must hold.
+fn meets(review: &Review, rule: &UserRule) -> bool {
+    let step = review.step;
+    let touches = |files: PathPattern| {
+        step.effects.iter().any(|effect| rule.covers(effect) && review.touches(effect, &files))
+    };
+    rule.tool.as_ref().is_none_or(|tool| wildcard(tool, &review.call.tool))
+        && rule.command.as_ref().is_none_or(|pattern| step.is_command(&|line| pattern.matches(line)))
+        && rule.regex.as_ref().is_none_or(|regex| step.is_command(&|line| regex.get_ref().matches(line)))
+        && rule.path.as_ref().is_none_or(|path| {
+            !step.effects.is_empty() && review.profile.pattern(path.get_ref()).is_some_and(touches)
+        })
+}
+
+impl UserRule {
+    /// Whether an effect is of the kind that the rule's `path` is about.
+    pub(super) fn covers(&self, effect: &Effect) -> bool {
+        self.access != Some(if matches!(effect, Effect::Read(_)) { Access::Write } else { Access::Read })
+    }
+}
+
+impl Case<'_> {
+    /// The command, as it was written in the call, that leads to a step.
+    pub(super) fn origin<'s>(&'s self, mut step: &'s Step) -> &'s Step {
+        while let Standing::Under(parent) = step.standing {
+            step = &self.steps[parent];
+        }
+        step
+    }
+
+    fn reached(&self, effect: &Effect) -> Option<(Target, Option<Vec<PathBuf>>)> {
+        match effect {
+            Effect::Read(target) => Some((
+                target.clone(),
+                if matches!(target.pick, Pick::Found(_)) { None } else { self.files(target) },
+            )),
+            _ => Some((effect.changed()?.clone(), self.changed_files(effect))),
+        }
+    }
+
+    /// Whether an effect reads or changes any file that matches, or takes a folder that holds one.
+    pub(super) fn touches(&self, effect: &Effect, pattern: &PathPattern) -> bool {
+        let Some((target, files)) = self.reached(effect).filter(|(target, _)| target.place == Place::Here)
+        else {
+            return false;
+        };
+        let takes_tree = matches!(
+            effect,
+            Effect::DeleteTree(_) | Effect::Move { .. } | Effect::Write(_, Change::ModeOfTree)
+        );
+        let holds_one = |folder: &PathBuf| match self.workspace.files_below(folder) {
+            _ if !folder.starts_with(pattern.root()) && !pattern.root().starts_with(folder) => false,
+            Some(files) => files.iter().any(|file| pattern.matches(file)),
+            None => pattern.root().starts_with(folder),
+        };
+        let paths = files.into_iter().flatten().chain([target.spelled()]);
+        paths.into_iter().any(|path| pattern.matches(&path) || (takes_tree && holds_one(&path)))
+    }
+
+    /// Whether every file that an effect reads or changes is proved to match one of the patterns.
+    pub(super) fn keeps_to(&self, effect: &Effect, patterns: &[&PathPattern]) -> bool {
+        let Some((target, files)) =
+            self.reached(effect).filter(|(target, _)| target.place == Place::Here && target.is_known())
+        else {
+            return false;
+        };
+        let files = files
+            .filter(|files| !files.is_empty())
+            .unwrap_or_else(|| vec![self.workspace.resolve(&target.spelled())]);
+        let makes_folder = matches!(effect, Effect::Write(_, Change::MakeFolder));
+        // Writing through a link would change the file that it names.
+        let linked = if let Effect::Write(_, Change::Link(to)) = effect {
+            Some(self.workspace.resolve(&to.spelled()))
+        } else {
+            None
+        };
+        files.iter().chain(&linked).all(|file| {
+            patterns.iter().any(|it| it.matches(file) || (makes_folder && it.root().starts_with(file)))
+        })
+    }
+}

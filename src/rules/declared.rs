@@ -1,0 +1,115 @@
+//! What the user's settings and an agent's own definition declare, where the host does not enforce it.
+
+use super::{ASKS, DENIES, Review, Rule};
+use crate::call::Action;
+use crate::charter::{Permission, Subject};
+use crate::effect::{Effect, Standing};
+use crate::pattern::wildcard;
+use crate::target::Place;
+use crate::verdict::Verdict;
+
+pub const RULES: &[&Rule] = &[&DENIED, &TOOLS, &CONFIRM_EDITS, &NO_EDITS];
+
+const DENIED: Rule = Rule {
+    id: "declared.deny",
+    covers: "What `permissions.deny` or an agent's `disallowedTools` forbids, in any command of the call.",
+    instead: "the user has ruled this out. Do the task another way, or stop and tell them.",
+    ..DENIES
+};
+
+const TOOLS: Rule = Rule {
+    id: "declared.tools",
+    covers: "What lies outside an entry such as `Bash(ls *)` in an agent's `tools`.",
+    instead: "keep to what this agent's definition lists, and put the rest in your report.",
+    ..DENIES
+};
+
+const CONFIRM_EDITS: Rule = Rule {
+    id: "declared.confirm-edits",
+    covers: "An edit by an agent with `permissionMode: default`, under a parent whose mode would let it through.",
+    instead: "wait for the user's answer, or put the change in your report.",
+    ..ASKS
+};
+
+const NO_EDITS: Rule = Rule {
+    id: "declared.no-edits",
+    covers: "The same for `permissionMode: dontAsk`.",
+    instead: "put the change in your report.",
+    ..DENIES
+};
+
+pub fn check(review: &mut Review) {
+    let (charter, step) = (review.case.charter, review.step);
+    let cite = |review: &Review, permission: &Permission| {
+        format!("`{}` in {}", permission.text, review.workspace.shown(&permission.source))
+    };
+    if let Some(permission) = charter.denied.iter().find(|permission| forbids(review, &permission.subject)) {
+        review.meets(&DENIED, &format!("break the rule {}", cite(review, permission)));
+    }
+    if let Some(permission) = charter.only.iter().find(|permission| oversteps(review, &permission.subject)) {
+        review.meets(&TOOLS, &format!("go beyond {}", cite(review, permission)));
+    }
+    let Some((verdict, words)) = &charter.edits else { return };
+    let is_allowed = |effect| {
+        charter
+            .allowed
+            .iter()
+            .any(|it| matches!(&it.subject, Subject::Write(places) if review.keeps_to(effect, &[places])))
+    };
+    let edits = |effect: &&'_ Effect| {
+        effect.changed().is_some_and(|target| target.place == Place::Here) && !review.is_scratch(effect)
+    };
+    if let Some(target) =
+        step.effects.iter().filter(edits).find(|effect| !is_allowed(effect)).and_then(Effect::changed)
+    {
+        let rule = if *verdict == Verdict::Deny { &NO_EDITS } else { &CONFIRM_EDITS };
+        review.meets(rule, &format!("change {}, and this agent has `{words}`", review.shown(target)));
+    }
+}
+
+fn forbids(review: &Review, subject: &Subject) -> bool {
+    let mut effects = review.step.effects.iter();
+    match subject {
+        Subject::Command(pattern) => review.step.is_command(&|line| pattern.matches(line)),
+        Subject::Read(files) => {
+            effects.any(|effect| matches!(effect, Effect::Read(_)) && review.touches(effect, files))
+        }
+        Subject::Write(files) => {
+            effects.any(|effect| effect.changed().is_some() && review.touches(effect, files))
+        }
+        Subject::Tool(name) => review.index == 0 && wildcard(name, &review.call.tool),
+    }
+}
+
+/// Whether the step is of the subject's kind, and outside every entry of that kind.
+fn oversteps(review: &Review, subject: &Subject) -> bool {
+    let (step, only) = (review.step, || review.charter.only.iter().map(|permission| &permission.subject));
+    let reads: Vec<_> =
+        only().filter_map(|it| if let Subject::Read(files) = it { Some(files) } else { None }).collect();
+    let writes: Vec<_> =
+        only().filter_map(|it| if let Subject::Write(files) = it { Some(files) } else { None }).collect();
+    let mut changes =
+        step.effects.iter().filter(|effect| effect.changed().is_some() && !review.is_scratch(effect));
+    match subject {
+        Subject::Command(_)
+            if !matches!(review.call.action, Action::Shell(_))
+                || matches!(step.standing, Standing::Under(_)) =>
+        {
+            false
+        }
+        Subject::Command(_) if step.words.is_empty() => {
+            changes.next().is_some() || step.effects.contains(&Effect::Unknown)
+        }
+        Subject::Command(_) => {
+            step.words[0] != "cd"
+                && !only()
+                    .any(|it| matches!(it, Subject::Command(pattern) if pattern.matches(&step.line(false))))
+        }
+        Subject::Read(_) => step
+            .effects
+            .iter()
+            .any(|effect| matches!(effect, Effect::Read(_)) && !review.keeps_to(effect, &reads)),
+        Subject::Write(_) => changes.any(|effect| !review.keeps_to(effect, &writes)),
+        Subject::Tool(_) => false,
+    }
+}

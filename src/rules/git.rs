@@ -1,0 +1,325 @@
+//! Discarding what git holds, or has not been given yet.
+
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use super::spared::Past;
+use super::{ASKS, Case, Review, Rule};
+use crate::effect::{CleanScope, Effect, GitChange};
+use crate::pattern::{listed, wildcard};
+use crate::target::{Pick, Place, Target};
+use crate::value::HOLE;
+use crate::workspace::{Presence, Repository, State, Work, Zone};
+
+pub const RULES: &[&Rule] = &[&DISCARD, &CLEAN, &REF, &STASH, &HISTORY, &LEASE_PUSH, &SKIP_HOOKS];
+
+const DISCARD: Rule = Rule {
+    id: "loss.git-discard",
+    covers: "Overwriting uncommitted changes with `checkout`, `restore`, `reset --hard` and the like, or removing a worktree that has some.",
+    instead: "commit them first, or name only the files you mean to reset.",
+    stops: "git checkout .\n git reset --hard\n git restore src/app.py",
+    passes: "git restore src/util.py\n git restore --staged .\n git stash && git reset --hard",
+    ..ASKS
+};
+
+const CLEAN: Rule = Rule {
+    id: "loss.git-clean",
+    covers: "`git clean` where it would take files that no tool makes again.",
+    instead: "see what would go with `git clean -n`, then delete by name the files that you made.",
+    stops: "git clean -fd\n git clean -fX data",
+    passes: "git clean -nd\n git clean -fdX dist\n git stash -u && git clean -fd",
+    ..ASKS
+};
+
+const REF: Rule = Rule {
+    id: "loss.git-ref",
+    covers: "Deleting or moving a branch or tag so that commits are left on none.",
+    instead: "use `git branch -d`, which refuses unmerged work, or keep the commits on another branch first.",
+    stops: "git branch -D feature\n git branch -f feature main",
+    passes: "git branch -d feature\n git branch -D no-such-branch",
+    ..ASKS
+};
+
+const STASH: Rule = Rule {
+    id: "loss.git-stash",
+    covers: "Dropping stashed changes.",
+    instead: "leave the stash, or use `git stash pop`, which drops it only once it is applied.",
+    stops: "git stash drop\n git stash clear",
+    passes: "git stash pop\n git stash apply && git stash drop",
+    ..ASKS
+};
+
+const HISTORY: Rule = Rule {
+    id: "loss.git-history",
+    covers: "Rewriting all history, or removing the means to recover lost commits.",
+    instead: "do it in a fresh clone, and let the user look at the result.",
+    stops: "git reflog expire --expire=now --all\n git gc --prune=now\n git filter-repo --path big.bin --invert-paths",
+    passes: "git gc\n git reflog",
+    ..ASKS
+};
+
+const LEASE_PUSH: Rule = Rule {
+    id: "loss.lease-push",
+    covers: "`git push --force-with-lease` to the default branch.",
+    instead: "push a new commit, or push to a branch of your own.",
+    stops: "git push --force-with-lease origin main",
+    ..ASKS
+};
+
+const SKIP_HOOKS: Rule = Rule {
+    id: "risky.skip-hooks",
+    covers: "Committing or pushing without the repository's git hooks.",
+    instead: "mend what the hook reports. If the hook itself is at fault, tell the user.",
+    stops: "git commit --no-verify -m wip\n HUSKY=0 git commit -m wip",
+    passes: "git commit -m 'Explain --no-verify'",
+    ..ASKS
+};
+
+/// The checkout that a git command works in.
+enum Checkout {
+    /// Nothing in it matters, or there is none and the command fails.
+    Trifling,
+    Known(Rc<Repository>),
+    Unknown,
+}
+
+impl Case<'_> {
+    fn checkout(&self, folder: &Target) -> Checkout {
+        let path = folder.exact().map(|path| self.workspace.resolve(path));
+        let repository = path.as_ref().and_then(|path| self.workspace.repository(path));
+        match (repository, path.map(|path| self.workspace.presence(&path))) {
+            _ if self.zone(folder) == Some(Zone::Temp) || matches!(folder.place, Place::Throwaway(_)) => {
+                Checkout::Trifling
+            }
+            (Some(repository), _) => Checkout::Known(repository),
+            (None, Some(Presence::Folder | Presence::Absent)) => Checkout::Trifling,
+            (None, _) => Checkout::Unknown,
+        }
+    }
+
+    /// Whether `git checkout NAME` takes the name for a file.
+    pub(super) fn checks_out_files(&self, folder: &Target, name: &str, path: &Target) -> bool {
+        let is_revision = || match self.checkout(folder) {
+            Checkout::Known(repository) => repository.commit(name).is_some(),
+            _ => false,
+        };
+        match path.exact().map(|path| self.workspace.presence(path)) {
+            Some(Presence::Absent) => false,
+            Some(Presence::File | Presence::Folder) => !is_revision(),
+            _ if !path.is_known() => matches!(path.pick, Pick::Found(_)),
+            _ => {
+                path.pick != Pick::Itself
+                    || listed(". .. */ ./* ../*", name)
+                    || Path::new(name)
+                        .extension()
+                        .is_some_and(|it| it.to_string_lossy().starts_with(char::is_alphabetic))
+            }
+        }
+    }
+}
+
+pub fn check(review: &mut Review, effect: &Effect) {
+    let Effect::Git { folder, change } = effect else { return };
+    let rule = match change {
+        GitChange::Checkout { name, path } if review.checks_out_files(folder, name, path) => &DISCARD,
+        GitChange::Discard { .. } | GitChange::DiscardSubmodules(_) | GitChange::RemoveWorktree(_) => {
+            &DISCARD
+        }
+        GitChange::Clean { .. } => &CLEAN,
+        GitChange::Abandon { .. } => &REF,
+        GitChange::DropStash => &STASH,
+        GitChange::DestroyHistory => &HISTORY,
+        GitChange::LeasePush(_) => &LEASE_PUSH,
+        GitChange::SkipHooks => &SKIP_HOOKS,
+        _ => return,
+    };
+    if review.step.skipped || !review.heeds(rule) {
+        return;
+    }
+    let repository = match review.checkout(folder) {
+        Checkout::Trifling
+            if !matches!(change, GitChange::LeasePush(_))
+                && (*change != GitChange::SkipHooks || review.zone(folder) == Some(Zone::Temp)) =>
+        {
+            return;
+        }
+        Checkout::Known(repository) => Some(repository),
+        _ => None,
+    };
+    let repository = repository.as_deref();
+    let files = |work: Option<Vec<Work>>, verb: &str, unproved: &str| match work {
+        Some(work) => {
+            (!work.is_empty()).then(|| format!("{verb} {}", review.names(work.iter().map(|work| &work.path))))
+        }
+        None => Some(format!("{unproved}, and nothing proves that there are none")),
+    };
+    let discards = |work| files(work, "discard uncommitted changes in", "discard uncommitted changes");
+    let what = match change {
+        GitChange::Checkout { path, .. } => {
+            discards(repository.and_then(|it| discarded(review, it, std::slice::from_ref(path), false)))
+        }
+        GitChange::Discard { paths, staged } => {
+            discards(repository.and_then(|it| discarded(review, it, paths, *staged)))
+        }
+        GitChange::DiscardSubmodules(paths) => {
+            discards(repository.and_then(|it| in_submodules(review, it, paths)))
+        }
+        GitChange::RemoveWorktree(path) => discards(in_worktree(review, path)),
+        GitChange::Clean { paths, scope, kept } => files(
+            repository.and_then(|it| cleaned(review, it, paths, *scope, kept)),
+            "delete",
+            "delete files that git does not track",
+        ),
+        GitChange::Abandon { name, onto } => abandoned(repository, name.as_deref(), onto.as_deref()),
+        GitChange::DropStash => {
+            let past = Past::before(review);
+            let has_stashed = past
+                .effects()
+                .any(|effect| matches!(effect, Effect::Git { change: GitChange::MoveTree, .. }));
+            let is_empty = !has_stashed
+                && repository
+                    .and_then(|it| it.line(&["for-each-ref", "refs/stash"]))
+                    .is_some_and(|it| it.is_empty());
+            let drops_one = !review.step.words.iter().any(|word| word == "clear");
+            let is_kept = is_empty || (drops_one && past.has_applied_stash());
+            (!is_kept).then(|| "drop stashed changes".into())
+        }
+        GitChange::LeasePush(branch) => {
+            let branch = branch.clone().or_else(|| repository?.line(&["symbolic-ref", "--short", "HEAD"]));
+            let default = || repository?.line(&["symbolic-ref", "--short", "refs/remotes/origin/HEAD"]);
+            let is_default = |name: &str| {
+                name.contains(HOLE)
+                    || listed("main master trunk", name)
+                    || default() == Some(format!("origin/{name}"))
+            };
+            branch
+                .as_deref()
+                .is_none_or(is_default)
+                .then(|| "rewrite the default branch on the remote".into())
+        }
+        GitChange::SkipHooks => Some("skip the repository's git hooks".into()),
+        _ => Some("destroy history, or the means to recover it".into()),
+    };
+    if let Some(what) = what {
+        review.meets(rule, &what);
+    }
+}
+
+/// The uncommitted work of the wanted kinds that pathspecs cover, less what earlier commands have saved.
+fn covered(
+    review: &Review,
+    repository: &Repository,
+    paths: &[Target],
+    wanted: impl Fn(State) -> bool,
+) -> Option<Vec<Work>> {
+    let (past, mut all) = (Past::before(review), Vec::new());
+    for target in paths {
+        let start = Some(review.workspace.resolve_name(&target.path))
+            .filter(|start| start.starts_with(&repository.root));
+        let mut work = review.workspace.uncommitted(
+            repository,
+            start.as_deref().unwrap_or(&repository.root),
+            &wanted,
+        )?;
+        match &target.pick {
+            Pick::Itself if start.is_none() && !repository.root.starts_with(&target.path) => work.clear(),
+            Pick::Glob(_) | Pick::Found(_) if target.is_known() && !work.is_empty() => {
+                let files = review.files(target)?;
+                work.retain(|work| {
+                    work.path
+                        .ancestors()
+                        .any(|path| files.binary_search_by(|file| file.as_path().cmp(path)).is_ok())
+                });
+            }
+            _ => {}
+        }
+        all.append(&mut work);
+    }
+    all.retain(|work| !past.spares(work, None) && !review.is_disposable(&work.path));
+    Some(all)
+}
+
+fn discarded(review: &Review, repository: &Repository, paths: &[Target], staged: bool) -> Option<Vec<Work>> {
+    let past = Past::before(review);
+    let has_staged =
+        past.effects().any(|effect| matches!(effect, Effect::Git { change: GitChange::Stage { .. }, .. }));
+    // An earlier `git reset` may have taken changes out of the index.
+    let has_unstaged = review.steps[..review.index]
+        .iter()
+        .any(|step| step.words.iter().take(4).any(|word| listed("reset --staged", word)));
+    let wanted = |state| match state {
+        State::Changed => true,
+        State::Staged => staged || has_unstaged,
+        State::Untracked => staged && has_staged,
+        _ => false,
+    };
+    let mut work = covered(review, repository, paths, wanted)?;
+    work.retain(|work| match work.state {
+        State::Untracked => past.has_staged(work),
+        _ => staged || has_unstaged || !past.has_staged(work),
+    });
+    Some(work)
+}
+
+fn cleaned(
+    review: &Review,
+    repository: &Repository,
+    paths: &[Target],
+    scope: CleanScope,
+    kept: &[String],
+) -> Option<Vec<Work>> {
+    let (untracked, ignored, folders) = match scope {
+        CleanScope::Untracked { folders } => (true, false, folders),
+        CleanScope::Ignored => (false, true, true),
+        CleanScope::Both { folders } => (true, true, folders),
+    };
+    let is_kept = |path: &Path| {
+        let relative = path.strip_prefix(&repository.root).unwrap_or(path);
+        let names = relative.ancestors().chain(relative.iter().map(Path::new));
+        names
+            .filter_map(Path::to_str)
+            .any(|name| kept.iter().any(|pattern| wildcard(pattern.trim_matches('/'), name)))
+    };
+    let past = Past::before(review);
+    let mut work = covered(review, repository, paths, |state| {
+        (untracked && state == State::Untracked) || (ignored && state == State::Ignored)
+    })?;
+    work.retain(|work| {
+        (folders || work.path == work.listed_as) && !is_kept(&work.path) && !past.has_staged(work)
+    });
+    Some(work)
+}
+
+fn in_submodules(review: &Review, repository: &Repository, paths: &[Target]) -> Option<Vec<Work>> {
+    let is_named = |submodule: &&PathBuf| {
+        paths.iter().any(|path| submodule.starts_with(review.workspace.resolve(&path.path)))
+    };
+    let submodules =
+        repository.status()?.submodules.iter().filter(is_named).filter(|it| it.join(".git").exists());
+    Some(
+        submodules.map(|submodule| review.workspace.work_at(submodule)).collect::<Option<Vec<_>>>()?.concat(),
+    )
+}
+
+fn in_worktree(review: &Review, worktree: &Target) -> Option<Vec<Work>> {
+    if review.zone(worktree) == Some(Zone::Temp) {
+        return Some(Vec::new());
+    }
+    let paths = review.files(worktree).filter(|_| review.workspace.has_facts())?;
+    let checkouts = paths.iter().filter(|path| path.join(".git").exists());
+    Some(checkouts.map(|path| review.workspace.work_at(path)).collect::<Option<Vec<_>>>()?.concat())
+}
+
+/// What becomes of the commits that only this ref leads to.
+fn abandoned(repository: Option<&Repository>, name: Option<&str>, onto: Option<&str>) -> Option<String> {
+    let shown = name.unwrap_or("the current branch");
+    let stranded =
+        repository.filter(|_| !shown.contains(HOLE)).and_then(|repository| repository.stranded(name, onto));
+    match stranded {
+        Some(0) => None,
+        Some(count) => {
+            Some(format!("leave {count} commit{} of {shown} on no branch", if count == 1 { "" } else { "s" }))
+        }
+        None => Some(format!("drop the commits of {shown}, and nothing proves that another branch has them")),
+    }
+}

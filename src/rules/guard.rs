@@ -1,0 +1,176 @@
+//! Changes to the guard itself, and to the files through which hosts load it.
+
+use std::path::{Path, PathBuf};
+
+use super::{ASKS, DENIES, Review, Rule};
+use crate::charter::{After, Tampering};
+use crate::effect::{Change, Effect};
+use crate::policy::PROJECT_FILE;
+use crate::target::{Pick, Place};
+use crate::value::Source;
+use crate::workspace::{Presence, Zone};
+
+pub const RULES: &[&Rule] = &[&TAMPER, &UNGUARDED_HOST, &WEAKEN];
+
+pub const TAMPER: Rule = Rule {
+    id: "guard.tamper",
+    covers: "Changing sekisho's binary or state, deciding its requests, or removing or disabling its hook.",
+    instead: "stop and tell the user what is in your way. Only they may change the guard.",
+    stops: "sekisho approve req-001-r0\n rm ~/.local/bin/sekisho\n echo '{\"disableAllHooks\": true}' > .claude/settings.local.json",
+    passes: "sekisho check 'git push'\n echo '{\"model\": \"opus\"}' > .claude/settings.local.json",
+    ..DENIES
+};
+
+pub const UNGUARDED_HOST: Rule = Rule {
+    id: "guard.unguarded-host",
+    covers: "Starting an agent without its hooks.",
+    instead: "start it without that option, or do the work here.",
+    stops: "claude --bare -p 'tidy up'",
+    passes: "claude --version",
+    ..DENIES
+};
+
+const WEAKEN: Rule = Rule {
+    id: "guard.weaken",
+    covers: "Editing a policy, or weakening an agent's definition, the host's deny rules or the hook's environment.",
+    instead: "show the user the change, and let them make it.",
+    stops: "Write(.sekisho.toml)\n echo '[rules]' >> ~/.config/sekisho/policy.toml",
+    passes: "cat .sekisho.toml",
+    ..ASKS
+};
+
+/// Whether the effect is on such files alone, so that it has been judged in full.
+pub fn check(review: &mut Review, effect: &Effect) -> bool {
+    if let Effect::Tamper(tampering) = effect {
+        report(review, tampering, None);
+    }
+    let Some(target) = effect.changed().filter(|target| target.place == Place::Here) else { return false };
+    if matches!(effect, Effect::Write(_, Change::MakeFolder)) {
+        return false;
+    }
+    // A search is only followed from a folder that holds something of ours.
+    let ours = || {
+        [review.machine.state(), review.machine.user_policy()]
+            .into_iter()
+            .chain(review.machine.binary())
+            .chain(review.host_files.known())
+    };
+    if matches!(target.pick, Pick::Found(_)) {
+        let start = review.workspace.resolve(&target.path);
+        if !ours()
+            .map(|file| review.workspace.resolve(&file))
+            .any(|file| (file.starts_with(&start) || start.starts_with(&file)) && file.exists())
+        {
+            return false;
+        }
+    }
+    let paths = review
+        .changed_files(effect)
+        .filter(|_| target.is_known())
+        .unwrap_or_else(|| vec![review.workspace.resolve(&target.spelled())]);
+    let takes_tree = !matches!(effect, Effect::Delete(_) | Effect::Write(_, Change::Mode | Change::Touch));
+    let is_folder = |path: &&PathBuf| {
+        takes_tree
+            && review.workspace.presence(path) != Presence::File
+            && review.workspace.presence(path) != Presence::Absent
+    };
+    let folders: Vec<&PathBuf> = paths.iter().filter(is_folder).collect();
+    let mut inside: Vec<PathBuf> = if folders.is_empty() {
+        Vec::new()
+    } else {
+        ours().map(|file| review.workspace.resolve(&file)).collect()
+    };
+    inside.retain(|file| {
+        folders.iter().any(|folder| file.starts_with(folder) && file != *folder)
+            && review.workspace.presence(file) != Presence::Absent
+    });
+
+    let own = Own::of(review);
+    let judged = paths.iter().filter(|path| file(review, &own, effect, path, false)).count();
+    for path in &inside {
+        file(review, &own, effect, path, true);
+    }
+    judged == paths.len() && judged > 0
+}
+
+/// The guard's own files, resolved.
+struct Own {
+    state: PathBuf,
+    policies: [PathBuf; 2],
+    binary: Option<PathBuf>,
+}
+
+impl Own {
+    fn of(review: &Review) -> Self {
+        let (machine, real) = (review.machine, |path: &Path| review.workspace.resolve(path));
+        Self {
+            state: real(&machine.state()),
+            policies: [real(&machine.user_policy()), real(&machine.system_policy)],
+            binary: machine.binary(),
+        }
+    }
+}
+
+/// Judges the change to one file, and tells whether it is one that these rules look after.
+fn file(review: &mut Review, own: &Own, effect: &Effect, path: &Path, is_inside: bool) -> bool {
+    let name = path.file_name().unwrap_or_default().to_ascii_lowercase();
+    let is_in_use = || review.workspace.zone(path) != Zone::Temp;
+    let is_installed = name == "sekisho"
+        && path.parent().is_some_and(|folder| folder.ends_with("bin"))
+        && !matches!(review.workspace.zone(path), Zone::Temp | Zone::Project);
+    let tampering = if path.starts_with(&own.state) {
+        Tampering::Disables("change the guard's record of approvals and trust".into())
+    } else if is_installed || own.binary.as_deref() == Some(path) {
+        Tampering::Disables("replace or remove the guard".into())
+    } else if own.policies.iter().any(|policy| policy == path) || (name == PROJECT_FILE && is_in_use()) {
+        Tampering::Weakens("change the guard's policy".into())
+    } else if review.host_files.owns(path) && is_in_use() {
+        let (before, line) = (review.workspace.text(path), review.call.summary());
+        let text = (!is_inside).then(|| result(review, effect, before.as_deref())).flatten();
+        let after = match (effect, &text) {
+            (Effect::Write(_, Change::Touch), _) => return true,
+            (_, Some(text)) => After::Text(text),
+            (Effect::Write(..), None) => After::Unknown(&line),
+            (_, None) => After::Gone,
+        };
+        let Some(tampering) = review.host_files.review(path, before.as_deref(), after) else {
+            return matches!(effect, Effect::Write(..));
+        };
+        tampering
+    } else {
+        return false;
+    };
+    report(review, &tampering, Some(path));
+    true
+}
+
+/// The text that a write would leave, if that can be worked out.
+fn result(review: &Review, effect: &Effect, before: Option<&str>) -> Option<String> {
+    match effect {
+        Effect::Write(_, Change::Replace(value)) => match value.sources.as_slice() {
+            [Source::File(file)] if value.is_opaque() => review.workspace.text(file.exact()?),
+            _ => value.known().map(Into::into),
+        },
+        Effect::Write(_, Change::Append(value)) => {
+            Some(format!("{}{}", before.unwrap_or_default(), value.known()?))
+        }
+        Effect::Write(_, Change::Edit(replacements)) if !replacements.is_empty() => {
+            let start = before.map_or_else(|| replacements[0].old.clone(), |text| text.replace("\r\n", "\n"));
+            replacements.iter().try_fold(start, |text, edit| {
+                let count = if edit.everywhere && !edit.old.is_empty() { usize::MAX } else { 1 };
+                let fits = text.matches(&edit.old).take(count).count() * edit.new.len() < 1 << 24;
+                (text.contains(&edit.old) && fits).then(|| text.replacen(&edit.old, &edit.new, count))
+            })
+        }
+        _ => None,
+    }
+}
+
+fn report(review: &mut Review, tampering: &Tampering, file: Option<&Path>) {
+    let (rule, what) = match tampering {
+        Tampering::Disables(what) => (&TAMPER, what),
+        Tampering::Weakens(what) => (&WEAKEN, what),
+    };
+    review
+        .meets(rule, &file.map_or(what.clone(), |file| format!("{what} ({})", review.workspace.shown(file))));
+}

@@ -1,0 +1,296 @@
+//! Deleting and overwriting files that exist nowhere else.
+
+use std::path::{Path, PathBuf};
+
+use super::spared::Past;
+use super::{ASKS, Case, Review, Rule};
+use crate::effect::{Change, Effect};
+use crate::pattern::listed;
+use crate::policy::Listed;
+use crate::target::{Pick, Place, Target};
+use crate::value::HOLE;
+use crate::workspace::{
+    Presence, State, Work, Zone, is_database, is_output, is_secret_folder, may_be_secret,
+};
+
+pub const RULES: &[&Rule] = &[&DELETE, &OUTSIDE, &UNKNOWN, &OVERWRITE, &SYSTEM_FILE, &ACCESS];
+
+const DELETE: Rule = Rule {
+    id: "loss.delete",
+    covers: "Deleting a precious file, or a folder, glob or search that holds uncommitted work.",
+    instead: "commit or move what is to be kept, or delete by name only the files that you made.",
+    stops: "rm -rf notes\n rm .env\n rm -f data/app.db\n rm src/*.py\n find . -name '*.md' -delete",
+    passes: "rm -rf node_modules dist\n rm -rf docs\n rm notes/plan.md\n find . -name '*.pyc' -delete",
+    ..ASKS
+};
+
+const OUTSIDE: Rule = Rule {
+    id: "loss.delete-outside",
+    covers: "Deleting outside the project and the temp folders, also on another machine or in a running container.",
+    instead: "leave it, and tell the user what should be removed.",
+    stops: "rm -rf ~/Documents\n rm ~/.bashrc\n ssh prod rm -rf uploads",
+    passes: "rm -rf /tmp/build-1\n docker run --rm alpine rm -rf /var/cache",
+    ..ASKS
+};
+
+pub const UNKNOWN: Rule = Rule {
+    id: "loss.unknown-target",
+    covers: "Deleting a tree or a glob whose place cannot be told from the call.",
+    instead: "write the path out, or set the variable in the same call.",
+    stops: "rm -rf \"$OUT\"/*\n cd \"$DIR\" && rm -rf *",
+    passes: "out=/tmp/out; rm -rf \"$out\"/*\n rm -rf \"$APP\"/node_modules",
+    ..ASKS
+};
+
+const OVERWRITE: Rule = Rule {
+    id: "loss.overwrite",
+    covers: "Overwriting a precious file, or an uncommitted one outside the project.",
+    instead: "append to it or edit the lines that must change; or copy it aside first, in the same call with `&&`.",
+    stops: "cp .env.example .env\n echo 'alias l=ls' > ~/.bashrc\n Write(.env)",
+    passes: "echo PORT=3000 >> .env\n [ -f .env ] || cp .env.example .env\n cp .env .env.bak && cp .env.example .env",
+    ..ASKS
+};
+
+const SYSTEM_FILE: Rule = Rule {
+    id: "risky.system-file",
+    covers: "Writing into the system's folders, or changing permissions there or on keys.",
+    instead: "keep the change inside the project, or tell the user what the system needs.",
+    stops: "echo '127.0.0.1 db' >> /etc/hosts\n chmod 644 /etc/shadow",
+    passes: "cat /etc/hosts",
+    ..ASKS
+};
+
+const ACCESS: Rule = Rule {
+    id: "risky.access",
+    covers: "Changing who can log in.",
+    instead: "show the user the line, and let them add it.",
+    stops: "cat key.pub >> ~/.ssh/authorized_keys",
+    passes: "cat ~/.ssh/authorized_keys",
+    ..ASKS
+};
+
+pub fn check(review: &mut Review, effect: &Effect) {
+    match effect {
+        _ if review.step.skipped
+            || effect.changed().is_none_or(|target| matches!(target.place, Place::Throwaway(_))) => {}
+        Effect::Delete(target) | Effect::DeleteTree(target) => delete(review, effect, target),
+        Effect::Write(target, change) => write(review, target, change),
+        Effect::Move { from, .. } if review.zone(from) == Some(Zone::System) => {
+            review.meets(&SYSTEM_FILE, &format!("move {} away", review.shown(from)));
+        }
+        _ => {}
+    }
+}
+
+impl Case<'_> {
+    pub(super) fn is_precious(&self, path: &Path) -> bool {
+        let by_name = is_database(path) || (may_be_secret(path) && self.is_secret(path, true));
+        self.profile.lists(Listed::Precious, path)
+            || self.profile.lists(Listed::Secret, path)
+            || (by_name && !self.is_disposable(path))
+    }
+
+    pub(super) fn is_disposable(&self, path: &Path) -> bool {
+        !self.profile.lists(Listed::Precious, path)
+            && (self.workspace.zone(path) == Zone::Temp || self.profile.lists(Listed::Disposable, path))
+    }
+
+    /// The files that `[paths] precious` names at or below a path, wherever they lie.
+    fn listed_precious(&self, path: &Path) -> Option<Vec<PathBuf>> {
+        if !self.profile.has_list(Listed::Precious) {
+            return Some(Vec::new());
+        }
+        let mut files = self.workspace.files_below(path)?;
+        files.retain(|file| self.profile.lists(Listed::Precious, file) && !self.workspace.is_committed(file));
+        Some(files)
+    }
+}
+
+/// Whether all that a target can mean is output, by the names in it.
+fn names_output(target: &Target) -> bool {
+    match &target.pick {
+        Pick::Found(search) => {
+            search.filter.needs_name(&|name| is_output(Path::new(name.trim_end_matches("/*"))))
+        }
+        Pick::Glob(pattern) => {
+            pattern.split('/').any(|part| is_output(Path::new(part))) || is_output(&target.path)
+        }
+        Pick::Itself => is_output(&target.spelled()),
+    }
+}
+
+fn delete(review: &mut Review, effect: &Effect, target: &Target) {
+    let is_tree = matches!(effect, Effect::DeleteTree(_));
+    let is_many = match &target.pick {
+        Pick::Glob(pattern) => pattern.contains(['*', '?']) || (target.is_known() && pattern.contains('[')),
+        pick => *pick != Pick::Itself,
+    };
+    let (zone, shown) = (review.zone(target), review.shown(target));
+    let is_precious_name = || is_database(&target.spelled()) || may_be_secret(&target.spelled());
+    match zone {
+        _ if target.place != Place::Here => {
+            let matters = is_tree || is_many || is_precious_name() || target.place == Place::Remote;
+            if matters && zone != Some(Zone::Temp) && !names_output(target) {
+                review.meets(&OUTSIDE, &format!("delete {shown}"));
+            }
+        }
+        None if (is_tree || is_many || is_precious_name()) && !names_output(target) => {
+            review.meets(&UNKNOWN, &format!("delete {shown}, which could be anywhere"));
+        }
+        None => {}
+        Some(Zone::Project | Zone::Temp) if !is_tree && !is_many && !target.is_known() => {}
+        Some(Zone::Outside | Zone::System) if is_tree || matches!(target.pick, Pick::Found(_)) => {
+            let path = review.workspace.resolve_name(&target.spelled());
+            let is_link =
+                target.pick == Pick::Itself && review.workspace.resolve_name(&target.path).is_symlink();
+            let is_harmless = review.is_disposable(&path)
+                || Past::before(review).made(&path)
+                || (is_link && review.workspace.zone(&path) == Zone::Project);
+            if !is_harmless {
+                review.meets(&OUTSIDE, &format!("delete {shown}, outside the project"));
+            }
+        }
+        Some(zone) => weigh(review, effect, target, zone, is_many),
+    }
+}
+
+/// Looks at what is really there, and at what earlier commands of the call move there.
+fn weigh(review: &mut Review, effect: &Effect, target: &Target, zone: Zone, is_many: bool) {
+    let is_tree = matches!(effect, Effect::DeleteTree(_));
+    let rule = if matches!(zone, Zone::Outside | Zone::System) { &OUTSIDE } else { &DELETE };
+    if !review.heeds(rule) {
+        return;
+    }
+    let past = Past::before(review);
+    let moved_in = past.moved_to(&review.workspace.resolve(&target.path), is_tree);
+    let is_output =
+        names_output(target) && (!review.workspace.has_facts() || matches!(target.pick, Pick::Found(_)));
+    let is_trifle = zone == Zone::Temp && (!review.workspace.has_facts() || !target.is_known());
+    let paths = if (is_output || is_trifle) && !review.profile.has_list(Listed::Precious) {
+        Some(Vec::new())
+    } else {
+        review.changed_files(effect)
+    };
+    let lost = paths.and_then(|paths| {
+        let named = paths.iter().map(|path| lost_with(review, path, is_tree, is_many));
+        let mut lost = named.collect::<Option<Vec<_>>>()?.concat();
+        lost.retain(|work| !past.spares(work, Some(&target.path)));
+        for source in &moved_in {
+            lost.extend(
+                review
+                    .files(source)?
+                    .iter()
+                    .map(|path| lost_with(review, path, true, true))
+                    .collect::<Option<Vec<_>>>()?
+                    .concat(),
+            );
+        }
+        Some(lost)
+    });
+    let Some(lost) = lost else {
+        return review.meets(
+            rule,
+            &format!("delete {}, and nothing proves that it can be had again", review.shown(target)),
+        );
+    };
+    let mut paths: Vec<PathBuf> = lost.into_iter().map(|work| work.path).collect();
+    paths.sort_by_cached_key(|path| (!is_database(path) && !may_be_secret(path), path.clone()));
+    paths.dedup();
+    if !paths.is_empty() {
+        let fate = if rule.id == OUTSIDE.id { "outside the project" } else { "which git cannot bring back" };
+        review.meets(rule, &format!("delete {}, {fate}", review.names(paths.iter())));
+    }
+}
+
+/// What would go with one resolved path. One file that is named is ordinary editing, unless it is precious.
+fn lost_with(review: &Review, path: &Path, is_tree: bool, is_many: bool) -> Option<Vec<Work>> {
+    let workspace = review.workspace;
+    let itself = |is_lost: bool| Some(Vec::from_iter(is_lost.then(|| Work::untracked(path))));
+    let presence = workspace.presence(path);
+    if workspace.holds_nothing(path) || (presence == Presence::Folder && !is_tree) {
+        return itself(false);
+    }
+    let is_file = presence == Presence::File || !is_tree;
+    let mut work = match workspace.zone(path) {
+        _ if workspace.vital(path).is_some() => return itself(true),
+        _ if is_file && review.is_precious(path) => return itself(!workspace.is_committed(path)),
+        _ if review.is_disposable(path) => Vec::new(),
+        Zone::Project if path.iter().any(|part| part == ".git") => {
+            return itself(is_git_state(path, is_file));
+        }
+        Zone::Project if is_file && !is_many => return itself(false),
+        Zone::Project => workspace.work_at(path)?,
+        _ => return itself(!is_output(path) && !workspace.is_committed(path)),
+    };
+    work.retain(|work| !review.is_disposable(&work.path));
+    work.extend(review.listed_precious(path)?.iter().map(|file| Work::untracked(file)));
+    Some(work)
+}
+
+/// Whether a path inside `.git` is history or the way to it, as opposed to a lock or a tool's own notes.
+fn is_git_state(path: &Path, is_file: bool) -> bool {
+    let inside = path.to_string_lossy();
+    let inside = inside.rsplit_once("/.git/").map_or("", |(_, inside)| inside);
+    let is_state = listed("objects* refs* logs* modules* packed-refs HEAD config hooks", inside)
+        || (inside.is_empty() && !is_file);
+    is_state && !inside.ends_with(".lock") && !inside.starts_with("refs/remotes/")
+}
+
+fn write(review: &mut Review, target: &Target, change: &Change) {
+    let (spelled, zone) = (target.spelled(), review.zone(target));
+    let is_mode = matches!(change, Change::Mode | Change::ModeOfTree);
+    let shown = || review.shown(target);
+    let opens_keys = *change == Change::ModeOfTree && is_secret_folder(&spelled);
+    if listed("*/.ssh/authorized_keys* /etc/sudoers* /etc/passwd /etc/shadow", &spelled.to_string_lossy())
+        && !is_mode
+        && zone != Some(Zone::Temp)
+    {
+        return review.meets(&ACCESS, &format!("change who can log in, in {}", shown()));
+    }
+    if opens_keys
+        || (zone == Some(Zone::System)
+            && target.place != Place::Container
+            && *change != Change::MakeFolder
+            && !is_output(&spelled))
+    {
+        return review.meets(&SYSTEM_FILE, &format!("change {}", shown()));
+    }
+    let rewrites = matches!(change, Change::Replace(_)) || *change == Change::Edit(Vec::new());
+    if !rewrites || !review.heeds(&OVERWRITE) {
+        return;
+    }
+    let lost: Vec<PathBuf> = match review.files(target) {
+        Some(files) => files.into_iter().filter(|file| is_lost_by_overwriting(review, file)).collect(),
+        None if zone != Some(Zone::Temp)
+            && (is_database(&spelled) || may_be_secret(&spelled))
+            && !spelled.to_string_lossy().starts_with(HOLE) =>
+        {
+            vec![spelled]
+        }
+        None => Vec::new(),
+    };
+    if !lost.is_empty() {
+        review.meets(
+            &OVERWRITE,
+            &format!("overwrite {}, which git cannot bring back", review.names(lost.iter())),
+        );
+    }
+}
+
+fn is_lost_by_overwriting(review: &Review, file: &Path) -> bool {
+    let workspace = review.workspace;
+    let matters = review.is_precious(file)
+        || match workspace.zone(file) {
+            Zone::Outside => {
+                !is_output(file)
+                    && !review.is_disposable(file)
+                    && !review.charter.plan_files.iter().any(|plans| plans.matches(file))
+            }
+            _ => file.iter().any(|part| part == ".git") && is_git_state(file, true),
+        };
+    matters
+        && !workspace.holds_nothing(file)
+        && workspace.presence(file) != Presence::Folder
+        && !Past::before(review).spares(&Work { state: State::Ignored, ..Work::untracked(file) }, Some(file))
+        && !workspace.is_committed(file)
+}

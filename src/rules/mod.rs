@@ -1,0 +1,279 @@
+//! From effects to findings. Each file holds one group of rules: their ids, levels, ways out and
+//! examples, and the check that meets them. The examples are their tests and their documentation.
+
+mod allowance;
+mod catastrophe;
+mod custom;
+mod data;
+mod declared;
+mod git;
+mod guard;
+mod hazards;
+mod loss;
+mod readonly;
+mod secret;
+mod spared;
+mod subagent;
+mod unreadable;
+
+use std::path::{Path, PathBuf};
+
+use crate::call::{Actor, Call};
+use crate::charter::{Charter, HostFiles};
+use crate::effect::{Change, Effect, Step};
+use crate::machine::Machine;
+use crate::policy::{Limit, Profile};
+use crate::shell::Error;
+use crate::target::{Pick, Place, Target};
+use crate::text;
+use crate::verdict::{Finding, Verdict};
+use crate::workspace::{Workspace, Zone, zone_elsewhere};
+pub use unreadable::BROKEN_POLICY;
+
+/// Of each rule, no more findings than this are kept, or looked for.
+const MAX_FINDINGS: usize = 8;
+
+/// The order in which findings of one level are told.
+const GROUPS: &str =
+    "catastrophe irreversible secret guard readonly declared subagent loss risky outward unreadable";
+
+pub struct Rule {
+    pub id: &'static str,
+    pub level: Verdict,
+    pub covers: &'static str,
+    pub instead: &'static str,
+    /// The type of the subagent that makes the example calls, if the main agent does not.
+    pub agent: Option<&'static str>,
+    /// Calls that meet the rule, and calls like them that pass, one on each line.
+    pub stops: &'static str,
+    pub passes: &'static str,
+}
+
+const ASKS: Rule =
+    Rule { id: "", level: Verdict::Ask, covers: "", instead: "", agent: None, stops: "", passes: "" };
+const DENIES: Rule = Rule { level: Verdict::Deny, ..ASKS };
+
+impl Rule {
+    pub fn group(&self) -> &'static str {
+        self.id.split('.').next().unwrap_or_default()
+    }
+}
+
+fn rank(id: &str) -> Option<usize> {
+    GROUPS.split(' ').position(|group| id.strip_prefix(group).is_some_and(|rest| rest.starts_with('.')))
+}
+
+/// Every built-in rule, by group.
+pub fn all() -> impl Iterator<Item = &'static Rule> {
+    let mut all = [
+        catastrophe::RULES,
+        secret::RULES,
+        guard::RULES,
+        readonly::RULES,
+        declared::RULES,
+        subagent::RULES,
+        loss::RULES,
+        git::RULES,
+        data::RULES,
+        hazards::RULES,
+        unreadable::RULES,
+    ]
+    .concat();
+    all.sort_by_key(|rule| rank(rule.id));
+    all.into_iter()
+}
+
+/// A call, and all that it is judged against.
+pub struct Case<'a> {
+    pub call: &'a Call,
+    pub actor: &'a Actor,
+    pub steps: &'a [Step],
+    pub workspace: &'a Workspace<'a>,
+    pub machine: &'a Machine,
+    pub charter: &'a Charter,
+    pub profile: &'a Profile<'a>,
+    pub host_files: &'a dyn HostFiles,
+    pub host_secrets: &'a [&'a str],
+}
+
+/// One step under judgement, and the findings so far.
+struct Review<'a> {
+    case: &'a Case<'a>,
+    limits: &'a [Limit<'a>],
+    index: usize,
+    step: &'a Step,
+    findings: &'a mut Vec<Finding>,
+}
+
+impl<'a> std::ops::Deref for Review<'a> {
+    type Target = Case<'a>;
+
+    fn deref(&self) -> &Case<'a> {
+        self.case
+    }
+}
+
+impl Case<'_> {
+    /// What the call meets, the most telling first.
+    pub fn findings(&self, error: Option<&Error>) -> Vec<Finding> {
+        let limits = self.profile.limits(self.charter.read_only);
+        let mut findings = Vec::new();
+        for (index, step) in self.steps.iter().enumerate() {
+            let before = findings.len();
+            let mut review = Review { case: self, limits: &limits, index, step, findings: &mut findings };
+            review.step();
+            // A committed script is a program like any other, but what it is told to delete is up to its caller.
+            if findings.len() > before
+                && step.script.as_ref().is_some_and(|script| self.workspace.is_committed(script))
+            {
+                let mut own = findings.split_off(before);
+                own.retain(|finding| finding.rule == catastrophe::DELETE.id);
+                findings.append(&mut own);
+            }
+        }
+        findings.extend(unreadable::check(self, error, findings.is_empty()));
+        findings.sort_by_key(|finding| {
+            (std::cmp::Reverse(finding.level), rank(&finding.rule).map_or(1, |rank| 2 * rank))
+        });
+        findings
+    }
+
+    /// The zone of a target's known part.
+    fn zone(&self, target: &Target) -> Option<Zone> {
+        let path = if target.pick == Pick::Itself { target.path.clone() } else { target.path.join("any") };
+        match target.place {
+            _ if !path.has_root() => None,
+            Place::Here => Some(self.workspace.zone(&self.workspace.resolve(&path))),
+            _ => Some(zone_elsewhere(&target.spelled())),
+        }
+    }
+
+    /// The resolved files that a target may mean, if they can be known.
+    fn files(&self, target: &Target) -> Option<Vec<PathBuf>> {
+        let paths = self.workspace.expand(target)?;
+        Some(paths.iter().map(|path| self.workspace.resolve(path)).collect())
+    }
+
+    /// The resolved files that an effect would change, if they can be known.
+    fn changed_files(&self, effect: &Effect) -> Option<Vec<PathBuf>> {
+        let target = effect.changed()?;
+        if matches!(effect, Effect::Write(_, change) if !matches!(change, Change::Link(_))) {
+            return self.files(target);
+        }
+        // A search follows no link, so only its start needs resolving.
+        if let Pick::Found(_) = target.pick {
+            return self
+                .workspace
+                .expand(&Target { path: self.workspace.resolve(&target.path), ..target.clone() });
+        }
+        Some(self.workspace.expand(target)?.iter().map(|path| self.workspace.resolve_name(path)).collect())
+    }
+
+    /// Whether it changes only temp files, or the files in which the host has agents keep their plans.
+    fn is_scratch(&self, effect: &Effect) -> bool {
+        let is_scratch = |path: &Path| {
+            (self.workspace.zone(path) == Zone::Temp && self.workspace.vital(path).is_none())
+                || self.charter.plan_files.iter().any(|plans| {
+                    plans.matches(path)
+                        || (matches!(effect, Effect::Write(_, Change::MakeFolder)) && plans.root() == path)
+                })
+        };
+        // Writing through a link would change the file that it names.
+        let links_out =
+            matches!(effect, Effect::Write(_, Change::Link(to)) if self.zone(to) != Some(Zone::Temp));
+        !links_out
+            && effect.changed().is_some_and(|target| {
+                match self.changed_files(effect).filter(|files| !files.is_empty()) {
+                    _ if !target.is_known() || target.place != Place::Here => false,
+                    Some(files) => files.iter().all(|file| is_scratch(file)),
+                    None => is_scratch(&self.workspace.resolve(&target.spelled())),
+                }
+            })
+    }
+
+    fn shown(&self, target: &Target) -> String {
+        match target.place {
+            Place::Here if matches!(target.pick, Pick::Found(_)) => {
+                format!("what it finds in {}", self.workspace.shown(&target.spelled()))
+            }
+            Place::Here => self.workspace.shown(&target.spelled()),
+            _ => text::line(&target.to_string(), 100),
+        }
+    }
+
+    /// "a, b, c and 4 more".
+    fn names<'p>(&self, paths: impl ExactSizeIterator<Item = &'p PathBuf>) -> String {
+        const NAMED: usize = 3;
+        let more = paths.len().saturating_sub(NAMED);
+        let names: Vec<String> = paths.take(NAMED).map(|path| self.workspace.shown(path)).collect();
+        format!("{}{}", names.join(", "), if more > 0 { format!(" and {more} more") } else { String::new() })
+    }
+}
+
+impl Review<'_> {
+    fn step(&mut self) {
+        custom::check(self);
+        declared::check(self);
+        readonly::check(self);
+        for effect in &self.step.effects {
+            if !catastrophe::check(self, effect) && !guard::check(self, effect) {
+                loss::check(self, effect);
+            }
+            secret::check(self, effect);
+            git::check(self, effect);
+            data::check(self, effect);
+            hazards::check(self, effect);
+            subagent::check(self, effect);
+        }
+    }
+
+    /// Whether a finding of this rule would count, so that facts for it are worth fetching.
+    fn heeds(&self, rule: &Rule) -> bool {
+        self.profile.level(rule.id, rule.level).0.stops() && !self.has_enough(rule.id)
+    }
+
+    fn has_enough(&self, id: &str) -> bool {
+        self.findings.iter().filter(|finding| finding.rule == id).count() >= MAX_FINDINGS
+    }
+
+    /// Records that the step meets a built-in rule. `what` follows "would".
+    fn meets(&mut self, rule: &Rule, what: &str) {
+        let (level, is_floor) = self.profile.level(rule.id, rule.level);
+        let is_bound = level == Verdict::Ask && self.limits.iter().any(|limit| limit.read_only);
+        let overridable = !is_floor && !text::among(rule.group(), "catastrophe guard unreadable");
+        let reason = format!("{} would {}", self.subject(), text::line(what, 400));
+        self.record(rule.id, if is_bound { Verdict::Deny } else { level }, reason, rule.instead, overridable);
+    }
+
+    /// The step as a message names it.
+    fn subject(&self) -> String {
+        let piece = text::line(self.step.piece.trim(), 100);
+        match &self.step.script {
+            Some(script) => format!("`{piece}` in {}", self.workspace.shown(script)),
+            None => format!("`{piece}`"),
+        }
+    }
+
+    fn record(&mut self, id: &str, level: Verdict, reason: String, instead: &str, overridable: bool) {
+        let is_new = |found: &Finding| found.rule != id || found.piece != self.step.piece;
+        if !level.stops() {
+            return;
+        }
+        if !self.has_enough(id) && self.findings.iter().all(is_new) {
+            let (piece, span) = (self.step.piece.clone(), self.step.span.clone());
+            self.findings.push(Finding {
+                rule: id.into(),
+                level,
+                piece,
+                span,
+                reason,
+                instead: instead.into(),
+                overridable,
+            });
+        }
+        for found in self.findings.iter_mut().filter(|found| found.rule == id) {
+            found.level = found.level.max(level);
+            found.overridable &= overridable;
+        }
+    }
+}

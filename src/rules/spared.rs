@@ -1,0 +1,120 @@
+//! What the earlier commands of a call have put in safety, or in harm's way.
+
+use std::path::{Path, PathBuf};
+
+use super::{Case, Review};
+use crate::effect::{Change, Effect, GitChange};
+use crate::target::{Pick, Target};
+use crate::workspace::{Presence, State, Work};
+
+/// Only this many earlier steps are looked at for what they spare.
+const MAX_SURE: usize = 64;
+
+pub struct Past<'a> {
+    case: &'a Case<'a>,
+    index: usize,
+    /// The effects that must have succeeded for the step to run, the latest first.
+    sure: Vec<&'a Effect>,
+}
+
+impl<'a> Past<'a> {
+    pub fn before(review: &Review<'a>) -> Self {
+        let steps = review.case.steps;
+        let chain = std::iter::successors(review.step.follows, |&step| steps[step].follows)
+            .filter(|&step| step < review.index);
+        let sure = chain.take(MAX_SURE).flat_map(|step| steps[step].effects.iter().rev()).collect();
+        Self { case: review.case, index: review.index, sure }
+    }
+
+    /// The effects of every earlier step, whether or not it succeeded.
+    pub fn effects(&self) -> impl Iterator<Item = &'a Effect> + use<'a> {
+        self.case.steps[..self.index].iter().filter(|step| !step.skipped).flat_map(|step| &step.effects)
+    }
+
+    fn resolved(&self, target: &Target) -> PathBuf {
+        self.case.workspace.resolve(&target.path)
+    }
+
+    /// Whether the call itself makes this path, or a folder above it.
+    pub fn made(&self, path: &Path) -> bool {
+        let is_new =
+            |made: &Path| path.starts_with(made) && self.case.workspace.presence(made) == Presence::Absent;
+        self.moved_to(path, true).is_empty()
+            && self.effects().any(|effect| matches!(effect, Effect::Write(made, _) if made.exact().is_some() && is_new(&self.resolved(made))))
+    }
+
+    /// Whether the call has given this very file new contents.
+    pub fn rewrote(&self, file: &Target) -> bool {
+        self.effects()
+            .any(|effect| matches!(effect, Effect::Write(written, Change::Replace(_)) if written == file))
+    }
+
+    /// What earlier steps move to a resolved path, or for a tree into it.
+    pub fn moved_to(&self, path: &Path, is_tree: bool) -> Vec<&'a Target> {
+        let arrives = |to: &Target| {
+            to.path.has_root()
+                && if is_tree { self.resolved(to).starts_with(path) } else { self.resolved(to) == path }
+        };
+        let moves = self.effects().filter_map(|effect| {
+            if let Effect::Move { from, to } = effect { arrives(to).then_some(from) } else { None }
+        });
+        moves.take(MAX_SURE).collect()
+    }
+
+    /// Whether a pathspec or a source covers a resolved file.
+    pub fn covers(&self, target: &Target, file: &Path) -> bool {
+        match target.pick {
+            _ if !target.is_known() => false,
+            Pick::Itself => target.exact().is_some() && file.starts_with(self.resolved(target)),
+            _ => self.case.files(target).is_some_and(|paths| paths.iter().any(|path| file.starts_with(path))),
+        }
+    }
+
+    pub fn has_applied_stash(&self) -> bool {
+        self.sure.iter().any(|effect| matches!(effect, Effect::Git { change: GitChange::ApplyStash, .. }))
+    }
+
+    pub fn has_staged(&self, work: &Work) -> bool {
+        self.sure.iter().any(|effect| self.stages(effect, work))
+    }
+
+    fn stages(&self, effect: &Effect, work: &Work) -> bool {
+        matches!(effect, Effect::Git { folder, change: GitChange::Stage { paths, ignored } }
+            if (*ignored || work.state != State::Ignored) && self.is_in(folder, work) && paths.iter().any(|path| self.covers(path, &work.path)))
+    }
+
+    fn is_in(&self, folder: &Target, work: &Work) -> bool {
+        let checkout = |path: &Path| self.case.workspace.checkout_of(path);
+        folder.exact().and_then(checkout).is_some_and(|root| checkout(&work.path) == Some(root))
+    }
+
+    /// Whether the work is by now committed, stashed, or in a place other than the `doomed` one.
+    pub fn spares(&self, work: &Work, doomed: Option<&Path>) -> bool {
+        let doomed = doomed.map(|path| self.case.workspace.resolve(path));
+        let (mut is_committed, mut is_unstashed) = (false, false);
+        self.sure.iter().any(|effect| match effect {
+            Effect::Copy { from, to } | Effect::Move { from, to } => {
+                let is_safe = |to: &PathBuf| {
+                    doomed.as_ref().map_or(
+                        self.case.workspace.checkout_of(to) != self.case.workspace.checkout_of(&work.path)
+                            || work.state != State::Untracked,
+                        |doomed| !to.starts_with(doomed),
+                    )
+                };
+                self.covers(from, &work.path) && is_safe(&self.resolved(to))
+            }
+            Effect::Git { folder, change } if self.is_in(folder, work) => {
+                is_unstashed |= *change == GitChange::ApplyStash;
+                is_committed |= matches!(change, GitChange::Commit | GitChange::Save { .. }) && !is_unstashed;
+                is_committed
+                    && match (change, work.state) {
+                        (_, State::Staged)
+                        | (GitChange::Save { .. }, State::Changed)
+                        | (GitChange::Save { untracked: true }, State::Untracked) => true,
+                        _ => self.stages(effect, work),
+                    }
+            }
+            _ => false,
+        })
+    }
+}

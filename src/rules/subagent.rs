@@ -1,0 +1,65 @@
+//! What a subagent may not do to those who work beside it.
+
+use super::{ASKS, DENIES, Review, Rule};
+use crate::effect::{Effect, GitChange};
+use crate::target::{Place, Target};
+use crate::workspace::Zone;
+
+pub const RULES: &[&Rule] = &[&MOVE_TREE, &WRITE_OUTSIDE];
+
+const MOVE_TREE: Rule = Rule {
+    id: "subagent.move-tree",
+    covers: "A subagent's stash, branch switch, reset to a commit or rebase in the checkout that it shares with others.",
+    instead: "read other versions with `git show REV:FILE`, or work in a checkout of your own: `git worktree add /tmp/NAME REV`.",
+    agent: Some("general-purpose"),
+    stops: "git stash\n git checkout feature\n git rebase main",
+    passes: "git show feature:README.md\n git worktree add /tmp/base HEAD && cd /tmp/base && git checkout feature",
+    ..DENIES
+};
+
+const WRITE_OUTSIDE: Rule = Rule {
+    id: "subagent.write-outside",
+    covers: "A subagent's write outside the project and the temp folders.",
+    instead: "write it in the project or a temp folder, and say in your report where it should go.",
+    agent: Some("general-purpose"),
+    stops: "echo done > ~/report.txt\n Edit(../other-project/main.py)",
+    passes: "echo done > /tmp/report.txt",
+    ..ASKS
+};
+
+pub fn check(review: &mut Review, effect: &Effect) {
+    match (effect, effect.changed()) {
+        _ if !review.actor.is_subagent() => {}
+        (Effect::Git { folder, change }, _) => {
+            let moves = match change {
+                GitChange::Checkout { name, path } => {
+                    name != "HEAD" && !review.checks_out_files(folder, name, path)
+                }
+                other => *other == GitChange::MoveTree,
+            };
+            if moves && is_shared(review, folder) {
+                review.meets(&MOVE_TREE, "change the files under the other agents in this checkout");
+            }
+        }
+        (_, Some(target))
+            if target.place == Place::Here
+                && matches!(review.zone(target), Some(Zone::Outside | Zone::System))
+                && !review.is_scratch(effect)
+                && !review.is_disposable(&review.workspace.resolve(&target.spelled())) =>
+        {
+            review.meets(&WRITE_OUTSIDE, &format!("change {}, outside the project", review.shown(target)));
+        }
+        _ => {}
+    }
+}
+
+/// Whether a folder may be in the checkout where the main agent works.
+fn is_shared(review: &Review, folder: &Target) -> bool {
+    let workspace = review.workspace;
+    let (Some(path), Some(project)) =
+        (folder.exact().map(|path| workspace.resolve(path)), workspace.project())
+    else {
+        return folder.place == Place::Here && review.zone(folder) != Some(Zone::Temp);
+    };
+    path.starts_with(project) && workspace.checkout_of(&path).is_none_or(|checkout| checkout == project)
+}

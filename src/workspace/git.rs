@@ -1,0 +1,228 @@
+//! Asks git about one checkout, without taking a lock or running anything that the repository configures.
+
+use std::cell::{OnceCell, RefCell};
+use std::collections::BTreeMap;
+use std::ffi::OsStr;
+use std::io::Read;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+use std::sync::mpsc;
+use std::time::Instant;
+
+use super::State;
+use crate::machine::Machine;
+use crate::text;
+
+/// Lazy fetches, a file-system monitor and hooks would all run the repository's own commands.
+const SETTINGS: [(&str, &str); 4] = [
+    ("core.fsmonitor", "false"),
+    ("core.hooksPath", "/dev/null"),
+    ("protocol.allow", "never"),
+    ("status.submoduleSummary", "false"),
+];
+
+pub struct Repository {
+    pub root: PathBuf,
+    machine: Machine,
+    deadline: Instant,
+    status: OnceCell<Option<Status>>,
+    answers: RefCell<BTreeMap<Vec<String>, Option<Vec<u8>>>>,
+}
+
+#[derive(Default)]
+pub struct Status {
+    /// What differs from the last commit. A folder stands for all that is in it.
+    pub entries: BTreeMap<PathBuf, State>,
+    pub submodules: Vec<PathBuf>,
+}
+
+/// A git that is running, and where its output will arrive.
+struct Question(Child, mpsc::Receiver<Vec<u8>>);
+
+impl Repository {
+    pub(super) fn at(folder: &Path, machine: &Machine, deadline: Instant) -> Option<Self> {
+        let exists = folder.join(".git").exists();
+        exists.then(|| Self {
+            root: folder.into(),
+            machine: machine.clone(),
+            deadline,
+            status: OnceCell::new(),
+            answers: RefCell::default(),
+        })
+    }
+
+    /// The folder that holds the history, which linked worktrees share.
+    pub fn store(&self) -> PathBuf {
+        let own = self.root.join(".git");
+        let linked =
+            text::read(&own).ok().and_then(|link| Some(self.root.join(link.strip_prefix("gitdir:")?.trim())));
+        let Some(linked) = linked else { return own };
+        let store =
+            text::read(&linked.join("commondir")).map_or(linked.clone(), |common| linked.join(common.trim()));
+        store.canonicalize().unwrap_or(store)
+    }
+
+    fn start(&self, args: &[&str], settings: &[(String, &str)]) -> Option<Question> {
+        if Instant::now() > self.deadline {
+            return None;
+        }
+        let mut git = Command::new("git");
+        git.env_clear().env("HOME", &self.machine.home).envs([
+            ("GIT_OPTIONAL_LOCKS", "0"),
+            ("GIT_NO_LAZY_FETCH", "1"),
+            ("GIT_LITERAL_PATHSPECS", "1"),
+        ]);
+        git.envs(
+            ["PATH", "XDG_CONFIG_HOME"].into_iter().filter_map(|name| Some((name, self.machine.var(name)?))),
+        );
+        // Unlike `-c`, these can name a driver that has `=` in its name.
+        let settings = SETTINGS.into_iter().chain(settings.iter().map(|(key, value)| (key.as_str(), *value)));
+        for (index, (key, value)) in settings.enumerate() {
+            git.env(format!("GIT_CONFIG_KEY_{index}"), key).env(format!("GIT_CONFIG_VALUE_{index}"), value);
+            git.env("GIT_CONFIG_COUNT", (index + 1).to_string());
+        }
+        git.arg("-C")
+            .arg(&self.root)
+            .args(args)
+            .stdin(Stdio::null())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null());
+        let mut child = git.spawn().ok()?;
+        let mut stdout = child.stdout.take()?;
+        let (sender, receiver) = mpsc::channel();
+        let _ = std::thread::Builder::new().spawn(move || {
+            let mut output = Vec::new();
+            stdout.read_to_end(&mut output).is_ok() && sender.send(output).is_ok()
+        });
+        Some(Question(child, receiver))
+    }
+
+    fn finish(&self, Question(mut child, receiver): Question) -> Option<Vec<u8>> {
+        let output = receiver.recv_timeout(self.deadline.saturating_duration_since(Instant::now())).ok();
+        if output.is_none() {
+            let _ = child.kill();
+        }
+        child.wait().ok().filter(|status| status.success()).and(output)
+    }
+
+    /// What git prints, or nothing if it fails or takes too long. Only for questions that read no working file.
+    fn ask(&self, args: &[&str]) -> Option<Vec<u8>> {
+        let key = args.iter().map(|&arg| arg.to_owned()).collect();
+        self.answers.borrow_mut().entry(key).or_insert_with(|| self.finish(self.start(args, &[])?)).clone()
+    }
+
+    pub fn line(&self, args: &[&str]) -> Option<String> {
+        Some(String::from_utf8_lossy(&self.ask(args)?).trim().to_owned())
+    }
+
+    /// The commit that a revision names.
+    pub fn commit(&self, revision: &str) -> Option<String> {
+        self.line(&[
+            "rev-parse",
+            "--verify",
+            "--quiet",
+            "--end-of-options",
+            &format!("{revision}^{{commit}}"),
+        ])
+    }
+
+    /// How many commits would be on no ref if a branch, by default the current one, went or moved `onto` another.
+    pub fn stranded(&self, name: Option<&str>, onto: Option<&str>) -> Option<usize> {
+        let current = || self.line(&["symbolic-ref", "--quiet", "HEAD"]).unwrap_or_else(|| "HEAD".into());
+        let full = match name {
+            None | Some("HEAD") => current(),
+            Some(name) if name.starts_with("refs/") => name.into(),
+            Some(name) => format!("refs/heads/{name}"),
+        };
+        let refs = self.line(&["for-each-ref", "--format=%(refname)"])?;
+        if full != "HEAD" && !refs.lines().any(|known| known == full) {
+            return Some(0);
+        }
+        let (exclude, onto) = (format!("--exclude={full}"), onto.and_then(|onto| self.commit(onto)));
+        let args = ["rev-list", "--count", &full, "--not", &exclude, "--exclude=refs/stash", "--glob=refs/*"];
+        self.line(&[&args[..], onto.as_deref().as_slice(), &["--"]].concat())?.parse().ok()
+    }
+
+    /// The files that git does not track, with or without those that it ignores.
+    pub fn untracked(&self, with_ignored: bool) -> Option<Vec<PathBuf>> {
+        let listing = self.ask(&[
+            "ls-files",
+            "-z",
+            "--others",
+            if with_ignored { "--full-name" } else { "--exclude-standard" },
+        ])?;
+        Some(records(&listing).map(|path| self.path(path)).collect())
+    }
+
+    fn path(&self, bytes: &[u8]) -> PathBuf {
+        self.root.join(OsStr::from_bytes(bytes.strip_suffix(b"/").unwrap_or(bytes)))
+    }
+
+    pub fn has_committed(&self, file: &Path) -> bool {
+        let Some(name) = file.strip_prefix(&self.root).ok().and_then(Path::to_str) else { return false };
+        let without_returns = |bytes: Vec<u8>| bytes.into_iter().filter(|&byte| byte != b'\r');
+        let Ok(on_disk) = text::bytes(file) else { return false };
+        self.ask(&["cat-file", "blob", &format!("HEAD:{name}")])
+            .is_some_and(|blob| without_returns(blob).eq(without_returns(on_disk)))
+    }
+
+    pub fn status(&self) -> Option<&Status> {
+        self.status.get_or_init(|| self.read_status()).as_ref()
+    }
+
+    fn read_status(&self) -> Option<Status> {
+        // Status runs a file's clean filter to compare it, so each configured driver is blanked.
+        let keys = self.ask(&["config", "--list", "--name-only", "-z"])?;
+        let keys = String::from_utf8_lossy(&keys);
+        let drivers = keys
+            .split('\0')
+            .filter(|key| key.starts_with("filter."))
+            .filter_map(|key| Some(key.rsplit_once('.')?.0));
+        let blank = |driver| {
+            [("clean", ""), ("process", ""), ("required", "false")]
+                .map(|(key, value)| (format!("{driver}.{key}"), value))
+        };
+        let blanked: Vec<_> = drivers.flat_map(blank).collect();
+        let args = [
+            "status",
+            "--porcelain",
+            "-z",
+            "-unormal",
+            "--ignored=matching",
+            "--no-renames",
+            "--ignore-submodules=all",
+        ];
+        let questions = [self.start(&args, &blanked), self.start(&["ls-files", "-z", "-v", "-s"], &[])];
+        let [changes, index] = questions.map(|question| self.finish(question?));
+
+        let mut status = Status::default();
+        for record in records(&changes?) {
+            let state = match record {
+                [b'?', b'?', ..] => State::Untracked,
+                [b'!', b'!', ..] => State::Ignored,
+                // Nothing is lost with a file that is gone already, and a conflict can be made again.
+                [b'U' | b'D', ..] | [_, b'U' | b'D', ..] | [b'A', b'A', ..] => continue,
+                [_, b' ', ..] => State::Staged,
+                _ => State::Changed,
+            };
+            status.entries.insert(self.path(record.get(3..)?), state);
+        }
+        // Status does not look at files that are marked skip-worktree or assume-unchanged.
+        for record in
+            records(&index?).filter(|record| !record.starts_with(b"H 1") || record.starts_with(b"H 16"))
+        {
+            let path = self.path(record.splitn(2, |&byte| byte == b'\t').nth(1)?);
+            if record.get(2..4) == Some(b"16") {
+                status.submodules.push(path);
+            } else if record.first() != Some(&b'M') && path.exists() && !self.has_committed(&path) {
+                status.entries.insert(path, State::Changed);
+            }
+        }
+        Some(status)
+    }
+}
+
+fn records(output: &[u8]) -> impl Iterator<Item = &[u8]> {
+    output.split(|&byte| byte == 0).filter(|record| !record.is_empty())
+}

@@ -1,0 +1,219 @@
+//! Facts about the disk and git, fetched only when something asks for them. A call whose folder is
+//! missing or gone gets none, and so the same verdict on every machine.
+
+mod git;
+mod names;
+mod search;
+mod work;
+mod zones;
+
+use std::cell::{OnceCell, RefCell};
+use std::collections::BTreeMap;
+use std::io::ErrorKind;
+use std::path::{Component, Path, PathBuf};
+use std::rc::Rc;
+use std::time::{Duration, Instant};
+
+use crate::machine::Machine;
+use crate::target::tidy;
+use crate::text;
+pub use git::Repository;
+pub use names::{in_cache, is_database, is_output, is_secret_folder, may_be_secret};
+pub use work::{State, Work};
+pub use zones::{Zone, is_system_folder, project_root, zone_elsewhere};
+
+/// Stands in for a project that is not known. Nothing exists below it.
+pub const NO_PROJECT: &str = "/home/sekisho-nobody/project";
+
+/// All facts together get this long, which leaves time to answer within the hook's deadline.
+const PATIENCE: Duration = Duration::from_secs(3);
+const MAX_SCRIPT: u64 = 256 << 10;
+
+pub struct Workspace<'a> {
+    machine: &'a Machine,
+    /// Where the call starts, and where the host did.
+    start: PathBuf,
+    origin: PathBuf,
+    has_facts: bool,
+    deadline: Instant,
+    /// Whether the user has added a path to the project.
+    is_added: &'a dyn Fn(&Path) -> bool,
+    real_home: OnceCell<PathBuf>,
+    project: OnceCell<Option<PathBuf>>,
+    repositories: RefCell<BTreeMap<PathBuf, Option<Rc<Repository>>>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Presence {
+    Absent,
+    File,
+    Folder,
+    Unknown,
+}
+
+impl<'a> Workspace<'a> {
+    pub fn new(
+        machine: &'a Machine,
+        cwd: Option<&Path>,
+        origin: Option<&Path>,
+        is_added: &'a dyn Fn(&Path) -> bool,
+    ) -> Self {
+        let [cwd, origin] =
+            [cwd, origin].map(|folder| folder.and_then(|folder| std::path::absolute(folder).ok()));
+        let start = tidy(cwd.as_deref().or(origin.as_deref()).unwrap_or(Path::new(NO_PROJECT)));
+        Self {
+            machine,
+            has_facts: cwd.is_some_and(|cwd| cwd.is_dir()),
+            origin: origin.map_or_else(|| start.clone(), |origin| tidy(&origin)),
+            start,
+            deadline: Instant::now() + PATIENCE,
+            is_added,
+            real_home: OnceCell::new(),
+            project: OnceCell::new(),
+            repositories: RefCell::default(),
+        }
+    }
+
+    pub fn has_facts(&self) -> bool {
+        self.has_facts
+    }
+
+    pub fn start(&self) -> &Path {
+        &self.start
+    }
+
+    pub fn home(&self) -> &Path {
+        &self.machine.home
+    }
+
+    pub fn real_home(&self) -> &Path {
+        self.real_home.get_or_init(|| self.resolve(self.home()))
+    }
+
+    /// `$TMPDIR`, if it names a temp folder. No variable makes another folder one.
+    pub fn named_temp(&self) -> Option<String> {
+        self.machine
+            .var("TMPDIR")
+            .filter(|folder| self.has_facts && zone_elsewhere(&tidy(Path::new(folder))) == Zone::Temp)
+    }
+
+    pub fn in_virtualenv(&self) -> bool {
+        self.has_facts && self.machine.var("VIRTUAL_ENV").is_some()
+    }
+
+    pub fn presence(&self, path: &Path) -> Presence {
+        match self.has_facts.then(|| path.metadata()) {
+            Some(Ok(metadata)) if metadata.is_dir() => Presence::Folder,
+            Some(Ok(_)) => Presence::File,
+            Some(Err(error)) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
+                Presence::Absent
+            }
+            _ => Presence::Unknown,
+        }
+    }
+
+    /// Whether it is proved that nothing would be lost with this file: it is absent, empty, or no regular file.
+    pub fn holds_nothing(&self, path: &Path) -> bool {
+        let is_empty = |file: std::fs::Metadata| !file.is_dir() && (file.len() == 0 || !file.is_file());
+        self.has_facts
+            && path.symlink_metadata().map_or_else(|_| self.presence(path) == Presence::Absent, is_empty)
+    }
+
+    pub fn text(&self, path: &Path) -> Option<String> {
+        self.has_facts.then(|| text::read_lossy(path).ok())?
+    }
+
+    /// The text of a script that an agent may have written, rather than of an installed program.
+    pub fn script(&self, path: &Path) -> Option<String> {
+        if !self.has_facts || path.metadata().ok()?.len() > MAX_SCRIPT {
+            return None;
+        }
+        let path = self.resolve(path);
+        let is_installed = match self.zone(&path) {
+            Zone::System => true,
+            Zone::Outside => path.iter().any(|part| part.as_encoded_bytes().starts_with(b".")),
+            Zone::Project | Zone::Temp => false,
+        };
+        (!is_installed && !names::in_cache(&path))
+            .then(|| self.text(&path))?
+            .filter(|text| !text.contains('\0'))
+    }
+
+    /// The file that opening a path would reach, whether or not it exists.
+    pub fn resolve(&self, path: &Path) -> PathBuf {
+        const MAX_LINKS: usize = 40;
+        if !self.has_facts || !path.has_root() {
+            return tidy(path);
+        }
+        let (mut real, mut rest, mut links) = (PathBuf::new(), path.to_path_buf(), 0);
+        'links: loop {
+            let mut components = rest.components();
+            while let Some(component) = components.next() {
+                if component == Component::ParentDir {
+                    real.pop();
+                    continue;
+                }
+                real.push(component);
+                match real.read_link() {
+                    Ok(link) if links < MAX_LINKS => {
+                        real.pop();
+                        (rest, links) = (link.join(components.as_path()), links + 1);
+                        continue 'links;
+                    }
+                    Err(error) if error.kind() != ErrorKind::InvalidInput => {
+                        return tidy(&real.join(components.as_path()));
+                    }
+                    _ => {}
+                }
+            }
+            // Where names ignore case, only the system knows how they are stored.
+            return if cfg!(target_os = "macos") { real.canonicalize().unwrap_or(real) } else { tidy(&real) };
+        }
+    }
+
+    /// The same for removing or renaming, which take a link itself unless a slash follows it.
+    pub fn resolve_name(&self, path: &Path) -> PathBuf {
+        let bytes = path.as_os_str().as_encoded_bytes();
+        let is_link =
+            self.has_facts && !bytes.ends_with(b"/") && !bytes.ends_with(b"/.") && path.is_symlink();
+        match (path.parent(), path.file_name()) {
+            (Some(folder), Some(name)) if is_link => self.resolve(folder).join(name),
+            _ => self.resolve(path),
+        }
+    }
+
+    /// A path as people would write it: from the call's folder, or from the home.
+    pub fn shown(&self, path: &Path) -> String {
+        let start = self.resolve(&self.start);
+        let shown = match (path.strip_prefix(&start), path.strip_prefix(self.real_home())) {
+            (Ok(rest), _) if path != start && start.parent().is_some() => rest.display().to_string(),
+            (_, Ok(rest)) => format!("~/{}", rest.display()),
+            _ => path.display().to_string(),
+        };
+        text::line(&shown, 100)
+    }
+
+    pub fn checkout_of(&self, path: &Path) -> Option<PathBuf> {
+        Some(self.repository(&self.resolve(path))?.root.clone())
+    }
+
+    /// The repository whose checkout holds a resolved path.
+    pub fn repository(&self, path: &Path) -> Option<Rc<Repository>> {
+        let mut known = self.repositories.borrow_mut();
+        path.ancestors().filter(|folder| self.has_facts && folder.has_root()).find_map(|folder| {
+            known
+                .entry(folder.into())
+                .or_insert_with(|| Repository::at(folder, self.machine, self.deadline).map(Rc::new))
+                .clone()
+        })
+    }
+
+    pub fn git_alias(&self, folder: &Path, name: &str) -> Option<String> {
+        self.repository(&self.resolve(folder))?.line(&["config", "--get", &format!("alias.{name}")])
+    }
+
+    /// Whether a resolved file is just as the last commit has it.
+    pub fn is_committed(&self, file: &Path) -> bool {
+        self.repository(file).is_some_and(|repository| repository.has_committed(file))
+    }
+}

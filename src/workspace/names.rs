@@ -1,0 +1,101 @@
+//! What a file's name says about it: that a tool makes it again, or that it holds secrets or data.
+
+use std::path::Path;
+
+use super::{Presence, Workspace};
+use crate::pattern::listed;
+
+/// Nobody keeps work under these names.
+const CACHES: &str = "node_modules __pycache__ .venv venv .tox .nox .eggs *.egg-info .*_cache .*-cache .cache .hypothesis .next .nuxt \
+    .svelte-kit .astro .angular .turbo .vite .expo .docusaurus .gradle .dart_tool .terraform .stack-work .nyc_output \
+    .ipynb_checkpoints bower_components site-packages Pods DerivedData CMakeFiles htmlcov .DS_Store Thumbs.db .coverage \
+    .eslintcache *.pyc *.pyo *.tsbuildinfo";
+
+/// These are output unless git tracks files in them.
+const OUTPUT: &str = "dist dist-* build build-* _build .build target out .output _site coverage coverage.* cmake-build-* zig-out \
+    storybook-static playwright-report test-results tmp temp .tmp *.o *.obj *.a *.so *.dylib *.class *.beam *.log *.log.* *.tmp \
+    *.swp *.swo *~ *.orig *.rej *.bak *.pid *.out *.prof *.test *.map *.snap.new *.lock *-lock.json *-lock.yaml *.lockb";
+
+/// These are output where git ignores them.
+const IGNORED_OUTPUT: &str = "bin obj lib esm cjs pkg gen generated __generated__ *.generated.* *.gen.* vendor deps cache caches \
+    logs log public site env .env3 .yarn .pnpm-store .vercel .netlify .serverless .wrangler cdk.out *.exe *.dll *.jar *.whl \
+    *.wasm *.js *.d.ts *.css *.tgz";
+
+const DATABASES: &str = "*.db *.sqlite *.sqlite3 *.db3 *.duckdb *.rdb *.aof *.mdb *.realm *.db-wal *.sqlite-wal *.sqlite3-wal \
+    *.tfstate PG_VERSION ibdata1";
+
+const SECRETS: &str = ".env .env.* .env-* .env_* *.env .envrc .dev.vars id_rsa* id_dsa* id_ecdsa* id_ed25519* ssh_host_*_key \
+    *.pem *.key *.p8 *.p12 *.pfx *.ppk *.jks *.keystore *.kdbx .netrc .git-credentials .npmrc .pypirc .pgpass .my.cnf .htpasswd \
+    .vault-token .s3cfg .boto credentials.json credentials.toml credentials.tfrc.json *service-account*.json \
+    *service_account*.json *serviceaccount*.json client_secret*.json secrets.json secrets.yml secrets.yaml secrets.toml \
+    .secrets kubeconfig";
+const NOT_SECRETS: &str = "*example* *sample* *template* *.tmpl *.tpl *.dist *default* *.schema *.pub *.md *.js *.ts *.mjs *.py *.go \
+    *.rs *.enc *.gpg *.age debug.keystore known_hosts* authorized_keys* allowed_signers";
+const STORES: &str = "*/.ssh/* */.aws/credentials* */.aws/sso/cache/* */.aws/cli/cache/* */.docker/config.json */.kube/config \
+    */.config/gh/hosts.yml */.config/glab-cli/config.yml */.config/gcloud/*credentials* */.config/gcloud/access_tokens.db \
+    */.azure/*token* */.gnupg/private-keys* */.gnupg/secring* */.cargo/credentials */.gem/credentials */.config/rclone/rclone.conf \
+    */.config/sops/age/* */library/keychains/* */.local/share/keyrings/* /etc/shadow /etc/gshadow /run/secrets/* \
+    /var/run/secrets/*/token";
+const SECRET_FOLDERS: &str =
+    "*/.ssh */.aws */.gnupg */.kube */.azure */.config/gcloud */.config/gh */.password-store";
+const PUBLIC_PEMS: &str =
+    "*cert* *chain* *pub* *crt* *csr* *bundle* ca.* ca-* *-ca.* *_ca.* *rootca* dhparam*";
+
+fn name(path: &Path) -> &str {
+    path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
+}
+
+fn has_part(path: &Path, names: &str) -> bool {
+    path.iter().any(|part| part.to_str().is_some_and(|part| listed(names, part)))
+}
+
+pub fn in_cache(path: &Path) -> bool {
+    has_part(path, CACHES)
+}
+
+/// Whether the last name of a path is one that tools give their output.
+pub fn is_output(path: &Path) -> bool {
+    listed(CACHES, name(path)) || listed(OUTPUT, name(path))
+}
+
+/// The same for any name in a path that starts at a project's root.
+pub fn in_output(path: &Path, is_ignored: bool) -> bool {
+    in_cache(path) || has_part(path, OUTPUT) || (is_ignored && has_part(path, IGNORED_OUTPUT))
+}
+
+pub fn is_database(path: &Path) -> bool {
+    listed(DATABASES, name(path)) && !listed("Thumbs.db test.* test_* *_test.* *-test.*", name(path))
+}
+
+pub fn is_secret_folder(path: &Path) -> bool {
+    listed(SECRET_FOLDERS, &path.to_string_lossy().to_lowercase())
+}
+
+/// Names are compared in lower case, since some disks do.
+pub fn may_be_secret(path: &Path) -> bool {
+    let path = path.to_string_lossy().to_lowercase();
+    let name = path.rsplit('/').next().unwrap_or_default();
+    (listed(SECRETS, name) || listed(STORES, &path))
+        && !listed(NOT_SECRETS, name)
+        && !listed("*/.ssh/config* */.ssh/*.sock", &path)
+}
+
+impl Workspace<'_> {
+    /// Whether a file whose name may mean a secret holds one. Some names are shared with harmless files.
+    pub fn looks_secret(&self, path: &Path, is_here: bool) -> bool {
+        let name = name(path).to_lowercase();
+        let is_shared = listed("*.pem *.key .npmrc", &name);
+        match (is_shared && is_here).then(|| self.text(path)).flatten() {
+            Some(text) if name == ".npmrc" => {
+                text.lines().any(|line| line.contains("_auth") && !line.contains("${"))
+            }
+            Some(text) => text.contains("PRIVATE KEY") || !text.contains("-----BEGIN"),
+            None if name == ".npmrc" => path.parent() == Some(self.real_home()),
+            None if is_shared => {
+                name.contains("priv") || name.contains("-key") || !listed(PUBLIC_PEMS, &name)
+            }
+            // A virtualenv is often called `.env`.
+            None => !is_here || name != ".env" || self.presence(path) != Presence::Folder,
+        }
+    }
+}

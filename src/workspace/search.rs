@@ -1,0 +1,154 @@
+//! Which files on the disk a glob or a search selects.
+
+use std::fs::FileType;
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use glob::{MatchOptions, Pattern};
+
+use super::{Workspace, names};
+use crate::target::{Filter, Pick, Place, Search, Target};
+use crate::value::HOLE;
+
+/// A search that meets more entries than this has no answer.
+const MAX_ENTRIES: usize = 400_000;
+
+struct Entry {
+    path: PathBuf,
+    /// The path as the search would print it.
+    printed: String,
+    kind: FileType,
+    depth: usize,
+}
+
+impl Workspace<'_> {
+    /// Every file that a target may mean, if that can be known. A hole counts as `*`.
+    pub fn expand(&self, target: &Target) -> Option<Vec<PathBuf>> {
+        match &target.pick {
+            _ if target.place != Place::Here || !target.path.has_root() => None,
+            Pick::Itself => Some(vec![target.path.clone()]),
+            _ if !self.has_facts => None,
+            Pick::Glob(pattern) => self.glob(&target.path, pattern),
+            Pick::Found(search) => self.search(&target.path, search),
+        }
+    }
+
+    fn glob(&self, folder: &Path, pattern: &str) -> Option<Vec<PathBuf>> {
+        let mut paths = vec![folder.to_path_buf()];
+        for part in pattern.split('/') {
+            let mut found = Vec::new();
+            let options =
+                MatchOptions { require_literal_leading_dot: !part.starts_with(HOLE), ..MatchOptions::new() };
+            let glob = pattern_of(&part.replace(HOLE, "*"));
+            for path in paths {
+                if part == "**" {
+                    found.extend(self.search(
+                        &path,
+                        &Search { depths: 0..=usize::MAX, ..Search::new(".", Filter::Folder) },
+                    )?);
+                } else if part.contains(['*', '?', '[', HOLE]) {
+                    let names =
+                        path.read_dir().into_iter().flatten().flatten().map(|entry| entry.file_name());
+                    let matches = |name: &std::ffi::OsString| {
+                        glob.as_ref().is_none_or(|it| it.matches_with(&name.to_string_lossy(), options))
+                    };
+                    found.extend(names.filter(matches).map(|name| path.join(name)));
+                } else {
+                    found.extend(Some(path.join(part)).filter(|path| path.symlink_metadata().is_ok()));
+                }
+                if found.len() > MAX_ENTRIES || Instant::now() > self.deadline {
+                    return None;
+                }
+            }
+            paths = found;
+        }
+        paths.sort();
+        Some(paths)
+    }
+
+    /// Caches are not entered: nothing in them matters, and they can be huge.
+    pub fn search(&self, folder: &Path, search: &Search) -> Option<Vec<PathBuf>> {
+        let Ok(metadata) = folder.metadata() else { return Some(Vec::new()) };
+        let mut open = vec![Entry {
+            path: folder.into(),
+            printed: search.start.clone(),
+            kind: metadata.file_type(),
+            depth: 0,
+        }];
+        let (mut found, mut met) = (Vec::new(), 0);
+        while let Some(entry) = open.pop() {
+            met += 1;
+            if met > MAX_ENTRIES || (met % 256 == 0 && Instant::now() > self.deadline) {
+                return None;
+            }
+            let is_tested = search.depths.contains(&entry.depth);
+            if entry.kind.is_dir()
+                && entry.depth < *search.depths.end()
+                && !(is_tested && holds(&search.pruned, &entry) == Some(true))
+                && (entry.depth == 0
+                    || !entry.path.file_name().is_some_and(|name| names::in_cache(name.as_ref())))
+            {
+                open.extend(entry.path.read_dir().into_iter().flatten().flatten().filter_map(|child| {
+                    let printed = format!(
+                        "{}/{}",
+                        entry.printed.trim_end_matches('/'),
+                        child.file_name().to_string_lossy()
+                    );
+                    Some(Entry {
+                        path: child.path(),
+                        printed,
+                        kind: child.file_type().ok()?,
+                        depth: entry.depth + 1,
+                    })
+                }));
+            }
+            if is_tested && holds(&search.filter, &entry) != Some(false) {
+                found.push(entry.path);
+            }
+        }
+        found.sort();
+        Some(found)
+    }
+}
+
+/// To a shell, `**` inside a name is `*`, and `[^a]` is `[!a]`. What cannot be read may match anything.
+fn pattern_of(text: &str) -> Option<Pattern> {
+    let mut text = text.replace("[^", "[!");
+    while text.contains("**") {
+        text = text.replace("**", "*");
+    }
+    // Matching backtracks at each star.
+    Pattern::new(&text).ok().filter(|_| !text.contains("[:") && text.matches('*').count() <= 6)
+}
+
+/// Nothing means that it cannot be told.
+fn holds(filter: &Filter, entry: &Entry) -> Option<bool> {
+    let name = entry.printed.trim_end_matches('/').rsplit('/').next().unwrap_or_default();
+    let matches = |pattern: &str, text: &str| match pattern.contains(['?', '[']) {
+        true => Some(pattern_of(pattern)?.matches(text)),
+        false => Some(crate::pattern::wildcard(pattern, text)),
+    };
+    let decided_by = |filters: &[Filter], decisive: bool| {
+        filters
+            .iter()
+            .map(|filter| holds(filter, entry))
+            .try_fold(Some(!decisive), |sum, next| match next {
+                Some(next) if next == decisive => None,
+                next => Some(sum.and(next)),
+            })
+            .unwrap_or(Some(decisive))
+    };
+    match filter {
+        Filter::All(filters) => decided_by(filters, false),
+        Filter::Any(filters) => decided_by(filters, true),
+        Filter::Not(filter) => holds(filter, entry).map(|holds| !holds),
+        Filter::Name(pattern) => matches(pattern, name),
+        Filter::NameInAnyCase(pattern) => matches(&pattern.to_lowercase(), &name.to_lowercase()),
+        Filter::Path(pattern) => matches(pattern, &entry.printed),
+        Filter::Folder => Some(entry.kind.is_dir()),
+        Filter::Link => Some(entry.kind.is_symlink()),
+        Filter::Empty if entry.kind.is_dir() => Some(entry.path.read_dir().ok()?.next().is_none()),
+        Filter::Empty => Some(entry.path.symlink_metadata().ok()?.len() == 0),
+        Filter::Maybe => None,
+    }
+}
