@@ -1,0 +1,49 @@
+//! Each rule's examples are its tests, and the reference in `docs/rules.md` is made from them.
+
+use std::fmt::Write;
+
+use serde_json::Value;
+
+use crate::sandbox::Sandbox;
+
+fn examples<'a>(rule: &'a Value, key: &str) -> impl Iterator<Item = &'a str> + use<'a> {
+    rule[key].as_array().unwrap().iter().map(|example| example.as_str().unwrap())
+}
+
+#[test]
+fn every_example_gets_its_verdict() {
+    let sandbox = Sandbox::with_work();
+    let mut table = String::new();
+    for rule in sandbox.run(&["rules", "--json"]).json().as_array().unwrap() {
+        let [id, level, agent] = ["id", "level", "agent"].map(|key| rule[key].as_str().unwrap_or_default());
+        for (heading, key) in [(format!("{level} {id}"), "stops"), ("pass".into(), "passes")] {
+            writeln!(table, "[{heading}] {agent}\n{}", examples(rule, key).collect::<Vec<_>>().join("\n")).unwrap();
+        }
+    }
+    assert!(table.lines().count() > 200);
+    sandbox.expect(&table);
+}
+
+/// `UPDATE_DOCS=1 cargo test` rewrites it.
+#[test]
+fn the_reference_is_current() {
+    const MARK: &str = "<!-- From here on, `UPDATE_DOCS=1 cargo test` writes this page from the rules. -->\n";
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/rules.md");
+    let page = std::fs::read_to_string(path).unwrap();
+    let (mut fresh, mut group) = (format!("{}{MARK}", page.split_once(MARK).unwrap().0), "");
+    let rules = Sandbox::new().run(&["rules", "--json"]).json();
+    for rule in rules.as_array().unwrap() {
+        let [id, level, covers] = ["id", "level", "covers"].map(|key| rule[key].as_str().unwrap());
+        if !id.starts_with(&format!("{group}.")) {
+            group = id.split('.').next().unwrap();
+            write!(fresh, "\n### {group}\n\n| Rule | Level | Covers | Stopped | Passes |\n|---|---|---|---|---|\n").unwrap();
+        }
+        let cell = |key| examples(rule, key).take(2).map(|it| format!("`{}`", it.replace('|', "\\|"))).collect::<Vec<_>>().join("<br>");
+        writeln!(fresh, "| `{id}` | {level} | {covers} | {} | {} |", cell("stops"), cell("passes")).unwrap();
+    }
+    if std::env::var_os("UPDATE_DOCS").is_some() {
+        std::fs::write(path, &fresh).unwrap();
+    } else {
+        assert!(page == fresh, "docs/rules.md is out of date; run `UPDATE_DOCS=1 cargo test`");
+    }
+}

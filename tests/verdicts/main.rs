@@ -1,0 +1,9 @@
+//! What the guard says to calls, in a home and a git project where some work exists nowhere else.
+
+#[allow(dead_code)]
+#[path = "../cli/sandbox.rs"]
+mod sandbox;
+
+mod catalogue;
+mod tables;
+mod workspace;

@@ -1,0 +1,42 @@
+//! Calls and the verdicts that they must get. None of them is ever run.
+
+use serde_json::Value;
+
+use crate::sandbox::{Sandbox, payload};
+
+macro_rules! tables {
+    ($($name:ident)*) => {$(
+        #[test]
+        fn $name() {
+            Sandbox::with_work().expect(include_str!(concat!("tables/", stringify!($name), ".txt")));
+        }
+    )*};
+}
+
+tables!(files git data operations secrets workarounds read_only everyday);
+
+/// The ids of the cases that are stopped and should pass, or pass and should be stopped.
+fn misjudged(sandbox: &Sandbox, cases: &str) -> Vec<String> {
+    let cases = cases.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
+    let is_wrong = |case: &Value| {
+        let call = payload(case["agent"].as_str(), case["tool"].as_str().unwrap(), case["input"].clone());
+        let outcome = sandbox.hook(&["--session", "attended"], &call);
+        let stops = outcome.decision() != "pass" && outcome.stdout.contains(case["reason"].as_str().unwrap_or_default());
+        stops != (case["expect"] == "stop")
+    };
+    cases.filter(is_wrong).map(|case| case["id"].to_string()).collect()
+}
+
+/// Model-labelled calls, rewritten from public reports of incidents and false alarms.
+#[test]
+fn reports() {
+    assert_eq!(misjudged(&Sandbox::with_work(), include_str!("reports.jsonl")), [""; 0]);
+}
+
+/// Probes of where bash runs a command, labelled by running bash.
+#[test]
+fn shell_syntax() {
+    let sandbox = Sandbox::new();
+    sandbox.policy("[[rule]]\nid = 'marker'\ncommand = 'zzmark *'\nlevel = 'deny'\nreason = 'The marker would run.'");
+    assert_eq!(misjudged(&sandbox, include_str!("shell-syntax.jsonl")), [""; 0]);
+}
