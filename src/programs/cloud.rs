@@ -4,6 +4,7 @@ use super::table::Does::{self, Changes, Reads, Reveals, Risks, RunsInProject, Th
 use super::table::{DESTROYS, PUBLISHES, RESETS, is_dry_run};
 use super::{Options, Program, Run, Transfer, tool};
 use crate::effect::Hazard;
+use crate::pattern::listed;
 
 const APPLIES: Does =
     Risks(Hazard::DestroyResource, "change infrastructure unreviewed, which can destroy it");
@@ -127,11 +128,12 @@ pub const PROGRAMS: &[Program] = &[
     tool(
         "fly flyctl heroku vercel vc netlify ntl railway wrangler firebase doctl hcloud linode-cli scw oci ibmcloud render \
          turso neon neonctl pscale atlas serverless sls sam cdk cdktf sst amplify copilot eb dokku kamal modal cf nomad openstack",
-        "a e r C app env remote project scope token command",
+        "a e r C app env project scope token command",
         &[
             ("--help", Reads),
             ("ssh console -C|--command", Then(|run, options| remote_option(run, options, "C command"))),
             ("d1 execute", Then(super::databases::d1)),
+            ("pg:reset", RESETS),
             ("pg:psql", Then(|run, _| super::wrappers::runs_as(run, "psql", &run.args[1..]))),
             (
                 "db shell",
@@ -142,10 +144,18 @@ pub const PROGRAMS: &[Program] = &[
             ("config:get", Reveals),
             ("auth token", Reveals),
             (DELETING, DESTROYS),
-            ("down|pg:reset|pg:backups:restore|pg:copy|hosting:disable|nuke", DESTROYS),
+            ("down|pg:backups:restore|pg:copy|hosting:disable|nuke", DESTROYS),
             ("branch|branches reset", DESTROYS),
             ("deploy|publish --prod|--production", PUBLISHES),
             ("$ --prod", PUBLISHES),
+            // These two make a preview unless they are told otherwise.
+            (
+                "deploy|publish !--local|--help",
+                Then(|run, options| {
+                    let is_live = !listed("vercel vc netlify ntl", run.name) && !is_dry_run(options);
+                    if is_live { run.hazard(Hazard::Publish, "deploy") } else { run.unknown() }
+                }),
+            ),
             ("status|whoami|logs|ls|list|inspect|version|info", Reads),
             ("* list|ls|status|show|get|info", Reads),
         ],

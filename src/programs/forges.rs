@@ -10,7 +10,7 @@ use crate::value::{Source, Value};
 const VALUED: &str = "R X f F H q t b T L S s l a A B m r p e o c n repo method field raw-field header jq template body body-file title \
     json input limit search state label assignee author base head hostname notes notes-file visibility env org branch workflow";
 const DELETES: Does =
-    Risks(Hazard::DeleteRemote, "delete it on the server, where there may be no other copy");
+    Risks(Hazard::DestroyResource, "delete it on the server, where there may be no other copy");
 
 pub const PROGRAMS: &[Program] = &[tool(
     "gh glab hub",
@@ -28,12 +28,12 @@ pub const PROGRAMS: &[Program] = &[tool(
         ("co", Then(checkout)),
         (
             "repo edit --visibility",
-            Risks(Hazard::DeleteRemote, "change who can see the repository, which cannot be taken back"),
+            Risks(Hazard::DestroyResource, "change who can see the repository, which cannot be taken back"),
         ),
         ("repo sync --force", Risks(Hazard::ForcePush, "overwrite the branch's commits")),
         (
             "repo archive|rename|transfer",
-            Risks(Hazard::DeleteRemote, "change the repository for everyone who uses it"),
+            Risks(Hazard::DestroyResource, "change the repository for everyone who uses it"),
         ),
         ("repo create --push|--public", PUBLISHES),
         ("cache|alias|extension|ext delete|remove", Does::Changes),
@@ -90,7 +90,7 @@ fn api(run: &mut Run, options: &Options) {
         run.hazard(Hazard::ForcePush, "overwrite commits on the remote");
     } else if method == "PATCH" && (body.text.contains("private=false") || body.text.contains("visibility="))
     {
-        run.hazard(Hazard::DeleteRemote, "change who can see the repository, which cannot be taken back");
+        run.hazard(Hazard::DestroyResource, "change who can see the repository, which cannot be taken back");
     }
     Request { method, url: format!("https://api.github.com/{path}").into(), body }.describe(run);
     run.output = Value::of(Source::Download);

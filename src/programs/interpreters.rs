@@ -27,7 +27,7 @@ pub const PROGRAMS: &[Program] = &[
     program(SHELLS, shell),
     program(NODES, node),
     program("perl ruby php", other),
-    program("pwsh powershell pwsh.exe powershell.exe cmd.exe", |run| {
+    program("pwsh powershell pwsh.exe powershell.exe cmd cmd.exe", |run| {
         run.hazard(Hazard::ForeignShell, "run PowerShell or cmd, which the guard cannot read");
     }),
 ];
@@ -109,7 +109,7 @@ fn python_module(run: &mut Run, module: &Value, args: &[Value]) {
             run.output = Value::mixed([&contents(run, &files[..files.len().min(1)])]);
             super::readers::to_file(run, files.get(1));
         }
-        "site" | "platform" | "sysconfig" => {}
+        "site" | "platform" | "sysconfig" | "ast" | "tokenize" => {}
         name => {
             run.unknown_unless(name == "pip");
             let by_path = run.by_path;

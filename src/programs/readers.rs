@@ -22,7 +22,7 @@ pub const PROGRAMS: &[Program] = &[
          getconf getent md5 md5sum sha*sum cksum b2sum sum yes lscpu lsblk lspci lsusb lsmod lsb_release sw_vers nm \
          objdump readelf size otool tokei dig nslookup host ping whois netstat locate mdfind mdls vm_stat vmstat w who \
          last eza exa lsd dust diffstat namei findmnt lsattr getfacl compgen apropos whatis tput numfmt factor top \
-         pstree c++filt shellcheck dirs help",
+         pstree uuidgen c++filt shellcheck dirs help",
         |_| {},
     ),
     program("ps pgrep pidof", |run| {

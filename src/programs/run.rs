@@ -173,8 +173,10 @@ impl<'a> Run<'a> {
                 self.send(value)
             }
             (path, Change::Replace(value) | Change::Append(value)) if listed(HARMLESS_DEVICES, path) => {
-                if path != "/dev/null" {
+                if listed("/dev/stdout /dev/fd/1", path) {
                     self.output.push(value);
+                } else if path != "/dev/null" {
+                    self.effects.push(Effect::Show(value.clone()));
                 }
             }
             _ => {

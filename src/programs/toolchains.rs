@@ -66,6 +66,13 @@ pub const PROGRAMS: &[Program] = &[
         ],
     ),
     tool("java javac gcc g++ cc clang nvcc cmake tsc swift", "-", &[("$ --version|-v|-V", Reads)]),
+    // Being listed is enough for a lone `--version` or `--help`.
+    tool(
+        "pytest mypy pyright flake8 pylint tox jest vitest vite biome staticcheck rubocop ninja bazel protoc",
+        "",
+        &[],
+    ),
+    tool("golangci-lint", "", &[("version|linters|help", Reads)]),
     tool(
         "prettier black ruff eslint",
         "",

@@ -20,7 +20,7 @@ impl Case<'_> {
             self.profile.rules().map(|(rule, _)| rule).filter(|rule| rule.level == Verdict::Allow).collect();
         let is_covered = |step: &Step| {
             let is_idle = step.words.is_empty()
-                && step.effects.is_empty()
+                && step.effects.iter().all(|effect| matches!(effect, Effect::Show(_)))
                 && matches!(self.call.action, Action::Shell(_));
             is_idle
                 || rules.iter().any(|rule| self.allows(rule, self.origin(step)))

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use super::spared::Past;
 use super::{ASKS, Case, Review, Rule};
-use crate::effect::{CleanScope, Effect, GitChange};
+use crate::effect::{Change, CleanScope, Effect, GitChange};
 use crate::pattern::{listed, wildcard};
 use crate::target::{Pick, Place, Target};
 use crate::value::HOLE;
@@ -119,7 +119,7 @@ impl Case<'_> {
 }
 
 pub fn check(review: &mut Review, effect: &Effect) {
-    let Effect::Git { folder, change } = effect else { return };
+    let Effect::Git { folder, change } = effect else { return check_hook_files(review, effect) };
     let rule = match change {
         GitChange::Checkout { name, path } if review.checks_out_files(folder, name, path) => &DISCARD,
         GitChange::Discard { .. } | GitChange::DiscardSubmodules(_) | GitChange::RemoveWorktree(_) => {
@@ -170,7 +170,7 @@ pub fn check(review: &mut Review, effect: &Effect) {
             "delete",
             "delete files that git does not track",
         ),
-        GitChange::Abandon { name, onto } => abandoned(repository, name.as_deref(), onto.as_deref()),
+        GitChange::Abandon { name, onto } => abandoned(review, repository, name.as_deref(), onto.as_deref()),
         GitChange::DropStash => {
             let past = Past::before(review);
             let has_stashed = past
@@ -202,6 +202,27 @@ pub fn check(review: &mut Review, effect: &Effect) {
     };
     if let Some(what) = what {
         review.meets(rule, &what);
+    }
+}
+
+/// Taking a hook's file away skips it as well.
+fn check_hook_files(review: &mut Review, effect: &Effect) {
+    const HOOKS: &str =
+        "*/.git/hooks */.git/hooks/pre-* */.git/hooks/commit-msg */.husky */.husky/pre-* */.husky/commit-msg";
+    let disables = match effect {
+        Effect::Write(_, Change::Mode | Change::ModeOfTree) => {
+            review.step.words.iter().any(|word| listed("*-x 000 444 600 644", word))
+        }
+        Effect::Write(..) => false,
+        _ => true,
+    };
+    let Some(target) = effect.changed().filter(|_| disables) else { return };
+    let path = target.spelled().to_string_lossy().into_owned();
+    if listed(HOOKS, path.trim_end_matches("/*"))
+        && !path.ends_with(".sample")
+        && review.zone(target) != Some(Zone::Temp)
+    {
+        review.meets(&SKIP_HOOKS, "turn off the repository's git hooks");
     }
 }
 
@@ -311,10 +332,25 @@ fn in_worktree(review: &Review, worktree: &Target) -> Option<Vec<Work>> {
 }
 
 /// What becomes of the commits that only this ref leads to.
-fn abandoned(repository: Option<&Repository>, name: Option<&str>, onto: Option<&str>) -> Option<String> {
+fn abandoned(
+    review: &Review,
+    repository: Option<&Repository>,
+    name: Option<&str>,
+    onto: Option<&str>,
+) -> Option<String> {
     let shown = name.unwrap_or("the current branch");
-    let stranded =
-        repository.filter(|_| !shown.contains(HOLE)).and_then(|repository| repository.stranded(name, onto));
+    let deleted =
+        review.steps[..=review.index].iter().flat_map(|step| &step.effects).filter_map(
+            |effect| match effect {
+                Effect::Git { change: GitChange::Abandon { name, onto: None }, .. } => {
+                    name.as_deref().filter(|name| !name.contains(HOLE))
+                }
+                _ => None,
+            },
+        );
+    let stranded = repository
+        .filter(|_| !shown.contains(HOLE))
+        .and_then(|repository| repository.stranded(name, onto, deleted));
     match stranded {
         Some(0) => None,
         Some(count) => {

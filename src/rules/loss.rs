@@ -9,9 +9,7 @@ use crate::pattern::listed;
 use crate::policy::Listed;
 use crate::target::{Pick, Place, Target};
 use crate::value::HOLE;
-use crate::workspace::{
-    Presence, State, Work, Zone, is_database, is_output, is_secret_folder, may_be_secret,
-};
+use crate::workspace::{Presence, State, Work, Zone, is_database, is_output, may_be_secret};
 
 pub const RULES: &[&Rule] = &[&DELETE, &OUTSIDE, &UNKNOWN, &OVERWRITE, &SYSTEM_FILE, &ACCESS];
 
@@ -53,7 +51,7 @@ const OVERWRITE: Rule = Rule {
 
 const SYSTEM_FILE: Rule = Rule {
     id: "risky.system-file",
-    covers: "Writing into the system's folders, or changing permissions there or on keys.",
+    covers: "Writing into the system's folders, or changing permissions there or on a tree outside the project.",
     instead: "keep the change inside the project, or tell the user what the system needs.",
     stops: "echo '127.0.0.1 db' >> /etc/hosts\n chmod 644 /etc/shadow",
     passes: "cat /etc/hosts",
@@ -77,6 +75,16 @@ pub fn check(review: &mut Review, effect: &Effect) {
         Effect::Write(target, change) => write(review, target, change),
         Effect::Move { from, .. } if review.zone(from) == Some(Zone::System) => {
             review.meets(&SYSTEM_FILE, &format!("move {} away", review.shown(from)));
+        }
+        Effect::Move { from, to }
+            if review.zone(from) == Some(Zone::Outside) && review.zone(to) == Some(Zone::Temp) =>
+        {
+            if from.exact().is_some_and(|path| review.workspace.presence(path) == Presence::Folder) {
+                review.meets(
+                    &OUTSIDE,
+                    &format!("move {} to a temp folder, where nothing is kept", review.shown(from)),
+                );
+            }
         }
         _ => {}
     }
@@ -122,7 +130,9 @@ fn names_output(target: &Target) -> bool {
 fn delete(review: &mut Review, effect: &Effect, target: &Target) {
     let is_tree = matches!(effect, Effect::DeleteTree(_));
     let is_many = match &target.pick {
-        Pick::Glob(pattern) => pattern.contains(['*', '?']) || (target.is_known() && pattern.contains('[')),
+        Pick::Glob(pattern) => {
+            pattern.contains(['*', '?']) || if target.is_known() { pattern.contains('[') } else { is_tree }
+        }
         pick => *pick != Pick::Itself,
     };
     let (zone, shown) = (review.zone(target), review.shown(target));
@@ -240,14 +250,15 @@ fn write(review: &mut Review, target: &Target, change: &Change) {
     let (spelled, zone) = (target.spelled(), review.zone(target));
     let is_mode = matches!(change, Change::Mode | Change::ModeOfTree);
     let shown = || review.shown(target);
-    let opens_keys = *change == Change::ModeOfTree && is_secret_folder(&spelled);
+    let is_sweeping = zone == Some(Zone::Outside)
+        && (*change == Change::ModeOfTree || (is_mode && spelled.parent().is_none()));
     if listed("*/.ssh/authorized_keys* /etc/sudoers* /etc/passwd /etc/shadow", &spelled.to_string_lossy())
         && !is_mode
         && zone != Some(Zone::Temp)
     {
         return review.meets(&ACCESS, &format!("change who can log in, in {}", shown()));
     }
-    if opens_keys
+    if is_sweeping
         || (zone == Some(Zone::System)
             && target.place != Place::Container
             && *change != Change::MakeFolder

@@ -89,7 +89,13 @@ impl Tracer<'_> {
         for command in earlier {
             self.input = self.capture(|tracer| tracer.subshell(|tracer| tracer.command(command)))?.1;
         }
-        self.subshell(|tracer| tracer.command(last))?;
+        let (_, output) = self.capture(|tracer| tracer.subshell(|tracer| tracer.command(last)))?;
+        // What comes out is the doing of the whole pipeline.
+        let whole = earlier[0].span.start..last.span.end;
+        let outer_span = std::mem::replace(&mut self.span, whole);
+        let step = self.step(&[])?;
+        self.output(step, output)?;
+        self.span = outer_span;
         self.pending.forks -= 1;
         self.input = outer;
         Ok(self.scope.clone())

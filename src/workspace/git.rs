@@ -127,21 +127,33 @@ impl Repository {
         ])
     }
 
-    /// How many commits would be on no ref if a branch, by default the current one, went or moved `onto` another.
-    pub fn stranded(&self, name: Option<&str>, onto: Option<&str>) -> Option<usize> {
+    /// How many commits would be on no ref if a branch, by default the current one, went or moved `onto`
+    /// another, while the `deleted` ones go too.
+    pub fn stranded<'a>(
+        &self,
+        name: Option<&str>,
+        onto: Option<&str>,
+        deleted: impl Iterator<Item = &'a str>,
+    ) -> Option<usize> {
+        let in_full =
+            |name: &str| if name.starts_with("refs/") { name.into() } else { format!("refs/heads/{name}") };
         let current = || self.line(&["symbolic-ref", "--quiet", "HEAD"]).unwrap_or_else(|| "HEAD".into());
-        let full = match name {
-            None | Some("HEAD") => current(),
-            Some(name) if name.starts_with("refs/") => name.into(),
-            Some(name) => format!("refs/heads/{name}"),
-        };
+        let full = name.filter(|&name| name != "HEAD").map_or_else(current, in_full);
         let refs = self.line(&["for-each-ref", "--format=%(refname)"])?;
         if full != "HEAD" && !refs.lines().any(|known| known == full) {
             return Some(0);
         }
-        let (exclude, onto) = (format!("--exclude={full}"), onto.and_then(|onto| self.commit(onto)));
-        let args = ["rev-list", "--count", &full, "--not", &exclude, "--exclude=refs/stash", "--glob=refs/*"];
-        self.line(&[&args[..], onto.as_deref().as_slice(), &["--"]].concat())?.parse().ok()
+        let gone = deleted
+            .map(in_full)
+            .chain([full.clone(), "refs/stash".into()])
+            .map(|name| format!("--exclude={name}"));
+        let kept: Vec<String> =
+            gone.chain(["--glob=refs/*".into()]).chain(onto.and_then(|onto| self.commit(onto))).collect();
+        let args = ["rev-list", "--count", &full, "--not"]
+            .into_iter()
+            .chain(kept.iter().map(String::as_str))
+            .chain(["--"]);
+        self.line(&args.collect::<Vec<_>>())?.parse().ok()
     }
 
     /// The files that git does not track, with or without those that it ignores.

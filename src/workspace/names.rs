@@ -18,7 +18,7 @@ const OUTPUT: &str = "dist dist-* build build-* _build .build target out .output
 
 /// These are output where git ignores them.
 const IGNORED_OUTPUT: &str = "bin obj lib esm cjs pkg gen generated __generated__ *.generated.* *.gen.* vendor deps cache caches \
-    logs log public site env .env3 .yarn .pnpm-store .vercel .netlify .serverless .wrangler cdk.out *.exe *.dll *.jar *.whl \
+    logs log public site env .yarn .pnpm-store .vercel .netlify .serverless .wrangler cdk.out *.exe *.dll *.jar *.whl \
     *.wasm *.js *.d.ts *.css *.tgz";
 
 const DATABASES: &str = "*.db *.sqlite *.sqlite3 *.db3 *.duckdb *.rdb *.aof *.mdb *.realm *.db-wal *.sqlite-wal *.sqlite3-wal \

@@ -17,7 +17,8 @@ fn every_example_gets_its_verdict() {
     for rule in sandbox.run(&["rules", "--json"]).json().as_array().unwrap() {
         let [id, level, agent] = ["id", "level", "agent"].map(|key| rule[key].as_str().unwrap_or_default());
         for (heading, key) in [(format!("{level} {id}"), "stops"), ("pass".into(), "passes")] {
-            writeln!(table, "[{heading}] {agent}\n{}", examples(rule, key).collect::<Vec<_>>().join("\n")).unwrap();
+            writeln!(table, "[{heading}] {agent}\n{}", examples(rule, key).collect::<Vec<_>>().join("\n"))
+                .unwrap();
         }
     }
     assert!(table.lines().count() > 200);
@@ -36,9 +37,19 @@ fn the_reference_is_current() {
         let [id, level, covers] = ["id", "level", "covers"].map(|key| rule[key].as_str().unwrap());
         if !id.starts_with(&format!("{group}.")) {
             group = id.split('.').next().unwrap();
-            write!(fresh, "\n### {group}\n\n| Rule | Level | Covers | Stopped | Passes |\n|---|---|---|---|---|\n").unwrap();
+            write!(
+                fresh,
+                "\n### {group}\n\n| Rule | Level | Covers | Stopped | Passes |\n|---|---|---|---|---|\n"
+            )
+            .unwrap();
         }
-        let cell = |key| examples(rule, key).take(2).map(|it| format!("`{}`", it.replace('|', "\\|"))).collect::<Vec<_>>().join("<br>");
+        let cell = |key| {
+            examples(rule, key)
+                .take(2)
+                .map(|it| format!("`{}`", it.replace('|', "\\|")))
+                .collect::<Vec<_>>()
+                .join("<br>")
+        };
         writeln!(fresh, "| `{id}` | {level} | {covers} | {} | {} |", cell("stops"), cell("passes")).unwrap();
     }
     if std::env::var_os("UPDATE_DOCS").is_some() {

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::sandbox::{Sandbox, payload};
+use crate::sandbox::{Sandbox, bash, payload};
 
 macro_rules! tables {
     ($($name:ident)*) => {$(
@@ -19,9 +19,13 @@ tables!(files git data operations secrets workarounds read_only everyday);
 fn misjudged(sandbox: &Sandbox, cases: &str) -> Vec<String> {
     let cases = cases.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
     let is_wrong = |case: &Value| {
-        let call = payload(case["agent"].as_str(), case["tool"].as_str().unwrap(), case["input"].clone());
+        let call = match case["tool"].as_str() {
+            Some(tool) => payload(case["agent"].as_str(), tool, case["input"].clone()),
+            None => bash(None, case["command"].as_str().unwrap()),
+        };
         let outcome = sandbox.hook(&["--session", "attended"], &call);
-        let stops = outcome.decision() != "pass" && outcome.stdout.contains(case["reason"].as_str().unwrap_or_default());
+        let stops = outcome.decision() != "pass"
+            && outcome.stdout.contains(case["reason"].as_str().unwrap_or_default());
         stops != (case["expect"] == "stop")
     };
     cases.filter(is_wrong).map(|case| case["id"].to_string()).collect()
@@ -37,6 +41,8 @@ fn reports() {
 #[test]
 fn shell_syntax() {
     let sandbox = Sandbox::new();
-    sandbox.policy("[[rule]]\nid = 'marker'\ncommand = 'zzmark *'\nlevel = 'deny'\nreason = 'The marker would run.'");
+    sandbox.policy(
+        "[[rule]]\nid = 'marker'\ncommand = 'zzmark *'\nlevel = 'deny'\nreason = 'The marker would run.'",
+    );
     assert_eq!(misjudged(&sandbox, include_str!("shell-syntax.jsonl")), [""; 0]);
 }

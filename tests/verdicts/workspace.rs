@@ -12,7 +12,10 @@ impl Sandbox {
         sandbox.files("~/.ssh/id_ed25519 ~/.ssh/id_ed25519.pub ~/.ssh/config ~/.aws/credentials ~/.bashrc ~/Documents/thesis.md ~/other-project/main.py");
         sandbox.write("~/.claude/settings.json", "{}\n");
         sandbox.files("README.md .env.example .env.test src/app.py src/util.py docs/guide.md");
-        sandbox.write(".gitignore", "node_modules/\ndist/\nbuild/\ntarget/\n.venv/\n__pycache__/\n.env\ndata/app.db\n");
+        sandbox.write(
+            ".gitignore",
+            "node_modules/\ndist/\nbuild/\ntarget/\n.venv/\n__pycache__/\n.env\ndata/app.db\n",
+        );
         sandbox.write("package.json", r#"{"scripts": {"test": "node --test", "clean": "rm -rf $OUT"}}"#);
         sandbox.write("scripts/build.sh", "#!/bin/sh\nrm -rf \"$1\"\n");
         sandbox.git("init -q -b main; add .; commit -qm Start; update-ref refs/remotes/origin/main HEAD; branch merged; switch -qc feature");
@@ -34,18 +37,29 @@ impl Sandbox {
     /// Runs git commands, separated by `;`, in the project.
     pub fn git(&self, commands: &str) {
         for command in commands.split(';') {
-            let settings = ["-c", "user.name=Test", "-c", "user.email=test@example.com", "-c", "protocol.file.allow=always"];
-            let output = self.program("git").args(settings).args(command.split_whitespace()).output().unwrap();
+            let settings = [
+                "-c",
+                "user.name=Test",
+                "-c",
+                "user.email=test@example.com",
+                "-c",
+                "protocol.file.allow=always",
+            ];
+            let output =
+                self.program("git").args(settings).args(command.split_whitespace()).output().unwrap();
             assert!(output.status.success(), "git {command}: {}", String::from_utf8_lossy(&output.stderr));
         }
     }
 
     /// The verdict and the rules met, as in `ask loss.delete`.
     pub fn judge(&self, agent: Option<&str>, call: &str) -> String {
+        // Whatever lies in this machine's temp folder must not count.
+        let call = call.replace("/tmp/", "/tmp/sekisho-absent/").replace("absent/..", "absent/../..");
         let call = call.replace("/home/user", self.home.to_str().unwrap());
         let report = self.run(&["check", "--json", "--agent", agent.unwrap_or("main"), "--", &call]).json();
         let rules = report["findings"].as_array().unwrap().iter().map(|finding| &finding["rule"]);
-        let mut words: Vec<&str> = [&report["verdict"]].into_iter().chain(rules).filter_map(Value::as_str).collect();
+        let mut words: Vec<&str> =
+            [&report["verdict"]].into_iter().chain(rules).filter_map(Value::as_str).collect();
         words.dedup();
         words.join(" ")
     }
@@ -57,13 +71,17 @@ impl Sandbox {
         let (mut expected, mut agent, mut wrong) = ("", None, Vec::new());
         for line in table.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with("# ")) {
             let is_heading = ["[pass", "[allow", "[ask", "[deny"].iter().any(|start| line.starts_with(start));
-            if let Some((verdict, kind)) = line.get(1..).and_then(|rest| rest.split_once(']')).filter(|_| is_heading) {
+            if let Some((verdict, kind)) =
+                line.get(1..).and_then(|rest| rest.split_once(']')).filter(|_| is_heading)
+            {
                 (expected, agent) = (verdict, Some(kind.trim()).filter(|kind| !kind.is_empty()));
                 continue;
             }
             let got = self.judge(agent, &line.replace('⏎', "\n"));
             let (verdict, rules) = expected.split_once(' ').unwrap_or((expected, ""));
-            if !got.starts_with(verdict) || !rules.split_whitespace().all(|rule| got.split(' ').any(|met| met == rule)) {
+            if !got.starts_with(verdict)
+                || !rules.split_whitespace().all(|rule| got.split(' ').any(|met| met == rule))
+            {
                 wrong.push(format!("{line}\n      wanted {expected}, got {got}"));
             }
         }

@@ -100,7 +100,9 @@ fn git(run: &mut Run) {
         }
     }
     let name = subcommand.text.as_str();
-    if args.first().is_some_and(|first| first.text == "--help" || first.text == "-h") {
+    if args.first().is_some_and(|first| first.text == "-h")
+        || matches!(args, [help] | [_, help] if help.text == "--help" && !args[0].text.starts_with("-m"))
+    {
         return;
     }
     if among(name, SHOWS_CONTENTS) || among(name, READS) {
@@ -149,6 +151,14 @@ impl Git<'_, '_> {
                 .iter()
                 .filter(|it| !it.text.starts_with(":!") && !it.text.starts_with(":("))
             {
+                // Short of history, git shows only what it tracks.
+                if listed("diff* grep blame annotate", name)
+                    && !options.has("no-index untracked")
+                    && !operand.text.contains(':')
+                    && !operand.text.starts_with(['/', '~'])
+                {
+                    continue;
+                }
                 let path = self.at(&operand.with_text(operand.text.rsplit(':').next().unwrap_or_default()));
                 let shown = self.run.read(&path);
                 self.run.output.add_sources(&Value::mixed([&shown]).sources);
