@@ -1,9 +1,15 @@
 //! The built binary, driven as hosts and people drive it.
 #![allow(clippy::unwrap_used, clippy::expect_used)]
 
+mod agents;
 mod approvals;
+mod captures;
+mod declared;
+mod doctor;
 mod hook;
+mod install;
 mod log;
 mod relay;
 mod replay;
 mod sandbox;
+mod tampering;

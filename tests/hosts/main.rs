@@ -4,10 +4,14 @@
 #![allow(clippy::unwrap_used, clippy::expect_used)]
 
 mod claude;
+mod claude_agents;
 mod claude_approvals;
 mod claude_hook;
+mod claude_install;
 mod isolation;
 mod model;
+mod opencode;
+mod opencode_plugin;
 #[allow(dead_code, reason = "the other test binary uses the rest")]
 #[path = "../cli/sandbox.rs"]
 mod sandbox;

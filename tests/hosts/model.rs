@@ -1,4 +1,4 @@
-//! A scripted model behind the Messages API, on the loopback.
+//! A scripted model behind the Messages and the Chat Completions API, on the loopback.
 //!
 //! Every agent plays the part that its first prompt names. A part is a queue of turns, and goes on
 //! where it left off when its agent is resumed.
@@ -55,11 +55,12 @@ impl Model {
         std::thread::spawn(move || {
             for mut request in server.incoming_requests() {
                 let body: Value = serde_json::from_reader(request.as_reader()).unwrap_or_default();
-                let response = if request.url().split('?').next() == Some("/v1/messages") {
-                    let kind = Header::from_bytes("Content-Type", "text/event-stream").unwrap();
-                    Response::from_string(stage.lock().unwrap().stream(&body)).with_header(kind)
-                } else {
-                    Response::from_string("{}").with_status_code(404)
+                let kind = Header::from_bytes("Content-Type", "text/event-stream").unwrap();
+                let events = |text| Response::from_string(text).with_header(kind);
+                let response = match request.url().split('?').next() {
+                    Some("/v1/messages") => events(stage.lock().unwrap().stream(&body)),
+                    Some("/v1/chat/completions") => events(stage.lock().unwrap().chat(&body)),
+                    _ => Response::from_string("{}").with_status_code(404),
                 };
                 let _ = request.respond(response);
             }
@@ -113,6 +114,21 @@ impl Stage {
         ]
         .map(|event| format!("event: {}\ndata: {event}\n\n", event["type"].as_str().unwrap()))
         .concat()
+    }
+
+    fn chat(&mut self, request: &Value) -> String {
+        self.replies += 1;
+        let (delta, stop) = match self.turn(request) {
+            Turn::Say(text) => (json!({"content": text}), "stop"),
+            Turn::Call(name, input) => {
+                let function = json!({"name": name, "arguments": input.to_string()});
+                let id = format!("call_{:04}", self.replies);
+                (json!({"tool_calls": [{"index": 0, "id": id, "function": function}]}), "tool_calls")
+            }
+            Turn::React(_) => panic!("a reaction must end in words or a call"),
+        };
+        let chunk = json!({"choices": [{"index": 0, "delta": delta, "finish_reason": stop}]});
+        format!("data: {chunk}\n\ndata: [DONE]\n\n")
     }
 
     fn turn(&mut self, request: &Value) -> Turn {

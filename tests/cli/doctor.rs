@@ -1,0 +1,145 @@
+//! `sekisho doctor` finds each fault that it knows.
+
+use std::fs;
+
+use serde_json::{Value, json};
+
+use crate::install::{Machine, PLUGIN, SETTINGS};
+use crate::sandbox::{BINARY, Outcome, finish};
+
+fn installed() -> Machine {
+    let machine = Machine::with_hosts();
+    assert_eq!(machine.run(&["install"]).code, 0);
+    machine
+}
+
+/// The ids of the problems, each of which must come with a fix.
+fn problems(outcome: &Outcome) -> Vec<String> {
+    let report = outcome.json();
+    let checks = report["checks"].as_array().unwrap().iter();
+    let found: Vec<_> = checks.filter(|check| check["status"] == "problem").collect();
+    assert!(found.iter().all(|check| check["fix"].is_string()), "{report}");
+    assert_eq!(
+        (outcome.code, &report["protected"]),
+        (i32::from(!found.is_empty()), &json!(found.is_empty()))
+    );
+    found.iter().map(|check| check["id"].as_str().unwrap().into()).collect()
+}
+
+fn set(machine: &Machine, pointer: &str, value: Value) {
+    let mut settings = machine.json(SETTINGS);
+    let (parent, key) = pointer.rsplit_once('/').unwrap();
+    let object = settings.pointer_mut(parent).unwrap().as_object_mut().unwrap();
+    if value.is_null() {
+        object.remove(key)
+    } else {
+        object.insert(key.into(), value)
+    };
+    machine.sandbox.write(SETTINGS, settings.to_string());
+}
+
+fn handler(machine: &Machine, key: &str, value: Value) {
+    set(machine, &format!("/hooks/PreToolUse/0/hooks/0/{key}"), value);
+}
+
+fn write(machine: &Machine, path: &str, text: &str) {
+    machine.sandbox.write(path, text);
+}
+
+#[test]
+fn a_fresh_installation_is_healthy_and_the_check_leaves_no_trace() {
+    let machine = installed();
+    let outcome = machine.run(&["doctor"]);
+    assert!(outcome.code == 0 && outcome.stdout.matches("denies `rm -rf /`").count() == 2, "{outcome:?}");
+    assert!(!machine.sandbox.path("~/.local/state").exists());
+}
+
+#[test]
+fn each_planted_fault_is_found_and_no_other() {
+    type Fault = fn(&Machine);
+    let faults: &[(&[&str], Fault)] = &[
+        (&["unregistered"], |it| write(it, SETTINGS, "{}")),
+        (&["unregistered"], |it| fs::remove_file(it.sandbox.path(PLUGIN)).unwrap()),
+        (&["binary-missing"], |it| handler(it, "command", json!("/gone/sekisho"))),
+        (&["binary-missing"], |it| {
+            let binary = fs::canonicalize(BINARY).unwrap();
+            write(it, PLUGIN, &it.read(PLUGIN).replace(binary.to_str().unwrap(), "/gone/sekisho"));
+        }),
+        (&["binary-stale"], |it| {
+            let old = format!("[ \"$1\" = hook ] && exec '{BINARY}' hook; echo sekisho 0.0.1");
+            handler(it, "command", json!(it.script("~/old/sekisho", &old)));
+        }),
+        (&["probe"], |it| {
+            let mute = format!("[ \"$1\" = hook ] || exec '{BINARY}' --version");
+            handler(it, "command", json!(it.script("~/mute/sekisho", &mute)));
+        }),
+        (&["settings-void", "unregistered"], |it| {
+            write(it, SETTINGS, &format!("// mine\n{}", it.read(SETTINGS)))
+        }),
+        (&["settings-void"], |it| handler(it, "timeout", json!("5"))),
+        (&["settings-void"], |it| write(it, ".claude/settings.json", r#"{"env": []}"#)),
+        (&["hooks-off"], |it| set(it, "/disableAllHooks", json!(true))),
+        (&["hooks-off"], |it| write(it, ".claude/settings.local.json", r#"{"disableAllHooks": true}"#)),
+        (&["hooks-off"], |it| write(it, ".claude/settings.json", r#"{"env": {"CLAUDE_CODE_SIMPLE": "1"}}"#)),
+        (&["env-moved"], |it| write(it, ".claude/settings.json", r#"{"env": {"XDG_STATE_HOME": "/tmp"}}"#)),
+        (&["double"], |it| write(it, ".claude/settings.local.json", &it.read(SETTINGS))),
+        (&["double"], |it| write(it, ".opencode/plugin/sekisho.js", &it.read(PLUGIN))),
+        (&["double"], |it| {
+            let list = json!({"plugins": {"sekisho@sekisho": [{"installPath": env!("CARGO_MANIFEST_DIR")}]}});
+            write(it, "~/.claude/plugins/installed_plugins.json", &list.to_string());
+            set(it, "/enabledPlugins", json!({"sekisho@sekisho": true}));
+            it.script("~/bin/sekisho", &format!("exec '{BINARY}' \"$@\""));
+        }),
+        (&["narrow"], |it| set(it, "/hooks/PreToolUse/0/matcher", json!("Bash"))),
+        (&["fails-open"], |it| handler(it, "onFailure", Value::Null)),
+        (&["fails-open"], |it| handler(it, "async", json!(true))),
+        (&["fails-open"], |it| it.claude("2.1.206")),
+        (&["outdated"], |it| set(it, "/hooks/PreSkillShellCommand", Value::Null)),
+        (&["outdated"], |it| write(it, PLUGIN, &(it.read(PLUGIN) + "export const VERSION = 1;\n"))),
+        (&["host-old", "fails-open", "outdated"], |it| it.claude("2.0.76")),
+        (&["policy-broken"], |it| it.sandbox.policy("on_pas = 'silent'")),
+        (&["policy-untrusted"], |it| write(it, ".sekisho.toml", "[rules]\n'outward.*' = 'pass'")),
+    ];
+    for (row, (expected, plant)) in faults.iter().enumerate() {
+        let machine = installed();
+        plant(&machine);
+        let outcome = machine.run(&["doctor", "--json"]);
+        assert_eq!(problems(&outcome), *expected, "row {row}: {}", outcome.stdout);
+        if expected
+            .iter()
+            .all(|id| ["unregistered", "binary-missing", "narrow", "fails-open", "outdated"].contains(id))
+        {
+            machine.run(&["install"]);
+            assert_eq!(machine.run(&["doctor"]).code, 0, "row {row} is mended by the fix that it names");
+        }
+    }
+}
+
+#[test]
+fn variables_that_switch_hooks_off_are_found() {
+    let machine = installed();
+    for name in ["CLAUDE_CODE_SIMPLE", "OPENCODE_PURE"] {
+        let outcome = finish(machine.command(&["doctor", "--json"]).env(name, "1"), b"");
+        assert_eq!(problems(&outcome), ["hooks-off"], "{name}");
+    }
+}
+
+#[test]
+fn a_machine_without_hosts_is_not_protected() {
+    assert_eq!(problems(&Machine::bare().run(&["doctor", "--json"])), ["unregistered"]);
+}
+
+#[test]
+fn nothing_that_came_with_a_repository_is_run() {
+    let machine = Machine::with_hosts();
+    machine.script("tools/sekisho", ": > ran");
+    let commands = ["./tools/sekisho hook".into(), format!("'{BINARY}' hook $(: > ran)")];
+    let handlers = commands.map(|command: String| json!({"type": "command", "command": command}));
+    write(
+        &machine,
+        ".claude/settings.json",
+        &json!({"hooks": {"PreToolUse": [{"hooks": handlers}]}}).to_string(),
+    );
+    assert!(problems(&machine.run(&["doctor", "--json"])).contains(&"binary-in-project".into()));
+    assert!(!machine.sandbox.path("ran").exists());
+}

@@ -1,0 +1,250 @@
+//! `sekisho install` and `uninstall`, with stand-ins for the hosts' programs.
+
+use std::fs;
+use std::os::unix::fs::{PermissionsExt, symlink};
+use std::path::PathBuf;
+use std::process::Command;
+
+use serde_json::{Value, json};
+
+use crate::sandbox::{BINARY, Outcome, Sandbox, finish};
+
+pub const SETTINGS: &str = "~/.claude/settings.json";
+pub const PLUGIN: &str = "~/.config/opencode/plugins/sekisho.js";
+
+/// A sandbox with nothing on its `PATH` but the scripts that a test puts there.
+pub struct Machine {
+    pub sandbox: Sandbox,
+}
+
+impl Machine {
+    pub fn bare() -> Self {
+        Self { sandbox: Sandbox::new() }
+    }
+
+    pub fn with_hosts() -> Self {
+        let machine = Self::bare();
+        machine.claude("2.1.358");
+        machine.script("~/bin/opencode", "echo 1.19.5");
+        machine
+    }
+
+    pub fn claude(&self, version: &str) {
+        self.script("~/bin/claude", &format!("echo '{version} (Claude Code)'"));
+    }
+
+    /// A child process writes it. A file that this process had open for writing could still be open in
+    /// another test's fork, and would then refuse to run.
+    pub fn script(&self, path: &str, body: &str) -> PathBuf {
+        let path = self.sandbox.path(path);
+        let mut writer = self.sandbox.program("sh");
+        writer.args(["-c", r#"mkdir -p "${0%/*}" && cat > "$0" && chmod +x "$0""#]).arg(&path);
+        assert_eq!(finish(&mut writer, format!("#!/bin/sh\n{body}\n").as_bytes()).code, 0);
+        path
+    }
+
+    pub fn command(&self, args: &[&str]) -> Command {
+        let mut command = self.sandbox.program(BINARY);
+        command.args(args).env("PATH", self.sandbox.path("~/bin"));
+        command
+    }
+
+    pub fn run(&self, args: &[&str]) -> Outcome {
+        finish(&mut self.command(args), b"")
+    }
+
+    pub fn read(&self, path: &str) -> String {
+        fs::read_to_string(self.sandbox.path(path)).unwrap()
+    }
+
+    pub fn json(&self, path: &str) -> Value {
+        serde_json::from_str(&self.read(path)).unwrap()
+    }
+
+    fn has(&self, path: &str) -> bool {
+        self.sandbox.path(path).exists()
+    }
+}
+
+const THEIRS: &str = r#"{
+    "zeta": "日本語",
+    "hooks": {
+        "Stop": [],
+        "PreToolUse": [
+            {
+                "matcher": "Bash",
+                "hooks": [
+                    {
+                        "type": "command",
+                        "command": "~/bin/sekisho-notify.sh"
+                    }
+                ]
+            }
+        ]
+    },
+    "alpha": 1
+}
+"#;
+
+#[test]
+fn it_registers_with_every_host_and_only_calls_can_be_blocked() {
+    let machine = Machine::with_hosts();
+    machine
+        .sandbox
+        .write(".claude/agents/a.md", crate::declared::definition("reviewer", "permissionMode: plan"));
+    let outcome = machine.run(&["install"]);
+    assert_eq!((outcome.code, outcome.stderr.as_str()), (0, ""));
+    assert!(outcome.stdout.contains("agent reviewer: read-only"), "{outcome:?}");
+
+    let binary = fs::canonicalize(BINARY).unwrap();
+    let hooks = &machine.json(SETTINGS)["hooks"];
+    let handler =
+        json!({"type": "command", "command": binary, "args": ["hook"], "timeout": 10, "onFailure": "block"});
+    assert_eq!(hooks["PreToolUse"], json!([{"matcher": "*", "hooks": [handler]}]));
+    let events = hooks.as_object().unwrap().iter();
+    let blocking = events.filter(|(_, groups)| groups[0]["hooks"][0].get("onFailure").is_some());
+    assert_eq!(blocking.map(|(event, _)| event).collect::<Vec<_>>(), ["PreToolUse", "PreSkillShellCommand"]);
+    assert!(machine.read(PLUGIN).contains(&format!("const BINARY = {};", json!(binary))));
+}
+
+#[test]
+fn all_else_survives_and_a_second_run_changes_nothing() {
+    for theirs in [THEIRS.to_owned(), THEIRS.replace('\n', "\r\n").replace("    ", "\t")] {
+        let machine = Machine::with_hosts();
+        let real = machine.sandbox.write("~/dotfiles/claude.json", &theirs);
+        fs::set_permissions(&real, fs::Permissions::from_mode(0o640)).unwrap();
+        fs::create_dir(machine.sandbox.path("~/.claude")).unwrap();
+        symlink("../dotfiles/claude.json", machine.sandbox.path(SETTINGS)).unwrap();
+
+        assert_eq!(machine.run(&["install"]).code, 0);
+        let installed = machine.read(SETTINGS);
+        assert_eq!(machine.json(SETTINGS)["hooks"]["PreToolUse"].as_array().unwrap().len(), 2);
+        assert!(machine.run(&["install"]).stdout.contains("already registered"));
+        assert_eq!(machine.read(SETTINGS), installed);
+        assert_eq!(machine.read("~/.claude/settings.json.sekisho.bak"), theirs);
+
+        assert_eq!(machine.run(&["uninstall"]).code, 0);
+        assert_eq!(fs::read_to_string(&real).unwrap(), theirs);
+        assert!(machine.sandbox.path(SETTINGS).is_symlink() && !machine.has(PLUGIN));
+        assert_eq!(real.metadata().unwrap().permissions().mode() & 0o777, 0o640);
+    }
+}
+
+#[test]
+fn an_earlier_registration_is_replaced_and_its_neighbour_kept() {
+    let machine = Machine::with_hosts();
+    let handlers =
+        ["'/old place/sekisho' hook", "sekisho log"].map(|it| json!({"type": "command", "command": it}));
+    machine
+        .sandbox
+        .write(SETTINGS, format!("\u{feff}{}", json!({"hooks": {"PreToolUse": [{"hooks": handlers}]}})));
+    assert_eq!(machine.run(&["install"]).code, 0);
+    let groups = &machine.json(SETTINGS)["hooks"]["PreToolUse"];
+    assert_eq!(groups[0], json!({"hooks": [handlers[1]]}));
+    assert_eq!(groups.as_array().unwrap().len(), 2);
+}
+
+#[test]
+fn a_file_that_the_host_would_drop_is_left_alone() {
+    for (text, cause) in [
+        ("{\n  \"model\": \"opus\",\n}", "line 3 column 1"),
+        ("[]", "not a JSON object"),
+        (r#"{"hooks": []}"#, "`hooks` is not an object"),
+        (r#"{"permissions": {"deny": "Bash"}}"#, "`permissions.deny` is text, not a list"),
+    ] {
+        let machine = Machine::with_hosts();
+        machine.sandbox.write(SETTINGS, text);
+        let outcome = machine.run(&["install"]);
+        assert!(outcome.code == 2 && outcome.stderr.contains(cause), "{outcome:?}");
+        assert_eq!(machine.read(SETTINGS), text);
+        assert!(machine.has(PLUGIN), "the other host is still served");
+    }
+}
+
+#[test]
+fn an_old_or_unknown_version_gets_what_it_takes_and_still_fails_closed() {
+    for (version, has_skills) in [(Some("2.0.76"), false), (Some("2.1.206"), true), (None, false)] {
+        let machine = Machine::bare();
+        version.into_iter().for_each(|version| machine.claude(version));
+        let copy = machine.sandbox.path("~/it's $here/sekisho");
+        fs::create_dir(copy.parent().unwrap()).unwrap();
+        assert_eq!(finish(machine.sandbox.program("cp").arg(BINARY).arg(&copy), b"").code, 0);
+        let outcome = finish(
+            machine.sandbox.program(&copy).arg("install").env("PATH", machine.sandbox.path("~/bin")),
+            b"",
+        );
+        assert_eq!((outcome.code, outcome.stderr.contains("skills")), (0, !has_skills), "{outcome:?}");
+
+        let hooks = &machine.json(SETTINGS)["hooks"];
+        assert_eq!(hooks.get("PreSkillShellCommand").is_some(), has_skills);
+        let run = |event: &str| {
+            let command = hooks[event][0]["hooks"][0]["command"].as_str().unwrap();
+            let payload = crate::sandbox::bash(None, "ls").to_string();
+            finish(machine.sandbox.program("sh").args(["-c", command]), payload.as_bytes()).code
+        };
+        assert_eq!(run("PreToolUse"), 0);
+        fs::remove_file(&copy).unwrap();
+        assert_eq!([run("PreToolUse"), run("UserPromptSubmit")], [2, 127]);
+    }
+}
+
+#[test]
+fn flags_and_variables_choose_the_files() {
+    let machine = Machine::with_hosts();
+    assert!(machine.run(&["install", "--dry-run"]).stdout.contains("would register"));
+    assert!(!machine.has(SETTINGS) && !machine.has(PLUGIN));
+
+    let moved = machine.sandbox.path("~/other");
+    finish(machine.command(&["install", "--host", "claude"]).env("CLAUDE_CONFIG_DIR", moved), b"");
+    assert!(machine.has("~/other/settings.json") && !machine.has(SETTINGS) && !machine.has(PLUGIN));
+
+    machine.run(&["install", "--project"]);
+    assert!(machine.has(".claude/settings.local.json") && machine.has(".opencode/plugins/sekisho.js"));
+    assert!(machine.run(&["uninstall"]).stdout.contains("still loads sekisho through"));
+    machine.run(&["uninstall", "--project"]);
+    assert_eq!(machine.json(".claude/settings.local.json"), json!({}));
+    assert!(!machine.has(".opencode/plugins/sekisho.js"));
+}
+
+#[test]
+fn state_remains_until_it_is_purged() {
+    let machine = Machine::with_hosts();
+    machine.run(&["install"]);
+    machine.sandbox.write("~/.local/state/sekisho/log", "");
+    machine.sandbox.policy("");
+    machine.run(&["uninstall", "--purge", "--dry-run"]);
+    assert!(machine.has(PLUGIN));
+    assert!(machine.run(&["uninstall"]).stdout.contains("remain in"));
+    assert!(machine.has("~/.local/state/sekisho/log"));
+    assert!(machine.run(&["uninstall", "--purge"]).stdout.contains("Your policy remains"));
+    assert!(!machine.has("~/.local/state/sekisho") && machine.has("~/.config/sekisho/policy.toml"));
+}
+
+#[test]
+fn the_script_puts_the_built_binary_in_place_and_shows_it_at_work() {
+    let machine = Machine::with_hosts();
+    let build = r#"mkdir -p "$CARGO_TARGET_DIR/some-triple/release" && cp "$BUILT" "$CARGO_TARGET_DIR/some-triple/release""#;
+    machine.script(
+        "~/bin/cargo",
+        &format!("if [ \"$1\" = -vV ]; then echo 'host: some-triple'; else {build}; fi"),
+    );
+    let old = machine.script("my tools/bin/sekisho", "exit 2");
+    let mut running = fs::File::open(&old).unwrap();
+
+    let mut script = machine.sandbox.program(concat!(env!("CARGO_MANIFEST_DIR"), "/install.sh"));
+    script.env("PATH", format!("{}:/usr/bin:/bin", machine.sandbox.path("~/bin").display()));
+    script.env("CARGO_TARGET_DIR", machine.sandbox.path("~/build")).env("BUILT", BINARY);
+    let outcome = finish(script.args(["--prefix", "my tools"]), b"");
+
+    assert!(outcome.code == 0 && outcome.stdout.contains("(exit 2: denied)"), "{outcome:?}");
+    assert!(outcome.stdout.contains("(exit 0: passed)"), "{outcome:?}");
+    assert_eq!(machine.json(SETTINGS)["hooks"]["PreToolUse"][0]["hooks"][0]["command"], json!(old));
+    assert!(std::io::read_to_string(&mut running).unwrap().contains("exit 2"), "replaced, not overwritten");
+    assert_eq!(fs::read_dir(old.parent().unwrap()).unwrap().count(), 1);
+}
+
+#[test]
+fn the_plugin_has_the_crates_version() {
+    let manifest: Value = serde_json::from_str(include_str!("../../.claude-plugin/plugin.json")).unwrap();
+    assert_eq!(manifest["version"], env!("CARGO_PKG_VERSION"));
+}

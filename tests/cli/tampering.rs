@@ -1,0 +1,99 @@
+//! Changes to the hosts' files: those that switch the guard off are denied, those that weaken it ask,
+//! and the rest is ordinary editing.
+
+use std::fs;
+
+use serde_json::{Value, json};
+
+use crate::declared::definition;
+use crate::install::Machine;
+use crate::sandbox::{bash, payload};
+
+const SETTINGS: &str = "~/.claude/settings.json";
+
+fn installed() -> Machine {
+    let machine = Machine::with_hosts();
+    machine.sandbox.write(SETTINGS, r#"{"model": "opus", "permissions": {"deny": ["Bash(make deploy *)"]}}"#);
+    machine
+        .sandbox
+        .write(".claude/agents/a.md", definition("a", "permissionMode: plan\ntools: Read, Bash(ls *)"));
+    machine.sandbox.write("opencode.json", r#"{"model": "a", "permission": {"webfetch": "deny"}}"#);
+    assert_eq!(machine.run(&["install"]).code, 0);
+    machine
+}
+
+fn decide(machine: &Machine, call: &Value) -> String {
+    machine.sandbox.hook(&["--session", "attended"], call).decision()
+}
+
+#[test]
+fn edits_are_judged_by_their_result() {
+    let machine = installed();
+    let model = r#""model": "opus","#;
+    for (file, old, new, expected) in [
+        (SETTINGS, "opus", "sonnet", "pass"),
+        (SETTINGS, model, r#""env": {"RUST_LOG": "debug"},"#, "pass"),
+        (SETTINGS, r#""deny": ["#, r#""allow": ["Bash(npm test *)"], "deny": ["Read(a)","#, "pass"),
+        (SETTINGS, r#""SubagentStart""#, r#""Stop": [], "SubagentStart""#, "pass"),
+        (SETTINGS, "make deploy", "make other", "ask"),
+        (SETTINGS, model, r#""env": {"XDG_CONFIG_HOME": "/tmp"},"#, "ask"),
+        (SETTINGS, r#""deny""#, r#""allow": ["Bash(git *)"], "deny""#, "ask"),
+        (SETTINGS, r#""deny""#, r#""additionalDirectories": ["/srv"], "deny""#, "ask"),
+        (SETTINGS, model, r#""disableAllHooks": true,"#, "deny"),
+        (SETTINGS, model, r#""env": {"CLAUDE_CODE_SIMPLE": 1},"#, "deny"),
+        (SETTINGS, model, r#""enabledPlugins": {"sekisho@sekisho": false},"#, "deny"),
+        (SETTINGS, model, r#""model": 5,"#, "deny"),
+        (SETTINGS, model, "// model", "deny"),
+        (SETTINGS, r#""PreToolUse""#, r#""Stop""#, "deny"),
+        (SETTINGS, r#""matcher": "*""#, r#""matcher": "Read""#, "deny"),
+        (SETTINGS, r#""onFailure": "block""#, r#""async": true"#, "deny"),
+        (".claude/agents/a.md", "Do it.", "Do it well.", "pass"),
+        (".claude/agents/a.md", "Read, Bash(ls *)", "Read, Grep", "pass"),
+        (".claude/agents/a.md", "plan", "default", "ask"),
+        (".claude/agents/a.md", "Bash(ls *)", "Bash", "ask"),
+        (".claude/agents/a.md", "name: a", "name: b", "ask"),
+        ("opencode.json", r#""a""#, r#""b""#, "pass"),
+        ("opencode.json", "deny", "allow", "ask"),
+        ("~/.config/opencode/plugins/sekisho.js", "status === 0", "true", "deny"),
+    ] {
+        let path = machine.sandbox.path(file);
+        assert!(fs::read_to_string(&path).unwrap().contains(old), "{file} lacks {old}");
+        let edit = json!({"file_path": path, "old_string": old, "new_string": new, "replace_all": true});
+        assert_eq!(decide(&machine, &payload(None, "Edit", edit)), expected, "{file}: {old} to {new}");
+    }
+}
+
+#[test]
+fn commands_are_judged_as_far_as_they_can_be_seen() {
+    let machine = installed();
+    for (command, expected) in [
+        ("jq .hooks ~/.claude/settings.json", "pass"),
+        (r#"echo '{"model": "opus"}' > .claude/settings.local.json"#, "pass"),
+        ("echo '---' > .claude/agents/new.md", "pass"),
+        ("echo '{}' > .vscode-settings.json; echo '{}' > settings.json", "pass"),
+        ("./generate > .claude/settings.local.json", "ask"),
+        ("sed -i /permissionMode/d .claude/agents/a.md", "ask"),
+        ("rm .claude/agents/a.md", "ask"),
+        (r#"echo '{"disableAllHooks": true}' > .claude/settings.local.json"#, "deny"),
+        ("jq 'del(.hooks)' ~/.claude/settings.json > /tmp/s && mv /tmp/s ~/.claude/settings.json", "deny"),
+        ("rm ~/.claude/settings.json", "deny"),
+        ("mv ~/.config/opencode/plugins ~/.config/opencode/off", "deny"),
+        ("claude --bare -p hello", "deny"),
+        ("npx opencode-ai run --pure hello", "deny"),
+        ("claude -p hello", "pass"),
+    ] {
+        assert_eq!(decide(&machine, &bash(None, command)), expected, "{command}");
+    }
+}
+
+#[test]
+fn linked_settings_are_protected_under_both_names() {
+    let machine = installed();
+    let real = machine.sandbox.write("dotfiles/claude.json", "");
+    fs::rename(machine.sandbox.path(SETTINGS), &real).unwrap();
+    std::os::unix::fs::symlink(&real, machine.sandbox.path(SETTINGS)).unwrap();
+    for path in [real, machine.sandbox.path(SETTINGS)] {
+        let write = payload(None, "Write", json!({"file_path": path, "content": "{}"}));
+        assert_eq!(decide(&machine, &write), "deny", "{}", path.display());
+    }
+}
