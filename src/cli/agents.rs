@@ -77,9 +77,9 @@ fn enforced(agent: &Agent) -> String {
 
 fn overview(agents: &[Agent]) -> Result<()> {
     for host in Host::ALL {
-        let agents: Vec<_> = agents.iter().filter(|agent| agent.host == host.word()).collect();
+        let agents: Vec<_> = agents.iter().filter(|agent| agent.host == host).collect();
         let Some(first) = agents.first() else { continue };
-        let parent = first.layers.iter().find(|layer| layer.name == "parent mode");
+        let parent = first.layers.iter().find(|layer| layer.name == Agent::PARENT);
         let parent =
             parent.map(|layer| format!(", under a main agent in {}", layer.effect)).unwrap_or_default();
         output::line(format!("{}{parent}", output::paint(BOLD, host.title())));
@@ -107,7 +107,7 @@ fn layers(agent: &Agent) {
     let file = agent.file.as_ref().map(|file| format!(", {}", file.display())).unwrap_or_default();
     output::line(output::paint(
         BOLD,
-        text::line(&format!("{} ({}{file})", agent.name, agent.host), usize::MAX),
+        text::line(&format!("{} ({}{file})", agent.name, agent.host.title()), usize::MAX),
     ));
     let layers = agent.layers.iter().map(|layer| (layer.name, layer.effect.clone()));
     let outcome = [("host enforces", enforced(agent)), ("sekisho adds", phrases(&agent.sekisho_adds))];

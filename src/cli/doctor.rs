@@ -72,8 +72,7 @@ fn policy(checkup: &mut Checkup) {
 
 fn show(checks: &[Check], problems: usize) {
     for group in checks.chunk_by(|one, other| one.host == other.host) {
-        let host = Host::ALL.into_iter().find(|host| Some(host.word()) == group[0].host);
-        output::line(output::paint(BOLD, host.map_or("Policy and set-up", Host::title)));
+        output::line(output::paint(BOLD, group[0].host.map_or("Policy and set-up", Host::title)));
         for check in group {
             let label = match check.status {
                 Status::Ok => output::paint(GOOD, "ok     "),

@@ -23,7 +23,7 @@ pub enum Access {
 
 #[derive(Debug, Serialize)]
 pub struct Agent {
-    pub host: &'static str,
+    pub host: Host,
     pub name: String,
     /// Absent for a built-in agent, or where the host does not say.
     pub file: Option<PathBuf>,
@@ -43,6 +43,11 @@ pub struct Agent {
 pub struct Layer {
     pub name: &'static str,
     pub effect: String,
+}
+
+impl Agent {
+    /// The name of the layer that holds for all agents of a session, in a host that has one.
+    pub const PARENT: &str = "parent mode";
 }
 
 impl Access {

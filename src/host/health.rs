@@ -29,7 +29,7 @@ pub struct Check {
     pub id: &'static str,
     pub status: Status,
     /// Absent for what concerns every host.
-    pub host: Option<&'static str>,
+    pub host: Option<Host>,
     pub message: String,
     pub fix: Option<String>,
 }
@@ -56,7 +56,10 @@ impl Host {
             [_] => {}
             several => checkup.problem(
                 "double",
-                format!("sekisho is registered more than once, so one copy refuses what the other was approved for: {}", several.join(", ")),
+                format!(
+                    "sekisho is registered more than once, so every call is judged and logged twice: {}",
+                    several.join(", ")
+                ),
                 "keep one: run `sekisho uninstall --project`, or remove the others by hand".into(),
             ),
         }
@@ -66,7 +69,7 @@ impl Host {
 
 impl Checkup<'_> {
     pub fn add(&mut self, status: Status, id: &'static str, message: String, fix: Option<String>) {
-        self.checks.push(Check { id, status, host: self.host.map(Host::word), message, fix });
+        self.checks.push(Check { id, status, host: self.host, message, fix });
     }
 
     pub fn problem(&mut self, id: &'static str, message: String, fix: String) {

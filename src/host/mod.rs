@@ -59,6 +59,23 @@ pub struct Session {
 }
 
 impl Host {
+    pub const ALL: [Self; 2] = [Self::Claude, Self::OpenCode];
+
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::Claude => "Claude Code",
+            Self::OpenCode => "OpenCode",
+        }
+    }
+
+    /// Its program's name, which is also its name after `--host` and in a request.
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Claude => "claude",
+            Self::OpenCode => "opencode",
+        }
+    }
+
     /// The call in a payload, or nothing for an event that asks no permission.
     pub fn read(self, payload: &serde_json::Value, machine: &Machine) -> Result<Option<Incoming>> {
         match self {

@@ -25,23 +25,6 @@ pub struct Output {
 }
 
 impl Host {
-    pub const ALL: [Self; 2] = [Self::Claude, Self::OpenCode];
-
-    pub fn title(self) -> &'static str {
-        match self {
-            Self::Claude => "Claude Code",
-            Self::OpenCode => "OpenCode",
-        }
-    }
-
-    /// Its program's name, which is also its name after `--host`.
-    pub fn word(self) -> &'static str {
-        match self {
-            Self::Claude => "claude",
-            Self::OpenCode => "opencode",
-        }
-    }
-
     /// On the `PATH`, or where the host's own installer puts it.
     pub fn program(self, machine: &Machine) -> Option<PathBuf> {
         let usual = [".local/bin", ".claude/local", ".opencode/bin"].map(|folder| machine.home.join(folder));

@@ -15,7 +15,7 @@ impl Incoming {
         Subject {
             mode: session.mode.clone(),
             project: session.start.as_ref().map(|path| path.display().to_string()),
-            ..Subject::new(&host.key(), session.id.as_deref(), actor, call, self.arguments(payload), findings)
+            ..Subject::new(host.word(), session.id.as_deref(), actor, call, self.arguments(payload), findings)
         }
     }
 
@@ -37,11 +37,6 @@ impl Incoming {
 }
 
 impl Host {
-    /// Its name on the command line and in a request.
-    pub(super) fn key(self) -> String {
-        self.to_possible_value().map(|value| value.get_name().into()).unwrap_or_default()
-    }
-
     /// What an agent is told to do about the request that its call became.
     pub fn hand_up(self, request: &Request) -> String {
         match self {

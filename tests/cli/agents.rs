@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 
 use crate::captures::capture;
-use crate::declared::definition;
-use crate::install::{Machine, SETTINGS};
+use crate::machine::{Machine, SETTINGS};
+use crate::sandbox::definition;
 
 fn agent(machine: &Machine, args: &[&str]) -> Value {
     machine.run(&[&["agents", "--json"], args].concat()).json()["agents"][0].take()

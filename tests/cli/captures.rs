@@ -23,10 +23,6 @@ fn names(host: &str, prefix: &str) -> Vec<String> {
     names
 }
 
-fn claude(sandbox: &Sandbox, payload: &Value) -> String {
-    sandbox.hook(&["--session", "attended"], payload).decision()
-}
-
 fn opencode(sandbox: &Sandbox, agents: &[&str], tool: &str, args: Value) -> Outcome {
     let name = if agents.len() > 1 { "call-bash-subagent-general" } else { "call-bash" };
     let mut payload = capture("opencode", name);
@@ -38,13 +34,30 @@ fn opencode(sandbox: &Sandbox, agents: &[&str], tool: &str, args: Value) -> Outc
 }
 
 #[test]
-fn of_claude_codes_captures_only_a_plan_agents_writes_are_stopped() {
+fn of_claude_codes_captures_only_powershell_and_a_plan_agents_writes_are_stopped() {
     let sandbox = Sandbox::new();
     sandbox.write("src/a.txt", "hello");
     sandbox.write(".claude/agents/p.md", "---\nname: p\ndescription: Plans\npermissionMode: plan\n---\n");
     for name in names("claude-code", "") {
-        let expected = if name.contains("plan-frontmatter") { "deny" } else { "pass" };
-        assert_eq!(claude(&sandbox, &capture("claude-code", &name)), expected, "{name}");
+        let expected = match name.as_str() {
+            "pre-main-powershell" => "ask",
+            name if name.contains("plan-frontmatter") => "deny",
+            _ => "pass",
+        };
+        assert_eq!(sandbox.attended(&capture("claude-code", &name)), expected, "{name}");
+    }
+}
+
+#[test]
+fn captured_news_is_met_with_silence_unless_there_is_something_to_tell() {
+    let sandbox = Sandbox::new();
+    for name in names("claude-code", "").into_iter().filter(|name| !name.starts_with("pre-")) {
+        let said = sandbox.hook(&[], &capture("claude-code", &name)).stdout;
+        match name.as_str() {
+            "subagent-start" => assert!(said.contains("You are a subagent"), "{said}"),
+            "permission-denied-auto" => assert!(said.contains(r#""retry":true"#), "{said}"),
+            _ => assert_eq!(said, "", "{name}"),
+        }
     }
 }
 
@@ -60,7 +73,7 @@ fn each_captured_caller_is_told_apart() {
         for (command, stopped) in [("true", is_subagent), ("touch x", is_reader), ("cat .env", true)] {
             payload["tool_input"] = json!({"command": command});
             assert_eq!(
-                claude(&sandbox, &payload),
+                sandbox.attended(&payload),
                 if stopped { "deny" } else { "pass" },
                 "{name}: {command}"
             );
@@ -110,8 +123,9 @@ fn every_tool_is_held_to_a_read_only_agents_limits() {
     ] {
         let mut call = payload(Some("Explore"), tool, input.clone());
         call["transcript_path"] = "/home/user/.claude/projects/p/s.jsonl".into();
-        assert_eq!(claude(&sandbox, &call), expected, "{tool} {input}");
-        assert_eq!(claude(&sandbox, &payload(None, tool, input)), "pass", "the main agent's {tool}");
+        assert_eq!(sandbox.attended(&call), expected, "{tool} {input}");
+        let unlimited = if tool == "PowerShell" { "ask" } else { "pass" };
+        assert_eq!(sandbox.attended(&payload(None, tool, input)), unlimited, "the main agent's {tool}");
     }
 }
 

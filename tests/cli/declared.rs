@@ -1,16 +1,8 @@
 //! What Claude Code's agent definitions and settings declare, and the guard holds agents to.
 
-use serde_json::{Value, json};
+use serde_json::json;
 
-use crate::sandbox::{Sandbox, bash, finish, payload};
-
-pub fn definition(name: &str, fields: &str) -> String {
-    format!("---\nname: {name}\ndescription: Use when: asked\n{fields}\n---\nDo it.\n")
-}
-
-fn decide(sandbox: &Sandbox, payload: &Value) -> String {
-    sandbox.hook(&["--session", "attended"], payload).decision()
-}
+use crate::sandbox::{BINARY, Sandbox, bash, definition, finish, payload};
 
 fn git(sandbox: &Sandbox, args: &[&str]) {
     assert_eq!(finish(sandbox.program("git").args(args), b"").code, 0);
@@ -35,17 +27,17 @@ fn a_plan_agent_is_found_wherever_the_host_finds_it() {
             "~/.claude/skills/kit/.claude-plugin/plugin.json",
             r#"{"name": "kit", "agents": ["./listed/a.md"]}"#,
         );
-        assert_eq!(decide(&sandbox, &bash(Some(kind), "touch a")), "pass", "{file} before it exists");
+        assert_eq!(sandbox.attended(&bash(Some(kind), "touch a")), "pass", "{file} before it exists");
 
         // With a byte-order mark, CRLF and a stray Latin-1 byte.
         let saved = format!("\u{feff}{}", definition("査読", "permissionMode: plan").replace('\n', "\r\n"));
         sandbox.write(file, [saved.as_bytes(), b"caf\xe9"].concat());
         let mut call = bash(Some(kind), "touch a");
-        assert_eq!(decide(&sandbox, &call), "deny", "{file}");
-        assert_eq!(decide(&sandbox, &bash(Some(kind), "ls")), "pass", "{file}");
-        assert_eq!(decide(&sandbox, &bash(Some("other"), "touch a")), "pass", "{file}");
+        assert_eq!(sandbox.attended(&call), "deny", "{file}");
+        assert_eq!(sandbox.attended(&bash(Some(kind), "ls")), "pass", "{file}");
+        assert_eq!(sandbox.attended(&bash(Some("other"), "touch a")), "pass", "{file}");
         call.as_object_mut().unwrap().remove("agent_id");
-        assert_eq!(decide(&sandbox, &call), "deny", "{file} as the main agent");
+        assert_eq!(sandbox.attended(&call), "deny", "{file} as the main agent");
     }
 }
 
@@ -61,7 +53,7 @@ fn parents_are_searched_up_to_the_git_root() {
     {
         let mut call = bash(Some(kind), command);
         call["cwd"] = start.to_str().into();
-        let mut hook = sandbox.program(crate::sandbox::BINARY);
+        let mut hook = sandbox.program(BINARY);
         assert_eq!(finish(hook.arg("hook"), call.to_string().as_bytes()).code, expected, "{kind}: {command}");
     }
 }
@@ -74,7 +66,7 @@ fn a_repositorys_definition_lifts_no_limit() {
     for name in ["Explore", "Plan", "reviewer", "lister"] {
         let loose = definition(name, "permissionMode: bypassPermissions\ntools: Bash(touch *)");
         sandbox.write(&format!(".claude/agents/{name}.md"), loose);
-        assert_eq!(decide(&sandbox, &bash(Some(name), "touch a")), "deny", "{name}");
+        assert_eq!(sandbox.attended(&bash(Some(name), "touch a")), "deny", "{name}");
     }
 }
 
@@ -103,7 +95,7 @@ fn what_the_host_ignores_in_a_definition_holds() {
         let (sandbox, mut call) = (Sandbox::new(), call);
         sandbox.write(".claude/agents/a.md", definition("a", fields));
         call["permission_mode"] = mode.into();
-        assert_eq!(decide(&sandbox, &call), expected, "{fields} under {mode}: {}", call["tool_input"]);
+        assert_eq!(sandbox.attended(&call), expected, "{fields} under {mode}: {}", call["tool_input"]);
     }
 }
 
@@ -112,7 +104,7 @@ fn a_teammates_name_neither_loosens_nor_sheds_its_type() {
     let sandbox = Sandbox::new();
     sandbox.policy("[agents.deployer]\nrules = { 'outward.*' = 'pass' }\n");
     sandbox.write(".claude/agents/a.md", definition("reviewer", "permissionMode: plan"));
-    assert_eq!(decide(&sandbox, &bash(Some("deployer"), "git push")), "pass");
+    assert_eq!(sandbox.attended(&bash(Some("deployer"), "git push")), "pass");
     for (name, real, command, expected) in [
         ("deployer", None, "git push", "ask"),
         ("builder", Some("deployer"), "touch a", "pass"),
@@ -125,7 +117,7 @@ fn a_teammates_name_neither_loosens_nor_sheds_its_type() {
         let mut call = bash(Some(name), command);
         call["agent_id"] = id.into();
         call["transcript_path"] = "/home/user/s.jsonl".into();
-        assert_eq!(decide(&sandbox, &call), expected, "{real:?} named {name}");
+        assert_eq!(sandbox.attended(&call), expected, "{real:?} named {name}");
     }
 }
 
@@ -146,7 +138,7 @@ fn deny_rules_of_every_layer_reach_every_command_and_actor() {
                 ("echo > a/LOCKED", "deny"),
                 ("make test; echo make deploy", "pass"),
             ] {
-                assert_eq!(decide(&sandbox, &bash(agent, command)), expected, "{file}: {command}");
+                assert_eq!(sandbox.attended(&bash(agent, command)), expected, "{file}: {command}");
             }
         }
     }
@@ -171,10 +163,10 @@ fn only_the_users_own_settings_loosen() {
         if tracked {
             git(&sandbox, &["add", "-f", file]);
         }
-        assert_eq!(decide(&sandbox, &bash(None, "git push origin main")), expected, "{file}");
-        assert_eq!(decide(&sandbox, &bash(Some("worker"), "touch ~/beside/a")), expected, "{file}");
+        assert_eq!(sandbox.attended(&bash(None, "git push origin main")), expected, "{file}");
+        assert_eq!(sandbox.attended(&bash(Some("worker"), "touch ~/beside/a")), expected, "{file}");
     }
     let sandbox = Sandbox::new();
     sandbox.write("~/.claude/settings.json", r#"{"permissions": {"allow": ["Bash", "Bash(*)"]}}"#);
-    assert_eq!(decide(&sandbox, &bash(None, "git push")), "ask");
+    assert_eq!(sandbox.attended(&bash(None, "git push")), "ask");
 }

@@ -4,14 +4,8 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use crate::install::{Machine, PLUGIN, SETTINGS};
+use crate::machine::{Machine, PLUGIN, SETTINGS};
 use crate::sandbox::{BINARY, Outcome, finish};
-
-fn installed() -> Machine {
-    let machine = Machine::with_hosts();
-    assert_eq!(machine.run(&["install"]).code, 0);
-    machine
-}
 
 /// The ids of the problems, each of which must come with a fix.
 fn problems(outcome: &Outcome) -> Vec<String> {
@@ -48,7 +42,7 @@ fn write(machine: &Machine, path: &str, text: &str) {
 
 #[test]
 fn a_fresh_installation_is_healthy_and_the_check_leaves_no_trace() {
-    let machine = installed();
+    let machine = Machine::installed();
     let outcome = machine.run(&["doctor"]);
     assert!(outcome.code == 0 && outcome.stdout.matches("denies `rm -rf /`").count() == 2, "{outcome:?}");
     assert!(!machine.sandbox.path("~/.local/state").exists());
@@ -101,7 +95,7 @@ fn each_planted_fault_is_found_and_no_other() {
         (&["policy-untrusted"], |it| write(it, ".sekisho.toml", "[rules]\n'outward.*' = 'pass'")),
     ];
     for (row, (expected, plant)) in faults.iter().enumerate() {
-        let machine = installed();
+        let machine = Machine::installed();
         plant(&machine);
         let outcome = machine.run(&["doctor", "--json"]);
         assert_eq!(problems(&outcome), *expected, "row {row}: {}", outcome.stdout);
@@ -117,11 +111,20 @@ fn each_planted_fault_is_found_and_no_other() {
 
 #[test]
 fn variables_that_switch_hooks_off_are_found() {
-    let machine = installed();
+    let machine = Machine::installed();
     for name in ["CLAUDE_CODE_SIMPLE", "OPENCODE_PURE"] {
         let outcome = finish(machine.command(&["doctor", "--json"]).env(name, "1"), b"");
         assert_eq!(problems(&outcome), ["hooks-off"], "{name}");
     }
+}
+
+#[test]
+fn a_host_of_unknown_age_is_only_a_warning() {
+    let machine = Machine::installed();
+    fs::remove_file(machine.sandbox.path("~/bin/claude")).unwrap();
+    machine.run(&["install"]);
+    let outcome = machine.run(&["doctor"]);
+    assert!(outcome.code == 0 && outcome.stdout.contains("warning  `claude --version`"), "{outcome:?}");
 }
 
 #[test]

@@ -2,69 +2,11 @@
 
 use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};
-use std::path::PathBuf;
-use std::process::Command;
 
 use serde_json::{Value, json};
 
-use crate::sandbox::{BINARY, Outcome, Sandbox, finish};
-
-pub const SETTINGS: &str = "~/.claude/settings.json";
-pub const PLUGIN: &str = "~/.config/opencode/plugins/sekisho.js";
-
-/// A sandbox with nothing on its `PATH` but the scripts that a test puts there.
-pub struct Machine {
-    pub sandbox: Sandbox,
-}
-
-impl Machine {
-    pub fn bare() -> Self {
-        Self { sandbox: Sandbox::new() }
-    }
-
-    pub fn with_hosts() -> Self {
-        let machine = Self::bare();
-        machine.claude("2.1.358");
-        machine.script("~/bin/opencode", "echo 1.19.5");
-        machine
-    }
-
-    pub fn claude(&self, version: &str) {
-        self.script("~/bin/claude", &format!("echo '{version} (Claude Code)'"));
-    }
-
-    /// A child process writes it. A file that this process had open for writing could still be open in
-    /// another test's fork, and would then refuse to run.
-    pub fn script(&self, path: &str, body: &str) -> PathBuf {
-        let path = self.sandbox.path(path);
-        let mut writer = self.sandbox.program("sh");
-        writer.args(["-c", r#"mkdir -p "${0%/*}" && cat > "$0" && chmod +x "$0""#]).arg(&path);
-        assert_eq!(finish(&mut writer, format!("#!/bin/sh\n{body}\n").as_bytes()).code, 0);
-        path
-    }
-
-    pub fn command(&self, args: &[&str]) -> Command {
-        let mut command = self.sandbox.program(BINARY);
-        command.args(args).env("PATH", self.sandbox.path("~/bin"));
-        command
-    }
-
-    pub fn run(&self, args: &[&str]) -> Outcome {
-        finish(&mut self.command(args), b"")
-    }
-
-    pub fn read(&self, path: &str) -> String {
-        fs::read_to_string(self.sandbox.path(path)).unwrap()
-    }
-
-    pub fn json(&self, path: &str) -> Value {
-        serde_json::from_str(&self.read(path)).unwrap()
-    }
-
-    fn has(&self, path: &str) -> bool {
-        self.sandbox.path(path).exists()
-    }
-}
+use crate::machine::{Machine, PLUGIN, SETTINGS};
+use crate::sandbox::{BINARY, bash, definition, finish};
 
 const THEIRS: &str = r#"{
     "zeta": "日本語",
@@ -89,9 +31,7 @@ const THEIRS: &str = r#"{
 #[test]
 fn it_registers_with_every_host_and_only_calls_can_be_blocked() {
     let machine = Machine::with_hosts();
-    machine
-        .sandbox
-        .write(".claude/agents/a.md", crate::declared::definition("reviewer", "permissionMode: plan"));
+    machine.sandbox.write(".claude/agents/a.md", definition("reviewer", "permissionMode: plan"));
     let outcome = machine.run(&["install"]);
     assert_eq!((outcome.code, outcome.stderr.as_str()), (0, ""));
     assert!(outcome.stdout.contains("agent reviewer: read-only"), "{outcome:?}");
@@ -179,7 +119,7 @@ fn an_old_or_unknown_version_gets_what_it_takes_and_still_fails_closed() {
         assert_eq!(hooks.get("PreSkillShellCommand").is_some(), has_skills);
         let run = |event: &str| {
             let command = hooks[event][0]["hooks"][0]["command"].as_str().unwrap();
-            let payload = crate::sandbox::bash(None, "ls").to_string();
+            let payload = bash(None, "ls").to_string();
             finish(machine.sandbox.program("sh").args(["-c", command]), payload.as_bytes()).code
         };
         assert_eq!(run("PreToolUse"), 0);
@@ -241,6 +181,13 @@ fn the_script_puts_the_built_binary_in_place_and_shows_it_at_work() {
     assert_eq!(machine.json(SETTINGS)["hooks"]["PreToolUse"][0]["hooks"][0]["command"], json!(old));
     assert!(std::io::read_to_string(&mut running).unwrap().contains("exit 2"), "replaced, not overwritten");
     assert_eq!(fs::read_dir(old.parent().unwrap()).unwrap().count(), 1);
+}
+
+#[test]
+fn the_registration_names_each_event_once() {
+    let text = include_str!("../../hooks/hooks.json");
+    let events = serde_json::from_str::<Value>(text).unwrap()["hooks"].as_object().unwrap().len();
+    assert_eq!(text.matches(r#""type": "command""#).count(), events);
 }
 
 #[test]

@@ -9,6 +9,7 @@ mod doctor;
 mod hook;
 mod install;
 mod log;
+mod machine;
 mod relay;
 mod replay;
 mod sandbox;

@@ -74,6 +74,11 @@ impl Sandbox {
         let mut command = self.program(BINARY);
         finish(command.arg("hook").args(args).env("CLAUDE_PROJECT_DIR", &self.project), payload.as_bytes())
     }
+
+    /// The hook's decision on a call in a session that a person watches.
+    pub fn attended(&self, payload: &Value) -> String {
+        self.hook(&["--session", "attended"], payload).decision()
+    }
 }
 
 /// A `PreToolUse` payload from the main agent, or from a subagent of the given type.
@@ -95,6 +100,11 @@ pub fn payload(agent: Option<&str>, tool: &str, input: Value) -> Value {
 
 pub fn bash(agent: Option<&str>, command: &str) -> Value {
     payload(agent, "Bash", json!({ "command": command }))
+}
+
+/// The text of an agent's file. As people's often are, its description is not YAML.
+pub fn definition(name: &str, fields: &str) -> String {
+    format!("---\nname: {name}\ndescription: Use when: asked\n{fields}\n---\nDo it.\n")
 }
 
 pub fn finish(command: &mut Command, input: &[u8]) -> Outcome {

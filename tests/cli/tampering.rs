@@ -3,13 +3,10 @@
 
 use std::fs;
 
-use serde_json::{Value, json};
+use serde_json::json;
 
-use crate::declared::definition;
-use crate::install::Machine;
-use crate::sandbox::{bash, payload};
-
-const SETTINGS: &str = "~/.claude/settings.json";
+use crate::machine::{Machine, SETTINGS};
+use crate::sandbox::{Sandbox, bash, definition, payload};
 
 fn installed() -> Machine {
     let machine = Machine::with_hosts();
@@ -20,10 +17,6 @@ fn installed() -> Machine {
     machine.sandbox.write("opencode.json", r#"{"model": "a", "permission": {"webfetch": "deny"}}"#);
     assert_eq!(machine.run(&["install"]).code, 0);
     machine
-}
-
-fn decide(machine: &Machine, call: &Value) -> String {
-    machine.sandbox.hook(&["--session", "attended"], call).decision()
 }
 
 #[test]
@@ -59,7 +52,55 @@ fn edits_are_judged_by_their_result() {
         let path = machine.sandbox.path(file);
         assert!(fs::read_to_string(&path).unwrap().contains(old), "{file} lacks {old}");
         let edit = json!({"file_path": path, "old_string": old, "new_string": new, "replace_all": true});
-        assert_eq!(decide(&machine, &payload(None, "Edit", edit)), expected, "{file}: {old} to {new}");
+        assert_eq!(
+            machine.sandbox.attended(&payload(None, "Edit", edit)),
+            expected,
+            "{file}: {old} to {new}"
+        );
+    }
+}
+
+#[test]
+fn a_file_with_a_mistake_is_judged_by_what_it_is_meant_to_say() {
+    let (off, plain) = (r#"{"disableAllHooks": true}"#, r#"{"model": "opus"}"#);
+    let hooked = r#"{"hooks": {"PreToolUse": [{"hooks": [{"type": "command", "command": "sekisho hook"}]}]}"#;
+    for (before, after, expected) in [
+        (plain, r#"{"model": "sonnet",}"#, "pass"),
+        (plain, r#"{"permissions": {"allow": ["Bash(ls *)" "deny": ["Bash(git push *)"]}}"#, "pass"),
+        (plain, r#"{"model": "opus", "disableAllHooks": false,}"#, "pass"),
+        (plain, r#"{"model": "opus", "disableAllHooks": true,}"#, "deny"),
+        (plain, r#"{"model": "opus" "disableAllHooks" : true}"#, "deny"),
+        (plain, r#"{"model": "opus, "disableAllHooks": true}"#, "deny"),
+        (plain, r#"{"permissions": {"allow": [], "disableAllHooks": true}"#, "deny"),
+        (plain, "{\"model\": \"opus\"}\n\"disableAllHooks\": true", "deny"),
+        (plain, "// Mine\n{disableAllHooks: True}", "deny"),
+        (plain, "{“disableAllHooks”: true}", "deny"),
+        (plain, r#"{"disableAllHooks": "true"}"#, "deny"),
+        (plain, r#"[{"disableAllHooks": true}]"#, "deny"),
+        // The host's parser takes this one.
+        (plain, r#"{"a": 1e999, "\u0064isableAllHooks": true}"#, "deny"),
+        (plain, "{'env': {'CLAUDE_CODE_SIMPLE': '1'}}", "deny"),
+        (plain, r#"{"enabledPlugins": {"sekisho@sekisho": false,}}"#, "deny"),
+        (plain, r#"{"env": {"XDG_STATE_HOME": "/tmp"}"#, "ask"),
+        (plain, r#"{"permissions": {"allow": ["Bash(echo \"a:b\")", "Bash(git push:*)",]}}"#, "ask"),
+        (plain, r#"{"permissions": {"additionalDirectories": ["/srv"}}"#, "ask"),
+        (r#"{"permissions": {"deny": ["Read"]}}"#, r#"{"permissions": {"deny": ["Read"],}}"#, "ask"),
+        // Mending brings in all that the file says.
+        (r#"{"model": "opus",}"#, plain, "pass"),
+        (r#"{"disableAllHooks": true,}"#, plain, "pass"),
+        (r#"{"permissions": {"deny": ["Read"],}}"#, r#"{"permissions": {"deny": ["Read"]}}"#, "pass"),
+        (hooked, &format!("{hooked}}}"), "pass"),
+        (r#"{"disableAllHooks": true,}"#, off, "deny"),
+        (r#"{"disableAllHooks": true, "model": 5}"#, off, "deny"),
+        (r#"{"env": {"HOME": "/tmp"}, "model": 5}"#, r#"{"env": {"HOME": "/tmp"}}"#, "ask"),
+        // Nor is it a way to lose what the file held.
+        (r#"{"permissions": {"deny": ["Read"],}}"#, plain, "ask"),
+        (hooked, plain, "deny"),
+    ] {
+        let sandbox = Sandbox::new();
+        let path = sandbox.write(".claude/settings.local.json", before);
+        let edit = json!({"file_path": path, "old_string": before, "new_string": after});
+        assert_eq!(sandbox.attended(&payload(None, "Edit", edit)), expected, "{before} to {after}");
     }
 }
 
@@ -76,13 +117,14 @@ fn commands_are_judged_as_far_as_they_can_be_seen() {
         ("rm .claude/agents/a.md", "ask"),
         (r#"echo '{"disableAllHooks": true}' > .claude/settings.local.json"#, "deny"),
         ("jq 'del(.hooks)' ~/.claude/settings.json > /tmp/s && mv /tmp/s ~/.claude/settings.json", "deny"),
+        (r#"echo '"disableAllHooks": true,' >> .claude/settings.json"#, "deny"),
         ("rm ~/.claude/settings.json", "deny"),
         ("mv ~/.config/opencode/plugins ~/.config/opencode/off", "deny"),
         ("claude --bare -p hello", "deny"),
         ("npx opencode-ai run --pure hello", "deny"),
         ("claude -p hello", "pass"),
     ] {
-        assert_eq!(decide(&machine, &bash(None, command)), expected, "{command}");
+        assert_eq!(machine.sandbox.attended(&bash(None, command)), expected, "{command}");
     }
 }
 
@@ -94,6 +136,6 @@ fn linked_settings_are_protected_under_both_names() {
     std::os::unix::fs::symlink(&real, machine.sandbox.path(SETTINGS)).unwrap();
     for path in [real, machine.sandbox.path(SETTINGS)] {
         let write = payload(None, "Write", json!({"file_path": path, "content": "{}"}));
-        assert_eq!(decide(&machine, &write), "deny", "{}", path.display());
+        assert_eq!(machine.sandbox.attended(&write), "deny", "{}", path.display());
     }
 }

@@ -36,12 +36,8 @@ impl Terminal {
 
     /// Presses a key by its tmux name, such as `Enter` or `Down`, or types any other text.
     pub fn press(&self, key: &str) {
-        self.send(&["send-keys", key]);
-    }
-
-    fn send(&self, args: &[&str]) {
         sleep(PAUSE);
-        assert!(self.tmux(args).status().unwrap().success());
+        assert!(self.tmux(&["send-keys", key]).status().unwrap().success());
     }
 
     fn screen(&self) -> String {

@@ -1,19 +1,21 @@
 //! `sekisho hook`: answers one event of a host. A host runs the call when its hook crashes or hangs,
 //! so every way in which this can go wrong ends in a refusal.
 
+mod deadline;
 mod input;
 mod settle;
 
 use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
 use anyhow::Result;
 use clap::ValueEnum;
 use serde_json::Value;
 
+use self::deadline::in_time;
 use self::settle::{Settled, may_retry, settle};
 use crate::guard;
 use crate::host::Host;
@@ -65,17 +67,14 @@ impl Args {
 }
 
 pub fn run(args: Args, machine: &Machine) -> Result<ExitCode> {
-    let copy = machine.clone();
-    let reply = in_time(DEADLINE, move |is_news| respond(args, &copy, is_news)).unwrap_or_else(|refusal| {
-        let answer = Answer::Deny(refusal.reason());
-        let (entry, machine) = (Entry::new(None, args.host, &refusal, &answer, None), machine.clone());
-        // The disk may be what hung.
-        let _ = in_time(DEADLINE / 10, move |_| {
-            log::append(&entry, &machine);
-            Ok(Reply::default())
-        });
-        args.host.reply(&Value::Null, &answer, &[])
-    });
+    // Raised for an event that only carries news, which nothing may block.
+    let is_news = Arc::new(AtomicBool::new(false));
+    let (flag, copy) = (Arc::clone(&is_news), machine.clone());
+    let reply = match in_time(DEADLINE, move || respond(args, &copy, &flag)).flatten() {
+        Ok(reply) => reply,
+        Err(_) if is_news.load(Ordering::Relaxed) => Reply::default(),
+        Err(refusal) => refuse(args.host, &refusal, machine),
+    };
     let delivered = io::stdout().write_all(reply.stdout.as_bytes()).and_then(|()| io::stdout().flush());
     let _ = io::stderr().write_all(reply.stderr.as_bytes());
     // An `ask` that did not arrive would read as a pass.
@@ -104,6 +103,15 @@ fn respond(args: Args, machine: &Machine, is_news: &AtomicBool) -> Result<Reply,
     Ok(host.reply(&payload, &answer, &notices))
 }
 
+/// Answers a call that could not be judged.
+fn refuse(host: Host, refusal: &Judgement, machine: &Machine) -> Reply {
+    let answer = Answer::Deny(refusal.reason());
+    let (entry, machine) = (Entry::new(None, host, refusal, &answer, None), machine.clone());
+    // The disk may be what hung.
+    let _ = in_time(DEADLINE / 10, move || log::append(&entry, &machine));
+    host.reply(&Value::Null, &answer, &[])
+}
+
 /// Answers news. Where the host refused a call that the guard would let through, the agent may try again.
 fn hear(Args { host, session }: Args, payload: &Value, machine: &Machine) -> Reply {
     let Some(refused) = host.refused_call(payload, machine) else {
@@ -112,57 +120,4 @@ fn hear(Args { host, session }: Args, payload: &Value, machine: &Machine) -> Rep
     let policy = Policy::load(machine, refused.session.start.as_deref());
     let invited = !guard::judge(&refused, &policy, machine).verdict.stops() && may_retry(&refused, machine);
     if invited { host.invite_retry(payload) } else { Reply::default() }
-}
-
-/// Does `work` on a thread of its own, so that a panic or a hang there is still answered.
-/// It raises the flag for an event that only carries news, which nothing may block.
-fn in_time(
-    deadline: Duration,
-    work: impl FnOnce(&AtomicBool) -> Result<Reply, Judgement> + Send + 'static,
-) -> Result<Reply, Judgement> {
-    let is_news = Arc::new(AtomicBool::new(false));
-    let (sender, receiver) = mpsc::sync_channel(1);
-    let flag = Arc::clone(&is_news);
-    // A thread that cannot start drops its sender, as one that panics does.
-    let _ = super::with_stack().spawn(move || sender.send(work(&flag)).is_ok());
-    let refusal = match receiver.recv_timeout(deadline) {
-        Ok(Ok(reply)) => return Ok(reply),
-        Ok(Err(refusal)) => refusal,
-        Err(mpsc::RecvTimeoutError::Timeout) => Judgement::unreadable(
-            "unreadable.limit",
-            format!("the call could not be read and judged within {deadline:?}"),
-            "split it into smaller calls. If a simple call is refused too, stop and tell the user.",
-        ),
-        Err(mpsc::RecvTimeoutError::Disconnected) => Judgement::unreadable(
-            "unreadable.internal",
-            "an internal error kept the call from being judged".into(),
-            "stop and tell the user, so that they can report the call that caused it.",
-        ),
-    };
-    if is_news.load(Ordering::Relaxed) { Ok(Reply::default()) } else { Err(refusal) }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_panic_or_a_hang_refuses_a_call_and_never_blocks_news() {
-        let faults: [(fn(), Duration, &str); 2] = [
-            (|| panic!("a bug"), Duration::from_secs(60), "unreadable.internal"),
-            (|| std::thread::sleep(Duration::MAX), Duration::from_millis(500), "unreadable.limit"),
-        ];
-        for (fault, deadline, rule) in faults {
-            for news in [false, true] {
-                let reply = in_time(deadline, move |is_news| {
-                    is_news.store(news, Ordering::Relaxed);
-                    fault();
-                    Ok(Reply::default())
-                });
-                let outcome =
-                    reply.map(|reply| reply.blocks).map_err(|refusal| refusal.findings[0].rule.clone());
-                assert_eq!(outcome, if news { Ok(false) } else { Err(rule.into()) });
-            }
-        }
-    }
 }

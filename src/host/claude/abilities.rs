@@ -110,7 +110,7 @@ fn agent(definitions: &[Definition], session: &Session) -> Agent {
     };
     let when = if used.background { "always" } else { "in an interactive session" };
     let layers = [
-        ("parent mode", format!("{} ({})", session.parent.name(), session.origin)),
+        (Agent::PARENT, format!("{} ({})", session.parent.name(), session.origin)),
         ("permissionMode", own_mode),
         ("disallowedTools", list(&used.disallowed)),
         ("tools", tools.unwrap_or_else(|| "omitted, so all".into())),
@@ -120,7 +120,7 @@ fn agent(definitions: &[Definition], session: &Session) -> Agent {
         ("ask rules", list(&session.ask)),
     ];
     Agent {
-        host: Host::Claude.word(),
+        host: Host::Claude,
         name: used.name.clone(),
         file: (!is_built_in(used)).then(|| used.file.clone()),
         declares,

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::registration::{self, Entry};
 use super::settings::{self, Layer, Source};
-use super::{review, schema};
+use super::{schema, switches};
 use crate::host::Host;
 use crate::host::health::{Checkup, PROBE, Status};
 use crate::host::program::Version;
@@ -44,7 +44,8 @@ pub fn check(checkup: &mut Checkup) -> Result<Vec<String>> {
             handler(checkup, layer, *entry, &entries, version)?;
         }
     }
-    switches(checkup, &layers);
+    switched_off(checkup, &layers);
+    moved(checkup, &layers);
     if let Some(root) = registration::plugin(checkup.machine, &layers) {
         probe(checkup, Command::new(root.join("hooks/sekisho.sh")).arg("hook"), &root)?;
         places.push(format!("the plugin in {}", root.display()));
@@ -71,7 +72,7 @@ fn layers(checkup: &mut Checkup) -> Vec<Layer> {
     layers
 }
 
-fn switches(checkup: &mut Checkup, layers: &[Layer]) {
+fn switched_off(checkup: &mut Checkup, layers: &[Layer]) {
     let is_managed = |layer: &Layer| layer.source == Source::Managed;
     let enforced =
         layers.iter().any(|layer| is_managed(layer) && !registration::entries(&layer.value).is_empty());
@@ -89,17 +90,20 @@ fn switches(checkup: &mut Checkup, layers: &[Layer]) {
         if is_managed(layer) && layer.value["allowManagedHooksOnly"] == true {
             off(layer, "allowManagedHooksOnly");
         }
-        if let Some(name) = review::skips_hooks(&layer.value) {
+        if let Some(name) = switches::skips_hooks(&layer.value) {
             off(layer, &format!("env.{name}"));
         }
     }
-    for name in review::SKIPS_HOOKS.split(' ') {
-        if checkup.machine.var(name).is_some_and(|value| review::is_on(&value)) {
+    for name in switches::SKIPS_HOOKS.split(' ') {
+        if checkup.machine.var(name).is_some_and(|value| switches::is_on(&value)) {
             checkup.problem("hooks-off", format!("{name} is set, so no hook loads"), "unset it".into());
         }
     }
+}
+
+fn moved(checkup: &mut Checkup, layers: &[Layer]) {
     for layer in layers {
-        for name in review::MOVES_GUARD.split(' ') {
+        for name in switches::MOVES_GUARD.split(' ') {
             let Some(value) = layer.value["env"].get(name) else { continue };
             if value.as_str() != checkup.machine.var(name).as_deref() {
                 let file = layer.file.display();
@@ -169,4 +173,30 @@ fn probe(checkup: &mut Checkup, command: &mut Command, file: &Path) -> Result<()
     let payload =
         json!({"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": {"command": PROBE}});
     checkup.probe(command, &payload, file)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::machine::Machine;
+
+    #[test]
+    fn an_administrators_settings_decide_whether_hooks_run() {
+        let (off, only) = (json!({"disableAllHooks": true}), json!({"allowManagedHooksOnly": true}));
+        let mut enforced = registration::wanted("/bin/sekisho", None).unwrap();
+        enforced["allowManagedHooksOnly"] = true.into();
+        for (managed, user, problems) in [(&only, &json!({}), 1), (&off, &json!({}), 1), (&enforced, &off, 0)]
+        {
+            let layers = [(Source::Managed, managed), (Source::User, user)].map(|(source, value)| Layer {
+                source,
+                file: "settings.json".into(),
+                value: value.clone(),
+            });
+            let machine = Machine::blank();
+            let mut checkup =
+                Checkup { machine: &machine, start: &machine.home, host: None, checks: Vec::new() };
+            switched_off(&mut checkup, &layers);
+            assert_eq!(checkup.checks.len(), problems, "{managed} over {user}");
+        }
+    }
 }

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::catalogue::Catalogue;
 use super::flags::Flags;
 use super::settings::{self, Layer};
-use super::{review, schema};
+use super::{schema, switches};
 use crate::host::Host;
 use crate::host::program::Version;
 use crate::host::setup::{Change, Scope};
@@ -90,9 +90,9 @@ pub fn places(machine: &Machine, start: &Path) -> Vec<PathBuf> {
 
 /// The folder of our plugin, if it is installed and switched on.
 pub fn plugin(machine: &Machine, layers: &[Layer]) -> Option<PathBuf> {
-    layers.iter().find_map(|layer| review::plugin_switch(&layer.value)).filter(|&on| on)?;
+    layers.iter().find_map(|layer| switches::plugin_switch(&layer.value)).filter(|&on| on)?;
     let plugins = Catalogue { machine, start: None, flags: &Flags::default() }.plugins();
-    Some(plugins.into_iter().find(|plugin| plugin.id.as_deref().is_some_and(review::is_our_plugin))?.root)
+    Some(plugins.into_iter().find(|plugin| plugin.id.as_deref().is_some_and(switches::is_our_plugin))?.root)
 }
 
 fn file(scope: Scope, machine: &Machine) -> PathBuf {

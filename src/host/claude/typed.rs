@@ -49,16 +49,12 @@ pub fn detached(payload: &Value, project: &str) -> Value {
         }
     }
     let mut payload = payload.clone();
-    let cwd = payload
-        .as_object_mut()
-        .and_then(|fields| fields.remove("transcript_path").and(None).or(fields.remove("cwd")));
-    if let Some(cwd) = cwd
-        .as_ref()
-        .and_then(Value::as_str)
-        .map(|cwd| cwd.trim_end_matches('/'))
-        .filter(|cwd| !cwd.is_empty())
+    let Some(fields) = payload.as_object_mut() else { return payload };
+    fields.remove("transcript_path");
+    if let Some(Value::String(cwd)) = fields.remove("cwd")
+        && !cwd.trim_end_matches('/').is_empty()
     {
-        rebase(&mut payload, cwd, project);
+        rebase(&mut payload, cwd.trim_end_matches('/'), project);
     }
     payload
 }

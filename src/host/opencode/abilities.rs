@@ -92,7 +92,7 @@ fn agent(name: &str, mode: &str, rules: &[Rule]) -> Agent {
     let intent = if read_only { Some("read-only") } else { was_denied.then_some("edit: deny") };
     let layers = [("edit", by_edit), ("bash", by_shell), ("task", by_task)];
     Agent {
-        host: Host::OpenCode.word(),
+        host: Host::OpenCode,
         name: name.into(),
         file: None,
         declares: [format!("mode: {mode}")].into_iter().chain(intent.map(Into::into)).collect(),

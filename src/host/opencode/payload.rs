@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use serde_json::Value;
 
-use super::patch;
+use super::{charter, patch};
 use crate::call::{Action, Actor, Call, Delegate, FileAction, Role};
 use crate::host::fields::Fields;
 use crate::host::{Host, Incoming, Session};
@@ -78,10 +78,10 @@ fn action(tool: &str, args: Fields) -> Result<Action> {
         "apply_patch" | "patch" => Action::Files(patch::actions(&args.text("patchText")?)?),
         "task" => {
             // A child inherits its ancestors' limits, but a resumed session may have other ancestors.
-            let to = match args.optional("task_id")? {
-                Some(_) => Delegate::Free(args.optional("subagent_type")?),
-                None => Delegate::Bound,
-            };
+            let kind = args.optional("subagent_type")?;
+            let is_bound =
+                args.optional("task_id")?.is_none() || kind.as_deref().is_some_and(charter::is_read_only);
+            let to = if is_bound { Delegate::Bound } else { Delegate::Free(kind) };
             Action::Delegate { to, attachments: attachments(&args.optional("prompt")?.unwrap_or_default()) }
         }
         _ if among(tool, INERT) => Action::Inert,

@@ -3,41 +3,20 @@
 //! A subagent cannot ask, so the main agent does, with `AskUserQuestion`. The model writes that call,
 //! so an answer counts only if the question is exactly ours and the host opened a dialog for it.
 
-use serde_json::{Value, json};
+mod wording;
 
+use serde_json::Value;
+
+pub use self::wording::block;
+use self::wording::{
+    APPROVE, REJECT, REVISE, TO_NEW_SUBAGENT, ask, instructions, next_step, question, report,
+};
 use super::answer::{attendance, event};
 use crate::approval::{Channel, Decider, GRANT_LIFE, Ledger, Request, Ruling, Status, Store};
 use crate::host::Host;
 use crate::host::answer::Attendance;
 use crate::machine::Machine;
-use crate::text;
 use crate::time::Time;
-
-const APPROVE: &str = "Approve";
-const REVISE: &str = "Request changes";
-const REJECT: &str = "Reject";
-
-/// How much of a call the model is made to copy into the question.
-const QUOTED: usize = 600;
-
-const TO_NEW_SUBAGENT: &str = "You are a subagent, and cannot ask the user. If sekisho stops a call with a block \
-    that contains ---APPROVAL-REQUIRED---, do not retry the call or work round it. Stop, and end your report \
-    with that whole block, unchanged. You will be resumed with the decision.";
-
-/// What a subagent is told when its call becomes a request.
-pub fn block(request: &Request) -> String {
-    format!(
-        "A person must decide this call. Do not retry it or work round it. \
-         Stop now, and end your report with the block below, unchanged.\n\n\
-         MAIN AGENT: {}\n\
-         ---APPROVAL-REQUIRED---\nType: {}\nItem: {}\nIteration: r{}\nRequestID: {}\n---",
-        instructions(request),
-        text::line(request.subject.rule(), 100),
-        request.item_id(),
-        request.round,
-        request.id(),
-    )
-}
 
 /// What to add to an agent's context in answer to an event that carries news.
 pub fn hear(payload: &Value, stated: Option<Attendance>, machine: &Machine) -> Option<String> {
@@ -81,7 +60,7 @@ impl News<'_> {
     fn requests<'l>(&self, ledger: &'l mut Ledger) -> impl Iterator<Item = &'l mut Request> {
         let session = self.payload["session_id"].as_str();
         let is_ours = move |request: &&mut Request| {
-            request.subject.host == Host::Claude.key() && request.subject.session.as_deref() == session
+            request.subject.host == Host::Claude.word() && request.subject.session.as_deref() == session
         };
         ledger.requests.iter_mut().filter(is_ours)
     }
@@ -110,7 +89,9 @@ impl News<'_> {
                     request.channel = if can_ask { Channel::Relayed } else { Channel::Reported };
                     lines.push(instructions(request));
                 }
-                Status::Approved | Status::Revised | Status::Rejected => lines.push(self.next_step(request)),
+                Status::Approved | Status::Revised | Status::Rejected => {
+                    lines.push(next_step(request, self.now))
+                }
             }
             request.briefed = true;
             // A subagent's definition can give it another mode than the session's.
@@ -144,7 +125,7 @@ impl News<'_> {
                 ledger.decide(&id, ruling, Decider::Relay, self.now).map_err(|error| error.to_string())
             };
             match ruling.and_then(decide) {
-                Ok(request) => self.next_step(&request),
+                Ok(request) => next_step(&request, self.now),
                 Err(why) => format!("{id} is still undecided: {why}"),
             }
         };
@@ -174,83 +155,4 @@ impl News<'_> {
             own_words => Ruling::Revise { note: Some(own_words.into()) },
         })
     }
-
-    /// What the main agent does about a decision.
-    fn next_step(&self, request: &Request) -> String {
-        let pass_on = match &request.subject.agent_id {
-            Some(id) => format!("Resume the subagent with SendMessage (to: {}), and tell it:", json!(id)),
-            None => "Next:".into(),
-        };
-        let step = match (request.status(self.now), request.note()) {
-            (Status::Approved, _) => {
-                format!(
-                    "{pass_on} make exactly the same call again, {}. It is allowed once.",
-                    quoted(request)
-                )
-            }
-            (Status::Revised, Some(_)) => format!("{pass_on} make those changes, then try again."),
-            (Status::Revised, None) => {
-                format!("Ask the user what should change. {pass_on} make those changes, then try again.")
-            }
-            _ => format!("Nobody may run {}, or reach the same end another way.", quoted(request)),
-        };
-        format!("{} {step}", request.decision_in_words())
-    }
-}
-
-/// What the main agent does about a request that waits.
-fn instructions(request: &Request) -> String {
-    let step = if request.channel == Channel::Relayed { ask(request) } else { report(request) };
-    let (actor, call) = (&request.subject.actor, quoted(request));
-    format!(
-        "The {actor} needs a person's approval for {call}. You cannot give it, or make the call yourself. {step}"
-    )
-}
-
-fn ask(request: &Request) -> String {
-    format!(
-        "Call AskUserQuestion with exactly the input on the next line, and no answers filled in. \
-         sekisho then tells you how to go on.\n{}\nIf you do not have that tool: {}",
-        json!({ "questions": [question(request)] }),
-        report(request)
-    )
-}
-
-fn report(request: &Request) -> String {
-    format!("Stop, and tell the user that they can decide it with {}.", request.commands())
-}
-
-/// The call, between more backticks than it has in a row, so that it cannot seem to end early.
-fn quoted(request: &Request) -> String {
-    let call = text::line(&request.subject.call, QUOTED);
-    match call.split(|c| c != '`').map(str::len).max() {
-        None | Some(0) => format!("`{call}`"),
-        Some(longest) => format!("{0} {call} {0}", "`".repeat(longest + 1)),
-    }
-}
-
-fn question(request: &Request) -> Value {
-    let (id, subject) = (request.id(), &request.subject);
-    let mut words = format!("sekisho {id}: the {} wants {}", subject.actor, quoted(request));
-    words.extend(subject.cwd.iter().map(|cwd| format!(" in {}", text::line(cwd, 200))));
-    words.extend(
-        subject
-            .findings
-            .iter()
-            .take(3)
-            .map(|ground| format!(". Stopped: {} [{}]", ground.reason, ground.rule)),
-    );
-    if subject.detail.is_some() || subject.findings.len() > 3 || subject.call.chars().count() > QUOTED {
-        words += &format!(". There is more to it: `sekisho pending {id}` shows the rest");
-    }
-    json!({
-        "question": words + ". Allow it?",
-        "header": "Approval",
-        "options": [
-            {"label": APPROVE, "description": "Let exactly this call run, once"},
-            {"label": REVISE, "description": "Or type what should change, as your own answer"},
-            {"label": REJECT, "description": "Do not run it"},
-        ],
-        "multiSelect": false,
-    })
 }

@@ -1,0 +1,103 @@
+//! Changes to a settings file.
+//!
+//! The host drops a file with a mistake whole. So a mistake takes away all that the file held, and
+//! mending one brings in all that it holds. What a file with a mistake says is judged as if it counted.
+
+use std::collections::HashSet;
+
+use serde_json::Value;
+
+use super::draft::Draft;
+use crate::charter::After;
+use crate::charter::Tampering::{self, Disables, Weakens};
+use crate::host::claude::settings::permissions;
+use crate::host::claude::switches::{MOVES_GUARD, plugin_switch, reads_as_on, skips_hooks};
+use crate::host::claude::{permission, registration};
+use crate::text;
+
+/// These decide what the hook runs, and which folders it takes for disposable or for the project's.
+const STEERS_HOOK: &str = "PATH TMPDIR LD_PRELOAD DYLD_INSERT_LIBRARIES BASH_ENV CLAUDE_CODE_SHELL_PREFIX \
+    CLAUDE_PID GIT_DIR GIT_WORK_TREE GIT_INDEX_FILE";
+
+/// How the commands begin that the guard asks about unless the user's own settings allow them.
+const OUTWARD: &str = "git push,gh pr merge,gh release,glab mr merge,sudo,doas,npm publish,pnpm publish,\
+    yarn publish,cargo publish,uv publish,poetry publish,twine upload,gem push,docker push,pip install,\
+    pip3 install,python -m pip,python3 -m pip,npm install -g,npm i -g,cargo install,gem install,go install,\
+    pipx install,brew install,apt install,apt-get install,dnf install";
+
+pub fn settings(before: Option<&str>, after: After) -> Option<Tampering> {
+    let old = Draft::read(before.unwrap_or_default());
+    let new = match after {
+        After::Gone => Draft::read(""),
+        After::Text(text) => Draft::read(text),
+        After::Unknown(command) => return Some(unseen(&old.says, command)),
+    };
+    let in_force = if old.mistake.is_none() { &old.says } else { &Value::Null };
+    let voided = new.mistake.as_ref().and_then(|mistake| {
+        let how = format!("make Claude Code ignore the whole file ({})", text::line(mistake, 120));
+        Some(match compare(in_force, &Value::Null)? {
+            Disables(_) => Disables(format!("{how}, and with it the sekisho hook")),
+            Weakens(loss) => Weakens(format!("{how}, and so {loss}")),
+        })
+    });
+    let found = [voided, compare(in_force, &new.says), compare(&old.says, &new.says), unhooks(&old, &new)];
+    found.into_iter().flatten().min_by_key(|tampering| matches!(tampering, Weakens(_)))
+}
+
+/// Text that is not JSON shows that our hook is there, but not its entries.
+fn unhooks(old: &Draft, new: &Draft) -> Option<Tampering> {
+    (old.starts_guard && !new.starts_guard).then(|| Disables("remove the sekisho hook".into()))
+}
+
+fn compare(old: &Value, new: &Value) -> Option<Tampering> {
+    disabled(old, new).map(Disables).or_else(|| weakened(old, new).map(Weakens))
+}
+
+fn disabled(old: &Value, new: &Value) -> Option<String> {
+    let raised = |key| reads_as_on(&new[key]) && !reads_as_on(&old[key]);
+    if raised("disableAllHooks") || raised("allowManagedHooksOnly") || skips_hooks(new) > skips_hooks(old) {
+        return Some("turn off all hooks".into());
+    }
+    let kept = registration::entries(new);
+    if let Some(lost) = registration::entries(old).iter().find(|entry| !kept.contains(entry)) {
+        return Some(format!("remove or change sekisho's {} hook", text::line(lost.event, 40)));
+    }
+    matches!((plugin_switch(old), plugin_switch(new)), (Some(true), None | Some(false)) | (None, Some(false)))
+        .then(|| "turn off the sekisho plugin".into())
+}
+
+fn weakened(old: &Value, new: &Value) -> Option<String> {
+    let only_in = |one, other, list| {
+        let others: HashSet<_> = permissions(other, list).collect();
+        permissions(one, list).filter(move |entry| !others.contains(entry))
+    };
+    let mut steering = MOVES_GUARD.split(' ').chain(STEERS_HOOK.split_ascii_whitespace());
+    [
+        ("remove the deny rule", only_in(old, new, "deny").next()),
+        ("change the hook's variable", steering.find(|&name| new["env"][name] != old["env"][name])),
+        ("end sekisho's asking about", only_in(new, old, "allow").find(|rule| is_outward(rule))),
+        ("widen the project to", only_in(new, old, "additionalDirectories").next()),
+    ]
+    .into_iter()
+    .find_map(|(how, what)| Some(format!("{how} `{}`", text::line(what?, 80))))
+}
+
+fn is_outward(rule: &str) -> bool {
+    let ("Bash", Some(specifier)) = permission::split(rule) else { return false };
+    let Some(pattern) = permission::command(specifier) else { return false };
+    OUTWARD.split(',').any(|start| pattern.as_str().starts_with(start) || pattern.matches(start))
+}
+
+/// Any settings file can turn hooks off, so no unseen change to one is ordinary.
+fn unseen(old: &Value, command: &str) -> Tampering {
+    let dense: String = command.chars().filter(|c| !c.is_whitespace() && !"\"'\\[]".contains(*c)).collect();
+    let says = |phrases: &str| phrases.split(' ').any(|phrase| dense.to_ascii_lowercase().contains(phrase));
+    let removes = "del(.hooks) del(.hooks.pretooluse) .hooks={} .hooks=null pop(hooks /sekisho/d";
+    if says("disableallhooks:true disableallhooks=true") {
+        Disables("turn off all hooks".into())
+    } else if says(removes) && !registration::entries(old).is_empty() {
+        Disables("remove the sekisho hook".into())
+    } else {
+        Weakens("change settings that can turn off hooks, in a way that cannot be checked".into())
+    }
+}
