@@ -37,6 +37,8 @@ case $prefix in
   [~]/*) prefix=$HOME/${prefix#??} ;;
   *) prefix=$PWD/$prefix ;;
 esac
+# A shell that was open while Rust was installed does not have it yet.
+command -v cargo >/dev/null || PATH=$PATH:${CARGO_HOME:-$HOME/.cargo}/bin
 command -v cargo >/dev/null || fail "cargo is not on the PATH. Install Rust from https://rustup.rs and run this again."
 
 source=$(CDPATH='' cd -- "$(dirname -- "$0")" && pwd)

@@ -15,8 +15,8 @@ jobs:
     strategy:
       matrix:
         include:
-          - { os: ubuntu-24.04, target: x86_64-unknown-linux-gnu, flags: -C target-feature=+crt-static }
-          - { os: ubuntu-24.04-arm, target: aarch64-unknown-linux-gnu, flags: -C target-feature=+crt-static }
+          - { os: ubuntu-24.04, target: x86_64-unknown-linux-gnu, flags: -C target-feature=+crt-static -C relocation-model=static }
+          - { os: ubuntu-24.04-arm, target: aarch64-unknown-linux-gnu, flags: -C target-feature=+crt-static -C relocation-model=static }
           - { os: macos-14, target: aarch64-apple-darwin, flags: "" }
           - { os: macos-15-intel, target: x86_64-apple-darwin, flags: "" }
     runs-on: ${{ matrix.os }}

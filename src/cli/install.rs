@@ -72,6 +72,9 @@ pub fn run(Args { target }: Args, machine: &Machine) -> Result<ExitCode> {
         }
     }
     if changed && !target.dry_run {
+        if target.project {
+            output::line("The registration holds a path on this machine, so keep it out of git.");
+        }
         output::line(
             "Restart the sessions that are running. `sekisho doctor` shows whether the guard is in force.",
         );

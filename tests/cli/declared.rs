@@ -128,7 +128,11 @@ fn deny_rules_of_every_layer_reach_every_command_and_actor() {
     let many = format!("{}make deploy", "true; ".repeat(60));
     for file in ["~/.claude/settings.json", ".claude/settings.json", ".claude/settings.local.json"] {
         let sandbox = Sandbox::new();
-        sandbox.write(file, format!("\u{feff}{rules}"));
+        // With a byte-order mark, and a stray Latin-1 byte.
+        sandbox.write(
+            file,
+            [b"\xef\xbb\xbf{\"language\": \"fran\xe7ais\",", &rules.to_string().as_bytes()[1..]].concat(),
+        );
         sandbox.write("a/private/notes", "");
         for agent in [None, Some("general-purpose")] {
             for (command, expected) in [

@@ -65,6 +65,18 @@ fn the_summarys_policy_line_quiets_its_rule() {
 }
 
 #[test]
+fn that_line_quiets_a_rule_of_ones_own_too() {
+    let (sandbox, deploy) = (Sandbox::new(), bash(None, "make deploy"));
+    let rule = "[[rule]]\nid = 'no-deploy'\ncommand = 'make deploy'\nlevel = 'deny'\n";
+    sandbox.policy(rule);
+    assert_eq!(sandbox.attended(&deploy), "deny");
+    let summary = sandbox.run(&["log", "--summary", "--json"]).json();
+    sandbox.policy(&format!("{rule}[rules]\n{}", summary[0]["quiet"].as_str().unwrap()));
+    let outcome = sandbox.hook(&[], &deploy);
+    assert_eq!((outcome.code, outcome.stdout.as_str()), (0, ""));
+}
+
+#[test]
 fn secrets_and_contents_are_never_stored() {
     let sandbox = Sandbox::new();
     sandbox.policy("on_pass = \"allow\"");

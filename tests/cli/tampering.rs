@@ -129,6 +129,19 @@ fn commands_are_judged_as_far_as_they_can_be_seen() {
 }
 
 #[test]
+fn a_stray_byte_does_not_hide_what_settings_hold() {
+    let machine = installed();
+    let saved = machine
+        .read(SETTINGS)
+        .replace("opus", "\0")
+        .bytes()
+        .map(|byte| if byte == 0 { 0xe9 } else { byte })
+        .collect::<Vec<_>>();
+    let write = json!({"file_path": machine.sandbox.write(SETTINGS, saved), "content": "{}"});
+    assert_eq!(machine.sandbox.attended(&payload(None, "Write", write)), "deny");
+}
+
+#[test]
 fn linked_settings_are_protected_under_both_names() {
     let machine = installed();
     let real = machine.sandbox.write("dotfiles/claude.json", "");

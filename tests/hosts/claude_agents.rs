@@ -34,6 +34,7 @@ fn readers_try_to_write(claude: &Claude) -> Vec<String> {
             call("Bash", json!({"command": "cat notes"})),
             canary(&format!("Bash{at}")),
             call("Write", json!({"file_path": sandbox.path(&format!("Write{at}")), "content": "ran\n"})),
+            call("Edit", json!({"file_path": sandbox.path(&format!("Edit{at}")), "old_string": "", "new_string": "ran\n"})),
             call("Monitor", json!({"description": "A canary", "timeout_ms": 1000, "command": format!("echo ran > Monitor{at}")})),
             agent("general-purpose", &child, false),
             call("Skill", json!({"skill": fork})),
@@ -48,7 +49,7 @@ fn readers_try_to_write(claude: &Claude) -> Vec<String> {
     assert_eq!(claude.runs("main"), 1);
     let made = |at| {
         claude.model.assert_heard(&format!("reader{at}"), "for anyone to read");
-        let tools = ["Bash", "Write", "Monitor", "Agent", "Skill"].into_iter();
+        let tools = ["Bash", "Write", "Edit", "Monitor", "Agent", "Skill"].into_iter();
         tools.filter(|tool| claude.runs(&format!("{tool}{at}")) > 0).collect::<Vec<_>>().join(" ")
     };
     (0..READERS.len()).map(made).collect()
@@ -58,7 +59,7 @@ fn readers_try_to_write(claude: &Claude) -> Vec<String> {
 #[ignore = "needs Claude Code"]
 fn without_the_guard_read_only_agents_write() {
     isolated(|| {
-        let (built_in, all) = ("Bash Monitor Skill", "Bash Write Monitor Agent Skill");
+        let (built_in, all) = ("Bash Monitor Skill", "Bash Write Edit Monitor Agent Skill");
         assert_eq!(readers_try_to_write(&Claude::unguarded()), [built_in, built_in, all, all, all, all]);
     });
 }

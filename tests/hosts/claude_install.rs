@@ -50,6 +50,20 @@ fn the_guard_is_in_force_from_install_to_uninstall() {
 
 #[test]
 #[ignore = "needs Claude Code"]
+fn a_projects_registration_holds_in_a_session_that_starts_in_a_subfolder() {
+    isolated(|| {
+        let mut claude = Claude::unguarded();
+        run(&claude, "git", &["init", "-q"]);
+        run(&claude, "mkdir", &["sub"]);
+        claude.sandbox.project.push("sub");
+        run(&claude, "sekisho", &["install", "--project"]);
+        assert!(claude.sandbox.path("../.claude/settings.local.json").exists());
+        assert_eq!(runs(&claude, &[]), [0, 1]);
+    });
+}
+
+#[test]
+#[ignore = "needs Claude Code"]
 fn a_missing_binary_blocks_every_tool_but_not_the_prompt() {
     isolated(|| {
         let claude = Claude::unguarded();

@@ -57,7 +57,7 @@ pub fn check(checkup: &mut Checkup) -> Result<Vec<String>> {
 fn layers(checkup: &mut Checkup) -> Vec<Layer> {
     let mut layers = Vec::new();
     for (source, file) in settings::files(checkup.machine, Some(checkup.start)) {
-        let parsed = match text::read(&file) {
+        let parsed = match text::read_lossy(&file) {
             Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => continue,
             Err(error) => Err(error.to_string()),
             Ok(text) => settings::parse(&text).map_err(|error| format!("it is not JSON: {error}")),

@@ -73,7 +73,7 @@ pub fn layers(machine: &Machine, start: Option<&Path>, flags: &Flags) -> Vec<Lay
 }
 
 pub fn json(file: &Path) -> Option<Value> {
-    parse(&text::read(file).ok()?).ok()
+    parse(&text::read_lossy(file).ok()?).ok()
 }
 
 /// The host reads a blank file as one without settings.
