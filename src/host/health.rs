@@ -57,7 +57,7 @@ impl Host {
             several => checkup.problem(
                 "double",
                 format!(
-                    "sekisho is registered more than once, so every call is judged and logged twice: {}",
+                    "sekisho is registered more than once, so calls can be judged and logged twice: {}",
                     several.join(", ")
                 ),
                 "keep one: run `sekisho uninstall --project`, or remove the others by hand".into(),

@@ -141,7 +141,8 @@ fn doctor_is_content_and_agents_shows_the_hosts_own_rules() {
         assert_eq!(run("sekisho", &["doctor"]).code, 0);
 
         let shown = &run("sekisho", &["agents", "plan", "--json"]).json()["agents"][0];
-        let tools = &run("opencode", &["debug", "agent", "plan", "--pure"]).json()["tools"];
+        assert!(!host.sandbox.path("~/.local/state/opencode/locks").exists());
+        let tools = &run("opencode", &["debug", "agent", "plan"]).json()["tools"];
         assert_eq!((&tools["edit"], &tools["bash"]), (&json!(true), &json!(false)));
         assert_eq!((&shown["edit"], &shown["shell"]), (&json!("open"), &json!("closed")));
         assert_eq!(shown["warnings"][0], "the later rule `edit * allow` unlocks its edits");

@@ -35,7 +35,9 @@ pub fn agents(machine: &Machine, start: &Path) -> Result<Vec<Agent>> {
     // Looking at a repository must not run its plugins, nor wait for a network.
     command.args(["agent", "list", "--pure"]).current_dir(start);
     command.envs([("npm_config_offline", "true"), ("OPENCODE_DISABLE_MODELS_FETCH", "1")]);
-    let output = program::run(&mut command, "")?;
+    // It exits with a lock in its state still held, for which its next start would wait a minute.
+    let state = tempfile::tempdir()?;
+    let output = program::run(command.env("XDG_STATE_HOME", state.path()), "")?;
     ensure!(
         output.code == Some(0),
         "`opencode agent list` failed: {}",
