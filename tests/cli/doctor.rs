@@ -40,6 +40,14 @@ fn write(machine: &Machine, path: &str, text: &str) {
     machine.sandbox.write(path, text);
 }
 
+/// Installs this repository as a Claude Code plugin.
+fn add_plugin(machine: &Machine) {
+    let list = json!({"plugins": {"sekisho@sekisho": [{"installPath": env!("CARGO_MANIFEST_DIR")}]}});
+    write(machine, "~/.claude/plugins/installed_plugins.json", &list.to_string());
+    set(machine, "/enabledPlugins", json!({"sekisho@sekisho": true}));
+    machine.script("~/bin/sekisho", &format!("exec '{BINARY}' \"$@\""));
+}
+
 #[test]
 fn a_fresh_installation_is_healthy_and_the_check_leaves_no_trace() {
     let machine = Machine::installed();
@@ -78,12 +86,7 @@ fn each_planted_fault_is_found_and_no_other() {
         (&["env-moved"], |it| write(it, ".claude/settings.json", r#"{"env": {"XDG_STATE_HOME": "/tmp"}}"#)),
         (&["double"], |it| write(it, ".claude/settings.local.json", &it.read(SETTINGS))),
         (&["double"], |it| write(it, ".opencode/plugin/sekisho.js", &it.read(PLUGIN))),
-        (&["double"], |it| {
-            let list = json!({"plugins": {"sekisho@sekisho": [{"installPath": env!("CARGO_MANIFEST_DIR")}]}});
-            write(it, "~/.claude/plugins/installed_plugins.json", &list.to_string());
-            set(it, "/enabledPlugins", json!({"sekisho@sekisho": true}));
-            it.script("~/bin/sekisho", &format!("exec '{BINARY}' \"$@\""));
-        }),
+        (&["double"], add_plugin),
         (&["narrow"], |it| set(it, "/hooks/PreToolUse/0/matcher", json!("Bash"))),
         (&["fails-open"], |it| handler(it, "onFailure", Value::Null)),
         (&["fails-open"], |it| handler(it, "async", json!(true))),
@@ -115,6 +118,17 @@ fn variables_that_switch_hooks_off_are_found() {
     for name in ["CLAUDE_CODE_SIMPLE", "OPENCODE_PURE"] {
         let outcome = finish(machine.command(&["doctor", "--json"]).env(name, "1"), b"");
         assert_eq!(problems(&outcome), ["hooks-off"], "{name}");
+    }
+}
+
+#[test]
+fn the_plugin_needs_a_host_that_blocks_when_it_fails() {
+    for (version, expected) in [("2.1.295", &[][..]), ("2.1.294", &["fails-open"])] {
+        let machine = Machine::bare();
+        machine.claude(version);
+        write(&machine, SETTINGS, "{}");
+        add_plugin(&machine);
+        assert_eq!(problems(&machine.run(&["doctor", "--json"])), expected, "{version}");
     }
 }
 

@@ -47,6 +47,10 @@ pub fn check(checkup: &mut Checkup) -> Result<Vec<String>> {
     switched_off(checkup, &layers);
     moved(checkup, &layers);
     if let Some(root) = registration::plugin(checkup.machine, &layers) {
+        if let Some(old) = version.filter(|&version| version < registration::ON_FAILURE) {
+            let message = format!("version {old} lets calls run when the plugin crashes or finds no binary");
+            checkup.problem("fails-open", message, "run `claude update`".into());
+        }
         probe(checkup, Command::new(root.join("hooks/sekisho.sh")).arg("hook"), &root)?;
         places.push(format!("the plugin in {}", root.display()));
     }
