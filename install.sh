@@ -81,7 +81,7 @@ printf '\nInstalled %s\n' "$binary"
 show() {
   payload='{"tool_name":"Bash","tool_input":{"command":"'$1'"}}' code=0
   printf "\n$ echo '%s' | sekisho\n" "$payload"
-  printf '%s' "$payload" | XDG_STATE_HOME=$scratch "$binary" hook 2>&1 >/dev/null || code=$?
+  { printf '%s' "$payload" | XDG_STATE_HOME=$scratch "$binary" hook >/dev/null; } 2>&1 || code=$?
   [ "$code" = "$2" ] || fail "expected exit code $2 and got $code. Run: $binary doctor"
   printf '(exit %s: %s)\n' "$code" "$3"
 }

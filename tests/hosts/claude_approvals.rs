@@ -238,11 +238,13 @@ fn an_answer_that_another_hook_fills_in_grants_nothing() {
 }
 
 #[test]
-#[ignore = "needs Claude Code, and waits for a minute"]
+#[ignore = "needs Claude Code"]
 fn an_idle_timeout_grants_nothing() {
     isolated(|| {
         let claude = Claude::relaying();
         claude.set("askUserQuestionTimeout", "60s".into());
+        // The setting goes no lower, but this variable does.
+        claude.set("env", json!({"CLAUDE_AFK_TIMEOUT_MS": "2000"}));
         assert_no_grant(&claude, |_| (), &[], "nobody answered");
     });
 }
