@@ -77,14 +77,14 @@ pub fn check(review: &mut Review, effect: &Effect) {
             review.meets(&SYSTEM_FILE, &format!("move {} away", review.shown(from)));
         }
         Effect::Move { from, to }
-            if review.zone(from) == Some(Zone::Outside) && review.zone(to) == Some(Zone::Temp) =>
+            if review.zone(from) == Some(Zone::Outside)
+                && review.zone(to) == Some(Zone::Temp)
+                && from.exact().is_some_and(|path| review.workspace.presence(path) == Presence::Folder) =>
         {
-            if from.exact().is_some_and(|path| review.workspace.presence(path) == Presence::Folder) {
-                review.meets(
-                    &OUTSIDE,
-                    &format!("move {} to a temp folder, where nothing is kept", review.shown(from)),
-                );
-            }
+            review.meets(
+                &OUTSIDE,
+                &format!("move {} to a temp folder, where nothing is kept", review.shown(from)),
+            );
         }
         _ => {}
     }

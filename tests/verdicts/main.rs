@@ -1,4 +1,5 @@
 //! What the guard says to calls, in a home and a git project where some work exists nowhere else.
+#![allow(clippy::unwrap_used, clippy::expect_used)]
 
 #[allow(dead_code)]
 #[path = "../cli/sandbox.rs"]
