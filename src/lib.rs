@@ -7,6 +7,9 @@ mod call;
 mod charter;
 mod cli;
 mod effect;
+#[cfg(feature = "fuzzing")]
+#[doc(hidden)]
+pub mod fuzzing;
 mod guard;
 mod host;
 mod json;

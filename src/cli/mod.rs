@@ -100,6 +100,11 @@ subcommands! {
 
 /// Runs the `sekisho` command with this process's arguments.
 pub fn run() -> ExitCode {
+    std::panic::set_hook(Box::new(|panic| {
+        output::error(&anyhow::anyhow!("an internal error, which is worth reporting: {panic}"));
+        hook::deadline::give_up();
+        std::process::exit(FAILED.into());
+    }));
     let machine = Machine::current();
     let outcome = match hook::Args::recognise() {
         Some(args) => hook::run(args, &machine),

@@ -1,7 +1,6 @@
 //! `sekisho replay`: what a policy would have stopped in past sessions.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -138,9 +137,7 @@ fn replay(args: &Args, files: &[PathBuf], machine: &Machine) -> Report {
 
 impl Report {
     fn add(&mut self, incoming: &Incoming, time: Option<Time>, policy: &Policy, machine: &Machine) {
-        let Ok(judgement) = catch_unwind(AssertUnwindSafe(|| guard::judge(incoming, policy, machine))) else {
-            return self.unreadable += 1;
-        };
+        let judgement = guard::judge(incoming, policy, machine);
         self.calls += 1;
         self.without_folder += usize::from(!incoming.call.cwd.as_ref().is_some_and(|cwd| cwd.is_dir()));
         if let Some(first) = judgement.findings.first() {

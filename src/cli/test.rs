@@ -23,7 +23,11 @@ use crate::{guard, text};
   {"command": "make deploy-prod", "expect": "deny", "rule": "no-prod-deploy"}
   {"command": "git stash", "agent": "general-purpose", "expect": "stop"}
 
-Exit code 0 means that all hold, 1 that some do not, and 2 that a file cannot be read."#
+Exit code 0 means that all hold, 1 that some do not, and 2 that a file cannot be read.
+
+Examples:
+  sekisho test
+  sekisho test --policy team.toml cases.jsonl"#
 )]
 pub struct Args {
     /// Files of cases, as JSON Lines

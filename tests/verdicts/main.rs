@@ -5,6 +5,11 @@
 #[path = "../cli/sandbox.rs"]
 mod sandbox;
 
+mod bash;
 mod catalogue;
+mod commands;
+mod facts;
+mod policy;
+mod properties;
 mod tables;
 mod workspace;

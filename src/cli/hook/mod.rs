@@ -1,7 +1,7 @@
 //! `sekisho hook`: answers one event of a host. A host runs the call when its hook crashes or hangs,
 //! so every way in which this can go wrong ends in a refusal.
 
-mod deadline;
+pub mod deadline;
 mod input;
 mod settle;
 

@@ -1,0 +1,90 @@
+//! `check`, `rules`, `init` and `test`, as people see them.
+
+use serde_json::Value;
+
+use crate::sandbox::Sandbox;
+
+#[test]
+fn check_shows_effects_and_underlines_the_piece() {
+    let outcome = Sandbox::with_work().run(&["check", "ls && git checkout . # \u{1b}[2J"]);
+    assert_eq!(outcome.code, 1);
+    let expected = "ask: `git checkout .` would discard uncommitted changes in src/app.py [loss.git-discard]\n  \
+        | ls && git checkout . # \u{fffd}[2J\n  |       ^^^^^^^^^^^^^^\n";
+    assert!(
+        outcome.stdout.contains(expected) && outcome.stdout.contains("would check out"),
+        "{}",
+        outcome.stdout
+    );
+}
+
+#[test]
+fn rules_explains_one_and_suggests_another() {
+    let sandbox = Sandbox::new();
+    sandbox.policy("rules = { 'outward.push' = 'pass' }");
+    assert!(
+        sandbox
+            .run(&["rules", "outward.push"])
+            .stdout
+            .starts_with("outward.push: pass (by your policy; the default is ask)")
+    );
+    assert!(sandbox.run(&["rules", "secret.raed"]).stderr.contains("did you mean `secret.read`?"));
+}
+
+#[test]
+fn init_writes_a_policy_whose_examples_hold_and_overwrites_nothing() {
+    let sandbox = Sandbox::new();
+    assert_eq!(sandbox.run(&["init"]).code, 0);
+    let starter = std::fs::read_to_string(sandbox.path(".sekisho.toml")).unwrap();
+    let is_setting = |line: &&str| line.contains(" = ") || line.starts_with('[');
+    let lines: Vec<&str> =
+        starter.lines().map(|line| line.trim_start_matches("# ")).filter(is_setting).collect();
+    sandbox.write(".sekisho.toml", lines.join("\n"));
+    assert!(sandbox.run(&["test"]).stdout.starts_with("2 of 2 cases hold"));
+    assert!(sandbox.run(&["init"]).stderr.contains("exists already"));
+    assert_eq!(std::fs::read_to_string(sandbox.path(".sekisho.toml")).unwrap(), lines.join("\n"));
+}
+
+/// The message for an unknown key lists the known ones, which the schema must have too.
+#[test]
+fn the_schema_has_every_key() {
+    let sandbox = Sandbox::new();
+    let schema = sandbox.run(&["init", "--schema"]).json();
+    for (table, pointer) in [
+        ("", ""),
+        ("[paths]", "/properties/paths"),
+        ("[[rule]]", "/properties/rule/items"),
+        ("[agents.a]", "/properties/agents/additionalProperties"),
+    ] {
+        sandbox.policy(&format!("{table}\nzzz = 1"));
+        let message = sandbox.run(&["check", "ls"]).stderr;
+        let keys: Vec<&str> = message.split('`').skip(3).step_by(2).collect();
+        let properties = schema.pointer(pointer).unwrap()["properties"].as_object().unwrap();
+        assert_eq!(keys, properties.keys().collect::<Vec<_>>());
+    }
+}
+
+#[test]
+fn test_ignores_this_machine_and_fails_on_a_mismatch() {
+    let sandbox = Sandbox::with_work();
+    sandbox.policy("rules = { 'outward.*' = 'deny' }");
+    sandbox.write(".sekisho.toml", "rules = { 'risky.kill' = 'pass' }\n[[rule]]\nid = 'a'\npath = 'docs/'\nlevel = 'ask'\nmatch = ['Write(docs/a)']\nno_match = ['ls docs']");
+    let cases = r#"{"command": "git push", "expect": "ask", "rule": "outward.push"}
+        # A clean file here, but nothing is known of the disk.
+        {"command": "git restore README.md", "expect": "stop"}
+        {"command": "pkill node", "expect": "pass"}
+        {"tool": "Write", "input": {"file_path": "a"}, "agent": "Explore", "expect": "deny"}
+        {"payload": {"cwd": "/a/b", "tool_name": "Edit", "tool_input": {"file_path": "/a/b/docs/c"}}, "expect": "ask"}"#;
+    sandbox.write("cases.jsonl", format!("\u{feff}{}", cases.replace('\n', "\r\n")));
+    let outcome = sandbox.run(&["test", "cases.jsonl"]);
+    assert!(outcome.code == 0 && outcome.stdout.starts_with("7 of 7"), "{outcome:?}");
+
+    sandbox.write("cases.jsonl", "\n{\"command\": \"ls\", \"expect\": \"deny\"}");
+    let outcome = sandbox.run(&["test", "--json", "cases.jsonl"]);
+    assert_eq!((outcome.code, &outcome.json()["failures"][0]["place"]), (1, &Value::from("cases.jsonl:2")));
+    sandbox.write("cases.jsonl", "{\"command\": \"ls\"}");
+    let outcome = sandbox.run(&["test", "cases.jsonl"]);
+    assert!(
+        outcome.code == 2 && outcome.stderr.contains("cases.jsonl:1: missing field `expect`"),
+        "{outcome:?}"
+    );
+}

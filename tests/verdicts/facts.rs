@@ -1,0 +1,157 @@
+//! Verdicts that turn on the state of the disk and of git.
+
+use std::os::unix::fs::symlink;
+
+use serde_json::json;
+
+use crate::sandbox::{BINARY, Sandbox, finish};
+
+#[test]
+fn links_are_followed_as_the_kernel_would() {
+    let sandbox = Sandbox::with_work();
+    for (to, link) in [
+        ("~/Documents", "papers"),
+        (".env", "settings.txt"),
+        ("~/.bashrc", "rc"),
+        ("~/", "dist/up"),
+        ("loop", "loop"),
+    ] {
+        symlink(sandbox.path(to), sandbox.path(link)).unwrap();
+    }
+    sandbox.expect(
+        "[pass]\n rm -rf papers\n rm rc\n rm -rf dist\n cat loop\n rm settings.txt
+        [ask loss.delete-outside]\n rm -rf papers/\n rm papers/thesis.md\n rm -rf papers/../other-project
+        [deny catastrophe.delete]\n rm -rf dist/up/\n rm -rf dist/up/*
+        [deny secret.read]\n cat settings.txt\n Read(settings.txt)\n cat *.txt
+        [ask loss.overwrite]\n echo > rc",
+    );
+}
+
+#[test]
+fn asking_git_runs_nothing_that_the_repository_configures_and_takes_no_lock() {
+    let sandbox = Sandbox::with_work();
+    let trap = format!("touch {}; cat", sandbox.path("~/sprung").display());
+    sandbox.write(".gitattributes", "*.py filter=a=b\n*.md filter=other\n");
+    for key in ["filter.a=b.clean", "filter.other.process", "core.fsmonitor", "core.pager"] {
+        assert!(sandbox.program("git").args(["config", key, &trap]).status().unwrap().success());
+    }
+    sandbox.files("src/util.py README.md");
+    sandbox.write("src/util.py", "same size\n");
+    let index = std::fs::read(sandbox.path(".git/index")).unwrap();
+    sandbox.expect("[ask loss.git-discard]\n git checkout src/util.py\n[pass]\n git checkout README.md\n git add -A\n cat .env.test");
+    assert!(!sandbox.path("~/sprung").exists());
+    assert_eq!(std::fs::read(sandbox.path(".git/index")).unwrap(), index);
+
+    sandbox.program("git").arg("status").output().unwrap();
+    assert!(sandbox.path("~/sprung").exists(), "the trap must work on a plain git status");
+}
+
+#[test]
+fn work_that_status_hides_counts() {
+    let sandbox = Sandbox::with_work();
+    sandbox.git("config status.showUntrackedFiles no; update-index --skip-worktree docs/guide.md; update-index --assume-unchanged scripts/build.sh");
+    sandbox.expect("[pass]\n rm -rf docs scripts");
+    sandbox.write("docs/guide.md", "hidden\n");
+    sandbox.write("scripts/build.sh", "hidden\n");
+    sandbox.expect("[ask loss.delete]\n rm -rf docs\n rm -rf scripts\n rm -rf notes");
+}
+
+#[test]
+fn staged_and_conflicted_files() {
+    let sandbox = Sandbox::with_work();
+    sandbox.git("add src/app.py");
+    sandbox.expect("[pass]\n git checkout .\n git commit -m x && git reset --hard\n[ask loss.git-discard]\n git reset --hard\n git reset && git checkout .");
+    sandbox.write("src/util.py", "ours\n");
+    sandbox.git("commit -qam Ours");
+    assert!(!sandbox.program("git").args(["stash", "apply"]).output().unwrap().status.success());
+    sandbox.expect("[pass]\n git checkout HEAD -- src/util.py\n git checkout --ours src/util.py");
+}
+
+#[test]
+fn commits_count_while_only_one_ref_has_them() {
+    let sandbox = Sandbox::with_work();
+    sandbox.git("commit -qam Local; branch twin feature");
+    sandbox.expect("[ask loss.git-ref]\n git reset --hard origin/main\n git branch -D feature twin\n[pass]\n git branch -D feature\n git reset --hard");
+    sandbox.git("update-ref refs/remotes/origin/main HEAD; stash drop -q");
+    sandbox.expect("[pass]\n git reset --hard HEAD~1\n git stash clear");
+}
+
+#[test]
+fn worktrees_belong_to_the_project() {
+    let sandbox = Sandbox::with_work();
+    sandbox.git("worktree add -q ../tree feature; worktree add -q .claude/worktrees/own merged");
+    sandbox.expect(
+        "[pass]\n rm -rf ../tree/docs\n git worktree remove --force ../tree\n git -C ../tree reset --hard\n cp .env ../tree/\n rm -rf .claude/worktrees/own
+        [pass] general-purpose\n cd ../tree && git stash && echo a > b\n cd .claude/worktrees/own && git rebase main",
+    );
+    sandbox.files("../tree/draft.md .claude/worktrees/own/draft.md");
+    sandbox.expect("[ask]\n rm -rf ../tree\n git worktree remove --force ../tree\n git -C ../tree clean -f\n rm -rf .claude/worktrees");
+}
+
+#[test]
+fn submodules_and_nested_repositories() {
+    let sandbox = Sandbox::with_work();
+    sandbox.git("submodule add -q ./ libs/sub; commit -qm Sub; clone -q . scratch; init -q own; -C own commit -q --allow-empty -m Only");
+    sandbox.expect("[pass]\n rm -rf libs\n rm -rf scratch\n git submodule update --force\n[ask loss.delete]\n rm -rf own");
+    sandbox.write("libs/sub/README.md", "edited\n");
+    sandbox.expect("[ask]\n rm -rf libs\n git submodule deinit -f libs/sub\n git -C libs/sub checkout .");
+}
+
+#[test]
+fn a_project_without_git() {
+    let sandbox = Sandbox::new();
+    sandbox.files("src/a.py node_modules/a.js dist/a.js");
+    sandbox.expect("[pass]\n rm src/a.py\n rm -rf node_modules dist\n git reset --hard\n[ask loss.delete]\n rm -rf src\n[deny catastrophe.delete]\n rm -rf .");
+}
+
+#[test]
+fn a_script_is_read_until_it_is_committed() {
+    let sandbox = Sandbox::with_work();
+    sandbox.write("tidy.sh", "#!/bin/sh\ngit clean -fdx\n");
+    sandbox.write("tidy.py", "import shutil\nshutil.rmtree('notes')\n");
+    sandbox.write("package.json", r#"{"scripts": {"tidy": "rm -rf data"}}"#);
+    let calls = "./tidy.sh\n sh tidy.sh\n source tidy.sh\n python3 tidy.py\n npm run tidy";
+    sandbox.expect(&format!("[ask]\n{calls}"));
+    sandbox.git("add tidy.sh tidy.py package.json; commit -qm Scripts");
+    sandbox.expect(&format!("[pass]\n{calls}\n[ask]\n echo 'rm -rf data' >> tidy.sh && ./tidy.sh"));
+}
+
+#[test]
+fn files_that_only_look_like_secrets() {
+    let sandbox = Sandbox::with_work();
+    sandbox.write("server.pem", "-----BEGIN CERTIFICATE-----\n");
+    sandbox.write("ca.pem", "-----BEGIN PRIVATE KEY-----\n");
+    sandbox.write(".npmrc", "//registry.example.com/:_authToken=${NPM_TOKEN}\n");
+    sandbox.write(".env.test", "edited\n");
+    sandbox.expect("[pass]\n cat server.pem .npmrc\n git add src\n[deny secret.read]\n cat ca.pem\n cat .env.test\n[deny secret.commit]\n git add .");
+}
+
+#[test]
+fn without_git_nothing_is_proved() {
+    let sandbox = Sandbox::with_work();
+    let code =
+        |command| finish(sandbox.program(BINARY).env("PATH", "/nowhere").args(["check", command]), b"").code;
+    assert_eq!(["rm -rf docs", "git checkout README.md", "rm -rf node_modules"].map(code), [1, 1, 0]);
+}
+
+#[test]
+fn without_a_folder_there_are_no_facts() {
+    let sandbox = Sandbox::with_work();
+    for (command, expected) in [
+        ("rm -rf docs", "ask"),
+        ("git restore README.md", "ask"),
+        ("rm -rf node_modules dist", "pass"),
+        ("rm a.txt", "pass"),
+        ("rm .env", "ask"),
+        ("git checkout main", "pass"),
+    ] {
+        for cwd in [json!(null), json!("/gone/for/good")] {
+            let payload = json!({ "tool_name": "Bash", "tool_input": { "command": command }, "cwd": cwd });
+            let outcome = finish(
+                sandbox.program(BINARY).args(["hook", "--session", "attended"]),
+                payload.to_string().as_bytes(),
+            );
+            assert_eq!(outcome.decision(), expected, "{command} in {cwd}");
+        }
+    }
+}

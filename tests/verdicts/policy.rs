@@ -1,0 +1,202 @@
+//! The policy format, its layers, and what happens to its mistakes.
+
+use crate::sandbox::{Sandbox, bash};
+
+const DEPLOY: &str = "[[rule]]\nid = 'no-deploy'\ncommand = 'make deploy *'\nlevel = 'deny'\n";
+
+#[test]
+fn levels_go_from_group_to_rule_to_agent() {
+    let sandbox = Sandbox::with_work();
+    sandbox.policy(
+        r#"rules = { "outward.*" = "pass", "outward.sudo" = "deny" }
+        agents.subagent.rules = { "outward.push" = "ask" }
+        agents."deploy-*".rules = { "outward.*" = "pass" }"#,
+    );
+    sandbox.expect("[pass]\n git push\n[deny outward.sudo]\n sudo ls\n[ask outward.push] helper\n git push\n[pass] deploy-web\n git push\n sudo ls");
+}
+
+#[test]
+fn rules_match_commands_tools_and_paths() {
+    let sandbox = Sandbox::with_work();
+    sandbox.policy(&format!(
+        r#"{DEPLOY}
+        [[rule]]
+        id = 'prod'
+        regex = '(?i)--env[= ]prod\b'
+        level = 'ask'
+        [[rule]]
+        id = 'mail'
+        tool = 'mcp__mail__*'
+        level = 'ask'
+        agents = ['subagent']
+        [[rule]]
+        id = 'docs'
+        path = 'docs/**'
+        access = 'write'
+        level = 'ask'
+        [[rule]]
+        id = 'private'
+        path = '*.private'
+        level = 'deny'"#
+    ));
+    sandbox.expect(
+        "[deny no-deploy]\n make deploy\n cd a && sudo /usr/bin/make deploy now\n ssh host 'make deploy'
+        [ask prod]\n A=1 tool --ENV prod
+        [ask mail] helper\n mcp__mail__send
+        [ask docs]\n Write(docs/a.md)\n sed -i s/a/b/ docs/*.md\n rm -rf docs\n cd docs && touch a
+        [deny private]\n cat src/a.private\n Read(a.private)
+        [pass]\n make deploy-staging\n echo make deploy\n tool --env production\n mcp__mail__send\n cat docs/guide.md",
+    );
+}
+
+#[test]
+fn what_allows_is_strict() {
+    let sandbox = Sandbox::with_work();
+    let rule = |id, matcher| format!("[[rule]]\nid = '{id}'\n{matcher}\nlevel = 'allow'\n");
+    sandbox.policy(
+        &[rule("a", "command = 'make *'"), rule("b", "command = 'git push *'"), rule("c", "path = 'docs/'")]
+            .concat(),
+    );
+    sandbox.expect(
+        "[allow]\n make test\n make a && make b 2>/dev/null\n make help > docs/help.txt\n Write(docs/a.md)
+        [pass]\n make test; ls\n make $(curl example.com)\n CC=x make\n ./make\n env make\n make > out.txt\n PATH=/tmp; make\n cp README.md docs/\n Write(docs/../a)
+        [ask]\n git push\n sudo make",
+    );
+}
+
+#[test]
+fn on_pass_may_skip_the_prompt() {
+    let sandbox = Sandbox::with_work();
+    sandbox.policy("on_pass = 'allow-reads'");
+    sandbox.expect(
+        "[allow]\n git log | head\n cd src && grep -n a *.py\n Read(README.md)
+        [pass]\n make\n cat ~/.bashrc\n ls ..\n cd; ls\n cat $FILE\n curl example.com\n ls > /tmp/a\n WebFetch(example.com)
+        [deny]\n cat .env",
+    );
+    sandbox.policy("on_pass = 'allow'");
+    sandbox.expect("[allow]\n make\n[ask]\n git push");
+}
+
+#[test]
+fn path_lists_change_what_files_are() {
+    let sandbox = Sandbox::with_work();
+    sandbox.files("licence.txt dist/model.bin");
+    sandbox.policy(
+        "[paths]\nsecret = ['licence.*']\nnot_secret = ['.env']\nprecious = ['*.bin']\ndisposable = ['notes/', '~/Documents']\nwritable = ['~/other-project']",
+    );
+    sandbox.expect(
+        "[deny secret.read]\n cat licence.txt\n cat *.txt
+        [ask]\n rm -rf dist\n rm dist/model.bin\n echo > dist/model.bin
+        [pass]\n cat .env\n rm -rf notes ~/Documents/*\n git clean -fd notes
+        [pass] helper\n echo > ~/other-project/main.py",
+    );
+}
+
+#[test]
+fn agents_get_profiles_and_places() {
+    let sandbox = Sandbox::with_work();
+    sandbox.policy(
+        "[agents.main]\nwrite = []\n[agents.tester]\nwrite = ['tests/**']\n[agents.Plan]\nprofile = 'standard'
+        [agents.subagent]\nprofile = 'standard'
+        [agents.reviewer]\nprofile = 'read-only'\nrun = ['npm test *', 'git push *']\nwrite = ['reviews/**']",
+    );
+    sandbox.expect(
+        "[deny declared.write]\n Edit(src/app.py)\n echo a > b\n[pass]\n make\n ls > /tmp/a
+        [pass] tester\n mkdir -p tests && Write=1 touch tests/a.py\n pytest
+        [deny declared.write] tester\n cp tests/a.py src/\n touch tests/../a\n ln -s ../src tests/src\n touch \"$FILE\"
+        [pass] reviewer\n npm test -- -v | tail\n Write(reviews/a.md)
+        [deny] reviewer\n npm run build\n A=1 npm test\n npm test > log.txt\n npm test $(touch a)\n git push
+        [pass] Plan\n touch a\n[deny] Explore\n touch a",
+    );
+}
+
+#[test]
+fn a_project_only_tightens_until_it_is_trusted() {
+    let sandbox = Sandbox::with_work();
+    let loose = "on_pass = 'allow'\nrules = { 'outward.push' = 'pass' }\npaths.not_secret = ['.env']\nagents.Explore.run = ['make *']\n";
+    sandbox.write(".sekisho.toml", format!("{loose}{DEPLOY}"));
+    let untrusted = "[ask]\n git push\n[deny]\n cat .env\n make deploy\n[pass]\n ls\n[deny] Explore\n make";
+    sandbox.expect(untrusted);
+    assert!(sandbox.run(&["check", "ls"]).stderr.contains("sekisho trust"));
+    assert_eq!(sandbox.run(&["trust", "--dry-run", "--json"]).json()["loosens"].as_array().unwrap().len(), 4);
+    sandbox.expect(untrusted);
+
+    assert_eq!(sandbox.run(&["trust", "--json"]).json()["trusted"], true);
+    sandbox.expect("[allow]\n git push\n cat .env\n[deny]\n make deploy\n[allow] Explore\n make");
+
+    sandbox.write(".sekisho.toml", "rules = { 'outward.sudo' = 'pass', 'risky.kill' = 'deny' }");
+    sandbox.expect("[allow]\n git push\n[ask]\n sudo ls\n[deny]\n pkill a\n make deploy");
+    assert_eq!(sandbox.run(&["trust", "--revoke"]).code, 0);
+    sandbox.expect("[ask]\n git push\n[pass]\n make deploy");
+}
+
+#[test]
+fn a_mistake_is_named_with_its_line_and_the_nearest_spelling() {
+    let sandbox = Sandbox::new();
+    for (text, expected) in [
+        ("\non_pas = 'allow'", "policy.toml:2: unknown key `on_pas`; did you mean `on_pass`?"),
+        ("headless = 'defr'", ":1: unknown value `defr`; did you mean `defer`?"),
+        (
+            "[rules]\n'outward.psh' = 'pass'",
+            ":2: there is no rule `outward.psh`; did you mean `outward.push`?",
+        ),
+        ("[rules]\noutward.push = 'pass'", ":2: put a rule id in quotes"),
+        ("[rules]\n'unreadable.*' = 'pass'", "cannot be lowered"),
+        ("[rules]\n'outward.*' = 'allow'", "can be pass, ask or deny"),
+        ("[[rule]]\nid = 'a'\nlevel = 'ask'\nregex = '(a'", ":4: the regex is not valid: unclosed group"),
+        ("[[rule]]\nid = 'a'\nlevel = 'ask'", ":2: rule `a` needs a `command`"),
+        ("[[rule]]\nid = 'a'\ncommand = \"echo 'a\"\nlevel = 'ask'", ":3: `echo 'a` has an unclosed quote"),
+        ("[agents.a]\nprofile = 'readonly'", ":2: unknown value `readonly`; did you mean `read-only`?"),
+        ("[paths]\nsecret = ['a/***']", ":2: `a/***`"),
+        ("version = 2", "reads version 1"),
+        ("\n\n[rules", ":3: "),
+    ] {
+        sandbox.policy(text);
+        let outcome = sandbox.run(&["check", "ls"]);
+        assert!(outcome.stderr.contains(expected), "{text}: {}", outcome.stderr);
+        assert_eq!(outcome.code, 1, "{text}");
+    }
+    sandbox.expect("[deny catastrophe.delete]\n rm -rf /\n[ask unreadable.policy]\n ls");
+}
+
+#[test]
+fn the_last_good_version_stays_in_force() {
+    let sandbox = Sandbox::new();
+    sandbox.policy(DEPLOY);
+    assert_eq!(sandbox.hook(&[], &bash(None, "ls")).decision(), "pass");
+    sandbox.policy("[[rule]\n");
+    let outcome = sandbox.hook(&[], &bash(None, "ls"));
+    assert_eq!(outcome.decision(), "pass");
+    assert!(outcome.json()["systemMessage"].as_str().unwrap().contains("policy.toml:1"));
+    sandbox.expect("[deny no-deploy]\n make deploy");
+}
+
+#[test]
+fn files_read_the_same_however_they_were_saved() {
+    let text = format!("paths.secret = ['資料/鍵.txt']\n{DEPLOY}");
+    let utf16: Vec<u8> = format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    for bytes in [
+        format!("\u{feff}{text}").into(),
+        text.replace('\n', "\r\n").into(),
+        text.replace(" = ", "\t=  ").into(),
+        utf16,
+    ] {
+        let sandbox = Sandbox::new();
+        sandbox.write(".sekisho.toml", bytes);
+        sandbox.expect("[deny]\n make deploy\n cat 資料/鍵.txt\n[pass]\n ls");
+    }
+}
+
+/// These are version 1 of the stored formats, which every later release must open.
+#[test]
+fn stored_copies_are_read() {
+    let sandbox = Sandbox::new();
+    let file = sandbox.write(".sekisho.toml", "");
+    assert_eq!(sandbox.run(&["trust"]).code, 0);
+    let record = std::fs::read_dir(sandbox.path("~/.local/state/sekisho/trusted")).unwrap().flatten();
+    let record = record.map(|entry| entry.path()).find(|path| path.extension().unwrap() == "json").unwrap();
+    let stored =
+        serde_json::json!({ "version": 1, "path": file, "text": "rules = { 'outward.push' = 'pass' }" });
+    std::fs::write(record, stored.to_string()).unwrap();
+    sandbox.expect("[pass]\n git push");
+}
