@@ -115,8 +115,10 @@ type Mistake = (Range<usize>, String);
 impl File {
     /// A text that `is_checked` was read without a mistake before, which spares compiling its regexes.
     pub fn parse(source: &str, path: &Path, is_checked: bool) -> Result<Self, String> {
-        let read = toml::from_str::<Self>(source)
-            .map_err(|error| (error.span().unwrap_or(0..0), with_spelling(error.message())));
+        let read = toml::from_str::<Self>(source).map_err(|error| {
+            let span = error.span().unwrap_or(0..0);
+            (span.clone(), with_spelling(error.message(), source.get(span).unwrap_or_default()))
+        });
         let checked = read.and_then(|file| if is_checked { Ok(file) } else { file.check().map(|()| file) });
         checked.map_err(|(span, message)| {
             let line = source.bytes().take(span.start).filter(|&byte| byte == b'\n').count() + 1;
@@ -207,7 +209,13 @@ impl UserRule {
 }
 
 /// Serde names the word it met and then those it knows, each in backticks.
-fn with_spelling(message: &str) -> String {
+fn with_spelling(message: &str, written: &str) -> String {
+    // An unquoted `loss.delete = "ask"` is a table to TOML.
+    if message.starts_with("wanted exactly 1")
+        || (message.contains("`pass`, `ask`") && !written.starts_with(['"', '\'']))
+    {
+        return "put a rule id in quotes, as in \"loss.delete\" = \"ask\"".into();
+    }
     let mut words = message.split('`').skip(1).step_by(2);
     match words.next().filter(|_| message.starts_with("unknown")) {
         Some(word) => match text::suggestion(word, words) {
@@ -219,10 +227,6 @@ fn with_spelling(message: &str) -> String {
                 if message.starts_with("unknown field") { "key" } else { "value" }
             ),
         },
-        // An unquoted `loss.delete = "ask"` is a table to TOML.
-        None if message.starts_with("wanted exactly 1 element") => {
-            "put a rule id in quotes, as in \"loss.delete\" = \"ask\"".into()
-        }
         None => message.into(),
     }
 }

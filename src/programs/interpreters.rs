@@ -6,6 +6,7 @@ use super::{Options, Program, Run, program};
 use crate::effect::Hazard;
 use crate::pattern::listed;
 use crate::value::Value;
+use crate::workspace::Presence;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Language {
@@ -73,7 +74,20 @@ fn shell(run: &mut Run) {
         _ if options.has("n") && !options.has("i") => {}
         Some((code, args)) if options.has("c") => _ = run.interprets(Language::Shell, code.clone(), args),
         _ if options.has("s") => script(run, Language::Shell, &[&["-".into()], options.from(0)].concat()),
-        _ => script(run, Language::Shell, &options.operands),
+        _ => {
+            // To a shell, a lone `-` only ends the options.
+            let words = options.from(usize::from(options.word(0) == "-"));
+            script(run, Language::Shell, words);
+            // A script that is not in this folder is looked for on the PATH.
+            let is_elsewhere = |file: &Value| {
+                file.is_known()
+                    && !file.text.contains('/')
+                    && run.world.presence(&run.target(file)) == Presence::Absent
+            };
+            if words.first().is_some_and(is_elsewhere) {
+                run.runs(words);
+            }
+        }
     }
 }
 

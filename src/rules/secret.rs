@@ -179,7 +179,7 @@ impl Case<'_> {
                 let is_read = |file: &PathBuf| by_name || !file.is_dir();
                 files
                     .into_iter()
-                    .filter(|file| self.has_secret_name(file) || is_secret_folder(file))
+                    .filter(|file| self.has_secret_name(file) || is_secret_folder(file) || file.is_symlink())
                     .filter(is_read)
                     .find(|file| self.is_secret(&self.workspace.resolve(file), true))
             }

@@ -25,6 +25,8 @@ pub struct Pending {
     /// How many conditions enclose this point. In one, `set -e` does nothing.
     conditions: usize,
     rounds: usize,
+    /// The most choices of any variable that the current command has read.
+    pub choices: usize,
 }
 
 impl Tracer<'_> {
@@ -123,7 +125,16 @@ impl Tracer<'_> {
     pub(super) fn command(&mut self, command: &Command) -> Traced<Scope> {
         let outer = std::mem::replace(&mut self.span, command.span.clone());
         self.charge(4)?;
+        let has_words = matches!(&command.kind, Kind::Simple { words, .. } if !words.is_empty());
+        let (before, outer_choices) =
+            (has_words.then(|| self.scope.clone()), std::mem::take(&mut self.pending.choices));
         let failed = self.deeper(|tracer| tracer.redirected(command))?;
+        if let Some(before) = before {
+            self.for_each_choice(&before, self.pending.choices, |tracer| {
+                tracer.deeper(|tracer| tracer.redirected(command))
+            })?;
+        }
+        self.pending.choices = outer_choices;
         self.span = outer;
         Ok(failed)
     }

@@ -9,6 +9,7 @@ use crate::value::{HOLE, Value};
 
 /// With more folders than this to choose from, the folder is unknown.
 const MAX_FOLDERS: usize = 6;
+const MAX_CHOICES: usize = 3;
 
 #[derive(Clone)]
 pub struct Scope {
@@ -28,6 +29,8 @@ pub struct Scope {
 pub struct Variable {
     pub values: Vec<Value>,
     pub exported: bool,
+    /// What `values` was known to be in the branches that were joined into it.
+    pub choices: Vec<Vec<Value>>,
 }
 
 #[derive(Clone)]
@@ -36,6 +39,12 @@ pub struct Function {
     pub frame: Frame,
     /// Otherwise the program of the same name may run instead.
     pub certain: bool,
+}
+
+impl Variable {
+    pub fn weight(&self) -> usize {
+        self.choices.iter().chain([&self.values]).flatten().map(Value::weight).sum()
+    }
 }
 
 impl Scope {
@@ -145,16 +154,25 @@ impl Tracer<'_> {
         let ours = Rc::clone(&self.scope.variables);
         let mut joined = BTreeMap::new();
         for name in ours.keys().chain(other.variables.keys().filter(|name| !ours.contains_key(*name))) {
-            let inherited = || Variable { values: vec![self.inherited(name)], exported: false };
+            let inherited =
+                || Variable { values: vec![self.inherited(name)], exported: false, choices: Vec::new() };
             let [a, b] =
                 [&ours, &other.variables].map(|side| side.get(name).cloned().unwrap_or_else(inherited));
-            self.charge(8 + a.values.iter().chain(&b.values).map(Value::weight).sum::<usize>())?;
+            self.charge(8 + a.weight() + b.weight())?;
             let values = if a.values.len() == b.values.len() {
                 a.values.iter().zip(&b.values).map(|(a, b)| either(a, b)).collect()
             } else {
                 vec![Value::mixed(a.values.iter().chain(&b.values))]
             };
-            joined.insert(name.clone(), Variable { values, exported: a.exported || b.exported });
+            let mut choices = Vec::new();
+            for choice in [a.values, b.values].into_iter().chain(a.choices).chain(b.choices) {
+                let tells = choice != values
+                    && choice.iter().any(|value| !value.text.is_empty() && !value.is_opaque());
+                if tells && choices.len() < MAX_CHOICES && !choices.contains(&choice) {
+                    choices.push(choice);
+                }
+            }
+            joined.insert(name.clone(), Variable { values, exported: a.exported || b.exported, choices });
         }
         self.scope.variables = Rc::new(joined);
         Ok(())

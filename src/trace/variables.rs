@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::scope::Variable;
+use super::scope::{Scope, Variable};
 use super::{Traced, Tracer};
 use crate::effect::{Effect, Hazard};
 use crate::pattern::listed;
@@ -47,8 +47,7 @@ impl Tracer<'_> {
 
     pub(super) fn variables(&mut self) -> Traced<&mut std::collections::BTreeMap<String, Variable>> {
         if Rc::strong_count(&self.scope.variables) > 1 {
-            let values = self.scope.variables.values().flat_map(|variable| &variable.values);
-            self.charge(values.map(|value| value.weight() + 8).sum())?;
+            self.charge(self.scope.variables.values().map(|variable| variable.weight() + 8).sum())?;
         }
         Ok(Rc::make_mut(&mut self.scope.variables))
     }
@@ -63,7 +62,31 @@ impl Tracer<'_> {
         if values.iter().any(|value| hides_a_command(&value.text)) {
             self.reevaluate()?;
         }
-        self.variables()?.insert(name.into(), Variable { values, exported });
+        self.variables()?.insert(name.into(), Variable { values, exported, choices: Vec::new() });
+        Ok(())
+    }
+
+    /// Follows a command again for each value that a variable in it had before branches were joined,
+    /// since an unknown argument often passes where the known one would not.
+    pub(super) fn for_each_choice(
+        &mut self,
+        before: &Scope,
+        count: usize,
+        follow: impl Fn(&mut Self) -> Traced<Scope>,
+    ) -> Traced {
+        for choice in 0..count {
+            self.subshell(|tracer| {
+                tracer.scope = before.clone();
+                for variable in tracer.variables()?.values_mut() {
+                    if let Some(values) = std::mem::take(&mut variable.choices).into_iter().nth(choice) {
+                        variable.values = values;
+                    }
+                }
+                let output = Value::mixed([&tracer.capture(&follow)?.1]).with_text("");
+                let step = tracer.step(&[])?;
+                tracer.output(step, output)
+            })?;
+        }
         Ok(())
     }
 
@@ -89,6 +112,8 @@ impl Tracer<'_> {
 
 impl Shell for Tracer<'_> {
     fn variable(&mut self, name: &str) -> Vec<Value> {
+        let choices = self.scope.variables.get(name).map_or(0, |variable| variable.choices.len());
+        self.pending.choices = self.pending.choices.max(choices);
         let get = |name| self.scope.variables.get(name).map(|variable| &variable.values);
         let found = match (name, name.parse::<usize>()) {
             ("*", _) => get("@").cloned(),
