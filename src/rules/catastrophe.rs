@@ -71,6 +71,7 @@ pub fn check(review: &mut Review, effect: &Effect) -> bool {
 
 fn vital(review: &Review, effect: &Effect, target: &Target) -> Option<String> {
     let describe = |path: &Path| match target.place {
+        Place::Here if path.parent().is_none() => review.workspace.vital(path).map(String::from),
         Place::Here => Some(format!("{}, {}", review.workspace.vital(path)?, path.display())),
         Place::Remote | Place::Container => {
             is_system_folder(path).then(|| format!("a system folder, {}", review.shown(target)))

@@ -9,6 +9,7 @@ mod bash;
 mod catalogue;
 mod commands;
 mod facts;
+mod manual;
 mod policy;
 mod properties;
 mod tables;

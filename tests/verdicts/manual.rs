@@ -1,0 +1,60 @@
+//! The examples in the README and the manual work as they are printed.
+
+use std::path::Path;
+
+use crate::sandbox::{BINARY, Sandbox, finish};
+
+fn page(name: &str) -> String {
+    std::fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join(name)).unwrap()
+}
+
+fn blocks<'a>(page: &'a str, language: &'a str) -> impl Iterator<Item = &'a str> {
+    page.split("```").filter_map(move |block| block.strip_prefix(language)?.strip_prefix('\n'))
+}
+
+/// Runs each `$ command`. Its output must be the lines below it, in which `…` stands for the rest.
+fn assert_sessions(sandbox: &Sandbox, page: &str) {
+    let path = format!("{}:/usr/bin:/bin", Path::new(BINARY).parent().unwrap().display());
+    let sessions = blocks(page, "console").collect::<Vec<_>>().join("\n");
+    assert!(sessions.starts_with("$ "));
+    for step in sessions[2..].replace("/tmp/", "$HOME/").split("\n$ ") {
+        let (command, expected) = step.split_once('\n').unwrap_or((step, ""));
+        let output = finish(sandbox.program("bash").env("PATH", &path).args(["-c", command]), b"").stdout;
+        let holds = expected
+            .split_once('…')
+            .map_or(output.trim() == expected.trim(), |(start, _)| output.starts_with(start));
+        assert!(holds, "{command}\nprinted {output}");
+    }
+}
+
+#[test]
+fn the_readme() {
+    let (readme, sandbox) = (page("README.md"), Sandbox::with_work());
+    assert_sessions(&sandbox, &readme);
+    let answer =
+        sandbox.hook(&["--session", "attended"], &crate::sandbox::bash(None, "git checkout .")).json();
+    assert_eq!(
+        answer["hookSpecificOutput"]["permissionDecisionReason"],
+        blocks(&readme, "text").next().unwrap().trim()
+    );
+}
+
+#[test]
+fn the_ci_example() {
+    let (page, sandbox) = (page("docs/ci.md"), Sandbox::new());
+    sandbox.write(".sekisho.toml", blocks(&page, "toml").next().unwrap());
+    sandbox.write("guard-cases.jsonl", blocks(&page, "jsonl").next().unwrap());
+    assert_sessions(&sandbox, &page);
+}
+
+#[test]
+fn every_policy_is_valid_and_holds_its_examples() {
+    let (pages, sandbox) = (["README.md", "docs/policy.md", "docs/approvals.md"].map(page), Sandbox::new());
+    let policies: Vec<&str> = pages.iter().flat_map(|page| blocks(page, "toml")).collect();
+    assert!(policies.len() >= 3);
+    for policy in policies {
+        sandbox.write(".sekisho.toml", policy);
+        let outcome = sandbox.run(&["test"]);
+        assert_eq!(outcome.code, 0, "{policy}\n{outcome:?}");
+    }
+}
