@@ -132,6 +132,7 @@ pub enum GitChange {
         paths: Vec<Target>,
         ignored: bool,
     },
+    Unstage,
     Commit,
     /// Changes the branch or the files under everyone who works in this checkout.
     MoveTree,
@@ -192,6 +193,13 @@ impl Effect {
         matches!(self, Self::Read(_) | Self::Show(_))
     }
 
+    pub fn deleted_ref(&self) -> Option<&str> {
+        match self {
+            Self::Git { change: GitChange::Abandon { name, onto: None }, .. } => name.as_deref(),
+            _ => None,
+        }
+    }
+
     /// The files that it would create, change or remove.
     pub fn changed(&self) -> Option<&Target> {
         match self {
@@ -250,6 +258,7 @@ impl GitChange {
             Self::RemoveWorktree(_) => "remove a worktree",
             Self::Save { .. } | Self::Commit => "save changes",
             Self::Stage { .. } => "stage files",
+            Self::Unstage => "unstage files",
             Self::MoveTree => "change the checked-out files",
             Self::LeasePush(_) => "force a push with a lease",
         }

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
+use super::history::History;
 use super::spared::Past;
 use super::{ASKS, Case, Review, Rule};
 use crate::effect::{Change, CleanScope, Effect, GitChange};
@@ -173,10 +174,7 @@ pub fn check(review: &mut Review, effect: &Effect) {
         GitChange::Abandon { name, onto } => abandoned(review, repository, name.as_deref(), onto.as_deref()),
         GitChange::DropStash => {
             let past = Past::before(review);
-            let has_stashed = past
-                .effects()
-                .any(|effect| matches!(effect, Effect::Git { change: GitChange::MoveTree, .. }));
-            let is_empty = !has_stashed
+            let is_empty = !review.history.has_stashed
                 && repository
                     .and_then(|it| it.line(&["for-each-ref", "refs/stash"]))
                     .is_some_and(|it| it.is_empty());
@@ -262,12 +260,7 @@ fn covered(
 
 fn discarded(review: &Review, repository: &Repository, paths: &[Target], staged: bool) -> Option<Vec<Work>> {
     let past = Past::before(review);
-    let has_staged =
-        past.effects().any(|effect| matches!(effect, Effect::Git { change: GitChange::Stage { .. }, .. }));
-    // An earlier `git reset` may have taken changes out of the index.
-    let has_unstaged = review.steps[..review.index]
-        .iter()
-        .any(|step| step.words.iter().take(4).any(|word| listed("reset --staged", word)));
+    let History { has_staged, has_unstaged, .. } = *review.history;
     let wanted = |state| match state {
         State::Changed => true,
         State::Staged => staged || has_unstaged,
@@ -339,15 +332,13 @@ fn abandoned(
     onto: Option<&str>,
 ) -> Option<String> {
     let shown = name.unwrap_or("the current branch");
-    let deleted =
-        review.steps[..=review.index].iter().flat_map(|step| &step.effects).filter_map(
-            |effect| match effect {
-                Effect::Git { change: GitChange::Abandon { name, onto: None }, .. } => {
-                    name.as_deref().filter(|name| !name.contains(HOLE))
-                }
-                _ => None,
-            },
-        );
+    let deleted = review
+        .history
+        .deleted_refs
+        .iter()
+        .copied()
+        .chain(review.step.effects.iter().filter_map(Effect::deleted_ref));
+    let deleted = deleted.filter(|name| !name.contains(HOLE));
     let stranded = repository
         .filter(|_| !shown.contains(HOLE))
         .and_then(|repository| repository.stranded(name, onto, deleted));

@@ -85,16 +85,16 @@ pub fn check(review: &mut Review, effect: &Effect) -> bool {
             && review.workspace.presence(file) != Presence::Absent
     });
 
-    let own = Own::of(review);
-    let judged = paths.iter().filter(|path| file(review, &own, effect, path, false)).count();
+    let own = review.own.get_or_init(|| Own::of(review));
+    let judged = paths.iter().filter(|path| file(review, own, effect, path, false)).count();
     for path in &inside {
-        file(review, &own, effect, path, true);
+        file(review, own, effect, path, true);
     }
     judged == paths.len() && judged > 0
 }
 
 /// The guard's own files, resolved.
-struct Own {
+pub struct Own {
     state: PathBuf,
     policies: [PathBuf; 2],
     binary: Option<PathBuf>,

@@ -154,7 +154,7 @@ fn delete(review: &mut Review, effect: &Effect, target: &Target) {
             let is_link =
                 target.pick == Pick::Itself && review.workspace.resolve_name(&target.path).is_symlink();
             let is_harmless = review.is_disposable(&path)
-                || Past::before(review).made(&path)
+                || review.history.made(&target.spelled(), review.workspace)
                 || (is_link && review.workspace.zone(&path) == Zone::Project);
             if !is_harmless {
                 review.meets(&OUTSIDE, &format!("delete {shown}, outside the project"));
@@ -172,7 +172,7 @@ fn weigh(review: &mut Review, effect: &Effect, target: &Target, zone: Zone, is_m
         return;
     }
     let past = Past::before(review);
-    let moved_in = past.moved_to(&review.workspace.resolve(&target.path), is_tree);
+    let moved_in = review.history.moved_to(&review.workspace.resolve(&target.path), is_tree);
     let is_output =
         names_output(target) && (!review.workspace.has_facts() || matches!(target.pick, Pick::Found(_)));
     let is_trifle = zone == Zone::Temp && (!review.workspace.has_facts() || !target.is_known());

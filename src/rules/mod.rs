@@ -9,6 +9,7 @@ mod declared;
 mod git;
 mod guard;
 mod hazards;
+mod history;
 mod loss;
 mod readonly;
 mod secret;
@@ -16,6 +17,8 @@ mod spared;
 mod subagent;
 mod unreadable;
 
+use std::cell::OnceCell;
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use crate::call::{Actor, Call};
@@ -28,6 +31,7 @@ use crate::target::{Pick, Place, Target};
 use crate::text;
 use crate::verdict::{Finding, Verdict};
 use crate::workspace::{Workspace, Zone, zone_elsewhere};
+use history::History;
 pub use unreadable::BROKEN_POLICY;
 
 /// Of each rule, no more findings than this are kept, or looked for.
@@ -100,6 +104,8 @@ pub struct Case<'a> {
 struct Review<'a> {
     case: &'a Case<'a>,
     limits: &'a [Limit<'a>],
+    history: &'a History<'a>,
+    own: &'a OnceCell<guard::Own>,
     index: usize,
     step: &'a Step,
     findings: &'a mut Vec<Finding>,
@@ -117,18 +123,30 @@ impl Case<'_> {
     /// What the call meets, the most telling first.
     pub fn findings(&self, error: Option<&Error>) -> Vec<Finding> {
         let limits = self.profile.limits(self.charter.read_only);
-        let mut findings = Vec::new();
+        let (mut findings, mut history, own) = (Vec::new(), History::default(), OnceCell::new());
+        let mut scripts = BTreeMap::new();
         for (index, step) in self.steps.iter().enumerate() {
             let before = findings.len();
-            let mut review = Review { case: self, limits: &limits, index, step, findings: &mut findings };
+            let mut review = Review {
+                case: self,
+                limits: &limits,
+                history: &history,
+                own: &own,
+                index,
+                step,
+                findings: &mut findings,
+            };
             review.step();
+            history.note(step, self.workspace);
             // A committed script is a program like any other, but what it is told to delete is up to its caller.
             if findings.len() > before
-                && step.script.as_ref().is_some_and(|script| self.workspace.is_committed(script))
+                && step.script.as_ref().is_some_and(|script| {
+                    *scripts.entry(script).or_insert_with(|| self.workspace.is_committed(script))
+                })
             {
-                let mut own = findings.split_off(before);
-                own.retain(|finding| finding.rule == catastrophe::DELETE.id);
-                findings.append(&mut own);
+                let mut inside = findings.split_off(before);
+                inside.retain(|finding| finding.rule == catastrophe::DELETE.id);
+                findings.append(&mut inside);
             }
         }
         findings.extend(unreadable::check(self, error, findings.is_empty()));

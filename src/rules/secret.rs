@@ -191,9 +191,7 @@ impl Case<'_> {
 fn secret_in(review: &Review, value: &Value) -> Option<PathBuf> {
     value.sources.iter().find_map(|source| match source {
         // What the call has written into a file is among the value's sources itself.
-        Source::Excerpt(file) if review.secret_at(file).is_some() && Past::before(review).rewrote(file) => {
-            None
-        }
+        Source::Excerpt(file) if review.history.rewrote(file) => None,
         Source::File(file) | Source::Excerpt(file) => review.secret_at(file),
         _ => None,
     })
@@ -215,8 +213,6 @@ fn staged(review: &Review, folder: &Target, path: &Target, with_ignored: bool) -
         return named;
     }
     let past = Past::before(review);
-    let ignores_more =
-        past.effects().any(|effect| effect.changed().is_some_and(|file| file.path.ends_with(".gitignore")));
     let Some(untracked) = repository.untracked(with_ignored) else { return named };
     let is_added = |file: &PathBuf| {
         review.has_secret_name(file)
@@ -224,5 +220,5 @@ fn staged(review: &Review, folder: &Target, path: &Target, with_ignored: bool) -
             && past.covers(path, file)
             && review.is_secret(file, true)
     };
-    untracked.into_iter().filter(|_| with_ignored || !ignores_more).find(is_added)
+    untracked.into_iter().filter(|_| with_ignored || !review.history.ignores_more).find(is_added)
 }

@@ -1,18 +1,17 @@
-//! What the earlier commands of a call have put in safety, or in harm's way.
+//! What the earlier commands of a call are sure to have put in safety.
 
 use std::path::{Path, PathBuf};
 
 use super::{Case, Review};
-use crate::effect::{Change, Effect, GitChange};
+use crate::effect::{Effect, GitChange};
 use crate::target::{Pick, Target};
-use crate::workspace::{Presence, State, Work};
+use crate::workspace::{State, Work};
 
 /// Only this many earlier steps are looked at for what they spare.
 const MAX_SURE: usize = 64;
 
 pub struct Past<'a> {
     case: &'a Case<'a>,
-    index: usize,
     /// The effects that must have succeeded for the step to run, the latest first.
     sure: Vec<&'a Effect>,
 }
@@ -23,42 +22,11 @@ impl<'a> Past<'a> {
         let chain = std::iter::successors(review.step.follows, |&step| steps[step].follows)
             .filter(|&step| step < review.index);
         let sure = chain.take(MAX_SURE).flat_map(|step| steps[step].effects.iter().rev()).collect();
-        Self { case: review.case, index: review.index, sure }
-    }
-
-    /// The effects of every earlier step, whether or not it succeeded.
-    pub fn effects(&self) -> impl Iterator<Item = &'a Effect> + use<'a> {
-        self.case.steps[..self.index].iter().filter(|step| !step.skipped).flat_map(|step| &step.effects)
+        Self { case: review.case, sure }
     }
 
     fn resolved(&self, target: &Target) -> PathBuf {
         self.case.workspace.resolve(&target.path)
-    }
-
-    /// Whether the call itself makes this path, or a folder above it.
-    pub fn made(&self, path: &Path) -> bool {
-        let is_new =
-            |made: &Path| path.starts_with(made) && self.case.workspace.presence(made) == Presence::Absent;
-        self.moved_to(path, true).is_empty()
-            && self.effects().any(|effect| matches!(effect, Effect::Write(made, _) if made.exact().is_some() && is_new(&self.resolved(made))))
-    }
-
-    /// Whether the call has given this very file new contents.
-    pub fn rewrote(&self, file: &Target) -> bool {
-        self.effects()
-            .any(|effect| matches!(effect, Effect::Write(written, Change::Replace(_)) if written == file))
-    }
-
-    /// What earlier steps move to a resolved path, or for a tree into it.
-    pub fn moved_to(&self, path: &Path, is_tree: bool) -> Vec<&'a Target> {
-        let arrives = |to: &Target| {
-            to.path.has_root()
-                && if is_tree { self.resolved(to).starts_with(path) } else { self.resolved(to) == path }
-        };
-        let moves = self.effects().filter_map(|effect| {
-            if let Effect::Move { from, to } = effect { arrives(to).then_some(from) } else { None }
-        });
-        moves.take(MAX_SURE).collect()
     }
 
     /// Whether a pathspec or a source covers a resolved file.

@@ -1,7 +1,5 @@
 //! The commands that change the shell itself.
 
-use std::rc::Rc;
-
 use super::scope::Scope;
 use super::variables::hides_a_command;
 use super::{Traced, Tracer};
@@ -98,8 +96,7 @@ impl Tracer<'_> {
             }
             "unset" => {
                 for arg in args.iter().filter(|arg| !arg.text.starts_with('-')) {
-                    self.charge(self.scope.functions.len())?;
-                    Rc::make_mut(&mut self.scope.functions).remove(&arg.text);
+                    self.functions()?.remove(&arg.text);
                     self.set(&arg.text, Vec::new(), false)?;
                 }
             }

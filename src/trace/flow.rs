@@ -164,8 +164,7 @@ impl Tracer<'_> {
             Kind::Arithmetic(expression) => expand::arithmetic(expression, self)?,
             Kind::Function { name, body } => {
                 let function = Function { body: Rc::clone(body), frame: self.frame.clone(), certain: true };
-                self.charge(self.scope.functions.len())?;
-                Rc::make_mut(&mut self.scope.functions).insert(name.clone(), function);
+                self.functions()?.insert(name.clone(), function);
                 // The shell calls this one by itself.
                 if name.starts_with("command_not_found_handle") {
                     self.subshell(|tracer| tracer.command(body))?;

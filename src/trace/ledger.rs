@@ -31,6 +31,12 @@ impl Ledger {
         let Some(target) = effect.changed().filter(|target| reached && target.place == Place::Here) else {
             return 0;
         };
+        if let (Effect::Write(_, Change::Append(more)), Some(Entry::File(value))) =
+            (effect, self.entries.get_mut(&target.spelled()))
+        {
+            value.push(more);
+            return more.weight();
+        }
         let entry = match effect {
             Effect::Write(_, Change::MakeFolder) => Entry::Folder,
             Effect::Write(_, Change::Link(to)) => Entry::Link(to.clone()),

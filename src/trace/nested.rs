@@ -80,8 +80,7 @@ impl Tracer<'_> {
     fn start_afresh(&mut self, args: Vec<Value>) -> Traced {
         self.scope.exits_on_failure = false;
         self.variables()?.retain(|_, variable| variable.exported);
-        self.charge(self.scope.functions.len())?;
-        Rc::make_mut(&mut self.scope.functions).values_mut().for_each(|function| function.certain = false);
+        self.functions()?.values_mut().for_each(|function| function.certain = false);
         let mut args = args.into_iter();
         self.set("0", vec![args.next().unwrap_or_else(Value::unknown)], false)?;
         self.set("@", args.collect(), false)

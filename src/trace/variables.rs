@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::scope::{Scope, Variable};
+use super::scope::{Function, Scope, Variable};
 use super::{Traced, Tracer};
 use crate::effect::{Effect, Hazard};
 use crate::pattern::listed;
@@ -50,6 +50,13 @@ impl Tracer<'_> {
             self.charge(self.scope.variables.values().map(|variable| variable.weight() + 8).sum())?;
         }
         Ok(Rc::make_mut(&mut self.scope.variables))
+    }
+
+    pub(super) fn functions(&mut self) -> Traced<&mut std::collections::BTreeMap<String, Function>> {
+        if Rc::strong_count(&self.scope.functions) > 1 {
+            self.charge(self.scope.functions.len())?;
+        }
+        Ok(Rc::make_mut(&mut self.scope.functions))
     }
 
     pub(super) fn set(&mut self, name: &str, values: Vec<Value>, export: bool) -> Traced {

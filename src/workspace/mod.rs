@@ -9,6 +9,7 @@ mod zones;
 
 use std::cell::{OnceCell, RefCell};
 use std::collections::BTreeMap;
+use std::ffi::OsString;
 use std::io::ErrorKind;
 use std::path::{Component, Path, PathBuf};
 use std::rc::Rc;
@@ -40,6 +41,8 @@ pub struct Workspace<'a> {
     is_added: &'a dyn Fn(&Path) -> bool,
     real_home: OnceCell<PathBuf>,
     project: OnceCell<Option<PathBuf>>,
+    /// What `readlink` said of each path.
+    links: RefCell<BTreeMap<OsString, Result<PathBuf, ErrorKind>>>,
     repositories: RefCell<BTreeMap<PathBuf, Option<Rc<Repository>>>>,
 }
 
@@ -70,6 +73,7 @@ impl<'a> Workspace<'a> {
             is_added,
             real_home: OnceCell::new(),
             project: OnceCell::new(),
+            links: RefCell::default(),
             repositories: RefCell::default(),
         }
     }
@@ -154,13 +158,15 @@ impl<'a> Workspace<'a> {
                     continue;
                 }
                 real.push(component);
-                match real.read_link() {
+                let read = || real.read_link().map_err(|error| error.kind());
+                let link = self.links.borrow_mut().entry(real.clone().into()).or_insert_with(read).clone();
+                match link {
                     Ok(link) if links < MAX_LINKS => {
                         real.pop();
                         (rest, links) = (link.join(components.as_path()), links + 1);
                         continue 'links;
                     }
-                    Err(error) if error.kind() != ErrorKind::InvalidInput => {
+                    Err(error) if error != ErrorKind::InvalidInput => {
                         return tidy(&real.join(components.as_path()));
                     }
                     _ => {}

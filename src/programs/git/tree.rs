@@ -124,14 +124,18 @@ impl Git<'_, '_> {
 
     fn restore(&mut self, options: &Options) {
         let staged = options.has("S staged");
-        self.run.unknown();
+        if staged {
+            self.does(GitChange::Unstage)
+        } else {
+            self.run.unknown()
+        }
         if (options.has("W worktree") || !staged) && !options.has("ours theirs") {
             self.discard(&options.operands, staged || options.has("s source"));
         }
     }
 
     fn reset(&mut self, options: &Options) {
-        self.run.unknown();
+        self.does(GitChange::Unstage);
         let revision = match options.operands.as_slice() {
             [revision] if options.dashes != Some(0) && !listed("HEAD @", &revision.text) => Some(revision),
             _ => None,

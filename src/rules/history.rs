@@ -1,0 +1,72 @@
+//! What the earlier steps of a call may have done, whether or not they succeeded.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use crate::effect::{Change, Effect, GitChange, Step};
+use crate::target::Target;
+use crate::workspace::{Presence, Workspace};
+
+#[derive(Default)]
+pub struct History<'a> {
+    /// The sources of moves, by the resolved place that they go to.
+    moves: BTreeMap<PathBuf, Vec<&'a Target>>,
+    /// Each path that is written, and whether it gets wholly new contents.
+    written: BTreeMap<PathBuf, bool>,
+    pub deleted_refs: BTreeSet<&'a str>,
+    pub has_staged: bool,
+    pub has_unstaged: bool,
+    pub has_stashed: bool,
+    pub ignores_more: bool,
+}
+
+impl<'a> History<'a> {
+    pub fn note(&mut self, step: &'a Step, workspace: &Workspace) {
+        for effect in step.effects.iter().filter(|_| !step.skipped) {
+            self.deleted_refs.extend(effect.deleted_ref());
+            match effect {
+                Effect::Move { from, to } if to.path.has_root() => {
+                    self.moves.entry(workspace.resolve(&to.path)).or_default().push(from)
+                }
+                Effect::Write(file, change) if file.exact().is_some() => {
+                    self.ignores_more |= file.path.ends_with(".gitignore");
+                    *self.written.entry(file.spelled()).or_default() |= matches!(change, Change::Replace(_));
+                }
+                Effect::Git { change, .. } => self.note_git(change),
+                _ => {}
+            }
+        }
+    }
+
+    fn note_git(&mut self, change: &GitChange) {
+        match change {
+            GitChange::Stage { .. } => self.has_staged = true,
+            GitChange::Unstage => self.has_unstaged = true,
+            GitChange::MoveTree => self.has_stashed = true,
+            _ => {}
+        }
+    }
+
+    /// Whether the call itself makes this path, or a folder above it, and moves nothing into it.
+    pub fn made(&self, path: &Path, workspace: &Workspace) -> bool {
+        let is_new =
+            |made: &Path| self.written.contains_key(made) && workspace.presence(made) == Presence::Absent;
+        path.ancestors().any(is_new) && self.moved_to(&workspace.resolve(path), true).is_empty()
+    }
+
+    /// Whether the call has given this very file new contents.
+    pub fn rewrote(&self, file: &Target) -> bool {
+        file.exact().is_some() && self.written.get(&file.spelled()) == Some(&true)
+    }
+
+    /// What is moved to a resolved path, or for a tree into it.
+    pub fn moved_to(&self, path: &Path, is_tree: bool) -> Vec<&'a Target> {
+        let arrives = |to: &Path| if is_tree { to.starts_with(path) } else { to == path };
+        self.moves
+            .range(path.to_path_buf()..)
+            .take_while(|(to, _)| arrives(to))
+            .flat_map(|(_, sources)| sources)
+            .copied()
+            .collect()
+    }
+}
