@@ -118,6 +118,8 @@ pub enum GitChange {
         onto: Option<String>,
     },
     DiscardSubmodules(Vec<Target>),
+    /// Makes a new branch or tag for this revision.
+    Mark(String),
     ApplyStash,
     DropStash,
     /// Rewrites all history, or removes the means to recover lost commits.
@@ -251,6 +253,7 @@ impl GitChange {
             Self::Checkout { .. } => "check out a branch or a file",
             Self::Clean { .. } => "delete untracked files",
             Self::Abandon { .. } => "delete or move a ref",
+            Self::Mark(_) => "make a branch or a tag",
             Self::ApplyStash => "apply a stash",
             Self::DropStash => "drop a stash",
             Self::DestroyHistory => "destroy history",

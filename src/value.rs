@@ -28,6 +28,8 @@ pub enum Source {
     Names(Target),
     /// The value is the name of a pipe that carries this, as in `<(…)`.
     Pipe(Rc<Value>),
+    /// The uncommitted edits to these files, as a diff.
+    Edits(Target),
     Download,
     Decoded,
     /// A token or password, by its description.
@@ -125,6 +127,7 @@ impl std::fmt::Display for Source {
             Self::File(file) | Self::Excerpt(file) => write!(f, "what is in {file}"),
             Self::Names(_) => f.write_str("names of files"),
             Self::Pipe(_) | Self::ShellSetup => f.write_str("a command's output"),
+            Self::Edits(_) => f.write_str("uncommitted edits"),
             Self::Download => f.write_str("a download"),
             Self::Decoded => f.write_str("decoded text"),
             Self::Credential(name) => f.write_str(name),

@@ -101,7 +101,11 @@ pub const PROGRAMS: &[Program] = &[
     tool(
         "kind k3d minikube colima limactl multipass vagrant lxc incus virsh",
         "p name",
-        &[(".. delete|destroy|undefine|purge|vol-delete", DESTROYS), ("list|status|version", Reads)],
+        &[
+            ("exec|shell", Then(in_pod)),
+            (".. delete|destroy|undefine|purge|vol-delete", DESTROYS),
+            ("list|status|version", Reads),
+        ],
     ),
     tool("argocd flux velero eksctl kops skaffold", "", &[(".. delete|uninstall", DESTROYS)]),
 ];

@@ -30,6 +30,9 @@ pub const PROGRAMS: &[Program] = &[
     program("patch", |run| {
         let options = Options::parse(run.args, "p i d o F strip input directory output");
         if !options.has("dry-run C check") || options.has("o output") {
+            if options.has("R reverse") {
+                super::git::undo_edits(run);
+            }
             edits(run, &Vec::from_iter(options.operands.first().or(options.value("d directory")).cloned()));
         }
     }),

@@ -86,6 +86,8 @@ pub const PROGRAMS: &[Program] = &[
             ("nuget push|delete", PUBLISHES),
             ("tool install|update -g|--global", super::table::INSTALLS),
             ("$ --info|--list-*", Reads),
+            ("list", Reads),
+            ("sln|tool|workload .. list $", Reads),
         ],
     ),
     tool(

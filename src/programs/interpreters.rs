@@ -154,7 +154,10 @@ pub fn node(run: &mut Run) {
 fn other(run: &mut Run) {
     let is_php = run.name == "php";
     let options = Options::leading(run.args, if is_php { "r d c" } else { "e E r i? I? M? m? F? 0?" }, 0);
-    if options.only("v") && options.has("v") && options.operands.is_empty() {
+    let only_reports = options.only(if is_php { "v m i ini" } else { "v" }) && options.operands.is_empty();
+    let only_checks =
+        run.name != "perl" && options.only(if is_php { "l" } else { "c w" }) && options.has("l c");
+    if !options.flags.is_empty() && (only_reports || only_checks) {
         return;
     }
     run.unknown();

@@ -15,6 +15,7 @@ mod git;
 mod grep;
 mod http;
 mod inline;
+mod inspectors;
 mod interpreters;
 mod options;
 mod packages;
@@ -68,7 +69,7 @@ const fn tool(names: &'static str, valued: &'static str, rows: &'static [(&'stat
 }
 
 /// The families that agents use most come first.
-const FAMILIES: [&[Program]; 22] = [
+const FAMILIES: [&[Program]; 23] = [
     git::PROGRAMS,
     grep::PROGRAMS,
     printers::PROGRAMS,
@@ -91,6 +92,7 @@ const FAMILIES: [&[Program]; 22] = [
     cloud::PROGRAMS,
     credentials::PROGRAMS,
     system::PROGRAMS,
+    inspectors::PROGRAMS,
 ];
 
 fn lookup(name: &str) -> Option<&'static Program> {

@@ -114,7 +114,6 @@ pub const PROGRAMS: &[Program] = &[
         "- i",
         &[("-f|--filename", Changes), ("-L|-q|--query*|--list*", Reads), ("$ !-*", Reads)],
     ),
-    tool("pdftotext", "- f l", &[("* - $", Reads)]),
 ];
 
 /// The named files, and the input too: an option's value is easily taken for a file.
@@ -178,10 +177,22 @@ fn ls(run: &mut Run) {
 }
 
 fn query(run: &mut Run) {
-    let options = Options::parse(run.args, "o I p indent output-format");
+    // These options take a name and then a value, or a file.
+    let (mut args, mut files, mut rest) = (Vec::new(), Vec::new(), run.args.iter());
+    while let Some(arg) = rest.next() {
+        match arg.text.as_str() {
+            "--arg" | "--argjson" => _ = rest.nth(1),
+            "--rawfile" | "--slurpfile" => files.extend(rest.nth(1).cloned()),
+            _ => args.push(arg.clone()),
+        }
+    }
+    let options = Options::parse(&args, "o I p indent output-format");
     let skipped = usize::from(run.name == "yq" && listed("e eval ea eval-all", options.word(0)));
     let filter = options.word(skipped).trim();
-    let text = Value::mixed([&contents(run, options.from(skipped))]);
+    // yq takes a lone file for its input.
+    let is_filter = run.name != "yq" || options.operands.len() > skipped + 1 || filter.starts_with('.');
+    files.extend_from_slice(options.from(skipped + usize::from(is_filter)));
+    let text = Value::mixed([&contents(run, &files)]);
     if !listed("keys keys[] keys_unsorted length type empty has(*) *|keys *|length", &filter.replace(' ', ""))
     {
         run.output = text;

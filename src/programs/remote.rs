@@ -6,7 +6,8 @@ use crate::effect::{Change, Effect};
 use crate::target::{Pick, Place, Target};
 use crate::value::Value;
 
-pub const PROGRAMS: &[Program] = &[program("ssh mosh autossh", ssh), program("rsync scp", sync)];
+pub const PROGRAMS: &[Program] =
+    &[program("ssh mosh autossh", ssh), program("rsync scp", sync), program("adb", adb)];
 
 /// Where a login on another machine starts, as far as it matters: in a home.
 const REMOTE_HOME: &str = "/root";
@@ -22,6 +23,14 @@ fn ssh(run: &mut Run) {
         run.send(run.input);
     }
     on_remote(run, if command.is_empty() { run.input.clone() } else { Value::joined(command, " ") });
+}
+
+fn adb(run: &mut Run) {
+    let options = Options::leading(run.args, "s t H P", 1);
+    run.unknown_unless(crate::text::among(options.word(0), "devices version shell"));
+    if options.word(0) == "shell" {
+        on_remote(run, Value::joined(options.from(1), " "));
+    }
 }
 
 pub fn on_remote(run: &mut Run, code: Value) {

@@ -118,7 +118,15 @@ impl<'a> Run<'a> {
     }
 
     pub fn hazard(&mut self, hazard: Hazard, what: impl Into<String>) {
-        self.effects.push(Effect::Hazard(hazard, what.into()));
+        let is_contained = matches!(self.world.place(), Place::Container | Place::Throwaway(_));
+        match hazard {
+            Hazard::Install | Hazard::Privilege | Hazard::KillByName | Hazard::DestroySystem
+                if is_contained =>
+            {
+                self.unknown()
+            }
+            _ => self.effects.push(Effect::Hazard(hazard, what.into())),
+        }
     }
 
     /// Opens a file, standard input or a `<(…)`, and gives what is in it.

@@ -20,17 +20,7 @@ const TRIFLES: &str = "comment label labels reaction reviewer assignee tab cooki
 pub fn describe_service(run: &mut Run, name: &str, input: &Json) {
     let words = words(name);
     let has = |wanted: &str| words.iter().any(|word| among(word, wanted));
-    let strings = |keys: &str| -> Vec<Value> {
-        let fields = input
-            .as_object()
-            .into_iter()
-            .flatten()
-            .filter(|(key, _)| among(key, keys))
-            .map(|(_, value)| value);
-        let values =
-            fields.flat_map(|value| value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice));
-        values.filter_map(Json::as_str).map(|text| text.replace(HOLE, "").into()).collect()
-    };
+    let strings = |keys| strings(input, keys, 4);
     let is_database = has("sql query migration statement statements postgres mysql sqlite db database")
         && !has("search docs");
     let statements =
@@ -87,6 +77,23 @@ pub fn describe_service(run: &mut Run, name: &str, input: &Json) {
             && !input.to_string().contains("mutation")
             && (leads || (has(FETCHES) && !has(CHANGES) && !has(DESTROYS))),
     );
+}
+
+/// The texts under these keys, down to a depth at which servers still put their arguments.
+fn strings(input: &Json, keys: &str, depth: usize) -> Vec<Value> {
+    let fields = input.as_object().filter(|_| depth > 0).into_iter().flatten();
+    let items = fields.flat_map(|(key, value)| {
+        value
+            .as_array()
+            .map_or(std::slice::from_ref(value), Vec::as_slice)
+            .iter()
+            .map(move |item| (key, item))
+    });
+    let texts = items.flat_map(|(key, item)| match item.as_str() {
+        Some(text) if among(key, keys) => vec![text.replace(HOLE, "").into()],
+        _ => strings(item, keys, depth - 1),
+    });
+    texts.collect()
 }
 
 /// The lower-case words of `snake_case`, `kebab-case` and `camelCase`.

@@ -339,9 +339,9 @@ fn abandoned(
         .copied()
         .chain(review.step.effects.iter().filter_map(Effect::deleted_ref));
     let deleted = deleted.filter(|name| !name.contains(HOLE));
-    let stranded = repository
-        .filter(|_| !shown.contains(HOLE))
-        .and_then(|repository| repository.stranded(name, onto, deleted));
+    let stranded = repository.filter(|_| !shown.contains(HOLE)).and_then(|repository| {
+        repository.stranded(name, onto.into_iter().chain(Past::before(review).marked()), deleted)
+    });
     match stranded {
         Some(0) => None,
         Some(count) => {

@@ -68,7 +68,23 @@ pub fn check(review: &mut Review, effect: &Effect) -> bool {
         .changed_files(effect)
         .filter(|_| target.is_known())
         .unwrap_or_else(|| vec![review.workspace.resolve(&target.spelled())]);
-    let takes_tree = !matches!(effect, Effect::Delete(_) | Effect::Write(_, Change::Mode | Change::Touch));
+    let copied = match effect {
+        Effect::Write(_, Change::Replace(value)) => match value.sources.as_slice() {
+            [Source::File(folder)] => folder.exact(),
+            _ => None,
+        },
+        _ => None,
+    };
+    let takes_tree = copied.is_some()
+        || matches!(
+            effect,
+            Effect::DeleteTree(_) | Effect::Move { .. } | Effect::Write(_, Change::ModeOfTree)
+        );
+    // A folder that is copied over another replaces only the files that it has.
+    let is_hit = |rest: &Path| {
+        !rest.as_os_str().is_empty()
+            && copied.is_none_or(|from| review.workspace.presence(&from.join(rest)) != Presence::Absent)
+    };
     let is_folder = |path: &&PathBuf| {
         takes_tree
             && review.workspace.presence(path) != Presence::File
@@ -81,7 +97,7 @@ pub fn check(review: &mut Review, effect: &Effect) -> bool {
         ours().map(|file| review.workspace.resolve(&file)).collect()
     };
     inside.retain(|file| {
-        folders.iter().any(|folder| file.starts_with(folder) && file != *folder)
+        folders.iter().any(|folder| file.strip_prefix(folder).is_ok_and(is_hit))
             && review.workspace.presence(file) != Presence::Absent
     });
 

@@ -42,6 +42,14 @@ impl<'a> Past<'a> {
         self.sure.iter().any(|effect| matches!(effect, Effect::Git { change: GitChange::ApplyStash, .. }))
     }
 
+    /// The revisions that have been given a branch or a tag.
+    pub fn marked(&self) -> impl Iterator<Item = &'a str> {
+        self.sure.iter().filter_map(|effect| match effect {
+            Effect::Git { change: GitChange::Mark(revision), .. } => Some(revision.as_str()),
+            _ => None,
+        })
+    }
+
     pub fn has_staged(&self, work: &Work) -> bool {
         self.sure.iter().any(|effect| self.stages(effect, work))
     }

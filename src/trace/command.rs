@@ -64,7 +64,12 @@ impl Tracer<'_> {
         let path = program.text.rsplit_once('/').filter(|_| !program.text.starts_with('@'));
         let name = path.map_or(program.text.trim_start_matches('='), |(_, name)| name);
         if name.contains(HOLE) || (program.is_glob && name.contains(['*', '?', '['])) {
-            self.unseen(step, program)?;
+            match self.pending.is_covered {
+                Some(true) if program.is_opaque() && program.sources.is_empty() => {
+                    self.record(step, Effect::Unknown)?
+                }
+                _ => self.unseen(step, program)?,
+            }
             // It may expand to nothing, or to a wrapper.
             self.under(step, |tracer| tracer.words(args, false))?;
             return Ok(failed);

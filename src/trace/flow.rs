@@ -6,7 +6,7 @@ use super::scope::{Function, Scope, either};
 use super::variables::hides_a_command;
 use super::{Frame, Traced, Tracer};
 use crate::shell::expand::{self, Shell};
-use crate::shell::syntax::{AndOr, Command, Connector, Kind, List, Pipeline, Word};
+use crate::shell::syntax::{AndOr, Command, Connector, Kind, List, Pipeline, Word, bare};
 use crate::value::Value;
 
 /// Nested `for` loops are followed round by round up to this many rounds in all.
@@ -27,6 +27,8 @@ pub struct Pending {
     rounds: usize,
     /// The most choices of any variable that the current command has read.
     pub choices: usize,
+    /// Whether the first variable that it has read is sure to have one of its choices.
+    pub is_covered: Option<bool>,
 }
 
 impl Tracer<'_> {
@@ -128,6 +130,7 @@ impl Tracer<'_> {
         let has_words = matches!(&command.kind, Kind::Simple { words, .. } if !words.is_empty());
         let (before, outer_choices) =
             (has_words.then(|| self.scope.clone()), std::mem::take(&mut self.pending.choices));
+        self.pending.is_covered = None;
         let failed = self.deeper(|tracer| tracer.redirected(command))?;
         if let Some(before) = before {
             self.for_each_choice(&before, self.pending.choices, |tracer| {
@@ -199,7 +202,8 @@ impl Tracer<'_> {
             for pattern in patterns {
                 expand::single(pattern, self)?;
             }
-            let not_taken = self.scope.clone();
+            let takes_all = patterns.iter().any(|pattern| bare(pattern) == Some("*"));
+            let not_taken = if takes_all { self.scope.unreached() } else { self.scope.clone() };
             ends.push(self.list(body)?);
             ends.push(std::mem::replace(&mut self.scope, not_taken));
         }

@@ -25,12 +25,14 @@ pub struct Scope {
     pub follows: Option<usize>,
 }
 
-#[derive(Clone, PartialEq)]
+#[derive(Clone, Default, PartialEq)]
 pub struct Variable {
     pub values: Vec<Value>,
     pub exported: bool,
     /// What `values` was known to be in the branches that were joined into it.
     pub choices: Vec<Vec<Value>>,
+    /// It has one of those in every branch.
+    pub is_covered: bool,
 }
 
 #[derive(Clone)]
@@ -155,7 +157,7 @@ impl Tracer<'_> {
         let mut joined = BTreeMap::new();
         for name in ours.keys().chain(other.variables.keys().filter(|name| !ours.contains_key(*name))) {
             let inherited =
-                || Variable { values: vec![self.inherited(name)], exported: false, choices: Vec::new() };
+                || Variable { values: vec![self.inherited(name)], exported: false, ..Variable::default() };
             let [a, b] =
                 [&ours, &other.variables].map(|side| side.get(name).cloned().unwrap_or_else(inherited));
             self.charge(8 + a.weight() + b.weight())?;
@@ -164,6 +166,9 @@ impl Tracer<'_> {
             } else {
                 vec![Value::mixed(a.values.iter().chain(&b.values))]
             };
+            let is_told =
+                |side: &Variable| side.is_covered || side.values.iter().all(|value| !value.is_opaque());
+            let is_covered = is_told(&a) && is_told(&b) && a.choices.len() + b.choices.len() < MAX_CHOICES;
             let mut choices = Vec::new();
             for choice in [a.values, b.values].into_iter().chain(a.choices).chain(b.choices) {
                 let tells = choice != values
@@ -172,7 +177,10 @@ impl Tracer<'_> {
                     choices.push(choice);
                 }
             }
-            joined.insert(name.clone(), Variable { values, exported: a.exported || b.exported, choices });
+            joined.insert(
+                name.clone(),
+                Variable { values, exported: a.exported || b.exported, choices, is_covered },
+            );
         }
         self.scope.variables = Rc::new(joined);
         Ok(())

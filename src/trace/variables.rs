@@ -69,7 +69,7 @@ impl Tracer<'_> {
         if values.iter().any(|value| hides_a_command(&value.text)) {
             self.reevaluate()?;
         }
-        self.variables()?.insert(name.into(), Variable { values, exported, choices: Vec::new() });
+        self.variables()?.insert(name.into(), Variable { values, exported, ..Variable::default() });
         Ok(())
     }
 
@@ -121,6 +121,9 @@ impl Shell for Tracer<'_> {
     fn variable(&mut self, name: &str) -> Vec<Value> {
         let choices = self.scope.variables.get(name).map_or(0, |variable| variable.choices.len());
         self.pending.choices = self.pending.choices.max(choices);
+        self.pending
+            .is_covered
+            .get_or_insert(choices > 0 && self.scope.variables.get(name).is_some_and(|it| it.is_covered));
         let get = |name| self.scope.variables.get(name).map(|variable| &variable.values);
         let found = match (name, name.parse::<usize>()) {
             ("*", _) => get("@").cloned(),

@@ -127,12 +127,12 @@ impl Repository {
         ])
     }
 
-    /// How many commits would be on no ref if a branch, by default the current one, went or moved `onto`
-    /// another, while the `deleted` ones go too.
+    /// How many commits would be on no ref if a branch, by default the current one, went along with the
+    /// `deleted` ones, while the `kept` revisions stay.
     pub fn stranded<'a>(
         &self,
         name: Option<&str>,
-        onto: Option<&str>,
+        kept: impl Iterator<Item = &'a str>,
         deleted: impl Iterator<Item = &'a str>,
     ) -> Option<usize> {
         let in_full =
@@ -147,8 +147,10 @@ impl Repository {
             .map(in_full)
             .chain([full.clone(), "refs/stash".into()])
             .map(|name| format!("--exclude={name}"));
-        let kept: Vec<String> =
-            gone.chain(["--glob=refs/*".into()]).chain(onto.and_then(|onto| self.commit(onto))).collect();
+        let kept: Vec<String> = gone
+            .chain(["--glob=refs/*".into()])
+            .chain(kept.filter_map(|revision| self.commit(revision)))
+            .collect();
         let args = ["rev-list", "--count", &full, "--not"]
             .into_iter()
             .chain(kept.iter().map(String::as_str))

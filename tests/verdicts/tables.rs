@@ -46,3 +46,10 @@ fn shell_syntax() {
     );
     assert_eq!(misjudged(&sandbox, include_str!("shell-syntax.jsonl")), [""; 0]);
 }
+
+#[test]
+fn a_services_arguments_are_found_at_any_usual_depth() {
+    let input = serde_json::json!({ "params": { "statements": ["SELECT 1", "DROP TABLE users"] } });
+    let outcome = Sandbox::new().hook(&[], &payload(None, "mcp__neon__run_sql", input));
+    assert!(outcome.stderr.contains("[irreversible.drop-data]"), "{outcome:?}");
+}

@@ -112,6 +112,18 @@ fn git(run: &mut Run) {
     }
 }
 
+/// Applying in reverse a diff of uncommitted edits, which no file keeps, discards them.
+pub fn undo_edits(run: &mut Run) {
+    let edited = |source: &Source| if let Source::Edits(files) = source { Some(files.clone()) } else { None };
+    let paths: Vec<Target> = run.input.sources.iter().filter_map(edited).collect();
+    if !paths.is_empty() && !run.input.sources.iter().any(|source| matches!(source, Source::Excerpt(_))) {
+        run.effects.push(Effect::Git {
+            folder: run.target(&".".into()),
+            change: GitChange::Discard { paths, staged: true },
+        });
+    }
+}
+
 impl Git<'_, '_> {
     /// A path as git reads it, from its own folder.
     fn at(&self, path: &Value) -> Value {
@@ -163,6 +175,11 @@ impl Git<'_, '_> {
                 let shown = self.run.read(&path);
                 self.run.output.add_sources(&Value::mixed([&shown]).sources);
             }
+            if name == "diff" && !options.operands.iter().any(|operand| operand.text.contains("..")) {
+                let specs = options.from(options.dashes.unwrap_or(usize::from(options.word(0) == "HEAD")));
+                let paths = if specs.is_empty() { vec![Target::local("/")] } else { self.pathspecs(specs) };
+                self.run.output.add_sources(&paths.into_iter().map(Source::Edits).collect::<Vec<_>>());
+            }
         } else if name == "rev-parse" && options.has("show-toplevel") && self.folder.text == "." {
             self.run.output = self.run.world.checkout().map_or_else(Value::unknown, Value::from);
         } else if name == "ls-files" || (name == "diff" && options.has("name-only")) {
@@ -187,6 +204,13 @@ impl Git<'_, '_> {
             }
             Some(_) => {}
             None => self.run.unknown(),
+        }
+        if name == "config" && form.is_none() && options.has("global") {
+            let file = format!("{}/.gitconfig", self.run.world.inherited("HOME").text);
+            self.run.write(&file.into(), crate::effect::Change::Append(Value::unknown()));
+        }
+        if name == "apply" && form.is_none() && options.has("R reverse") && !options.has("cached") {
+            undo_edits(self.run);
         }
         let sets_hooks = options
             .operands

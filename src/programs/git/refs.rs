@@ -66,6 +66,13 @@ impl Git<'_, '_> {
         } else if forced {
             let onto = options.operands.get(1).map_or("HEAD", |onto| &onto.text);
             self.does(GitChange::Abandon { name: full(options.word(0)), onto: Some(onto.into()) });
+        } else if !lists
+            && options.only("a s m F q t message track no-track")
+            && (kind == "tag" || !options.has("m"))
+        {
+            self.does(GitChange::Mark(
+                options.operands.get(1).map_or("HEAD", |revision| &revision.text).into(),
+            ));
         }
     }
 

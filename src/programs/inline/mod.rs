@@ -98,7 +98,7 @@ impl Reader<'_, '_> {
             && !among(module, "os io shutil codecs gzip");
         let (path, rest) = if is_method { (owner, args) } else { (first, args.get(1..).unwrap_or_default()) };
         let mentions = |word| args.iter().flat_map(|arg| arg.iter()).any(|token| token.name() == word);
-        let is_file_module = among(module, "os shutil fs fse File FileUtils promises")
+        let is_file_module = among(module, "os shutil fs fse Deno Bun File FileUtils promises")
             || owner.contains(&Token::Text("fs".into()));
         let written = self.handled.clone();
         match name {
@@ -120,12 +120,12 @@ impl Reader<'_, '_> {
                 });
                 self.open(path, mode.as_ref().map_or("r", |mode| &mode.text));
             }
-            "read_text" | "read_bytes" | "readFileSync" | "readFile" | "createReadStream"
-            | "file_get_contents" => self.open(path, "r"),
+            "read_text" | "read_bytes" | "readTextFile" | "readTextFileSync" | "readFileSync"
+            | "readFile" | "createReadStream" | "file_get_contents" => self.open(path, "r"),
             "read" | "readlines" if module == "File" => self.open(first, "r"),
             "dotenv_values" => self.open(&[Token::Text(".env".into())], "r"),
-            "write_text" | "write_bytes" | "writeFileSync" | "writeFile" | "createWriteStream"
-            | "file_put_contents" | "truncateSync" => {
+            "write_text" | "write_bytes" | "writeFileSync" | "writeTextFile" | "writeTextFileSync"
+            | "writeFile" | "createWriteStream" | "file_put_contents" | "truncateSync" => {
                 let mut content =
                     rest.first().map_or_else(Value::unknown, |content| self.values.one(content));
                 content.add_sources(&written.sources);
