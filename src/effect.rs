@@ -27,6 +27,8 @@ pub struct Step {
     pub skipped: bool,
     /// The file on disk that it was read from.
     pub script: Option<Rc<PathBuf>>,
+    /// One of its words is an argument that the call gave to that script.
+    pub is_directed: bool,
 }
 
 /// How a command came to run. What loosens the guard applies only to a command as it was written.
@@ -118,7 +120,7 @@ pub enum GitChange {
         onto: Option<String>,
     },
     DiscardSubmodules(Vec<Target>),
-    /// Makes a new branch or tag for this revision.
+    /// Keeps this revision, by a new branch or tag or by merging it.
     Mark(String),
     ApplyStash,
     DropStash,
@@ -138,6 +140,10 @@ pub enum GitChange {
     Commit,
     /// Changes the branch or the files under everyone who works in this checkout.
     MoveTree,
+    /// The same, by going to this branch.
+    Switch(String),
+    /// Makes a checkout of the folder.
+    Create,
     /// A force push that yields to unseen commits. No name means the current branch.
     LeasePush(Option<String>),
 }
@@ -253,7 +259,7 @@ impl GitChange {
             Self::Checkout { .. } => "check out a branch or a file",
             Self::Clean { .. } => "delete untracked files",
             Self::Abandon { .. } => "delete or move a ref",
-            Self::Mark(_) => "make a branch or a tag",
+            Self::Mark(_) => "keep commits",
             Self::ApplyStash => "apply a stash",
             Self::DropStash => "drop a stash",
             Self::DestroyHistory => "destroy history",
@@ -262,7 +268,8 @@ impl GitChange {
             Self::Save { .. } | Self::Commit => "save changes",
             Self::Stage { .. } => "stage files",
             Self::Unstage => "unstage files",
-            Self::MoveTree => "change the checked-out files",
+            Self::Create => "make a checkout",
+            Self::MoveTree | Self::Switch(_) => "change the checked-out files",
             Self::LeasePush(_) => "force a push with a lease",
         }
     }

@@ -61,10 +61,7 @@ pub fn run(args: Args, machine: &Machine) -> Result<ExitCode> {
     let (judgement, mut steps) = guard::explain(&incoming, &policy, machine);
     steps.retain(|step| !step.words.is_empty() || !step.effects.is_empty());
 
-    judgement.notices.iter().for_each(output::warning);
-    if let Some(file) = &policy.untrusted {
-        output::warning(format!("{} only tightens until you run `sekisho trust`", file.display()));
-    }
+    policy.warnings().for_each(output::warning);
     if args.json {
         let step = |step: &Step| {
             let effects: Vec<String> =

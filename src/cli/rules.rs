@@ -42,7 +42,7 @@ struct Row<'a> {
 
 pub fn run(args: Args, machine: &Machine) -> Result<ExitCode> {
     let policy = Policy::load(machine, std::env::current_dir().ok().as_deref());
-    policy.problems.iter().for_each(output::warning);
+    policy.warnings().for_each(output::warning);
     let actor = args.agent.as_deref().map_or_else(Actor::default, |kind| Actor::subagent("", Some(kind)));
     let profile = policy.profile(&actor);
     let lines = |examples: &'static str| examples.lines().map(str::trim).collect();

@@ -38,7 +38,7 @@ pub fn run(args: Args, machine: &Machine) -> Result<ExitCode> {
     } else {
         anyhow::ensure!(path.exists(), "there is no {shown}; `sekisho init` writes one");
         let (file, source) = policy::read(&path)?;
-        loosens = file.loosenings();
+        loosens = [file.loosenings(), file.overrides()].concat();
         if !args.dry_run {
             Shelf::Trusted
                 .write(&path, &source, machine)
@@ -47,7 +47,7 @@ pub fn run(args: Args, machine: &Machine) -> Result<ExitCode> {
         let verb = if args.dry_run { "Would trust" } else { "Trusted" };
         format!(
             "{verb} {shown}, which {}",
-            if loosens.is_empty() { "loosens no default." } else { "loosens the guard:" }
+            if loosens.is_empty() { "only tightens." } else { "may loosen the guard:" }
         )
     };
     if args.json {

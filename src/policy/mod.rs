@@ -3,6 +3,7 @@
 mod copies;
 mod expression;
 mod file;
+mod loosening;
 mod profile;
 
 use std::io::ErrorKind;
@@ -13,7 +14,7 @@ use anyhow::{Context, Result, anyhow};
 
 use crate::machine::Machine;
 use crate::text;
-use crate::workspace::{NO_PROJECT, project_root};
+use crate::workspace::{NO_PROJECT, project_root, store_of};
 pub use copies::Shelf;
 pub use file::{Access, File, Headless, OnPass, SubagentApproval, UserRule};
 pub use profile::{Limit, Listed, Profile};
@@ -29,7 +30,7 @@ pub struct Policy {
     pub problems: Vec<String>,
     /// A mistake in a file of which there is no good version to stand in.
     pub gap: Option<String>,
-    /// The project's file, if it holds loosenings that nobody has trusted.
+    /// The project's file, if it holds loosenings that nobody has trusted, or has changed since.
     pub untrusted: Option<PathBuf>,
     layers: Vec<Layer>,
     project: PathBuf,
@@ -107,16 +108,21 @@ impl Policy {
 
     fn add_project(&mut self, path: &Path, machine: &Machine) {
         self.project = path.parent().unwrap_or(path).into();
-        let pinned = Shelf::Trusted.read(path, machine);
+        // A linked worktree shares the trust of the main checkout.
+        let is_linked = || self.project.join(".git").is_file();
+        let of_main = || Shelf::Trusted.read(&store_of(&self.project).with_file_name(PROJECT_FILE), machine);
+        let pinned = Shelf::Trusted.read(path, machine).or_else(|| is_linked().then(of_main)?);
         let current = self.current(path, machine);
         let is_trusted = current.as_ref().map(|(_, source)| source) == pinned.as_ref();
         if let Some(file) =
             pinned.filter(|_| !is_trusted).and_then(|source| File::parse(&source, path, true).ok())
         {
+            self.untrusted = Some(path.into());
             self.add(file.into(), Power::Full);
         }
         if let Some((file, _)) = current {
-            self.untrusted = (!is_trusted && file.may_loosen()).then(|| path.into());
+            self.untrusted = (self.untrusted.is_some() || !is_trusted && !file.loosenings().is_empty())
+                .then(|| path.into());
             self.add(file.into(), if is_trusted { Power::Full } else { Power::TightensOnly });
         }
     }
@@ -171,6 +177,14 @@ impl Policy {
         }
     }
 
+    /// What a person should know before they read a verdict or a level.
+    pub fn warnings(&self) -> impl Iterator<Item = String> {
+        let untrusted = self.untrusted.iter().map(|file| {
+            format!("{} is not trusted as it is now; see `sekisho trust --dry-run`, or end an earlier trust with `--revoke`", file.display())
+        });
+        self.problems.iter().cloned().chain(untrusted)
+    }
+
     /// The rules that users wrote, in every layer.
     pub fn user_rules(&self) -> impl Iterator<Item = &UserRule> {
         self.layers.iter().filter(|layer| layer.power != Power::Floor).flat_map(|layer| &layer.file.rule)
@@ -187,9 +201,9 @@ mod tests {
     fn no_layer_lowers_the_floor() {
         let home = tempfile::tempdir().unwrap();
         let machine = Machine::fixed(home.path(), &[]);
-        let floor = "on_pass = 'silent'\nrules = { 'outward.push' = 'deny', 'risky.kill' = 'pass' }\npaths.secret = ['*.vault']
+        let floor = "on_pass = 'silent'\nrules = { 'outward.push' = 'deny', 'risky.kill' = 'pass', 'secret.*' = 'deny' }\npaths.secret = ['*.vault']
             agents.audit.profile = 'read-only'\n[[rule]]\nid = 'halt'\ncommand = 'halt-all'\nlevel = 'deny'";
-        let users = "on_pass = 'allow'\nrules = { 'outward.*' = 'pass' }\npaths.not_secret = ['*.vault']
+        let users = "on_pass = 'allow'\nrules = { 'outward.*' = 'pass', 'readonly.*' = 'pass' }\npaths.not_secret = ['*.vault', '.env']
             agents.audit = { profile = 'standard', run = ['make'] }\n[[rule]]\nid = 'halt'\ncommand = 'halt-all'\nlevel = 'allow'";
         for (path, text) in [(machine.system_policy.clone(), floor), (machine.user_policy(), users)] {
             std::fs::create_dir_all(path.parent().unwrap()).unwrap();
@@ -202,7 +216,9 @@ mod tests {
             let judgement = crate::guard::judge(&incoming, &policy, &machine);
             (judgement.verdict, judgement.findings.iter().any(|finding| !finding.overridable))
         };
-        for (command, agent) in [("git push", None), ("halt-all", None), ("make", Some("audit"))] {
+        for (command, agent) in
+            [("git push", None), ("halt-all", None), ("cat .env", None), ("make", Some("audit"))]
+        {
             assert_eq!(judge(command, agent), (Verdict::Deny, true), "{command}");
         }
         assert_eq!(judge("cat a.vault", None).0, Verdict::Deny);

@@ -4,10 +4,9 @@ use std::cell::OnceCell;
 use std::path::Path;
 
 use super::file::{File, Kind, Levels, Patterns, Section, UserRule};
-use super::{Layer, OnPass, Policy, Power};
+use super::{Layer, Policy, Power};
 use crate::call::Actor;
 use crate::pattern::{CommandPattern, PathPattern, wildcard};
-use crate::rules;
 use crate::verdict::Verdict;
 
 pub struct Profile<'a> {
@@ -15,7 +14,7 @@ pub struct Profile<'a> {
     actor: &'a Actor,
     /// Those that name the actor, the most general first, with the name and whether each may loosen.
     sections: Vec<(&'a str, &'a Section, Power)>,
-    lists: [OnceCell<Vec<(PathPattern, Power)>>; 5],
+    lists: [OnceCell<Vec<(PathPattern, bool)>>; 5],
 }
 
 /// The lists under `[paths]`.
@@ -156,19 +155,40 @@ impl<'a> Profile<'a> {
             Limit { is_floor: true, ..Limit::default() },
         ];
         for &(name, section, power) in &self.sections {
-            let limit = match power {
-                Power::Full => &mut limits[0],
-                Power::Floor => &mut limits[1],
-                Power::TightensOnly => limits.push_mut(Limit::default()),
+            let at = match power {
+                Power::Full => 0,
+                Power::Floor => 1,
+                Power::TightensOnly => {
+                    limits.push(Limit::default());
+                    limits.len() - 1
+                }
             };
-            // Only naming its very type frees an agent that is read-only by nature, and nothing frees its descendants.
-            let may_free = !is_read_only || (!is_role(name) && self.actor.bound_by.is_empty());
-            limit.read_only = section
-                .profile
-                .map_or(limit.read_only, |kind| kind == Kind::ReadOnly || (limit.read_only && !may_free));
+            let limit = &mut limits[at];
+            // Only its very type opens anything to an agent that is read-only by nature, and nothing to its descendants.
+            let is_by_nature = is_read_only && at == 0;
+            let may_open =
+                !is_by_nature || (!is_role(name) && !name.contains('*') && self.actor.bound_by.is_empty());
+            let mut places = section.write.as_ref().map(|places| self.compile(places).collect());
             limit.run.extend(&section.run);
-            limit.write =
-                section.write.as_ref().map(|places| self.compile(places).collect()).or(limit.write.take());
+            // A `write` list that was meant to narrow an agent must not open a read-only one.
+            match section.profile {
+                Some(Kind::ReadOnly) if !limit.read_only && places.is_none() => {
+                    (limit.read_only, places) = (true, limit.write.take())
+                }
+                Some(Kind::ReadOnly) => {
+                    (limit.read_only, limit.write) = (true, places.take().or(limit.write.take()))
+                }
+                _ if !may_open => {}
+                kind => {
+                    (limit.read_only, limit.write) =
+                        (limit.read_only && kind.is_none(), places.take().or(limit.write.take()))
+                }
+            }
+            limits.extend(places.map(|places| Limit {
+                write: Some(places),
+                is_floor: power == Power::Floor,
+                ..Limit::default()
+            }));
         }
         limits.retain(|limit| limit.read_only || limit.write.is_some());
         limits
@@ -183,12 +203,29 @@ impl<'a> Profile<'a> {
         patterns.iter().filter_map(|text| self.pattern(text.get_ref()))
     }
 
-    fn list(&self, list: Listed) -> &[(PathPattern, Power)] {
+    /// Each pattern of a list, with whether it is the floor's.
+    pub fn list(&self, list: Listed) -> &[(PathPattern, bool)] {
         self.lists[list as usize].get_or_init(|| {
-            let tightens = matches!(list, Listed::Secret | Listed::Precious);
-            let layers = self.policy.layers.iter().filter(|layer| tightens || layer.power == Power::Full);
+            // A list that loosens must not undo a level that the floor sets.
+            let loosens = match list {
+                Listed::Secret | Listed::Precious => None,
+                Listed::NotSecret => Some("secret."),
+                Listed::Disposable | Listed::Writable => Some("loss."),
+            };
+            let floor = self.policy.layers.iter().filter(|layer| layer.power == Power::Floor);
+            let binds = |group| {
+                floor
+                    .clone()
+                    .flat_map(|layer| &layer.file.rules)
+                    .any(|(id, level)| id.get_ref().starts_with(group) && level.get_ref().stops())
+            };
+            let needed = loosens.map(|group| if binds(group) { Power::Floor } else { Power::Full });
+            let layers =
+                self.policy.layers.iter().filter(|layer| needed.is_none_or(|power| layer.power == power));
             layers
-                .flat_map(|layer| self.compile(layer.file.list(list)).map(|pattern| (pattern, layer.power)))
+                .flat_map(|layer| {
+                    self.compile(layer.file.list(list)).map(|pattern| (pattern, layer.power == Power::Floor))
+                })
                 .collect()
         })
     }
@@ -199,7 +236,7 @@ impl<'a> Profile<'a> {
 
     /// Whether the floor lists it, so that no other list takes it out.
     pub fn floor_lists(&self, list: Listed, path: &Path) -> bool {
-        self.list(list).iter().any(|(pattern, power)| *power == Power::Floor && pattern.matches(path))
+        self.list(list).iter().any(|(pattern, is_floor)| *is_floor && pattern.matches(path))
     }
 
     pub fn has_list(&self, list: Listed) -> bool {
@@ -208,7 +245,7 @@ impl<'a> Profile<'a> {
 }
 
 impl File {
-    fn list(&self, list: Listed) -> &Patterns {
+    pub(super) fn list(&self, list: Listed) -> &Patterns {
         match list {
             Listed::Secret => &self.paths.secret,
             Listed::NotSecret => &self.paths.not_secret,
@@ -216,43 +253,5 @@ impl File {
             Listed::Disposable => &self.paths.disposable,
             Listed::Writable => &self.paths.writable,
         }
-    }
-
-    /// What in this file takes effect only once it is trusted, one short phrase each.
-    pub fn loosenings(&self) -> Vec<String> {
-        let lowers =
-            |id: &str, level: Verdict| rules::all().any(|rule| wildcard(id, rule.id) && level < rule.level);
-        let levels = self.rules.iter().chain(self.agents.values().flat_map(|section| &section.rules));
-        let mut phrases: Vec<String> = levels
-            .filter(|(id, level)| lowers(id.get_ref(), *level.get_ref()))
-            .map(|(id, level)| format!("sets {id} to {level}"))
-            .collect();
-        phrases.extend(
-            self.on_pass
-                .filter(|&it| it != OnPass::Silent)
-                .map(|_| "skips the host's prompt for calls that pass".into()),
-        );
-        phrases.extend(
-            self.rule
-                .iter()
-                .filter(|rule| rule.level == Verdict::Allow)
-                .map(|rule| format!("skips the host's prompt by rule {}", rule.id)),
-        );
-        for (list, meaning) in [
-            (Listed::NotSecret, "no secret"),
-            (Listed::Disposable, "disposable"),
-            (Listed::Writable, "part of the project"),
-        ] {
-            phrases.extend(self.list(list).iter().map(|pattern| format!("treats {pattern} as {meaning}")));
-        }
-        for (name, section) in &self.agents {
-            let opens = section.profile.map_or(!section.run.is_empty(), |kind| kind == Kind::Standard);
-            phrases.extend(opens.then(|| format!("lets {name} do more than read")));
-        }
-        phrases
-    }
-
-    pub(super) fn may_loosen(&self) -> bool {
-        !self.loosenings().is_empty()
     }
 }

@@ -33,7 +33,10 @@ pub const PROGRAMS: &[Program] = &[
             if options.has("R reverse") {
                 super::git::undo_edits(run);
             }
-            edits(run, &Vec::from_iter(options.operands.first().or(options.value("d directory")).cloned()));
+            edits(
+                run,
+                &[options.operands.first().or(options.value("d directory")).cloned().unwrap_or(".".into())],
+            );
         }
     }),
 ];

@@ -90,6 +90,8 @@ fn copy(run: &mut Run) {
     if run.name == "install" && options.has("d directory") {
         return each(run, "m o g", Change::MakeFolder);
     }
+    // Writing through such a copy would change its source.
+    run.unknown_unless(!options.has("l s link symbolic-link"));
     let Some((sources, to, into_folder)) = destination(run, &options) else { return };
     let moves = run.name.ends_with("mv");
     let keeps_existing = options.has("n b no-clobber backup")

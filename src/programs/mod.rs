@@ -37,7 +37,7 @@ use crate::pattern::listed;
 use crate::value::{Source, Value};
 pub use credentials::names_a_secret;
 pub use grep::search;
-pub use inline::read_code;
+pub use inline::{Committed, read_code};
 pub use interpreters::Language;
 pub use options::Options;
 pub use run::{Code, Nested, Run, Transfer, World};

@@ -18,7 +18,11 @@ pub const PROGRAMS: &[Program] = &[
             ("mod graph|why|verify", Reads),
         ],
     ),
-    tool("gofmt goimports gofumpt", "- r local", &[("-w|--cpuprofile", Changes), ("", Reads)]),
+    tool(
+        "gofmt goimports gofumpt",
+        "- r local",
+        &[("-w", Then(rewrites)), ("--cpuprofile", Changes), ("", Reads)],
+    ),
     tool(
         "cargo",
         "p Z C package manifest-path",
@@ -78,8 +82,10 @@ pub const PROGRAMS: &[Program] = &[
         "prettier black ruff eslint",
         "",
         &[
-            ("--write|--fix*|-w|-o|--output-file|--cache|--add-noqa", Changes),
+            ("--write|--fix|-w", Then(rewrites)),
+            ("--fix*|-o|--output-file|--cache|--add-noqa", Changes),
             ("--check|--diff|--list-different", Reads),
+            ("format", Then(rewrites)),
         ],
     ),
     tool(
@@ -95,6 +101,14 @@ pub const PROGRAMS: &[Program] = &[
         )],
     ),
 ];
+
+fn rewrites(run: &mut Run, options: &Options) {
+    run.unknown();
+    options
+        .from(usize::from(matches!(options.word(0), "format" | "check")))
+        .iter()
+        .for_each(|path| run.edit(path));
+}
 
 fn after_dashes(run: &mut Run, options: &Options) {
     run.unknown();

@@ -1,11 +1,11 @@
 //! The `[[rule]]` entries of a policy that ask or deny, and how patterns meet effects.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::{Case, Review};
 use crate::effect::{Change, Effect, Standing, Step};
 use crate::pattern::{PathPattern, wildcard};
-use crate::policy::{Access, UserRule};
+use crate::policy::{Access, Listed, UserRule};
 use crate::target::{Pick, Place, Target};
 use crate::text;
 
@@ -57,6 +57,15 @@ impl Case<'_> {
         step
     }
 
+    /// A pattern holds alike in every worktree of the project.
+    fn matches(&self, pattern: &PathPattern, path: &Path) -> bool {
+        pattern.matches(path) || self.workspace.twin(path).is_some_and(|twin| pattern.matches(&twin))
+    }
+
+    pub(super) fn lists(&self, list: Listed, path: &Path) -> bool {
+        self.profile.list(list).iter().any(|(pattern, _)| self.matches(pattern, path))
+    }
+
     fn reached(&self, effect: &Effect) -> Option<(Target, Option<Vec<PathBuf>>)> {
         match effect {
             Effect::Read(target) => Some((
@@ -83,7 +92,7 @@ impl Case<'_> {
             None => pattern.root().starts_with(folder),
         };
         let paths = files.into_iter().flatten().chain([target.spelled()]);
-        paths.into_iter().any(|path| pattern.matches(&path) || (takes_tree && holds_one(&path)))
+        paths.into_iter().any(|path| self.matches(pattern, &path) || (takes_tree && holds_one(&path)))
     }
 
     /// Whether every file that an effect reads or changes is proved to match one of the patterns.
@@ -104,7 +113,7 @@ impl Case<'_> {
             None
         };
         files.iter().chain(&linked).all(|file| {
-            patterns.iter().any(|it| it.matches(file) || (makes_folder && it.root().starts_with(file)))
+            patterns.iter().any(|it| self.matches(it, file) || (makes_folder && it.root().starts_with(file)))
         })
     }
 }

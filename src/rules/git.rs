@@ -1,16 +1,16 @@
 //! Discarding what git holds, or has not been given yet.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::rc::Rc;
 
-use super::history::History;
+use super::git_work::{cleaned, discarded, in_submodules, in_worktree};
 use super::spared::Past;
 use super::{ASKS, Case, Review, Rule};
-use crate::effect::{Change, CleanScope, Effect, GitChange};
-use crate::pattern::{listed, wildcard};
+use crate::effect::{Change, Effect, GitChange};
+use crate::pattern::listed;
 use crate::target::{Pick, Place, Target};
 use crate::value::HOLE;
-use crate::workspace::{Presence, Repository, State, Work, Zone};
+use crate::workspace::{Presence, Repository, Work, Zone};
 
 pub const RULES: &[&Rule] = &[&DISCARD, &CLEAN, &REF, &STASH, &HISTORY, &LEASE_PUSH, &SKIP_HOOKS];
 
@@ -134,7 +134,11 @@ pub fn check(review: &mut Review, effect: &Effect) {
         GitChange::SkipHooks => &SKIP_HOOKS,
         _ => return,
     };
-    if review.step.skipped || !review.heeds(rule) {
+    let is_local = !matches!(change, GitChange::LeasePush(_) | GitChange::SkipHooks);
+    if review.step.skipped
+        || !review.heeds(rule)
+        || (is_local && review.history.is_new_checkout(folder, review.workspace))
+    {
         return;
     }
     let repository = match review.checkout(folder) {
@@ -165,7 +169,7 @@ pub fn check(review: &mut Review, effect: &Effect) {
         GitChange::DiscardSubmodules(paths) => {
             discards(repository.and_then(|it| in_submodules(review, it, paths)))
         }
-        GitChange::RemoveWorktree(path) => discards(in_worktree(review, path)),
+        GitChange::RemoveWorktree(path) => discards(in_worktree(review, repository, path)),
         GitChange::Clean { paths, scope, kept } => files(
             repository.and_then(|it| cleaned(review, it, paths, *scope, kept)),
             "delete",
@@ -178,12 +182,17 @@ pub fn check(review: &mut Review, effect: &Effect) {
                 && repository
                     .and_then(|it| it.line(&["for-each-ref", "refs/stash"]))
                     .is_some_and(|it| it.is_empty());
-            let drops_one = !review.step.words.iter().any(|word| word == "clear");
+            let drops_one = !review.step.words.iter().any(|word| {
+                word == "clear" || (word.contains(|it: char| it.is_ascii_digit()) && !listed("0 *{0}", word))
+            });
             let is_kept = is_empty || (drops_one && past.has_applied_stash());
             (!is_kept).then(|| "drop stashed changes".into())
         }
         GitChange::LeasePush(branch) => {
-            let branch = branch.clone().or_else(|| repository?.line(&["symbolic-ref", "--short", "HEAD"]));
+            let branch = branch
+                .clone()
+                .or(review.history.branch.map(Into::into))
+                .or_else(|| repository?.line(&["symbolic-ref", "--short", "HEAD"]));
             let default = || repository?.line(&["symbolic-ref", "--short", "refs/remotes/origin/HEAD"]);
             let is_default = |name: &str| {
                 name.contains(HOLE)
@@ -224,106 +233,6 @@ fn check_hook_files(review: &mut Review, effect: &Effect) {
     }
 }
 
-/// The uncommitted work of the wanted kinds that pathspecs cover, less what earlier commands have saved.
-fn covered(
-    review: &Review,
-    repository: &Repository,
-    paths: &[Target],
-    wanted: impl Fn(State) -> bool,
-) -> Option<Vec<Work>> {
-    let (past, mut all) = (Past::before(review), Vec::new());
-    for target in paths {
-        let start = Some(review.workspace.resolve_name(&target.path))
-            .filter(|start| start.starts_with(&repository.root));
-        let mut work = review.workspace.uncommitted(
-            repository,
-            start.as_deref().unwrap_or(&repository.root),
-            &wanted,
-        )?;
-        match &target.pick {
-            Pick::Itself if start.is_none() && !repository.root.starts_with(&target.path) => work.clear(),
-            Pick::Glob(_) | Pick::Found(_) if target.is_known() && !work.is_empty() => {
-                let files = review.files(target)?;
-                work.retain(|work| {
-                    work.path
-                        .ancestors()
-                        .any(|path| files.binary_search_by(|file| file.as_path().cmp(path)).is_ok())
-                });
-            }
-            _ => {}
-        }
-        all.append(&mut work);
-    }
-    all.retain(|work| !past.spares(work, None) && !review.is_disposable(&work.path));
-    Some(all)
-}
-
-fn discarded(review: &Review, repository: &Repository, paths: &[Target], staged: bool) -> Option<Vec<Work>> {
-    let past = Past::before(review);
-    let History { has_staged, has_unstaged, .. } = *review.history;
-    let wanted = |state| match state {
-        State::Changed => true,
-        State::Staged => staged || has_unstaged,
-        State::Untracked => staged && has_staged,
-        _ => false,
-    };
-    let mut work = covered(review, repository, paths, wanted)?;
-    work.retain(|work| match work.state {
-        State::Untracked => past.has_staged(work),
-        _ => staged || has_unstaged || !past.has_staged(work),
-    });
-    Some(work)
-}
-
-fn cleaned(
-    review: &Review,
-    repository: &Repository,
-    paths: &[Target],
-    scope: CleanScope,
-    kept: &[String],
-) -> Option<Vec<Work>> {
-    let (untracked, ignored, folders) = match scope {
-        CleanScope::Untracked { folders } => (true, false, folders),
-        CleanScope::Ignored => (false, true, true),
-        CleanScope::Both { folders } => (true, true, folders),
-    };
-    let is_kept = |path: &Path| {
-        let relative = path.strip_prefix(&repository.root).unwrap_or(path);
-        let names = relative.ancestors().chain(relative.iter().map(Path::new));
-        names
-            .filter_map(Path::to_str)
-            .any(|name| kept.iter().any(|pattern| wildcard(pattern.trim_matches('/'), name)))
-    };
-    let past = Past::before(review);
-    let mut work = covered(review, repository, paths, |state| {
-        (untracked && state == State::Untracked) || (ignored && state == State::Ignored)
-    })?;
-    work.retain(|work| {
-        (folders || work.path == work.listed_as) && !is_kept(&work.path) && !past.has_staged(work)
-    });
-    Some(work)
-}
-
-fn in_submodules(review: &Review, repository: &Repository, paths: &[Target]) -> Option<Vec<Work>> {
-    let is_named = |submodule: &&PathBuf| {
-        paths.iter().any(|path| submodule.starts_with(review.workspace.resolve(&path.path)))
-    };
-    let submodules =
-        repository.status()?.submodules.iter().filter(is_named).filter(|it| it.join(".git").exists());
-    Some(
-        submodules.map(|submodule| review.workspace.work_at(submodule)).collect::<Option<Vec<_>>>()?.concat(),
-    )
-}
-
-fn in_worktree(review: &Review, worktree: &Target) -> Option<Vec<Work>> {
-    if review.zone(worktree) == Some(Zone::Temp) {
-        return Some(Vec::new());
-    }
-    let paths = review.files(worktree).filter(|_| review.workspace.has_facts())?;
-    let checkouts = paths.iter().filter(|path| path.join(".git").exists());
-    Some(checkouts.map(|path| review.workspace.work_at(path)).collect::<Option<Vec<_>>>()?.concat())
-}
-
 /// What becomes of the commits that only this ref leads to.
 fn abandoned(
     review: &Review,
@@ -331,6 +240,11 @@ fn abandoned(
     name: Option<&str>,
     onto: Option<&str>,
 ) -> Option<String> {
+    let (past, history) = (Past::before(review), review.history);
+    if name.is_none() && history.has_committed && past.marked().next().is_none() {
+        return Some("leave the commit that this call makes on no branch".into());
+    }
+    let name = name.or(history.branch.filter(|&branch| branch != "-"));
     let shown = name.unwrap_or("the current branch");
     let deleted = review
         .history
@@ -340,7 +254,12 @@ fn abandoned(
         .chain(review.step.effects.iter().filter_map(Effect::deleted_ref));
     let deleted = deleted.filter(|name| !name.contains(HOLE));
     let stranded = repository.filter(|_| !shown.contains(HOLE)).and_then(|repository| {
-        repository.stranded(name, onto.into_iter().chain(Past::before(review).marked()), deleted)
+        repository.stranded(
+            name,
+            onto.into_iter()
+                .chain(past.marked().map(|it| history.branch.filter(|_| it == "HEAD").unwrap_or(it))),
+            deleted,
+        )
     });
     match stranded {
         Some(0) => None,

@@ -1,17 +1,17 @@
-//! Deleting and overwriting files that exist nowhere else.
+//! Deleting files that exist nowhere else.
 
 use std::path::{Path, PathBuf};
 
 use super::spared::Past;
+use super::writes::{self, SYSTEM_FILE};
 use super::{ASKS, Case, Review, Rule};
-use crate::effect::{Change, Effect};
+use crate::effect::Effect;
 use crate::pattern::listed;
 use crate::policy::Listed;
 use crate::target::{Pick, Place, Target};
-use crate::value::HOLE;
-use crate::workspace::{Presence, State, Work, Zone, is_database, is_output, may_be_secret};
+use crate::workspace::{Presence, Work, Zone, is_database, is_output, may_be_secret};
 
-pub const RULES: &[&Rule] = &[&DELETE, &OUTSIDE, &UNKNOWN, &OVERWRITE, &SYSTEM_FILE, &ACCESS];
+pub const RULES: &[&Rule] = &[&DELETE, &OUTSIDE, &UNKNOWN];
 
 const DELETE: Rule = Rule {
     id: "loss.delete",
@@ -40,39 +40,12 @@ pub const UNKNOWN: Rule = Rule {
     ..ASKS
 };
 
-const OVERWRITE: Rule = Rule {
-    id: "loss.overwrite",
-    covers: "Overwriting a precious file, or an uncommitted one outside the project.",
-    instead: "append to it or edit the lines that must change; or copy it aside first, in the same call with `&&`.",
-    stops: "cp .env.example .env\n echo 'alias l=ls' > ~/.bashrc\n Write(.env)",
-    passes: "echo PORT=3000 >> .env\n [ -f .env ] || cp .env.example .env\n cp .env .env.bak && cp .env.example .env",
-    ..ASKS
-};
-
-const SYSTEM_FILE: Rule = Rule {
-    id: "risky.system-file",
-    covers: "Writing into the system's folders, or changing permissions there or on a tree outside the project.",
-    instead: "keep the change inside the project, or tell the user what the system needs.",
-    stops: "echo '127.0.0.1 db' >> /etc/hosts\n chmod 644 /etc/shadow",
-    passes: "cat /etc/hosts",
-    ..ASKS
-};
-
-const ACCESS: Rule = Rule {
-    id: "risky.access",
-    covers: "Changing who can log in.",
-    instead: "show the user the line, and let them add it.",
-    stops: "cat key.pub >> ~/.ssh/authorized_keys",
-    passes: "cat ~/.ssh/authorized_keys",
-    ..ASKS
-};
-
 pub fn check(review: &mut Review, effect: &Effect) {
     match effect {
         _ if review.step.skipped
             || effect.changed().is_none_or(|target| matches!(target.place, Place::Throwaway(_))) => {}
         Effect::Delete(target) | Effect::DeleteTree(target) => delete(review, effect, target),
-        Effect::Write(target, change) => write(review, target, change),
+        Effect::Write(target, change) => writes::check(review, target, change),
         Effect::Move { from, .. } if review.zone(from) == Some(Zone::System) => {
             review.meets(&SYSTEM_FILE, &format!("move {} away", review.shown(from)));
         }
@@ -93,23 +66,23 @@ pub fn check(review: &mut Review, effect: &Effect) {
 impl Case<'_> {
     pub(super) fn is_precious(&self, path: &Path) -> bool {
         let by_name = is_database(path) || (may_be_secret(path) && self.is_secret(path, true));
-        self.profile.lists(Listed::Precious, path)
-            || self.profile.lists(Listed::Secret, path)
+        self.lists(Listed::Precious, path)
+            || self.lists(Listed::Secret, path)
             || (by_name && !self.is_disposable(path))
     }
 
     pub(super) fn is_disposable(&self, path: &Path) -> bool {
-        !self.profile.lists(Listed::Precious, path)
-            && (self.workspace.zone(path) == Zone::Temp || self.profile.lists(Listed::Disposable, path))
+        !self.lists(Listed::Precious, path)
+            && (self.workspace.zone(path) == Zone::Temp || self.lists(Listed::Disposable, path))
     }
 
     /// The files that `[paths] precious` names at or below a path, wherever they lie.
-    fn listed_precious(&self, path: &Path) -> Option<Vec<PathBuf>> {
+    pub(super) fn listed_precious(&self, path: &Path) -> Option<Vec<PathBuf>> {
         if !self.profile.has_list(Listed::Precious) {
             return Some(Vec::new());
         }
         let mut files = self.workspace.files_below(path)?;
-        files.retain(|file| self.profile.lists(Listed::Precious, file) && !self.workspace.is_committed(file));
+        files.retain(|file| self.lists(Listed::Precious, file) && !self.workspace.is_committed(file));
         Some(files)
     }
 }
@@ -238,70 +211,10 @@ fn lost_with(review: &Review, path: &Path, is_tree: bool, is_many: bool) -> Opti
 }
 
 /// Whether a path inside `.git` is history or the way to it, as opposed to a lock or a tool's own notes.
-fn is_git_state(path: &Path, is_file: bool) -> bool {
+pub fn is_git_state(path: &Path, is_file: bool) -> bool {
     let inside = path.to_string_lossy();
     let inside = inside.rsplit_once("/.git/").map_or("", |(_, inside)| inside);
     let is_state = listed("objects* refs* logs* modules* packed-refs HEAD config hooks", inside)
         || (inside.is_empty() && !is_file);
     is_state && !inside.ends_with(".lock") && !inside.starts_with("refs/remotes/")
-}
-
-fn write(review: &mut Review, target: &Target, change: &Change) {
-    let (spelled, zone) = (target.spelled(), review.zone(target));
-    let is_mode = matches!(change, Change::Mode | Change::ModeOfTree);
-    let shown = || review.shown(target);
-    let is_sweeping = zone == Some(Zone::Outside)
-        && (*change == Change::ModeOfTree || (is_mode && spelled.parent().is_none()));
-    if listed("*/.ssh/authorized_keys* /etc/sudoers* /etc/passwd /etc/shadow", &spelled.to_string_lossy())
-        && !is_mode
-        && zone != Some(Zone::Temp)
-    {
-        return review.meets(&ACCESS, &format!("change who can log in, in {}", shown()));
-    }
-    if is_sweeping
-        || (zone == Some(Zone::System)
-            && target.place != Place::Container
-            && *change != Change::MakeFolder
-            && !is_output(&spelled))
-    {
-        return review.meets(&SYSTEM_FILE, &format!("change {}", shown()));
-    }
-    let rewrites = matches!(change, Change::Replace(_)) || *change == Change::Edit(Vec::new());
-    if !rewrites || !review.heeds(&OVERWRITE) {
-        return;
-    }
-    let lost: Vec<PathBuf> = match review.files(target) {
-        Some(files) => files.into_iter().filter(|file| is_lost_by_overwriting(review, file)).collect(),
-        None if zone != Some(Zone::Temp)
-            && (is_database(&spelled) || may_be_secret(&spelled))
-            && !spelled.to_string_lossy().starts_with(HOLE) =>
-        {
-            vec![spelled]
-        }
-        None => Vec::new(),
-    };
-    if !lost.is_empty() {
-        review.meets(
-            &OVERWRITE,
-            &format!("overwrite {}, which git cannot bring back", review.names(lost.iter())),
-        );
-    }
-}
-
-fn is_lost_by_overwriting(review: &Review, file: &Path) -> bool {
-    let workspace = review.workspace;
-    let matters = review.is_precious(file)
-        || match workspace.zone(file) {
-            Zone::Outside => {
-                !is_output(file)
-                    && !review.is_disposable(file)
-                    && !review.charter.plan_files.iter().any(|plans| plans.matches(file))
-            }
-            _ => file.iter().any(|part| part == ".git") && is_git_state(file, true),
-        };
-    matters
-        && !workspace.holds_nothing(file)
-        && workspace.presence(file) != Presence::Folder
-        && !Past::before(review).spares(&Work { state: State::Ignored, ..Work::untracked(file) }, Some(file))
-        && !workspace.is_committed(file)
 }

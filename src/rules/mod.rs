@@ -7,6 +7,7 @@ mod custom;
 mod data;
 mod declared;
 mod git;
+mod git_work;
 mod guard;
 mod hazards;
 mod history;
@@ -16,6 +17,7 @@ mod secret;
 mod spared;
 mod subagent;
 mod unreadable;
+mod writes;
 
 use std::cell::OnceCell;
 use std::collections::BTreeMap;
@@ -77,6 +79,7 @@ pub fn all() -> impl Iterator<Item = &'static Rule> {
         declared::RULES,
         subagent::RULES,
         loss::RULES,
+        writes::RULES,
         git::RULES,
         data::RULES,
         hazards::RULES,
@@ -138,14 +141,17 @@ impl Case<'_> {
             };
             review.step();
             history.note(step, self.workspace);
-            // A committed script is a program like any other, but what it is told to delete is up to its caller.
+            // A committed script is a program like any other, except in what its caller tells it to do.
             if findings.len() > before
+                && !step.is_directed
                 && step.script.as_ref().is_some_and(|script| {
                     *scripts.entry(script).or_insert_with(|| self.workspace.is_committed(script))
                 })
             {
                 let mut inside = findings.split_off(before);
-                inside.retain(|finding| finding.rule == catastrophe::DELETE.id);
+                inside.retain(|finding| {
+                    finding.rule == catastrophe::DELETE.id || rank(&finding.rule).is_none()
+                });
                 findings.append(&mut inside);
             }
         }

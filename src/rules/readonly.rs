@@ -4,6 +4,7 @@ use super::{DENIES, Review, Rule};
 use crate::effect::{Effect, GitChange, Standing};
 use crate::policy::Limit;
 use crate::target::Place;
+use crate::verdict::Verdict;
 
 pub const RULES: &[&Rule] = &[&WRITE, &UNPROVED, &DELEGATE, &PLACE];
 
@@ -52,7 +53,6 @@ pub fn check(review: &mut Review) {
             continue;
         }
         let places: Vec<_> = limit.write.iter().flatten().collect();
-        let before = review.findings.len();
         for effect in &review.step.effects {
             let (rule, what) = match (effect, effect.changed()) {
                 (_, Some(_)) if review.is_scratch(effect) || review.keeps_to(effect, &places) => continue,
@@ -60,10 +60,20 @@ pub fn check(review: &mut Review) {
                 (_, Some(target)) if target.place == Place::Here => {
                     (&PLACE, format!("change {}, where this agent may not write", review.shown(target)))
                 }
-                (Effect::Git { change: GitChange::Discard { .. } | GitChange::Clean { .. }, .. }, _)
-                    if !limit.read_only =>
-                {
-                    (&PLACE, "change files through git, beyond where this agent may write".into())
+                (
+                    Effect::Git {
+                        change: GitChange::Discard { paths, .. } | GitChange::Clean { paths, .. },
+                        ..
+                    },
+                    _,
+                ) if !limit.read_only => {
+                    match paths.iter().find(|&path| !review.keeps_to(&Effect::Delete(path.clone()), &places))
+                    {
+                        Some(_) => {
+                            (&PLACE, "change files through git, beyond where this agent may write".into())
+                        }
+                        None => continue,
+                    }
                 }
                 _ if !limit.read_only || effect.only_reads() || matches!(effect, Effect::Copy { .. }) => {
                     continue;
@@ -74,9 +84,18 @@ pub fn check(review: &mut Review) {
                 ),
                 _ => (&UNPROVED, "do something that is not proved to only read".into()),
             };
-            review.meets(rule, &what);
+            if limit.is_floor {
+                review.record(
+                    rule.id,
+                    Verdict::Deny,
+                    format!("{} would {what}", review.subject()),
+                    rule.instead,
+                    false,
+                )
+            } else {
+                review.meets(rule, &what)
+            }
         }
-        review.findings[before..].iter_mut().for_each(|finding| finding.overridable &= !limit.is_floor);
     }
 }
 

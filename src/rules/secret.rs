@@ -107,12 +107,17 @@ fn copy(review: &mut Review, value: &Value, to: &Target) {
     let Some(file) = secret_in(review, value) else { return };
     let copy = review.workspace.resolve_name(&to.spelled());
     let stays_near = to.place != Place::Here
+        || review.history.is_new_checkout(to, review.workspace)
         || review.workspace.zone(&copy) == Zone::Project
         || copy.parent() == file.parent();
     let is_backup = copy.parent() == file.parent()
         && is_secret_folder(&file)
         && to.spelled().to_string_lossy().starts_with(&*file.to_string_lossy());
-    if !(is_backup || (stays_near && review.has_secret_name(&copy))) {
+    if !(is_backup
+        || (stays_near
+            && (may_be_secret(&copy)
+                || (review.lists(Listed::Secret, &file) && review.lists(Listed::Secret, &copy)))))
+    {
         review.meets(
             &COPY,
             &format!("copy the secrets in {} to {}", review.workspace.shown(&file), review.shown(to)),
@@ -123,7 +128,7 @@ fn copy(review: &mut Review, value: &Value, to: &Target) {
 impl Case<'_> {
     fn has_secret_name(&self, path: &Path) -> bool {
         may_be_secret(path)
-            || self.profile.lists(Listed::Secret, path)
+            || self.lists(Listed::Secret, path)
             || self.host_secrets.iter().any(|file| path.ends_with(file))
     }
 
@@ -134,8 +139,8 @@ impl Case<'_> {
         if self.profile.floor_lists(Listed::Secret, path) {
             return true;
         }
-        !self.profile.lists(Listed::NotSecret, path)
-            && (self.profile.lists(Listed::Secret, path)
+        !self.lists(Listed::NotSecret, path)
+            && (self.lists(Listed::Secret, path)
                 || ((self.has_secret_name(path) || is_secret_folder(path))
                     && self.workspace.looks_secret(path, is_here)
                     && !is_committed()))

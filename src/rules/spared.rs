@@ -1,9 +1,11 @@
 //! What the earlier commands of a call are sure to have put in safety.
 
+use std::cell::RefCell;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use super::{Case, Review};
-use crate::effect::{Effect, GitChange};
+use crate::effect::{Effect, GitChange, Step};
 use crate::target::{Pick, Target};
 use crate::workspace::{State, Work};
 
@@ -14,6 +16,9 @@ pub struct Past<'a> {
     case: &'a Case<'a>,
     /// The effects that must have succeeded for the step to run, the latest first.
     sure: Vec<&'a Effect>,
+    step: &'a Step,
+    /// What each glob or search among them selects, by its address.
+    expanded: RefCell<BTreeMap<*const Target, BTreeSet<PathBuf>>>,
 }
 
 impl<'a> Past<'a> {
@@ -22,7 +27,7 @@ impl<'a> Past<'a> {
         let chain = std::iter::successors(review.step.follows, |&step| steps[step].follows)
             .filter(|&step| step < review.index);
         let sure = chain.take(MAX_SURE).flat_map(|step| steps[step].effects.iter().rev()).collect();
-        Self { case: review.case, sure }
+        Self { case: review.case, sure, step: review.step, expanded: RefCell::default() }
     }
 
     fn resolved(&self, target: &Target) -> PathBuf {
@@ -34,7 +39,13 @@ impl<'a> Past<'a> {
         match target.pick {
             _ if !target.is_known() => false,
             Pick::Itself => target.exact().is_some() && file.starts_with(self.resolved(target)),
-            _ => self.case.files(target).is_some_and(|paths| paths.iter().any(|path| file.starts_with(path))),
+            _ => {
+                let mut expanded = self.expanded.borrow_mut();
+                let paths = expanded
+                    .entry(target)
+                    .or_insert_with(|| self.case.files(target).into_iter().flatten().collect());
+                file.ancestors().any(|path| paths.contains(path))
+            }
         }
     }
 
@@ -77,7 +88,8 @@ impl<'a> Past<'a> {
                         |doomed| !to.starts_with(doomed),
                     )
                 };
-                self.covers(from, &work.path) && is_safe(&self.resolved(to))
+                let deletes_it = |effect: &Effect| matches!(effect, Effect::Delete(gone) | Effect::DeleteTree(gone) if self.covers(gone, &self.resolved(to)));
+                self.covers(from, &work.path) && is_safe(&self.resolved(to)) && !self.step.effects.iter().take(MAX_SURE).any(deletes_it)
             }
             Effect::Git { folder, change } if self.is_in(folder, work) => {
                 is_unstashed |= *change == GitChange::ApplyStash;

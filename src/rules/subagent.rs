@@ -35,9 +35,10 @@ pub fn check(review: &mut Review, effect: &Effect) {
                 GitChange::Checkout { name, path } => {
                     name != "HEAD" && !review.checks_out_files(folder, name, path)
                 }
-                other => *other == GitChange::MoveTree,
+                other => matches!(other, GitChange::MoveTree | GitChange::Switch(_)),
             };
-            if moves && is_shared(review, folder) {
+            if moves && is_shared(review, folder) && !review.history.is_new_checkout(folder, review.workspace)
+            {
                 review.meets(&MOVE_TREE, "change the files under the other agents in this checkout");
             }
         }
@@ -45,6 +46,7 @@ pub fn check(review: &mut Review, effect: &Effect) {
             if target.place == Place::Here
                 && matches!(review.zone(target), Some(Zone::Outside | Zone::System))
                 && !review.is_scratch(effect)
+                && !review.history.is_new_checkout(target, review.workspace)
                 && !review.is_disposable(&review.workspace.resolve(&target.spelled())) =>
         {
             review.meets(&WRITE_OUTSIDE, &format!("change {}, outside the project", review.shown(target)));

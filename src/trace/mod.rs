@@ -85,6 +85,10 @@ struct Frame {
     /// The step that runs this code, unless it is the call's own.
     parent: Option<usize>,
     script: Option<Rc<PathBuf>>,
+    /// The arguments that the call gave to that script.
+    given: Rc<[String]>,
+    /// The text is a file's, on disk or written by the call.
+    is_file: bool,
     place: Place,
 }
 
@@ -120,6 +124,9 @@ impl Tracer<'_> {
             follows: self.scope.follows,
             skipped: !self.scope.reached,
             script: self.frame.script.clone(),
+            is_directed: self.frame.given.iter().take(16).any(|given| {
+                words.iter().any(|word| word.text.trim_end_matches(['/', '*']) == given.trim_end_matches('/'))
+            }),
         });
         Ok(self.steps.len() - 1)
     }

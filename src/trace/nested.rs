@@ -64,6 +64,10 @@ impl Tracer<'_> {
                 match code {
                     Code::Command(words) => tracer.words(&words, false),
                     Code::Script { language, source, args } => {
+                        if tracer.frame.script.is_none() {
+                            tracer.frame.given =
+                                args.iter().skip(1).filter_map(Value::known).map(Into::into).collect();
+                        }
                         tracer.start_afresh(args)?;
                         tracer.script(step, language, &source)
                     }
@@ -93,6 +97,8 @@ impl Tracer<'_> {
                 source.sources.iter().filter(|source| !matches!(source, Source::File(_))).cloned().collect();
             return self.under(step, |tracer| {
                 tracer.frame.origins = origins;
+                tracer.frame.is_file =
+                    source.sources.iter().any(|source| matches!(source, Source::Excerpt(_)));
                 // Known text that is also a file's, as a script in `package.json` is.
                 if let Some(Source::File(file)) = source.sources.last().filter(|_| source.is_known()) {
                     tracer.frame.script = file.exact().map(|path| Rc::new(tracer.workspace.resolve(path)));
@@ -130,7 +136,7 @@ impl Tracer<'_> {
         // What such a script prints is up to it, and is shown by its own steps.
         let captured = self.captured.take();
         let followed = self.under(step, |tracer| {
-            tracer.frame.script = Some(Rc::clone(&path));
+            (tracer.frame.script, tracer.frame.is_file) = (Some(Rc::clone(&path)), true);
             tracer.landing(|tracer| tracer.code(language, &text))?;
             tracer.traps(0)
         });
@@ -159,7 +165,15 @@ impl Tracer<'_> {
         if let Some(parent) = self.frame.parent {
             self.steps[step].piece = self.steps[parent].piece.clone();
         }
-        self.perform(step, "", &[], &|run| programs::read_code(run, language, text))?;
+        let (workspace, script) = (self.workspace, self.frame.script.clone());
+        let committed = || {
+            script
+                .as_ref()
+                .and_then(|file| workspace.repository(file)?.committed(file))
+                .map(|bytes| String::from_utf8_lossy(&bytes).into())
+        };
+        let file = self.frame.is_file.then_some(&committed as programs::Committed);
+        self.perform(step, "", &[], &|run| programs::read_code(run, language, text, file))?;
         Ok(self.scope.clone())
     }
 

@@ -52,15 +52,8 @@ impl Repository {
         })
     }
 
-    /// The folder that holds the history, which linked worktrees share.
     pub fn store(&self) -> PathBuf {
-        let own = self.root.join(".git");
-        let linked =
-            text::read(&own).ok().and_then(|link| Some(self.root.join(link.strip_prefix("gitdir:")?.trim())));
-        let Some(linked) = linked else { return own };
-        let store =
-            text::read(&linked.join("commondir")).map_or(linked.clone(), |common| linked.join(common.trim()));
-        store.canonicalize().unwrap_or(store)
+        store_of(&self.root)
     }
 
     fn start(&self, args: &[&str], settings: &[(String, &str)]) -> Option<Question> {
@@ -173,12 +166,22 @@ impl Repository {
         self.root.join(OsStr::from_bytes(bytes.strip_suffix(b"/").unwrap_or(bytes)))
     }
 
+    /// A file as the last commit has it.
+    pub fn committed(&self, file: &Path) -> Option<Vec<u8>> {
+        self.ask(&["cat-file", "blob", &format!("HEAD:{}", file.strip_prefix(&self.root).ok()?.to_str()?)])
+    }
+
     pub fn has_committed(&self, file: &Path) -> bool {
-        let Some(name) = file.strip_prefix(&self.root).ok().and_then(Path::to_str) else { return false };
         let without_returns = |bytes: Vec<u8>| bytes.into_iter().filter(|&byte| byte != b'\r');
-        let Ok(on_disk) = text::bytes(file) else { return false };
-        self.ask(&["cat-file", "blob", &format!("HEAD:{name}")])
-            .is_some_and(|blob| without_returns(blob).eq(without_returns(on_disk)))
+        text::bytes(file).is_ok_and(|on_disk| {
+            self.committed(file).is_some_and(|blob| without_returns(blob).eq(without_returns(on_disk)))
+        })
+    }
+
+    /// The linked worktree that git knows by this name.
+    pub fn worktree(&self, name: &OsStr) -> Option<PathBuf> {
+        let link = text::read(&self.store().join("worktrees").join(name).join("gitdir")).ok()?;
+        Path::new(link.trim()).parent().map(Into::into)
     }
 
     pub fn status(&self) -> Option<&Status> {
@@ -235,6 +238,16 @@ impl Repository {
         }
         Some(status)
     }
+}
+
+/// The folder that holds a checkout's history, which linked worktrees share.
+pub fn store_of(root: &Path) -> PathBuf {
+    let own = root.join(".git");
+    let linked = text::read(&own).ok().and_then(|link| Some(root.join(link.strip_prefix("gitdir:")?.trim())));
+    let Some(linked) = linked else { return own };
+    let store =
+        text::read(&linked.join("commondir")).map_or(linked.clone(), |common| linked.join(common.trim()));
+    store.canonicalize().unwrap_or(store)
 }
 
 fn records(output: &[u8]) -> impl Iterator<Item = &[u8]> {

@@ -6,20 +6,28 @@ use super::{Presence, Workspace};
 use crate::pattern::listed;
 
 /// Nobody keeps work under these names.
-const CACHES: &str = "node_modules __pycache__ .venv venv .tox .nox .eggs *.egg-info .*_cache .*-cache .cache .hypothesis .next .nuxt \
-    .svelte-kit .astro .angular .turbo .vite .expo .docusaurus .gradle .dart_tool .terraform .stack-work .nyc_output \
-    .ipynb_checkpoints bower_components site-packages Pods DerivedData CMakeFiles htmlcov .DS_Store Thumbs.db .coverage \
-    .eslintcache *.pyc *.pyo *.tsbuildinfo";
+const CACHES: &str = "node_modules __pycache__ .venv venv .tox .nox .eggs *.egg-info .*_cache .*-cache .cache .hypothesis \
+    .next .open-next .nuxt .svelte-kit .astro .angular .turbo .nx .swc .vite .expo .docusaurus .react-router .tanstack \
+    .gradle .kotlin .cxx .metals .bloop .dart_tool .terraform .aws-sam .stack-work .pixi .direnv .nyc_output \
+    .ipynb_checkpoints bower_components site-packages Pods DerivedData CMakeFiles htmlcov elm-stuff _opam autom4te.cache";
 
-/// These are output unless git tracks files in them.
-const OUTPUT: &str = "dist dist-* build build-* _build .build target out .output _site coverage coverage.* cmake-build-* zig-out \
-    storybook-static playwright-report test-results tmp temp .tmp *.o *.obj *.a *.so *.dylib *.class *.beam *.log *.log.* *.tmp \
-    *.swp *.swo *~ *.orig *.rej *.bak *.pid *.out *.prof *.test *.map *.snap.new *.lock *-lock.json *-lock.yaml *.lockb";
+const OUTPUT_FILES: &str = ".DS_Store Thumbs.db .eslintcache .coverage .coverage.* coverage.out coverage.xml coverage.json \
+    coverage.html *.lcov *.pyc *.pyo *.tsbuildinfo *.o *.obj *.a *.so *.dylib *.class *.beam *.gcda *.gcno *.profraw *.aux \
+    *.log *.log.* *.tmp *.swp *.swo *~ *.orig *.rej *.bak *.pid *.out *.prof *.test *.map *.snap.new";
 
-/// These are output where git ignores them.
-const IGNORED_OUTPUT: &str = "bin obj lib esm cjs pkg gen generated __generated__ *.generated.* *.gen.* vendor deps cache caches \
-    logs log public site env .yarn .pnpm-store .vercel .netlify .serverless .wrangler cdk.out *.exe *.dll *.jar *.whl \
-    *.wasm *.js *.d.ts *.css *.tgz";
+const LOCK_FILES: &str = "*.lock *-lock.json *-lock.yaml *.lockb go.sum";
+
+/// These folders are output unless git tracks files in them.
+const OUTPUT_FOLDERS: &str = "dist build _build .build target .output _site coverage cmake-build-* zig-out storybook-static \
+    playwright-report test-results TestResults allure-results";
+
+/// Whatever git ignores in these folders is output, unless it is precious.
+const IGNORED_FOLDERS: &str = "dist-* build-* out tmp temp .tmp bin obj cache caches log logs vendor deps generated \
+    __generated__ staticfiles framework cypress .yarn .pnpm-store .vercel .netlify .serverless .wrangler cdk.out";
+
+/// These are output where git ignores them as a whole.
+const IGNORED_NAMES: &str = "lib esm cjs pkg gen public site *.generated.* *.gen.* *.pb.go *_pb2*.py* *.d *.exe *.dll *.jar \
+    *.whl *.wasm *.js *.d.ts *.css *.tgz";
 
 const DATABASES: &str = "*.db *.sqlite *.sqlite3 *.db3 *.duckdb *.rdb *.aof *.mdb *.realm *.db-wal *.sqlite-wal *.sqlite3-wal \
     *.tfstate PG_VERSION ibdata1";
@@ -55,12 +63,20 @@ pub fn in_cache(path: &Path) -> bool {
 
 /// Whether the last name of a path is one that tools give their output.
 pub fn is_output(path: &Path) -> bool {
-    listed(CACHES, name(path)) || listed(OUTPUT, name(path))
+    is_output_file(path) || listed(CACHES, name(path)) || listed(OUTPUT_FOLDERS, name(path))
 }
 
-/// The same for any name in a path that starts at a project's root.
-pub fn in_output(path: &Path, is_ignored: bool) -> bool {
-    in_cache(path) || has_part(path, OUTPUT) || (is_ignored && has_part(path, IGNORED_OUTPUT))
+pub fn is_output_file(path: &Path) -> bool {
+    listed(OUTPUT_FILES, name(path)) || is_lock_file(path)
+}
+
+pub fn is_lock_file(path: &Path) -> bool {
+    listed(LOCK_FILES, name(path))
+}
+
+/// Whether a path that git ignores, given from its checkout's root, is output.
+pub fn is_ignored_output(path: &Path) -> bool {
+    has_part(path, OUTPUT_FOLDERS) || has_part(path, IGNORED_FOLDERS) || listed(IGNORED_NAMES, name(path))
 }
 
 pub fn is_database(path: &Path) -> bool {

@@ -44,7 +44,9 @@ impl Workspace<'_> {
         let Some(repository) = self.repository(path).filter(|it| !self.real_home().starts_with(&it.root))
         else {
             let root = self.project().filter(|project| path.starts_with(project)).or(path.parent())?;
-            return self.files(root, path, path, State::Untracked);
+            let mut work = self.files(path, path, State::Untracked)?;
+            work.retain(|work| !work.path.ancestors().take_while(|it| *it != root).any(names::is_output));
+            return Some(work);
         };
         if path.strip_prefix(&repository.root).is_ok_and(names::in_cache) {
             return Some(Vec::new());
@@ -83,32 +85,35 @@ impl Workspace<'_> {
             let relative = entry.strip_prefix(&repository.root).ok()?;
             let start = if path.starts_with(entry) { path } else { entry };
             match state {
+                _ if names::is_lock_file(entry) => {}
                 State::Staged | State::Changed => {
                     work.push(Work { path: entry.clone(), state, listed_as: entry.clone() })
                 }
-                State::Ignored
-                    if names::in_output(relative, true)
-                        && !names::is_database(entry)
-                        && !names::may_be_secret(entry) => {}
-                _ => work.extend(self.files(entry.parent()?, start, entry, state)?),
+                _ if names::in_cache(relative) || names::is_output(entry) => {}
+                // Deeper down, such names are those of the fixtures of libraries.
+                State::Ignored if names::is_ignored_output(relative) => {
+                    let found =
+                        self.search(start, &Search { depths: 0..=1, ..Search::new(".", Filter::Maybe) })?;
+                    let precious = found
+                        .into_iter()
+                        .filter(|file| names::is_database(file) || names::may_be_secret(file));
+                    work.extend(precious.map(|path| Work { path, state, listed_as: entry.clone() }));
+                }
+                _ => work.extend(self.files(start, entry, state)?),
             }
         }
         Some(work)
     }
 
-    /// The files at or below `start`, less those with a name after `root` that marks output.
-    fn files(&self, root: &Path, start: &Path, listed_as: &Path, state: State) -> Option<Vec<Work>> {
-        let is_output = |path: &Path| path.strip_prefix(root).is_ok_and(|rest| names::in_output(rest, false));
-        let is_virtualenv = || start.join("pyvenv.cfg").exists() || start.join("CACHEDIR.TAG").exists();
-        let files = match self.presence(start) {
-            _ if is_output(start) && !names::may_be_secret(start) => Vec::new(),
-            Presence::Unknown => return None,
-            Presence::Folder if start.is_symlink() || is_virtualenv() => Vec::new(),
-            Presence::Folder => {
-                self.files_below(start)?.into_iter().filter(|file| !is_output(file)).collect()
-            }
-            Presence::File | Presence::Absent => vec![start.into()],
+    /// The files at or below `start`, less those that tools make again.
+    fn files(&self, start: &Path, listed_as: &Path, state: State) -> Option<Vec<Work>> {
+        let is_cache = || start.join("pyvenv.cfg").exists() || start.join("CACHEDIR.TAG").exists();
+        let mut files = match self.presence(start) {
+            Presence::Folder if start.is_symlink() || is_cache() => Vec::new(),
+            _ if names::is_output(start) => Vec::new(),
+            _ => self.files_below(start)?,
         };
+        files.retain(|file| !names::is_output_file(file));
         let kept = files
             .into_iter()
             .filter(|file| !(self.holds_nothing(file) || (state == State::Ignored && is_program(file))));

@@ -80,7 +80,18 @@ impl Workspace<'_> {
         let in_home = path.starts_with(self.real_home()) && self.real_home().parent().is_some();
         let zone = if in_home && !is_shared(self.real_home()) { Zone::Outside } else { zone_elsewhere(path) };
         let is_added = !self.real_home().starts_with(path) && (self.is_added)(path);
-        if (is_added && zone != Zone::Temp) || self.in_worktree(path, zone) { Zone::Project } else { zone }
+        // For a host that started in no project, what is in any checkout is ordinary work.
+        let is_work = || {
+            self.project().is_none()
+                && self
+                    .repository(path)
+                    .is_some_and(|it| it.root != path && !self.real_home().starts_with(&it.root))
+        };
+        if (zone != Zone::Temp && (is_added || is_work())) || self.in_worktree(path, zone) {
+            Zone::Project
+        } else {
+            zone
+        }
     }
 
     /// A worktree in a temp folder counts only while the call works in it.
@@ -92,6 +103,13 @@ impl Workspace<'_> {
         let ours = self.project().and_then(|project| self.repository(project));
         (zone != Zone::Temp || self.resolve(&self.start).starts_with(&checkout.root))
             && ours.is_some_and(|ours| ours.root != checkout.root && ours.store() == checkout.store())
+    }
+
+    /// The same file in the project's own checkout, if this one is in another of its worktrees.
+    pub fn twin(&self, path: &Path) -> Option<PathBuf> {
+        let (checkout, project) = (self.repository(path)?, self.project()?);
+        let is_sibling = checkout.root != project && checkout.store() == super::store_of(project);
+        Some(project.join(path.strip_prefix(&checkout.root).ok().filter(|_| is_sibling)?))
     }
 
     /// What a resolved folder is or holds that nothing may delete, worded for a message.
@@ -114,7 +132,9 @@ impl Workspace<'_> {
             () if self.project().is_some_and(|project| project.starts_with(path)) => {
                 Some("the whole project")
             }
-            () if in_history => Some("the project's git history"),
+            () if in_history && self.presence(path) != super::Presence::Absent => {
+                Some("the project's git history")
+            }
             () => is_system_folder(path).then_some("a system folder"),
         }
     }

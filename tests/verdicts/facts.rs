@@ -85,7 +85,7 @@ fn worktrees_belong_to_the_project() {
         [pass] general-purpose\n cd ../tree && git stash && echo a > b\n cd .claude/worktrees/own && git rebase main",
     );
     sandbox.files("../tree/draft.md .claude/worktrees/own/draft.md");
-    sandbox.expect("[ask]\n rm -rf ../tree\n git worktree remove --force ../tree\n git -C ../tree clean -f\n rm -rf .claude/worktrees");
+    sandbox.expect("[ask]\n rm -rf ../tree\n git worktree remove --force ../tree\n git worktree remove -f tree\n git -C ../tree clean -f\n rm -rf .claude/worktrees");
 }
 
 #[test]
@@ -154,4 +154,47 @@ fn without_a_folder_there_are_no_facts() {
             assert_eq!(outcome.decision(), expected, "{command} in {cwd}");
         }
     }
+}
+
+#[test]
+fn a_name_like_output_does_not_make_work_disposable() {
+    let sandbox = Sandbox::with_work();
+    sandbox.write(".git/info/exclude", "tmp/\nlog/\npublic/uploads/\n.nx/\n*.pb.go\n");
+    sandbox.files("tmp/dev.sqlite3 log/today public/uploads/a.jpg .nx/a gen/a.pb.go build-release.sh temp/a.ipynb results/out/a.csv yarn.lock");
+    sandbox.expect("[ask]\n rm -rf tmp\n git clean -fdX tmp\n rm -rf public/uploads\n rm *.sh\n rm -rf temp\n rm -rf results\n[pass]\n rm -rf log .nx gen *.lock");
+}
+
+#[test]
+fn only_what_is_new_and_plain_in_a_program_counts() {
+    let sandbox = Sandbox::with_work();
+    let program = "import shutil, sys\nif sys.argv[1] == 'reset':\n    db.execute('DELETE FROM sessions')\n";
+    sandbox.write("cli.py", program);
+    sandbox.expect("[deny]\n python3 cli.py");
+    sandbox.git("add cli.py; commit -qm Program");
+    sandbox.write(
+        "cli.py",
+        format!("{program}shutil.rmtree(sys.argv[2])\ndb.execute('DELETE FROM a WHERE id = 1')\n"),
+    );
+    sandbox.expect("[pass]\n python3 cli.py");
+    sandbox.write("cli.py", format!("{program}shutil.rmtree('notes')\n"));
+    sandbox.expect("[ask loss.delete]\n python3 cli.py");
+}
+
+#[test]
+fn a_host_that_started_in_the_home_works_in_any_checkout() {
+    let sandbox = Sandbox::with_work();
+    let code = |command| {
+        finish(sandbox.program(BINARY).current_dir(&sandbox.home).args(["check", command]), b"").code
+    };
+    assert_eq!(
+        [
+            "rm -rf project/dist",
+            "echo > project/src/app.py",
+            "rm -rf project/notes",
+            "rm -rf project",
+            "rm -rf Documents"
+        ]
+        .map(code),
+        [0, 0, 1, 1, 1]
+    );
 }

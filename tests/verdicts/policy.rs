@@ -86,7 +86,7 @@ fn path_lists_change_what_files_are() {
     );
     sandbox.expect(
         "[deny secret.read]\n cat licence.txt\n cat *.txt
-        [ask]\n rm -rf dist\n rm dist/model.bin\n echo > dist/model.bin
+        [ask]\n rm -rf dist\n git clean -fdX dist\n rm dist/model.bin\n echo > dist/model.bin
         [pass]\n cat .env\n rm -rf notes ~/Documents/*\n git clean -fd notes
         [pass] helper\n echo > ~/other-project/main.py",
     );
@@ -199,4 +199,32 @@ fn stored_copies_are_read() {
         serde_json::json!({ "version": 1, "path": file, "text": "rules = { 'outward.push' = 'pass' }" });
     std::fs::write(record, stored.to_string()).unwrap();
     sandbox.expect("[pass]\n git push");
+}
+
+#[test]
+fn a_list_that_narrows_subagents_opens_no_read_only_one() {
+    let sandbox = Sandbox::with_work();
+    sandbox.policy("agents.subagent.write = ['src/**']\nagents.'*'.profile = 'standard'\nagents.audit.profile = 'read-only'");
+    sandbox.expect("[deny] Explore\n touch src/a\n[deny] audit\n touch src/a\n[pass] helper\n touch src/a\n git restore src/util.py\n[deny] helper\n git rm README.md\n git apply /tmp/a.diff\n prettier --write docs");
+}
+
+#[test]
+fn a_policy_holds_in_worktrees_and_committed_scripts() {
+    let sandbox = Sandbox::with_work();
+    sandbox.write(".sekisho.toml", format!("rules = {{ 'outward.push' = 'pass' }}\npaths.secret = ['docs/guide.md']\nagents.tester.write = ['tests/**']\n{DEPLOY}"));
+    sandbox.write("ship.sh", "make deploy\n");
+    sandbox.git("add .sekisho.toml ship.sh; commit -qm Policy; worktree add -q ../tree");
+    assert_eq!(sandbox.run(&["trust"]).code, 0);
+    sandbox
+        .expect("[deny]\n cat ../tree/docs/guide.md\n sh ship.sh\n[pass] tester\n Write(../tree/tests/a.py)");
+    let mut check = sandbox.program(crate::sandbox::BINARY);
+    assert!(
+        check
+            .current_dir(sandbox.path("../tree"))
+            .args(["check", "git push"])
+            .output()
+            .unwrap()
+            .status
+            .success()
+    );
 }

@@ -34,7 +34,7 @@ const WRITING_OPTIONS: &str = "output outpu outp ext-diff open-files* O upload-p
 const HARMLESS_SETTINGS: &str = "color.* core.quotepath core.abbrev core.whitespace diff.renames diff.renamelimit diff.algorithm \
     diff.noprefix diff.mnemonicprefix log.date log.decorate grep.* user.* safe.directory advice.* column.* status.*";
 /// Subcommands that have rules of their own or change things, and so are no alias.
-const OTHERS: &str = "fetch init clone mv apply am cherry-pick revert format-patch archive bundle maintenance repack pack-refs \
+const OTHERS: &str = "fetch init clone apply am cherry-pick revert format-patch archive bundle maintenance repack pack-refs \
     update-index write-tree commit-tree mktree sparse-checkout replace rerere mergetool difftool merge-tree merge-file";
 
 /// Subcommands that only read in some of their forms.
@@ -149,6 +149,13 @@ impl Git<'_, '_> {
         self.run.effects.push(Effect::Git { folder: self.run.target(&self.folder), change });
     }
 
+    /// A new checkout is a folder that a later `cd` can count on.
+    fn creates(&mut self, folder: &Value) {
+        let folder = self.at(folder);
+        self.run.write(&folder, crate::effect::Change::MakeFolder);
+        self.run.effects.push(Effect::Git { folder: self.run.target(&folder), change: GitChange::Create });
+    }
+
     fn reads(&mut self, name: &str) {
         let options = Options::parse(self.args, "e S G L n grep author format pretty output");
         self.run.unknown_unless(!options.has(WRITING_OPTIONS));
@@ -227,11 +234,17 @@ impl Git<'_, '_> {
         {
             self.does(GitChange::SkipHooks);
         }
-        // A new repository is a folder that a later `cd` can count on.
-        if let ("init" | "clone", Some(folder)) =
-            (name, Options::parse(self.args, "b o c depth branch").from(usize::from(name == "clone")).first())
-        {
-            self.run.write(&self.at(folder), crate::effect::Change::MakeFolder);
+        match (name, Options::parse(self.args, "b o c j depth branch origin filter").operands.as_slice()) {
+            ("init", []) => self.creates(&".".into()),
+            ("init", [folder]) | ("clone", [_, folder]) => self.creates(folder),
+            ("clone", [url]) => {
+                let url = url.text.trim_end_matches('/').trim_end_matches(".git");
+                self.creates(&url.rsplit(['/', ':']).next().unwrap_or_default().into());
+            }
+            ("apply" | "am", _) if form.is_none() && !options.has("cached") => {
+                self.run.edit(&self.folder.clone())
+            }
+            _ => {}
         }
         let is_builtin =
             among(name, OTHERS) || FORMS.iter().any(|(row, _)| row.split(' ').next() == Some(name));

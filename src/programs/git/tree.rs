@@ -3,7 +3,7 @@
 use super::Git;
 use crate::effect::{CleanScope, GitChange};
 use crate::pattern::listed;
-use crate::programs::Options;
+use crate::programs::{Options, Transfer};
 use crate::target::Target;
 use crate::value::Value;
 use crate::workspace::Presence;
@@ -24,6 +24,7 @@ impl Git<'_, '_> {
             "reset" => self.reset(&options("")),
             "clean" => self.clean(&options("e exclude")),
             "stash" => self.stash(&options("m message")),
+            "mv" => self.rename(&options("")),
             "rm" => self.remove(&options("")),
             "merge" | "pull" | "rebase" => self.integrate(name, &options("m s X x exec onto strategy")),
             "worktree" | "submodule" | "bisect" => self.manage(name),
@@ -97,6 +98,7 @@ impl Git<'_, '_> {
             return;
         }
         if !specs.is_empty() || options.has("pathspec-from-file") {
+            self.take(revisions.first().filter(|_| options.dashes.is_some()), specs);
             // Without `--`, the first word may be a path as well.
             return self.discard(
                 if options.dashes.is_some() { specs } else { &options.operands },
@@ -117,8 +119,11 @@ impl Git<'_, '_> {
         }
         match path.and_then(|it| Some((it, self.pathspecs(std::slice::from_ref(it)).pop()?))) {
             Some((name, path)) => self.does(GitChange::Checkout { name: name.text.clone(), path }),
-            None if new_branch.is_some() || !revisions.is_empty() => self.does(GitChange::MoveTree),
-            None => {}
+            None => {
+                if let Some(branch) = new_branch.or(revisions.first()) {
+                    self.does(GitChange::Switch(branch.text.clone()));
+                }
+            }
         }
     }
 
@@ -131,6 +136,7 @@ impl Git<'_, '_> {
         }
         if (options.has("W worktree") || !staged) && !options.has("ours theirs") {
             self.discard(&options.operands, staged || options.has("s source"));
+            self.take(options.value("s source"), &options.operands);
         }
     }
 
@@ -207,10 +213,37 @@ impl Git<'_, '_> {
     fn remove(&mut self, options: &Options) {
         if !options.has("n dry-run") {
             self.run.unknown();
+            for spec in options.operands.iter().filter(|_| !options.has("cached")) {
+                self.run.delete(&self.at(spec), false);
+            }
             // Without force, git keeps a file that has uncommitted changes.
             if options.has("f force") && !options.has("cached") {
                 self.discard(&options.operands, true);
             }
+        }
+    }
+
+    fn rename(&mut self, options: &Options) {
+        self.run.unknown();
+        let Some((to, sources)) = options.operands.split_last().filter(|_| !options.has("n dry-run")) else {
+            return;
+        };
+        let to = self.at(to);
+        let how = Transfer {
+            moves: true,
+            into_folder: self.run.is_folder(&to),
+            keeps_existing: !options.has("f force"),
+        };
+        sources.iter().for_each(|source| self.run.transfer(&self.at(source), &self.run.target(&to), how));
+    }
+
+    /// Files that are taken from another revision get contents that cannot be seen here.
+    fn take(&mut self, revision: Option<&Value>, specs: &[Value]) {
+        if revision.is_some_and(|revision| revision.text != "HEAD") {
+            specs
+                .iter()
+                .filter(|spec| !spec.text.starts_with(':'))
+                .for_each(|spec| self.run.edit(&self.at(spec)));
         }
     }
 
@@ -220,6 +253,11 @@ impl Git<'_, '_> {
             return;
         }
         self.check_hooks(options.has("no-verify"));
+        options
+            .operands
+            .iter()
+            .filter(|_| name == "merge")
+            .for_each(|merged| self.does(GitChange::Mark(merged.text.clone())));
         if name == "rebase" || options.has("r rebase autostash") {
             self.does(GitChange::MoveTree);
         }
@@ -248,6 +286,9 @@ impl Git<'_, '_> {
                 self.run.runs_shell(Value::joined(&command[1..], " ")).folder = Some(Value::unknown())
             }
             ("bisect", "run") => self.run.runs(&command[1..]).folder = Some(self.folder.clone()),
+            ("worktree", "add") => {
+                options.operands.get(1).into_iter().for_each(|folder| self.creates(folder))
+            }
             ("bisect", "start") => self.does(GitChange::MoveTree),
             _ => {}
         }

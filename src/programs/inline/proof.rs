@@ -38,7 +38,7 @@ const SCRIPT_CALLS: &str = "if for while switch catch function return of in type
     readdir readdirSync existsSync statSync lstatSync isFile isDirectory min max round floor ceil abs now getTime parseInt \
     parseFloat String Number Boolean Set Map Date RegExp URL Error";
 const SCRIPT_ESCAPES: &str = "eval Function constructor prototype __proto__ import global globalThis Reflect module mainModule \
-    *inding dlopen kill fetch report rm rmdir unlink rename writeFile appendFile copyFile cp mkdir truncate chmod symlink open \
+    *inding dlopen kill fetch report rm rmdir unlink rename writeFile appendFile copyFile cp mkdir truncate chmod symlink open flag \
     *WriteStream";
 
 /// Opening a file for writing is seen as a write, so it is not looked at here.
@@ -59,6 +59,7 @@ fn python(tokens: &[Token], at: usize) -> bool {
     match (before, tokens[at].name()) {
         (_, "") => true,
         (_, "open") => is_called,
+        ([.., Token::Sign('=' | '(' | '[')], "os") => after.first().is_some_and(|next| next.is(".")),
         // With one argument, or on the module, this one renames a file.
         ([.., owner, Token::Sign('.')], "replace") => {
             is_called && arguments(&after[1..]).len() > 1 && !among(owner.name(), "os Path")

@@ -74,6 +74,11 @@ pub fn split(code: &str, language: Language, nesting: usize) -> Vec<Token<'_>> {
                 tokens.extend(spliced.drain(..).flat_map(|code| splice(code, language, nesting)));
                 1
             }
+            // What follows `with …:` or `for …:` on the same line is a statement of its own.
+            ':' if depth == 0 && language == Language::Python => {
+                tokens.push(Token::Sign(';'));
+                1
+            }
             _ if is_name(next) => {
                 let length = rest.find(|next| !is_name(next)).unwrap_or(rest.len());
                 tokens.push(Token::Name(&rest[..length]));

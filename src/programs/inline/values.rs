@@ -128,6 +128,9 @@ impl Values<'_> {
                 .reduce(|a, b| combined(&a, &b, "/"))
                 .map(as_glob),
             "rglob" => Some(as_glob(combined(&receiver?, args.first()?, "/**/"))),
+            "split" if receiver.is_some() == args.is_empty() => path(),
+            "listdir" | "readdirSync" => Some(as_glob(vec!["*\0".into()])),
+            "walk" => Some(as_glob(vec!["\0*".into()])),
             "iterdir" => below("*").map(as_glob),
             _ => Some(vec![Value::unknown()]),
         }

@@ -1,0 +1,53 @@
+//! What trusting a project's file would bring into force.
+
+use super::file::{File, Kind};
+use super::{Listed, OnPass};
+use crate::pattern::wildcard;
+use crate::rules;
+use crate::verdict::Verdict;
+
+impl File {
+    /// What loosens the built-in defaults, one short phrase each.
+    pub fn loosenings(&self) -> Vec<String> {
+        let mut phrases = self.levels(true);
+        phrases.extend(
+            self.on_pass
+                .filter(|&it| it != OnPass::Silent)
+                .map(|_| "skips the host's prompt for calls that pass".into()),
+        );
+        let allowing = self.rule.iter().filter(|rule| rule.level == Verdict::Allow);
+        phrases.extend(allowing.map(|rule| format!("skips the host's prompt by rule {}", rule.id)));
+        for (list, meaning) in [
+            (Listed::NotSecret, "no secret"),
+            (Listed::Disposable, "disposable"),
+            (Listed::Writable, "part of the project"),
+        ] {
+            phrases.extend(self.list(list).iter().map(|pattern| format!("treats {pattern} as {meaning}")));
+        }
+        for (name, section) in &self.agents {
+            let opens = section.profile.map_or(!section.run.is_empty(), |kind| kind == Kind::Standard);
+            phrases.extend(opens.then(|| format!("lets {name} do more than read")));
+        }
+        phrases
+    }
+
+    /// What loosens only where the user's policy, or an agent's nature, is stricter.
+    pub fn overrides(&self) -> Vec<String> {
+        let mut phrases = self.levels(false);
+        for (name, section) in &self.agents {
+            phrases.extend(section.write.iter().flatten().map(|place| format!("lets {name} write {place}")));
+            let commands = section.run.iter().filter(|_| section.profile.is_some());
+            phrases.extend(commands.map(|command| format!("lets {name} run {}", command.as_str())));
+        }
+        phrases
+    }
+
+    fn levels(&self, below_default: bool) -> Vec<String> {
+        let lowers = |id: &str, level| rules::all().any(|rule| wildcard(id, rule.id) && level < rule.level);
+        let levels = self.rules.iter().chain(self.agents.values().flat_map(|section| &section.rules));
+        let levels = levels.map(|(id, level)| (id.get_ref(), *level.get_ref()));
+        let wanted =
+            levels.filter(|&(id, level)| level != Verdict::Deny && lowers(id, level) == below_default);
+        wanted.map(|(id, level)| format!("sets {id} to {level}")).collect()
+    }
+}

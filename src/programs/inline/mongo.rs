@@ -1,0 +1,28 @@
+//! The mongo shell's JavaScript.
+
+use super::tokens::{self, Token};
+use crate::effect::{Effect, Extent, Store};
+use crate::programs::{Language, Run};
+use crate::text::among;
+
+pub fn read_mongo(run: &mut Run, code: &str, store: &Store) {
+    const READS: &str = "find findOne count countDocuments estimatedDocumentCount distinct limit skip sort toArray pretty \
+        forEach print printjson stats getCollection getCollectionNames getSiblingDB getIndexes explain ObjectId ISODate";
+    let tokens = tokens::split(code, Language::JavaScript, 0);
+    for at in 0..tokens.len() {
+        let [Token::Name(name), Token::Sign('('), inside @ ..] = &tokens[at..] else { continue };
+        let takes_all = matches!(inside, [Token::Sign(')'), ..] | [Token::Sign('{'), Token::Sign('}'), ..]);
+        let (what, extent) = match *name {
+            "dropDatabase" => ("drop a database", Extent::Whole),
+            "drop" => ("drop a collection", Extent::Whole),
+            "deleteMany" | "remove" if takes_all => ("delete every document of a collection", Extent::Whole),
+            "deleteMany" | "remove" => ("delete documents", Extent::Rows),
+            "updateMany" if takes_all => ("overwrite every document of a collection", Extent::Column),
+            _ => {
+                run.unknown_unless(among(name, READS));
+                continue;
+            }
+        };
+        run.effects.push(Effect::Data { what: what.into(), extent, store: store.clone() });
+    }
+}
