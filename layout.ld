@@ -17,4 +17,6 @@ SECTIONS {
     *libc.a:strto[df]*(.text*) *libc.a:strtold*(.text*) *libc.a:*-sse*(.text*) *libc.a:*-rtm.o(.text*)
     
   }
+  /* A panic aborts, so nothing reads the tables for unwinding. */
+  /DISCARD/ : { *sekisho-*.o(.eh_frame) }
 } INSERT AFTER .text;

@@ -6,6 +6,9 @@ use anyhow::{Context, Result, ensure};
 
 /// Whether `text` matches `pattern`, in which `*` stands for any text and all else for itself.
 pub fn wildcard(pattern: &str, text: &str) -> bool {
+    if !may_match(pattern.as_bytes(), text) {
+        return false;
+    }
     let Some((first, rest)) = pattern.split_once('*') else { return pattern == text };
     let (middle, last) = rest.rsplit_once('*').unwrap_or(("", rest));
     let inner = text.strip_prefix(first).and_then(|text| text.strip_suffix(last));
@@ -17,7 +20,29 @@ pub fn wildcard(pattern: &str, text: &str) -> bool {
 
 /// Whether `text` matches one of the space-separated wildcard `patterns`.
 pub fn listed(patterns: &str, text: &str) -> bool {
-    patterns.split_ascii_whitespace().any(|pattern| wildcard(pattern, text))
+    let (bytes, mut start) = (patterns.as_bytes(), 0);
+    while start < bytes.len() {
+        let mut end = start;
+        while end < bytes.len() && bytes[end] > b' ' {
+            end += 1;
+        }
+        if end > start && may_match(&bytes[start..end], text) && wildcard(&patterns[start..end], text) {
+            return true;
+        }
+        start = end + 1;
+    }
+    false
+}
+
+/// Looking names up is most of a call's work, and the ends of a pattern rule out nearly all of them.
+#[inline(always)]
+fn may_match(pattern: &[u8], text: &str) -> bool {
+    match (pattern, text.as_bytes()) {
+        ([first, .., last], [start, .., end]) => {
+            (first == start || *first == b'*') && (last == end || *last == b'*')
+        }
+        _ => true,
+    }
 }
 
 /// A simple command such as `make deploy *`. A final ` *` also matches no arguments.

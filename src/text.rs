@@ -26,8 +26,11 @@ pub fn bytes(path: &Path) -> io::Result<Vec<u8>> {
     if metadata.len() > MAX_FILE {
         return Err(io::Error::other(format!("it is larger than {} MB", MAX_FILE >> 20)));
     }
-    let mut bytes = Vec::with_capacity(metadata.len() as usize + 1);
-    File::open(path)?.take(MAX_FILE).read_to_end(&mut bytes)?;
+    // With the size known, no further read is needed to find the end. Files in `/proc` give no size.
+    let mut bytes = Vec::with_capacity(metadata.len() as usize);
+    File::open(path)?
+        .take(if metadata.len() == 0 { MAX_FILE } else { metadata.len() })
+        .read_to_end(&mut bytes)?;
     Ok(bytes)
 }
 

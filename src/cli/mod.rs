@@ -21,15 +21,11 @@ mod trust;
 mod uninstall;
 
 use std::process::ExitCode;
-use std::thread;
 
 use anyhow::Result;
 use clap::{Parser, Subcommand};
 
 use crate::machine::Machine;
-
-/// Judging recurses, up to its nesting limit, and unoptimised frames are far larger.
-const STACK: usize = if cfg!(debug_assertions) { 64 << 20 } else { 8 << 20 };
 
 /// The exit code of a command that could not do its job. Hosts read it as a refusal.
 const FAILED: u8 = 2;
@@ -102,29 +98,17 @@ subcommands! {
 pub fn run() -> ExitCode {
     std::panic::set_hook(Box::new(|panic| {
         output::error(&anyhow::anyhow!("an internal error, which is worth reporting: {panic}"));
-        hook::deadline::give_up();
         std::process::exit(FAILED.into());
     }));
     let machine = Machine::current();
     let outcome = match hook::Args::recognise() {
         Some(args) => hook::run(args, &machine),
-        None => {
-            let command = Cli::parse().command;
-            match with_stack().spawn(move || command.run(&machine)) {
-                Ok(worker) => worker.join().unwrap_or(Ok(FAILED.into())),
-                Err(error) => Err(error.into()),
-            }
-        }
+        None => Cli::parse().command.run(&machine),
     };
     outcome.unwrap_or_else(|error| {
         output::error(&error);
         FAILED.into()
     })
-}
-
-/// A thread on which calls can be judged.
-fn with_stack() -> thread::Builder {
-    thread::Builder::new().stack_size(STACK)
 }
 
 #[cfg(test)]

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
+use super::File;
 use crate::machine::Machine;
 use crate::state::Lock;
 
@@ -18,10 +19,13 @@ pub enum Shelf {
 }
 
 #[derive(Serialize, Deserialize)]
-struct Record {
+pub struct Record {
     version: u32,
     path: String,
-    text: String,
+    pub text: String,
+    /// For each regex in the text, in order, what `Expression::needles` gives.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub needles: Vec<Vec<String>>,
 }
 
 impl Shelf {
@@ -36,13 +40,23 @@ impl Shelf {
     }
 
     pub fn read(self, file: &Path, machine: &Machine) -> Option<String> {
+        Some(self.record(file, machine)?.text)
+    }
+
+    pub(super) fn record(self, file: &Path, machine: &Machine) -> Option<Record> {
         let record: Record = serde_json::from_slice(&std::fs::read(self.place(file, machine)).ok()?).ok()?;
-        (record.version == VERSION).then_some(record.text)
+        (record.version == VERSION).then_some(record)
     }
 
     pub fn write(self, file: &Path, text: &str, machine: &Machine) -> io::Result<()> {
-        let record =
-            Record { version: VERSION, path: file.to_string_lossy().into_owned(), text: text.into() };
+        let parsed = File::parse(text, file, true).unwrap_or_default();
+        let needles = parsed.expressions().map(|expression| expression.needles().to_vec()).collect();
+        let record = Record {
+            version: VERSION,
+            path: file.to_string_lossy().into_owned(),
+            text: text.into(),
+            needles,
+        };
         Lock::on(&self.place(file, machine))?.replace(&serde_json::to_vec(&record)?)
     }
 

@@ -31,12 +31,21 @@ impl Expression {
         ))
     }
 
+    pub fn needles(&self) -> &[String] {
+        self.needles.get_or_init(|| {
+            Parser::new().parse(&self.source).map_or_else(|_| vec![String::new()], |ast| needles(&ast))
+        })
+    }
+
+    /// Takes the needles that an earlier call has worked out.
+    pub fn recall(&self, needles: Vec<String>) {
+        let _ = self.needles.set(needles);
+    }
+
     pub fn matches(&self, line: &str) -> bool {
-        let find =
-            || Parser::new().parse(&self.source).map_or_else(|_| vec![String::new()], |ast| needles(&ast));
         // Other letters fold to ASCII ones, so only an ASCII line can be ruled out.
         let lower = line.to_ascii_lowercase();
-        (!line.is_ascii() || self.needles.get_or_init(find).iter().any(|needle| lower.contains(needle)))
+        (!line.is_ascii() || self.needles().iter().any(|needle| lower.contains(needle)))
             && self
                 .compiled
                 .get_or_init(|| Regex::new(&self.source))

@@ -126,6 +126,10 @@ impl File {
         })
     }
 
+    pub(super) fn expressions(&self) -> impl Iterator<Item = &Expression> {
+        self.rule.iter().filter_map(|rule| Some(rule.regex.as_ref()?.get_ref()))
+    }
+
     fn check(&self) -> Result<(), Mistake> {
         if let Some(version) = self.version.as_ref().filter(|version| *version.get_ref() != VERSION) {
             return Err((

@@ -138,10 +138,13 @@ impl Policy {
             }
             source => source.map_err(|error| text::line(&format!("{}: {error}", path.display()), 400)),
         };
-        let last_good = Shelf::LastGood.read(path, machine).or_else(|| Shelf::Trusted.read(path, machine));
+        let record = Shelf::LastGood.record(path, machine).or_else(|| Shelf::Trusted.record(path, machine));
+        let (last_good, needles) = record.map(|record| (record.text, record.needles)).unzip();
         let is_checked = source.as_ref().ok() == last_good.as_ref();
         let mistake = match source.and_then(|source| Ok((File::parse(&source, path, is_checked)?, source))) {
             Ok((file, source)) => {
+                let known = needles.into_iter().flatten().filter(|_| is_checked);
+                file.expressions().zip(known).for_each(|(expression, needles)| expression.recall(needles));
                 self.news.extend((!is_checked).then(|| (path.into(), source.clone())));
                 return Some((file, source));
             }

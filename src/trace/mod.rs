@@ -29,6 +29,9 @@ use scope::Scope;
 const BUDGET: usize = 8_000_000;
 const STEP: usize = 60;
 
+/// Of the usual 8 MB, this leaves room for parsing the deepest code at the deepest point.
+const MAX_STACK: usize = 3 << 20;
+
 type Traced<T = ()> = Result<T, Error>;
 
 #[derive(Debug)]
@@ -47,6 +50,7 @@ pub fn follow(call: &Call, workspace: &Workspace, hosts: Hosts) -> Trace {
         ledger: Ledger::default(),
         budget: BUDGET,
         depth: 0,
+        stack_base: stack_address(),
         scope: Scope::new(&workspace.start().to_string_lossy()),
         frame: Frame::default(),
         span: 0..0,
@@ -58,6 +62,11 @@ pub fn follow(call: &Call, workspace: &Workspace, hosts: Hosts) -> Trace {
     Trace { steps: tracer.steps, error }
 }
 
+fn stack_address() -> usize {
+    let local = 0_u8;
+    std::ptr::from_ref(std::hint::black_box(&local)).addr()
+}
+
 struct Tracer<'a> {
     workspace: &'a Workspace<'a>,
     hosts: Hosts,
@@ -66,6 +75,7 @@ struct Tracer<'a> {
     ledger: Ledger,
     budget: usize,
     depth: usize,
+    stack_base: usize,
     scope: Scope,
     frame: Frame,
     /// The current command, in the frame's text.
@@ -99,7 +109,8 @@ impl Tracer<'_> {
     }
 
     fn deeper<T>(&mut self, follow: impl FnOnce(&mut Self) -> Traced<T>) -> Traced<T> {
-        if self.depth >= 2 * MAX_DEPTH {
+        // Expansions nest between these levels too, so the stack itself is measured.
+        if self.depth >= 2 * MAX_DEPTH || stack_address().abs_diff(self.stack_base) > MAX_STACK {
             return Err(Error::Limit("it nests too deeply"));
         }
         self.depth += 1;

@@ -53,3 +53,16 @@ fn a_services_arguments_are_found_at_any_usual_depth() {
     let outcome = Sandbox::new().hook(&[], &payload(None, "mcp__neon__run_sql", input));
     assert!(outcome.stderr.contains("[irreversible.drop-data]"), "{outcome:?}");
 }
+
+#[test]
+fn nesting_of_any_kind_is_refused_before_the_stack_ends() {
+    let nested = |inner: String| format!("{}{inner}{}", "${a:-".repeat(100), "}".repeat(100));
+    let functions: String =
+        (0..200).map(|n| format!("f{n}() {{ echo {}; }}; ", nested(format!("$(f{})", n + 1)))).collect();
+    for command in
+        [format!("{functions}f0"), "$(".repeat(100_000), "env ".repeat(2_000), "eval ".repeat(2_000)]
+    {
+        let outcome = Sandbox::new().hook(&[], &bash(None, &command));
+        assert!(outcome.stderr.contains("[unreadable.limit]"), "{outcome:?}");
+    }
+}

@@ -1,52 +1,49 @@
-//! Work on a thread of its own, so that a panic or a hang there is still answered.
+//! Ends the process with an answer, also when the work panics or hangs.
 
-use std::cell::Cell;
-use std::sync::mpsc::{self, RecvTimeoutError};
+use std::io::{self, Write};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
+use std::{panic, process, thread};
 
-use crate::cli::with_stack;
+use crate::host::answer::Reply;
 use crate::verdict::Judgement;
 
-thread_local! {
-    /// Tells the thread that waits for this one that no result will come.
-    static GIVE_UP: Cell<Option<Box<dyn FnOnce()>>> = const { Cell::new(None) };
+/// Gives the first reply that any thread comes with, and no other.
+pub fn deliver(reply: &Reply) -> ! {
+    static FLOOR: Mutex<()> = Mutex::new(());
+    let _held = FLOOR.lock();
+    let delivered = io::stdout().write_all(reply.stdout.as_bytes()).and_then(|()| io::stdout().flush());
+    let _ = io::stderr().write_all(reply.stderr.as_bytes());
+    // An `ask` that did not arrive would read as a pass.
+    process::exit(if reply.blocks || (reply.decides && delivered.is_err()) { 2 } else { 0 })
 }
 
-/// For a thread that has panicked. An abort would let the call run, so one that is waited for never goes on.
-pub fn give_up() {
-    if let Some(give_up) = GIVE_UP.take() {
-        give_up();
-        loop {
-            std::thread::park();
-        }
+/// From now on, a panic or the passing of the deadline ends in the reply that `refuse` makes.
+pub fn watch(deadline: Duration, refuse: impl Fn(&Judgement) -> Reply + Send + Sync + 'static) {
+    let refuse = Arc::new(refuse);
+    let (on_panic, on_time) = (Arc::clone(&refuse), Arc::clone(&refuse));
+    panic::set_hook(Box::new(move |panic| deliver(&on_panic(&internal(panic)))));
+    let timer = thread::Builder::new().spawn(move || {
+        thread::sleep(deadline);
+        deliver(&on_time(&Judgement::unreadable(
+            "unreadable.limit",
+            format!("the call could not be read and judged within {deadline:?}"),
+            "split it into smaller calls. If a simple call is refused too, stop and tell the user.",
+        )))
+    });
+    if let Err(cause) = timer {
+        deliver(&refuse(&internal(&cause)));
     }
 }
 
-/// The result of `work`, or the refusal that takes its place.
-pub fn in_time<T: Send + 'static>(
-    deadline: Duration,
-    work: impl FnOnce() -> T + Send + 'static,
-) -> Result<T, Judgement> {
-    let (sender, receiver) = mpsc::sync_channel(1);
-    // A thread that cannot start drops its sender.
-    let _ = with_stack().spawn(move || {
-        let alarm = sender.clone();
-        GIVE_UP.set(Some(Box::new(move || drop(alarm.send(None)))));
-        sender.send(Some(work())).is_ok()
-    });
-    receiver.recv_timeout(deadline).and_then(|result| result.ok_or(RecvTimeoutError::Disconnected)).map_err(
-        |error| match error {
-            RecvTimeoutError::Timeout => Judgement::unreadable(
-                "unreadable.limit",
-                format!("the call could not be read and judged within {deadline:?}"),
-                "split it into smaller calls. If a simple call is refused too, stop and tell the user.",
-            ),
-            RecvTimeoutError::Disconnected => Judgement::unreadable(
-                "unreadable.internal",
-                "an internal error kept the call from being judged".into(),
-                "stop and tell the user, so that they can report the call that caused it.",
-            ),
-        },
+fn internal(cause: &dyn std::fmt::Display) -> Judgement {
+    Judgement::unreadable(
+        "unreadable.internal",
+        format!(
+            "an internal error kept the call from being judged: {}",
+            crate::text::line(&cause.to_string(), 200)
+        ),
+        "stop and tell the user, so that they can report the call that caused it.",
     )
 }
 
@@ -54,15 +51,20 @@ pub fn in_time<T: Send + 'static>(
 mod tests {
     use super::*;
 
+    /// The test runs itself again, to have a process that can end.
     #[test]
-    fn a_panic_or_a_hang_ends_in_a_refusal() {
-        let faults: [(fn(), Duration, &str); 3] = [
-            (give_up, Duration::MAX, "unreadable.internal"),
-            (|| panic!("a bug"), Duration::MAX, "unreadable.internal"),
-            (|| std::thread::sleep(Duration::MAX), Duration::ZERO, "unreadable.limit"),
-        ];
-        for (fault, deadline, rule) in faults {
-            assert_eq!(in_time(deadline, fault).unwrap_err().rules(), [rule]);
+    fn a_panic_ends_in_a_refusal() {
+        if std::env::var_os("PANIC_NOW").is_some() {
+            watch(Duration::from_secs(60), |refusal| Reply {
+                stderr: refusal.reason(),
+                blocks: true,
+                ..Reply::default()
+            });
+            panic!("a bug");
         }
+        let mut again = process::Command::new(std::env::current_exe().unwrap());
+        let output = again.arg("a_panic_ends_in_a_refusal").env("PANIC_NOW", "1").output().unwrap();
+        assert_eq!(output.status.code(), Some(2));
+        assert!(String::from_utf8_lossy(&output.stderr).contains("a bug [unreadable.internal]"));
     }
 }

@@ -1,13 +1,12 @@
 //! `sekisho hook`: answers one event of a host. A host runs the call when its hook crashes or hangs,
 //! so every way in which this can go wrong ends in a refusal.
 
-pub mod deadline;
+mod deadline;
 mod input;
 mod settle;
 
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, IsTerminal};
 use std::process::ExitCode;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
@@ -15,7 +14,6 @@ use anyhow::Result;
 use clap::ValueEnum;
 use serde_json::Value;
 
-use self::deadline::in_time;
 use self::settle::{Settled, may_retry, settle};
 use crate::guard;
 use crate::host::Host;
@@ -66,25 +64,19 @@ impl Args {
     }
 }
 
+/// Raised for an event that only carries news, which nothing may block.
+static IS_NEWS: AtomicBool = AtomicBool::new(false);
+
 pub fn run(args: Args, machine: &Machine) -> Result<ExitCode> {
-    // Raised for an event that only carries news, which nothing may block.
-    let is_news = Arc::new(AtomicBool::new(false));
-    let (flag, copy) = (Arc::clone(&is_news), machine.clone());
-    let reply = match in_time(DEADLINE, move || respond(args, &copy, &flag)).flatten() {
-        Ok(reply) => reply,
-        Err(_) if is_news.load(Ordering::Relaxed) => Reply::default(),
-        Err(refusal) => refuse(args.host, &refusal, machine),
-    };
-    let delivered = io::stdout().write_all(reply.stdout.as_bytes()).and_then(|()| io::stdout().flush());
-    let _ = io::stderr().write_all(reply.stderr.as_bytes());
-    // An `ask` that did not arrive would read as a pass.
-    Ok(if reply.blocks || (reply.decides && delivered.is_err()) { 2 } else { 0 }.into())
+    let copy = machine.clone();
+    deadline::watch(DEADLINE, move |refusal| refuse(args.host, refusal, &copy));
+    deadline::deliver(&respond(args, machine).unwrap_or_else(|refusal| refuse(args.host, &refusal, machine)))
 }
 
-fn respond(args: Args, machine: &Machine, is_news: &AtomicBool) -> Result<Reply, Judgement> {
+fn respond(args: Args, machine: &Machine) -> Result<Reply, Judgement> {
     let host = args.host;
     let payload = input::read(io::stdin().lock());
-    is_news.store(host.is_news(payload.as_ref().unwrap_or_else(|unread| &unread.head)), Ordering::Relaxed);
+    IS_NEWS.store(host.is_news(payload.as_ref().unwrap_or_else(|unread| &unread.head)), Ordering::Relaxed);
     let payload = payload.map_err(|unread| unread.refusal)?;
     let Some(incoming) = host.read(&payload, machine).map_err(input::malformed)? else {
         return Ok(hear(args, &payload, machine));
@@ -105,10 +97,18 @@ fn respond(args: Args, machine: &Machine, is_news: &AtomicBool) -> Result<Reply,
 
 /// Answers a call that could not be judged.
 fn refuse(host: Host, refusal: &Judgement, machine: &Machine) -> Reply {
+    if IS_NEWS.load(Ordering::Relaxed) {
+        return Reply::default();
+    }
     let answer = Answer::Deny(refusal.reason());
     let (entry, machine) = (Entry::new(None, host, refusal, &answer, None), machine.clone());
     // The disk may be what hung.
-    let _ = in_time(DEADLINE / 10, move || log::append(&entry, &machine));
+    let (logged, wait) = std::sync::mpsc::channel::<()>();
+    let _ = std::thread::Builder::new().spawn(move || {
+        log::append(&entry, &machine);
+        drop(logged);
+    });
+    let _ = wait.recv_timeout(DEADLINE / 10);
     host.reply(&Value::Null, &answer, &[])
 }
 
