@@ -52,9 +52,10 @@ compile() {
 }
 
 # The hook starts anew for every tool call, and the dynamic loader would be a third of its time.
+# link/layout.ld explains the flags.
 case $triple in
   *-linux-*)
-    compile '-C target-feature=+crt-static -C relocation-model=static' || {
+    compile "$(cat "$source/link/flags")" || {
       echo "install.sh: the static build failed (it needs the static C library). Trying a dynamic one." >&2
       compile ''
     }

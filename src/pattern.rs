@@ -50,6 +50,12 @@ fn may_match(pattern: &[u8], text: &str) -> bool {
 #[serde(try_from = "String")]
 pub struct CommandPattern(String);
 
+impl serde::Serialize for CommandPattern {
+    fn serialize<S: serde::Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        to.serialize_str(&shell_words::quote(&self.0))
+    }
+}
+
 impl TryFrom<String> for CommandPattern {
     type Error = anyhow::Error;
 

@@ -57,8 +57,8 @@ pub fn run(args: Args, machine: &Machine) -> Result<ExitCode> {
         passes: lines(rule.passes),
     });
     let users = policy.user_rules().map(|rule| Row {
-        id: rule.id.get_ref(),
-        level: profile.level(rule.id.get_ref(), rule.level).0,
+        id: &rule.id.value,
+        level: profile.level(&rule.id.value, rule.level).0,
         default: rule.level,
         covers: rule.reason.as_deref().unwrap_or("A rule of your policy."),
         instead: rule.instead.as_deref().unwrap_or_default(),

@@ -132,7 +132,7 @@ fn in_words(judgement: &Judgement) -> String {
 
 fn examples(rule: &UserRule, policy: &Policy, outcomes: &mut Vec<Outcome>) -> Result<()> {
     let (id, agent) =
-        (rule.id.get_ref(), rule.agents.iter().flatten().next().map(|name| name.replace('*', "any")));
+        (&rule.id.value, rule.agents.iter().flatten().next().map(|name| name.replace('*', "any")));
     for (example, wanted) in
         rule.matches.iter().map(|it| (it, true)).chain(rule.no_match.iter().map(|it| (it, false)))
     {

@@ -5,10 +5,9 @@ use std::cell::OnceCell;
 
 use regex::Regex;
 use regex_syntax::ast::{Ast, parse::Parser};
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-#[derive(Debug, Deserialize)]
-#[serde(from = "String")]
+#[derive(Debug)]
 pub struct Expression {
     source: String,
     needles: OnceCell<Vec<String>>,
@@ -18,6 +17,23 @@ pub struct Expression {
 impl From<String> for Expression {
     fn from(source: String) -> Self {
         Self { source, needles: OnceCell::new(), compiled: OnceCell::new() }
+    }
+}
+
+/// A digest holds the needles too.
+impl Serialize for Expression {
+    fn serialize<S: Serializer>(&self, digest: S) -> Result<S::Ok, S::Error> {
+        (&self.source, self.needles()).serialize(digest)
+    }
+}
+
+impl<'de> Deserialize<'de> for Expression {
+    fn deserialize<D: Deserializer<'de>>(source: D) -> Result<Self, D::Error> {
+        if source.is_human_readable() {
+            return String::deserialize(source).map(Self::from);
+        }
+        let (source, needles) = <(String, Vec<String>)>::deserialize(source)?;
+        Ok(Self { needles: needles.into(), ..Self::from(source) })
     }
 }
 
@@ -31,15 +47,10 @@ impl Expression {
         ))
     }
 
-    pub fn needles(&self) -> &[String] {
+    fn needles(&self) -> &[String] {
         self.needles.get_or_init(|| {
             Parser::new().parse(&self.source).map_or_else(|_| vec![String::new()], |ast| needles(&ast))
         })
-    }
-
-    /// Takes the needles that an earlier call has worked out.
-    pub fn recall(&self, needles: Vec<String>) {
-        let _ = self.needles.set(needles);
     }
 
     pub fn matches(&self, line: &str) -> bool {

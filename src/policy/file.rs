@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::path::Path;
 
-use serde::Deserialize;
-use toml::Spanned;
+use serde::{Deserialize, Serialize};
 
 use super::expression::Expression;
+use super::located::Located;
 use crate::pattern::{CommandPattern, PathPattern};
 use crate::verdict::Verdict;
 use crate::{rules, text};
@@ -15,7 +15,7 @@ use crate::{rules, text};
 const VERSION: u32 = 1;
 
 /// What a call gets that meets no rule, from the strictest to the loosest.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum OnPass {
     #[default]
@@ -25,7 +25,7 @@ pub enum OnPass {
 }
 
 /// What an ask becomes for a main agent that nobody watches.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Headless {
     #[default]
@@ -34,7 +34,7 @@ pub enum Headless {
 }
 
 /// How a subagent's ask reaches a person who attends.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum SubagentApproval {
     #[default]
@@ -42,27 +42,27 @@ pub enum SubagentApproval {
     Relay,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Kind {
     ReadOnly,
     Standard,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Access {
     Read,
     Write,
 }
 
-pub type Levels = BTreeMap<Spanned<String>, Spanned<Verdict>>;
-pub type Patterns = Vec<Spanned<String>>;
+pub type Levels = BTreeMap<String, Located<Verdict>>;
+pub type Patterns = Vec<Located<String>>;
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Default, Deserialize, Serialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct File {
-    version: Option<Spanned<u32>>,
+    version: Option<Located<u32>>,
     pub on_pass: Option<OnPass>,
     pub headless: Option<Headless>,
     pub subagent_approval: Option<SubagentApproval>,
@@ -72,7 +72,7 @@ pub struct File {
     pub agents: BTreeMap<String, Section>,
 }
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Default, Deserialize, Serialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Paths {
     pub secret: Patterns,
@@ -82,14 +82,14 @@ pub struct Paths {
     pub writable: Patterns,
 }
 
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct UserRule {
-    pub id: Spanned<String>,
+    pub id: Located<String>,
     pub command: Option<CommandPattern>,
-    pub regex: Option<Spanned<Expression>>,
+    pub regex: Option<Located<Expression>>,
     pub tool: Option<String>,
-    pub path: Option<Spanned<String>>,
+    pub path: Option<Located<String>>,
     pub access: Option<Access>,
     pub level: Verdict,
     pub agents: Option<Vec<String>>,
@@ -101,7 +101,7 @@ pub struct UserRule {
     pub no_match: Vec<String>,
 }
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Default, Deserialize, Serialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Section {
     pub profile: Option<Kind>,
@@ -113,7 +113,7 @@ pub struct Section {
 type Mistake = (Range<usize>, String);
 
 impl File {
-    /// A text that `is_checked` was read without a mistake before, which spares compiling its regexes.
+    /// A text that `is_checked` was read without a mistake before, and is not checked again.
     pub fn parse(source: &str, path: &Path, is_checked: bool) -> Result<Self, String> {
         let read = toml::from_str::<Self>(source).map_err(|error| {
             let span = error.span().unwrap_or(0..0);
@@ -126,14 +126,10 @@ impl File {
         })
     }
 
-    pub(super) fn expressions(&self) -> impl Iterator<Item = &Expression> {
-        self.rule.iter().filter_map(|rule| Some(rule.regex.as_ref()?.get_ref()))
-    }
-
     fn check(&self) -> Result<(), Mistake> {
-        if let Some(version) = self.version.as_ref().filter(|version| *version.get_ref() != VERSION) {
+        if let Some(version) = self.version.as_ref().filter(|version| version.value != VERSION) {
             return Err((
-                version.span(),
+                version.span.clone(),
                 format!("this sekisho reads version {VERSION} of the policy format, not {version}"),
             ));
         }
@@ -142,17 +138,17 @@ impl File {
             .into_iter()
             .chain(self.agents.values().flat_map(|it| &it.write));
         for pattern in lists.flatten().chain(self.rule.iter().flat_map(|rule| &rule.path)) {
-            PathPattern::new(pattern.get_ref(), Path::new("/"), Path::new("/"))
-                .map_err(|error| (pattern.span(), error.to_string()))?;
+            PathPattern::new(&pattern.value, Path::new("/"), Path::new("/"))
+                .map_err(|error| (pattern.span.clone(), error.to_string()))?;
         }
         for (id, level) in self.rules.iter().chain(self.agents.values().flat_map(|section| &section.rules)) {
-            self.check_level(id.get_ref(), *level.get_ref()).map_err(|message| (id.span(), message))?;
+            self.check_level(id, level.value).map_err(|message| (level.span.clone(), message))?;
         }
         for (index, rule) in self.rule.iter().enumerate() {
             rule.check(&self.rule[..index])
-                .map_err(|message| (rule.id.span(), format!("rule `{}` {message}", rule.id)))?;
+                .map_err(|message| (rule.id.span.clone(), format!("rule `{}` {message}", rule.id)))?;
             if let Some(regex) = &rule.regex {
-                regex.get_ref().check().map_err(|message| (regex.span(), message))?;
+                regex.value.check().map_err(|message| (regex.span.clone(), message))?;
             }
         }
         Ok(())
@@ -160,7 +156,7 @@ impl File {
 
     fn check_level(&self, id: &str, level: Verdict) -> Result<(), String> {
         let groups = rules::all().map(|rule| format!("{}.*", rule.group()));
-        let own = self.rule.iter().map(|rule| rule.id.get_ref().clone());
+        let own = self.rule.iter().map(|rule| rule.id.value.clone());
         let known: Vec<String> =
             rules::all().map(|rule| rule.id.to_owned()).chain(groups).chain(own).collect();
         match level {
@@ -183,7 +179,7 @@ impl File {
 
 impl UserRule {
     fn check(&self, earlier: &[Self]) -> Result<(), &'static str> {
-        let id = self.id.get_ref();
+        let id = &self.id.value;
         Err(match () {
             () if id.is_empty()
                 || id.contains(|next: char| {
@@ -192,7 +188,7 @@ impl UserRule {
             {
                 "needs an id without spaces, brackets or `*`"
             }
-            () if earlier.iter().any(|rule| rule.id == self.id) => "is defined twice",
+            () if earlier.iter().any(|rule| rule.id.value == *id) => "is defined twice",
             () if rules::all()
                 .any(|rule| id.strip_prefix(rule.group()).is_some_and(|rest| rest.starts_with('.'))) =>
             {

@@ -45,7 +45,7 @@ impl File {
     fn levels(&self, below_default: bool) -> Vec<String> {
         let lowers = |id: &str, level| rules::all().any(|rule| wildcard(id, rule.id) && level < rule.level);
         let levels = self.rules.iter().chain(self.agents.values().flat_map(|section| &section.rules));
-        let levels = levels.map(|(id, level)| (id.get_ref(), *level.get_ref()));
+        let levels = levels.map(|(id, level)| (id, level.value));
         let wanted =
             levels.filter(|&(id, level)| level != Verdict::Deny && lowers(id, level) == below_default);
         wanted.map(|(id, level)| format!("sets {id} to {level}")).collect()

@@ -1,8 +1,10 @@
 //! The user's policy: its files, their layers, and what they mean for one actor.
 
 mod copies;
+mod digest;
 mod expression;
 mod file;
+mod located;
 mod loosening;
 mod profile;
 
@@ -36,7 +38,7 @@ pub struct Policy {
     project: PathBuf,
     home: PathBuf,
     /// Files that were read without a mistake and differ from their last good versions.
-    news: Vec<(PathBuf, String)>,
+    news: Vec<(PathBuf, String, Rc<File>)>,
 }
 
 #[derive(Debug)]
@@ -77,7 +79,7 @@ impl Policy {
     /// The same, with `file` in place of the user's policy. A mistake in it is an error.
     pub fn trial(machine: &Machine, start: Option<&Path>, file: &Path) -> Result<Self> {
         let (file, _) = read(file)?;
-        Ok(Self::around(machine, start, |_| Some(file)))
+        Ok(Self::around(machine, start, |_| Some(file.into())))
     }
 
     /// One file alone, in a project that does not exist.
@@ -90,11 +92,11 @@ impl Policy {
     fn around(
         machine: &Machine,
         start: Option<&Path>,
-        users: impl FnOnce(&mut Self) -> Option<File>,
+        users: impl FnOnce(&mut Self) -> Option<Rc<File>>,
     ) -> Self {
         let mut policy = Self { project: NO_PROJECT.into(), home: machine.home.clone(), ..Self::default() };
-        let system = policy.current(&machine.system_policy, machine).map(|(file, _)| Rc::new(file));
-        for file in system.clone().into_iter().chain(users(&mut policy).map(Rc::new)) {
+        let system = policy.current(&machine.system_policy, machine).map(|(file, _)| file);
+        for file in system.clone().into_iter().chain(users(&mut policy)) {
             policy.add(file, Power::Full);
         }
         if let Some(start) = start {
@@ -123,12 +125,12 @@ impl Policy {
         if let Some((file, _)) = current {
             self.untrusted = (self.untrusted.is_some() || !is_trusted && !file.loosenings().is_empty())
                 .then(|| path.into());
-            self.add(file.into(), if is_trusted { Power::Full } else { Power::TightensOnly });
+            self.add(file, if is_trusted { Power::Full } else { Power::TightensOnly });
         }
     }
 
     /// A file as it is now or, while it has a mistake, as it last was without one.
-    fn current(&mut self, path: &Path, machine: &Machine) -> Option<(File, String)> {
+    fn current(&mut self, path: &Path, machine: &Machine) -> Option<(Rc<File>, String)> {
         let source = match text::read(path) {
             Err(error)
                 if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory)
@@ -138,19 +140,18 @@ impl Policy {
             }
             source => source.map_err(|error| text::line(&format!("{}: {error}", path.display()), 400)),
         };
-        let record = Shelf::LastGood.record(path, machine).or_else(|| Shelf::Trusted.record(path, machine));
-        let (last_good, needles) = record.map(|record| (record.text, record.needles)).unzip();
-        let is_checked = source.as_ref().ok() == last_good.as_ref();
-        let mistake = match source.and_then(|source| Ok((File::parse(&source, path, is_checked)?, source))) {
-            Ok((file, source)) => {
-                let known = needles.into_iter().flatten().filter(|_| is_checked);
-                file.expressions().zip(known).for_each(|(expression, needles)| expression.recall(needles));
-                self.news.extend((!is_checked).then(|| (path.into(), source.clone())));
-                return Some((file, source));
+        let parsed = source.and_then(|source| match digest::read(path, &source, machine) {
+            Some(file) => Ok((file.into(), source)),
+            None => {
+                let file = Rc::new(File::parse(&source, path, false)?);
+                self.news.push((path.into(), source.clone(), Rc::clone(&file)));
+                Ok((file, source))
             }
-            Err(mistake) => mistake,
-        };
-        let stand_in = last_good.and_then(|source| Some((File::parse(&source, path, true).ok()?, source)));
+        });
+        let Err(mistake) = parsed else { return parsed.ok() };
+        let last_good = Shelf::LastGood.read(path, machine).or_else(|| Shelf::Trusted.read(path, machine));
+        let stand_in =
+            last_good.and_then(|source| Some((File::parse(&source, path, true).ok()?.into(), source)));
         let meanwhile =
             if stand_in.is_some() { "its last good version is in force" } else { "every call asks" };
         self.problems.push(format!("{mistake} (until that is mended, {meanwhile})"));
@@ -174,9 +175,11 @@ impl Policy {
 
     /// Keeps the files that were read without a mistake as their last good versions.
     pub fn remember(&self, machine: &Machine) {
-        for (path, source) in &self.news {
+        for (path, source, file) in &self.news {
             // Without the copy, a later mistake makes every call ask.
-            let _ = Shelf::LastGood.write(path, source, machine);
+            let _ = Shelf::LastGood
+                .write(path, source, machine)
+                .and_then(|()| digest::write(path, source, file, machine));
         }
     }
 

@@ -54,8 +54,7 @@ fn is_role(name: &str) -> bool {
 }
 
 fn level_in(levels: &Levels, id: &str) -> Option<Verdict> {
-    let find =
-        |key: &str| levels.iter().find(|(name, _)| name.get_ref() == key).map(|(_, level)| *level.get_ref());
+    let find = |key: &str| levels.iter().find(|(name, _)| *name == key).map(|(_, level)| level.value);
     find(id).or_else(|| find(&format!("{}.*", id.split_once('.')?.0)))
 }
 
@@ -90,7 +89,7 @@ impl Policy {
                 format!("may run {}", list(section.run.iter().map(CommandPattern::as_str).collect()))
             });
             let write = section.write.as_ref().map(|places| {
-                format!("may write {}", list(places.iter().map(|it| it.get_ref().as_str()).collect()))
+                format!("may write {}", list(places.iter().map(|it| it.value.as_str()).collect()))
             });
             let levels = section.rules.iter().map(|(id, level)| format!("{id} = {level}"));
             phrases.extend(
@@ -200,7 +199,7 @@ impl<'a> Profile<'a> {
     }
 
     fn compile(&self, patterns: &'a Patterns) -> impl Iterator<Item = PathPattern> {
-        patterns.iter().filter_map(|text| self.pattern(text.get_ref()))
+        patterns.iter().filter_map(|text| self.pattern(&text.value))
     }
 
     /// Each pattern of a list, with whether it is the floor's.
@@ -217,7 +216,7 @@ impl<'a> Profile<'a> {
                 floor
                     .clone()
                     .flat_map(|layer| &layer.file.rules)
-                    .any(|(id, level)| id.get_ref().starts_with(group) && level.get_ref().stops())
+                    .any(|(id, level)| id.starts_with(group) && level.value.stops())
             };
             let needed = loosens.map(|group| if binds(group) { Power::Floor } else { Power::Full });
             let layers =

@@ -45,11 +45,8 @@ impl Case<'_> {
         step.standing == Standing::Written
             && rule.tool.as_ref().is_none_or(|tool| wildcard(tool, &self.call.tool))
             && rule.command.as_ref().is_none_or(|pattern| is_command(&|line| pattern.matches(line)))
-            && rule.regex.as_ref().is_none_or(|regex| is_command(&|line| regex.get_ref().matches(line)))
-            && rule
-                .path
-                .as_ref()
-                .is_none_or(|path| self.profile.pattern(path.get_ref()).is_some_and(keeps_to))
+            && rule.regex.as_ref().is_none_or(|regex| is_command(&|line| regex.value.matches(line)))
+            && rule.path.as_ref().is_none_or(|path| self.profile.pattern(&path.value).is_some_and(keeps_to))
     }
 
     fn reads_in_project(&self, step: &Step) -> bool {

@@ -109,7 +109,10 @@ fn vital(review: &Review, effect: &Effect, target: &Target) -> Option<String> {
         {
             None
         }
-        _ => review.changed_files(effect)?.iter().find_map(|path| describe(path)),
+        _ => review
+            .changed_files_in(effect, &|folder| review.workspace.vital(folder).is_some())?
+            .iter()
+            .find_map(|path| describe(path)),
     }
 }
 

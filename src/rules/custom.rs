@@ -14,7 +14,7 @@ pub fn check(review: &mut Review) {
         if !meets(review, rule) {
             continue;
         }
-        let id = rule.id.get_ref();
+        let id = &rule.id.value;
         let level = if is_floor { rule.level } else { review.profile.level(id, rule.level).0 };
         let why = rule
             .reason
@@ -35,9 +35,9 @@ fn meets(review: &Review, rule: &UserRule) -> bool {
     };
     rule.tool.as_ref().is_none_or(|tool| wildcard(tool, &review.call.tool))
         && rule.command.as_ref().is_none_or(|pattern| step.is_command(&|line| pattern.matches(line)))
-        && rule.regex.as_ref().is_none_or(|regex| step.is_command(&|line| regex.get_ref().matches(line)))
+        && rule.regex.as_ref().is_none_or(|regex| step.is_command(&|line| regex.value.matches(line)))
         && rule.path.as_ref().is_none_or(|path| {
-            !step.effects.is_empty() && review.profile.pattern(path.get_ref()).is_some_and(touches)
+            !step.effects.is_empty() && review.profile.pattern(&path.value).is_some_and(touches)
         })
 }
 

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::Review;
 use super::history::History;
 use super::spared::Past;
-use crate::effect::CleanScope;
+use crate::effect::{CleanScope, Effect};
 use crate::pattern::wildcard;
 use crate::target::{Pick, Target};
 use crate::workspace::{Repository, State, Work, Zone};
@@ -29,7 +29,10 @@ fn covered(
         match &target.pick {
             Pick::Itself if start.is_none() && !repository.root.starts_with(&target.path) => work.clear(),
             Pick::Glob(_) | Pick::Found(_) if target.is_known() && !work.is_empty() => {
-                let files = review.files(target)?;
+                let holds_work =
+                    |folder: &Path| review.workspace.may_hold_work(folder) && !folder.ends_with(".git");
+                let mut files = review.changed_files_in(&Effect::Delete(target.clone()), &holds_work)?;
+                files.sort();
                 work.retain(|work| {
                     work.path
                         .ancestors()

@@ -1,5 +1,6 @@
 //! Changes to the guard itself, and to the files through which hosts load it.
 
+use std::cell::LazyCell;
 use std::path::{Path, PathBuf};
 
 use super::{ASKS, DENIES, Review, Rule};
@@ -48,26 +49,19 @@ pub fn check(review: &mut Review, effect: &Effect) -> bool {
     if matches!(effect, Effect::Write(_, Change::MakeFolder)) {
         return false;
     }
-    // A search is only followed from a folder that holds something of ours.
-    let ours = || {
-        [review.machine.state(), review.machine.user_policy()]
-            .into_iter()
-            .chain(review.machine.binary())
-            .chain(review.host_files.known())
-    };
-    if matches!(target.pick, Pick::Found(_)) {
-        let start = review.workspace.resolve(&target.path);
-        if !ours()
-            .map(|file| review.workspace.resolve(&file))
-            .any(|file| (file.starts_with(&start) || start.starts_with(&file)) && file.exists())
-        {
-            return false;
-        }
-    }
-    let paths = review
-        .changed_files(effect)
-        .filter(|_| target.is_known())
-        .unwrap_or_else(|| vec![review.workspace.resolve(&target.spelled())]);
+    let case = review.case;
+    let ours = LazyCell::new(|| {
+        let own = [case.machine.state(), case.machine.user_policy()].into_iter().chain(case.machine.binary());
+        let project = case.workspace.project().map(|project| project.join(PROJECT_FILE));
+        own.chain(project)
+            .chain(case.host_files.known())
+            .map(|file| case.workspace.resolve(&file))
+            .collect::<Vec<_>>()
+    });
+    let leads_to_ours =
+        |folder: &Path| ours.iter().any(|file| file.starts_with(folder) || folder.starts_with(file));
+    let paths = review.changed_files_in(effect, &leads_to_ours).filter(|_| target.is_known());
+    let paths = paths.unwrap_or_else(|| vec![review.workspace.resolve(&target.spelled())]);
     let copied = match effect {
         Effect::Write(_, Change::Replace(value)) => match value.sources.as_slice() {
             [Source::File(folder)] => folder.exact(),
@@ -91,11 +85,7 @@ pub fn check(review: &mut Review, effect: &Effect) -> bool {
             && review.workspace.presence(path) != Presence::Absent
     };
     let folders: Vec<&PathBuf> = paths.iter().filter(is_folder).collect();
-    let mut inside: Vec<PathBuf> = if folders.is_empty() {
-        Vec::new()
-    } else {
-        ours().map(|file| review.workspace.resolve(&file)).collect()
-    };
+    let mut inside: Vec<PathBuf> = if folders.is_empty() { Vec::new() } else { ours.clone() };
     inside.retain(|file| {
         folders.iter().any(|folder| file.strip_prefix(folder).is_ok_and(is_hit))
             && review.workspace.presence(file) != Presence::Absent
@@ -106,7 +96,7 @@ pub fn check(review: &mut Review, effect: &Effect) -> bool {
     for path in &inside {
         file(review, own, effect, path, true);
     }
-    judged == paths.len() && judged > 0
+    judged == paths.len() && judged > 0 && !matches!(target.pick, Pick::Found(_))
 }
 
 /// The guard's own files, resolved.

@@ -152,7 +152,7 @@ fn weigh(review: &mut Review, effect: &Effect, target: &Target, zone: Zone, is_m
     let paths = if (is_output || is_trifle) && !review.profile.has_list(Listed::Precious) {
         Some(Vec::new())
     } else {
-        review.changed_files(effect)
+        review.changed_files_in(effect, &|folder| review.workspace.may_hold_work(folder))
     };
     let lost = paths.and_then(|paths| {
         let named = paths.iter().map(|path| lost_with(review, path, is_tree, is_many));

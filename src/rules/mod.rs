@@ -180,15 +180,20 @@ impl Case<'_> {
 
     /// The resolved files that an effect would change, if they can be known.
     fn changed_files(&self, effect: &Effect) -> Option<Vec<PathBuf>> {
+        self.changed_files_in(effect, &|_| true)
+    }
+
+    /// The same, with a search kept to the folders that matter.
+    fn changed_files_in(&self, effect: &Effect, enters: &dyn Fn(&Path) -> bool) -> Option<Vec<PathBuf>> {
         let target = effect.changed()?;
+        // A search follows no link, so only its start needs resolving.
+        if let (Pick::Found(search), Place::Here, true) =
+            (&target.pick, &target.place, target.path.has_root())
+        {
+            return self.workspace.search_in(&self.workspace.resolve(&target.path), search, enters);
+        }
         if matches!(effect, Effect::Write(_, change) if !matches!(change, Change::Link(_))) {
             return self.files(target);
-        }
-        // A search follows no link, so only its start needs resolving.
-        if let Pick::Found(_) = target.pick {
-            return self
-                .workspace
-                .expand(&Target { path: self.workspace.resolve(&target.path), ..target.clone() });
         }
         Some(self.workspace.expand(target)?.iter().map(|path| self.workspace.resolve_name(path)).collect())
     }

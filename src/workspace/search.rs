@@ -68,7 +68,17 @@ impl Workspace<'_> {
 
     /// Caches are not entered: nothing in them matters, and they can be huge.
     pub fn search(&self, folder: &Path, search: &Search) -> Option<Vec<PathBuf>> {
-        let Ok(metadata) = folder.metadata() else { return Some(Vec::new()) };
+        self.search_in(folder, search, &|_| true)
+    }
+
+    /// The same, but only in the folders that could hold what the asker is after.
+    pub fn search_in(
+        &self,
+        folder: &Path,
+        search: &Search,
+        enters: &dyn Fn(&Path) -> bool,
+    ) -> Option<Vec<PathBuf>> {
+        let Ok(metadata) = self.has_facts.then(|| folder.metadata())? else { return Some(Vec::new()) };
         let mut open = vec![Entry {
             path: folder.into(),
             printed: search.start.clone(),
@@ -84,6 +94,7 @@ impl Workspace<'_> {
             let is_tested = search.depths.contains(&entry.depth);
             if entry.kind.is_dir()
                 && entry.depth < *search.depths.end()
+                && enters(&entry.path)
                 && !(is_tested && holds(&search.pruned, &entry) == Some(true))
                 && (entry.depth == 0
                     || !entry.path.file_name().is_some_and(|name| names::in_cache(name.as_ref())))

@@ -39,6 +39,18 @@ impl Workspace<'_> {
         self.has_facts.then(|| self.search(path, &search))?
     }
 
+    /// Whether a resolved folder may hold history, or anything that git could not bring back.
+    pub fn may_hold_work(&self, folder: &Path) -> bool {
+        let repository = self.repository(folder).filter(|_| !folder.iter().any(|part| part == ".git"));
+        let Some(status) = repository.as_ref().filter(|it| it.root != folder).and_then(|it| it.status())
+        else {
+            return true;
+        };
+        let below = status.entries.range(folder.to_path_buf()..).next().map(|(entry, _)| entry);
+        below.into_iter().chain(&status.submodules).any(|path| path.starts_with(folder))
+            || folder.ancestors().any(|above| status.entries.contains_key(above))
+    }
+
     /// What deleting a resolved path would lose, or nothing if that cannot be known.
     pub fn work_at(&self, path: &Path) -> Option<Vec<Work>> {
         let Some(repository) = self.repository(path).filter(|it| !self.real_home().starts_with(&it.root))

@@ -198,3 +198,11 @@ fn a_host_that_started_in_the_home_works_in_any_checkout() {
         [0, 0, 1, 1, 1]
     );
 }
+
+#[test]
+fn a_search_is_weighed_in_a_clean_checkout_too() {
+    let sandbox = Sandbox::with_work();
+    sandbox.write(".claude/settings.json", r#"{"permissions": {"deny": ["Bash(make *)"]}}"#);
+    sandbox.git("add -Af; commit -qm Everything");
+    sandbox.expect("[pass]\n find . -name '*.py' -delete\n[ask loss.delete]\n find . -type f ! -name '*.json' -delete\n[ask guard.weaken]\n find . -name '*.json' -delete");
+}

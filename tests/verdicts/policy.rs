@@ -160,6 +160,28 @@ fn a_mistake_is_named_with_its_line_and_the_nearest_spelling() {
 }
 
 #[test]
+fn a_policy_means_the_same_once_it_has_been_parsed_and_kept() {
+    let sandbox = Sandbox::new();
+    let policy = r#"rules = { "outward.*" = "pass" }
+        agents.audit = { profile = "read-only", run = ["make 'a  b'"] }
+        rule = [{ id = "a", regex = "(?i)wipe|nuke", level = "deny" }, { id = "b", command = "say \"it's\"", level = "ask" }]"#;
+    let table = "[deny a]\n x NUKE\n[ask b]\n say \"it's\"\n[pass]\n git push\n[pass] audit\n make 'a  b'\n[deny] audit\n make a b";
+    sandbox.policy(policy);
+    sandbox.expect(table);
+    sandbox.hook(&[], &bash(None, "ls"));
+    let kept = std::fs::read_dir(sandbox.path("~/.local/state/sekisho/parsed")).unwrap().flatten();
+    let kept = kept.map(|entry| entry.path()).find(|path| path.extension().is_none()).unwrap();
+    sandbox.expect(table);
+
+    let bytes = std::fs::read(&kept).unwrap();
+    std::fs::write(&kept, &bytes[..bytes.len() - 5]).unwrap();
+    sandbox.expect(table);
+    std::fs::write(&kept, bytes).unwrap();
+    sandbox.policy("");
+    sandbox.expect("[ask]\n git push");
+}
+
+#[test]
 fn the_last_good_version_stays_in_force() {
     let sandbox = Sandbox::new();
     sandbox.policy(DEPLOY);

@@ -1,0 +1,41 @@
+//! A policy file as it was last parsed. Reading TOML would cost a call more than all else, so the result
+//! is kept, and used for as long as the text and this program's idea of the format stay the same.
+
+use std::io;
+use std::path::Path;
+
+use super::File;
+use super::copies::place;
+use crate::machine::Machine;
+use crate::state::Lock;
+
+/// Changes with the source of the types that a digest holds, and of the checks that it has passed.
+const LAYOUT: u64 = fingerprint(&[
+    env!("CARGO_PKG_VERSION"),
+    include_str!("file.rs"),
+    include_str!("expression.rs"),
+    include_str!("located.rs"),
+    include_str!("../pattern.rs"),
+    include_str!("../verdict.rs"),
+]);
+
+const fn fingerprint(texts: &[&str]) -> u64 {
+    let [text, others @ ..] = texts else { return 0 };
+    let (mut sum, mut rest) = (fingerprint(others), text.as_bytes());
+    while let [byte, after @ ..] = rest {
+        (sum, rest) = ((sum ^ *byte as u64).wrapping_mul(0x100_0000_01b3), after);
+    }
+    sum
+}
+
+pub fn read(path: &Path, source: &str, machine: &Machine) -> Option<File> {
+    let bytes = std::fs::read(place("parsed", path, machine)).ok()?;
+    let (head, rest) = postcard::take_from_bytes::<(u64, &[u8])>(&bytes).ok()?;
+    (head == (LAYOUT, source.as_bytes())).then(|| postcard::from_bytes(rest).ok())?
+}
+
+pub fn write(path: &Path, source: &str, file: &File, machine: &Machine) -> io::Result<()> {
+    let bytes = postcard::to_allocvec(&(LAYOUT, source, file))
+        .map_err(|error| io::Error::other(error.to_string()))?;
+    Lock::on(&place("parsed", path, machine))?.replace(&bytes)
+}

@@ -1,0 +1,31 @@
+//! A value of a policy with its place in the file, for messages about mistakes.
+
+use std::fmt;
+use std::ops::Range;
+
+use serde::{Deserialize, Deserializer, Serialize};
+
+/// In a digest, which has no mistakes, it is the value alone.
+#[derive(Debug, Serialize)]
+#[serde(transparent)]
+pub struct Located<T> {
+    pub value: T,
+    #[serde(skip)]
+    pub span: Range<usize>,
+}
+
+impl<'de, T: Deserialize<'de>> Deserialize<'de> for Located<T> {
+    fn deserialize<D: Deserializer<'de>>(source: D) -> Result<Self, D::Error> {
+        if !source.is_human_readable() {
+            return Ok(Self { value: T::deserialize(source)?, span: 0..0 });
+        }
+        let spanned = toml::Spanned::deserialize(source)?;
+        Ok(Self { span: spanned.span(), value: spanned.into_inner() })
+    }
+}
+
+impl<T: fmt::Display> fmt::Display for Located<T> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.value.fmt(f)
+    }
+}
