@@ -189,29 +189,9 @@ impl Repository {
     }
 
     fn read_status(&self) -> Option<Status> {
-        // Status runs a file's clean filter to compare it, so each configured driver is blanked.
-        let keys = self.ask(&["config", "--list", "--name-only", "-z"])?;
-        let keys = String::from_utf8_lossy(&keys);
-        let drivers = keys
-            .split('\0')
-            .filter(|key| key.starts_with("filter."))
-            .filter_map(|key| Some(key.rsplit_once('.')?.0));
-        let blank = |driver| {
-            [("clean", ""), ("process", ""), ("required", "false")]
-                .map(|(key, value)| (format!("{driver}.{key}"), value))
-        };
-        let blanked: Vec<_> = drivers.flat_map(blank).collect();
-        let args = [
-            "status",
-            "--porcelain",
-            "-z",
-            "-unormal",
-            "--ignored=matching",
-            "--no-renames",
-            "--ignore-submodules=all",
-        ];
-        let questions = [self.start(&args, &blanked), self.start(&["ls-files", "-z", "-v", "-s"], &[])];
-        let [changes, index] = questions.map(|question| self.finish(question?));
+        let index = self.start(&["ls-files", "-z", "-v", "-s"], &[]);
+        let changes = self.start_status();
+        let [changes, index] = [changes, index].map(|question| self.finish(question?));
 
         let mut status = Status::default();
         for record in records(&changes?) {
@@ -237,6 +217,31 @@ impl Repository {
             }
         }
         Some(status)
+    }
+
+    fn start_status(&self) -> Option<Question> {
+        // Status runs a file's clean filter to compare it, so each configured driver is blanked.
+        let keys = self.ask(&["config", "--list", "--name-only", "-z"])?;
+        let keys = String::from_utf8_lossy(&keys);
+        let drivers = keys
+            .split('\0')
+            .filter(|key| key.starts_with("filter."))
+            .filter_map(|key| Some(key.rsplit_once('.')?.0));
+        let blank = |driver| {
+            [("clean", ""), ("process", ""), ("required", "false")]
+                .map(|(key, value)| (format!("{driver}.{key}"), value))
+        };
+        let blanked: Vec<_> = drivers.flat_map(blank).collect();
+        let args = [
+            "status",
+            "--porcelain",
+            "-z",
+            "-unormal",
+            "--ignored=matching",
+            "--no-renames",
+            "--ignore-submodules=all",
+        ];
+        self.start(&args, &blanked)
     }
 }
 

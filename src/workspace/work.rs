@@ -89,6 +89,9 @@ impl Workspace<'_> {
         path: &Path,
         wanted: impl Fn(State) -> bool,
     ) -> Option<Vec<Work>> {
+        if self.presence(path) == Presence::Absent && !path.is_symlink() {
+            return Some(Vec::new());
+        }
         let entries = &repository.status()?.entries;
         let above = path.ancestors().skip(1).filter_map(|folder| entries.get_key_value(folder));
         let below = entries.range(path.to_path_buf()..).take_while(|(entry, _)| entry.starts_with(path));

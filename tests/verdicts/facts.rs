@@ -206,3 +206,12 @@ fn a_search_is_weighed_in_a_clean_checkout_too() {
     sandbox.git("add -Af; commit -qm Everything");
     sandbox.expect("[pass]\n find . -name '*.py' -delete\n[ask loss.delete]\n find . -type f ! -name '*.json' -delete\n[ask guard.weaken]\n find . -name '*.json' -delete");
 }
+
+#[test]
+fn a_file_that_is_gone_holds_no_work_but_a_dangling_link_does() {
+    let sandbox = Sandbox::with_work();
+    std::fs::remove_file(sandbox.path("src/app.py")).unwrap();
+    std::fs::remove_file(sandbox.path("README.md")).unwrap();
+    symlink("nowhere", sandbox.path("README.md")).unwrap();
+    sandbox.expect("[pass]\n git checkout -- src/app.py\n[ask loss.git-discard]\n git checkout -- README.md");
+}
