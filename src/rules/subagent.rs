@@ -39,7 +39,7 @@ pub fn check(review: &mut Review, effect: &Effect) {
             };
             if moves && is_shared(review, folder) && !review.history.is_new_checkout(folder, review.workspace)
             {
-                review.meets(&MOVE_TREE, "change the files under the other agents in this checkout");
+                review.meets(&MOVE_TREE, "move the checkout that other agents are working in");
             }
         }
         (_, Some(target))
