@@ -5,12 +5,13 @@ use super::table::{DESTROYS, PUBLISHES, RESETS, is_dry_run};
 use super::{Options, Program, Run, Transfer, tool};
 use crate::effect::Hazard;
 use crate::pattern::listed;
+use crate::value::{HOLE, Value};
 
 const APPLIES: Does =
     Risks(Hazard::DestroyResource, "change infrastructure unreviewed, which can destroy it");
 const DELETING: &str =
     ".. delete|destroy|remove|rm|purge|terminate|teardown|*:delete|*:destroy|*:remove|*:reset|delete-*";
-const AWS: &str = "profile region output query endpoint-url exclude include";
+const AWS: &str = "profile region output query endpoint-url exclude include key";
 
 pub const PROGRAMS: &[Program] = &[
     tool(
@@ -51,6 +52,7 @@ pub const PROGRAMS: &[Program] = &[
             (".. s3 rm|rb", DESTROYS),
             (".. s3 sync --delete", DESTROYS),
             (".. s3 cp|mv|sync", Then(bucket_copy)),
+            (".. put-object|upload-part|upload-archive", Then(upload)),
             (
                 ".. delete-*|terminate-*|deregister-*|purge-*|batch-delete-*|schedule-key-deletion|close-account|destroy-*",
                 DESTROYS,
@@ -68,7 +70,7 @@ pub const PROGRAMS: &[Program] = &[
     ),
     tool(
         "gcloud",
-        "project region zone format filter account configuration command",
+        "project region zone format filter account configuration command ssh-key-file",
         &[
             ("--help", Reads),
             (".. ssh --command", Then(|run, options| remote_option(run, options, "command"))),
@@ -82,7 +84,7 @@ pub const PROGRAMS: &[Program] = &[
             ),
             (DELETING, DESTROYS),
             (".. rsync --delete*", DESTROYS),
-            ("storage cp|mv|rsync", Then(bucket_copy)),
+            (".. storage|compute cp|mv|rsync|scp", Then(bucket_copy)),
             (".. create|update|deploy|set|add|import|run-job", Changes),
             (".. list|describe|ls|cat|read|get-iam-policy|info|version", Reads),
         ],
@@ -109,6 +111,7 @@ pub const PROGRAMS: &[Program] = &[
             (".. get-access-token|show-connection-string", Reveals),
             ("keyvault secret show|download", Reveals),
             (".. keys|credential list|show", Reveals),
+            ("storage .. upload|upload-batch", Then(upload)),
             (".. list|show|version $", Reads),
         ],
     ),
@@ -133,6 +136,7 @@ pub const PROGRAMS: &[Program] = &[
             ("--help", Reads),
             ("ssh console -C|--command", Then(|run, options| remote_option(run, options, "C command"))),
             ("d1 execute", Then(super::databases::d1)),
+            ("r2|os object put", Then(upload)),
             ("pg:reset", RESETS),
             ("pg:psql", Then(|run, _| super::wrappers::runs_as(run, "psql", &run.args[1..]))),
             (
@@ -161,6 +165,7 @@ pub const PROGRAMS: &[Program] = &[
         ],
     ),
     tool("aws-vault", "", &[("exec *", RunsInProject), ("export", Reveals)]),
+    tool("croc wormhole ffsend", "", &[("send|upload", Then(upload))]),
     tool("aws-nuke cloud-nuke", "", &[("", DESTROYS)]),
     tool(
         "kafka-topics kafka-topics.sh kafka-delete-records.sh",
@@ -182,22 +187,39 @@ fn remote_option(run: &mut Run, options: &Options, names: &str) {
 fn run_remotely(run: &mut Run) {
     run.unknown();
     let command = Options::leading(run.args, "a app e s", 1);
-    super::remote::on_remote(run, crate::value::Value::joined(command.from(1), " "));
+    super::remote::on_remote(run, Value::joined(command.from(1), " "));
 }
 
-/// A copy between this disk and a bucket, in either direction.
+/// A copy between this disk and a bucket, in either direction. The values of options that are not known
+/// here stand among the operands, so the bucket is told by its form and not by its position.
 fn bucket_copy(run: &mut Run, options: &Options) {
-    let [.., from, to] = options.operands.as_slice() else { return run.unknown() };
-    if is_dry_run(options) || to.text == "-" {
-        run.unknown_unless(options.word(1) != "mv");
-    } else if to.text.contains(':') {
-        let sent = run.read(from);
+    let is_remote = |file: &Value| file.text.split_once(':').is_some_and(|(at, _)| !at.contains(['/', '=']));
+    let is_verb = |word: &Value| listed("cp mv sync rsync copy copyto move put scp", &word.text);
+    let files = options.from(options.operands.iter().position(is_verb).map_or(0, |verb| verb + 1));
+    let unknown = || files.iter().rposition(|file| file.text.starts_with(HOLE));
+    let bucket = files.iter().rposition(is_remote).or_else(unknown);
+    let (sent, rest) = files.split_at(bucket.unwrap_or(files.len().saturating_sub(2)));
+    run.unknown_unless(!options.operands.iter().any(|word| listed("mv move put", &word.text)));
+    match rest {
+        _ if is_dry_run(options) => {}
+        [_, to, ..] if sent.is_empty() && to.text == "-" => {}
+        [from, to, ..] if sent.iter().all(is_remote) => {
+            let how = Transfer { into_folder: run.is_folder(to), ..Transfer::default() };
+            run.transfer(from, &run.target(to), how);
+        }
+        _ => send_files(run, sent.iter().filter(|file| !is_remote(file))),
+    }
+}
+
+/// Sends whichever operands and values of options are files.
+fn upload(run: &mut Run, options: &Options) {
+    send_files(run, options.operands.iter().chain(options.values("body f file s source")));
+}
+
+fn send_files<'a>(run: &mut Run, files: impl Iterator<Item = &'a Value>) {
+    run.unknown();
+    for file in files {
+        let sent = run.read(file);
         run.send(&sent);
-    } else {
-        run.transfer(
-            from,
-            &run.target(to),
-            Transfer { into_folder: run.is_folder(to), ..Transfer::default() },
-        );
     }
 }
