@@ -15,6 +15,10 @@ use crate::value::{Source, Value};
 pub struct Step {
     /// The command as it would be received. A redirection or a file tool has no words.
     pub words: Vec<String>,
+    /// The `NAME=value` words in front of it.
+    pub prefix: Vec<String>,
+    /// The same command without the options before its subcommand, or without its script's interpreter.
+    pub plain: Vec<String>,
     /// The text that it was written as.
     pub piece: String,
     /// Where in the call's command that text, or the command that leads to it, stands.
@@ -276,19 +280,16 @@ impl GitChange {
 }
 
 impl Step {
-    /// The command as patterns see it. `by_name` leaves out the folder of its program.
-    pub fn line(&self, by_name: bool) -> String {
-        let mut line = self.words.join(" ");
-        if let Some(slash) = self.words.first().filter(|_| by_name).and_then(|program| program.rfind('/')) {
-            line.drain(..=slash);
-        }
-        line
-    }
-
-    /// Whether it is a command of which `matches` is true, with or without the folder of its program.
+    /// Whether it is a command of which `matches` is true in any of its spellings: as it stands or in its plain
+    /// form, with or without the folder of its program, and with or without the variables in front.
     pub fn is_command(&self, matches: &dyn Fn(&str) -> bool) -> bool {
-        self.words.first().is_some_and(|program| {
-            matches(&self.line(true)) || (program.contains('/') && matches(&self.line(false)))
+        [&self.words, &self.plain].into_iter().any(|words| {
+            let Some(program) = words.first() else { return false };
+            let line = words.join(" ");
+            let prefixed = |from| format!("{} {line}", self.prefix[from..].join(" "));
+            matches(&line)
+                || program.rfind('/').is_some_and(|slash| matches(&line[slash + 1..]))
+                || (0..self.prefix.len().min(16)).any(|from| matches(&prefixed(from)))
         })
     }
 }

@@ -59,7 +59,16 @@ impl serde::Serialize for CommandPattern {
 impl TryFrom<String> for CommandPattern {
     type Error = anyhow::Error;
 
+    /// A policy's pattern that could match nothing is a mistake.
     fn try_from(text: String) -> Result<Self> {
+        let unquoted = text.split(['\'', '"', '\\']).next().unwrap_or_default();
+        ensure!(!unquoted.starts_with("Bash("), "write the command alone, without `Bash(…)`");
+        ensure!(
+            !unquoted
+                .split_whitespace()
+                .any(|word| word.ends_with(';') || listed("| || |& & && < > >>", word)),
+            "`{text}` is more than one simple command; name one of them, or quote a sign that is part of an argument"
+        );
         Self::new(&text)
     }
 }
@@ -74,6 +83,12 @@ impl CommandPattern {
     /// `line` is a command's words, unquoted and joined by spaces.
     pub fn matches(&self, line: &str) -> bool {
         wildcard(&self.0, line) || self.0.strip_suffix(" *").is_some_and(|bare| wildcard(bare, line))
+    }
+
+    /// The same for a rule that stops, in which a final `:*` may also be Claude Code's spelling of ` *`.
+    pub fn forbids(&self, line: &str) -> bool {
+        self.matches(line)
+            || self.0.strip_suffix(":*").is_some_and(|start| Self(format!("{start} *")).matches(line))
     }
 
     pub fn as_str(&self) -> &str {
@@ -110,6 +125,10 @@ impl PathPattern {
     /// As a policy spells it: absolute, below `~/`, or else as in `.gitignore` at the project's root.
     pub fn new(text: &str, project: &Path, home: &Path) -> Result<Self> {
         ensure!(!text.trim().is_empty(), "the path pattern is empty");
+        ensure!(!text.starts_with('$'), "`{text}`: variables are not expanded; write `~/` for the home");
+        ensure!(!text.starts_with('!'), "`{text}`: a pattern cannot be negated");
+        let has_choice = text.split_once('{').is_some_and(|(_, rest)| wildcard("*,*}*", rest));
+        ensure!(!has_choice, "`{text}`: braces are not expanded; write one pattern for each choice");
         if let Some(rest) = text.strip_prefix("~/").or((text == "~").then_some("")) {
             Self::under(home, rest)
         } else if text.starts_with('/') {

@@ -83,8 +83,9 @@ pub fn among(word: &str, words: &str) -> bool {
 /// "; did you mean `x`?" with the nearest of `known`, or nothing if none is near.
 pub fn suggestion<'a>(word: &str, known: impl Iterator<Item = &'a str>) -> String {
     let word = line(word, 100).to_lowercase();
-    let scored =
-        known.map(|known| (strsim::jaro_winkler(&word, known), known)).filter(|(score, _)| *score > 0.75);
+    let scored = known
+        .map(|known| (strsim::jaro_winkler(&word, &known.to_lowercase()), known))
+        .filter(|(score, _)| *score > 0.75);
     scored
         .max_by(|a, b| a.0.total_cmp(&b.0))
         .map_or_else(String::new, |(_, nearest)| format!("; did you mean `{nearest}`?"))

@@ -42,6 +42,7 @@ pub fn run(args: Args, machine: &Machine) -> Result<ExitCode> {
     };
     let mut agents = Vec::new();
     for host in Host::ALL.into_iter().filter(is_wanted) {
+        host.skipped_definitions(machine, &start).iter().for_each(output::warning);
         match host.agents(machine, &start, args.mode) {
             Ok(found) => agents.extend(found),
             Err(error) if args.host.is_some() => return Err(error),

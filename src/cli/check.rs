@@ -10,7 +10,7 @@ use serde_json::json;
 
 use super::output::{self, BOLD, DIM, paint, verdict_style};
 use crate::effect::{Standing, Step};
-use crate::host::{Host, typed};
+use crate::host::{Host, Incoming, typed};
 use crate::machine::Machine;
 use crate::policy::Policy;
 use crate::verdict::{Judgement, Verdict};
@@ -29,15 +29,44 @@ Examples:
   sekisho check --agent Explore 'sed -i s/a/b/ README.md'
   sekisho check 'Read(.env)'")]
 pub struct Args {
-    /// Judge it as a call by a subagent of this type
-    #[arg(long, value_name = "TYPE")]
-    agent: Option<String>,
+    #[command(flatten)]
+    caller: Caller,
     /// Print JSON
     #[arg(long)]
     json: bool,
     /// The command in quotes, a tool call such as 'Write(notes.md)', or - to read it from standard input
     #[arg(required = true, num_args = 1..)]
     command: Vec<String>,
+}
+
+#[derive(clap::Args)]
+pub struct Caller {
+    /// For a subagent of this type
+    #[arg(long, value_name = "TYPE")]
+    agent: Option<String>,
+    /// For this host's agents
+    #[arg(long, value_enum, default_value_t)]
+    host: Host,
+}
+
+impl Caller {
+    /// The call as it would come from this caller in the current folder.
+    pub fn makes(&self, command: &str, machine: &Machine) -> Result<Incoming> {
+        let (cwd, agent) = (std::env::current_dir().ok(), self.agent.as_deref());
+        let mut incoming =
+            Host::Claude.read(&typed::payload(command, agent), machine)?.context("that is no call")?;
+        (incoming.call.cwd, incoming.session.start) = (cwd.clone(), incoming.session.start.or(cwd));
+        incoming.host = self.host;
+        if let Some((agent, start)) = agent.zip(incoming.session.start.as_deref()) {
+            let limited = self.host.limited_agents(machine, start);
+            let mut names = limited.iter().map(|(name, _)| name.as_str());
+            let hint = text::suggestion(agent, names.clone());
+            if !hint.is_empty() && !names.any(|name| name == agent) {
+                output::warning(format!("{} sets `{agent}` no limits{hint}", self.host.title()));
+            }
+        }
+        Ok(incoming)
+    }
 }
 
 pub fn run(args: Args, machine: &Machine) -> Result<ExitCode> {
@@ -52,11 +81,7 @@ pub fn run(args: Args, machine: &Machine) -> Result<ExitCode> {
         [whole] => whole.clone(),
         words => shell_words::join(words),
     };
-    let cwd = std::env::current_dir().ok();
-    let mut incoming = Host::Claude
-        .read(&typed::payload(&command, args.agent.as_deref()), machine)?
-        .context("that is no call")?;
-    (incoming.call.cwd, incoming.session.start) = (cwd.clone(), incoming.session.start.or(cwd));
+    let incoming = args.caller.makes(&command, machine)?;
     let policy = Policy::load(machine, incoming.session.start.as_deref());
     let (judgement, mut steps) = guard::explain(&incoming, &policy, machine);
     steps.retain(|step| !step.words.is_empty() || !step.effects.is_empty());

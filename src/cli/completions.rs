@@ -12,8 +12,9 @@ use crate::machine::Machine;
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
-  sekisho completions bash > ~/.local/share/bash-completion/completions/sekisho
-  sekisho completions fish > ~/.config/fish/completions/sekisho.fish")]
+  source <(sekisho completions bash)    In ~/.bashrc
+  source <(sekisho completions zsh)     In ~/.zshrc, after compinit
+  sekisho completions fish | source     In config.fish")]
 pub struct Args {
     shell: clap_complete::Shell,
 }

@@ -2,10 +2,11 @@
 
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use serde_json::json;
 
 use super::output::{self, BAD, BOLD, CAUTION, GOOD};
+use crate::approval::Store;
 use crate::host::Host;
 use crate::host::health::{Check, Checkup, Status};
 use crate::machine::Machine;
@@ -43,6 +44,7 @@ pub fn run(args: Args, machine: &Machine) -> Result<ExitCode> {
         );
     }
     policy(&mut checkup);
+    state(&mut checkup);
 
     let problems = checkup.checks.iter().filter(|check| check.status == Status::Problem).count();
     if args.json {
@@ -62,11 +64,23 @@ fn policy(checkup: &mut Checkup) {
             "mend the file, and try it with `sekisho test`".into(),
         );
     }
-    if let Some(file) = &policy.untrusted {
-        let message = format!("{} is not trusted, so only what it tightens applies", file.display());
-        checkup.problem("policy-untrusted", message, "read it, then run `sekisho trust`".into());
+    if let Some((state, fix)) = policy.untrusted {
+        checkup.problem("policy-untrusted", state, fix.into());
     } else if policy.problems.is_empty() {
         checkup.add(Status::Ok, "policy", "no mistakes".into(), None);
+    }
+}
+
+/// Verdicts do not depend on the state, so a fault in it is only a warning.
+fn state(checkup: &mut Checkup) {
+    let folder = checkup.machine.state();
+    let nearest = folder.ancestors().find(|folder| folder.exists()).unwrap_or(&folder);
+    let writable =
+        tempfile::tempfile_in(nearest).with_context(|| format!("cannot write in {}", nearest.display()));
+    if let Err(error) = writable.and_then(|_| Store::new(checkup.machine).read()) {
+        let fix =
+            format!("make {} a folder that you can write, and move a damaged file away", folder.display());
+        checkup.add(Status::Warning, "state", format!("approvals do not work: {error:#}"), Some(fix));
     }
 }
 

@@ -54,7 +54,12 @@ pub fn run(Args { target }: Args, machine: &Machine) -> Result<ExitCode> {
     for host in hosts {
         let change = host.register(scope, &binary, machine);
         match change.and_then(|change| {
-            target.carry_out(host, &change, ["registered in", "would register in", "already registered in"])
+            target.carry_out(
+                host,
+                &change,
+                ["registered in", "would register in", "already registered in"],
+                machine,
+            )
         }) {
             Ok(needed) => changed |= needed,
             Err(error) => {
@@ -89,11 +94,12 @@ impl Target {
         host: Host,
         change: &Change,
         [done, planned, needless]: [&str; 3],
+        machine: &Machine,
     ) -> Result<bool> {
         let (outcome, backup) = match (change.is_needed(), self.dry_run) {
             (false, _) => (needless.into(), None),
             (true, true) => (planned.into(), None),
-            (true, false) => (output::paint(GOOD, done), change.apply()?),
+            (true, false) => (output::paint(GOOD, done), change.apply(self.project, machine)?),
         };
         let shown = |path: &std::path::Path| text::line(&path.to_string_lossy(), usize::MAX);
         output::line(format!("{}: {outcome} {}", output::paint(BOLD, host.title()), shown(&change.file)));

@@ -1,6 +1,6 @@
 //! `sekisho log`: what was stopped, allowed or approved.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::process::ExitCode;
 
 use anyhow::Result;
@@ -10,7 +10,9 @@ use super::output;
 use crate::log::{self, Entry};
 use crate::machine::Machine;
 use crate::pattern::wildcard;
+use crate::policy::PROJECT_FILE;
 use crate::time::Time;
+use crate::{rules, text};
 
 /// How many entries the table shows unless told otherwise.
 const SHOWN: usize = 50;
@@ -65,6 +67,7 @@ pub fn run(args: Args, machine: &Machine) -> Result<ExitCode> {
     if damaged > 0 {
         output::warning(format!("left out {} of the log", output::count(damaged, "damaged line")));
     }
+    warn_of_misspelling(args.rule.as_deref(), all.iter().flat_map(|entry| &entry.rules));
     let matching: Vec<&Entry> = all.iter().filter(|entry| args.admits(entry)).collect();
     let limit = args.limit.unwrap_or(if args.json || args.summary { usize::MAX } else { SHOWN });
     let (earlier, entries) = matching.split_at(matching.len().saturating_sub(limit));
@@ -81,7 +84,10 @@ pub fn run(args: Args, machine: &Machine) -> Result<ExitCode> {
                 [it.stops.to_string(), it.approved.to_string(), it.rule.into(), quiet]
             };
             output::table(["STOPS", "APPROVED", "RULE", "TO QUIET IT"], tally(entries).into_iter().map(row))?;
-            output::line(format!("\nSuch a line goes under [rules] in {}.", machine.user_policy().display()));
+            output::line(format!(
+                "\nSuch a line goes under [rules] in {}.\nFor a rule or a level that a project's {PROJECT_FILE} sets, make the change in that file.",
+                machine.user_policy().display()
+            ));
         }
         (false, false) => {
             output::table(
@@ -99,6 +105,17 @@ pub fn run(args: Args, machine: &Machine) -> Result<ExitCode> {
 /// Whether what a person typed names this rule: by its id, its group or a pattern.
 pub fn names_rule(typed: &str, rule: &str) -> bool {
     wildcard(typed, rule) || rule.split_once('.').is_some_and(|(group, _)| group == typed)
+}
+
+/// `met` are the rules that calls have met, among which are users' own.
+pub fn warn_of_misspelling<'a>(typed: Option<&str>, met: impl Iterator<Item = &'a String>) {
+    let known: BTreeSet<&str> = rules::all().map(|rule| rule.id).chain(met.map(String::as_str)).collect();
+    if let Some(typed) = typed.filter(|typed| !known.iter().any(|rule| names_rule(typed, rule))) {
+        output::warning(format!(
+            "`{typed}` is no built-in rule, and no call met it{}",
+            text::suggestion(typed, known.into_iter())
+        ));
+    }
 }
 
 impl Args {

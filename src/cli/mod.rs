@@ -23,6 +23,7 @@ mod uninstall;
 use std::process::ExitCode;
 
 use anyhow::Result;
+use clap::error::{ContextKind, ErrorKind};
 use clap::{Parser, Subcommand};
 
 use crate::machine::Machine;
@@ -103,11 +104,23 @@ pub fn run() -> ExitCode {
     let machine = Machine::current();
     let outcome = match hook::Args::recognise() {
         Some(args) => hook::run(args, &machine),
-        None => Cli::parse().command.run(&machine),
+        None => parse().and_then(|cli| cli.command.run(&machine)),
     };
     outcome.unwrap_or_else(|error| {
         output::error(&error);
         FAILED.into()
+    })
+}
+
+fn parse() -> Result<Cli> {
+    Cli::try_parse().map_err(|error| {
+        let is_check = std::env::args_os().nth(1).is_some_and(|word| word == "check");
+        match error.get(ContextKind::InvalidArg) {
+            Some(option) if is_check && error.kind() == ErrorKind::UnknownArgument => anyhow::anyhow!(
+                "`{option}` is no option of `sekisho check`. Put the command in quotes: sekisho check 'rm -rf notes'"
+            ),
+            _ => error.exit(),
+        }
     })
 }
 

@@ -78,6 +78,7 @@ pub fn run(args: Args, machine: &Machine) -> Result<ExitCode> {
 
     let mut report = replay(&args, &files, machine);
     report.stopped.sort_by_key(|stop| stop.time);
+    super::log::warn_of_misspelling(args.rule.as_deref(), report.stopped.iter().flat_map(|stop| &stop.rules));
     if let Some(pattern) = &args.rule {
         report.stopped.retain(|stop| stop.rules.iter().any(|rule| super::log::names_rule(pattern, rule)));
     }
@@ -158,11 +159,12 @@ fn show(report: &Report, each_call: bool) -> Result<()> {
     let Report { transcripts, calls, without_folder, unreadable, stopped } = report;
     let denied = stopped.iter().filter(|stop| stop.verdict == Verdict::Deny).count();
     output::line(format!(
-        "Of {} in {}, {} ({:.1}%) would be stopped: {} asked, {denied} denied.\n",
+        "Of {} in {}, {} ({:.1}%) would be stopped{}: {} asked, {denied} denied.\n",
         output::count(*calls, "call"),
         output::count(*transcripts, "transcript"),
         stopped.len(),
         100.0 * stopped.len() as f64 / (*calls).max(1) as f64,
+        if each_call { " by that rule" } else { "" },
         stopped.len() - denied,
     ));
     if each_call && !stopped.is_empty() {

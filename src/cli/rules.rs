@@ -5,10 +5,10 @@ use std::process::ExitCode;
 use anyhow::{Result, ensure};
 use serde::Serialize;
 
+use super::check::Caller;
 use super::output::{self, BOLD, paint, verdict_style};
-use crate::call::Actor;
 use crate::machine::Machine;
-use crate::policy::Policy;
+use crate::policy::{Limit, Policy};
 use crate::verdict::Verdict;
 use crate::{rules, text};
 
@@ -20,9 +20,8 @@ use crate::{rules, text};
 pub struct Args {
     /// A rule or a group
     id: Option<String>,
-    /// Give the levels for a subagent of this type
-    #[arg(long, value_name = "TYPE")]
-    agent: Option<String>,
+    #[command(flatten)]
+    caller: Caller,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -43,12 +42,13 @@ struct Row<'a> {
 pub fn run(args: Args, machine: &Machine) -> Result<ExitCode> {
     let policy = Policy::load(machine, std::env::current_dir().ok().as_deref());
     policy.warnings().for_each(output::warning);
-    let actor = args.agent.as_deref().map_or_else(Actor::default, |kind| Actor::subagent("", Some(kind)));
-    let profile = policy.profile(&actor);
+    let incoming = args.caller.makes("true", machine)?;
+    let profile = policy.profile(&incoming.actor);
+    let limits = profile.limits(incoming.charter(machine).read_only);
     let lines = |examples: &'static str| examples.lines().map(str::trim).collect();
     let built_in = rules::all().map(|rule| Row {
         id: rule.id,
-        level: profile.level(rule.id, rule.level).0,
+        level: Limit::bind(&limits, profile.level(rule.id, rule.level).0),
         default: rule.level,
         covers: rule.covers,
         instead: rule.instead,
@@ -89,11 +89,8 @@ pub fn run(args: Args, machine: &Machine) -> Result<ExitCode> {
 
 fn explain(row: &Row) {
     let plain = |text| text::line(text, 400);
-    let changed = if row.level == row.default {
-        String::new()
-    } else {
-        format!(" (by your policy; the default is {})", row.default)
-    };
+    let changed =
+        if row.level == row.default { String::new() } else { format!(" (the default is {})", row.default) };
     output::line(format!(
         "{}: {}{changed}\n  {}",
         paint(BOLD, plain(row.id)),

@@ -112,7 +112,7 @@ pub fn run(args: Args, machine: &Machine) -> Result<ExitCode> {
         }
         let under =
             text::line(&path.map_or("the built-in rules".into(), |path| path.display().to_string()), 400);
-        let tally = format!("{} of {} hold", outcomes.len() - failures.len(), count(outcomes.len(), "case"));
+        let tally = format!("{} of {} held", outcomes.len() - failures.len(), count(outcomes.len(), "case"));
         output::line(format!("{} under {under}", paint(if failures.is_empty() { GOOD } else { BAD }, tally)));
     }
     Ok(u8::from(!failures.is_empty()).into())
@@ -169,6 +169,7 @@ fn cases(file: &Path, policy: &Policy, outcomes: &mut Vec<Outcome>) -> Result<()
 }
 
 fn case(line: &str, place: String, policy: &Policy) -> Result<Outcome> {
+    ensure!(line.starts_with('{'), "a file of cases is JSON Lines: one whole {{…}} object on each line");
     let case: Case = serde_json::from_str(line)?;
     let agent = case.agent.as_deref();
     let (host, payload) = match (case.command, case.tool.zip(case.input), case.payload) {

@@ -38,7 +38,9 @@ pub fn run(Args { target, purge }: Args, machine: &Machine) -> Result<ExitCode> 
         if target.host.is_none_or(|named| named == host) {
             let outcomes = ["removed from", "would be removed from", "not registered in"];
             let change = host.unregister(scope, machine);
-            match change.and_then(|change| target.carry_out(host, &change, outcomes).map(|_| change.file)) {
+            match change
+                .and_then(|change| target.carry_out(host, &change, outcomes, machine).map(|_| change.file))
+            {
                 Ok(file) => removed = Some(file),
                 Err(error) => {
                     output::error(&error);

@@ -70,6 +70,14 @@ impl Host {
         }
     }
 
+    /// The files that fail to define an agent, each with why.
+    pub fn skipped_definitions(self, machine: &Machine, start: &Path) -> Vec<String> {
+        match self {
+            Self::Claude => claude::abilities::skipped(machine, start),
+            Self::OpenCode => Vec::new(),
+        }
+    }
+
     /// The agents that the guard limits with no policy, each with how. The host is not run.
     pub fn limited_agents(self, machine: &Machine, start: &Path) -> Vec<(String, Vec<String>)> {
         match self {

@@ -94,11 +94,13 @@ impl Change {
         self.before != self.after
     }
 
-    /// Returns where the old file was backed up.
-    pub fn apply(&self) -> Result<Option<PathBuf>> {
+    /// Returns where the old file was backed up. In a project the copy could be committed, so there it goes to the guard's state.
+    pub fn apply(&self, in_project: bool, machine: &Machine) -> Result<Option<PathBuf>> {
         let mut backup = None;
         if self.precious && self.before.is_some() {
-            let copy = self.file.with_added_extension("sekisho.bak");
+            let kept =
+                machine.state().join("backups").join(self.file.strip_prefix("/").unwrap_or(&self.file));
+            let copy = if in_project { kept } else { self.file.with_added_extension("sekisho.bak") };
             let saved =
                 fs::read(&self.file).map_err(Into::into).and_then(|old| replace(&copy, &old, &self.file));
             saved.with_context(|| format!("cannot back up {} as {}", self.file.display(), copy.display()))?;

@@ -16,12 +16,14 @@ const ENDINGS: &str = "key pass pwd auth sig signature pat";
 const PREFIXES: &str =
     "ghp_ gho_ ghs_ ghu_ ghr_ github_pat_ glpat- sk- sk_ rk_ xox AKIA ASIA AIza eyJ npm_ pypi- hf_";
 /// Programs, and their option whose value is or holds a password.
-const OPTIONS: [(&str, &str); 5] = [
+const OPTIONS: [(&str, &str); 7] = [
     ("mysql mysqldump mysqladmin mariadb mongo mongosh sshpass login", "-p"),
     ("curl", "-u"),
     ("curl", "--user"),
     ("redis-cli", "-a"),
     ("sqlcmd", "-P"),
+    ("secret", "--body"),
+    ("secret", "-b"),
 ];
 
 /// The first line of a command. Later ones may be a heredoc or a quoted file.
@@ -134,6 +136,7 @@ mod tests {
             ("curl 'https://h/x?a=1&access_token=abc&b=2'", "curl 'https://h/x?a=1&access_token=#&b=2'"),
             ("psql postgres://me:p@ss@db/app", "psql postgres://#@db/app"),
             ("mysql -u root -phunter2 app", "mysql -u root -p# app"),
+            ("gh secret set X --body hunter2", "gh secret set X --body #"),
             ("sshpass -p 'a b' ssh h", "sshpass -p '#' ssh h"),
             ("aws configure set aws_secret_access_key a/b", "aws configure set aws_secret_access_key #"),
             ("psql -c \"ALTER USER a PASSWORD 'b c'\"", "psql -c \"ALTER USER a PASSWORD '#'\""),

@@ -39,3 +39,7 @@ pub fn write(path: &Path, source: &str, file: &File, machine: &Machine) -> io::R
         .map_err(|error| io::Error::other(error.to_string()))?;
     Lock::on(&place("parsed", path, machine))?.replace(&bytes)
 }
+
+pub fn remove(path: &Path, machine: &Machine) -> io::Result<()> {
+    std::fs::remove_file(place("parsed", path, machine))
+}

@@ -39,6 +39,9 @@ impl<'de> Deserialize<'de> for Expression {
 
 impl Expression {
     pub fn check(&self) -> Result<(), String> {
+        if self.source.contains('\u{8}') {
+            return Err("in double quotes `\\b` is a backspace; put the regex in single quotes".into());
+        }
         let Err(error) = self.compiled.get_or_init(|| Regex::new(&self.source)) else { return Ok(()) };
         let error = error.to_string();
         Err(format!(

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::expression::Expression;
 use super::located::Located;
+use super::wording;
 use crate::pattern::{CommandPattern, PathPattern};
 use crate::verdict::Verdict;
 use crate::{rules, text};
@@ -117,11 +118,12 @@ impl File {
     pub fn parse(source: &str, path: &Path, is_checked: bool) -> Result<Self, String> {
         let read = toml::from_str::<Self>(source).map_err(|error| {
             let span = error.span().unwrap_or(0..0);
-            (span.clone(), with_spelling(error.message(), source.get(span).unwrap_or_default()))
+            (span.clone(), wording::with_spelling(error.message(), source.get(span).unwrap_or_default()))
         });
         let checked = read.and_then(|file| if is_checked { Ok(file) } else { file.check().map(|()| file) });
         checked.map_err(|(span, message)| {
             let line = source.bytes().take(span.start).filter(|&byte| byte == b'\n').count() + 1;
+            let message = wording::misplaced(source, line).unwrap_or(message);
             text::line(&format!("{}:{line}: {message}", path.display()), 400)
         })
     }
@@ -205,28 +207,5 @@ impl UserRule {
             () if self.level == Verdict::Pass => "needs the level allow, ask or deny",
             () => return Ok(()),
         })
-    }
-}
-
-/// Serde names the word it met and then those it knows, each in backticks.
-fn with_spelling(message: &str, written: &str) -> String {
-    // An unquoted `loss.delete = "ask"` is a table to TOML.
-    if message.starts_with("wanted exactly 1")
-        || (message.contains("`pass`, `ask`") && !written.starts_with(['"', '\'']))
-    {
-        return "put a rule id in quotes, as in \"loss.delete\" = \"ask\"".into();
-    }
-    let mut words = message.split('`').skip(1).step_by(2);
-    match words.next().filter(|_| message.starts_with("unknown")) {
-        Some(word) => match text::suggestion(word, words) {
-            hint if hint.is_empty() => {
-                message.replace("unknown field", "unknown key").replace("unknown variant", "unknown value")
-            }
-            hint => format!(
-                "unknown {} `{word}`{hint}",
-                if message.starts_with("unknown field") { "key" } else { "value" }
-            ),
-        },
-        None => message.into(),
     }
 }

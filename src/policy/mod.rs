@@ -7,6 +7,7 @@ mod file;
 mod located;
 mod loosening;
 mod profile;
+mod wording;
 
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
@@ -32,13 +33,14 @@ pub struct Policy {
     pub problems: Vec<String>,
     /// A mistake in a file of which there is no good version to stand in.
     pub gap: Option<String>,
-    /// The project's file, if it holds loosenings that nobody has trusted, or has changed since.
-    pub untrusted: Option<PathBuf>,
+    /// How the project's file differs from what was trusted, and what to do about it.
+    pub untrusted: Option<(String, &'static str)>,
     layers: Vec<Layer>,
     project: PathBuf,
     home: PathBuf,
     /// Files that were read without a mistake and differ from their last good versions.
     news: Vec<(PathBuf, String, Rc<File>)>,
+    absent: Vec<PathBuf>,
 }
 
 #[derive(Debug)]
@@ -116,15 +118,26 @@ impl Policy {
         let pinned = Shelf::Trusted.read(path, machine).or_else(|| is_linked().then(of_main)?);
         let current = self.current(path, machine);
         let is_trusted = current.as_ref().map(|(_, source)| source) == pinned.as_ref();
-        if let Some(file) =
-            pinned.filter(|_| !is_trusted).and_then(|source| File::parse(&source, path, true).ok())
-        {
-            self.untrusted = Some(path.into());
+        let earlier = pinned.filter(|_| !is_trusted).and_then(|source| File::parse(&source, path, true).ok());
+        let difference = match (&earlier, &current) {
+            (Some(_), None) if !path.exists() => {
+                Some(("is gone, but its trusted version still applies", "run `sekisho trust --revoke`"))
+            }
+            (Some(_), _) => Some((
+                "has changed, so its trusted version applies, and what the new one tightens",
+                "read it, then run `sekisho trust`, or `sekisho trust --revoke`",
+            )),
+            (None, Some((file, _))) if !is_trusted && !file.loosenings().is_empty() => Some((
+                "is not trusted, so only what it tightens applies",
+                "read it, then run `sekisho trust`",
+            )),
+            _ => None,
+        };
+        self.untrusted = difference.map(|(state, fix)| (format!("{} {state}", path.display()), fix));
+        if let Some(file) = earlier {
             self.add(file.into(), Power::Full);
         }
         if let Some((file, _)) = current {
-            self.untrusted = (self.untrusted.is_some() || !is_trusted && !file.loosenings().is_empty())
-                .then(|| path.into());
             self.add(file, if is_trusted { Power::Full } else { Power::TightensOnly });
         }
     }
@@ -136,6 +149,7 @@ impl Policy {
                 if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory)
                     && !path.is_symlink() =>
             {
+                self.absent.push(path.into());
                 return None;
             }
             source => source.map_err(|error| text::line(&format!("{}: {error}", path.display()), 400)),
@@ -173,8 +187,11 @@ impl Policy {
         self.layers.push(Layer { file, power });
     }
 
-    /// Keeps the files that were read without a mistake as their last good versions.
+    /// Keeps the files that were read without a mistake as their last good versions. A deleted file has none.
     pub fn remember(&self, machine: &Machine) {
+        for path in self.absent.iter().filter(|path| Shelf::LastGood.remove(path, machine).is_ok()) {
+            let _ = digest::remove(path, machine);
+        }
         for (path, source, file) in &self.news {
             // Without the copy, a later mistake makes every call ask.
             let _ = Shelf::LastGood
@@ -185,9 +202,7 @@ impl Policy {
 
     /// What a person should know before they read a verdict or a level.
     pub fn warnings(&self) -> impl Iterator<Item = String> {
-        let untrusted = self.untrusted.iter().map(|file| {
-            format!("{} is not trusted as it is now; see `sekisho trust --dry-run`, or end an earlier trust with `--revoke`", file.display())
-        });
+        let untrusted = self.untrusted.iter().map(|(state, fix)| format!("{state}; {fix}"));
         self.problems.iter().cloned().chain(untrusted)
     }
 

@@ -36,6 +36,17 @@ pub struct Limit<'a> {
     pub is_floor: bool,
 }
 
+impl Limit<'_> {
+    /// What would only ask is denied to a read-only actor.
+    pub fn bind(limits: &[Self], level: Verdict) -> Verdict {
+        if level == Verdict::Ask && limits.iter().any(|limit| limit.read_only) {
+            Verdict::Deny
+        } else {
+            level
+        }
+    }
+}
+
 /// Whether `name` means the actor by its role, or by a type that the host vouches for.
 fn names(name: &str, actor: &Actor) -> bool {
     match name {

@@ -55,6 +55,14 @@ impl Language {
 fn script(run: &mut Run, language: Language, operands: &[Value]) {
     let source = run.read_all(&operands[..operands.len().min(1)]);
     let from_input = operands.first().is_none_or(|file| file.text == "-");
+    if !from_input {
+        run.plain = operands.iter().map(|word| word.text.clone()).collect();
+        run.plain
+            .iter_mut()
+            .take(1)
+            .filter(|file| !file.contains('/'))
+            .for_each(|file| file.insert_str(0, "./"));
+    }
     let nested = run.interprets(language, source, operands);
     nested.input = from_input.then(Value::default);
     run.output = Value::unknown();

@@ -40,6 +40,8 @@ pub struct Run<'a> {
     pub effects: Vec<Effect>,
     pub nested: Vec<Nested>,
     pub output: Value,
+    /// The command as people name it in a rule, where that differs from how it was written.
+    pub plain: Vec<String>,
 }
 
 /// Code that a program would run, and what it would change for it.
@@ -83,6 +85,15 @@ impl<'a> Run<'a> {
             effects: Vec::new(),
             nested: Vec::new(),
             output: Value::unknown(),
+            plain: Vec::new(),
+        }
+    }
+
+    /// Says that the arguments before these are the program's own options: `git -C x push` is `git push`.
+    pub fn has_subcommand(&mut self, words: &[Value]) {
+        if (1..self.args.len()).contains(&words.len()) {
+            let words = words.iter().map(|word| word.text.as_str());
+            self.plain = [self.name].into_iter().chain(words).map(Into::into).collect();
         }
     }
 

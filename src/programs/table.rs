@@ -34,6 +34,9 @@ pub const INSTALLS: Does = Does::Risks(Hazard::Install, "change the software ins
 pub const PUBLISHES: Does = Does::Risks(Hazard::Publish, "publish, which cannot be taken back");
 
 pub fn describe(run: &mut Run, valued: &str, rows: &[(&str, Does)]) {
+    if run.args.first().is_some_and(|first| first.text.starts_with('-')) {
+        run.has_subcommand(&Options::leading(run.args, valued, 0).operands);
+    }
     let options = Options::parse(run.args, valued);
     for &(row, does) in rows {
         if matches!(does, Does::Runs | Does::RunsInProject) {

@@ -33,8 +33,8 @@ fn meets(review: &Review, rule: &UserRule) -> bool {
     let touches = |files: PathPattern| {
         step.effects.iter().any(|effect| rule.covers(effect) && review.touches(effect, &files))
     };
-    rule.tool.as_ref().is_none_or(|tool| wildcard(tool, &review.call.tool))
-        && rule.command.as_ref().is_none_or(|pattern| step.is_command(&|line| pattern.matches(line)))
+    rule.tool.as_ref().is_none_or(|tool| wildcard(&tool.to_lowercase(), &review.call.tool.to_lowercase()))
+        && rule.command.as_ref().is_none_or(|pattern| step.is_command(&|line| pattern.forbids(line)))
         && rule.regex.as_ref().is_none_or(|regex| step.is_command(&|line| regex.value.matches(line)))
         && rule.path.as_ref().is_none_or(|path| {
             !step.effects.is_empty() && review.profile.pattern(&path.value).is_some_and(touches)

@@ -17,7 +17,7 @@ const DROP: Rule = Rule {
 
 const DATA: Rule = Rule {
     id: "loss.data",
-    covers: "The same in a local database, and deleting rows or dropping a column on a server.",
+    covers: "Dropping or emptying a table in a local database, and deleting rows or dropping a column on a server.",
     instead: "count what would go with a SELECT and tell the user, or work on a copy in a temp folder.",
     stops: "sqlite3 data/app.db 'DELETE FROM users'\n psql -h localhost -c 'TRUNCATE users'\n psql -c 'DELETE FROM users WHERE id > 5'",
     passes: "sqlite3 /tmp/copy.db 'DROP TABLE users'\n sqlite3 data/app.db 'DELETE FROM users WHERE id = 5'",

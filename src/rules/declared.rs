@@ -33,7 +33,7 @@ const CONFIRM_EDITS: Rule = Rule {
 
 const NO_EDITS: Rule = Rule {
     id: "declared.no-edits",
-    covers: "The same for `permissionMode: dontAsk`.",
+    covers: "An edit by an agent with `permissionMode: dontAsk`, under a parent whose mode would let it through.",
     instead: "put the change in your report.",
     ..DENIES
 };
@@ -102,8 +102,9 @@ fn oversteps(review: &Review, subject: &Subject) -> bool {
         }
         Subject::Command(_) => {
             step.words[0] != "cd"
-                && !only()
-                    .any(|it| matches!(it, Subject::Command(pattern) if pattern.matches(&step.line(false))))
+                && !only().any(
+                    |it| matches!(it, Subject::Command(pattern) if pattern.matches(&step.words.join(" "))),
+                )
         }
         Subject::Read(_) => step
             .effects

@@ -35,7 +35,7 @@ const CLEAN: Rule = Rule {
 const REF: Rule = Rule {
     id: "loss.git-ref",
     covers: "Deleting or moving a branch or tag so that commits are left on none.",
-    instead: "use `git branch -d`, which refuses unmerged work, or keep the commits on another branch first.",
+    instead: "keep the commits on another branch first. To delete a branch, use `git branch -d`, which refuses unmerged work.",
     stops: "git branch -D feature\n git branch -f feature main",
     passes: "git branch -d feature\n git branch -D no-such-branch",
     ..ASKS

@@ -268,10 +268,9 @@ impl Review<'_> {
     /// Records that the step meets a built-in rule. `what` follows "would".
     fn meets(&mut self, rule: &Rule, what: &str) {
         let (level, is_floor) = self.profile.level(rule.id, rule.level);
-        let is_bound = level == Verdict::Ask && self.limits.iter().any(|limit| limit.read_only);
         let overridable = !is_floor && !text::among(rule.group(), "catastrophe guard unreadable");
         let reason = format!("{} would {}", self.subject(), text::line(what, 400));
-        self.record(rule.id, if is_bound { Verdict::Deny } else { level }, reason, rule.instead, overridable);
+        self.record(rule.id, Limit::bind(self.limits, level), reason, rule.instead, overridable);
     }
 
     /// The step as a message names it.

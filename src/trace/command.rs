@@ -30,10 +30,16 @@ impl Tracer<'_> {
         }
         let outer = Rc::clone(&self.scope.variables);
         assignments.iter().try_for_each(|assignment| self.assignment(assignment, true))?;
-        let step = self.steps.len();
+        let spell = |Assignment { name, .. }: &Assignment| {
+            Some(format!("{name}={}", self.scope.variables.get(name)?.values.first()?.text))
+        };
+        let (step, prefix) = (self.steps.len(), assignments.iter().filter_map(spell).collect());
         let mut failed = self.words(&words, true)?;
-        if let Some(step) = self.steps.get_mut(step).filter(|step| step.standing == Standing::Written) {
-            step.standing = Standing::Prefixed;
+        if let Some(step) = self.steps.get_mut(step) {
+            step.prefix = prefix;
+            if step.standing == Standing::Written {
+                step.standing = Standing::Prefixed;
+            }
         }
         for Assignment { name, .. } in assignments {
             let variables = self.variables()?;
@@ -141,7 +147,8 @@ impl Tracer<'_> {
             let world = Surroundings { tracer: self, folder };
             let mut run = Run::new(name, args, &self.input, &world);
             describe(&mut run);
-            let Run { effects, nested, output, .. } = run;
+            let Run { effects, nested, output, plain, .. } = run;
+            self.steps[step].plain = plain;
             effects.into_iter().try_for_each(|effect| self.record(step, effect))?;
             let (_, mut all) = self.capture_if_any(|tracer| {
                 nested.into_iter().try_for_each(|it| tracer.nested(step, folder, it))

@@ -128,6 +128,8 @@ impl Tracer<'_> {
         let parent = self.frame.parent.and_then(|parent| self.steps.get(parent));
         self.steps.push(Step {
             words: words.iter().map(|word| word.text.clone()).collect(),
+            prefix: Vec::new(),
+            plain: Vec::new(),
             piece,
             span: parent.map_or(Some(self.span.clone()), |parent| parent.span.clone()),
             standing: self.frame.parent.map_or(Standing::Written, Standing::Under),

@@ -160,3 +160,15 @@ fn nothing_that_came_with_a_repository_is_run() {
     assert!(problems(&machine.run(&["doctor", "--json"])).contains(&"binary-in-project".into()));
     assert!(!machine.sandbox.path("ran").exists());
 }
+
+#[test]
+fn a_state_in_which_approvals_fail_is_a_warning() {
+    for damaged in ["~/.local/state/sekisho", "~/.local/state/sekisho/approvals.json"] {
+        let machine = Machine::with_hosts();
+        machine.run(&["install"]);
+        let _ = fs::remove_dir_all(machine.sandbox.path("~/.local/state/sekisho"));
+        write(&machine, damaged, "damaged");
+        let outcome = machine.run(&["doctor"]);
+        assert!(outcome.code == 0 && outcome.stdout.contains("approvals do not work"), "{outcome:?}");
+    }
+}

@@ -195,3 +195,13 @@ fn the_plugin_has_the_crates_version() {
     let manifest: Value = serde_json::from_str(include_str!("../../.claude-plugin/plugin.json")).unwrap();
     assert_eq!(manifest["version"], env!("CARGO_PKG_VERSION"));
 }
+
+#[test]
+fn a_projects_private_settings_are_not_copied_into_its_tree() {
+    let (machine, theirs) = (Machine::with_hosts(), r#"{"env": {"API_TOKEN": "private"}}"#);
+    let file = machine.sandbox.write(".claude/settings.local.json", theirs);
+    let stdout = machine.run(&["install", "--project"]).stdout;
+    let backup = stdout.split("is kept as ").nth(1).unwrap().lines().next().unwrap();
+    assert_eq!(fs::read_to_string(backup).unwrap(), theirs);
+    assert_eq!(file.parent().unwrap().read_dir().unwrap().count(), 1);
+}

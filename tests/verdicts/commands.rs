@@ -22,10 +22,7 @@ fn rules_explains_one_and_suggests_another() {
     let sandbox = Sandbox::new();
     sandbox.policy("rules = { 'outward.push' = 'pass' }");
     assert!(
-        sandbox
-            .run(&["rules", "outward.push"])
-            .stdout
-            .starts_with("outward.push: pass (by your policy; the default is ask)")
+        sandbox.run(&["rules", "outward.push"]).stdout.starts_with("outward.push: pass (the default is ask)")
     );
     assert!(sandbox.run(&["rules", "secret.raed"]).stderr.contains("did you mean `secret.read`?"));
 }
@@ -39,7 +36,7 @@ fn init_writes_a_policy_whose_examples_hold_and_overwrites_nothing() {
     let lines: Vec<&str> =
         starter.lines().map(|line| line.trim_start_matches("# ")).filter(is_setting).collect();
     sandbox.write(".sekisho.toml", lines.join("\n"));
-    assert!(sandbox.run(&["test"]).stdout.starts_with("2 of 2 cases hold"));
+    assert!(sandbox.run(&["test"]).stdout.starts_with("2 of 2 cases held"));
     assert!(sandbox.run(&["init"]).stderr.contains("exists already"));
     assert_eq!(std::fs::read_to_string(sandbox.path(".sekisho.toml")).unwrap(), lines.join("\n"));
 }
@@ -87,4 +84,34 @@ fn test_ignores_this_machine_and_fails_on_a_mismatch() {
         outcome.code == 2 && outcome.stderr.contains("cases.jsonl:1: missing field `expect`"),
         "{outcome:?}"
     );
+}
+
+#[test]
+fn check_and_rules_answer_for_the_agent_and_host_that_are_named() {
+    let sandbox = Sandbox::new();
+    assert_eq!(sandbox.run(&["check", "--host", "opencode", "--agent", "plan", "touch a"]).code, 2);
+    let misspelt = sandbox.run(&["check", "--agent", "plan", "touch a"]);
+    assert!(misspelt.code == 0 && misspelt.stderr.contains("did you mean `Plan`?"), "{misspelt:?}");
+    let level = |agent| {
+        sandbox.run(&["rules", "--json", "--agent", agent, "outward.push"]).json()[0]["level"].clone()
+    };
+    assert_eq!(["Explore", "helper"].map(level), ["deny", "ask"]);
+}
+
+#[test]
+fn slips_on_the_command_line_are_named() {
+    let sandbox = Sandbox::new();
+    sandbox.write("cases.json", "[{}]");
+    sandbox.write(".claude/agents/late.md", "\n---\nname: late\n---\n");
+    sandbox.write(".claude/agents/nameless.md", "---\ntools: Read\n---\n");
+    for (line, expected) in [
+        ("check rm -rf a", "Put the command in quotes"),
+        ("log --rule outward.psh", "did you mean `outward.push`?"),
+        ("test cases.json", "JSON Lines"),
+        ("agents --host claude", "late.md defines no agent: its front matter must open with `---`"),
+        ("agents --host claude", "nameless.md defines no agent: its front matter has no `name`"),
+    ] {
+        let outcome = sandbox.run(&line.split(' ').collect::<Vec<_>>());
+        assert!(outcome.stderr.contains(expected), "{line}: {outcome:?}");
+    }
 }

@@ -50,6 +50,31 @@ fn rules_match_commands_tools_and_paths() {
 }
 
 #[test]
+fn a_rule_that_stops_knows_other_spellings_of_its_command() {
+    let sandbox = Sandbox::with_work();
+    sandbox.policy(
+        r#"rule = [
+          { id = "a", command = "git commit *", level = "deny" },
+          { id = "b", command = "./deploy.sh *", level = "deny" },
+          { id = "c", command = "RAILS_ENV=production *", level = "deny" },
+          { id = "d", command = "make deploy:*", level = "deny" },
+          { id = "e", tool = "webfetch", level = "deny" },
+          { id = "f", command = "grep '|' *", level = "deny" },
+          { id = "g", command = "git status", level = "allow" },
+        ]"#,
+    );
+    sandbox.expect(
+        "[deny a]\n git -C . commit -m x\n git --no-pager -c user.name=a commit
+        [deny b]\n bash ./deploy.sh\n sh -e deploy.sh prod
+        [deny c]\n RAILS_ENV=production rails c\n A=1 RAILS_ENV=production B=2 bin/rails c
+        [deny d]\n make -C app deploy\n make deploy:web
+        [deny e]\n WebFetch(example.com)
+        [deny f]\n grep '|' README.md
+        [pass]\n git -C commit status\n git --no-pager grep commit\n bash -n deploy.sh\n cat deploy.sh\n RAILS_ENV=test rails c\n make deployment\n git -C .. status",
+    );
+}
+
+#[test]
 fn what_allows_is_strict() {
     let sandbox = Sandbox::with_work();
     let rule = |id, matcher| format!("[[rule]]\nid = '{id}'\n{matcher}\nlevel = 'allow'\n");
@@ -126,6 +151,8 @@ fn a_project_only_tightens_until_it_is_trusted() {
 
     sandbox.write(".sekisho.toml", "rules = { 'outward.sudo' = 'pass', 'risky.kill' = 'deny' }");
     sandbox.expect("[allow]\n git push\n[ask]\n sudo ls\n[deny]\n pkill a\n make deploy");
+    std::fs::remove_file(sandbox.path(".sekisho.toml")).unwrap();
+    assert!(sandbox.run(&["check", "ls"]).stderr.contains("still applies; run `sekisho trust --revoke`"));
     assert_eq!(sandbox.run(&["trust", "--revoke"]).code, 0);
     sandbox.expect("[ask]\n git push\n[pass]\n make deploy");
 }
@@ -148,6 +175,17 @@ fn a_mistake_is_named_with_its_line_and_the_nearest_spelling() {
         ("[[rule]]\nid = 'a'\ncommand = \"echo 'a\"\nlevel = 'ask'", ":3: `echo 'a` has an unclosed quote"),
         ("[agents.a]\nprofile = 'readonly'", ":2: unknown value `readonly`; did you mean `read-only`?"),
         ("[paths]\nsecret = ['a/***']", ":2: `a/***`"),
+        ("[[rule]]\ncommand = 'curl * | sh'", ":2: `curl * | sh` is more than one simple command"),
+        ("agents.a.run = ['Bash(ls *)']", ":1: write the command alone"),
+        ("[[rule]]\nid = 'a'\nlevel = 'ask'\nregex = \"\\bprod\"", ":4: in double quotes"),
+        ("paths.secret = ['$HOME/a']", "variables are not expanded"),
+        ("paths.secret = ['a.{txt,md}']", "braces are not expanded"),
+        ("paths.secret = ['!a']", "cannot be negated"),
+        ("paths.secret = 'a'", "expected a list"),
+        ("[paths]\n\non_pass = 'allow'", ":3: `on_pass` must stand above the first [table]"),
+        ("[rules]\nheadless = 'deny'", ":2: `headless` must stand above"),
+        ("[[rules]]\nid = 'a'", ":1: write `[[rule]]`"),
+        ("[rule]\nid = 'a'", ":1: write `[[rule]]`"),
         ("version = 2", "reads version 1"),
         ("\n\n[rules", ":3: "),
     ] {
@@ -191,6 +229,20 @@ fn the_last_good_version_stays_in_force() {
     assert_eq!(outcome.decision(), "pass");
     assert!(outcome.json()["systemMessage"].as_str().unwrap().contains("policy.toml:1"));
     sandbox.expect("[deny no-deploy]\n make deploy");
+}
+
+#[test]
+fn a_deleted_policy_does_not_come_back() {
+    let sandbox = Sandbox::new();
+    let after = |policy| {
+        sandbox.policy(policy);
+        sandbox.attended(&bash(None, "git push"))
+    };
+    let loose = "rules = { 'outward.*' = 'pass' }";
+    assert_eq!(after(loose), "pass");
+    std::fs::remove_file(sandbox.path("~/.config/sekisho/policy.toml")).unwrap();
+    sandbox.hook(&[], &bash(None, "ls"));
+    assert_eq!(["[", loose, "["].map(after), ["ask", "pass", "pass"]);
 }
 
 #[test]

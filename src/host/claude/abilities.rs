@@ -60,6 +60,10 @@ pub fn agents(machine: &Machine, start: &Path, parent: Option<Mode>) -> Vec<Agen
     definitions.chunk_by(|one, other| one.name == other.name).map(|same| agent(same, &session)).collect()
 }
 
+pub fn skipped(machine: &Machine, start: &Path) -> Vec<String> {
+    Catalogue { machine, start: Some(start), flags: &Flags::default() }.skipped()
+}
+
 /// The host uses the first of the definitions, which share a name.
 fn agent(definitions: &[Definition], session: &Session) -> Agent {
     let used = &definitions[0];

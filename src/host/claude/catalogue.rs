@@ -54,6 +54,23 @@ impl Catalogue<'_> {
         found
     }
 
+    /// The files that seem meant as definitions, but that the host skips, each with why.
+    pub fn skipped(&self) -> Vec<String> {
+        let mut found = Vec::new();
+        let mut visit = |file: &Path| {
+            let why = match load(file, None) {
+                Some(definition) if definition.name.is_empty() => "its front matter has no `name`",
+                None if text::read_lossy(file).is_ok_and(|text| text.contains("name:")) => {
+                    "its front matter must open with `---` on the first line, and close with another"
+                }
+                _ => return,
+            };
+            found.push(format!("{} defines no agent: {why}", file.display()));
+        };
+        self.folders().iter().for_each(|folder| walk(folder, &mut visit));
+        found
+    }
+
     /// The folders that hold agents, the nearest first.
     pub fn folders(&self) -> Vec<PathBuf> {
         let root = self.start.and_then(checkout::enclosing);

@@ -63,6 +63,7 @@ const FORMS: &[(&str, Does)] = &[
 fn git(run: &mut Run) {
     let global = Options::leading(run.args, "C c git-dir work-tree namespace", 0);
     let Some((subcommand, args)) = global.operands.split_first() else { return };
+    run.has_subcommand(&global.operands);
     run.unknown_unless(global.only("C c P git-dir work-tree no-* literal-pathspecs bare"));
     let mut git = Git { folder: ".".into(), args, run };
     for folder in global.values("C work-tree") {
