@@ -183,7 +183,7 @@ impl Case<'_> {
         self.changed_files_in(effect, &|_| true)
     }
 
-    /// The same, with a search kept to the folders that matter.
+    /// The same, with a search or a glob kept to the folders that matter.
     fn changed_files_in(&self, effect: &Effect, enters: &dyn Fn(&Path) -> bool) -> Option<Vec<PathBuf>> {
         let target = effect.changed()?;
         // A search follows no link, so only its start needs resolving.
@@ -195,7 +195,8 @@ impl Case<'_> {
         if matches!(effect, Effect::Write(_, change) if !matches!(change, Change::Link(_))) {
             return self.files(target);
         }
-        Some(self.workspace.expand(target)?.iter().map(|path| self.workspace.resolve_name(path)).collect())
+        let paths = self.workspace.expand_in(target, enters)?;
+        Some(paths.iter().map(|path| self.workspace.resolve_name(path)).collect())
     }
 
     /// Whether it changes only temp files, or the files in which the host has agents keep their plans.

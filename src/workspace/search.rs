@@ -12,6 +12,8 @@ use crate::value::HOLE;
 
 /// A search that meets more entries than this has no answer.
 const MAX_ENTRIES: usize = 400_000;
+/// Listing this many is quicker than asking git which of them matter.
+const FEW_FOLDERS: usize = 32;
 
 struct Entry {
     path: PathBuf,
@@ -24,18 +26,28 @@ struct Entry {
 impl Workspace<'_> {
     /// Every file that a target may mean, if that can be known. A hole counts as `*`.
     pub fn expand(&self, target: &Target) -> Option<Vec<PathBuf>> {
+        self.expand_in(target, &|_| true)
+    }
+
+    /// The same, but it may leave out what is in folders that could not hold what the asker is after.
+    pub fn expand_in(&self, target: &Target, enters: &dyn Fn(&Path) -> bool) -> Option<Vec<PathBuf>> {
         match &target.pick {
             _ if target.place != Place::Here || !target.path.has_root() => None,
             Pick::Itself => Some(vec![target.path.clone()]),
             _ if !self.has_facts => None,
-            Pick::Glob(pattern) => self.glob(&target.path, pattern),
+            Pick::Glob(pattern) => self.glob(&target.path, pattern, enters),
             Pick::Found(search) => self.search(&target.path, search),
         }
     }
 
-    fn glob(&self, folder: &Path, pattern: &str) -> Option<Vec<PathBuf>> {
+    fn glob(&self, folder: &Path, pattern: &str, enters: &dyn Fn(&Path) -> bool) -> Option<Vec<PathBuf>> {
         let mut paths = vec![folder.to_path_buf()];
-        for part in pattern.split('/') {
+        let mut parts = pattern.split('/').peekable();
+        while let Some(part) = parts.next() {
+            // Any earlier folder may hold a link that leads elsewhere.
+            if parts.peek().is_none() && paths.len() > FEW_FOLDERS {
+                paths.retain(|path| enters(&self.resolve(path)));
+            }
             let mut found = Vec::new();
             let options =
                 MatchOptions { require_literal_leading_dot: !part.starts_with(HOLE), ..MatchOptions::new() };

@@ -215,3 +215,13 @@ fn a_file_that_is_gone_holds_no_work_but_a_dangling_link_does() {
     symlink("nowhere", sandbox.path("README.md")).unwrap();
     sandbox.expect("[pass]\n git checkout -- src/app.py\n[ask loss.git-discard]\n git checkout -- README.md");
 }
+
+#[test]
+fn a_glob_over_many_folders_finds_the_one_that_holds_work() {
+    let sandbox = Sandbox::with_work();
+    (0..40).for_each(|number| sandbox.files(&format!("many/{number}/a.py")));
+    symlink(sandbox.path("~/Documents"), sandbox.path("many/papers")).unwrap();
+    sandbox.git("add many; commit -qm Many");
+    sandbox.files("many/7/new.txt");
+    sandbox.expect("[pass]\n rm many/*/*.py\n[ask]\n rm many/*/*.txt\n rm many/*/*.md");
+}
