@@ -1,6 +1,7 @@
 //! Where things are on this machine. The environment is read here and passed on as an argument.
 
 use std::collections::BTreeMap;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 #[derive(Clone, Debug)]
@@ -20,9 +21,20 @@ enum Vars {
 /// Stands in for a home that is not known. Nothing exists below it.
 const NO_HOME: &str = "/home/sekisho-nobody";
 
+/// On Linux the C library's lookup loads plug-ins, which can crash a static program, so the file is read here.
+fn accounts_home() -> Option<PathBuf> {
+    if !cfg!(target_os = "linux") {
+        return std::env::home_dir();
+    }
+    let user = Path::new("/proc/self").metadata().ok()?.uid().to_string();
+    let accounts = crate::text::read_lossy(Path::new("/etc/passwd")).ok()?;
+    accounts.lines().find(|line| line.split(':').nth(2) == Some(&user))?.split(':').nth(5).map(Into::into)
+}
+
 impl Machine {
     pub fn current() -> Self {
-        let home = std::env::home_dir().filter(|home| home.is_absolute());
+        let named = std::env::var_os("HOME").filter(|home| !home.is_empty()).map(PathBuf::from);
+        let home = named.or_else(accounts_home).filter(|home| home.is_absolute());
         Self {
             home: home.unwrap_or_else(|| NO_HOME.into()),
             system_policy: "/etc/sekisho/policy.toml".into(),
@@ -70,5 +82,18 @@ impl Machine {
 
     pub fn state(&self) -> PathBuf {
         self.folder("XDG_STATE_HOME", ".local/state").join("sekisho")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_accounts_home_is_the_one_that_bash_finds() {
+        let bash =
+            std::process::Command::new("bash").env_clear().args(["-c", "printf %s ~"]).output().unwrap();
+        // An account that only a directory service knows is not in the file.
+        if let Some(home) = super::accounts_home() {
+            assert_eq!(home.as_os_str().as_encoded_bytes(), bash.stdout);
+        }
     }
 }
