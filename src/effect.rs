@@ -280,16 +280,17 @@ impl GitChange {
 }
 
 impl Step {
-    /// Whether it is a command of which `matches` is true in any of its spellings: as it stands or in its plain
-    /// form, with or without the folder of its program, and with or without the variables in front.
-    pub fn is_command(&self, matches: &dyn Fn(&str) -> bool) -> bool {
-        [&self.words, &self.plain].into_iter().any(|words| {
-            let Some(program) = words.first() else { return false };
+    /// The command as a rule may name it: as it stands or in its plain form, with or without the folder of its
+    /// program, and with or without the variables in front.
+    pub fn spellings(&self) -> Vec<String> {
+        let mut lines = Vec::new();
+        for words in [&self.words, &self.plain].into_iter().filter(|words| !words.is_empty()) {
             let line = words.join(" ");
+            lines.extend(words[0].rfind('/').map(|slash| line[slash + 1..].to_owned()));
             let prefixed = |from| format!("{} {line}", self.prefix[from..].join(" "));
-            matches(&line)
-                || program.rfind('/').is_some_and(|slash| matches(&line[slash + 1..]))
-                || (0..self.prefix.len().min(16)).any(|from| matches(&prefixed(from)))
-        })
+            lines.extend((0..self.prefix.len().min(8)).map(prefixed));
+            lines.push(line);
+        }
+        lines
     }
 }

@@ -14,8 +14,7 @@ pub fn read(path: &Path) -> io::Result<String> {
 
 /// The same for a file that its own program reads whatever the encoding: stray bytes are replaced.
 pub fn read_lossy(path: &Path) -> io::Result<String> {
-    let bytes = bytes(path)?;
-    decode(bytes.clone()).or_else(|_| Ok(String::from_utf8_lossy(&bytes).into_owned()))
+    decode(bytes(path)?).or_else(|_| Ok(String::from_utf8_lossy(&bytes(path)?).into_owned()))
 }
 
 pub fn bytes(path: &Path) -> io::Result<Vec<u8>> {

@@ -57,9 +57,11 @@ impl Expression {
     }
 
     pub fn matches(&self, line: &str) -> bool {
-        // Other letters fold to ASCII ones, so only an ASCII line can be ruled out.
-        let lower = line.to_ascii_lowercase();
-        (!line.is_ascii() || self.needles().iter().any(|needle| lower.contains(needle)))
+        // The Kelvin sign and the long s are the only other letters that fold to ASCII ones.
+        let lower =
+            if line.is_ascii() { line.into() } else { line.replace('\u{212a}', "k").replace('ſ', "s") };
+        let lower = lower.to_ascii_lowercase();
+        self.needles().iter().any(|needle| lower.contains(needle))
             && self
                 .compiled
                 .get_or_init(|| Regex::new(&self.source))
@@ -100,13 +102,13 @@ mod tests {
     fn the_shortcut_never_changes_an_answer() {
         let pieces = [
             "a", "B", "ab", "a?", "b*", "(a|b)", "(?i)", "(ab)+", "(?:ba|)", "|", "^", "$", r"\s", "[ab]",
-            "\u{212a}", "(?x) a",
+            "\u{212a}", "(?x) a", "k", "S",
         ];
         let mut random = fastrand::Rng::with_seed(1);
         for _ in 0..400 {
             let source: String = (0..4).map(|_| pieces[random.usize(..pieces.len())]).collect();
             let (expression, regex) = (Expression::from(source.clone()), Regex::new(&source).unwrap());
-            for line in ["", "a", "ab", "AB a", "bab", "k", "aab b", "Ba"] {
+            for line in ["", "a", "ab", "AB a", "bab", "k", "aab b", "Ba", "\u{212a}a", "ſé"] {
                 assert_eq!(expression.matches(line), regex.is_match(line), "{source} on {line}");
             }
         }

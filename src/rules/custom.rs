@@ -34,10 +34,11 @@ fn meets(review: &Review, rule: &UserRule) -> bool {
         step.effects.iter().any(|effect| rule.covers(effect) && review.touches(effect, &files))
     };
     rule.tool.as_ref().is_none_or(|tool| wildcard(&tool.to_lowercase(), &review.call.tool.to_lowercase()))
-        && rule.command.as_ref().is_none_or(|pattern| step.is_command(&|line| pattern.forbids(line)))
-        && rule.regex.as_ref().is_none_or(|regex| step.is_command(&|line| regex.value.matches(line)))
+        && rule.command.as_ref().is_none_or(|pattern| review.is_command(&|line| pattern.forbids(line)))
+        && rule.regex.as_ref().is_none_or(|regex| review.is_command(&|line| regex.value.matches(line)))
         && rule.path.as_ref().is_none_or(|path| {
-            !step.effects.is_empty() && review.profile.pattern(&path.value).is_some_and(touches)
+            step.effects.iter().any(|effect| matches!(effect, Effect::Read(_)) || effect.changed().is_some())
+                && review.profile.pattern(&path.value).is_some_and(touches)
         })
 }
 

@@ -111,6 +111,7 @@ struct Review<'a> {
     own: &'a OnceCell<guard::Own>,
     index: usize,
     step: &'a Step,
+    spellings: OnceCell<Vec<String>>,
     findings: &'a mut Vec<Finding>,
 }
 
@@ -137,6 +138,7 @@ impl Case<'_> {
                 own: &own,
                 index,
                 step,
+                spellings: OnceCell::new(),
                 findings: &mut findings,
             };
             review.step();
@@ -255,6 +257,11 @@ impl Review<'_> {
             hazards::check(self, effect);
             subagent::check(self, effect);
         }
+    }
+
+    /// Whether the step is a command of which `matches` is true in any of its spellings.
+    fn is_command(&self, matches: &dyn Fn(&str) -> bool) -> bool {
+        self.spellings.get_or_init(|| self.step.spellings()).iter().any(|line| matches(line))
     }
 
     /// Whether a finding of this rule would count, so that facts for it are worth fetching.

@@ -81,7 +81,13 @@ impl Definition {
             let Some((key, plain)) = entry.split_once(':') else { continue };
             let key = key.trim().trim_matches(['"', '\'']);
             if among(key, FIELDS) {
-                fields.insert(key.into(), value(entry, key).unwrap_or_else(|| plain.trim().into()));
+                // Most values are plain words, for which starting the parser is not worth its time.
+                let plain = plain.trim();
+                let is_words = plain.starts_with(|first: char| first.is_ascii_alphabetic())
+                    && plain.chars().all(|next| next.is_ascii_alphanumeric() || " ,-_()*".contains(next))
+                    && !among(&plain.to_ascii_lowercase(), "null true false");
+                let parsed = if is_words { None } else { value(entry, key) };
+                fields.insert(key.into(), parsed.unwrap_or_else(|| plain.into()));
             }
         }
         Self::from_fields(&fields.into(), file)
