@@ -75,6 +75,7 @@ fn sync(run: &mut Run) {
             let sent = run.read(source);
             run.send(&sent);
         } else if from.place != Place::Here {
+            run.unknown_unless(!options.has("remove-source-files"));
             let to = if run.is_folder(to) { mirrored } else { destination.clone() };
             run.effects.push(Effect::Write(to, Change::Replace(run.world.contents(&from))));
         } else {

@@ -33,6 +33,9 @@ pub const RESETS: Does =
 pub const INSTALLS: Does = Does::Risks(Hazard::Install, "change the software installed outside the project");
 pub const PUBLISHES: Does = Does::Risks(Hazard::Publish, "publish, which cannot be taken back");
 
+/// With one of these, a subcommand that only reads leaves a file behind.
+const WRITING_OPTIONS: &str = "log-file logfile cache cache-dir output-dir output-file";
+
 pub fn describe(run: &mut Run, valued: &str, rows: &[(&str, Does)]) {
     if run.args.first().is_some_and(|first| first.text.starts_with('-')) {
         run.has_subcommand(&Options::leading(run.args, valued, 0).operands);
@@ -84,7 +87,8 @@ pub fn is_dry_run(options: &Options) -> bool {
 
 fn perform(run: &mut Run, does: Does, options: &Options) {
     match does {
-        Does::Reads | Does::Runs | Does::RunsInProject => {}
+        Does::Reads => run.unknown_unless(!options.has(WRITING_OPTIONS)),
+        Does::Runs | Does::RunsInProject => {}
         Does::Risks(hazard, what) if !is_dry_run(options) && !options.has("help") => run.hazard(hazard, what),
         Does::Changes | Does::Risks(..) => run.unknown(),
         Does::Reveals => run.output = Value::of(Source::Credential("a stored credential".into())),
