@@ -186,7 +186,7 @@ mod tests {
             ("*.key", "/p/config/master.key", true),
             ("*.key", "/other/master.key", false),
             ("./a.txt", "/p/a.txt", true),
-            ("../shared", "/shared/x", true),
+            ("../common", "/common/x", true),
             ("~/scratch/", "/h/scratch/x", true),
             ("/srv/*/data", "/srv/a/data/x", true),
             ("資料/*.md", "/p/資料/計画.md", true),
