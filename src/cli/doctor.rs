@@ -64,7 +64,7 @@ fn policy(checkup: &mut Checkup) {
             "mend the file, and try it with `sekisho test`".into(),
         );
     }
-    if let Some((state, fix)) = policy.untrusted {
+    if let Some((state, fix)) = policy.untrusted() {
         checkup.problem("policy-untrusted", state, fix.into());
     } else if policy.problems.is_empty() {
         checkup.add(Status::Ok, "policy", "no mistakes".into(), None);

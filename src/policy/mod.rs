@@ -33,8 +33,8 @@ pub struct Policy {
     pub problems: Vec<String>,
     /// A mistake in a file of which there is no good version to stand in.
     pub gap: Option<String>,
-    /// How the project's file differs from what was trusted, and what to do about it.
-    pub untrusted: Option<(String, &'static str)>,
+    /// A trusted version of the project's file is in force that is not the one on the disk.
+    has_earlier_trust: bool,
     layers: Vec<Layer>,
     project: PathBuf,
     home: PathBuf,
@@ -118,23 +118,10 @@ impl Policy {
         let pinned = Shelf::Trusted.read(path, machine).or_else(|| is_linked().then(of_main)?);
         let current = self.current(path, machine);
         let is_trusted = current.as_ref().map(|(_, source)| source) == pinned.as_ref();
-        let earlier = pinned.filter(|_| !is_trusted).and_then(|source| File::parse(&source, path, true).ok());
-        let difference = match (&earlier, &current) {
-            (Some(_), None) if !path.exists() => {
-                Some(("is gone, but its trusted version still applies", "run `sekisho trust --revoke`"))
-            }
-            (Some(_), _) => Some((
-                "has changed, so its trusted version applies, and what the new one tightens",
-                "read it, then run `sekisho trust`, or `sekisho trust --revoke`",
-            )),
-            (None, Some((file, _))) if !is_trusted && !file.loosenings().is_empty() => Some((
-                "is not trusted, so only what it tightens applies",
-                "read it, then run `sekisho trust`",
-            )),
-            _ => None,
-        };
-        self.untrusted = difference.map(|(state, fix)| (format!("{} {state}", path.display()), fix));
-        if let Some(file) = earlier {
+        if let Some(file) =
+            pinned.filter(|_| !is_trusted).and_then(|source| File::parse(&source, path, true).ok())
+        {
+            self.has_earlier_trust = true;
             self.add(file.into(), Power::Full);
         }
         if let Some((file, _)) = current {
@@ -200,9 +187,29 @@ impl Policy {
         }
     }
 
+    /// How the project's file differs from what was trusted, and what to do about it.
+    pub fn untrusted(&self) -> Option<(String, &'static str)> {
+        let path = self.project.join(PROJECT_FILE);
+        let current = self.layers.iter().find(|layer| layer.power == Power::TightensOnly);
+        let (state, fix) = match (self.has_earlier_trust, current) {
+            (true, None) if !path.exists() => {
+                ("is gone, but its trusted version still applies", "run `sekisho trust --revoke`")
+            }
+            (true, _) => (
+                "has changed, so its trusted version applies, and what the new one tightens",
+                "read it, then run `sekisho trust`, or `sekisho trust --revoke`",
+            ),
+            (false, Some(layer)) if !layer.file.loosenings().is_empty() => {
+                ("is not trusted, so only what it tightens applies", "read it, then run `sekisho trust`")
+            }
+            (false, _) => return None,
+        };
+        Some((format!("{} {state}", path.display()), fix))
+    }
+
     /// What a person should know before they read a verdict or a level.
     pub fn warnings(&self) -> impl Iterator<Item = String> {
-        let untrusted = self.untrusted.iter().map(|(state, fix)| format!("{state}; {fix}"));
+        let untrusted = self.untrusted().map(|(state, fix)| format!("{state}; {fix}"));
         self.problems.iter().cloned().chain(untrusted)
     }
 

@@ -65,7 +65,7 @@ fn is_role(name: &str) -> bool {
 }
 
 fn level_in(levels: &Levels, id: &str) -> Option<Verdict> {
-    let find = |key: &str| levels.iter().find(|(name, _)| *name == key).map(|(_, level)| level.value);
+    let find = |key: &str| levels.get(key).map(|level| level.value);
     find(id).or_else(|| find(&format!("{}.*", id.split_once('.')?.0)))
 }
 

@@ -87,10 +87,13 @@ impl Case<'_> {
             effect,
             Effect::DeleteTree(_) | Effect::Move { .. } | Effect::Write(_, Change::ModeOfTree)
         );
-        let holds_one = |folder: &PathBuf| match self.workspace.files_below(folder) {
-            _ if !folder.starts_with(pattern.root()) && !pattern.root().starts_with(folder) => false,
-            Some(files) => files.iter().any(|file| pattern.matches(file)),
-            None => pattern.root().starts_with(folder),
+        let holds_one = |folder: &PathBuf| {
+            let root = pattern.root();
+            (folder.starts_with(&root) || root.starts_with(folder))
+                && match self.workspace.files_below(folder) {
+                    Some(files) => files.iter().any(|file| pattern.matches(file)),
+                    None => root.starts_with(folder),
+                }
         };
         let paths = files.into_iter().flatten().chain([target.spelled()]);
         paths.into_iter().any(|path| self.matches(pattern, &path) || (takes_tree && holds_one(&path)))

@@ -1,9 +1,9 @@
 //! Changes to the guard itself, and to the files through which hosts load it.
 
-use std::cell::LazyCell;
+use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 
-use super::{ASKS, DENIES, Review, Rule};
+use super::{ASKS, Case, DENIES, Review, Rule};
 use crate::charter::{After, Tampering};
 use crate::effect::{Change, Effect};
 use crate::policy::PROJECT_FILE;
@@ -49,17 +49,9 @@ pub fn check(review: &mut Review, effect: &Effect) -> bool {
     if matches!(effect, Effect::Write(_, Change::MakeFolder)) {
         return false;
     }
-    let case = review.case;
-    let ours = LazyCell::new(|| {
-        let own = [case.machine.state(), case.machine.user_policy()].into_iter().chain(case.machine.binary());
-        let project = case.workspace.project().map(|project| project.join(PROJECT_FILE));
-        own.chain(project)
-            .chain(case.host_files.known())
-            .map(|file| case.workspace.resolve(&file))
-            .collect::<Vec<_>>()
-    });
+    let (case, own) = (review.case, review.own.get_or_init(|| Own::of(review)));
     let leads_to_ours =
-        |folder: &Path| ours.iter().any(|file| file.starts_with(folder) || folder.starts_with(file));
+        |folder: &Path| own.all(case).iter().any(|file| file.starts_with(folder) || folder.starts_with(file));
     let paths = review.changed_files_in(effect, &leads_to_ours).filter(|_| target.is_known());
     let paths = paths.unwrap_or_else(|| vec![review.workspace.resolve(&target.spelled())]);
     let copied = match effect {
@@ -80,18 +72,15 @@ pub fn check(review: &mut Review, effect: &Effect) -> bool {
             && copied.is_none_or(|from| review.workspace.presence(&from.join(rest)) != Presence::Absent)
     };
     let is_folder = |path: &&PathBuf| {
-        takes_tree
-            && review.workspace.presence(path) != Presence::File
-            && review.workspace.presence(path) != Presence::Absent
+        takes_tree && !matches!(review.workspace.presence(path), Presence::File | Presence::Absent)
     };
     let folders: Vec<&PathBuf> = paths.iter().filter(is_folder).collect();
-    let mut inside: Vec<PathBuf> = if folders.is_empty() { Vec::new() } else { ours.clone() };
+    let mut inside: Vec<PathBuf> = if folders.is_empty() { Vec::new() } else { own.all(case).to_vec() };
     inside.retain(|file| {
         folders.iter().any(|folder| file.strip_prefix(folder).is_ok_and(is_hit))
             && review.workspace.presence(file) != Presence::Absent
     });
 
-    let own = review.own.get_or_init(|| Own::of(review));
     let judged = paths.iter().filter(|path| file(review, own, effect, path, false)).count();
     for path in &inside {
         file(review, own, effect, path, true);
@@ -104,6 +93,7 @@ pub struct Own {
     state: PathBuf,
     policies: [PathBuf; 2],
     binary: Option<PathBuf>,
+    all: OnceCell<Vec<PathBuf>>,
 }
 
 impl Own {
@@ -113,7 +103,21 @@ impl Own {
             state: real(&machine.state()),
             policies: [real(&machine.user_policy()), real(&machine.system_policy)],
             binary: machine.binary(),
+            all: OnceCell::new(),
         }
+    }
+
+    /// With the project's policy and the hosts' files, which only a change to a whole folder needs to know.
+    fn all(&self, case: &Case) -> &[PathBuf] {
+        self.all.get_or_init(|| {
+            let own =
+                [case.machine.state(), case.machine.user_policy()].into_iter().chain(self.binary.clone());
+            let project = case.workspace.project().map(|project| project.join(PROJECT_FILE));
+            own.chain(project)
+                .chain(case.host_files.known())
+                .map(|file| case.workspace.resolve(&file))
+                .collect()
+        })
     }
 }
 

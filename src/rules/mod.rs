@@ -213,10 +213,10 @@ impl Case<'_> {
         // Writing through a link would change the file that it names.
         let links_out =
             matches!(effect, Effect::Write(_, Change::Link(to)) if self.zone(to) != Some(Zone::Temp));
+        let target = effect.changed().filter(|target| target.is_known() && target.place == Place::Here);
         !links_out
-            && effect.changed().is_some_and(|target| {
+            && target.is_some_and(|target| {
                 match self.changed_files(effect).filter(|files| !files.is_empty()) {
-                    _ if !target.is_known() || target.place != Place::Here => false,
                     Some(files) => files.iter().all(|file| is_scratch(file)),
                     None => is_scratch(&self.workspace.resolve(&target.spelled())),
                 }
