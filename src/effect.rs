@@ -205,6 +205,11 @@ impl Effect {
         matches!(self, Self::Read(_) | Self::Show(_))
     }
 
+    /// Whether it changes all that is in a folder along with the folder.
+    pub fn takes_tree(&self) -> bool {
+        matches!(self, Self::DeleteTree(_) | Self::Move { .. } | Self::Write(_, Change::ModeOfTree))
+    }
+
     pub fn deleted_ref(&self) -> Option<&str> {
         match self {
             Self::Git { change: GitChange::Abandon { name, onto: None }, .. } => name.as_deref(),
@@ -280,6 +285,11 @@ impl GitChange {
 }
 
 impl Step {
+    /// The command as it was written, which is all that a pattern that loosens may match.
+    pub fn line(&self) -> String {
+        self.words.join(" ")
+    }
+
     /// The command as a rule may name it: as it stands or in its plain form, with or without the folder of its
     /// program, and with or without the variables in front.
     pub fn spellings(&self) -> Vec<String> {

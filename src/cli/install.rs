@@ -4,7 +4,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 
-use super::output::{self, BOLD, GOOD};
+use super::output::{self, BOLD, GOOD, shown};
 use crate::host::Host;
 use crate::host::health::Status;
 use crate::host::setup::{self, Change, Scope};
@@ -101,7 +101,6 @@ impl Target {
             (true, true) => (planned.into(), None),
             (true, false) => (output::paint(GOOD, done), change.apply(self.project, machine)?),
         };
-        let shown = |path: &std::path::Path| text::line(&path.to_string_lossy(), usize::MAX);
         output::line(format!("{}: {outcome} {}", output::paint(BOLD, host.title()), shown(&change.file)));
         if let Some(backup) = backup {
             output::line(format!("  The old file is kept as {}", shown(&backup)));

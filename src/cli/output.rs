@@ -3,6 +3,7 @@
 
 use std::fmt::Display;
 use std::io::{ErrorKind, Write};
+use std::path::Path;
 
 use anstyle::{AnsiColor, Style};
 use anyhow::Result;
@@ -48,6 +49,11 @@ pub fn table<const N: usize>(header: [&str; N], rows: impl IntoIterator<Item = [
         line(paint(if index == 0 { BOLD } else { Style::new() }, row));
     }
     Ok(())
+}
+
+/// A path in full, made harmless.
+pub fn shown(path: &Path) -> String {
+    text::line(&path.to_string_lossy(), usize::MAX)
 }
 
 /// "1 call", "2 calls".

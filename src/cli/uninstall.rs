@@ -1,17 +1,15 @@
 //! `sekisho uninstall`.
 
 use std::fs;
-use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 
 use super::install::Target;
-use super::output;
+use super::output::{self, shown};
 use crate::host::Host;
 use crate::host::setup::Scope;
 use crate::machine::Machine;
-use crate::text;
 
 /// Remove the guard from Claude Code and OpenCode
 #[derive(clap::Args)]
@@ -78,8 +76,4 @@ pub fn run(Args { target, purge }: Args, machine: &Machine) -> Result<ExitCode> 
         ));
     }
     Ok(if failed { super::FAILED.into() } else { ExitCode::SUCCESS })
-}
-
-fn shown(path: &Path) -> String {
-    text::line(&path.to_string_lossy(), usize::MAX)
 }

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{BufReader, ErrorKind, Read};
 use std::path::Path;
 
-use crate::text;
+use crate::workspace::linked_folder;
 
 /// The git root at or above a folder, where hosts stop looking for configuration; else the folder.
 pub fn root(start: &Path) -> &Path {
@@ -19,12 +19,11 @@ pub fn enclosing(start: &Path) -> Option<&Path> {
 pub fn may_track(file: &Path) -> bool {
     let Some(folder) = file.parent() else { return true };
     let Some(root) = enclosing(folder.parent().unwrap_or(folder)) else { return false };
-    let git = root.join(".git");
-    let linked = text::read(&git).ok().and_then(|link| Some(root.join(link.strip_prefix("gitdir:")?.trim())));
+    let git = linked_folder(root).unwrap_or_else(|| root.join(".git"));
     // The file's folder is itself an entry where it is a link or a submodule.
     let names =
         [folder, file].map(|path| path.strip_prefix(root).unwrap_or(path).as_os_str().as_encoded_bytes());
-    match File::open(linked.unwrap_or(git).join("index")) {
+    match File::open(git.join("index")) {
         Ok(index) => lists(BufReader::new(index), names).unwrap_or(true),
         Err(error) => error.kind() != ErrorKind::NotFound,
     }

@@ -3,6 +3,7 @@
 
 use serde_json::Value;
 
+use super::claude::switches::is_our_plugin;
 use crate::charter::{After, Launch, Tampering};
 use crate::text::among;
 
@@ -96,7 +97,7 @@ pub fn launch(program: &str, args: &[&str], var: &dyn Fn(&str) -> bool) -> Optio
 
 fn claude(args: &[&str]) -> Option<Launch> {
     let has = |words| args.iter().any(|arg| among(arg, words));
-    let ours = args.iter().any(|arg| arg.split('@').next() == Some("sekisho")) || has("-a --all");
+    let ours = args.iter().any(|arg| is_our_plugin(arg)) || has("-a --all");
     if has("plugin plugins") && has("disable uninstall remove rm") && ours {
         return Some(Launch::Tampers(Tampering::Disables("turn off the sekisho plugin".into())));
     }

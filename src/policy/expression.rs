@@ -42,12 +42,16 @@ impl Expression {
         if self.source.contains('\u{8}') {
             return Err("in double quotes `\\b` is a backspace; put the regex in single quotes".into());
         }
-        let Err(error) = self.compiled.get_or_init(|| Regex::new(&self.source)) else { return Ok(()) };
+        let Err(error) = self.compiled() else { return Ok(()) };
         let error = error.to_string();
         Err(format!(
             "the regex is not valid: {}",
             error.lines().last().unwrap_or_default().trim_start_matches("error: ")
         ))
+    }
+
+    fn compiled(&self) -> &Result<Regex, regex::Error> {
+        self.compiled.get_or_init(|| Regex::new(&self.source))
     }
 
     fn needles(&self) -> &[String] {
@@ -62,11 +66,7 @@ impl Expression {
             if line.is_ascii() { line.into() } else { line.replace('\u{212a}', "k").replace('ſ', "s") };
         let lower = lower.to_ascii_lowercase();
         self.needles().iter().any(|needle| lower.contains(needle))
-            && self
-                .compiled
-                .get_or_init(|| Regex::new(&self.source))
-                .as_ref()
-                .is_ok_and(|regex| regex.is_match(line))
+            && self.compiled().as_ref().is_ok_and(|regex| regex.is_match(line))
     }
 }
 

@@ -1,6 +1,6 @@
 //! Packing and unpacking.
 
-use super::readers::{contents, to_file};
+use super::readers::{excerpt, to_file};
 use super::{Options, Program, Run, program};
 use crate::effect::Change;
 use crate::value::{Source, Value};
@@ -14,7 +14,7 @@ pub const PROGRAMS: &[Program] = &[
             ("zip", _, Some((archive, files))) | (_, "a" | "u", Some((archive, files))) => {
                 let files: Vec<Value> =
                     files.iter().filter(|file| !is_excluded(run.args, file)).cloned().collect();
-                let packed = Value::mixed([&contents(run, &files)]);
+                let packed = excerpt(run, &files);
                 if archive.text == "-" {
                     run.output = packed
                 } else {
@@ -33,7 +33,7 @@ pub const PROGRAMS: &[Program] = &[
     }),
     program("gzip gunzip bzip2 bunzip2 xz unxz zstd unzstd lz4 pigz", |run| {
         let options = Options::parse(run.args, "o S");
-        run.output = Value::mixed([&contents(run, &options.operands)]);
+        run.output = excerpt(run, &options.operands);
         if !(options.has("c stdout to-stdout l list t test") || options.operands.is_empty()) {
             run.output = Value::default();
             run.unknown();
@@ -79,7 +79,7 @@ fn tar(run: &mut Run) {
             None => file.clone(),
         };
         let files: Vec<Value> = options.operands.iter().map(in_folder).collect();
-        run.output = Value::mixed([&contents(run, &files)]);
+        run.output = excerpt(run, &files);
         to_file(run, options.value("f file"));
         files.iter().filter(|_| options.has("remove-files")).for_each(|file| run.delete(file, true));
     } else if options.has("O to-stdout") {

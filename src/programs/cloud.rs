@@ -221,7 +221,6 @@ fn upload(run: &mut Run, options: &Options) {
 fn send_files<'a>(run: &mut Run, files: impl Iterator<Item = &'a Value>) {
     run.unknown();
     for file in files {
-        let sent = run.read(file);
-        run.send(&sent);
+        run.send_file(file);
     }
 }

@@ -166,8 +166,7 @@ fn copy(run: &mut Run, options: &Options) {
                 .push(Effect::Write(to, crate::effect::Change::Replace(Value::of(Source::File(file)))));
         }
         None => {
-            let sent = run.read(from);
-            run.send(&sent);
+            run.send_file(from);
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Editors that a script can drive, and other programs that rewrite the files they are given.
 
-use super::readers::contents;
+use super::readers::excerpt;
 use super::{Options, Program, Run, program};
 use crate::value::Value;
 
@@ -9,7 +9,7 @@ pub const PROGRAMS: &[Program] = &[
         let options = Options::parse(run.args, "c S u cmd eval");
         let files: Vec<Value> =
             options.operands.iter().filter(|operand| !operand.text.starts_with('+')).cloned().collect();
-        run.output = Value::mixed([&contents(run, &files)]);
+        run.output = excerpt(run, &files);
         edits(run, &files);
         let commands = options.values("c cmd").chain(&options.operands);
         for code in
@@ -21,7 +21,7 @@ pub const PROGRAMS: &[Program] = &[
     program("sd", |run| {
         let options = Options::parse(run.args, "f n flags");
         if options.has("p preview") || options.from(2).is_empty() {
-            run.output = Value::mixed([&contents(run, options.from(2))]);
+            run.output = excerpt(run, options.from(2));
         } else {
             edits(run, options.from(2));
         }

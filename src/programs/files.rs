@@ -1,6 +1,6 @@
 //! Programs that create, move, change and remove files.
 
-use super::readers::contents;
+use super::readers::excerpt;
 use super::{Options, Program, Run, Transfer, program};
 use crate::effect::{Change, Effect};
 use crate::target::Target;
@@ -59,7 +59,7 @@ pub const PROGRAMS: &[Program] = &[
     program("dd dcfldd", dd),
     program("split csplit", |run| {
         let options = Options::parse(run.args, "a b C l n f");
-        let pieces = Value::mixed([&contents(run, &options.operands[..options.operands.len().min(1)])]);
+        let pieces = excerpt(run, &options.operands[..options.operands.len().min(1)]);
         run.write(&format!("{}{HOLE}", options.word(1)).into(), Change::Append(pieces));
     }),
 ];

@@ -3,7 +3,6 @@
 use super::table::Does::{Changes, Reads, Risks};
 use super::{Options, Program, program, tool};
 use crate::effect::Hazard;
-use crate::value::Value;
 
 pub const PROGRAMS: &[Program] = &[
     program(
@@ -18,7 +17,7 @@ pub const PROGRAMS: &[Program] = &[
     program("csvstat csvlook csvcut csvgrep csvjson csvsort in2csv gron glow pygmentize", |run| {
         let options = Options::parse(run.args, "c d m r n l f");
         run.unknown_unless(!options.has("o x write-sheets"));
-        run.output = Value::mixed([&super::readers::contents(run, &options.operands)]);
+        run.output = super::readers::excerpt(run, &options.operands);
     }),
     tool("xsv qsv", "", &[("headers|count|stats|slice|select|search|table|frequency !-o|--output", Reads)]),
     tool(

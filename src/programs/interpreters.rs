@@ -1,6 +1,6 @@
 //! Shells and interpreters: where each finds the code that it runs.
 
-use super::readers::contents;
+use super::readers::excerpt;
 use super::wrappers::runs_as;
 use super::{Options, Program, Run, program};
 use crate::effect::Hazard;
@@ -22,12 +22,13 @@ pub enum Language {
 const SHELLS: &str = "sh bash zsh dash ksh ash mksh fish csh tcsh";
 const PYTHONS: &str = "python python2 python3 python2.* python3.* pypy pypy3 py";
 const NODES: &str = "node nodejs tsx ts-node";
+const OTHERS: &str = "perl ruby php";
 
 pub const PROGRAMS: &[Program] = &[
     program(PYTHONS, python),
     program(SHELLS, shell),
     program(NODES, node),
-    program("perl ruby php", other),
+    program(OTHERS, other),
     program("pwsh powershell pwsh.exe powershell.exe cmd cmd.exe", |run| {
         run.hazard(Hazard::ForeignShell, "run PowerShell or cmd, which the guard cannot read");
     }),
@@ -43,7 +44,7 @@ impl Language {
             (SHELLS, Self::Shell),
             (PYTHONS, Self::Python),
             (NODES, Self::JavaScript),
-            ("perl ruby php", Self::Other),
+            (OTHERS, Self::Other),
         ];
         line.split(['/', ' '])
             .find_map(|word| languages.iter().find(|(names, _)| listed(names, word)))
@@ -57,11 +58,9 @@ fn script(run: &mut Run, language: Language, operands: &[Value]) {
     let from_input = operands.first().is_none_or(|file| file.text == "-");
     if !from_input {
         run.plain = operands.iter().map(|word| word.text.clone()).collect();
-        run.plain
-            .iter_mut()
-            .take(1)
-            .filter(|file| !file.contains('/'))
-            .for_each(|file| file.insert_str(0, "./"));
+        if !run.plain[0].contains('/') {
+            run.plain[0].insert_str(0, "./");
+        }
     }
     let nested = run.interprets(language, source, operands);
     nested.input = from_input.then(Value::default);
@@ -128,7 +127,7 @@ fn python_module(run: &mut Run, module: &Value, args: &[Value]) {
     match module.text.as_str() {
         "json.tool" => {
             let files = Options::parse(args, "indent").operands;
-            run.output = Value::mixed([&contents(run, &files[..files.len().min(1)])]);
+            run.output = excerpt(run, &files[..files.len().min(1)]);
             super::readers::to_file(run, files.get(1));
         }
         "site" | "platform" | "sysconfig" | "ast" | "tokenize" => {}
@@ -180,6 +179,6 @@ fn other(run: &mut Run) {
     if options.has("i") && options.value("i").is_none() {
         options.operands.iter().for_each(|file| run.edit(file));
     } else if options.has("n p") && !options.has("i") {
-        run.output = Value::mixed([&contents(run, &options.operands)]);
+        run.output = excerpt(run, &options.operands);
     }
 }

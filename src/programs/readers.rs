@@ -44,7 +44,7 @@ pub const PROGRAMS: &[Program] = &[
             } else {
                 Options::parse(run.args, "").operands
             };
-            run.output = Value::mixed([&contents(run, &files)]);
+            run.output = excerpt(run, &files);
         },
     ),
     program("less more most bat batcat zless", |run| viewer(run, "o O log-file LOG-FILE pager k lesskey*")),
@@ -73,14 +73,14 @@ pub const PROGRAMS: &[Program] = &[
     program("cut", |run| {
         let options = Options::parse(run.args, "d f c b delimiter fields");
         let given = |names, wanted| options.value(names).is_some_and(|value| value.text == wanted);
-        let text = Value::mixed([&contents(run, &options.operands)]);
+        let text = excerpt(run, &options.operands);
         if !(given("d delimiter", "=") && given("f fields", "1") && !options.has("complement")) {
             run.output = text;
         }
     }),
     program("base64 base32 basenc iconv uudecode", |run| {
         let options = Options::parse(run.args, "o w f t output");
-        run.output = Value::mixed([&contents(run, &options.operands)]);
+        run.output = excerpt(run, &options.operands);
         if options.has("d D decode") {
             run.output.add_sources(&[Source::Decoded]);
         }
@@ -125,6 +125,11 @@ pub fn contents(run: &mut Run, files: &[Value]) -> Value {
     all
 }
 
+/// Something made from those contents.
+pub fn excerpt(run: &mut Run, files: &[Value]) -> Value {
+    Value::mixed([&contents(run, files)])
+}
+
 /// Some of a value's lines, so that a list of files is still one.
 pub fn some_lines(value: &Value) -> Value {
     let mut lines = Value::mixed([value]);
@@ -151,7 +156,7 @@ fn viewer(run: &mut Run, writing: &str) {
     run.unknown_unless(
         !options.has(writing) && !options.operands.iter().any(|operand| operand.text.starts_with('+')),
     );
-    run.output = Value::mixed([&contents(run, &options.operands)]);
+    run.output = excerpt(run, &options.operands);
 }
 
 fn ls(run: &mut Run) {
@@ -192,7 +197,7 @@ fn query(run: &mut Run) {
     // yq takes a lone file for its input.
     let is_filter = run.name != "yq" || options.operands.len() > skipped + 1 || filter.starts_with('.');
     files.extend_from_slice(options.from(skipped + usize::from(is_filter)));
-    let text = Value::mixed([&contents(run, &files)]);
+    let text = excerpt(run, &files);
     if !listed("keys keys[] keys_unsorted length type empty has(*) *|keys *|length", &filter.replace(' ', ""))
     {
         run.output = text;

@@ -72,8 +72,7 @@ fn sync(run: &mut Run) {
             run.effects.push(Effect::DeleteTree(all));
         }
         if destination.place != Place::Here {
-            let sent = run.read(source);
-            run.send(&sent);
+            run.send_file(source);
         } else if from.place != Place::Here {
             run.unknown_unless(!options.has("remove-source-files"));
             let to = if run.is_folder(to) { mirrored } else { destination.clone() };

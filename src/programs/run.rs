@@ -242,6 +242,11 @@ impl<'a> Run<'a> {
         self.effects.push(Effect::Send(value.clone()));
     }
 
+    pub fn send_file(&mut self, file: &Value) {
+        let contents = self.read(file);
+        self.send(&contents);
+    }
+
     fn nest(&mut self, code: Code) -> &mut Nested {
         if self.nested.is_empty() && self.output == Value::unknown() {
             self.output = Value::default();

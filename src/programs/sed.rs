@@ -1,6 +1,6 @@
 //! sed and awk, whose scripts can write files and run commands.
 
-use super::readers::contents;
+use super::readers::excerpt;
 use super::{Options, Program, Run, program};
 use crate::effect::Change;
 use crate::pattern::listed;
@@ -24,7 +24,7 @@ fn sed(run: &mut Run) {
     let script =
         if given { Value::joined(options.values("e expression"), "\n") } else { options.word(0).into() };
     let files = options.from(usize::from(!given));
-    let text = Value::mixed([&contents(run, files)]);
+    let text = excerpt(run, files);
     if sed_script(run, &script.text).is_none() || script.is_opaque() {
         run.unknown();
     }
@@ -120,7 +120,7 @@ fn awk(run: &mut Run) {
     let given = options.has("f e file source");
     let script = if given { Value::joined(options.values("e source"), "\n") } else { options.word(0).into() };
     let files = options.from(usize::from(!given));
-    let text = Value::mixed([&contents(run, files)]);
+    let text = excerpt(run, files);
     if awk_script(run, &script.text).is_none() || script.is_opaque() {
         run.unknown();
     }

@@ -33,8 +33,7 @@ impl Case<'_> {
     }
 
     fn allows(&self, rule: &UserRule, step: &Step) -> bool {
-        let is_command =
-            |matches: &dyn Fn(&str) -> bool| !step.words.is_empty() && matches(&step.words.join(" "));
+        let is_command = |matches: &dyn Fn(&str) -> bool| !step.words.is_empty() && matches(&step.line());
         let keeps_to = |files| {
             let on_files = || {
                 step.effects.iter().filter(|effect| !matches!(effect, Effect::Show(_) | Effect::Copy { .. }))

@@ -83,10 +83,6 @@ impl Case<'_> {
         else {
             return false;
         };
-        let takes_tree = matches!(
-            effect,
-            Effect::DeleteTree(_) | Effect::Move { .. } | Effect::Write(_, Change::ModeOfTree)
-        );
         let holds_one = |folder: &PathBuf| {
             let root = pattern.root();
             (folder.starts_with(&root) || root.starts_with(folder))
@@ -96,7 +92,9 @@ impl Case<'_> {
                 }
         };
         let paths = files.into_iter().flatten().chain([target.spelled()]);
-        paths.into_iter().any(|path| self.matches(pattern, &path) || (takes_tree && holds_one(&path)))
+        paths
+            .into_iter()
+            .any(|path| self.matches(pattern, &path) || (effect.takes_tree() && holds_one(&path)))
     }
 
     /// Whether every file that an effect reads or changes is proved to match one of the patterns.

@@ -102,9 +102,7 @@ fn oversteps(review: &Review, subject: &Subject) -> bool {
         }
         Subject::Command(_) => {
             step.words[0] != "cd"
-                && !only().any(
-                    |it| matches!(it, Subject::Command(pattern) if pattern.matches(&step.words.join(" "))),
-                )
+                && !only().any(|it| matches!(it, Subject::Command(pattern) if pattern.matches(&step.line())))
         }
         Subject::Read(_) => step
             .effects

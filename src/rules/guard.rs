@@ -61,11 +61,7 @@ pub fn check(review: &mut Review, effect: &Effect) -> bool {
         },
         _ => None,
     };
-    let takes_tree = copied.is_some()
-        || matches!(
-            effect,
-            Effect::DeleteTree(_) | Effect::Move { .. } | Effect::Write(_, Change::ModeOfTree)
-        );
+    let takes_tree = copied.is_some() || effect.takes_tree();
     // A folder that is copied over another replaces only the files that it has.
     let is_hit = |rest: &Path| {
         !rest.as_os_str().is_empty()

@@ -186,7 +186,7 @@ pub fn check(review: &mut Review, effect: &Effect) {
 }
 
 fn is_allowed_by_host(review: &Review) -> bool {
-    let allows = |subject: &Subject| matches!(subject, Subject::Command(pattern) if pattern.matches(&review.step.words.join(" ")));
+    let allows = |subject: &Subject| matches!(subject, Subject::Command(pattern) if pattern.matches(&review.step.line()));
     review.step.standing == Standing::Written
         && review.charter.allowed.iter().any(|permission| allows(&permission.subject))
 }

@@ -9,7 +9,7 @@ use crate::effect::Effect;
 use crate::pattern::listed;
 use crate::policy::Listed;
 use crate::target::{Pick, Place, Target};
-use crate::workspace::{Presence, Work, Zone, is_database, is_output, may_be_secret};
+use crate::workspace::{Presence, Work, Zone, is_database, is_output, may_be_precious, may_be_secret};
 
 pub const RULES: &[&Rule] = &[&DELETE, &OUTSIDE, &UNKNOWN];
 
@@ -109,7 +109,7 @@ fn delete(review: &mut Review, effect: &Effect, target: &Target) {
         pick => *pick != Pick::Itself,
     };
     let (zone, shown) = (review.zone(target), review.shown(target));
-    let is_precious_name = || is_database(&target.spelled()) || may_be_secret(&target.spelled());
+    let is_precious_name = || may_be_precious(&target.spelled());
     match zone {
         _ if target.place != Place::Here => {
             let matters = is_tree || is_many || is_precious_name() || target.place == Place::Remote;
@@ -177,7 +177,7 @@ fn weigh(review: &mut Review, effect: &Effect, target: &Target, zone: Zone, is_m
         );
     };
     let mut paths: Vec<PathBuf> = lost.into_iter().map(|work| work.path).collect();
-    paths.sort_by_cached_key(|path| (!is_database(path) && !may_be_secret(path), path.clone()));
+    paths.sort_by_cached_key(|path| (!may_be_precious(path), path.clone()));
     paths.dedup();
     if !paths.is_empty() {
         let fate = if rule.id == OUTSIDE.id { "outside the project" } else { "which git cannot bring back" };

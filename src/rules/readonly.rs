@@ -104,5 +104,5 @@ fn may_run(review: &Review, limit: &Limit) -> bool {
     let written = review.origin(review.step);
     !limit.run.is_empty()
         && written.standing == Standing::Written
-        && limit.run.iter().any(|pattern| pattern.matches(&written.words.join(" ")))
+        && limit.run.iter().any(|pattern| pattern.matches(&written.line()))
 }

@@ -9,7 +9,7 @@ use crate::effect::Change;
 use crate::pattern::listed;
 use crate::target::{Place, Target};
 use crate::value::HOLE;
-use crate::workspace::{Presence, State, Work, Zone, is_database, is_output, may_be_secret};
+use crate::workspace::{Presence, State, Work, Zone, is_output, may_be_precious};
 
 pub const RULES: &[&Rule] = &[&OVERWRITE, &SYSTEM_FILE, &ACCESS];
 
@@ -67,7 +67,7 @@ pub fn check(review: &mut Review, target: &Target, change: &Change) {
     let lost: Vec<PathBuf> = match review.files(target) {
         Some(files) => files.into_iter().filter(|file| is_lost_by_overwriting(review, file)).collect(),
         None if zone != Some(Zone::Temp)
-            && (is_database(&spelled) || may_be_secret(&spelled))
+            && may_be_precious(&spelled)
             && !spelled.to_string_lossy().starts_with(HOLE) =>
         {
             vec![spelled]

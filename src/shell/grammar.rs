@@ -4,7 +4,9 @@ use std::rc::Rc;
 
 use super::Error;
 use super::reader::{Dialect, Parsed, Parser};
-use super::syntax::{AndOr, Assignment, Command, Connector, Kind, List, Part, Pipeline, Word, bare, is_name};
+use super::syntax::{
+    AndOr, Assignment, Command, Connector, Kind, List, Part, Pipeline, Word, bare, is_name, is_name_byte,
+};
 
 const CLOSERS: [&str; 8] = ["then", "elif", "else", "fi", "do", "done", "esac", "}"];
 
@@ -166,7 +168,7 @@ impl Parser<'_> {
     /// `a[i j]` is one word.
     fn assignment(&mut self) -> Parsed<Result<Assignment, Word>> {
         let start = self.at;
-        let name = self.take_while(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+        let name = self.take_while(is_name_byte);
         if !is_name(&name) {
             self.at = start;
             return self.word().map(Err);

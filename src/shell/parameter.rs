@@ -1,16 +1,12 @@
 //! What follows a `$`: parameters, arithmetic and command substitution.
 
 use super::reader::{Excerpt, Parsed, Parser};
-use super::syntax::{Parameter, Part, Word};
+use super::syntax::{Parameter, Part, Word, is_name_byte};
 use super::word::push_quoted;
 
 /// Longer operators come before those that they start with.
 const OPERATORS: [&str; 19] =
     [":-", ":=", ":+", ":?", "-", "=", "+", "?", "##", "#", "%%", "%", "//", "/", "^^", "^", ",,", ",", ":"];
-
-fn is_name_byte(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || byte == b'_'
-}
 
 impl Parser<'_> {
     pub fn dollar(&mut self, word: &mut Word, quoted: bool) -> Parsed<()> {

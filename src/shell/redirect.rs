@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::rc::Rc;
 
 use super::reader::{Excerpt, Parsed, Parser, ends_word};
-use super::syntax::{Part, Redirect, RedirectKind, Word, is_name};
+use super::syntax::{Part, Redirect, RedirectKind, Word, is_name, is_name_byte};
 
 /// A here-document whose body starts after the next newline.
 pub struct PendingHeredoc {
@@ -69,7 +69,7 @@ impl Parser<'_> {
         let number = match self.peek()? {
             b'0'..=b'9' => self.take_while(|byte| byte.is_ascii_digit()).parse().ok(),
             b'{' if self.eat("{") => {
-                let name = self.take_while(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+                let name = self.take_while(is_name_byte);
                 (is_name(&name) && self.eat("}")).then_some(u32::MAX)
             }
             _ => None,

@@ -144,9 +144,12 @@ pub fn bare(word: &[Part]) -> Option<&str> {
     }
 }
 
+pub fn is_name_byte(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || byte == b'_'
+}
+
 pub fn is_name(text: &str) -> bool {
-    text.starts_with(|first: char| !first.is_ascii_digit())
-        && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+    text.starts_with(|first: char| !first.is_ascii_digit()) && text.bytes().all(is_name_byte)
 }
 
 impl Kind {

@@ -150,7 +150,7 @@ impl Tracer<'_> {
             let Run { effects, nested, output, plain, .. } = run;
             self.steps[step].plain = plain;
             effects.into_iter().try_for_each(|effect| self.record(step, effect))?;
-            let (_, mut all) = self.capture_if_any(|tracer| {
+            let mut all = self.capture_if_any(|tracer| {
                 nested.into_iter().try_for_each(|it| tracer.nested(step, folder, it))
             })?;
             all.push(&output);
@@ -167,8 +167,12 @@ impl Tracer<'_> {
     }
 
     /// Captures only if the output is being captured anyway, so that what is shown is blamed on its own step.
-    fn capture_if_any(&mut self, follow: impl FnOnce(&mut Self) -> Traced) -> Traced<((), Value)> {
-        if self.captured.is_some() { self.capture(follow) } else { Ok((follow(self)?, Value::default())) }
+    fn capture_if_any(&mut self, follow: impl FnOnce(&mut Self) -> Traced) -> Traced<Value> {
+        if self.captured.is_some() {
+            Ok(self.capture(follow)?.1)
+        } else {
+            follow(self).map(|()| Value::default())
+        }
     }
 
     pub(super) fn target(&self, argument: &Value, folder: &str) -> Target {

@@ -245,11 +245,14 @@ impl Repository {
     }
 }
 
+/// Where a checkout's `.git` leads, if it is a file as in a linked worktree or a submodule.
+pub fn linked_folder(root: &Path) -> Option<PathBuf> {
+    Some(root.join(text::read(&root.join(".git")).ok()?.strip_prefix("gitdir:")?.trim()))
+}
+
 /// The folder that holds a checkout's history, which linked worktrees share.
 pub fn store_of(root: &Path) -> PathBuf {
-    let own = root.join(".git");
-    let linked = text::read(&own).ok().and_then(|link| Some(root.join(link.strip_prefix("gitdir:")?.trim())));
-    let Some(linked) = linked else { return own };
+    let Some(linked) = linked_folder(root) else { return root.join(".git") };
     let store =
         text::read(&linked.join("commondir")).map_or(linked.clone(), |common| linked.join(common.trim()));
     store.canonicalize().unwrap_or(store)

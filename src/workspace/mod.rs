@@ -18,8 +18,8 @@ use std::time::{Duration, Instant};
 use crate::machine::Machine;
 use crate::target::tidy;
 use crate::text;
-pub use git::{Repository, store_of};
-pub use names::{in_cache, is_database, is_output, is_secret_folder, may_be_secret};
+pub use git::{Repository, linked_folder, store_of};
+pub use names::{in_cache, is_database, is_output, is_secret_folder, may_be_precious, may_be_secret};
 pub use work::{State, Work};
 pub use zones::{Zone, is_system_folder, project_root, zone_elsewhere};
 

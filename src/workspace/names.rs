@@ -96,6 +96,10 @@ pub fn may_be_secret(path: &Path) -> bool {
         && !listed("*/.ssh/config* */.ssh/*.sock", &path)
 }
 
+pub fn may_be_precious(path: &Path) -> bool {
+    is_database(path) || may_be_secret(path)
+}
+
 impl Workspace<'_> {
     /// Whether a file whose name may mean a secret holds one. Some names are shared with harmless files.
     pub fn looks_secret(&self, path: &Path, is_here: bool) -> bool {

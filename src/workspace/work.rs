@@ -109,9 +109,7 @@ impl Workspace<'_> {
                 State::Ignored if names::is_ignored_output(relative) => {
                     let found =
                         self.search(start, &Search { depths: 0..=1, ..Search::new(".", Filter::Maybe) })?;
-                    let precious = found
-                        .into_iter()
-                        .filter(|file| names::is_database(file) || names::may_be_secret(file));
+                    let precious = found.into_iter().filter(|file| names::may_be_precious(file));
                     work.extend(precious.map(|path| Work { path, state, listed_as: entry.clone() }));
                 }
                 _ => work.extend(self.files(start, entry, state)?),

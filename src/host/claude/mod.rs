@@ -15,6 +15,6 @@ pub mod review;
 mod schema;
 pub mod settings;
 mod subagent;
-mod switches;
+pub mod switches;
 pub mod transcript;
 pub mod typed;

@@ -146,6 +146,11 @@ impl Git<'_, '_> {
         specs.iter().filter(|spec| !listed(":!* :^* :(exclude*", &spec.text)).flat_map(targets).collect()
     }
 
+    /// The same, where none mean the whole checkout.
+    fn pathspecs_or_all(&self, specs: &[Value]) -> Vec<Target> {
+        if specs.is_empty() { vec![Target::local("/")] } else { self.pathspecs(specs) }
+    }
+
     fn does(&mut self, change: GitChange) {
         self.run.effects.push(Effect::Git { folder: self.run.target(&self.folder), change });
     }
@@ -185,7 +190,7 @@ impl Git<'_, '_> {
             }
             if name == "diff" && !options.operands.iter().any(|operand| operand.text.contains("..")) {
                 let specs = options.from(options.dashes.unwrap_or(usize::from(options.word(0) == "HEAD")));
-                let paths = if specs.is_empty() { vec![Target::local("/")] } else { self.pathspecs(specs) };
+                let paths = self.pathspecs_or_all(specs);
                 self.run.output.add_sources(&paths.into_iter().map(Source::Edits).collect::<Vec<_>>());
             }
         } else if name == "rev-parse" && options.has("show-toplevel") && self.folder.text == "." {

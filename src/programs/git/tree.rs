@@ -43,9 +43,8 @@ impl Git<'_, '_> {
         true
     }
 
-    /// No pathspecs mean the whole checkout.
     fn discard(&mut self, specs: &[Value], staged: bool) {
-        let paths = if specs.is_empty() { vec![Target::local("/")] } else { self.pathspecs(specs) };
+        let paths = self.pathspecs_or_all(specs);
         self.does(GitChange::Discard { paths, staged });
     }
 
@@ -67,8 +66,7 @@ impl Git<'_, '_> {
         }
         self.check_hooks(options.has("n no-veri*"));
         if let Some(file) = options.value("F file") {
-            let message = self.run.read(&self.at(file));
-            self.run.send(&message);
+            self.run.send_file(&self.at(file));
         }
         let change =
             if options.has("a all") { GitChange::Save { untracked: false } } else { GitChange::Commit };
@@ -279,7 +277,7 @@ impl Git<'_, '_> {
             }
             ("submodule", "deinit" | "update") if options.has("f force") => {
                 let specs = options.from(1);
-                let paths = if specs.is_empty() { vec![Target::local("/")] } else { self.pathspecs(specs) };
+                let paths = self.pathspecs_or_all(specs);
                 self.does(GitChange::DiscardSubmodules(paths));
             }
             ("submodule", "foreach") => {
