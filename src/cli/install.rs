@@ -14,7 +14,7 @@ use crate::text;
 /// Register the guard with Claude Code and OpenCode
 #[derive(clap::Args)]
 #[command(after_help = "\
-Only sekisho's own entries are touched, and a changed settings file is backed up beside itself.
+Only sekisho's own entries are touched, and a changed settings file is backed up first.
 
 Examples:
   sekisho install
