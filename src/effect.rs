@@ -27,12 +27,19 @@ pub struct Step {
     pub effects: Vec<Effect>,
     /// The latest earlier step that changed something and must have succeeded for this one to run.
     pub follows: Option<usize>,
-    /// A file test or an `exit` proves that it would not run.
+    /// A test or an `exit` proves that it would not run.
     pub skipped: bool,
-    /// The file on disk that it was read from.
-    pub script: Option<Rc<PathBuf>>,
+    /// Where on disk it was read from.
+    pub script: Option<Rc<Script>>,
     /// One of its words is an argument that the call gave to that script.
     pub is_directed: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Script {
+    pub file: PathBuf,
+    /// For one of several scripts in a file, its text as the file spells it.
+    pub part: Option<String>,
 }
 
 /// How a command came to run. What loosens the guard applies only to a command as it was written.

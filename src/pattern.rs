@@ -45,6 +45,25 @@ fn may_match(pattern: &[u8], text: &str) -> bool {
     }
 }
 
+/// To a shell, `**` inside a name is `*`, and `[^a]` is `[!a]`. What cannot be read may match anything.
+pub fn shell_glob(text: &str) -> Option<glob::Pattern> {
+    let mut text = text.replace("[^", "[!");
+    while text.contains("**") {
+        text = text.replace("**", "*");
+    }
+    // Matching backtracks at each star.
+    glob::Pattern::new(&text).ok().filter(|_| !text.contains("[:") && text.matches('*').count() <= 6)
+}
+
+/// Whether `text` matches a shell's pattern, if that can be told.
+pub fn shell_match(pattern: &str, text: &str) -> Option<bool> {
+    if !pattern.contains(['?', '[']) {
+        return Some(wildcard(pattern, text));
+    }
+    let is_quick = pattern.matches('*').count() <= 2 || text.len() <= 64;
+    Some(shell_glob(pattern).filter(|_| is_quick && text.len() <= 4096)?.matches(text))
+}
+
 /// A simple command such as `make deploy *`. A final ` *` also matches no arguments.
 #[derive(Clone, Debug, PartialEq, Eq, serde::Deserialize)]
 #[serde(try_from = "String")]

@@ -5,13 +5,22 @@ use super::{Options, Program, Run, Transfer, program};
 use crate::effect::{Change, Effect};
 use crate::target::Target;
 use crate::value::{HOLE, Value};
+use crate::workspace::Presence;
 
 pub const PROGRAMS: &[Program] = &[
     program("rm grm unlink srm", |run| {
         let options = Options::parse(run.args, "");
         options.operands.iter().for_each(|path| run.delete(path, options.has("r R rec*")));
     }),
-    program("mkdir", |run| each(run, "m mode", Change::MakeFolder)),
+    program("mkdir", |run| {
+        each(run, "m mode", Change::MakeFolder);
+        // Scratch work begins with `mkdir -p /tmp/x && cd /tmp/x`, and goes on there.
+        let options = Options::parse(run.args, "m mode");
+        let is_sure = |path: Target| run.world.is_temp(&path) && run.world.presence(&path) != Presence::File;
+        let all_sure =
+            !options.operands.is_empty() && options.operands.iter().map(|it| run.target(it)).all(is_sure);
+        run.succeeds = (all_sure && options.has("p parents")).then_some(true);
+    }),
     program("touch mkfifo", |run| each(run, "d r t m date reference", Change::Touch)),
     program("cp gcp mv gmv install ditto", copy),
     program("chmod chown chgrp chattr chflags setfacl", |run| {

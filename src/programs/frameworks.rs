@@ -1,9 +1,10 @@
 //! The commands with which ORMs and frameworks reset a database.
 
-use super::table::Does::{Changes, Reads, Reveals, Then};
+use super::table::Does::{Changes, Reads, Reveals, Risks, Then};
 use super::table::{PUBLISHES, RESETS};
 use super::{Options, Program, Run, program, tool};
 use crate::effect::Store;
+use crate::pattern::listed;
 
 pub const PROGRAMS: &[Program] = &[
     tool(
@@ -118,4 +119,18 @@ fn sql_file(run: &mut Run, options: &Options) {
     let sql = run.read_all(&Vec::from_iter(options.value("file").cloned()));
     run.unknown();
     super::sql::describe(run, &run.text(&sql), Store::Server);
+}
+
+/// A task that is named for wiping a database is taken at its word.
+pub fn judge_task_name(run: &mut Run, name: &str) {
+    let words: Vec<&str> = name.split([':', '-', '_', '.']).collect();
+    let has = |wanted| words.iter().any(|word| listed(wanted, word));
+    let resets = has("db database migrate migration* prisma schema")
+        && has("reset drop wipe nuke destroy purge fresh truncate");
+    if let Risks(hazard, what) = RESETS
+        && resets
+        && !has("test")
+    {
+        run.hazard(hazard, what);
+    }
 }

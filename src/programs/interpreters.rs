@@ -53,7 +53,7 @@ impl Language {
 }
 
 /// Runs the script that the first operand names, or else the input.
-fn script(run: &mut Run, language: Language, operands: &[Value]) {
+pub fn script(run: &mut Run, language: Language, operands: &[Value]) {
     let source = run.read_all(&operands[..operands.len().min(1)]);
     let from_input = operands.first().is_none_or(|file| file.text == "-");
     if !from_input {

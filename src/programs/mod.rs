@@ -17,6 +17,7 @@ mod http;
 mod inline;
 mod inspectors;
 mod interpreters;
+mod node;
 mod options;
 mod packages;
 mod printers;
@@ -69,7 +70,7 @@ const fn tool(names: &'static str, valued: &'static str, rows: &'static [(&'stat
 }
 
 /// The families that agents use most come first.
-const FAMILIES: [&[Program]; 23] = [
+const FAMILIES: [&[Program]; 24] = [
     git::PROGRAMS,
     grep::PROGRAMS,
     printers::PROGRAMS,
@@ -81,6 +82,7 @@ const FAMILIES: [&[Program]; 23] = [
     forges::PROGRAMS,
     toolchains::PROGRAMS,
     wrappers::PROGRAMS,
+    node::PROGRAMS,
     packages::PROGRAMS,
     editors::PROGRAMS,
     archives::PROGRAMS,

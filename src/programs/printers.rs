@@ -3,13 +3,15 @@
 use super::{Options, Program, Run, program};
 use crate::effect::{Change, Effect};
 use crate::shell::escapes;
+use crate::text::among;
 use crate::value::{HOLE, Source, Value};
 
 pub const PROGRAMS: &[Program] = &[
     program("echo print", echo),
     program("printf", printf),
     program("true false : sleep wait shopt setopt unsetopt ulimit umask jobs disown clear", |run| {
-        run.output = Value::default()
+        run.output = Value::default();
+        run.succeeds = among(run.name, "true false :").then_some(run.name != "false");
     }),
     program("pwd", |run| {
         run.output = run.target(&".".into()).spelled().to_string_lossy().into_owned().into()

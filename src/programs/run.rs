@@ -1,7 +1,9 @@
 //! One run of a program: what it is given, and the words in which it says what it would do.
 
+use std::path::PathBuf;
+
 use super::{Hosts, Language};
-use crate::effect::{Change, Effect, Hazard};
+use crate::effect::{Change, Effect, Hazard, Script};
 use crate::pattern::listed;
 use crate::target::{Place, Target};
 use crate::value::{Source, Value};
@@ -25,6 +27,9 @@ pub trait World {
     fn git_alias(&self, name: &str) -> Option<String>;
     /// The files that a glob matches, if that can be known.
     fn matches(&self, glob: &Target) -> Option<Vec<Target>>;
+    /// As many of them as can be found, with those that the call has written.
+    fn find(&self, glob: &Target) -> Vec<PathBuf>;
+    fn is_temp(&self, target: &Target) -> bool;
     /// A number that no other command of the call gets.
     fn fresh_number(&self) -> usize;
     fn hosts(&self) -> Hosts;
@@ -40,25 +45,37 @@ pub struct Run<'a> {
     pub effects: Vec<Effect>,
     pub nested: Vec<Nested>,
     pub output: Value,
+    /// Nothing means that it may go either way.
+    pub succeeds: Option<bool>,
     /// The command as people name it in a rule, where that differs from how it was written.
     pub plain: Vec<String>,
 }
 
 /// Code that a program would run, and what it would change for it.
+#[derive(Clone)]
 pub struct Nested {
     pub code: Code,
     pub place: Option<Place>,
     pub folder: Option<Value>,
     pub variables: Vec<(String, Value)>,
+    /// It also sets variables that the call does not name, as from an environment file.
+    pub loads_variables: bool,
     pub input: Option<Value>,
 }
 
+#[derive(Clone)]
 pub enum Code {
     Command(Vec<Value>),
     /// `args` begins with `$0`.
     Script {
         language: Language,
         source: Value,
+        args: Vec<Value>,
+    },
+    /// Shell code that the program looks up by a name, and to which it appends `args`.
+    Task {
+        text: String,
+        script: Option<Script>,
         args: Vec<Value>,
     },
 }
@@ -85,6 +102,7 @@ impl<'a> Run<'a> {
             effects: Vec::new(),
             nested: Vec::new(),
             output: Value::unknown(),
+            succeeds: None,
             plain: Vec::new(),
         }
     }
@@ -251,7 +269,14 @@ impl<'a> Run<'a> {
         if self.nested.is_empty() && self.output == Value::unknown() {
             self.output = Value::default();
         }
-        self.nested.push_mut(Nested { code, place: None, folder: None, variables: Vec::new(), input: None })
+        self.nested.push_mut(Nested {
+            code,
+            place: None,
+            folder: None,
+            variables: Vec::new(),
+            loads_variables: false,
+            input: None,
+        })
     }
 
     pub fn runs(&mut self, command: &[Value]) -> &mut Nested {
@@ -264,6 +289,10 @@ impl<'a> Run<'a> {
 
     pub fn runs_shell(&mut self, code: Value) -> &mut Nested {
         self.interprets(Language::Shell, code, &[])
+    }
+
+    pub fn runs_task(&mut self, text: String, script: Option<Script>, args: &[Value]) -> &mut Nested {
+        self.nest(Code::Task { text, script, args: args.to_vec() })
     }
 
     /// Runs a file by its path: a script, or a program that need not be what its name says.

@@ -62,11 +62,8 @@ fn wraps(run: &mut Run, options: &Options, own: usize, in_project: bool) {
         return;
     }
     run.unknown();
-    // A package is named with its version: `prisma@6`, `@scope/name@latest`.
-    if let Some(program) = command.first_mut()
-        && let Some(at) = program.text.rfind('@').filter(|&at| at > 0)
-    {
-        program.text.truncate(at);
+    if let Some(program) = command.first_mut() {
+        program.text = without_version(&program.text).into();
     }
     let nested = match options.value("call") {
         Some(code) => run.runs_shell(code.clone()),
@@ -76,7 +73,13 @@ fn wraps(run: &mut Run, options: &Options, own: usize, in_project: bool) {
         None => run.runs(&command),
     };
     nested.variables.push(("VIRTUAL_ENV".into(), Value::unknown()));
+    nested.loads_variables = true;
     nested.folder = options.value("directory cwd dir").cloned();
+}
+
+/// A package may be named with its version: `prisma@6`, `@scope/name@latest`.
+pub fn without_version(package: &str) -> &str {
+    package.rfind('@').filter(|&at| at > 0).map_or(package, |at| &package[..at])
 }
 
 pub fn is_dry_run(options: &Options) -> bool {

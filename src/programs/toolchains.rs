@@ -112,12 +112,12 @@ fn rewrites(run: &mut Run, options: &Options) {
 
 fn after_dashes(run: &mut Run, options: &Options) {
     run.unknown();
-    run.runs(options.from(options.dashes.unwrap_or(usize::MAX)));
+    run.runs(options.from(options.dashes.unwrap_or(usize::MAX))).loads_variables = true;
 }
 
 fn tasks(run: &mut Run, options: &Options) {
     run.unknown();
     for task in options.operands.iter().filter(|_| !options.has("n dry-run")) {
-        super::packages::judge_task_name(run, &task.text);
+        super::frameworks::judge_task_name(run, &task.text);
     }
 }

@@ -25,7 +25,7 @@ use std::path::{Path, PathBuf};
 
 use crate::call::{Actor, Call};
 use crate::charter::{Charter, HostFiles};
-use crate::effect::{Change, Effect, Step};
+use crate::effect::{Change, Effect, Script, Step};
 use crate::machine::Machine;
 use crate::policy::{Limit, Profile};
 use crate::shell::Error;
@@ -146,9 +146,10 @@ impl Case<'_> {
             // A committed script is a program like any other, except in what its caller tells it to do.
             if findings.len() > before
                 && !step.is_directed
-                && step.script.as_ref().is_some_and(|script| {
-                    *scripts.entry(script).or_insert_with(|| self.workspace.is_committed(script))
-                })
+                && step
+                    .script
+                    .as_ref()
+                    .is_some_and(|script| *scripts.entry(script).or_insert_with(|| self.is_committed(script)))
             {
                 let mut inside = findings.split_off(before);
                 inside.retain(|finding| {
@@ -162,6 +163,13 @@ impl Case<'_> {
             (std::cmp::Reverse(finding.level), rank(&finding.rule).map_or(1, |rank| 2 * rank))
         });
         findings
+    }
+
+    /// A new dependency in `package.json` leaves its scripts as they were committed.
+    fn is_committed(&self, Script { file, part }: &Script) -> bool {
+        let has_part =
+            |part: &String| self.workspace.committed_text(file).is_some_and(|text| text.contains(part));
+        self.workspace.is_committed(file) || part.as_ref().is_some_and(has_part)
     }
 
     /// The zone of a target's known part.
@@ -285,7 +293,7 @@ impl Review<'_> {
     fn subject(&self) -> String {
         let piece = text::line(self.step.piece.trim(), 100);
         match &self.step.script {
-            Some(script) => format!("`{piece}` in {}", self.workspace.shown(script)),
+            Some(script) => format!("`{piece}` in {}", self.workspace.shown(&script.file)),
             None => format!("`{piece}`"),
         }
     }

@@ -15,6 +15,12 @@ pub enum Atom<'a> {
     Part(&'a Part),
 }
 
+impl Atom<'_> {
+    pub fn character(&self) -> Option<char> {
+        if let Self::Character(character) = self { Some(*character) } else { None }
+    }
+}
+
 pub fn expand(word: &[Part]) -> Result<Vec<Vec<Atom<'_>>>, Error> {
     let mut atoms = Vec::new();
     for part in word {
@@ -36,6 +42,12 @@ pub fn expand(word: &[Part]) -> Result<Vec<Vec<Atom<'_>>>, Error> {
         open.extend(choices.iter().rev().map(|choice| [&atoms[..start], choice, &atoms[end + 1..]].concat()));
     }
     Ok(done)
+}
+
+/// What the braces in a program's own pattern stand for. Too many choices are taken as any text.
+pub fn choices(pattern: &str) -> Vec<String> {
+    let text = |atoms: Vec<Atom>| atoms.iter().filter_map(Atom::character).collect();
+    expand(&[Part::Bare(pattern.into())]).map_or(vec!["*".into()], |all| all.into_iter().map(text).collect())
 }
 
 /// The first pair of braces to close that expands, and what it expands to.
@@ -64,8 +76,7 @@ fn first_group<'a>(atoms: &[Atom<'a>]) -> Option<(usize, usize, Vec<Vec<Atom<'a>
 }
 
 fn sequence<'a>(atoms: &[Atom]) -> Option<Vec<Vec<Atom<'a>>>> {
-    let character = |atom: &Atom| if let Atom::Character(character) = atom { Some(*character) } else { None };
-    let text: String = atoms.iter().take(64).map(character).collect::<Option<_>>()?;
+    let text: String = atoms.iter().take(64).map(Atom::character).collect::<Option<_>>()?;
     let (from, to) = text.split_once("..")?;
     let (to, step) = to.split_once("..").unwrap_or((to, "1"));
     let step = step.parse::<i64>().ok()?.unsigned_abs().max(1);

@@ -1,7 +1,8 @@
 //! Compound commands: groups, conditions, loops and `case`.
 
 use super::reader::{Dialect, Parsed, Parser, ends_word};
-use super::syntax::{Kind, List, Part, Word, bare};
+use super::syntax::{Arm, ArmEnd, Kind, List, Part, Word, bare};
+use crate::value::HOLE;
 
 impl Parser<'_> {
     /// The compound command that starts here, if one does.
@@ -13,13 +14,15 @@ impl Parser<'_> {
             Some(b'{') if self.eat_keyword("{") => Kind::Group(self.group()?),
             Some(b'[') if self.eat_keyword("[[") => self.test()?,
             Some(b'i') if self.eat_keyword("if") => self.conditional()?,
-            Some(b'w' | b'u') if self.eat_keyword("while") || self.eat_keyword("until") => {
-                Kind::Loop { condition: self.list()?, body: self.loop_body()? }
+            Some(first @ (b'w' | b'u')) if self.eat_keyword("while") || self.eat_keyword("until") => {
+                Kind::Loop { condition: self.list()?, until: first == b'u', body: self.loop_body()? }
             }
             Some(b'r') if zsh && self.eat_keyword("repeat") => {
                 let start = self.at;
-                let count = Kind::Arithmetic(self.required_word()?).into_list(self.span(start, self.at));
-                Kind::Loop { condition: count, body: self.loop_body()? }
+                let mut rounds_left = self.required_word()?;
+                rounds_left.push(Part::Quoted(HOLE.into()));
+                let condition = Kind::Arithmetic(rounds_left).into_list(self.span(start, self.at));
+                Kind::Loop { condition, until: false, body: self.loop_body()? }
             }
             Some(b'f' | b's') if self.eat_keyword("for") || self.eat_keyword("select") => self.for_loop()?,
             Some(b'f') if self.eat_keyword("function") => {
@@ -71,7 +74,7 @@ impl Parser<'_> {
         let start = self.at;
         if let Some(expression) = self.arithmetic("((")? {
             let condition = Kind::Arithmetic(expression).into_list(self.span(start, self.at));
-            return Ok(Kind::Loop { condition, body: self.loop_body()? });
+            return Ok(Kind::Loop { condition, until: false, body: self.loop_body()? });
         }
         let name = bare(&self.required_word()?).unwrap_or_default().to_owned();
         self.skip_lines()?;
@@ -118,10 +121,14 @@ impl Parser<'_> {
                 self.skip_blanks();
             }
             self.expect(")")?;
-            arms.push((patterns, self.list()?));
-            if !(self.eat(";;&") || self.eat(";;") || self.eat(";&") || self.sees_keyword("esac")) {
-                return Err(self.wanted("esac"));
-            }
+            let body = self.list()?;
+            let end = match () {
+                () if self.eat(";;&") => ArmEnd::TestNext,
+                () if self.eat(";&") => ArmEnd::FallThrough,
+                () if self.eat(";;") || self.sees_keyword("esac") => ArmEnd::Leave,
+                () => return Err(self.wanted("esac")),
+            };
+            arms.push(Arm { patterns, body, end });
         }
     }
 
@@ -138,7 +145,7 @@ impl Parser<'_> {
             let name = self.word()?;
             self.skip_blanks();
             if sees_compound(self) {
-                list = Kind::Test(vec![name]).into_list(self.span(start, self.at));
+                list = Kind::Case { subject: name, arms: Vec::new() }.into_list(self.span(start, self.at));
             } else {
                 self.rewind(start)?;
             }

@@ -2,6 +2,7 @@
 
 use super::Error;
 use super::braces::{self, Atom};
+use super::numbers;
 use super::syntax::{List, Parameter, Part, Word, bare};
 use crate::value::{HOLE, Source, Value};
 
@@ -11,6 +12,8 @@ type Expanded<T> = Result<T, Error>;
 pub trait Shell {
     /// The elements of a variable: one for a plain value, none if it is known to be unset.
     fn variable(&mut self, name: &str) -> Vec<Value>;
+    /// Whether neither the call nor its environment has the variable.
+    fn is_set_nowhere(&self, name: &str) -> bool;
     fn assign(&mut self, name: &str, value: Value) -> Expanded<()>;
     /// Follows a substituted list and gives its output. One that `consumes` reads the command's output.
     fn substitute(&mut self, list: &List, consumes: bool) -> Expanded<Value>;
@@ -35,9 +38,7 @@ pub fn fields(words: &[Word], shell: &mut impl Shell) -> Expanded<Vec<Value>> {
             let runs = atoms.chunk_by(|a, b| matches!((a, b), (Atom::Character(_), Atom::Character(_))));
             let count = runs.clone().count();
             for (index, run) in runs.enumerate() {
-                let text = run
-                    .iter()
-                    .filter_map(|atom| if let Atom::Character(it) = atom { Some(it) } else { None });
+                let text = run.iter().filter_map(Atom::character);
                 match run {
                     [Atom::Part(part)] => fields.part(part, shell)?,
                     _ => fields.bare(&text.collect::<String>(), index == 0, index + 1 == count, shell),
@@ -55,6 +56,25 @@ pub fn single(word: &[Part], shell: &mut impl Shell) -> Expanded<Value> {
     fields.word(word, shell)?;
     fields.end();
     Ok(fields.done.pop().unwrap_or_default())
+}
+
+/// A word that text is matched against, as in `case`. It comes as a glob, or is not known.
+pub fn pattern(word: &[Part], shell: &mut impl Shell) -> Expanded<Value> {
+    let mut fields = Fields::default();
+    fields.word(word, shell)?;
+    let mut value = fields.current.unwrap_or_default();
+    let is_literal = |part: &Part| match part {
+        Part::Parameter(parameter) => parameter.quoted,
+        Part::Substitution { quoted, .. } => *quoted,
+        _ => true,
+    };
+    // What an unquoted variable holds is live, but has been escaped here.
+    if value.is_glob || (fields.pattern != value.text && !word.iter().all(is_literal)) {
+        value.text.push(HOLE);
+    } else {
+        (value.text, value.is_glob) = (fields.pattern, true);
+    }
+    Ok(value)
 }
 
 #[derive(Default)]
@@ -166,8 +186,9 @@ impl Fields {
                 self.insert(&Value::pipe(output), true, shell)?;
             }
             Part::Arithmetic(expression) => {
-                arithmetic(expression, shell)?;
-                self.insert(&Value::unknown(), true, shell)?;
+                let value =
+                    arithmetic(expression, shell)?.map_or_else(Value::unknown, |it| it.to_string().into());
+                self.insert(&value, true, shell)?;
             }
             Part::Array(elements) => {
                 let elements = fields(elements, shell)?;
@@ -175,12 +196,11 @@ impl Fields {
             }
             Part::GlobGroup(inner) => {
                 single(inner, shell)?;
-                // Any name at all covers what the group selects; after `*.py`, it is a zsh qualifier.
+                // Any name at all covers what the group selects, as a choice or as a zsh qualifier.
                 if self.pattern.ends_with(['!', '@', '+', '?', '*']) {
                     self.pattern.pop();
                 }
-                let qualifies = self.pattern.rsplit('/').next().is_some_and(|name| name.contains('*'));
-                self.live(if qualifies { "" } else { "*" }, true);
+                self.live("*", true);
             }
         }
         Ok(())
@@ -212,24 +232,28 @@ impl Fields {
     }
 }
 
-/// Follows the substitutions in an expression, and forgets the variables that it may assign.
-pub fn arithmetic(expression: &[Part], shell: &mut impl Shell) -> Expanded<()> {
+/// Follows the substitutions in an expression. Gives its value, or else forgets the variables that it may assign.
+pub fn arithmetic(expression: &[Part], shell: &mut impl Shell) -> Expanded<Option<i64>> {
     let text = single(expression, shell)?.text;
-    if text.contains(['=', '+', '-']) {
+    let value = numbers::evaluate(&text, |name| Some(shell.variable(name).into_iter().next()?.text));
+    if value.is_none() && text.contains(['=', '+', '-']) {
         for name in text.split(|next: char| !next.is_ascii_alphanumeric() && next != '_') {
             if super::syntax::is_name(name) {
                 shell.assign(name, Value::unknown())?;
             }
         }
     }
-    Ok(())
+    Ok(value)
 }
 
 fn resolve(parameter: &Parameter, shell: &mut impl Shell) -> Expanded<Vec<Value>> {
     let Parameter { prefix, name, operator, .. } = parameter;
-    let mut values = shell.variable(name);
+    let has_fallback = operator.ends_with(['-', '=', '+']);
+    let mut values =
+        if has_fallback && shell.is_set_nowhere(name) { Vec::new() } else { shell.variable(name) };
     match parameter.subscript.as_ref().map(|subscript| single(subscript, shell)).transpose()? {
         Some(index) if index.text == "@" || index.text == "*" => {}
+        Some(index) if index.text == "0" && name == "BASH_SOURCE" => {}
         // Arrays start at 0 in bash and at 1 in zsh, so one element is never certain.
         Some(_) => values = vec![Value::mixed(&values)],
         None if name == "@" || name == "*" => {}

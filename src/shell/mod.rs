@@ -1,10 +1,11 @@
 //! Bash syntax and word expansion. Knows no program, and nothing of danger.
 
-mod braces;
+pub mod braces;
 mod compound;
 pub mod escapes;
 pub mod expand;
 mod grammar;
+pub mod numbers;
 mod parameter;
 mod reader;
 mod redirect;

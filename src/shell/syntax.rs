@@ -50,6 +50,7 @@ pub enum Kind {
     /// `while`, `until` and the arithmetic `for`.
     Loop {
         condition: List,
+        until: bool,
         body: List,
     },
     /// Also `select`. Without words it runs over the positional parameters.
@@ -60,7 +61,7 @@ pub enum Kind {
     },
     Case {
         subject: Word,
-        arms: Vec<(Vec<Word>, List)>,
+        arms: Vec<Arm>,
     },
     /// `[[ … ]]`, with its operators as words.
     Test(Vec<Word>),
@@ -69,6 +70,23 @@ pub enum Kind {
         name: String,
         body: Rc<Command>,
     },
+}
+
+#[derive(Debug)]
+pub struct Arm {
+    pub patterns: Vec<Word>,
+    pub body: List,
+    pub end: ArmEnd,
+}
+
+#[derive(Debug)]
+pub enum ArmEnd {
+    /// `;;`
+    Leave,
+    /// `;&`
+    FallThrough,
+    /// `;;&`
+    TestNext,
 }
 
 #[derive(Debug)]

@@ -1,5 +1,9 @@
 //! The commands that change the shell itself.
 
+use std::rc::Rc;
+
+use super::conditions::IN_BRACKETS;
+use super::loops::Jump;
 use super::scope::Scope;
 use super::variables::hides_a_command;
 use super::{Traced, Tracer};
@@ -47,9 +51,13 @@ impl Tracer<'_> {
         if evaluates && args.iter().any(|arg| hides_a_command(&arg.text)) {
             self.reevaluate()?;
         }
+        let mut succeeds = None;
+        let loops = first.parse().unwrap_or(1).min(self.pending.loops);
         match name {
             "cd" | "pushd" | "popd" => return self.change_folder(name, args).map(Some),
-            "test" | "[" => return Ok(Some(self.test(args.strip_suffix(&["]".into()]).unwrap_or(args)))),
+            "test" | "[" => {
+                succeeds = self.test(args.strip_suffix(&["]".into()]).unwrap_or(args), IN_BRACKETS)
+            }
             "command" if listed("-v -V -pv", first) => return Ok(None),
             "command" | "builtin" | "exec" | "noglob" | "nocorrect" => {
                 let command = Options::leading(args, "a", 0).operands;
@@ -80,20 +88,13 @@ impl Tracer<'_> {
                 }
             }
             "exit" => self.scope.reached = false,
-            "return" | "break" | "continue" => {
-                self.pending.jumps.push(self.scope.clone());
-                self.scope.reached = false;
-            }
+            "return" => self.jump(Jump::Return),
+            "break" | "continue" if loops == 0 => {}
+            "break" => self.jump(Jump::Break(loops)),
+            "continue" => self.jump(Jump::Continue(loops)),
             "set" => self.set_options(step, args)?,
-            "shift" => {
-                let mut rest = self.variable("@");
-                let count = if args.is_empty() { Some(1) } else { first.parse().ok() };
-                match count.filter(|&count| count <= rest.len() && rest.iter().all(Value::is_known)) {
-                    Some(count) => drop(rest.drain(..count)),
-                    None => rest = vec![Value::mixed(&rest)],
-                }
-                self.set("@", rest, false)?;
-            }
+            "shift" => succeeds = self.shift(args)?,
+            "getopts" => succeeds = self.getopts(args)?,
             "unset" => {
                 for arg in args.iter().filter(|arg| !arg.text.starts_with('-')) {
                     self.functions()?.remove(&arg.text);
@@ -104,7 +105,7 @@ impl Tracer<'_> {
             "printf" if first == "-v" => {
                 self.forget(args.get(1).map_or("", |name| &name.text), Value::mixed(args))?
             }
-            "let" | "getopts" => {
+            "let" => {
                 let words = Value::joined(args, " ").text;
                 words
                     .split(|next: char| !next.is_alphanumeric() && next != '_')
@@ -113,7 +114,7 @@ impl Tracer<'_> {
             _ if declares(name) => self.declare(step, name, args)?,
             _ => return Ok(None),
         }
-        Ok(Some(self.scope.clone()))
+        Ok(Some(self.outcome(succeeds)))
     }
 
     fn forget(&mut self, name: &str, value: Value) -> Traced {
@@ -137,25 +138,27 @@ impl Tracer<'_> {
         if options.operands.is_empty() && options.only("p x") && builtin != "local" {
             return self.output(step, Value::of(Source::Environment));
         }
+        let is_local = among(builtin, "local declare typeset")
+            && !options.has("g f F p")
+            && !self.pending.calls.is_empty();
         for arg in &options.operands {
+            if let Some(name) = arg.text.split(['=', '+']).next().filter(|name| is_local && is_name(name)) {
+                self.make_local(name)?;
+            }
             match arg.text.split_once('=') {
                 // A reference, an integer or a case conversion: the value is not the text.
                 Some((name, _)) if options.has("n i l u") || name.ends_with('+') => {
                     self.record(step, Effect::Unknown)?;
+                    if options.has("n") {
+                        self.doubt_variables()?;
+                    }
                     self.set(name.trim_end_matches('+'), vec![Value::mixed([arg])], export)?;
                 }
-                Some((name, value)) if is_name(name) => {
-                    // A local outlives its function here, so it must cover the value that it hides.
-                    let value = match self.scope.variables.get(name).and_then(|hidden| hidden.values.first())
-                    {
-                        Some(hidden) if builtin == "local" => {
-                            super::scope::either(hidden, &arg.with_text(value))
-                        }
-                        _ => arg.with_text(value),
-                    };
-                    self.set(name, vec![value], export)?;
+                Some((name, value)) if is_name(name) => self.set(name, vec![arg.with_text(value)], export)?,
+                _ if !is_name(&arg.text) => {
+                    self.record(step, Effect::Unknown)?;
+                    self.doubt_variables()?;
                 }
-                _ if !is_name(&arg.text) => self.record(step, Effect::Unknown)?,
                 _ if options.has("p") => {
                     let values = self.variable(&arg.text);
                     self.output(step, Value::mixed(&values))?;
@@ -200,11 +203,18 @@ impl Tracer<'_> {
         }
         let code = self.as_shell(|run| run.output = run.read(file))?;
         // An environment file only sets variables, whose values must stay out of every message.
-        if !listed("*.env *.env.* *.envrc", &file.text) || !code.is_opaque() {
-            let failed = self.script(step, Language::Shell, &code)?;
-            self.join(failed)?;
+        if listed("*.env *.env.* *.envrc", &file.text) && code.is_opaque() {
+            return self.doubt_variables();
         }
-        Ok(())
+        let outer = Rc::clone(&self.scope.variables);
+        let mut own = vec!["BASH_SOURCE".to_owned()];
+        self.set("BASH_SOURCE", vec![file.clone()], false)?;
+        if args.len() > 1 {
+            own.push("@".into());
+            self.set("@", args[1..].into(), false)?;
+        }
+        self.body(|tracer| tracer.script(step, Language::Shell, &code))?;
+        self.restore(&outer, &own)
     }
 
     fn change_folder(&mut self, builtin: &str, args: &[Value]) -> Traced<Scope> {
@@ -229,23 +239,5 @@ impl Tracer<'_> {
             _ => format!("{}{HOLE}", target.path.display()),
         }));
         Ok(failed)
-    }
-
-    /// A file test that the disk settles leaves one of its outcomes unreached.
-    pub(super) fn test(&mut self, words: &[Value]) -> Scope {
-        let mut failed = self.scope.clone();
-        let (negated, words) = words.strip_prefix(&["!".into()]).map_or((false, words), |rest| (true, rest));
-        let ([operator, path], [folder]) = (words, &*self.scope.folders) else { return failed };
-        let holds = match (operator.text.as_str(), self.presence(&self.target(path, folder))) {
-            ("-e" | "-f" | "-r", Presence::File) | ("-e" | "-d", Presence::Folder) => true,
-            ("-e" | "-f" | "-r" | "-d" | "-s", Presence::Absent) if !self.ledger.may_have_created() => false,
-            _ => return failed,
-        };
-        if holds == negated {
-            self.scope.reached = false
-        } else {
-            failed.reached = false
-        }
-        failed
     }
 }

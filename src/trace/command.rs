@@ -1,5 +1,6 @@
 //! Simple commands: whether a function, a builtin or a program runs, and what a program then does.
 
+use std::path::PathBuf;
 use std::rc::Rc;
 
 use super::scope::{Function, Scope};
@@ -11,16 +12,26 @@ use crate::shell::syntax::{Assignment, Word, bare};
 use crate::target::{Pick, Place, Target};
 use crate::text::among;
 use crate::value::{HOLE, Source, Value};
-use crate::workspace::Presence;
+use crate::workspace::{Presence, Zone};
 
 /// A program in one of these is taken to be what its name says.
 const SYSTEM_FOLDERS: &str =
     "/bin /usr/bin /sbin /usr/sbin /usr/local/bin /opt/homebrew/bin /run/current-system/sw/bin";
 
+/// A function that is running.
+pub struct Running {
+    name: String,
+    /// How many forks were open when it started.
+    forks: usize,
+}
+
 impl Tracer<'_> {
     pub(super) fn simple(&mut self, assignments: &[Assignment], words: &[Word]) -> Traced<Scope> {
-        let declares = words.first().and_then(|first| bare(first)).is_some_and(super::builtins::declares);
-        let words = if declares { self.declaration(words)? } else { expand::fields(words, self)? };
+        let words = match words.first().and_then(|first| bare(first)) {
+            Some("[" | "test") => self.deciding(|tracer| expand::fields(words, tracer))?,
+            Some(name) if super::builtins::declares(name) => self.declaration(words)?,
+            _ => expand::fields(words, self)?,
+        };
         if words.is_empty() {
             assignments.iter().try_for_each(|assignment| self.assignment(assignment, false))?;
             return Ok(self.scope.clone());
@@ -41,13 +52,7 @@ impl Tracer<'_> {
                 step.standing = Standing::Prefixed;
             }
         }
-        for Assignment { name, .. } in assignments {
-            let variables = self.variables()?;
-            match outer.get(name) {
-                Some(variable) => variables.insert(name.clone(), variable.clone()),
-                None => variables.remove(name),
-            };
-        }
+        self.restore(&outer, assignments.iter().map(|assignment| &assignment.name))?;
         failed.variables = Rc::clone(&self.scope.variables);
         Ok(failed)
     }
@@ -57,7 +62,11 @@ impl Tracer<'_> {
         let Some((program, args)) = words.split_first() else { return Ok(self.scope.clone()) };
         let step = self.step(words)?;
         if let Some(function) = self.scope.functions.get(&program.text).filter(|_| functions).cloned() {
-            self.function(step, &function, words)?;
+            if function.frame.is_stored && self.running.is_empty() {
+                self.stored(step, &program.text, |tracer| tracer.function(step, &function, words))?;
+            } else {
+                self.function(step, &function, words)?;
+            }
             if function.certain {
                 return Ok(self.scope.clone());
             }
@@ -65,7 +74,7 @@ impl Tracer<'_> {
         if let Some(failed) = self.builtin(step, &program.text, args)? {
             return Ok(failed);
         }
-        let failed = self.scope.clone();
+        let mut failed = self.scope.clone();
         // An npm package's name has a slash but is no path, and in zsh `=ls` is the path of `ls`.
         let path = program.text.rsplit_once('/').filter(|_| !program.text.starts_with('@'));
         let name = path.map_or(program.text.trim_start_matches('='), |(_, name)| name);
@@ -81,12 +90,14 @@ impl Tracer<'_> {
             return Ok(failed);
         }
         let elsewhere = path.is_some_and(|(folder, _)| !among(folder, SYSTEM_FOLDERS));
-        self.perform(step, name, args, &|run| {
+        let succeeds = self.perform(step, name, args, &|run| {
             if elsewhere {
                 run.executes(program);
             }
             programs::describe(run);
         })?;
+        failed.reached &= succeeds != Some(true);
+        self.scope.reached &= succeeds != Some(false);
         Ok(failed)
     }
 
@@ -113,7 +124,7 @@ impl Tracer<'_> {
     fn function(&mut self, step: usize, function: &Function, words: &[Value]) -> Traced {
         let Some((name, args)) = words.split_first() else { return Ok(()) };
         let running: Vec<usize> =
-            self.pending.calls.iter().filter(|call| call.0 == name.text).map(|call| call.1).collect();
+            self.pending.calls.iter().filter(|call| call.name == name.text).map(|call| call.forks).collect();
         if running.first().is_some_and(|&forks| self.pending.forks > forks) && args.is_empty() {
             return self.record(step, Effect::Hazard(Hazard::ForkBomb, "start processes without end".into()));
         }
@@ -121,33 +132,37 @@ impl Tracer<'_> {
         if running.len() > 1 {
             return Ok(());
         }
-        let outer_args =
-            self.scope.variables.get("@").map_or_else(|| vec![Value::unknown()], |it| it.values.clone());
+        let outer_variables = Rc::clone(&self.scope.variables);
+        self.pending.calls.push(Running { name: name.text.clone(), forks: self.pending.forks });
+        self.make_local("@")?;
         self.set("@", args.to_vec(), false)?;
-        self.pending.calls.push((name.text.clone(), self.pending.forks));
         let outer = std::mem::replace(&mut self.frame, function.frame.clone());
         self.frame.place = outer.place.clone();
-        self.landing(|tracer| tracer.command(&function.body))?;
+        let followed = self.body(|tracer| tracer.command(&function.body));
         self.frame = outer;
+        followed?;
+        self.end_locals(&outer_variables)?;
         self.pending.calls.pop();
-        self.set("@", outer_args, false)
+        Ok(())
     }
 
     /// Asks `describe` what a step does in each folder that the shell may be in, and follows what it runs.
+    /// Tells whether it succeeds, if that is sure.
     pub(super) fn perform(
         &mut self,
         step: usize,
         name: &str,
         args: &[Value],
         describe: &dyn Fn(&mut Run),
-    ) -> Traced {
-        let mut outputs = Vec::new();
+    ) -> Traced<Option<bool>> {
+        let (mut outputs, mut outcomes) = (Vec::new(), Vec::new());
         for folder in Rc::clone(&self.scope.folders).iter() {
             self.charge(self.input.weight())?;
             let world = Surroundings { tracer: self, folder };
             let mut run = Run::new(name, args, &self.input, &world);
             describe(&mut run);
-            let Run { effects, nested, output, plain, .. } = run;
+            let Run { effects, nested, output, plain, succeeds, .. } = run;
+            outcomes.push(succeeds);
             self.steps[step].plain = plain;
             effects.into_iter().try_for_each(|effect| self.record(step, effect))?;
             let mut all = self.capture_if_any(|tracer| {
@@ -163,7 +178,8 @@ impl Tracer<'_> {
             a.add_sources(&b.sources);
             a
         });
-        self.output(step, output.unwrap_or_default())
+        self.output(step, output.unwrap_or_default())?;
+        Ok(outcomes.into_iter().reduce(|a, b| a.filter(|_| a == b)).flatten())
     }
 
     /// Captures only if the output is being captured anyway, so that what is shown is blamed on its own step.
@@ -221,7 +237,7 @@ impl World for Surroundings<'_> {
     }
 
     fn text_on_disk(&self, target: &Target) -> Option<String> {
-        self.tracer.workspace.text(target.exact()?)
+        self.tracer.read_from_disk(|| self.tracer.workspace.text(target.exact()?))
     }
 
     fn checkout(&self) -> Option<String> {
@@ -237,6 +253,20 @@ impl World for Surroundings<'_> {
         let is_plain_glob = matches!(glob.pick, Pick::Glob(_)) && glob.is_known();
         let paths = is_plain_glob.then(|| self.tracer.workspace.expand(glob))??;
         (1..=256).contains(&paths.len()).then(|| paths.into_iter().map(Target::local).collect())
+    }
+
+    fn find(&self, glob: &Target) -> Vec<PathBuf> {
+        const AS_BYTES: usize = 64 << 10;
+        if !self.tracer.may_read(AS_BYTES) {
+            return Vec::new();
+        }
+        let on_disk = self.tracer.workspace.expand(glob).unwrap_or_default();
+        on_disk.into_iter().chain(self.tracer.ledger.written(glob)).collect()
+    }
+
+    fn is_temp(&self, target: &Target) -> bool {
+        let workspace = self.tracer.workspace;
+        target.exact().is_some_and(|path| workspace.zone(&workspace.resolve(path)) == Zone::Temp)
     }
 
     fn fresh_number(&self) -> usize {

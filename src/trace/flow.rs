@@ -2,33 +2,41 @@
 
 use std::rc::Rc;
 
-use super::scope::{Function, Scope, either};
-use super::variables::hides_a_command;
+use super::command::Running;
+use super::loops::Jump;
+use super::scope::{Function, Scope};
 use super::{Frame, Traced, Tracer};
-use crate::shell::expand::{self, Shell};
-use crate::shell::syntax::{AndOr, Command, Connector, Kind, List, Pipeline, Word, bare};
+use crate::shell::expand;
+use crate::shell::syntax::{AndOr, Command, Connector, Kind, List, Pipeline};
 use crate::value::Value;
-
-/// Nested `for` loops are followed round by round up to this many rounds in all.
-const MAX_ROUNDS: usize = 256;
 
 /// What the commands so far have left for later.
 #[derive(Default)]
 pub struct Pending {
-    /// The scopes in which a `break`, `continue` or `return` ran.
-    pub jumps: Vec<Scope>,
+    /// Each `break`, `continue` or `return` that has yet to land, with the scope in which it ran.
+    pub jumps: Vec<(Jump, Scope)>,
     /// Code for when the shell ends, with the scope, frame and step that set it.
     pub traps: Vec<(Value, Scope, Frame, usize)>,
-    /// The functions that are running, each with how many forks were open when it started.
-    pub calls: Vec<(String, usize)>,
+    pub calls: Vec<Running>,
     pub forks: usize,
     /// How many conditions enclose this point. In one, `set -e` does nothing.
     conditions: usize,
-    rounds: usize,
+    /// How many loops enclose it, and how many rounds they make in all.
+    pub loops: usize,
+    pub rounds: usize,
+    /// A branch turns on the words that are being expanded.
+    pub is_deciding: bool,
     /// The most choices of any variable that the current command has read.
     pub choices: usize,
     /// Whether the first variable that it has read is sure to have one of its choices.
     pub is_covered: Option<bool>,
+}
+
+impl Pending {
+    /// Takes all of it, and leaves what holds for other code that runs from here.
+    pub fn set_aside(&mut self) -> Self {
+        std::mem::replace(self, Self { conditions: self.conditions, ..Self::default() })
+    }
 }
 
 impl Tracer<'_> {
@@ -68,7 +76,9 @@ impl Tracer<'_> {
         let is_condition = usize::from(is_condition || pipeline.negated);
         self.pending.conditions += is_condition;
         let mut failed = self.pipeline(pipeline)?;
-        failed.reached &= !failed.exits_on_failure || self.pending.conditions > 0;
+        // `set -e` has been applied inside a group, which a failed condition at its end gets past.
+        let is_group = matches!(pipeline.commands.as_slice(), [Command { kind: Kind::Group(_), .. }]);
+        failed.reached &= !failed.exits_on_failure || self.pending.conditions > 0 || is_group;
         self.pending.conditions -= is_condition;
         if pipeline.negated {
             std::mem::swap(&mut self.scope, &mut failed);
@@ -109,24 +119,25 @@ impl Tracer<'_> {
     pub(super) fn subshell<T>(&mut self, follow: impl FnOnce(&mut Self) -> Traced<T>) -> Traced {
         let outer = self.scope.clone();
         let (jumps, traps) = (self.pending.jumps.len(), self.pending.traps.len());
+        let loops = std::mem::take(&mut self.pending.loops);
         follow(self)?;
         self.traps(traps)?;
+        self.pending.loops = loops;
         self.pending.jumps.truncate(jumps);
         self.scope = outer;
         Ok(())
     }
 
-    /// Follows a loop's or a function's body, where its jumps land.
-    pub(super) fn landing(&mut self, follow: impl FnOnce(&mut Self) -> Traced<Scope>) -> Traced {
-        let jumps = self.pending.jumps.len();
-        let failed = follow(self)?;
-        self.join(failed)?;
-        self.pending.jumps.split_off(jumps).into_iter().try_for_each(|scope| self.join(scope))
-    }
-
     pub(super) fn command(&mut self, command: &Command) -> Traced<Scope> {
-        let outer = std::mem::replace(&mut self.span, command.span.clone());
         self.charge(4)?;
+        if !self.scope.reached {
+            self.skipped += 1;
+            // A script serves many calls, but what a call spells out is meant to run, and is judged even so.
+            if self.frame.is_stored {
+                return Ok(self.scope.clone());
+            }
+        }
+        let outer = std::mem::replace(&mut self.span, command.span.clone());
         let has_words = matches!(&command.kind, Kind::Simple { words, .. } if !words.is_empty());
         let (before, outer_choices) =
             (has_words.then(|| self.scope.clone()), std::mem::take(&mut self.pending.choices));
@@ -148,23 +159,14 @@ impl Tracer<'_> {
             Kind::Group(list) => return self.list(list),
             Kind::Subshell(list) => self.subshell(|tracer| tracer.list(list))?,
             Kind::If { arms, otherwise } => self.conditional(arms, otherwise)?,
-            Kind::Loop { condition, body } => self.repeat(|tracer| {
-                let ended = tracer.condition(condition)?;
-                // It may be an `until`, so the body follows either outcome.
-                tracer.join(ended)?;
-                tracer.list(body)
-            })?,
+            Kind::Loop { condition, until, body } => self.while_loop(condition, *until, body)?,
             Kind::For { name, words, body } => self.for_loop(name, words.as_deref(), body)?,
             Kind::Case { subject, arms } => self.case(subject, arms)?,
-            Kind::Test(words) => {
-                let words =
-                    words.iter().map(|word| expand::single(word, self)).collect::<Traced<Vec<_>>>()?;
-                if words.iter().any(|word| hides_a_command(&word.text)) {
-                    self.reevaluate()?;
-                }
-                return Ok(self.test(&words));
+            Kind::Test(words) => return self.double_brackets(words),
+            Kind::Arithmetic(expression) => {
+                let value = self.deciding(|tracer| expand::arithmetic(expression, tracer))?;
+                return Ok(self.outcome(value.map(|value| value != 0)));
             }
-            Kind::Arithmetic(expression) => expand::arithmetic(expression, self)?,
             Kind::Function { name, body } => {
                 let function = Function { body: Rc::clone(body), frame: self.frame.clone(), certain: true };
                 self.functions()?.insert(name.clone(), function);
@@ -177,7 +179,7 @@ impl Tracer<'_> {
         Ok(self.scope.clone())
     }
 
-    fn condition(&mut self, list: &List) -> Traced<Scope> {
+    pub(super) fn condition(&mut self, list: &List) -> Traced<Scope> {
         self.pending.conditions += 1;
         let failed = self.list(list);
         self.pending.conditions -= 1;
@@ -193,56 +195,5 @@ impl Tracer<'_> {
         }
         ends.push(self.list(otherwise)?);
         ends.into_iter().try_for_each(|end| self.join(end))
-    }
-
-    fn case(&mut self, subject: &Word, arms: &[(Vec<Word>, List)]) -> Traced {
-        expand::single(subject, self)?;
-        let mut ends = Vec::new();
-        for (patterns, body) in arms {
-            for pattern in patterns {
-                expand::single(pattern, self)?;
-            }
-            let takes_all = patterns.iter().any(|pattern| bare(pattern) == Some("*"));
-            let not_taken = if takes_all { self.scope.unreached() } else { self.scope.clone() };
-            ends.push(self.list(body)?);
-            ends.push(std::mem::replace(&mut self.scope, not_taken));
-        }
-        ends.into_iter().try_for_each(|end| self.join(end))
-    }
-
-    /// Follows a body that runs any number of times: once, and once more if that changed the scope.
-    fn repeat(&mut self, round: impl Fn(&mut Self) -> Traced<Scope>) -> Traced {
-        for _ in 0..2 {
-            let before = self.scope.clone();
-            self.landing(&round)?;
-            self.join(before.clone())?;
-            if self.scope.same_as(&before) {
-                break;
-            }
-        }
-        Ok(())
-    }
-
-    fn for_loop(&mut self, name: &str, words: Option<&[Word]>, body: &List) -> Traced {
-        let mut items = match words {
-            Some(words) => expand::fields(words, self)?,
-            None => self.variable("@"),
-        };
-        let outer = self.pending.rounds;
-        if items.is_empty() || items.len() * outer.max(1) > MAX_ROUNDS {
-            items = vec![items.into_iter().reduce(|a, b| either(&a, &b)).unwrap_or_else(Value::unknown)];
-        }
-        self.pending.rounds = items.len() * outer.max(1);
-        for item in items {
-            let many = item.is_glob || !item.is_known();
-            self.assign(name, item)?;
-            if many {
-                self.repeat(|tracer| tracer.list(body))?
-            } else {
-                self.landing(|tracer| tracer.list(body))?
-            }
-        }
-        self.pending.rounds = outer;
-        Ok(())
     }
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use crate::effect::{Change, Effect};
+use crate::pattern::PathPattern;
 use crate::target::{Pick, Place, Target};
 use crate::value::{Source, Value};
 use crate::workspace::Presence;
@@ -107,6 +108,17 @@ impl Ledger {
             }
             None => on_disk(),
         }
+    }
+
+    /// The files that the call has written, of those that a glob matches.
+    pub fn written(&self, glob: &Target) -> Vec<PathBuf> {
+        let Pick::Glob(pattern) = &glob.pick else { return Vec::new() };
+        let Ok(pattern) = PathPattern::under(&glob.path, pattern) else { return Vec::new() };
+        let files = self
+            .entries
+            .iter()
+            .filter(|(path, entry)| matches!(entry, Entry::File(_)) && pattern.matches(path));
+        files.map(|(path, _)| path.clone()).collect()
     }
 
     /// What reading a file would give.

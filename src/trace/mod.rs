@@ -1,21 +1,25 @@
 //! Follows a call from its first command to its last: the folder, variables, pipes, nested code and
-//! what earlier commands left behind. Only this module recurses, under one budget.
+//! what earlier commands left behind. Only this module recurses, under a budget.
 
+mod arguments;
 mod builtins;
 mod command;
+mod conditions;
 mod flow;
 mod ledger;
+mod loops;
 mod nested;
 mod redirect;
 mod scope;
+mod stored;
 mod tools;
 mod variables;
 
-use std::path::PathBuf;
+use std::cell::Cell;
 use std::rc::Rc;
 
 use crate::call::Call;
-use crate::effect::{Effect, Standing, Step};
+use crate::effect::{Effect, Script, Standing, Step};
 use crate::programs::Hosts;
 use crate::shell::syntax::Span;
 use crate::shell::{Error, MAX_DEPTH};
@@ -28,6 +32,9 @@ use scope::Scope;
 /// One unit is about the work of copying sixteen bytes, and a step costs `STEP`.
 const BUDGET: usize = 8_000_000;
 const STEP: usize = 60;
+/// Stored code has a budget of its own, so that no script can use up the call's.
+const STORED_BUDGET: usize = BUDGET / 4;
+const MAX_BYTES_READ: usize = 32 << 20;
 
 /// Of the usual 8 MB, this leaves room for parsing the deepest code at the deepest point.
 const MAX_STACK: usize = 3 << 20;
@@ -49,6 +56,10 @@ pub fn follow(call: &Call, workspace: &Workspace, hosts: Hosts) -> Trace {
         syntax_error: None,
         ledger: Ledger::default(),
         budget: BUDGET,
+        other_budget: STORED_BUDGET,
+        bytes_left: Cell::new(MAX_BYTES_READ),
+        running: Vec::new(),
+        skipped: 0,
         depth: 0,
         stack_base: stack_address(),
         scope: Scope::new(&workspace.start().to_string_lossy()),
@@ -74,6 +85,13 @@ struct Tracer<'a> {
     syntax_error: Option<Error>,
     ledger: Ledger,
     budget: usize,
+    /// That of stored code while the call's own text is followed, and the other way round.
+    other_budget: usize,
+    bytes_left: Cell<usize>,
+    /// The stored code that is being followed, the outermost first.
+    running: Vec<String>,
+    /// How many commands have been met that would not run.
+    skipped: usize,
     depth: usize,
     stack_base: usize,
     scope: Scope,
@@ -94,11 +112,13 @@ struct Frame {
     origins: Rc<[Source]>,
     /// The step that runs this code, unless it is the call's own.
     parent: Option<usize>,
-    script: Option<Rc<PathBuf>>,
+    script: Option<Rc<Script>>,
     /// The arguments that the call gave to that script.
     given: Rc<[String]>,
     /// The text is a file's, on disk or written by the call.
     is_file: bool,
+    /// The call does not spell out this code, or the code that leads to it.
+    is_stored: bool,
     place: Place,
 }
 

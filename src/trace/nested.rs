@@ -1,10 +1,10 @@
-//! Code that a command runs: another command, a string, a script on disk, a trap.
+//! Code that a command runs: another command, a string, a script, a trap.
 
 use std::rc::Rc;
 
 use super::scope::Scope;
 use super::{Traced, Tracer};
-use crate::effect::{Effect, Hazard};
+use crate::effect::Effect;
 use crate::programs::{self, Code, Language, Nested};
 use crate::shell::{self, Error};
 use crate::target::{Pick, Target};
@@ -24,8 +24,11 @@ impl Tracer<'_> {
         let failed = self.list(&list)?;
         match (error, self.frame.parent) {
             (None, _) => {}
+            (Some(_), Some(parent)) if self.frame.is_stored => {
+                self.record(parent, Effect::Unknown)?;
+                self.doubt_variables()?;
+            }
             (Some(limit @ Error::Limit(_)), _) => return Err(limit),
-            (Some(_), Some(parent)) if self.frame.script.is_some() => self.unreadable_script(parent)?,
             (Some(Error::Syntax { message, at }), parent) => {
                 let outer = parent.and_then(|parent| self.steps[parent].span.as_ref());
                 self.syntax_error
@@ -35,18 +38,9 @@ impl Tracer<'_> {
         Ok(failed)
     }
 
-    fn unreadable_script(&mut self, parent: usize) -> Traced {
-        let step = self.step(&[])?;
-        self.steps[step].piece = self.steps[parent].piece.clone();
-        self.record(
-            step,
-            Effect::Hazard(Hazard::RunUnseen, "run a script that cannot be read to its end".into()),
-        )
-    }
-
     /// Follows what a program runs, in a process of its own.
     pub(super) fn nested(&mut self, step: usize, folder: &str, nested: Nested) -> Traced {
-        let Nested { code, place, folder: moved, variables, input } = nested;
+        let Nested { code, place, folder: moved, variables, loads_variables, input } = nested;
         let outer_input = input.map(|input| std::mem::replace(&mut self.input, input));
         self.under(step, |tracer| {
             tracer.subshell(|tracer| {
@@ -60,16 +54,17 @@ impl Tracer<'_> {
                     let hole = if target.pick == Pick::Itself { String::new() } else { HOLE.into() };
                     tracer.scope.set_folders([format!("{}{hole}", target.path.display())]);
                 }
+                tracer.scope.has_unseen_variables |= loads_variables;
                 variables.into_iter().try_for_each(|(name, value)| tracer.set(&name, vec![value], true))?;
                 match code {
-                    Code::Command(words) => tracer.words(&words, false),
+                    Code::Command(words) => tracer.words(&words, false).map(drop),
                     Code::Script { language, source, args } => {
-                        if tracer.frame.script.is_none() {
-                            tracer.frame.given =
-                                args.iter().skip(1).filter_map(Value::known).map(Into::into).collect();
-                        }
-                        tracer.start_afresh(args)?;
-                        tracer.script(step, language, &source)
+                        tracer.start_afresh(args.first(), args.get(1..).unwrap_or_default())?;
+                        tracer.script(step, language, &source).map(drop)
+                    }
+                    Code::Task { text, script, args } => {
+                        tracer.start_afresh(None, &args)?;
+                        tracer.task(step, &text, script, &args)
                     }
                 }
             })
@@ -80,14 +75,16 @@ impl Tracer<'_> {
         Ok(())
     }
 
-    /// A new interpreter sees only what was exported. `args` begins with `$0`.
-    fn start_afresh(&mut self, args: Vec<Value>) -> Traced {
+    /// A new interpreter sees only what was exported.
+    fn start_afresh(&mut self, name: Option<&Value>, args: &[Value]) -> Traced {
+        if self.frame.script.is_none() {
+            self.frame.given = args.iter().filter_map(Value::known).map(Into::into).collect();
+        }
         self.scope.exits_on_failure = false;
         self.variables()?.retain(|_, variable| variable.exported);
         self.functions()?.values_mut().for_each(|function| function.certain = false);
-        let mut args = args.into_iter();
-        self.set("0", vec![args.next().unwrap_or_else(Value::unknown)], false)?;
-        self.set("@", args.collect(), false)
+        self.set("0", vec![name.cloned().unwrap_or_else(Value::unknown)], false)?;
+        self.set("@", args.into(), false)
     }
 
     /// Follows code in any language, wherever its text is to be had.
@@ -95,16 +92,16 @@ impl Tracer<'_> {
         if !source.is_opaque() {
             let origins =
                 source.sources.iter().filter(|source| !matches!(source, Source::File(_))).cloned().collect();
-            return self.under(step, |tracer| {
-                tracer.frame.origins = origins;
-                tracer.frame.is_file =
-                    source.sources.iter().any(|source| matches!(source, Source::Excerpt(_)));
-                // Known text that is also a file's, as a script in `package.json` is.
-                if let Some(Source::File(file)) = source.sources.last().filter(|_| source.is_known()) {
-                    tracer.frame.script = file.exact().map(|path| Rc::new(tracer.workspace.resolve(path)));
-                }
+            let is_file = source.sources.iter().any(|source| matches!(source, Source::Excerpt(_)));
+            let follow = |tracer: &mut Self| {
+                (tracer.frame.origins, tracer.frame.is_file) = (origins, is_file);
                 tracer.code(language, &source.text)
-            });
+            };
+            if !is_file {
+                return self.under(step, follow);
+            }
+            self.stored(step, &source.text, |tracer| tracer.body(follow))?;
+            return Ok(self.scope.clone());
         }
         let is_file = |source: &Source| matches!(source, Source::File(_));
         let is_setup = source.sources == [Source::ShellSetup];
@@ -112,50 +109,18 @@ impl Tracer<'_> {
         self.record(step, Effect::Unknown)?;
         if hidden || !(is_setup || source.sources.iter().any(is_file) || language == Language::Executable) {
             self.unseen(step, source)?;
+            self.doubt_variables()?;
             return Ok(self.scope.clone());
         }
         for source in &source.sources {
-            if let Source::File(file) = source {
-                self.script_on_disk(step, language, file)?;
+            if !matches!(source, Source::File(file) if self.script_on_disk(step, language, file)?) {
+                self.doubt_variables()?;
             }
         }
         Ok(self.scope.clone())
     }
 
-    fn script_on_disk(&mut self, step: usize, language: Language, file: &Target) -> Traced {
-        let Some(path) = file.exact() else { return Ok(()) };
-        let Some(text) = self.workspace.script(path) else { return Ok(()) };
-        let path = Rc::new(self.workspace.resolve(path));
-        if self.frame.script.as_ref() == Some(&path) {
-            return Ok(());
-        }
-        // A committed script must not make its call unreadable, so it gets a share of the budget to itself.
-        let kept = self.budget / 2;
-        self.budget -= kept;
-        let before = (self.scope.clone(), self.input.clone(), std::mem::take(&mut self.pending));
-        // What such a script prints is up to it, and is shown by its own steps.
-        let captured = self.captured.take();
-        let followed = self.under(step, |tracer| {
-            (tracer.frame.script, tracer.frame.is_file) = (Some(Rc::clone(&path)), true);
-            tracer.landing(|tracer| tracer.code(language, &text))?;
-            tracer.traps(0)
-        });
-        self.budget += kept;
-        (self.input, self.pending, self.captured) =
-            (before.1, before.2, captured.map(|it| Value::joined([&it, &Value::unknown()], "")));
-        if followed.is_err() || !self.scope.reached {
-            self.scope = before.0;
-        }
-        if followed.is_err() {
-            self.under(step, |tracer| {
-                tracer.frame.script = Some(path);
-                tracer.unreadable_script(step)
-            })?;
-        }
-        Ok(())
-    }
-
-    fn code(&mut self, language: Language, text: &str) -> Traced<Scope> {
+    pub(super) fn code(&mut self, language: Language, text: &str) -> Traced<Scope> {
         let Some(language) = language.of_text(text) else { return Ok(self.scope.clone()) };
         if language == Language::Shell {
             return self.shell(text);
@@ -166,12 +131,9 @@ impl Tracer<'_> {
             self.steps[step].piece = self.steps[parent].piece.clone();
         }
         let (workspace, script) = (self.workspace, self.frame.script.clone());
-        let committed = || {
-            script
-                .as_ref()
-                .and_then(|file| workspace.repository(file)?.committed(file))
-                .map(|bytes| String::from_utf8_lossy(&bytes).into())
-        };
+        let committed = || workspace.committed_text(&script.as_ref()?.file);
+        // It may give the commands that it runs any environment.
+        self.scope.has_unseen_variables = true;
         let file = self.frame.is_file.then_some(&committed as programs::Committed);
         self.perform(step, "", &[], &|run| programs::read_code(run, language, text, file))?;
         Ok(self.scope.clone())
@@ -188,6 +150,8 @@ impl Tracer<'_> {
                     Rc::make_mut(&mut scope.variables).insert(name.clone(), variable.clone());
                 }
             }
+            // The shell may as well end early, with any of the values in between.
+            Rc::make_mut(&mut scope.variables).values_mut().for_each(|variable| variable.is_doubted = true);
             scope.functions = Rc::clone(&self.scope.functions);
             scope.set_folders(Rc::clone(&scope.folders).iter().chain(self.scope.folders.iter()).cloned());
             let outer =

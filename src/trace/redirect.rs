@@ -49,7 +49,10 @@ impl Tracer<'_> {
             }
         }
         let before = self.scope.clone();
-        let (failed, output) = match &command.kind {
+        // Opening a file can fail, whatever the command would have done.
+        let may_fail = matches!(command.kind, Kind::Simple { .. })
+            && outputs.iter().chain(&opened).any(|(name, _)| !name.text.starts_with("/dev/"));
+        let (mut failed, output) = match &command.kind {
             // As in `$(< file)`.
             Kind::Simple { words, .. } if words.is_empty() && outputs.is_empty() => {
                 let step = self.step(&[])?;
@@ -60,6 +63,7 @@ impl Tracer<'_> {
             kind => self.capture(|tracer| tracer.kind(kind))?,
         };
         self.input = outer_input;
+        failed.reached |= may_fail && self.scope.reached;
         let after = std::mem::replace(&mut self.scope, before);
         let taker = outputs.pop();
         let others = outputs.into_iter().chain(opened).map(|file| (file, Value::unknown()));

@@ -21,6 +21,8 @@ pub struct Scope {
     /// `set -e` is in force.
     pub exits_on_failure: bool,
     pub reached: bool,
+    /// Code that was not read, such as an environment file, may have set any variable.
+    pub has_unseen_variables: bool,
     /// See `Step::follows`.
     pub follows: Option<usize>,
 }
@@ -33,6 +35,17 @@ pub struct Variable {
     pub choices: Vec<Vec<Value>>,
     /// It has one of those in every branch.
     pub is_covered: bool,
+    /// Such code ran after it was set, so that no branch may be ruled out by it.
+    pub is_doubted: bool,
+    pub local: Option<Local>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Local {
+    /// How many functions were running when it was declared.
+    pub depth: usize,
+    /// It was so in every branch.
+    pub is_sure: bool,
 }
 
 #[derive(Clone)]
@@ -57,6 +70,7 @@ impl Scope {
             functions: Rc::default(),
             exits_on_failure: false,
             reached: true,
+            has_unseen_variables: false,
             follows: None,
         }
     }
@@ -74,8 +88,16 @@ impl Scope {
             .unwrap_or_default()
     }
 
+    /// The work of copying it.
+    pub fn weight(&self) -> usize {
+        let variables = self.variables.values().map(|variable| variable.weight() + 8);
+        variables.chain(self.folders.iter().map(|folder| folder.len() / 16)).sum::<usize>()
+            + self.functions.len()
+    }
+
     pub fn same_as(&self, other: &Self) -> bool {
         self.folders == other.folders
+            && self.has_unseen_variables == other.has_unseen_variables
             && (Rc::ptr_eq(&self.variables, &other.variables) || self.variables == other.variables)
     }
 
@@ -126,6 +148,7 @@ impl Tracer<'_> {
             *later = later.and_then(|step| self.steps.get(step)?.follows);
         }
         self.scope.exits_on_failure &= other.exits_on_failure;
+        self.scope.has_unseen_variables |= other.has_unseen_variables;
         if self.scope.folders != other.folders {
             let folders: Vec<String> =
                 other.folders.iter().chain(self.scope.folders.iter()).cloned().collect();
@@ -177,10 +200,11 @@ impl Tracer<'_> {
                     choices.push(choice);
                 }
             }
-            joined.insert(
-                name.clone(),
-                Variable { values, exported: a.exported || b.exported, choices, is_covered },
-            );
+            let (exported, is_doubted) = (a.exported || b.exported, a.is_doubted || b.is_doubted);
+            let local =
+                a.local.max(b.local).map(|it| Local { is_sure: it.is_sure && a.local == b.local, ..it });
+            joined
+                .insert(name.clone(), Variable { values, exported, choices, is_covered, is_doubted, local });
         }
         self.scope.variables = Rc::new(joined);
         Ok(())

@@ -15,7 +15,7 @@ impl Tracer<'_> {
         let step = self.step(&[])?;
         (self.steps[step].piece, self.steps[step].span) = (call.summary(), None);
         let home = self.inherited("HOME");
-        self.perform(step, "", &[], &|run| describe(run, &call.action, &home.text))
+        self.perform(step, "", &[], &|run| describe(run, &call.action, &home.text)).map(drop)
     }
 }
 

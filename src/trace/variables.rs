@@ -1,14 +1,15 @@
 //! Variables: those that the call sets, and the little that is known of those it inherits.
 
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use super::scope::{Function, Scope, Variable};
+use super::scope::{Function, Local, Scope, Variable};
 use super::{Traced, Tracer};
 use crate::effect::{Effect, Hazard};
 use crate::pattern::listed;
 use crate::programs::names_a_secret;
 use crate::shell::expand::{self, Shell};
-use crate::shell::syntax::{Assignment, List, Part};
+use crate::shell::syntax::{Assignment, List, Part, is_name};
 use crate::target::Place;
 use crate::value::{HOLE, Source, Value};
 
@@ -20,6 +21,11 @@ const HARMLESS: &str = "LC_* LANG LANGUAGE TZ TERM COLUMNS LINES NO_COLOR FORCE_
 /// These may be exported already, so that merely assigning one changes what programs do.
 const STEERING: &str = "PATH path HOME ENV BASH_ENV SHELL CDPATH PS4 TMPDIR LD_* DYLD_* GIT_* XDG_* *PAGER EDITOR VISUAL \
     LESS* *_OPTIONS *_OPTS *_CONFIG *_CONFIG_* PYTHON* NODE_* GOFLAGS KUBECONFIG";
+
+/// A shell, a package manager or a host sets these for a command, though the guard is not given them.
+const GIVEN: &str = "_ BASH* ZSH* SHELL* SHLVL PWD OLDPWD HOME IFS TMPDIR USER* LOGNAME UID EUID GID GROUPS PPID HOST* OSTYPE \
+    MACHTYPE RANDOM SRANDOM SECONDS EPOCH* LINENO LINES COLUMNS FUNCNAME PIPESTATUS pipestatus status path argv REPLY \
+    MAPFILE OPT* COPROC* PS1 PS2 PS3 PS4 SUDO_* GIT_* npm_* NODE INIT_CWD CLAUDE* OPENCODE* AGENT AI_AGENT";
 
 /// Bash expands a subscript whenever it evaluates such text as a number or a name.
 pub fn hides_a_command(text: &str) -> bool {
@@ -45,14 +51,66 @@ impl Tracer<'_> {
         }
     }
 
-    pub(super) fn variables(&mut self) -> Traced<&mut std::collections::BTreeMap<String, Variable>> {
+    /// Notes that code has run in this shell that could not be read.
+    pub(super) fn doubt_variables(&mut self) -> Traced {
+        self.scope.has_unseen_variables = true;
+        if self.scope.variables.iter().any(|(name, variable)| is_name(name) && !variable.is_doubted) {
+            self.variables()?.iter_mut().for_each(|(name, variable)| variable.is_doubted = is_name(name));
+        }
+        Ok(())
+    }
+
+    /// Makes a variable the running function's own, without a value at first.
+    pub(super) fn make_local(&mut self, name: &str) -> Traced {
+        let depth = self.pending.calls.len();
+        let variable = self.variables()?.entry(name.into()).or_default();
+        match variable.local.filter(|local| local.depth == depth) {
+            Some(local) => variable.is_doubted |= !local.is_sure,
+            None => *variable = Variable { exported: variable.exported, ..Variable::default() },
+        }
+        variable.local = Some(Local { depth, is_sure: true });
+        Ok(())
+    }
+
+    /// Ends the running function's own variables, which uncovers those of `outer`.
+    pub(super) fn end_locals(&mut self, outer: &BTreeMap<String, Variable>) -> Traced {
+        let depth = self.pending.calls.len();
+        self.charge(self.scope.variables.len())?;
+        self.variables()?.retain(|name, variable| {
+            let Some(local) = variable.local.take_if(|local| local.depth == depth) else { return true };
+            if let Some(hidden) = outer.get(name) {
+                *variable = hidden.clone();
+            }
+            variable.is_doubted |= !local.is_sure;
+            !local.is_sure || outer.contains_key(name)
+        });
+        Ok(())
+    }
+
+    /// Gives these variables the values that they had in `outer`.
+    pub(super) fn restore<'n>(
+        &mut self,
+        outer: &BTreeMap<String, Variable>,
+        names: impl IntoIterator<Item = &'n String>,
+    ) -> Traced {
+        let variables = self.variables()?;
+        for name in names {
+            match outer.get(name) {
+                Some(variable) => variables.insert(name.clone(), variable.clone()),
+                None => variables.remove(name),
+            };
+        }
+        Ok(())
+    }
+
+    pub(super) fn variables(&mut self) -> Traced<&mut BTreeMap<String, Variable>> {
         if Rc::strong_count(&self.scope.variables) > 1 {
             self.charge(self.scope.variables.values().map(|variable| variable.weight() + 8).sum())?;
         }
         Ok(Rc::make_mut(&mut self.scope.variables))
     }
 
-    pub(super) fn functions(&mut self) -> Traced<&mut std::collections::BTreeMap<String, Function>> {
+    pub(super) fn functions(&mut self) -> Traced<&mut BTreeMap<String, Function>> {
         if Rc::strong_count(&self.scope.functions) > 1 {
             self.charge(self.scope.functions.len())?;
         }
@@ -69,7 +127,8 @@ impl Tracer<'_> {
         if values.iter().any(|value| hides_a_command(&value.text)) {
             self.reevaluate()?;
         }
-        self.variables()?.insert(name.into(), Variable { values, exported, ..Variable::default() });
+        let local = self.scope.variables.get(name).and_then(|variable| variable.local);
+        self.variables()?.insert(name.into(), Variable { values, exported, local, ..Variable::default() });
         Ok(())
     }
 
@@ -127,20 +186,29 @@ impl Shell for Tracer<'_> {
         let get = |name| self.scope.variables.get(name).map(|variable| &variable.values);
         let found = match (name, name.parse::<usize>()) {
             ("*", _) => get("@").cloned(),
-            ("BASH_SOURCE", _) => get("0").cloned(),
-            // An unknown argument at the end may stand for any number of them.
-            (_, Ok(position @ 1..)) => get("@").map(|all| {
-                all.get(position - 1)
-                    .or(all.last().filter(|last| last.is_opaque()))
-                    .cloned()
-                    .into_iter()
-                    .collect()
+            ("#", _) => self.argument_count().map(|count| vec![count.to_string().into()]),
+            ("BASH_SOURCE", _) => get(name).or(get("0")).cloned(),
+            (_, Ok(position @ 1..)) => self.argument(position),
+            _ if !self.pending.is_deciding => get(name).cloned(),
+            _ if self.is_set_nowhere(name) => Some(Vec::new()),
+            _ => self.scope.variables.get(name).map(|variable| match variable.is_doubted {
+                true => vec![Value::mixed(&variable.values)],
+                false => variable.values.clone(),
             }),
-            _ => get(name).cloned(),
         };
         let found = found.unwrap_or_else(|| vec![self.inherited(name)]);
         self.budget = self.budget.saturating_sub(found.iter().map(Value::weight).sum());
         found
+    }
+
+    fn is_set_nowhere(&self, name: &str) -> bool {
+        is_name(name)
+            && self.frame.place == Place::Here
+            && !self.scope.has_unseen_variables
+            && !self.scope.variables.contains_key(name)
+            && !listed(GIVEN, name)
+            && !names_a_secret(name)
+            && self.workspace.lacks_variable(name)
     }
 
     fn assign(&mut self, name: &str, value: Value) -> Traced {
@@ -148,13 +216,17 @@ impl Shell for Tracer<'_> {
     }
 
     fn substitute(&mut self, list: &List, consumes: bool) -> Traced<Value> {
-        if consumes {
+        let was_deciding = std::mem::take(&mut self.pending.is_deciding);
+        let output = if consumes {
             let outer = std::mem::replace(&mut self.input, Value::unknown());
             self.subshell(|tracer| tracer.list(list))?;
             self.input = outer;
-            return Ok(Value::default());
-        }
-        Ok(self.capture(|tracer| tracer.subshell(|tracer| tracer.list(list)))?.1)
+            Value::default()
+        } else {
+            self.capture(|tracer| tracer.subshell(|tracer| tracer.list(list)))?.1
+        };
+        self.pending.is_deciding = was_deciding;
+        Ok(output)
     }
 
     fn reevaluate(&mut self) -> Traced {

@@ -105,6 +105,11 @@ impl<'a> Workspace<'a> {
         self.has_facts && self.machine.var("VIRTUAL_ENV").is_some()
     }
 
+    /// Whether it is proved that the environment does not have a variable.
+    pub fn lacks_variable(&self, name: &str) -> bool {
+        self.has_facts && self.machine.var(name).is_none()
+    }
+
     pub fn presence(&self, path: &Path) -> Presence {
         match self.has_facts.then(|| path.metadata()) {
             Some(Ok(metadata)) if metadata.is_dir() => Presence::Folder,
@@ -216,6 +221,11 @@ impl<'a> Workspace<'a> {
 
     pub fn git_alias(&self, folder: &Path, name: &str) -> Option<String> {
         self.repository(&self.resolve(folder))?.line(&["config", "--get", &format!("alias.{name}")])
+    }
+
+    /// A resolved file as the last commit has it.
+    pub fn committed_text(&self, file: &Path) -> Option<String> {
+        Some(String::from_utf8_lossy(&self.repository(file)?.committed(file)?).into())
     }
 
     /// Whether a resolved file is just as the last commit has it.

@@ -4,9 +4,10 @@ use std::fs::FileType;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use glob::{MatchOptions, Pattern};
+use glob::MatchOptions;
 
 use super::{Workspace, names};
+use crate::pattern::{shell_glob, shell_match};
 use crate::target::{Filter, Pick, Place, Search, Target};
 use crate::value::HOLE;
 
@@ -51,7 +52,7 @@ impl Workspace<'_> {
             let mut found = Vec::new();
             let options =
                 MatchOptions { require_literal_leading_dot: !part.starts_with(HOLE), ..MatchOptions::new() };
-            let glob = pattern_of(&part.replace(HOLE, "*"));
+            let glob = shell_glob(&part.replace(HOLE, "*"));
             for path in paths {
                 if part == "**" {
                     found.extend(self.search(
@@ -134,23 +135,9 @@ impl Workspace<'_> {
     }
 }
 
-/// To a shell, `**` inside a name is `*`, and `[^a]` is `[!a]`. What cannot be read may match anything.
-fn pattern_of(text: &str) -> Option<Pattern> {
-    let mut text = text.replace("[^", "[!");
-    while text.contains("**") {
-        text = text.replace("**", "*");
-    }
-    // Matching backtracks at each star.
-    Pattern::new(&text).ok().filter(|_| !text.contains("[:") && text.matches('*').count() <= 6)
-}
-
 /// Nothing means that it cannot be told.
 fn holds(filter: &Filter, entry: &Entry) -> Option<bool> {
     let name = entry.printed.trim_end_matches('/').rsplit('/').next().unwrap_or_default();
-    let matches = |pattern: &str, text: &str| match pattern.contains(['?', '[']) {
-        true => Some(pattern_of(pattern)?.matches(text)),
-        false => Some(crate::pattern::wildcard(pattern, text)),
-    };
     let decided_by = |filters: &[Filter], decisive: bool| {
         filters
             .iter()
@@ -165,9 +152,9 @@ fn holds(filter: &Filter, entry: &Entry) -> Option<bool> {
         Filter::All(filters) => decided_by(filters, false),
         Filter::Any(filters) => decided_by(filters, true),
         Filter::Not(filter) => holds(filter, entry).map(|holds| !holds),
-        Filter::Name(pattern) => matches(pattern, name),
-        Filter::NameInAnyCase(pattern) => matches(&pattern.to_lowercase(), &name.to_lowercase()),
-        Filter::Path(pattern) => matches(pattern, &entry.printed),
+        Filter::Name(pattern) => shell_match(pattern, name),
+        Filter::NameInAnyCase(pattern) => shell_match(&pattern.to_lowercase(), &name.to_lowercase()),
+        Filter::Path(pattern) => shell_match(pattern, &entry.printed),
         Filter::Folder => Some(entry.kind.is_dir()),
         Filter::Link => Some(entry.kind.is_symlink()),
         Filter::Empty if entry.kind.is_dir() => Some(entry.path.read_dir().ok()?.next().is_none()),

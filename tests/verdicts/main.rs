@@ -6,11 +6,14 @@
 mod sandbox;
 
 mod bash;
+mod branches;
 mod catalogue;
 mod commands;
 mod facts;
 mod manual;
+mod packages;
 mod policy;
 mod properties;
+mod scripts;
 mod tables;
 mod workspace;

@@ -255,11 +255,8 @@ impl Git<'_, '_> {
         let is_builtin =
             among(name, OTHERS) || FORMS.iter().any(|(row, _)| row.split(' ').next() == Some(name));
         if let Some(alias) = alias.or_else(|| (!is_builtin).then(|| self.run.world.git_alias(name))?) {
-            let args = shell_words::join(self.args.iter().map(|arg| &arg.text));
-            let code = alias
-                .strip_prefix('!')
-                .map_or_else(|| format!("git {alias} {args}"), |code| format!("{code} {args}"));
-            self.run.runs_shell(code.into()).folder = Some(self.folder.clone());
+            let code = alias.strip_prefix('!').map_or_else(|| format!("git {alias}"), Into::into);
+            self.run.runs_task(code, None, self.args).folder = Some(self.folder.clone());
         }
     }
 }

@@ -77,6 +77,7 @@ pub fn read_code(run: &mut Run, language: Language, code: &str, file: Option<Com
             nested.retain(|it| match &it.code {
                 Code::Command(words) => words.iter().all(Value::is_known),
                 Code::Script { source, .. } => source.is_known() || !source.sources.is_empty(),
+                Code::Task { .. } => true,
             });
         }
         if !(effects.is_empty() && nested.is_empty() || old.contains(&format!("{statement:?}"))) {

@@ -1,0 +1,139 @@
+//! What a package manager is told to run, and in which packages.
+
+use std::path::{Path, PathBuf};
+
+use super::package::{Package, Task, Workspace};
+use crate::pattern::listed;
+use crate::programs::frameworks::judge_task_name;
+use crate::programs::interpreters::{self, Language};
+use crate::programs::{Nested, Options, Run};
+use crate::target::tidy;
+use crate::text::among;
+use crate::value::Value;
+use crate::workspace::Presence;
+
+pub const SOURCE_FILES: &str = "*.js *.mjs *.cjs *.jsx *.ts *.mts *.cts *.tsx *.sh";
+/// Of filters, and of names to run, no more than this many are followed.
+const MAX_NAMES: usize = 64;
+
+pub struct Order {
+    /// The manager's own options, and as operands its command with the arguments.
+    pub options: Options,
+    folder: Value,
+    /// Nothing means the one package around the folder.
+    pub selected: Option<Vec<Package>>,
+}
+
+/// The packages of a workspace that options ask for.
+#[derive(Default)]
+pub struct Selection<'a> {
+    pub filters: Vec<&'a str>,
+    pub all: bool,
+    pub root: bool,
+}
+
+fn value_of(path: &Path) -> Value {
+    path.to_string_lossy().into_owned().into()
+}
+
+impl Selection<'_> {
+    fn packages(&self, run: &Run, start: &Path) -> Vec<Package> {
+        let Workspace { root, mut members } = Workspace::around(run, start);
+        let filters = || self.filters.iter().take(MAX_NAMES);
+        let wanted = || filters().filter(|filter| !filter.starts_with('!'));
+        let takes_all = wanted().next().is_none() && (self.all || !self.filters.is_empty());
+        members.retain(|member| {
+            (takes_all || wanted().any(|filter| member.is_meant_by(filter, start) != Some(false)))
+                && !filters().any(|filter| {
+                    filter.starts_with('!') && member.is_meant_by(&filter[1..], start) == Some(true)
+                })
+        });
+        let is_named = |root: &Package| {
+            wanted().any(|it| !it.contains('*') && root.is_meant_by(it, start) == Some(true))
+        };
+        members.extend(root.filter(|root| self.root || is_named(root)));
+        members
+    }
+}
+
+impl Order {
+    pub fn new(run: &Run, options: Options, select: impl FnOnce(&Options) -> Selection) -> Self {
+        let folder = options.value("C prefix dir cwd").cloned().unwrap_or_else(|| ".".into());
+        let selection = select(&options);
+        let selected = (selection.all || selection.root || !selection.filters.is_empty())
+            .then(|| exact(run, &folder).map_or(Vec::new(), |start| selection.packages(run, &start)));
+        Self { options, folder, selected }
+    }
+
+    /// Moves all that the manager runs into each selected package, or else into its folder.
+    pub fn place(&self, run: &mut Run) {
+        let folders = match self.selected.as_deref() {
+            None => vec![self.folder.clone()],
+            Some([]) => vec![Value::unknown()],
+            Some(packages) => packages.iter().map(|package| value_of(&package.folder)).collect(),
+        };
+        for nested in std::mem::take(&mut run.nested) {
+            let placed = |folder: &Value| Nested { folder: Some(folder.clone()), ..nested.clone() };
+            run.nested.extend(folders.iter().map(placed));
+        }
+    }
+
+    /// Runs the script that `command` names, and tells whether any package has it.
+    pub fn runs_script(&self, run: &mut Run, command: &[Value]) -> bool {
+        let together = run.name == "bun" && self.options.has("parallel sequential");
+        let (names, args) = command.split_at(command.len().min(if together { MAX_NAMES } else { 1 }));
+        let args = args.strip_prefix(&["--".into()]).unwrap_or(args);
+        let around = || Package::around(run, &exact(run, &self.folder)?);
+        let packages = self.selected.clone().unwrap_or_else(|| around().into_iter().collect());
+        for name in names {
+            let name =
+                if among(&name.text, "t tst") && run.name.ends_with("npm") { "test" } else { &name.text };
+            judge_task_name(run, name);
+            for package in &packages {
+                package.tasks(name).into_iter().for_each(|task| self.runs_task(run, package, task, args));
+            }
+        }
+        !run.nested.is_empty()
+    }
+
+    fn runs_task(&self, run: &mut Run, package: &Package, task: Task, args: &[Value]) {
+        run.unknown();
+        let hooks = |prefix| match self.options.has("ignore-scripts") {
+            true => Vec::new(),
+            false => package.tasks(&format!("{prefix}{}", task.name)),
+        };
+        let (before, after) = (hooks("pre"), hooks("post"));
+        let mut start = |text, script, args: &[Value]| {
+            run.runs_task(text, script, args).folder = Some(value_of(&package.folder));
+        };
+        for name in task.needs.iter().take(MAX_NAMES) {
+            start("deno task".into(), None, &[name.as_str().into()]);
+        }
+        before.into_iter().for_each(|hook| start(hook.text, hook.script, &[]));
+        start(task.text, task.script, args);
+        after.into_iter().for_each(|hook| start(hook.text, hook.script, &[]));
+    }
+
+    /// Runs the source file that `command` names, with or without its ending, and tells whether it names one.
+    pub fn runs_file(&self, run: &mut Run, command: &[Value]) -> bool {
+        let Some((name, args)) = command.split_first() else { return false };
+        let is_as_written = self.folder.text == "." || name.text.starts_with('/');
+        let name = if is_as_written { name.clone() } else { Value::joined([&self.folder, name], "/") };
+        let file = if name.text == "-" || listed(SOURCE_FILES, &name.text) {
+            Some(name)
+        } else {
+            let files = [".ts", ".js"].map(|ending| Value::joined([&name, &ending.into()], ""));
+            files.into_iter().find(|file| run.world.presence(&run.target(file)) == Presence::File)
+        };
+        let Some(file) = file else { return false };
+        let language = if file.text.ends_with(".sh") { Language::Shell } else { Language::JavaScript };
+        run.unknown_unless(self.options.flags.is_empty());
+        let file = if is_as_written { file } else { value_of(&run.target(&file).spelled()) };
+        interpreters::script(run, language, &[&[file], args].concat());
+        true
+    }
+}
+
+fn exact(run: &Run, folder: &Value) -> Option<PathBuf> {
+    run.target(folder).exact().map(tidy)
+}

@@ -1,0 +1,143 @@
+//! Tests and `case`: which way they go, where known values and the disk settle it. Nothing means either way.
+
+use super::scope::Scope;
+use super::variables::hides_a_command;
+use super::{Traced, Tracer};
+use crate::pattern::shell_match;
+use crate::shell::syntax::{Arm, ArmEnd, Word, bare};
+use crate::shell::{expand, numbers};
+use crate::value::Value;
+use crate::workspace::Presence;
+
+/// How `[ … ]` and `[[ … ]]` spell "or" and "and".
+pub const IN_BRACKETS: [&str; 2] = ["-o", "-a"];
+const IN_DOUBLE_BRACKETS: [&str; 2] = ["||", "&&"];
+
+impl Tracer<'_> {
+    /// Ends a command whose outcome may be known, and gives the scope in which it failed.
+    pub(super) fn outcome(&mut self, succeeds: Option<bool>) -> Scope {
+        let mut failed = self.scope.clone();
+        self.scope.reached &= succeeds != Some(false);
+        failed.reached &= succeeds != Some(true);
+        failed
+    }
+
+    /// Expands words on which a branch turns.
+    pub(super) fn deciding<T>(&mut self, expand: impl FnOnce(&mut Self) -> Traced<T>) -> Traced<T> {
+        let outer = std::mem::replace(&mut self.pending.is_deciding, true);
+        let expanded = expand(self);
+        self.pending.is_deciding = outer;
+        expanded
+    }
+
+    pub(super) fn double_brackets(&mut self, words: &[Word]) -> Traced<Scope> {
+        let mut values = Vec::new();
+        for (index, word) in words.iter().enumerate() {
+            let is_pattern = index > 0 && matches!(bare(&words[index - 1]), Some("=" | "==" | "!="));
+            let expand = if is_pattern { expand::pattern } else { expand::single };
+            values.push(self.deciding(|tracer| expand(word, tracer))?);
+        }
+        if values.iter().any(|value| hides_a_command(&value.text)) {
+            expand::Shell::reevaluate(self)?;
+        }
+        Ok(self.outcome(self.test(&values, IN_DOUBLE_BRACKETS)))
+    }
+
+    pub(super) fn test(&self, words: &[Value], connectors: [&str; 2]) -> Option<bool> {
+        let [or, and] = connectors;
+        if words.len() <= 3 && connectors == IN_BRACKETS {
+            return self.comparison(words, false);
+        }
+        if words.iter().any(|word| word.text == "(") {
+            return None;
+        }
+        let all = |words: &[Value]| {
+            let tests = words.split(|word| word.text == and);
+            let fails = |words| self.comparison(words, connectors != IN_BRACKETS).map(|holds| !holds);
+            any(tests.map(fails)).map(|fails| !fails)
+        };
+        any(words.split(|word| word.text == or).map(all))
+    }
+
+    fn comparison(&self, words: &[Value], takes_patterns: bool) -> Option<bool> {
+        let (negated, words) = match words {
+            [not, rest @ ..] if not.text == "!" && !rest.is_empty() => (true, rest),
+            _ => (false, words),
+        };
+        let is_empty = |word: &Value| (!word.is_opaque()).then_some(word.text.is_empty());
+        let holds = match words {
+            [word] => !is_empty(word)?,
+            [operator, word] if operator.text == "-n" => !is_empty(word)?,
+            [operator, word] if operator.text == "-z" => is_empty(word)?,
+            [operator, path] => self.file_test(&operator.text, path)?,
+            [left, operator, right] => match operator.text.as_str() {
+                "=" | "==" | "!=" if right.is_glob && !takes_patterns => return None,
+                "=" | "==" => matches(left, right)?,
+                "!=" => !matches(left, right)?,
+                operator if operator.starts_with('-') => {
+                    numbers::apply(&left.text, operator, &right.text)? != 0
+                }
+                _ => return None,
+            },
+            _ => return None,
+        };
+        Some(holds != negated)
+    }
+
+    fn file_test(&self, operator: &str, path: &Value) -> Option<bool> {
+        let [folder] = &*self.scope.folders else { return None };
+        if path.text.is_empty() {
+            return matches!(operator, "-e" | "-f" | "-r" | "-d" | "-s").then_some(false);
+        }
+        match (operator, self.presence(&self.target(path, folder))) {
+            ("-e" | "-f" | "-r", Presence::File) | ("-e" | "-d", Presence::Folder) => Some(true),
+            ("-e" | "-f" | "-r" | "-d" | "-s", Presence::Absent) if !self.ledger.may_have_created() => {
+                Some(false)
+            }
+            _ => None,
+        }
+    }
+
+    pub(super) fn case(&mut self, subject: &Word, arms: &[Arm]) -> Traced {
+        let subject = self.deciding(|tracer| expand::single(subject, tracer))?;
+        let (mut ends, mut fallen) = (Vec::new(), self.scope.unreached());
+        for Arm { patterns, body, end } in arms {
+            let patterns = patterns.iter().map(|word| self.deciding(|tracer| expand::pattern(word, tracer)));
+            let patterns = patterns.collect::<Traced<Vec<_>>>()?;
+            self.charge(patterns.len() * subject.weight())?;
+            let not_taken = self.outcome(any(patterns.iter().map(|pattern| matches(&subject, pattern))));
+            self.join(fallen)?;
+            let failed = self.list(body)?;
+            self.join(failed)?;
+            let done = std::mem::replace(&mut self.scope, not_taken);
+            fallen = done.unreached();
+            match end {
+                ArmEnd::Leave => ends.push(done),
+                ArmEnd::FallThrough => fallen = done,
+                ArmEnd::TestNext => self.join(done)?,
+            }
+        }
+        ends.into_iter().chain([fallen]).try_for_each(|end| self.join(end))
+    }
+}
+
+fn any(tests: impl Iterator<Item = Option<bool>>) -> Option<bool> {
+    let mut sum = Some(false);
+    for holds in tests {
+        match holds {
+            Some(true) => return holds,
+            Some(false) => {}
+            None => sum = None,
+        }
+    }
+    sum
+}
+
+/// A `text` that is a glob stands for some file's name.
+fn matches(text: &Value, pattern: &Value) -> Option<bool> {
+    if pattern.is_glob && pattern.text == "*" {
+        return Some(true);
+    }
+    let text = text.known().filter(|_| !text.is_glob)?;
+    if pattern.is_glob { shell_match(pattern.known()?, text) } else { Some(pattern.known()? == text) }
+}

@@ -1,0 +1,136 @@
+//! Loops, and where `break`, `continue` and `return` land.
+
+use super::scope::{Scope, either};
+use super::{Traced, Tracer};
+use crate::shell::expand::{self, Shell};
+use crate::shell::syntax::{List, Word};
+use crate::value::Value;
+
+/// Nested `for` loops are followed round by round up to this many rounds in all.
+const MAX_ROUNDS: usize = 256;
+/// By this round, all that a loop keeps changing has become unknown.
+const MAX_REPEATS: usize = 8;
+
+/// A jump, with the number of loops that it has yet to leave.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Jump {
+    Break(usize),
+    Continue(usize),
+    Return,
+}
+
+impl Tracer<'_> {
+    pub(super) fn jump(&mut self, jump: Jump) {
+        self.pending.jumps.push((jump, self.scope.clone()));
+        self.scope.reached = false;
+    }
+
+    /// Follows code, and goes on from its end and from each of its jumps that `lands` here.
+    fn landing(
+        &mut self,
+        lands: fn(Jump) -> bool,
+        follow: impl FnOnce(&mut Self) -> Traced<Scope>,
+    ) -> Traced {
+        let earlier = self.pending.jumps.len();
+        let failed = follow(self)?;
+        self.join(failed)?;
+        let jumps = self.pending.jumps.split_off(earlier);
+        self.charge(jumps.len())?;
+        for (jump, scope) in jumps {
+            if lands(jump) { self.join(scope)? } else { self.pending.jumps.push((jump, scope)) }
+        }
+        Ok(())
+    }
+
+    /// Follows all of a function or a script.
+    pub(super) fn body(&mut self, follow: impl FnOnce(&mut Self) -> Traced<Scope>) -> Traced {
+        let outer_loops = std::mem::take(&mut self.pending.loops);
+        self.landing(|_| true, follow)?;
+        self.pending.loops = outer_loops;
+        Ok(())
+    }
+
+    fn round(&mut self, body: &List) -> Traced {
+        self.landing(|jump| jump == Jump::Continue(1), |tracer| tracer.list(body))
+    }
+
+    fn whole_loop(&mut self, follow: impl FnOnce(&mut Self) -> Traced) -> Traced {
+        let earlier = self.pending.jumps.len();
+        self.pending.loops += 1;
+        self.landing(
+            |jump| jump == Jump::Break(1),
+            |tracer| follow(tracer).map(|()| tracer.scope.unreached()),
+        )?;
+        self.pending.loops -= 1;
+        for (jump, _) in self.pending.jumps.iter_mut().skip(earlier) {
+            if let Jump::Break(loops) | Jump::Continue(loops) = jump {
+                *loops = loops.saturating_sub(1);
+            }
+        }
+        Ok(())
+    }
+
+    /// Follows a body that runs any number of times: round by round while it works through known arguments.
+    /// Then once, once more if that changed the scope, and on while a change may open a closed branch.
+    fn repeat(&mut self, round: impl Fn(&mut Self) -> Traced) -> Traced {
+        let mut repeats = 0;
+        while repeats < MAX_REPEATS {
+            let (before, skipped, left) = (self.scope.clone(), self.skipped, self.arguments_left());
+            round(self)?;
+            if !self.scope.reached {
+                break;
+            }
+            if self.arguments_left().zip(left).is_some_and(|(now, left)| now < left) {
+                continue;
+            }
+            self.join(before.clone())?;
+            if self.scope.same_as(&before) || (repeats > 0 && self.skipped == skipped) {
+                break;
+            }
+            repeats += 1;
+        }
+        Ok(())
+    }
+
+    pub(super) fn while_loop(&mut self, condition: &List, until: bool, body: &List) -> Traced {
+        self.whole_loop(|tracer| {
+            tracer.repeat(|tracer| {
+                let mut ended = tracer.condition(condition)?;
+                if until {
+                    std::mem::swap(&mut tracer.scope, &mut ended);
+                }
+                tracer.pending.jumps.push((Jump::Break(1), ended));
+                tracer.round(body)
+            })
+        })
+    }
+
+    pub(super) fn for_loop(&mut self, name: &str, words: Option<&[Word]>, body: &List) -> Traced {
+        let mut items = match words {
+            Some(words) => expand::fields(words, self)?,
+            None => self.variable("@"),
+        };
+        if items.is_empty() && self.frame.is_stored {
+            return Ok(());
+        }
+        let outer = self.pending.rounds;
+        if items.is_empty() || items.len() * outer.max(1) > MAX_ROUNDS {
+            items = vec![items.into_iter().reduce(|a, b| either(&a, &b)).unwrap_or_else(Value::unknown)];
+        }
+        self.pending.rounds = items.len() * outer.max(1);
+        self.whole_loop(|tracer| {
+            items.into_iter().try_for_each(|item| {
+                let many = item.is_glob || !item.is_known();
+                tracer.assign(name, item)?;
+                if !many {
+                    return tracer.round(body);
+                }
+                let without_rounds = tracer.scope.clone();
+                tracer.repeat(|tracer| tracer.round(body))?;
+                tracer.join(without_rounds)
+            })
+        })?;
+        self.pending.rounds = outer;
+        Ok(())
+    }
+}

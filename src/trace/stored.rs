@@ -1,0 +1,103 @@
+//! Code that the call does not spell out: a script, an alias, a task in `package.json`.
+//! A limit that is met in there makes it an unknown program, and never makes the call unreadable.
+
+use std::mem::{replace, swap, take};
+use std::rc::Rc;
+
+use super::{Traced, Tracer};
+use crate::effect::{Effect, Script};
+use crate::programs::Language;
+use crate::target::Target;
+use crate::value::Value;
+
+/// A script that uses up the budget leaves this much for what comes after it.
+const RESERVE: usize = 64_000;
+/// A script may call itself with other arguments, but deeper rounds show nothing new.
+const MAX_ENTRIES: usize = 3;
+/// Of variables or of output, a script leaves no more than this for the call's own commands to carry.
+const MAX_LEFTOVER: usize = 8_000;
+
+impl Tracer<'_> {
+    /// Follows the stored code that `name` stands for. The steps found before a limit stand.
+    pub(super) fn stored(
+        &mut self,
+        step: usize,
+        name: &str,
+        follow: impl FnOnce(&mut Self) -> Traced,
+    ) -> Traced {
+        if self.running.iter().filter(|running| *running == name).count() >= MAX_ENTRIES {
+            return self.record(step, Effect::Unknown);
+        }
+        let is_outermost = self.running.is_empty();
+        if is_outermost {
+            swap(&mut self.budget, &mut self.other_budget);
+        }
+        let reserve = RESERVE.min(self.budget / 2);
+        self.budget -= reserve;
+        self.running.push(name.into());
+        let (scope, input, pending) = (self.scope.clone(), self.input.clone(), self.pending.set_aside());
+        let earlier_output = self.captured.as_mut().map(take);
+
+        let followed = self.under(step, |tracer| {
+            tracer.frame.is_stored = true;
+            follow(tracer)?;
+            tracer.traps(0)
+        });
+
+        self.running.pop();
+        self.budget += reserve;
+        if is_outermost {
+            swap(&mut self.budget, &mut self.other_budget);
+        }
+        (self.input, self.pending) = (input, pending);
+        let is_whole = |weight: usize| followed.is_ok() && !(is_outermost && weight > MAX_LEFTOVER);
+        if let (Some(output), Some(earlier)) = (&mut self.captured, earlier_output) {
+            let own = replace(output, earlier);
+            output.push(&if is_whole(own.weight()) { own } else { Value::mixed([&own]) });
+        }
+        if !self.scope.reached || !is_whole(self.scope.weight()) {
+            self.scope = scope;
+            self.doubt_variables()?;
+        }
+        if followed.is_err() { self.record(step, Effect::Unknown) } else { Ok(()) }
+    }
+
+    /// Follows an alias or a task, to which the shell's arguments are appended if there are any.
+    pub(super) fn task(&mut self, step: usize, text: &str, script: Option<Script>, args: &[Value]) -> Traced {
+        let code = if args.is_empty() { text.into() } else { format!("{text} \"$@\"") };
+        self.stored(step, text, |tracer| {
+            if let Some(script) = script {
+                let file = tracer.workspace.resolve(&script.file);
+                tracer.frame.script = Some(Rc::new(Script { file, ..script }));
+            }
+            tracer.frame.is_file = false;
+            tracer.body(|tracer| tracer.shell(&code))
+        })
+    }
+
+    /// Follows a script on disk, and tells whether there was one to read.
+    pub(super) fn script_on_disk(&mut self, step: usize, language: Language, file: &Target) -> Traced<bool> {
+        let Some(path) = file.exact() else { return Ok(false) };
+        let Some(text) = self.read_from_disk(|| self.workspace.script(path)) else { return Ok(false) };
+        let script = Rc::new(Script { file: self.workspace.resolve(path), part: None });
+        // What such a script prints is up to it, and is shown by its own steps.
+        let captured = self.captured.take();
+        let followed = self.stored(step, &text, |tracer| {
+            (tracer.frame.script, tracer.frame.is_file) = (Some(script), true);
+            tracer.body(|tracer| tracer.code(language, &text))
+        });
+        self.captured = captured.map(|earlier| Value::joined([&earlier, &Value::unknown()], ""));
+        followed.map(|()| true)
+    }
+
+    /// Reads a file, unless the call has read so much already that it must stay unknown.
+    pub(super) fn read_from_disk(&self, read: impl FnOnce() -> Option<String>) -> Option<String> {
+        const OPENING: usize = 4 << 10;
+        let text = self.may_read(OPENING).then(read)??;
+        self.may_read(text.len()).then_some(text)
+    }
+
+    pub(super) fn may_read(&self, bytes: usize) -> bool {
+        self.bytes_left.replace(self.bytes_left.get().saturating_sub(bytes)) > bytes
+    }
+}
