@@ -178,8 +178,10 @@ pub enum Extent {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Store {
     File(Target),
-    /// Plainly a server on this machine.
-    Local,
+    /// A server on this machine. The name is empty if it is not known.
+    Local {
+        database: String,
+    },
     Server,
 }
 
@@ -204,6 +206,16 @@ pub enum Hazard {
     Install,
     UnguardedHost,
     LoosenGuard,
+}
+
+impl Store {
+    /// Another database of the same server.
+    pub fn sibling(&self, database: &str) -> Self {
+        match self {
+            Self::Local { .. } => Self::Local { database: database.into() },
+            other => other.clone(),
+        }
+    }
 }
 
 impl Effect {

@@ -1,39 +1,56 @@
-//! Database clients: which server each talks to, and where its statements come from.
+//! Database clients: where their statements come from, and what they destroy without any.
 
-use super::http::{host, is_local};
+use super::connection::{Client, MONGO, MYSQL, OTHER, POSTGRES, REDIS};
 use super::{Options, Program, Run, program, sql};
 use crate::effect::{Effect, Extent, Store};
 use crate::pattern::listed;
-use crate::target::Place;
 use crate::value::Value;
 
-const POSTGRES: &str = "c d f h p U v o F P L command dbname file host port username variable set output";
+const PSQL: &str =
+    "c d f h p U v o F P L command dbname file host port username variable set output maintenance-db";
+const MYSQL_OPTIONS: &str = "e h u P D S p? execute host user port database socket";
 
 pub const PROGRAMS: &[Program] = &[
-    program("psql pgcli cockroach", |run| client(run, POSTGRES, "c command e execute", "f file")),
-    program("mysql mariadb mycli", |run| {
-        client(run, "e h u P D S p? execute host user port database", "e execute", "")
+    program("psql", |run| client(run, &POSTGRES, PSQL, "c command", "f file")),
+    program("pgcli cockroach", |run| client(run, &OTHER, PSQL, "c command e execute", "f file")),
+    program("mysql mariadb", |run| client(run, &MYSQL, MYSQL_OPTIONS, "e execute", "")),
+    program("mycli", |run| {
+        client(run, &Client { configured: OTHER.configured, ..MYSQL }, MYSQL_OPTIONS, "e execute", "")
     }),
     program("clickhouse-client clickhouse cqlsh snowsql sqlcmd trino usql", |run| {
         client(
             run,
+            &OTHER,
             "q Q e c f i h S U P d query execute command file host",
             "q Q e c query execute command",
             "f i file",
         );
     }),
     program("sqlite3 sqlite duckdb litecli", sqlite),
-    program("dropdb", |run| wipes(run, &Options::parse(run.args, POSTGRES), "drop a database")),
-    program("pg_restore mongorestore mysqladmin", |run| {
-        let options = Options::parse(run.args, "h d U u p? host dbname uri");
-        let drops = (options.has("c clean") && options.has("d dbname"))
-            || options.has("drop")
-            || options.word(0) == "drop";
-        if drops && !options.has("dryRun") {
-            wipes(run, &options, "drop what a database holds")
-        } else {
-            run.unknown()
+    program("dropdb", |run| {
+        let options = Options::parse(run.args, PSQL);
+        wipes(run, POSTGRES.store(run, &options, options.operands.first()), "drop a database");
+    }),
+    program("mysqladmin mariadb-admin", |run| {
+        let options = Options::parse(run.args, MYSQL_OPTIONS);
+        run.unknown();
+        for pair in options.operands.windows(2).filter(|pair| pair[0].text == "drop") {
+            wipes(run, MYSQL.store(run, &options, Some(&pair[1])), "drop a database");
         }
+    }),
+    program("pg_restore mongorestore", |run| {
+        let options = Options::parse(run.args, "h d U u p host port dbname db uri");
+        let store = if run.name == "pg_restore" { POSTGRES } else { MONGO }.store(run, &options, None);
+        let drops = (options.has("c clean") && options.has("d dbname")) || options.has("drop");
+        if !drops || options.has("dryRun") {
+            return run.unknown();
+        }
+        // With `--create`, the archive names the database.
+        wipes(
+            run,
+            if options.has("C create") { store.sibling("") } else { store },
+            "drop what a database holds",
+        );
     }),
     program("redis-cli valkey-cli keydb-cli", redis),
     program("mongosh mongo", mongo),
@@ -41,37 +58,18 @@ pub const PROGRAMS: &[Program] = &[
         [verb, statements @ ..] if verb.text == "query" && !Options::parse(run.args, "").has("dry_run") => {
             sql::describe(run, &Value::joined(statements.iter().chain([run.input]), " ").text, Store::Server);
         }
-        [verb, ..] if verb.text == "rm" => wipes(run, &Options::default(), "drop tables"),
+        [verb, ..] if verb.text == "rm" => wipes(run, Store::Server, "drop tables"),
         operands => {
             run.unknown_unless(operands.first().is_some_and(|verb| listed("ls show head", &verb.text)))
         }
     }),
 ];
 
-/// A server counts as local only if the command says so, or runs in a container on this machine.
-fn server(run: &Run, options: &Options) -> Store {
-    let words = options.operands.iter().chain(options.values("d dbname u uri url"));
-    let in_words = words.filter_map(|word| match word.text.split_once("host=") {
-        Some((_, rest)) => rest.split([' ', '&']).next(),
-        None if word.text.contains("://") => Some(host(&word.text)),
-        None => (!word.is_known()).then_some(word.text.as_str()),
-    });
-    let from_variable = ["PGHOST", "MYSQL_HOST"].into_iter().find_map(|name| run.world.variable(name));
-    let named: Vec<&str> =
-        options.values("h host S").chain(&from_variable).map(|it| it.text.as_str()).chain(in_words).collect();
-    let all_local = named.iter().all(|host| host.is_empty() || host.starts_with('/') || is_local(host));
-    match run.world.place() {
-        Place::Here if all_local && !named.is_empty() => Store::Local,
-        Place::Container | Place::Throwaway(_) if all_local => Store::Local,
-        _ => Store::Server,
-    }
+fn wipes(run: &mut Run, store: Store, what: &str) {
+    run.effects.push(Effect::Data { what: what.into(), extent: Extent::Whole, store });
 }
 
-fn wipes(run: &mut Run, options: &Options, what: &str) {
-    run.effects.push(Effect::Data { what: what.into(), extent: Extent::Whole, store: server(run, options) });
-}
-
-fn client(run: &mut Run, valued: &str, inline: &str, from_file: &str) {
+fn client(run: &mut Run, client: &Client, valued: &str, inline: &str, from_file: &str) {
     let options = Options::parse(run.args, valued);
     run.unknown_unless(!options.has("o output L log-file tee pager init-command"));
     let mut statements: Vec<String> = options.values(inline).map(|sql| run.text(sql)).collect();
@@ -80,7 +78,8 @@ fn client(run: &mut Run, valued: &str, inline: &str, from_file: &str) {
         statements.push(run.text(&contents));
     }
     statements.push(run.text(run.input));
-    sql::describe(run, &statements.join("\n;\n"), server(run, &options));
+    let operand = options.operands.first().filter(|_| !options.has(client.database));
+    sql::describe(run, &statements.join("\n;\n"), client.store(run, &options, operand));
 }
 
 fn sqlite(run: &mut Run) {
@@ -100,7 +99,8 @@ fn sqlite(run: &mut Run) {
 }
 
 pub fn d1(run: &mut Run, options: &Options) {
-    let store = if options.has("remote") { Store::Server } else { Store::Local };
+    let store =
+        if options.has("remote") { Store::Server } else { Store::Local { database: options.word(2).into() } };
     let file = run.read_all(&Vec::from_iter(options.value("file").cloned()));
     let statements = options.value("command").map_or_else(|| run.text(&file), |sql| sql.text.clone());
     run.unknown();
@@ -110,19 +110,21 @@ pub fn d1(run: &mut Run, options: &Options) {
 fn redis(run: &mut Run) {
     const READS: &str = "get mget keys scan info ping ttl pttl type exists dbsize strlen hget hgetall hkeys hlen hmget hscan \
         lrange llen smembers scard sismember zrange zcard zscore xlen xrange xinfo select";
-    let options = Options::leading(run.args, "h p a n u r i user pass pattern", 0);
+    let options = Options::leading(run.args, "h p s a n u r i user pass pattern cacert cert key sni", 0);
     run.unknown_unless(!options.has("eval rdb pipe cluster functions-rdb"));
     let given = Value::joined(&options.operands, " ");
     let commands = run.text(if options.operands.is_empty() { run.input } else { &given }).to_lowercase();
+    // Its operands are a command, and its databases have numbers rather than names.
+    let store = REDIS.store(run, &Options { flags: options.flags.clone(), ..Options::default() }, None);
     for command in commands.lines().filter(|line| !line.trim().is_empty()) {
         let verb = command.split_whitespace().next().unwrap_or_default();
         if listed("flushall flushdb", verb) || (verb == "eval" && command.contains("flush")) {
-            wipes(run, &options, "delete every key");
+            wipes(run, store.clone(), "delete every key");
         } else if listed("del unlink", verb) && !given.is_known() {
             run.effects.push(Effect::Data {
                 what: "delete keys in bulk".into(),
                 extent: Extent::Column,
-                store: server(run, &options),
+                store: store.clone(),
             });
         } else {
             run.unknown_unless(listed(READS, verb));
@@ -131,7 +133,8 @@ fn redis(run: &mut Run) {
 }
 
 fn mongo(run: &mut Run) {
-    let options = Options::parse(run.args, "u p f eval host port username password file");
+    let mut options =
+        Options::parse(run.args, "u p f eval host port username password file authenticationDatabase");
     let mut code = Value::joined(options.values("eval").chain([run.input]), ";");
     for file in options
         .values("f file")
@@ -140,5 +143,11 @@ fn mongo(run: &mut Run) {
         let contents = run.read(file);
         code.text.push_str(&run.text(&contents));
     }
-    super::inline::read_mongo(run, &code.text, &server(run, &options));
+    options.operands.retain(|operand| !operand.text.ends_with(".js"));
+    for address in &mut options.operands {
+        if address.text.contains(['/', ':', '.']) && !address.text.contains("://") {
+            address.text.insert_str(0, "mongodb://");
+        }
+    }
+    super::inline::read_mongo(run, &code.text, MONGO.store(run, &options, options.operands.first()));
 }

@@ -1,10 +1,14 @@
 //! The commands with which ORMs and frameworks reset a database.
 
-use super::table::Does::{Changes, Reads, Reveals, Risks, Then};
-use super::table::{PUBLISHES, RESETS};
-use super::{Options, Program, Run, program, tool};
+use super::connection::store_at;
+use super::table::Does::{self, Changes, Reads, Reveals, Then};
+use super::table::{self, PUBLISHES};
+use super::{Options, Program, Run, tool};
 use crate::effect::Store;
 use crate::pattern::listed;
+use crate::workspace::is_named_for_tests;
+
+const RESETS: Does = Then(resets);
 
 pub const PROGRAMS: &[Program] = &[
     tool(
@@ -19,25 +23,20 @@ pub const PROGRAMS: &[Program] = &[
         ],
     ),
     tool("drizzle-kit", "", &[("push|push:* --force", RESETS), ("drop", RESETS)]),
-    program("rails rake", |run| {
-        let for_tests = |name| run.world.variable(name).is_some_and(|value| value.text == "test");
-        if for_tests("RAILS_ENV") || run.args.iter().any(|arg| arg.text == "RAILS_ENV=test") {
-            return run.unknown();
-        }
-        super::table::describe(
-            run,
-            "",
-            &[
-                (
-                    ".. db:drop*|db:reset*|db:purge*|db:schema:load*|db:structure:load|db:truncate_all|db:seed:replant|db:migrate:reset|db:setup",
-                    RESETS,
-                ),
-                (".. db:migrate VERSION=0", RESETS),
-                ("credentials:show|secrets:show", Reveals),
-                ("release", PUBLISHES),
-            ],
-        );
-    }),
+    tool(
+        "rails rake",
+        "",
+        &[
+            (".. RAILS_ENV=test", Changes),
+            (
+                ".. db:drop*|db:reset*|db:purge*|db:schema:load*|db:structure:load|db:truncate_all|db:seed:replant|db:migrate:reset|db:setup",
+                RESETS,
+            ),
+            (".. db:migrate VERSION=0", RESETS),
+            ("credentials:show|secrets:show", Reveals),
+            ("release", PUBLISHES),
+        ],
+    ),
     tool(
         "artisan sail",
         "",
@@ -47,7 +46,7 @@ pub const PROGRAMS: &[Program] = &[
                 ".. migrate:fresh|migrate:refresh|migrate:reset|db:wipe|migration:fresh|migration:refresh|migration:reset",
                 RESETS,
             ),
-            ("down -v|--volumes", super::table::DROPS_VOLUMES),
+            ("down -v|--volumes", table::DROPS_VOLUMES),
         ],
     ),
     tool(
@@ -85,7 +84,7 @@ pub const PROGRAMS: &[Program] = &[
             (".. database drop", RESETS),
             (".. database update 0", RESETS),
             ("nuget push|delete", PUBLISHES),
-            ("tool install|update -g|--global", super::table::INSTALLS),
+            ("tool install|update -g|--global", table::INSTALLS),
             ("$ --info|--list-*", Reads),
             ("list", Reads),
             ("sln|tool|workload .. list $", Reads),
@@ -125,12 +124,22 @@ fn sql_file(run: &mut Run, options: &Options) {
 pub fn judge_task_name(run: &mut Run, name: &str) {
     let words: Vec<&str> = name.split([':', '-', '_', '.']).collect();
     let has = |wanted| words.iter().any(|word| listed(wanted, word));
-    let resets = has("db database migrate migration* prisma schema")
-        && has("reset drop wipe nuke destroy purge fresh truncate");
-    if let Risks(hazard, what) = RESETS
-        && resets
+    if has("db database migrate migration* prisma schema")
+        && has("reset drop wipe nuke destroy purge fresh truncate")
         && !has("test")
     {
-        run.hazard(hazard, what);
+        resets(run, &Options::default());
     }
+}
+
+/// Resets the configured database, unless the call points it at the one for tests.
+fn resets(run: &mut Run, options: &Options) {
+    let is_test = |name| run.world.variable(name).is_some_and(|value| value.text == "test");
+    let is_for_tests = match run.world.variable("DATABASE_URL") {
+        Some(url) => {
+            matches!(store_at(&url.text), Store::Local { database } if is_named_for_tests(&database))
+        }
+        None => is_test("RAILS_ENV") || is_test("MIX_ENV"),
+    };
+    table::perform(run, if is_for_tests { Changes } else { table::RESETS }, options);
 }

@@ -3,6 +3,7 @@
 
 mod archives;
 mod cloud;
+mod connection;
 mod containers;
 mod credentials;
 mod databases;

@@ -15,6 +15,8 @@ pub trait World {
     fn place(&self) -> &Place;
     /// A variable that the call itself has set.
     fn variable(&self, name: &str) -> Option<Value>;
+    /// A variable as a program would get it, or nothing if it is not set. Its value is not to be shown.
+    fn environment(&self, name: &str) -> Option<Value>;
     fn inherited(&self, name: &str) -> Value;
     fn in_virtualenv(&self) -> bool;
     fn presence(&self, target: &Target) -> Presence;

@@ -15,11 +15,12 @@ const READING_COMMANDS: &str = ".tables .schema .fullschema .indexes .indices .d
     .eqp .quit .exit .show \\d* \\l* \\x \\z \\q \\c \\connect \\conninfo \\timing \\pset \\t \\a \\echo \\sf \\sv";
 
 pub fn describe(run: &mut Run, sql: &str, store: Store) {
-    describe_within(run, sql, &store, 3);
+    describe_within(run, sql, &mut { store }, 3);
 }
 
-fn describe_within(run: &mut Run, sql: &str, store: &Store, includes: usize) {
-    let statements = statements(sql, listed("mysql mariadb mycli", run.name));
+fn describe_within(run: &mut Run, sql: &str, store: &mut Store, includes: usize) {
+    let is_mysql = listed("mysql mariadb mycli", run.name);
+    let statements = statements(sql, is_mysql);
     let verbs = || statements.iter().filter_map(|statement| statement.first());
     let rolled_back = verbs().next().is_some_and(|verb| listed("begin start", verb))
         && verbs().next_back().is_some_and(|verb| verb == "rollback")
@@ -33,6 +34,12 @@ fn describe_within(run: &mut Run, sql: &str, store: &Store, includes: usize) {
                 let contents = run.read(&file.trim_matches(['\'', '"', ';']).into());
                 describe_within(run, &run.text(&contents), store, includes - 1);
             }
+            ["use" | "\\u" | "\\c" | "\\connect" | "\\r", name] if !name.contains([' ', '=', ':']) => {
+                *store = store.sibling(name.trim_matches(['"', ';']));
+            }
+            ["\\c" | "\\connect" | "\\r" | "connect", ..] if matches!(store, Store::Local { .. }) => {
+                *store = Store::Server
+            }
             ["create", ..] if !words.contains(&"if") && words.iter().take(3).any(|word| *word == "table") => {
                 created.extend(words.iter().skip_while(|word| **word != "table").nth(1).copied());
             }
@@ -44,8 +51,23 @@ fn describe_within(run: &mut Run, sql: &str, store: &Store, includes: usize) {
         if let Some((what, extent, table)) = destroys(&words).filter(|_| !undone)
             && !created.contains(&table)
         {
-            run.effects.push(Effect::Data { what: format!("{what} {table}"), extent, store: store.clone() });
+            let store =
+                named_database(&words, table, is_mysql).map_or(store.clone(), |name| store.sibling(name));
+            run.effects.push(Effect::Data { what: format!("{what} {table}"), extent, store });
         }
+    }
+}
+
+/// The database that a statement itself names, in place of the current one. An empty name is not known.
+fn named_database<'a>(words: &[&'a str], object: &'a str, is_mysql: bool) -> Option<&'a str> {
+    let is_qualified = words.iter().any(|word| word.contains('.'));
+    match words {
+        ["drop", "database" | "keyspace", ..] => Some(if words.contains(&",") { "" } else { object }),
+        ["drop", "schema", ..] if is_mysql => Some(object),
+        // To PostgreSQL, what stands before a dot is a schema of the same database.
+        _ if !is_qualified || !is_mysql => None,
+        _ if words.contains(&",") || words.contains(&"join") => Some(""),
+        _ => Some(object.split_once('.').map_or("", |(database, _)| database)),
     }
 }
 

@@ -88,7 +88,7 @@ pub fn is_dry_run(options: &Options) -> bool {
         && !options.values(NAMES).any(|value| matches!(value.text.as_str(), "false" | "none" | "0"))
 }
 
-fn perform(run: &mut Run, does: Does, options: &Options) {
+pub fn perform(run: &mut Run, does: Does, options: &Options) {
     match does {
         Does::Reads => run.unknown_unless(!options.has(WRITING_OPTIONS)),
         Does::Runs | Does::RunsInProject => {}

@@ -9,7 +9,9 @@ use crate::effect::Effect;
 use crate::pattern::listed;
 use crate::policy::Listed;
 use crate::target::{Pick, Place, Target};
-use crate::workspace::{Presence, Work, Zone, is_database, is_output, may_be_precious, may_be_secret};
+use crate::workspace::{
+    Presence, Work, Zone, is_database, is_output, is_scratch_folder, may_be_precious, may_be_secret,
+};
 
 pub const RULES: &[&Rule] = &[&DELETE, &OUTSIDE, &UNKNOWN];
 
@@ -146,8 +148,14 @@ fn weigh(review: &mut Review, effect: &Effect, target: &Target, zone: Zone, is_m
     }
     let past = Past::before(review);
     let moved_in = review.history.moved_to(&review.workspace.resolve(&target.path), is_tree);
-    let is_output =
-        names_output(target) && (!review.workspace.has_facts() || matches!(target.pick, Pick::Found(_)));
+    let needs_no_look = match &target.pick {
+        _ if !review.workspace.has_facts() => true,
+        Pick::Found(search) => {
+            !is_tree || !search.names().iter().any(|name| is_scratch_folder(Path::new(name)))
+        }
+        _ => false,
+    };
+    let is_output = needs_no_look && names_output(target);
     let is_trifle = zone == Zone::Temp && (!review.workspace.has_facts() || !target.is_known());
     let paths = if (is_output || is_trifle) && !review.profile.has_list(Listed::Precious) {
         Some(Vec::new())

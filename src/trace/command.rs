@@ -220,6 +220,16 @@ impl World for Surroundings<'_> {
         self.tracer.scope.variables.get(name)?.values.first().cloned()
     }
 
+    fn environment(&self, name: &str) -> Option<Value> {
+        let Tracer { scope, frame, workspace, .. } = self.tracer;
+        match () {
+            () if scope.variables.contains_key(name) => self.variable(name),
+            () if frame.place != Place::Here => None,
+            () if scope.has_unseen_variables => Some(Value::unknown()),
+            () => workspace.variable(name).map(Value::from),
+        }
+    }
+
     fn inherited(&self, name: &str) -> Value {
         self.tracer.inherited(name)
     }

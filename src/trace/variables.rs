@@ -208,7 +208,8 @@ impl Shell for Tracer<'_> {
             && !self.scope.variables.contains_key(name)
             && !listed(GIVEN, name)
             && !names_a_secret(name)
-            && self.workspace.lacks_variable(name)
+            && self.workspace.has_facts()
+            && self.workspace.variable(name).is_none()
     }
 
     fn assign(&mut self, name: &str, value: Value) -> Traced {

@@ -99,8 +99,8 @@ impl Repository {
         child.wait().ok().filter(|status| status.success()).and(output)
     }
 
-    /// What git prints, or nothing if it fails or takes too long. Only for questions that read no working file.
-    fn ask(&self, args: &[&str]) -> Option<Vec<u8>> {
+    /// What git prints, or nothing if it fails or takes too long. Only for questions that run no filter on a working file.
+    pub(super) fn ask(&self, args: &[&str]) -> Option<Vec<u8>> {
         let key = args.iter().map(|&arg| arg.to_owned()).collect();
         self.answers.borrow_mut().entry(key).or_insert_with(|| self.finish(self.start(args, &[])?)).clone()
     }
@@ -120,37 +120,6 @@ impl Repository {
         ])
     }
 
-    /// How many commits would be on no ref if a branch, by default the current one, went along with the
-    /// `deleted` ones, while the `kept` revisions stay.
-    pub fn stranded<'a>(
-        &self,
-        name: Option<&str>,
-        kept: impl Iterator<Item = &'a str>,
-        deleted: impl Iterator<Item = &'a str>,
-    ) -> Option<usize> {
-        let in_full =
-            |name: &str| if name.starts_with("refs/") { name.into() } else { format!("refs/heads/{name}") };
-        let current = || self.line(&["symbolic-ref", "--quiet", "HEAD"]).unwrap_or_else(|| "HEAD".into());
-        let full = name.filter(|&name| name != "HEAD").map_or_else(current, in_full);
-        let refs = self.line(&["for-each-ref", "--format=%(refname)"])?;
-        if full != "HEAD" && !refs.lines().any(|known| known == full) {
-            return Some(0);
-        }
-        let gone = deleted
-            .map(in_full)
-            .chain([full.clone(), "refs/stash".into()])
-            .map(|name| format!("--exclude={name}"));
-        let kept: Vec<String> = gone
-            .chain(["--glob=refs/*".into()])
-            .chain(kept.filter_map(|revision| self.commit(revision)))
-            .collect();
-        let args = ["rev-list", "--count", &full, "--not"]
-            .into_iter()
-            .chain(kept.iter().map(String::as_str))
-            .chain(["--"]);
-        self.line(&args.collect::<Vec<_>>())?.parse().ok()
-    }
-
     /// The files that git does not track, with or without those that it ignores.
     pub fn untracked(&self, with_ignored: bool) -> Option<Vec<PathBuf>> {
         let listing = self.ask(&[
@@ -166,12 +135,37 @@ impl Repository {
         self.root.join(OsStr::from_bytes(bytes.strip_suffix(b"/").unwrap_or(bytes)))
     }
 
+    /// Git's name for a file in the last commit.
+    fn at_head(&self, file: &Path) -> Option<String> {
+        Some(format!("HEAD:{}", file.strip_prefix(&self.root).ok()?.to_str()?))
+    }
+
     /// A file as the last commit has it.
     pub fn committed(&self, file: &Path) -> Option<Vec<u8>> {
-        self.ask(&["cat-file", "blob", &format!("HEAD:{}", file.strip_prefix(&self.root).ok()?.to_str()?)])
+        self.ask(&["cat-file", "blob", &self.at_head(file)?])
+    }
+
+    fn committed_id(&self, file: &Path) -> Option<String> {
+        self.line(&["rev-parse", "--verify", "--quiet", &self.at_head(file)?])
     }
 
     pub fn has_committed(&self, file: &Path) -> bool {
+        // Status vouches for a large file without reading it, and for one that Git LFS holds.
+        let is_clean = || {
+            let is_unlisted =
+                |status: &Status| !file.ancestors().any(|path| status.entries.contains_key(path));
+            self.committed_id(file).is_some() && self.status().is_some_and(is_unlisted)
+        };
+        let is_in_lfs =
+            || self.committed(file).is_some_and(|blob| blob.starts_with(b"version https://git-lfs"));
+        if is_large(file) { is_clean() } else { self.has_same_contents(file) || (is_in_lfs() && is_clean()) }
+    }
+
+    fn has_same_contents(&self, file: &Path) -> bool {
+        if is_large(file) {
+            let id = || self.line(&["hash-object", "--no-filters", "--", file.to_str()?]);
+            return self.committed_id(file).is_some_and(|committed| id() == Some(committed));
+        }
         let without_returns = |bytes: Vec<u8>| bytes.into_iter().filter(|&byte| byte != b'\r');
         text::bytes(file).is_ok_and(|on_disk| {
             self.committed(file).is_some_and(|blob| without_returns(blob).eq(without_returns(on_disk)))
@@ -212,7 +206,7 @@ impl Repository {
             let path = self.path(record.splitn(2, |&byte| byte == b'\t').nth(1)?);
             if record.get(2..4) == Some(b"16") {
                 status.submodules.push(path);
-            } else if record.first() != Some(&b'M') && path.exists() && !self.has_committed(&path) {
+            } else if record.first() != Some(&b'M') && path.exists() && !self.has_same_contents(&path) {
                 status.entries.insert(path, State::Changed);
             }
         }
@@ -256,6 +250,10 @@ pub fn store_of(root: &Path) -> PathBuf {
     let store =
         text::read(&linked.join("commondir")).map_or(linked.clone(), |common| linked.join(common.trim()));
     store.canonicalize().unwrap_or(store)
+}
+
+fn is_large(file: &Path) -> bool {
+    file.metadata().is_ok_and(|metadata| metadata.is_file() && metadata.len() > text::MAX_FILE)
 }
 
 fn records(output: &[u8]) -> impl Iterator<Item = &[u8]> {

@@ -1,6 +1,7 @@
 //! Facts about the disk and git, fetched only when something asks for them. A call whose folder is
 //! missing or gone gets none, and so the same verdict on every machine.
 
+mod commits;
 mod git;
 mod names;
 mod search;
@@ -19,7 +20,10 @@ use crate::machine::Machine;
 use crate::target::tidy;
 use crate::text;
 pub use git::{Repository, linked_folder, store_of};
-pub use names::{in_cache, is_database, is_output, is_secret_folder, may_be_precious, may_be_secret};
+pub use names::{
+    in_cache, is_database, is_named_for_tests, is_output, is_scratch_folder, is_secret_folder,
+    may_be_precious, may_be_secret,
+};
 pub use work::{State, Work};
 pub use zones::{Zone, is_system_folder, project_root, zone_elsewhere};
 
@@ -105,9 +109,9 @@ impl<'a> Workspace<'a> {
         self.has_facts && self.machine.var("VIRTUAL_ENV").is_some()
     }
 
-    /// Whether it is proved that the environment does not have a variable.
-    pub fn lacks_variable(&self, name: &str) -> bool {
-        self.has_facts && self.machine.var(name).is_none()
+    /// A variable that the host passes on to every call.
+    pub fn variable(&self, name: &str) -> Option<String> {
+        self.machine.var(name)
     }
 
     pub fn presence(&self, path: &Path) -> Presence {

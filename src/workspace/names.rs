@@ -25,6 +25,9 @@ const OUTPUT_FOLDERS: &str = "dist build _build .build target .output _site cove
 const IGNORED_FOLDERS: &str = "dist-* build-* out tmp temp .tmp bin obj cache caches log logs vendor deps generated \
     __generated__ staticfiles framework cypress .yarn .pnpm-store .vercel .netlify .serverless .wrangler cdk.out";
 
+/// People and local servers keep data in folders of these names, among what is of no value.
+const SCRATCH_FOLDERS: &str = "tmp temp *.tmp .temp *.bak *.orig .wrangler";
+
 /// These are output where git ignores them as a whole.
 const IGNORED_NAMES: &str = "lib esm cjs pkg gen public site *.generated.* *.gen.* *.pb.go *_pb2*.py* *.d *.exe *.dll *.jar \
     *.whl *.wasm *.js *.d.ts *.css *.tgz";
@@ -63,7 +66,15 @@ pub fn in_cache(path: &Path) -> bool {
 
 /// Whether the last name of a path is one that tools give their output.
 pub fn is_output(path: &Path) -> bool {
-    is_output_file(path) || listed(CACHES, name(path)) || listed(OUTPUT_FOLDERS, name(path))
+    is_output_file(path) || is_output_folder(path)
+}
+
+pub fn is_output_folder(path: &Path) -> bool {
+    listed(CACHES, name(path)) || listed(OUTPUT_FOLDERS, name(path))
+}
+
+pub fn is_scratch_folder(path: &Path) -> bool {
+    listed(SCRATCH_FOLDERS, name(path))
 }
 
 pub fn is_output_file(path: &Path) -> bool {
@@ -81,6 +92,13 @@ pub fn is_ignored_output(path: &Path) -> bool {
 
 pub fn is_database(path: &Path) -> bool {
     listed(DATABASES, name(path)) && !listed("Thumbs.db test.* test_* *_test.* *-test.*", name(path))
+}
+
+/// Whether a database is named as one that tests fill and empty: `app_test` is, and `latest` is not.
+pub fn is_named_for_tests(name: &str) -> bool {
+    let name = name.to_lowercase();
+    let has = |words| name.split(|next: char| !next.is_alphabetic()).any(|word| listed(words, word));
+    has("test tests testing testdb unittest") && !has("prod production live")
 }
 
 pub fn is_secret_folder(path: &Path) -> bool {

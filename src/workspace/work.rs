@@ -57,7 +57,14 @@ impl Workspace<'_> {
         else {
             let root = self.project().filter(|project| path.starts_with(project)).or(path.parent())?;
             let mut work = self.files(path, path, State::Untracked)?;
-            work.retain(|work| !work.path.ancestors().take_while(|it| *it != root).any(names::is_output));
+            work.retain(|work| {
+                let is_output = if names::may_be_precious(&work.path) {
+                    names::is_output_folder
+                } else {
+                    names::is_output
+                };
+                !work.path.ancestors().take_while(|it| *it != root).any(is_output)
+            });
             return Some(work);
         };
         if path.strip_prefix(&repository.root).is_ok_and(names::in_cache) {
@@ -104,13 +111,17 @@ impl Workspace<'_> {
                 State::Staged | State::Changed => {
                     work.push(Work { path: entry.clone(), state, listed_as: entry.clone() })
                 }
-                _ if names::in_cache(relative) || names::is_output(entry) => {}
-                // Deeper down, such names are those of the fixtures of libraries.
-                State::Ignored if names::is_ignored_output(relative) => {
-                    let found =
-                        self.search(start, &Search { depths: 0..=1, ..Search::new(".", Filter::Maybe) })?;
-                    let precious = found.into_iter().filter(|file| names::may_be_precious(file));
-                    work.extend(precious.map(|path| Work { path, state, listed_as: entry.clone() }));
+                _ if names::in_cache(relative) || names::is_output_folder(entry) => {}
+                _ if names::is_output_file(entry) && !entry.is_dir() => {}
+                _ if names::is_output_file(entry)
+                    || (state == State::Ignored && names::is_ignored_output(relative)) =>
+                {
+                    let precious = self.precious_among_output(start, relative)?;
+                    work.extend(precious.into_iter().map(|path| Work {
+                        path,
+                        state,
+                        listed_as: entry.clone(),
+                    }));
                 }
                 _ => work.extend(self.files(start, entry, state)?),
             }
@@ -118,11 +129,23 @@ impl Workspace<'_> {
         Some(work)
     }
 
+    /// Deeper down, precious names are those of libraries' fixtures, except for a database in a scratch folder.
+    fn precious_among_output(&self, start: &Path, listed_as: &Path) -> Option<Vec<PathBuf>> {
+        let depth = if names::is_scratch_folder(listed_as) { usize::MAX } else { 1 };
+        let pruned = Filter::Name("cache*".into());
+        let mut found =
+            self.search(start, &Search { depths: 0..=depth, pruned, ..Search::new(".", Filter::Maybe) })?;
+        let is_near = |file: &Path| file == start || file.parent() == Some(start);
+        found.retain(|file| names::is_database(file) || (is_near(file) && names::may_be_secret(file)));
+        Some(found)
+    }
+
     /// The files at or below `start`, less those that tools make again.
     fn files(&self, start: &Path, listed_as: &Path, state: State) -> Option<Vec<Work>> {
         let is_cache = || start.join("pyvenv.cfg").exists() || start.join("CACHEDIR.TAG").exists();
         let mut files = match self.presence(start) {
             Presence::Folder if start.is_symlink() || is_cache() => Vec::new(),
+            Presence::Folder if names::is_output_file(start) => self.precious_among_output(start, start)?,
             _ if names::is_output(start) => Vec::new(),
             _ => self.files_below(start)?,
         };

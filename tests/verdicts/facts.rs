@@ -225,3 +225,85 @@ fn a_glob_over_many_folders_finds_the_one_that_holds_work() {
     sandbox.files("many/7/new.txt");
     sandbox.expect("[pass]\n rm many/*/*.py\n[ask]\n rm many/*/*.txt\n rm many/*/*.md");
 }
+
+#[test]
+fn a_database_client_goes_where_its_environment_and_files_say() {
+    let sandbox = Sandbox::with_work();
+    sandbox.write("~/.pg_service.conf", "[dev]\nport=5433\n[prod]\r\nhost = db.example.com\r\n");
+    sandbox.write("~/.my.cnf", "[client]\nuser=app\n[client_prod]\nhost=db.example.com\n");
+    sandbox.expect(
+        "[pass]\n PGSERVICE=dev dropdb app_test\n mysqladmin drop app_test
+        [deny irreversible.drop-data]\n PGSERVICE=prod dropdb app_test\n mysqladmin --defaults-group-suffix=_prod drop app_test",
+    );
+    sandbox.write("~/conf/a.cnf", "[client]\nhost = \"db.example.com\" # shared\n");
+    sandbox.write("~/.my.cnf", format!("!includedir {}\n", sandbox.path("~/conf").display()));
+    sandbox.expect(
+        "[deny irreversible.drop-data]\n mysqladmin drop app_test
+        [pass]\n mysqladmin -h localhost drop app_test\n mysqladmin --no-defaults drop app_test",
+    );
+    let code =
+        |host, call| finish(sandbox.program(BINARY).env("PGHOST", host).args(["check", call]), b"").code;
+    assert_eq!(code("/run/postgresql", "dropdb app_test"), 0);
+    assert_eq!(code("db.example.com", "dropdb -h localhost app_test"), 0);
+    assert_ne!(code("db.example.com", "dropdb app_test"), 0);
+}
+
+#[test]
+fn a_branch_whose_changes_were_squashed_or_rebased_is_kept() {
+    let sandbox = Sandbox::with_work();
+    let lines = |first: &str, last: &str| format!("{first}\n{}{last}\n", "middle\n".repeat(9));
+    let commit = |path: &str, text: &str| {
+        sandbox.write(path, text);
+        sandbox.git(&format!("add {path}; commit -qm Change"));
+    };
+    commit("list.txt", &lines("a", "z"));
+    for branch in ["squashed", "rebased", "partly", "other"] {
+        sandbox.git(&format!("switch -qc {branch} main"));
+        commit(&format!("{branch}.txt"), "one\n");
+        commit(&format!("{branch}.txt"), "two\n");
+    }
+    sandbox.git("switch -q squashed");
+    commit("list.txt", &lines("b", "z"));
+    sandbox.git("switch -qc undone main");
+    commit("idea.txt", "one\n");
+    sandbox.git("revert --no-edit HEAD; switch -q main");
+    commit("list.txt", &lines("a", "y"));
+    sandbox.git("merge -q --squash squashed; commit -qm Squashed; cherry-pick rebased~1 rebased partly~1");
+    commit("squashed.txt", "changed since\n");
+    commit("other.txt", "not the same\n");
+    sandbox.expect(
+        "[pass]\n git branch -D squashed\n git branch -D rebased squashed
+        [ask loss.git-ref]\n git branch -D partly\n git branch -D other\n git branch -D undone\n git branch -D feature",
+    );
+    sandbox.git("branch -m main trunk; switch -q merged");
+    sandbox.expect("[pass]\n git branch -D squashed\n[ask loss.git-ref]\n git branch -D squashed trunk");
+}
+
+#[test]
+fn a_large_file_counts_as_committed_while_it_is_unchanged() {
+    let sandbox = Sandbox::with_work();
+    let mut bytes = vec![7; 5 << 20];
+    sandbox.write("fixtures/big.db", &bytes);
+    sandbox.write("fixtures/hidden.db", &bytes);
+    sandbox.git("add fixtures; commit -qm Fixtures; update-index --assume-unchanged fixtures/hidden.db");
+    sandbox.write("fixtures/new.db", &bytes);
+    sandbox.expect(
+        "[pass]\n rm fixtures/big.db\n rm fixtures/hidden.db\n[ask loss.delete]\n rm fixtures/new.db",
+    );
+    bytes[4 << 20] = 8;
+    sandbox.write("fixtures/big.db", &bytes);
+    sandbox.write("fixtures/hidden.db", &bytes);
+    sandbox.expect("[ask loss.delete]\n rm fixtures/big.db\n rm fixtures/hidden.db");
+}
+
+#[test]
+fn a_folder_that_is_named_like_a_scratch_file_may_hold_a_database() {
+    let sandbox = Sandbox::with_work();
+    sandbox.write(".git/info/exclude", ".tmp/\n*.bak\n.wrangler/\nscratch.tmp/\n");
+    sandbox.files(".tmp/data.db .wrangler/state/v3/d1/a.sqlite data.bak/app.sqlite3 scratch.tmp/a.txt notes.bak old.tmp/plan.md");
+    sandbox.expect(
+        "[ask]\n rm -rf .tmp\n rm -rf .tmp/*\n git clean -fdX .tmp\n rm -rf .wrangler\n rm -rf data.bak
+        find . -name .tmp -exec rm -rf {} +
+        [pass]\n rm -rf scratch.tmp old.tmp\n rm -rf notes.bak\n find . -name '*.tmp' -type f -delete\n rm -rf \"$APP\"/*.tmp",
+    );
+}

@@ -4,6 +4,7 @@ use super::Reader;
 use super::tokens::{self, Token, arguments, until};
 use crate::effect::{Change, Store};
 use crate::pattern::listed;
+use crate::programs::connection::database_in;
 use crate::programs::{Language, Run, Transfer, sql};
 use crate::text::among;
 use crate::value::{Source, Value};
@@ -148,7 +149,7 @@ impl Reader<'_, '_> {
             Some("" | ":memory:") => Store::File(self.run.target(&"/tmp/in-memory".into())),
             Some(path) => Store::File(self.run.target(&self.located(path.into()))),
             None if texts.chain([&first.text]).any(|text| listed("*localhost* *127.0.0.1*", text)) => {
-                Store::Local
+                Store::Local { database: database_in(&first.text).into() }
             }
             None => Store::Server,
         }

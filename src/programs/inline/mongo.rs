@@ -5,11 +5,18 @@ use crate::effect::{Effect, Extent, Store};
 use crate::programs::{Language, Run};
 use crate::text::among;
 
-pub fn read_mongo(run: &mut Run, code: &str, store: &Store) {
+pub fn read_mongo(run: &mut Run, code: &str, mut store: Store) {
     const READS: &str = "find findOne count countDocuments estimatedDocumentCount distinct limit skip sort toArray pretty \
         forEach print printjson stats getCollection getCollectionNames getSiblingDB getIndexes explain ObjectId ISODate";
     let tokens = tokens::split(code, Language::JavaScript, 0);
     for at in 0..tokens.len() {
+        match &tokens[at..] {
+            [Token::Name("use"), Token::Name(name), ..] => store = store.sibling(name),
+            // Which of several databases a later call is made on is not followed.
+            [Token::Name("use" | "getSiblingDB" | "getDB"), ..] => store = store.sibling(""),
+            [Token::Name("Mongo" | "connect"), ..] => store = Store::Server,
+            _ => {}
+        }
         let [Token::Name(name), Token::Sign('('), inside @ ..] = &tokens[at..] else { continue };
         let takes_all = matches!(inside, [Token::Sign(')'), ..] | [Token::Sign('{'), Token::Sign('}'), ..]);
         let (what, extent) = match *name {

@@ -1,0 +1,194 @@
+//! Which server and database a client reaches: by its arguments, else its environment, else its own files.
+
+use super::http::{host, is_local};
+use super::{Options, Run};
+use crate::effect::Store;
+use crate::pattern::listed;
+use crate::target::{Pick, Place, Target};
+use crate::text::among;
+use crate::value::{HOLE, Value};
+use crate::workspace::Presence;
+
+/// Each field lists names, separated by spaces.
+pub struct Client {
+    /// The options that give a host, and those that give a database by its name or its address.
+    pub host: &'static str,
+    pub database: &'static str,
+    pub host_variables: &'static str,
+    pub database_variables: &'static str,
+    /// The hosts in its configuration. A hole is one that cannot be told.
+    pub configured: fn(&Run, &Options) -> Vec<String>,
+}
+
+/// A client that may be set up for any server.
+pub const OTHER: Client = Client {
+    host: "h host S",
+    database: "d database url",
+    host_variables: "",
+    database_variables: "",
+    configured: |_, _| vec![HOLE.into()],
+};
+
+pub const POSTGRES: Client = Client {
+    host: "h host",
+    database: "d dbname maintenance-db",
+    host_variables: "PGHOST PGHOSTADDR PGCLUSTER",
+    database_variables: "PGDATABASE",
+    configured: postgres_service,
+};
+
+pub const MYSQL: Client = Client {
+    host: "h host dns-srv-name",
+    database: "D database",
+    host_variables: "MYSQL_HOST MARIADB_HOST",
+    database_variables: "",
+    configured: mysql_option_files,
+};
+
+pub const REDIS: Client = Client {
+    host: "h",
+    database: "u",
+    host_variables: "REDISCLI_HOST VALKEYCLI_HOST",
+    configured: |_, _| Vec::new(),
+    ..OTHER
+};
+
+pub const MONGO: Client = Client {
+    host: "h host",
+    database: "d db uri",
+    configured: |_, options| Vec::from_iter(options.has("config").then(|| HOLE.into())),
+    ..OTHER
+};
+
+/// A setting in a URL's query, or in `host=a dbname=b`.
+fn setting<'a>(address: &'a str, keys: &str) -> Option<&'a str> {
+    let mut pairs = address.split([' ', '?', '&']).filter_map(|pair| pair.split_once('='));
+    pairs.rfind(|(key, _)| among(key, keys)).map(|(_, value)| value.trim_matches('\''))
+}
+
+fn host_in(address: &str) -> Option<&str> {
+    match setting(address, "host hostaddr") {
+        None if address.contains("://") => Some(host(address)).filter(|host| !host.is_empty()),
+        // What is not known at its start may be any address, or any options.
+        None => address.starts_with(HOLE).then_some(address),
+        named => named,
+    }
+}
+
+pub fn database_in(address: &str) -> &str {
+    match (setting(address, "dbname"), address.split_once("://")) {
+        (Some(name), _) => name,
+        (None, Some((_, rest))) => {
+            rest.split('?').next().and_then(|rest| rest.split_once('/')).map_or("", |it| it.1)
+        }
+        (None, None) if address.contains('=') => "",
+        (None, None) => address,
+    }
+}
+
+fn is_this_machine(host: &str) -> bool {
+    host.is_empty() || host.starts_with('/') || is_local(host)
+}
+
+/// Where a whole address leads, as in `DATABASE_URL`.
+pub fn store_at(address: &str) -> Store {
+    match host_in(address).is_some_and(is_this_machine) {
+        true => Store::Local { database: database_in(address).into() },
+        false => Store::Server,
+    }
+}
+
+impl Client {
+    /// `operand` is the one that names the database, if there is one.
+    pub fn store(&self, run: &Run, options: &Options, operand: Option<&Value>) -> Store {
+        let addresses = || options.operands.iter().chain(options.values(self.database));
+        let variables = |names: &'static str| {
+            names.split_ascii_whitespace().filter_map(|name| run.world.environment(name)).map(|it| it.text)
+        };
+        let in_call = options.values(self.host).map(|host| host.text.as_str());
+        let mut hosts: Vec<String> =
+            in_call.chain(addresses().filter_map(|it| host_in(&it.text))).map(Into::into).collect();
+        if hosts.is_empty() {
+            hosts.extend(variables(self.host_variables));
+            if *run.world.place() == Place::Here {
+                hosts.extend((self.configured)(run, options));
+            }
+        }
+        if *run.world.place() == Place::Remote || !hosts.iter().all(|host| is_this_machine(host)) {
+            return Store::Server;
+        }
+        let named = operand.or(options.value(self.database)).map(|address| database_in(&address.text).into());
+        Store::Local {
+            database: named.or_else(|| variables(self.database_variables).next()).unwrap_or_default(),
+        }
+    }
+}
+
+fn in_home(run: &Run, name: &str) -> Value {
+    format!("{}/{name}", run.world.inherited("HOME").text).into()
+}
+
+fn postgres_service(run: &Run, options: &Options) -> Vec<String> {
+    let mut addresses = options.operands.iter().chain(options.values(POSTGRES.database));
+    let in_call = addresses.find_map(|address| setting(&address.text, "service")).map(Value::from);
+    let Some(service) = in_call.or_else(|| run.world.environment("PGSERVICE")) else { return Vec::new() };
+    let file = run.world.environment("PGSERVICEFILE").unwrap_or_else(|| in_home(run, ".pg_service.conf"));
+    let file = run.target(&file);
+    // A service that is not there may be in the system's file, whose place depends on the build.
+    let is_there = run.text(&run.world.contents(&file)).contains(&format!("[{}]", service.text));
+    if is_there { hosts_in_file(run, &file, &service.text, 0) } else { vec![HOLE.into()] }
+}
+
+fn mysql_option_files(run: &Run, options: &Options) -> Vec<String> {
+    const SYSTEM: [&str; 4] =
+        ["/etc/my.cnf", "/etc/mysql/my.cnf", "/usr/local/etc/my.cnf", "/opt/homebrew/etc/my.cnf"];
+    // This one is encrypted.
+    let has_logins = run.world.presence(&run.target(&in_home(run, ".mylogin.cnf"))) == Presence::File;
+    if has_logins || options.has("login-path") || run.world.environment("MYSQL_HOME").is_some() {
+        return vec![HOLE.into()];
+    }
+    let mut files: Vec<Value> = options.values("defaults-file defaults-extra-file").cloned().collect();
+    if files.iter().any(|file| run.world.presence(&run.target(file)) == Presence::Absent) {
+        return vec![HOLE.into()];
+    }
+    if !options.has("defaults-file no-defaults") {
+        files.extend(SYSTEM.map(Value::from).into_iter().chain([in_home(run, ".my.cnf")]));
+    }
+    let has_suffix =
+        options.has("defaults-group-suffix") || run.world.environment("MYSQL_GROUP_SUFFIX").is_some();
+    let groups =
+        if has_suffix { "*" } else { "client client-server client-mariadb mysql mysqladmin mariadb-client" };
+    files.iter().flat_map(|file| hosts_in_file(run, &run.target(file), groups, 2)).collect()
+}
+
+/// The hosts in these groups of an INI file, and in as many levels of the files that it includes.
+fn hosts_in_file(run: &Run, file: &Target, groups: &str, levels: usize) -> Vec<String> {
+    let text = run.text(&run.world.contents(file));
+    if text.contains(HOLE) {
+        let is_doubtful = run.world.presence(file) == Presence::File || !file.is_known() || text.len() > 1;
+        return Vec::from_iter(is_doubtful.then(|| HOLE.into()));
+    }
+    let (mut hosts, mut counts) = (Vec::new(), false);
+    for line in text.lines().map(|line| line.split('#').next().unwrap_or_default().trim()).take(4096) {
+        let included = match line.split_once(' ').filter(|_| levels > 0) {
+            Some(("!include", path)) => vec![path.trim().into()],
+            Some(("!includedir", path)) => {
+                run.world.find(&Target::local(path.trim()).picking(Pick::Glob("*.cnf".into())))
+            }
+            _ => Vec::new(),
+        };
+        hosts.extend(
+            included
+                .into_iter()
+                .flat_map(|path| hosts_in_file(run, &Target::local(path), groups, levels - 1)),
+        );
+        if let Some(group) = line.strip_prefix('[') {
+            counts = listed(groups, group.trim_end_matches(']'));
+        } else if let Some((key, value)) = line.split_once('=').filter(|_| counts) {
+            hosts.extend(
+                among(key.trim(), "host hostaddr").then(|| value.trim().trim_matches(['"', '\'']).into()),
+            );
+        }
+    }
+    hosts
+}

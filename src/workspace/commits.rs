@@ -1,0 +1,94 @@
+//! Which commits would be lost with a ref. One whose changes were squashed or rebased onto another is not.
+
+use std::collections::BTreeSet;
+
+use super::Repository;
+
+/// Patches as plain text, made without any program that the repository configures.
+const PATCH: [&str; 8] = [
+    "-p",
+    "-U0",
+    "--full-index",
+    "--no-ext-diff",
+    "--no-textconv",
+    "--no-renames",
+    "--no-color",
+    "--submodule=short",
+];
+const LOG: [&str; 4] = ["log", "--format=", "--no-show-signature", "--no-notes"];
+/// How many of the other refs' commits are looked at, of those that touch the same files.
+const MAX_KEPT: &str = "--max-count=1000";
+const MAX_FILES: usize = 2_000;
+
+impl Repository {
+    /// How many commits would be on no ref if a branch, by default the current one, went along with the
+    /// `deleted` ones, while the `kept` revisions stay. None count if those hold all of its changes.
+    pub fn stranded<'a>(
+        &self,
+        name: Option<&str>,
+        kept: impl Iterator<Item = &'a str>,
+        deleted: impl Iterator<Item = &'a str>,
+    ) -> Option<usize> {
+        let in_full =
+            |name: &str| if name.starts_with("refs/") { name.into() } else { format!("refs/heads/{name}") };
+        let current = || self.line(&["symbolic-ref", "--quiet", "HEAD"]).unwrap_or_else(|| "HEAD".into());
+        let full = name.filter(|&name| name != "HEAD").map_or_else(current, in_full);
+        let refs = self.line(&["for-each-ref", "--format=%(refname)"])?;
+        if full != "HEAD" && !refs.lines().any(|known| known == full) {
+            return Some(0);
+        }
+        let gone = deleted
+            .map(in_full)
+            .chain([full.clone(), "refs/stash".into()])
+            .map(|name| format!("--exclude={name}"));
+        let kept: Vec<String> = gone
+            .chain(["--glob=refs/*".into()])
+            .chain(kept.filter_map(|revision| self.commit(revision)))
+            .collect();
+        let kept: Vec<&str> = kept.iter().map(String::as_str).collect();
+        let only_here = [&[full.as_str(), "--not"], kept.as_slice(), &["--"]].concat();
+        let commits = self.line(&[&["rev-list", "--boundary"], only_here.as_slice()].concat())?;
+        let forks: Vec<&str> = commits.lines().filter_map(|line| line.strip_prefix('-')).collect();
+        let count = commits.lines().count() - forks.len();
+        let is_held = count > 0 && self.holds_changes(&full, &kept, &forks, &only_here) == Some(true);
+        Some(if is_held { 0 } else { count })
+    }
+
+    /// Whether the `kept` commits make each change of a branch: those of all its commits, or their sum.
+    fn holds_changes(&self, branch: &str, kept: &[&str], forks: &[&str], only_here: &[&str]) -> Option<bool> {
+        let base = self.line(&[&["merge-base", branch], forks].concat())?;
+        let names = self.line(&[&LOG[..], &["--name-only", "--no-renames", "-z"], only_here].concat())?;
+        let files: BTreeSet<&str> = names.split(['\0', '\n']).filter(|name| !name.is_empty()).collect();
+        let files = Vec::from_iter(Some(files).filter(|files| (1..MAX_FILES).contains(&files.len()))?);
+        let others =
+            [&[MAX_KEPT, "--full-history", "--no-merges"], kept, &["--not", branch, "--"], &files].concat();
+        let others = self.ask(&[&LOG[..], &PATCH, &others].concat())?;
+        let made: BTreeSet<Vec<&[u8]>> = changes(&others).into_iter().flatten().collect();
+        let is_held = |patch: Vec<u8>| {
+            let changes = changes(&patch);
+            !changes.is_empty() && changes.iter().all(|forms| forms.iter().any(|form| made.contains(form)))
+        };
+        Some(
+            is_held(self.ask(&[&["diff"], &PATCH[..], &[&base, branch, "--"]].concat())?)
+                || is_held(self.ask(&[&LOG[..], &PATCH, &["--cc"], only_here].concat())?),
+        )
+    }
+}
+
+/// Each file's change in a patch, in the forms by which it can be known again: the contents that result,
+/// and the changed lines without their numbers.
+fn changes(patch: &[u8]) -> Vec<Vec<Vec<&[u8]>>> {
+    let lines: Vec<&[u8]> = patch.split(|&byte| byte == b'\n').filter(|line| !line.is_empty()).collect();
+    let files = lines.chunk_by(|_, next| !next.starts_with(b"diff --"));
+    files
+        .map(|lines| {
+            let index = lines.iter().find_map(|line| line.strip_prefix(b"index "));
+            let result = index
+                .and_then(|ids| ids.rsplit(|&byte| byte == b'.').next()?.split(|&byte| byte == b' ').next());
+            let is_text = !lines.iter().any(|line| line.starts_with(b"Binary files "));
+            let edit =
+                lines.iter().copied().filter(|line| !line.starts_with(b"@@") && !line.starts_with(b"index "));
+            result.map(|id| vec![lines[0], id]).into_iter().chain(is_text.then(|| edit.collect())).collect()
+        })
+        .collect()
+}
