@@ -19,6 +19,8 @@ pub enum Action {
     /// A command line in a language that has no parser here.
     ForeignShell(String),
     Files(Vec<FileAction>),
+    /// Removes the worktree that the call starts in, with its uncommitted files and its branch.
+    DiscardWorktree,
     /// Starts or resumes another agent, whose prompt may pull in files.
     Delegate {
         to: Delegate,
@@ -38,11 +40,14 @@ pub enum Action {
 #[derive(Clone, Debug, PartialEq)]
 pub enum FileAction {
     Read(String),
-    /// Shows matching lines from a file or a tree, narrowed to the names that match `glob`.
+    /// Looks for lines in a file or a tree, narrowed to the names that match `globs`.
     Search {
         path: String,
-        glob: Option<String>,
+        globs: Vec<String>,
+        /// Otherwise it gives only names or counts.
+        shows_lines: bool,
     },
+    Upload(String),
     Write {
         path: String,
         content: String,
@@ -140,6 +145,7 @@ impl FileAction {
     pub fn path(&self) -> &str {
         match self {
             Self::Read(path)
+            | Self::Upload(path)
             | Self::Delete(path)
             | Self::Search { path, .. }
             | Self::Write { path, .. }

@@ -10,6 +10,11 @@ use crate::verdict::Verdict;
 pub struct Charter {
     /// Folders that the user added to the project.
     pub folders: Vec<PathBuf>,
+    /// Where the host has agents keep what they would otherwise put in `/tmp`.
+    pub temp_folders: Vec<PathPattern>,
+    /// The variables by which it names such places to a command.
+    pub variables: Vec<(&'static str, String)>,
+    pub worktree: Option<Worktree>,
     /// Where a read-only actor may still write its plans.
     pub plan_files: Vec<PathPattern>,
     pub read_only: bool,
@@ -22,6 +27,15 @@ pub struct Charter {
     pub denied: Vec<Permission>,
     /// The user's allow rules.
     pub allowed: Vec<Permission>,
+}
+
+/// The checkout in which the host has put a subagent to work.
+#[derive(Clone, Debug)]
+pub enum Worktree {
+    /// The main agent works there too.
+    Shared(PathBuf),
+    /// It was made to keep this subagent out of the main one.
+    Own(PathBuf),
 }
 
 #[derive(Clone, Debug)]

@@ -9,7 +9,7 @@ use crate::policy::{Listed, Policy};
 use crate::rules::Case;
 use crate::trace::{self, Trace};
 use crate::verdict::{Judgement, Verdict};
-use crate::workspace::Workspace;
+use crate::workspace::{Workspace, Zone};
 
 pub fn judge(incoming: &Incoming, policy: &Policy, machine: &Machine) -> Judgement {
     explain(incoming, policy, machine).0
@@ -20,12 +20,14 @@ pub fn explain(incoming: &Incoming, policy: &Policy, machine: &Machine) -> (Judg
     let Incoming { call, actor, session, .. } = incoming;
     let charter = incoming.charter(machine);
     let profile = policy.profile(actor);
-    let is_added = |path: &Path| {
-        charter.folders.iter().any(|folder| path.starts_with(folder)) || profile.lists(Listed::Writable, path)
+    let declared_zone = |path: &Path| match () {
+        () if charter.temp_folders.iter().any(|folder| folder.matches(path)) => Some(Zone::Temp),
+        () if charter.folders.iter().any(|folder| path.starts_with(folder)) => Some(Zone::Project),
+        () => profile.lists(Listed::Writable, path).then_some(Zone::Project),
     };
-    let workspace = Workspace::new(machine, call.cwd.as_deref(), session.start.as_deref(), &is_added);
+    let workspace = Workspace::new(machine, call.cwd.as_deref(), session.start.as_deref(), &declared_zone);
 
-    let Trace { steps, error } = trace::follow(call, &workspace, host::launch);
+    let Trace { steps, error } = trace::follow(call, &workspace, &charter.variables, host::launch);
 
     let case = Case {
         call,

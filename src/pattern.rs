@@ -120,6 +120,7 @@ impl CommandPattern {
 pub struct PathPattern {
     base: PathBuf,
     glob: glob::Pattern,
+    exceptions: Vec<Self>,
 }
 
 impl PathPattern {
@@ -138,7 +139,7 @@ impl PathPattern {
         }
         let rest = if rest.is_empty() { "**" } else { rest };
         let glob = glob::Pattern::new(rest).map_err(|error| anyhow::anyhow!("`{glob}`: {}", error.msg))?;
-        Ok(Self { base, glob })
+        Ok(Self { base, glob, exceptions: Vec::new() })
     }
 
     /// As a policy spells it: absolute, below `~/`, or else as in `.gitignore` at the project's root.
@@ -159,15 +160,24 @@ impl PathPattern {
         }
     }
 
+    /// Leaves out what `other` names, unless a folder above it still matches.
+    pub fn except(&mut self, other: Self) {
+        self.exceptions.push(other);
+    }
+
     /// `path` is absolute and has no `..` in it.
     pub fn matches(&self, path: &Path) -> bool {
+        let is_excepted = |path: &Path| self.exceptions.iter().any(|exception| exception.names(path));
+        path.starts_with(&self.base) && path.ancestors().any(|path| self.names(path) && !is_excepted(path))
+    }
+
+    fn names(&self, path: &Path) -> bool {
         let options = glob::MatchOptions {
             case_sensitive: !cfg!(target_os = "macos"),
             require_literal_separator: true,
             require_literal_leading_dot: false,
         };
-        let Ok(relative) = path.strip_prefix(&self.base) else { return false };
-        relative.ancestors().any(|part| self.glob.matches_path_with(part, options))
+        path.strip_prefix(&self.base).is_ok_and(|relative| self.glob.matches_path_with(relative, options))
     }
 
     /// The deepest folder that holds everything the pattern matches.

@@ -88,6 +88,11 @@ impl Incoming {
             Host::Claude => {}
         }
         match (self.actor.is_subagent(), stated.or_else(|| claude::answer::attendance(machine))) {
+            (_, Some(Attendance::Headless))
+                if policy.headless == Headless::Defer && claude::answer::has_prompt_tool(machine) =>
+            {
+                Route::Prompt
+            }
             (false, Some(Attendance::Headless)) => match policy.headless {
                 Headless::Defer => Route::Park(Parking(())),
                 Headless::Deny => Route::Nobody,

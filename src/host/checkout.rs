@@ -2,9 +2,9 @@
 
 use std::fs::File;
 use std::io::{BufReader, ErrorKind, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use crate::workspace::linked_folder;
+use crate::workspace::{linked_folder, store_of};
 
 /// The git root at or above a folder, where hosts stop looking for configuration; else the folder.
 pub fn root(start: &Path) -> &Path {
@@ -13,6 +13,12 @@ pub fn root(start: &Path) -> &Path {
 
 pub fn enclosing(start: &Path) -> Option<&Path> {
     start.ancestors().find(|folder| folder.join(".git").exists())
+}
+
+/// The main checkout, if `root` is a worktree that is linked to one.
+pub fn main_of(root: &Path) -> Option<PathBuf> {
+    let store = linked_folder(root).map(|_| store_of(root))?;
+    store.parent().filter(|_| store.ends_with(".git")).map(Into::into)
 }
 
 /// Whether a file may have come with the clone. An index that cannot be read proves nothing.

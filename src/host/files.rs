@@ -61,6 +61,7 @@ impl Files<'_> {
             "json" if among(name, "settings.json settings.local.json") && is_claudes(folder) => {
                 Kind::ClaudeSettings
             }
+            "json" if name == claude::settings::REMOTE && is_claudes(folder) => Kind::ClaudeSettings,
             "json" if path.starts_with(claude::settings::managed_folder(self.machine)) => {
                 Kind::ClaudeSettings
             }

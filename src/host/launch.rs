@@ -3,9 +3,11 @@
 
 use serde_json::Value;
 
+use super::claude::flags::{ALLOWED_TOOLS, Flags, SETTINGS};
 use super::claude::switches::is_our_plugin;
+use super::claude::{permission, review};
 use crate::charter::{After, Launch, Tampering};
-use crate::text::among;
+use crate::text::{self, among};
 
 struct Program {
     names: &'static str,
@@ -101,14 +103,23 @@ fn claude(args: &[&str]) -> Option<Launch> {
     if has("plugin plugins") && has("disable uninstall remove rm") && ours {
         return Some(Launch::Tampers(Tampering::Disables("turn off the sekisho plugin".into())));
     }
-    if values(args, "--setting-sources").any(|list| !list.split(',').any(|source| source.trim() == "user")) {
+    let flags = Flags::of_command(args);
+    if flags.values("--setting-sources", 1).any(|list| !list.split(',').any(|source| source.trim() == "user"))
+    {
         return Some(Launch::Unguarded("--setting-sources".into()));
     }
-    values(args, "--settings").find_map(|text| match serde_json::from_str::<Value>(text) {
-        Ok(settings) if settings["disableAllHooks"] == true => Some(Launch::Unguarded("--settings".into())),
-        Ok(_) => super::claude::review::settings(None, After::Text(text)).map(Launch::Tampers),
+    let with_settings = |flag: &str, text: &str| match serde_json::from_str::<Value>(text) {
+        Ok(settings) if settings["disableAllHooks"] == true => Some(Launch::Unguarded(flag.into())),
+        Ok(settings) if settings["allowManagedHooksOnly"] == true => Some(Launch::Unguarded(flag.into())),
+        Ok(_) => review::settings(None, After::Text(text)).map(Launch::Tampers),
         Err(_) => Some(weakens("start an agent with a settings file that can turn off all hooks".into())),
-    })
+    };
+    let allowed = flags.rules(ALLOWED_TOOLS);
+    let outward = permission::list(&allowed).find(|rule| review::is_outward(rule));
+    (SETTINGS.into_iter().find_map(|flag| flags.values(flag, 1).find_map(|text| with_settings(flag, text))))
+        .or_else(|| {
+            Some(weakens(format!("start an agent that is not asked about `{}`", text::line(outward?, 80))))
+        })
 }
 
 fn opencode(args: &[&str]) -> Option<Launch> {
@@ -125,13 +136,6 @@ fn weakens(how: String) -> Launch {
 
 fn flag_name(arg: &str) -> &str {
     arg.split_once('=').map_or(arg, |(name, _)| name)
-}
-
-fn values<'a>(args: &'a [&str], flag: &'a str) -> impl Iterator<Item = &'a str> {
-    args.iter().enumerate().filter_map(move |(at, arg)| match arg.strip_prefix(flag)? {
-        "" => args.get(at + 1).copied(),
-        attached => attached.strip_prefix('='),
-    })
 }
 
 #[cfg(test)]
@@ -157,6 +161,9 @@ mod tests {
             ("claude --setting-sources=project -p go", "unguarded"),
             (r#"claude --settings '{"disableAllHooks":true}' -p go"#, "unguarded"),
             ("CLAUDE_CONFIG_DIR=/tmp/c claude -p go", "unguarded"),
+            (r#"claude -p go --managed-settings '{"allowManagedHooksOnly":true}'"#, "unguarded"),
+            ("claude -p go --allowedTools Read 'Bash(npm test *)'", "agent"),
+            ("claude -p go --allowed-tools 'Read,Bash(git push *)'", "weakens"),
             ("claude --settings other.json -p go", "weakens"),
             ("XDG_STATE_HOME=/tmp claude -p go", "weakens"),
             ("claude plugin uninstall sekisho@sekisho", "disables"),

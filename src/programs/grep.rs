@@ -5,6 +5,7 @@ use std::rc::Rc;
 use super::readers::some_lines;
 use super::{Options, Program, Run, program};
 use crate::pattern::listed;
+use crate::shell::braces;
 use crate::target::{Filter, Pick, Search, Target};
 use crate::value::{Source, Value};
 
@@ -65,8 +66,8 @@ pub fn search(run: &mut Run, path: &Value, globs: &[&str]) -> Value {
 
 fn named(globs: &[&str], also: Filter) -> Search {
     let wanted = globs.iter().filter(|glob| !glob.starts_with('!'));
-    let names: Vec<Filter> =
-        wanted.map(|glob| Filter::Name(glob.rsplit('/').next().unwrap_or(glob).into())).collect();
+    let name = |glob: String| Filter::Name(glob.rsplit('/').next().unwrap_or_default().into());
+    let names: Vec<Filter> = wanted.flat_map(|glob| braces::choices(glob)).map(name).collect();
     let mut filters = vec![also, Filter::Not(Box::new(Filter::Folder))];
     filters.extend((!names.is_empty()).then_some(Filter::Any(names)));
     Search { pruned: Filter::Name(".git".into()), ..Search::new(".", Filter::All(filters)) }

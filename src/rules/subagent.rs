@@ -1,6 +1,9 @@
 //! What a subagent may not do to those who work beside it.
 
+use std::path::Path;
+
 use super::{ASKS, DENIES, Review, Rule};
+use crate::charter::Worktree;
 use crate::effect::{Effect, GitChange};
 use crate::target::{Place, Target};
 use crate::workspace::Zone;
@@ -19,7 +22,7 @@ const MOVE_TREE: Rule = Rule {
 
 const WRITE_OUTSIDE: Rule = Rule {
     id: "subagent.write-outside",
-    covers: "A subagent's write outside the project and the temp folders.",
+    covers: "A subagent's write outside the project and the temp folders, or in the main checkout if it has its own worktree.",
     instead: "write it in the project or a temp folder, and say in your report where it should go.",
     agent: Some("general-purpose"),
     stops: "echo done > ~/report.txt\n Edit(../other-project/main.py)",
@@ -30,6 +33,25 @@ const WRITE_OUTSIDE: Rule = Rule {
 pub fn check(review: &mut Review, effect: &Effect) {
     match (effect, effect.changed()) {
         _ if !review.actor.is_subagent() => {}
+        (
+            Effect::Git {
+                folder: target,
+                change:
+                    GitChange::Stage { .. }
+                    | GitChange::Commit
+                    | GitChange::Save { .. }
+                    | GitChange::Discard { .. }
+                    | GitChange::Clean { .. },
+            },
+            _,
+        )
+        | (_, Some(target))
+            if leaves_own_worktree(review, target) && !review.is_scratch(effect) =>
+        {
+            let what =
+                format!("change {} in the main checkout, not in this agent's worktree", review.shown(target));
+            review.meets(&WRITE_OUTSIDE, &what);
+        }
         (Effect::Git { folder, change }, _) => {
             let moves = match change {
                 GitChange::Checkout { name, path } => {
@@ -63,5 +85,18 @@ fn is_shared(review: &Review, folder: &Target) -> bool {
     else {
         return folder.place == Place::Here && review.zone(folder) != Some(Zone::Temp);
     };
-    path.starts_with(project) && workspace.checkout_of(&path).is_none_or(|checkout| checkout == project)
+    let is_in =
+        |root: &Path| path.starts_with(root) && workspace.checkout_of(&path).is_none_or(|it| it == root);
+    is_in(project)
+        || matches!(&review.charter.worktree, Some(Worktree::Shared(root)) if is_in(&workspace.resolve(root)))
+}
+
+fn leaves_own_worktree(review: &Review, target: &Target) -> bool {
+    let (Some(Worktree::Own(own)), Place::Here) = (&review.charter.worktree, &target.place) else {
+        return false;
+    };
+    let (workspace, path) = (review.workspace, review.workspace.resolve_name(&target.path));
+    let is_main =
+        |checkout: &Path| workspace.project() == Some(checkout) && checkout != workspace.resolve(own);
+    workspace.repository(&path).is_some_and(|it| is_main(&it.root)) && !review.is_disposable(&path)
 }

@@ -48,9 +48,11 @@ pub struct Trace {
     pub error: Option<Error>,
 }
 
-pub fn follow(call: &Call, workspace: &Workspace, hosts: Hosts) -> Trace {
+/// `given` holds the variables that the host sets for a command.
+pub fn follow(call: &Call, workspace: &Workspace, given: &[(&str, String)], hosts: Hosts) -> Trace {
     let mut tracer = Tracer {
         workspace,
+        given,
         hosts,
         steps: Vec::new(),
         syntax_error: None,
@@ -80,6 +82,7 @@ fn stack_address() -> usize {
 
 struct Tracer<'a> {
     workspace: &'a Workspace<'a>,
+    given: &'a [(&'a str, String)],
     hosts: Hosts,
     steps: Vec<Step>,
     syntax_error: Option<Error>,

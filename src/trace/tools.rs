@@ -2,7 +2,7 @@
 
 use super::{Traced, Tracer};
 use crate::call::{Action, Call, Delegate, FileAction};
-use crate::effect::{Change, Effect, Hazard};
+use crate::effect::{Change, Effect, GitChange, Hazard};
 use crate::programs::{self, Run, Transfer};
 use crate::value::{HOLE, Value};
 
@@ -31,6 +31,12 @@ fn describe(run: &mut Run, action: &Action, home: &str) {
         }
         Action::Service { name, input } => programs::describe_service(run, name, input),
         Action::Unknown => run.unknown(),
+        Action::DiscardWorktree => {
+            let folder = run.target(&run.world.checkout().map_or_else(Value::unknown, Value::from));
+            let changes =
+                [GitChange::RemoveWorktree(folder.clone()), GitChange::Abandon { name: None, onto: None }];
+            run.effects.extend(changes.map(|change| Effect::Git { folder: folder.clone(), change }));
+        }
         Action::Delegate { to, attachments } => {
             if let Delegate::Free(kind) = to {
                 run.effects.push(Effect::Delegate(kind.clone()));
@@ -42,9 +48,13 @@ fn describe(run: &mut Run, action: &Action, home: &str) {
                 let file = path(action.path());
                 match action {
                     FileAction::Read(_) => run.show_file(&file),
-                    FileAction::Search { glob, .. } => {
-                        let found = programs::search(run, &file, &Vec::from_iter(glob.as_deref()));
-                        run.output.push(&found);
+                    FileAction::Upload(_) => run.send_file(&file),
+                    FileAction::Search { globs, shows_lines, .. } => {
+                        let found =
+                            programs::search(run, &file, &Vec::from_iter(globs.iter().map(String::as_str)));
+                        if *shows_lines {
+                            run.output.push(&found);
+                        }
                     }
                     FileAction::Write { content, .. } => {
                         run.write(&file, Change::Replace(content.replace(HOLE, "").into()))

@@ -47,7 +47,10 @@ impl Tracer<'_> {
             "SHELL" | "BASH" => format!("{HOLE}/sh").into(),
             "TMPDIR" if here => self.workspace.named_temp().map_or_else(Value::unknown, Value::from),
             _ if names_a_secret(name) => Value::of(Source::Credential(format!("${name}"))),
-            _ => Value::unknown(),
+            _ => {
+                let given = self.given.iter().find(|given| here && given.0 == name);
+                given.map_or_else(Value::unknown, |given| given.1.as_str().into())
+            }
         }
     }
 

@@ -41,8 +41,8 @@ pub struct Workspace<'a> {
     origin: PathBuf,
     has_facts: bool,
     deadline: Instant,
-    /// Whether the user has added a path to the project.
-    is_added: &'a dyn Fn(&Path) -> bool,
+    /// What the user or the host has made of a path: a part of the project, or a temp folder.
+    declared_zone: &'a dyn Fn(&Path) -> Option<Zone>,
     real_home: OnceCell<PathBuf>,
     project: OnceCell<Option<PathBuf>>,
     /// What `readlink` said of each path.
@@ -63,7 +63,7 @@ impl<'a> Workspace<'a> {
         machine: &'a Machine,
         cwd: Option<&Path>,
         origin: Option<&Path>,
-        is_added: &'a dyn Fn(&Path) -> bool,
+        declared_zone: &'a dyn Fn(&Path) -> Option<Zone>,
     ) -> Self {
         let [cwd, origin] =
             [cwd, origin].map(|folder| folder.and_then(|folder| std::path::absolute(folder).ok()));
@@ -74,7 +74,7 @@ impl<'a> Workspace<'a> {
             origin: origin.map_or_else(|| start.clone(), |origin| tidy(&origin)),
             start,
             deadline: Instant::now() + PATIENCE,
-            is_added,
+            declared_zone,
             real_home: OnceCell::new(),
             project: OnceCell::new(),
             links: RefCell::default(),

@@ -79,7 +79,8 @@ impl Workspace<'_> {
         }
         let in_home = path.starts_with(self.real_home()) && self.real_home().parent().is_some();
         let zone = if in_home && !is_shared(self.real_home()) { Zone::Outside } else { zone_elsewhere(path) };
-        let is_added = !self.real_home().starts_with(path) && (self.is_added)(path);
+        let declared = (self.declared_zone)(path).filter(|_| !self.real_home().starts_with(path));
+        let zone = declared.filter(|&declared| declared == Zone::Temp).unwrap_or(zone);
         // For a host that started in no project, what is in any checkout is ordinary work.
         let is_work = || {
             self.project().is_none()
@@ -87,7 +88,7 @@ impl Workspace<'_> {
                     .repository(path)
                     .is_some_and(|it| it.root != path && !self.real_home().starts_with(&it.root))
         };
-        if (zone != Zone::Temp && (is_added || is_work())) || self.in_worktree(path, zone) {
+        if (zone != Zone::Temp && (declared.is_some() || is_work())) || self.in_worktree(path, zone) {
             Zone::Project
         } else {
             zone

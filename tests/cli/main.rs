@@ -7,6 +7,7 @@ mod captures;
 mod declared;
 mod doctor;
 mod hook;
+mod host_facts;
 mod install;
 mod log;
 mod machine;

@@ -63,6 +63,30 @@ fn past_calls_are_judged_and_nothing_is_run_or_written() {
 }
 
 #[test]
+fn subagents_calls_in_progress_lines_are_judged_once_and_strange_lines_are_counted() {
+    let sandbox = Sandbox::new();
+    let task = json!({"type": "tool_use", "id": "toolu_task", "name": "Task", "input": {"subagent_type": "Explore", "prompt": "Look."}});
+    let turn = |day, command: &str| line(&sandbox, None, day, command.into()).parse::<Value>().unwrap();
+    let progress = |turn: Value| {
+        let data = json!({"type": "agent_progress", "agentId": "a1b2c3d", "prompt": "", "message": turn});
+        json!({"type": "progress", "data": data, "parentToolUseID": "toolu_task", "cwd": sandbox.project, "sessionId": "session-1"})
+    };
+    let lines = [
+        json!({"type": "assistant", "message": {"content": [task]}, "cwd": sandbox.project}),
+        progress(turn(1, "ls")),
+        progress(turn(2, "touch canary")),
+        progress(turn(2, "touch canary")),
+        json!({"type": "progress", "data": {"type": "hook_progress"}}),
+        json!({"type": "novelty", "turns": [turn(3, "git push")]}),
+    ];
+    let text: String = lines.iter().map(|line| format!("{line}\n")).collect();
+    sandbox.write(&format!("{SESSION}.jsonl"), format!("{text}\nnot JSON\n"));
+    assert_eq!(stopped(&sandbox, &[]), json!([["subagent Explore", "readonly.write"]]));
+    let report = sandbox.run(&["replay", "--json"]).json();
+    assert_eq!((&report["calls"], &report["unreadable"]), (&json!(3), &json!(2)));
+}
+
+#[test]
 fn a_policy_can_be_tried_first() {
     let sandbox = with_transcripts();
     let rule = "[[rule]]\nid = \"no-canary\"\ncommand = \"touch canary\"\nlevel = \"deny\"\nreason = \"No.\"";

@@ -109,11 +109,31 @@ fn the_repository_loads_as_a_plugin() {
 #[ignore = "needs Claude Code"]
 fn doctor_finds_a_problem_exactly_where_the_host_drops_the_hook() {
     isolated(|| {
+        let mut wrong = Vec::new();
         for (key, value) in [
             ("model", json!(5)),
             ("model", json!(null)),
             ("language", json!(5)),
             ("cleanupPeriodDays", json!("9")),
+            ("cleanupPeriodDays", json!(0)),
+            ("cleanupPeriodDays", json!(1.5)),
+            ("cleanupPeriodDays", json!(30)),
+            ("statusLine", json!({"command": "date"})),
+            ("statusLine", json!({"type": "command"})),
+            ("statusLine", json!({"type": "command", "command": "date", "padding": "1"})),
+            ("statusLine", json!({"type": "command", "command": "date", "padding": 0})),
+            ("permissions", json!({"disableBypassPermissionsMode": true})),
+            ("sandbox", json!({"enabled": "true"})),
+            ("sandbox", json!({"autoAllowBashIfSandboxed": "true"})),
+            ("sandbox", json!({"allowUnsandboxedCommands": "true"})),
+            ("sandbox", json!({"excludedCommands": "git"})),
+            ("sandbox", json!({"enabled": false})),
+            ("spinnerTipsEnabled", json!("false")),
+            ("autoMemoryEnabled", json!("false")),
+            ("autoMemoryDirectory", json!(5)),
+            ("autoUpdatesChannel", json!("beta")),
+            ("autoUpdatesChannel", json!("rc")),
+            ("autoUpdatesChannel", json!("stable")),
             ("alwaysThinkingEnabled", json!("yes")),
             ("statusLine", json!("date")),
             ("permissions", json!({"deny": "Read"})),
@@ -132,11 +152,11 @@ fn doctor_finds_a_problem_exactly_where_the_host_drops_the_hook() {
             claude.set(key, value.clone());
             claude.model.script("main", [canary("denied")]);
             claude.headless(&[]);
-            assert_eq!(
-                run(&claude, "sekisho", &["doctor"]).code,
-                claude.runs("denied") as i32,
-                "{key}: {value}"
-            );
+            let dropped = claude.runs("denied") == 1;
+            if run(&claude, "sekisho", &["doctor"]).code != i32::from(dropped) {
+                wrong.push(format!("{key}: {value}, with which the hook is dropped: {dropped}"));
+            }
         }
+        assert!(wrong.is_empty(), "{wrong:#?}");
     });
 }

@@ -8,6 +8,7 @@ mod claude_agents;
 mod claude_approvals;
 mod claude_hook;
 mod claude_install;
+mod claude_projects;
 mod isolation;
 mod model;
 mod opencode;

@@ -17,11 +17,11 @@ use serde_json::Value;
 use self::settle::{Settled, may_retry, settle};
 use crate::guard;
 use crate::host::Host;
-use crate::host::answer::{Answer, Attendance, Reply};
+use crate::host::answer::{Answer, Attendance, Reply, Route};
 use crate::log::{self, Entry};
 use crate::machine::Machine;
 use crate::policy::Policy;
-use crate::verdict::Judgement;
+use crate::verdict::{Judgement, Verdict};
 
 /// Half of the timeout that is registered with the host.
 const DEADLINE: Duration = Duration::from_secs(5);
@@ -86,7 +86,10 @@ fn respond(args: Args, machine: &Machine) -> Result<Reply, Judgement> {
     let judgement = guard::judge(&incoming, &policy, machine);
     policy.remember(machine);
 
-    let route = incoming.route(&payload, args.session, &policy, machine);
+    let route = match judgement.verdict {
+        Verdict::Ask => incoming.route(&payload, args.session, &policy, machine),
+        _ => Route::Nobody,
+    };
     let Settled { answer, request, problem } = settle(&incoming, &payload, &judgement, route, machine);
     if answer != Answer::Pass {
         log::append(&Entry::new(Some(&incoming), host, &judgement, &answer, request), machine);

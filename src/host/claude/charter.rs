@@ -8,9 +8,10 @@ use std::path::{Path, PathBuf};
 
 use super::catalogue::Catalogue;
 use super::definition::{Definition, Mode};
-use super::flags::Flags;
+use super::flags::{ALLOWED_TOOLS, DISALLOWED_TOOLS, Flags};
 use super::permission::{self, Origin, Purpose, WRITING_TOOLS};
 use super::settings::{self, Layer, Source};
+use super::subagent;
 use crate::charter::{Charter, Permission, Subject};
 use crate::host::{Incoming, Session};
 use crate::machine::Machine;
@@ -19,6 +20,9 @@ use crate::text::among;
 use crate::verdict::Verdict;
 
 pub const READ_ONLY: &str = "Explore Plan";
+
+/// Under `claude --bg`, the model is told to use the `tmp` in this folder.
+const JOB_FOLDER: &str = "CLAUDE_JOB_DIR";
 
 pub fn is_read_only(kind: &str, session: &Session, machine: &Machine) -> bool {
     let start = session.start.as_deref();
@@ -44,6 +48,15 @@ pub fn read(incoming: &Incoming, machine: &Machine) -> Charter {
     let notes =
         incoming.session.transcript.as_deref().and_then(Path::parent).filter(|it| it.starts_with(&config));
     charter.folders.extend(notes.map(|folder| folder.join("memory")));
+    charter.temp_folders.extend(PathPattern::under(&config, "jobs/*/tmp"));
+    charter.variables.push((JOB_FOLDER, machine.var(JOB_FOLDER).unwrap_or_default()));
+    if let (Some(id), Some(cwd)) = (incoming.actor.id(), &incoming.call.cwd) {
+        charter.worktree = subagent::worktree(&incoming.session, id, cwd);
+    }
+    let (allowed, denied) = (flags.rules(ALLOWED_TOOLS), flags.rules(DISALLOWED_TOOLS));
+    let on_command_line = Origin { file: Path::new("Claude Code's command line"), ..origin };
+    charter.denied.extend(permission::forbidden(permission::list(&denied), on_command_line));
+    add_allowed(&mut charter, permission::list(&allowed), on_command_line);
     for layer in &layers {
         let anchor = if layer.source == Source::User { &config } else { project };
         add_settings(&mut charter, layer, Origin { file: &layer.file, anchor, ..origin });
@@ -75,20 +88,26 @@ fn real(folder: PathBuf) -> Option<PathBuf> {
 
 fn add_settings(charter: &mut Charter, layer: &Layer, origin: Origin) {
     let entries = |list| settings::permissions(&layer.value, list);
-    charter.denied.extend(entries("deny").filter_map(|rule| permission::read(rule, origin, Purpose::Forbid)));
-    if entries("allow").chain(entries("additionalDirectories")).next().is_none() || !layer.is_own() {
+    charter.denied.extend(permission::forbidden(entries("deny"), origin));
+    let notes = layer.value["autoMemoryDirectory"].as_str();
+    if entries("allow").chain(entries("additionalDirectories")).chain(notes).next().is_none()
+        || !layer.is_own()
+    {
         return;
     }
+    add_allowed(charter, entries("allow"), origin);
+    let named = |folder: &str| {
+        folder.strip_prefix("~/").map_or_else(|| origin.start.join(folder), |rest| origin.home.join(rest))
+    };
+    charter.folders.extend(entries("additionalDirectories").map(named).filter_map(real));
+    // This one need not exist before the first note.
+    charter.folders.extend(notes.map(named).map(|folder| real(folder.clone()).unwrap_or(folder)));
+}
+
+fn add_allowed<'a>(charter: &mut Charter, rules: impl Iterator<Item = &'a str>, origin: Origin) {
     // A bare `Bash` says nothing about any one command.
-    let allowed = entries("allow").filter(|rule| permission::split(rule) != ("Bash", None));
-    charter.allowed.extend(allowed.filter_map(|rule| permission::read(rule, origin, Purpose::Grant)));
-    charter.folders.extend(entries("additionalDirectories").filter_map(|folder| {
-        real(
-            folder
-                .strip_prefix("~/")
-                .map_or_else(|| origin.start.join(folder), |rest| origin.home.join(rest)),
-        )
-    }));
+    let rules = rules.filter(|rule| permission::split(rule) != ("Bash", None));
+    charter.allowed.extend(rules.filter_map(|rule| permission::read(rule, origin, Purpose::Grant)));
 }
 
 /// `in_force` is the mode that the host applies to the call, where that is known.
@@ -99,8 +118,7 @@ fn add_definition(charter: &mut Charter, definition: &Definition, in_force: Opti
         .and_then(|mode| Some((edit_verdict(mode, in_force)?, format!("permissionMode: {}", mode.name()))));
     charter.edits = charter.edits.take().max(edits);
 
-    let taken = definition.disallowed.iter();
-    charter.denied.extend(taken.filter_map(|rule| permission::read(rule, origin, Purpose::Forbid)));
+    charter.denied.extend(permission::forbidden(definition.disallowed.iter().map(String::as_str), origin));
 
     // Entries add up, so a second definition must not add to a kind of subject that the first limits.
     let limited: Vec<_> = charter.only.iter().map(|permission| discriminant(&permission.subject)).collect();

@@ -1,4 +1,4 @@
-//! The command line of the host that runs the hook. It can add agents, plugins, settings and folders,
+//! The command line of the host that runs the hook. It can add agents, plugins, settings, rules and folders,
 //! and the payload shows none of that.
 
 use std::path::{Path, PathBuf};
@@ -8,6 +8,11 @@ use serde_json::Value;
 
 use super::settings;
 use crate::machine::Machine;
+
+pub const SETTINGS: [&str; 2] = ["--settings", "--managed-settings"];
+/// Each in both of its spellings.
+pub const ALLOWED_TOOLS: [&str; 2] = ["--allowedTools", "--allowed-tools"];
+pub const DISALLOWED_TOOLS: [&str; 2] = ["--disallowedTools", "--disallowed-tools"];
 
 #[derive(Debug, Default)]
 pub struct Flags {
@@ -36,8 +41,13 @@ impl Flags {
         Self { words, start: start.map(Into::into).unwrap_or_default() }
     }
 
+    /// The command line of a host that a call would start.
+    pub fn of_command(args: &[&str]) -> Self {
+        Self { words: args.iter().map(|&arg| arg.into()).collect(), start: PathBuf::new() }
+    }
+
     /// What follows each use of `flag`, up to the next flag and at most `most` words.
-    fn values<'a>(&'a self, flag: &'a str, most: usize) -> impl Iterator<Item = &'a str> {
+    pub fn values<'a>(&'a self, flag: &'a str, most: usize) -> impl Iterator<Item = &'a str> {
         self.words.iter().enumerate().flat_map(move |(at, word)| {
             let attached = word.strip_prefix(flag).and_then(|rest| rest.strip_prefix('='));
             let following = self.words[at + 1..].iter().take(if word == flag { most } else { 0 });
@@ -45,6 +55,11 @@ impl Flags {
                 .into_iter()
                 .chain(following.map(String::as_str).take_while(|word| !word.starts_with('-')))
         })
+    }
+
+    /// The permission rules that a flag gives, as one list.
+    pub fn rules(&self, flag: [&str; 2]) -> String {
+        Vec::from_iter(flag.into_iter().flat_map(|flag| self.values(flag, usize::MAX))).join(" ")
     }
 
     pub fn added_folders(&self) -> impl Iterator<Item = PathBuf> {

@@ -13,7 +13,6 @@ use super::{schema, switches};
 use crate::host::Host;
 use crate::host::health::{Checkup, PROBE, Status};
 use crate::host::program::Version;
-use crate::text;
 
 /// The first version whose payloads say which subagent calls.
 const AGENT_ID: Version = Version(2, 1, 69);
@@ -61,10 +60,9 @@ pub fn check(checkup: &mut Checkup) -> Result<Vec<String>> {
 fn layers(checkup: &mut Checkup) -> Vec<Layer> {
     let mut layers = Vec::new();
     for (source, file) in settings::files(checkup.machine, Some(checkup.start)) {
-        let parsed = match text::read_lossy(&file) {
+        let parsed = match settings::read(&file) {
             Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => continue,
-            Err(error) => Err(error.to_string()),
-            Ok(text) => settings::parse(&text).map_err(|error| format!("it is not JSON: {error}")),
+            read => read.map_err(|error| error.to_string()),
         };
         if let Some(mistake) = parsed.as_ref().map_or_else(|error| Some(error.clone()), schema::mistake) {
             let message =

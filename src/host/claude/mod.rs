@@ -8,7 +8,7 @@ pub mod definition;
 pub mod flags;
 pub mod health;
 pub mod payload;
-mod permission;
+pub mod permission;
 pub mod registration;
 pub mod relay;
 pub mod review;

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use serde_json::Value;
 
+use super::switches::reads_as_on;
 use super::{charter, subagent};
 use crate::call::{Action, Actor, Call, Delegate, FileAction, Role};
 use crate::host::fields::Fields;
@@ -76,8 +77,19 @@ fn action(tool: &str, input: &Value, session: &Session, machine: &Machine) -> Re
         "NotebookRead" => file(FileAction::Read(input()?.text("notebook_path")?)),
         "Grep" => file(FileAction::Search {
             path: input()?.optional("path")?.unwrap_or_else(|| ".".into()),
-            glob: input()?.optional("glob")?,
+            globs: globs(&input()?.optional("glob")?.unwrap_or_default()),
+            shows_lines: input()?.optional("output_mode")?.is_some_and(|mode| mode == "content"),
         }),
+        "Artifact" | "Projects" => {
+            let key = if tool == "Artifact" { "file_path" } else { "local_path" };
+            input()?.optional(key)?.map_or(Action::Unknown, |path| file(FileAction::Upload(path)))
+        }
+        // Unless it is told to discard them, it leaves a worktree with changes alone.
+        "ExitWorktree"
+            if input()?.value["action"] == "remove" && reads_as_on(&input()?.value["discard_changes"]) =>
+        {
+            Action::DiscardWorktree
+        }
         "Write" => file(FileAction::Write {
             path: input()?.text("file_path")?,
             content: input()?.optional("content")?.unwrap_or_default(),
@@ -113,4 +125,11 @@ fn action(tool: &str, input: &Value, session: &Session, machine: &Machine) -> Re
             None => Action::Unknown,
         },
     })
+}
+
+/// Spaces separate Grep's globs, and so do commas in one that has no braces.
+fn globs(text: &str) -> Vec<String> {
+    let split =
+        |glob: &str| Vec::from_iter(glob.split(|next| next == ',' && !glob.contains('{')).map(String::from));
+    text.split_whitespace().flat_map(split).filter(|glob| !glob.is_empty()).collect()
 }

@@ -69,6 +69,40 @@ pub fn read(rule: &str, origin: Origin, purpose: Purpose) -> Option<Permission> 
     Some(Permission { subject, text: rule.into(), source: origin.file.into() })
 }
 
+/// One list of deny rules. As in `.gitignore`, a path after `!` is taken out of the relative paths before it,
+/// but not out of a folder that is denied whole.
+pub fn forbidden<'a>(rules: impl Iterator<Item = &'a str>, origin: Origin) -> Vec<Permission> {
+    let mut denied: Vec<Permission> = Vec::new();
+    for rule in rules {
+        let Some(lifted) = lifted_path(rule) else {
+            denied.extend(read(rule, origin, Purpose::Forbid));
+            continue;
+        };
+        let is_relative = |path: &str| !path.starts_with(['/', '~']);
+        let Some(exception) = path(lifted, origin, Purpose::Forbid) else { continue };
+        let may_lift = |earlier: &&mut Permission| {
+            let is_open =
+                split(&earlier.text).1.is_some_and(|path| is_relative(path) && !path.ends_with("/**"));
+            is_open && is_relative(lifted) && !lifted.starts_with("./")
+        };
+        for earlier in denied.iter_mut().filter(may_lift) {
+            match (&mut earlier.subject, split(rule).0 == "Read") {
+                (Subject::Read(files), true) | (Subject::Write(files), false) => {
+                    files.except(exception.clone())
+                }
+                _ => {}
+            }
+        }
+    }
+    denied
+}
+
+/// The path in a rule such as `Read(!.env.example)`.
+pub fn lifted_path(rule: &str) -> Option<&str> {
+    let (tool, specifier) = split(rule);
+    specifier?.strip_prefix('!').filter(|_| tool == "Read" || among(tool, WRITING_TOOLS))
+}
+
 fn path(specifier: &str, origin: Origin, purpose: Purpose) -> Option<PathPattern> {
     let (base, depth, glob) = if let Some(rest) = specifier.strip_prefix("//") {
         (Path::new("/"), "", rest)

@@ -9,17 +9,21 @@ use crate::text::among;
 enum Shape {
     Text,
     Number,
+    /// A whole number above zero.
+    Count,
     Flag,
     List,
     Object,
     OneOf(&'static str),
 }
 
-use Shape::{Flag, List, Number, Object, OneOf, Text};
+use Shape::{Count, Flag, List, Number, Object, OneOf, Text};
 
 const SETTINGS: &[(Shape, &str)] = &[
-    (Text, "model apiKeyHelper outputStyle agent plansDirectory language"),
-    (Number, "cleanupPeriodDays"),
+    (Text, "model apiKeyHelper outputStyle agent plansDirectory language autoMemoryDirectory"),
+    (Count, "cleanupPeriodDays"),
+    (OneOf("latest stable rc"), "autoUpdatesChannel"),
+    (Flag, "spinnerTipsEnabled autoMemoryEnabled"),
     (Flag, "disableAllHooks allowManagedHooksOnly includeCoAuthoredBy enableAllProjectMcpServers"),
     (Flag, "alwaysThinkingEnabled respectGitignore skipDangerousModePermissionPrompt"),
     (Object, "env permissions statusLine enabledPlugins sandbox"),
@@ -28,7 +32,13 @@ const SETTINGS: &[(Shape, &str)] = &[
 const PERMISSIONS: &[(Shape, &str)] = &[
     (List, "allow deny ask additionalDirectories"),
     (OneOf("acceptEdits auto bypassPermissions default dontAsk manual plan"), "defaultMode"),
+    (OneOf("disable"), "disableBypassPermissionsMode"),
 ];
+
+const STATUS_LINE: &[(Shape, &str)] = &[(OneOf("command"), "type"), (Text, "command"), (Number, "padding")];
+
+const SANDBOX: &[(Shape, &str)] =
+    &[(Flag, "enabled autoAllowBashIfSandboxed allowUnsandboxedCommands"), (List, "excludedCommands")];
 
 const GROUP: &[(Shape, &str)] = &[(Text, "matcher"), (List, "hooks")];
 
@@ -43,8 +53,12 @@ const HANDLER: &[(Shape, &str)] = &[
 
 /// The first mistake, worded as a clause.
 pub fn mistake(settings: &Value) -> Option<String> {
-    let fault = check("", settings, SETTINGS, &[]);
-    let fault = fault.or_else(|| check("permissions.", settings.get("permissions")?, PERMISSIONS, &[]));
+    let inside =
+        |key: &str, shapes, required| check(&format!("{key}."), settings.get(key)?, shapes, required);
+    let fault = check("", settings, SETTINGS, &[])
+        .or_else(|| inside("permissions", PERMISSIONS, &[]))
+        .or_else(|| inside("statusLine", STATUS_LINE, &["type", "command"]))
+        .or_else(|| inside("sandbox", SANDBOX, &[]));
     // A broken hook of an event that guards nothing is only skipped.
     let mut groups = settings["hooks"]["PreToolUse"].as_array().into_iter().flatten().enumerate();
     fault.or_else(|| {
@@ -71,7 +85,10 @@ fn check(place: &str, object: &Value, shapes: &[(Shape, &str)], required: &[&str
     fields.iter().find_map(|(key, value)| {
         let (fits, wanted) = match shapes.iter().find(|(_, keys)| among(key, keys))?.0 {
             Text => (value.is_string(), "text"),
-            Number => (value.is_number(), "a number"),
+            Count if value.as_f64().is_some_and(|number| number < 1.0 || number.fract() != 0.0) => {
+                return Some(format!("`{place}{key}` is not a whole number above zero"));
+            }
+            Number | Count => (value.is_number(), "a number"),
             Flag => (value.is_boolean(), "true or false"),
             List => (value.is_array(), "a list"),
             Object => (value.is_object(), "an object"),

@@ -1,18 +1,24 @@
 //! The layers of `settings.json` in force for a session.
 
+use std::io;
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::flags::Flags;
+use super::flags::{self, Flags};
 use crate::host::checkout;
 use crate::machine::Machine;
 use crate::text;
 
+/// Where macOS puts an administrator's profile, and where the host keeps the settings that it has fetched.
+const PREFERENCES: &str = "/Library/Managed Preferences";
+const PLIST: &str = "com.anthropic.claudecode.plist";
+pub const REMOTE: &str = "remote-settings.json";
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Source {
     Managed,
-    /// `--settings`, which an agent that starts a nested host can pass too.
+    /// `--settings` or `--managed-settings`, which an agent that starts a nested host can pass too.
     Flag,
     Local,
     Project,
@@ -49,12 +55,19 @@ pub fn files(machine: &Machine, start: Option<&Path>) -> Vec<(Source, PathBuf)> 
         files
             .extend(parts.chain([managed.join("managed-settings.json")]).map(|file| (Source::Managed, file)));
     }
+    if cfg!(target_os = "macos") {
+        let folders = machine.var("USER").into_iter().chain([String::new()]);
+        files.extend(folders.map(|user| (Source::Managed, Path::new(PREFERENCES).join(user).join(PLIST))));
+    }
+    files.push((Source::Managed, config_folder(machine).join(REMOTE)));
     let user = config_folder(machine).join("settings.json");
     if let Some(start) = start {
-        let root = Some(checkout::root(start)).filter(|&root| root != start);
-        files.extend(
-            [start].into_iter().chain(root).map(|at| (Source::Local, at.join(".claude/settings.local.json"))),
-        );
+        let root = checkout::root(start);
+        let mut folders = vec![start.to_path_buf(), root.into()];
+        folders.extend(checkout::main_of(root));
+        folders.dedup();
+        files
+            .extend(folders.iter().map(|folder| (Source::Local, folder.join(".claude/settings.local.json"))));
         files.extend(
             Some(start.join(".claude/settings.json"))
                 .filter(|file| *file != user)
@@ -67,13 +80,22 @@ pub fn files(machine: &Machine, start: Option<&Path>) -> Vec<(Source, PathBuf)> 
 
 /// The layers that parse, strongest first.
 pub fn layers(machine: &Machine, start: Option<&Path>, flags: &Flags) -> Vec<Layer> {
-    let given = flags.json("--settings").map(|(file, value)| Layer { source: Source::Flag, file, value });
+    let given = flags::SETTINGS.into_iter().flat_map(|flag| flags.json(flag));
+    let given = given.map(|(file, value)| Layer { source: Source::Flag, file, value });
     let load = |(source, file): (Source, PathBuf)| Some(Layer { source, value: json(&file)?, file });
     given.chain(files(machine, start).into_iter().filter_map(load)).collect()
 }
 
 pub fn json(file: &Path) -> Option<Value> {
-    parse(&text::read_lossy(file).ok()?).ok()
+    read(file).ok()
+}
+
+pub fn read(file: &Path) -> io::Result<Value> {
+    #[cfg(any(target_os = "macos", test))]
+    if file.ends_with(PLIST) {
+        return plist::from_bytes(&text::bytes(file)?).map_err(io::Error::other);
+    }
+    parse(&text::read_lossy(file)?).map_err(|error| io::Error::other(format!("it is not JSON: {error}")))
 }
 
 /// The host reads a blank file as one without settings.
@@ -95,5 +117,20 @@ impl Layer {
             Source::Flag | Source::Project => false,
             Source::Local => !checkout::may_track(&self.file),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_profile_holds_settings_as_a_property_list() {
+        let folder = tempfile::tempdir().unwrap();
+        let file = folder.path().join(super::PLIST);
+        let settings =
+            serde_json::json!({"allowManagedHooksOnly": true, "permissions": {"deny": ["Bash(make *)"]}});
+        plist::to_file_binary(&file, &settings).unwrap();
+        assert_eq!(super::json(&file).as_ref(), Some(&settings));
+        plist::to_file_xml(&file, &settings).unwrap();
+        assert_eq!(super::json(&file), Some(settings));
     }
 }

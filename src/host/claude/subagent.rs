@@ -4,7 +4,9 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
-use crate::host::Session;
+use crate::charter::Worktree;
+use crate::host::{Session, checkout};
+use crate::pattern::wildcard;
 use crate::text;
 
 #[derive(Debug, Default, Deserialize)]
@@ -16,6 +18,7 @@ pub struct Record {
     name: Option<String>,
     parent_agent_id: Option<String>,
     tool_use_id: Option<String>,
+    worktree_path: Option<PathBuf>,
 }
 
 /// A teammate's id is `a<name>-` and 16 hex digits.
@@ -41,6 +44,14 @@ fn load(file: &Path) -> Option<Record> {
 
 pub fn record(session: &Session, id: &str) -> Option<Record> {
     load(&folder(session).filter(|_| !id.contains('/'))?.join(format!("agent-{id}.meta.json")))
+}
+
+/// A subagent's calls start where the main agent works, which `EnterWorktree` changes, or in its own worktree.
+pub fn worktree(session: &Session, id: &str, cwd: &Path) -> Option<Worktree> {
+    let root = checkout::enclosing(cwd).filter(|&root| Some(root) != session.start.as_deref())?;
+    let is_own = wildcard("*/worktrees/agent-*", &root.to_string_lossy())
+        || record(session, id).is_some_and(|record| record.worktree_path.is_some());
+    Some(if is_own { Worktree::Own(root.into()) } else { Worktree::Shared(root.into()) })
 }
 
 /// The types of the subagents whose skills this one runs. A skill with `context: fork` runs as an agent

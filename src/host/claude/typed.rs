@@ -24,8 +24,10 @@ pub fn payload(text: &str, agent: Option<&str>) -> Value {
         _ => "query",
     };
     let mut input = json!({ key: argument });
-    if tool == "Edit" {
-        (input["old_string"], input["new_string"]) = ("".into(), "".into());
+    match tool {
+        "Edit" => (input["old_string"], input["new_string"]) = ("".into(), "".into()),
+        "Grep" => input["output_mode"] = "content".into(),
+        _ => {}
     }
     with_input(tool, input, agent)
 }

@@ -62,7 +62,8 @@ fn action(tool: &str, args: Fields) -> Result<Action> {
         "read" => file(FileAction::Read(args.text("filePath")?)),
         "grep" => file(FileAction::Search {
             path: args.optional("path")?.unwrap_or_else(|| ".".into()),
-            glob: args.optional("include")?,
+            globs: args.optional("include")?.into_iter().collect(),
+            shows_lines: true,
         }),
         "write" => file(FileAction::Write {
             path: args.text("filePath")?,

@@ -71,18 +71,23 @@ fn weakened(old: &Value, new: &Value) -> Option<String> {
         let others: HashSet<_> = permissions(other, list).collect();
         permissions(one, list).filter(move |entry| !others.contains(entry))
     };
+    let lifts = |rule: &str| permission::lifted_path(rule).is_some();
+    // An exception that comes with the rule that it narrows takes nothing away.
+    let had_rules = permissions(old, "deny").any(|rule| permission::split(rule).0 != "Bash");
+    let notes = new["autoMemoryDirectory"].as_str().filter(|&folder| old["autoMemoryDirectory"] != folder);
     let mut steering = MOVES_GUARD.split(' ').chain(STEERS_HOOK.split_ascii_whitespace());
     [
-        ("remove the deny rule", only_in(old, new, "deny").next()),
+        ("remove the deny rule", only_in(old, new, "deny").find(|rule| !lifts(rule))),
+        ("lift a deny rule with", only_in(new, old, "deny").find(|rule| lifts(rule) && had_rules)),
         ("change the hook's variable", steering.find(|&name| new["env"][name] != old["env"][name])),
         ("end sekisho's asking about", only_in(new, old, "allow").find(|rule| is_outward(rule))),
-        ("widen the project to", only_in(new, old, "additionalDirectories").next()),
+        ("widen the project to", only_in(new, old, "additionalDirectories").next().or(notes)),
     ]
     .into_iter()
     .find_map(|(how, what)| Some(format!("{how} `{}`", text::line(what?, 80))))
 }
 
-fn is_outward(rule: &str) -> bool {
+pub fn is_outward(rule: &str) -> bool {
     let ("Bash", Some(specifier)) = permission::split(rule) else { return false };
     let Some(pattern) = permission::command(specifier) else { return false };
     OUTWARD.split(',').any(|start| pattern.as_str().starts_with(start) || pattern.matches(start))
