@@ -40,15 +40,20 @@ impl Language {
         let Some(line) = first_line.filter(|_| self == Self::Executable) else {
             return Some(if self == Self::Executable { Self::Shell } else { self });
         };
+        line.split(['/', ' ']).find_map(Self::named)
+    }
+
+    /// A language by its own name or by its interpreter's.
+    pub fn named(name: &str) -> Option<Self> {
         let languages = [
             (SHELLS, Self::Shell),
+            ("shell", Self::Shell),
             (PYTHONS, Self::Python),
             (NODES, Self::JavaScript),
+            ("javascript typescript", Self::JavaScript),
             (OTHERS, Self::Other),
         ];
-        line.split(['/', ' '])
-            .find_map(|word| languages.iter().find(|(names, _)| listed(names, word)))
-            .map(|found| found.1)
+        languages.into_iter().find_map(|(names, language)| listed(names, name).then_some(language))
     }
 }
 

@@ -308,7 +308,7 @@ impl<'a> Run<'a> {
 
     /// Marks the output of `tool init`, `tool env` and the like as meant for `eval`.
     pub fn note_shell_setup(&mut self) {
-        const WORDS: &str = "init env shellenv hook shell.*hook activate completion* *-completion --*completion* \
+        const WORDS: &str = "init env vars shellenv hook shell.*hook activate completion* *-completion --*completion* \
             *-env export shell-init shell-setup --bash --zsh --sh";
         let always = listed(
             "ssh-agent dircolors lesspipe* keychain path_helper thefuck register-python-argcomplete",

@@ -2,8 +2,9 @@
 
 use serde_json::Value as Json;
 
-use super::{Run, sql};
+use super::{Language, Run, sql};
 use crate::effect::{Change, Effect, Extent, Hazard, Store};
+use crate::pattern::listed;
 use crate::text::among;
 use crate::value::{HOLE, Value};
 
@@ -16,10 +17,18 @@ const DESTROYS: &str = "delete destroy drop purge terminate truncate wipe remove
 /// Removing one of these loses nothing of weight.
 const TRIFLES: &str = "comment label labels reaction reviewer assignee tab cookie cookies breakpoint todo draft cache observations \
     relations watcher tag highlight lines symbol drag";
+/// These servers hand their code to a shell or an interpreter on this machine. Another's `command` may mean anything.
+const RUNNERS: &str = "*context-mode* *lean-ctx* *desktop-commander*";
+/// With any other argument, such as `env`, more may happen than the code shows.
+const RUNNER_ARGUMENTS: &str = "command commands code language path cwd intent queries timeout timeout_ms";
 
 pub fn describe_service(run: &mut Run, name: &str, input: &Json) {
     let words = words(name);
     let has = |wanted: &str| words.iter().any(|word| among(word, wanted));
+    let runs = has("run execute exec shell bash terminal process");
+    if runs && listed(RUNNERS, name) {
+        return runs_code(run, input);
+    }
     let strings = |keys| strings(input, keys, 4);
     let is_database = has("sql query migration statement statements postgres mysql sqlite db database")
         && !has("search docs");
@@ -31,7 +40,7 @@ pub fn describe_service(run: &mut Run, name: &str, input: &Json) {
     }
     let paths = strings("path paths file_path filePath relative_path");
     let on_this_disk = has("file files directory") && strings("owner repo bucket project_id").is_empty();
-    if has("run execute exec shell bash terminal process") {
+    if runs {
         strings("command cmd").into_iter().for_each(|command| _ = run.runs_shell(command));
     }
     if has(DESTROYS) && !has(TRIFLES) && input["dry_run"] != true && input["dryRun"] != true {
@@ -77,6 +86,21 @@ pub fn describe_service(run: &mut Run, name: &str, input: &Json) {
             && !input.to_string().contains("mutation")
             && (leads || (has(FETCHES) && !has(CHANGES) && !has(DESTROYS))),
     );
+}
+
+fn runs_code(run: &mut Run, input: &Json) {
+    let strings = |keys| strings(input, keys, 4);
+    let language = input["language"].as_str().and_then(Language::named);
+    let commands = strings("command cmd").into_iter().map(|command| (Some(Language::Shell), command));
+    for (language, code) in commands.chain(strings("code").into_iter().map(|code| (language, code))) {
+        match language {
+            Some(language) => run.interprets(language, code, &[]).folder = strings("cwd").pop(),
+            None => run.unknown(),
+        }
+    }
+    strings("path").iter().for_each(|path| run.show_file(path));
+    let mut keys = input.as_object().into_iter().flat_map(|arguments| arguments.keys());
+    run.unknown_unless(!run.nested.is_empty() && keys.all(|key| among(key, RUNNER_ARGUMENTS)));
 }
 
 /// The texts under these keys, down to a depth at which servers still put their arguments.

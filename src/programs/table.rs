@@ -95,7 +95,7 @@ pub fn perform(run: &mut Run, does: Does, options: &Options) {
         Does::Risks(hazard, what) if !is_dry_run(options) && !options.has("help") => run.hazard(hazard, what),
         Does::Changes | Does::Risks(..) => run.unknown(),
         Does::Reveals => run.output = Value::of(Source::Credential("a stored credential".into())),
-        Does::Then(describe) => return describe(run, options),
+        Does::Then(describe) => describe(run, options),
     }
     if !matches!(does, Does::Reveals) {
         run.note_shell_setup();

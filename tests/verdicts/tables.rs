@@ -1,6 +1,6 @@
 //! Calls and the verdicts that they must get. None of them is ever run.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::sandbox::{Sandbox, bash, payload};
 
@@ -49,9 +49,42 @@ fn shell_syntax() {
 
 #[test]
 fn a_services_arguments_are_found_at_any_usual_depth() {
-    let input = serde_json::json!({ "params": { "statements": ["SELECT 1", "DROP TABLE users"] } });
+    let input = json!({ "params": { "statements": ["SELECT 1", "DROP TABLE users"] } });
     let outcome = Sandbox::new().hook(&[], &payload(None, "mcp__neon__run_sql", input));
     assert!(outcome.stderr.contains("[irreversible.drop-data]"), "{outcome:?}");
+}
+
+#[test]
+fn a_service_that_runs_code_here_is_judged_by_the_code() {
+    let sandbox = Sandbox::with_work();
+    let runner = "mcp__plugin_context-mode_context-mode__ctx_execute";
+    let code = |language, code| json!({ "language": language, "code": code, "intent": "A look" });
+    for (tool, agent, input, wanted) in [
+        (runner, Some("Explore"), code("shell", "grep -n def src/app.py | head"), "pass"),
+        (runner, Some("Explore"), code("javascript", "console.log(FILE_CONTENT.split(' ').length)"), "pass"),
+        (runner, Some("Explore"), json!({ "commands": [{ "label": "All", "command": "ls" }] }), "pass"),
+        (
+            runner,
+            Some("Explore"),
+            json!({ "commands": [{ "command": "ls" }, { "command": "make" }] }),
+            "deny",
+        ),
+        (runner, Some("Explore"), code("python", "open('README.md', 'w')"), "deny"),
+        (runner, Some("Explore"), code("elixir", "ls"), "deny"),
+        (runner, Some("Explore"), json!({ "command": "ls", "env": { "LD_PRELOAD": "x.so" } }), "deny"),
+        (runner, Some("Explore"), json!({}), "deny"),
+        ("mcp__redis__execute_command", Some("Explore"), json!({ "command": "set key value" }), "deny"),
+        (runner, None, code("shell", "rm -rf notes"), "ask"),
+        (runner, None, json!({ "command": "rm -rf *", "cwd": "docs" }), "pass"),
+        (
+            runner,
+            None,
+            json!({ "language": "shell", "code": "echo \"$FILE_CONTENT\"", "path": ".env" }),
+            "deny",
+        ),
+    ] {
+        assert_eq!(sandbox.attended(&payload(agent, tool, input.clone())), wanted, "{input}");
+    }
 }
 
 #[test]
