@@ -44,8 +44,7 @@ pub enum FileAction {
     Search {
         path: String,
         globs: Vec<String>,
-        /// Otherwise it gives only names or counts.
-        shows_lines: bool,
+        shown: Shown,
     },
     Upload(String),
     Write {
@@ -62,6 +61,17 @@ pub enum FileAction {
         from: String,
         to: String,
     },
+}
+
+/// What a search gives.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Shown {
+    /// Only the files' names, or counts.
+    Names,
+    /// The lines that match this pattern.
+    Matches(String),
+    /// Those, and lines around them.
+    Passages,
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use super::dotenv::picks_plain_settings;
 use super::readers::some_lines;
 use super::{Options, Program, Run, program};
 use crate::pattern::listed;
@@ -15,6 +16,9 @@ const GREP: &str =
     "e f m A B C d D regexp file max-count include exclude exclude-dir after-context before-context context";
 const RIPGREP: &str = "e f m A B C d g t T j M E r regexp file max-count glob iglob type type-not type-add max-depth replace \
     after-context before-context context max-columns max-filesize sort sortr color colors encoding threads ignore-file pre";
+/// With these, no line is shown but those that match.
+const MATCHING_LINES: &str =
+    "e E F G P i w x n h H s o m r regexp extended-regexp ignore-case line-number max-count color";
 
 fn grep(run: &mut Run) {
     let is_grep = run.name.ends_with("grep");
@@ -29,7 +33,9 @@ fn grep(run: &mut Run) {
         files.push(".".into());
     }
     let globs: Vec<&str> = options.values("include g glob iglob").map(|glob| glob.text.as_str()).collect();
-    let found: Vec<Value> = files.iter().map(|file| search(run, file, &globs)).collect();
+    let choices = Value::joined(patterns.iter().copied(), "|");
+    let pattern = options.only(MATCHING_LINES).then_some(choices.text.as_str());
+    let found: Vec<Value> = files.iter().map(|file| search(run, file, &globs, pattern)).collect();
     if options.has("l files files-with*") || (is_grep && options.has("L")) {
         for file in &files {
             let names = if run.is_folder(file) {
@@ -56,8 +62,12 @@ fn grep(run: &mut Run) {
 }
 
 /// What a search of a file or a tree could show, if it is narrowed to the names that match `globs`.
-pub fn search(run: &mut Run, path: &Value, globs: &[&str]) -> Value {
+/// There is a `pattern` if it shows only the lines that match.
+pub fn search(run: &mut Run, path: &Value, globs: &[&str], pattern: Option<&str>) -> Value {
     let mut found = run.read(path);
+    if pattern.is_some_and(|pattern| picks_plain_settings(run, path, pattern)) {
+        return Value::unknown();
+    }
     if globs.iter().any(|glob| !glob.starts_with('!')) {
         found.add_sources(&[Source::Excerpt(run.target(path).searched(named(globs, Filter::Maybe)))]);
     }

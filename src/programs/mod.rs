@@ -7,6 +7,7 @@ mod connection;
 mod containers;
 mod credentials;
 mod databases;
+mod dotenv;
 mod editors;
 mod files;
 mod find;

@@ -1,7 +1,7 @@
 //! Where a trace starts: each kind of call, as steps.
 
 use super::{Traced, Tracer};
-use crate::call::{Action, Call, Delegate, FileAction};
+use crate::call::{Action, Call, Delegate, FileAction, Shown};
 use crate::effect::{Change, Effect, GitChange, Hazard};
 use crate::programs::{self, Run, Transfer};
 use crate::value::{HOLE, Value};
@@ -49,10 +49,12 @@ fn describe(run: &mut Run, action: &Action, home: &str) {
                 match action {
                     FileAction::Read(_) => run.show_file(&file),
                     FileAction::Upload(_) => run.send_file(&file),
-                    FileAction::Search { globs, shows_lines, .. } => {
-                        let found =
-                            programs::search(run, &file, &Vec::from_iter(globs.iter().map(String::as_str)));
-                        if *shows_lines {
+                    FileAction::Search { globs, shown, .. } => {
+                        let globs = Vec::from_iter(globs.iter().map(String::as_str));
+                        let pattern =
+                            if let Shown::Matches(pattern) = shown { Some(pattern.as_str()) } else { None };
+                        let found = programs::search(run, &file, &globs, pattern);
+                        if !matches!(shown, Shown::Names) {
                             run.output.push(&found);
                         }
                     }

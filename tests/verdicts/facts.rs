@@ -307,3 +307,39 @@ fn a_folder_that_is_named_like_a_scratch_file_may_hold_a_database() {
         [pass]\n rm -rf scratch.tmp old.tmp\n rm -rf notes.bak\n find . -name '*.tmp' -type f -delete\n rm -rf \"$APP\"/*.tmp",
     );
 }
+
+#[test]
+fn a_plain_setting_can_be_looked_up_beside_secrets() {
+    let sandbox = Sandbox::with_work();
+    sandbox.write(
+        ".env",
+        "\u{feff}PORT=3000\r\nAPI_TOKEN=hidden\r\n# DB_PORT=5432\r\nexport NODE_ENV=dev\r\nMODEL=small\r\nMODEL_KEY=hidden\r\n\
+        API_URL=https://me:hidden@example.com\r\nAPP_URL=http://localhost\r\n",
+    );
+    sandbox.expect(
+        r#"[pass]
+        grep '^PORT=' .env || echo none
+        grep -nE '^(PORT|APP_URL)=' .env | head -5
+        grep 'NODE_ENV\|^PORT' .env .env.local
+        rg -e PORT -e APP_URL .env
+        [deny secret.read]
+        grep -E '^(PORT|API_TOKEN)=' .env
+        grep -A1 PORT .env
+        grep -v PORT .env
+        grep -z PORT .env
+        grep 'PORT|' -E .env
+        grep "PORT$MORE" .env
+        grep MODEL .env
+        grep API_URL .env
+        grep STRIPE .env .env.local
+        grep PORT ~/.aws/credentials
+        cp ~/.aws/credentials .env.local && grep PORT .env.local
+        ssh prod grep PORT /srv/.env"#,
+    );
+    let grep = |more: &str| {
+        let input =
+            serde_json::json!({ "pattern": "^PORT=", "path": ".env", "output_mode": "content", more: 1 });
+        sandbox.attended(&crate::sandbox::payload(None, "Grep", input))
+    };
+    assert_eq!([grep("head_limit"), grep("-A")], ["pass", "deny"]);
+}

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::switches::reads_as_on;
 use super::{charter, subagent};
-use crate::call::{Action, Actor, Call, Delegate, FileAction, Role};
+use crate::call::{Action, Actor, Call, Delegate, FileAction, Role, Shown};
 use crate::host::fields::Fields;
 use crate::host::{Host, Incoming, Session};
 use crate::machine::Machine;
@@ -78,7 +78,7 @@ fn action(tool: &str, input: &Value, session: &Session, machine: &Machine) -> Re
         "Grep" => file(FileAction::Search {
             path: input()?.optional("path")?.unwrap_or_else(|| ".".into()),
             globs: globs(&input()?.optional("glob")?.unwrap_or_default()),
-            shows_lines: input()?.optional("output_mode")?.is_some_and(|mode| mode == "content"),
+            shown: shown(input()?)?,
         }),
         "Artifact" | "Projects" => {
             let key = if tool == "Artifact" { "file_path" } else { "local_path" };
@@ -124,6 +124,15 @@ fn action(tool: &str, input: &Value, session: &Session, machine: &Machine) -> Re
             }
             None => Action::Unknown,
         },
+    })
+}
+
+fn shown(grep: Fields) -> Result<Shown> {
+    let adds_lines = ["-A", "-B", "-C", "context", "multiline"].iter().any(|key| !grep.value[key].is_null());
+    Ok(match grep.optional("output_mode")?.as_deref() {
+        Some("content") if adds_lines => Shown::Passages,
+        Some("content") => Shown::Matches(grep.optional("pattern")?.unwrap_or_default()),
+        _ => Shown::Names,
     })
 }
 

@@ -9,7 +9,7 @@ use anyhow::{Context, Result};
 use serde_json::Value;
 
 use super::{charter, patch};
-use crate::call::{Action, Actor, Call, Delegate, FileAction, Role};
+use crate::call::{Action, Actor, Call, Delegate, FileAction, Role, Shown};
 use crate::host::fields::Fields;
 use crate::host::{Host, Incoming, Session};
 use crate::text::among;
@@ -63,7 +63,7 @@ fn action(tool: &str, args: Fields) -> Result<Action> {
         "grep" => file(FileAction::Search {
             path: args.optional("path")?.unwrap_or_else(|| ".".into()),
             globs: args.optional("include")?.into_iter().collect(),
-            shows_lines: true,
+            shown: Shown::Matches(args.optional("pattern")?.unwrap_or_default()),
         }),
         "write" => file(FileAction::Write {
             path: args.text("filePath")?,

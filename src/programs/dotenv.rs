@@ -1,0 +1,46 @@
+//! Looking up a plain setting, such as the port, in an environment file that also holds secrets.
+
+use super::{Run, names_a_secret};
+use crate::pattern::listed;
+use crate::value::{Source, Value};
+use crate::workspace::Presence;
+
+const FILES: &str = ".env .env.* *.env";
+/// The last words of names whose values are no secret.
+const PLAIN: &str = "PORT HOST HOSTNAME DOMAIN ORIGIN ENV ENVIRONMENT MODE MODEL PROVIDER REGION DEBUG LEVEL VERSION \
+    TIMEOUT ENABLE ENABLED DISABLE DISABLED LOCALE TZ TIMEZONE";
+/// Other addresses, such as those of webhooks, can be secrets in themselves.
+const PLAIN_ADDRESSES: &str = "*BASE_URL *API_URL *APP_URL *SITE_URL *PUBLIC_URL *FRONTEND_URL *BACKEND_URL";
+
+/// Whether a pattern names only plain settings, and each line of the file that it could match is one.
+pub fn picks_plain_settings(run: &Run, file: &Value, pattern: &str) -> bool {
+    let names =
+        pattern.split('|').map(|choice| choice.trim_matches(['^', '(', ')', '=', '\\']).to_uppercase());
+    let names = Vec::from_iter(names);
+    if !listed(FILES, file.text.rsplit('/').next().unwrap_or_default())
+        || !names.iter().all(|name| is_plain(name))
+    {
+        return false;
+    }
+    let file = run.target(file);
+    let is_as_on_disk = run.world.contents(&file) == Value::of(Source::File(file.clone()));
+    let holds = |text: String| {
+        let text = text.to_uppercase();
+        text.lines().filter(|line| names.iter().any(|name| line.contains(name))).all(is_plain_setting)
+    };
+    is_as_on_disk
+        && (run.world.presence(&file) == Presence::Absent || run.world.text_on_disk(&file).is_some_and(holds))
+}
+
+fn is_plain(name: &str) -> bool {
+    name.chars().all(|next| next.is_ascii_alphanumeric() || next == '_')
+        && (listed(PLAIN, name.rsplit('_').next().unwrap_or_default()) || listed(PLAIN_ADDRESSES, name))
+        && !names_a_secret(name)
+}
+
+/// A password may hide in an address, or in a further setting on the same line.
+fn is_plain_setting(line: &str) -> bool {
+    let setting =
+        line.trim_start_matches(['#', ' ', '\u{feff}']).trim_start_matches("EXPORT ").split_once('=');
+    setting.is_some_and(|(name, value)| is_plain(name.trim()) && !value.contains(['@', '=']))
+}
