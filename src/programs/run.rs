@@ -90,6 +90,8 @@ pub struct Transfer {
     pub keeps_existing: bool,
 }
 
+/// Bash opens a connection for these.
+const SOCKETS: &str = "/dev/tcp/* /dev/udp/*";
 const HARMLESS_DEVICES: &str =
     "/dev/null /dev/zero /dev/tty /dev/stdout /dev/stderr /dev/fd/* /dev/pts/* /proc/self/fd/*";
 
@@ -167,7 +169,7 @@ impl<'a> Run<'a> {
             ("/dev/null", _) => Value::default(),
             (_, [Source::Pipe(contents)]) => Value::clone(contents),
             (path, _) if listed("/proc/*/environ", path) => Value::of(Source::Environment),
-            (path, _) if listed("/dev/tcp/* /dev/udp/*", path) => Value::of(Source::Download),
+            (path, _) if listed(SOCKETS, path) => Value::of(Source::Download),
             _ => {
                 let targets = self.targets(argument);
                 let contents: Vec<Value> = targets.iter().map(|target| self.world.contents(target)).collect();
@@ -206,11 +208,11 @@ impl<'a> Run<'a> {
 
     pub fn write(&mut self, file: &Value, change: Change) {
         match (file.text.as_str(), &change) {
-            (path, Change::Replace(value) | Change::Append(value))
-                if listed("/dev/tcp/* /dev/udp/*", path) =>
-            {
+            (path, Change::Replace(value) | Change::Append(value)) if listed(SOCKETS, path) => {
                 self.send(value)
             }
+            (path, Change::Edit(_)) if listed(SOCKETS, path) => self.send(&Value::unknown()),
+            (path, Change::Edit(_)) if listed(HARMLESS_DEVICES, path) => {}
             (path, Change::Replace(value) | Change::Append(value)) if listed(HARMLESS_DEVICES, path) => {
                 if listed("/dev/stdout /dev/fd/1", path) {
                     self.output.push(value);
