@@ -150,12 +150,19 @@ fn python_module(run: &mut Run, module: &Value, args: &[Value]) {
 pub fn node(run: &mut Run) {
     let args: Vec<Value> =
         run.args.iter().map(|arg| if arg.text == "-pe" { "-p".into() } else { arg.clone() }).collect();
-    let options = Options::leading(&args, "e p r eval print require import input-type loader", 0);
+    let options = Options::leading(&args, "e p r eval print require import input-type loader run", 0);
     run.unknown_unless(options.only("e p v c eval print version check input-type no-warnings"));
     if let Some(code) = options.value("p print") {
         run.interprets(Language::JavaScript, code.with_text(&format!("console.log({}\n)", code.text)), &[]);
     } else if let Some(code) = options.value("e eval") {
         run.interprets(Language::JavaScript, code.clone(), &[]);
+    } else if let Some(name) = options.value("run") {
+        runs_as(
+            run,
+            "npm",
+            &[&["run".into(), "--ignore-scripts".into(), name.clone(), "--".into()], options.from(0)]
+                .concat(),
+        );
     } else if options.word(0) == "ace" {
         runs_as(run, "artisan", options.from(1));
     } else if !options.has("v c version check") {

@@ -130,3 +130,17 @@ fn a_workspace_that_the_call_writes_is_read() {
         echo '{{"workspaces": ["p/*"]}}' > package.json; mkdir -p p/a; echo '{{"scripts": {{"x": "{HARM}"}}}}' > p/a/package.json; npm run x -ws"#
     ));
 }
+
+#[test]
+fn a_script_is_found_behind_other_runners() {
+    let sandbox = Sandbox::with_work();
+    let scripts = json!({ "wipe:notes": "rm -rf notes", "lint:js": "eslint .", "via": "$npm_execpath run" });
+    sandbox.write("package.json", json!({ "scripts": scripts }).to_string());
+    sandbox.write("pnpm-workspace.yaml", "packages: [api]");
+    sandbox.write("api/package.json", json!({ "scripts": { "wipe": "rm -rf ../notes" } }).to_string());
+    sandbox.expect(
+        "[pass]\n npx run-p 'lint:*'\n npm run via lint:js\n node --run lint:js\n corepack enable\n pnpm recursive test
+        [ask loss.delete]\n npx npm-run-all -s lint:js 'wipe:*'\n npm run via wipe:notes\n node --run wipe:notes
+        corepack pnpm@9 wipe:notes\n pnpm recursive run wipe",
+    );
+}

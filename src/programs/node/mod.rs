@@ -5,10 +5,10 @@ mod order;
 mod package;
 
 use super::interpreters::{self, Language};
-use super::table::Does::{self, Reads, Reveals, Risks, RunsInProject};
+use super::table::Does::{self, Reads, Reveals, Risks, RunsInProject, Then};
 use super::table::{self, INSTALLS, PUBLISHES};
 use super::wrappers::runs_as;
-use super::{Options, Program, Run, program};
+use super::{Options, Program, Run, program, tool};
 use crate::effect::Hazard;
 use crate::pattern::listed;
 use crate::text::among;
@@ -17,10 +17,17 @@ use order::{Order, SOURCE_FILES, Selection};
 
 pub const PROGRAMS: &[Program] = &[
     program("npm", |run| NPM.describe(run)),
-    program("pnpm", |run| PNPM.describe(run)),
+    program("pnpm", pnpm),
     program("yarn", yarn),
     program("bun", |run| BUN.describe(run)),
     program("deno", |run| DENO.describe(run)),
+    tool("corepack", "", &[("npm*|npx*|pnpm*|pnpx*|yarn*", Then(|run, _| runs_installed(run, run.args)))]),
+    program("npm-run-all npm-run-all2 run-s run-p", |run| {
+        run.unknown();
+        for name in Options::parse(run.args, "max-parallel npm-path").operands {
+            runs_as(run, "npm", &["run".into(), name]);
+        }
+    }),
 ];
 
 struct Manager {
@@ -167,6 +174,15 @@ impl Manager {
             all: options.has(self.all),
             root: options.has(self.root),
         })
+    }
+}
+
+fn pnpm(run: &mut Run) {
+    match run.args.split_first() {
+        Some((first, rest)) if among(&first.text, "recursive multi m") => {
+            runs_as(run, "pnpm", &[&["-r".into()], rest].concat());
+        }
+        _ => PNPM.describe(run),
     }
 }
 

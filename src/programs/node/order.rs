@@ -104,7 +104,10 @@ impl Order {
         };
         let (before, after) = (hooks("pre"), hooks("post"));
         let mut start = |text, script, args: &[Value]| {
-            run.runs_task(text, script, args).folder = Some(value_of(&package.folder));
+            let manager = ("npm_execpath".into(), run.name.into());
+            let nested = run.runs_task(text, script, args);
+            nested.folder = Some(value_of(&package.folder));
+            nested.variables.push(manager);
         };
         for name in task.needs.iter().take(MAX_NAMES) {
             start("deno task".into(), None, &[name.as_str().into()]);
