@@ -1,7 +1,8 @@
-//! Looking up a plain setting, such as the port, in an environment file that also holds secrets.
+//! Environment files: which variables they set, and which of those are plain settings rather than secrets.
 
 use super::{Run, names_a_secret};
 use crate::pattern::listed;
+use crate::shell::syntax::is_name;
 use crate::value::{Source, Value};
 use crate::workspace::Presence;
 
@@ -11,6 +12,17 @@ const PLAIN: &str = "PORT HOST HOSTNAME DOMAIN ORIGIN ENV ENVIRONMENT MODE MODEL
     TIMEOUT ENABLE ENABLED DISABLE DISABLED LOCALE TZ TIMEZONE";
 /// Other addresses, such as those of webhooks, can be secrets in themselves.
 const PLAIN_ADDRESSES: &str = "*BASE_URL *API_URL *APP_URL *SITE_URL *PUBLIC_URL *FRONTEND_URL *BACKEND_URL";
+
+/// The variables that a file sets, unless it is long or does more than that.
+pub fn assigned_in(text: &str) -> Option<Vec<&str>> {
+    let lines = text.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#'));
+    let names = lines.map(|line| {
+        let (name, value) = line.trim_start_matches("export ").split_once('=')?;
+        let words = shell_words::split(value).ok()?;
+        (is_name(name) && words.len() <= 1 && !value.contains([';', '(', '{'])).then_some(name)
+    });
+    names.collect::<Option<Vec<_>>>().filter(|names| names.len() <= 256)
+}
 
 /// Whether a pattern names only plain settings, and each line of the file that it could match is one.
 pub fn picks_plain_settings(run: &Run, file: &Value, pattern: &str) -> bool {

@@ -39,6 +39,7 @@ use crate::effect::{Effect, Hazard};
 use crate::pattern::listed;
 use crate::value::{Source, Value};
 pub use credentials::names_a_secret;
+pub use dotenv::assigned_in;
 pub use grep::search;
 pub use inline::{Committed, read_code};
 pub use interpreters::Language;

@@ -177,17 +177,22 @@ impl Parser<'_> {
         }
     }
 
-    /// The right side of `=~`, in which parentheses and `|` belong to the word.
+    /// The right side of `=~`, in which parentheses and `|` belong to the word. It is bare text only if it
+    /// has no quotes and no expansions.
     fn regex(&mut self) -> Parsed<Word> {
-        let mut word = vec![Part::Quoted(String::new())];
+        let (start, mut word) = (self.at, vec![Part::Quoted(String::new())]);
         loop {
             match self.peek() {
                 Some(b'(') => word.push(self.glob_group()?),
                 Some(b'|') => self.at += 1,
                 Some(next) if !ends_word(next) || self.sees_word() => word.extend(self.word()?),
-                _ => return Ok(word),
+                _ => break,
             }
         }
+        let text = &self.text[start..self.at];
+        let is_plain = |next: char| next.is_ascii_alphanumeric() || "^()|[].*+?_-".contains(next);
+        let is_plain = !text.is_empty() && text.strip_suffix('$').unwrap_or(text).chars().all(is_plain);
+        Ok(if is_plain { vec![Part::Bare(text.into())] } else { word })
     }
 
     fn words(&mut self) -> Parsed<Vec<Word>> {

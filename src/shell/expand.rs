@@ -299,7 +299,9 @@ fn resolve(parameter: &Parameter, shell: &mut impl Shell) -> Expanded<Vec<Value>
         }
         _ => values
             .iter()
-            .map(|value| trim(value, operator, &operand).unwrap_or_else(|| Value::mixed([value, &operand])))
+            .map(|value| {
+                edited(value, parameter, &operand).unwrap_or_else(|| Value::mixed([value, &operand]))
+            })
             .collect(),
     })
 }
@@ -312,10 +314,25 @@ fn is_short_prefix(range: &str) -> bool {
         .is_some_and(|length| length <= 8)
 }
 
-/// `${x#pattern}` and its kin, on a known value of a path's length.
-fn trim(value: &Value, operator: &str, pattern: &Value) -> Option<Value> {
+/// What an operator makes of a known value of a path's length.
+fn edited(value: &Value, parameter: &Parameter, operand: &Value) -> Option<Value> {
     let text = value.known().filter(|text| text.len() <= 512 && !value.is_glob)?;
-    let pattern = pattern.known().filter(|pattern| !pattern.contains(['?', '[']))?;
+    let operand = operand.known().filter(|operand| !operand.contains(['?', '[']))?;
+    let text = match parameter.operator {
+        ",," if operand.is_empty() && text.is_ascii() => text.to_lowercase(),
+        "^^" if operand.is_empty() && text.is_ascii() => text.to_uppercase(),
+        "//" => {
+            let is_plain = |both: &&str| both.len() <= 64 && !both.contains(['*', '#', '%', '&', '~']);
+            let (old, new) = bare(&parameter.operand).filter(is_plain)?.split_once('/')?;
+            (!old.is_empty()).then(|| text.replace(old, new))?
+        }
+        operator => trim(text, operator, operand)?.into(),
+    };
+    Some(value.with_text(&text))
+}
+
+/// `${x#pattern}` and its kin.
+fn trim<'a>(text: &'a str, operator: &str, pattern: &str) -> Option<&'a str> {
     let matches = |part: &str| crate::pattern::wildcard(pattern, part);
     let mut cuts = (0..=text.len()).filter_map(|at| text.split_at_checked(at));
     let kept = match operator {
@@ -325,5 +342,5 @@ fn trim(value: &Value, operator: &str, pattern: &Value) -> Option<Value> {
         "%%" => cuts.find(|cut| matches(cut.1)).map(|cut| cut.0),
         _ => return None,
     };
-    Some(value.with_text(kept.unwrap_or(text)))
+    Some(kept.unwrap_or(text))
 }

@@ -61,7 +61,11 @@ impl Tracer<'_> {
             "command" if listed("-v -V -pv", first) => return Ok(None),
             "command" | "builtin" | "exec" | "noglob" | "nocorrect" => {
                 let command = Options::leading(args, "a", 0).operands;
-                return self.under(step, |tracer| tracer.words(&command, false)).map(Some);
+                let mut failed = self.under(step, |tracer| tracer.words(&command, false))?;
+                if name == "exec" && command.first().is_some_and(Value::is_known) {
+                    (self.scope.reached, failed.reached) = (false, false);
+                }
+                return Ok(Some(failed));
             }
             "eval" => {
                 let code = Value::joined(args.strip_prefix(&["--".into()]).unwrap_or(args), " ");
@@ -204,7 +208,7 @@ impl Tracer<'_> {
         let code = self.as_shell(|run| run.output = run.read(file))?;
         // An environment file only sets variables, whose values must stay out of every message.
         if listed("*.env *.env.* *.envrc", &file.text) && code.is_opaque() {
-            return self.doubt_variables();
+            return self.load_variables(&code);
         }
         let outer = Rc::clone(&self.scope.variables);
         let mut own = vec!["BASH_SOURCE".to_owned()];

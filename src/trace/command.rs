@@ -132,7 +132,6 @@ impl Tracer<'_> {
         if running.len() > 1 {
             return Ok(());
         }
-        let outer_variables = Rc::clone(&self.scope.variables);
         self.pending.calls.push(Running { name: name.text.clone(), forks: self.pending.forks });
         self.make_local("@")?;
         self.set("@", args.to_vec(), false)?;
@@ -141,7 +140,7 @@ impl Tracer<'_> {
         let followed = self.body(|tracer| tracer.command(&function.body));
         self.frame = outer;
         followed?;
-        self.end_locals(&outer_variables)?;
+        self.end_locals()?;
         self.pending.calls.pop();
         Ok(())
     }

@@ -3,15 +3,18 @@
 use super::scope::Scope;
 use super::variables::hides_a_command;
 use super::{Traced, Tracer};
-use crate::pattern::shell_match;
+use crate::pattern::{listed, shell_match};
+use crate::shell::expand::{self, Shell};
+use crate::shell::numbers;
 use crate::shell::syntax::{Arm, ArmEnd, Word, bare};
-use crate::shell::{expand, numbers};
-use crate::value::Value;
+use crate::value::{HOLE, Value};
 use crate::workspace::Presence;
 
 /// How `[ … ]` and `[[ … ]]` spell "or" and "and".
 pub const IN_BRACKETS: [&str; 2] = ["-o", "-a"];
 const IN_DOUBLE_BRACKETS: [&str; 2] = ["||", "&&"];
+/// The work of compiling a small regular expression.
+const REGEX: usize = 2_000;
 
 impl Tracer<'_> {
     /// Ends a command whose outcome may be known, and gives the scope in which it failed.
@@ -33,12 +36,18 @@ impl Tracer<'_> {
     pub(super) fn double_brackets(&mut self, words: &[Word]) -> Traced<Scope> {
         let mut values = Vec::new();
         for (index, word) in words.iter().enumerate() {
-            let is_pattern = index > 0 && matches!(bare(&words[index - 1]), Some("=" | "==" | "!="));
-            let expand = if is_pattern { expand::pattern } else { expand::single };
-            values.push(self.deciding(|tracer| expand(word, tracer))?);
+            let operator = words[..index].last().and_then(|operator| bare(operator));
+            let expand =
+                if matches!(operator, Some("=" | "==" | "!=")) { expand::pattern } else { expand::single };
+            let mut value = self.deciding(|tracer| expand(word, tracer))?;
+            if operator == Some("=~") {
+                self.charge(REGEX)?;
+                value.text.extend(bare(word).is_none().then_some(HOLE));
+            }
+            values.push(value);
         }
         if values.iter().any(|value| hides_a_command(&value.text)) {
-            expand::Shell::reevaluate(self)?;
+            self.reevaluate()?;
         }
         Ok(self.outcome(self.test(&values, IN_DOUBLE_BRACKETS)))
     }
@@ -69,11 +78,13 @@ impl Tracer<'_> {
             [word] => !is_empty(word)?,
             [operator, word] if operator.text == "-n" => !is_empty(word)?,
             [operator, word] if operator.text == "-z" => is_empty(word)?,
+            [operator, name] if operator.text == "-v" => self.is_set_nowhere(&name.text).then_some(false)?,
             [operator, path] => self.file_test(&operator.text, path)?,
             [left, operator, right] => match operator.text.as_str() {
                 "=" | "==" | "!=" if right.is_glob && !takes_patterns => return None,
                 "=" | "==" => matches(left, right)?,
                 "!=" => !matches(left, right)?,
+                "=~" if takes_patterns => finds(left, right)?,
                 operator if operator.starts_with('-') => {
                     numbers::apply(&left.text, operator, &right.text)? != 0
                 }
@@ -140,4 +151,11 @@ fn matches(text: &Value, pattern: &Value) -> Option<bool> {
     }
     let text = text.known().filter(|_| !text.is_glob)?;
     if pattern.is_glob { shell_match(pattern.known()?, text) } else { Some(pattern.known()? == text) }
+}
+
+/// The regex crate reads an expression as POSIX does, but for its flags and its operations on classes.
+fn finds(text: &Value, expression: &Value) -> Option<bool> {
+    let is_common = |it: &&str| it.len() <= 256 && !it.contains("(?") && !listed("*[*--*]* *[*[*]]*", it);
+    let expression = regex::Regex::new(expression.known().filter(is_common)?).ok()?;
+    Some(expression.is_match(text.known().filter(|it| !text.is_glob && it.is_ascii() && !it.contains('\n'))?))
 }

@@ -7,7 +7,7 @@ use super::scope::{Function, Local, Scope, Variable};
 use super::{Traced, Tracer};
 use crate::effect::{Effect, Hazard};
 use crate::pattern::listed;
-use crate::programs::names_a_secret;
+use crate::programs::{assigned_in, names_a_secret};
 use crate::shell::expand::{self, Shell};
 use crate::shell::syntax::{Assignment, List, Part, is_name};
 use crate::target::Place;
@@ -35,6 +35,11 @@ pub fn hides_a_command(text: &str) -> bool {
     })
 }
 
+/// Where a variable waits while a function has its own of that name. No script can spell this name.
+fn covered(name: &str, depth: usize) -> String {
+    format!("{name} {depth}")
+}
+
 impl Tracer<'_> {
     /// A variable that the call has not set.
     pub(super) fn inherited(&self, name: &str) -> Value {
@@ -58,7 +63,27 @@ impl Tracer<'_> {
     pub(super) fn doubt_variables(&mut self) -> Traced {
         self.scope.has_unseen_variables = true;
         if self.scope.variables.iter().any(|(name, variable)| is_name(name) && !variable.is_doubted) {
-            self.variables()?.iter_mut().for_each(|(name, variable)| variable.is_doubted = is_name(name));
+            self.variables()?.iter_mut().for_each(|(name, variable)| variable.is_doubted |= is_name(name));
+        }
+        Ok(())
+    }
+
+    /// Sets the variables of an environment file, to values that stay unknown.
+    pub(super) fn load_variables(&mut self, file: &Value) -> Traced {
+        let text = match file.sources.as_slice() {
+            [Source::File(file)] => self.read_from_disk(|| self.workspace.text(file.exact()?)),
+            _ => None,
+        };
+        let Some(names) = text.as_deref().and_then(assigned_in) else { return self.doubt_variables() };
+        for name in names {
+            let value = if names_a_secret(name) { self.inherited(name) } else { Value::unknown() };
+            let variable = self.variables()?.entry(name.into()).or_default();
+            *variable = Variable {
+                values: vec![value],
+                exported: true,
+                local: variable.local,
+                ..Variable::default()
+            };
         }
         Ok(())
     }
@@ -66,27 +91,34 @@ impl Tracer<'_> {
     /// Makes a variable the running function's own, without a value at first.
     pub(super) fn make_local(&mut self, name: &str) -> Traced {
         let depth = self.pending.calls.len();
-        let variable = self.variables()?.entry(name.into()).or_default();
-        match variable.local.filter(|local| local.depth == depth) {
-            Some(local) => variable.is_doubted |= !local.is_sure,
-            None => *variable = Variable { exported: variable.exported, ..Variable::default() },
+        let variables = self.variables()?;
+        let mut own = Variable::default();
+        if let Some(earlier) = variables.remove(name) {
+            match earlier.local.filter(|local| local.depth == depth) {
+                Some(local) => own = Variable { is_doubted: earlier.is_doubted || !local.is_sure, ..earlier },
+                None => {
+                    own.exported = earlier.exported;
+                    variables.insert(covered(name, depth), earlier);
+                }
+            }
         }
-        variable.local = Some(Local { depth, is_sure: true });
+        variables.insert(name.into(), Variable { local: Some(Local { depth, is_sure: true }), ..own });
         Ok(())
     }
 
-    /// Ends the running function's own variables, which uncovers those of `outer`.
-    pub(super) fn end_locals(&mut self, outer: &BTreeMap<String, Variable>) -> Traced {
+    /// Ends the running function's own variables, which uncovers those of the same names.
+    pub(super) fn end_locals(&mut self) -> Traced {
         let depth = self.pending.calls.len();
         self.charge(self.scope.variables.len())?;
-        self.variables()?.retain(|name, variable| {
-            let Some(local) = variable.local.take_if(|local| local.depth == depth) else { return true };
-            if let Some(hidden) = outer.get(name) {
-                *variable = hidden.clone();
-            }
-            variable.is_doubted |= !local.is_sure;
-            !local.is_sure || outer.contains_key(name)
-        });
+        let variables = self.variables()?;
+        let own = variables.extract_if(.., |_, variable| variable.local.is_some_and(|it| it.depth == depth));
+        for (name, own) in Vec::from_iter(own) {
+            let is_sure = own.local.is_some_and(|local| local.is_sure);
+            let outer = variables.remove(&covered(&name, depth));
+            let outer = outer.or((!is_sure).then_some(Variable { local: None, ..own }));
+            variables
+                .extend(outer.map(|it| (name, Variable { is_doubted: it.is_doubted || !is_sure, ..it })));
+        }
         Ok(())
     }
 

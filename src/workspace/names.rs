@@ -96,7 +96,7 @@ pub fn is_database(path: &Path) -> bool {
 
 /// Whether a database is named as one that tests fill and empty: `app_test` is, and `latest` is not.
 pub fn is_named_for_tests(name: &str) -> bool {
-    let name = name.to_lowercase();
+    let name = name.replace("Test", "_test").to_lowercase();
     let has = |words| name.split(|next: char| !next.is_alphabetic()).any(|word| listed(words, word));
     has("test tests testing testdb unittest") && !has("prod production live")
 }

@@ -5,8 +5,18 @@ use std::collections::BTreeSet;
 use crate::sandbox::Sandbox;
 
 const WORDS: &[&str] = &["a", "b", "-a", "-b", "ab", "1", "2", "''", "'*'", "--"];
-const VALUES: &[&str] =
-    &["\"$1\"", "\"$2\"", "\"$x\"", "\"$y\"", "\"$#\"", "\"${x:-a}\"", "\"${1:+b}\"", "\"$OPTARG\""];
+const VALUES: &[&str] = &[
+    "\"$1\"",
+    "\"$2\"",
+    "\"$x\"",
+    "\"$y\"",
+    "\"$#\"",
+    "\"${x:-a}\"",
+    "\"${1:+b}\"",
+    "\"$OPTARG\"",
+    "\"${1^^}\"",
+    "\"${x//a/b}\"",
+];
 const PATTERNS: &[&str] = &["a", "b", "-*", "'*'", "?", "[ab]", "[!a]*", "\"$x\"", "$y", "''", "1", "*"];
 /// `V` is a value, `W` a word, `P` a pattern, `T` a test and `@` a list. No loop runs for long.
 const TESTS: &[&str] = &[
@@ -21,6 +31,10 @@ const TESTS: &[&str] = &[
     "[[ V != P && -n V ]]",
     "[[ ! V = P || V == W ]]",
     "[ V = W -o V = W ]",
+    "[[ V =~ ^(a|-b)$ ]]",
+    "[[ V =~ [0-9]+ ]]",
+    "[[ V =~ 'a|b' || V =~ $x ]]",
+    "[[ -v y ]]",
     "(( $# >= 2 ))",
     "(( x ))",
     "true",
@@ -46,6 +60,7 @@ const COMMANDS: &[&str] = &[
     "T && continue 2",
     "T && return",
     "T && exit",
+    "T && exec true",
     "set -e",
     "read -r x <<< W",
 ];

@@ -47,6 +47,8 @@ fn arguments_pick_the_branch() {
         r#"if [ "$1" = --wipe ]; then rm -rf notes; fi"#,
         r#"if [[ $# -gt 0 && ( $1 == -* || -z $1 ) ]] && [[ $1 == --w* ]]; then rm -rf notes; else ls; fi"#,
         r#"[ "${1:-}" != --wipe ] && exit 0; rm -rf notes"#,
+        r#"if [[ ${1,,} =~ ^--(wipe|clean)$ ]]; then rm -rf notes; fi"#,
+        r#"case "${1//-/_}" in __wipe) ;; *) exec ls;; esac; rm -rf notes"#,
         r#"wipe=false; for arg; do test "$arg" = --wipe && wipe=true; done; if $wipe; then rm -rf notes; fi"#,
         r#"while (( $# > 0 )); do case $1 in --wipe) WIPE=1;; --to) shift;; esac; shift; done; [[ -z $WIPE ]] || rm -rf notes"#,
         r#"while getopts 'v-:' o; do case $o in -) mode=$OPTARG;; esac; done; shift $((OPTIND-1)); [ "$mode$1" = wipe ] && rm -rf notes"#,
@@ -77,11 +79,26 @@ fn a_default_holds_while_nothing_sets_the_variable() {
 }
 
 #[test]
+fn an_environment_file_sets_only_what_it_names() {
+    let sandbox =
+        with_script(r#"step=$1; source .env; [[ -v D ]] || D=/tmp/x; [ $step = wipe ] && rm -rf "$D""#);
+    sandbox.write(".env", "\u{feff}# Keys\r\nexport API_TOKEN='a b' # Mine\r\nPORT=3000\r\n");
+    sandbox.expect("[pass]\n bash tool.sh wipe\n[deny secret.print]\n source .env; echo $API_TOKEN");
+    sandbox.write(".env", "D=notes\n");
+    sandbox.expect("[pass]\n bash tool.sh list\n[ask loss.unknown-target]\n bash tool.sh wipe");
+    for text in ["A=1 step=wipe D=notes", "A=1;. more", "source .env.local"] {
+        sandbox.write(".env", text);
+        sandbox.expect("[ask loss.unknown-target]\n bash tool.sh list");
+    }
+}
+
+#[test]
 fn what_was_not_read_may_change_a_branch() {
     for script in [
         r#"wipe=no; source .env; [ $wipe = yes ] && rm -rf notes"#,
         r#"done=no; trap '[ $done = yes ] || rm -rf notes' EXIT; make || exit; done=yes"#,
         r#"a=0; b=0; while read -r line; do [ $b = 1 ] && rm -rf notes; [ $a = 1 ] && b=1; a=1; done"#,
+        r#"f() { wipe=yes; local wipe=no; }; f; [ "$wipe" = yes ] && rm -rf notes"#,
         r#"true > missing/file || rm -rf notes"#,
     ] {
         with_script(script).expect("[ask loss.delete]\n bash tool.sh");
