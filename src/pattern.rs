@@ -64,6 +64,23 @@ pub fn shell_match(pattern: &str, text: &str) -> Option<bool> {
     Some(shell_glob(pattern).filter(|_| is_quick && text.len() <= 4096)?.matches(text))
 }
 
+/// Whether any of the tests holds. Nothing means that it cannot be told, for a test as for their sum.
+pub fn any_holds(tests: impl Iterator<Item = Option<bool>>) -> Option<bool> {
+    let mut sum = Some(false);
+    for holds in tests {
+        match holds {
+            Some(true) => return holds,
+            Some(false) => {}
+            None => sum = None,
+        }
+    }
+    sum
+}
+
+pub fn all_hold(tests: impl Iterator<Item = Option<bool>>) -> Option<bool> {
+    any_holds(tests.map(|holds| holds.map(|holds| !holds))).map(|fails| !fails)
+}
+
 /// A simple command such as `make deploy *`. A final ` *` also matches no arguments.
 #[derive(Clone, Debug, PartialEq, Eq, serde::Deserialize)]
 #[serde(try_from = "String")]

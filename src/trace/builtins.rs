@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::conditions::IN_BRACKETS;
+use super::conditions::Brackets;
 use super::loops::Jump;
 use super::scope::Scope;
 use super::variables::hides_a_command;
@@ -56,7 +56,7 @@ impl Tracer<'_> {
         match name {
             "cd" | "pushd" | "popd" => return self.change_folder(name, args).map(Some),
             "test" | "[" => {
-                succeeds = self.test(args.strip_suffix(&["]".into()]).unwrap_or(args), IN_BRACKETS)
+                succeeds = self.test(args.strip_suffix(&["]".into()]).unwrap_or(args), Brackets::Single)
             }
             "command" if listed("-v -V -pv", first) => return Ok(None),
             "command" | "builtin" | "exec" | "noglob" | "nocorrect" => {

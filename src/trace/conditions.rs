@@ -3,18 +3,22 @@
 use super::scope::Scope;
 use super::variables::hides_a_command;
 use super::{Traced, Tracer};
-use crate::pattern::{listed, shell_match};
+use crate::pattern::{all_hold, any_holds, listed, shell_match};
 use crate::shell::expand::{self, Shell};
 use crate::shell::numbers;
 use crate::shell::syntax::{Arm, ArmEnd, Word, bare};
 use crate::value::{HOLE, Value};
 use crate::workspace::Presence;
 
-/// How `[ … ]` and `[[ … ]]` spell "or" and "and".
-pub const IN_BRACKETS: [&str; 2] = ["-o", "-a"];
-const IN_DOUBLE_BRACKETS: [&str; 2] = ["||", "&&"];
 /// The work of compiling a small regular expression.
 const REGEX: usize = 2_000;
+
+/// `[ … ]` or `[[ … ]]`. Only the second takes patterns.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Brackets {
+    Single,
+    Double,
+}
 
 impl Tracer<'_> {
     /// Ends a command whose outcome may be known, and gives the scope in which it failed.
@@ -49,26 +53,24 @@ impl Tracer<'_> {
         if values.iter().any(|value| hides_a_command(&value.text)) {
             self.reevaluate()?;
         }
-        Ok(self.outcome(self.test(&values, IN_DOUBLE_BRACKETS)))
+        Ok(self.outcome(self.test(&values, Brackets::Double)))
     }
 
-    pub(super) fn test(&self, words: &[Value], connectors: [&str; 2]) -> Option<bool> {
-        let [or, and] = connectors;
-        if words.len() <= 3 && connectors == IN_BRACKETS {
-            return self.comparison(words, false);
-        }
+    pub(super) fn test(&self, words: &[Value], brackets: Brackets) -> Option<bool> {
+        let (or, and) = match brackets {
+            Brackets::Single if words.len() <= 3 => return self.comparison(words, brackets),
+            Brackets::Single => ("-o", "-a"),
+            Brackets::Double => ("||", "&&"),
+        };
         if words.iter().any(|word| word.text == "(") {
             return None;
         }
-        let all = |words: &[Value]| {
-            let tests = words.split(|word| word.text == and);
-            let fails = |words| self.comparison(words, connectors != IN_BRACKETS).map(|holds| !holds);
-            any(tests.map(fails)).map(|fails| !fails)
-        };
-        any(words.split(|word| word.text == or).map(all))
+        any_holds(words.split(|word| word.text == or).map(|words| {
+            all_hold(words.split(|word| word.text == and).map(|words| self.comparison(words, brackets)))
+        }))
     }
 
-    fn comparison(&self, words: &[Value], takes_patterns: bool) -> Option<bool> {
+    fn comparison(&self, words: &[Value], brackets: Brackets) -> Option<bool> {
         let (negated, words) = match words {
             [not, rest @ ..] if not.text == "!" && !rest.is_empty() => (true, rest),
             _ => (false, words),
@@ -81,10 +83,10 @@ impl Tracer<'_> {
             [operator, name] if operator.text == "-v" => self.is_set_nowhere(&name.text).then_some(false)?,
             [operator, path] => self.file_test(&operator.text, path)?,
             [left, operator, right] => match operator.text.as_str() {
-                "=" | "==" | "!=" if right.is_glob && !takes_patterns => return None,
+                "=" | "==" | "!=" if right.is_glob && brackets == Brackets::Single => return None,
                 "=" | "==" => matches(left, right)?,
                 "!=" => !matches(left, right)?,
-                "=~" if takes_patterns => finds(left, right)?,
+                "=~" if brackets == Brackets::Double => finds(left, right)?,
                 operator if operator.starts_with('-') => {
                     numbers::apply(&left.text, operator, &right.text)? != 0
                 }
@@ -116,7 +118,8 @@ impl Tracer<'_> {
             let patterns = patterns.iter().map(|word| self.deciding(|tracer| expand::pattern(word, tracer)));
             let patterns = patterns.collect::<Traced<Vec<_>>>()?;
             self.charge(patterns.len() * subject.weight())?;
-            let not_taken = self.outcome(any(patterns.iter().map(|pattern| matches(&subject, pattern))));
+            let not_taken =
+                self.outcome(any_holds(patterns.iter().map(|pattern| matches(&subject, pattern))));
             self.join(fallen)?;
             let failed = self.list(body)?;
             self.join(failed)?;
@@ -132,18 +135,6 @@ impl Tracer<'_> {
     }
 }
 
-fn any(tests: impl Iterator<Item = Option<bool>>) -> Option<bool> {
-    let mut sum = Some(false);
-    for holds in tests {
-        match holds {
-            Some(true) => return holds,
-            Some(false) => {}
-            None => sum = None,
-        }
-    }
-    sum
-}
-
 /// A `text` that is a glob stands for some file's name.
 fn matches(text: &Value, pattern: &Value) -> Option<bool> {
     if pattern.is_glob && pattern.text == "*" {
@@ -156,6 +147,6 @@ fn matches(text: &Value, pattern: &Value) -> Option<bool> {
 /// The regex crate reads an expression as POSIX does, but for its flags and its operations on classes.
 fn finds(text: &Value, expression: &Value) -> Option<bool> {
     let is_common = |it: &&str| it.len() <= 256 && !it.contains("(?") && !listed("*[*--*]* *[*[*]]*", it);
-    let expression = regex::Regex::new(expression.known().filter(is_common)?).ok()?;
-    Some(expression.is_match(text.known().filter(|it| !text.is_glob && it.is_ascii() && !it.contains('\n'))?))
+    let text = text.known().filter(|it| !text.is_glob && it.is_ascii() && !it.contains('\n'))?;
+    Some(regex::Regex::new(expression.known().filter(is_common)?).ok()?.is_match(text))
 }

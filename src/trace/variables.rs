@@ -36,7 +36,7 @@ pub fn hides_a_command(text: &str) -> bool {
 }
 
 /// Where a variable waits while a function has its own of that name. No script can spell this name.
-fn covered(name: &str, depth: usize) -> String {
+fn shadowed(name: &str, depth: usize) -> String {
     format!("{name} {depth}")
 }
 
@@ -98,7 +98,7 @@ impl Tracer<'_> {
                 Some(local) => own = Variable { is_doubted: earlier.is_doubted || !local.is_sure, ..earlier },
                 None => {
                     own.exported = earlier.exported;
-                    variables.insert(covered(name, depth), earlier);
+                    variables.insert(shadowed(name, depth), earlier);
                 }
             }
         }
@@ -114,7 +114,7 @@ impl Tracer<'_> {
         let own = variables.extract_if(.., |_, variable| variable.local.is_some_and(|it| it.depth == depth));
         for (name, own) in Vec::from_iter(own) {
             let is_sure = own.local.is_some_and(|local| local.is_sure);
-            let outer = variables.remove(&covered(&name, depth));
+            let outer = variables.remove(&shadowed(&name, depth));
             let outer = outer.or((!is_sure).then_some(Variable { local: None, ..own }));
             variables
                 .extend(outer.map(|it| (name, Variable { is_doubted: it.is_doubted || !is_sure, ..it })));

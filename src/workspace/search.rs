@@ -7,7 +7,7 @@ use std::time::Instant;
 use glob::MatchOptions;
 
 use super::{Workspace, names};
-use crate::pattern::{shell_glob, shell_match};
+use crate::pattern::{all_hold, any_holds, shell_glob, shell_match};
 use crate::target::{Filter, Pick, Place, Search, Target};
 use crate::value::HOLE;
 
@@ -138,19 +138,9 @@ impl Workspace<'_> {
 /// Nothing means that it cannot be told.
 fn holds(filter: &Filter, entry: &Entry) -> Option<bool> {
     let name = entry.printed.trim_end_matches('/').rsplit('/').next().unwrap_or_default();
-    let decided_by = |filters: &[Filter], decisive: bool| {
-        filters
-            .iter()
-            .map(|filter| holds(filter, entry))
-            .try_fold(Some(!decisive), |sum, next| match next {
-                Some(next) if next == decisive => None,
-                next => Some(sum.and(next)),
-            })
-            .unwrap_or(Some(decisive))
-    };
     match filter {
-        Filter::All(filters) => decided_by(filters, false),
-        Filter::Any(filters) => decided_by(filters, true),
+        Filter::All(filters) => all_hold(filters.iter().map(|filter| holds(filter, entry))),
+        Filter::Any(filters) => any_holds(filters.iter().map(|filter| holds(filter, entry))),
         Filter::Not(filter) => holds(filter, entry).map(|holds| !holds),
         Filter::Name(pattern) => shell_match(pattern, name),
         Filter::NameInAnyCase(pattern) => shell_match(&pattern.to_lowercase(), &name.to_lowercase()),
