@@ -40,11 +40,11 @@ pub const PROGRAMS: &[Program] = &[
     }),
     program("pg_restore mongorestore", |run| {
         let options = Options::parse(run.args, "h d U u p host port dbname db uri");
-        let store = if run.name == "pg_restore" { POSTGRES } else { MONGO }.store(run, &options, None);
         let drops = (options.has("c clean") && options.has("d dbname")) || options.has("drop");
         if !drops || options.has("dryRun") {
             return run.unknown();
         }
+        let store = if run.name == "pg_restore" { POSTGRES } else { MONGO }.store(run, &options, None);
         // With `--create`, the archive names the database.
         wipes(
             run,

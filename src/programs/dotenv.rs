@@ -26,12 +26,12 @@ pub fn assigned_in(text: &str) -> Option<Vec<&str>> {
 
 /// Whether a pattern names only plain settings, and each line of the file that it could match is one.
 pub fn picks_plain_settings(run: &Run, file: &Value, pattern: &str) -> bool {
-    let names =
-        pattern.split('|').map(|choice| choice.trim_matches(['^', '(', ')', '=', '\\']).to_uppercase());
-    let names = Vec::from_iter(names);
-    if !listed(FILES, file.text.rsplit('/').next().unwrap_or_default())
-        || !names.iter().all(|name| is_plain(name))
-    {
+    if !listed(FILES, file.text.rsplit('/').next().unwrap_or_default()) {
+        return false;
+    }
+    let name = |choice: &str| choice.trim_matches(['^', '(', ')', '=', '\\']).to_uppercase();
+    let names = Vec::from_iter(pattern.split('|').map(name));
+    if !names.iter().all(|name| is_plain(name)) {
         return false;
     }
     let file = run.target(file);

@@ -17,9 +17,10 @@ pub const PROGRAMS: &[Program] = &[
         // Scratch work begins with `mkdir -p /tmp/x && cd /tmp/x`, and goes on there.
         let options = Options::parse(run.args, "m mode");
         let is_sure = |path: Target| run.world.is_temp(&path) && run.world.presence(&path) != Presence::File;
-        let all_sure =
-            !options.operands.is_empty() && options.operands.iter().map(|it| run.target(it)).all(is_sure);
-        run.succeeds = (all_sure && options.has("p parents")).then_some(true);
+        let all_sure = options.has("p parents")
+            && !options.operands.is_empty()
+            && options.operands.iter().map(|it| run.target(it)).all(is_sure);
+        run.succeeds = all_sure.then_some(true);
     }),
     program("touch mkfifo", |run| each(run, "d r t m date reference", Change::Touch)),
     program("cp gcp mv gmv install ditto", copy),

@@ -99,11 +99,11 @@ impl Reader<'_> {
             each(Past::Unreadable);
         }
         let agent = about["agentId"].as_str().or(entry["parentToolUseID"].as_str().filter(|_| is_wrapped));
-        let agent_type = match agent {
-            Some(id) => self.type_of(id, [&entry["parentToolUseID"], &about["prompt"]]).into(),
-            None => self.main_type.clone(),
-        };
         for block in blocks.into_iter().flatten().filter(|block| is_call(block)) {
+            let agent_type = match agent {
+                Some(id) => self.type_of(id, [&entry["parentToolUseID"], &about["prompt"]]).into(),
+                None => self.main_type.clone(),
+            };
             if let Some(kind) = block["input"]["subagent_type"].as_str() {
                 let keys = [&block["id"], &block["input"]["prompt"]].into_iter().filter_map(Value::as_str);
                 self.types.extend(keys.map(|key| (key.into(), kind.into())));

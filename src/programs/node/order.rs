@@ -80,16 +80,23 @@ impl Order {
 
     /// Runs the script that `command` names, and tells whether any package has it.
     pub fn runs_script(&self, run: &mut Run, command: &[Value]) -> bool {
+        if command.is_empty() {
+            return false;
+        }
         let together = run.name == "bun" && self.options.has("parallel sequential");
         let (names, args) = command.split_at(command.len().min(if together { MAX_NAMES } else { 1 }));
         let args = args.strip_prefix(&["--".into()]).unwrap_or(args);
-        let around = || Package::around(run, &exact(run, &self.folder)?);
-        let packages = self.selected.clone().unwrap_or_else(|| around().into_iter().collect());
+        let packages = match &self.selected {
+            Some(packages) => packages,
+            None => {
+                &Vec::from_iter(exact(run, &self.folder).and_then(|folder| Package::around(run, &folder)))
+            }
+        };
         for name in names {
             let name =
                 if among(&name.text, "t tst") && run.name.ends_with("npm") { "test" } else { &name.text };
             judge_task_name(run, name);
-            for package in &packages {
+            for package in packages {
                 package.tasks(name).into_iter().for_each(|task| self.runs_task(run, package, task, args));
             }
         }

@@ -13,13 +13,11 @@ use crate::target::{Pick, Target, tidy};
 use crate::value::HOLE;
 use crate::workspace::Presence;
 
-#[derive(Clone)]
 pub struct Package {
     pub folder: PathBuf,
     manifests: Vec<Manifest>,
 }
 
-#[derive(Clone)]
 struct Manifest {
     json: Json,
     /// Nothing if the call itself writes it.
