@@ -4,10 +4,6 @@ use serde_json::json;
 
 use crate::sandbox::{BINARY, Sandbox, bash, definition, finish, payload};
 
-fn git(sandbox: &Sandbox, args: &[&str]) {
-    assert_eq!(finish(sandbox.program("git").args(args), b"").code, 0);
-}
-
 #[test]
 fn a_plan_agent_is_found_wherever_the_host_finds_it() {
     let cache = "~/.claude/plugins/cache/market/entry/1";
@@ -48,7 +44,7 @@ fn parents_are_searched_up_to_the_git_root() {
     sandbox.write("repo/.claude/agents/a.md", definition("inner", "permissionMode: plan"));
     sandbox.write("repo/.claude/settings.local.json", r#"{"permissions": {"deny": ["Bash(make *)"]}}"#);
     let start = sandbox.write("repo/a/b/file", "").parent().unwrap().to_owned();
-    git(&sandbox, &["init", "-q", "repo"]);
+    sandbox.git("init -q repo");
     for (kind, command, expected) in [("inner", "touch a", 2), ("outer", "touch a", 0), ("outer", "make", 2)]
     {
         let mut call = bash(Some(kind), command);
@@ -160,12 +156,11 @@ fn only_the_users_own_settings_loosen() {
         for other in [".a", ".claude/agents/a-longer-name.md", "z", "~/beside/notes"] {
             sandbox.write(other, "");
         }
-        git(&sandbox, &["init", "-q"]);
-        git(&sandbox, &["add", "."]);
+        sandbox.git("init -q; add .");
         let loose = json!({"allow": ["Bash(git push *)"], "additionalDirectories": ["~/beside"]});
         sandbox.write(file, json!({"permissions": loose}).to_string());
         if tracked {
-            git(&sandbox, &["add", "-f", file]);
+            sandbox.git(&format!("add -f {file}"));
         }
         assert_eq!(sandbox.attended(&bash(None, "git push origin main")), expected, "{file}");
         assert_eq!(sandbox.attended(&bash(Some("worker"), "touch ~/beside/a")), expected, "{file}");

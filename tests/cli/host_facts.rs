@@ -9,19 +9,12 @@ use crate::sandbox::{BINARY, Sandbox, bash, finish, payload};
 const SHARED: &str = ".claude/worktrees/feature";
 const OWN: &str = ".claude/worktrees/agent-a0123456789abcdef";
 
-fn git(sandbox: &Sandbox, line: &str) {
-    let identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com"];
-    assert_eq!(finish(sandbox.program("git").args(identity).args(line.split(' ')), b"").code, 0, "{line}");
-}
-
 fn with_worktrees() -> Sandbox {
     let sandbox = Sandbox::new();
     sandbox.write("README.md", "text\n");
-    for line in ["init -q", "add .", "commit -qm Start"] {
-        git(&sandbox, line);
-    }
+    sandbox.git("init -q; add .; commit -qm Start");
     for folder in [SHARED, OWN] {
-        git(&sandbox, &format!("worktree add -q {folder}"));
+        sandbox.git(&format!("worktree add -q {folder}"));
     }
     sandbox
 }
@@ -42,10 +35,10 @@ fn leaving_a_worktree_asks_only_if_work_would_go_with_it() {
         [discard(), exit(json!({"action": "remove"})), exit(json!({"action": "keep"}))],
         ["ask", "pass", "pass"]
     );
-    git(&sandbox, &format!("-C {SHARED} add ."));
-    git(&sandbox, &format!("-C {SHARED} commit -qm Draft"));
+    sandbox.git(&format!("-C {SHARED} add ."));
+    sandbox.git(&format!("-C {SHARED} commit -qm Draft"));
     assert_eq!(discard(), "ask");
-    git(&sandbox, "merge -q feature");
+    sandbox.git("merge -q feature");
     assert_eq!(discard(), "pass");
 }
 

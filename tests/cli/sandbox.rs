@@ -56,6 +56,23 @@ impl Sandbox {
         command
     }
 
+    /// Runs git commands, separated by `;`, in the project.
+    pub fn git(&self, commands: &str) {
+        for command in commands.split(';') {
+            let settings = [
+                "-c",
+                "user.name=Test",
+                "-c",
+                "user.email=test@example.com",
+                "-c",
+                "protocol.file.allow=always",
+            ];
+            let output =
+                self.program("git").args(settings).args(command.split_whitespace()).output().unwrap();
+            assert!(output.status.success(), "git {command}: {}", String::from_utf8_lossy(&output.stderr));
+        }
+    }
+
     pub fn run(&self, args: &[&str]) -> Outcome {
         finish(self.program(BINARY).args(args), b"")
     }

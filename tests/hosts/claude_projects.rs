@@ -7,7 +7,6 @@ use serde_json::json;
 use crate::claude::{Claude, POLICY, agent, canary};
 use crate::isolation::isolated;
 use crate::model::{call, cue};
-use crate::sandbox::finish;
 
 #[test]
 #[ignore = "needs Claude Code"]
@@ -36,8 +35,7 @@ fn worktrees_keep_their_work_and_their_agents() {
     isolated(|| {
         let claude = Claude::guarded("headless = 'deny'");
         let sandbox = &claude.sandbox;
-        let start = "git init -q && git -c user.name=Test -c user.email=test@example.com commit -q --allow-empty -m Start";
-        assert_eq!(finish(sandbox.program("sh").args(["-c", start]), b"").code, 0);
+        sandbox.git("init -q; commit -q --allow-empty -m Start");
         let apart = json!({"description": "A task", "prompt": cue("apart"), "isolation": "worktree", "run_in_background": false});
         claude.model.script(
             "main",

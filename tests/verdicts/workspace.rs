@@ -34,23 +34,6 @@ impl Sandbox {
         }
     }
 
-    /// Runs git commands, separated by `;`, in the project.
-    pub fn git(&self, commands: &str) {
-        for command in commands.split(';') {
-            let settings = [
-                "-c",
-                "user.name=Test",
-                "-c",
-                "user.email=test@example.com",
-                "-c",
-                "protocol.file.allow=always",
-            ];
-            let output =
-                self.program("git").args(settings).args(command.split_whitespace()).output().unwrap();
-            assert!(output.status.success(), "git {command}: {}", String::from_utf8_lossy(&output.stderr));
-        }
-    }
-
     /// The verdict and the rules met, as in `ask loss.delete`.
     pub fn judge(&self, agent: Option<&str>, call: &str) -> String {
         // Whatever lies in this machine's temp folder must not count.
