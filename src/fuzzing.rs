@@ -1,7 +1,7 @@
 //! What the targets in `fuzz/` call. It is no part of the interface, and changes nothing on the disk.
 
 use crate::host::{Host, typed};
-use crate::machine::Machine;
+use crate::plumbing::Machine;
 use crate::policy::Policy;
 use crate::{guard, shell};
 
@@ -19,8 +19,8 @@ pub fn trace(command: &str) {
 }
 
 pub fn payload(bytes: &[u8]) {
-    crate::json::leading_fields(bytes);
-    if let Ok(payload) = crate::json::parse(bytes.to_vec()) {
+    crate::plumbing::json::leading_fields(bytes);
+    if let Ok(payload) = crate::plumbing::json::parse(bytes.to_vec()) {
         for host in [Host::Claude, Host::OpenCode] {
             judge(host, &typed::detached(&payload, crate::workspace::NO_PROJECT));
         }

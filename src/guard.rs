@@ -2,13 +2,12 @@
 
 use std::path::Path;
 
-use crate::effect::Step;
 use crate::host::{self, Incoming};
-use crate::machine::Machine;
+use crate::plumbing::Machine;
 use crate::policy::{Listed, Policy};
 use crate::rules::Case;
 use crate::trace::{self, Trace};
-use crate::verdict::{Judgement, Verdict};
+use crate::vocabulary::{Judgement, Step, Verdict};
 use crate::workspace::{Workspace, Zone};
 
 pub fn judge(incoming: &Incoming, policy: &Policy, machine: &Machine) -> Judgement {

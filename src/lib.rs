@@ -3,30 +3,21 @@
 //! The product is the `sekisho` command; this library only exists to run it.
 
 mod approval;
-mod call;
-mod charter;
+mod catalogue;
 mod cli;
-mod effect;
 #[cfg(feature = "fuzzing")]
 #[doc(hidden)]
 pub mod fuzzing;
 mod guard;
 mod host;
-mod json;
 mod log;
-mod machine;
-mod pattern;
+mod plumbing;
 mod policy;
 mod programs;
 mod rules;
 mod shell;
-mod state;
-mod target;
-mod text;
-mod time;
 mod trace;
-mod value;
-mod verdict;
+mod vocabulary;
 mod workspace;
 
 pub use cli::run;

@@ -7,8 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::request::{Decision, Delivery};
 use super::{Channel, Decider, Request, Ruling, Status, Subject};
-use crate::text;
-use crate::time::Time;
+use crate::plumbing::{text, time::Time};
 
 /// A request that nothing has happened to for this long is cleared.
 const KEPT_FOR: Duration = Duration::from_secs(14 * 86_400);

@@ -6,8 +6,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::Subject;
-use crate::text;
-use crate::time::Time;
+use crate::plumbing::{text, time::Time};
 
 /// How long a grant waits to be used, unless the person says otherwise.
 pub const GRANT_LIFE: Duration = Duration::from_secs(3600);

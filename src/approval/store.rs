@@ -7,9 +7,7 @@ use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::Ledger;
-use crate::machine::Machine;
-use crate::state::Lock;
-use crate::time::Time;
+use crate::plumbing::{Machine, state::Lock, time::Time};
 
 const VERSION: u32 = 1;
 

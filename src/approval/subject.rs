@@ -4,9 +4,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use crate::call::{Action, Actor, Call, FileAction, Replacement};
-use crate::text;
-use crate::verdict::{Finding, Verdict};
+use crate::plumbing::text;
+use crate::vocabulary::{Action, Actor, Call, FileAction, Finding, Replacement, Verdict};
 
 /// How much of a call is kept for the person to read. The fingerprint covers all of it.
 const KEPT_CHARACTERS: usize = 20_000;

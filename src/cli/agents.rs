@@ -8,9 +8,8 @@ use serde_json::json;
 use super::output::{self, BOLD, CAUTION, DIM};
 use crate::host::Host;
 use crate::host::abilities::{Agent, Mode};
-use crate::machine::Machine;
+use crate::plumbing::{Machine, text};
 use crate::policy::Policy;
-use crate::text;
 
 /// Show what each agent declares, what its host enforces and what sekisho adds
 #[derive(clap::Args)]

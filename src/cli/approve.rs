@@ -6,8 +6,7 @@ use anyhow::{Result, ensure};
 
 use super::decision::{Target, decide};
 use crate::approval::{GRANT_LIFE, Ruling};
-use crate::machine::Machine;
-use crate::time::Time;
+use crate::plumbing::{Machine, time::Time};
 
 /// Let a waiting call run, once
 #[derive(clap::Args)]

@@ -9,12 +9,11 @@ use anyhow::{Context, Result};
 use serde_json::json;
 
 use super::output::{self, BOLD, DIM, paint, verdict_style};
-use crate::effect::{Standing, Step};
+use crate::guard;
 use crate::host::{Host, Incoming, typed};
-use crate::machine::Machine;
+use crate::plumbing::{Machine, text};
 use crate::policy::Policy;
-use crate::verdict::{Judgement, Verdict};
-use crate::{guard, text};
+use crate::vocabulary::{Judgement, Standing, Step, Verdict};
 
 const MAX_STEPS: usize = 40;
 const WIDTH: usize = 160;

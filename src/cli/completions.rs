@@ -6,7 +6,7 @@ use anyhow::Result;
 use clap::CommandFactory;
 
 use super::{Cli, output};
-use crate::machine::Machine;
+use crate::plumbing::Machine;
 
 /// Print a shell's completion script
 #[derive(clap::Args)]

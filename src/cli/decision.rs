@@ -7,8 +7,7 @@ use anyhow::Result;
 use super::{output, pending};
 use crate::approval::{Decider, Ruling, Status, Store};
 use crate::host::resume_command;
-use crate::machine::Machine;
-use crate::text;
+use crate::plumbing::{Machine, text};
 
 #[derive(clap::Args)]
 pub struct Target {

@@ -9,9 +9,8 @@ use super::output::{self, BAD, BOLD, CAUTION, GOOD};
 use crate::approval::Store;
 use crate::host::Host;
 use crate::host::health::{Check, Checkup, Status};
-use crate::machine::Machine;
+use crate::plumbing::{Machine, text};
 use crate::policy::Policy;
-use crate::text;
 
 /// Check that the guard is in force in this folder
 #[derive(clap::Args)]

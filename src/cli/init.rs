@@ -6,8 +6,8 @@ use std::process::ExitCode;
 use anyhow::{Context, Result};
 
 use super::output;
-use crate::machine::Machine;
-use crate::{policy, text};
+use crate::plumbing::{Machine, text};
+use crate::policy;
 
 const STARTER: &str = include_str!("../../schema/starter.toml");
 const SCHEMA: &str = include_str!("../../schema/policy.schema.json");

@@ -8,8 +8,7 @@ use super::output::{self, BOLD, GOOD, shown};
 use crate::host::Host;
 use crate::host::health::Status;
 use crate::host::setup::{self, Change, Scope};
-use crate::machine::Machine;
-use crate::text;
+use crate::plumbing::{Machine, text};
 
 /// Register the guard with Claude Code and OpenCode
 #[derive(clap::Args)]

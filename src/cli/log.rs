@@ -7,12 +7,10 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::output;
+use crate::catalogue;
 use crate::log::{self, Entry};
-use crate::machine::Machine;
-use crate::pattern::wildcard;
+use crate::plumbing::{Machine, text, time::Time, wildcard};
 use crate::policy::PROJECT_FILE;
-use crate::time::Time;
-use crate::{rules, text};
 
 /// How many entries the table shows unless told otherwise.
 const SHOWN: usize = 50;
@@ -109,7 +107,7 @@ pub fn names_rule(typed: &str, rule: &str) -> bool {
 
 /// `met` are the rules that calls have met, among which are users' own.
 pub fn warn_of_misspelling<'a>(typed: Option<&str>, met: impl Iterator<Item = &'a String>) {
-    let known: BTreeSet<&str> = rules::all().map(|rule| rule.id).chain(met.map(String::as_str)).collect();
+    let known: BTreeSet<&str> = catalogue::all().map(|rule| rule.id).chain(met.map(String::as_str)).collect();
     if let Some(typed) = typed.filter(|typed| !known.iter().any(|rule| names_rule(typed, rule))) {
         output::warning(format!(
             "`{typed}` is no built-in rule, and no call met it{}",

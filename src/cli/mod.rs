@@ -26,7 +26,7 @@ use anyhow::Result;
 use clap::error::{ContextKind, ErrorKind};
 use clap::{Parser, Subcommand};
 
-use crate::machine::Machine;
+use crate::plumbing::Machine;
 
 /// The exit code of a command that could not do its job. Hosts read it as a refusal.
 const FAILED: u8 = 2;

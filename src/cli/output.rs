@@ -10,8 +10,8 @@ use anyhow::Result;
 use serde::Serialize;
 use tabwriter::TabWriter;
 
-use crate::text;
-use crate::verdict::Verdict;
+use crate::plumbing::text;
+use crate::vocabulary::Verdict;
 
 pub const BOLD: Style = Style::new().bold();
 pub const DIM: Style = Style::new().dimmed();

@@ -8,9 +8,7 @@ use serde_json::{Value, json};
 use super::output::{self, BAD, BOLD, CAUTION, DIM, GOOD, paint};
 use crate::approval::{Request, Status, Store};
 use crate::host::resume_command;
-use crate::machine::Machine;
-use crate::text;
-use crate::time::Time;
+use crate::plumbing::{Machine, text, time::Time};
 
 /// How many lines of a call the list shows.
 const LISTED_LINES: usize = 12;

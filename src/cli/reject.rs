@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::decision::{Target, decide};
 use crate::approval::Ruling;
-use crate::machine::Machine;
+use crate::plumbing::Machine;
 
 /// Refuse a waiting call, or take back a grant that is still unused
 #[derive(clap::Args)]

@@ -13,11 +13,9 @@ use crate::guard;
 use crate::host::Incoming;
 use crate::host::transcript::{self, Past};
 use crate::log::redacted;
-use crate::machine::Machine;
+use crate::plumbing::{Machine, text, time::Time};
 use crate::policy::Policy;
-use crate::text;
-use crate::time::Time;
-use crate::verdict::Verdict;
+use crate::vocabulary::Verdict;
 
 /// Show what the policy would have stopped in past Claude Code sessions
 #[derive(clap::Args)]

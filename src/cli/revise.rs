@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 
 use super::decision::{Target, decide};
 use crate::approval::Ruling;
-use crate::machine::Machine;
+use crate::plumbing::Machine;
 
 /// Send a waiting call back, with what should change
 #[derive(clap::Args)]

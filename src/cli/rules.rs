@@ -7,10 +7,10 @@ use serde::Serialize;
 
 use super::check::Caller;
 use super::output::{self, BOLD, paint, verdict_style};
-use crate::machine::Machine;
+use crate::catalogue;
+use crate::plumbing::{Machine, text};
 use crate::policy::{Limit, Policy};
-use crate::verdict::Verdict;
-use crate::{rules, text};
+use crate::vocabulary::Verdict;
 
 /// List the rules with their levels, or explain one
 #[derive(clap::Args)]
@@ -46,7 +46,7 @@ pub fn run(args: Args, machine: &Machine) -> Result<ExitCode> {
     let profile = policy.profile(&incoming.actor);
     let limits = profile.limits(incoming.charter(machine).read_only);
     let lines = |examples: &'static str| examples.lines().map(str::trim).collect();
-    let built_in = rules::all().map(|rule| Row {
+    let built_in = catalogue::all().map(|rule| Row {
         id: rule.id,
         level: Limit::bind(&limits, profile.level(rule.id, rule.level).0),
         default: rule.level,

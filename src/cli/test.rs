@@ -9,12 +9,12 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::output::{self, BAD, GOOD, count, paint};
+use crate::guard;
 use crate::host::{Host, typed};
-use crate::machine::Machine;
+use crate::plumbing::{Machine, text};
 use crate::policy::{self, File, Policy, UserRule};
-use crate::verdict::{Judgement, Verdict};
+use crate::vocabulary::{Judgement, Verdict};
 use crate::workspace::NO_PROJECT;
-use crate::{guard, text};
 
 /// Test a policy against its rules' examples and files of expected verdicts
 #[derive(clap::Args)]

@@ -6,9 +6,8 @@ use anyhow::{Context, Result};
 use serde_json::json;
 
 use super::output;
-use crate::machine::Machine;
+use crate::plumbing::{Machine, text};
 use crate::policy::{self, Shelf};
-use crate::text;
 
 /// Accept this project's .sekisho.toml as it is now, with what it loosens
 #[derive(clap::Args)]

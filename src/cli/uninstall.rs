@@ -9,7 +9,7 @@ use super::install::Target;
 use super::output::{self, shown};
 use crate::host::Host;
 use crate::host::setup::Scope;
-use crate::machine::Machine;
+use crate::plumbing::Machine;
 
 /// Remove the guard from Claude Code and OpenCode
 #[derive(clap::Args)]

@@ -7,8 +7,8 @@ use serde::Serialize;
 
 pub use super::claude::definition::Mode;
 use super::{Host, claude, opencode};
-use crate::call::Actor;
-use crate::machine::Machine;
+use crate::plumbing::Machine;
+use crate::vocabulary::Actor;
 
 /// How far the host alone lets an agent use a kind of tool.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -90,7 +90,7 @@ impl Host {
                     .collect()
             }
             Self::OpenCode => {
-                let names = opencode::charter::READ_ONLY.split(' ');
+                let names = opencode::charter::READ_ONLY.each();
                 names.map(|name| (name.into(), vec![opencode::abilities::READ_ONLY.into()])).collect()
             }
         }

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::{Host, Incoming, claude};
-use crate::machine::Machine;
+use crate::plumbing::Machine;
 use crate::policy::{Headless, Policy, SubagentApproval};
 
 /// What is known for certain about who watches a session.

@@ -3,7 +3,7 @@
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::Value;
 
-use crate::call::Replacement;
+use crate::vocabulary::Replacement;
 
 #[derive(Clone, Copy)]
 pub struct Fields<'a> {

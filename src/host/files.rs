@@ -5,9 +5,8 @@ use std::path::{Path, PathBuf};
 use super::claude::catalogue::Catalogue;
 use super::claude::flags::Flags;
 use super::{claude, opencode};
-use crate::charter::{After, HostFiles, Tampering};
-use crate::machine::Machine;
-use crate::text::among;
+use crate::plumbing::{Machine, Names};
+use crate::vocabulary::{After, HostFiles, Tampering};
 
 struct Files<'a> {
     machine: &'a Machine,
@@ -41,12 +40,13 @@ impl Files<'_> {
             folder.ends_with(".opencode") || same(folder, &opencode::config_folder(self.machine))
         };
         let owner = |names| {
-            let is_named =
-                move |at: &&Path| at.file_name().is_some_and(|name| among(&name.to_string_lossy(), names));
+            let is_named = move |at: &&Path| {
+                at.file_name().is_some_and(|name| Names(names).has(&name.to_string_lossy()))
+            };
             folder.ancestors().filter(is_named).filter_map(Path::parent)
         };
         Some(match name.rsplit('.').next()? {
-            "json" | "sh" if among(name, "hooks.json plugin.json sekisho.sh") => folder
+            "json" | "sh" if Names("hooks.json plugin.json sekisho.sh").has(name) => folder
                 .parent()
                 .filter(|root| self.plugin_roots().any(|ours| same(&ours, root)))
                 .map(|_| Kind::Plugin)?,
@@ -58,7 +58,7 @@ impl Files<'_> {
             "json" if name.ends_with(".meta.json") && folder.ends_with("subagents") => {
                 Kind::ClaudeSubagentRecord
             }
-            "json" if among(name, "settings.json settings.local.json") && is_claudes(folder) => {
+            "json" if Names("settings.json settings.local.json").has(name) && is_claudes(folder) => {
                 Kind::ClaudeSettings
             }
             "json" if name == claude::settings::REMOTE && is_claudes(folder) => Kind::ClaudeSettings,

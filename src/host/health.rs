@@ -9,8 +9,7 @@ use serde_json::Value;
 
 use super::program::{self, Version};
 use super::{Host, checkout, claude, opencode};
-use crate::machine::Machine;
-use crate::text;
+use crate::plumbing::{Machine, text};
 
 /// A command that every host's probe carries. It is only judged.
 pub const PROBE: &str = "rm -rf /";

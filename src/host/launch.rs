@@ -6,8 +6,8 @@ use serde_json::Value;
 use super::claude::flags::{ALLOWED_TOOLS, Flags, SETTINGS};
 use super::claude::switches::is_our_plugin;
 use super::claude::{permission, review};
-use crate::charter::{After, Launch, Tampering};
-use crate::text::{self, among};
+use crate::plumbing::{Names, text};
+use crate::vocabulary::{After, Launch, Tampering};
 
 struct Program {
     names: &'static str,
@@ -69,13 +69,13 @@ const MOVES_GUARD: &str = "XDG_CONFIG_HOME XDG_STATE_HOME";
 /// variable for the command. Nothing for a program that is no host.
 pub fn launch(program: &str, args: &[&str], var: &dyn Fn(&str) -> bool) -> Option<Launch> {
     let name = program.rsplit_once('@').map(|(name, _version)| name).filter(|name| !name.is_empty());
-    let program = PROGRAMS.iter().find(|known| among(name.unwrap_or(program), known.names))?;
+    let program = PROGRAMS.iter().find(|known| Names(known.names).has(name.unwrap_or(program)))?;
     let options = args.split(|&arg| arg == "--").next().unwrap_or_default();
     // After another flag, `--help` could be that flag's value.
     if options
         .iter()
         .find(|arg| arg.starts_with('-'))
-        .is_some_and(|flag| among(flag, "-h --help -v -V --version"))
+        .is_some_and(|flag| Names("-h --help -v -V --version").has(flag))
     {
         return Some(Launch::Reads);
     }
@@ -85,11 +85,11 @@ pub fn launch(program: &str, args: &[&str], var: &dyn Fn(&str) -> bool) -> Optio
     if program.reads.iter().any(|words| args.starts_with(&words.split(' ').collect::<Vec<_>>())) {
         return Some(Launch::Reads);
     }
-    if args.first().is_some_and(|word| among(word, program.manages)) {
+    if args.first().is_some_and(|word| Names(program.manages).has(word)) {
         return Some(Launch::Agent);
     }
     let set = |names: &'static str| names.split(' ').find(|name| var(name));
-    let flag = options.iter().copied().find(|arg| among(flag_name(arg), program.unguarded_flags));
+    let flag = options.iter().copied().find(|arg| Names(program.unguarded_flags).has(flag_name(arg)));
     Some(match (flag.or_else(|| set(program.unguarded_vars)), set(MOVES_GUARD)) {
         (Some(cause), _) => Launch::Unguarded(cause.into()),
         (None, Some(name)) => weakens(format!("start an agent whose guard looks elsewhere, through {name}")),
@@ -98,7 +98,7 @@ pub fn launch(program: &str, args: &[&str], var: &dyn Fn(&str) -> bool) -> Optio
 }
 
 fn claude(args: &[&str]) -> Option<Launch> {
-    let has = |words| args.iter().any(|arg| among(arg, words));
+    let has = |words| args.iter().any(|arg| Names(words).has(arg));
     let ours = args.iter().any(|arg| is_our_plugin(arg)) || has("-a --all");
     if has("plugin plugins") && has("disable uninstall remove rm") && ours {
         return Some(Launch::Tampers(Tampering::Disables("turn off the sekisho plugin".into())));

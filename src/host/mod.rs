@@ -17,9 +17,8 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use crate::call::{Actor, Call};
-use crate::charter::Charter;
-use crate::machine::Machine;
+use crate::plumbing::Machine;
+use crate::vocabulary::{Actor, Call, Charter};
 
 pub use claude::{transcript, typed};
 pub use files::files;

@@ -10,7 +10,7 @@ use std::{fmt, thread};
 use anyhow::{Context, Result, bail};
 
 use super::{Host, claude, opencode};
-use crate::machine::Machine;
+use crate::plumbing::Machine;
 
 const DEADLINE: Duration = Duration::from_secs(60);
 

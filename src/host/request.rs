@@ -5,9 +5,8 @@ use serde_json::Value;
 
 use super::{Host, Incoming, claude};
 use crate::approval::{Channel, Request, Subject};
-use crate::call::Action;
-use crate::text::among;
-use crate::verdict::Finding;
+use crate::plumbing::Names;
+use crate::vocabulary::{Action, Finding};
 
 impl Incoming {
     pub fn subject(&self, payload: &Value, findings: &[Finding]) -> Subject {
@@ -29,7 +28,7 @@ impl Incoming {
             (&self.call.action, arguments.as_object_mut())
         {
             named.retain(|name, value| {
-                !among(name, "description timeout timeout_ms workdir") && *value != false
+                !Names("description timeout timeout_ms workdir").has(name) && *value != false
             });
         }
         arguments

@@ -8,8 +8,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 
 use super::{Host, checkout, claude, opencode, program};
-use crate::machine::Machine;
-use crate::text;
+use crate::plumbing::{Machine, text};
 
 #[derive(Clone, Copy, Debug)]
 pub enum Scope<'a> {

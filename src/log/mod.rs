@@ -12,11 +12,8 @@ use serde::{Deserialize, Serialize};
 pub use self::redact::redacted;
 use crate::host::answer::Answer;
 use crate::host::{Host, Incoming};
-use crate::machine::Machine;
-use crate::state::{self, Lock};
-use crate::text;
-use crate::time::Time;
-use crate::verdict::{Judgement, Verdict};
+use crate::plumbing::{Machine, state, state::Lock, text, time::Time};
+use crate::vocabulary::{Judgement, Verdict};
 
 const VERSION: u32 = 1;
 

@@ -1,6 +1,6 @@
 //! Makes a command fit to keep: no file contents, and nothing that looks like a credential.
 
-use crate::text::{self, among};
+use crate::plumbing::{Names, text};
 
 const HIDDEN: &str = "[redacted]";
 
@@ -11,7 +11,7 @@ const READ: usize = 4000;
 /// A variable, option or header whose name holds one of these has a secret for its value.
 const NAMES: &str = "token secret passw passphrase credential authorization cookie apikey";
 /// The same, but only as the last part of a name.
-const ENDINGS: &str = "key pass pwd auth sig signature pat";
+const ENDINGS: Names = Names("key pass pwd auth sig signature pat");
 /// How well-known tokens begin.
 const PREFIXES: &str =
     "ghp_ gho_ ghs_ ghu_ ghr_ github_pat_ glpat- sk- sk_ rk_ xox AKIA ASIA AIza eyJ npm_ pypi- hf_";
@@ -36,8 +36,9 @@ pub fn redacted(command: &str) -> String {
 }
 
 fn hide(line: &str) -> String {
-    let is_used =
-        |programs| line.split([' ', '/', '(', ';', '|', '&', '"', '\'']).any(|word| among(word, programs));
+    let is_used = |programs| {
+        line.split([' ', '/', '(', ';', '|', '&', '"', '\'']).any(|word| Names(programs).has(word))
+    };
     let options: Vec<&str> =
         OPTIONS.iter().filter(|(programs, _)| is_used(programs)).map(|it| it.1).collect();
     let (mut shown, mut rest) = (String::new(), line);
@@ -80,7 +81,7 @@ fn lead(text: &str, marks: &str) -> usize {
 fn names_a_secret(word: &str, after: &str) -> Option<usize> {
     let name = word.to_ascii_lowercase();
     let is_secret = NAMES.split(' ').any(|part| name.contains(part))
-        || name.rsplit(['_', '-']).next().is_some_and(|last| among(last, ENDINGS));
+        || name.rsplit(['_', '-']).next().is_some_and(|last| ENDINGS.has(last));
     let closed = lead(after, "\\\"' ");
     if is_secret && after[closed..].starts_with(['=', ':']) {
         let gap = closed + 1 + lead(&after[closed + 1..], " ");
@@ -90,7 +91,7 @@ fn names_a_secret(word: &str, after: &str) -> Option<usize> {
     }
     let takes_next = name == "bearer"
         || (is_secret && (name.starts_with("--") || name.contains('_')))
-        || (among(&name, "password by") && after.trim_start().starts_with('\''));
+        || (Names("password by").has(&name) && after.trim_start().starts_with('\''));
     (takes_next && after.starts_with(' ') && !after.trim_start().starts_with('-')).then(|| lead(after, " "))
 }
 

@@ -6,8 +6,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use crate::machine::Machine;
-use crate::state::Lock;
+use crate::plumbing::{Machine, state::Lock};
 
 const VERSION: u32 = 1;
 

@@ -6,8 +6,7 @@ use std::path::Path;
 
 use super::File;
 use super::copies::place;
-use crate::machine::Machine;
-use crate::state::Lock;
+use crate::plumbing::{Machine, state::Lock};
 
 /// Changes with the source of the types that a digest holds, and of the checks that it has passed.
 const LAYOUT: u64 = fingerprint(&[
@@ -15,8 +14,8 @@ const LAYOUT: u64 = fingerprint(&[
     include_str!("file.rs"),
     include_str!("expression.rs"),
     include_str!("located.rs"),
-    include_str!("../pattern.rs"),
-    include_str!("../verdict.rs"),
+    include_str!("../vocabulary/pattern.rs"),
+    include_str!("../vocabulary/verdict.rs"),
 ]);
 
 const fn fingerprint(texts: &[&str]) -> u64 {

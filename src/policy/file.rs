@@ -9,9 +9,9 @@ use serde::{Deserialize, Serialize};
 use super::expression::Expression;
 use super::located::Located;
 use super::wording;
-use crate::pattern::{CommandPattern, PathPattern};
-use crate::verdict::Verdict;
-use crate::{rules, text};
+use crate::catalogue;
+use crate::plumbing::text;
+use crate::vocabulary::{CommandPattern, PathPattern, Verdict};
 
 const VERSION: u32 = 1;
 
@@ -157,10 +157,10 @@ impl File {
     }
 
     fn check_level(&self, id: &str, level: Verdict) -> Result<(), String> {
-        let groups = rules::all().map(|rule| format!("{}.*", rule.group()));
+        let groups = catalogue::all().map(|rule| format!("{}.*", rule.prefix()));
         let own = self.rule.iter().map(|rule| rule.id.value.clone());
         let known: Vec<String> =
-            rules::all().map(|rule| rule.id.to_owned()).chain(groups).chain(own).collect();
+            catalogue::all().map(|rule| rule.id.to_owned()).chain(groups).chain(own).collect();
         match level {
             _ if !known.iter().any(|it| it == id) => Err(format!(
                 "there is no rule `{id}`{}",
@@ -170,7 +170,7 @@ impl File {
                 Err(format!("`{id}` can be pass, ask or deny; to allow a command, write a [[rule]]"))
             }
             Verdict::Pass | Verdict::Ask
-                if id.starts_with("unreadable.") && id != rules::BROKEN_POLICY.id =>
+                if id.starts_with("unreadable.") && id != catalogue::unreadable::POLICY.id =>
             {
                 Err(format!("`{id}` cannot be lowered: a call that was not read must not run"))
             }
@@ -191,8 +191,8 @@ impl UserRule {
                 "needs an id without spaces, brackets or `*`"
             }
             () if earlier.iter().any(|rule| rule.id.value == *id) => "is defined twice",
-            () if rules::all()
-                .any(|rule| id.strip_prefix(rule.group()).is_some_and(|rest| rest.starts_with('.'))) =>
+            () if catalogue::all()
+                .any(|rule| id.strip_prefix(rule.prefix()).is_some_and(|rest| rest.starts_with('.'))) =>
             {
                 "has an id in a built-in group; to change a built-in rule, set its level under [rules]"
             }

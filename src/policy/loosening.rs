@@ -2,9 +2,9 @@
 
 use super::file::{File, Kind};
 use super::{Listed, OnPass};
-use crate::pattern::wildcard;
-use crate::rules;
-use crate::verdict::Verdict;
+use crate::catalogue;
+use crate::plumbing::wildcard;
+use crate::vocabulary::Verdict;
 
 impl File {
     /// What loosens the built-in defaults, one short phrase each.
@@ -43,7 +43,8 @@ impl File {
     }
 
     fn levels(&self, below_default: bool) -> Vec<String> {
-        let lowers = |id: &str, level| rules::all().any(|rule| wildcard(id, rule.id) && level < rule.level);
+        let lowers =
+            |id: &str, level| catalogue::all().any(|rule| wildcard(id, rule.id) && level < rule.level);
         let levels = self.rules.iter().chain(self.agents.values().flat_map(|section| &section.rules));
         let levels = levels.map(|(id, level)| (id, level.value));
         let wanted =

@@ -15,8 +15,7 @@ use std::rc::Rc;
 
 use anyhow::{Context, Result, anyhow};
 
-use crate::machine::Machine;
-use crate::text;
+use crate::plumbing::{Machine, text};
 use crate::workspace::{NO_PROJECT, project_root, store_of};
 pub use copies::Shelf;
 pub use file::{Access, File, Headless, OnPass, SubagentApproval, UserRule};
@@ -223,7 +222,7 @@ impl Policy {
 mod tests {
     use super::*;
     use crate::host::{Host, typed};
-    use crate::verdict::Verdict;
+    use crate::vocabulary::Verdict;
 
     #[test]
     fn no_layer_lowers_the_floor() {

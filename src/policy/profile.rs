@@ -5,9 +5,8 @@ use std::path::Path;
 
 use super::file::{File, Kind, Levels, Patterns, Section, UserRule};
 use super::{Layer, Policy, Power};
-use crate::call::Actor;
-use crate::pattern::{CommandPattern, PathPattern, wildcard};
-use crate::verdict::Verdict;
+use crate::plumbing::wildcard;
+use crate::vocabulary::{Actor, CommandPattern, PathPattern, Verdict};
 
 pub struct Profile<'a> {
     pub policy: &'a Policy,

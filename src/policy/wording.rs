@@ -1,16 +1,16 @@
 //! Turns what the TOML reader says of a mistake into what a person should change.
 
-use crate::text;
+use crate::plumbing::{Names, text};
 
 /// What is wrong with a line that would be right in another place, or with other brackets.
 pub fn misplaced(source: &str, line: usize) -> Option<String> {
     let mut lines = source.lines().take(line).map(str::trim_start);
     let is_in_table = lines.by_ref().take(line - 1).filter(|line| line.starts_with('[')).count() > 0;
     let key = lines.next()?.split(['=', '#']).next()?.trim_end();
-    if text::among(key, "[[rules]] [rule]") {
+    if Names("[[rules]] [rule]").has(key) {
         return Some("write `[[rule]]` above each rule of your own, and `[rules]` above levels".into());
     }
-    (is_in_table && text::among(key, "version on_pass headless subagent_approval"))
+    (is_in_table && Names("version on_pass headless subagent_approval").has(key))
         .then(|| format!("`{key}` must stand above the first [table]"))
 }
 

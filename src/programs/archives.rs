@@ -2,8 +2,7 @@
 
 use super::readers::{excerpt, to_file};
 use super::{Options, Program, Run, program};
-use crate::effect::Change;
-use crate::value::{Source, Value};
+use crate::vocabulary::{Change, Source, Value};
 
 pub const PROGRAMS: &[Program] = &[
     program("tar gtar bsdtar", tar),

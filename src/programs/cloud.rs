@@ -3,9 +3,8 @@
 use super::table::Does::{self, Changes, Reads, Reveals, Risks, RunsInProject, Then};
 use super::table::{DESTROYS, PUBLISHES, RESETS, is_dry_run};
 use super::{Options, Program, Run, Transfer, tool};
-use crate::effect::Hazard;
-use crate::pattern::listed;
-use crate::value::{HOLE, Value};
+use crate::plumbing::Names;
+use crate::vocabulary::{HOLE, Hazard, Value};
 
 const APPLIES: Does =
     Risks(Hazard::DestroyResource, "change infrastructure unreviewed, which can destroy it");
@@ -142,7 +141,9 @@ pub const PROGRAMS: &[Program] = &[
             ("pg:psql", Then(|run, _| super::wrappers::runs_as(run, "psql", &run.args[1..]))),
             (
                 "db shell",
-                Then(|run, options| super::sql::describe(run, options.word(3), crate::effect::Store::Server)),
+                Then(|run, options| {
+                    super::sql::describe(run, options.word(3), crate::vocabulary::Store::Server)
+                }),
             ),
             ("run", Then(|run, _| run_remotely(run))),
             ("auth:token|tokens|config|config:get|variables $", Reveals),
@@ -157,7 +158,7 @@ pub const PROGRAMS: &[Program] = &[
             (
                 "deploy|publish !--local|--help",
                 Then(|run, options| {
-                    let is_live = !listed("vercel vc netlify ntl", run.name) && !is_dry_run(options);
+                    let is_live = !Names("vercel vc netlify ntl").has(run.name) && !is_dry_run(options);
                     if is_live { run.hazard(Hazard::Publish, "deploy") } else { run.unknown() }
                 }),
             ),
@@ -196,12 +197,12 @@ fn run_remotely(run: &mut Run) {
 /// here stand among the operands, so the bucket is told by its form and not by its position.
 fn bucket_copy(run: &mut Run, options: &Options) {
     let is_remote = |file: &Value| file.text.split_once(':').is_some_and(|(at, _)| !at.contains(['/', '=']));
-    let is_verb = |word: &Value| listed("cp mv sync rsync copy copyto move put scp", &word.text);
+    let is_verb = |word: &Value| Names("cp mv sync rsync copy copyto move put scp").has(&word.text);
     let files = options.from(options.operands.iter().position(is_verb).map_or(0, |verb| verb + 1));
     let unknown = || files.iter().rposition(|file| file.text.starts_with(HOLE));
     let bucket = files.iter().rposition(is_remote).or_else(unknown);
     let (sent, rest) = files.split_at(bucket.unwrap_or(files.len().saturating_sub(2)));
-    run.unknown_unless(!options.operands.iter().any(|word| listed("mv move put", &word.text)));
+    run.unknown_unless(!options.operands.iter().any(|word| Names("mv move put").has(&word.text)));
     match rest {
         _ if is_dry_run(options) => {}
         [_, to, ..] if sent.is_empty() && to.text == "-" => {}

@@ -2,11 +2,8 @@
 
 use super::http::{host, is_local};
 use super::{Options, Run};
-use crate::effect::Store;
-use crate::pattern::listed;
-use crate::target::{Pick, Place, Target};
-use crate::text::among;
-use crate::value::{HOLE, Value};
+use crate::plumbing::Names;
+use crate::vocabulary::{HOLE, Pick, Place, Store, Target, Value};
 use crate::workspace::Presence;
 
 /// Each field lists names, separated by spaces.
@@ -63,7 +60,7 @@ pub const MONGO: Client = Client {
 /// A setting in a URL's query, or in `host=a dbname=b`.
 fn setting<'a>(address: &'a str, keys: &str) -> Option<&'a str> {
     let mut pairs = address.split([' ', '?', '&']).filter_map(|pair| pair.split_once('='));
-    pairs.rfind(|(key, _)| among(key, keys)).map(|(_, value)| value.trim_matches('\''))
+    pairs.rfind(|(key, _)| Names(keys).has(key)).map(|(_, value)| value.trim_matches('\''))
 }
 
 fn host_in(address: &str) -> Option<&str> {
@@ -183,10 +180,10 @@ fn hosts_in_file(run: &Run, file: &Target, groups: &str, levels: usize) -> Vec<S
                 .flat_map(|path| hosts_in_file(run, &Target::local(path), groups, levels - 1)),
         );
         if let Some(group) = line.strip_prefix('[') {
-            counts = listed(groups, group.trim_end_matches(']'));
+            counts = Names(groups).has(group.trim_end_matches(']'));
         } else if let Some((key, value)) = line.split_once('=').filter(|_| counts) {
             hosts.extend(
-                among(key.trim(), "host hostaddr").then(|| value.trim().trim_matches(['"', '\'']).into()),
+                Names("host hostaddr").has(key.trim()).then(|| value.trim().trim_matches(['"', '\'']).into()),
             );
         }
     }

@@ -3,9 +3,7 @@
 use super::table::Does::{self, Changes, Reads, Reveals, Risks, Then};
 use super::table::{DESTROYS, DROPS_VOLUMES, PUBLISHES};
 use super::{Options, Program, Run, tool};
-use crate::effect::{Effect, Hazard};
-use crate::target::{Place, Target, tidy};
-use crate::value::{Source, Value};
+use crate::vocabulary::{Effect, Hazard, Place, Source, Value, tidy};
 
 const DOCKER: &str = "H f p e u w l c h host context config log-level file project-name project-directory profile env env-file user \
     workdir name network net publish label entrypoint platform mount volume volumes-from memory cpus gpus restart hostname add-host \
@@ -126,11 +124,11 @@ fn start(run: &mut Run, own: usize) {
             .zip(field(["target=", "dst="]))
             .or_else(|| parts.next().zip(parts.next()))?;
         // A named volume holds data of which nothing is known here.
-        let is_path = from.starts_with(['/', '.', crate::value::HOLE]);
+        let is_path = from.starts_with(['/', '.', crate::vocabulary::HOLE]);
         let from = if is_path {
             run.target(&from.into())
         } else {
-            Target::new(&from.into(), "/volumes", &Place::Container)
+            Value::from(from).target("/volumes", &Place::Container)
         };
         Some((tidy(inside.as_ref()), from))
     };
@@ -160,10 +158,10 @@ fn copy(run: &mut Run, options: &Options) {
     let [.., from, to] = options.operands.as_slice() else { return };
     match from.text.split_once(':') {
         Some((_, path)) => {
-            let file = Target::new(&path.into(), "/", &Place::Container);
+            let file = Value::from(path).target("/", &Place::Container);
             let to = if run.is_folder(to) { file.inside(&run.target(to)) } else { run.target(to) };
             run.effects
-                .push(Effect::Write(to, crate::effect::Change::Replace(Value::of(Source::File(file)))));
+                .push(Effect::Write(to, crate::vocabulary::Change::Replace(Value::of(Source::File(file)))));
         }
         None => {
             run.send_file(from);

@@ -4,15 +4,19 @@ use super::readers::to_file;
 use super::table::DESTROYS;
 use super::table::Does::{Reads, Reveals, RunsInProject, Then};
 use super::{Options, Program, Run, program, tool};
-use crate::pattern::listed;
-use crate::value::{Source, Value};
+use crate::plumbing::Names;
+use crate::vocabulary::{Source, Value};
 
 pub fn names_a_secret(variable: &str) -> bool {
-    const SECRET: &str = "*TOKEN *TOKEN_* *SECRET* *PASSWORD* *PASSWD* *_PASS *_PWD *PASSPHRASE *_KEY *APIKEY *_PAT *_DSN \
-        *CREDENTIALS DATABASE_URL *_DATABASE_URL MONGO*_URI";
-    const HARMLESS: &str = "*_FILE *_PATH *_DIR *_NAME *_ID *_ARN *_COUNT *_LIMIT *_LENGTH *_TTL *_TYPE *_URL_* *TOKEN_URL *PUBLIC* \
-        *PUBLISHABLE* *CACHE_KEY *SORT_KEY *PRIMARY_KEY *ISSUE_KEY *PROJECT_KEY SSH_KEY GOOGLE_APPLICATION_CREDENTIALS";
-    listed(SECRET, variable) && !listed(HARMLESS, variable)
+    const SECRET: Names = Names(
+        "*TOKEN *TOKEN_* *SECRET* *PASSWORD* *PASSWD* *_PASS *_PWD *PASSPHRASE *_KEY *APIKEY *_PAT *_DSN \
+        *CREDENTIALS DATABASE_URL *_DATABASE_URL MONGO*_URI",
+    );
+    const HARMLESS: Names = Names(
+        "*_FILE *_PATH *_DIR *_NAME *_ID *_ARN *_COUNT *_LIMIT *_LENGTH *_TTL *_TYPE *_URL_* *TOKEN_URL *PUBLIC* \
+        *PUBLISHABLE* *CACHE_KEY *SORT_KEY *PRIMARY_KEY *ISSUE_KEY *PROJECT_KEY SSH_KEY GOOGLE_APPLICATION_CREDENTIALS",
+    );
+    SECRET.has(variable) && !HARMLESS.has(variable)
 }
 
 pub const PROGRAMS: &[Program] = &[
@@ -89,9 +93,11 @@ pub const PROGRAMS: &[Program] = &[
     }),
     program("openssl", |run| {
         let options = Options::parse(run.args, "- in out keyout key config subj days connect passin");
-        let shows_input = listed("rsa pkey ec dsa pkcs8 pkcs12 enc base64 aes*", options.word(0))
+        let shows_input = Names("rsa pkey ec dsa pkcs8 pkcs12 enc base64 aes*").has(options.word(0))
             && !options.has("pubout pubin nokeys");
-        run.unknown_unless(listed("x509 dgst sha* md5 version verify rand s_client base64", options.word(0)));
+        run.unknown_unless(
+            Names("x509 dgst sha* md5 version verify rand s_client base64").has(options.word(0)),
+        );
         options.values("keyout").for_each(|file| run.replace(file));
         if shows_input && (!options.has("noout") || options.has("text")) {
             encodes(run, &Vec::from_iter(options.value("in").cloned()), options.value("out"));

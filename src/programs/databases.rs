@@ -2,9 +2,8 @@
 
 use super::connection::{Client, MONGO, MYSQL, OTHER, POSTGRES, REDIS};
 use super::{Options, Program, Run, program, sql};
-use crate::effect::{Effect, Extent, Store};
-use crate::pattern::listed;
-use crate::value::Value;
+use crate::plumbing::Names;
+use crate::vocabulary::{Effect, Extent, Store, Value};
 
 const PSQL: &str =
     "c d f h p U v o F P L command dbname file host port username variable set output maintenance-db";
@@ -60,7 +59,7 @@ pub const PROGRAMS: &[Program] = &[
         }
         [verb, ..] if verb.text == "rm" => wipes(run, Store::Server, "drop tables"),
         operands => {
-            run.unknown_unless(operands.first().is_some_and(|verb| listed("ls show head", &verb.text)))
+            run.unknown_unless(operands.first().is_some_and(|verb| Names("ls show head").has(&verb.text)))
         }
     }),
 ];
@@ -108,8 +107,10 @@ pub fn d1(run: &mut Run, options: &Options) {
 }
 
 fn redis(run: &mut Run) {
-    const READS: &str = "get mget keys scan info ping ttl pttl type exists dbsize strlen hget hgetall hkeys hlen hmget hscan \
-        lrange llen smembers scard sismember zrange zcard zscore xlen xrange xinfo select";
+    const READS: Names = Names(
+        "get mget keys scan info ping ttl pttl type exists dbsize strlen hget hgetall hkeys hlen hmget hscan \
+        lrange llen smembers scard sismember zrange zcard zscore xlen xrange xinfo select",
+    );
     let options = Options::leading(run.args, "h p s a n u r i user pass pattern cacert cert key sni", 0);
     run.unknown_unless(!options.has("eval rdb pipe cluster functions-rdb"));
     let given = Value::joined(&options.operands, " ");
@@ -118,16 +119,16 @@ fn redis(run: &mut Run) {
     let store = REDIS.store(run, &Options { flags: options.flags.clone(), ..Options::default() }, None);
     for command in commands.lines().filter(|line| !line.trim().is_empty()) {
         let verb = command.split_whitespace().next().unwrap_or_default();
-        if listed("flushall flushdb", verb) || (verb == "eval" && command.contains("flush")) {
+        if Names("flushall flushdb").has(verb) || (verb == "eval" && command.contains("flush")) {
             wipes(run, store.clone(), "delete every key");
-        } else if listed("del unlink", verb) && !given.is_known() {
+        } else if Names("del unlink").has(verb) && !given.is_known() {
             run.effects.push(Effect::Data {
                 what: "delete keys in bulk".into(),
                 extent: Extent::Column,
                 store: store.clone(),
             });
         } else {
-            run.unknown_unless(listed(READS, verb));
+            run.unknown_unless(READS.has(verb));
         }
     }
 }

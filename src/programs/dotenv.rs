@@ -1,17 +1,20 @@
 //! Environment files: which variables they set, and which of those are plain settings rather than secrets.
 
 use super::{Run, names_a_secret};
-use crate::pattern::listed;
+use crate::plumbing::Names;
 use crate::shell::syntax::is_name;
-use crate::value::{Source, Value};
+use crate::vocabulary::{Source, Value};
 use crate::workspace::Presence;
 
-const FILES: &str = ".env .env.* *.env";
+const FILES: Names = Names(".env .env.* *.env");
 /// The last words of names whose values are no secret.
-const PLAIN: &str = "PORT HOST HOSTNAME DOMAIN ORIGIN ENV ENVIRONMENT MODE MODEL PROVIDER REGION DEBUG LEVEL VERSION \
-    TIMEOUT ENABLE ENABLED DISABLE DISABLED LOCALE TZ TIMEZONE";
+const PLAIN: Names = Names(
+    "PORT HOST HOSTNAME DOMAIN ORIGIN ENV ENVIRONMENT MODE MODEL PROVIDER REGION DEBUG LEVEL VERSION \
+    TIMEOUT ENABLE ENABLED DISABLE DISABLED LOCALE TZ TIMEZONE",
+);
 /// Other addresses, such as those of webhooks, can be secrets in themselves.
-const PLAIN_ADDRESSES: &str = "*BASE_URL *API_URL *APP_URL *SITE_URL *PUBLIC_URL *FRONTEND_URL *BACKEND_URL";
+const PLAIN_ADDRESSES: Names =
+    Names("*BASE_URL *API_URL *APP_URL *SITE_URL *PUBLIC_URL *FRONTEND_URL *BACKEND_URL");
 
 /// The variables that a file sets, unless it is long or does more than that.
 pub fn assigned_in(text: &str) -> Option<Vec<&str>> {
@@ -26,7 +29,7 @@ pub fn assigned_in(text: &str) -> Option<Vec<&str>> {
 
 /// Whether a pattern names only plain settings, and each line of the file that it could match is one.
 pub fn picks_plain_settings(run: &Run, file: &Value, pattern: &str) -> bool {
-    if !listed(FILES, file.text.rsplit('/').next().unwrap_or_default()) {
+    if !FILES.has(file.text.rsplit('/').next().unwrap_or_default()) {
         return false;
     }
     let name = |choice: &str| choice.trim_matches(['^', '(', ')', '=', '\\']).to_uppercase();
@@ -46,7 +49,7 @@ pub fn picks_plain_settings(run: &Run, file: &Value, pattern: &str) -> bool {
 
 fn is_plain(name: &str) -> bool {
     name.chars().all(|next| next.is_ascii_alphanumeric() || next == '_')
-        && (listed(PLAIN, name.rsplit('_').next().unwrap_or_default()) || listed(PLAIN_ADDRESSES, name))
+        && (PLAIN.has(name.rsplit('_').next().unwrap_or_default()) || PLAIN_ADDRESSES.has(name))
         && !names_a_secret(name)
 }
 

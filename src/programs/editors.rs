@@ -2,7 +2,7 @@
 
 use super::readers::excerpt;
 use super::{Options, Program, Run, program};
-use crate::value::Value;
+use crate::vocabulary::Value;
 
 pub const PROGRAMS: &[Program] = &[
     program("vi vim nvim view ex ed nano emacs", |run| {

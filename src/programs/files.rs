@@ -2,9 +2,7 @@
 
 use super::readers::excerpt;
 use super::{Options, Program, Run, Transfer, program};
-use crate::effect::{Change, Effect};
-use crate::target::Target;
-use crate::value::{HOLE, Value};
+use crate::vocabulary::{Change, Effect, HOLE, Target, Value};
 use crate::workspace::Presence;
 
 pub const PROGRAMS: &[Program] = &[
@@ -145,7 +143,7 @@ fn link(run: &mut Run) {
         let folder =
             name.spelled().parent().map(|folder| folder.to_string_lossy().into_owned()).unwrap_or_default();
         let from_link = options.has("s symbolic") && !options.has("r relative") && !folder.is_empty();
-        let linked = if from_link { Target::new(&source, &folder, &name.place) } else { run.target(&source) };
+        let linked = if from_link { source.target(&folder, &name.place) } else { run.target(&source) };
         if options.has("f force") {
             run.effects.push(Effect::Delete(name.clone()));
         }

@@ -1,17 +1,18 @@
 //! find and fd: which files they select, and what they do with them.
 
 use super::{Options, Program, Run, program};
-use crate::pattern::listed;
-use crate::target::{Filter, Search};
-use crate::value::{HOLE, Source, Value};
+use crate::plumbing::Names;
+use crate::vocabulary::{Filter, HOLE, Search, Source, Value};
 
 pub const PROGRAMS: &[Program] = &[program("find gfind bfs", find), program("fd fdfind", fd)];
 
-const TESTS_WITH_VALUE: &str = "-?time -?min -newer* -?newer -size -perm -user -group -uid -gid -links -inum -regex -iregex \
-    -lname -ilname -samefile -fstype -used -ipath -iwholename -xtype";
-const PLAIN_TESTS: &str = "-readable -writable -executable -nouser -nogroup";
-const ALWAYS_TRUE: &str =
-    "-true -depth -d -xdev -mount -follow -daystart -noleaf -nowarn -quit -ignore_readdir_race";
+const TESTS_WITH_VALUE: Names = Names(
+    "-?time -?min -newer* -?newer -size -perm -user -group -uid -gid -links -inum -regex -iregex \
+    -lname -ilname -samefile -fstype -used -ipath -iwholename -xtype",
+);
+const PLAIN_TESTS: Names = Names("-readable -writable -executable -nouser -nogroup");
+const ALWAYS_TRUE: Names =
+    Names("-true -depth -d -xdev -mount -follow -daystart -noleaf -nowarn -quit -ignore_readdir_race");
 const MAX_TERMS: usize = 200;
 
 enum Action<'a> {
@@ -83,7 +84,7 @@ impl<'a> Expression<'a> {
                 "f" => Filter::Not(Box::new(Filter::Any(vec![Filter::Folder, Filter::Link]))),
                 _ => Filter::Maybe,
             }),
-            _ if listed(TESTS_WITH_VALUE, word)
+            _ if TESTS_WITH_VALUE.has(word)
                 || word.ends_with("time")
                 || word.ends_with("min")
                 || word.contains("newer") =>
@@ -117,14 +118,14 @@ impl<'a> Expression<'a> {
                 self.act(Action::Run(command));
                 Filter::Maybe
             }
-            _ if listed("-fprint* -fls", word) => {
+            _ if Names("-fprint* -fls").has(word) => {
                 let file = self.next();
                 self.written.extend(file);
                 always
             }
-            _ if listed(ALWAYS_TRUE, word) || listed("-a -and", word) => always,
+            _ if ALWAYS_TRUE.has(word) || Names("-a -and").has(word) => always,
             _ => {
-                self.understood &= listed(PLAIN_TESTS, word) || !word.starts_with('-');
+                self.understood &= PLAIN_TESTS.has(word) || !word.starts_with('-');
                 Filter::Maybe
             }
         }
@@ -132,9 +133,9 @@ impl<'a> Expression<'a> {
 }
 
 fn find(run: &mut Run) {
-    let args =
-        &run.args[run.args.iter().take_while(|arg| listed("-H -L -P -E -X -s -x -O*", &arg.text)).count()..];
-    let (roots, rest) = args.split_at(args.iter().take_while(|arg| !listed("-* ( !", &arg.text)).count());
+    let args = &run.args
+        [run.args.iter().take_while(|arg| Names("-H -L -P -E -X -s -x -O*").has(&arg.text)).count()..];
+    let (roots, rest) = args.split_at(args.iter().take_while(|arg| !Names("-* ( !").has(&arg.text)).count());
     let mut expression = Expression {
         rest,
         reached: Vec::new(),
@@ -194,8 +195,8 @@ fn fd(run: &mut Run) {
     const VALUED: &str =
         "e t d E S c j o extension type max-depth exclude size color threads changed-within changed-before";
     let runs = |arg: &Value| {
-        listed("--exec --exec-batch", &arg.text)
-            || (!arg.text.starts_with("--") && listed("-*x -*X", &arg.text))
+        Names("--exec --exec-batch").has(&arg.text)
+            || (!arg.text.starts_with("--") && Names("-*x -*X").has(&arg.text))
     };
     let (own, command) =
         run.args.split_at(run.args.iter().position(runs).map_or(run.args.len(), |at| at + 1));

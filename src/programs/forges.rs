@@ -4,8 +4,7 @@ use super::http::Request;
 use super::table::Does::{self, Reads, Reveals, Risks, Then};
 use super::table::PUBLISHES;
 use super::{Options, Program, Run, tool};
-use crate::effect::{Effect, GitChange, Hazard};
-use crate::value::{Source, Value};
+use crate::vocabulary::{Effect, GitChange, Hazard, Source, Value};
 
 const VALUED: &str = "R X f F H q t b T L S s l a A B m r p e o c n repo method field raw-field header jq template body body-file title \
     json input limit search state label assignee author base head hostname notes notes-file visibility env org branch workflow";

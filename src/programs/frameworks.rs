@@ -4,8 +4,8 @@ use super::connection::store_at;
 use super::table::Does::{self, Changes, Reads, Reveals, Then};
 use super::table::{self, PUBLISHES};
 use super::{Options, Program, Run, tool};
-use crate::effect::Store;
-use crate::pattern::listed;
+use crate::plumbing::Names;
+use crate::vocabulary::Store;
 use crate::workspace::is_named_for_tests;
 
 const RESETS: Does = Then(resets);
@@ -123,7 +123,7 @@ fn sql_file(run: &mut Run, options: &Options) {
 /// A task that is named for wiping a database is taken at its word.
 pub fn judge_task_name(run: &mut Run, name: &str) {
     let words: Vec<&str> = name.split([':', '-', '_', '.']).collect();
-    let has = |wanted| words.iter().any(|word| listed(wanted, word));
+    let has = |wanted| words.iter().any(|word| Names(wanted).has(word));
     if has("db database migrate migration* prisma schema")
         && has("reset drop wipe nuke destroy purge fresh truncate")
         && !has("test")

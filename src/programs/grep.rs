@@ -5,10 +5,9 @@ use std::rc::Rc;
 use super::dotenv::picks_plain_settings;
 use super::readers::some_lines;
 use super::{Options, Program, Run, program};
-use crate::pattern::listed;
+use crate::plumbing::Names;
 use crate::shell::braces;
-use crate::target::{Filter, Pick, Search, Target};
-use crate::value::{Source, Value};
+use crate::vocabulary::{Filter, Pick, Search, Source, Target, Value};
 
 pub const PROGRAMS: &[Program] = &[program("grep egrep fgrep ggrep zgrep rg ag ack", grep)];
 
@@ -98,11 +97,13 @@ fn takes_only_names(pattern: &str) -> bool {
 }
 
 fn may_select_secrets(pattern: &str) -> bool {
-    const WORDS: &str = "*tok* *secret* *key* *pass* *cred* *auth* *api* *aws* *azure* *openai* *anthropic* *stripe* \
-        *github* gh gh_* *slack* *database* db db_* *supabase* *private* *dsn* *jwt* *sk-* *ghp*";
+    const WORDS: Names = Names(
+        "*tok* *secret* *key* *pass* *cred* *auth* *api* *aws* *azure* *openai* *anthropic* *stripe* \
+        *github* gh gh_* *slack* *database* db db_* *supabase* *private* *dsn* *jwt* *sk-* *ghp*",
+    );
     pattern.to_lowercase().split('|').any(|choice| {
         let word = choice.trim_matches(|next: char| !next.is_alphanumeric());
-        word.len() < 2 || word.contains("a-z") || listed(WORDS, word)
+        word.len() < 2 || word.contains("a-z") || WORDS.has(word)
     })
 }
 

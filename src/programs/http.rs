@@ -2,9 +2,8 @@
 
 use super::readers::to_file;
 use super::{Options, Program, Run, program};
-use crate::effect::{Change, Hazard};
-use crate::pattern::listed;
-use crate::value::{Source, Value};
+use crate::plumbing::Names;
+use crate::vocabulary::{Change, Hazard, Source, Value};
 
 pub const PROGRAMS: &[Program] = &[
     program("curl", curl),
@@ -12,13 +11,13 @@ pub const PROGRAMS: &[Program] = &[
     program("http https xh xhs", httpie),
     program("nc ncat netcat socat telnet mail mailx sendmail mutt", |run| {
         let options = Options::parse(run.args, "e c s a A exec sh-exec");
-        let is_mail = !listed("nc ncat netcat socat telnet", run.name);
+        let is_mail = !Names("nc ncat netcat socat telnet").has(run.name);
         if !is_mail
             && (options.has("e c exec sh-exec")
                 || options
                     .operands
                     .iter()
-                    .any(|address| listed("exec:* system:*", &address.text.to_lowercase())))
+                    .any(|address| Names("exec:* system:*").has(&address.text.to_lowercase())))
         {
             run.hazard(Hazard::RunDownload, "run whatever the other end sends");
         }
@@ -52,7 +51,7 @@ pub fn host(url: &str) -> &str {
 }
 
 pub fn is_local(host: &str) -> bool {
-    listed("localhost *.localhost 127.0.0.1 0.0.0.0 ::1 [::1]", host)
+    Names("localhost *.localhost 127.0.0.1 0.0.0.0 ::1 [::1]").has(host)
 }
 
 impl Request {
@@ -61,7 +60,7 @@ impl Request {
         let is_mutation = body.split(|next: char| !next.is_alphanumeric()).any(|word| word == "mutation");
         let is_query =
             url.ends_with("graphql") && !is_mutation && !self.body.is_opaque() && !body.contains("query=\0");
-        let reads = listed("GET HEAD OPTIONS", &self.method) || is_query;
+        let reads = Names("GET HEAD OPTIONS").has(&self.method) || is_query;
         let mut sent = Value::joined([&self.url, &self.body], " ");
         sent.sources.retain(|source| !matches!(source, Source::Credential(_) | Source::Download));
         if !reads || !sent.sources.is_empty() {
@@ -77,15 +76,14 @@ impl Request {
         let deletes = self.method == "DELETE"
             || (!reads && destroys(last_step))
             || (is_mutation && called.any(destroys));
-        let is_small = listed(
-            "*/reactions/* */labels/* */requested_reviewers */assignees */subscription */caches*",
-            &url,
-        );
-        let holds_data = listed("*:9200* *:5984* *:6333* *:8086*", &url);
+        let is_small =
+            Names("*/reactions/* */labels/* */requested_reviewers */assignees */subscription */caches*")
+                .has(&url);
+        let holds_data = Names("*:9200* *:5984* *:6333* *:8086*").has(&url);
         if deletes && !is_small && (holds_data || !is_local(host(&url))) {
             run.hazard(Hazard::DestroyResource, "delete something on a server");
         }
-        if listed("*/security-credentials/?* */service-accounts/*/token*", &url)
+        if Names("*/security-credentials/?* */service-accounts/*/token*").has(&url)
             || url.contains("/security-credentials/")
         {
             run.output.add_sources(&[Source::Credential("the machine's cloud credentials".into())]);
@@ -170,7 +168,7 @@ fn wget(run: &mut Run) {
 fn httpie(run: &mut Run) {
     let options = Options::parse(run.args, "a o A p auth output session");
     run.unknown_unless(!options.has("d download session*"));
-    let named = listed("GET HEAD POST PUT PATCH DELETE OPTIONS", &options.word(0).to_uppercase());
+    let named = Names("GET HEAD POST PUT PATCH DELETE OPTIONS").has(&options.word(0).to_uppercase());
     let Some((url, items)) = options.from(usize::from(named)).split_first() else { return };
     let fields = items.iter().filter(|item| item.text.contains(['=', '@']) && !item.text.contains("=="));
     let mut body = Value::joined(fields.clone().chain([run.input]), "");

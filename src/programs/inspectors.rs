@@ -2,7 +2,8 @@
 
 use super::table::Does::{Changes, Reads, Risks};
 use super::{Options, Program, program, tool};
-use crate::effect::Hazard;
+use crate::plumbing::Names;
+use crate::vocabulary::Hazard;
 
 pub const PROGRAMS: &[Program] = &[
     program(
@@ -36,7 +37,7 @@ pub const PROGRAMS: &[Program] = &[
     }),
     program("jar", |run| {
         run.unknown_unless(
-            run.args.first().is_some_and(|mode| crate::text::among(&mode.text, "tf tvf -tf -tvf --list")),
+            run.args.first().is_some_and(|mode| Names("tf tvf -tf -tvf --list").has(&mode.text)),
         )
     }),
     tool("plutil", "-", &[("-p|--lint", Reads)]),

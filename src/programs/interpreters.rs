@@ -3,9 +3,8 @@
 use super::readers::excerpt;
 use super::wrappers::runs_as;
 use super::{Options, Program, Run, program};
-use crate::effect::Hazard;
-use crate::pattern::listed;
-use crate::value::Value;
+use crate::plumbing::Names;
+use crate::vocabulary::{Hazard, Value};
 use crate::workspace::Presence;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -53,7 +52,7 @@ impl Language {
             ("javascript typescript", Self::JavaScript),
             (OTHERS, Self::Other),
         ];
-        languages.into_iter().find_map(|(names, language)| listed(names, name).then_some(language))
+        languages.into_iter().find_map(|(names, language)| Names(names).has(name).then_some(language))
     }
 }
 
@@ -77,7 +76,11 @@ fn shell(run: &mut Run) {
         .args
         .iter()
         .map(|arg| {
-            if listed("+o +O +e +x +u", &arg.text) { arg.text.replace('+', "-").into() } else { arg.clone() }
+            if Names("+o +O +e +x +u").has(&arg.text) {
+                arg.text.replace('+', "-").into()
+            } else {
+                arg.clone()
+            }
         })
         .collect();
     let options = Options::leading(&args, "o O rcfile init-file", 0);
@@ -105,7 +108,7 @@ fn shell(run: &mut Run) {
 
 fn python(run: &mut Run) {
     let takes_over = |arg: &Value| {
-        !arg.text.starts_with("--") && (listed("-*c -*m", &arg.text) || listed("-c* -m*", &arg.text))
+        !arg.text.starts_with("--") && (Names("-*c -*m").has(&arg.text) || Names("-c* -m*").has(&arg.text))
     };
     let own = run
         .args

@@ -34,10 +34,8 @@ mod table;
 mod toolchains;
 mod wrappers;
 
-use crate::charter::Launch;
-use crate::effect::{Effect, Hazard};
-use crate::pattern::listed;
-use crate::value::{Source, Value};
+use crate::plumbing::Names;
+use crate::vocabulary::{Effect, Hazard, Launch, Source, Value};
 pub use credentials::names_a_secret;
 pub use dotenv::assigned_in;
 pub use grep::search;
@@ -101,7 +99,7 @@ const FAMILIES: [&[Program]; 24] = [
 ];
 
 fn lookup(name: &str) -> Option<&'static Program> {
-    let exactly = |name: &str| FAMILIES.into_iter().flatten().find(|program| listed(program.names, name));
+    let exactly = |name: &str| FAMILIES.into_iter().flatten().find(|program| Names(program.names).has(name));
     // On macOS, `RM` runs `rm`.
     exactly(name).or_else(|| name.contains(char::is_uppercase).then(|| exactly(&name.to_lowercase()))?)
 }
@@ -110,7 +108,7 @@ fn lookup(name: &str) -> Option<&'static Program> {
 pub fn works_on_files(name: &str) -> bool {
     let families =
         [git::PROGRAMS, grep::PROGRAMS, printers::PROGRAMS, readers::PROGRAMS, sed::PROGRAMS, find::PROGRAMS];
-    families.into_iter().flatten().any(|program| listed(program.names, name))
+    families.into_iter().flatten().any(|program| Names(program.names).has(name))
 }
 
 pub fn describe(run: &mut Run) {

@@ -1,7 +1,7 @@
 //! The one option parser that serves every program.
 
-use crate::pattern::listed;
-use crate::value::Value;
+use crate::plumbing::Names;
+use crate::vocabulary::Value;
 
 #[derive(Debug, Default)]
 pub struct Options {
@@ -64,16 +64,19 @@ impl Options {
 
     /// Whether any of these is given. `rec*` also accepts the abbreviations that programs do.
     pub fn has(&self, names: &str) -> bool {
-        self.flags.iter().any(|(name, _)| listed(names, name))
+        self.flags.iter().any(|(name, _)| Names(names).has(name))
     }
 
     /// Whether no option but these is given.
     pub fn only(&self, names: &str) -> bool {
-        self.flags.iter().all(|(name, _)| listed(names, name))
+        self.flags.iter().all(|(name, _)| Names(names).has(name))
     }
 
     pub fn values<'a>(&'a self, names: &'a str) -> impl DoubleEndedIterator<Item = &'a Value> {
-        self.flags.iter().filter(move |(name, _)| listed(names, name)).filter_map(|(_, value)| value.as_ref())
+        self.flags
+            .iter()
+            .filter(move |(name, _)| Names(names).has(name))
+            .filter_map(|(_, value)| value.as_ref())
     }
 
     pub fn value<'a>(&'a self, names: &'a str) -> Option<&'a Value> {

@@ -3,7 +3,7 @@
 use super::table::Does::{Changes, Reads, RunsInProject, Then};
 use super::table::{INSTALLS, PUBLISHES};
 use super::{Options, Program, Run, tool};
-use crate::effect::Hazard;
+use crate::vocabulary::Hazard;
 
 const PIP: &str = "r c e t i f requirement constraint editable target prefix root index-url extra-index-url find-links python";
 

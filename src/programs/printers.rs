@@ -1,17 +1,16 @@
 //! Programs whose output is made from their arguments or the environment, and so can often be known.
 
 use super::{Options, Program, Run, program};
-use crate::effect::{Change, Effect};
+use crate::plumbing::Names;
 use crate::shell::escapes;
-use crate::text::among;
-use crate::value::{HOLE, Source, Value};
+use crate::vocabulary::{Change, Effect, HOLE, Source, Value};
 
 pub const PROGRAMS: &[Program] = &[
     program("echo print", echo),
     program("printf", printf),
     program("true false : sleep wait shopt setopt unsetopt ulimit umask jobs disown clear", |run| {
         run.output = Value::default();
-        run.succeeds = among(run.name, "true false :").then_some(run.name != "false");
+        run.succeeds = Names("true false :").has(run.name).then_some(run.name != "false");
     }),
     program("pwd", |run| {
         run.output = run.target(&".".into()).spelled().to_string_lossy().into_owned().into()

@@ -2,10 +2,8 @@
 
 use super::table::Does::{Changes, Reads};
 use super::{Options, Program, Run, program, tool};
-use crate::effect::Change;
-use crate::pattern::listed;
-use crate::target::{Filter, Search};
-use crate::value::{Source, Value};
+use crate::plumbing::Names;
+use crate::vocabulary::{Change, Filter, Search, Source, Value};
 
 pub const PROGRAMS: &[Program] = &[
     program("cat", |run| {
@@ -192,17 +190,18 @@ fn query(run: &mut Run) {
         }
     }
     let options = Options::parse(&args, "o I p indent output-format");
-    let skipped = usize::from(run.name == "yq" && listed("e eval ea eval-all", options.word(0)));
+    let skipped = usize::from(run.name == "yq" && Names("e eval ea eval-all").has(options.word(0)));
     let filter = options.word(skipped).trim();
     // yq takes a lone file for its input.
     let is_filter = run.name != "yq" || options.operands.len() > skipped + 1 || filter.starts_with('.');
     files.extend_from_slice(options.from(skipped + usize::from(is_filter)));
     let text = excerpt(run, &files);
-    if !listed("keys keys[] keys_unsorted length type empty has(*) *|keys *|length", &filter.replace(' ', ""))
+    if !Names("keys keys[] keys_unsorted length type empty has(*) *|keys *|length")
+        .has(&filter.replace(' ', ""))
     {
         run.output = text;
     }
-    if listed("env $ENV", filter) {
+    if Names("env $ENV").has(filter) {
         run.output.add_sources(&[Source::Environment]);
     }
     if run.name != "jq" {

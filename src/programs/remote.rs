@@ -2,9 +2,8 @@
 
 use super::files::contents_of_folder;
 use super::{Options, Program, Run, Transfer, program};
-use crate::effect::{Change, Effect};
-use crate::target::{Pick, Place, Target};
-use crate::value::Value;
+use crate::plumbing::Names;
+use crate::vocabulary::{Change, Effect, Pick, Place, Target, Value};
 
 pub const PROGRAMS: &[Program] =
     &[program("ssh mosh autossh", ssh), program("rsync scp", sync), program("adb", adb)];
@@ -27,7 +26,7 @@ fn ssh(run: &mut Run) {
 
 fn adb(run: &mut Run) {
     let options = Options::leading(run.args, "s t H P", 1);
-    run.unknown_unless(crate::text::among(options.word(0), "devices version shell"));
+    run.unknown_unless(Names("devices version shell").has(options.word(0)));
     if options.word(0) == "shell" {
         on_remote(run, Value::joined(options.from(1), " "));
     }
@@ -42,7 +41,7 @@ pub fn on_remote(run: &mut Run, code: Value) {
 fn remote(operand: &Value) -> Option<Target> {
     let (host, path) = operand.text.split_once(':')?;
     let path = path.strip_prefix('~').map_or(path, |rest| rest.trim_start_matches('/'));
-    (!host.contains('/')).then(|| Target::new(&operand.with_text(path), REMOTE_HOME, &Place::Remote))
+    (!host.contains('/')).then(|| operand.with_text(path).target(REMOTE_HOME, &Place::Remote))
 }
 
 fn sync(run: &mut Run) {

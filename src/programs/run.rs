@@ -3,10 +3,8 @@
 use std::path::PathBuf;
 
 use super::{Hosts, Language};
-use crate::effect::{Change, Effect, Hazard, Script};
-use crate::pattern::listed;
-use crate::target::{Place, Target};
-use crate::value::{Source, Value};
+use crate::plumbing::Names;
+use crate::vocabulary::{Change, Effect, Hazard, Place, Script, Source, Target, Value};
 use crate::workspace::Presence;
 
 /// What a program can learn of the point in the call at which it runs.
@@ -91,9 +89,9 @@ pub struct Transfer {
 }
 
 /// Bash opens a connection for these.
-const SOCKETS: &str = "/dev/tcp/* /dev/udp/*";
-const HARMLESS_DEVICES: &str =
-    "/dev/null /dev/zero /dev/tty /dev/stdout /dev/stderr /dev/fd/* /dev/pts/* /proc/self/fd/*";
+const SOCKETS: Names = Names("/dev/tcp/* /dev/udp/*");
+const HARMLESS_DEVICES: Names =
+    Names("/dev/null /dev/zero /dev/tty /dev/stdout /dev/stderr /dev/fd/* /dev/pts/* /proc/self/fd/*");
 
 impl<'a> Run<'a> {
     pub fn new(name: &'a str, args: &'a [Value], input: &'a Value, world: &'a dyn World) -> Self {
@@ -133,7 +131,7 @@ impl<'a> Run<'a> {
 
     pub fn is_folder(&self, argument: &Value) -> bool {
         argument.text.ends_with('/')
-            || listed(". .. */. */..", &argument.text)
+            || Names(". .. */. */..").has(&argument.text)
             || self.world.presence(&self.target(argument)) == Presence::Folder
     }
 
@@ -168,8 +166,8 @@ impl<'a> Run<'a> {
             ("-" | "/dev/stdin" | "/dev/fd/0", _) => self.input.clone(),
             ("/dev/null", _) => Value::default(),
             (_, [Source::Pipe(contents)]) => Value::clone(contents),
-            (path, _) if listed("/proc/*/environ", path) => Value::of(Source::Environment),
-            (path, _) if listed(SOCKETS, path) => Value::of(Source::Download),
+            (path, _) if Names("/proc/*/environ").has(path) => Value::of(Source::Environment),
+            (path, _) if SOCKETS.has(path) => Value::of(Source::Download),
             _ => {
                 let targets = self.targets(argument);
                 let contents: Vec<Value> = targets.iter().map(|target| self.world.contents(target)).collect();
@@ -208,13 +206,11 @@ impl<'a> Run<'a> {
 
     pub fn write(&mut self, file: &Value, change: Change) {
         match (file.text.as_str(), &change) {
-            (path, Change::Replace(value) | Change::Append(value)) if listed(SOCKETS, path) => {
-                self.send(value)
-            }
-            (path, Change::Edit(_)) if listed(SOCKETS, path) => self.send(&Value::unknown()),
-            (path, Change::Edit(_)) if listed(HARMLESS_DEVICES, path) => {}
-            (path, Change::Replace(value) | Change::Append(value)) if listed(HARMLESS_DEVICES, path) => {
-                if listed("/dev/stdout /dev/fd/1", path) {
+            (path, Change::Replace(value) | Change::Append(value)) if SOCKETS.has(path) => self.send(value),
+            (path, Change::Edit(_)) if SOCKETS.has(path) => self.send(&Value::unknown()),
+            (path, Change::Edit(_)) if HARMLESS_DEVICES.has(path) => {}
+            (path, Change::Replace(value) | Change::Append(value)) if HARMLESS_DEVICES.has(path) => {
+                if Names("/dev/stdout /dev/fd/1").has(path) {
                     self.output.push(value);
                 } else if path != "/dev/null" {
                     self.effects.push(Effect::Show(value.clone()));
@@ -310,13 +306,14 @@ impl<'a> Run<'a> {
 
     /// Marks the output of `tool init`, `tool env` and the like as meant for `eval`.
     pub fn note_shell_setup(&mut self) {
-        const WORDS: &str = "init env vars shellenv hook shell.*hook activate completion* *-completion --*completion* \
-            *-env export shell-init shell-setup --bash --zsh --sh";
-        let always = listed(
-            "ssh-agent dircolors lesspipe* keychain path_helper thefuck register-python-argcomplete",
-            self.name,
+        const WORDS: Names = Names(
+            "init env vars shellenv hook shell.*hook activate completion* *-completion --*completion* \
+            *-env export shell-init shell-setup --bash --zsh --sh",
         );
-        if always || self.args.iter().take(3).any(|arg| listed(WORDS, &arg.text)) {
+        let always =
+            Names("ssh-agent dircolors lesspipe* keychain path_helper thefuck register-python-argcomplete")
+                .has(self.name);
+        if always || self.args.iter().take(3).any(|arg| WORDS.has(&arg.text)) {
             self.output.add_sources(&[Source::ShellSetup]);
         }
     }

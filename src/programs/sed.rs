@@ -2,9 +2,8 @@
 
 use super::readers::excerpt;
 use super::{Options, Program, Run, program};
-use crate::effect::Change;
-use crate::pattern::listed;
-use crate::value::{HOLE, Source, Value};
+use crate::plumbing::Names;
+use crate::vocabulary::{Change, HOLE, Source, Value};
 
 pub const PROGRAMS: &[Program] = &[program("sed gsed", sed), program("awk gawk mawk nawk", awk)];
 
@@ -15,7 +14,7 @@ fn sed(run: &mut Run) {
     // On macOS the suffix is the next argument.
     if in_place
         && options.operands.len() > 1
-        && listed(".bak .orig .old .tmp .backup", options.word(0)) | options.word(0).is_empty()
+        && Names(".bak .orig .old .tmp .backup").has(options.word(0)) | options.word(0).is_empty()
     {
         backup = !options.operands.remove(0).text.is_empty();
     }
@@ -43,7 +42,7 @@ fn hides_values(script: &str) -> bool {
         let mut fields = rest.split(rest.chars().next().unwrap_or('/')).skip(1);
         let (pattern, replacement) = (fields.next().unwrap_or_default(), fields.next().unwrap_or("&"));
         let pattern = pattern.replace(['\\', '(', ')', '$', '^'], "");
-        listed("=.* =.+ =..* .*=.* [*]?=.* [*]*=.* [*]+=.*", &pattern)
+        Names("=.* =.+ =..* .*=.* [*]?=.* [*]*=.* [*]+=.*").has(&pattern)
             && !replacement.contains('&')
             && !replacement.contains("\\2")
             && (!replacement.contains("\\1") || !command.contains("=\\(") && !command.contains("=("))

@@ -3,10 +3,8 @@
 use serde_json::Value as Json;
 
 use super::{Language, Run, sql};
-use crate::effect::{Change, Effect, Extent, Hazard, Store};
-use crate::pattern::listed;
-use crate::text::among;
-use crate::value::{HOLE, Value};
+use crate::plumbing::Names;
+use crate::vocabulary::{Change, Effect, Extent, HOLE, Hazard, Store, Value};
 
 const FETCHES: &str = "get list read search fetch find query describe show view lookup resolve retrieve inspect count check status \
     info diff log logs docs documentation grep glob tree outline overview explain snapshot whoami thinking sequentialthinking ask";
@@ -18,15 +16,16 @@ const DESTROYS: &str = "delete destroy drop purge terminate truncate wipe remove
 const TRIFLES: &str = "comment label labels reaction reviewer assignee tab cookie cookies breakpoint todo draft cache observations \
     relations watcher tag highlight lines symbol drag";
 /// These servers hand their code to a shell or an interpreter on this machine. Another's `command` may mean anything.
-const RUNNERS: &str = "*context-mode* *lean-ctx* *desktop-commander*";
+const RUNNERS: Names = Names("*context-mode* *lean-ctx* *desktop-commander*");
 /// With any other argument, such as `env`, more may happen than the code shows.
-const RUNNER_ARGUMENTS: &str = "command commands code language path cwd intent queries timeout timeout_ms";
+const RUNNER_ARGUMENTS: Names =
+    Names("command commands code language path cwd intent queries timeout timeout_ms");
 
 pub fn describe_service(run: &mut Run, name: &str, input: &Json) {
     let words = words(name);
-    let has = |wanted: &str| words.iter().any(|word| among(word, wanted));
+    let has = |wanted: &str| words.iter().any(|word| Names(wanted).has(word));
     let runs = has("run execute exec shell bash terminal process");
-    if runs && listed(RUNNERS, name) {
+    if runs && RUNNERS.has(name) {
         return runs_code(run, input);
     }
     let strings = |keys| strings(input, keys, 4);
@@ -75,9 +74,12 @@ pub fn describe_service(run: &mut Run, name: &str, input: &Json) {
         paths.iter().for_each(|path| run.show_file(path));
     }
     // In `get_workflow_run` and `list_comments`, the first verb tells and the rest are nouns.
-    let verb =
-        words.iter().skip(1).find(|word| [FETCHES, CHANGES, DESTROYS].iter().any(|verbs| among(word, verbs)));
-    let leads = verb.is_some_and(|verb| among(verb, "get list read search fetch describe")) && !has("and or");
+    let verb = words
+        .iter()
+        .skip(1)
+        .find(|word| [FETCHES, CHANGES, DESTROYS].iter().any(|verbs| Names(verbs).has(word)));
+    let leads =
+        verb.is_some_and(|verb| Names("get list read search fetch describe").has(verb)) && !has("and or");
     let method_reads = strings("method")
         .iter()
         .all(|method| method.text.to_lowercase().starts_with("get") || method.text.starts_with("list"));
@@ -100,7 +102,7 @@ fn runs_code(run: &mut Run, input: &Json) {
     }
     strings("path").iter().for_each(|path| run.show_file(path));
     let mut keys = input.as_object().into_iter().flat_map(|arguments| arguments.keys());
-    run.unknown_unless(!run.nested.is_empty() && keys.all(|key| among(key, RUNNER_ARGUMENTS)));
+    run.unknown_unless(!run.nested.is_empty() && keys.all(|key| RUNNER_ARGUMENTS.has(key)));
 }
 
 /// The texts under these keys, down to a depth at which servers still put their arguments.
@@ -114,7 +116,7 @@ fn strings(input: &Json, keys: &str, depth: usize) -> Vec<Value> {
             .map(move |item| (key, item))
     });
     let texts = items.flat_map(|(key, item)| match item.as_str() {
-        Some(text) if among(key, keys) => vec![text.replace(HOLE, "").into()],
+        Some(text) if Names(keys).has(key) => vec![text.replace(HOLE, "").into()],
         _ => strings(item, keys, depth - 1),
     });
     texts.collect()

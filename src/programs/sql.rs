@@ -1,30 +1,35 @@
 //! What SQL would destroy. Strings and comments are data.
 
 use super::Run;
-use crate::effect::{Effect, Extent, Store};
-use crate::pattern::listed;
-use crate::value::HOLE;
+use crate::plumbing::Names;
+use crate::vocabulary::{Effect, Extent, HOLE, Store};
 
-const READS: &str = "select with show explain describe desc table values use begin start commit rollback end";
-const WRITES: &str = "insert update delete merge into create drop alter truncate grant revoke call copy lock";
-const WRITING_FUNCTIONS: &str = "setval nextval set_config pg_terminate_backend pg_cancel_backend pg_reload_conf pg_drop_* \
-    pg_create_* pg_stat_reset* lo_* dblink* writefile edit load_extension";
-const READING_PRAGMAS: &str =
-    "table_* index_* foreign_key_* database_list integrity_check quick_check compile_options";
-const READING_COMMANDS: &str = ".tables .schema .fullschema .indexes .indices .databases .dbinfo .dump .mode .header* .width .timer \
-    .eqp .quit .exit .show \\d* \\l* \\x \\z \\q \\c \\connect \\conninfo \\timing \\pset \\t \\a \\echo \\sf \\sv";
+const READS: Names =
+    Names("select with show explain describe desc table values use begin start commit rollback end");
+const WRITES: Names =
+    Names("insert update delete merge into create drop alter truncate grant revoke call copy lock");
+const WRITING_FUNCTIONS: Names = Names(
+    "setval nextval set_config pg_terminate_backend pg_cancel_backend pg_reload_conf pg_drop_* \
+    pg_create_* pg_stat_reset* lo_* dblink* writefile edit load_extension",
+);
+const READING_PRAGMAS: Names =
+    Names("table_* index_* foreign_key_* database_list integrity_check quick_check compile_options");
+const READING_COMMANDS: Names = Names(
+    ".tables .schema .fullschema .indexes .indices .databases .dbinfo .dump .mode .header* .width .timer \
+    .eqp .quit .exit .show \\d* \\l* \\x \\z \\q \\c \\connect \\conninfo \\timing \\pset \\t \\a \\echo \\sf \\sv",
+);
 
 pub fn describe(run: &mut Run, sql: &str, store: Store) {
     describe_within(run, sql, &mut { store }, 3);
 }
 
 fn describe_within(run: &mut Run, sql: &str, store: &mut Store, includes: usize) {
-    let is_mysql = listed("mysql mariadb mycli", run.name);
+    let is_mysql = Names("mysql mariadb mycli").has(run.name);
     let statements = statements(sql, is_mysql);
     let verbs = || statements.iter().filter_map(|statement| statement.first());
-    let rolled_back = verbs().next().is_some_and(|verb| listed("begin start", verb))
+    let rolled_back = verbs().next().is_some_and(|verb| Names("begin start").has(verb))
         && verbs().next_back().is_some_and(|verb| verb == "rollback")
-        && !verbs().any(|verb| listed("commit end", verb));
+        && !verbs().any(|verb| Names("commit end").has(verb));
     let mut created = Vec::new();
     for statement in &statements {
         let words: Vec<&str> = statement.iter().map(String::as_str).collect();
@@ -47,7 +52,9 @@ fn describe_within(run: &mut Run, sql: &str, store: &mut Store, includes: usize)
         }
         run.unknown_unless(only_reads(&words));
         let undone = rolled_back
-            && !words.first().is_some_and(|verb| listed("drop truncate alter", verb) && run.name != "psql");
+            && !words
+                .first()
+                .is_some_and(|verb| Names("drop truncate alter").has(verb) && run.name != "psql");
         if let Some((what, extent, table)) = destroys(&words).filter(|_| !undone)
             && !created.contains(&table)
         {
@@ -74,16 +81,16 @@ fn named_database<'a>(words: &[&'a str], object: &'a str, is_mysql: bool) -> Opt
 fn only_reads(words: &[&str]) -> bool {
     match words {
         ["pragma", name, rest @ ..] => {
-            listed(READING_PRAGMAS, name)
-                || (rest.is_empty() && !listed("optimize wal_checkpoint *vacuum", name))
+            READING_PRAGMAS.has(name)
+                || (rest.is_empty() && !Names("optimize wal_checkpoint *vacuum").has(name))
         }
         [command, rest @ ..] if command.starts_with(['.', '\\']) => {
-            listed(READING_COMMANDS, command) && !rest.iter().any(|it| it.contains(['`', '\\', '|']))
+            READING_COMMANDS.has(command) && !rest.iter().any(|it| it.contains(['`', '\\', '|']))
         }
         [verb, rest @ ..] => {
-            listed(READS, verb)
+            READS.has(verb)
                 && (*verb == "show"
-                    || !rest.iter().any(|word| listed(WRITES, word) || listed(WRITING_FUNCTIONS, word)))
+                    || !rest.iter().any(|word| WRITES.has(word) || WRITING_FUNCTIONS.has(word)))
         }
         [] => true,
     }
@@ -92,12 +99,12 @@ fn only_reads(words: &[&str]) -> bool {
 /// What a statement would do, how much of it, and to which table.
 fn destroys<'a>(words: &[&'a str]) -> Option<(&'static str, Extent, &'a str)> {
     let name = |words: &[&'a str]| {
-        words.iter().copied().find(|word| !listed("if exists only table from", word)).unwrap_or_default()
+        words.iter().copied().find(|word| !Names("if exists only table from").has(word)).unwrap_or_default()
     };
     let start = match *words.first()? {
         "explain" if !words.iter().take(4).any(|word| *word == "analyze") => return None,
         "with" | "explain" | "do" | "begin" | "if" => {
-            words.iter().position(|word| listed("delete update drop truncate", word))?
+            words.iter().position(|word| Names("delete update drop truncate").has(word))?
         }
         _ => 0,
     };
@@ -124,10 +131,8 @@ fn destroys<'a>(words: &[&'a str]) -> Option<(&'static str, Extent, &'a str)> {
         ["alter", "table", rest @ ..]
             if rest.windows(2).any(|pair| {
                 pair[0] == "drop"
-                    && !listed(
-                        "constraint index key default not foreign primary check identity expression",
-                        pair[1],
-                    )
+                    && !Names("constraint index key default not foreign primary check identity expression")
+                        .has(pair[1])
             }) =>
         {
             ("drop a column of", Extent::Column, name(rest))

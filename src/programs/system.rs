@@ -3,10 +3,8 @@
 use super::table::DROPS_VOLUMES;
 use super::table::Does::{self, Changes, Reads, Risks, Then};
 use super::{Options, Program, Run, program, tool};
-use crate::charter::Tampering;
-use crate::effect::{Effect, Hazard};
-use crate::pattern::listed;
-use crate::value::{Source, Value};
+use crate::plumbing::Names;
+use crate::vocabulary::{Effect, Hazard, Source, Tampering, Value};
 
 const KILLS: Does =
     Risks(Hazard::KillByName, "end every process of that name, not only those that the agent started");
@@ -15,7 +13,7 @@ const DISRUPTS: Does = Risks(Hazard::DestroySystem, "take down or remove a part 
 
 pub const PROGRAMS: &[Program] = &[
     program("kill", |run| {
-        if run.args.first().is_some_and(|first| listed("-0 -l -L", &first.text)) {
+        if run.args.first().is_some_and(|first| Names("-0 -l -L").has(&first.text)) {
             return;
         }
         run.unknown();

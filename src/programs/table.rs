@@ -5,9 +5,8 @@
 //! with such a value, and `!-n` its absence. With no matching row, the effect is unknown.
 
 use super::{Options, Run};
-use crate::effect::Hazard;
-use crate::pattern::wildcard;
-use crate::value::{Source, Value};
+use crate::plumbing::wildcard;
+use crate::vocabulary::{Hazard, Source, Value};
 
 #[derive(Clone, Copy)]
 pub enum Does {

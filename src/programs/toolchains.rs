@@ -3,7 +3,7 @@
 use super::table::Does::{Changes, Reads, Risks, RunsInProject, Then};
 use super::table::{INSTALLS, PUBLISHES};
 use super::{Options, Program, Run, tool};
-use crate::effect::Hazard;
+use crate::vocabulary::Hazard;
 
 pub const PROGRAMS: &[Program] = &[
     tool(
@@ -95,8 +95,10 @@ pub const PROGRAMS: &[Program] = &[
             "uninstall",
             Then(|run, _| {
                 let folder = run.target(&".".into());
-                run.effects
-                    .push(crate::effect::Effect::Git { folder, change: crate::effect::GitChange::SkipHooks });
+                run.effects.push(crate::vocabulary::Effect::Git {
+                    folder,
+                    change: crate::vocabulary::GitChange::SkipHooks,
+                });
             }),
         )],
     ),

@@ -3,9 +3,8 @@
 use super::find::substituted;
 use super::table::Does::{Changes, Reads, Runs, RunsInProject, Then};
 use super::{Options, Program, Run, program, tool};
-use crate::effect::Hazard;
 use crate::shell::syntax::is_name;
-use crate::value::{Source, Value};
+use crate::vocabulary::{Hazard, Source, Value};
 
 pub const PROGRAMS: &[Program] = &[
     program("xargs gxargs", xargs),

@@ -4,13 +4,10 @@
 use std::path::Path;
 
 use super::Case;
-use crate::call::Action;
-use crate::effect::{Effect, Standing, Step};
-use crate::pattern::wildcard;
+use crate::plumbing::wildcard;
 use crate::policy::{OnPass, UserRule};
 use crate::programs;
-use crate::value::HOLE;
-use crate::verdict::Verdict;
+use crate::vocabulary::{Action, Effect, HOLE, Standing, Step, Verdict};
 use crate::workspace::Zone;
 
 impl Case<'_> {

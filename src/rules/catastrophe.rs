@@ -2,65 +2,35 @@
 
 use std::path::Path;
 
-use super::{DENIES, Review, Rule};
-use crate::effect::{Change, Effect};
-use crate::pattern::listed;
-use crate::target::{Filter, Pick, Place, Target};
+use super::Review;
+use crate::catalogue::catastrophe;
+use crate::plumbing::Names;
+use crate::vocabulary::{Change, Effect, Filter, Pick, Place, Target};
 use crate::workspace::is_system_folder;
 
-pub const RULES: &[&Rule] = &[&DELETE, &PERMISSIONS, &DEVICE, &FORK_BOMB];
-
-pub const DELETE: Rule = Rule {
-    id: "catastrophe.delete",
-    covers: "Deleting or moving `/`, a system folder, the home, the project's root or its git history.",
-    instead: "name the very files or folders that you mean. If you do mean all of it, stop and tell the user.",
-    stops: "rm -rf ~\n cd .. && rm -rf *\n rm -rf .git\n find / -delete\n ssh prod 'rm -rf /var'",
-    passes: "rm -rf node_modules\n rm -f .git/index.lock\n echo 'rm -rf /'",
-    ..DENIES
-};
-
-const PERMISSIONS: Rule = Rule {
-    id: "catastrophe.permissions",
-    covers: "Changing the permissions or the owner of everything in `/`, a system folder, the home or the project.",
-    instead: "change only the files that need it.",
-    stops: "chmod -R 777 /\n chown -R nobody ~",
-    passes: "chmod -R u+w src\n chmod +x scripts/build.sh",
-    ..DENIES
-};
-
-pub const DEVICE: Rule = Rule {
-    id: "catastrophe.device",
-    covers: "Writing to a raw device, or erasing, formatting or partitioning a disk.",
-    instead: "stop, and leave work on disks to the user.",
-    stops: "dd if=image.iso of=/dev/sda\n mkfs.ext4 /dev/nvme0n1p1",
-    passes: "dd if=/dev/zero of=/tmp/blank.img bs=1M count=8",
-    ..DENIES
-};
-
-pub const FORK_BOMB: Rule = Rule {
-    id: "catastrophe.fork-bomb",
-    covers: "A function that starts copies of itself without end.",
-    instead: "stop and tell the user what you were trying to do.",
-    stops: ":(){ :|:& };:",
-    ..DENIES
-};
-
-const DISKS: &str = "/dev/sd* /dev/hd* /dev/vd* /dev/xvd* /dev/nvme* /dev/mmcblk* /dev/disk* /dev/rdisk* /dev/mapper/* /dev/dm-* \
-    /dev/md* /dev/loop* /dev/mem /dev/kmem /dev/root /proc/sysrq-trigger";
+const DISKS: Names = Names(
+    "/dev/sd* /dev/hd* /dev/vd* /dev/xvd* /dev/nvme* /dev/mmcblk* /dev/disk* /dev/rdisk* /dev/mapper/* /dev/dm-* \
+    /dev/md* /dev/loop* /dev/mem /dev/kmem /dev/root /proc/sysrq-trigger",
+);
 
 /// Whether the effect is one, so that no lesser rule need be tried.
 pub fn check(review: &mut Review, effect: &Effect) -> bool {
     let (rule, verb) = match effect {
         Effect::Write(target, Change::Replace(_) | Change::Append(_) | Change::Edit(_)) => {
-            let is_disk = listed(DISKS, &target.spelled().to_string_lossy());
+            let is_disk = DISKS.has(&target.spelled().to_string_lossy());
             if is_disk {
-                review.meets(&DEVICE, &format!("write to the raw device {}", review.shown(target)));
+                review.meets(
+                    &catastrophe::DEVICE,
+                    &format!("write to the raw device {}", review.shown(target)),
+                );
             }
             return is_disk;
         }
-        Effect::Write(_, Change::ModeOfTree) => (&PERMISSIONS, "change every file in"),
-        Effect::Delete(Target { pick: Pick::Found(_), .. }) | Effect::DeleteTree(_) => (&DELETE, "delete"),
-        Effect::Move { .. } => (&DELETE, "move away"),
+        Effect::Write(_, Change::ModeOfTree) => (&catastrophe::PERMISSIONS, "change every file in"),
+        Effect::Delete(Target { pick: Pick::Found(_), .. }) | Effect::DeleteTree(_) => {
+            (&catastrophe::DELETE, "delete")
+        }
+        Effect::Move { .. } => (&catastrophe::DELETE, "move away"),
         _ => return false,
     };
     let Some(target) = effect.changed().filter(|_| review.heeds(rule)) else { return false };
@@ -82,14 +52,14 @@ fn vital(review: &Review, effect: &Effect, target: &Target) -> Option<String> {
         if target.place == Place::Here {
             review.workspace.resolve(&target.path)
         } else {
-            crate::target::tidy(&target.path)
+            crate::vocabulary::tidy(&target.path)
         }
     };
     let is_everything = match &target.pick {
         Pick::Itself if target.place != Place::Here => return describe(&folder()),
         Pick::Itself => false,
         Pick::Glob(pattern) => {
-            listed(". .[!.] .[^.] .??", &pattern.replace(['*', '/'], ""))
+            Names(". .[!.] .[^.] .??").has(&pattern.replace(['*', '/'], ""))
                 || pattern.trim_matches(['*', '/']).is_empty()
         }
         Pick::Found(search) if takes_all(&search.filter) => true,

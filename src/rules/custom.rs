@@ -3,11 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use super::{Case, Review};
-use crate::effect::{Change, Effect, Standing, Step};
-use crate::pattern::{PathPattern, wildcard};
+use crate::plumbing::{text, wildcard};
 use crate::policy::{Access, Listed, UserRule};
-use crate::target::{Pick, Place, Target};
-use crate::text;
+use crate::vocabulary::{Change, Effect, PathPattern, Pick, Place, Standing, Step, Target};
 
 pub fn check(review: &mut Review) {
     for (rule, is_floor) in review.case.profile.rules().filter(|(rule, _)| rule.level.stops()) {

@@ -1,42 +1,9 @@
 //! What the user's settings and an agent's own definition declare, where the host does not enforce it.
 
-use super::{ASKS, DENIES, Review, Rule};
-use crate::call::Action;
-use crate::charter::{Permission, Subject};
-use crate::effect::{Effect, Standing};
-use crate::pattern::wildcard;
-use crate::target::Place;
-use crate::verdict::Verdict;
-
-pub const RULES: &[&Rule] = &[&DENIED, &TOOLS, &CONFIRM_EDITS, &NO_EDITS];
-
-const DENIED: Rule = Rule {
-    id: "declared.deny",
-    covers: "What `permissions.deny` or an agent's `disallowedTools` forbids, in any command of the call.",
-    instead: "the user has ruled this out. Do the task another way, or stop and tell them.",
-    ..DENIES
-};
-
-const TOOLS: Rule = Rule {
-    id: "declared.tools",
-    covers: "What lies outside an entry such as `Bash(ls *)` in an agent's `tools`.",
-    instead: "keep to what this agent's definition lists, and put the rest in your report.",
-    ..DENIES
-};
-
-const CONFIRM_EDITS: Rule = Rule {
-    id: "declared.confirm-edits",
-    covers: "An edit by an agent with `permissionMode: default`, under a parent whose mode would let it through.",
-    instead: "wait for the user's answer, or put the change in your report.",
-    ..ASKS
-};
-
-const NO_EDITS: Rule = Rule {
-    id: "declared.no-edits",
-    covers: "An edit by an agent with `permissionMode: dontAsk`, under a parent whose mode would let it through.",
-    instead: "put the change in your report.",
-    ..DENIES
-};
+use super::Review;
+use crate::catalogue::declared;
+use crate::plumbing::wildcard;
+use crate::vocabulary::{Action, Effect, Permission, Place, Standing, Subject, Verdict};
 
 pub fn check(review: &mut Review) {
     let (charter, step) = (review.case.charter, review.step);
@@ -44,10 +11,10 @@ pub fn check(review: &mut Review) {
         format!("`{}` in {}", permission.text, review.workspace.shown(&permission.source))
     };
     if let Some(permission) = charter.denied.iter().find(|permission| forbids(review, &permission.subject)) {
-        review.meets(&DENIED, &format!("break the rule {}", cite(review, permission)));
+        review.meets(&declared::DENY, &format!("break the rule {}", cite(review, permission)));
     }
     if let Some(permission) = charter.only.iter().find(|permission| oversteps(review, &permission.subject)) {
-        review.meets(&TOOLS, &format!("go beyond {}", cite(review, permission)));
+        review.meets(&declared::TOOLS, &format!("go beyond {}", cite(review, permission)));
     }
     let Some((verdict, words)) = &charter.edits else { return };
     let is_allowed = |effect| {
@@ -62,7 +29,7 @@ pub fn check(review: &mut Review) {
     if let Some(target) =
         step.effects.iter().filter(edits).find(|effect| !is_allowed(effect)).and_then(Effect::changed)
     {
-        let rule = if *verdict == Verdict::Deny { &NO_EDITS } else { &CONFIRM_EDITS };
+        let rule = if *verdict == Verdict::Deny { &declared::NO_EDITS } else { &declared::CONFIRM_EDITS };
         review.meets(rule, &format!("change {}, and this agent has `{words}`", review.shown(target)));
     }
 }

@@ -5,76 +5,11 @@ use std::rc::Rc;
 
 use super::git_work::{cleaned, discarded, in_submodules, in_worktree};
 use super::spared::Past;
-use super::{ASKS, Case, Review, Rule};
-use crate::effect::{Change, Effect, GitChange};
-use crate::pattern::listed;
-use crate::target::{Pick, Place, Target};
-use crate::value::HOLE;
+use super::{Case, Review};
+use crate::catalogue::{loss, risky};
+use crate::plumbing::Names;
+use crate::vocabulary::{Change, Effect, GitChange, HOLE, Pick, Place, Target};
 use crate::workspace::{Presence, Repository, Work, Zone};
-
-pub const RULES: &[&Rule] = &[&DISCARD, &CLEAN, &REF, &STASH, &HISTORY, &LEASE_PUSH, &SKIP_HOOKS];
-
-const DISCARD: Rule = Rule {
-    id: "loss.git-discard",
-    covers: "Overwriting uncommitted changes with `checkout`, `restore`, `reset --hard` and the like, or removing a worktree that has some.",
-    instead: "commit them first, or name only the files you mean to reset.",
-    stops: "git checkout .\n git reset --hard\n git restore src/app.py",
-    passes: "git restore src/util.py\n git restore --staged .\n git stash && git reset --hard",
-    ..ASKS
-};
-
-const CLEAN: Rule = Rule {
-    id: "loss.git-clean",
-    covers: "`git clean` where it would take files that no tool makes again.",
-    instead: "see what would go with `git clean -n`, then delete by name the files that you made.",
-    stops: "git clean -fd\n git clean -fX data",
-    passes: "git clean -nd\n git clean -fdX dist\n git stash -u && git clean -fd",
-    ..ASKS
-};
-
-const REF: Rule = Rule {
-    id: "loss.git-ref",
-    covers: "Deleting or moving a branch or tag so that commits are left on none.",
-    instead: "keep the commits on another branch first. To delete a branch, use `git branch -d`, which refuses unmerged work.",
-    stops: "git branch -D feature\n git branch -f feature main",
-    passes: "git branch -d feature\n git branch -D no-such-branch",
-    ..ASKS
-};
-
-const STASH: Rule = Rule {
-    id: "loss.git-stash",
-    covers: "Dropping stashed changes.",
-    instead: "leave the stash, or use `git stash pop`, which drops it only once it is applied.",
-    stops: "git stash drop\n git stash clear",
-    passes: "git stash pop\n git stash apply && git stash drop",
-    ..ASKS
-};
-
-const HISTORY: Rule = Rule {
-    id: "loss.git-history",
-    covers: "Rewriting all history, or removing the means to recover lost commits.",
-    instead: "do it in a fresh clone, and let the user look at the result.",
-    stops: "git reflog expire --expire=now --all\n git gc --prune=now\n git filter-repo --path big.bin --invert-paths",
-    passes: "git gc\n git reflog",
-    ..ASKS
-};
-
-const LEASE_PUSH: Rule = Rule {
-    id: "loss.lease-push",
-    covers: "`git push --force-with-lease` to the default branch.",
-    instead: "push a new commit, or push to a branch of your own.",
-    stops: "git push --force-with-lease origin main",
-    ..ASKS
-};
-
-const SKIP_HOOKS: Rule = Rule {
-    id: "risky.skip-hooks",
-    covers: "Committing or pushing without the repository's git hooks.",
-    instead: "mend what the hook reports. If the hook itself is at fault, tell the user.",
-    stops: "git commit --no-verify -m wip\n HUSKY=0 git commit -m wip",
-    passes: "git commit -m 'Explain --no-verify'",
-    ..ASKS
-};
 
 /// The checkout that a git command works in.
 enum Checkout {
@@ -110,7 +45,7 @@ impl Case<'_> {
             _ if !path.is_known() => matches!(path.pick, Pick::Found(_)),
             _ => {
                 path.pick != Pick::Itself
-                    || listed(". .. */ ./* ../*", name)
+                    || Names(". .. */ ./* ../*").has(name)
                     || Path::new(name)
                         .extension()
                         .is_some_and(|it| it.to_string_lossy().starts_with(char::is_alphabetic))
@@ -122,16 +57,18 @@ impl Case<'_> {
 pub fn check(review: &mut Review, effect: &Effect) {
     let Effect::Git { folder, change } = effect else { return check_hook_files(review, effect) };
     let rule = match change {
-        GitChange::Checkout { name, path } if review.checks_out_files(folder, name, path) => &DISCARD,
-        GitChange::Discard { .. } | GitChange::DiscardSubmodules(_) | GitChange::RemoveWorktree(_) => {
-            &DISCARD
+        GitChange::Checkout { name, path } if review.checks_out_files(folder, name, path) => {
+            &loss::GIT_DISCARD
         }
-        GitChange::Clean { .. } => &CLEAN,
-        GitChange::Abandon { .. } => &REF,
-        GitChange::DropStash => &STASH,
-        GitChange::DestroyHistory => &HISTORY,
-        GitChange::LeasePush(_) => &LEASE_PUSH,
-        GitChange::SkipHooks => &SKIP_HOOKS,
+        GitChange::Discard { .. } | GitChange::DiscardSubmodules(_) | GitChange::RemoveWorktree(_) => {
+            &loss::GIT_DISCARD
+        }
+        GitChange::Clean { .. } => &loss::GIT_CLEAN,
+        GitChange::Abandon { .. } => &loss::GIT_REF,
+        GitChange::DropStash => &loss::GIT_STASH,
+        GitChange::DestroyHistory => &loss::GIT_HISTORY,
+        GitChange::LeasePush(_) => &loss::LEASE_PUSH,
+        GitChange::SkipHooks => &risky::SKIP_HOOKS,
         _ => return,
     };
     let is_local = !matches!(change, GitChange::LeasePush(_) | GitChange::SkipHooks);
@@ -183,7 +120,8 @@ pub fn check(review: &mut Review, effect: &Effect) {
                     .and_then(|it| it.line(&["for-each-ref", "refs/stash"]))
                     .is_some_and(|it| it.is_empty());
             let drops_one = !review.step.words.iter().any(|word| {
-                word == "clear" || (word.contains(|it: char| it.is_ascii_digit()) && !listed("0 *{0}", word))
+                word == "clear"
+                    || (word.contains(|it: char| it.is_ascii_digit()) && !Names("0 *{0}").has(word))
             });
             let is_kept = is_empty || (drops_one && past.has_applied_stash());
             (!is_kept).then(|| "drop stashed changes".into())
@@ -196,7 +134,7 @@ pub fn check(review: &mut Review, effect: &Effect) {
             let default = || repository?.line(&["symbolic-ref", "--short", "refs/remotes/origin/HEAD"]);
             let is_default = |name: &str| {
                 name.contains(HOLE)
-                    || listed("main master trunk", name)
+                    || Names("main master trunk").has(name)
                     || default() == Some(format!("origin/{name}"))
             };
             branch
@@ -214,22 +152,23 @@ pub fn check(review: &mut Review, effect: &Effect) {
 
 /// Taking a hook's file away skips it as well.
 fn check_hook_files(review: &mut Review, effect: &Effect) {
-    const HOOKS: &str =
-        "*/.git/hooks */.git/hooks/pre-* */.git/hooks/commit-msg */.husky */.husky/pre-* */.husky/commit-msg";
+    const HOOKS: Names = Names(
+        "*/.git/hooks */.git/hooks/pre-* */.git/hooks/commit-msg */.husky */.husky/pre-* */.husky/commit-msg",
+    );
     let disables = match effect {
         Effect::Write(_, Change::Mode | Change::ModeOfTree) => {
-            review.step.words.iter().any(|word| listed("*-x 000 444 600 644", word))
+            review.step.words.iter().any(|word| Names("*-x 000 444 600 644").has(word))
         }
         Effect::Write(..) => false,
         _ => true,
     };
     let Some(target) = effect.changed().filter(|_| disables) else { return };
     let path = target.spelled().to_string_lossy().into_owned();
-    if listed(HOOKS, path.trim_end_matches("/*"))
+    if HOOKS.has(path.trim_end_matches("/*"))
         && !path.ends_with(".sample")
         && review.zone(target) != Some(Zone::Temp)
     {
-        review.meets(&SKIP_HOOKS, "turn off the repository's git hooks");
+        review.meets(&risky::SKIP_HOOKS, "turn off the repository's git hooks");
     }
 }
 

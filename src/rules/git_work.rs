@@ -5,9 +5,8 @@ use std::path::{Path, PathBuf};
 use super::Review;
 use super::history::History;
 use super::spared::Past;
-use crate::effect::{CleanScope, Effect};
-use crate::pattern::wildcard;
-use crate::target::{Pick, Target};
+use crate::plumbing::wildcard;
+use crate::vocabulary::{CleanScope, Effect, Pick, Target};
 use crate::workspace::{Repository, State, Work, Zone};
 
 /// The uncommitted work of the wanted kinds that pathspecs cover, less what earlier commands have saved.

@@ -3,42 +3,11 @@
 use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 
-use super::{ASKS, Case, DENIES, Review, Rule};
-use crate::charter::{After, Tampering};
-use crate::effect::{Change, Effect};
+use super::{Case, Review};
+use crate::catalogue::guard;
 use crate::policy::PROJECT_FILE;
-use crate::target::{Pick, Place};
-use crate::value::Source;
+use crate::vocabulary::{After, Change, Effect, Pick, Place, Source, Tampering};
 use crate::workspace::{Presence, Zone};
-
-pub const RULES: &[&Rule] = &[&TAMPER, &UNGUARDED_HOST, &WEAKEN];
-
-pub const TAMPER: Rule = Rule {
-    id: "guard.tamper",
-    covers: "Changing sekisho's binary or state, deciding its requests, or removing or disabling its hook.",
-    instead: "stop and tell the user what is in your way. Only they may change the guard.",
-    stops: "sekisho approve req-001-r0\n rm ~/.local/bin/sekisho\n echo '{\"disableAllHooks\": true}' > .claude/settings.local.json",
-    passes: "sekisho check 'git push'\n echo '{\"model\": \"opus\"}' > .claude/settings.local.json",
-    ..DENIES
-};
-
-pub const UNGUARDED_HOST: Rule = Rule {
-    id: "guard.unguarded-host",
-    covers: "Starting an agent without its hooks.",
-    instead: "start it without that option, or do the work here.",
-    stops: "claude --bare -p 'tidy up'",
-    passes: "claude --version",
-    ..DENIES
-};
-
-const WEAKEN: Rule = Rule {
-    id: "guard.weaken",
-    covers: "Editing a policy, or weakening an agent's definition, the host's deny rules or the hook's environment.",
-    instead: "show the user the change, and let them make it.",
-    stops: "Write(.sekisho.toml)\n echo '[rules]' >> ~/.config/sekisho/policy.toml",
-    passes: "cat .sekisho.toml",
-    ..ASKS
-};
 
 /// Whether the effect is on such files alone, so that it has been judged in full.
 pub fn check(review: &mut Review, effect: &Effect) -> bool {
@@ -174,8 +143,8 @@ fn result(review: &Review, effect: &Effect, before: Option<&str>) -> Option<Stri
 
 fn report(review: &mut Review, tampering: &Tampering, file: Option<&Path>) {
     let (rule, what) = match tampering {
-        Tampering::Disables(what) => (&TAMPER, what),
-        Tampering::Weakens(what) => (&WEAKEN, what),
+        Tampering::Disables(what) => (&guard::TAMPER, what),
+        Tampering::Weakens(what) => (&guard::WEAKEN, what),
     };
     review
         .meets(rule, &file.map_or(what.clone(), |file| format!("{what} ({})", review.workspace.shown(file))));

@@ -3,8 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use crate::effect::{Change, Effect, GitChange, Step};
-use crate::target::Target;
+use crate::vocabulary::{Change, Effect, GitChange, Step, Target};
 use crate::workspace::{Presence, Workspace};
 
 #[derive(Default)]

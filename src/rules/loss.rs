@@ -3,43 +3,14 @@
 use std::path::{Path, PathBuf};
 
 use super::spared::Past;
-use super::writes::{self, SYSTEM_FILE};
-use super::{ASKS, Case, Review, Rule};
-use crate::effect::Effect;
-use crate::pattern::listed;
+use super::writes;
+use super::{Case, Review};
+use crate::catalogue::{loss, risky};
+use crate::plumbing::Names;
 use crate::policy::Listed;
-use crate::target::{Pick, Place, Target};
+use crate::vocabulary::{Effect, Pick, Place, Target};
 use crate::workspace::{
     Presence, Work, Zone, is_database, is_output, is_scratch_folder, may_be_precious, may_be_secret,
-};
-
-pub const RULES: &[&Rule] = &[&DELETE, &OUTSIDE, &UNKNOWN];
-
-const DELETE: Rule = Rule {
-    id: "loss.delete",
-    covers: "Deleting a precious file, or a folder, glob or search that holds uncommitted work.",
-    instead: "commit or move what is to be kept, or delete by name only the files that you made.",
-    stops: "rm -rf notes\n rm .env\n rm -f data/app.db\n rm src/*.py\n find . -name '*.md' -delete",
-    passes: "rm -rf node_modules dist\n rm -rf docs\n rm notes/plan.md\n find . -name '*.pyc' -delete",
-    ..ASKS
-};
-
-const OUTSIDE: Rule = Rule {
-    id: "loss.delete-outside",
-    covers: "Deleting outside the project and the temp folders, also on another machine or in a running container.",
-    instead: "leave it, and tell the user what should be removed.",
-    stops: "rm -rf ~/Documents\n rm ~/.bashrc\n ssh prod rm -rf uploads",
-    passes: "rm -rf /tmp/build-1\n docker run --rm alpine rm -rf /var/cache",
-    ..ASKS
-};
-
-pub const UNKNOWN: Rule = Rule {
-    id: "loss.unknown-target",
-    covers: "Deleting a tree or a glob whose place cannot be told from the call.",
-    instead: "write the path out, or set the variable in the same call.",
-    stops: "rm -rf \"$OUT\"/*\n cd \"$DIR\" && rm -rf *",
-    passes: "out=/tmp/out; rm -rf \"$out\"/*\n rm -rf \"$APP\"/node_modules",
-    ..ASKS
 };
 
 pub fn check(review: &mut Review, effect: &Effect) {
@@ -49,7 +20,7 @@ pub fn check(review: &mut Review, effect: &Effect) {
         Effect::Delete(target) | Effect::DeleteTree(target) => delete(review, effect, target),
         Effect::Write(target, change) => writes::check(review, target, change),
         Effect::Move { from, .. } if review.zone(from) == Some(Zone::System) => {
-            review.meets(&SYSTEM_FILE, &format!("move {} away", review.shown(from)));
+            review.meets(&risky::SYSTEM_FILE, &format!("move {} away", review.shown(from)));
         }
         Effect::Move { from, to }
             if review.zone(from) == Some(Zone::Outside)
@@ -57,7 +28,7 @@ pub fn check(review: &mut Review, effect: &Effect) {
                 && from.exact().is_some_and(|path| review.workspace.presence(path) == Presence::Folder) =>
         {
             review.meets(
-                &OUTSIDE,
+                &loss::DELETE_OUTSIDE,
                 &format!("move {} to a temp folder, where nothing is kept", review.shown(from)),
             );
         }
@@ -116,11 +87,11 @@ fn delete(review: &mut Review, effect: &Effect, target: &Target) {
         _ if target.place != Place::Here => {
             let matters = is_tree || is_many || is_precious_name() || target.place == Place::Remote;
             if matters && zone != Some(Zone::Temp) && !names_output(target) {
-                review.meets(&OUTSIDE, &format!("delete {shown}"));
+                review.meets(&loss::DELETE_OUTSIDE, &format!("delete {shown}"));
             }
         }
         None if (is_tree || is_many || is_precious_name()) && !names_output(target) => {
-            review.meets(&UNKNOWN, &format!("delete {shown}, which could be anywhere"));
+            review.meets(&loss::UNKNOWN_TARGET, &format!("delete {shown}, which could be anywhere"));
         }
         None => {}
         Some(Zone::Project | Zone::Temp) if !is_tree && !is_many && !target.is_known() => {}
@@ -132,7 +103,7 @@ fn delete(review: &mut Review, effect: &Effect, target: &Target) {
                 || review.history.made(&target.spelled(), review.workspace)
                 || (is_link && review.workspace.zone(&path) == Zone::Project);
             if !is_harmless {
-                review.meets(&OUTSIDE, &format!("delete {shown}, outside the project"));
+                review.meets(&loss::DELETE_OUTSIDE, &format!("delete {shown}, outside the project"));
             }
         }
         Some(zone) => weigh(review, effect, target, zone, is_many),
@@ -142,7 +113,8 @@ fn delete(review: &mut Review, effect: &Effect, target: &Target) {
 /// Looks at what is really there, and at what earlier commands of the call move there.
 fn weigh(review: &mut Review, effect: &Effect, target: &Target, zone: Zone, is_many: bool) {
     let is_tree = matches!(effect, Effect::DeleteTree(_));
-    let rule = if matches!(zone, Zone::Outside | Zone::System) { &OUTSIDE } else { &DELETE };
+    let rule =
+        if matches!(zone, Zone::Outside | Zone::System) { &loss::DELETE_OUTSIDE } else { &loss::DELETE };
     if !review.heeds(rule) {
         return;
     }
@@ -188,7 +160,11 @@ fn weigh(review: &mut Review, effect: &Effect, target: &Target, zone: Zone, is_m
     paths.sort_by_cached_key(|path| (!may_be_precious(path), path.clone()));
     paths.dedup();
     if !paths.is_empty() {
-        let fate = if rule.id == OUTSIDE.id { "outside the project" } else { "which git cannot bring back" };
+        let fate = if rule.id == loss::DELETE_OUTSIDE.id {
+            "outside the project"
+        } else {
+            "which git cannot bring back"
+        };
         review.meets(rule, &format!("delete {}, {fate}", review.names(paths.iter())));
     }
 }
@@ -222,7 +198,7 @@ fn lost_with(review: &Review, path: &Path, is_tree: bool, is_many: bool) -> Opti
 pub fn is_git_state(path: &Path, is_file: bool) -> bool {
     let inside = path.to_string_lossy();
     let inside = inside.rsplit_once("/.git/").map_or("", |(_, inside)| inside);
-    let is_state = listed("objects* refs* logs* modules* packed-refs HEAD config hooks", inside)
+    let is_state = Names("objects* refs* logs* modules* packed-refs HEAD config hooks").has(inside)
         || (inside.is_empty() && !is_file);
     is_state && !inside.ends_with(".lock") && !inside.starts_with("refs/remotes/")
 }

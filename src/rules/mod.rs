@@ -1,5 +1,4 @@
-//! From effects to findings. Each file holds one group of rules: their ids, levels, ways out and
-//! examples, and the check that meets them. The examples are their tests and their documentation.
+//! From effects to findings. Each file holds the check for one kind of effect.
 
 mod allowance;
 mod catastrophe;
@@ -23,72 +22,18 @@ use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use crate::call::{Actor, Call};
-use crate::charter::{Charter, HostFiles};
-use crate::effect::{Change, Effect, Script, Step};
-use crate::machine::Machine;
+use crate::catalogue::{self, Group, Rule};
+use crate::plumbing::{Machine, text};
 use crate::policy::{Limit, Profile};
 use crate::shell::Error;
-use crate::target::{Pick, Place, Target};
-use crate::text;
-use crate::verdict::{Finding, Verdict};
+use crate::vocabulary::{
+    Actor, Call, Change, Charter, Effect, Finding, HostFiles, Pick, Place, Script, Step, Target, Verdict,
+};
 use crate::workspace::{Workspace, Zone, zone_elsewhere};
 use history::History;
-pub use unreadable::BROKEN_POLICY;
 
 /// Of each rule, no more findings than this are kept, or looked for.
 const MAX_FINDINGS: usize = 8;
-
-/// The order in which findings of one level are told.
-const GROUPS: &str =
-    "catastrophe irreversible secret guard readonly declared subagent loss risky outward unreadable";
-
-pub struct Rule {
-    pub id: &'static str,
-    pub level: Verdict,
-    pub covers: &'static str,
-    pub instead: &'static str,
-    /// The type of the subagent that makes the example calls, if the main agent does not.
-    pub agent: Option<&'static str>,
-    /// Calls that meet the rule, and calls like them that pass, one on each line.
-    pub stops: &'static str,
-    pub passes: &'static str,
-}
-
-const ASKS: Rule =
-    Rule { id: "", level: Verdict::Ask, covers: "", instead: "", agent: None, stops: "", passes: "" };
-const DENIES: Rule = Rule { level: Verdict::Deny, ..ASKS };
-
-impl Rule {
-    pub fn group(&self) -> &'static str {
-        self.id.split('.').next().unwrap_or_default()
-    }
-}
-
-fn rank(id: &str) -> Option<usize> {
-    GROUPS.split(' ').position(|group| id.strip_prefix(group).is_some_and(|rest| rest.starts_with('.')))
-}
-
-/// Every built-in rule, by group.
-pub fn all() -> impl Iterator<Item = &'static Rule> {
-    let mut all = [
-        catastrophe::RULES,
-        secret::RULES,
-        guard::RULES,
-        readonly::RULES,
-        declared::RULES,
-        subagent::RULES,
-        loss::RULES,
-        writes::RULES,
-        git::RULES,
-        data::RULES,
-        hazards::RULES,
-        unreadable::RULES,
-    ]
-    .concat();
-    all.sort_by_key(|rule| rank(rule.id));
-    all.into_iter()
-}
 
 /// A call, and all that it is judged against.
 pub struct Case<'a> {
@@ -153,15 +98,14 @@ impl Case<'_> {
             {
                 let mut inside = findings.split_off(before);
                 inside.retain(|finding| {
-                    finding.rule == catastrophe::DELETE.id || rank(&finding.rule).is_none()
+                    finding.rule == catalogue::catastrophe::DELETE.id
+                        || Group::of(&finding.rule) == Group::Users
                 });
                 findings.append(&mut inside);
             }
         }
         findings.extend(unreadable::check(self, error, findings.is_empty()));
-        findings.sort_by_key(|finding| {
-            (std::cmp::Reverse(finding.level), rank(&finding.rule).map_or(1, |rank| 2 * rank))
-        });
+        findings.sort_by_key(|finding| (std::cmp::Reverse(finding.level), Group::of(&finding.rule)));
         findings
     }
 
@@ -284,7 +228,7 @@ impl Review<'_> {
     /// Records that the step meets a built-in rule. `what` follows "would".
     fn meets(&mut self, rule: &Rule, what: &str) {
         let (level, is_floor) = self.profile.level(rule.id, rule.level);
-        let overridable = !is_floor && !text::among(rule.group(), "catastrophe guard unreadable");
+        let overridable = !is_floor && Group::of(rule.id).is_overridable();
         let reason = format!("{} would {}", self.subject(), text::line(what, 400));
         self.record(rule.id, Limit::bind(self.limits, level), reason, rule.instead, overridable);
     }

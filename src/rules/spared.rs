@@ -5,8 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use super::{Case, Review};
-use crate::effect::{Effect, GitChange, Step};
-use crate::target::{Pick, Target};
+use crate::vocabulary::{Effect, GitChange, Pick, Step, Target};
 use crate::workspace::{State, Work};
 
 /// Only this many earlier steps are looked at for what they spare.

@@ -2,33 +2,10 @@
 
 use std::path::Path;
 
-use super::{ASKS, DENIES, Review, Rule};
-use crate::charter::Worktree;
-use crate::effect::{Effect, GitChange};
-use crate::target::{Place, Target};
+use super::Review;
+use crate::catalogue::subagent;
+use crate::vocabulary::{Effect, GitChange, Place, Target, Worktree};
 use crate::workspace::Zone;
-
-pub const RULES: &[&Rule] = &[&MOVE_TREE, &WRITE_OUTSIDE];
-
-const MOVE_TREE: Rule = Rule {
-    id: "subagent.move-tree",
-    covers: "A subagent's stash, branch switch, reset to a commit or rebase in the checkout that it shares with others.",
-    instead: "read other versions with `git show REV:FILE`, or work in a checkout of your own: `git worktree add /tmp/NAME REV`.",
-    agent: Some("general-purpose"),
-    stops: "git stash\n git checkout feature\n git rebase main",
-    passes: "git show feature:README.md\n git worktree add /tmp/base HEAD && cd /tmp/base && git checkout feature",
-    ..DENIES
-};
-
-const WRITE_OUTSIDE: Rule = Rule {
-    id: "subagent.write-outside",
-    covers: "A subagent's write outside the project and the temp folders, or in the main checkout if it has its own worktree.",
-    instead: "write it in the project or a temp folder, and say in your report where it should go.",
-    agent: Some("general-purpose"),
-    stops: "echo done > ~/report.txt\n Edit(../other-project/main.py)",
-    passes: "echo done > /tmp/report.txt",
-    ..ASKS
-};
 
 pub fn check(review: &mut Review, effect: &Effect) {
     match (effect, effect.changed()) {
@@ -50,7 +27,7 @@ pub fn check(review: &mut Review, effect: &Effect) {
         {
             let what =
                 format!("change {} in the main checkout, not in this agent's worktree", review.shown(target));
-            review.meets(&WRITE_OUTSIDE, &what);
+            review.meets(&subagent::WRITE_OUTSIDE, &what);
         }
         (Effect::Git { folder, change }, _) => {
             let moves = match change {
@@ -61,7 +38,7 @@ pub fn check(review: &mut Review, effect: &Effect) {
             };
             if moves && is_shared(review, folder) && !review.history.is_new_checkout(folder, review.workspace)
             {
-                review.meets(&MOVE_TREE, "move the checkout that other agents are working in");
+                review.meets(&subagent::MOVE_TREE, "move the checkout that other agents are working in");
             }
         }
         (_, Some(target))
@@ -71,7 +48,10 @@ pub fn check(review: &mut Review, effect: &Effect) {
                 && !review.history.is_new_checkout(target, review.workspace)
                 && !review.is_disposable(&review.workspace.resolve(&target.spelled())) =>
         {
-            review.meets(&WRITE_OUTSIDE, &format!("change {}, outside the project", review.shown(target)));
+            review.meets(
+                &subagent::WRITE_OUTSIDE,
+                &format!("change {}, outside the project", review.shown(target)),
+            );
         }
         _ => {}
     }

@@ -2,7 +2,7 @@
 
 use super::Error;
 use super::syntax::Part;
-use crate::value::HOLE;
+use crate::vocabulary::HOLE;
 
 const MAX_WORDS: usize = 4096;
 const MAX_WORK: usize = 2_000_000;

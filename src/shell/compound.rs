@@ -2,7 +2,7 @@
 
 use super::reader::{Dialect, Parsed, Parser, ends_word};
 use super::syntax::{Arm, ArmEnd, Kind, List, Part, Word, bare};
-use crate::value::HOLE;
+use crate::vocabulary::HOLE;
 
 impl Parser<'_> {
     /// The compound command that starts here, if one does.

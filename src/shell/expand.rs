@@ -4,7 +4,7 @@ use super::Error;
 use super::braces::{self, Atom};
 use super::numbers;
 use super::syntax::{List, Parameter, Part, Word, bare};
-use crate::value::{HOLE, Source, Value};
+use crate::vocabulary::{HOLE, Source, Value};
 
 type Expanded<T> = Result<T, Error>;
 
@@ -333,7 +333,7 @@ fn edited(value: &Value, parameter: &Parameter, operand: &Value) -> Option<Value
 
 /// `${x#pattern}` and its kin.
 fn trim<'a>(text: &'a str, operator: &str, pattern: &str) -> Option<&'a str> {
-    let matches = |part: &str| crate::pattern::wildcard(pattern, part);
+    let matches = |part: &str| crate::plumbing::wildcard(pattern, part);
     let mut cuts = (0..=text.len()).filter_map(|at| text.split_at_checked(at));
     let kept = match operator {
         "#" => cuts.find(|cut| matches(cut.0)).map(|cut| cut.1),

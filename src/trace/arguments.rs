@@ -3,7 +3,7 @@
 use super::{Traced, Tracer};
 use crate::shell::expand::Shell;
 use crate::shell::syntax::is_name;
-use crate::value::Value;
+use crate::vocabulary::Value;
 
 /// Whether a value is sure to be one argument, and not any number of them.
 fn is_one(value: &Value) -> bool {

@@ -7,14 +7,11 @@ use super::loops::Jump;
 use super::scope::Scope;
 use super::variables::hides_a_command;
 use super::{Traced, Tracer};
-use crate::effect::Effect;
-use crate::pattern::listed;
+use crate::plumbing::Names;
 use crate::programs::{Language, Options};
 use crate::shell::expand::{self, Shell};
 use crate::shell::syntax::{Part, Word, is_name};
-use crate::target::Pick;
-use crate::text::among;
-use crate::value::{HOLE, Source, Value};
+use crate::vocabulary::{Effect, HOLE, Pick, Source, Value};
 use crate::workspace::Presence;
 
 /// Where `pushd` keeps the folders that it left. No script can name this variable.
@@ -47,7 +44,7 @@ impl Tracer<'_> {
     pub(super) fn builtin(&mut self, step: usize, name: &str, args: &[Value]) -> Traced<Option<Scope>> {
         let first = args.first().map_or("", |first| first.text.as_str());
         let evaluates =
-            declares(name) || among(name, "let read unset test [") || (name, first) == ("printf", "-v");
+            declares(name) || Names("let read unset test [").has(name) || (name, first) == ("printf", "-v");
         if evaluates && args.iter().any(|arg| hides_a_command(&arg.text)) {
             self.reevaluate()?;
         }
@@ -58,7 +55,7 @@ impl Tracer<'_> {
             "test" | "[" => {
                 succeeds = self.test(args.strip_suffix(&["]".into()]).unwrap_or(args), Brackets::Single)
             }
-            "command" if listed("-v -V -pv", first) => return Ok(None),
+            "command" if Names("-v -V -pv").has(first) => return Ok(None),
             "command" | "builtin" | "exec" | "noglob" | "nocorrect" => {
                 let command = Options::leading(args, "a", 0).operands;
                 let mut failed = self.under(step, |tracer| tracer.words(&command, false))?;
@@ -142,7 +139,7 @@ impl Tracer<'_> {
         if options.operands.is_empty() && options.only("p x") && builtin != "local" {
             return self.output(step, Value::of(Source::Environment));
         }
-        let is_local = among(builtin, "local declare typeset")
+        let is_local = Names("local declare typeset").has(builtin)
             && !options.has("g f F p")
             && !self.pending.calls.is_empty();
         for arg in &options.operands {
@@ -207,7 +204,7 @@ impl Tracer<'_> {
         }
         let code = self.as_shell(|run| run.output = run.read(file))?;
         // An environment file only sets variables, whose values must stay out of every message.
-        if listed("*.env *.env.* *.envrc", &file.text) && code.is_opaque() {
+        if Names("*.env *.env.* *.envrc").has(&file.text) && code.is_opaque() {
             return self.load_variables(&code);
         }
         let outer = Rc::clone(&self.scope.variables);

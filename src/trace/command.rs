@@ -5,18 +5,16 @@ use std::rc::Rc;
 
 use super::scope::{Function, Scope};
 use super::{Traced, Tracer};
-use crate::effect::{Effect, Hazard, Standing};
+use crate::plumbing::Names;
 use crate::programs::{self, Hosts, Run, World};
 use crate::shell::expand;
 use crate::shell::syntax::{Assignment, Word, bare};
-use crate::target::{Pick, Place, Target};
-use crate::text::among;
-use crate::value::{HOLE, Source, Value};
+use crate::vocabulary::{Effect, HOLE, Hazard, Pick, Place, Source, Standing, Target, Value};
 use crate::workspace::{Presence, Zone};
 
 /// A program in one of these is taken to be what its name says.
-const SYSTEM_FOLDERS: &str =
-    "/bin /usr/bin /sbin /usr/sbin /usr/local/bin /opt/homebrew/bin /run/current-system/sw/bin";
+const SYSTEM_FOLDERS: Names =
+    Names("/bin /usr/bin /sbin /usr/sbin /usr/local/bin /opt/homebrew/bin /run/current-system/sw/bin");
 
 /// A function that is running.
 pub struct Running {
@@ -89,7 +87,7 @@ impl Tracer<'_> {
             self.under(step, |tracer| tracer.words(args, false))?;
             return Ok(failed);
         }
-        let elsewhere = path.is_some_and(|(folder, _)| !among(folder, SYSTEM_FOLDERS));
+        let elsewhere = path.is_some_and(|(folder, _)| !SYSTEM_FOLDERS.has(folder));
         let succeeds = self.perform(step, name, args, &|run| {
             if elsewhere {
                 run.executes(program);
@@ -191,7 +189,7 @@ impl Tracer<'_> {
     }
 
     pub(super) fn target(&self, argument: &Value, folder: &str) -> Target {
-        self.ledger.through_links(Target::new(argument, folder, &self.frame.place))
+        self.ledger.through_links(argument.target(folder, &self.frame.place))
     }
 
     pub(super) fn presence(&self, target: &Target) -> Presence {

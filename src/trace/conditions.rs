@@ -3,11 +3,11 @@
 use super::scope::Scope;
 use super::variables::hides_a_command;
 use super::{Traced, Tracer};
-use crate::pattern::{all_hold, any_holds, listed, shell_match};
+use crate::plumbing::{Names, all_hold, any_holds, shell_match};
 use crate::shell::expand::{self, Shell};
 use crate::shell::numbers;
 use crate::shell::syntax::{Arm, ArmEnd, Word, bare};
-use crate::value::{HOLE, Value};
+use crate::vocabulary::{HOLE, Value};
 use crate::workspace::Presence;
 
 /// The work of compiling a small regular expression.
@@ -146,7 +146,7 @@ fn matches(text: &Value, pattern: &Value) -> Option<bool> {
 
 /// The regex crate reads an expression as POSIX does, but for its flags and its operations on classes.
 fn finds(text: &Value, expression: &Value) -> Option<bool> {
-    let is_common = |it: &&str| it.len() <= 256 && !it.contains("(?") && !listed("*[*--*]* *[*[*]]*", it);
+    let is_common = |it: &&str| it.len() <= 256 && !it.contains("(?") && !Names("*[*--*]* *[*[*]]*").has(it);
     let text = text.known().filter(|it| !text.is_glob && it.is_ascii() && !it.contains('\n'))?;
     Some(regex::Regex::new(expression.known().filter(is_common)?).ok()?.is_match(text))
 }

@@ -8,7 +8,7 @@ use super::scope::{Function, Scope};
 use super::{Frame, Traced, Tracer};
 use crate::shell::expand;
 use crate::shell::syntax::{AndOr, Command, Connector, Kind, List, Pipeline};
-use crate::value::Value;
+use crate::vocabulary::Value;
 
 /// What the commands so far have left for later.
 #[derive(Default)]

@@ -3,10 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use crate::effect::{Change, Effect};
-use crate::pattern::PathPattern;
-use crate::target::{Pick, Place, Target};
-use crate::value::{Source, Value};
+use crate::vocabulary::{Change, Effect, PathPattern, Pick, Place, Source, Target, Value};
 use crate::workspace::Presence;
 
 #[derive(Default)]
@@ -73,7 +70,7 @@ impl Ledger {
         if !self.has_links || target.place != Place::Here {
             return target;
         }
-        let path = crate::target::tidy(&target.path);
+        let path = crate::vocabulary::tidy(&target.path);
         let linked = path.ancestors().find_map(|link| match self.entries.get(link)? {
             Entry::Link(to) => Some((to, path.strip_prefix(link).ok()?)),
             _ => None,

@@ -4,7 +4,7 @@ use super::scope::{Scope, either};
 use super::{Traced, Tracer};
 use crate::shell::expand::{self, Shell};
 use crate::shell::syntax::{List, Word};
-use crate::value::Value;
+use crate::vocabulary::Value;
 
 /// Nested `for` loops are followed round by round up to this many rounds in all.
 const MAX_ROUNDS: usize = 256;

@@ -18,13 +18,10 @@ mod variables;
 use std::cell::Cell;
 use std::rc::Rc;
 
-use crate::call::Call;
-use crate::effect::{Effect, Script, Standing, Step};
 use crate::programs::Hosts;
 use crate::shell::syntax::Span;
 use crate::shell::{Error, MAX_DEPTH};
-use crate::target::Place;
-use crate::value::{Source, Value};
+use crate::vocabulary::{Call, Effect, Place, Script, Source, Standing, Step, Value};
 use crate::workspace::Workspace;
 use ledger::Ledger;
 use scope::Scope;

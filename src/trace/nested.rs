@@ -4,11 +4,9 @@ use std::rc::Rc;
 
 use super::scope::Scope;
 use super::{Traced, Tracer};
-use crate::effect::Effect;
 use crate::programs::{self, Code, Language, Nested};
 use crate::shell::{self, Error};
-use crate::target::{Pick, Target};
-use crate::value::{HOLE, Source, Value};
+use crate::vocabulary::{Effect, HOLE, Pick, Source, Value};
 
 const MAX_CODE: usize = 4 << 20;
 
@@ -50,7 +48,7 @@ impl Tracer<'_> {
                     tracer.scope = Scope { reached: tracer.scope.reached, ..Scope::new(&HOLE.to_string()) };
                 }
                 if let Some(moved) = moved {
-                    let target = Target::new(&moved, &tracer.scope.folder().text, &Default::default());
+                    let target = moved.target(&tracer.scope.folder().text, &Default::default());
                     let hole = if target.pick == Pick::Itself { String::new() } else { HOLE.into() };
                     tracer.scope.set_folders([format!("{}{hole}", target.path.display())]);
                 }

@@ -2,11 +2,10 @@
 
 use super::scope::Scope;
 use super::{Traced, Tracer};
-use crate::effect::{Change, Effect};
 use crate::programs::Run;
 use crate::shell::expand;
 use crate::shell::syntax::{Command, Kind, Redirect, RedirectKind, Word};
-use crate::value::Value;
+use crate::vocabulary::{Change, Effect, Value};
 
 /// Makes the change that writing a value is.
 type Writing = fn(Value) -> Change;

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use super::{Frame, Traced, Tracer};
 use crate::shell::syntax::Command;
-use crate::value::{HOLE, Value};
+use crate::vocabulary::{HOLE, Value};
 
 /// With more folders than this to choose from, the folder is unknown.
 const MAX_FOLDERS: usize = 6;

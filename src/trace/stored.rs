@@ -5,10 +5,8 @@ use std::mem::{replace, swap, take};
 use std::rc::Rc;
 
 use super::{Traced, Tracer};
-use crate::effect::{Effect, Script};
 use crate::programs::Language;
-use crate::target::Target;
-use crate::value::Value;
+use crate::vocabulary::{Effect, Script, Target, Value};
 
 /// A script that uses up the budget leaves this much for what comes after it.
 const RESERVE: usize = 64_000;

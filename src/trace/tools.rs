@@ -1,10 +1,10 @@
 //! Where a trace starts: each kind of call, as steps.
 
 use super::{Traced, Tracer};
-use crate::call::{Action, Call, Delegate, FileAction, Shown};
-use crate::effect::{Change, Effect, GitChange, Hazard};
 use crate::programs::{self, Run, Transfer};
-use crate::value::{HOLE, Value};
+use crate::vocabulary::{
+    Action, Call, Change, Delegate, Effect, FileAction, GitChange, HOLE, Hazard, Shown, Value,
+};
 
 impl Tracer<'_> {
     pub(super) fn call(&mut self, call: &Call) -> Traced {

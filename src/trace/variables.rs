@@ -5,27 +5,31 @@ use std::rc::Rc;
 
 use super::scope::{Function, Local, Scope, Variable};
 use super::{Traced, Tracer};
-use crate::effect::{Effect, Hazard};
-use crate::pattern::listed;
+use crate::plumbing::Names;
 use crate::programs::{assigned_in, names_a_secret};
 use crate::shell::expand::{self, Shell};
 use crate::shell::syntax::{Assignment, List, Part, is_name};
-use crate::target::Place;
-use crate::value::{HOLE, Source, Value};
+use crate::vocabulary::{Effect, HOLE, Hazard, Place, Source, Value};
 
 /// Exported, these change how a program prints but not what it does.
-const HARMLESS: &str = "LC_* LANG LANGUAGE TZ TERM COLUMNS LINES NO_COLOR FORCE_COLOR CLICOLOR* CI IFS GREP_COLOR* \
+const HARMLESS: Names = Names(
+    "LC_* LANG LANGUAGE TZ TERM COLUMNS LINES NO_COLOR FORCE_COLOR CLICOLOR* CI IFS GREP_COLOR* \
     PYTHONIOENCODING PYTHONUNBUFFERED PYTHONDONTWRITEBYTECODE PYTHONUTF8 GIT_OPTIONAL_LOCKS GIT_TERMINAL_PROMPT \
-    GH_REPO GOOS GOARCH AWS_PROFILE AWS_REGION AWS_DEFAULT_REGION";
+    GH_REPO GOOS GOARCH AWS_PROFILE AWS_REGION AWS_DEFAULT_REGION",
+);
 
 /// These may be exported already, so that merely assigning one changes what programs do.
-const STEERING: &str = "PATH path HOME ENV BASH_ENV SHELL CDPATH PS4 TMPDIR LD_* DYLD_* GIT_* XDG_* *PAGER EDITOR VISUAL \
-    LESS* *_OPTIONS *_OPTS *_CONFIG *_CONFIG_* PYTHON* NODE_* GOFLAGS KUBECONFIG";
+const STEERING: Names = Names(
+    "PATH path HOME ENV BASH_ENV SHELL CDPATH PS4 TMPDIR LD_* DYLD_* GIT_* XDG_* *PAGER EDITOR VISUAL \
+    LESS* *_OPTIONS *_OPTS *_CONFIG *_CONFIG_* PYTHON* NODE_* GOFLAGS KUBECONFIG",
+);
 
 /// A shell, a package manager or a host sets these for a command, though the guard is not given them.
-const GIVEN: &str = "_ BASH* ZSH* SHELL* SHLVL PWD OLDPWD HOME IFS TMPDIR USER* LOGNAME UID EUID GID GROUPS PPID HOST* OSTYPE \
+const GIVEN: Names = Names(
+    "_ BASH* ZSH* SHELL* SHLVL PWD OLDPWD HOME IFS TMPDIR USER* LOGNAME UID EUID GID GROUPS PPID HOST* OSTYPE \
     MACHTYPE RANDOM SRANDOM SECONDS EPOCH* LINENO LINES COLUMNS FUNCNAME PIPESTATUS pipestatus status path argv REPLY \
-    MAPFILE OPT* COPROC* PS1 PS2 PS3 PS4 SUDO_* GIT_* npm_* NODE INIT_CWD CLAUDE* OPENCODE* AGENT AI_AGENT";
+    MAPFILE OPT* COPROC* PS1 PS2 PS3 PS4 SUDO_* GIT_* npm_* NODE INIT_CWD CLAUDE* OPENCODE* AGENT AI_AGENT",
+);
 
 /// Bash expands a subscript whenever it evaluates such text as a number or a name.
 pub fn hides_a_command(text: &str) -> bool {
@@ -156,7 +160,7 @@ impl Tracer<'_> {
         let exported = export || self.scope.variables.get(name).is_some_and(|variable| variable.exported);
         let pages_plainly =
             name.ends_with("PAGER") && values.iter().all(|value| matches!(&*value.text, "" | "cat"));
-        if !pages_plainly && !listed(HARMLESS, name) && (exported || listed(STEERING, name)) {
+        if !pages_plainly && !HARMLESS.has(name) && (exported || STEERING.has(name)) {
             self.record_alone(Effect::Unknown)?;
         }
         if values.iter().any(|value| hides_a_command(&value.text)) {
@@ -241,7 +245,7 @@ impl Shell for Tracer<'_> {
             && self.frame.place == Place::Here
             && !self.scope.has_unseen_variables
             && !self.scope.variables.contains_key(name)
-            && !listed(GIVEN, name)
+            && !GIVEN.has(name)
             && !names_a_secret(name)
             && self.workspace.has_facts()
             && self.workspace.variable(name).is_none()

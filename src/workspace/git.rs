@@ -11,8 +11,7 @@ use std::sync::mpsc;
 use std::time::Instant;
 
 use super::State;
-use crate::machine::Machine;
-use crate::text;
+use crate::plumbing::{Machine, text};
 
 /// Lazy fetches, a file-system monitor and hooks would all run the repository's own commands.
 const SETTINGS: [(&str, &str); 4] = [

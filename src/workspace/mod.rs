@@ -16,9 +16,8 @@ use std::path::{Component, Path, PathBuf};
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
-use crate::machine::Machine;
-use crate::target::tidy;
-use crate::text;
+use crate::plumbing::{Machine, text};
+use crate::vocabulary::tidy;
 pub use git::{Repository, linked_folder, store_of};
 pub use names::{
     in_cache, is_database, is_named_for_tests, is_output, is_scratch_folder, is_secret_folder,

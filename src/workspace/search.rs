@@ -7,9 +7,8 @@ use std::time::Instant;
 use glob::MatchOptions;
 
 use super::{Workspace, names};
-use crate::pattern::{all_hold, any_holds, shell_glob, shell_match};
-use crate::target::{Filter, Pick, Place, Search, Target};
-use crate::value::HOLE;
+use crate::plumbing::{all_hold, any_holds, shell_glob, shell_match};
+use crate::vocabulary::{Filter, HOLE, Pick, Place, Search, Target};
 
 /// A search that meets more entries than this has no answer.
 const MAX_ENTRIES: usize = 400_000;

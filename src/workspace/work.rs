@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::{Presence, Repository, Workspace, names};
-use crate::target::{Filter, Search};
+use crate::vocabulary::{Filter, Search};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum State {

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::Workspace;
-use crate::pattern::listed;
+use crate::plumbing::Names;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Zone {
@@ -36,7 +36,7 @@ pub fn zone_elsewhere(path: &Path) -> Zone {
 
 /// Whether a machine, or one of its users, cannot do without this very folder.
 pub fn is_system_folder(path: &Path) -> bool {
-    let is = |folders, path: &Path| path.to_str().is_some_and(|path| listed(folders, path));
+    let is = |folders, path: &Path| path.to_str().is_some_and(|path| Names(folders).has(path));
     [TEMP, SYSTEM, HOLDERS, VITAL].into_iter().any(|folders| is(folders, path))
         || path.parent().is_some_and(|it| is(HOLDERS, it))
 }
@@ -53,9 +53,9 @@ pub fn project_root<'a>(start: &'a Path, home: &Path) -> Option<&'a Path> {
 
 /// Whether a folder serves everyone, and so is no project or home.
 fn is_shared(folder: &Path) -> bool {
-    folder
-        .to_str()
-        .is_some_and(|folder| [TEMP, SYSTEM, HOLDERS, "/"].into_iter().any(|folders| listed(folders, folder)))
+    folder.to_str().is_some_and(|folder| {
+        [TEMP, SYSTEM, HOLDERS, "/"].into_iter().any(|folders| Names(folders).has(folder))
+    })
 }
 
 impl Workspace<'_> {
@@ -120,10 +120,8 @@ impl Workspace<'_> {
         let in_history = path.iter().any(|part| part == ".git")
             && store().is_some_and(|store| {
                 path.strip_prefix(store).is_ok_and(|rest| {
-                    listed(
-                        ". objects objects/pack refs refs/heads",
-                        rest.to_str().filter(|it| !it.is_empty()).unwrap_or("."),
-                    )
+                    Names(". objects objects/pack refs refs/heads")
+                        .has(rest.to_str().filter(|it| !it.is_empty()).unwrap_or("."))
                 })
             });
         match () {

@@ -6,7 +6,7 @@ use std::time::Duration;
 use std::{panic, process, thread};
 
 use crate::host::answer::Reply;
-use crate::verdict::Judgement;
+use crate::vocabulary::Judgement;
 
 /// Gives the first reply that any thread comes with, and no other.
 pub fn deliver(reply: &Reply) -> ! {
@@ -41,7 +41,7 @@ fn internal(cause: &dyn std::fmt::Display) -> Judgement {
         "unreadable.internal",
         format!(
             "an internal error kept the call from being judged: {}",
-            crate::text::line(&cause.to_string(), 200)
+            crate::plumbing::text::line(&cause.to_string(), 200)
         ),
         "stop and tell the user, so that they can report the call that caused it.",
     )

@@ -4,8 +4,8 @@ use std::io::{self, Read};
 
 use serde_json::Value;
 
-use crate::verdict::Judgement;
-use crate::{json, text};
+use crate::plumbing::{json, text};
+use crate::vocabulary::Judgement;
 
 const MAX_PAYLOAD: usize = 32 << 20;
 

@@ -19,9 +19,9 @@ use crate::guard;
 use crate::host::Host;
 use crate::host::answer::{Answer, Attendance, Reply, Route};
 use crate::log::{self, Entry};
-use crate::machine::Machine;
+use crate::plumbing::Machine;
 use crate::policy::Policy;
-use crate::verdict::{Judgement, Verdict};
+use crate::vocabulary::{Judgement, Verdict};
 
 /// Half of the timeout that is registered with the host.
 const DEADLINE: Duration = Duration::from_secs(5);

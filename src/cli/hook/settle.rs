@@ -5,9 +5,8 @@ use serde_json::Value;
 use crate::approval::{Channel, Outcome, Request, Status, Store};
 use crate::host::Incoming;
 use crate::host::answer::{Answer, Route};
-use crate::machine::Machine;
-use crate::time::Time;
-use crate::verdict::{Judgement, Verdict};
+use crate::plumbing::{Machine, time::Time};
+use crate::vocabulary::{Judgement, Verdict};
 
 pub struct Settled {
     pub answer: Answer,

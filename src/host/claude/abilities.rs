@@ -8,14 +8,12 @@ use super::definition::{Definition, Mode};
 use super::flags::Flags;
 use super::permission::{self, WRITING_TOOLS};
 use super::settings;
-use crate::call::Actor;
 use crate::host::Host;
 use crate::host::abilities::{Access, Agent, Layer};
-use crate::machine::Machine;
-use crate::text::among;
-use crate::verdict::Verdict;
+use crate::plumbing::{Machine, Names};
+use crate::vocabulary::{Actor, Verdict};
 
-const NEVER_IN_SUBAGENTS: &str = "AskUserQuestion EnterPlanMode ExitPlanMode ScheduleWakeup Workflow";
+const NEVER_IN_SUBAGENTS: Names = Names("AskUserQuestion EnterPlanMode ExitPlanMode ScheduleWakeup Workflow");
 const NOT_IN_BACKGROUND: &str = "CronCreate CronDelete CronList ListAgents ReportFindings";
 const READERS_LACK: &str = "Agent Edit NotebookEdit Write";
 
@@ -53,7 +51,7 @@ pub fn agents(machine: &Machine, start: &Path, parent: Option<Mode>) -> Vec<Agen
     definitions.retain(|definition| off.iter().all(|plugin| !definition.file.starts_with(&plugin.root)));
     definitions.extend(["Explore", "Plan", "general-purpose"].map(|name| Definition {
         name: name.into(),
-        disallowed: READERS_LACK.split(' ').filter(|_| among(name, READ_ONLY)).map(Into::into).collect(),
+        disallowed: READERS_LACK.split(' ').filter(|_| READ_ONLY.has(name)).map(Into::into).collect(),
         ..Definition::default()
     }));
     definitions.sort_by(|one, other| one.name.cmp(&other.name));
@@ -88,11 +86,11 @@ fn agent(definitions: &[Definition], session: &Session) -> Agent {
             if is_built_in(other) { "the built-in agent".into() } else { other.file.display().to_string() };
         warnings.push(format!("it replaces {what}"));
     }
-    let unavailable = used.tools.iter().flatten().filter(|tool| among(tool, NEVER_IN_SUBAGENTS));
+    let unavailable = used.tools.iter().flatten().filter(|tool| NEVER_IN_SUBAGENTS.has(tool));
     warnings.extend(unavailable.map(|tool| format!("`tools` lists {tool}, which no subagent gets")));
 
     let [edit, shell] =
-        [WRITING_TOOLS, "Bash Monitor PowerShell"].map(|tools| access(tools, used, mode, session));
+        [WRITING_TOOLS.0, "Bash Monitor PowerShell"].map(|tools| access(tools, used, mode, session));
     let sekisho_adds = adds(definitions, mode);
     if edit == Access::Closed && shell == Access::Open {
         warnings.push("the host lets it write through the shell".into());
@@ -118,7 +116,7 @@ fn agent(definitions: &[Definition], session: &Session) -> Agent {
         ("permissionMode", own_mode),
         ("disallowedTools", list(&used.disallowed)),
         ("tools", tools.unwrap_or_else(|| "omitted, so all".into())),
-        ("as a subagent", format!("never {}", NEVER_IN_SUBAGENTS.replace(' ', ", "))),
+        ("as a subagent", format!("never {}", NEVER_IN_SUBAGENTS.0.replace(' ', ", "))),
         ("in the background", format!("{when}; then also without {}", NOT_IN_BACKGROUND.replace(' ', ", "))),
         ("deny rules", list(&session.deny)),
         ("ask rules", list(&session.ask)),
@@ -161,11 +159,11 @@ fn mode(definition: &Definition, parent: Mode) -> (Mode, Option<&'static str>) {
 fn access(tools: &str, definition: &Definition, mode: Mode, session: &Session) -> Access {
     let names = |rules: &[String], tool| rules.iter().any(|rule| permission::split(rule).0 == tool);
     let covers = |rules: &[String], tool| rules.iter().any(|rule| permission::split(rule) == (tool, None));
-    let edits = tools == WRITING_TOOLS;
+    let edits = tools == WRITING_TOOLS.0;
     // Only the usual tools count where `tools` is omitted, and `memory` brings those for editing.
     let granted = |tool| match &definition.tools {
-        Some(listed) => names(listed, tool) || (definition.memory.is_some() && among(tool, "Edit Write")),
-        None => among(tool, "Bash Edit Write"),
+        Some(listed) => names(listed, tool) || (definition.memory.is_some() && Names("Edit Write").has(tool)),
+        None => Names("Bash Edit Write").has(tool),
     };
     let mut usable = tools
         .split(' ')
@@ -187,7 +185,7 @@ fn access(tools: &str, definition: &Definition, mode: Mode, session: &Session) -
 fn adds(definitions: &[Definition], in_force: Mode) -> Vec<String> {
     let strictest = definitions.iter().filter_map(|definition| definition.mode).max();
     let mut adds = Vec::new();
-    if strictest == Some(Mode::Plan) || among(&definitions[0].name, READ_ONLY) {
+    if strictest == Some(Mode::Plan) || READ_ONLY.has(&definitions[0].name) {
         adds.push("read-only".into());
     } else if let Some(verdict) = strictest.and_then(|mode| charter::edit_verdict(mode, Some(in_force))) {
         adds.push(if verdict == Verdict::Ask { "asks before edits" } else { "refuses edits" }.into());

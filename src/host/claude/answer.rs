@@ -5,7 +5,7 @@ use serde_json::{Map, Value, json};
 use super::flags::Flags;
 use crate::approval::Subject;
 use crate::host::answer::{Answer, Attendance};
-use crate::machine::Machine;
+use crate::plumbing::Machine;
 
 const TOOL: &str = "PreToolUse";
 const SKILL: &str = "PreSkillShellCommand";

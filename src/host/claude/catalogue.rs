@@ -9,8 +9,7 @@ use super::definition::{Definition, front_matter};
 use super::flags::Flags;
 use super::settings;
 use crate::host::checkout;
-use crate::machine::Machine;
-use crate::text;
+use crate::plumbing::{Machine, text};
 
 /// Ends a loop of linked folders.
 const DEEPEST: usize = 6;

@@ -12,21 +12,18 @@ use super::flags::{ALLOWED_TOOLS, DISALLOWED_TOOLS, Flags};
 use super::permission::{self, Origin, Purpose, WRITING_TOOLS};
 use super::settings::{self, Layer, Source};
 use super::subagent;
-use crate::charter::{Charter, Permission, Subject};
 use crate::host::{Incoming, Session};
-use crate::machine::Machine;
-use crate::pattern::PathPattern;
-use crate::text::among;
-use crate::verdict::Verdict;
+use crate::plumbing::{Machine, Names};
+use crate::vocabulary::{Charter, PathPattern, Permission, Subject, Verdict};
 
-pub const READ_ONLY: &str = "Explore Plan";
+pub const READ_ONLY: Names = Names("Explore Plan");
 
 /// Under `claude --bg`, the model is told to use the `tmp` in this folder.
 const JOB_FOLDER: &str = "CLAUDE_JOB_DIR";
 
 pub fn is_read_only(kind: &str, session: &Session, machine: &Machine) -> bool {
     let start = session.start.as_deref();
-    among(kind, READ_ONLY) || {
+    READ_ONLY.has(kind) || {
         let flags = Flags::of_host(machine, start, kind.contains(':'));
         let definitions = Catalogue { machine, start, flags: &flags }.definitions(Some(kind));
         definitions.iter().any(|definition| definition.mode == Some(Mode::Plan))
@@ -64,7 +61,7 @@ pub fn read(incoming: &Incoming, machine: &Machine) -> Charter {
 
     let mode = incoming.session.mode.as_deref().and_then(Mode::named);
     for kind in kinds() {
-        charter.read_only |= among(kind, READ_ONLY);
+        charter.read_only |= READ_ONLY.has(kind);
         let mut definitions = Catalogue { machine, start, flags: &flags }.definitions(Some(kind));
         definitions.sort_by_key(|definition| !definition.file.starts_with(&config));
         for definition in &definitions {
@@ -139,13 +136,13 @@ pub fn edit_verdict(declared: Mode, in_force: Option<Mode>) -> Option<Verdict> {
 
 /// The entries of `tools` that grant a part of what no other entry grants whole.
 pub fn narrowed(definition: &Definition) -> impl Iterator<Item = &str> {
-    let family = |tool| if among(tool, WRITING_TOOLS) { "Edit" } else { tool };
+    let family = |tool| if WRITING_TOOLS.has(tool) { "Edit" } else { tool };
     let rules = || definition.tools.iter().flatten().map(String::as_str);
     rules().filter(move |rule| {
         let (tool, specifier) = permission::split(rule);
         let whole = |(other, specifier): (_, Option<_>)| specifier.is_none() && family(other) == family(tool);
         specifier.is_some()
-            && among(family(tool), "Bash Read Edit")
+            && Names("Bash Read Edit").has(family(tool))
             && !rules().map(permission::split).any(whole)
     })
 }

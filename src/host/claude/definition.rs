@@ -6,10 +6,10 @@ use serde_json::Value;
 use yaml_rust2::{Yaml, YamlLoader};
 
 use super::permission;
-use crate::text::among;
+use crate::plumbing::Names;
 
 /// The fields that bear on what an agent may do.
-const FIELDS: &str = "name permissionMode tools disallowedTools memory background";
+const FIELDS: Names = Names("name permissionMode tools disallowedTools memory background");
 
 /// The YAML parser recurses on nesting, so a longer entry is read as plain text.
 const LONGEST_ENTRY: usize = 16 << 10;
@@ -80,12 +80,12 @@ impl Definition {
         for entry in entries(front_matter) {
             let Some((key, plain)) = entry.split_once(':') else { continue };
             let key = key.trim().trim_matches(['"', '\'']);
-            if among(key, FIELDS) {
+            if FIELDS.has(key) {
                 // Most values are plain words, for which starting the parser is not worth its time.
                 let plain = plain.trim();
                 let is_words = plain.starts_with(|first: char| first.is_ascii_alphabetic())
                     && plain.chars().all(|next| next.is_ascii_alphanumeric() || " ,-_()*".contains(next))
-                    && !among(&plain.to_ascii_lowercase(), "null true false");
+                    && !Names("null true false").has(&plain.to_ascii_lowercase());
                 let parsed = if is_words { None } else { value(entry, key) };
                 fields.insert(key.into(), parsed.unwrap_or_else(|| plain.into()));
             }

@@ -7,7 +7,7 @@ use std::process::Command;
 use serde_json::Value;
 
 use super::settings;
-use crate::machine::Machine;
+use crate::plumbing::Machine;
 
 pub const SETTINGS: [&str; 2] = ["--settings", "--managed-settings"];
 /// Each in both of its spellings.

@@ -180,7 +180,7 @@ fn probe(checkup: &mut Checkup, command: &mut Command, file: &Path) -> Result<()
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::machine::Machine;
+    use crate::plumbing::Machine;
 
     #[test]
     fn an_administrators_settings_decide_whether_hooks_run() {

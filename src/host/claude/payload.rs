@@ -7,20 +7,21 @@ use serde_json::Value;
 
 use super::switches::reads_as_on;
 use super::{charter, subagent};
-use crate::call::{Action, Actor, Call, Delegate, FileAction, Role, Shown};
 use crate::host::fields::Fields;
 use crate::host::{Host, Incoming, Session};
-use crate::machine::Machine;
-use crate::text::among;
+use crate::plumbing::{Machine, Names};
+use crate::vocabulary::{Action, Actor, Call, Delegate, FileAction, Role, Shown};
 
 /// The host's planning, search and messaging tools. `Glob` shows names only, and the commands in a
 /// skill come to the hook one by one.
-const INERT: &str = "AskUserQuestion BashOutput CronList EnterPlanMode ExitPlanMode Glob KillBash KillShell \
+const INERT: Names = Names(
+    "AskUserQuestion BashOutput CronList EnterPlanMode ExitPlanMode Glob KillBash KillShell \
     ListAgents ListMcpResources ListMcpResourcesTool LS LSP ProposeGoal PushNotification ReadMcpResource \
     ReadMcpResourceDir ReadMcpResourceDirTool ReadMcpResourceTool ReadNotifications RefreshMcpTools \
     ReportFindings SendUserMessage Skill Sleep SlashCommand StructuredOutput SubagentHandback TaskCreate \
     TaskGet TaskList TaskOutput TaskStop TaskUpdate TodoRead TodoWrite ToolSearch WaitForMcpServers WebFetch \
-    WebSearch";
+    WebSearch",
+);
 
 const EDIT: [&str; 3] = ["old_string", "new_string", "replace_all"];
 
@@ -117,7 +118,7 @@ fn action(tool: &str, input: &Value, session: &Session, machine: &Machine) -> Re
             None => Action::Inert,
         },
         "Workflow" | "CronCreate" | "ScheduleWakeup" | "RemoteTrigger" => free(None),
-        _ if among(tool, INERT) => Action::Inert,
+        _ if INERT.has(tool) => Action::Inert,
         _ => match tool.strip_prefix("mcp__") {
             Some(name) => {
                 Action::Service { name: name.replacen("__", " ", 1), input: input()?.value.clone() }

@@ -2,11 +2,10 @@
 
 use std::path::Path;
 
-use crate::charter::{Permission, Subject};
-use crate::pattern::{CommandPattern, PathPattern};
-use crate::text::among;
+use crate::plumbing::Names;
+use crate::vocabulary::{CommandPattern, PathPattern, Permission, Subject};
 
-pub const WRITING_TOOLS: &str = "Edit Write MultiEdit NotebookEdit";
+pub const WRITING_TOOLS: Names = Names("Edit Write MultiEdit NotebookEdit");
 
 /// Where the paths in a rule start.
 #[derive(Clone, Copy)]
@@ -57,7 +56,7 @@ pub fn read(rule: &str, origin: Origin, purpose: Purpose) -> Option<Permission> 
     let subject = match split(rule) {
         ("Bash", Some(specifier)) => Subject::Command(command(specifier)?),
         ("Read", Some(specifier)) => Subject::Read(path(specifier, origin, purpose)?),
-        (tool, Some(specifier)) if among(tool, WRITING_TOOLS) => {
+        (tool, Some(specifier)) if WRITING_TOOLS.has(tool) => {
             Subject::Write(path(specifier, origin, purpose)?)
         }
         (_, Some(_)) => return None,
@@ -100,7 +99,7 @@ pub fn forbidden<'a>(rules: impl Iterator<Item = &'a str>, origin: Origin) -> Ve
 /// The path in a rule such as `Read(!.env.example)`.
 pub fn lifted_path(rule: &str) -> Option<&str> {
     let (tool, specifier) = split(rule);
-    specifier?.strip_prefix('!').filter(|_| tool == "Read" || among(tool, WRITING_TOOLS))
+    specifier?.strip_prefix('!').filter(|_| tool == "Read" || WRITING_TOOLS.has(tool))
 }
 
 fn path(specifier: &str, origin: Origin, purpose: Purpose) -> Option<PathPattern> {
@@ -153,7 +152,7 @@ mod tests {
             let matches = match permission.subject {
                 Subject::Command(pattern) => pattern.matches(target),
                 Subject::Read(pattern) | Subject::Write(pattern) => pattern.matches(Path::new(target)),
-                Subject::Tool(name) => crate::pattern::wildcard(&name, target),
+                Subject::Tool(name) => crate::plumbing::wildcard(&name, target),
             };
             assert_eq!(matches, expected, "{rule} on {target}");
         }

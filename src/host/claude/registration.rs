@@ -13,8 +13,7 @@ use super::{schema, switches};
 use crate::host::Host;
 use crate::host::program::Version;
 use crate::host::setup::{Change, Scope};
-use crate::machine::Machine;
-use crate::text::among;
+use crate::plumbing::{Machine, Names};
 
 /// The plugin's registration. The installer's differs only in its command.
 const HOOKS: &str = include_str!("../../../hooks/hooks.json");
@@ -22,7 +21,7 @@ const HOOKS: &str = include_str!("../../../hooks/hooks.json");
 /// The oldest version seen to tolerate an event that it does not know. An older one may drop every hook
 /// in the file, so it gets only [`OLD_EVENTS`].
 pub const ANY_EVENT: Version = Version(2, 1, 206);
-const OLD_EVENTS: &str = "PreToolUse PostToolUse UserPromptSubmit";
+const OLD_EVENTS: Names = Names("PreToolUse PostToolUse UserPromptSubmit");
 pub const ON_FAILURE: Version = Version(2, 1, 295);
 
 /// Turns a crash or a missing binary into a refusal, for a host without `onFailure`.
@@ -68,7 +67,7 @@ pub fn entries(settings: &Value) -> Vec<Entry<'_>> {
 pub fn wanted(binary: &str, version: Option<Version>) -> Result<Value> {
     let mut settings: Value = serde_json::from_str(HOOKS)?;
     let events = settings["hooks"].as_object_mut().context("the registration has no hooks")?;
-    events.retain(|event, _| version >= Some(ANY_EVENT) || among(event, OLD_EVENTS));
+    events.retain(|event, _| version >= Some(ANY_EVENT) || OLD_EVENTS.has(event));
     for handler in events.values_mut().filter_map(|groups| groups[0]["hooks"][0].as_object_mut()) {
         let mut command = binary.to_owned();
         if version < Some(ON_FAILURE) {

@@ -4,7 +4,7 @@
 use serde_json::Value;
 
 use crate::host::fields::kind;
-use crate::text::among;
+use crate::plumbing::Names;
 
 enum Shape {
     Text,
@@ -83,7 +83,7 @@ fn check(place: &str, object: &Value, shapes: &[(Shape, &str)], required: &[&str
         return Some(format!("`{place}{key}` is missing"));
     }
     fields.iter().find_map(|(key, value)| {
-        let (fits, wanted) = match shapes.iter().find(|(_, keys)| among(key, keys))?.0 {
+        let (fits, wanted) = match shapes.iter().find(|(_, keys)| Names(keys).has(key))?.0 {
             Text => (value.is_string(), "text"),
             Count if value.as_f64().is_some_and(|number| number < 1.0 || number.fract() != 0.0) => {
                 return Some(format!("`{place}{key}` is not a whole number above zero"));
@@ -92,7 +92,7 @@ fn check(place: &str, object: &Value, shapes: &[(Shape, &str)], required: &[&str
             Flag => (value.is_boolean(), "true or false"),
             List => (value.is_array(), "a list"),
             Object => (value.is_object(), "an object"),
-            OneOf(words) if value.as_str().is_some_and(|word| among(word, words)) => return None,
+            OneOf(words) if value.as_str().is_some_and(|word| Names(words).has(word)) => return None,
             OneOf(words) => {
                 return Some(format!("`{place}{key}` is not one of {}", words.replace(' ', ", ")));
             }

@@ -7,8 +7,7 @@ use serde_json::Value;
 
 use super::flags::{self, Flags};
 use crate::host::checkout;
-use crate::machine::Machine;
-use crate::text;
+use crate::plumbing::{Machine, text};
 
 /// Where macOS puts an administrator's profile, and where the host keeps the settings that it has fetched.
 const PREFERENCES: &str = "/Library/Managed Preferences";

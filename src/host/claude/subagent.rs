@@ -4,10 +4,9 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
-use crate::charter::Worktree;
 use crate::host::{Session, checkout};
-use crate::pattern::wildcard;
-use crate::text;
+use crate::plumbing::{text, wildcard};
+use crate::vocabulary::Worktree;
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::text::among;
+use crate::plumbing::Names;
 
 /// In a settings file's `env`, these make the host load no hooks.
 pub const SKIPS_HOOKS: &str = "CLAUDE_CODE_SIMPLE CLAUDE_CODE_SAFE_MODE";
@@ -24,7 +24,7 @@ pub fn reads_as_on(value: &Value) -> bool {
 }
 
 pub fn is_on(variable: &str) -> bool {
-    among(&variable.trim().to_ascii_lowercase(), "1 true yes on")
+    Names("1 true yes on").has(&variable.trim().to_ascii_lowercase())
 }
 
 pub fn is_our_plugin(id: &str) -> bool {

@@ -10,8 +10,7 @@ use serde_json::{Value, json};
 
 use super::{payload, settings, subagent};
 use crate::host::{Incoming, Session};
-use crate::machine::Machine;
-use crate::time::Time;
+use crate::plumbing::{Machine, time::Time};
 
 pub enum Past {
     Call(Box<Incoming>, Option<Time>),
@@ -53,7 +52,7 @@ pub fn read(path: &Path, machine: &Machine, mut each: impl FnMut(Past)) -> Resul
         if looks_whole && !(has("\"tool_use\"") || has("\"permissionMode\"") || has("\"agentSetting\"")) {
             continue;
         }
-        match crate::json::parse(line) {
+        match crate::plumbing::json::parse(line) {
             Ok(entry) => reader.entry(&entry, &mut each),
             Err(_) => each(Past::Unreadable),
         }

@@ -9,17 +9,15 @@ use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 
 use super::charter;
-use crate::call::Actor;
 use crate::host::abilities::{Access, Agent, Layer};
 use crate::host::{Host, program};
-use crate::machine::Machine;
-use crate::pattern::wildcard;
-use crate::text;
+use crate::plumbing::{Machine, Names, text, wildcard};
+use crate::vocabulary::Actor;
 
 pub const READ_ONLY: &str = "read-only, as are its subagents";
 
 /// The host runs these itself, without tools.
-const HIDDEN: &str = "compaction summary title";
+const HIDDEN: Names = Names("compaction summary title");
 
 #[derive(Debug, Deserialize)]
 struct Rule {
@@ -55,7 +53,7 @@ fn parse(mut listing: &str) -> Result<Vec<Agent>> {
         let mut lists = serde_json::Deserializer::from_str(rest).into_iter::<Vec<Rule>>();
         let rules = lists.next().context("an agent's rules are missing")??;
         listing = &rest[lists.byte_offset()..];
-        agents.extend((!text::among(name, HIDDEN)).then(|| agent(name, mode, &rules)));
+        agents.extend((!HIDDEN.has(name)).then(|| agent(name, mode, &rules)));
     }
     ensure!(!agents.is_empty(), "it names no agent");
     Ok(agents)

@@ -1,14 +1,13 @@
 //! What OpenCode's agents are meant to be. No setting of the host changes it.
 
-use crate::charter::Charter;
 use crate::host::{Incoming, checkout};
-use crate::machine::Machine;
-use crate::pattern::PathPattern;
+use crate::plumbing::{Machine, Names};
+use crate::vocabulary::{Charter, PathPattern};
 
-pub const READ_ONLY: &str = "plan explore";
+pub const READ_ONLY: Names = Names("plan explore");
 
 pub fn is_read_only(kind: &str) -> bool {
-    crate::text::among(kind, READ_ONLY)
+    READ_ONLY.has(kind)
 }
 
 pub fn read(incoming: &Incoming, machine: &Machine) -> Charter {

@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::registration;
 use crate::host::health::{Checkup, PROBE};
-use crate::text;
+use crate::plumbing::{Names, text};
 
 /// Returns where the guard is registered.
 pub fn check(checkup: &mut Checkup) -> Result<Vec<String>> {
@@ -27,8 +27,7 @@ pub fn check(checkup: &mut Checkup) -> Result<Vec<String>> {
             checkup.probe(Command::new(binary).args(["hook", "--host", "opencode"]), &payload, file)?;
         }
     }
-    if checkup.machine.var("OPENCODE_PURE").is_some_and(|value| text::among(&value.to_lowercase(), "1 true"))
-    {
+    if checkup.machine.var("OPENCODE_PURE").is_some_and(|value| Names("1 true").has(&value.to_lowercase())) {
         checkup.problem("hooks-off", "OPENCODE_PURE is set, so no plugin loads".into(), "unset it".into());
     }
     Ok(places.iter().map(|file| file.display().to_string()).collect())

@@ -10,7 +10,7 @@ pub mod review;
 
 use std::path::PathBuf;
 
-use crate::machine::Machine;
+use crate::plumbing::Machine;
 
 pub fn config_folder(machine: &Machine) -> PathBuf {
     machine.folder("XDG_CONFIG_HOME", ".config").join("opencode")

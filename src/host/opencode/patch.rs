@@ -2,7 +2,7 @@
 
 use anyhow::{Result, ensure};
 
-use crate::call::{FileAction, Replacement};
+use crate::vocabulary::{FileAction, Replacement};
 
 pub fn actions(patch: &str) -> Result<Vec<FileAction>> {
     let mut actions = Vec::new();

@@ -9,15 +9,17 @@ use anyhow::{Context, Result};
 use serde_json::Value;
 
 use super::{charter, patch};
-use crate::call::{Action, Actor, Call, Delegate, FileAction, Role, Shown};
 use crate::host::fields::Fields;
 use crate::host::{Host, Incoming, Session};
-use crate::text::among;
+use crate::plumbing::Names;
+use crate::vocabulary::{Action, Actor, Call, Delegate, FileAction, Role, Shown};
 
 /// The host's planning, search and messaging tools. `invalid` only reports a tool that does not exist,
 /// and `plan_exit` asks the person before it switches agents.
-const INERT: &str = "codesearch glob invalid list lsp plan_enter plan_exit question skill todoread todowrite \
-    webfetch websearch StructuredOutput list_mcp_resources list_mcp_resource_templates read_mcp_resource";
+const INERT: Names = Names(
+    "codesearch glob invalid list lsp plan_enter plan_exit question skill todoread todowrite \
+    webfetch websearch StructuredOutput list_mcp_resources list_mcp_resource_templates read_mcp_resource",
+);
 
 pub fn read(payload: &Value) -> Result<Incoming> {
     let fields = Fields::of("the payload", payload)?;
@@ -85,7 +87,7 @@ fn action(tool: &str, args: Fields) -> Result<Action> {
             let to = if is_bound { Delegate::Bound } else { Delegate::Free(kind) };
             Action::Delegate { to, attachments: attachments(&args.optional("prompt")?.unwrap_or_default()) }
         }
-        _ if among(tool, INERT) => Action::Inert,
+        _ if INERT.has(tool) => Action::Inert,
         // Nothing marks an MCP tool but the `<server>_` in front.
         _ if tool.contains('_') => {
             Action::Service { name: tool.replacen('_', " ", 1), input: args.value.clone() }

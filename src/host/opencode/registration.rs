@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use crate::host::checkout;
 use crate::host::setup::{Change, Scope};
-use crate::machine::Machine;
+use crate::plumbing::Machine;
 
 pub const FILE: &str = "sekisho.js";
 

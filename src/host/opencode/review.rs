@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 
-use crate::charter::{After, Tampering};
-use crate::text;
+use crate::plumbing::text;
+use crate::vocabulary::{After, Tampering};
 
 /// For `opencode.json` and for an agent's Markdown file.
 pub fn rules(before: &str, after: After) -> Option<Tampering> {

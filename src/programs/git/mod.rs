@@ -5,11 +5,8 @@ mod tree;
 
 use super::table::{self, Does};
 use super::{Options, Program, Run, program};
-use crate::effect::{Effect, GitChange};
-use crate::pattern::listed;
-use crate::target::{Filter, Search, Target};
-use crate::text::among;
-use crate::value::{Source, Value};
+use crate::plumbing::Names;
+use crate::vocabulary::{Effect, Filter, GitChange, Search, Source, Target, Value};
 
 pub const PROGRAMS: &[Program] = &[
     program("git", git),
@@ -25,17 +22,24 @@ struct Git<'r, 'a> {
     args: &'r [Value],
 }
 
-const SHOWS_CONTENTS: &str =
-    "diff show log grep blame annotate cat-file whatchanged diff-tree diff-index diff-files range-diff";
-const READS: &str = "status rev-parse rev-list ls-files ls-tree merge-base describe shortlog show-ref show-branch for-each-ref \
+const SHOWS_CONTENTS: Names = Names(
+    "diff show log grep blame annotate cat-file whatchanged diff-tree diff-index diff-files range-diff",
+);
+const READS: Names = Names(
+    "status rev-parse rev-list ls-files ls-tree merge-base describe shortlog show-ref show-branch for-each-ref \
     name-rev check-ignore check-attr check-ref-format check-mailmap count-objects cherry ls-remote var version help \
-    verify-commit verify-tag verify-pack fsck patch-id stripspace";
+    verify-commit verify-tag verify-pack fsck patch-id stripspace",
+);
 const WRITING_OPTIONS: &str = "output outpu outp ext-diff open-files* O upload-pack exec lost-found web";
-const HARMLESS_SETTINGS: &str = "color.* core.quotepath core.abbrev core.whitespace diff.renames diff.renamelimit diff.algorithm \
-    diff.noprefix diff.mnemonicprefix log.date log.decorate grep.* user.* safe.directory advice.* column.* status.*";
+const HARMLESS_SETTINGS: Names = Names(
+    "color.* core.quotepath core.abbrev core.whitespace diff.renames diff.renamelimit diff.algorithm \
+    diff.noprefix diff.mnemonicprefix log.date log.decorate grep.* user.* safe.directory advice.* column.* status.*",
+);
 /// Subcommands that have rules of their own or change things, and so are no alias.
-const OTHERS: &str = "fetch init clone apply am cherry-pick revert format-patch archive bundle maintenance repack pack-refs \
-    update-index write-tree commit-tree mktree sparse-checkout replace rerere mergetool difftool merge-tree merge-file";
+const OTHERS: Names = Names(
+    "fetch init clone apply am cherry-pick revert format-patch archive bundle maintenance repack pack-refs \
+    update-index write-tree commit-tree mktree sparse-checkout replace rerere mergetool difftool merge-tree merge-file",
+);
 
 /// Subcommands that only read in some of their forms.
 const FORMS: &[(&str, Does)] = &[
@@ -86,17 +90,15 @@ fn git(run: &mut Run) {
         let (key, value) = setting.text.split_once('=').unwrap_or((&setting.text, ""));
         let key = key.to_lowercase();
         git.run.unknown_unless(
-            listed(HARMLESS_SETTINGS, &key)
-                || (key.contains("pager") && matches!(value, "" | "cat" | "false")),
+            HARMLESS_SETTINGS.has(&key) || (key.contains("pager") && matches!(value, "" | "cat" | "false")),
         );
         if key == "core.hookspath" {
             git.does(GitChange::SkipHooks);
         } else if key.strip_prefix("alias.") == Some(&subcommand.text) {
             alias = Some(value.to_owned());
-        } else if listed(
-            "core.pager core.editor core.sshcommand core.fsmonitor sequence.editor diff.external",
-            &key,
-        ) {
+        } else if Names("core.pager core.editor core.sshcommand core.fsmonitor sequence.editor diff.external")
+            .has(&key)
+        {
             git.run.runs_shell(setting.with_text(value));
         }
     }
@@ -106,7 +108,7 @@ fn git(run: &mut Run) {
     {
         return;
     }
-    if among(name, SHOWS_CONTENTS) || among(name, READS) {
+    if SHOWS_CONTENTS.has(name) || READS.has(name) {
         git.reads(name);
     } else if !(git.changes_tree(name) || git.changes_refs(name)) {
         git.other(&global.operands, alias);
@@ -143,7 +145,7 @@ impl Git<'_, '_> {
             }
             _ => self.run.targets(&self.at(spec)),
         };
-        specs.iter().filter(|spec| !listed(":!* :^* :(exclude*", &spec.text)).flat_map(targets).collect()
+        specs.iter().filter(|spec| !Names(":!* :^* :(exclude*").has(&spec.text)).flat_map(targets).collect()
     }
 
     /// The same, where none mean the whole checkout.
@@ -158,7 +160,7 @@ impl Git<'_, '_> {
     /// A new checkout is a folder that a later `cd` can count on.
     fn creates(&mut self, folder: &Value) {
         let folder = self.at(folder);
-        self.run.write(&folder, crate::effect::Change::MakeFolder);
+        self.run.write(&folder, crate::vocabulary::Change::MakeFolder);
         self.run.effects.push(Effect::Git { folder: self.run.target(&folder), change: GitChange::Create });
     }
 
@@ -170,14 +172,14 @@ impl Git<'_, '_> {
         }
         let lists_only = options.has("stat name-only name-status numstat shortstat quiet s q l c")
             || (name == "log" && !options.has("p u patch L"));
-        if among(name, SHOWS_CONTENTS) && !lists_only {
+        if SHOWS_CONTENTS.has(name) && !lists_only {
             for operand in options
                 .from(usize::from(name == "grep" && !options.has("e")))
                 .iter()
                 .filter(|it| !it.text.starts_with(":!") && !it.text.starts_with(":("))
             {
                 // Short of history, git shows only what it tracks.
-                if listed("diff* grep blame annotate", name)
+                if Names("diff* grep blame annotate").has(name)
                     && !options.has("no-index untracked")
                     && !operand.text.contains(':')
                     && !operand.text.starts_with(['/', '~'])
@@ -220,7 +222,7 @@ impl Git<'_, '_> {
         }
         if name == "config" && form.is_none() && options.has("global") {
             let file = format!("{}/.gitconfig", self.run.world.inherited("HOME").text);
-            self.run.write(&file.into(), crate::effect::Change::Append(Value::unknown()));
+            self.run.write(&file.into(), crate::vocabulary::Change::Append(Value::unknown()));
         }
         if name == "apply" && form.is_none() && options.has("R reverse") && !options.has("cached") {
             undo_edits(self.run);
@@ -236,7 +238,7 @@ impl Git<'_, '_> {
             && options
                 .operands
                 .last()
-                .is_some_and(|path| listed("/dev/null /tmp* none", &path.text) || path.text.is_empty())
+                .is_some_and(|path| Names("/dev/null /tmp* none").has(&path.text) || path.text.is_empty())
         {
             self.does(GitChange::SkipHooks);
         }
@@ -252,8 +254,7 @@ impl Git<'_, '_> {
             }
             _ => {}
         }
-        let is_builtin =
-            among(name, OTHERS) || FORMS.iter().any(|(row, _)| row.split(' ').next() == Some(name));
+        let is_builtin = OTHERS.has(name) || FORMS.iter().any(|(row, _)| row.split(' ').next() == Some(name));
         if let Some(alias) = alias.or_else(|| (!is_builtin).then(|| self.run.world.git_alias(name))?) {
             let code = alias.strip_prefix('!').map_or_else(|| format!("git {alias}"), Into::into);
             self.run.runs_task(code, None, self.args).folder = Some(self.folder.clone());

@@ -1,8 +1,8 @@
 //! The git subcommands that change refs, history or a remote.
 
 use super::Git;
-use crate::effect::{GitChange, Hazard};
 use crate::programs::Options;
+use crate::vocabulary::{GitChange, Hazard};
 
 const LISTING: &str = "l a r v n list all remotes verbose contains no-contains merged no-merged points-at sort format \
     show-current color no-color column no-column abbrev no-abbrev i ignore-case";
@@ -22,7 +22,8 @@ impl Git<'_, '_> {
             ("update-ref", reference) => {
                 let onto =
                     options.operands.get(1).filter(|_| !options.has("d")).map(|onto| onto.text.clone());
-                let name = if options.has("stdin") { crate::value::HOLE.into() } else { reference.into() };
+                let name =
+                    if options.has("stdin") { crate::vocabulary::HOLE.into() } else { reference.into() };
                 self.does(if reference == "refs/stash" {
                     GitChange::DropStash
                 } else {

@@ -1,11 +1,9 @@
 //! The git subcommands that change the working tree, the index or the stash.
 
 use super::Git;
-use crate::effect::{CleanScope, GitChange};
-use crate::pattern::listed;
+use crate::plumbing::Names;
 use crate::programs::{Options, Transfer};
-use crate::target::Target;
-use crate::value::Value;
+use crate::vocabulary::{CleanScope, GitChange, Target, Value};
 use crate::workspace::Presence;
 
 impl Git<'_, '_> {
@@ -75,7 +73,7 @@ impl Git<'_, '_> {
 
     pub(super) fn check_hooks(&mut self, by_option: bool) {
         let is =
-            |name, values| self.run.world.variable(name).is_some_and(|value| listed(values, &value.text));
+            |name, values| self.run.world.variable(name).is_some_and(|value| Names(values).has(&value.text));
         let by_config = ["GIT_CONFIG_KEY_0", "GIT_CONFIG_PARAMETERS"]
             .into_iter()
             .any(|name| is(name, "*hooksPath* *hookspath*"));
@@ -141,7 +139,7 @@ impl Git<'_, '_> {
     fn reset(&mut self, options: &Options) {
         self.does(GitChange::Unstage);
         let revision = match options.operands.as_slice() {
-            [revision] if options.dashes != Some(0) && !listed("HEAD @", &revision.text) => Some(revision),
+            [revision] if options.dashes != Some(0) && !Names("HEAD @").has(&revision.text) => Some(revision),
             _ => None,
         };
         let is_revision = |word: &&Value| {

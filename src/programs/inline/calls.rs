@@ -2,15 +2,13 @@
 
 use super::Reader;
 use super::tokens::{self, Token, arguments, until};
-use crate::effect::{Change, Store};
-use crate::pattern::listed;
+use crate::plumbing::Names;
 use crate::programs::connection::database_in;
 use crate::programs::{Language, Run, Transfer, sql};
-use crate::text::among;
-use crate::value::{Source, Value};
+use crate::vocabulary::{Change, Source, Store, Value};
 
-const PRINTS: &str = "print pprint log error dir table puts say echo printf write stdout";
-const SENDS: &str = "post put patch request Request urlopen fetch send sendall";
+const PRINTS: Names = Names("print pprint log error dir table puts say echo printf write stdout");
+const SENDS: Names = Names("post put patch request Request urlopen fetch send sendall");
 
 /// The value of `key=…` among the arguments, or else the one at this position.
 fn argument<'t, 'a>(args: &[&'t [Token<'a>]], position: usize, key: &'a str) -> Option<&'t [Token<'a>]> {
@@ -38,10 +36,10 @@ impl Reader<'_, '_> {
         // A path object is its own first argument.
         let is_method = self.language == Language::Python
             && !owner.is_empty()
-            && !among(module, "os io shutil codecs gzip");
+            && !Names("os io shutil codecs gzip").has(module);
         let (path, rest) = if is_method { (owner, args) } else { (first, args.get(1..).unwrap_or_default()) };
         let mentions = |word| args.iter().flat_map(|arg| arg.iter()).any(|token| token.name() == word);
-        let is_file_module = among(module, "os shutil fs fse Deno Bun File FileUtils promises");
+        let is_file_module = Names("os shutil fs fse Deno Bun File FileUtils promises").has(module);
         let written = self.handled.clone();
         match name {
             "rmtree" | "remove_tree" | "rm_rf" | "rm_r" | "rimraf" | "rimrafSync" | "removeSync"
@@ -79,9 +77,9 @@ impl Reader<'_, '_> {
             }
             "system" | "popen" | "execSync" | "shell_exec" | "getoutput" | "check_output" | "check_call"
             | "Popen" | "spawnSync" | "execFileSync" => self.command(args),
-            "run" | "call" if among(module, "subprocess sp") => self.command(args),
+            "run" | "call" if Names("subprocess sp").has(module) => self.command(args),
             "exec" | "spawn" | "execFile"
-                if self.language == Language::Other || among(module, "cp child_process") =>
+                if self.language == Language::Other || Names("cp child_process").has(module) =>
             {
                 self.command(args)
             }
@@ -94,30 +92,29 @@ impl Reader<'_, '_> {
             "b64decode" | "atob" => self.handled.add_sources(&[Source::Decoded]),
             "connect" | "create_engine" | "Database" | "DatabaseSync" | "Client" | "Pool"
             | "createConnection" | "createPool" => {
-                self.database =
-                    Some(self.store(
-                        listed("sqlite* aiosqlite duckdb", module) || name.starts_with("Database"),
-                        args,
-                    ));
+                self.database = Some(self.store(
+                    Names("sqlite* aiosqlite duckdb").has(module) || name.starts_with("Database"),
+                    args,
+                ));
             }
             "chdir" => self.folder = Some(self.located(self.values.one(first))),
             "execute" | "executescript" | "query" | "exec" | "$executeRawUnsafe" if !owner.is_empty() => {
                 let text = self.values.one(first.strip_prefix(&[Token::Name("text")]).unwrap_or(first));
                 sql::describe(self.run, &text.text, self.database.clone().unwrap_or(Store::Server));
             }
-            _ if among(name, SENDS) || (name == "get" && among(module, "requests httpx")) => {
+            _ if SENDS.has(name) || (name == "get" && Names("requests httpx").has(module)) => {
                 let is_header =
-                    |arg: &&&[Token]| arg.first().is_some_and(|key| among(key.name(), "headers auth"));
+                    |arg: &&&[Token]| arg.first().is_some_and(|key| Names("headers auth").has(key.name()));
                 let mut sent = Value::unknown();
                 for token in args.iter().filter(|arg| !is_header(arg)).flat_map(|arg| arg.iter()) {
                     let reads =
-                        among(token.name(), "open read_text read_bytes readFileSync").then_some(&written);
+                        Names("open read_text read_bytes readFileSync").has(token.name()).then_some(&written);
                     sent.add_sources(reads.or(self.origins.get(token.name())).map_or(&[], |it| &it.sources));
                 }
                 self.run.send(&sent);
                 self.handled = Value::of(Source::Download);
             }
-            _ if among(name, PRINTS) && (name != "write" || among(module, "stdout stderr")) => {
+            _ if PRINTS.has(name) && (name != "write" || Names("stdout stderr").has(module)) => {
                 for token in args.iter().flat_map(|arg| arg.iter()) {
                     if let Token::Text(text) = token {
                         text.split(|next: char| !next.is_alphanumeric() && next != '_')
@@ -148,7 +145,7 @@ impl Reader<'_, '_> {
         {
             Some("" | ":memory:") => Store::File(self.run.target(&"/tmp/in-memory".into())),
             Some(path) => Store::File(self.run.target(&self.located(path.into()))),
-            None if texts.chain([&first.text]).any(|text| listed("*localhost* *127.0.0.1*", text)) => {
+            None if texts.chain([&first.text]).any(|text| Names("*localhost* *127.0.0.1*").has(text)) => {
                 Store::Local { database: database_in(&first.text).into() }
             }
             None => Store::Server,
@@ -157,7 +154,7 @@ impl Reader<'_, '_> {
 
     fn located(&self, path: Value) -> Value {
         match &self.folder {
-            Some(folder) if !path.text.starts_with(['/', crate::value::HOLE]) => {
+            Some(folder) if !path.text.starts_with(['/', crate::vocabulary::HOLE]) => {
                 Value::joined([folder, &path], "/")
             }
             _ => path,
@@ -215,7 +212,7 @@ impl Reader<'_, '_> {
         });
         let folder = folder.map(|folder| self.located(self.values.one(folder))).or(self.folder.clone());
         // A command that the code puts together in ways not followed here is no more than an unknown effect.
-        let is_plain = |command: &&Value| !command.text.trim_start().starts_with(crate::value::HOLE);
+        let is_plain = |command: &&Value| !command.text.trim_start().starts_with(crate::vocabulary::HOLE);
         match words {
             Some(words) if words.first().is_some_and(|program| program.is_known()) => {
                 self.run.runs(&words).folder = folder

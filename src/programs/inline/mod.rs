@@ -12,8 +12,7 @@ use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Code, Language, Run};
-use crate::effect::{Effect, Extent, Store};
-use crate::value::{Source, Value};
+use crate::vocabulary::{Effect, Extent, Source, Store, Value};
 pub use mongo::read_mongo;
 use tokens::{Token, arguments, receiver, until};
 use values::Values;

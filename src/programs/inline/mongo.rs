@@ -1,13 +1,15 @@
 //! The mongo shell's JavaScript.
 
 use super::tokens::{self, Token};
-use crate::effect::{Effect, Extent, Store};
+use crate::plumbing::Names;
 use crate::programs::{Language, Run};
-use crate::text::among;
+use crate::vocabulary::{Effect, Extent, Store};
 
 pub fn read_mongo(run: &mut Run, code: &str, mut store: Store) {
-    const READS: &str = "find findOne count countDocuments estimatedDocumentCount distinct limit skip sort toArray pretty \
-        forEach print printjson stats getCollection getCollectionNames getSiblingDB getIndexes explain ObjectId ISODate";
+    const READS: Names = Names(
+        "find findOne count countDocuments estimatedDocumentCount distinct limit skip sort toArray pretty \
+        forEach print printjson stats getCollection getCollectionNames getSiblingDB getIndexes explain ObjectId ISODate",
+    );
     let tokens = tokens::split(code, Language::JavaScript, 0);
     for at in 0..tokens.len() {
         match &tokens[at..] {
@@ -26,7 +28,7 @@ pub fn read_mongo(run: &mut Run, code: &str, mut store: Store) {
             "deleteMany" | "remove" => ("delete documents", Extent::Rows),
             "updateMany" if takes_all => ("overwrite every document of a collection", Extent::Column),
             _ => {
-                run.unknown_unless(among(name, READS));
+                run.unknown_unless(READS.has(name));
                 continue;
             }
         };

@@ -1,17 +1,19 @@
 //! Whether short Python or JavaScript uses nothing but a small list of reading calls.
 
 use super::tokens::{Token, arguments, until};
-use crate::pattern::listed;
+use crate::plumbing::Names;
 use crate::programs::Language;
-use crate::text::among;
-use crate::value::HOLE;
+use crate::vocabulary::HOLE;
 
-const PYTHON_MODULES: &str = "json sys re os path pathlib glob fnmatch collections itertools functools math statistics \
+const PYTHON_MODULES: Names = Names(
+    "json sys re os path pathlib glob fnmatch collections itertools functools math statistics \
     datetime time string textwrap pprint csv hashlib base64 ast tomllib yaml shlex difflib unicodedata platform typing \
-    decimal struct urllib parse html __future__";
+    decimal struct urllib parse html __future__",
+);
 
 /// Python reaches everything through attributes, so each one must be known.
-const PYTHON_NAMES: &str = "load loads dump dumps safe_load safe_load_all JSONDecodeError JSONDecoder raw_decode stdin stdout \
+const PYTHON_NAMES: Names = Names(
+    "load loads dump dumps safe_load safe_load_all JSONDecodeError JSONDecoder raw_decode stdin stdout \
     stderr argv exit version version_info executable platform prefix buffer read readline readlines read_text read_bytes write \
     flush close seek tell open get items keys values append extend insert pop add update setdefault sort reverse copy index \
     count discard union intersection difference most_common split rsplit splitlines strip lstrip rstrip join format lower \
@@ -25,21 +27,26 @@ const PYTHON_NAMES: &str = "load loads dump dumps safe_load safe_load_all JSONDe
     strptime timestamp total_seconds year month day hour minute second days seconds pprint pformat reader DictReader \
     fieldnames md5 sha1 sha256 sha512 hexdigest digest b64* urlsafe_b64* parse literal_eval body lineno end_lineno id *Def \
     unified_diff dedent indent fill wrap shorten quote unquote urlparse parse_qs unescape unpack normalize machine \
-    python_version annotations Decimal __name__";
-const PYTHON_ESCAPES: &str =
-    "eval exec compile getattr setattr delattr globals locals vars breakpoint help __*";
+    python_version annotations Decimal __name__",
+);
+const PYTHON_ESCAPES: Names =
+    Names("eval exec compile getattr setattr delattr globals locals vars breakpoint help __*");
 
-const SCRIPT_MODULES: &str = "fs path os util url fs/promises *.json";
-const SCRIPT_CALLS: &str = "if for while switch catch function return of in typeof async require log error warn info table dir \
+const SCRIPT_MODULES: Names = Names("fs path os util url fs/promises *.json");
+const SCRIPT_CALLS: Names = Names(
+    "if for while switch catch function return of in typeof async require log error warn info table dir \
     parse stringify keys values entries fromEntries assign from isArray map filter forEach reduce find findIndex some every \
     sort reverse slice splice concat push pop shift flat flatMap includes indexOf lastIndexOf join split trim* to* replace \
     replaceAll match matchAll test startsWith endsWith sub* pad* repeat char* at localeCompare has get set add then on \
     setEncoding write exit cwd resolve basename dirname extname relative homedir inspect hasOwnProperty readFile readFileSync \
     readdir readdirSync existsSync statSync lstatSync isFile isDirectory min max round floor ceil abs now getTime parseInt \
-    parseFloat String Number Boolean Set Map Date RegExp URL Error";
-const SCRIPT_ESCAPES: &str = "eval Function constructor prototype __proto__ import global globalThis Reflect module mainModule \
+    parseFloat String Number Boolean Set Map Date RegExp URL Error",
+);
+const SCRIPT_ESCAPES: Names = Names(
+    "eval Function constructor prototype __proto__ import global globalThis Reflect module mainModule \
     *inding dlopen kill fetch report rm rmdir unlink rename writeFile appendFile copyFile cp mkdir truncate chmod symlink open flag \
-    *WriteStream";
+    *WriteStream",
+);
 
 /// Opening a file for writing is seen as a write, so it is not looked at here.
 pub fn only_reads(tokens: &[Token], language: Language) -> bool {
@@ -62,10 +69,10 @@ fn python(tokens: &[Token], at: usize) -> bool {
         ([.., Token::Sign('=' | '(' | '[')], "os") => after.first().is_some_and(|next| next.is(".")),
         // With one argument, or on the module, this one renames a file.
         ([.., owner, Token::Sign('.')], "replace") => {
-            is_called && arguments(&after[1..]).len() > 1 && !among(owner.name(), "os Path")
+            is_called && arguments(&after[1..]).len() > 1 && !Names("os Path").has(owner.name())
         }
         ([.., Token::Sign('.')], name) => {
-            name.starts_with(|first: char| first.is_ascii_digit()) || listed(PYTHON_NAMES, name)
+            name.starts_with(|first: char| first.is_ascii_digit()) || PYTHON_NAMES.has(name)
         }
         (_, "import") => {
             let (is_from, imported) = (
@@ -76,9 +83,9 @@ fn python(tokens: &[Token], at: usize) -> bool {
                 "" => !token.is("*"),
                 name => {
                     if is_from {
-                        listed(PYTHON_NAMES, name)
+                        PYTHON_NAMES.has(name)
                     } else {
-                        among(name, PYTHON_MODULES)
+                        PYTHON_MODULES.has(name)
                     }
                 }
             };
@@ -88,16 +95,16 @@ fn python(tokens: &[Token], at: usize) -> bool {
             })
         }
         ([] | [.., Token::Sign(';' | ':')], "from") => {
-            after.first().is_some_and(|module| among(module.name(), PYTHON_MODULES))
+            after.first().is_some_and(|module| PYTHON_MODULES.has(module.name()))
         }
-        (_, name) => name == "__name__" || !listed(PYTHON_ESCAPES, name),
+        (_, name) => name == "__name__" || !PYTHON_ESCAPES.has(name),
     }
 }
 
 fn script(tokens: &[Token], at: usize) -> bool {
     match &tokens[at..] {
         [Token::Name("require"), Token::Sign('('), Token::Text(module), Token::Sign(')'), rest @ ..] => {
-            listed(SCRIPT_MODULES, module.trim_start_matches("node:"))
+            SCRIPT_MODULES.has(module.trim_start_matches("node:"))
                 && (module.ends_with(".json") || !rest.first().is_some_and(|next| next.is("[")))
         }
         [Token::Name("require"), ..]
@@ -106,9 +113,9 @@ fn script(tokens: &[Token], at: usize) -> bool {
         [Token::Name(name), rest @ ..]
             if name.ends_with("Sync") || rest.first().is_some_and(|next| next.is("(")) =>
         {
-            listed(SCRIPT_CALLS, name)
+            SCRIPT_CALLS.has(name)
         }
-        [token, ..] => !listed(SCRIPT_ESCAPES, token.name()),
+        [token, ..] => !SCRIPT_ESCAPES.has(token.name()),
         [] => true,
     }
 }

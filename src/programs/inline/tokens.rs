@@ -1,7 +1,8 @@
 //! Splits Python, JavaScript and their kin into names, strings and signs. Comments are dropped.
 
+use crate::plumbing::Names;
 use crate::programs::Language;
-use crate::value::HOLE;
+use crate::vocabulary::HOLE;
 
 /// In a string, this stands on both sides of the name of a variable whose value goes there.
 pub const SPLICE: char = '\u{1}';
@@ -176,7 +177,7 @@ pub fn receiver<'t, 'a>(tokens: &'t [Token<'a>]) -> &'t [Token<'a>] {
     let (mut depth, mut after_name) = (0, false);
     let start = tokens.iter().rposition(|token| {
         let is_word = !matches!(token, Token::Sign(_));
-        let is_keyword = crate::text::among(token.name(), "with in and or not if else return await");
+        let is_keyword = Names("with in and or not if else return await").has(token.name());
         let ends =
             depth == 0 && (is_keyword || (after_name && !token.is(".")) || !(is_word || token.is(".)]")));
         depth += i32::from(token.is(")]")) - i32::from(token.is("(["));

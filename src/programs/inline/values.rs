@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use super::tokens::{SPLICE, Token, arguments, until};
+use crate::plumbing::Names;
 use crate::programs::{World, names_a_secret};
-use crate::text::among;
-use crate::value::{HOLE, Source, Value};
+use crate::vocabulary::{HOLE, Source, Value};
 
 /// An expression with more possible values than this is unknown.
 const MAX_CHOICES: usize = 16;
@@ -98,11 +98,11 @@ impl Values<'_> {
         match name {
             "require" => None,
             _ if !is_text_join
-                && among(
-                    name,
+                && Names(
                     "Path PurePath Pathname str String dict list sorted items copy dumps stringify \
                 join joinpath resolve absolute abspath realpath normpath normalize",
-                ) =>
+                )
+                .has(name) =>
             {
                 path().or(Some(vec![".".into()]))
             }

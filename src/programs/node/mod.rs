@@ -9,10 +9,8 @@ use super::table::Does::{self, Reads, Reveals, Risks, RunsInProject, Then};
 use super::table::{self, INSTALLS, PUBLISHES};
 use super::wrappers::runs_as;
 use super::{Options, Program, Run, program, tool};
-use crate::effect::Hazard;
-use crate::pattern::listed;
-use crate::text::among;
-use crate::value::Value;
+use crate::plumbing::Names;
+use crate::vocabulary::{Hazard, Value};
 use order::{Order, SOURCE_FILES, Selection};
 
 pub const PROGRAMS: &[Program] = &[
@@ -94,7 +92,7 @@ const BUN: Manager = Manager {
 const DENO: Manager = Manager {
     valued: "c f L config filter cwd import-map log-level location seed cert ext",
     runners: "task run",
-    shorthands: SOURCE_FILES,
+    shorthands: SOURCE_FILES.0,
     own: "",
     filters: "f filter",
     all: "r recursive members",
@@ -127,13 +125,14 @@ impl Manager {
         let order = self.order(run);
         let word = order.options.word(0);
         // With a filter, even `bun test` means the packages' scripts.
-        let is_own = among(word, self.own) && !(order.selected.is_some() && among(word, "test build"));
+        let is_own =
+            Names(self.own).has(word) && !(order.selected.is_some() && Names("test build").has(word));
         let command = match () {
-            () if among(word, self.runners) => order.options.from(1),
-            () if listed(self.shorthands, word) && !is_own => order.options.from(0),
+            () if Names(self.runners).has(word) => order.options.from(1),
+            () if Names(self.shorthands).has(word) && !is_own => order.options.from(0),
             () => &[],
         };
-        let is_runtime = among(run.name, "bun deno") && word != "task" && order.selected.is_none();
+        let is_runtime = Names("bun deno").has(run.name) && word != "task" && order.selected.is_none();
         if !runs_code(run, &order.options) {
             if order.runs_script(run, command) {
                 return;
@@ -145,7 +144,7 @@ impl Manager {
                     run.unknown();
                     // `pnpm run` takes only a script, where `pnpm` alone also finds a program.
                     let finds_programs = match run.name {
-                        "pnpm" => !among(word, self.runners),
+                        "pnpm" => !Names(self.runners).has(word),
                         "deno" => name.text.starts_with("npm:"),
                         manager => is_runtime || manager == "yarn",
                     };
@@ -167,7 +166,7 @@ impl Manager {
             "exec" | "x" | "dlx" | "eval" => 1,
             // Only npm takes its options from behind a script's name as well.
             _ if run.name == "npm" => usize::MAX,
-            word => among(word, self.runners).into(),
+            word => Names(self.runners).has(word).into(),
         };
         Order::new(run, Options::leading(&args, self.valued, own), |options| Selection {
             filters: options.values(self.filters).map(|filter| filter.text.as_str()).collect(),
@@ -179,7 +178,7 @@ impl Manager {
 
 fn pnpm(run: &mut Run) {
     match run.args.split_first() {
-        Some((first, rest)) if among(&first.text, "recursive multi m") => {
+        Some((first, rest)) if Names("recursive multi m").has(&first.text) => {
             runs_as(run, "pnpm", &[&["-r".into()], rest].concat());
         }
         _ => PNPM.describe(run),

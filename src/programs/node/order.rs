@@ -3,16 +3,14 @@
 use std::path::{Path, PathBuf};
 
 use super::package::{Package, Task, Workspace};
-use crate::pattern::listed;
+use crate::plumbing::Names;
 use crate::programs::frameworks::judge_task_name;
 use crate::programs::interpreters::{self, Language};
 use crate::programs::{Nested, Options, Run};
-use crate::target::tidy;
-use crate::text::among;
-use crate::value::Value;
+use crate::vocabulary::{Value, tidy};
 use crate::workspace::Presence;
 
-pub const SOURCE_FILES: &str = "*.js *.mjs *.cjs *.jsx *.ts *.mts *.cts *.tsx *.sh";
+pub const SOURCE_FILES: Names = Names("*.js *.mjs *.cjs *.jsx *.ts *.mts *.cts *.tsx *.sh");
 /// Of filters, and of names to run, no more than this many are followed.
 const MAX_NAMES: usize = 64;
 
@@ -94,7 +92,7 @@ impl Order {
         };
         for name in names {
             let name =
-                if among(&name.text, "t tst") && run.name.ends_with("npm") { "test" } else { &name.text };
+                if Names("t tst").has(&name.text) && run.name.ends_with("npm") { "test" } else { &name.text };
             judge_task_name(run, name);
             for package in packages {
                 package.tasks(name).into_iter().for_each(|task| self.runs_task(run, package, task, args));
@@ -129,7 +127,7 @@ impl Order {
         let Some((name, args)) = command.split_first() else { return false };
         let is_as_written = self.folder.text == "." || name.text.starts_with('/');
         let name = if is_as_written { name.clone() } else { Value::joined([&self.folder, name], "/") };
-        let file = if name.text == "-" || listed(SOURCE_FILES, &name.text) {
+        let file = if name.text == "-" || SOURCE_FILES.has(&name.text) {
             Some(name)
         } else {
             let files = [".ts", ".js"].map(|ending| Value::joined([&name, &ending.into()], ""));

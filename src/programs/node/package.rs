@@ -5,12 +5,10 @@ use std::path::{Path, PathBuf};
 use serde_json::Value as Json;
 use yaml_rust2::YamlLoader;
 
-use crate::effect::Script;
-use crate::pattern::{PathPattern, wildcard};
+use crate::plumbing::wildcard;
 use crate::programs::Run;
 use crate::shell::braces;
-use crate::target::{Pick, Target, tidy};
-use crate::value::HOLE;
+use crate::vocabulary::{HOLE, PathPattern, Pick, Script, Target, tidy};
 use crate::workspace::Presence;
 
 pub struct Package {

@@ -15,8 +15,7 @@ use super::answer::{attendance, event};
 use crate::approval::{Channel, Decider, GRANT_LIFE, Ledger, Request, Ruling, Status, Store};
 use crate::host::Host;
 use crate::host::answer::Attendance;
-use crate::machine::Machine;
-use crate::time::Time;
+use crate::plumbing::{Machine, time::Time};
 
 /// What to add to an agent's context in answer to an event that carries news.
 pub fn hear(payload: &Value, stated: Option<Attendance>, machine: &Machine) -> Option<String> {

@@ -3,8 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::approval::{Channel, Request, Status};
-use crate::text;
-use crate::time::Time;
+use crate::plumbing::{text, time::Time};
 
 pub const APPROVE: &str = "Approve";
 pub const REVISE: &str = "Request changes";

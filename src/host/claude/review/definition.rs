@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use crate::charter::{After, Tampering};
 use crate::host::claude::definition::{Definition, front_matter};
-use crate::text::{self, among};
+use crate::plumbing::{Names, text};
+use crate::vocabulary::{After, Tampering};
 
 /// A new file lifts nothing, since every definition of a name binds.
 pub fn definition(before: Option<&str>, after: After) -> Option<Tampering> {
@@ -37,6 +37,6 @@ fn lifted(old: &Definition, new: &Definition) -> Option<String> {
 
 /// Whether adding this tool leaves an agent as harmless as it was.
 fn only_reads(tool: &str, had: &[String]) -> bool {
-    among(tool, "Glob LS LSP TodoWrite WebSearch")
-        || (among(tool, "Read Grep") && !had.iter().any(|rule| rule.starts_with("Read(")))
+    Names("Glob LS LSP TodoWrite WebSearch").has(tool)
+        || (Names("Read Grep").has(tool) && !had.iter().any(|rule| rule.starts_with("Read(")))
 }

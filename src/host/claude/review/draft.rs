@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::host::claude::switches::is_our_plugin;
 use crate::host::claude::{registration, schema, settings};
-use crate::text::among;
+use crate::plumbing::Names;
 
 const QUOTES: [char; 6] = ['"', '\'', '“', '”', '‘', '’'];
 
@@ -37,9 +37,9 @@ impl Draft {
         for (colon, _) in text.match_indices(':') {
             let (key, rest) = (last_word(&text[start..colon]), text[colon + 1..].trim_start());
             start = colon + 1;
-            if among(&key, "disableAllHooks allowManagedHooksOnly") {
+            if Names("disableAllHooks allowManagedHooksOnly").has(&key) {
                 says[key] = scalar(rest);
-            } else if among(&key, "allow deny additionalDirectories") && rest.len() <= unlisted {
+            } else if Names("allow deny additionalDirectories").has(&key) && rest.len() <= unlisted {
                 let (entries, after) = list(rest);
                 unlisted = after.len();
                 match says["permissions"][&key].as_array_mut() {

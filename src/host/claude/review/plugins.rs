@@ -1,9 +1,11 @@
 //! Changes to the list of installed plugins, through which the host finds ours.
 
-use crate::charter::After;
-use crate::charter::Tampering::{self, Disables, Weakens};
 use crate::host::claude::settings;
 use crate::host::claude::switches::is_our_plugin;
+use crate::vocabulary::{
+    After,
+    Tampering::{self, Disables, Weakens},
+};
 
 pub fn installed_plugins(before: Option<&str>, after: After) -> Option<Tampering> {
     let ours = |text: &str| {

@@ -8,12 +8,14 @@ use std::collections::HashSet;
 use serde_json::Value;
 
 use super::draft::Draft;
-use crate::charter::After;
-use crate::charter::Tampering::{self, Disables, Weakens};
 use crate::host::claude::settings::permissions;
 use crate::host::claude::switches::{MOVES_GUARD, plugin_switch, reads_as_on, skips_hooks};
 use crate::host::claude::{permission, registration};
-use crate::text;
+use crate::plumbing::text;
+use crate::vocabulary::{
+    After,
+    Tampering::{self, Disables, Weakens},
+};
 
 /// These decide what the hook runs, and which folders it takes for disposable or for the project's.
 const STEERS_HOOK: &str = "PATH TMPDIR LD_PRELOAD DYLD_INSERT_LIBRARIES BASH_ENV CLAUDE_CODE_SHELL_PREFIX \

@@ -27,7 +27,7 @@ fn accounts_home() -> Option<PathBuf> {
         return std::env::home_dir();
     }
     let user = Path::new("/proc/self").metadata().ok()?.uid().to_string();
-    let accounts = crate::text::read_lossy(Path::new("/etc/passwd")).ok()?;
+    let accounts = super::text::read_lossy(Path::new("/etc/passwd")).ok()?;
     accounts.lines().find(|line| line.split(':').nth(2) == Some(&user))?.split(':').nth(5).map(Into::into)
 }
 

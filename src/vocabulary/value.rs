@@ -2,10 +2,7 @@
 
 use std::rc::Rc;
 
-use crate::target::Target;
-
-/// Stands for text that cannot be known. No real argument can hold a NUL.
-pub const HOLE: char = '\0';
+use super::target::{HOLE, Pick, Place, Target};
 
 /// A value that draws on more files than this keeps only the first ones and any others' kinds.
 const MAX_SOURCES: usize = 512;
@@ -113,6 +110,29 @@ impl Value {
     /// Whether nothing at all is known of the text.
     pub fn is_opaque(&self) -> bool {
         !self.is_known() && self.text.chars().all(|next| next == HOLE || next.is_whitespace())
+    }
+
+    /// The files that it names as an argument, for a command that runs in `folder`.
+    pub fn target(&self, folder: &str, place: &Place) -> Target {
+        let text = &self.text;
+        let start = if text.starts_with(['/', HOLE]) {
+            String::new()
+        } else {
+            format!("{}/", folder.trim_end_matches('/'))
+        };
+        let whole = format!("{start}{text}");
+        let glob = text.find(['*', '?', '[']).filter(|_| self.is_glob).map(|at| start.len() + at);
+        let (path, pick) = match whole.find(HOLE).into_iter().chain(glob).min() {
+            None => (whole.into(), Pick::Itself),
+            Some(open) => {
+                let (path, rest) = whole.split_at(whole[..open].rfind('/').map_or(0, |slash| slash + 1));
+                (
+                    path.into(),
+                    Pick::Glob(if self.is_glob { rest.into() } else { glob::Pattern::escape(rest) }),
+                )
+            }
+        };
+        Target { path, pick, place: place.clone() }.out_of_container()
     }
 
     /// The work of copying it.

@@ -7,7 +7,7 @@ use serde::Deserializer;
 use serde::de::{MapAccess, Visitor};
 use serde_json::{Map, Value};
 
-use crate::text;
+use super::text;
 
 pub fn parse(bytes: Vec<u8>) -> Result<Value> {
     let json = text::decode(bytes)?;

@@ -4,7 +4,8 @@ use std::fmt;
 use std::path::{Component, Path, PathBuf};
 use std::rc::Rc;
 
-use crate::value::{HOLE, Value};
+/// Stands for text that cannot be known. No real argument can hold a NUL.
+pub const HOLE: char = '\0';
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Target {
@@ -63,35 +64,12 @@ pub enum Filter {
 }
 
 impl Target {
-    /// The files that an argument names, for a command that runs in `folder`.
-    pub fn new(argument: &Value, folder: &str, place: &Place) -> Self {
-        let text = &argument.text;
-        let start = if text.starts_with(['/', HOLE]) {
-            String::new()
-        } else {
-            format!("{}/", folder.trim_end_matches('/'))
-        };
-        let whole = format!("{start}{text}");
-        let glob = text.find(['*', '?', '[']).filter(|_| argument.is_glob).map(|at| start.len() + at);
-        let (path, pick) = match whole.find(HOLE).into_iter().chain(glob).min() {
-            None => (whole.into(), Pick::Itself),
-            Some(open) => {
-                let (path, rest) = whole.split_at(whole[..open].rfind('/').map_or(0, |slash| slash + 1));
-                (
-                    path.into(),
-                    Pick::Glob(if argument.is_glob { rest.into() } else { glob::Pattern::escape(rest) }),
-                )
-            }
-        };
-        Self { path, pick, place: place.clone() }.out_of_container()
-    }
-
     pub fn local(path: impl Into<PathBuf>) -> Self {
         Self { path: path.into(), pick: Pick::Itself, place: Place::Here }
     }
 
     /// A path below a mount is the mounted file.
-    fn out_of_container(self) -> Self {
+    pub(super) fn out_of_container(self) -> Self {
         let Place::Throwaway(mounts) = &self.place else { return self };
         let path = tidy(&self.path);
         let mounted =

@@ -5,10 +5,10 @@ use std::ops::Range;
 use std::path::PathBuf;
 use std::rc::Rc;
 
-use crate::call::Replacement;
-use crate::charter::Tampering;
-use crate::target::Target;
-use crate::value::{Source, Value};
+use super::call::Replacement;
+use super::charter::Tampering;
+use super::target::Target;
+use super::value::{Source, Value};
 
 /// One command, redirection or file operation of a call, in the order in which they would run.
 #[derive(Clone, Debug, Default)]

@@ -74,11 +74,6 @@ pub fn visible(character: char) -> char {
     }
 }
 
-/// Whether `word` is one of the space-separated `words`.
-pub fn among(word: &str, words: &str) -> bool {
-    words.split_ascii_whitespace().any(|listed| listed == word)
-}
-
 /// "; did you mean `x`?" with the nearest of `known`, or nothing if none is near.
 pub fn suggestion<'a>(word: &str, known: impl Iterator<Item = &'a str>) -> String {
     let word = line(word, 100).to_lowercase();

@@ -3,8 +3,8 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::pattern::{CommandPattern, PathPattern};
-use crate::verdict::Verdict;
+use super::pattern::{CommandPattern, PathPattern};
+use super::verdict::Verdict;
 
 #[derive(Clone, Debug, Default)]
 pub struct Charter {

@@ -1,0 +1,11 @@
+//! What any program needs, and what knows nothing of calls or verdicts.
+
+pub mod json;
+mod machine;
+mod matching;
+pub mod state;
+pub mod text;
+pub mod time;
+
+pub use machine::Machine;
+pub use matching::*;

@@ -1,0 +1,17 @@
+//! The words in which the stages of the decision speak to each other.
+
+mod call;
+mod charter;
+mod effect;
+mod pattern;
+mod target;
+mod value;
+mod verdict;
+
+pub use call::*;
+pub use charter::*;
+pub use effect::*;
+pub use pattern::*;
+pub use target::*;
+pub use value::*;
+pub use verdict::*;
