@@ -1,10 +1,12 @@
 //! Packing and unpacking.
 
+use super::Run;
 use super::readers::{excerpt, to_file};
-use super::{Options, Program, Run, program};
+use crate::programs::old::{Options, Program, program};
 use crate::vocabulary::{Change, Source, Value};
 
-pub const PROGRAMS: &[Program] = &[
+pub const PROGRAMS: &[super::Program] = &[];
+pub const OLD: &[Program] = &[
     program("tar gtar bsdtar", tar),
     program("zip 7z 7za 7zz", |run| {
         let options = Options::parse(run.args, "P b n t");
@@ -49,10 +51,7 @@ fn is_excluded(args: &[Value], file: &Value) -> bool {
 }
 
 fn unpack(run: &mut Run, folder: Option<&Value>, overwrites: bool) {
-    run.write(
-        folder.unwrap_or(&".".into()),
-        if overwrites { Change::Edit(Vec::new()) } else { Change::Touch },
-    );
+    run.write(folder.unwrap_or(&".".into()), if overwrites { Change::Rewrite } else { Change::Touch });
 }
 
 fn tar(run: &mut Run) {

@@ -1,9 +1,10 @@
 //! Infrastructure tools, and the command lines of clouds and hosting services.
 
-use super::table::Does::{self, Changes, Reads, Reveals, Risks, RunsInProject, Then};
-use super::table::{DESTROYS, PUBLISHES, RESETS, is_dry_run};
-use super::{Options, Program, Run, Transfer, tool};
+use super::{Run, Transfer};
 use crate::plumbing::Names;
+use crate::programs::old::table::Does::{self, Changes, Reads, Reveals, Risks, RunsInProject, Then};
+use crate::programs::old::table::{DESTROYS, PUBLISHES, RESETS, is_dry_run};
+use crate::programs::old::{Options, Program, tool};
 use crate::vocabulary::{HOLE, Hazard, Value};
 
 const APPLIES: Does =
@@ -12,7 +13,8 @@ const DELETING: &str =
     ".. delete|destroy|remove|rm|purge|terminate|teardown|*:delete|*:destroy|*:remove|*:reset|delete-*";
 const AWS: &str = "profile region output query endpoint-url exclude include key";
 
-pub const PROGRAMS: &[Program] = &[
+pub const PROGRAMS: &[super::Program] = &[];
+pub const OLD: &[Program] = &[
     tool(
         "terraform tofu terragrunt",
         "- var var-file target",

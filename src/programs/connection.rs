@@ -1,8 +1,9 @@
 //! Which server and database a client reaches: by its arguments, else its environment, else its own files.
 
+use super::Run;
 use super::http::{host, is_local};
-use super::{Options, Run};
 use crate::plumbing::Names;
+use crate::programs::old::Options;
 use crate::vocabulary::{HOLE, Pick, Place, Store, Target, Value};
 use crate::workspace::Presence;
 

@@ -1,8 +1,9 @@
 //! Containers and clusters.
 
-use super::table::Does::{self, Changes, Reads, Reveals, Risks, Then};
-use super::table::{DESTROYS, DROPS_VOLUMES, PUBLISHES};
-use super::{Options, Program, Run, tool};
+use super::Run;
+use crate::programs::old::table::Does::{self, Changes, Reads, Reveals, Risks, Then};
+use crate::programs::old::table::{DESTROYS, DROPS_VOLUMES, PUBLISHES};
+use crate::programs::old::{Options, Program, tool};
 use crate::vocabulary::{Effect, Hazard, Place, Source, Value, tidy};
 
 const DOCKER: &str = "H f p e u w l c h host context config log-level file project-name project-directory profile env env-file user \
@@ -38,21 +39,22 @@ const DOCKER_ROWS: &[(&str, Does)] = &[
     ("compose config !-o|--output", Reads),
 ];
 
-pub const PROGRAMS: &[Program] = &[
-    super::program("docker podman nerdctl finch", |run| {
+pub const PROGRAMS: &[super::Program] = &[];
+pub const OLD: &[Program] = &[
+    crate::programs::old::program("docker podman nerdctl finch", |run| {
         // For these, `-f` is `--force` or `--follow`, not a file.
         let takes_file = run
             .args
             .iter()
             .take_while(|arg| !matches!(arg.text.as_str(), "rm" | "prune" | "logs"))
             .any(|arg| arg.text == "-f");
-        super::table::describe(
+        crate::programs::old::table::describe(
             run,
             &if takes_file { DOCKER.into() } else { DOCKER.replacen(" f ", " ", 1) },
             DOCKER_ROWS,
         );
     }),
-    super::program("docker-compose podman-compose", |run| {
+    crate::programs::old::program("docker-compose podman-compose", |run| {
         super::wrappers::runs_as(run, "docker", &[&["compose".into()], run.args].concat())
     }),
     tool(

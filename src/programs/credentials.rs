@@ -1,10 +1,11 @@
 //! Password managers, key tools, and the names under which secrets are kept in the environment.
 
+use super::Run;
 use super::readers::to_file;
-use super::table::DESTROYS;
-use super::table::Does::{Reads, Reveals, RunsInProject, Then};
-use super::{Options, Program, Run, program, tool};
 use crate::plumbing::Names;
+use crate::programs::old::table::DESTROYS;
+use crate::programs::old::table::Does::{Reads, Reveals, RunsInProject, Then};
+use crate::programs::old::{Options, Program, program, tool};
 use crate::vocabulary::{Source, Value};
 
 pub fn names_a_secret(variable: &str) -> bool {
@@ -19,7 +20,8 @@ pub fn names_a_secret(variable: &str) -> bool {
     SECRET.has(variable) && !HARMLESS.has(variable)
 }
 
-pub const PROGRAMS: &[Program] = &[
+pub const PROGRAMS: &[super::Program] = &[];
+pub const OLD: &[Program] = &[
     tool(
         "pass gopass",
         "",
@@ -27,7 +29,7 @@ pub const PROGRAMS: &[Program] = &[
             ("rm|remove|delete", DESTROYS),
             ("ls|list|find|search", Reads),
             ("$", Reads),
-            ("insert|add|edit|generate|init|git|mv|cp", super::table::Does::Changes),
+            ("insert|add|edit|generate|init|git|mv|cp", crate::programs::old::table::Does::Changes),
             ("!-c|--clip", Reveals),
         ],
     ),
@@ -61,7 +63,7 @@ pub const PROGRAMS: &[Program] = &[
         "sops ansible-vault age",
         "",
         &[
-            ("-i|--in-place|-o|--output", super::table::Does::Changes),
+            ("-i|--in-place|-o|--output", crate::programs::old::table::Does::Changes),
             ("-d|--decrypt", Reveals),
             ("view|decrypt", Reveals),
         ],

@@ -1,15 +1,17 @@
 //! Database clients: where their statements come from, and what they destroy without any.
 
 use super::connection::{Client, MONGO, MYSQL, OTHER, POSTGRES, REDIS};
-use super::{Options, Program, Run, program, sql};
+use super::{Run, sql};
 use crate::plumbing::Names;
+use crate::programs::old::{Options, Program, program};
 use crate::vocabulary::{Effect, Extent, Store, Value};
 
 const PSQL: &str =
     "c d f h p U v o F P L command dbname file host port username variable set output maintenance-db";
 const MYSQL_OPTIONS: &str = "e h u P D S p? execute host user port database socket";
 
-pub const PROGRAMS: &[Program] = &[
+pub const PROGRAMS: &[super::Program] = &[];
+pub const OLD: &[Program] = &[
     program("psql", |run| client(run, &POSTGRES, PSQL, "c command", "f file")),
     program("pgcli cockroach", |run| client(run, &OTHER, PSQL, "c command e execute", "f file")),
     program("mysql mariadb", |run| client(run, &MYSQL, MYSQL_OPTIONS, "e execute", "")),

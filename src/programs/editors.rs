@@ -1,10 +1,12 @@
 //! Editors that a script can drive, and other programs that rewrite the files they are given.
 
+use super::Run;
 use super::readers::excerpt;
-use super::{Options, Program, Run, program};
+use crate::programs::old::{Options, Program, program};
 use crate::vocabulary::Value;
 
-pub const PROGRAMS: &[Program] = &[
+pub const PROGRAMS: &[super::Program] = &[];
+pub const OLD: &[Program] = &[
     program("vi vim nvim view ex ed nano emacs", |run| {
         let options = Options::parse(run.args, "c S u cmd eval");
         let files: Vec<Value> =

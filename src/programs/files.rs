@@ -1,121 +1,180 @@
 //! Programs that create, move, change and remove files.
 
+use super::options::{Means, Opt, Options, optional, switch, valued};
 use super::readers::excerpt;
-use super::{Options, Program, Run, Transfer, program};
+use super::table::Does::Then;
+use super::table::{Program, bare, gnu};
+use super::{Run, Transfer};
 use crate::vocabulary::{Change, Effect, HOLE, Target, Value};
 use crate::workspace::Presence;
 
+const RECURSIVE: Opt = switch("-r -R --recursive");
+const PARENTS: Opt = switch("-p --parents");
+const APPEND: Opt = switch("-a --append");
+const REFERENCE: Opt = valued("--reference");
+const INTO: Opt = valued("-t --target-directory");
+const ONTO: Opt = switch("-T --no-target-directory");
+const SUFFIX: Opt = valued("-S --suffix");
+const KEEP: Opt = switch("-n -b --no-clobber --backup");
+const UPDATE: Opt = optional("--update");
+const FOLDERS: Opt = switch("-d --directory");
+const FORCE: Opt = switch("-f --force");
+const SYMBOLIC: Opt = switch("-s --symbolic");
+const RELATIVE: Opt = switch("-r --relative");
+const ONTO_LINK: Opt = switch("-n -h --no-dereference");
+const COPIES: &str = "write b; read a; copy a to b";
+
+pub const OLD: &[super::old::Program] = &[];
 pub const PROGRAMS: &[Program] = &[
-    program("rm grm unlink srm", |run| {
-        let options = Options::parse(run.args, "");
-        options.operands.iter().for_each(|path| run.delete(path, options.has("r R rec*")));
-    }),
-    program("mkdir", |run| {
-        each(run, "m mode", Change::MakeFolder);
-        // Scratch work begins with `mkdir -p /tmp/x && cd /tmp/x`, and goes on there.
-        let options = Options::parse(run.args, "m mode");
-        let is_sure = |path: Target| run.world.is_temp(&path) && run.world.presence(&path) != Presence::File;
-        let all_sure = options.has("p parents")
-            && !options.operands.is_empty()
-            && options.operands.iter().map(|it| run.target(it)).all(is_sure);
-        run.succeeds = all_sure.then_some(true);
-    }),
-    program("touch mkfifo", |run| each(run, "d r t m date reference", Change::Touch)),
-    program("cp gcp mv gmv install ditto", copy),
-    program("chmod chown chgrp chattr chflags setfacl", |run| {
-        let options = Options::parse(run.args, "m");
-        let change = if options.has("R rec*") { Change::ModeOfTree } else { Change::Mode };
-        // A mode such as `-x` reads as an option, which leaves only files as operands.
-        let has_mode =
-            options.only("R rec* f v c h H L P verbose changes quiet no-preserve-root preserve-root");
-        options.from(usize::from(has_mode)).iter().for_each(|path| run.write(path, change.clone()));
-    }),
-    program("tee sponge", |run| {
-        let options = Options::parse(run.args, "");
-        let writing = if options.has("a append") { Change::Append } else { Change::Replace };
-        run.output = if run.name == "tee" || options.operands.is_empty() {
-            run.input.clone()
-        } else {
-            Value::default()
-        };
-        options.operands.iter().for_each(|file| run.write(file, writing(run.input.clone())));
-    }),
-    program("ln", link),
-    program("rimraf del-cli premove", |run| {
-        for mut path in Options::parse(run.args, "").operands {
-            path.is_glob |= path.text.contains('*');
-            run.delete(&path, true);
-        }
-    }),
-    program("shred wipe", |run| {
-        let options = Options::parse(run.args, "n s iterations size");
-        for file in &options.operands {
-            run.replace(file);
-            run.delete(file, options.has("r"));
-        }
-    }),
-    program("truncate fallocate", |run| {
-        each(run, "s r l o size reference length", Change::Replace(Value::default()))
-    }),
+    gnu("rm grm unlink srm", "--rec -f a", "delete a and all below it")
+        .takes(&[RECURSIVE, switch("-f -i -I -d -v -P -x --force --dir --verbose --one-file-system")])
+        .does(Then(|run, it| it.operands.iter().for_each(|path| run.delete(path, it.has(RECURSIVE))))),
+    gnu("mkdir", "-pm 700 a", "create a")
+        .takes(&[PARENTS, valued("-m --mode"), switch("-v --verbose")])
+        .does(Then(make_folders)),
+    gnu("touch mkfifo", "-d now a", "create a")
+        .takes(&[valued("-d -r -t --date --reference --mode --time"), switch("-a -c -h")])
+        .does(Then(|run, options| each(run, &options.operands, Change::Touch))),
+    gnu("cp gcp", "-a a b", COPIES)
+        .takes(&[
+            INTO,
+            ONTO,
+            SUFFIX,
+            KEEP,
+            UPDATE,
+            // Writing through such a copy would change its source.
+            switch("-l -s --link --symbolic-link").means(Means::Change),
+            switch("-a -c -d -f -i -H -L -p -P -r -R -u -v -x --archive --force --recursive"),
+            optional("--preserve --reflink --sparse"),
+        ])
+        .does(Then(|run, options| transfer(run, options, false))),
+    gnu("mv gmv", "-n a b", "write b unless it exists; read a; move a to b")
+        .takes(&[INTO, ONTO, SUFFIX, KEEP, UPDATE, FORCE, switch("-h -i -u -v")])
+        .does(Then(|run, options| transfer(run, options, true))),
+    gnu("install ginstall", "--mode 600 a b", COPIES)
+        .takes(&[
+            INTO,
+            ONTO,
+            SUFFIX,
+            KEEP,
+            FOLDERS,
+            valued("-m -o -g --mode --owner --group"),
+            switch("-c -C -D -p -s -v"),
+        ])
+        .does(Then(|run, options| match options.has(FOLDERS) {
+            true => each(run, &options.operands, Change::MakeFolder),
+            false => transfer(run, options, false),
+        })),
+    gnu("ditto", "-v a b", COPIES)
+        .takes(&[valued("--arch --bom"), switch("-c -k -v -V -x --keepParent --sequesterRsrc --rsrc")])
+        .does(Then(|run, options| transfer(run, options, false))),
+    gnu("chmod", "-R -x a", "change who may use a").takes(&[TREE, REFERENCE, QUIET]).does(Then(change_mode)),
+    gnu("chown chgrp chflags chattr", "-R x a", "change who may use a")
+        .takes(&[TREE, REFERENCE, QUIET])
+        .does(Then(change_mode)),
+    gnu("setfacl", "-m u:x:r a", "change who may use a")
+        .takes(&[TREE, valued("-m -M -x -X --modify --remove --set"), switch("-b -d -k -n")])
+        .does(Then(|run, options| each(run, &options.operands, mode(options)))),
+    gnu("tee", "-a a", "add to a")
+        .takes(&[APPEND, switch("-i -p --ignore-interrupts"), optional("--output-error")])
+        .does(Then(tee)),
+    gnu("sponge", "a", "write a").takes(&[APPEND]).does(Then(tee)),
+    gnu("ln", "-sf a b", "delete b; link b to a")
+        .takes(&[INTO, ONTO, SUFFIX, FORCE, SYMBOLIC, RELATIVE, ONTO_LINK, switch("-b -F -i -L -P -v")])
+        .does(Then(link)),
+    gnu("rimraf del-cli premove", "-g 'a/*'", "delete a/* and all below it")
+        .takes(&[switch("-g -G -f -v --glob --force --verbose")])
+        .does(Then(|run, options| {
+            for path in &options.operands {
+                run.delete(&Value { is_glob: path.is_glob || path.text.contains('*'), ..path.clone() }, true);
+            }
+        })),
+    gnu("shred wipe", "-n 3 -u a", "write a; delete a")
+        .takes(&[RECURSIVE, valued("-n -s --iterations --size --random-source"), switch("-f -u -v -x -z")])
+        .does(Then(|run, options| {
+            for file in &options.operands {
+                run.replace(file);
+                run.delete(file, options.has(RECURSIVE));
+            }
+        })),
+    gnu("truncate fallocate", "-s 0 a", "write a")
+        .takes(&[valued("-s -r -l -o --size --reference --length --offset"), switch("-c")])
+        .does(Then(|run, options| each(run, &options.operands, Change::Replace(Value::default())))),
     // What is in the trash can be had again.
-    program("trash trash-put", |run| {
-        let to = run.target(&Value::unknown());
-        for path in Options::parse(run.args, "").operands {
-            run.effects.push(Effect::Move { from: run.target(&path), to: to.clone() });
-        }
-    }),
-    program("dd dcfldd", dd),
-    program("split csplit", |run| {
-        let options = Options::parse(run.args, "a b C l n f");
-        let pieces = excerpt(run, &options.operands[..options.operands.len().min(1)]);
-        run.write(&format!("{}{HOLE}", options.word(1)).into(), Change::Append(pieces));
-    }),
+    gnu("trash trash-put", "-v a", "move a to …").takes(&[switch("-f -F -r -v")]).does(Then(
+        |run, options| {
+            for path in &options.operands {
+                run.effects.push(Effect::Move { from: run.target(path), to: run.target(&Value::unknown()) });
+            }
+        },
+    )),
+    bare("dd dcfldd", "if=a of=b", "read a; write b").does(Then(dd)),
+    gnu("split csplit", "-a 3 a b", "read a; write b… unless it exists")
+        .takes(&[valued("-a -b -C -l -n -f --bytes --lines --number --prefix"), switch("-d -k -s -z")])
+        .does(Then(|run, options| {
+            let pieces = excerpt(run, &options.operands[..options.operands.len().min(1)]);
+            run.write(&format!("{}{HOLE}", options.word(1)).into(), Change::Create(pieces));
+        })),
 ];
 
-fn each(run: &mut Run, valued: &str, change: Change) {
-    Options::parse(run.args, valued).operands.iter().for_each(|path| run.write(path, change.clone()));
+const TREE: Opt = switch("-R --recursive");
+const QUIET: Opt = switch("-f -v -c -h -H -L -P --verbose --changes --quiet --preserve-root");
+
+fn each(run: &mut Run, paths: &[Value], change: Change) {
+    paths.iter().for_each(|path| run.write(path, change.clone()));
+}
+
+fn make_folders(run: &mut Run, options: &Options) {
+    each(run, &options.operands, Change::MakeFolder);
+    // Scratch work begins with `mkdir -p /tmp/x && cd /tmp/x`, and goes on there.
+    let is_sure = |path: Target| run.world.is_temp(&path) && run.world.presence(&path) != Presence::File;
+    let all_sure = options.has(PARENTS)
+        && !options.operands.is_empty()
+        && options.operands.iter().map(|it| run.target(it)).all(is_sure);
+    run.succeeds = all_sure.then_some(true);
+}
+
+fn mode(options: &Options) -> Change {
+    if options.has(TREE) { Change::ModeOfTree } else { Change::Mode }
+}
+
+fn change_mode(run: &mut Run, options: &Options) {
+    // A mode such as `-x` reads as an option, which leaves only files as operands.
+    each(run, options.from(usize::from(options.only(&[TREE, QUIET]))), mode(options));
+}
+
+fn tee(run: &mut Run, options: &Options) {
+    let writing = if options.has(APPEND) { Change::Append } else { Change::Replace };
+    let passes_on = run.name == "tee" || options.operands.is_empty();
+    run.output = if passes_on { run.input.clone() } else { Value::default() };
+    each(run, &options.operands, writing(run.input.clone()));
 }
 
 /// The sources, the destination, and whether the sources go into it.
-fn destination(run: &Run, options: &Options) -> Option<(Vec<Value>, Value, bool)> {
-    if let Some(folder) = options.value("t target-directory") {
-        return Some((options.operands.clone(), folder.clone(), true));
+fn destination<'a>(run: &Run, options: &'a Options) -> Option<(&'a [Value], &'a Value, bool)> {
+    if let Some(folder) = options.value(INTO) {
+        return Some((&options.operands, folder, true));
     }
     let (last, sources) = options.operands.split_last()?;
     let many = sources.len() > 1 || sources.iter().any(|source| source.is_glob);
-    Some((
-        sources.to_vec(),
-        last.clone(),
-        !options.has("T no-target-directory") && (many || run.is_folder(last)),
-    ))
+    Some((sources, last, !options.has(ONTO) && (many || run.is_folder(last))))
 }
 
-fn copy(run: &mut Run) {
-    let options = Options::parse(
-        run.args,
-        if run.name == "install" { "t m o g S target-directory" } else { "t S target-directory" },
-    );
-    if run.name == "install" && options.has("d directory") {
-        return each(run, "m o g", Change::MakeFolder);
-    }
-    // Writing through such a copy would change its source.
-    run.unknown_unless(!options.has("l s link symbolic-link"));
-    let Some((sources, to, into_folder)) = destination(run, &options) else { return };
-    let moves = run.name.ends_with("mv");
-    let keeps_existing = options.has("n b no-clobber backup")
-        || options.value("update").is_some_and(|when| when.text.starts_with("none"));
-    for source in &sources {
-        if to.text.starts_with("/dev/") && !to.text.starts_with("/dev/shm")
-            || source.text.starts_with("/dev/")
-        {
+fn transfer(run: &mut Run, options: &Options, moves: bool) {
+    let Some((sources, to, into_folder)) = destination(run, options) else { return };
+    let keeps_existing =
+        options.has(KEEP) || options.value(UPDATE).is_some_and(|when| when.text.starts_with("none"));
+    let is_device = |path: &Value| path.text.starts_with("/dev/") && !path.text.starts_with("/dev/shm");
+    for source in sources {
+        if is_device(to) || is_device(source) {
             let copied = run.read(source);
-            run.write(&to, Change::Replace(copied));
+            run.write(to, Change::Replace(copied));
             if moves {
                 run.delete(source, true);
             }
         } else {
             let source = contents_of_folder(source, source.text.ends_with("/.") || source.text == ".");
-            run.transfer(&source, &run.target(&to), Transfer { moves, into_folder, keeps_existing });
+            run.transfer(&source, &run.target(to), Transfer { moves, into_folder, keeps_existing });
         }
     }
     // One unknown word may stand for several.
@@ -131,27 +190,28 @@ pub fn contents_of_folder(folder: &Value, meant: bool) -> Value {
     }
 }
 
-fn link(run: &mut Run) {
-    let mut options = Options::parse(run.args, "t S target-directory");
-    if options.operands.len() == 1 && !options.has("t target-directory") {
-        options.operands.push(".".into());
-    }
-    let Some((sources, to, into_folder)) = destination(run, &options) else { return };
-    let into_folder = into_folder && (to.text.ends_with('/') || !options.has("n h no-dereference"));
+fn link(run: &mut Run, options: &Options) {
+    let here = Value::from(".");
+    let (sources, to, into_folder) = match destination(run, options) {
+        Some(([], _, _)) | None => (options.operands.as_slice(), &here, true),
+        Some((sources, to, into)) => {
+            (sources, to, into && (to.text.ends_with('/') || !options.has(ONTO_LINK)))
+        }
+    };
     for source in sources {
-        let name = if into_folder { run.target(&source).inside(&run.target(&to)) } else { run.target(&to) };
+        let name = if into_folder { run.target(source).inside(&run.target(to)) } else { run.target(to) };
         let folder =
             name.spelled().parent().map(|folder| folder.to_string_lossy().into_owned()).unwrap_or_default();
-        let from_link = options.has("s symbolic") && !options.has("r relative") && !folder.is_empty();
-        let linked = if from_link { source.target(&folder, &name.place) } else { run.target(&source) };
-        if options.has("f force") {
+        let from_link = options.has(SYMBOLIC) && !options.has(RELATIVE) && !folder.is_empty();
+        let linked = if from_link { source.target(&folder, &name.place) } else { run.target(source) };
+        if options.has(FORCE) {
             run.effects.push(Effect::Delete(name.clone()));
         }
         run.effects.push(Effect::Write(name, Change::Link(linked)));
     }
 }
 
-fn dd(run: &mut Run) {
+fn dd(run: &mut Run, _: &Options) {
     let operand =
         |name: &str| run.args.iter().find_map(|arg| Some(arg.with_text(arg.text.strip_prefix(name)?)));
     let (from, to) = (operand("if="), operand("of="));

@@ -1,10 +1,12 @@
 //! find and fd: which files they select, and what they do with them.
 
-use super::{Options, Program, Run, program};
+use super::Run;
 use crate::plumbing::Names;
+use crate::programs::old::{Options, Program, program};
 use crate::vocabulary::{Filter, HOLE, Search, Source, Value};
 
-pub const PROGRAMS: &[Program] = &[program("find gfind bfs", find), program("fd fdfind", fd)];
+pub const PROGRAMS: &[super::Program] = &[];
+pub const OLD: &[Program] = &[program("find gfind bfs", find), program("fd fdfind", fd)];
 
 const TESTS_WITH_VALUE: Names = Names(
     "-?time -?min -newer* -?newer -size -perm -user -group -uid -gid -links -inum -regex -iregex \

@@ -1,9 +1,10 @@
 //! The command lines of GitHub and GitLab.
 
+use super::Run;
 use super::http::Request;
-use super::table::Does::{self, Reads, Reveals, Risks, Then};
-use super::table::PUBLISHES;
-use super::{Options, Program, Run, tool};
+use crate::programs::old::table::Does::{self, Reads, Reveals, Risks, Then};
+use crate::programs::old::table::PUBLISHES;
+use crate::programs::old::{Options, Program, tool};
 use crate::vocabulary::{Effect, GitChange, Hazard, Source, Value};
 
 const VALUED: &str = "R X f F H q t b T L S s l a A B m r p e o c n repo method field raw-field header jq template body body-file title \
@@ -11,7 +12,8 @@ const VALUED: &str = "R X f F H q t b T L S s l a A B m r p e o c n repo method 
 const DELETES: Does =
     Risks(Hazard::DestroyResource, "delete it on the server, where there may be no other copy");
 
-pub const PROGRAMS: &[Program] = &[tool(
+pub const PROGRAMS: &[super::Program] = &[];
+pub const OLD: &[Program] = &[tool(
     "gh glab hub",
     VALUED,
     &[

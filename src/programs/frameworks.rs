@@ -1,16 +1,18 @@
 //! The commands with which ORMs and frameworks reset a database.
 
+use super::Run;
 use super::connection::store_at;
-use super::table::Does::{self, Changes, Reads, Reveals, Then};
-use super::table::{self, PUBLISHES};
-use super::{Options, Program, Run, tool};
 use crate::plumbing::Names;
+use crate::programs::old::table::Does::{self, Changes, Reads, Reveals, Then};
+use crate::programs::old::table::{self, PUBLISHES};
+use crate::programs::old::{Options, Program, tool};
 use crate::vocabulary::Store;
 use crate::workspace::is_named_for_tests;
 
 const RESETS: Does = Then(resets);
 
-pub const PROGRAMS: &[Program] = &[
+pub const PROGRAMS: &[super::Program] = &[];
+pub const OLD: &[Program] = &[
     tool(
         "prisma",
         "schema file url shadow-database-url",

@@ -2,14 +2,16 @@
 
 use std::rc::Rc;
 
+use super::Run;
 use super::dotenv::picks_plain_settings;
 use super::readers::some_lines;
-use super::{Options, Program, Run, program};
 use crate::plumbing::Names;
+use crate::programs::old::{Options, Program, program};
 use crate::shell::braces;
 use crate::vocabulary::{Filter, Pick, Search, Source, Target, Value};
 
-pub const PROGRAMS: &[Program] = &[program("grep egrep fgrep ggrep zgrep rg ag ack", grep)];
+pub const PROGRAMS: &[super::Program] = &[];
+pub const OLD: &[Program] = &[program("grep egrep fgrep ggrep zgrep rg ag ack", grep)];
 
 const GREP: &str =
     "e f m A B C d D regexp file max-count include exclude exclude-dir after-context before-context context";

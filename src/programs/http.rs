@@ -1,11 +1,13 @@
 //! HTTP clients and raw connections.
 
+use super::Run;
 use super::readers::to_file;
-use super::{Options, Program, Run, program};
 use crate::plumbing::Names;
+use crate::programs::old::{Options, Program, program};
 use crate::vocabulary::{Change, Hazard, Source, Value};
 
-pub const PROGRAMS: &[Program] = &[
+pub const PROGRAMS: &[super::Program] = &[];
+pub const OLD: &[Program] = &[
     program("curl", curl),
     program("wget", wget),
     program("http https xh xhs", httpie),

@@ -1,11 +1,12 @@
 //! Tools that report on code, documents and the machine, and the forms in which they only do that.
 
-use super::table::Does::{Changes, Reads, Risks};
-use super::{Options, Program, program, tool};
 use crate::plumbing::Names;
+use crate::programs::old::table::Does::{Changes, Reads, Risks};
+use crate::programs::old::{Options, Program, program, tool};
 use crate::vocabulary::Hazard;
 
-pub const PROGRAMS: &[Program] = &[
+pub const PROGRAMS: &[super::Program] = &[];
+pub const OLD: &[Program] = &[
     program(
         "javap pdfinfo pdffonts identify mediainfo ffprobe soxi pkg-config pkgconf yamllint hadolint actionlint \
         system_profiler ioreg lsmem lsns ipcs traceroute dwarfdump addr2line dumpbin gocyclo",
@@ -62,7 +63,7 @@ pub const PROGRAMS: &[Program] = &[
     tool(
         "flutter dart",
         "",
-        &[("pub publish", super::table::PUBLISHES), ("pub deps", Reads), ("devices", Reads)],
+        &[("pub publish", crate::programs::old::table::PUBLISHES), ("pub deps", Reads), ("devices", Reads)],
     ),
-    tool("pod", "", &[("trunk push", super::table::PUBLISHES), ("list|search|env", Reads)]),
+    tool("pod", "", &[("trunk push", crate::programs::old::table::PUBLISHES), ("list|search|env", Reads)]),
 ];

@@ -1,9 +1,10 @@
 //! Shells and interpreters: where each finds the code that it runs.
 
+use super::Run;
 use super::readers::excerpt;
 use super::wrappers::runs_as;
-use super::{Options, Program, Run, program};
 use crate::plumbing::Names;
+use crate::programs::old::{Options, Program, program};
 use crate::vocabulary::{Hazard, Value};
 use crate::workspace::Presence;
 
@@ -23,7 +24,8 @@ const PYTHONS: &str = "python python2 python3 python2.* python3.* pypy pypy3 py"
 const NODES: &str = "node nodejs tsx ts-node";
 const OTHERS: &str = "perl ruby php";
 
-pub const PROGRAMS: &[Program] = &[
+pub const PROGRAMS: &[super::Program] = &[];
+pub const OLD: &[Program] = &[
     program(PYTHONS, python),
     program(SHELLS, shell),
     program(NODES, node),

@@ -20,8 +20,10 @@ mod inline;
 mod inspectors;
 mod interpreters;
 mod node;
-mod options;
+pub mod old;
+pub mod options;
 mod packages;
+mod perform;
 mod printers;
 mod readers;
 mod remote;
@@ -41,37 +43,16 @@ pub use dotenv::assigned_in;
 pub use grep::search;
 pub use inline::{Committed, read_code};
 pub use interpreters::Language;
-pub use options::Options;
 pub use run::{Code, Nested, Run, Transfer, World};
 pub use services::describe_service;
-use table::Does;
+use table::Program;
 
 /// Tells what a command does if it runs one of the hosts: its program, its arguments, and whether the
 /// call sets a given variable for it.
 pub type Hosts = fn(&str, &[&str], &dyn Fn(&str) -> bool) -> Option<Launch>;
 
-struct Program {
-    /// Separated by spaces; `*` stands for any text.
-    names: &'static str,
-    how: How,
-}
-
-enum How {
-    Function(fn(&mut Run)),
-    /// The options that take a value, and rows of which the first to match decides.
-    Table(&'static str, &'static [(&'static str, Does)]),
-}
-
-const fn program(names: &'static str, describe: fn(&mut Run)) -> Program {
-    Program { names, how: How::Function(describe) }
-}
-
-const fn tool(names: &'static str, valued: &'static str, rows: &'static [(&'static str, Does)]) -> Program {
-    Program { names, how: How::Table(valued, rows) }
-}
-
 /// The families that agents use most come first.
-const FAMILIES: [&[Program]; 24] = [
+pub const FAMILIES: [&[Program]; 24] = [
     git::PROGRAMS,
     grep::PROGRAMS,
     printers::PROGRAMS,
@@ -98,25 +79,61 @@ const FAMILIES: [&[Program]; 24] = [
     inspectors::PROGRAMS,
 ];
 
+const OLD: [&[old::Program]; 24] = [
+    git::OLD,
+    grep::OLD,
+    printers::OLD,
+    readers::OLD,
+    sed::OLD,
+    find::OLD,
+    files::OLD,
+    interpreters::OLD,
+    forges::OLD,
+    toolchains::OLD,
+    wrappers::OLD,
+    node::OLD,
+    packages::OLD,
+    editors::OLD,
+    archives::OLD,
+    http::OLD,
+    remote::OLD,
+    containers::OLD,
+    databases::OLD,
+    frameworks::OLD,
+    cloud::OLD,
+    credentials::OLD,
+    system::OLD,
+    inspectors::OLD,
+];
+
+/// The name by which the table knows a program. On macOS `RM` runs `rm`, and under WSL `git.exe` is git.
+pub fn usual_name(name: &str) -> String {
+    let lower = name.to_lowercase();
+    let bare = lower.strip_suffix(".exe").or(lower.strip_suffix(".cmd")).unwrap_or(&lower);
+    if bare == name || lookup(name).is_some() { name } else { bare }.into()
+}
+
 fn lookup(name: &str) -> Option<&'static Program> {
-    let exactly = |name: &str| FAMILIES.into_iter().flatten().find(|program| Names(program.names).has(name));
-    // On macOS, `RM` runs `rm`.
-    exactly(name).or_else(|| name.contains(char::is_uppercase).then(|| exactly(&name.to_lowercase()))?)
+    FAMILIES.into_iter().flatten().find(|program| program.names.has(name))
 }
 
 /// Whether a program is one of those that look at files and text, and not at the network or the machine.
 pub fn works_on_files(name: &str) -> bool {
     let families =
         [git::PROGRAMS, grep::PROGRAMS, printers::PROGRAMS, readers::PROGRAMS, sed::PROGRAMS, find::PROGRAMS];
-    families.into_iter().flatten().any(|program| Names(program.names).has(name))
+    families.into_iter().flatten().any(|program| program.names.has(name))
+        || OLD[..6].iter().copied().flatten().any(|program| Names(program.names).has(name))
 }
 
 pub fn describe(run: &mut Run) {
-    match lookup(run.name).map(|program| &program.how) {
-        Some(_) if matches!(run.args, [only] if only.text == "--help" || only.text == "--version") => {}
-        Some(How::Function(describe)) => describe(run),
-        Some(How::Table(valued, rows)) => table::describe(run, valued, rows),
-        None => unlisted(run),
+    let asks_for_help = matches!(run.args, [only] if only.text == "--help" || only.text == "--version");
+    let old = OLD.into_iter().flatten().find(|program| Names(program.names).has(run.name));
+    match (lookup(run.name), old.map(|program| &program.how)) {
+        (None, None) => unlisted(run),
+        _ if asks_for_help => {}
+        (Some(program), _) => program.describe(run, run.args),
+        (_, Some(old::How::Function(describe))) => describe(run),
+        (_, Some(old::How::Table(valued, rows))) => old::table::describe(run, valued, rows),
     }
 }
 

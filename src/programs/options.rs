@@ -3,84 +3,236 @@
 use crate::plumbing::Names;
 use crate::vocabulary::Value;
 
-#[derive(Debug, Default)]
+/// After this many options that are not known, the rest are all taken alike.
+const MAX_GUESSES: u32 = 4;
+
+/// An option by its spellings, as in `switch("-r -R --recursive")`. Options that nothing asks about
+/// may share one.
+#[derive(Clone, Copy, Debug)]
+pub struct Opt {
+    pub spellings: Names<'static>,
+    pub takes: Takes,
+    pub means: Option<Means>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Takes {
+    Nothing,
+    /// A value only if it is attached: `-i.bak`, `--color=never`.
+    Attached,
+    Words(usize),
+    /// The words up to the next option.
+    List,
+}
+
+/// What options mean alike in many programs, so that no entry need act on it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Means {
+    /// The program only explains itself.
+    Help,
+    /// It only says what it would do.
+    DryRun,
+    /// It has side effects, even where it would otherwise only read.
+    Change,
+    /// The value is a file that is written.
+    Output,
+    /// The value is the folder that it works in.
+    Folder,
+    /// The value is shell code that it runs.
+    Code,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Style {
+    /// Letters can be bundled, and long options are spelled out.
+    Exact,
+    /// The same, but any start of a long option that is no other's will do.
+    Gnu,
+    /// `-word` is one option, as is `--word`. Its spellings are listed with one dash.
+    Go,
+    /// Every argument is an operand.
+    Bare,
+}
+
+pub const fn switch(spellings: &'static str) -> Opt {
+    Opt { spellings: Names(spellings), takes: Takes::Nothing, means: None }
+}
+
+pub const fn valued(spellings: &'static str) -> Opt {
+    Opt { takes: Takes::Words(1), ..switch(spellings) }
+}
+
+pub const fn optional(spellings: &'static str) -> Opt {
+    Opt { takes: Takes::Attached, ..switch(spellings) }
+}
+
+pub const fn pair(spellings: &'static str) -> Opt {
+    Opt { takes: Takes::Words(2), ..switch(spellings) }
+}
+
+pub const fn list(spellings: &'static str) -> Opt {
+    Opt { takes: Takes::List, ..switch(spellings) }
+}
+
+impl Opt {
+    pub const fn means(self, means: Means) -> Self {
+        Self { means: Some(means), ..self }
+    }
+}
+
+/// What a program accepts, which may depend on the operands so far.
+pub trait Grammar {
+    fn style(&self) -> Style;
+    /// The options that may come next. The first to have a spelling gives its meaning.
+    fn options(&self, operands: &[Value]) -> Vec<Opt>;
+    /// Whether the last operand starts a command, whose options are its own.
+    fn starts_command(&self, operands: &[Value]) -> bool;
+}
+
+/// One reading of a program's arguments.
+#[derive(Clone, Debug, Default)]
 pub struct Options {
-    /// Names without their dashes, in order.
-    pub flags: Vec<(String, Option<Value>)>,
+    given: Vec<Given>,
+    /// The operands that the words of a row have matched.
+    pub words: Vec<Value>,
     pub operands: Vec<Value>,
     /// How many operands came before a `--`.
     pub dashes: Option<usize>,
+    /// How many arguments came before the first operand.
+    pub leading: usize,
+}
+
+#[derive(Clone, Debug)]
+struct Given {
+    spelling: String,
+    /// Nothing if the program is not known to take it there.
+    known: Option<Opt>,
+    values: Vec<Value>,
+}
+
+/// For each option that is not known and that a word follows, a bit says whether it takes that word.
+struct Guesses {
+    bits: u32,
+    made: u32,
+}
+
+impl Guesses {
+    fn next(&mut self) -> bool {
+        self.made = (self.made + 1).min(MAX_GUESSES);
+        self.bits >> (self.made - 1) & 1 == 1
+    }
 }
 
 impl Options {
-    /// `valued` lists the options that take a value, without dashes. `i?` takes one only if it is
-    /// attached, and a lone `-` says that `-word` is one option, not a bundle of letters.
-    pub fn parse(args: &[Value], valued: &str) -> Self {
-        Self::leading(args, valued, usize::MAX)
+    /// Every way in which the arguments can be meant: one, unless an option is not known, and so may or
+    /// may not take a value. In the first, no such option takes one.
+    pub fn readings(args: &[Value], grammar: &dyn Grammar) -> Vec<Self> {
+        let read = |bits| {
+            let mut guesses = Guesses { bits, made: 0 };
+            (Self::read(args, grammar, &mut guesses), guesses.made)
+        };
+        let (mut readings, mut open) = (Vec::new(), vec![0_u32]);
+        while let Some(bits) = open.pop() {
+            let (reading, made) = read(bits);
+            readings.push(reading);
+            open.extend((u32::BITS - bits.leading_zeros()..made).map(|later| bits | 1 << later));
+        }
+        readings
     }
 
-    /// The same, but the operand after the first `own` starts a command, whose options are left alone.
-    pub fn leading(args: &[Value], valued: &str, own: usize) -> Self {
-        let specs = || valued.split_ascii_whitespace();
-        let takes_value = |name: &str| specs().any(|spec| spec == name);
-        let single_dash = takes_value("-");
-        let mut options = Self::default();
-        let mut args = args.iter();
-        while let Some(arg) = args.next() {
-            let text = arg.text.as_str();
-            if options.dashes.is_some()
-                || options.operands.len() > own
-                || text == "-"
-                || !text.starts_with('-')
-            {
+    fn read(mut args: &[Value], grammar: &dyn Grammar, guesses: &mut Guesses) -> Self {
+        let (mut options, style, count) = (Self::default(), grammar.style(), args.len());
+        while let Some(arg) = args.split_off_first() {
+            if style == Style::Bare || options.dashes.is_some() || !is_option(arg) {
+                if options.operands.is_empty() {
+                    options.leading = count - args.len() - 1;
+                }
                 options.operands.push(arg.clone());
-            } else if text == "--" {
+                if grammar.starts_command(&options.operands) {
+                    options.operands.extend_from_slice(std::mem::take(&mut args));
+                }
+            } else if arg.text == "--" {
                 options.dashes = Some(options.operands.len());
-            } else if let Some(long) = text.strip_prefix("--").or(single_dash.then(|| &text[1..])) {
-                options.flags.push(match long.split_once('=') {
-                    Some((name, value)) => (name.into(), Some(arg.with_text(value))),
-                    None => (long.into(), takes_value(long).then(|| args.next().cloned()).flatten()),
-                });
             } else {
-                for (at, letter) in text.char_indices().skip(1) {
-                    let (name, rest) = text[at..].split_at(letter.len_utf8());
-                    let value = match rest {
-                        "" if takes_value(name) => args.next().cloned(),
-                        "" => None,
-                        _ => specs()
-                            .any(|spec| spec.trim_end_matches('?') == name)
-                            .then(|| arg.with_text(rest)),
+                let known = grammar.options(&options.operands);
+                for mut given in split(arg, style, &known, guesses) {
+                    let following = args.iter().take_while(|word| !is_option(word));
+                    let taken = match given.known.map(|option| option.takes) {
+                        Some(Takes::Words(count)) => count.saturating_sub(given.values.len()),
+                        _ if !given.values.is_empty() => 0,
+                        Some(Takes::List) => following.count(),
+                        None if arg.text.ends_with(&given.spelling[1..]) => {
+                            following.take(1).filter(|_| guesses.next()).count()
+                        }
+                        _ => 0,
                     };
-                    let ends_bundle = value.is_some();
-                    options.flags.push((name.into(), value));
-                    if ends_bundle {
-                        break;
-                    }
+                    given
+                        .values
+                        .extend_from_slice(args.split_off(..taken.min(args.len())).unwrap_or_default());
+                    options.given.push(given);
                 }
             }
         }
         options
     }
 
-    /// Whether any of these is given. `rec*` also accepts the abbreviations that programs do.
-    pub fn has(&self, names: &str) -> bool {
-        self.flags.iter().any(|(name, _)| Names(names).has(name))
+    fn uses(&self, option: Opt) -> impl DoubleEndedIterator<Item = &Given> {
+        self.given.iter().filter(move |given| match given.known {
+            Some(known) => known.spellings == option.spellings,
+            // Many programs take a subcommand's options ahead of it.
+            None => option.spellings.has(&given.spelling),
+        })
+    }
+
+    /// Whether it is given, and not taken back as in `--draft=false` or by a later `--no-draft`.
+    pub fn has(&self, option: Opt) -> bool {
+        self.uses(option).next_back().is_some_and(|given| self.is_on(given))
+    }
+
+    /// Whether it is given as in `--draft=false`.
+    pub fn has_off(&self, option: Opt) -> bool {
+        self.uses(option).next_back().is_some_and(|given| !self.is_on(given))
+    }
+
+    fn is_on(&self, given: &Given) -> bool {
+        let is_switch = given.known.is_none_or(|it| matches!(it.takes, Takes::Nothing | Takes::Attached));
+        let mut later = self.given.iter().rev().take_while(|later| !std::ptr::eq(*later, given));
+        let negates = |later: &Given| {
+            let name = later.spelling.strip_prefix("--no-");
+            name.zip(given.known).is_some_and(|(name, option)| option.spellings.has(&format!("--{name}")))
+        };
+        let is_off = |value: &Value| Names("false none 0").has(&value.text);
+        !(is_switch && (given.values.iter().any(is_off) || later.any(negates)))
+    }
+
+    pub fn values(&self, option: Opt) -> impl DoubleEndedIterator<Item = &Value> {
+        self.uses(option).flat_map(|given| &given.values)
+    }
+
+    pub fn value(&self, option: Opt) -> Option<&Value> {
+        self.values(option).next_back()
+    }
+
+    fn meaning(&self, means: Means) -> impl DoubleEndedIterator<Item = &Given> {
+        self.given.iter().filter(move |given| given.known.is_some_and(|known| known.means == Some(means)))
+    }
+
+    pub fn say(&self, means: Means) -> bool {
+        self.meaning(means).next_back().is_some_and(|given| self.is_on(given))
+    }
+
+    pub fn values_meaning(&self, means: Means) -> impl Iterator<Item = &Value> {
+        self.meaning(means).flat_map(|given| &given.values)
+    }
+
+    /// The spellings that the program is not known to take.
+    pub fn unknown(&self) -> impl Iterator<Item = &str> {
+        self.given.iter().filter(|given| given.known.is_none()).map(|given| given.spelling.as_str())
     }
 
     /// Whether no option but these is given.
-    pub fn only(&self, names: &str) -> bool {
-        self.flags.iter().all(|(name, _)| Names(names).has(name))
-    }
-
-    pub fn values<'a>(&'a self, names: &'a str) -> impl DoubleEndedIterator<Item = &'a Value> {
-        self.flags
-            .iter()
-            .filter(move |(name, _)| Names(names).has(name))
-            .filter_map(|(_, value)| value.as_ref())
-    }
-
-    pub fn value<'a>(&'a self, names: &'a str) -> Option<&'a Value> {
-        self.values(names).next_back()
+    pub fn only(&self, allowed: &[Opt]) -> bool {
+        allowed.iter().map(|&option| self.uses(option).count()).sum::<usize>() >= self.given.len()
     }
 
     /// An operand's text, or nothing at all if there are fewer.
@@ -94,29 +246,108 @@ impl Options {
     }
 }
 
+fn is_option(word: &Value) -> bool {
+    word.text.len() > 1 && word.text.starts_with('-')
+}
+
+/// The options in one argument, with the values that are attached to them.
+fn split(arg: &Value, style: Style, known: &[Opt], guesses: &mut Guesses) -> Vec<Given> {
+    let find = |spelling: &str| known.iter().copied().find(|option| option.spellings.has(spelling));
+    let text = if style == Style::Go && arg.text.starts_with("--") { &arg.text[1..] } else { &arg.text };
+    let (name, value) = text.split_once('=').map_or((text, None), |(name, value)| (name, Some(value)));
+    let is_count = name[1..].bytes().all(|byte| byte.is_ascii_digit());
+    if style == Style::Go || name.starts_with("--") || is_count || (name.len() > 2 && find(name).is_some()) {
+        let spelling = in_full(name, known).filter(|_| style == Style::Gnu).unwrap_or(name);
+        let is_switch = is_count || name.starts_with("--no-");
+        let known = find(spelling).or(is_switch.then_some(switch("")));
+        let values = Vec::from_iter(value.map(|value| arg.with_text(value)));
+        return vec![Given { spelling: spelling.into(), known, values }];
+    }
+    let mut bundle = Vec::new();
+    for (at, letter) in text.char_indices().skip(1) {
+        let (spelling, rest) = (format!("-{letter}"), &text[at + letter.len_utf8()..]);
+        let known = find(&spelling);
+        let takes_rest = !rest.is_empty()
+            && (rest.starts_with('=')
+                || known.map_or_else(|| guesses.next(), |it| it.takes != Takes::Nothing));
+        // To most programs that do not use `getopt`, `-o=x` is `-o x`.
+        let value =
+            rest.strip_prefix('=').filter(|it| style == Style::Exact && !it.is_empty()).unwrap_or(rest);
+        bundle.push(Given {
+            spelling,
+            known,
+            values: Vec::from_iter(takes_rest.then(|| arg.with_text(value))),
+        });
+        if takes_rest {
+            break;
+        }
+    }
+    bundle
+}
+
+/// The long option that a name abbreviates, if only one option starts so.
+fn in_full(name: &str, known: &[Opt]) -> Option<&'static str> {
+    let longer = |option: &Opt| {
+        option.spellings.each().filter(|long| long.starts_with(name)).min_by_key(|long| long.len())
+    };
+    let mut candidates = known.iter().filter_map(longer);
+    let first = candidates.next().filter(|_| !known.iter().any(|option| option.spellings.has(name)))?;
+    candidates.all(|other| other == first).then_some(first)
+}
+
+/// The options of a program that has no subcommands and runs no command.
+impl Grammar for (Style, &[Opt]) {
+    fn style(&self) -> Style {
+        self.0
+    }
+
+    fn options(&self, _: &[Value]) -> Vec<Opt> {
+        self.1.into()
+    }
+
+    fn starts_command(&self, _: &[Value]) -> bool {
+        false
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
 
     #[test]
     fn every_spelling_of_an_option_is_read() {
-        for (line, valued, own, expected) in [
-            ("-rf a -- -b", "", usize::MAX, "r f | a -b"),
-            ("a --out=x --in y -n5 -m 6", "in n m", usize::MAX, "out=x in=y n=5 m=6 | a"),
-            ("-ni.bak -i x -", "i?", usize::MAX, "n i=.bak i | x -"),
-            ("-auto-approve -chdir=x", "-", usize::MAX, "auto-approve chdir=x | "),
-            ("-k 1 5 -v rm -rf x", "k", 1, "k=1 v | 5 rm -rf x"),
+        let known = [
+            switch("-r -f --force"),
+            switch("--force-all"),
+            valued("-n --name"),
+            optional("-i"),
+            list("--ids"),
+        ];
+        for (style, line, expected) in [
+            (Style::Gnu, "-rf a -- -b", "-r -f | a -b"),
+            (Style::Gnu, "a --name=x --na y -n5 -rn -6 -20 b", "--name=x --name=y -n=5 -r -n=-6 -20 | a b"),
+            (Style::Gnu, "-ri.bak -i x - -n=", "-r -i=.bak -i -n== | x -"),
+            (Style::Gnu, "--force-a --forc", "--force-all --forc | "),
+            (Style::Exact, "--na=x -n=y --ids a b --no-x c", "--na=x -n=y --ids=a,b --no-x | c"),
+            (Style::Go, "--auto-approve -chdir=x", "-auto-approve -chdir=x | "),
+            (Style::Exact, "--new a b", "--new | a b / --new=a | b"),
+            (Style::Exact, "-xr -y a", "-x -r -y | a / -x -r -y=a |  / -x=r -y | a / -x=r -y=a | "),
         ] {
             let args: Vec<Value> = line.split(' ').map(Value::from).collect();
-            let options = Options::leading(&args, valued, own);
-            let flag = |(name, value): &(String, Option<Value>)| {
-                value.as_ref().map_or(name.clone(), |it| format!("{name}={}", it.text))
+            let spell = |Given { spelling, values, .. }: &Given| {
+                format!(
+                    "{spelling}{}{}",
+                    if values.is_empty() { "" } else { "=" },
+                    Value::joined(values, ",").text
+                )
             };
-            let flags: Vec<String> = options.flags.iter().map(flag).collect();
-            assert_eq!(
-                format!("{} | {}", flags.join(" "), Value::joined(&options.operands, " ").text),
-                expected
-            );
+            let spell = |it: &Options| {
+                let given: Vec<String> = it.given.iter().map(spell).collect();
+                format!("{} | {}", given.join(" "), Value::joined(&it.operands, " ").text)
+            };
+            let readings: Vec<String> =
+                Options::readings(&args, &(style, &known[..])).iter().map(spell).collect();
+            assert_eq!(readings.join(" / "), expected);
         }
     }
 }

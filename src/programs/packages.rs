@@ -1,13 +1,15 @@
 //! Package managers: what installs outside the project, what publishes, and what only looks.
 
-use super::table::Does::{Changes, Reads, RunsInProject, Then};
-use super::table::{INSTALLS, PUBLISHES};
-use super::{Options, Program, Run, tool};
+use super::Run;
+use crate::programs::old::table::Does::{Changes, Reads, RunsInProject, Then};
+use crate::programs::old::table::{INSTALLS, PUBLISHES};
+use crate::programs::old::{Options, Program, tool};
 use crate::vocabulary::Hazard;
 
 const PIP: &str = "r c e t i f requirement constraint editable target prefix root index-url extra-index-url find-links python";
 
-pub const PROGRAMS: &[Program] = &[
+pub const PROGRAMS: &[super::Program] = &[];
+pub const OLD: &[Program] = &[
     tool(
         "pip pip2 pip3 pip3.*",
         PIP,

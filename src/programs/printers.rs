@@ -1,11 +1,13 @@
 //! Programs whose output is made from their arguments or the environment, and so can often be known.
 
-use super::{Options, Program, Run, program};
+use super::Run;
 use crate::plumbing::Names;
+use crate::programs::old::{Options, Program, program};
 use crate::shell::escapes;
 use crate::vocabulary::{Change, Effect, HOLE, Source, Value};
 
-pub const PROGRAMS: &[Program] = &[
+pub const PROGRAMS: &[super::Program] = &[];
+pub const OLD: &[Program] = &[
     program("echo print", echo),
     program("printf", printf),
     program("true false : sleep wait shopt setopt unsetopt ulimit umask jobs disown clear", |run| {

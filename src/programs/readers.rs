@@ -1,11 +1,13 @@
 //! Programs that look at files or filter their input, and the few options with which they write.
 
-use super::table::Does::{Changes, Reads};
-use super::{Options, Program, Run, program, tool};
+use super::Run;
 use crate::plumbing::Names;
+use crate::programs::old::table::Does::{Changes, Reads};
+use crate::programs::old::{Options, Program, program, tool};
 use crate::vocabulary::{Change, Filter, Search, Source, Value};
 
-pub const PROGRAMS: &[Program] = &[
+pub const PROGRAMS: &[super::Program] = &[];
+pub const OLD: &[Program] = &[
     program("cat", |run| {
         let options = Options::parse(run.args, "");
         let contents = run.read_all(&options.operands);

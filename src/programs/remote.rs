@@ -1,11 +1,13 @@
 //! Running commands on other machines, and copying to them.
 
 use super::files::contents_of_folder;
-use super::{Options, Program, Run, Transfer, program};
+use super::{Run, Transfer};
 use crate::plumbing::Names;
+use crate::programs::old::{Options, Program, program};
 use crate::vocabulary::{Change, Effect, Pick, Place, Target, Value};
 
-pub const PROGRAMS: &[Program] =
+pub const PROGRAMS: &[super::Program] = &[];
+pub const OLD: &[Program] =
     &[program("ssh mosh autossh", ssh), program("rsync scp", sync), program("adb", adb)];
 
 /// Where a login on another machine starts, as far as it matters: in a home.

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::{Hosts, Language};
 use crate::plumbing::Names;
-use crate::vocabulary::{Change, Effect, Hazard, Place, Script, Source, Target, Value};
+use crate::vocabulary::{Change, Effect, GitChange, HOLE, Hazard, Place, Script, Source, Target, Value};
 use crate::workspace::Presence;
 
 /// What a program can learn of the point in the call at which it runs.
@@ -21,10 +21,10 @@ pub trait World {
     /// What reading a file would give, without reading the disk.
     fn contents(&self, target: &Target) -> Value;
     fn text_on_disk(&self, target: &Target) -> Option<String>;
-    /// The root of the git checkout that holds the current folder.
-    fn checkout(&self) -> Option<String>;
-    /// What a git alias stands for in the current folder.
-    fn git_alias(&self, name: &str) -> Option<String>;
+    /// The root of the git checkout that holds a folder.
+    fn checkout(&self, folder: &Target) -> Option<String>;
+    /// What a git alias stands for in a folder.
+    fn git_alias(&self, folder: &Target, name: &str) -> Option<String>;
     /// The files that a glob matches, if that can be known.
     fn matches(&self, glob: &Target) -> Option<Vec<Target>>;
     /// As many of them as can be found, with those that the call has written.
@@ -35,6 +35,7 @@ pub trait World {
     fn hosts(&self) -> Hosts;
 }
 
+#[derive(Clone)]
 pub struct Run<'a> {
     pub name: &'a str,
     pub args: &'a [Value],
@@ -42,6 +43,10 @@ pub struct Run<'a> {
     pub world: &'a dyn World,
     /// It was started by a path outside the system's folders, such as a virtualenv's.
     pub by_path: bool,
+    /// The folder that an option sends it to.
+    pub folder: Option<Value>,
+    /// It may have only some of its effects, so none of them proves anything to a later command.
+    pub is_ambiguous: bool,
     pub effects: Vec<Effect>,
     pub nested: Vec<Nested>,
     pub output: Value,
@@ -52,7 +57,7 @@ pub struct Run<'a> {
 }
 
 /// Code that a program would run, and what it would change for it.
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub struct Nested {
     pub code: Code,
     pub place: Option<Place>,
@@ -63,7 +68,7 @@ pub struct Nested {
     pub input: Option<Value>,
 }
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub enum Code {
     Command(Vec<Value>),
     /// `args` begins with `$0`.
@@ -101,6 +106,8 @@ impl<'a> Run<'a> {
             input,
             world,
             by_path: false,
+            folder: None,
+            is_ambiguous: false,
             effects: Vec::new(),
             nested: Vec::new(),
             output: Value::unknown(),
@@ -118,7 +125,19 @@ impl<'a> Run<'a> {
     }
 
     pub fn target(&self, argument: &Value) -> Target {
-        self.world.target(argument)
+        self.world.target(&self.path(argument))
+    }
+
+    /// A path as the shell would name it, from the folder that the program was started in.
+    pub fn path(&self, path: &Value) -> Value {
+        match self.folder.as_ref().filter(|_| !path.text.starts_with(['/', HOLE])) {
+            Some(folder) => Value::joined([folder, path], "/"),
+            None => path.clone(),
+        }
+    }
+
+    pub fn here(&self) -> Target {
+        self.target(&".".into())
     }
 
     /// The files that an argument names, which may be what a search printed.
@@ -207,8 +226,8 @@ impl<'a> Run<'a> {
     pub fn write(&mut self, file: &Value, change: Change) {
         match (file.text.as_str(), &change) {
             (path, Change::Replace(value) | Change::Append(value)) if SOCKETS.has(path) => self.send(value),
-            (path, Change::Edit(_)) if SOCKETS.has(path) => self.send(&Value::unknown()),
-            (path, Change::Edit(_)) if HARMLESS_DEVICES.has(path) => {}
+            (path, Change::Rewrite) if SOCKETS.has(path) => self.send(&Value::unknown()),
+            (path, Change::Rewrite) if HARMLESS_DEVICES.has(path) => {}
             (path, Change::Replace(value) | Change::Append(value)) if HARMLESS_DEVICES.has(path) => {
                 if Names("/dev/stdout /dev/fd/1").has(path) {
                     self.output.push(value);
@@ -229,8 +248,19 @@ impl<'a> Run<'a> {
         self.write(file, Change::Replace(Value::unknown()));
     }
 
+    /// Changes a file in place, to something that is not known.
     pub fn edit(&mut self, file: &Value) {
-        self.write(file, Change::Edit(Vec::new()));
+        self.write(file, Change::Rewrite);
+    }
+
+    /// Keeps a copy of a file under its name with a suffix.
+    pub fn back_up(&mut self, file: &Value, suffix: &Value) {
+        let copy = self.target(&Value::joined([file, suffix], ""));
+        self.transfer(file, &copy, Transfer::default());
+    }
+
+    pub fn git(&mut self, change: GitChange) {
+        self.effects.push(Effect::Git { folder: self.here(), change });
     }
 
     pub fn delete(&mut self, argument: &Value, recursive: bool) {
@@ -247,7 +277,7 @@ impl<'a> Run<'a> {
             for file in self.world.matches(&from).unwrap_or_else(|| vec![from.clone()]) {
                 let contents = self.world.contents(&file);
                 let change =
-                    if how.keeps_existing { Change::Append(contents) } else { Change::Replace(contents) };
+                    if how.keeps_existing { Change::Create(contents) } else { Change::Replace(contents) };
                 self.effects.push(Effect::Write(destination(&file), change));
             }
             self.effects.push(Effect::Read(from.clone()));
@@ -272,7 +302,7 @@ impl<'a> Run<'a> {
         self.nested.push_mut(Nested {
             code,
             place: None,
-            folder: None,
+            folder: self.folder.clone(),
             variables: Vec::new(),
             loads_variables: false,
             input: None,
@@ -281,6 +311,10 @@ impl<'a> Run<'a> {
 
     pub fn runs(&mut self, command: &[Value]) -> &mut Nested {
         self.nest(Code::Command(command.to_vec()))
+    }
+
+    pub fn runs_as(&mut self, program: &str, args: &[Value]) -> &mut Nested {
+        self.runs(&[&[program.into()], args].concat())
     }
 
     pub fn interprets(&mut self, language: Language, source: Value, args: &[Value]) -> &mut Nested {

@@ -1,11 +1,13 @@
 //! sed and awk, whose scripts can write files and run commands.
 
+use super::Run;
 use super::readers::excerpt;
-use super::{Options, Program, Run, program};
 use crate::plumbing::Names;
+use crate::programs::old::{Options, Program, program};
 use crate::vocabulary::{Change, HOLE, Source, Value};
 
-pub const PROGRAMS: &[Program] = &[program("sed gsed", sed), program("awk gawk mawk nawk", awk)];
+pub const PROGRAMS: &[super::Program] = &[];
+pub const OLD: &[Program] = &[program("sed gsed", sed), program("awk gawk mawk nawk", awk)];
 
 fn sed(run: &mut Run) {
     let mut options = Options::parse(run.args, "e f l i? I? expression file line-length");
@@ -28,7 +30,7 @@ fn sed(run: &mut Run) {
         run.unknown();
     }
     if in_place {
-        let change = if backup { Change::Append(Value::unknown()) } else { Change::Edit(Vec::new()) };
+        let change = if backup { Change::Append(Value::unknown()) } else { Change::Rewrite };
         files.iter().for_each(|file| run.write(file, change.clone()));
     } else if !hides_values(&script.text) {
         run.output.push(&text);

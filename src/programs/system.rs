@@ -1,9 +1,10 @@
 //! Processes, disks, services, and the guard's own command line.
 
-use super::table::DROPS_VOLUMES;
-use super::table::Does::{self, Changes, Reads, Risks, Then};
-use super::{Options, Program, Run, program, tool};
+use super::Run;
 use crate::plumbing::Names;
+use crate::programs::old::table::DROPS_VOLUMES;
+use crate::programs::old::table::Does::{self, Changes, Reads, Risks, Then};
+use crate::programs::old::{Options, Program, program, tool};
 use crate::vocabulary::{Effect, Hazard, Source, Tampering, Value};
 
 const KILLS: Does =
@@ -11,7 +12,8 @@ const KILLS: Does =
 const ERASES: Does = Risks(Hazard::WriteDevice, "erase a disk");
 const DISRUPTS: Does = Risks(Hazard::DestroySystem, "take down or remove a part of this machine's set-up");
 
-pub const PROGRAMS: &[Program] = &[
+pub const PROGRAMS: &[super::Program] = &[];
+pub const OLD: &[Program] = &[
     program("kill", |run| {
         if run.args.first().is_some_and(|first| Names("-0 -l -L").has(&first.text)) {
             return;

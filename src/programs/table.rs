@@ -1,16 +1,44 @@
-//! Programs that are described by rows of subcommands rather than by a function.
+//! How a program is described: its names, its options, and a row for each of its subcommands.
 //!
 //! A row's words match the operands in order, and more operands may follow. `a|b` is a choice, `*` any
-//! text, `..` any number of operands, and `$` their end. `-f|--force` needs an option, `--opt=x|y` one
-//! with such a value, and `!-n` its absence. With no matching row, the effect is unknown.
+//! text, and `$` the end of the operands. A leading `..` passes over the names of resources, up to the first
+//! operand that any such row has for its verb. The first row that matches decides.
 
-use super::{Options, Run};
-use crate::plumbing::wildcard;
-use crate::vocabulary::{Hazard, Source, Value};
+use super::Run;
+use super::options::{Grammar, Means, Opt, Options, Style, optional, switch};
+use crate::plumbing::{Names, wildcard};
+use crate::vocabulary::{Hazard, Value};
+
+/// No subcommand lies deeper among the operands.
+const MAX_WORDS: usize = 8;
+
+pub struct Program {
+    pub names: Names<'static>,
+    /// Arguments, and the effects that they have under each of the names.
+    #[cfg(test)]
+    pub example: (&'static str, &'static str),
+    style: Style,
+    leading: &'static [Opt],
+    options: &'static [Opt],
+    pub rows: &'static [Row],
+    otherwise: Does,
+}
+
+pub struct Row {
+    words: &'static str,
+    /// Nothing in a row that only lends its options to the subcommands below it.
+    does: Option<Does>,
+    options: &'static [Opt],
+    /// An option that must be given, and the values that count if not all do.
+    with: Option<(Opt, Option<Names<'static>>)>,
+    without: Option<Opt>,
+}
 
 #[derive(Clone, Copy)]
 pub enum Does {
     Reads,
+    /// Only reads, unless it is given an option that is not listed.
+    ReadsAsListed,
     /// Has side effects that stop only a read-only actor.
     Changes,
     /// The text follows "would".
@@ -22,6 +50,8 @@ pub enum Does {
     /// Runs it in the project's environment, which it may install first.
     RunsInProject,
     Then(fn(&mut Run, &Options)),
+    /// The same, where the operands are a command with options of its own.
+    Wraps(fn(&mut Run, &Options)),
 }
 
 pub const DESTROYS: Does =
@@ -32,106 +62,192 @@ pub const RESETS: Does =
 pub const INSTALLS: Does = Does::Risks(Hazard::Install, "change the software installed outside the project");
 pub const PUBLISHES: Does = Does::Risks(Hazard::Publish, "publish, which cannot be taken back");
 
-/// With one of these, a subcommand that only reads leaves a file behind.
-const WRITING_OPTIONS: &str = "log-file logfile cache cache-dir output-dir output-file";
+pub const HELP: Opt = switch("-h --help").means(Means::Help);
+/// A program that does not know one of these refuses to start, so either way it risks nothing.
+const REHEARSES: Opt = optional("--dry-run -dry-run --help -help").means(Means::DryRun);
 
-pub fn describe(run: &mut Run, valued: &str, rows: &[(&str, Does)]) {
-    if run.args.first().is_some_and(|first| first.text.starts_with('-')) {
-        run.has_subcommand(&Options::leading(run.args, valued, 0).operands);
+/// A program whose effects are not known until more is said of it. A test runs the `example` arguments
+/// under each of the names, and wants these `effects`.
+#[cfg_attr(not(test), expect(unused_variables))]
+pub const fn program(names: &'static str, example: &'static str, effects: &'static str) -> Program {
+    Program {
+        names: Names(names),
+        #[cfg(test)]
+        example: (example, effects),
+        style: Style::Exact,
+        leading: &[],
+        options: &[],
+        rows: &[],
+        otherwise: Does::Changes,
     }
-    let options = Options::parse(run.args, valued);
-    for &(row, does) in rows {
-        if matches!(does, Does::Runs | Does::RunsInProject) {
-            let own = row.split_ascii_whitespace().filter(|word| !word.starts_with(['-', '!'])).count();
-            let options = Options::leading(run.args, valued, own);
-            if matches(row, &options) {
-                return wraps(run, &options, own, matches!(does, Does::RunsInProject));
+}
+
+/// The same for the other styles of options.
+pub const fn gnu(names: &'static str, example: &'static str, effects: &'static str) -> Program {
+    Program { style: Style::Gnu, ..program(names, example, effects) }
+}
+
+pub const fn go(names: &'static str, example: &'static str, effects: &'static str) -> Program {
+    Program { style: Style::Go, ..program(names, example, effects) }
+}
+
+pub const fn bare(names: &'static str, example: &'static str, effects: &'static str) -> Program {
+    Program { style: Style::Bare, ..program(names, example, effects) }
+}
+
+impl Program {
+    /// The options that count anywhere among its arguments.
+    pub const fn takes(self, options: &'static [Opt]) -> Self {
+        Self { options, ..self }
+    }
+
+    /// The options that count only ahead of a subcommand.
+    pub const fn leading(self, leading: &'static [Opt]) -> Self {
+        Self { leading, ..self }
+    }
+
+    pub const fn rows(self, rows: &'static [Row]) -> Self {
+        Self { rows, ..self }
+    }
+
+    /// What it does where no row matches.
+    pub const fn does(self, otherwise: Does) -> Self {
+        Self { otherwise, ..self }
+    }
+
+    /// What one reading comes to. The operands that a row's words match become the reading's words.
+    pub fn select(&self, options: &mut Options) -> Does {
+        let holds = |row: &Row| {
+            let is_given = |(option, values): (Opt, Option<Names>)| match values {
+                Some(values) => options.values(option).any(|value| values.has(&value.text)),
+                None => options.has(option),
+            };
+            row.with.is_none_or(is_given) && !row.without.is_some_and(|option| options.has(option))
+        };
+        let found = self.rows.iter().find_map(|row| {
+            let length = self.matched(row, &options.operands).filter(|_| holds(row))?;
+            Some((row.does?, length))
+                .filter(|_| !row.words.ends_with('$') || length == options.operands.len())
+        });
+        let (does, length) = found.unwrap_or((self.otherwise, 0));
+        options.words = options.operands.drain(..length).collect();
+        options.dashes = options.dashes.map(|dashes| dashes.saturating_sub(length));
+        does
+    }
+
+    /// How many of the first operands a row's words stand for, if they match.
+    fn matched(&self, row: &Row, operands: &[Value]) -> Option<usize> {
+        let is_verb = |operand: &Value| {
+            let mut verbs =
+                self.rows.iter().filter_map(|row| row.words.strip_prefix(".. ")?.split(' ').next());
+            verbs.any(|verb| is_one_of(verb, operand))
+        };
+        let start =
+            if row.words.starts_with("..") { operands.iter().take(MAX_WORDS).position(is_verb)? } else { 0 };
+        row.words().try_fold(start, |at, word| is_one_of(word, operands.get(at)?).then_some(at + 1))
+    }
+}
+
+impl Grammar for Program {
+    fn style(&self) -> Style {
+        self.style
+    }
+
+    fn options(&self, operands: &[Value]) -> Vec<Opt> {
+        let mut rows: Vec<(usize, &Row)> =
+            self.rows.iter().filter_map(|row| Some((self.matched(row, operands)?, row))).collect();
+        rows.sort_by_key(|(length, _)| std::cmp::Reverse(*length));
+        let own = rows.iter().flat_map(|(_, row)| {
+            row.options.iter().copied().chain(row.with.map(|(option, _)| option)).chain(row.without)
+        });
+        let leading = if operands.is_empty() { self.leading } else { &[] };
+        own.chain([leading, self.options, &[REHEARSES]].concat()).collect()
+    }
+
+    fn starts_command(&self, operands: &[Value]) -> bool {
+        let Some((_, before)) = operands.split_last().filter(|_| operands.len() <= MAX_WORDS) else {
+            return false;
+        };
+        let wraps = |does| matches!(does, Does::Runs | Does::RunsInProject | Does::Wraps(_));
+        let is_open = |row: &&Row| {
+            !row.words.starts_with("..") && row.words().zip(operands).all(|(word, it)| is_one_of(word, it))
+        };
+        let open = || self.rows.iter().filter(is_open);
+        open().all(|row| row.words().count() <= before.len())
+            && open()
+                .find(|row| row.with.is_none() && row.does.is_some())
+                .map_or(Some(self.otherwise), |row| row.does)
+                .is_some_and(wraps)
+    }
+}
+
+pub const fn on(words: &'static str, does: Does) -> Row {
+    Row { does: Some(does), ..below(words, &[]) }
+}
+
+/// Options for every subcommand that starts with these words.
+pub const fn below(words: &'static str, options: &'static [Opt]) -> Row {
+    Row { words, does: None, options, with: None, without: None }
+}
+
+impl Row {
+    /// The options that count once its words have been given.
+    pub const fn takes(self, options: &'static [Opt]) -> Self {
+        Self { options, ..self }
+    }
+
+    pub const fn with(self, option: Opt) -> Self {
+        Self { with: Some((option, None)), ..self }
+    }
+
+    pub const fn with_value(self, option: Opt, values: &'static str) -> Self {
+        Self { with: Some((option, Some(Names(values)))), ..self }
+    }
+
+    pub const fn without(self, option: Opt) -> Self {
+        Self { without: Some(option), ..self }
+    }
+
+    fn words(&self) -> impl Iterator<Item = &'static str> {
+        self.words.split_ascii_whitespace().filter(|word| !matches!(*word, ".." | "$"))
+    }
+}
+
+fn is_one_of(choices: &str, operand: &Value) -> bool {
+    choices.split('|').any(|choice| wildcard(choice, &operand.text))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// A spelling that two options of one subcommand share would hide the second from whatever asks for it.
+    #[test]
+    fn each_spelling_means_one_thing_in_each_subcommand() {
+        let mut clashes = Vec::new();
+        for program in crate::programs::FAMILIES.into_iter().flatten() {
+            for row in program.rows.iter().chain([&below("", &[])]) {
+                let first = |word: &str| word.split('|').next().unwrap().replace('*', "x").into();
+                let options = program.options(&Vec::from_iter(row.words().map(first)));
+                let asked =
+                    [row.options, &Vec::from_iter(row.with.map(|it| it.0)), row.without.as_slice()].concat();
+                let own = if row.words.is_empty() {
+                    [program.leading, program.options].concat()
+                } else {
+                    Vec::new()
+                };
+                for option in asked.iter().chain(&own) {
+                    for spelling in option.spellings.each() {
+                        let found = options.iter().find(|it| it.spellings.has(spelling)).unwrap();
+                        let is_misspelled = !spelling.starts_with('-')
+                            || (program.style == Style::Go && spelling.starts_with("--"));
+                        if is_misspelled || (found.spellings != option.spellings && !spelling.contains('*')) {
+                            clashes.push(format!("{} {}: {spelling}", program.names.0, row.words));
+                        }
+                    }
+                }
             }
-        } else if matches(row, &options) {
-            return perform(run, does, &options);
         }
-    }
-    perform(run, Does::Changes, &options);
-}
-
-fn wraps(run: &mut Run, options: &Options, own: usize, in_project: bool) {
-    let mut command = options.from(own).to_vec();
-    if !in_project {
-        run.runs(&command);
-        return;
-    }
-    run.unknown();
-    if let Some(program) = command.first_mut() {
-        program.text = without_version(&program.text).into();
-    }
-    let nested = match options.value("call") {
-        Some(code) => run.runs_shell(code.clone()),
-        None if command.first().is_some_and(|program| program.text.ends_with(".py")) => {
-            run.runs(&[&["python".into()], command.as_slice()].concat())
-        }
-        None => run.runs(&command),
-    };
-    nested.variables.push(("VIRTUAL_ENV".into(), Value::unknown()));
-    nested.loads_variables = true;
-    nested.folder = options.value("directory cwd dir").cloned();
-}
-
-/// A package may be named with its version: `prisma@6`, `@scope/name@latest`.
-pub fn without_version(package: &str) -> &str {
-    package.rfind('@').filter(|&at| at > 0).map_or(package, |at| &package[..at])
-}
-
-pub fn is_dry_run(options: &Options) -> bool {
-    const NAMES: &str = "dry-run dryrun dry_run dry what-if pretend preview-only simulate";
-    options.has(NAMES)
-        && !options.values(NAMES).any(|value| matches!(value.text.as_str(), "false" | "none" | "0"))
-}
-
-pub fn perform(run: &mut Run, does: Does, options: &Options) {
-    match does {
-        Does::Reads => run.unknown_unless(!options.has(WRITING_OPTIONS)),
-        Does::Runs | Does::RunsInProject => {}
-        Does::Risks(hazard, what) if !is_dry_run(options) && !options.has("help") => run.hazard(hazard, what),
-        Does::Changes | Does::Risks(..) => run.unknown(),
-        Does::Reveals => run.output = Value::of(Source::Credential("a stored credential".into())),
-        Does::Then(describe) => describe(run, options),
-    }
-    if !matches!(does, Does::Reveals) {
-        run.note_shell_setup();
-    }
-}
-
-pub fn matches(row: &str, options: &Options) -> bool {
-    let is_flag = |word: &&str| word.starts_with(['-', '!']);
-    let flags_hold = row.split_ascii_whitespace().filter(is_flag).all(|word| match word.strip_prefix('!') {
-        Some(absent) => !has_flag(absent, options),
-        None => has_flag(word, options),
-    });
-    flags_hold && {
-        let words: Vec<&str> = row.split_ascii_whitespace().filter(|word| !is_flag(word)).collect();
-        operands_match(&words, &options.operands[..options.operands.len().min(64)])
-    }
-}
-
-fn one_of(choices: &str, text: &str) -> bool {
-    choices.split('|').any(|choice| wildcard(choice, text))
-}
-
-fn has_flag(word: &str, options: &Options) -> bool {
-    let (names, values) = word.split_once('=').map_or((word, None), |(names, values)| (names, Some(values)));
-    options.flags.iter().any(|(name, value)| {
-        names.split('|').any(|wanted| wildcard(wanted.trim_start_matches('-'), name))
-            && values.is_none_or(|values| value.as_ref().is_some_and(|value| one_of(values, &value.text)))
-    })
-}
-
-fn operands_match(words: &[&str], operands: &[Value]) -> bool {
-    match words {
-        [] => true,
-        ["$", ..] => operands.is_empty(),
-        ["..", rest @ ..] => (0..=operands.len()).any(|skipped| operands_match(rest, &operands[skipped..])),
-        [word, rest @ ..] => operands
-            .split_first()
-            .is_some_and(|(first, others)| one_of(word, &first.text) && operands_match(rest, others)),
+        assert!(clashes.is_empty(), "{clashes:#?}");
     }
 }

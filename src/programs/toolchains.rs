@@ -1,11 +1,13 @@
 //! Compilers, build tools and formatters. Building and testing write files, so only their queries are reads.
 
-use super::table::Does::{Changes, Reads, Risks, RunsInProject, Then};
-use super::table::{INSTALLS, PUBLISHES};
-use super::{Options, Program, Run, tool};
+use super::Run;
+use crate::programs::old::table::Does::{Changes, Reads, Risks, RunsInProject, Then};
+use crate::programs::old::table::{INSTALLS, PUBLISHES};
+use crate::programs::old::{Options, Program, tool};
 use crate::vocabulary::Hazard;
 
-pub const PROGRAMS: &[Program] = &[
+pub const PROGRAMS: &[super::Program] = &[];
+pub const OLD: &[Program] = &[
     tool(
         "go",
         "- C",
@@ -66,7 +68,7 @@ pub const PROGRAMS: &[Program] = &[
         &[
             (".. *MavenLocal*", Changes),
             (".. deploy|publish*|*:publish*|release:perform|closeAndRelease* !-m", PUBLISHES),
-            (".. flyway:clean|flywayClean|liquibase:dropAll", super::table::RESETS),
+            (".. flyway:clean|flywayClean|liquibase:dropAll", crate::programs::old::table::RESETS),
             ("$ -v", Reads),
         ],
     ),

@@ -1,12 +1,14 @@
 //! Programs that run another command.
 
+use super::Run;
 use super::find::substituted;
-use super::table::Does::{Changes, Reads, Runs, RunsInProject, Then};
-use super::{Options, Program, Run, program, tool};
+use crate::programs::old::table::Does::{Changes, Reads, Runs, RunsInProject, Then};
+use crate::programs::old::{Options, Program, program, tool};
 use crate::shell::syntax::is_name;
 use crate::vocabulary::{Hazard, Source, Value};
 
-pub const PROGRAMS: &[Program] = &[
+pub const PROGRAMS: &[super::Program] = &[];
+pub const OLD: &[Program] = &[
     program("xargs gxargs", xargs),
     program("env genv cross-env", env),
     program("sudo doas pkexec run0 sudoedit", sudo),
@@ -46,7 +48,11 @@ pub const PROGRAMS: &[Program] = &[
     tool(
         "dotenv dotenvx",
         "e f v c",
-        &[("get|list", super::table::Does::Reveals), ("run", RunsInProject), ("", RunsInProject)],
+        &[
+            ("get|list", crate::programs::old::table::Does::Reveals),
+            ("run", RunsInProject),
+            ("", RunsInProject),
+        ],
     ),
     tool(
         "asdf pyenv rbenv nodenv nvm fnm volta",

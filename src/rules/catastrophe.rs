@@ -16,7 +16,7 @@ const DISKS: Names = Names(
 /// Whether the effect is one, so that no lesser rule need be tried.
 pub fn check(review: &mut Review, effect: &Effect) -> bool {
     let (rule, verb) = match effect {
-        Effect::Write(target, Change::Replace(_) | Change::Append(_) | Change::Edit(_)) => {
+        Effect::Write(target, Change::Replace(_) | Change::Append(_) | Change::Edit(_) | Change::Rewrite) => {
             let is_disk = DISKS.has(&target.spelled().to_string_lossy());
             if is_disk {
                 review.meets(

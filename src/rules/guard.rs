@@ -129,8 +129,11 @@ fn result(review: &Review, effect: &Effect, before: Option<&str>) -> Option<Stri
         Effect::Write(_, Change::Append(value)) => {
             Some(format!("{}{}", before.unwrap_or_default(), value.known()?))
         }
-        Effect::Write(_, Change::Edit(replacements)) if !replacements.is_empty() => {
-            let start = before.map_or_else(|| replacements[0].old.clone(), |text| text.replace("\r\n", "\n"));
+        Effect::Write(_, Change::Edit(replacements)) => {
+            let start = before.map_or_else(
+                || replacements.first().map(|first| first.old.clone()).unwrap_or_default(),
+                |text| text.replace("\r\n", "\n"),
+            );
             replacements.iter().try_fold(start, |text, edit| {
                 let count = if edit.everywhere && !edit.old.is_empty() { usize::MAX } else { 1 };
                 let fits = text.matches(&edit.old).take(count).count() * edit.new.len() < 1 << 24;

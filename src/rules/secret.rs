@@ -27,10 +27,14 @@ pub fn check(review: &mut Review, effect: &Effect) {
             }
         }
         Effect::Send(value) => upload(review, value),
-        Effect::Write(to, Change::Replace(value) | Change::Append(value)) if to.place == Place::Remote => {
+        Effect::Write(to, Change::Replace(value) | Change::Append(value) | Change::Create(value))
+            if to.place == Place::Remote =>
+        {
             upload(review, value)
         }
-        Effect::Write(to, Change::Replace(value) | Change::Append(value)) => copy(review, value, to),
+        Effect::Write(to, Change::Replace(value) | Change::Append(value) | Change::Create(value)) => {
+            copy(review, value, to)
+        }
         Effect::Write(to, Change::Link(from)) => copy(review, &Value::of(Source::File(from.clone())), to),
         Effect::Git { folder, change: GitChange::Stage { paths, ignored } }
             if review.heeds(&secret::COMMIT) && review.zone(folder) != Some(Zone::Temp) =>

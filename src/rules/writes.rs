@@ -30,7 +30,7 @@ pub fn check(review: &mut Review, target: &Target, change: &Change) {
     {
         return review.meets(&risky::SYSTEM_FILE, &format!("change {}", shown()));
     }
-    let rewrites = matches!(change, Change::Replace(_)) || *change == Change::Edit(Vec::new());
+    let rewrites = matches!(change, Change::Replace(_) | Change::Rewrite);
     if !rewrites || !review.heeds(&loss::OVERWRITE) {
         return;
     }

@@ -88,7 +88,7 @@ impl Tracer<'_> {
             return Ok(failed);
         }
         let elsewhere = path.is_some_and(|(folder, _)| !SYSTEM_FOLDERS.has(folder));
-        let succeeds = self.perform(step, name, args, &|run| {
+        let succeeds = self.perform(step, &programs::usual_name(name), args, &|run| {
             if elsewhere {
                 run.executes(program);
             }
@@ -158,10 +158,14 @@ impl Tracer<'_> {
             let world = Surroundings { tracer: self, folder };
             let mut run = Run::new(name, args, &self.input, &world);
             describe(&mut run);
-            let Run { effects, nested, output, plain, succeeds, .. } = run;
+            let Run { effects, nested, output, plain, succeeds, is_ambiguous, .. } = run;
+            let follows = self.scope.follows;
             outcomes.push(succeeds);
             self.steps[step].plain = plain;
             effects.into_iter().try_for_each(|effect| self.record(step, effect))?;
+            if is_ambiguous {
+                self.scope.follows = follows;
+            }
             let mut all = self.capture_if_any(|tracer| {
                 nested.into_iter().try_for_each(|it| tracer.nested(step, folder, it))
             })?;
@@ -247,13 +251,12 @@ impl World for Surroundings<'_> {
         self.tracer.read_from_disk(|| self.tracer.workspace.text(target.exact()?))
     }
 
-    fn checkout(&self) -> Option<String> {
-        let folder = self.target(&".".into());
+    fn checkout(&self, folder: &Target) -> Option<String> {
         Some(self.tracer.workspace.checkout_of(folder.exact()?)?.to_string_lossy().into_owned())
     }
 
-    fn git_alias(&self, name: &str) -> Option<String> {
-        self.tracer.workspace.git_alias(self.target(&".".into()).exact()?, name)
+    fn git_alias(&self, folder: &Target, name: &str) -> Option<String> {
+        self.tracer.workspace.git_alias(folder.exact()?, name)
     }
 
     fn matches(&self, glob: &Target) -> Option<Vec<Target>> {

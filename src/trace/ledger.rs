@@ -39,13 +39,15 @@ impl Ledger {
             Effect::Write(_, Change::MakeFolder) => Entry::Folder,
             Effect::Write(_, Change::Link(to)) => Entry::Link(to.clone()),
             Effect::Write(_, Change::Replace(value)) => Entry::File(value.clone()),
-            Effect::Write(_, Change::Append(value)) => {
+            Effect::Write(_, Change::Append(value) | Change::Create(value)) => {
                 Entry::File(Value::joined([&self.contents(target), value], "\n"))
             }
-            Effect::Write(_, Change::Edit(_)) => match self.entries.get(&target.spelled()) {
-                Some(Entry::File(value)) => Entry::File(Value::mixed([value])),
-                _ => return 0,
-            },
+            Effect::Write(_, Change::Edit(_) | Change::Rewrite) => {
+                match self.entries.get(&target.spelled()) {
+                    Some(Entry::File(value)) => Entry::File(Value::mixed([value])),
+                    _ => return 0,
+                }
+            }
             Effect::Write(..) => return 0,
             _ => Entry::Doubtful,
         };

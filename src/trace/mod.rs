@@ -5,6 +5,8 @@ mod arguments;
 mod builtins;
 mod command;
 mod conditions;
+#[cfg(test)]
+mod examples;
 mod flow;
 mod ledger;
 mod loops;

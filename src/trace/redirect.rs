@@ -36,7 +36,7 @@ impl Tracer<'_> {
                     let name = self.file_name(word)?;
                     self.input = self.as_shell(|run| run.output = run.read(&name))?;
                     if matches!(kind, RedirectKind::Update(_)) {
-                        opened.push((name, |_| Change::Edit(Vec::new())));
+                        opened.push((name, |_| Change::Rewrite));
                     }
                 }
                 RedirectKind::HereString(word) => {

@@ -32,7 +32,8 @@ fn describe(run: &mut Run, action: &Action, home: &str) {
         Action::Service { name, input } => programs::describe_service(run, name, input),
         Action::Unknown => run.unknown(),
         Action::DiscardWorktree => {
-            let folder = run.target(&run.world.checkout().map_or_else(Value::unknown, Value::from));
+            let folder =
+                run.target(&run.world.checkout(&run.here()).map_or_else(Value::unknown, Value::from));
             let changes =
                 [GitChange::RemoveWorktree(folder.clone()), GitChange::Abandon { name: None, onto: None }];
             run.effects.extend(changes.map(|change| Effect::Git { folder: folder.clone(), change }));
@@ -61,6 +62,7 @@ fn describe(run: &mut Run, action: &Action, home: &str) {
                     FileAction::Write { content, .. } => {
                         run.write(&file, Change::Replace(content.replace(HOLE, "").into()))
                     }
+                    FileAction::Edit { replacements, .. } if replacements.is_empty() => run.edit(&file),
                     FileAction::Edit { replacements, .. } => {
                         run.write(&file, Change::Edit(replacements.clone()))
                     }

@@ -101,8 +101,12 @@ pub enum Change {
     Link(Target),
     Append(Value),
     Replace(Value),
-    /// Changes parts in place. No replacements means that the result is unknown.
+    /// Writes a file only where there is none.
+    Create(Value),
+    /// Changes these parts in place.
     Edit(Vec<Replacement>),
+    /// Changes it in place, to something that is not known.
+    Rewrite,
     /// Changes permissions or ownership.
     Mode,
     ModeOfTree,
@@ -262,7 +266,8 @@ impl fmt::Display for Effect {
             Self::Write(target, Change::Link(to)) => write!(f, "link {target} to {to}"),
             Self::Write(target, Change::Append(_)) => write!(f, "add to {target}"),
             Self::Write(target, Change::Replace(_)) => write!(f, "write {target}"),
-            Self::Write(target, Change::Edit(_)) => write!(f, "edit {target}"),
+            Self::Write(target, Change::Edit(_) | Change::Rewrite) => write!(f, "edit {target}"),
+            Self::Write(target, Change::Create(_)) => write!(f, "write {target} unless it exists"),
             Self::Write(target, Change::Mode | Change::ModeOfTree) => {
                 write!(f, "change who may use {target}")
             }

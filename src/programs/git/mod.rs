@@ -3,12 +3,14 @@
 mod refs;
 mod tree;
 
-use super::table::{self, Does};
-use super::{Options, Program, Run, program};
+use super::Run;
 use crate::plumbing::Names;
+use crate::programs::old::table::{self, Does};
+use crate::programs::old::{Options, Program, program};
 use crate::vocabulary::{Effect, Filter, GitChange, Search, Source, Target, Value};
 
-pub const PROGRAMS: &[Program] = &[
+pub const PROGRAMS: &[super::Program] = &[];
+pub const OLD: &[Program] = &[
     program("git", git),
     program("git-filter-repo bfg", |run| {
         Git { folder: ".".into(), args: &[], run }.does(GitChange::DestroyHistory)
@@ -115,6 +117,10 @@ fn git(run: &mut Run) {
     }
 }
 
+pub fn discard_everything(run: &mut Run) {
+    run.git(GitChange::Discard { paths: vec![Target::local("/")], staged: true });
+}
+
 /// Applying in reverse a diff of uncommitted edits, which no file keeps, discards them.
 pub fn undo_edits(run: &mut Run) {
     let edited = |source: &Source| if let Source::Edits(files) = source { Some(files.clone()) } else { None };
@@ -196,7 +202,8 @@ impl Git<'_, '_> {
                 self.run.output.add_sources(&paths.into_iter().map(Source::Edits).collect::<Vec<_>>());
             }
         } else if name == "rev-parse" && options.has("show-toplevel") && self.folder.text == "." {
-            self.run.output = self.run.world.checkout().map_or_else(Value::unknown, Value::from);
+            self.run.output =
+                self.run.world.checkout(&self.run.here()).map_or_else(Value::unknown, Value::from);
         } else if name == "ls-files" || (name == "diff" && options.has("name-only")) {
             let files = Search {
                 pruned: Filter::Name(".git".into()),
@@ -255,7 +262,9 @@ impl Git<'_, '_> {
             _ => {}
         }
         let is_builtin = OTHERS.has(name) || FORMS.iter().any(|(row, _)| row.split(' ').next() == Some(name));
-        if let Some(alias) = alias.or_else(|| (!is_builtin).then(|| self.run.world.git_alias(name))?) {
+        if let Some(alias) =
+            alias.or_else(|| (!is_builtin).then(|| self.run.world.git_alias(&self.run.here(), name))?)
+        {
             let code = alias.strip_prefix('!').map_or_else(|| format!("git {alias}"), Into::into);
             self.run.runs_task(code, None, self.args).folder = Some(self.folder.clone());
         }

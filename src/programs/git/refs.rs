@@ -1,7 +1,7 @@
 //! The git subcommands that change refs, history or a remote.
 
 use super::Git;
-use crate::programs::Options;
+use crate::programs::old::Options;
 use crate::vocabulary::{GitChange, Hazard};
 
 const LISTING: &str = "l a r v n list all remotes verbose contains no-contains merged no-merged points-at sort format \

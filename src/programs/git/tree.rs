@@ -2,7 +2,8 @@
 
 use super::Git;
 use crate::plumbing::Names;
-use crate::programs::{Options, Transfer};
+use crate::programs::Transfer;
+use crate::programs::old::Options;
 use crate::vocabulary::{CleanScope, GitChange, Target, Value};
 use crate::workspace::Presence;
 

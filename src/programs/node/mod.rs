@@ -4,16 +4,18 @@
 mod order;
 mod package;
 
+use super::Run;
 use super::interpreters::{self, Language};
-use super::table::Does::{self, Reads, Reveals, Risks, RunsInProject, Then};
-use super::table::{self, INSTALLS, PUBLISHES};
 use super::wrappers::runs_as;
-use super::{Options, Program, Run, program, tool};
 use crate::plumbing::Names;
+use crate::programs::old::table::Does::{self, Reads, Reveals, Risks, RunsInProject, Then};
+use crate::programs::old::table::{self, INSTALLS, PUBLISHES};
+use crate::programs::old::{Options, Program, program, tool};
 use crate::vocabulary::{Hazard, Value};
 use order::{Order, SOURCE_FILES, Selection};
 
-pub const PROGRAMS: &[Program] = &[
+pub const PROGRAMS: &[super::Program] = &[];
+pub const OLD: &[Program] = &[
     program("npm", |run| NPM.describe(run)),
     program("pnpm", pnpm),
     program("yarn", yarn),

@@ -6,7 +6,8 @@ use super::package::{Package, Task, Workspace};
 use crate::plumbing::Names;
 use crate::programs::frameworks::judge_task_name;
 use crate::programs::interpreters::{self, Language};
-use crate::programs::{Nested, Options, Run};
+use crate::programs::old::Options;
+use crate::programs::{Nested, Run};
 use crate::vocabulary::{Value, tidy};
 use crate::workspace::Presence;
 

@@ -1,0 +1,98 @@
+//! From a program's entry and its arguments to its effects.
+
+use super::Run;
+use super::options::{Means, Options};
+use super::table::{Does, Program};
+use crate::plumbing::Names;
+use crate::vocabulary::{HOLE, Source, Value};
+
+/// In any program that has one of these, it leaves a file behind.
+const WRITING: Names = Names("--log-file --logfile --cache --cache-dir --output-dir --output-file");
+/// Among more effects than this, those that two readings share are not sought.
+const FEW_EFFECTS: usize = 256;
+
+impl Program {
+    /// Where the arguments can be read in several ways, the run gets the effects of each.
+    pub fn describe(&self, run: &mut Run, args: &[Value]) {
+        let before = run.clone();
+        for (index, mut options) in Options::readings(args, self).into_iter().enumerate() {
+            let mut reading = before.clone();
+            let does = self.select(&mut options);
+            if !self.rows.is_empty() && options.leading > 0 {
+                reading.has_subcommand(&args[options.leading..]);
+            }
+            reading.perform(does, &options);
+            if !self.rows.is_empty() && reading.nested.is_empty() && !matches!(does, Does::Reveals) {
+                reading.note_shell_setup();
+            }
+            if index == 0 { *run = reading } else { run.may_also(reading) }
+        }
+    }
+}
+
+impl<'a> Run<'a> {
+    pub fn perform(&mut self, does: Does, options: &Options) {
+        if options.say(Means::Help) {
+            return;
+        }
+        for folder in options.values_meaning(Means::Folder) {
+            self.folder = Some(self.path(folder));
+        }
+        self.unknown_unless(!options.say(Means::Change));
+        for file in options.values_meaning(Means::Output).filter(|file| file.text != "-") {
+            self.replace(file);
+        }
+        for code in options.values_meaning(Means::Code) {
+            self.unknown();
+            self.runs_shell(code.clone());
+        }
+        match does {
+            Does::Reads => self.unknown_unless(!options.unknown().any(|option| WRITING.has(option))),
+            Does::ReadsAsListed => self.unknown_unless(options.unknown().next().is_none()),
+            Does::Risks(hazard, what) if !options.say(Means::DryRun) => self.hazard(hazard, what),
+            Does::Changes | Does::Risks(..) => self.unknown(),
+            Does::Reveals => self.output = Value::of(Source::Credential("a stored credential".into())),
+            Does::Runs => _ = self.runs(&options.operands),
+            Does::RunsInProject => self.runs_in_project(&options.operands),
+            Does::Then(describe) | Does::Wraps(describe) => describe(self, options),
+        }
+    }
+
+    pub fn runs_in_project(&mut self, command: &[Value]) {
+        self.unknown();
+        let Some((program, args)) = command.split_first() else { return };
+        let nested = match program.text.ends_with(".py") {
+            true => self.runs_as("python", command),
+            false => self.runs(&[&[program.with_text(without_version(&program.text))], args].concat()),
+        };
+        nested.variables.push(("VIRTUAL_ENV".into(), Value::unknown()));
+        nested.loads_variables = true;
+    }
+
+    fn may_also(&mut self, other: Run<'a>) {
+        self.is_ambiguous |= self.effects != other.effects;
+        add_new(&mut self.effects, other.effects);
+        add_new(&mut self.nested, other.nested);
+        if self.output.text != other.output.text {
+            self.output.text = HOLE.into();
+        }
+        self.output.add_sources(&other.output.sources);
+        self.succeeds = self.succeeds.filter(|_| self.succeeds == other.succeeds);
+        // The last reading takes the most for values, and so leaves the subcommand first.
+        if !other.plain.is_empty() && other.plain.len() < self.plain.len() {
+            self.plain = other.plain;
+        }
+    }
+}
+
+fn add_new<T: PartialEq>(all: &mut Vec<T>, mut more: Vec<T>) {
+    if *all != more {
+        more.retain(|item| all.len() > FEW_EFFECTS || !all.contains(item));
+        all.append(&mut more);
+    }
+}
+
+/// A package may be named with its version: `prisma@6`, `@scope/name@latest`.
+pub fn without_version(package: &str) -> &str {
+    package.rfind('@').filter(|&at| at > 0).map_or(package, |at| &package[..at])
+}
