@@ -48,7 +48,7 @@ pub fn run(args: Args, machine: &Machine) -> Result<ExitCode> {
     let lines = |examples: &'static str| examples.lines().map(str::trim).collect();
     let built_in = catalogue::all().map(|rule| Row {
         id: rule.id,
-        level: Limit::bind(&limits, profile.level(rule.id, rule.level).0),
+        level: Limit::bind(&limits, profile.level(rule.id, rule.level).verdict),
         default: rule.level,
         covers: rule.covers,
         instead: rule.instead,
@@ -58,7 +58,7 @@ pub fn run(args: Args, machine: &Machine) -> Result<ExitCode> {
     });
     let users = policy.user_rules().map(|rule| Row {
         id: &rule.id.value,
-        level: profile.level(&rule.id.value, rule.level).0,
+        level: profile.level(&rule.id.value, rule.level).verdict,
         default: rule.level,
         covers: rule.reason.as_deref().unwrap_or("A rule of your policy."),
         instead: rule.instead.as_deref().unwrap_or_default(),

@@ -19,7 +19,7 @@ use crate::plumbing::{Machine, text};
 use crate::workspace::{NO_PROJECT, project_root, store_of};
 pub use copies::Shelf;
 pub use file::{Access, File, Headless, OnPass, SubagentApproval, UserRule};
-pub use profile::{Limit, Listed, Profile};
+pub use profile::{Layered, Level, Limit, Listed, Profile};
 
 pub const PROJECT_FILE: &str = ".sekisho.toml";
 

@@ -13,7 +13,7 @@ pub struct Profile<'a> {
     actor: &'a Actor,
     /// Those that name the actor, the most general first, with the name and whether each may loosen.
     sections: Vec<(&'a str, &'a Section, Power)>,
-    lists: [OnceCell<Vec<(PathPattern, bool)>>; 5],
+    lists: [OnceCell<Vec<Layered<PathPattern>>>; 5],
 }
 
 /// The lists under `[paths]`.
@@ -24,6 +24,19 @@ pub enum Listed {
     Precious,
     Disposable,
     Writable,
+}
+
+/// What a rule's findings get.
+pub struct Level {
+    pub verdict: Verdict,
+    /// The system's floor denies it, so that nobody can let it through.
+    pub is_floor: bool,
+}
+
+/// A rule or a pattern, and whether it is the floor's, which no other layer changes.
+pub struct Layered<T> {
+    pub value: T,
+    pub is_floor: bool,
 }
 
 /// Bounds on an actor. Every limit holds by itself, so one layer's exceptions open no other's.
@@ -110,42 +123,31 @@ impl Policy {
                     .map(|phrase: String| format!("{phrase} by [agents.{name}]")),
             );
         }
-        phrases.extend(
-            profile
-                .rules()
-                .filter(|(rule, _)| rule.agents.is_some())
-                .map(|(rule, _)| format!("rule {}: {}", rule.id, rule.level)),
-        );
+        let own = profile.rules().map(|rule| rule.value).filter(|rule| rule.agents.is_some());
+        phrases.extend(own.map(|rule| format!("rule {}: {}", rule.id, rule.level)));
         phrases.dedup();
         phrases
     }
 }
 
 impl<'a> Profile<'a> {
-    /// A rule's level, and whether the system's floor denies it.
-    pub fn level(&self, id: &str, default: Verdict) -> (Verdict, bool) {
+    pub fn level(&self, id: &str, default: Verdict) -> Level {
         let general = self.policy.layers.iter().map(|layer| (&layer.file.rules, layer.power));
-        let tables = || {
-            general.clone().chain(self.sections.iter().map(|(_, section, power)| (&section.rules, *power)))
-        };
-        let last = |wanted| {
-            tables()
-                .filter(|(_, power)| *power == wanted)
-                .filter_map(|(levels, _)| level_in(levels, id))
-                .next_back()
-        };
-        let tightened = tables()
-            .filter(|(_, power)| *power == Power::TightensOnly)
-            .filter_map(|(levels, _)| level_in(levels, id));
-        let floor = last(Power::Floor);
-        (
-            tightened.chain(floor).fold(last(Power::Full).unwrap_or(default), Ord::max),
-            floor == Some(Verdict::Deny),
-        )
+        let own = self.sections.iter().map(|(_, section, power)| (&section.rules, *power));
+        let (mut chosen, mut least, mut floor) = (default, Verdict::Allow, Verdict::Allow);
+        for (levels, power) in general.chain(own) {
+            let Some(level) = level_in(levels, id) else { continue };
+            match power {
+                Power::Full => chosen = level,
+                Power::TightensOnly => least = least.max(level),
+                Power::Floor => floor = level,
+            }
+        }
+        Level { verdict: chosen.max(least).max(floor), is_floor: floor == Verdict::Deny }
     }
 
-    /// The users' rules that apply to the actor, each with whether a later layer may change its level.
-    pub fn rules(&self) -> impl Iterator<Item = (&'a UserRule, bool)> {
+    /// The users' rules that apply to the actor.
+    pub fn rules(&self) -> impl Iterator<Item = Layered<&'a UserRule>> {
         let actor = self.actor;
         self.policy.layers.iter().flat_map(move |Layer { file, power }| {
             let applies = move |rule: &&UserRule| {
@@ -153,7 +155,10 @@ impl<'a> Profile<'a> {
                 (rule.level.stops() || *power == Power::Full)
                     && rule.agents.as_ref().is_none_or(|agents| agents.iter().any(|name| means(name, actor)))
             };
-            file.rule.iter().filter(applies).map(move |rule| (rule, *power == Power::Floor))
+            file.rule
+                .iter()
+                .filter(applies)
+                .map(move |value| Layered { value, is_floor: *power == Power::Floor })
         })
     }
 
@@ -212,8 +217,7 @@ impl<'a> Profile<'a> {
         patterns.iter().filter_map(|text| self.pattern(&text.value))
     }
 
-    /// Each pattern of a list, with whether it is the floor's.
-    pub fn list(&self, list: Listed) -> &[(PathPattern, bool)] {
+    pub fn list(&self, list: Listed) -> &[Layered<PathPattern>] {
         self.lists[list as usize].get_or_init(|| {
             // A list that loosens must not undo a level that the floor sets.
             let loosens = match list {
@@ -229,23 +233,24 @@ impl<'a> Profile<'a> {
                     .any(|(id, level)| id.starts_with(group) && level.value.stops())
             };
             let needed = loosens.map(|group| if binds(group) { Power::Floor } else { Power::Full });
-            let layers =
-                self.policy.layers.iter().filter(|layer| needed.is_none_or(|power| layer.power == power));
-            layers
-                .flat_map(|layer| {
-                    self.compile(layer.file.list(list)).map(|pattern| (pattern, layer.power == Power::Floor))
-                })
-                .collect()
+            let mut patterns = Vec::new();
+            for Layer { file, power } in &self.policy.layers {
+                if needed.is_none_or(|needed| needed == *power) {
+                    let is_floor = *power == Power::Floor;
+                    patterns.extend(self.compile(file.list(list)).map(|value| Layered { value, is_floor }));
+                }
+            }
+            patterns
         })
     }
 
     pub fn lists(&self, list: Listed, path: &Path) -> bool {
-        self.list(list).iter().any(|(pattern, _)| pattern.matches(path))
+        self.list(list).iter().any(|pattern| pattern.value.matches(path))
     }
 
     /// Whether the floor lists it, so that no other list takes it out.
     pub fn floor_lists(&self, list: Listed, path: &Path) -> bool {
-        self.list(list).iter().any(|(pattern, is_floor)| *is_floor && pattern.matches(path))
+        self.list(list).iter().any(|pattern| pattern.is_floor && pattern.value.matches(path))
     }
 
     pub fn has_list(&self, list: Listed) -> bool {

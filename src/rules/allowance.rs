@@ -14,7 +14,7 @@ impl Case<'_> {
     pub fn is_allowed(&self) -> bool {
         let on_pass = self.profile.policy.on_pass;
         let rules: Vec<&UserRule> =
-            self.profile.rules().map(|(rule, _)| rule).filter(|rule| rule.level == Verdict::Allow).collect();
+            self.profile.rules().map(|rule| rule.value).filter(|rule| rule.level == Verdict::Allow).collect();
         let is_covered = |step: &Step| {
             let is_idle = step.words.is_empty()
                 && step.effects.iter().all(|effect| matches!(effect, Effect::Show(_)))

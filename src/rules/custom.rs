@@ -4,16 +4,18 @@ use std::path::{Path, PathBuf};
 
 use super::{Case, Review};
 use crate::plumbing::{text, wildcard};
-use crate::policy::{Access, Listed, UserRule};
+use crate::policy::{Access, Layered, Listed, UserRule};
 use crate::vocabulary::{Change, Effect, PathPattern, Pick, Place, Standing, Step, Target};
 
 pub fn check(review: &mut Review) {
-    for (rule, is_floor) in review.case.profile.rules().filter(|(rule, _)| rule.level.stops()) {
+    for Layered { value: rule, is_floor } in
+        review.case.profile.rules().filter(|rule| rule.value.level.stops())
+    {
         if !meets(review, rule) {
             continue;
         }
         let id = &rule.id.value;
-        let level = if is_floor { rule.level } else { review.profile.level(id, rule.level).0 };
+        let level = if is_floor { rule.level } else { review.profile.level(id, rule.level).verdict };
         let why = rule
             .reason
             .as_deref()
@@ -62,7 +64,7 @@ impl Case<'_> {
     }
 
     pub(super) fn lists(&self, list: Listed, path: &Path) -> bool {
-        self.profile.list(list).iter().any(|(pattern, _)| self.matches(pattern, path))
+        self.profile.list(list).iter().any(|pattern| self.matches(&pattern.value, path))
     }
 
     fn reached(&self, effect: &Effect) -> Option<(Target, Option<Vec<PathBuf>>)> {

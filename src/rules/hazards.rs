@@ -29,7 +29,8 @@ pub fn check(review: &mut Review, effect: &Effect) {
     };
     // The user's own settings speak for a rule that the policy has not made stricter.
     let is_default = || {
-        review.profile.level(rule.id, crate::vocabulary::Verdict::Pass).0 == crate::vocabulary::Verdict::Pass
+        review.profile.level(rule.id, crate::vocabulary::Verdict::Pass).verdict
+            == crate::vocabulary::Verdict::Pass
     };
     if !(Group::of(rule.id) == Group::Outward && is_allowed_by_host(review) && is_default()) {
         review.meets(rule, what);

@@ -24,7 +24,7 @@ use std::path::{Path, PathBuf};
 
 use crate::catalogue::{self, Group, Rule};
 use crate::plumbing::{Machine, text};
-use crate::policy::{Limit, Profile};
+use crate::policy::{Level, Limit, Profile};
 use crate::shell::Error;
 use crate::vocabulary::{
     Actor, Call, Change, Charter, Effect, Finding, HostFiles, Pick, Place, Script, Step, Target, Verdict,
@@ -218,7 +218,7 @@ impl Review<'_> {
 
     /// Whether a finding of this rule would count, so that facts for it are worth fetching.
     fn heeds(&self, rule: &Rule) -> bool {
-        self.profile.level(rule.id, rule.level).0.stops() && !self.has_enough(rule.id)
+        self.profile.level(rule.id, rule.level).verdict.stops() && !self.has_enough(rule.id)
     }
 
     fn has_enough(&self, id: &str) -> bool {
@@ -227,10 +227,10 @@ impl Review<'_> {
 
     /// Records that the step meets a built-in rule. `what` follows "would".
     fn meets(&mut self, rule: &Rule, what: &str) {
-        let (level, is_floor) = self.profile.level(rule.id, rule.level);
+        let Level { verdict, is_floor } = self.profile.level(rule.id, rule.level);
         let overridable = !is_floor && Group::of(rule.id).is_overridable();
         let reason = format!("{} would {}", self.subject(), text::line(what, 400));
-        self.record(rule.id, Limit::bind(self.limits, level), reason, rule.instead, overridable);
+        self.record(rule.id, Limit::bind(self.limits, verdict), reason, rule.instead, overridable);
     }
 
     /// The step as a message names it.

@@ -28,7 +28,7 @@ pub fn check(case: &Case, error: Option<&Error>, passes: bool) -> Option<Finding
         (None, _) => return None,
     };
     let piece = text::line(span.clone().map_or("", |span| &command[span]), 100);
-    let level = case.profile.level(rule.id, rule.level).0.max(rule.level);
+    let level = case.profile.level(rule.id, rule.level).verdict.max(rule.level);
     Some(Finding {
         rule: rule.id.into(),
         level,
