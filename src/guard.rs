@@ -1,13 +1,18 @@
 //! The whole decision: from a call to its verdict. Judging changes nothing.
 
+mod allow_rules;
+#[cfg(test)]
+mod tests;
+
 use std::path::Path;
 
 use crate::host::{self, Incoming};
 use crate::plumbing::Machine;
 use crate::policy::{Listed, Policy};
+use crate::programs::Hosts;
 use crate::rules::Case;
 use crate::trace::{self, Trace};
-use crate::vocabulary::{Judgement, Step, Verdict};
+use crate::vocabulary::{Charter, Judgement, Step, Verdict};
 use crate::workspace::{Workspace, Zone};
 
 pub fn judge(incoming: &Incoming, policy: &Policy, machine: &Machine) -> Judgement {
@@ -16,8 +21,20 @@ pub fn judge(incoming: &Incoming, policy: &Policy, machine: &Machine) -> Judgeme
 
 /// The judgement, and the steps that it rests on.
 pub fn explain(incoming: &Incoming, policy: &Policy, machine: &Machine) -> (Judgement, Vec<Step>) {
-    let Incoming { call, actor, session, .. } = incoming;
-    let charter = incoming.charter(machine);
+    let hosts: Hosts = |program, args, var| host::launch(program, args, var, allow_rules::lifts);
+    let files =
+        host::Files { machine, project: incoming.session.start.as_deref(), lifts: allow_rules::lifts };
+    decide(incoming, &incoming.charter(machine), hosts, &files, policy)
+}
+
+fn decide(
+    incoming: &Incoming,
+    charter: &Charter,
+    hosts: Hosts,
+    host_files: &host::Files,
+    policy: &Policy,
+) -> (Judgement, Vec<Step>) {
+    let (Incoming { call, actor, session, .. }, machine) = (incoming, host_files.machine);
     let profile = policy.profile(actor);
     let declared_zone = |path: &Path| match () {
         () if charter.temp_folders.iter().any(|folder| folder.matches(path)) => Some(Zone::Temp),
@@ -26,7 +43,7 @@ pub fn explain(incoming: &Incoming, policy: &Policy, machine: &Machine) -> (Judg
     };
     let workspace = Workspace::new(machine, call.cwd.as_deref(), session.start.as_deref(), &declared_zone);
 
-    let Trace { steps, error } = trace::follow(call, &workspace, &charter.variables, host::launch);
+    let Trace { steps, error } = trace::follow(call, &workspace, &charter.variables, hosts);
 
     let case = Case {
         call,
@@ -34,9 +51,9 @@ pub fn explain(incoming: &Incoming, policy: &Policy, machine: &Machine) -> (Judg
         steps: &steps,
         workspace: &workspace,
         machine,
-        charter: &charter,
+        charter,
         profile: &profile,
-        host_files: &host::files(machine, session.start.as_deref()),
+        host_files,
         host_secrets: host::secret_files(),
     };
     let findings = case.findings(error.as_ref());

@@ -31,7 +31,7 @@ pub struct Agent {
     pub edit: Access,
     pub shell: Access,
     /// How the host arrives at that, in the order in which it applies them.
-    pub layers: Vec<Layer>,
+    pub layers: Vec<Stage>,
     pub sekisho_adds: Vec<String>,
     /// Where the host does not do what the definition seems to say.
     pub warnings: Vec<String>,
@@ -40,7 +40,7 @@ pub struct Agent {
 }
 
 #[derive(Debug, Serialize)]
-pub struct Layer {
+pub struct Stage {
     pub name: &'static str,
     pub effect: String,
 }
@@ -73,7 +73,7 @@ impl Host {
     /// The files that fail to define an agent, each with why.
     pub fn skipped_definitions(self, machine: &Machine, start: &Path) -> Vec<String> {
         match self {
-            Self::Claude => claude::abilities::skipped(machine, start),
+            Self::Claude => claude::catalogue::Catalogue::at(machine, Some(start)).skipped(),
             Self::OpenCode => Vec::new(),
         }
     }

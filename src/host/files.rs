@@ -3,14 +3,15 @@
 use std::path::{Path, PathBuf};
 
 use super::claude::catalogue::Catalogue;
-use super::claude::flags::Flags;
 use super::{claude, opencode};
 use crate::plumbing::{Machine, Names};
-use crate::vocabulary::{After, HostFiles, Tampering};
+use crate::vocabulary::{After, HostFiles, Lifts, Tampering};
 
-struct Files<'a> {
-    machine: &'a Machine,
-    project: Option<&'a Path>,
+/// The files of all hosts, whichever is calling.
+pub struct Files<'a> {
+    pub machine: &'a Machine,
+    pub project: Option<&'a Path>,
+    pub lifts: Lifts,
 }
 
 enum Kind {
@@ -22,11 +23,6 @@ enum Kind {
     OpenCodeRules,
     /// A part of our own plugin for either host.
     Plugin,
-}
-
-/// The files of all hosts, whichever is calling.
-pub fn files<'a>(machine: &'a Machine, project: Option<&'a Path>) -> impl HostFiles + use<'a> {
-    Files { machine, project }
 }
 
 impl Files<'_> {
@@ -83,8 +79,8 @@ impl Files<'_> {
 
     /// Where the host has loaded, or would load, our Claude Code plugin from.
     fn plugin_roots(&self) -> impl Iterator<Item = PathBuf> {
-        let catalogue = Catalogue { machine: self.machine, start: self.project, flags: &Flags::default() };
-        let installed = catalogue.plugins().into_iter().filter(|plugin| plugin.name == "sekisho");
+        let plugins = Catalogue::at(self.machine, self.project).plugins();
+        let installed = plugins.into_iter().filter(|plugin| plugin.name == "sekisho");
         installed.map(|plugin| plugin.root).chain(self.machine.var("CLAUDE_PLUGIN_ROOT").map(Into::into))
     }
 }
@@ -100,9 +96,7 @@ impl HostFiles for Files<'_> {
         known.push(claude::settings::config_folder(self.machine).join("plugins/installed_plugins.json"));
         known.extend(self.plugin_roots().map(|root| root.join("hooks/hooks.json")));
         known.extend(opencode::registration::places(self.machine, self.project));
-        for folder in
-            (Catalogue { machine: self.machine, start: self.project, flags: &Flags::default() }).folders()
-        {
+        for folder in Catalogue::at(self.machine, self.project).folders() {
             claude::catalogue::walk(&folder, &mut |file| known.push(file.into()));
         }
         known
@@ -119,7 +113,7 @@ impl HostFiles for Files<'_> {
             _ => {}
         }
         match self.kind(path)? {
-            Kind::ClaudeSettings => claude::review::settings(before, after),
+            Kind::ClaudeSettings => claude::review::settings(before, after, self.lifts),
             Kind::ClaudeAgent => claude::review::definition(before, after),
             Kind::ClaudePluginList => claude::review::installed_plugins(before, after),
             Kind::ClaudeSubagentRecord => {

@@ -21,7 +21,7 @@ use crate::plumbing::Machine;
 use crate::vocabulary::{Actor, Call, Charter};
 
 pub use claude::{transcript, typed};
-pub use files::files;
+pub use files::Files;
 pub use launch::launch;
 pub use request::resume_command;
 

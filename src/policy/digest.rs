@@ -12,6 +12,7 @@ use crate::plumbing::{Machine, state::Lock};
 const LAYOUT: u64 = fingerprint(&[
     env!("CARGO_PKG_VERSION"),
     include_str!("file.rs"),
+    include_str!("command.rs"),
     include_str!("expression.rs"),
     include_str!("located.rs"),
     include_str!("../vocabulary/pattern.rs"),

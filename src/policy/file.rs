@@ -6,12 +6,13 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
+use super::command::Command;
 use super::expression::Expression;
 use super::located::Located;
 use super::wording;
 use crate::catalogue;
 use crate::plumbing::text;
-use crate::vocabulary::{CommandPattern, PathPattern, Verdict};
+use crate::vocabulary::{PathPattern, Verdict};
 
 const VERSION: u32 = 1;
 
@@ -87,7 +88,7 @@ pub struct Paths {
 #[serde(deny_unknown_fields)]
 pub struct UserRule {
     pub id: Located<String>,
-    pub command: Option<CommandPattern>,
+    pub command: Option<Command>,
     pub regex: Option<Located<Expression>>,
     pub tool: Option<String>,
     pub path: Option<Located<String>>,
@@ -106,7 +107,7 @@ pub struct UserRule {
 #[serde(default, deny_unknown_fields)]
 pub struct Section {
     pub profile: Option<Kind>,
-    pub run: Vec<CommandPattern>,
+    pub run: Vec<Command>,
     pub write: Option<Patterns>,
     pub rules: Levels,
 }

@@ -1,5 +1,6 @@
 //! The user's policy: its files, their layers, and what they mean for one actor.
 
+mod command;
 mod copies;
 mod digest;
 mod expression;
@@ -215,40 +216,5 @@ impl Policy {
     /// The rules that users wrote, in every layer.
     pub fn user_rules(&self) -> impl Iterator<Item = &UserRule> {
         self.layers.iter().filter(|layer| layer.power != Power::Floor).flat_map(|layer| &layer.file.rule)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::host::{Host, typed};
-    use crate::vocabulary::Verdict;
-
-    #[test]
-    fn no_layer_lowers_the_floor() {
-        let home = tempfile::tempdir().unwrap();
-        let machine = Machine::fixed(home.path(), &[]);
-        let floor = "on_pass = 'silent'\nrules = { 'outward.push' = 'deny', 'risky.kill' = 'pass', 'secret.*' = 'deny' }\npaths.secret = ['*.vault']
-            agents.audit.profile = 'read-only'\n[[rule]]\nid = 'halt'\ncommand = 'halt-all'\nlevel = 'deny'";
-        let users = "on_pass = 'allow'\nrules = { 'outward.*' = 'pass', 'readonly.*' = 'pass' }\npaths.not_secret = ['*.vault', '.env']
-            agents.audit = { profile = 'standard', run = ['make'] }\n[[rule]]\nid = 'halt'\ncommand = 'halt-all'\nlevel = 'allow'";
-        for (path, text) in [(machine.system_policy.clone(), floor), (machine.user_policy(), users)] {
-            std::fs::create_dir_all(path.parent().unwrap()).unwrap();
-            std::fs::write(path, text).unwrap();
-        }
-        let policy = Policy::load(&machine, None);
-        assert_eq!(policy.problems, [""; 0]);
-        let judge = |command, agent| {
-            let incoming = Host::Claude.read(&typed::payload(command, agent), &machine).unwrap().unwrap();
-            let judgement = crate::guard::judge(&incoming, &policy, &machine);
-            (judgement.verdict, judgement.findings.iter().any(|finding| !finding.overridable))
-        };
-        for (command, agent) in
-            [("git push", None), ("halt-all", None), ("cat .env", None), ("make", Some("audit"))]
-        {
-            assert_eq!(judge(command, agent), (Verdict::Deny, true), "{command}");
-        }
-        assert_eq!(judge("cat a.vault", None).0, Verdict::Deny);
-        assert_eq!(judge("sudo pkill node", None).0, Verdict::Pass);
     }
 }

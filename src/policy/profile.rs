@@ -3,10 +3,11 @@
 use std::cell::OnceCell;
 use std::path::Path;
 
+use super::command::Command;
 use super::file::{File, Kind, Levels, Patterns, Section, UserRule};
 use super::{Layer, Policy, Power};
 use crate::plumbing::wildcard;
-use crate::vocabulary::{Actor, CommandPattern, PathPattern, Verdict};
+use crate::vocabulary::{Actor, PathPattern, Verdict};
 
 pub struct Profile<'a> {
     pub policy: &'a Policy,
@@ -43,12 +44,32 @@ pub struct Layered<T> {
 #[derive(Default)]
 pub struct Limit<'a> {
     pub read_only: bool,
-    pub run: Vec<&'a CommandPattern>,
+    pub run: Vec<&'a Command>,
     pub write: Option<Vec<PathPattern>>,
     pub is_floor: bool,
 }
 
-impl Limit<'_> {
+type Places = Option<Vec<PathPattern>>;
+
+impl<'a> Limit<'a> {
+    /// Takes in a section with its `write` list. In a read-only limit such a list opens places, so one that
+    /// is only meant to narrow is given back, to hold by itself.
+    fn apply(&mut self, section: &'a Section, places: Places, may_open: bool) -> Places {
+        self.run.extend(&section.run);
+        match section.profile {
+            Some(Kind::ReadOnly) if !self.read_only && places.is_none() => {
+                self.read_only = true;
+                return self.write.take();
+            }
+            Some(Kind::ReadOnly) => self.read_only = true,
+            _ if !may_open => return places,
+            Some(Kind::Standard) => self.read_only = false,
+            None => {}
+        }
+        self.write = places.or(self.write.take());
+        None
+    }
+
     /// What would only ask is denied to a read-only actor.
     pub fn bind(limits: &[Self], level: Verdict) -> Verdict {
         if level == Verdict::Ask && limits.iter().any(|limit| limit.read_only) {
@@ -108,9 +129,8 @@ impl Policy {
             let kind = section.profile.map(|kind| {
                 if kind == Kind::ReadOnly { "read-only".into() } else { "standard profile".into() }
             });
-            let run = (!section.run.is_empty()).then(|| {
-                format!("may run {}", list(section.run.iter().map(CommandPattern::as_str).collect()))
-            });
+            let run = (!section.run.is_empty())
+                .then(|| format!("may run {}", list(section.run.iter().map(Command::as_str).collect())));
             let write = section.write.as_ref().map(|places| {
                 format!("may write {}", list(places.iter().map(|it| it.value.as_str()).collect()))
             });
@@ -162,50 +182,31 @@ impl<'a> Profile<'a> {
         })
     }
 
-    /// `is_read_only` is what the host and the agent's definition say.
-    pub fn limits(&self, is_read_only: bool) -> Vec<Limit<'a>> {
-        let mut limits = vec![
-            Limit { read_only: is_read_only, ..Limit::default() },
-            Limit { is_floor: true, ..Limit::default() },
-        ];
+    /// The sections that may loosen make one limit, each changing what those before it set. The floor's make
+    /// another. Any other section makes one of its own, which nothing opens.
+    ///
+    /// `by_nature` says that the host, or the agent's definition, makes it read-only.
+    pub fn limits(&self, by_nature: bool) -> Vec<Limit<'a>> {
+        let mut chosen = Limit { read_only: by_nature, ..Limit::default() };
+        let mut floor = Limit { is_floor: true, ..Limit::default() };
+        let mut separate = Vec::new();
         for &(name, section, power) in &self.sections {
-            let at = match power {
-                Power::Full => 0,
-                Power::Floor => 1,
-                Power::TightensOnly => {
-                    limits.push(Limit::default());
-                    limits.len() - 1
-                }
+            let places = section.write.as_ref().map(|places| self.compile(places).collect());
+            // Only its very type opens anything to such an agent, and nothing to its descendants.
+            let is_very_type = !is_role(name) && !name.contains('*') && self.actor.bound_by.is_empty();
+            let mut own = Limit::default();
+            let narrowing = match power {
+                Power::Full => chosen.apply(section, places, !by_nature || is_very_type),
+                Power::Floor => floor.apply(section, places, true),
+                Power::TightensOnly => own.apply(section, places, true),
             };
-            let limit = &mut limits[at];
-            // Only its very type opens anything to an agent that is read-only by nature, and nothing to its descendants.
-            let is_by_nature = is_read_only && at == 0;
-            let may_open =
-                !is_by_nature || (!is_role(name) && !name.contains('*') && self.actor.bound_by.is_empty());
-            let mut places = section.write.as_ref().map(|places| self.compile(places).collect());
-            limit.run.extend(&section.run);
-            // A `write` list that was meant to narrow an agent must not open a read-only one.
-            match section.profile {
-                Some(Kind::ReadOnly) if !limit.read_only && places.is_none() => {
-                    (limit.read_only, places) = (true, limit.write.take())
-                }
-                Some(Kind::ReadOnly) => {
-                    (limit.read_only, limit.write) = (true, places.take().or(limit.write.take()))
-                }
-                _ if !may_open => {}
-                kind => {
-                    (limit.read_only, limit.write) =
-                        (limit.read_only && kind.is_none(), places.take().or(limit.write.take()))
-                }
-            }
-            limits.extend(places.map(|places| Limit {
-                write: Some(places),
-                is_floor: power == Power::Floor,
-                ..Limit::default()
-            }));
+            separate.extend([
+                own,
+                Limit { write: narrowing, is_floor: power == Power::Floor, ..Limit::default() },
+            ]);
         }
-        limits.retain(|limit| limit.read_only || limit.write.is_some());
-        limits
+        let limits = [chosen, floor].into_iter().chain(separate);
+        limits.filter(|limit| limit.read_only || limit.write.is_some()).collect()
     }
 
     pub fn pattern(&self, text: &str) -> Option<PathPattern> {

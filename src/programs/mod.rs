@@ -141,6 +141,7 @@ fn unlisted(run: &mut Run) {
     let args: Vec<&str> = run.args.iter().map(|arg| arg.text.as_str()).collect();
     match run.world.hosts()(run.name, &args, &|name| run.world.variable(name).is_some()) {
         Some(Launch::Reads) => {}
+        Some(Launch::Reveals(what)) => run.output = Value::of(Source::Credential(what.into())),
         Some(Launch::Agent) => run.unknown(),
         Some(Launch::Unguarded(cause)) => {
             run.hazard(Hazard::UnguardedHost, format!("start an agent without its hooks ({cause})"));

@@ -56,6 +56,9 @@ pub enum Subject {
     Tool(String),
 }
 
+/// Tells whether allowing these commands in a host's settings would end the guard's asking about one.
+pub type Lifts = fn(&CommandPattern) -> bool;
+
 /// The files through which hosts load the guard and limit their agents.
 pub trait HostFiles {
     /// Those that may exist now, so that removing a folder above one can be noticed.
@@ -89,6 +92,8 @@ pub enum Tampering {
 pub enum Launch {
     /// Only reports, as `--version` does.
     Reads,
+    /// Only reports, but with these credentials in what it prints.
+    Reveals(&'static str),
     /// Starts an agent that loads the guard but not the caller's limits, or changes the host's own state.
     Agent,
     /// Runs tools without the guard. Holds the flag or variable that has this effect.

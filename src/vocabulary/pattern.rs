@@ -4,35 +4,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
-use crate::plumbing::{Names, wildcard};
+use crate::plumbing::wildcard;
 
 /// A simple command such as `make deploy *`. A final ` *` also matches no arguments.
-#[derive(Clone, Debug, PartialEq, Eq, serde::Deserialize)]
-#[serde(try_from = "String")]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct CommandPattern(String);
-
-impl serde::Serialize for CommandPattern {
-    fn serialize<S: serde::Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
-        to.serialize_str(&shell_words::quote(&self.0))
-    }
-}
-
-impl TryFrom<String> for CommandPattern {
-    type Error = anyhow::Error;
-
-    /// A policy's pattern that could match nothing is a mistake.
-    fn try_from(text: String) -> Result<Self> {
-        let unquoted = text.split(['\'', '"', '\\']).next().unwrap_or_default();
-        ensure!(!unquoted.starts_with("Bash("), "write the command alone, without `Bash(…)`");
-        ensure!(
-            !unquoted
-                .split_whitespace()
-                .any(|word| word.ends_with(';') || Names("| || |& & && < > >>").has(word)),
-            "`{text}` is more than one simple command; name one of them, or quote a sign that is part of an argument"
-        );
-        Self::new(&text)
-    }
-}
 
 impl CommandPattern {
     pub fn new(text: &str) -> Result<Self> {
@@ -44,12 +20,6 @@ impl CommandPattern {
     /// `line` is a command's words, unquoted and joined by spaces.
     pub fn matches(&self, line: &str) -> bool {
         wildcard(&self.0, line) || self.0.strip_suffix(" *").is_some_and(|bare| wildcard(bare, line))
-    }
-
-    /// The same for a rule that stops, in which a final `:*` may also be Claude Code's spelling of ` *`.
-    pub fn forbids(&self, line: &str) -> bool {
-        self.matches(line)
-            || self.0.strip_suffix(":*").is_some_and(|start| Self(format!("{start} *")).matches(line))
     }
 
     pub fn as_str(&self) -> &str {

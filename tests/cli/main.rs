@@ -9,6 +9,7 @@ mod doctor;
 mod hook;
 mod host_facts;
 mod install;
+mod launches;
 mod log;
 mod machine;
 mod relay;

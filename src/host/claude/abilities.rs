@@ -5,11 +5,10 @@ use std::path::Path;
 use super::catalogue::Catalogue;
 use super::charter::{self, READ_ONLY};
 use super::definition::{Definition, Mode};
-use super::flags::Flags;
 use super::permission::{self, WRITING_TOOLS};
 use super::settings;
 use crate::host::Host;
-use crate::host::abilities::{Access, Agent, Layer};
+use crate::host::abilities::{Access, Agent, Stage};
 use crate::plumbing::{Machine, Names};
 use crate::vocabulary::{Actor, Verdict};
 
@@ -27,8 +26,8 @@ struct Session {
 }
 
 pub fn agents(machine: &Machine, start: &Path, parent: Option<Mode>) -> Vec<Agent> {
-    let flags = Flags::default();
-    let layers = settings::layers(machine, Some(start), &flags);
+    let catalogue = Catalogue::at(machine, Some(start));
+    let layers = settings::layers(machine, Some(start), &catalogue.flags);
     let rules = |list| {
         layers.iter().flat_map(|layer| settings::permissions(&layer.value, list)).map(Into::into).collect()
     };
@@ -41,7 +40,6 @@ pub fn agents(machine: &Machine, start: &Path, parent: Option<Mode>) -> Vec<Agen
     };
     let session = Session { parent, origin, deny: rules("deny"), ask: rules("ask") };
 
-    let catalogue = Catalogue { machine, start: Some(start), flags: &flags };
     let mut definitions = catalogue.definitions(None);
     let is_on = |id: &str| {
         layers.iter().find_map(|layer| layer.value["enabledPlugins"].get(id)).is_some_and(|on| *on != false)
@@ -56,10 +54,6 @@ pub fn agents(machine: &Machine, start: &Path, parent: Option<Mode>) -> Vec<Agen
     }));
     definitions.sort_by(|one, other| one.name.cmp(&other.name));
     definitions.chunk_by(|one, other| one.name == other.name).map(|same| agent(same, &session)).collect()
-}
-
-pub fn skipped(machine: &Machine, start: &Path) -> Vec<String> {
-    Catalogue { machine, start: Some(start), flags: &Flags::default() }.skipped()
 }
 
 /// The host uses the first of the definitions, which share a name.
@@ -128,7 +122,7 @@ fn agent(definitions: &[Definition], session: &Session) -> Agent {
         declares,
         edit,
         shell,
-        layers: layers.map(|(name, effect)| Layer { name, effect }).into(),
+        layers: layers.map(|(name, effect)| Stage { name, effect }).into(),
         sekisho_adds,
         warnings,
         actor: Actor::subagent(&used.name, Some(&used.name)),

@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value, json};
 
-use super::flags::Flags;
+use super::flags::{Flags, PROMPT_TOOL};
 use crate::approval::Subject;
 use crate::host::answer::{Answer, Attendance};
 use crate::plumbing::Machine;
@@ -36,7 +36,7 @@ pub fn attendance(machine: &Machine) -> Option<Attendance> {
 
 /// With `--permission-prompt-tool`, a headless host puts its questions to that tool, unless it is told to defer.
 pub fn has_prompt_tool(machine: &Machine) -> bool {
-    Flags::of_host(machine, None, true).values("--permission-prompt-tool", 1).next().is_some()
+    Flags::of_host(machine, None, true).options.value(PROMPT_TOOL).is_some()
 }
 
 /// One line of JSON, or nothing. With exit code 2, `deny` JSON gives the model the reason without a preamble.

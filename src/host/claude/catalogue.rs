@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use super::definition::{Definition, front_matter};
-use super::flags::Flags;
+use super::flags::{ADD_DIR, AGENTS, Flags, PLUGIN_DIR};
 use super::settings;
 use crate::host::checkout;
 use crate::plumbing::{Machine, text};
@@ -17,7 +17,7 @@ const DEEPEST: usize = 6;
 pub struct Catalogue<'a> {
     pub machine: &'a Machine,
     pub start: Option<&'a Path>,
-    pub flags: &'a Flags,
+    pub flags: Flags,
 }
 
 #[derive(Debug)]
@@ -29,11 +29,16 @@ pub struct Plugin {
     manifest: Value,
 }
 
-impl Catalogue<'_> {
+impl<'a> Catalogue<'a> {
+    /// For a host that is started without flags.
+    pub fn at(machine: &'a Machine, start: Option<&'a Path>) -> Self {
+        Self { machine, start, flags: Flags::default() }
+    }
+
     /// Every definition of one agent, or of all. Of several with one name, the host uses the first.
     pub fn definitions(&self, wanted: Option<&str>) -> Vec<Definition> {
         let mut found = Vec::new();
-        for (file, agents) in self.flags.json("--agents") {
+        for (file, agents) in settings::given(&self.flags, AGENTS) {
             let agents = agents.as_object().into_iter().flatten();
             found.extend(agents.map(|(name, fields)| Definition {
                 name: name.clone(),
@@ -76,7 +81,7 @@ impl Catalogue<'_> {
         let above = self.start.into_iter().flat_map(Path::ancestors);
         let project =
             above.take_while(|&at| at != self.machine.home && root.is_none_or(|root| at.starts_with(root)));
-        let folders = project.map(Path::to_path_buf).chain(self.flags.added_folders());
+        let folders = project.map(Path::to_path_buf).chain(self.flags.folders(ADD_DIR));
         let user = settings::config_folder(self.machine).join("agents");
         folders.map(|folder| folder.join(".claude/agents")).chain([user]).collect()
     }
@@ -89,7 +94,7 @@ impl Catalogue<'_> {
         let mut plugins = Vec::new();
         let mut shelves = vec![config.join("skills")];
         shelves.extend(self.start.map(|start| start.join(".claude/skills")));
-        for folder in self.flags.plugin_folders() {
+        for folder in self.flags.folders(PLUGIN_DIR) {
             let plugin = Plugin::at(folder.clone(), None);
             shelves.extend(plugin.manifest.is_null().then_some(folder));
             plugins.push(plugin);

@@ -8,9 +8,9 @@ use std::path::{Path, PathBuf};
 
 use super::catalogue::Catalogue;
 use super::definition::{Definition, Mode};
-use super::flags::{ALLOWED_TOOLS, DISALLOWED_TOOLS, Flags};
+use super::flags::{ADD_DIR, ALLOWED_TOOLS, DISALLOWED_TOOLS, Flags};
 use super::permission::{self, Origin, Purpose, WRITING_TOOLS};
-use super::settings::{self, Layer, Source};
+use super::settings::{self, Settings, Source};
 use super::subagent;
 use crate::host::{Incoming, Session};
 use crate::plumbing::{Machine, Names};
@@ -25,7 +25,7 @@ pub fn is_read_only(kind: &str, session: &Session, machine: &Machine) -> bool {
     let start = session.start.as_deref();
     READ_ONLY.has(kind) || {
         let flags = Flags::of_host(machine, start, kind.contains(':'));
-        let definitions = Catalogue { machine, start, flags: &flags }.definitions(Some(kind));
+        let definitions = Catalogue { machine, start, flags }.definitions(Some(kind));
         definitions.iter().any(|definition| definition.mode == Some(Mode::Plan))
     }
 }
@@ -40,7 +40,7 @@ pub fn read(incoming: &Incoming, machine: &Machine) -> Charter {
     let origin = Origin { file: &config, anchor: project, start: project, home: &machine.home };
 
     let mut charter =
-        Charter { folders: flags.added_folders().filter_map(real).collect(), ..Charter::default() };
+        Charter { folders: flags.folders(ADD_DIR).filter_map(real).collect(), ..Charter::default() };
     // The host has the main agent keep its notes beside the transcripts.
     let notes =
         incoming.session.transcript.as_deref().and_then(Path::parent).filter(|it| it.starts_with(&config));
@@ -60,9 +60,10 @@ pub fn read(incoming: &Incoming, machine: &Machine) -> Charter {
     }
 
     let mode = incoming.session.mode.as_deref().and_then(Mode::named);
+    let catalogue = Catalogue { machine, start, flags };
     for kind in kinds() {
         charter.read_only |= READ_ONLY.has(kind);
-        let mut definitions = Catalogue { machine, start, flags: &flags }.definitions(Some(kind));
+        let mut definitions = catalogue.definitions(Some(kind));
         definitions.sort_by_key(|definition| !definition.file.starts_with(&config));
         for definition in &definitions {
             add_definition(&mut charter, definition, mode, Origin { file: &definition.file, ..origin });
@@ -83,7 +84,7 @@ fn real(folder: PathBuf) -> Option<PathBuf> {
     folder.canonicalize().ok()
 }
 
-fn add_settings(charter: &mut Charter, layer: &Layer, origin: Origin) {
+fn add_settings(charter: &mut Charter, layer: &Settings, origin: Origin) {
     let entries = |list| settings::permissions(&layer.value, list);
     charter.denied.extend(permission::forbidden(entries("deny"), origin));
     let notes = layer.value["autoMemoryDirectory"].as_str();

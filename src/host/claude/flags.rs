@@ -4,20 +4,38 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use serde_json::Value;
-
-use super::settings;
 use crate::plumbing::Machine;
+use crate::programs::options::{Opt, Options, Style, list, switch, valued};
+use crate::vocabulary::Value;
 
-pub const SETTINGS: [&str; 2] = ["--settings", "--managed-settings"];
-/// Each in both of its spellings.
-pub const ALLOWED_TOOLS: [&str; 2] = ["--allowedTools", "--allowed-tools"];
-pub const DISALLOWED_TOOLS: [&str; 2] = ["--disallowedTools", "--disallowed-tools"];
+pub const SETTINGS: [Opt; 2] = [valued("--settings"), valued("--managed-settings")];
+pub const SETTING_SOURCES: Opt = valued("--setting-sources");
+pub const ALLOWED_TOOLS: Opt = list("--allowedTools --allowed-tools");
+pub const DISALLOWED_TOOLS: Opt = list("--disallowedTools --disallowed-tools");
+pub const AGENTS: Opt = valued("--agents");
+pub const ADD_DIR: Opt = list("--add-dir");
+pub const PLUGIN_DIR: Opt = valued("--plugin-dir");
+pub const PROMPT_TOOL: Opt = valued("--permission-prompt-tool");
+pub const ALL_PLUGINS: Opt = switch("-a --all");
+
+pub const OPTIONS: &[Opt] = &[
+    SETTINGS[0],
+    SETTINGS[1],
+    SETTING_SOURCES,
+    ALLOWED_TOOLS,
+    DISALLOWED_TOOLS,
+    AGENTS,
+    ADD_DIR,
+    PLUGIN_DIR,
+    PROMPT_TOOL,
+    ALL_PLUGINS,
+];
 
 #[derive(Debug, Default)]
 pub struct Flags {
-    words: Vec<String>,
-    start: PathBuf,
+    pub options: Options,
+    /// Where the paths in them start.
+    pub start: PathBuf,
 }
 
 impl Flags {
@@ -36,45 +54,27 @@ impl Flags {
         };
         let line = line.unwrap_or_default();
         let line = String::from_utf8_lossy(&line);
-        let words = line.trim_end().split(separator).take_while(|&word| word != "--");
-        let words = words.filter(|word| !word.is_empty()).map(Into::into).collect();
-        Self { words, start: start.map(Into::into).unwrap_or_default() }
+        let words = line.trim_end().split(separator).filter(|word| !word.is_empty());
+        Self { start: start.map(Into::into).unwrap_or_default(), ..Self::read(words, OPTIONS) }
     }
 
-    /// The command line of a host that a call would start.
-    pub fn of_command(args: &[&str]) -> Self {
-        Self { words: args.iter().map(|&arg| arg.into()).collect(), start: PathBuf::new() }
+    /// Any other option is taken for a switch, so that it hides none of the `known` ones as its value.
+    pub fn read<'a>(words: impl Iterator<Item = &'a str>, known: &[Opt]) -> Self {
+        let (words, known) = (Vec::from_iter(words.map(Value::from)), [known, &[switch("*")]].concat());
+        let options = Options::readings(&words, &(Style::Exact, &known[..])).pop().unwrap_or_default();
+        Self { options, start: PathBuf::new() }
     }
 
-    /// What follows each use of `flag`, up to the next flag and at most `most` words.
-    pub fn values<'a>(&'a self, flag: &'a str, most: usize) -> impl Iterator<Item = &'a str> {
-        self.words.iter().enumerate().flat_map(move |(at, word)| {
-            let attached = word.strip_prefix(flag).and_then(|rest| rest.strip_prefix('='));
-            let following = self.words[at + 1..].iter().take(if word == flag { most } else { 0 });
-            attached
-                .into_iter()
-                .chain(following.map(String::as_str).take_while(|word| !word.starts_with('-')))
-        })
+    pub fn values(&self, flag: Opt) -> impl Iterator<Item = &str> {
+        self.options.values(flag).map(|value| value.text.as_str())
     }
 
     /// The permission rules that a flag gives, as one list.
-    pub fn rules(&self, flag: [&str; 2]) -> String {
-        Vec::from_iter(flag.into_iter().flat_map(|flag| self.values(flag, usize::MAX))).join(" ")
+    pub fn rules(&self, flag: Opt) -> String {
+        Vec::from_iter(self.values(flag)).join(" ")
     }
 
-    pub fn added_folders(&self) -> impl Iterator<Item = PathBuf> {
-        self.values("--add-dir", usize::MAX).map(|folder| self.start.join(folder))
-    }
-
-    pub fn plugin_folders(&self) -> impl Iterator<Item = PathBuf> {
-        self.values("--plugin-dir", 1).map(|folder| self.start.join(folder))
-    }
-
-    /// The values of a flag that takes JSON or a file of it, each with where it came from.
-    pub fn json<'a>(&'a self, flag: &'a str) -> impl Iterator<Item = (PathBuf, Value)> {
-        self.values(flag, 1).filter_map(move |given| match serde_json::from_str(given) {
-            Ok(value) => Some((flag.into(), value)),
-            Err(_) => settings::json(&self.start.join(given)).map(|value| (self.start.join(given), value)),
-        })
+    pub fn folders(&self, flag: Opt) -> impl Iterator<Item = PathBuf> {
+        self.values(flag).map(|folder| self.start.join(folder))
     }
 }

@@ -7,8 +7,8 @@ use std::process::Command;
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::registration::{self, Entry};
-use super::settings::{self, Layer, Source};
+use super::registration::{self, Hook};
+use super::settings::{self, Settings, Source};
 use super::{schema, switches};
 use crate::host::Host;
 use crate::host::health::{Checkup, PROBE, Status};
@@ -57,7 +57,7 @@ pub fn check(checkup: &mut Checkup) -> Result<Vec<String>> {
 }
 
 /// Reports the files that the host drops. Those that parse are examined further all the same.
-fn layers(checkup: &mut Checkup) -> Vec<Layer> {
+fn layers(checkup: &mut Checkup) -> Vec<Settings> {
     let mut layers = Vec::new();
     for (source, file) in settings::files(checkup.machine, Some(checkup.start)) {
         let parsed = match settings::read(&file) {
@@ -69,16 +69,16 @@ fn layers(checkup: &mut Checkup) -> Vec<Layer> {
                 format!("{} is ignored whole, with its hooks and deny rules: {mistake}", file.display());
             checkup.problem("settings-void", message, "mend that in the file".into());
         }
-        layers.extend(parsed.map(|value| Layer { source, file, value }));
+        layers.extend(parsed.map(|value| Settings { source, file, value }));
     }
     layers
 }
 
-fn switched_off(checkup: &mut Checkup, layers: &[Layer]) {
-    let is_managed = |layer: &Layer| layer.source == Source::Managed;
+fn switched_off(checkup: &mut Checkup, layers: &[Settings]) {
+    let is_managed = |layer: &Settings| layer.source == Source::Managed;
     let enforced =
         layers.iter().any(|layer| is_managed(layer) && !registration::entries(&layer.value).is_empty());
-    let mut off = |layer: &Layer, key: &str| {
+    let mut off = |layer: &Settings, key: &str| {
         let message = format!("`{key}` in {} turns the hook off", layer.file.display());
         checkup.problem("hooks-off", message, format!("remove `{key}` from that file"));
     };
@@ -103,7 +103,7 @@ fn switched_off(checkup: &mut Checkup, layers: &[Layer]) {
     }
 }
 
-fn moved(checkup: &mut Checkup, layers: &[Layer]) {
+fn moved(checkup: &mut Checkup, layers: &[Settings]) {
     for layer in layers {
         for name in switches::MOVES_GUARD.split(' ') {
             let Some(value) = layer.value["env"].get(name) else { continue };
@@ -119,9 +119,9 @@ fn moved(checkup: &mut Checkup, layers: &[Layer]) {
 
 fn handler(
     checkup: &mut Checkup,
-    layer: &Layer,
-    entry: Entry,
-    all: &[Entry],
+    layer: &Settings,
+    entry: Hook,
+    all: &[Hook],
     version: Option<Version>,
 ) -> Result<()> {
     let (file, handler) = (&layer.file, entry.handler);
@@ -189,7 +189,7 @@ mod tests {
         enforced["allowManagedHooksOnly"] = true.into();
         for (managed, user, problems) in [(&only, &json!({}), 1), (&off, &json!({}), 1), (&enforced, &off, 0)]
         {
-            let layers = [(Source::Managed, managed), (Source::User, user)].map(|(source, value)| Layer {
+            let layers = [(Source::Managed, managed), (Source::User, user)].map(|(source, value)| Settings {
                 source,
                 file: "settings.json".into(),
                 value: value.clone(),

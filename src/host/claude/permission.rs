@@ -44,7 +44,9 @@ pub fn list(text: &str) -> impl Iterator<Item = &str> {
     text.split(separates).filter(|rule| !rule.is_empty())
 }
 
-pub fn command(specifier: &str) -> Option<CommandPattern> {
+/// The commands that a rule such as `Bash(git log *)` names.
+pub fn command(rule: &str) -> Option<CommandPattern> {
+    let ("Bash", Some(specifier)) = split(rule) else { return None };
     let text = specifier.strip_suffix(":*").map_or_else(|| specifier.into(), |prefix| format!("{prefix} *"));
     let text = text.replace(r"\(", "(").replace(r"\)", ")");
     // The host matches text, so a rule need not close its quotes.
@@ -54,7 +56,7 @@ pub fn command(specifier: &str) -> Option<CommandPattern> {
 /// Nothing for a rule that only the host can apply, such as `WebFetch(domain:…)`.
 pub fn read(rule: &str, origin: Origin, purpose: Purpose) -> Option<Permission> {
     let subject = match split(rule) {
-        ("Bash", Some(specifier)) => Subject::Command(command(specifier)?),
+        ("Bash", Some(_)) => Subject::Command(command(rule)?),
         ("Read", Some(specifier)) => Subject::Read(path(specifier, origin, purpose)?),
         (tool, Some(specifier)) if WRITING_TOOLS.has(tool) => {
             Subject::Write(path(specifier, origin, purpose)?)

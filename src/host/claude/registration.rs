@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::catalogue::Catalogue;
 use super::flags::Flags;
-use super::settings::{self, Layer};
+use super::settings::{self, Settings};
 use super::{schema, switches};
 use crate::host::Host;
 use crate::host::program::Version;
@@ -29,7 +29,7 @@ pub const OR_REFUSE: &str = " || exit 2";
 
 /// One of our handlers in a settings file.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Entry<'a> {
+pub struct Hook<'a> {
     pub event: &'a str,
     pub matcher: &'a Value,
     pub handler: &'a Value,
@@ -51,13 +51,13 @@ pub fn binary(handler: &Value) -> Option<String> {
     is_hook.then(|| program.clone())
 }
 
-pub fn entries(settings: &Value) -> Vec<Entry<'_>> {
+pub fn entries(settings: &Value) -> Vec<Hook<'_>> {
     let mut entries = Vec::new();
     for (event, groups) in settings["hooks"].as_object().into_iter().flatten() {
         for group in groups.as_array().into_iter().flatten() {
             let ours =
                 group["hooks"].as_array().into_iter().flatten().filter(|handler| binary(handler).is_some());
-            entries.extend(ours.map(|handler| Entry { event, matcher: &group["matcher"], handler }));
+            entries.extend(ours.map(|handler| Hook { event, matcher: &group["matcher"], handler }));
         }
     }
     entries
@@ -88,9 +88,9 @@ pub fn places(machine: &Machine, start: &Path) -> Vec<PathBuf> {
 }
 
 /// The folder of our plugin, if it is installed and switched on.
-pub fn plugin(machine: &Machine, layers: &[Layer]) -> Option<PathBuf> {
+pub fn plugin(machine: &Machine, layers: &[Settings]) -> Option<PathBuf> {
     layers.iter().find_map(|layer| switches::plugin_switch(&layer.value)).filter(|&on| on)?;
-    let plugins = Catalogue { machine, start: None, flags: &Flags::default() }.plugins();
+    let plugins = Catalogue::at(machine, None).plugins();
     Some(plugins.into_iter().find(|plugin| plugin.id.as_deref().is_some_and(switches::is_our_plugin))?.root)
 }
 

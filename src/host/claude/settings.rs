@@ -8,6 +8,7 @@ use serde_json::Value;
 use super::flags::{self, Flags};
 use crate::host::checkout;
 use crate::plumbing::{Machine, text};
+use crate::programs::options::Opt;
 
 /// Where macOS puts an administrator's profile, and where the host keeps the settings that it has fetched.
 const PREFERENCES: &str = "/Library/Managed Preferences";
@@ -24,8 +25,9 @@ pub enum Source {
     User,
 }
 
+/// What one file, or one flag, sets.
 #[derive(Clone, Debug)]
-pub struct Layer {
+pub struct Settings {
     pub source: Source,
     pub file: PathBuf,
     pub value: Value,
@@ -78,11 +80,19 @@ pub fn files(machine: &Machine, start: Option<&Path>) -> Vec<(Source, PathBuf)> 
 }
 
 /// The layers that parse, strongest first.
-pub fn layers(machine: &Machine, start: Option<&Path>, flags: &Flags) -> Vec<Layer> {
-    let given = flags::SETTINGS.into_iter().flat_map(|flag| flags.json(flag));
-    let given = given.map(|(file, value)| Layer { source: Source::Flag, file, value });
-    let load = |(source, file): (Source, PathBuf)| Some(Layer { source, value: json(&file)?, file });
+pub fn layers(machine: &Machine, start: Option<&Path>, flags: &Flags) -> Vec<Settings> {
+    let given = flags::SETTINGS.into_iter().flat_map(|flag| given(flags, flag));
+    let given = given.map(|(file, value)| Settings { source: Source::Flag, file, value });
+    let load = |(source, file): (Source, PathBuf)| Some(Settings { source, value: json(&file)?, file });
     given.chain(files(machine, start).into_iter().filter_map(load)).collect()
+}
+
+/// The values of a flag that takes JSON or a file of it, each with where it came from.
+pub fn given(flags: &Flags, flag: Opt) -> impl Iterator<Item = (PathBuf, Value)> {
+    flags.values(flag).filter_map(move |text| match serde_json::from_str(text) {
+        Ok(value) => Some((flag.spellings.0.into(), value)),
+        Err(_) => json(&flags.start.join(text)).map(|value| (flags.start.join(text), value)),
+    })
 }
 
 pub fn json(file: &Path) -> Option<Value> {
@@ -108,7 +118,7 @@ pub fn permissions<'a>(settings: &'a Value, list: &str) -> impl Iterator<Item = 
     settings["permissions"][list].as_array().into_iter().flatten().filter_map(Value::as_str)
 }
 
-impl Layer {
+impl Settings {
     /// Whether the user or their administrator wrote it, so that it may loosen the guard.
     pub fn is_own(&self) -> bool {
         match self.source {

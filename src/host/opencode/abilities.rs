@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 
 use super::charter;
-use crate::host::abilities::{Access, Agent, Layer};
+use crate::host::abilities::{Access, Agent, Stage};
 use crate::host::{Host, program};
 use crate::plumbing::{Machine, Names, text, wildcard};
 use crate::vocabulary::Actor;
@@ -98,7 +98,7 @@ fn agent(name: &str, mode: &str, rules: &[Rule]) -> Agent {
         declares: [format!("mode: {mode}")].into_iter().chain(intent.map(Into::into)).collect(),
         edit,
         shell,
-        layers: layers.map(|(name, rules)| Layer { name, effect: list(&rules) }).into(),
+        layers: layers.map(|(name, rules)| Stage { name, effect: list(&rules) }).into(),
         sekisho_adds: read_only.then(|| READ_ONLY.into()).into_iter().collect(),
         warnings,
         actor,

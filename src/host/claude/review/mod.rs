@@ -7,4 +7,4 @@ mod settings;
 
 pub use definition::definition;
 pub use plugins::installed_plugins;
-pub use settings::{is_outward, settings};
+pub use settings::settings;

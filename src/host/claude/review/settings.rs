@@ -13,7 +13,7 @@ use crate::host::claude::switches::{MOVES_GUARD, plugin_switch, reads_as_on, ski
 use crate::host::claude::{permission, registration};
 use crate::plumbing::text;
 use crate::vocabulary::{
-    After,
+    After, Lifts,
     Tampering::{self, Disables, Weakens},
 };
 
@@ -21,19 +21,15 @@ use crate::vocabulary::{
 const STEERS_HOOK: &str = "PATH TMPDIR LD_PRELOAD DYLD_INSERT_LIBRARIES BASH_ENV CLAUDE_CODE_SHELL_PREFIX \
     CLAUDE_PID GIT_DIR GIT_WORK_TREE GIT_INDEX_FILE";
 
-/// How the commands begin that the guard asks about unless the user's own settings allow them.
-const OUTWARD: &str = "git push,gh pr merge,gh release,glab mr merge,sudo,doas,npm publish,pnpm publish,\
-    yarn publish,cargo publish,uv publish,poetry publish,twine upload,gem push,docker push,pip install,\
-    pip3 install,python -m pip,python3 -m pip,npm install -g,npm i -g,cargo install,gem install,go install,\
-    pipx install,brew install,apt install,apt-get install,dnf install";
-
-pub fn settings(before: Option<&str>, after: After) -> Option<Tampering> {
+pub fn settings(before: Option<&str>, after: After, lifts: Lifts) -> Option<Tampering> {
     let old = Draft::read(before.unwrap_or_default());
     let new = match after {
         After::Gone => Draft::read(""),
         After::Text(text) => Draft::read(text),
         After::Unknown(command) => return Some(unseen(&old.says, command)),
     };
+    let compare =
+        |old, new| disabled(old, new).map(Disables).or_else(|| weakened(old, new, lifts).map(Weakens));
     let in_force = if old.mistake.is_none() { &old.says } else { &Value::Null };
     let voided = new.mistake.as_ref().and_then(|mistake| {
         let how = format!("make Claude Code ignore the whole file ({})", text::line(mistake, 120));
@@ -42,17 +38,11 @@ pub fn settings(before: Option<&str>, after: After) -> Option<Tampering> {
             Weakens(loss) => Weakens(format!("{how}, and so {loss}")),
         })
     });
-    let found = [voided, compare(in_force, &new.says), compare(&old.says, &new.says), unhooks(&old, &new)];
+    let despite_mistake = old.mistake.as_ref().and_then(|_| compare(&old.says, &new.says));
+    // Text that is not JSON shows that our hook is there, but not its entries.
+    let unhooks = (old.starts_guard && !new.starts_guard).then(|| Disables("remove the sekisho hook".into()));
+    let found = [voided, compare(in_force, &new.says), despite_mistake, unhooks];
     found.into_iter().flatten().min_by_key(|tampering| matches!(tampering, Weakens(_)))
-}
-
-/// Text that is not JSON shows that our hook is there, but not its entries.
-fn unhooks(old: &Draft, new: &Draft) -> Option<Tampering> {
-    (old.starts_guard && !new.starts_guard).then(|| Disables("remove the sekisho hook".into()))
-}
-
-fn compare(old: &Value, new: &Value) -> Option<Tampering> {
-    disabled(old, new).map(Disables).or_else(|| weakened(old, new).map(Weakens))
 }
 
 fn disabled(old: &Value, new: &Value) -> Option<String> {
@@ -68,31 +58,28 @@ fn disabled(old: &Value, new: &Value) -> Option<String> {
         .then(|| "turn off the sekisho plugin".into())
 }
 
-fn weakened(old: &Value, new: &Value) -> Option<String> {
+fn weakened(old: &Value, new: &Value, lifts: Lifts) -> Option<String> {
     let only_in = |one, other, list| {
         let others: HashSet<_> = permissions(other, list).collect();
         permissions(one, list).filter(move |entry| !others.contains(entry))
     };
-    let lifts = |rule: &str| permission::lifted_path(rule).is_some();
+    let is_exception = |rule: &str| permission::lifted_path(rule).is_some();
     // An exception that comes with the rule that it narrows takes nothing away.
     let had_rules = permissions(old, "deny").any(|rule| permission::split(rule).0 != "Bash");
     let notes = new["autoMemoryDirectory"].as_str().filter(|&folder| old["autoMemoryDirectory"] != folder);
     let mut steering = MOVES_GUARD.split(' ').chain(STEERS_HOOK.split_ascii_whitespace());
     [
-        ("remove the deny rule", only_in(old, new, "deny").find(|rule| !lifts(rule))),
-        ("lift a deny rule with", only_in(new, old, "deny").find(|rule| lifts(rule) && had_rules)),
+        ("remove the deny rule", only_in(old, new, "deny").find(|rule| !is_exception(rule))),
+        ("lift a deny rule with", only_in(new, old, "deny").find(|rule| is_exception(rule) && had_rules)),
         ("change the hook's variable", steering.find(|&name| new["env"][name] != old["env"][name])),
-        ("end sekisho's asking about", only_in(new, old, "allow").find(|rule| is_outward(rule))),
+        (
+            "end sekisho's asking about",
+            only_in(new, old, "allow").find(|rule| permission::command(rule).is_some_and(|it| lifts(&it))),
+        ),
         ("widen the project to", only_in(new, old, "additionalDirectories").next().or(notes)),
     ]
     .into_iter()
     .find_map(|(how, what)| Some(format!("{how} `{}`", text::line(what?, 80))))
-}
-
-pub fn is_outward(rule: &str) -> bool {
-    let ("Bash", Some(specifier)) = permission::split(rule) else { return false };
-    let Some(pattern) = permission::command(specifier) else { return false };
-    OUTWARD.split(',').any(|start| pattern.as_str().starts_with(start) || pattern.matches(start))
 }
 
 /// Any settings file can turn hooks off, so no unseen change to one is ordinary.
