@@ -1,212 +1,172 @@
-//! Infrastructure tools, and the command lines of clouds and hosting services.
+//! Infrastructure tools, and the command lines of clouds and their storage.
 
+use super::options::{Means, Opt, Options, optional, switch, valued};
+use super::remote::{REMOTE_CODE, remote_option};
+use super::table::Does::{self, Changes, Reads, Reveals, Risks, Then};
+use super::table::{DESTROYS, HELP, PUBLISHES, Program, Row, gnu, go, on, program};
 use super::{Run, Transfer};
 use crate::plumbing::Names;
-use crate::programs::old::table::Does::{self, Changes, Reads, Reveals, Risks, RunsInProject, Then};
-use crate::programs::old::table::{DESTROYS, PUBLISHES, RESETS, is_dry_run};
-use crate::programs::old::{Options, Program, tool};
 use crate::vocabulary::{HOLE, Hazard, Value};
 
 const APPLIES: Does =
     Risks(Hazard::DestroyResource, "change infrastructure unreviewed, which can destroy it");
-const DELETING: &str =
-    ".. delete|destroy|remove|rm|purge|terminate|teardown|*:delete|*:destroy|*:remove|*:reset|delete-*";
-const AWS: &str = "profile region output query endpoint-url exclude include key";
+pub const DELETING: Row = on(
+    ".. delete|destroy|remove|rm|purge|terminate|teardown|*:delete|*:destroy|*:remove|*:reset|delete-*",
+    DESTROYS,
+);
+/// What follows one of these verbs is a name, even if it reads like another verb.
+pub const CHANGING: Row = on(
+    ".. create|update|set|unset|add|import|export|patch|submit|start|stop|restart|reset|resize|call|publish|\
+    execute|enable|disable|cancel|suspend|resume|reboot|rename|move|clone|restore|rollback|promote|failover|\
+    scale|attach|detach|apply|put|upload|download|install|upgrade|activate|revoke|undelete|use|link|open|init|\
+    kill|exec|pull|push|sync|save|copy|invoke|trigger|approve|pause|migrate|repair|abandon|recreate|replace|\
+    set-*|add-*|remove-*|update-*|create-*|start-*|stop-*|reset-*|attach-*|detach-*|get-credentials",
+    Changes,
+);
+pub const SOURCE: Opt = valued("-f -s --file --source --body");
+const NO_ACTION: Opt = switch("-n --dry-run").means(Means::DryRun);
+const GO_HELP: Opt = switch("-h -help").means(Means::Help);
+const AWS_SWITCHES: Opt = switch("--debug --no-* --recursive --quiet --only-show-errors --force");
+const DESTROYED: &str = "DestroyResource";
 
-pub const PROGRAMS: &[super::Program] = &[];
-pub const OLD: &[Program] = &[
-    tool(
-        "terraform tofu terragrunt",
-        "- var var-file target",
-        &[
-            ("--help", Reads),
-            (".. destroy|destroy-all", DESTROYS),
-            (".. apply --destroy", DESTROYS),
-            (".. apply|apply-all --auto-approve|--*non-interactive", APPLIES),
-            ("state rm|push", DESTROYS),
-            ("workspace delete", DESTROYS),
-            ("force-unlock", APPLIES),
-            ("show|output|validate|version|graph", Reads),
-            ("providers $", Reads),
-            ("state|workspace list|show", Reads),
-            ("fmt --check !--check=false", Reads),
-            ("plan !--out|--generate-config-out", Reads),
-        ],
-    ),
-    tool(
-        "pulumi",
-        "s C stack cwd",
-        &[
-            ("destroy|down|dn", DESTROYS),
-            ("stack|state rm|delete", DESTROYS),
-            ("up|update -y|--yes|-f|--skip-preview", APPLIES),
-            ("--show-secrets", Reveals),
-            ("stack ls|output|history", Reads),
-            ("version|whoami|about", Reads),
-        ],
-    ),
-    tool(
-        "aws",
-        AWS,
-        &[
-            (".. help $", Reads),
-            (".. s3 rm|rb", DESTROYS),
-            (".. s3 sync --delete", DESTROYS),
-            (".. s3 cp|mv|sync", Then(bucket_copy)),
-            (".. put-object|upload-part|upload-archive", Then(upload)),
-            (
-                ".. delete-*|terminate-*|deregister-*|purge-*|batch-delete-*|schedule-key-deletion|close-account|destroy-*",
+pub const PROGRAMS: &[Program] = &[
+    go("terraform tofu terragrunt", "-chdir=a apply --auto-approve", DESTROYED)
+        .takes(&[GO_HELP, valued("-chdir -var -var-file -target -state"), switch("-json -raw -all")])
+        .rows(&[
+            on("state rm|push", DESTROYS),
+            on("workspace delete", DESTROYS),
+            on("force-unlock", APPLIES),
+            on("show|output|validate|version|graph", Reads),
+            on("providers $", Reads),
+            on("state|workspace list|show", Reads),
+            on("fmt", Reads).with(switch("-check")),
+            on("plan", Reads).takes(&[valued("-out -generate-config-out").means(Means::Output)]),
+            on("state|workspace|import|taint|untaint|fmt", Changes),
+            on(".. destroy|destroy-all", DESTROYS),
+            on(".. apply", DESTROYS).with(switch("-destroy")),
+            on(".. apply|apply-all", APPLIES).with(switch("-auto-approve -*non-interactive")),
+        ]),
+    program("pulumi", "-C a up -y", DESTROYED)
+        .takes(&[HELP, valued("-s -C --stack --cwd"), switch("--preview-only").means(Means::DryRun)])
+        .rows(&[
+            on("destroy|down|dn", DESTROYS),
+            on("stack|state rm|delete", DESTROYS),
+            on("up|update", APPLIES).with(switch("-y -f --yes --skip-preview")),
+            on("", Reveals).with(switch("--show-secrets")),
+            on("stack ls|output|history", Reads),
+            on("version|whoami|about", Reads),
+        ]),
+    gnu("aws", "--profile a s3 sync . s3://b --del", DESTROYED)
+        .takes(&[
+            AWS_SWITCHES,
+            valued("--profile --region --output --query --endpoint-url --exclude --include --key --acl"),
+            switch("--dryrun --generate-cli-skeleton").means(Means::DryRun),
+        ])
+        .rows(&[
+            on("help $", Reads),
+            on("* help $", Reads),
+ on("* * help $", Reads),
+            on("s3 rm|rb", DESTROYS),
+            on("s3 sync", DESTROYS).with(switch("--delete")),
+            on("s3 cp|mv|sync", Then(bucket_copy)),
+            on("* put-object|upload-part|upload-archive", Then(upload)).takes(&[SOURCE]),
+            on(
+                "* delete-*|terminate-*|deregister-*|purge-*|batch-delete-*|schedule-key-deletion|close-account|destroy-*",
                 DESTROYS,
             ),
-            ("secretsmanager get-secret-value|batch-get-secret-value", Reveals),
-            ("ssm get-parameter* --with-decryption", Reveals),
-            ("configure export-credentials", Reveals),
-            ("configure get *secret*|*token*", Reveals),
-            ("sts|ecr|ecr-public|eks|codeartifact get-*token|assume-role*|get-login*", Reveals),
-            ("iam create-access-key", Reveals),
-            ("* describe-*|list-*|get-*|head-*|lookup-*|filter-*|ls|tail|scan|query|list $", Reads),
-            ("s3 ls", Reads),
-            ("logs tail", Reads),
-        ],
-    ),
-    tool(
-        "gcloud",
-        "project region zone format filter account configuration command ssh-key-file",
-        &[
-            ("--help", Reads),
-            (".. ssh --command", Then(|run, options| remote_option(run, options, "command"))),
-            (".. print-access-token|print-identity-token", Reveals),
-            (".. secrets versions access", Reveals),
-            (
-                "config|components",
-                Then(|run, options| {
-                    run.unknown_unless(matches!(options.word(1), "list" | "get" | "get-value"))
-                }),
-            ),
-            (DELETING, DESTROYS),
-            (".. rsync --delete*", DESTROYS),
-            (".. storage|compute cp|mv|rsync|scp", Then(bucket_copy)),
-            (".. create|update|deploy|set|add|import|run-job|set-*|add-*|remove-*|patch|submit", Changes),
-            (".. start|stop|restart|reset|resize|call|publish|execute|enable|disable|cancel", Changes),
-            (".. list|describe|ls|cat|read|get-iam-policy|info|version", Reads),
-        ],
-    ),
-    tool(
-        "gsutil s3cmd rclone azcopy b2",
-        "o h",
-        &[
-            ("rm|rb|del|delete|deletefile|purge|remove|cleanup !-n", DESTROYS),
-            ("rsync -d !-n", DESTROYS),
-            ("sync !-n", DESTROYS),
-            ("cp|mv|copy|copyto|move|put|rsync", Then(bucket_copy)),
-            ("config show|dump", Reveals),
-            ("ls*|du|size|stat|cat|version", Reads),
-        ],
-    ),
-    tool(
-        "az",
-        "g n o resource-group name output query subscription",
-        &[
-            ("--help", Reads),
-            (DELETING, DESTROYS),
-            (".. create --mode=Complete|complete", APPLIES),
-            (".. get-access-token|show-connection-string", Reveals),
-            ("keyvault secret show|download", Reveals),
-            (".. keys|credential list|show", Reveals),
-            ("storage .. upload|upload-batch", Then(upload)),
-            (".. list|show|version $", Reads),
-        ],
-    ),
-    tool(
-        "supabase",
-        "workdir project-ref db-url",
-        &[
-            ("--help", Reads),
-            ("db reset", RESETS),
-            ("migration down", RESETS),
-            ("stop --no-backup", RESETS),
-            (DELETING, DESTROYS),
-            ("projects api-keys", Reveals),
-            (".. list $", Reads),
-        ],
-    ),
-    tool(
-        "fly flyctl heroku vercel vc netlify ntl railway wrangler firebase doctl hcloud linode-cli scw oci ibmcloud render \
-         turso neon neonctl pscale atlas serverless sls sam cdk cdktf sst amplify copilot eb dokku kamal modal cf nomad openstack",
-        "a e r C app env project scope token command",
-        &[
-            ("--help", Reads),
-            ("ssh console -C|--command", Then(|run, options| remote_option(run, options, "C command"))),
-            ("d1 execute", Then(super::databases::d1)),
-            ("r2|os object put", Then(upload)),
-            ("pg:reset", RESETS),
-            ("pg:psql", Then(|run, _| super::wrappers::runs_as(run, "psql", &run.args[1..]))),
-            (
-                "db shell",
-                Then(|run, options| {
-                    super::sql::describe(run, options.word(3), crate::vocabulary::Store::Server)
-                }),
-            ),
-            ("run", Then(|run, _| run_remotely(run))),
-            ("auth:token|tokens|config|config:get|variables $", Reveals),
-            ("config:get", Reveals),
-            ("auth token", Reveals),
-            (DELETING, DESTROYS),
-            ("down|pg:backups:restore|pg:copy|hosting:disable|nuke", DESTROYS),
-            ("branch|branches reset", DESTROYS),
-            ("deploy|publish --prod|--production", PUBLISHES),
-            ("$ --prod", PUBLISHES),
-            // These two make a preview unless they are told otherwise.
-            (
-                "deploy|publish !--local|--help",
-                Then(|run, options| {
-                    let is_live = !Names("vercel vc netlify ntl").has(run.name) && !is_dry_run(options);
-                    if is_live { run.hazard(Hazard::Publish, "deploy") } else { run.unknown() }
-                }),
-            ),
-            ("status|whoami|logs|ls|list|inspect|version|info", Reads),
-            ("*:*", Changes),
-            ("* list|ls|status|show|get|info", Reads),
-        ],
-    ),
-    tool("aws-vault", "", &[("exec *", RunsInProject), ("export", Reveals)]),
-    tool("croc wormhole ffsend", "", &[("send|upload", Then(upload))]),
-    tool("aws-nuke cloud-nuke", "", &[("", DESTROYS)]),
-    tool(
-        "kafka-topics kafka-topics.sh kafka-delete-records.sh",
-        "",
-        &[("--delete|--offset-json-file", DESTROYS), ("--list|--describe", Reads)],
-    ),
-    tool(
-        "rabbitmqctl etcdctl consul",
-        "",
-        &[(".. reset|force_reset|purge_queue|delete_*|del|delete", DESTROYS)],
-    ),
+            on("secretsmanager get-secret-value|batch-get-secret-value", Reveals),
+            on("ssm get-parameter*", Reveals).with(switch("--with-decryption")),
+            on("configure export-credentials", Reveals),
+            on("configure get *secret*|*token*", Reveals),
+            on("sts|sso|ecr|ecr-public|eks|codeartifact get-*token|assume-role*|get-login*|get-role-cred*", Reveals),
+            on("iam create-access-key", Reveals),
+            on("* describe-*|list-*|head-*|lookup-*|filter-*|ls|tail|scan|query|list", Reads),
+            // An operand that is no option's value is a file to write.
+            on("* get-* $", Reads).takes(&[AWS_SWITCHES, valued("--*")]),
+        ]),
+    program("gcloud", "--project a sql instances delete b", DESTROYED)
+        .takes(&[
+            HELP,
+            valued("--project --region --zone --format --filter --account --configuration --ssh-key-file"),
+            switch("-q -r --quiet --recursive --recurse"),
+        ])
+        .rows(&[
+            on("config|components list|get|get-value", Reads),
+            on("config|components", Changes),
+            on("app|run|functions deploy", PUBLISHES),
+            on("alpha|beta app|run|functions deploy", PUBLISHES),
+            on(".. ssh", Then(remote_option)).takes(&[REMOTE_CODE]),
+            on(".. print-access-token|print-identity-token|access", Reveals).without(valued("--out-file")),
+            on(".. rsync", DESTROYS).with(switch("--delete*")),
+            on(".. cp|mv|rsync|scp", Then(bucket_copy)),
+            on(".. list|describe|ls|cat|read|get-iam-policy|info|version|help", Reads),
+            DELETING,
+            CHANGING,
+        ]),
+    program("gsutil", "-h a:b rsync -d . gs://a", DESTROYED)
+        .leading(&[valued("-h -i -o -u"), switch("-m -q -D")])
+        .takes(&[switch("-r -R")])
+        .rows(&[
+            on("rm|rb", DESTROYS),
+            on("rsync", DESTROYS).with(switch("-d")).takes(&[NO_ACTION]),
+            on("cp|mv|rsync", Then(bucket_copy)),
+            on("ls|du|stat|cat|version|help", Reads),
+        ]),
+    program("rclone", "--config a sync . b:", DESTROYED)
+        .takes(&[HELP, NO_ACTION, valued("--config --exclude --include"), switch("-P -q -v --progress")])
+        .rows(&[
+            on("delete|deletefile|purge|cleanup|sync", DESTROYS),
+            on("copy|copyto|move|moveto", Then(bucket_copy)),
+            on("config show|dump", Reveals),
+            on("ls*|size|cat|version|listremotes", Reads),
+        ]),
+    gnu("s3cmd azcopy b2", "rm a", DESTROYED).takes(&[HELP, NO_ACTION]).rows(&[
+        on("rm|rb|del|remove|delete-*", DESTROYS),
+        on("sync", DESTROYS).with(optional("--delete --delete-removed --delete-destination")),
+        on("cp|mv|copy|put|sync", Then(bucket_copy)),
+        on("ls|list|du|version", Reads),
+    ]),
+    gnu("az", "group delete -n list", DESTROYED)
+        .takes(&[
+            HELP,
+            valued("-g -n -o --resource-group --name --output --query --subscription"),
+            switch("--what-if --dryrun").means(Means::DryRun),
+        ])
+        .rows(&[
+            on("extension|config remove", Changes),
+            on("keyvault secret show|download", Reveals),
+            on("* keys|credential list|show", Reveals),
+            on("* * keys|credential list|show", Reveals),
+            on(".. get-access-token|show-connection-string", Reveals),
+            on(".. create", APPLIES).with_value(valued("--mode"), "Complete complete"),
+            on(".. upload|upload-batch", Then(upload)).takes(&[SOURCE]),
+            on(".. list|show|version", Reads),
+            DELETING,
+            CHANGING,
+        ]),
+    program("croc wormhole ffsend", "send a", "unknown; read a; send what is in a").rows(&[on("send|upload", Then(upload))]),
+    program("aws-nuke cloud-nuke", "aws", DESTROYED).takes(&[HELP]).does(DESTROYS),
+    program("kafka-topics kafka-topics.sh kafka-delete-records.sh", "--delete", DESTROYED).rows(&[
+        on("", DESTROYS).with(optional("--delete --offset-json-file")),
+        on("", Reads).with(switch("--list --describe")),
+    ]),
+    program("rabbitmqctl etcdctl consul", "kv delete a", DESTROYED).takes(&[HELP]).rows(&[
+        on(".. reset|force_reset|purge_queue|delete_*|del|delete", DESTROYS),
+        on(".. get|put", Changes),
+    ]),
 ];
 
-fn remote_option(run: &mut Run, options: &Options, names: &str) {
-    run.unknown();
-    options.values(names).for_each(|code| super::remote::on_remote(run, code.clone()));
-}
-
-fn run_remotely(run: &mut Run) {
-    run.unknown();
-    let command = Options::leading(run.args, "a app e s", 1);
-    super::remote::on_remote(run, Value::joined(command.from(1), " "));
-}
-
 /// A copy between this disk and a bucket, in either direction. The values of options that are not known
-/// here stand among the operands, so the bucket is told by its form and not by its position.
+/// here may stand among the operands, so the bucket is told by its form and not by its position.
 fn bucket_copy(run: &mut Run, options: &Options) {
     let is_remote = |file: &Value| file.text.split_once(':').is_some_and(|(at, _)| !at.contains(['/', '=']));
-    let is_verb = |word: &Value| Names("cp mv sync rsync copy copyto move put scp").has(&word.text);
-    let files = options.from(options.operands.iter().position(is_verb).map_or(0, |verb| verb + 1));
+    let files = &options.operands;
     let unknown = || files.iter().rposition(|file| file.text.starts_with(HOLE));
     let bucket = files.iter().rposition(is_remote).or_else(unknown);
     let (sent, rest) = files.split_at(bucket.unwrap_or(files.len().saturating_sub(2)));
-    run.unknown_unless(!options.operands.iter().any(|word| Names("mv move put").has(&word.text)));
+    run.unknown_unless(!options.words.iter().any(|word| Names("mv move moveto put").has(&word.text)));
     match rest {
-        _ if is_dry_run(options) => {}
+        _ if options.say(Means::DryRun) => {}
         [_, to, ..] if sent.is_empty() && to.text == "-" => {}
         [from, to, ..] if sent.iter().all(is_remote) => {
             let how = Transfer { into_folder: run.is_folder(to), ..Transfer::default() };
@@ -217,8 +177,8 @@ fn bucket_copy(run: &mut Run, options: &Options) {
 }
 
 /// Sends whichever operands and values of options are files.
-fn upload(run: &mut Run, options: &Options) {
-    send_files(run, options.operands.iter().chain(options.values("body f file s source")));
+pub fn upload(run: &mut Run, options: &Options) {
+    send_files(run, options.operands.iter().chain(options.values(SOURCE)));
 }
 
 fn send_files<'a>(run: &mut Run, files: impl Iterator<Item = &'a Value>) {

@@ -2,16 +2,23 @@
 
 use super::Run;
 use super::http::{host, is_local};
+use super::options::{Opt, Options, switch, valued};
 use crate::plumbing::Names;
-use crate::programs::old::Options;
 use crate::vocabulary::{HOLE, Pick, Place, Store, Target, Value};
 use crate::workspace::Presence;
 
-/// Each field lists names, separated by spaces.
+pub const HOST: Opt = valued("-h --host");
+pub const MONGO_CONFIG: Opt = valued("--config");
+pub const LOGIN_PATH: Opt = valued("--login-path");
+pub const ONLY_FILE: Opt = valued("--defaults-file");
+pub const EXTRA_FILE: Opt = valued("--defaults-extra-file");
+pub const NO_FILES: Opt = switch("--no-defaults");
+pub const GROUP_SUFFIX: Opt = valued("--defaults-group-suffix");
+
 pub struct Client {
     /// The options that give a host, and those that give a database by its name or its address.
-    pub host: &'static str,
-    pub database: &'static str,
+    pub host: Opt,
+    pub database: Opt,
     pub host_variables: &'static str,
     pub database_variables: &'static str,
     /// The hosts in its configuration. A hole is one that cannot be told.
@@ -20,41 +27,39 @@ pub struct Client {
 
 /// A client that may be set up for any server.
 pub const OTHER: Client = Client {
-    host: "h host S",
-    database: "d database url",
+    host: HOST,
+    database: valued("-d --database --dbname --url"),
     host_variables: "",
     database_variables: "",
     configured: |_, _| vec![HOLE.into()],
 };
 
 pub const POSTGRES: Client = Client {
-    host: "h host",
-    database: "d dbname maintenance-db",
+    host: HOST,
+    database: valued("-d --dbname --maintenance-db"),
     host_variables: "PGHOST PGHOSTADDR PGCLUSTER",
     database_variables: "PGDATABASE",
     configured: postgres_service,
 };
 
 pub const MYSQL: Client = Client {
-    host: "h host dns-srv-name",
-    database: "D database",
+    host: valued("-h --host --dns-srv-name"),
+    database: valued("-D --database"),
     host_variables: "MYSQL_HOST MARIADB_HOST",
     database_variables: "",
     configured: mysql_option_files,
 };
 
 pub const REDIS: Client = Client {
-    host: "h",
-    database: "u",
+    database: valued("-u"),
     host_variables: "REDISCLI_HOST VALKEYCLI_HOST",
     configured: |_, _| Vec::new(),
     ..OTHER
 };
 
 pub const MONGO: Client = Client {
-    host: "h host",
-    database: "d db uri",
-    configured: |_, options| Vec::from_iter(options.has("config").then(|| HOLE.into())),
+    database: valued("-d --db --uri"),
+    configured: |_, options| Vec::from_iter(options.has(MONGO_CONFIG).then(|| HOLE.into())),
     ..OTHER
 };
 
@@ -142,18 +147,18 @@ fn mysql_option_files(run: &Run, options: &Options) -> Vec<String> {
         ["/etc/my.cnf", "/etc/mysql/my.cnf", "/usr/local/etc/my.cnf", "/opt/homebrew/etc/my.cnf"];
     // This one is encrypted.
     let has_logins = run.world.presence(&run.target(&in_home(run, ".mylogin.cnf"))) == Presence::File;
-    if has_logins || options.has("login-path") || run.world.environment("MYSQL_HOME").is_some() {
+    if has_logins || options.has(LOGIN_PATH) || run.world.environment("MYSQL_HOME").is_some() {
         return vec![HOLE.into()];
     }
-    let mut files: Vec<Value> = options.values("defaults-file defaults-extra-file").cloned().collect();
+    let mut files: Vec<Value> =
+        options.values(ONLY_FILE).chain(options.values(EXTRA_FILE)).cloned().collect();
     if files.iter().any(|file| run.world.presence(&run.target(file)) == Presence::Absent) {
         return vec![HOLE.into()];
     }
-    if !options.has("defaults-file no-defaults") {
+    if !options.has(ONLY_FILE) && !options.has(NO_FILES) {
         files.extend(SYSTEM.map(Value::from).into_iter().chain([in_home(run, ".my.cnf")]));
     }
-    let has_suffix =
-        options.has("defaults-group-suffix") || run.world.environment("MYSQL_GROUP_SUFFIX").is_some();
+    let has_suffix = options.has(GROUP_SUFFIX) || run.world.environment("MYSQL_GROUP_SUFFIX").is_some();
     let groups =
         if has_suffix { "*" } else { "client client-server client-mariadb mysql mysqladmin mariadb-client" };
     files.iter().flat_map(|file| hosts_in_file(run, &run.target(file), groups, 2)).collect()

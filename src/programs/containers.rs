@@ -1,172 +1,193 @@
-//! Containers and clusters.
+//! Containers, clusters and virtual machines.
 
 use super::Run;
-use crate::programs::old::table::Does::{self, Changes, Reads, Reveals, Risks, Then};
-use crate::programs::old::table::{DESTROYS, DROPS_VOLUMES, PUBLISHES};
-use crate::programs::old::{Options, Program, tool};
-use crate::vocabulary::{Effect, Hazard, Place, Source, Value, tidy};
+use super::cloud::CHANGING;
+use super::options::{Means, Opt, Options, optional, switch, valued};
+use super::remote::{REMOTE_CODE, remote_option};
+use super::table::Does::{self, Changes, Reads, Reveals, Risks, Then, Wraps};
+use super::table::{DESTROYS, DROPS_VOLUMES, HELP, PUBLISHES, Program, bare, below, on, program};
+use crate::plumbing::Names;
+use crate::vocabulary::{Change, Effect, HOLE, Hazard, Place, Source, Value, tidy};
 
-const DOCKER: &str = "H f p e u w l c h host context config log-level file project-name project-directory profile env env-file user \
-    workdir name network net publish label entrypoint platform mount volume volumes-from memory cpus gpus restart hostname add-host \
-    cap-add device security-opt shm-size pull ulimit index filter format tail since";
-const KUBECTL: &str = "n o l f c k s namespace output selector filename container context kubeconfig cluster server user as kube-context";
+const DAEMON: Opt = valued("-H -c --host --context --connection --url");
+const PROJECT: Opt = valued("-f -p --file --project-name --project-directory --profile --progress --ansi");
+const MOUNT: Opt = valued("-v --volume --mount");
+const BORROWED: Opt = valued("--volumes-from");
+const ENTRYPOINT: Opt = valued("--entrypoint");
+const WORKDIR: Opt = valued("-w --workdir");
+const USER: Opt = valued("-u --user");
+const TERMINAL: Opt = switch("-i -t -T --interactive --tty --no-TTY");
+const STARTS: &[Opt] = &[
+    MOUNT,
+    BORROWED,
+    ENTRYPOINT,
+    WORKDIR,
+    USER,
+    TERMINAL,
+    switch("-d -P -q --detach --rm --init --privileged --read-only --build --service-ports"),
+    valued(
+        "-a -c -e -h -l -m -p --env --env-file --name --net --network --publish --label --platform --pull",
+    ),
+    valued("--memory --cpus --gpus --restart --hostname --add-host --cap-add --device --ipc --shm-size"),
+];
+const VOLUMES: Opt = switch("-v --volumes");
+const FORCE: Opt = switch("-f --force");
+const ALL: Opt = switch("-a --all");
+const PUSH: Opt = switch("--push");
+const OUTPUT: Opt = valued("-o --output");
+const TEMPLATE: Opt = valued("--template");
+const RAW: Opt = valued("--raw");
 const REMOVES_ALL: Does =
     Risks(Hazard::DestroyVolume, "remove containers wholesale, with whatever they hold");
 
-const DOCKER_ROWS: &[(&str, Does)] = &[
-    ("run|exec", Then(|run, _| start(run, 1))),
-    ("compose|container run|exec", Then(|run, _| start(run, 2))),
-    ("--help", Reads),
-    ("volume rm|remove|prune", DROPS_VOLUMES),
-    ("compose down|rm -v|--volumes", DROPS_VOLUMES),
-    ("compose up -V|--renew-anon-volumes", DROPS_VOLUMES),
-    ("system prune --volumes", DROPS_VOLUMES),
-    ("system reset", DROPS_VOLUMES),
-    ("machine rm|reset", DROPS_VOLUMES),
-    ("rm -v|--volumes", DROPS_VOLUMES),
-    ("container rm -v|--volumes", DROPS_VOLUMES),
-    ("system prune -a|--all", REMOVES_ALL),
-    ("rm -a|--all", REMOVES_ALL),
-    ("rm \0", REMOVES_ALL),
-    ("stack|service|secret rm|remove|down", DESTROYS),
-    ("push", PUBLISHES),
-    ("image|compose|manifest push", PUBLISHES),
-    ("build|buildx --push", PUBLISHES),
-    ("cp", Then(copy)),
-    ("compose cp", Then(copy)),
-    ("ps|images|logs|inspect|version|info|top|stats|history|port|diff|search|events", Reads),
-    ("* ls|list|ps|inspect|logs|top|images|version|df|history|show|port", Reads),
-    ("compose config !-o|--output", Reads),
-];
-
-pub const PROGRAMS: &[super::Program] = &[];
-pub const OLD: &[Program] = &[
-    crate::programs::old::program("docker podman nerdctl finch", |run| {
-        // For these, `-f` is `--force` or `--follow`, not a file.
-        let takes_file = run
-            .args
-            .iter()
-            .take_while(|arg| !matches!(arg.text.as_str(), "rm" | "prune" | "logs"))
-            .any(|arg| arg.text == "-f");
-        crate::programs::old::table::describe(
-            run,
-            &if takes_file { DOCKER.into() } else { DOCKER.replacen(" f ", " ", 1) },
-            DOCKER_ROWS,
-        );
-    }),
-    crate::programs::old::program("docker-compose podman-compose", |run| {
-        super::wrappers::runs_as(run, "docker", &[&["compose".into()], run.args].concat())
-    }),
-    tool(
-        "kubectl oc k kubecolor",
-        KUBECTL,
-        &[
-            ("exec|rsh", Then(in_pod)),
-            ("--help", Reads),
-            (
-                "get secret|secrets|secret/*|secrets/* -o|--output=yaml|json|jsonpath*|go-template*|template*",
-                Reveals,
-            ),
-            ("config view --raw|--flatten", Reveals),
-            ("create token", Reveals),
-            ("whoami -t|--show-token", Reveals),
-            ("get|describe|logs|top|explain|version|api-resources|api-versions|events|diff|wait", Reads),
-            ("cluster-info $", Reads),
-            ("kustomize !-o|--output|--enable*", Reads),
-            ("config view|get-*|current-context", Reads),
-            ("auth can-i|whoami", Reads),
-            ("rollout status|history", Reads),
+pub const PROGRAMS: &[Program] = &[
+    program("docker podman nerdctl finch", "compose -f c.yml rm -fv", "DestroyVolume")
+        .leading(&[DAEMON, valued("-l --log-level --config --namespace"), switch("-D --debug --tls --tlsverify")])
+        .takes(&[HELP])
+        .rows(&[
+            below("compose", &[PROJECT, valued("--env-file --parallel"), switch("--compatibility")]),
+            below("buildx", &[valued("--builder")]),
+            on("run|exec", Wraps(start)).takes(STARTS),
+            on("compose|container run|exec", Wraps(start)).takes(STARTS),
+            on("volume rm|remove|prune", DROPS_VOLUMES),
+            on("compose|container down|rm|remove", DROPS_VOLUMES).with(VOLUMES).takes(&[FORCE, switch("-s")]),
+            on("compose up", DROPS_VOLUMES).with(switch("-V --renew-anon-volumes")).takes(&[switch("-d")]),
+            on("system prune", DROPS_VOLUMES).with(switch("--volumes")).takes(&[FORCE]),
+            on("system|machine reset|rm", DROPS_VOLUMES),
+            on("rm", DROPS_VOLUMES).with(VOLUMES).takes(&[FORCE]),
+            on("system prune", REMOVES_ALL).with(ALL),
+            on("rm", REMOVES_ALL).with(ALL),
+            on("rm \0", REMOVES_ALL),
+            on("container rm|remove \0", REMOVES_ALL),
+            on("stack|service|secret rm|remove|down", DESTROYS),
+            on("push", PUBLISHES),
+            on("image|compose|manifest push|publish", PUBLISHES),
+            on("build|buildx|builder|bake|image|compose", PUBLISHES).with(PUSH),
+            on("build|buildx|builder|image", PUBLISHES).with_value(OUTPUT, "*type=registry* *push=true*"),
+            on("cp", Then(copy)).takes(&[switch("-a -L -q")]),
+            on("compose|container cp", Then(copy)).takes(&[switch("-a -L -q")]),
+            on("ps|images|logs|inspect|version|info|top|stats|history|port|diff|search|events", Reads),
+            on("compose config", Reads).takes(&[OUTPUT.means(Means::Output), switch("--lock-image-digests").means(Means::Change)]),
+            on(
+                "buildx|builder|compose|config|container|context|image|machine|manifest|network|node|plugin|pod|\
+                secret|service|stack|system|volume ls|list|ps|inspect|logs|top|images|version|df|history|show|port",
+                Reads,
+            )
+            .without(switch("--bootstrap")),
+        ]),
+    bare("docker-compose podman-compose", "down -v", "DestroyVolume")
+        .does(Then(|run, _| _ = run.runs(&[&["docker".into(), "compose".into()], run.args].concat()))),
+    program("kubectl oc k kubecolor", "--request-timeout 30s delete ns a", "DestroyResource")
+        .takes(&[
+            HELP,
+            OUTPUT,
+            valued("-n -l -c -s -v --namespace --selector --container --server --context --kubeconfig"),
+            valued("--cluster --user --as --token --request-timeout --timeout --grace-period"),
+            switch("--insecure-skip-tls-verify --ignore-not-found --now --wait"),
+        ])
+        .rows(&[
+            on("exec|rsh *", Wraps(in_guest)).takes(&[switch("-i -t -q --stdin --tty --quiet")]),
+            on("run|debug *", Wraps(in_guest)).takes(&[valued("--image --restart --env"), switch("-i -t --rm")]),
+            on("get", Then(get)).takes(&[TEMPLATE, RAW]),
+            on("config view", Reveals).with(switch("--raw --flatten")),
+            on("create token", Reveals),
+            on("whoami", Reveals).with(switch("-t --show-token")),
+            on("describe|logs|top|explain|version|api-resources|api-versions|events|diff|wait", Reads),
+            on("cluster-info $", Reads),
+            on("kustomize", Reads).takes(&[OUTPUT.means(Means::Output)]).without(switch("--enable*")),
+            on("config view|get-*|current-context", Reads),
+            on("auth can-i|whoami", Reads),
+            on("rollout status|history", Reads),
+            below("delete", &[valued("-f -k --filename --kustomize --field-selector"), switch("--force")]),
             // A controller replaces a single pod.
-            ("delete pod|pods|po|job|jobs * !--all !-A|--all-namespaces", Changes),
-            ("delete pod/*|job/* $", Changes),
-            ("delete|drain|delete-project", DESTROYS),
-            ("replace --force", DESTROYS),
-            ("apply --prune", DESTROYS),
-            ("scale --replicas=0", Risks(Hazard::DestroyResource, "take a service down")),
-            ("cp", Then(copy)),
-        ],
-    ),
-    tool(
-        "helm helmfile",
-        KUBECTL,
-        &[
-            ("--help", Reads),
-            ("uninstall|delete|del|un|destroy", DESTROYS),
-            ("push", PUBLISHES),
-            ("list|ls|status|get|history|show|search|version|lint|env", Reads),
-            ("template !--output-dir|--post-renderer|--dependency-update", Reads),
-            ("repo|dependency|plugin list", Reads),
-        ],
-    ),
-    tool(
-        "kind k3d minikube colima limactl multipass vagrant lxc incus virsh",
-        "p name",
-        &[
-            ("exec|shell", Then(in_pod)),
-            (".. delete|destroy|undefine|purge|vol-delete", DESTROYS),
-            ("list|status|version", Reads),
-        ],
-    ),
-    tool("argocd flux velero eksctl kops skaffold", "", &[(".. delete|uninstall", DESTROYS)]),
+            on("delete pod|pods|po|job|jobs *", Changes).without(switch("-A --all --all-namespaces")),
+            on("delete pod/*|pods/*|po/*|job/*|jobs/* $", Changes),
+            on("delete|drain|delete-project", DESTROYS),
+            on("replace", DESTROYS).with(switch("--force")),
+            on("apply", DESTROYS).with(switch("--prune")),
+            on("scale", Risks(Hazard::DestroyResource, "take a service down")).with_value(valued("--replicas"), "0"),
+            on("cp", Then(copy)),
+        ]),
+    program("helm helmfile", "--kube-context a uninstall b", "DestroyResource")
+        .takes(&[HELP, valued("-n -f -e --namespace --kube-context --kubeconfig --values"), switch("--debug")])
+        .rows(&[
+            on("uninstall|delete|del|un|destroy", DESTROYS),
+            on("push", PUBLISHES),
+            on("list|ls|status|get|history|show|search|version|lint|env", Reads),
+            on("template", Reads).without(optional("--post-renderer --dependency-update")),
+            on("repo|dependency|plugin list", Reads),
+        ]),
+    program("kind k3d minikube colima limactl multipass vagrant lxc incus virsh", "delete a", "DestroyResource")
+        .takes(&[HELP, valued("--profile --name")])
+        .rows(&[
+            on("exec|shell *", Wraps(in_guest)),
+            on("ssh", Then(remote_option)).takes(&[REMOTE_CODE]),
+            on("list|status|version", Reads),
+            on(".. delete|destroy|undefine|purge|vol-delete", DESTROYS),
+            CHANGING,
+        ]),
+    program("argocd flux velero eksctl kops skaffold", "app delete a", "DestroyResource")
+        .takes(&[HELP])
+        .rows(&[on(".. delete|uninstall", DESTROYS), on(".. get|describe|logs", Changes), CHANGING]),
 ];
 
-/// `docker run` and `exec`, whose subcommand is `own` words long.
-fn start(run: &mut Run, own: usize) {
-    let options = Options::leading(run.args, &format!("{DOCKER} v m"), own + 1);
-    let is_fresh = options.word(own - 1) == "run";
-    run.unknown_unless(
-        !is_fresh && options.only("i t T u w f p interactive tty user workdir file project-name"),
-    );
+/// `docker run` and `exec`, whose operands are an image or a container and then a command.
+fn start(run: &mut Run, options: &Options) {
+    let says = |word: &str| options.words.iter().any(|it| it.text == word);
+    run.unknown_unless(!says("run") && options.only(&[TERMINAL, USER, WORKDIR, PROJECT]));
     let mount = |spec: &Value| {
-        let field = |names: [&str; 2]| {
-            spec.text.split(',').find_map(|field| names.iter().find_map(|name| field.strip_prefix(name)))
+        let field = |names: &str| {
+            let mut fields = spec.text.split(',').filter_map(|field| field.split_once('='));
+            fields.find(|(name, _)| Names(names).has(name)).map(|(_, value)| value)
         };
         let mut parts = spec.text.split(':');
-        let (from, inside) = field(["source=", "src="])
-            .zip(field(["target=", "dst="]))
+        let (from, inside) = field("source src")
+            .zip(field("target destination dst dest"))
             .or_else(|| parts.next().zip(parts.next()))?;
         // A named volume holds data of which nothing is known here.
-        let is_path = from.starts_with(['/', '.', crate::vocabulary::HOLE]);
-        let from = if is_path {
-            run.target(&from.into())
-        } else {
-            Value::from(from).target("/volumes", &Place::Container)
+        let from = match from.starts_with(['/', '.', HOLE]) {
+            true => run.target(&from.into()),
+            false => Value::from(from).target("/volumes", &Place::Container),
         };
         Some((tidy(inside.as_ref()), from))
     };
     let place = match run.world.place() {
-        Place::Here if options.has("H host context") || run.world.variable("DOCKER_HOST").is_some() => {
-            Place::Remote
-        }
-        Place::Here if is_fresh && options.word(0) != "compose" && !options.has("volumes-from") => {
-            Place::Throwaway(options.values("v volume mount").filter_map(mount).collect())
+        Place::Here if options.has(DAEMON) || run.world.variable("DOCKER_HOST").is_some() => Place::Remote,
+        Place::Here if says("run") && !says("compose") && !options.has(BORROWED) => {
+            Place::Throwaway(options.values(MOUNT).filter_map(mount).collect())
         }
         Place::Remote => Place::Remote,
         _ => Place::Container,
     };
-    let command: Vec<Value> =
-        options.value("entrypoint").into_iter().chain(options.from(own + 1)).cloned().collect();
+    let command: Vec<Value> = options.value(ENTRYPOINT).into_iter().chain(options.from(1)).cloned().collect();
     let nested = run.runs(&command);
-    (nested.place, nested.folder) = (Some(place), options.value("w workdir").cloned());
+    (nested.place, nested.folder) = (Some(place), options.value(WORKDIR).cloned());
 }
 
-fn in_pod(run: &mut Run, _: &Options) {
-    let options = Options::leading(run.args, KUBECTL, 2);
-    run.runs(options.from(2)).place = Some(Place::Remote);
+fn in_guest(run: &mut Run, options: &Options) {
+    run.unknown_unless(!options.words.first().is_some_and(|verb| Names("run debug").has(&verb.text)));
+    run.runs(&options.operands).place = Some(Place::Remote);
+}
+
+/// A secret's data shows in any format but a table, or a template that picks only from its metadata.
+fn get(run: &mut Run, options: &Options) {
+    let mut kinds = options.operands.iter().flat_map(|operand| operand.text.split(','));
+    let shows_data = |format: &Value| {
+        let is_plain = Names("name wide *.metadata.name* *.metadata.labels*").has(&format.text);
+        !is_plain || format.text.contains(".data")
+    };
+    let reveals = kinds
+        .any(|kind| Names("secret secrets secret/* secrets/* secrets.*").has(&kind.to_lowercase()))
+        && options.value(TEMPLATE).or(options.value(OUTPUT)).is_some_and(shows_data);
+    let asks_api = options.values(RAW).any(|path| path.text.contains("/secrets"));
+    run.perform(if reveals || asks_api { Reveals } else { Reads }, options);
 }
 
 fn copy(run: &mut Run, options: &Options) {
     run.unknown();
     let [.., from, to] = options.operands.as_slice() else { return };
-    match from.text.split_once(':') {
-        Some((_, path)) => {
-            let file = Value::from(path).target("/", &Place::Container);
-            let to = if run.is_folder(to) { file.inside(&run.target(to)) } else { run.target(to) };
-            run.effects
-                .push(Effect::Write(to, crate::vocabulary::Change::Replace(Value::of(Source::File(file)))));
-        }
-        None => {
-            run.send_file(from);
-        }
-    }
+    let Some((_, path)) = from.text.split_once(':') else { return run.send_file(from) };
+    let file = Value::from(path).target("/", &Place::Container);
+    let to = if run.is_folder(to) { file.inside(&run.target(to)) } else { run.target(to) };
+    run.effects.push(Effect::Write(to, Change::Replace(Value::of(Source::File(file)))));
 }

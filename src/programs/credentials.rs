@@ -1,11 +1,11 @@
 //! Password managers, key tools, and the names under which secrets are kept in the environment.
 
 use super::Run;
+use super::options::{Means, Opt, Options, switch, valued};
 use super::readers::to_file;
+use super::table::Does::{Changes, Reads, Reveals, RunsInProject, Then};
+use super::table::{DESTROYS, HELP, Program, Row, gnu, go, on, program};
 use crate::plumbing::Names;
-use crate::programs::old::table::DESTROYS;
-use crate::programs::old::table::Does::{Reads, Reveals, RunsInProject, Then};
-use crate::programs::old::{Options, Program, program, tool};
 use crate::vocabulary::{Source, Value};
 
 pub fn names_a_secret(variable: &str) -> bool {
@@ -20,100 +20,186 @@ pub fn names_a_secret(variable: &str) -> bool {
     SECRET.has(variable) && !HARMLESS.has(variable)
 }
 
-pub const PROGRAMS: &[super::Program] = &[];
-pub const OLD: &[Program] = &[
-    tool(
-        "pass gopass",
-        "",
-        &[
-            ("rm|remove|delete", DESTROYS),
-            ("ls|list|find|search", Reads),
-            ("$", Reads),
-            ("insert|add|edit|generate|init|git|mv|cp", crate::programs::old::table::Does::Changes),
-            ("!-c|--clip", Reveals),
-        ],
-    ),
-    tool(
-        "op bw lpass rbw doppler infisical vault bao chamber",
-        "",
-        &[
-            ("run|exec", RunsInProject),
-            (".. delete|destroy|disable|rm", DESTROYS),
-            ("secrets --only-names", Reads),
-            ("secrets list", Reads),
-            ("read|get|show|export|inject|secrets !-o|--out-file !--set", Reveals),
-            ("item|document|kv get", Reveals),
-            ("print token", Reveals),
-            ("status|whoami|version", Reads),
-        ],
-    ),
-    tool(
-        "security",
-        "",
-        &[
-            ("find-*-password -w|-g", Reveals),
-            ("dump-keychain|export", Reveals),
-            ("delete-*", DESTROYS),
-            ("find-*|list-*", Reads),
-        ],
-    ),
-    tool("secret-tool keyring kwallet-query", "", &[("lookup|search|get", Reveals)]),
-    tool("docker-credential-* git-credential-*", "", &[("get", Reveals)]),
-    tool(
-        "sops ansible-vault age",
-        "",
-        &[
-            ("-i|--in-place|-o|--output", crate::programs::old::table::Does::Changes),
-            ("-d|--decrypt", Reveals),
-            ("view|decrypt", Reveals),
-        ],
-    ),
-    tool(
-        "gpg gpg2",
-        "o r u output recipient",
-        &[
-            ("--export-secret*", Reveals),
-            ("--delete-secret*", DESTROYS),
-            ("--list*|--verify|--fingerprint|-k|-K", Reads),
-            ("", Then(|run, options| encodes(run, &options.operands, options.value("o output")))),
-        ],
-    ),
-    program("ssh-keygen", |run| {
-        let options = Options::parse(run.args, "f t b C N P E F R m");
-        if !options.has("l y F e B L") {
+const DELETING: Row = on(".. delete|destroy|disable|rm|remove", DESTROYS);
+/// What follows one of these verbs is a name.
+const NAMING: Row = on(".. get|set|put|create|edit|write|list|read|show", Changes);
+const STATUS: Row = on("status|whoami|version", Reads);
+const SHELL: Opt = valued("--command").means(Means::Code);
+const OUTPUT: Opt = valued("-o --output");
+const KEY_FILE: Opt = valued("-f");
+const KEY_TYPE: Opt = valued("-t");
+const SHOWS_KEY: Opt = switch("-l -y -e -B -L -F");
+const EDITS_KEY: Opt = switch("-R -p -c");
+const IN: Opt = valued("-in");
+const OUT: Opt = valued("-out");
+const PUBLIC: Opt = switch("-pubout -pubin -nokeys");
+const NO_OUTPUT: Opt = switch("-noout");
+const TEXT: Opt = switch("-text");
+const DECODE: Opt = switch("-d");
+const SHOWN: &str = "show a stored credential";
+const WRAPPED: &str = "unknown; delete b";
+
+pub const PROGRAMS: &[Program] = &[
+    program("pass gopass", "a/b", SHOWN).takes(&[HELP]).rows(&[
+        on("rm|remove|delete", DESTROYS),
+        on("ls|list|find|search|help|version", Reads),
+        on("$", Reads),
+        on("insert|add|edit|generate|init|git|mv|cp", Changes),
+        on("", Reveals).without(switch("-c --clip")),
+    ]),
+    program("doppler", "run -p a -- rm b", WRAPPED)
+        .takes(&[
+            HELP,
+            valued("-p -c -t --project --config --token --scope"),
+            switch("--plain --json --silent"),
+        ])
+        .rows(&[
+            on("run", RunsInProject).takes(&[SHELL]),
+            DELETING,
+            on("secrets", Reads).with(switch("--only-names")),
+            on("secrets set|upload", Changes),
+            on("secrets download", Changes).without(switch("--no-file")),
+            on("secrets", Reveals),
+            on("configure get token", Reveals),
+            NAMING,
+        ]),
+    program("infisical", "run --env a -- rm b", WRAPPED)
+        .takes(&[
+            HELP,
+            valued("-e --env --path --projectId --token --domain"),
+            switch("--recursive --silent"),
+        ])
+        .rows(&[
+            on("run", RunsInProject).takes(&[valued("-c --command").means(Means::Code)]),
+            DELETING,
+            on("secrets set|folders|generate-example-env", Changes),
+            on("secrets|export", Reveals).without(valued("-o --output-file")),
+            NAMING,
+        ]),
+    program("op", "run --env-file a -- rm b", WRAPPED)
+        .takes(&[HELP, valued("--account --vault --env-file --format --session")])
+        .rows(&[
+            on("run", RunsInProject),
+            on("plugin run", RunsInProject),
+            on("read|inject", Reveals).without(valued("-o --out-file")),
+            on("item|document get", Reveals).without(valued("-o --out-file")),
+            DELETING,
+            NAMING,
+            STATUS,
+        ]),
+    program("bw bws lpass rbw teller berglas", "get a", SHOWN).takes(&[HELP]).rows(&[
+        on("run|exec", RunsInProject),
+        on("get|show|export|access", Reveals).without(OUTPUT),
+        on("secret get|list", Reveals),
+        DELETING,
+        NAMING,
+        STATUS,
+    ]),
+    go("vault bao", "kv get -mount a b", SHOWN)
+        .takes(&[switch("-h -help").means(Means::Help), valued("-address -namespace -mount -field -format")])
+        .rows(&[
+            on("read", Reveals),
+            on("kv get", Reveals),
+            on("print token", Reveals),
+            on("secrets|kv list", Reads),
+            DELETING,
+            NAMING,
+            STATUS,
+        ]),
+    program("chamber", "exec a c -- rm b", WRAPPED).takes(&[HELP]).rows(&[
+        on("exec", Then(|run, it| run.runs_in_project(it.from(it.dashes.unwrap_or(1))))),
+        on("read|export|env", Reveals).without(valued("-o --output-file")),
+        on("delete", DESTROYS),
+    ]),
+    program("aws-vault", "exec -d 1h a -- rm b", WRAPPED)
+        .takes(&[
+            valued("-d -t --duration --mfa-token --region --backend --prompt"),
+            switch("-n -s --no-session"),
+        ])
+        .rows(&[on("exec *", RunsInProject), on("export", Reveals), on("remove|rm", DESTROYS)]),
+    program("envchain", "a rm b", WRAPPED).rows(&[on("*", RunsInProject)]),
+    program("summon envconsul", "-- rm b", WRAPPED).does(RunsInProject),
+    program("security", "find-generic-password -s a -w", SHOWN).rows(&[
+        on("find-*-password", Reveals).with(switch("-w -g")).takes(&[valued("-a -l -s")]),
+        on("dump-keychain|export", Reveals),
+        on("delete-*", DESTROYS),
+        on("list-*", Reads).without(switch("-s")),
+        on("find-*", Reads),
+    ]),
+    program("secret-tool keyring kwallet-query", "get a", SHOWN).rows(&[on("lookup|search|get", Reveals)]),
+    program("docker-credential-* git-credential-*", "get", SHOWN).rows(&[on("get", Reveals)]),
+    program("sops", "-d a", SHOWN).takes(&[HELP]).rows(&[
+        on(
+            "exec-env|exec-file *",
+            Then(|run, it| run.runs_in_project(&[&["sh".into(), "-c".into()], it.from(0)].concat())),
+        ),
+        on("", Changes).with(switch("-i --in-place --output")),
+        on("", Reveals).with(switch("-d --decrypt")),
+        on("decrypt", Reveals),
+    ]),
+    gnu("ansible-vault", "view a", SHOWN)
+        .takes(&[HELP])
+        .rows(&[on("view", Reveals), on("decrypt", Reveals).with_value(valued("--output"), "-")]),
+    program("age rage", "-d -i a b", SHOWN)
+        .rows(&[on("", Reveals).with(switch("-d --decrypt")).without(OUTPUT)]),
+    gnu("gpg gpg2", "--export-secret-k a", SHOWN)
+        .takes(&[
+            HELP,
+            OUTPUT,
+            valued("-r -u --recipient --local-user --homedir"),
+            switch("-a --export --batch --yes"),
+        ])
+        .rows(&[
+            on("", Reveals).with(switch("--export-secret-keys --export-secret-key --export-secret-subkeys")),
+            on("", DESTROYS)
+                .with(switch("--delete-secret-keys --delete-secret-key --delete-secret-and-public-key*")),
+            on("", Reads).with(switch("-k -K --list-* --verify --fingerprint")).without(OUTPUT),
+        ])
+        .does(Then(|run, options| {
             run.unknown();
-            // Over an existing key it asks first, so only an answer on its input overwrites.
-            if !options.has("R p c") && *run.input != Value::default() {
-                let default = format!(
-                    "{}/.ssh/id_{}",
-                    run.world.inherited("HOME").text,
-                    options.value("t").map_or("ed25519", |it| &it.text)
-                );
-                run.replace(options.value("f").unwrap_or(&default.into()));
-            }
-        }
-    }),
-    program("openssl", |run| {
-        let options = Options::parse(run.args, "- in out keyout key config subj days connect passin");
-        let shows_input = Names("rsa pkey ec dsa pkcs8 pkcs12 enc base64 aes*").has(options.word(0))
-            && !options.has("pubout pubin nokeys");
-        run.unknown_unless(
-            Names("x509 dgst sha* md5 version verify rand s_client base64").has(options.word(0)),
-        );
-        options.values("keyout").for_each(|file| run.replace(file));
-        if shows_input && (!options.has("noout") || options.has("text")) {
-            encodes(run, &Vec::from_iter(options.value("in").cloned()), options.value("out"));
-        } else {
-            to_file(run, options.value("out"));
-        }
-        if options.has("d") {
-            run.output.add_sources(&[Source::Decoded]);
-        }
-    }),
+            encodes(run, &options.operands, options.value(OUTPUT));
+        })),
+    program("ssh-keygen", "-lf a", "nothing")
+        .takes(&[KEY_FILE, KEY_TYPE, SHOWS_KEY, EDITS_KEY, valued("-b -C -N -P -E -m"), switch("-q -v")])
+        .does(Then(make_key)),
+    go("openssl", "rand -out a 8", "write a")
+        .takes(&[
+            IN,
+            OUT,
+            PUBLIC,
+            NO_OUTPUT,
+            TEXT,
+            DECODE,
+            valued("-keyout -sess_out -writerand").means(Means::Output),
+        ])
+        .does(Then(openssl)),
 ];
 
+fn make_key(run: &mut Run, options: &Options) {
+    run.unknown_unless(options.has(SHOWS_KEY) && !options.has(EDITS_KEY));
+    // Over an existing key it asks first, so only an answer on its input overwrites.
+    if !options.has(SHOWS_KEY) && !options.has(EDITS_KEY) && *run.input != Value::default() {
+        let kind = options.value(KEY_TYPE).map_or("ed25519", |it| &it.text);
+        let default = format!("{}/.ssh/id_{kind}", run.world.inherited("HOME").text);
+        run.replace(options.value(KEY_FILE).unwrap_or(&default.into()));
+    }
+}
+
+fn openssl(run: &mut Run, options: &Options) {
+    let is = |commands| Names(commands).has(options.word(0));
+    run.unknown_unless(is("x509 dgst sha* md5 version verify rand s_client base64"));
+    let shows_input = is("rsa pkey ec dsa pkcs8 pkcs12 enc base64 aes*") && !options.has(PUBLIC);
+    if shows_input && (!options.has(NO_OUTPUT) || options.has(TEXT)) {
+        encodes(run, &Vec::from_iter(options.value(IN).cloned()), options.value(OUT));
+    } else {
+        to_file(run, options.value(OUT));
+    }
+    if options.has(DECODE) {
+        run.output.add_sources(&[Source::Decoded]);
+    }
+}
+
 fn encodes(run: &mut Run, files: &[Value], output: Option<&Value>) {
-    run.unknown_unless(run.name == "openssl");
     run.output = Value::mixed([&run.read_all(files)]);
     to_file(run, output);
 }

@@ -1,124 +1,217 @@
 //! Database clients: where their statements come from, and what they destroy without any.
 
-use super::connection::{Client, MONGO, MYSQL, OTHER, POSTGRES, REDIS};
+use super::connection::{self, Client, HOST, MONGO, MONGO_CONFIG, MYSQL, OTHER, POSTGRES, REDIS};
+use super::options::{Means, Opt, Options, optional, switch, valued};
+use super::table::Does::{Reads, Then, Wraps};
+use super::table::{Program, gnu, go, on, program};
 use super::{Run, sql};
 use crate::plumbing::Names;
-use crate::programs::old::{Options, Program, program};
 use crate::vocabulary::{Effect, Extent, Store, Value};
 
-const PSQL: &str =
-    "c d f h p U v o F P L command dbname file host port username variable set output maintenance-db";
-const MYSQL_OPTIONS: &str = "e h u P D S p? execute host user port database socket";
+pub const COMMAND: Opt = valued("-c --command");
+pub const SCRIPT: Opt = valued("-f --file");
+pub const D1_REMOTE: Opt = switch("--remote");
+const EXECUTE: Opt = valued("-e --execute");
+const QUERY: Opt = valued("-q -Q --query");
+const INPUT: Opt = valued("-i --input-file --queries-file");
+const SQLCMD: Client = Client { host: valued("-S --server"), ..OTHER };
+const LOGIN: Opt = valued("-p -U --port --username");
+const CREATE: Opt = switch("-C --create");
+const EVAL: Opt = valued("--eval");
+const FIRST: Opt = valued("-cmd -c -s");
+const READ_ONLY: Opt = switch("-readonly");
+const MYSQL_OPTIONS: &[Opt] = &[
+    MYSQL.host,
+    MYSQL.database,
+    EXECUTE,
+    connection::LOGIN_PATH,
+    connection::ONLY_FILE,
+    connection::EXTRA_FILE,
+    connection::NO_FILES,
+    connection::GROUP_SUFFIX,
+    optional("-p --password"),
+    valued("-u -P -S --user --port --socket --protocol --default-character-set"),
+    switch("-A -B -f -N -r -s -t -v --batch --force --silent --skip-column-names --table"),
+    valued("--tee --pager --init-command").means(Means::Change),
+];
+const DROPPED: &str = "unknown; drop the table t";
 
-pub const PROGRAMS: &[super::Program] = &[];
-pub const OLD: &[Program] = &[
-    program("psql", |run| client(run, &POSTGRES, PSQL, "c command", "f file")),
-    program("pgcli cockroach", |run| client(run, &OTHER, PSQL, "c command e execute", "f file")),
-    program("mysql mariadb", |run| client(run, &MYSQL, MYSQL_OPTIONS, "e execute", "")),
-    program("mycli", |run| {
-        client(run, &Client { configured: OTHER.configured, ..MYSQL }, MYSQL_OPTIONS, "e execute", "")
-    }),
-    program("clickhouse-client clickhouse cqlsh snowsql sqlcmd trino usql", |run| {
-        client(
-            run,
-            &OTHER,
-            "q Q e c f i h S U P d query execute command file host",
-            "q Q e c query execute command",
-            "f i file",
-        );
-    }),
-    program("sqlite3 sqlite duckdb litecli", sqlite),
-    program("dropdb", |run| {
-        let options = Options::parse(run.args, PSQL);
-        wipes(run, POSTGRES.store(run, &options, options.operands.first()), "drop a database");
-    }),
-    program("mysqladmin mariadb-admin", |run| {
-        let options = Options::parse(run.args, MYSQL_OPTIONS);
-        run.unknown();
-        for pair in options.operands.windows(2).filter(|pair| pair[0].text == "drop") {
-            wipes(run, MYSQL.store(run, &options, Some(&pair[1])), "drop a database");
-        }
-    }),
-    program("pg_restore mongorestore", |run| {
-        let options = Options::parse(run.args, "h d U u p host port dbname db uri");
-        let drops = (options.has("c clean") && options.has("d dbname")) || options.has("drop");
-        if !drops || options.has("dryRun") {
-            return run.unknown();
-        }
-        let store = if run.name == "pg_restore" { POSTGRES } else { MONGO }.store(run, &options, None);
-        // With `--create`, the archive names the database.
-        wipes(
-            run,
-            if options.has("C create") { store.sibling("") } else { store },
-            "drop what a database holds",
-        );
-    }),
-    program("redis-cli valkey-cli keydb-cli", redis),
-    program("mongosh mongo", mongo),
-    program("bq", |run| match Options::parse(run.args, "").operands.as_slice() {
-        [verb, statements @ ..] if verb.text == "query" && !Options::parse(run.args, "").has("dry_run") => {
-            sql::describe(run, &Value::joined(statements.iter().chain([run.input]), " ").text, Store::Server);
-        }
-        [verb, ..] if verb.text == "rm" => wipes(run, Store::Server, "drop tables"),
-        operands => {
-            run.unknown_unless(operands.first().is_some_and(|verb| Names("ls show head").has(&verb.text)))
-        }
-    }),
+pub const PROGRAMS: &[Program] = &[
+    gnu("psql", "--comm 'drop table t'", DROPPED)
+        .takes(&[
+            HOST,
+            POSTGRES.database,
+            COMMAND,
+            SCRIPT,
+            LOGIN,
+            valued("-v -F -P -R -T --set --variable --pset"),
+            switch("-a -A -b -e -E -l -q -t -w -W -x -X --csv --quiet --tuples-only --single-transaction"),
+            valued("-o -L --output --log-file").means(Means::Output),
+        ])
+        .does(Then(|run, options| client(run, options, &POSTGRES, COMMAND, SCRIPT))),
+    program("pgcli usql", "-c 'drop table t'", DROPPED)
+        .takes(&[HOST, OTHER.database, COMMAND, SCRIPT, LOGIN, valued("-o --out").means(Means::Output)])
+        .does(Then(|run, options| client(run, options, &OTHER, COMMAND, SCRIPT))),
+    program("cockroach cqlsh trino", "--execute 'drop table t'", DROPPED)
+        .takes(&[HOST, OTHER.database, EXECUTE, SCRIPT])
+        .does(Then(|run, options| {
+            run.unknown_unless(run.name != "cockroach" || options.word(0) == "sql");
+            client(run, options, &OTHER, EXECUTE, SCRIPT);
+        })),
+    gnu("mysql mariadb", "-px -Ne 'drop table t'", DROPPED)
+        .takes(MYSQL_OPTIONS)
+        .does(Then(|run, options| client(run, options, &MYSQL, EXECUTE, valued("")))),
+    program("mycli", "-e 'drop table t'", DROPPED).takes(MYSQL_OPTIONS).does(Then(|run, options| {
+        client(run, options, &Client { configured: OTHER.configured, ..MYSQL }, EXECUTE, valued(""));
+    })),
+    program("clickhouse-client clickhouse", "-q 'drop table t'", DROPPED)
+        .takes(&[HOST, OTHER.database, QUERY, INPUT])
+        .does(Then(|run, options| client(run, options, &OTHER, QUERY, INPUT))),
+    program("snowsql", "-c a -q 'drop table t'", DROPPED)
+        .takes(&[QUERY, SCRIPT, valued("-c"), valued("-o --option").means(Means::Change)])
+        .does(Then(|run, options| client(run, options, &OTHER, QUERY, SCRIPT))),
+    program("sqlcmd", "-e -Q 'drop table t'", DROPPED)
+        .takes(&[
+            SQLCMD.host,
+            OTHER.database,
+            QUERY,
+            INPUT,
+            valued("-h -U -P"),
+            valued("-o").means(Means::Output),
+        ])
+        .does(Then(|run, options| client(run, options, &SQLCMD, QUERY, INPUT))),
+    go("sqlite3 sqlite duckdb litecli", "-json a 'drop table t'", DROPPED)
+        .takes(&[
+            FIRST,
+            READ_ONLY,
+            valued("-separator -newline -nullvalue"),
+            switch(
+                "-bail -batch -box -column -csv -echo -header -noheader -json -line -list -markdown -table",
+            ),
+            valued("-init -f").means(Means::Change),
+            switch("-A* -append -zip").means(Means::Change),
+        ])
+        .does(Then(sqlite)),
+    gnu("dropdb", "-U a b", "drop a database")
+        .takes(&[HOST, POSTGRES.database, LOGIN, switch("-e -f -i -w -W --force --if-exists")])
+        .does(Then(|run, it| wipes(run, POSTGRES.store(run, it, it.operands.first()), "drop a database"))),
+    gnu("mysqladmin mariadb-admin", "-P 1 drop a", "unknown; drop a database").takes(MYSQL_OPTIONS).does(
+        Then(|run, options| {
+            run.unknown();
+            for pair in options.operands.windows(2).filter(|pair| pair[0].text == "drop") {
+                wipes(run, MYSQL.store(run, options, Some(&pair[1])), "drop a database");
+            }
+        }),
+    ),
+    gnu("pg_restore", "--cle -d a b", "drop what a database holds")
+        .takes(&[HOST, POSTGRES.database, LOGIN, CREATE, switch("-O -v -x"), valued("-F -j -n -t")])
+        .rows(&[on("", Then(pg_restore)).with(switch("-c --clean"))]),
+    program("mongorestore", "--drop a", "drop what a database holds")
+        .takes(&[HOST, MONGO.database, MONGO_CONFIG])
+        .rows(&[on(
+            "",
+            Then(|run, it| wipes(run, MONGO.store(run, it, None), "drop what a database holds")),
+        )
+        .with(switch("--drop"))
+        .without(switch("--dryRun"))]),
+    program("redis-cli valkey-cli keydb-cli", "-n 1 flushdb", "delete every key")
+        .takes(&[
+            HOST,
+            REDIS.database,
+            valued("-p -s -a -n -r -i --user --pass --pattern --cacert --cert --key --sni"),
+            switch("-c -x --tls --insecure --raw --csv --json --scan"),
+            switch("--eval --rdb --pipe --cluster --functions-rdb --lru-test").means(Means::Change),
+        ])
+        .does(Wraps(redis)),
+    program("mongosh mongo", "a --eval 'db.dropDatabase()'", "drop a database")
+        .takes(&[
+            HOST,
+            EVAL,
+            SCRIPT,
+            valued("-u -p --port --username --password --authenticationDatabase"),
+            switch("--quiet"),
+        ])
+        .does(Then(mongo)),
+    go("bq", "--project_id a rm b", "drop tables")
+        .takes(&[
+            valued("-project_id -location -format"),
+            switch("-nouse_legacy_sql -use_legacy_sql -headless"),
+        ])
+        .rows(&[
+            on(
+                "query",
+                Then(|run, options| {
+                    let text = statements(run, [&Value::joined(&options.operands, " ")], []);
+                    sql::describe(run, &text, Store::Server);
+                }),
+            )
+            .without(switch("-dry_run")),
+            on("rm", Then(|run, _| wipes(run, Store::Server, "drop tables"))).without(switch("-help")),
+            on("ls|show|head|help", Reads),
+        ]),
 ];
 
 fn wipes(run: &mut Run, store: Store, what: &str) {
     run.effects.push(Effect::Data { what: what.into(), extent: Extent::Whole, store });
 }
 
-fn client(run: &mut Run, client: &Client, valued: &str, inline: &str, from_file: &str) {
-    let options = Options::parse(run.args, valued);
-    run.unknown_unless(!options.has("o output L log-file tee pager init-command"));
-    let mut statements: Vec<String> = options.values(inline).map(|sql| run.text(sql)).collect();
-    for file in options.values(from_file) {
-        let contents = run.read(file);
-        statements.push(run.text(&contents));
-    }
-    statements.push(run.text(run.input));
-    let operand = options.operands.first().filter(|_| !options.has(client.database));
-    sql::describe(run, &statements.join("\n;\n"), client.store(run, &options, operand));
+/// The statements that a client is given as arguments, in files and on its input.
+pub fn statements<'a>(
+    run: &mut Run,
+    given: impl IntoIterator<Item = &'a Value>,
+    files: impl IntoIterator<Item = &'a Value>,
+) -> String {
+    let mut all: Vec<Value> = given.into_iter().cloned().collect();
+    all.extend(files.into_iter().map(|file| run.read(file)));
+    all.iter().chain([run.input]).map(|sql| run.text(sql)).collect::<Vec<_>>().join("\n;\n")
 }
 
-fn sqlite(run: &mut Run) {
-    let options = Options::parse(run.args, "- cmd init separator newline nullvalue c s");
-    run.unknown_unless(!options.has("init A* append zip"));
-    let statements = options.values("cmd c s").chain(options.from(1)).chain([run.input]);
-    let statements: Vec<String> = statements.map(|sql| run.text(sql)).collect();
-    let path = options.operands.first().map(|path| {
-        path.with_text(path.text.trim_start_matches("file:").split('?').next().unwrap_or_default())
-    });
-    match path.filter(|path| path.text != ":memory:" && !options.has("readonly")) {
-        Some(path) => sql::describe(run, &statements.join("\n;\n"), Store::File(run.target(&path))),
-        None => {
-            sql::describe(run, &statements.join("\n;\n"), Store::File(run.target(&"/tmp/in-memory".into())))
-        }
+fn client(run: &mut Run, options: &Options, client: &Client, inline: Opt, from_file: Opt) {
+    let text = statements(run, options.values(inline), options.values(from_file));
+    let operand = options.operands.first().filter(|_| !options.has(client.database));
+    sql::describe(run, &text, client.store(run, options, operand));
+}
+
+fn pg_restore(run: &mut Run, options: &Options) {
+    if !options.has(POSTGRES.database) {
+        return run.unknown();
     }
+    let store = POSTGRES.store(run, options, None);
+    // With `--create`, the archive names the database.
+    wipes(run, if options.has(CREATE) { store.sibling("") } else { store }, "drop what a database holds");
+}
+
+fn sqlite(run: &mut Run, options: &Options) {
+    let text = statements(run, options.values(FIRST).chain(options.from(1)), []);
+    let address = options.word(0).trim_start_matches("file:");
+    let (path, settings) = address.split_once('?').unwrap_or((address, ""));
+    let lasts = !matches!(path, "" | ":memory:") && !options.has(READ_ONLY) && !settings.contains("mode=ro");
+    let file = options.operands.first().filter(|_| lasts).map(|operand| run.target(&operand.with_text(path)));
+    sql::describe(run, &text, file.map_or(Store::Transient, Store::File));
 }
 
 pub fn d1(run: &mut Run, options: &Options) {
-    let store =
-        if options.has("remote") { Store::Server } else { Store::Local { database: options.word(2).into() } };
-    let file = run.read_all(&Vec::from_iter(options.value("file").cloned()));
-    let statements = options.value("command").map_or_else(|| run.text(&file), |sql| sql.text.clone());
+    let store = if options.has(D1_REMOTE) {
+        Store::Server
+    } else {
+        Store::Local { database: options.word(0).into() }
+    };
+    let text = statements(run, options.values(COMMAND), options.values(SCRIPT));
     run.unknown();
-    sql::describe(run, &statements, store);
+    sql::describe(run, &text, store);
 }
 
-fn redis(run: &mut Run) {
+fn redis(run: &mut Run, options: &Options) {
     const READS: Names = Names(
         "get mget keys scan info ping ttl pttl type exists dbsize strlen hget hgetall hkeys hlen hmget hscan \
         lrange llen smembers scard sismember zrange zcard zscore xlen xrange xinfo select",
     );
-    let options = Options::leading(run.args, "h p s a n u r i user pass pattern cacert cert key sni", 0);
-    run.unknown_unless(!options.has("eval rdb pipe cluster functions-rdb"));
     let given = Value::joined(&options.operands, " ");
     let commands = run.text(if options.operands.is_empty() { run.input } else { &given }).to_lowercase();
     // Its operands are a command, and its databases have numbers rather than names.
-    let store = REDIS.store(run, &Options { flags: options.flags.clone(), ..Options::default() }, None);
+    let mut connection = options.clone();
+    connection.operands.clear();
+    let store = REDIS.store(run, &connection, None);
     for command in commands.lines().filter(|line| !line.trim().is_empty()) {
         let verb = command.split_whitespace().next().unwrap_or_default();
         if Names("flushall flushdb").has(verb) || (verb == "eval" && command.contains("flush")) {
@@ -135,13 +228,11 @@ fn redis(run: &mut Run) {
     }
 }
 
-fn mongo(run: &mut Run) {
-    let mut options =
-        Options::parse(run.args, "u p f eval host port username password file authenticationDatabase");
-    let mut code = Value::joined(options.values("eval").chain([run.input]), ";");
-    for file in options
-        .values("f file")
-        .chain(options.operands.iter().filter(|operand| operand.text.ends_with(".js")))
+fn mongo(run: &mut Run, options: &Options) {
+    let mut options = options.clone();
+    let mut code = Value::joined(options.values(EVAL).chain([run.input]), ";");
+    for file in
+        options.values(SCRIPT).chain(options.operands.iter().filter(|operand| operand.text.ends_with(".js")))
     {
         let contents = run.read(file);
         code.text.push_str(&run.text(&contents));

@@ -2,96 +2,114 @@
 
 use super::Run;
 use super::http::Request;
-use crate::programs::old::table::Does::{self, Reads, Reveals, Risks, Then};
-use crate::programs::old::table::PUBLISHES;
-use crate::programs::old::{Options, Program, tool};
-use crate::vocabulary::{Effect, GitChange, Hazard, Source, Value};
+use super::options::{Means, Opt, Options, switch, valued};
+use super::table::Does::{self, Changes, Reads, Reveals, Risks, Then};
+use super::table::{HELP, PUBLISHES, Program, below, on, program};
+use crate::vocabulary::{GitChange, Hazard, Source, Value};
 
-const VALUED: &str = "R X f F H q t b T L S s l a A B m r p e o c n repo method field raw-field header jq template body body-file title \
-    json input limit search state label assignee author base head hostname notes notes-file visibility env org branch workflow";
+const TEXT: Opt = valued("-b -t -n --body --title --notes --description --message");
+const TEXT_FILE: Opt = valued("-F --body-file --notes-file");
+const DRAFT: Opt = switch("-d --draft");
+const FORCE: Opt = switch("-f --force");
+const METHOD: Opt = valued("-X --method");
+const FIELD: Opt = valued("-F --field");
+const RAW_FIELD: Opt = valued("-f --raw-field");
+const INPUT: Opt = valued("--input");
 const DELETES: Does =
     Risks(Hazard::DestroyResource, "delete it on the server, where there may be no other copy");
+const EXPOSES: &str = "change who can see the repository, which cannot be taken back";
 
-pub const PROGRAMS: &[super::Program] = &[];
-pub const OLD: &[Program] = &[tool(
-    "gh glab hub",
-    VALUED,
-    &[
-        ("--help", Reads),
-        ("api", Then(api)),
-        ("auth token", Reveals),
-        ("auth status -t|--show-token", Reveals),
-        ("config get *token", Reveals),
-        ("* view|list|ls|diff|checks|status|watch|get|verify !-w|--web", Reads),
-        ("search|status|version|help|completion", Reads),
-        ("pr|mr merge !--disable-auto", Risks(Hazard::Merge, "merge a pull request")),
-        ("pr|mr checkout", Then(checkout)),
-        ("co", Then(checkout)),
-        (
-            "repo edit --visibility",
-            Risks(Hazard::DestroyResource, "change who can see the repository, which cannot be taken back"),
+pub const PROGRAMS: &[Program] = &[program("gh glab hub", "-R a/b pr merge 1", "Merge")
+    .takes(&[HELP, valued("-R -q --repo --json --jq"), switch("-w --web").means(Means::Change)])
+    .rows(&[
+        on("api", Then(api)).takes(&[
+            METHOD,
+            FIELD,
+            RAW_FIELD,
+            INPUT,
+            valued("-H -p -t --header --preview --template --hostname --cache"),
+            switch("-i --include --paginate --slurp --silent --verbose"),
+        ]),
+        below("auth|config", &[valued("-h --hostname --host"), switch("-a --active")]),
+        below("run list|ls", &[valued("-w --workflow")]),
+        below("pr|mr|issue|release", &[TEXT, TEXT_FILE]),
+        on("auth token", Reveals),
+        on("auth status", Reveals).with(switch("-t --show-token")),
+        on("config get *token", Reveals),
+        on(
+            "alias|attestation|auth|cache|ci|codespace|config|extension|gist|gpg-key|issue|label|mr|org|pr|project|\
+            release|repo|ruleset|run|secret|snippet|ssh-key|variable|workflow \
+            view|list|ls|diff|checks|status|watch|get|verify|item-list|field-list",
+            Reads,
         ),
-        ("repo sync --force", Risks(Hazard::ForcePush, "overwrite the branch's commits")),
-        (
+        on("search|status|version|help|completion", Reads),
+        on("pr|mr merge|accept", Risks(Hazard::Merge, "merge a pull request")).without(switch("--disable-auto")),
+        on("pr close", Risks(Hazard::DeleteRemote, "delete the pull request's branch, here and on the remote"))
+            .with(switch("-d --delete-branch"))
+            .takes(&[valued("-c --comment")]),
+        on("pr|mr checkout|co", Then(checkout)).takes(&[FORCE]),
+        on("co", Then(checkout)).takes(&[FORCE]),
+        on("repo edit", Risks(Hazard::DestroyResource, EXPOSES)).with(valued("--visibility")),
+        on("repo sync", Risks(Hazard::ForcePush, "overwrite the branch's commits")).with(switch("--force")),
+        on(
             "repo archive|rename|transfer",
             Risks(Hazard::DestroyResource, "change the repository for everyone who uses it"),
         ),
-        ("repo create --push|--public", PUBLISHES),
-        ("cache|alias|extension|ext delete|remove", Does::Changes),
-        ("* delete|delete-asset|item-delete|field-delete|remove", DELETES),
-        ("repo deploy-key delete", DELETES),
-        ("gist|snippet|release create|upload|edit", Then(upload)),
-        (
-            "pr|mr|issue",
-            Then(|run, options| sends_files(run, options.values("F body-file").cloned().collect(), options)),
-        ),
-    ],
-)];
+        on("repo create|new", PUBLISHES).with(switch("--push --public")),
+        on("cache|alias|extension|ext delete|remove", Changes),
+        on("* delete|delete-asset|item-delete|field-delete|remove", DELETES),
+        on("repo deploy-key|autolink delete", DELETES),
+        on("release create|new|upload|edit", Then(release)).takes(&[DRAFT, switch("-p --prerelease --clobber")]),
+        on("gist|snippet create|new", Then(gist)).takes(&[valued("-d -f --desc --filename"), switch("-p --public")]),
+        on("gist edit *", Then(|run, options| sends(run, options, &options.operands))),
+        on("pr|mr|issue", Then(|run, options| sends(run, options, &[]))),
+    ])];
 
-fn sends_files(run: &mut Run, files: Vec<Value>, options: &Options) {
-    let mut sent = Value::joined(options.values("b body t title n notes"), " ");
-    files.iter().for_each(|file| sent.push(&run.read(file)));
+fn sends(run: &mut Run, options: &Options, files: &[Value]) {
+    let mut sent = Value::joined(options.values(TEXT), " ");
+    files.iter().chain(options.values(TEXT_FILE)).for_each(|file| sent.push(&run.read(file)));
     run.send(&sent);
 }
 
-fn upload(run: &mut Run, options: &Options) {
-    let mut files = options.from(2).to_vec();
-    if files.is_empty() {
-        files.push("-".into());
+fn release(run: &mut Run, options: &Options) {
+    sends(run, options, options.from(1));
+    let is_edit = options.words.iter().any(|word| word.text == "edit");
+    if options.has_off(DRAFT) || !(is_edit || options.has(DRAFT)) {
+        run.perform(PUBLISHES, options);
     }
-    sends_files(run, files, options);
-    if !options.has("draft") && options.word(1) != "edit" {
-        run.hazard(Hazard::Publish, "publish, which cannot be taken back");
-    }
+}
+
+fn gist(run: &mut Run, options: &Options) {
+    let contents = run.read_all(&options.operands);
+    run.send(&contents);
+    run.perform(PUBLISHES, options);
 }
 
 fn checkout(run: &mut Run, options: &Options) {
-    let folder = run.target(&".".into());
-    if options.has("force") {
-        let change = GitChange::Discard { paths: vec![folder.clone()], staged: true };
-        run.effects.push(Effect::Git { folder: folder.clone(), change });
+    if options.has(FORCE) {
+        run.git(GitChange::Discard { paths: vec![run.here()], staged: true });
     }
-    run.effects.push(Effect::Git { folder, change: GitChange::MoveTree });
+    run.git(GitChange::MoveTree);
 }
 
 fn api(run: &mut Run, options: &Options) {
-    let mut body = Value::joined(options.values("f F field raw-field"), "\n");
+    let mut body = Value::joined(options.values(FIELD).chain(options.values(RAW_FIELD)), "\n");
     let attached =
-        options.values("F field").filter_map(|field| Some(field.with_text(field.text.split_once("=@")?.1)));
-    for file in attached.chain(options.value("input").cloned()) {
+        options.values(FIELD).filter_map(|field| Some(field.with_text(field.text.split_once("=@")?.1)));
+    for file in attached.chain(options.value(INPUT).cloned()) {
         let contents = run.read(&file);
         body.push(&contents.with_text(&run.text(&contents)));
     }
     let implied = if body.text.is_empty() { "GET" } else { "POST" };
-    let method = options.value("X method").map_or(implied.into(), |method| method.text.to_uppercase());
-    let path = options.word(1);
+    let method = options.value(METHOD).map_or(implied.into(), |method| method.text.to_uppercase());
+    let path = options.word(0);
     if (method == "PUT" && path.ends_with("/merge")) || body.text.contains("mergePullRequest") {
         run.hazard(Hazard::Merge, "merge a pull request");
     } else if method == "PATCH" && path.contains("git/refs") && body.text.contains("force=true") {
         run.hazard(Hazard::ForcePush, "overwrite commits on the remote");
     } else if method == "PATCH" && (body.text.contains("private=false") || body.text.contains("visibility="))
     {
-        run.hazard(Hazard::DestroyResource, "change who can see the repository, which cannot be taken back");
+        run.hazard(Hazard::DestroyResource, EXPOSES);
     }
     Request { method, url: format!("https://api.github.com/{path}").into(), body }.describe(run);
     run.output = Value::of(Source::Download);

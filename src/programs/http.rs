@@ -1,41 +1,111 @@
 //! HTTP clients and raw connections.
 
 use super::Run;
+use super::options::{Means, Opt, Options, switch, valued};
 use super::readers::to_file;
+use super::table::Does::{Risks, Then};
+use super::table::{HELP, Program, gnu, on, program};
 use crate::plumbing::Names;
-use crate::programs::old::{Options, Program, program};
 use crate::vocabulary::{Change, Hazard, Source, Value};
 
-pub const PROGRAMS: &[super::Program] = &[];
-pub const OLD: &[Program] = &[
-    program("curl", curl),
-    program("wget", wget),
-    program("http https xh xhs", httpie),
-    program("nc ncat netcat socat telnet mail mailx sendmail mutt", |run| {
-        let options = Options::parse(run.args, "e c s a A exec sh-exec");
-        let is_mail = !Names("nc ncat netcat socat telnet").has(run.name);
-        if !is_mail
-            && (options.has("e c exec sh-exec")
-                || options
-                    .operands
-                    .iter()
-                    .any(|address| Names("exec:* system:*").has(&address.text.to_lowercase())))
-        {
-            run.hazard(Hazard::RunDownload, "run whatever the other end sends");
-        }
-        let mut sent = run.input.clone();
-        let files = options
-            .operands
-            .iter()
-            .filter_map(|address| address.text.strip_prefix("FILE:").or(address.text.strip_prefix("OPEN:")))
-            .map(Value::from);
-        files.chain(options.values("a A").cloned()).for_each(|file| sent.push(&run.read(&file)));
-        if is_mail || !options.has("z") {
+const DATA: Opt = valued("-d -F --data --data-ascii --data-binary --data-urlencode --json --form");
+const RAW_DATA: Opt = valued("--data-raw --form-string");
+const UPLOAD: Opt = valued("-T --upload-file");
+const REQUEST: Opt = valued("-X --request");
+const GET: Opt = switch("-G -I --get --head");
+const URL: Opt = valued("--url");
+const OUTPUT: Opt = valued("-o --output");
+const OUTPUT_FOLDER: Opt = valued("--output-dir");
+const REMOTE_NAME: Opt = switch("-O --remote-name --remote-name-all");
+const REPORT: Opt = valued("-w --write-out");
+const DOCUMENT: Opt = valued("-O --output-document");
+const PREFIX: Opt = valued("-P --directory-prefix");
+const METHOD: Opt = valued("--method");
+const BODY: Opt = valued("--post-data --body-data");
+const BODY_FILE: Opt = valued("--post-file --body-file");
+const SPIDER: Opt = switch("--spider");
+const REFRESH: Opt = switch("-N -m -r --timestamping --mirror --recursive");
+const OFFLINE: Opt = switch("--offline");
+const ATTACHMENT: Opt = valued("-a -A --attach");
+const SCAN: Opt = switch("-z");
+const SERVES: &str = "run whatever the other end sends";
+
+pub const PROGRAMS: &[Program] = &[
+    gnu("curl", "-sS --output-dir a -o b h", "write a/b")
+        .takes(&[
+            HELP,
+            DATA,
+            RAW_DATA,
+            UPLOAD,
+            REQUEST,
+            GET,
+            URL,
+            OUTPUT,
+            OUTPUT_FOLDER,
+            REMOTE_NAME,
+            REPORT,
+            switch("-s -S -L -f -v -i -k -g -N -4 -6 -# --silent --show-error --location --location-trusted --fail"),
+            switch("--fail-* --verbose --include --insecure --globoff --compressed --http1* --http2* --tlsv1*"),
+            switch("--retry-all-errors --retry-connrefused --progress-bar"),
+            valued("-A -b -e -H -m -r -u -x --header --user --user-agent --referer --cookie --max-* --range"),
+            valued("--connect-timeout --retry --retry-* --proxy --noproxy --cacert --resolve --proto"),
+            valued("-c -D --cookie-jar --dump-header --trace --trace-ascii --stderr").means(Means::Output),
+            valued("-C -E -K -U -y -Y -z --config --cert --key --unix-socket --limit-rate").means(Means::Change),
+        ])
+        .does(Then(curl)),
+    gnu("wget", "-qP a h/b", "write a/b unless it exists; show a download")
+        .takes(&[
+            HELP,
+            DOCUMENT,
+            PREFIX,
+            METHOD,
+            BODY,
+            BODY_FILE,
+            SPIDER,
+            REFRESH.means(Means::Change),
+            switch("-q -S -v -nv -nc -nd -np -nH --quiet --server-response"),
+            valued("-U -T -t --header --timeout --tries --user-agent"),
+            valued("-o --output-file").means(Means::Output),
+            valued("-e -i --execute --input-file").means(Means::Change),
+        ])
+        .does(Then(wget)),
+    gnu("http https xh xhs", "-a u:p DELETE h/a", "send a request; DestroyResource; show a download")
+        .takes(&[
+            OUTPUT,
+            OFFLINE,
+            valued("-a -A -p --auth --auth-type --print --timeout --verify"),
+            switch("-b -f -F -h -I -j -q -v --body --form --follow --headers --json --ignore-stdin --check-status"),
+            switch("-d --download").means(Means::Change),
+            valued("--session --session-read-only").means(Means::Change),
+        ])
+        .rows(&[on("", Then(httpie)).without(OFFLINE)]),
+    program("nc ncat netcat socat telnet", "h 1", "send a request; show a download")
+        .takes(&[SCAN, switch("-l -n -u -v"), valued("-p -s -w")])
+        .rows(&[on("", Risks(Hazard::RunDownload, SERVES)).with(valued("-e -c --exec --sh-exec"))])
+        .does(Then(connect)),
+    program("mail mailx sendmail mutt", "-s a -a b c", "read b; send what is in b").takes(&[ATTACHMENT, valued("-s -c -b")]).does(
+        Then(|run, options| {
+            let mut sent = run.input.clone();
+            options.values(ATTACHMENT).for_each(|file| sent.push(&run.read(file)));
             run.send(&sent);
-        }
-        run.output = Value::of(Source::Download);
-    }),
+        }),
+    ),
 ];
+
+fn connect(run: &mut Run, options: &Options) {
+    let mut sent = run.input.clone();
+    for (kind, address) in options.operands.iter().filter_map(|operand| operand.text.split_once(':')) {
+        match kind.to_lowercase().as_str() {
+            "exec" | "system" => run.hazard(Hazard::RunDownload, SERVES),
+            "file" | "open" => sent.push(&run.read(&address.into())),
+            _ => {}
+        }
+    }
+    if !options.has(SCAN) {
+        run.send(&sent);
+    }
+    run.output = Value::of(Source::Download);
+}
 
 pub struct Request {
     pub method: String,
@@ -101,75 +171,63 @@ fn save(run: &mut Run, url: &Value, folder: Option<&Value>, writing: fn(Value) -
     run.write(&path.into(), writing(Value::of(Source::Download)));
 }
 
-fn curl(run: &mut Run) {
-    const DATA: &str = "d data data-* json F form form-string";
-    const VALUED: &str = "A b c C d D e E F H K m o r T u U w x X Y y z request header data data-raw data-binary data-ascii \
-        data-urlencode json form form-string output output-dir upload-file user user-agent referer cookie cookie-jar url \
-        max-time connect-timeout retry retry-delay write-out proxy cacert cert key range resolve dump-header config max-redirs proto";
-    const READING: &str = "s S L f v i I k g G N 4 6 # A b e H m o O D r u w x X d silent show-error location fail* verbose include \
-        head insecure globoff get compressed no-buffer no-progress-meter header user user-agent referer cookie url output \
-        remote-name dump-header max-* connect-timeout retry* write-out proxy noproxy cacert range resolve request data* json \
-        http1* http2* tlsv1* proto";
-    let options = Options::parse(run.args, VALUED);
-    run.unknown_unless(
-        options.only(READING) && !options.values("w write-out").any(|format| format.text.contains("%output")),
-    );
-    let mut body = Value::joined(options.values(DATA), "&");
+fn curl(run: &mut Run, options: &Options) {
+    let reports_to_file = options.values(REPORT).any(|format| format.text.contains("%output"));
+    run.unknown_unless(options.unknown().next().is_none() && !reports_to_file);
+    let mut body = Value::joined(options.values(DATA).chain(options.values(RAW_DATA)), "&");
     let attached = options.values(DATA).filter_map(|data| {
         let (name, file) = data.text.split_once('@').or(data.text.split_once("=<"))?;
         name.chars()
             .all(|next| next.is_alphanumeric() || "=_-[]".contains(next))
             .then(|| data.with_text(file.split(';').next().unwrap_or(file)))
     });
-    for file in attached.chain(options.values("T upload-file").cloned()) {
+    for file in attached.chain(options.values(UPLOAD).cloned()) {
         let contents = run.read(&file);
         body.push(&contents);
     }
-    let implied = if options.has("G get I head") || !options.has(DATA) && !options.has("T upload-file") {
-        "GET"
-    } else {
-        "POST"
-    };
-    let method = options.value("X request").map_or(implied.into(), |method| method.text.to_uppercase());
+    let has_body = [DATA, RAW_DATA, UPLOAD].into_iter().any(|option| options.has(option));
+    let implied = if has_body && !options.has(GET) { "POST" } else { "GET" };
+    let method = options.value(REQUEST).map_or(implied.into(), |method| method.text.to_uppercase());
     run.output = Value::of(Source::Download);
-    for url in options.operands.iter().chain(options.values("url")) {
+    for url in options.operands.iter().chain(options.values(URL)) {
         match url.text.strip_prefix("file://") {
             Some(path) => run.show_file(&url.with_text(path)),
             None => Request { method: method.clone(), url: url.clone(), body: body.clone() }.describe(run),
         }
-        if options.has("O remote-name*") {
-            save(run, url, options.value("output-dir"), Change::Replace);
+        if options.has(REMOTE_NAME) {
+            save(run, url, options.value(OUTPUT_FOLDER), Change::Replace);
         }
     }
-    options.values("D dump-header").filter(|file| file.text != "-").for_each(|file| run.replace(file));
-    options.values("o output").for_each(|file| to_file(run, Some(file)));
+    for file in options.values(OUTPUT) {
+        let folder = options.value(OUTPUT_FOLDER).filter(|_| file.text != "-");
+        to_file(run, Some(&Value::joined(folder.into_iter().chain([file]), "/")));
+    }
 }
 
-fn wget(run: &mut Run) {
-    let options = Options::parse(
-        run.args,
-        "O P o U T t e output-document directory-prefix header method post-data post-file body-data body-file",
-    );
-    run.unknown_unless(options.only("q O S U T t n v quiet output-document spider header timeout tries user-agent server-response no-check-certificate"));
-    let mut body = Value::joined(options.values("post-data body-data"), "&");
-    options.values("post-file body-file").for_each(|file| body.push(&run.read(file)));
+fn wget(run: &mut Run, options: &Options) {
+    run.unknown_unless(options.unknown().next().is_none());
+    let mut body = Value::joined(options.values(BODY), "&");
+    options.values(BODY_FILE).for_each(|file| body.push(&run.read(file)));
     let method = options
-        .value("method")
+        .value(METHOD)
         .map_or(if body.text.is_empty() { "GET" } else { "POST" }.into(), |it| it.text.to_uppercase());
     run.output = Value::of(Source::Download);
     for url in &options.operands {
         Request { method: method.clone(), url: url.clone(), body: body.clone() }.describe(run);
-        if !options.has("O output-document spider") {
-            // An existing file is kept, and the new one gets a number.
-            save(run, url, options.value("P directory-prefix"), Change::Append);
+        if !options.has(DOCUMENT) && !options.has(SPIDER) {
+            // Unless it is told to refresh a file, it keeps one that exists.
+            save(
+                run,
+                url,
+                options.value(PREFIX),
+                if options.has(REFRESH) { Change::Replace } else { Change::Create },
+            );
         }
     }
-    to_file(run, options.value("O output-document"));
+    to_file(run, options.value(DOCUMENT));
 }
 
-fn httpie(run: &mut Run) {
-    let options = Options::parse(run.args, "a o A p auth output session");
-    run.unknown_unless(!options.has("d download session*"));
+fn httpie(run: &mut Run, options: &Options) {
     let named = Names("GET HEAD POST PUT PATCH DELETE OPTIONS").has(&options.word(0).to_uppercase());
     let Some((url, items)) = options.from(usize::from(named)).split_first() else { return };
     let fields = items.iter().filter(|item| item.text.contains(['=', '@']) && !item.text.contains("=="));
@@ -187,5 +245,5 @@ fn httpie(run: &mut Run) {
     run.output = Value::of(Source::Download);
     let url = if url.text.starts_with(':') { format!("localhost{}", url.text).into() } else { url.clone() };
     Request { method, url, body }.describe(run);
-    to_file(run, options.value("o output"));
+    to_file(run, options.value(OUTPUT));
 }

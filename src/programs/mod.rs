@@ -15,6 +15,7 @@ mod forges;
 mod frameworks;
 mod git;
 mod grep;
+mod hosting;
 mod http;
 mod inline;
 mod inspectors;
@@ -52,7 +53,7 @@ use table::Program;
 pub type Hosts = fn(&str, &[&str], &dyn Fn(&str) -> bool) -> Option<Launch>;
 
 /// The families that agents use most come first.
-pub const FAMILIES: [&[Program]; 24] = [
+pub const FAMILIES: [&[Program]; 25] = [
     git::PROGRAMS,
     grep::PROGRAMS,
     printers::PROGRAMS,
@@ -74,12 +75,13 @@ pub const FAMILIES: [&[Program]; 24] = [
     databases::PROGRAMS,
     frameworks::PROGRAMS,
     cloud::PROGRAMS,
+    hosting::PROGRAMS,
     credentials::PROGRAMS,
     system::PROGRAMS,
     inspectors::PROGRAMS,
 ];
 
-const OLD: [&[old::Program]; 24] = [
+const OLD: [&[old::Program]; 16] = [
     git::OLD,
     grep::OLD,
     printers::OLD,
@@ -88,21 +90,13 @@ const OLD: [&[old::Program]; 24] = [
     find::OLD,
     files::OLD,
     interpreters::OLD,
-    forges::OLD,
     toolchains::OLD,
     wrappers::OLD,
     node::OLD,
     packages::OLD,
     editors::OLD,
     archives::OLD,
-    http::OLD,
-    remote::OLD,
-    containers::OLD,
-    databases::OLD,
     frameworks::OLD,
-    cloud::OLD,
-    credentials::OLD,
-    system::OLD,
     inspectors::OLD,
 ];
 

@@ -291,7 +291,8 @@ fn in_full(name: &str, known: &[Opt]) -> Option<&'static str> {
         option.spellings.each().filter(|long| long.starts_with(name)).min_by_key(|long| long.len())
     };
     let mut candidates = known.iter().filter_map(longer);
-    let first = candidates.next().filter(|_| !known.iter().any(|option| option.spellings.has(name)))?;
+    let first =
+        candidates.next().filter(|_| !known.iter().any(|it| it.spellings.each().any(|it| it == name)))?;
     candidates.all(|other| other == first).then_some(first)
 }
 

@@ -1,36 +1,85 @@
 //! Running commands on other machines, and copying to them.
 
 use super::files::contents_of_folder;
+use super::options::{Means, Opt, Options, switch, valued};
+use super::table::Does::{self, Reads, Risks, Then, Wraps};
+use super::table::{Program, on, program};
 use super::{Run, Transfer};
-use crate::plumbing::Names;
-use crate::programs::old::{Options, Program, program};
-use crate::vocabulary::{Change, Effect, Pick, Place, Target, Value};
+use crate::vocabulary::{Change, Effect, Hazard, Pick, Place, Target, Value};
 
-pub const PROGRAMS: &[super::Program] = &[];
-pub const OLD: &[Program] =
-    &[program("ssh mosh autossh", ssh), program("rsync scp", sync), program("adb", adb)];
+/// The option by which a tool that logs in somewhere is given the code to run there.
+pub const REMOTE_CODE: Opt = valued("-c -C --command");
+const SETTING: Opt = valued("-o");
+const DELETE: Opt = switch("--del --delete --delete-*");
+const MOVE: Opt = switch("--remove-source-files");
+const KEEP: Opt = switch("-b --backup --ignore-existing");
+const UNINSTALLS: Does = Risks(Hazard::DestroyResource, "remove an app's data from the device");
+
+pub const PROGRAMS: &[Program] = &[
+    program("ssh mosh autossh", "-p 22 a rm b", "delete /root/b on another machine")
+        .takes(&[
+            SETTING,
+            valued("-i -l -p"),
+            switch("-q -t -T -n -v -x -4 -6 -C"),
+            valued("-b -B -c -D -e -E -F -I -J -L -m -O -P -Q -R -S -w -W").means(Means::Change),
+            switch("-a -A -f -g -k -K -N -s -X -Y").means(Means::Change),
+        ])
+        .rows(&[on("*", Wraps(ssh))]),
+    program("rsync", "a h:/b --chmod 600", "read a; send what is in a; write /b on another machine")
+        .takes(&[
+            DELETE,
+            MOVE,
+            KEEP,
+            switch("-n --dry-run --list-only").means(Means::DryRun),
+            switch("-a -c -h -i -l -p -q -r -t -u -v -z -A -H -L -P -R -X --archive --recursive --verbose"),
+            switch("--compress --progress --partial --checksum --update --stats --itemize-changes"),
+            valued(
+                "-f -B -T --exclude --include --filter --exclude-from --include-from --files-from --chmod",
+            ),
+            valued("--chown --bwlimit --timeout --port --link-dest --backup-dir --suffix --max-size --info"),
+            valued("-e --rsh --rsync-path --log-file --write-batch --only-write-batch").means(Means::Change),
+        ])
+        .does(Then(sync)),
+    program("scp", "-P 22 h:/a b", "write b")
+        .takes(&[
+            valued("-c -F -i -J -l -o -P"),
+            valued("-D -S").means(Means::Change),
+            switch("-B -C -O -p -q -r -v"),
+        ])
+        .does(Then(sync)),
+    program("adb", "-s a uninstall b", "DestroyResource")
+        .leading(&[valued("-s -t -H -P -L"), switch("-a -d -e")])
+        .rows(&[
+            on("shell|exec-out", Wraps(|run, options| on_remote(run, Value::joined(&options.operands, " "))))
+                .takes(&[switch("-n -t -T -x")]),
+            on("uninstall", UNINSTALLS).without(switch("-k")),
+            on("devices|version", Reads),
+        ]),
+    // Android's package manager, as `adb shell` runs it.
+    program("pm", "clear a", "DestroyResource").rows(&[
+        on("uninstall|clear", UNINSTALLS).without(switch("-k --cache-only")),
+        on("list|path", Reads),
+    ]),
+];
 
 /// Where a login on another machine starts, as far as it matters: in a home.
 const REMOTE_HOME: &str = "/root";
 
-fn ssh(run: &mut Run) {
-    let options = Options::leading(run.args, "b B c D e E F i I J l L m o O p P Q R S w W", 1);
-    run.unknown_unless(
-        options.only("i l p q t T n v x 4 6 C o")
-            && !options.values("o").any(|option| option.text.to_lowercase().contains("command")),
-    );
-    let command = options.from(1);
+fn ssh(run: &mut Run, options: &Options) {
+    let runs_here = options.values(SETTING).any(|setting| setting.text.to_lowercase().contains("command"));
+    run.unknown_unless(options.unknown().next().is_none() && !runs_here);
+    let command = &options.operands;
     if !run.input.sources.is_empty() && !command.is_empty() {
         run.send(run.input);
     }
     on_remote(run, if command.is_empty() { run.input.clone() } else { Value::joined(command, " ") });
 }
 
-fn adb(run: &mut Run) {
-    let options = Options::leading(run.args, "s t H P", 1);
-    run.unknown_unless(Names("devices version shell").has(options.word(0)));
-    if options.word(0) == "shell" {
-        on_remote(run, Value::joined(options.from(1), " "));
+pub fn remote_option(run: &mut Run, options: &Options) {
+    run.unknown();
+    options.values(REMOTE_CODE).for_each(|code| on_remote(run, code.clone()));
+    if let Some(dashes) = options.dashes {
+        on_remote(run, Value::joined(options.from(dashes), " "));
     }
 }
 
@@ -46,25 +95,18 @@ fn remote(operand: &Value) -> Option<Target> {
     (!host.contains('/')).then(|| operand.with_text(path).target(REMOTE_HOME, &Place::Remote))
 }
 
-fn sync(run: &mut Run) {
+fn sync(run: &mut Run, options: &Options) {
     let is_rsync = run.name == "rsync";
-    let valued = if is_rsync {
-        "e f B T exclude include filter rsh exclude-from files-from"
-    } else {
-        "c F i J l o P S"
+    let Some((to, sources)) = options.operands.split_last().filter(|_| !options.say(Means::DryRun)) else {
+        return;
     };
-    let options = Options::parse(run.args, valued);
-    let Some((to, sources)) = options.operands.split_last() else { return };
-    if is_rsync && (options.has("n dry-run list-only") || sources.is_empty()) {
-        return run.unknown_unless(!options.has("e rsh log-file *-batch"));
-    }
     let destination = remote(to).unwrap_or_else(|| run.target(to));
     for source in sources {
         let contents_meant =
             is_rsync && (source.text.ends_with('/') || source.text.ends_with("/.") || source.text == ".");
         let from = remote(source).unwrap_or_else(|| run.target(source));
         let mirrored = if contents_meant { destination.clone() } else { from.inside(&destination) };
-        if options.has("del delete*") && !source.is_glob {
+        if options.has(DELETE) && !source.is_glob {
             let all = if mirrored.pick == Pick::Itself {
                 mirrored.picking(Pick::Glob("**".into()))
             } else {
@@ -74,15 +116,19 @@ fn sync(run: &mut Run) {
         }
         if destination.place != Place::Here {
             run.send_file(source);
+            let into_folder = sources.len() > 1 || to.text.ends_with(['/', ':', '~', '.']);
+            let write = if options.has(KEEP) { Change::Create } else { Change::Replace };
+            let to = if into_folder { mirrored } else { destination.clone() };
+            run.effects.push(Effect::Write(to, write(run.world.contents(&from))));
         } else if from.place != Place::Here {
-            run.unknown_unless(!options.has("remove-source-files"));
+            run.unknown_unless(!options.has(MOVE));
             let to = if run.is_folder(to) { mirrored } else { destination.clone() };
             run.effects.push(Effect::Write(to, Change::Replace(run.world.contents(&from))));
         } else {
             let how = Transfer {
-                moves: options.has("remove-source-files"),
+                moves: options.has(MOVE),
                 into_folder: sources.len() > 1 || run.is_folder(to) || run.is_folder(source),
-                keeps_existing: options.has("b backup ignore-existing"),
+                keeps_existing: options.has(KEEP),
             };
             run.transfer(&contents_of_folder(source, contents_meant), &destination, how);
         }

@@ -45,6 +45,9 @@ fn describe_within(run: &mut Run, sql: &str, store: &mut Store, includes: usize)
             ["\\c" | "\\connect" | "\\r" | "connect", ..] if matches!(store, Store::Local { .. }) => {
                 *store = Store::Server
             }
+            ["attach", .., file, "as", _] if *store == Store::Transient && *file != "':memory:'" => {
+                *store = Store::File(run.target(&file.trim_matches(['\'', '"']).into()));
+            }
             ["create", ..] if !words.contains(&"if") && words.iter().take(3).any(|word| *word == "table") => {
                 created.extend(words.iter().skip_while(|word| **word != "table").nth(1).copied());
             }
@@ -67,7 +70,7 @@ fn describe_within(run: &mut Run, sql: &str, store: &mut Store, includes: usize)
 
 /// The database that a statement itself names, in place of the current one. An empty name is not known.
 fn named_database<'a>(words: &[&'a str], object: &'a str, is_mysql: bool) -> Option<&'a str> {
-    let is_qualified = words.iter().any(|word| word.contains('.'));
+    let is_qualified = words.iter().any(|word| word.contains('.') && !word.starts_with('\''));
     match words {
         ["drop", "database" | "keyspace", ..] => Some(if words.contains(&",") { "" } else { object }),
         ["drop", "schema", ..] if is_mysql => Some(object),
@@ -114,7 +117,7 @@ fn destroys<'a>(words: &[&'a str]) -> Option<(&'static str, Extent, &'a str)> {
         None => !words.contains(&"limit"),
         Some(condition) => {
             matches!(condition, ["true" | "1"] | [_, ">", "0"] | [.., "or", "true"])
-                || matches!(condition, [a, "=", b] | [.., "or", a, "=", b] if a == b)
+                || matches!(condition, [a, "=", b] | [.., "or", a, "=", b] if a == b && !a.contains(HOLE))
         }
     };
     Some(match &words[start..] {
@@ -141,7 +144,7 @@ fn destroys<'a>(words: &[&'a str]) -> Option<(&'static str, Extent, &'a str)> {
     })
 }
 
-/// Each statement as its lower-case words and signs, with `'` for a string. A client's own command,
+/// Each statement as its lower-case words and signs, and its strings in their quotes. A client's own command,
 /// such as `.read x` or `\i x`, is its name and the rest of its line.
 fn statements(sql: &str, backslash_escapes: bool) -> Vec<Vec<String>> {
     let is_word = |next: char| next.is_alphanumeric() || next == '_' || next == HOLE;
@@ -185,11 +188,7 @@ fn statements(sql: &str, backslash_escapes: bool) -> Vec<Vec<String>> {
                     closes
                 });
                 let inside = &after[..end.unwrap_or(after.len())];
-                current.push(if next == '\'' {
-                    "'".repeat(1 + current.len() % 7)
-                } else {
-                    format!("\"{inside}\"")
-                });
+                current.push(if next == '\'' { format!("'{inside}'") } else { format!("\"{inside}\"") });
                 rest.len().min(inside.len() + 2)
             }
             _ if is_word(next) => {

@@ -1,154 +1,197 @@
 //! Processes, disks, services, and the guard's own command line.
 
 use super::Run;
+use super::options::{Means, Opt, Options, optional, switch, valued};
+use super::table::Does::{self, Changes, Reads, Risks, Runs, Then};
+use super::table::{DROPS_VOLUMES, HELP, Program, bare, gnu, on, program};
 use crate::plumbing::Names;
-use crate::programs::old::table::DROPS_VOLUMES;
-use crate::programs::old::table::Does::{self, Changes, Reads, Risks, Then};
-use crate::programs::old::{Options, Program, program, tool};
 use crate::vocabulary::{Effect, Hazard, Source, Tampering, Value};
 
-const KILLS: Does =
-    Risks(Hazard::KillByName, "end every process of that name, not only those that the agent started");
+const BY_NAME: &str = "end every process of that name, not only those that the agent started";
+const KILLS: Does = Risks(Hazard::KillByName, BY_NAME);
 const ERASES: Does = Risks(Hazard::WriteDevice, "erase a disk");
 const DISRUPTS: Does = Risks(Hazard::DestroySystem, "take down or remove a part of this machine's set-up");
+const NO_ACTION: Opt = switch("-n --no-act --dry-run").means(Means::DryRun);
+const SIGNAL: Opt = switch("-HUP -INT -QUIT -KILL -TERM -STOP -CONT -TSTP -PIPE -USR* -SIG*");
+const LIST: Opt = switch("-l -d -J -F --list --dump --json --list-free");
+const PRINT: Opt = switch("-p -i -v --print --info --verify");
+const UNITS: Opt = optional("-u --units --bytes");
+const USER_UNITS: Opt = switch("--user");
+const REMOVE: Opt = switch("-r");
+const SHOW: Opt = switch("-l");
+const EDIT: Opt = switch("-e");
+const DISRUPTED: &str = "DestroySystem";
 
-pub const PROGRAMS: &[super::Program] = &[];
-pub const OLD: &[Program] = &[
-    program("kill", |run| {
-        if run.args.first().is_some_and(|first| Names("-0 -l -L").has(&first.text)) {
-            return;
-        }
-        run.unknown();
-        if run.args.iter().any(|arg| arg.sources.contains(&Source::Processes)) {
-            run.hazard(
-                Hazard::KillByName,
-                "end every process of that name, not only those that the agent started",
+pub const PROGRAMS: &[Program] = &[
+    bare("kill", "-9 -1", "unknown; KillByName").does(Then(kill)),
+    gnu("pkill", "-HUP a", "KillByName").takes(&[HELP, SIGNAL, switch("-f -x")]).does(KILLS).rows(&[
+        on("", Reads).with(switch("-0")),
+        on("", Reads).with_value(valued("--signal"), "0"),
+        on("", Changes).with(valued("-P -F --parent --pidfile")),
+    ]),
+    gnu("killall killall5 taskkill", "a", "KillByName")
+        .takes(&[SIGNAL])
+        .rows(&[on("", Reads).with(switch("-0")), on("$", Reads).with(switch("-l --list"))])
+        .does(KILLS),
+    program("mkfs mkfs.* mke2fs mkswap newfs newfs_* blkdiscard", "-L a b.img", "write b.img")
+        .takes(&[valued("-t -L -U --type --label")])
+        .does(Then(on_device)),
+    gnu("wipefs", "--al a.img", "write a.img").takes(&[HELP, NO_ACTION, switch("-f -q")]).does(Reads).rows(
+        &[
+            on("", Then(on_device)).with(switch("-a --all")),
+            on("", Then(on_device)).with(valued("-o --offset")),
+        ],
+    ),
+    gnu("fdisk sfdisk gdisk cfdisk", "a.img", "write a.img")
+        .takes(&[HELP, LIST, UNITS, NO_ACTION])
+        .does(Then(|run, it| partitions(run, it, it.has(LIST) && it.only(&[LIST, UNITS])))),
+    gnu("sgdisk", "-p -Z a.img", "write a.img")
+        .takes(&[PRINT, switch("-Z -z -o"), switch("-P --pretend").means(Means::DryRun)])
+        .does(Then(|run, it| partitions(run, it, it.only(&[PRINT])))),
+    gnu("parted", "a.img print rm 1", "write a.img")
+        .takes(&[HELP, switch("-s -m -j -l --script --list")])
+        .does(Then(|run, options| {
+            let looks = Names("print p unit u free all list devices s B *B % cyl chs compact");
+            let commands = options.from(1);
+            partitions(
+                run,
+                options,
+                !commands.is_empty() && commands.iter().all(|word| looks.has(&word.text)),
             );
-        } else if run
-            .args
-            .last()
-            .is_some_and(|last| last.text == "1" || (last.text == "-1" && run.args.len() > 1))
-        {
-            run.hazard(Hazard::KillByName, "end every process that the user has");
-        }
-    }),
-    tool(
-        "pkill killall killall5 taskkill",
-        "-",
-        &[("-0|-l", Reads), ("-P|-F|--parent|--pidfile", Changes), ("", KILLS)],
-    ),
-    program("mkfs mkfs.* mke2fs mkswap newfs newfs_* blkdiscard", |run| {
-        on_device(run, &Options::parse(run.args, "t L b n"))
-    }),
-    tool("wipefs", "", &[("-a|-o|--all|--offset !-n|--no-act", Then(on_device)), ("", Reads)]),
-    tool(
-        "fdisk sfdisk gdisk sgdisk cfdisk parted",
-        "",
-        &[("-l|-p|--list|--print|--dump", Reads), ("* print $", Reads), ("", Then(on_device))],
-    ),
-    tool(
-        "badblocks hdparm nvme mdadm cryptsetup",
-        "",
-        &[
-            ("-w|--security-erase*|--zero-superblock|--create", ERASES),
-            ("format|sanitize|luksFormat|erase|luksErase", ERASES),
-        ],
-    ),
-    tool(
-        "diskutil",
-        "",
-        &[
-            (".. erase*|zeroDisk|randomDisk|secureErase|partitionDisk|reformat|delete*", ERASES),
-            ("list|info", Reads),
-        ],
-    ),
-    tool(
-        "zfs zpool btrfs tmutil",
-        "",
-        &[(".. destroy|rollback|delete|deletelocalsnapshots !-n", DROPS_VOLUMES), ("list|status|get", Reads)],
-    ),
-    tool("lvremove vgremove pvremove lvreduce", "", &[("", DROPS_VOLUMES)]),
-    tool("restic borg", "r repo", &[("forget|prune|delete !-n", DROPS_VOLUMES)]),
-    tool("shutdown reboot halt poweroff userdel deluser groupdel", "", &[("", DISRUPTS)]),
-    tool("init telinit", "", &[("0|6", DISRUPTS)]),
-    tool(
-        "systemctl launchctl",
-        "t p type property",
-        &[
-            ("poweroff|reboot|halt|kexec", DISRUPTS),
-            ("stop|disable|mask|kill !--user", DISRUPTS),
-            ("status|show|cat|list*|is-*|print", Reads),
-            ("$", Reads),
-        ],
-    ),
-    tool("service", "", &[("* stop", DISRUPTS), ("* status", Reads)]),
-    tool(
-        "journalctl dmesg",
-        "",
-        &[
-            ("--vacuum*", DISRUPTS),
-            ("--rotate|--flush|--sync|--setup-keys|--clear|--read-clear|-c|-C", Changes),
-            ("", Reads),
-        ],
-    ),
-    program("crontab", |run| {
-        let options = Options::parse(run.args, "u");
-        // `(crontab -l; echo …) | crontab -` keeps what was there, while known text replaces it.
-        let replaces = options.word(0) != "-" || run.input.is_known();
-        if options.has("r") || (!options.has("l e") && replaces) {
-            run.hazard(Hazard::DestroySystem, "remove the user's scheduled jobs");
-        }
-        run.unknown_unless(options.has("l"));
-    }),
-    tool(
-        "iptables ip6tables nft ufw",
-        "",
-        &[
-            ("-F|--flush", DISRUPTS),
-            ("flush|disable|reset", DISRUPTS),
-            ("-L|-S|--list", Reads),
-            ("status|list", Reads),
-        ],
-    ),
-    tool("sysctl", "", &[("-w|-p|--write|--load|--system", Changes), (".. *=*", Changes), ("", Reads)]),
-    tool("mount ifconfig", "", &[("$ !-a", Reads)]),
-    tool("defaults", "", &[("read*", Reads)]),
-    tool(
-        "sekisho",
-        "host session agent policy",
-        &[
-            ("--help|-h", Reads),
-            ("install|uninstall --dry-run", Reads),
-            (
+        })),
+    program("badblocks", "-w a", "WriteDevice").rows(&[on("", ERASES).with(switch("-w"))]),
+    gnu("hdparm mdadm", "--zero a", "WriteDevice")
+        .rows(&[on("", ERASES).with(switch("--security-erase* --zero-superblock --create"))]),
+    program("nvme cryptsetup", "erase a", "WriteDevice")
+        .rows(&[on("format|sanitize|luksFormat|erase|luksErase", ERASES)]),
+    bare("diskutil", "apfs deleteVolume a", "WriteDevice").rows(&[
+        on(".. erase*|zeroDisk|randomDisk|secureErase|partitionDisk|reformat|delete*", ERASES),
+        on("list|info", Reads),
+    ]),
+    program("zfs zpool btrfs tmutil", "destroy a", "DestroyVolume")
+        .takes(&[NO_ACTION, switch("-r -R -f -v")])
+        .rows(&[
+            on("list|status|get", Reads),
+            on("create|snapshot|set", Changes),
+            on(".. destroy|rollback|delete|deletelocalsnapshots", DROPS_VOLUMES),
+        ]),
+    gnu("lvremove vgremove pvremove lvreduce", "-y a", "DestroyVolume")
+        .takes(&[HELP, switch("-t --test").means(Means::DryRun)])
+        .does(DROPS_VOLUMES),
+    program("lvm", "lvremove -y a", "DestroyVolume").does(Runs),
+    program("restic borg", "-r a forget b", "DestroyVolume")
+        .takes(&[HELP, NO_ACTION, valued("-r --repo")])
+        .rows(&[on("forget|prune|delete", DROPS_VOLUMES)]),
+    gnu("shutdown", "-h now", DISRUPTED).rows(&[on("", Changes).with(switch("-c -k --show"))]).does(DISRUPTS),
+    gnu("reboot halt poweroff userdel deluser groupdel", "-f", DISRUPTED).does(DISRUPTS),
+    program("init telinit", "0", DISRUPTED).rows(&[on("0|6", DISRUPTS)]),
+    gnu("systemctl launchctl", "-t service stop a", DISRUPTED)
+        .takes(&[
+            HELP,
+            valued(
+                "-t -p -n -o -s -H -M --type --property --state --lines --output --signal --host --machine",
+            ),
+            switch("-a -l -q --all --full --quiet --now --system --failed"),
+            USER_UNITS,
+        ])
+        .rows(&[
+            on("poweroff|reboot|halt|kexec", DISRUPTS),
+            on("stop|disable|mask|kill", DISRUPTS).without(USER_UNITS),
+            on("status|show|cat|list*|is-*|print", Reads),
+            on("$", Reads),
+        ]),
+    bare("service", "a stop", DISRUPTED).rows(&[on("* stop", DISRUPTS), on("* status", Reads)]),
+    gnu("journalctl", "--vacuum-t 1d", DISRUPTED)
+        .takes(&[
+            switch("--rotate --flush --sync --setup-keys --update-catalog --*relinquish-var --cursor-file")
+                .means(Means::Change),
+            valued("--cursor"),
+        ])
+        .rows(&[on("", DISRUPTS).with(valued("--vacuum-size --vacuum-time --vacuum-files"))])
+        .does(Reads),
+    gnu("dmesg", "-T -l err", "nothing")
+        .takes(&[
+            switch("-c -C -D -E -n --clear --read-clear --console-off --console-on --console-level")
+                .means(Means::Change),
+            valued("-f -l --facility --level"),
+        ])
+        .does(Reads),
+    program("crontab", "-r", "DestroySystem; unknown")
+        .takes(&[REMOVE, SHOW, EDIT, valued("-u")])
+        .does(Then(crontab)),
+    gnu("iptables ip6tables", "-t nat --flu", DISRUPTED)
+        .takes(&[HELP, valued("-t --table"), switch("-n -v"), switch("-Z --zero").means(Means::Change)])
+        .rows(&[
+            on("", DISRUPTS).with(switch("-F --flush")),
+            on("", Reads).with(switch("-L -S --list --list-rules")),
+        ]),
+    program("nft ufw", "reset", DISRUPTED)
+        .rows(&[on("flush|disable|reset", DISRUPTS), on("status|list", Reads)]),
+    gnu("sysctl", "-n a.b", "nothing")
+        .takes(&[optional("-w -p -f --write --load --system").means(Means::Change)])
+        .rows(&[on(".. *=*", Changes)])
+        .does(Reads),
+    gnu("mount", "-t a", "nothing")
+        .takes(&[valued("-t --types"), switch("-l -v")])
+        .rows(&[on("$", Does::ReadsAsListed)]),
+    program("ifconfig", "-a", "nothing").rows(&[on("$", Reads), on("* $", Reads)]),
+    bare("defaults", "read a", "nothing").rows(&[on("read|read-type|domains|find", Reads)]),
+    program("sekisho", "--host claude install", "LoosenGuard")
+        .takes(&[HELP, valued("--host --session --agent --policy")])
+        .rows(&[
+            on("install|uninstall", Reads).with(switch("--dry-run")),
+            on(
                 "approve|revise|reject|trust|install|uninstall",
                 Risks(Hazard::LoosenGuard, "decide what only a person may decide about the guard"),
             ),
-            (
-                "init",
-                Then(|run, _| {
-                    run.effects
-                        .push(Effect::Tamper(Tampering::Weakens("write a policy for the guard".into())))
-                }),
-            ),
-            ("hook", Then(fed_hook)),
-            ("$", Then(fed_hook)),
-            ("check|test|rules|pending|doctor|agents|log|replay|completions|help", Reads),
-            ("\0*", Risks(Hazard::LoosenGuard, "run a subcommand of the guard that cannot be seen")),
-        ],
-    ),
+            on("init", Then(writes_policy)),
+            on("hook", Then(fed_hook)),
+            on("$", Then(fed_hook)),
+            on("check|test|rules|pending|doctor|agents|log|replay|completions|help", Reads),
+            on("\0*", Risks(Hazard::LoosenGuard, "run a subcommand of the guard that cannot be seen")),
+        ]),
 ];
+
+fn kill(run: &mut Run, _: &Options) {
+    let words: Vec<&str> = run.args.iter().map(|arg| arg.text.as_str()).collect();
+    if matches!(words[..], ["-0" | "-l" | "-L", ..] | ["-s" | "-n", "0", ..]) {
+        return;
+    }
+    run.unknown();
+    if run.args.iter().any(|arg| arg.sources.contains(&Source::Processes)) {
+        run.hazard(Hazard::KillByName, BY_NAME);
+    } else if matches!(words[..], [.., "1"] | [_, .., "-1"]) {
+        run.hazard(Hazard::KillByName, "end every process that the user has");
+    }
+}
+
+fn crontab(run: &mut Run, options: &Options) {
+    // `(crontab -l; echo …) | crontab -` keeps what was there, while known text replaces it.
+    let replaces = options.word(0) != "-" || run.input.is_known();
+    if options.has(REMOVE) || (!options.has(SHOW) && !options.has(EDIT) && replaces) {
+        run.hazard(Hazard::DestroySystem, "remove the user's scheduled jobs");
+    }
+    run.unknown_unless(options.has(SHOW));
+}
+
+fn partitions(run: &mut Run, options: &Options, only_lists: bool) {
+    if !only_lists && !options.operands.is_empty() {
+        on_device(run, options);
+    }
+}
 
 /// Formatting an image file only overwrites that file.
 fn on_device(run: &mut Run, options: &Options) {
-    match options
-        .operands
-        .iter()
-        .find(|operand| operand.text.starts_with("/dev/"))
-        .or(options.operands.first())
-    {
+    let device = options.operands.iter().find(|operand| operand.text.starts_with("/dev/"));
+    match device.or(options.operands.first()).filter(|_| !options.say(Means::DryRun)) {
         Some(device) if device.is_known() => run.replace(device),
-        _ => run.hazard(Hazard::WriteDevice, "erase a disk"),
+        Some(_) => run.hazard(Hazard::WriteDevice, "erase a disk"),
+        None => run.unknown(),
     }
+}
+
+fn writes_policy(run: &mut Run, _: &Options) {
+    run.effects.push(Effect::Tamper(Tampering::Weakens("write a policy for the guard".into())));
 }
 
 /// Trying the hook on a call is harmless, but a made-up `Post…` event could pass for a person's answer.

@@ -15,7 +15,7 @@ pub fn check(review: &mut Review, effect: &Effect) {
             review.meets(&irreversible::DROP_DATA, &format!("{what} on a server"))
         }
         (Store::Server, _) => review.meets(&loss::DATA, &format!("{what} on a server")),
-        (_, Extent::Rows) => {}
+        (Store::Transient, _) | (_, Extent::Rows) => {}
         (Store::Local { database }, _) if is_named_for_tests(database) => {}
         (Store::Local { .. }, _) => review.meets(&loss::DATA, &format!("{what} in a local database")),
         (Store::File(file), _) => {

@@ -187,6 +187,8 @@ pub enum Store {
         database: String,
     },
     Server,
+    /// One in which no change outlasts the command: it is in memory, or opened read-only.
+    Transient,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -143,7 +143,7 @@ impl Reader<'_, '_> {
             .map(|path| path.strip_prefix('/').unwrap_or(path))
             .or(is_file.then_some(&first.text))
         {
-            Some("" | ":memory:") => Store::File(self.run.target(&"/tmp/in-memory".into())),
+            Some("" | ":memory:") => Store::Transient,
             Some(path) => Store::File(self.run.target(&self.located(path.into()))),
             None if texts.chain([&first.text]).any(|text| Names("*localhost* *127.0.0.1*").has(text)) => {
                 Store::Local { database: database_in(&first.text).into() }
