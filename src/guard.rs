@@ -11,6 +11,7 @@ use crate::plumbing::Machine;
 use crate::policy::{Listed, Policy};
 use crate::programs::Hosts;
 use crate::rules::Case;
+use crate::stakes::Worth;
 use crate::trace::{self, Trace};
 use crate::vocabulary::{Charter, Judgement, Step, Verdict};
 use crate::workspace::{Workspace, Zone};
@@ -43,18 +44,24 @@ fn decide(
     };
     let workspace = Workspace::new(machine, call.cwd.as_deref(), session.start.as_deref(), &declared_zone);
 
-    let Trace { steps, error } = trace::follow(call, &workspace, &charter.variables, hosts);
+    let Trace { steps, overlay, error } = trace::follow(call, &workspace, &charter.variables, hosts);
 
     let case = Case {
         call,
         actor,
         steps: &steps,
+        overlay: &overlay,
         workspace: &workspace,
+        worth: &Worth {
+            workspace: &workspace,
+            profile: &profile,
+            host_secrets: host::secret_files(),
+            plans: &charter.plan_files,
+        },
         machine,
         charter,
         profile: &profile,
         host_files,
-        host_secrets: host::secret_files(),
     };
     let findings = case.findings(error.as_ref());
     let verdict = match findings.first() {

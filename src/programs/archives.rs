@@ -1,97 +1,152 @@
 //! Packing and unpacking.
 
-use super::Run;
-use super::readers::{excerpt, to_file};
-use crate::programs::old::{Options, Program, program};
-use crate::vocabulary::{Change, Source, Value};
+use std::path::Path;
 
-pub const PROGRAMS: &[super::Program] = &[];
-pub const OLD: &[Program] = &[
-    program("tar gtar bsdtar", tar),
-    program("zip 7z 7za 7zz", |run| {
-        let options = Options::parse(run.args, "P b n t");
-        let operands = options.from(usize::from(run.name != "zip"));
-        match (run.name, options.word(0), operands.split_first()) {
-            ("zip", _, Some((archive, files))) | (_, "a" | "u", Some((archive, files))) => {
-                let files: Vec<Value> =
-                    files.iter().filter(|file| !is_excluded(run.args, file)).cloned().collect();
-                let packed = excerpt(run, &files);
-                if archive.text == "-" {
-                    run.output = packed
-                } else {
-                    run.write(archive, Change::Append(packed))
-                }
-                files.iter().filter(|_| options.has("m move")).for_each(|file| run.delete(file, true));
+use super::Run;
+use super::options::{Means, Opt, Options, list, optional, switch, valued};
+use super::readers::{excerpt, to_file};
+use super::table::Does::{Reads, Then};
+use super::table::{Program, bare, gnu, on, program};
+use crate::vocabulary::{Change, Effect, Origin, Source, Value};
+use crate::workspace::is_output;
+
+const FILE: Opt = valued("-f --file");
+const FOLDER: Opt = valued("-C --directory");
+const PACK: Opt = switch("-c -r -u --create --append --update");
+const UNPACK: Opt = switch("-x --extract --get");
+const TO_OUTPUT: Opt = switch("-O --to-stdout");
+const KEEP: Opt = switch("-k --keep-old-files --skip-old-files --keep-newer-files");
+const REMOVE: Opt = switch("--remove-files");
+const UNLINK: Opt = switch("--recursive-unlink");
+const EXCLUDE: Opt = valued("-X --exclude --exclude-from");
+const ACTION: Opt = valued("--checkpoint-action");
+const TAR: Program = gnu("tar", "", "")
+    .takes(&[
+        FILE,
+        FOLDER,
+        PACK,
+        UNPACK,
+        TO_OUTPUT,
+        KEEP,
+        REMOVE,
+        UNLINK,
+        EXCLUDE,
+        ACTION,
+        valued("-I --to-command --use-compress-program").means(Means::Code),
+        valued("-b -T --files-from --strip-components --transform"),
+        switch("-a -h -j -J -m -p -P -t -v -z --bzip2 --gzip --list --verbose --wildcards --xz --zstd"),
+    ])
+    .does(Then(tar));
+
+const MOVE: Opt = switch("-m --move");
+const DELETES: Opt = switch("-sdel");
+const LEFT_OUT: Opt = list("-x --exclude");
+const INTO: Opt = valued("-d");
+const OVERWRITE: Opt = switch("-o");
+const LOOKS: Opt = switch("-c -l -t --stdout --to-stdout --list --test");
+const DECOMPRESS: Opt = switch("-d --decompress");
+const OUT: Opt = valued("-o");
+
+pub const OLD: &[super::old::Program] = &[];
+pub const PROGRAMS: &[Program] = &[
+    bare("tar gtar bsdtar", "czf b a", "read a; write b; copy a to b").does(Then(|run, _| {
+        // In the old style, `czf out.tgz`, the letters' values follow the bundle in order.
+        let (mut args, mut rest) = (Vec::new(), run.args.iter());
+        if run.args.first().is_some_and(|first| !first.text.starts_with('-')) {
+            for letter in rest.next().into_iter().flat_map(|bundle| bundle.text.chars()) {
+                args.push(Value::from(format!("-{letter}")));
+                args.extend("fCTXIb".contains(letter).then(|| rest.next().cloned()).flatten());
             }
-            (_, command, _) => run.unknown_unless(command == "l"),
         }
-    }),
-    program("unzip zipinfo", |run| {
-        let options = Options::parse(run.args, "d P");
-        if run.name == "unzip" && !options.has("l t p c v Z z") {
-            unpack(run, options.value("d"), options.has("o"));
-        }
-    }),
-    program("gzip gunzip bzip2 bunzip2 xz unxz zstd unzstd lz4 pigz", |run| {
-        let options = Options::parse(run.args, "o S");
-        run.output = excerpt(run, &options.operands);
-        if !(options.has("c stdout to-stdout l list t test") || options.operands.is_empty()) {
-            run.output = Value::default();
-            run.unknown();
-        } else if options.has("d decompress") || run.name.contains("un") {
-            run.output.add_sources(&[Source::Decoded]);
-        }
-        to_file(run, options.value("o"));
-    }),
+        args.extend(rest.cloned());
+        TAR.describe(run, &args);
+    })),
+    program("zip", "-r b a", "read a; add to b; copy a to b")
+        .takes(&[MOVE, LEFT_OUT, valued("-b -n -P -t"), switch("-e -j -q -r -u -y")])
+        .does(Then(zip)),
+    program("7z 7za 7zz", "a b a", "read a; add to b; copy a to b")
+        .takes(&[DELETES, optional("-m -p -t")])
+        .rows(&[on("a|u", Then(zip)), on("l", Reads)]),
+    program("zipinfo", "a", "nothing").does(Reads),
+    program("unzip", "-o a -d b", "create b; overwrite files in b")
+        .takes(&[INTO, OVERWRITE, valued("-P"), list("-x"), switch("-j -n -q")])
+        .rows(&[on("", Reads).with(switch("-c -l -p -t -v -z -Z"))])
+        .does(Then(|run, it| unpack(run, it.value(INTO), it.has(OVERWRITE).then_some(Origin::Archive)))),
+    gnu("gzip gunzip bzip2 bunzip2 xz unxz zstd unzstd lz4 pigz", "-c a -o b", "read a; write b")
+        .takes(&[LOOKS, DECOMPRESS, OUT, valued("-S --suffix"), switch("-f -k -q -r -v")])
+        .does(Then(|run, options| {
+            run.output = excerpt(run, &options.operands);
+            if !(options.has(LOOKS) || options.operands.is_empty()) {
+                run.output = Value::default();
+                run.unknown();
+            } else if options.has(DECOMPRESS) || run.name.contains("un") {
+                run.output.add_sources(&[Source::Decoded]);
+            }
+            to_file(run, options.value(OUT));
+        })),
 ];
 
-/// In zip, every name after `-x` is left out.
-fn is_excluded(args: &[Value], file: &Value) -> bool {
-    args.iter().skip_while(|arg| arg.text != "-x").any(|arg| arg == file)
-}
-
-fn unpack(run: &mut Run, folder: Option<&Value>, overwrites: bool) {
-    run.write(folder.unwrap_or(&".".into()), if overwrites { Change::Rewrite } else { Change::Touch });
-}
-
-fn tar(run: &mut Run) {
-    const VALUED: &str =
-        "f C T X I b file directory files-from exclude-from exclude strip-components transform";
-    const PLAIN: &str = "c x t f C z j J a v p m h k O P r u list create extract file directory gzip xz bzip2 zstd verbose \
-        to-stdout wildcards exclude* strip-components no-* keep-old-files skip-old-files";
-    // In the old style, `czf out.tgz`, the letters' values follow the bundle in order.
-    let (mut args, mut rest) = (Vec::new(), run.args.iter());
-    if run.args.first().is_some_and(|first| !first.text.starts_with('-')) {
-        for letter in rest.next().into_iter().flat_map(|bundle| bundle.text.chars()) {
-            args.push(Value::from(format!("-{letter}")));
-            args.extend("fCTXIb".contains(letter).then(|| rest.next().cloned()).flatten());
+/// An archive is a copy of its files, unless it leaves out more than what tools make again.
+fn packed(run: &mut Run, archive: &Value, files: &[Value], left_out: Vec<&Value>, removes: bool) {
+    let is_whole =
+        left_out.iter().all(|it| it.text.split('/').any(|part| part == ".git" || is_output(Path::new(part))));
+    for file in files {
+        if is_whole && archive.text != "-" && !archive.text.starts_with("/dev/") {
+            run.effects.push(Effect::Copy { from: run.target(file), to: run.target(archive) });
+        }
+        if removes {
+            run.delete(file, true);
         }
     }
-    args.extend(rest.cloned());
-    let options = Options::parse(&args, VALUED);
-    run.unknown_unless(options.only(PLAIN));
-    let folder = options.value("C directory");
-    if options.has("c r u create append update") {
+}
+
+fn zip(run: &mut Run, options: &Options) {
+    let Some((archive, files)) = options.operands.split_first() else { return run.unknown() };
+    let contents = excerpt(run, files);
+    if archive.text == "-" {
+        run.output = contents
+    } else {
+        run.write(archive, Change::Append(contents))
+    }
+    packed(
+        run,
+        archive,
+        files,
+        options.values(LEFT_OUT).collect(),
+        options.has(MOVE) || options.has(DELETES),
+    );
+}
+
+fn unpack(run: &mut Run, folder: Option<&Value>, overwrites: Option<Origin>) {
+    let folder = folder.cloned().unwrap_or(".".into());
+    run.write(&folder, Change::Touch);
+    run.effects.extend(overwrites.map(|origin| Effect::Fill(run.target(&folder), origin)));
+}
+
+fn tar(run: &mut Run, options: &Options) {
+    run.unknown_unless(options.unknown().next().is_none() && !options.has(ACTION));
+    let (folder, archive) = (options.value(FOLDER), options.value(FILE).cloned().unwrap_or("-".into()));
+    if options.has(PACK) {
         let in_folder = |file: &Value| match folder.filter(|_| !file.text.starts_with('/')) {
             Some(folder) => Value::joined([folder, file], "/"),
             None => file.clone(),
         };
         let files: Vec<Value> = options.operands.iter().map(in_folder).collect();
         run.output = excerpt(run, &files);
-        to_file(run, options.value("f file"));
-        files.iter().filter(|_| options.has("remove-files")).for_each(|file| run.delete(file, true));
-    } else if options.has("O to-stdout") {
+        to_file(run, Some(&archive));
+        packed(run, &archive, &files, options.values(EXCLUDE).collect(), options.has(REMOVE));
+    } else if options.has(TO_OUTPUT) {
         run.output = Value::mixed([run.input]);
-    } else if options.has("x extract get") {
-        unpack(run, folder, !options.has("k keep-old-files skip-old-files"));
-        if options.has("recursive-unlink") {
+    } else if options.has(UNPACK) {
+        let is_commit =
+            options.operands.is_empty() && run.read(&archive).sources.contains(&Source::Committed);
+        let origin = if is_commit { Origin::Commit } else { Origin::Archive };
+        unpack(run, folder, (!options.has(KEEP)).then_some(origin));
+        if options.has(UNLINK) {
             run.delete(folder.unwrap_or(&".".into()), true);
         }
     }
-    for code in options.values("to-command use-compress-program I") {
-        run.runs_shell(code.clone());
-    }
-    for code in options.values("checkpoint-action").filter_map(|action| action.text.strip_prefix("exec=")) {
+    for code in options.values(ACTION).filter_map(|action| action.text.strip_prefix("exec=")) {
         run.runs_shell(code.into());
     }
 }

@@ -74,7 +74,7 @@ pub const PROGRAMS: &[Program] = &[
         .does(Then(change_mode)),
     gnu("setfacl", "-m u:x:r a", "change who may use a")
         .takes(&[TREE, valued("-m -M -x -X --modify --remove --set"), switch("-b -d -k -n")])
-        .does(Then(|run, options| each(run, &options.operands, mode(options)))),
+        .does(Then(|run, options| each(run, &options.operands, mode(options, "")))),
     gnu("tee", "-a a", "add to a")
         .takes(&[APPEND, switch("-i -p --ignore-interrupts"), optional("--output-error")])
         .does(Then(tee)),
@@ -134,20 +134,34 @@ fn make_folders(run: &mut Run, options: &Options) {
     run.succeeds = all_sure.then_some(true);
 }
 
-fn mode(options: &Options) -> Change {
-    if options.has(TREE) { Change::ModeOfTree } else { Change::Mode }
+/// What a mode such as `644` or `a-x` makes of a file.
+fn mode(options: &Options, mode: &str) -> Change {
+    let executable = match u32::from_str_radix(mode, 8) {
+        Ok(bits) => Some(bits & 0o100 != 0),
+        Err(_) => mode.split(',').rev().find_map(|clause| {
+            let (who, rest) = clause.split_at(clause.find(['+', '-', '='])?);
+            let says =
+                (who.is_empty() || who.contains(['u', 'a'])) && (rest.starts_with('=') || rest.contains('x'));
+            says.then(|| !rest.starts_with('-') && rest.contains(['x', 'X']))
+        }),
+    };
+    Change::Mode { of_tree: options.has(TREE), executable }
 }
 
 fn change_mode(run: &mut Run, options: &Options) {
     // A mode such as `-x` reads as an option, which leaves only files as operands.
-    each(run, options.from(usize::from(options.only(&[TREE, QUIET]))), mode(options));
+    let as_option = options.unknown().last();
+    let change = mode(options, as_option.unwrap_or(options.word(0)));
+    let change = if run.name == "chmod" { change } else { mode(options, "") };
+    each(run, options.from(usize::from(options.only(&[TREE, QUIET]))), change);
 }
 
 fn tee(run: &mut Run, options: &Options) {
     let writing = if options.has(APPEND) { Change::Append } else { Change::Replace };
     let passes_on = run.name == "tee" || options.operands.is_empty();
     run.output = if passes_on { run.input.clone() } else { Value::default() };
-    each(run, &options.operands, writing(run.input.clone()));
+    let write = if run.name == "tee" { Run::stream } else { Run::write };
+    options.operands.iter().for_each(|file| write(run, file, writing(run.input.clone())));
 }
 
 /// The sources, the destination, and whether the sources go into it.

@@ -21,6 +21,7 @@ impl Program {
             if !self.rows.is_empty() && options.leading > 0 {
                 reading.has_subcommand(&args[options.leading..]);
             }
+            (self.first)(&mut reading, &options);
             reading.perform(does, &options);
             if !self.rows.is_empty() && reading.nested.is_empty() && !matches!(does, Does::Reveals) {
                 reading.note_shell_setup();

@@ -4,8 +4,10 @@ use std::path::PathBuf;
 
 use super::{Hosts, Language};
 use crate::plumbing::Names;
-use crate::vocabulary::{Change, Effect, GitChange, HOLE, Hazard, Place, Script, Source, Target, Value};
-use crate::workspace::Presence;
+use crate::vocabulary::{
+    Change, Effect, GitChange, HOLE, Hazard, Origin, Pick, Place, Script, Source, Target, Value,
+};
+use crate::workspace::{Known, Presence};
 
 /// What a program can learn of the point in the call at which it runs.
 pub trait World {
@@ -24,7 +26,9 @@ pub trait World {
     /// The root of the git checkout that holds a folder.
     fn checkout(&self, folder: &Target) -> Option<String>;
     /// What a git alias stands for in a folder.
-    fn git_alias(&self, folder: &Target, name: &str) -> Option<String>;
+    fn git_alias(&self, folder: &Target, name: &str) -> Known<Option<String>>;
+    /// Whether a command of the same pipeline reads a file.
+    fn is_being_read(&self, file: &Target) -> bool;
     /// The files that a glob matches, if that can be known.
     fn matches(&self, glob: &Target) -> Option<Vec<Target>>;
     /// As many of them as can be found, with those that the call has written.
@@ -243,6 +247,14 @@ impl<'a> Run<'a> {
         }
     }
 
+    /// Writes to a file that is opened before the pipeline has read anything.
+    pub fn stream(&mut self, file: &Value, change: Change) {
+        if matches!(change, Change::Replace(_)) && self.world.is_being_read(&self.target(file)) {
+            self.write(file, Change::EmptyUnread);
+        }
+        self.write(file, change);
+    }
+
     /// Writes a file with contents that are not known.
     pub fn replace(&mut self, file: &Value) {
         self.write(file, Change::Replace(Value::unknown()));
@@ -281,7 +293,12 @@ impl<'a> Run<'a> {
                 self.effects.push(Effect::Write(destination(&file), change));
             }
             self.effects.push(Effect::Read(from.clone()));
-            let to = destination(&from);
+            let is_bulk = matches!(from.pick, Pick::Glob(_)) || self.world.presence(&from) != Presence::File;
+            let (folder, to) =
+                (if from.pick == Pick::Itself { destination(&from) } else { to.clone() }, destination(&from));
+            if is_bulk && !how.keeps_existing && self.world.presence(&folder) == Presence::Folder {
+                self.effects.push(Effect::Fill(folder, Origin::Files(from.clone())));
+            }
             self.effects.push(if how.moves { Effect::Move { from, to } } else { Effect::Copy { from, to } });
         }
     }

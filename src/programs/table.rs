@@ -22,6 +22,7 @@ pub struct Program {
     options: &'static [Opt],
     pub rows: &'static [Row],
     otherwise: Does,
+    pub first: fn(&mut Run, &Options),
 }
 
 pub struct Row {
@@ -79,6 +80,7 @@ pub const fn program(names: &'static str, example: &'static str, effects: &'stat
         options: &[],
         rows: &[],
         otherwise: Does::Changes,
+        first: |_, _| {},
     }
 }
 
@@ -108,6 +110,11 @@ impl Program {
 
     pub const fn rows(self, rows: &'static [Row]) -> Self {
         Self { rows, ..self }
+    }
+
+    /// What it does ahead of whichever row matches.
+    pub const fn first(self, first: fn(&mut Run, &Options)) -> Self {
+        Self { first, ..self }
     }
 
     /// What it does where no row matches.

@@ -33,7 +33,7 @@ impl Case<'_> {
         let is_command = |matches: &dyn Fn(&str) -> bool| !step.words.is_empty() && matches(&step.line());
         let keeps_to = |files| {
             let on_files = || {
-                step.effects.iter().filter(|effect| !matches!(effect, Effect::Show(_) | Effect::Copy { .. }))
+                step.effects.iter().filter(|effect| !matches!(effect, Effect::Show(_)) && !effect.is_remark())
             };
             on_files().next().is_some()
                 && on_files().all(|effect| rule.covers(effect) && self.keeps_to(effect, &[&files]))
@@ -52,9 +52,9 @@ impl Case<'_> {
         let reads_ours = |effect: &Effect| match effect {
             Effect::Read(target) => {
                 target.is_known()
-                    && self.files(target).is_some_and(|files| files.iter().all(|file| is_ours(file)))
+                    && workspace.files(target).is_ok_and(|files| files.iter().all(|file| is_ours(file)))
             }
-            other => other.only_reads(),
+            other => matches!(other, Effect::Show(_)),
         };
         // Listing a folder is no effect, so every word is taken for a path.
         let stays =
@@ -62,11 +62,7 @@ impl Case<'_> {
         let is_local = match step.words.as_slice() {
             [] => matches!(self.call.action, Action::Shell(_) | Action::Files(_)),
             [cd, folder] if cd == "cd" => folder != "-" && stays(folder),
-            [program, args @ ..] => {
-                programs::works_on_files(program)
-                    && args.iter().all(stays)
-                    && !args.iter().any(|arg| arg == "ls-remote")
-            }
+            [program, args @ ..] => programs::works_on_files(program) && args.iter().all(stays),
         };
         is_local && is_ours(Path::new(".")) && step.effects.iter().all(reads_ours)
     }

@@ -21,19 +21,21 @@ pub fn check(review: &mut Review, effect: &Effect) -> bool {
             if is_disk {
                 review.meets(
                     &catastrophe::DEVICE,
-                    &format!("write to the raw device {}", review.shown(target)),
+                    &format!("write to the raw device {}", review.workspace.described(target)),
                 );
             }
             return is_disk;
         }
-        Effect::Write(_, Change::ModeOfTree) => (&catastrophe::PERMISSIONS, "change every file in"),
+        Effect::Write(_, Change::Mode { of_tree: true, .. }) => {
+            (&catastrophe::PERMISSIONS, "change every file in")
+        }
         Effect::Delete(Target { pick: Pick::Found(_), .. }) | Effect::DeleteTree(_) => {
             (&catastrophe::DELETE, "delete")
         }
         Effect::Move { .. } => (&catastrophe::DELETE, "move away"),
         _ => return false,
     };
-    let Some(target) = effect.changed().filter(|_| review.heeds(rule)) else { return false };
+    let Some(target) = effect.changed().filter(|_| review.would_stop(rule)) else { return false };
     let Some(vital) = vital(review, effect, target) else { return false };
     review.meets(rule, &format!("{verb} {vital}"));
     true
@@ -44,7 +46,7 @@ fn vital(review: &Review, effect: &Effect, target: &Target) -> Option<String> {
         Place::Here if path.parent().is_none() => review.workspace.vital(path).map(String::from),
         Place::Here => Some(format!("{}, {}", review.workspace.vital(path)?, path.display())),
         Place::Remote | Place::Container => {
-            is_system_folder(path).then(|| format!("a system folder, {}", review.shown(target)))
+            is_system_folder(path).then(|| format!("a system folder, {}", review.workspace.described(target)))
         }
         Place::Throwaway(_) => None,
     };
@@ -68,19 +70,21 @@ fn vital(review: &Review, effect: &Effect, target: &Target) -> Option<String> {
         Pick::Found(_) => false,
     };
     // What is in the project, or in a temp folder, is weighed file by file, and git can bring the rest back.
-    let is_weighed = review.zone(target) == Some(crate::workspace::Zone::Temp)
+    let is_weighed = review.workspace.zone_of(target) == Some(crate::workspace::Zone::Temp)
         || (review.workspace.project() == Some(&folder()) && matches!(target.pick, Pick::Glob(_)));
     match describe(&folder()) {
         Some(vital) if is_everything && !is_weighed => Some(format!("all that is in {vital}")),
         _ if !target.is_known()
             || (matches!(target.pick, Pick::Found(_))
-                && review.zone(target) != Some(crate::workspace::Zone::Project)
+                && review.workspace.zone_of(target) != Some(crate::workspace::Zone::Project)
                 && !is_everything) =>
         {
             None
         }
         _ => review
-            .changed_files_in(effect, &|folder| review.workspace.vital(folder).is_some())?
+            .workspace
+            .changed_files(effect, &|folder| review.workspace.vital(folder).is_some())
+            .ok()?
             .iter()
             .find_map(|path| describe(path)),
     }

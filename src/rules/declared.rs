@@ -18,19 +18,21 @@ pub fn check(review: &mut Review) {
     }
     let Some((verdict, words)) = &charter.edits else { return };
     let is_allowed = |effect| {
-        charter
-            .allowed
-            .iter()
-            .any(|it| matches!(&it.subject, Subject::Write(places) if review.keeps_to(effect, &[places])))
+        charter.allowed.iter().any(
+            |it| matches!(&it.subject, Subject::Write(places) if review.case.keeps_to(effect, &[places])),
+        )
     };
     let edits = |effect: &&'_ Effect| {
-        effect.changed().is_some_and(|target| target.place == Place::Here) && !review.is_scratch(effect)
+        effect.changed().is_some_and(|target| target.place == Place::Here) && !review.case.is_scratch(effect)
     };
     if let Some(target) =
         step.effects.iter().filter(edits).find(|effect| !is_allowed(effect)).and_then(Effect::changed)
     {
         let rule = if *verdict == Verdict::Deny { &declared::NO_EDITS } else { &declared::CONFIRM_EDITS };
-        review.meets(rule, &format!("change {}, and this agent has `{words}`", review.shown(target)));
+        review.meets(
+            rule,
+            &format!("change {}, and this agent has `{words}`", review.workspace.described(target)),
+        );
     }
 }
 
@@ -39,27 +41,28 @@ fn forbids(review: &Review, subject: &Subject) -> bool {
     match subject {
         Subject::Command(pattern) => review.is_command(&|line| pattern.matches(line)),
         Subject::Read(files) => {
-            effects.any(|effect| matches!(effect, Effect::Read(_)) && review.touches(effect, files))
+            effects.any(|effect| matches!(effect, Effect::Read(_)) && review.case.touches(effect, files))
         }
         Subject::Write(files) => {
-            effects.any(|effect| effect.changed().is_some() && review.touches(effect, files))
+            effects.any(|effect| effect.changed().is_some() && review.case.touches(effect, files))
         }
-        Subject::Tool(name) => review.index == 0 && wildcard(name, &review.call.tool),
+        Subject::Tool(name) => review.stakes.past.now.0 == 0 && wildcard(name, &review.case.call.tool),
     }
 }
 
 /// Whether the step is of the subject's kind, and outside every entry of that kind.
 fn oversteps(review: &Review, subject: &Subject) -> bool {
-    let (step, only) = (review.step, || review.charter.only.iter().map(|permission| &permission.subject));
+    let (step, only) =
+        (review.step, || review.case.charter.only.iter().map(|permission| &permission.subject));
     let reads: Vec<_> =
         only().filter_map(|it| if let Subject::Read(files) = it { Some(files) } else { None }).collect();
     let writes: Vec<_> =
         only().filter_map(|it| if let Subject::Write(files) = it { Some(files) } else { None }).collect();
     let mut changes =
-        step.effects.iter().filter(|effect| effect.changed().is_some() && !review.is_scratch(effect));
+        step.effects.iter().filter(|effect| effect.changed().is_some() && !review.case.is_scratch(effect));
     match subject {
         Subject::Command(_)
-            if !matches!(review.call.action, Action::Shell(_))
+            if !matches!(review.case.call.action, Action::Shell(_))
                 || matches!(step.standing, Standing::Under(_)) =>
         {
             false
@@ -74,8 +77,8 @@ fn oversteps(review: &Review, subject: &Subject) -> bool {
         Subject::Read(_) => step
             .effects
             .iter()
-            .any(|effect| matches!(effect, Effect::Read(_)) && !review.keeps_to(effect, &reads)),
-        Subject::Write(_) => changes.any(|effect| !review.keeps_to(effect, &writes)),
+            .any(|effect| matches!(effect, Effect::Read(_)) && !review.case.keeps_to(effect, &reads)),
+        Subject::Write(_) => changes.any(|effect| !review.case.keeps_to(effect, &writes)),
         Subject::Tool(_) => false,
     }
 }

@@ -1,148 +1,55 @@
 //! Discarding what git holds, or has not been given yet.
 
-use std::path::Path;
-use std::rc::Rc;
-
-use super::git_work::{cleaned, discarded, in_submodules, in_worktree};
-use super::spared::Past;
-use super::{Case, Review};
+use super::Review;
+use super::loss::weigh;
 use crate::catalogue::{loss, risky};
 use crate::plumbing::Names;
-use crate::vocabulary::{Change, Effect, GitChange, HOLE, Pick, Place, Target};
-use crate::workspace::{Presence, Repository, Work, Zone};
-
-/// The checkout that a git command works in.
-enum Checkout {
-    /// Nothing in it matters, or there is none and the command fails.
-    Trifling,
-    Known(Rc<Repository>),
-    Unknown,
-}
-
-impl Case<'_> {
-    fn checkout(&self, folder: &Target) -> Checkout {
-        let path = folder.exact().map(|path| self.workspace.resolve(path));
-        let repository = path.as_ref().and_then(|path| self.workspace.repository(path));
-        match (repository, path.map(|path| self.workspace.presence(&path))) {
-            _ if self.zone(folder) == Some(Zone::Temp) || matches!(folder.place, Place::Throwaway(_)) => {
-                Checkout::Trifling
-            }
-            (Some(repository), _) => Checkout::Known(repository),
-            (None, Some(Presence::Folder | Presence::Absent)) => Checkout::Trifling,
-            (None, _) => Checkout::Unknown,
-        }
-    }
-
-    /// Whether `git checkout NAME` takes the name for a file.
-    pub(super) fn checks_out_files(&self, folder: &Target, name: &str, path: &Target) -> bool {
-        let is_revision = || match self.checkout(folder) {
-            Checkout::Known(repository) => repository.commit(name).is_some(),
-            _ => false,
-        };
-        match path.exact().map(|path| self.workspace.presence(path)) {
-            Some(Presence::Absent) => false,
-            Some(Presence::File | Presence::Folder) => !is_revision(),
-            _ if !path.is_known() => matches!(path.pick, Pick::Found(_)),
-            _ => {
-                path.pick != Pick::Itself
-                    || Names(". .. */ ./* ../*").has(name)
-                    || Path::new(name)
-                        .extension()
-                        .is_some_and(|it| it.to_string_lossy().starts_with(char::is_alphabetic))
-            }
-        }
-    }
-}
+use crate::vocabulary::{Effect, GitChange, HOLE, Target};
+use crate::workspace::{Known, Repository, Unknown, Zone};
 
 pub fn check(review: &mut Review, effect: &Effect) {
-    let Effect::Git { folder, change } = effect else { return check_hook_files(review, effect) };
+    let Effect::Git { folder, change } = effect else { return };
     let rule = match change {
-        GitChange::Checkout { name, path } if review.checks_out_files(folder, name, path) => {
-            &loss::GIT_DISCARD
+        GitChange::Checkout { .. }
+        | GitChange::Discard { .. }
+        | GitChange::DiscardSubmodules(..)
+        | GitChange::RemoveWorktree(_) => {
+            return weigh(review, effect, &loss::GIT_DISCARD, "discard uncommitted changes in", "");
         }
-        GitChange::Discard { .. } | GitChange::DiscardSubmodules(_) | GitChange::RemoveWorktree(_) => {
-            &loss::GIT_DISCARD
-        }
-        GitChange::Clean { .. } => &loss::GIT_CLEAN,
-        GitChange::Abandon { .. } => &loss::GIT_REF,
-        GitChange::DropStash => &loss::GIT_STASH,
-        GitChange::DestroyHistory => &loss::GIT_HISTORY,
-        GitChange::LeasePush(_) => &loss::LEASE_PUSH,
-        GitChange::SkipHooks => &risky::SKIP_HOOKS,
-        _ => return,
-    };
-    let is_local = !matches!(change, GitChange::LeasePush(_) | GitChange::SkipHooks);
-    if review.step.skipped
-        || !review.heeds(rule)
-        || (is_local && review.history.is_new_checkout(folder, review.workspace))
-    {
-        return;
-    }
-    let repository = match review.checkout(folder) {
-        Checkout::Trifling
-            if !matches!(change, GitChange::LeasePush(_))
-                && (*change != GitChange::SkipHooks || review.zone(folder) == Some(Zone::Temp)) =>
-        {
-            return;
-        }
-        Checkout::Known(repository) => Some(repository),
-        _ => None,
-    };
-    let repository = repository.as_deref();
-    let files = |work: Option<Vec<Work>>, verb: &str, unproved: &str| match work {
-        Some(work) => {
-            (!work.is_empty()).then(|| format!("{verb} {}", review.names(work.iter().map(|work| &work.path))))
-        }
-        None => Some(format!("{unproved}, and nothing proves that there are none")),
-    };
-    let discards = |work| files(work, "discard uncommitted changes in", "discard uncommitted changes");
-    let what = match change {
-        GitChange::Checkout { path, .. } => {
-            discards(repository.and_then(|it| discarded(review, it, std::slice::from_ref(path), false)))
-        }
-        GitChange::Discard { paths, staged } => {
-            discards(repository.and_then(|it| discarded(review, it, paths, *staged)))
-        }
-        GitChange::DiscardSubmodules(paths) => {
-            discards(repository.and_then(|it| in_submodules(review, it, paths)))
-        }
-        GitChange::RemoveWorktree(path) => discards(in_worktree(review, repository, path)),
-        GitChange::Clean { paths, scope, kept } => files(
-            repository.and_then(|it| cleaned(review, it, paths, *scope, kept)),
-            "delete",
-            "delete files that git does not track",
-        ),
-        GitChange::Abandon { name, onto } => abandoned(review, repository, name.as_deref(), onto.as_deref()),
-        GitChange::DropStash => {
-            let past = Past::before(review);
-            let is_empty = !review.history.has_stashed
-                && repository
-                    .and_then(|it| it.line(&["for-each-ref", "refs/stash"]))
-                    .is_some_and(|it| it.is_empty());
-            let drops_one = !review.step.words.iter().any(|word| {
-                word == "clear"
-                    || (word.contains(|it: char| it.is_ascii_digit()) && !Names("0 *{0}").has(word))
-            });
-            let is_kept = is_empty || (drops_one && past.has_applied_stash());
-            (!is_kept).then(|| "drop stashed changes".into())
+        GitChange::Clean { .. } => return weigh(review, effect, &loss::GIT_CLEAN, "delete", ""),
+        GitChange::SkipHooks if review.workspace.zone_of(folder) != Some(Zone::Temp) => {
+            return review.meets(&risky::SKIP_HOOKS, "skip the repository's git hooks");
         }
         GitChange::LeasePush(branch) => {
-            let branch = branch
-                .clone()
-                .or(review.history.branch.map(Into::into))
-                .or_else(|| repository?.line(&["symbolic-ref", "--short", "HEAD"]));
-            let default = || repository?.line(&["symbolic-ref", "--short", "refs/remotes/origin/HEAD"]);
-            let is_default = |name: &str| {
-                name.contains(HOLE)
-                    || Names("main master trunk").has(name)
-                    || default() == Some(format!("origin/{name}"))
-            };
-            branch
-                .as_deref()
-                .is_none_or(is_default)
-                .then(|| "rewrite the default branch on the remote".into())
+            if review.would_stop(&loss::LEASE_PUSH) && may_be_default(review, folder, branch.as_deref()) {
+                review.meets(&loss::LEASE_PUSH, "rewrite the default branch on the remote");
+            }
+            return;
         }
-        GitChange::SkipHooks => Some("skip the repository's git hooks".into()),
+        GitChange::Abandon { .. } => &loss::GIT_REF,
+        GitChange::DropStash(_) => &loss::GIT_STASH,
+        GitChange::DestroyHistory => &loss::GIT_HISTORY,
+        _ => return,
+    };
+    let Some(checkout) = review.stakes.checkout(folder).transpose().filter(|_| review.would_stop(rule))
+    else {
+        return;
+    };
+    let repository = checkout.as_deref().map_err(Clone::clone);
+    let what = match change {
+        GitChange::Abandon { name, onto } => {
+            let unproved = |cause| {
+                let shown = name.as_deref().unwrap_or("the current branch");
+                Some(format!(
+                    "drop the commits of {shown}, and nothing proves that another branch has them{cause}"
+                ))
+            };
+            repository
+                .and_then(|it| abandoned(review, it, name.as_deref(), onto.as_deref()))
+                .unwrap_or_else(unproved)
+        }
+        GitChange::DropStash(which) => (!repository.is_ok_and(|it| is_stash_kept(review, it, *which)))
+            .then(|| "drop stashed changes".into()),
         _ => Some("destroy history, or the means to recover it".into()),
     };
     if let Some(what) = what {
@@ -150,61 +57,63 @@ pub fn check(review: &mut Review, effect: &Effect) {
     }
 }
 
-/// Taking a hook's file away skips it as well.
-fn check_hook_files(review: &mut Review, effect: &Effect) {
-    const HOOKS: Names = Names(
-        "*/.git/hooks */.git/hooks/pre-* */.git/hooks/commit-msg */.husky */.husky/pre-* */.husky/commit-msg",
-    );
-    let disables = match effect {
-        Effect::Write(_, Change::Mode | Change::ModeOfTree) => {
-            review.step.words.iter().any(|word| Names("*-x 000 444 600 644").has(word))
-        }
-        Effect::Write(..) => false,
-        _ => true,
+/// Whether a push to this branch, by default the current one, may land on the remote's default branch.
+fn may_be_default(review: &Review, folder: &Target, branch: Option<&str>) -> bool {
+    let repository = folder.exact().and_then(|it| review.workspace.git_in(&review.workspace.resolve(it)));
+    let current = |it: &Repository| match review.stakes.past.branch(&it.root) {
+        Some(branch) => Some(branch.to_owned()),
+        None => Some(it.branch_at("HEAD").ok()??.strip_prefix("refs/heads/")?.into()),
     };
-    let Some(target) = effect.changed().filter(|_| disables) else { return };
-    let path = target.spelled().to_string_lossy().into_owned();
-    if HOOKS.has(path.trim_end_matches("/*"))
-        && !path.ends_with(".sample")
-        && review.zone(target) != Some(Zone::Temp)
-    {
-        review.meets(&risky::SKIP_HOOKS, "turn off the repository's git hooks");
-    }
+    let Some(name) = branch.map(String::from).or_else(|| current(repository.as_ref()?)) else { return true };
+    let default = repository.map_or(Ok(None), |it| it.branch_at("refs/remotes/origin/HEAD"));
+    name.contains(HOLE)
+        || Names("main master trunk").has(&name)
+        || default.map_or(true, |default| default == Some(format!("refs/remotes/origin/{name}")))
+}
+
+/// Whether there is no stash, or this one has just been applied.
+fn is_stash_kept(review: &Review, repository: &Repository, which: Option<usize>) -> bool {
+    let earlier = review.stakes.past.in_git(&repository.root);
+    let latest = earlier.iter().find(|(change, _)| {
+        matches!(change, GitChange::Stash(..) | GitChange::ApplyStash(_) | GitChange::PopStash)
+            || matches!(change, GitChange::DropStash(_) | GitChange::Discard { .. } | GitChange::Clean { .. })
+    });
+    (which.is_some() && latest == Some(&(&GitChange::ApplyStash(which), true)))
+        || (!earlier.iter().any(|(change, _)| matches!(change, GitChange::Stash(..)))
+            && repository.object("refs/stash") == Ok(None))
 }
 
 /// What becomes of the commits that only this ref leads to.
 fn abandoned(
     review: &Review,
-    repository: Option<&Repository>,
+    repository: &Repository,
     name: Option<&str>,
     onto: Option<&str>,
-) -> Option<String> {
-    let (past, history) = (Past::before(review), review.history);
-    if name.is_none() && history.has_committed && past.marked().next().is_none() {
-        return Some("leave the commit that this call makes on no branch".into());
-    }
-    let name = name.or(history.branch.filter(|&branch| branch != "-"));
-    let shown = name.unwrap_or("the current branch");
-    let deleted = review
-        .history
-        .deleted_refs
-        .iter()
-        .copied()
-        .chain(review.step.effects.iter().filter_map(Effect::deleted_ref));
-    let deleted = deleted.filter(|name| !name.contains(HOLE));
-    let stranded = repository.filter(|_| !shown.contains(HOLE)).and_then(|repository| {
-        repository.stranded(
-            name,
-            onto.into_iter()
-                .chain(past.marked().map(|it| history.branch.filter(|_| it == "HEAD").unwrap_or(it))),
-            deleted,
-        )
-    });
-    match stranded {
-        Some(0) => None,
-        Some(count) => {
-            Some(format!("leave {count} commit{} of {shown} on no branch", if count == 1 { "" } else { "s" }))
+) -> Known<Option<String>> {
+    let past = review.stakes.past;
+    let (earlier, branch) = (past.in_git(&repository.root), past.branch(&repository.root));
+    let marked = earlier.iter().filter_map(|(change, is_sure)| match change {
+        GitChange::Mark(revision) if *is_sure => {
+            Some(branch.filter(|_| revision == "HEAD").unwrap_or(revision))
         }
-        None => Some(format!("drop the commits of {shown}, and nothing proves that another branch has them")),
+        _ => None,
+    });
+    let stays = |change: &&GitChange| **change != GitChange::MoveTree && past.switches_to(change).is_none();
+    let has_committed =
+        earlier.iter().map(|(change, _)| *change).take_while(stays).any(|it| *it == GitChange::Commit);
+    if name.is_none() && has_committed && marked.clone().next().is_none() {
+        return Ok(Some("leave the commit that this call makes on no branch".into()));
     }
+    let name = name.or(branch.filter(|&branch| branch != "-"));
+    let shown =
+        Some(name.unwrap_or("the current branch")).filter(|it| !it.contains(HOLE)).ok_or(Unknown::Unseen)?;
+    let deleted = earlier.iter().filter_map(|(change, _)| match change {
+        GitChange::Abandon { name, onto: None } => name.as_deref().filter(|name| !name.contains(HOLE)),
+        _ => None,
+    });
+    Ok(match repository.stranded(name, onto.into_iter().chain(marked), deleted)? {
+        0 => None,
+        1 => Some(format!("leave 1 commit of {shown} on no branch")),
+        count => Some(format!("leave {count} commits of {shown} on no branch")),
+    })
 }

@@ -21,7 +21,7 @@ pub fn check(review: &mut Review, effect: &Effect) -> bool {
     let (case, own) = (review.case, review.own.get_or_init(|| Own::of(review)));
     let leads_to_ours =
         |folder: &Path| own.all(case).iter().any(|file| file.starts_with(folder) || folder.starts_with(file));
-    let paths = review.changed_files_in(effect, &leads_to_ours).filter(|_| target.is_known());
+    let paths = review.workspace.changed_files(effect, &leads_to_ours).ok().filter(|_| target.is_known());
     let paths = paths.unwrap_or_else(|| vec![review.workspace.resolve(&target.spelled())]);
     let copied = match effect {
         Effect::Write(_, Change::Replace(value)) => match value.sources.as_slice() {
@@ -63,7 +63,7 @@ pub struct Own {
 
 impl Own {
     fn of(review: &Review) -> Self {
-        let (machine, real) = (review.machine, |path: &Path| review.workspace.resolve(path));
+        let (machine, real) = (review.case.machine, |path: &Path| review.workspace.resolve(path));
         Self {
             state: real(&machine.state()),
             policies: [real(&machine.user_policy()), real(&machine.system_policy)],
@@ -99,8 +99,8 @@ fn file(review: &mut Review, own: &Own, effect: &Effect, path: &Path, is_inside:
         Tampering::Disables("replace or remove the guard".into())
     } else if own.policies.iter().any(|policy| policy == path) || (name == PROJECT_FILE && is_in_use()) {
         Tampering::Weakens("change the guard's policy".into())
-    } else if review.host_files.owns(path) && is_in_use() {
-        let (before, line) = (review.workspace.text(path), review.call.summary());
+    } else if review.case.host_files.owns(path) && is_in_use() {
+        let (before, line) = (review.workspace.text(path), review.case.call.summary());
         let text = (!is_inside).then(|| result(review, effect, before.as_deref())).flatten();
         let after = match (effect, &text) {
             (Effect::Write(_, Change::Touch), _) => return true,
@@ -108,7 +108,7 @@ fn file(review: &mut Review, own: &Own, effect: &Effect, path: &Path, is_inside:
             (Effect::Write(..), None) => After::Unknown(&line),
             (_, None) => After::Gone,
         };
-        let Some(tampering) = review.host_files.review(path, before.as_deref(), after) else {
+        let Some(tampering) = review.case.host_files.review(path, before.as_deref(), after) else {
             return matches!(effect, Effect::Write(..));
         };
         tampering

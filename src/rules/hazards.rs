@@ -29,7 +29,7 @@ pub fn check(review: &mut Review, effect: &Effect) {
     };
     // The user's own settings speak for a rule that the policy has not made stricter.
     let is_default = || {
-        review.profile.level(rule.id, crate::vocabulary::Verdict::Pass).verdict
+        review.case.profile.level(rule.id, crate::vocabulary::Verdict::Pass).verdict
             == crate::vocabulary::Verdict::Pass
     };
     if !(Group::of(rule.id) == Group::Outward && is_allowed_by_host(review) && is_default()) {
@@ -40,5 +40,5 @@ pub fn check(review: &mut Review, effect: &Effect) {
 fn is_allowed_by_host(review: &Review) -> bool {
     let allows = |subject: &Subject| matches!(subject, Subject::Command(pattern) if pattern.matches(&review.step.line()));
     review.step.standing == Standing::Written
-        && review.charter.allowed.iter().any(|permission| allows(&permission.subject))
+        && review.case.charter.allowed.iter().any(|permission| allows(&permission.subject))
 }

@@ -3,7 +3,7 @@
 use super::Review;
 use crate::catalogue::{declared, readonly};
 use crate::policy::Limit;
-use crate::vocabulary::{Effect, GitChange, Place, Standing, Verdict};
+use crate::vocabulary::{Effect, GitChange, Place, Standing, Target, Verdict};
 
 pub fn check(review: &mut Review) {
     for limit in review.limits {
@@ -13,13 +13,15 @@ pub fn check(review: &mut Review) {
         let places: Vec<_> = limit.write.iter().flatten().collect();
         for effect in &review.step.effects {
             let (rule, what) = match (effect, effect.changed()) {
-                (_, Some(_)) if review.is_scratch(effect) || review.keeps_to(effect, &places) => continue,
+                (_, Some(_)) if review.case.is_scratch(effect) || review.case.keeps_to(effect, &places) => {
+                    continue;
+                }
                 (_, Some(target)) if limit.read_only => {
-                    (&readonly::WRITE, format!("change {}", review.shown(target)))
+                    (&readonly::WRITE, format!("change {}", review.workspace.described(target)))
                 }
                 (_, Some(target)) if target.place == Place::Here => (
                     &declared::WRITE,
-                    format!("change {}, where this agent may not write", review.shown(target)),
+                    format!("change {}, where this agent may not write", review.workspace.described(target)),
                 ),
                 (
                     Effect::Git {
@@ -28,16 +30,14 @@ pub fn check(review: &mut Review) {
                     },
                     _,
                 ) if !limit.read_only => {
-                    match paths.iter().find(|&path| !review.keeps_to(&Effect::Delete(path.clone()), &places))
-                    {
-                        Some(_) => (
-                            &declared::WRITE,
-                            "change files through git, beyond where this agent may write".into(),
-                        ),
-                        None => continue,
+                    let keeps_to =
+                        |path: &Target| review.case.keeps_to(&Effect::Delete(path.clone()), &places);
+                    if paths.only.as_ref().is_some_and(|only| only.iter().all(keeps_to)) {
+                        continue;
                     }
+                    (&declared::WRITE, "change files through git, beyond where this agent may write".into())
                 }
-                _ if !limit.read_only || effect.only_reads() || matches!(effect, Effect::Copy { .. }) => {
+                _ if !limit.read_only || effect.only_reads() || effect.is_remark() => {
                     continue;
                 }
                 (Effect::Delegate(kind), _) => (
@@ -63,7 +63,7 @@ pub fn check(review: &mut Review) {
 
 /// Whether the step, or the one that leads to it, is in the `run` list as it was written.
 fn may_run(review: &Review, limit: &Limit) -> bool {
-    let written = review.origin(review.step);
+    let written = review.case.origin(review.step);
     !limit.run.is_empty()
         && written.standing == Standing::Written
         && limit.run.iter().any(|pattern| pattern.matches(&written.line()))

@@ -2,12 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
-use super::spared::Past;
-use super::{Case, Review};
+use super::Review;
 use crate::catalogue::secret;
 use crate::policy::Listed;
-use crate::vocabulary::{Change, Effect, GitChange, HOLE, Pick, Place, Source, Target, Value};
-use crate::workspace::{Zone, is_secret_folder, may_be_secret};
+use crate::stakes::{Worth, is_ignored_by};
+use crate::vocabulary::{
+    Change, Effect, GitChange, HOLE, Pathspec, Pick, Place, Reach, Source, Target, Value, Verdict,
+};
+use crate::workspace::{Known, Presence, Zone, in_cache, is_secret_folder, may_be_secret};
 
 pub fn check(review: &mut Review, effect: &Effect) {
     match effect {
@@ -36,14 +38,18 @@ pub fn check(review: &mut Review, effect: &Effect) {
             copy(review, value, to)
         }
         Effect::Write(to, Change::Link(from)) => copy(review, &Value::of(Source::File(from.clone())), to),
-        Effect::Git { folder, change: GitChange::Stage { paths, ignored } }
-            if review.heeds(&secret::COMMIT) && review.zone(folder) != Some(Zone::Temp) =>
-        {
-            if let Some(file) = paths.iter().find_map(|path| staged(review, folder, path, *ignored)) {
-                review.meets(
-                    &secret::COMMIT,
-                    &format!("add the secrets in {} to git", review.workspace.shown(&file)),
-                );
+        Effect::Git {
+            folder,
+            change: GitChange::Stage(paths, reach @ (Reach::Untracked | Reach::Ignored)),
+        } if review.would_stop(&secret::COMMIT) && review.workspace.zone_of(folder) != Some(Zone::Temp) => {
+            match staged(review, folder, paths, *reach).map(|file| file.map(|it| review.workspace.shown(&it)))
+            {
+                Ok(None) => {}
+                Ok(Some(file)) => review.meets(&secret::COMMIT, &format!("add the secrets in {file} to git")),
+                Err(cause) => {
+                    let what = format!("add files to git, and nothing proves that none holds secrets{cause}");
+                    review.meets_at_most(Verdict::Ask, &secret::COMMIT, &what);
+                }
             }
         }
         _ => {}
@@ -66,7 +72,7 @@ fn copy(review: &mut Review, value: &Value, to: &Target) {
     let Some(file) = secret_in(review, value) else { return };
     let copy = review.workspace.resolve_name(&to.spelled());
     let stays_near = to.place != Place::Here
-        || review.history.is_new_checkout(to, review.workspace)
+        || review.stakes.past.is_new_checkout(to)
         || review.workspace.zone(&copy) == Zone::Project
         || copy.parent() == file.parent();
     let is_backup = copy.parent() == file.parent()
@@ -75,115 +81,100 @@ fn copy(review: &mut Review, value: &Value, to: &Target) {
     if !(is_backup
         || (stays_near
             && (may_be_secret(&copy)
-                || (review.lists(Listed::Secret, &file) && review.lists(Listed::Secret, &copy)))))
+                || (review.stakes.worth.lists(Listed::Secret, &file)
+                    && review.stakes.worth.lists(Listed::Secret, &copy)))))
     {
         review.meets(
             &secret::COPY,
-            &format!("copy the secrets in {} to {}", review.workspace.shown(&file), review.shown(to)),
+            &format!(
+                "copy the secrets in {} to {}",
+                review.workspace.shown(&file),
+                review.workspace.described(to)
+            ),
         );
     }
 }
 
-impl Case<'_> {
-    fn has_secret_name(&self, path: &Path) -> bool {
-        may_be_secret(path)
-            || self.lists(Listed::Secret, path)
-            || self.host_secrets.iter().any(|file| path.ends_with(file))
-    }
-
-    /// Whether a resolved path is a secret, or a folder of them.
-    pub(super) fn is_secret(&self, path: &Path, is_here: bool) -> bool {
-        let is_committed =
-            || is_here && self.workspace.zone(path) == Zone::Project && self.workspace.is_committed(path);
-        if self.profile.floor_lists(Listed::Secret, path) {
-            return true;
+/// The first secret among the files that a target is aimed at.
+fn secret_at(worth: &Worth, target: &Target) -> Option<PathBuf> {
+    let is_here = target.place == Place::Here;
+    let bare = |pattern: &str| target.path.join(pattern.replace(['*', '?', HOLE], ""));
+    let is_aimed = |pattern: &str| {
+        worth.has_secret_name(&bare(pattern)) || worth.has_secret_name(&bare(&pattern.replace('*', "x")))
+    };
+    let by_name = match &target.pick {
+        _ if matches!(target.place, Place::Throwaway(_)) => return None,
+        Pick::Itself => {
+            let real = if is_here { worth.workspace.resolve(&target.path) } else { target.spelled() };
+            // A link may have the telling name, or the file behind it.
+            let is_link_to_one = real != target.spelled()
+                && worth.has_secret_name(&target.spelled())
+                && worth.is_secret(&target.spelled(), is_here)
+                && !worth.workspace.is_committed(&real);
+            return (worth.is_secret(&real, is_here) || is_link_to_one).then_some(real);
         }
-        !self.lists(Listed::NotSecret, path)
-            && (self.lists(Listed::Secret, path)
-                || ((self.has_secret_name(path) || is_secret_folder(path))
-                    && self.workspace.looks_secret(path, is_here)
-                    && !is_committed()))
-    }
-
-    /// The first secret among the files that a target is aimed at.
-    fn secret_at(&self, target: &Target) -> Option<PathBuf> {
-        let is_here = target.place == Place::Here;
-        let bare = |pattern: &str| target.path.join(pattern.replace(['*', '?', HOLE], ""));
-        let is_aimed = |pattern: &str| {
-            self.has_secret_name(&bare(pattern)) || self.has_secret_name(&bare(&pattern.replace('*', "x")))
-        };
-        let by_name = match &target.pick {
-            _ if matches!(target.place, Place::Throwaway(_)) => return None,
-            Pick::Itself => {
-                let real = if is_here { self.workspace.resolve(&target.path) } else { target.spelled() };
-                // A link may have the telling name, or the file behind it.
-                let is_link_to_one = real != target.spelled()
-                    && self.has_secret_name(&target.spelled())
-                    && self.is_secret(&target.spelled(), is_here)
-                    && !self.workspace.is_committed(&real);
-                return (self.is_secret(&real, is_here) || is_link_to_one).then_some(real);
-            }
-            Pick::Glob(pattern) if !target.is_known() => {
-                let name = target.spelled();
-                return (!pattern.ends_with(HOLE)
-                    || is_secret_folder(&crate::vocabulary::tidy(&target.path)))
+        Pick::Glob(pattern) if !target.is_known() => {
+            let name = target.spelled();
+            return (!pattern.ends_with(HOLE) || is_secret_folder(&crate::vocabulary::tidy(&target.path)))
                 .then_some(name)
-                .filter(|name| self.is_secret(name, false));
-            }
-            Pick::Glob(pattern) => is_aimed(pattern),
-            Pick::Found(search)
-                if is_secret_folder(&crate::vocabulary::tidy(&target.path))
-                    || search.names().into_iter().any(is_aimed) =>
-            {
-                true
-            }
-            Pick::Found(_) => return None,
-        };
-        match self.workspace.expand(target) {
-            Some(files) => {
-                let is_read = |file: &PathBuf| by_name || !file.is_dir();
-                files
-                    .into_iter()
-                    .filter(|file| self.has_secret_name(file) || is_secret_folder(file) || file.is_symlink())
-                    .filter(is_read)
-                    .find(|file| self.is_secret(&self.workspace.resolve(file), true))
-            }
-            None => by_name.then(|| target.spelled()),
+                .filter(|name| worth.is_secret(name, false));
         }
+        Pick::Glob(pattern) => is_aimed(pattern),
+        Pick::Found(search)
+            if is_secret_folder(&crate::vocabulary::tidy(&target.path))
+                || search.names().into_iter().any(is_aimed) =>
+        {
+            true
+        }
+        Pick::Found(_) => return None,
+    };
+    match worth.workspace.expand(target) {
+        Ok(files) => {
+            let is_read = |file: &PathBuf| by_name || !file.is_dir();
+            files
+                .into_iter()
+                .filter(|file| worth.has_secret_name(file) || is_secret_folder(file) || file.is_symlink())
+                .filter(is_read)
+                .find(|file| worth.is_secret(&worth.workspace.resolve(file), true))
+        }
+        Err(_) => by_name.then(|| target.spelled()),
     }
 }
 
 fn secret_in(review: &Review, value: &Value) -> Option<PathBuf> {
     value.sources.iter().find_map(|source| match source {
         // What the call has written into a file is among the value's sources itself.
-        Source::Excerpt(file) if review.history.rewrote(file) => None,
-        Source::File(file) | Source::Excerpt(file) => review.secret_at(file),
+        Source::Excerpt(file) if review.stakes.past.replaced(file) => None,
+        Source::File(file) | Source::Excerpt(file) => secret_at(review.stakes.worth, file),
         _ => None,
     })
 }
 
-fn staged(review: &Review, folder: &Target, path: &Target, with_ignored: bool) -> Option<PathBuf> {
-    let workspace = review.workspace;
-    let named = review.secret_at(path);
+/// The first secret that staging would give to git.
+fn staged(review: &Review, folder: &Target, paths: &Pathspec, reach: Reach) -> Known<Option<PathBuf>> {
+    let (workspace, worth, only) = (review.workspace, review.stakes.worth, paths.only.iter().flatten());
+    let named = only.clone().find_map(|path| secret_at(worth, path));
     let is_broad =
-        path.exact().is_none_or(|path| workspace.presence(path) == crate::workspace::Presence::Folder);
-    let Some(repository) = folder.exact().and_then(|folder| workspace.repository(&workspace.resolve(folder)))
-    else {
-        return named;
-    };
-    if named.is_none() && !is_broad {
-        return None;
+        |path: &Target| path.exact().is_none_or(|path| workspace.presence(path) == Presence::Folder);
+    let may_be_more = paths.only.is_none() || only.clone().any(is_broad);
+    let repository = folder.exact().and_then(|folder| workspace.repository(&workspace.resolve(folder)));
+    let is_settled = named.as_ref().map_or(!may_be_more, |file| reach == Reach::Ignored || !file.exists());
+    let Some(repository) = repository.filter(|_| !is_settled) else { return Ok(named) };
+
+    let ignoring = review.stakes.past.ignoring();
+    let mut files = repository.untracked(reach == Reach::Ignored)?;
+    if !ignoring.forgotten.is_empty() {
+        let is_bared = |file: &PathBuf| ignoring.forgotten.iter().any(|folder| file.starts_with(folder));
+        files.extend(repository.untracked(true)?.into_iter().filter(is_bared));
     }
-    if named.is_some() && (with_ignored || !named.as_ref()?.exists()) {
-        return named;
-    }
-    let past = Past::before(review);
-    let Some(untracked) = repository.untracked(with_ignored) else { return named };
-    let is_added = |file: &PathBuf| {
-        review.has_secret_name(file)
-            && !crate::workspace::in_cache(file)
-            && past.covers(path, file)
-            && review.is_secret(file, true)
-    };
-    untracked.into_iter().filter(|_| with_ignored || !review.history.ignores_more).find(is_added)
+    let is_ignored =
+        |file: &Path| ignoring.added.iter().any(|(folder, line)| is_ignored_by(line, folder, file));
+    Ok(files.into_iter().find(|file| {
+        worth.has_secret_name(file)
+            && !in_cache(file)
+            && workspace.covers(paths, file) == Some(true)
+            && (reach == Reach::Ignored || !is_ignored(file))
+            && !review.stakes.past.removed(file)
+            && worth.is_secret(file, true)
+    }))
 }

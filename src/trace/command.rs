@@ -10,7 +10,7 @@ use crate::programs::{self, Hosts, Run, World};
 use crate::shell::expand;
 use crate::shell::syntax::{Assignment, Word, bare};
 use crate::vocabulary::{Effect, HOLE, Hazard, Pick, Place, Source, Standing, Target, Value};
-use crate::workspace::{Presence, Zone};
+use crate::workspace::{Known, Presence, Zone};
 
 /// A program in one of these is taken to be what its name says.
 const SYSTEM_FOLDERS: Names =
@@ -159,13 +159,10 @@ impl Tracer<'_> {
             let mut run = Run::new(name, args, &self.input, &world);
             describe(&mut run);
             let Run { effects, nested, output, plain, succeeds, is_ambiguous, .. } = run;
-            let follows = self.scope.follows;
             outcomes.push(succeeds);
             self.steps[step].plain = plain;
             effects.into_iter().try_for_each(|effect| self.record(step, effect))?;
-            if is_ambiguous {
-                self.scope.follows = follows;
-            }
+            self.steps[step].is_ambiguous |= is_ambiguous;
             let mut all = self.capture_if_any(|tracer| {
                 nested.into_iter().try_for_each(|it| tracer.nested(step, folder, it))
             })?;
@@ -193,12 +190,12 @@ impl Tracer<'_> {
     }
 
     pub(super) fn target(&self, argument: &Value, folder: &str) -> Target {
-        self.ledger.through_links(argument.target(folder, &self.frame.place))
+        self.overlay.through_links(argument.target(folder, &self.frame.place))
     }
 
     pub(super) fn presence(&self, target: &Target) -> Presence {
         let on_disk = || target.exact().map_or(Presence::Unknown, |path| self.workspace.presence(path));
-        self.ledger.presence(target, on_disk)
+        self.overlay.presence(target, on_disk)
     }
 }
 
@@ -244,7 +241,7 @@ impl World for Surroundings<'_> {
     }
 
     fn contents(&self, target: &Target) -> Value {
-        self.tracer.ledger.contents(target)
+        self.tracer.overlay.contents(target)
     }
 
     fn text_on_disk(&self, target: &Target) -> Option<String> {
@@ -255,13 +252,23 @@ impl World for Surroundings<'_> {
         Some(self.tracer.workspace.checkout_of(folder.exact()?)?.to_string_lossy().into_owned())
     }
 
-    fn git_alias(&self, folder: &Target, name: &str) -> Option<String> {
-        self.tracer.workspace.git_alias(folder.exact()?, name)
+    fn git_alias(&self, folder: &Target, name: &str) -> Known<Option<String>> {
+        folder.exact().map_or(Ok(None), |folder| self.tracer.workspace.git_alias(folder, name))
+    }
+
+    fn is_being_read(&self, file: &Target) -> bool {
+        let reads = self.tracer.reads.get(self.tracer.pipeline_reads..).unwrap_or_default();
+        file.is_known()
+            && reads
+                .iter()
+                .rev()
+                .take(256)
+                .any(|read| read.place == file.place && read.spelled() == file.spelled())
     }
 
     fn matches(&self, glob: &Target) -> Option<Vec<Target>> {
         let is_plain_glob = matches!(glob.pick, Pick::Glob(_)) && glob.is_known();
-        let paths = is_plain_glob.then(|| self.tracer.workspace.expand(glob))??;
+        let paths = is_plain_glob.then(|| self.tracer.workspace.expand(glob).ok())??;
         (1..=256).contains(&paths.len()).then(|| paths.into_iter().map(Target::local).collect())
     }
 
@@ -271,7 +278,7 @@ impl World for Surroundings<'_> {
             return Vec::new();
         }
         let on_disk = self.tracer.workspace.expand(glob).unwrap_or_default();
-        on_disk.into_iter().chain(self.tracer.ledger.written(glob)).collect()
+        on_disk.into_iter().chain(self.tracer.overlay.written(glob)).collect()
     }
 
     fn is_temp(&self, target: &Target) -> bool {

@@ -104,7 +104,7 @@ impl Tracer<'_> {
         }
         match (operator, self.presence(&self.target(path, folder))) {
             ("-e" | "-f" | "-r", Presence::File) | ("-e" | "-d", Presence::Folder) => Some(true),
-            ("-e" | "-f" | "-r" | "-d" | "-s", Presence::Absent) if !self.ledger.may_have_created() => {
+            ("-e" | "-f" | "-r" | "-d" | "-s", Presence::Absent) if !self.overlay.may_have_created() => {
                 Some(false)
             }
             _ => None,

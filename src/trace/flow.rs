@@ -75,7 +75,9 @@ impl Tracer<'_> {
     fn member(&mut self, pipeline: &Pipeline, is_condition: bool) -> Traced<Scope> {
         let is_condition = usize::from(is_condition || pipeline.negated);
         self.pending.conditions += is_condition;
+        let outer_reads = std::mem::replace(&mut self.pipeline_reads, self.reads.len());
         let mut failed = self.pipeline(pipeline)?;
+        self.pipeline_reads = outer_reads;
         // `set -e` has been applied inside a group, which a failed condition at its end gets past.
         let is_group = matches!(pipeline.commands.as_slice(), [Command { kind: Kind::Group(_), .. }]);
         failed.reached &= !failed.exits_on_failure || self.pending.conditions > 0 || is_group;

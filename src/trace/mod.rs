@@ -8,7 +8,6 @@ mod conditions;
 #[cfg(test)]
 mod examples;
 mod flow;
-mod ledger;
 mod loops;
 mod nested;
 mod redirect;
@@ -20,12 +19,12 @@ mod variables;
 use std::cell::Cell;
 use std::rc::Rc;
 
+use crate::overlay::Overlay;
 use crate::programs::Hosts;
 use crate::shell::syntax::Span;
 use crate::shell::{Error, MAX_DEPTH};
-use crate::vocabulary::{Call, Effect, Place, Script, Source, Standing, Step, Value};
+use crate::vocabulary::{Call, Effect, Place, Script, Source, Standing, Step, Target, Value};
 use crate::workspace::Workspace;
-use ledger::Ledger;
 use scope::Scope;
 
 /// One unit is about the work of copying sixteen bytes, and a step costs `STEP`.
@@ -40,9 +39,9 @@ const MAX_STACK: usize = 3 << 20;
 
 type Traced<T = ()> = Result<T, Error>;
 
-#[derive(Debug)]
 pub struct Trace {
     pub steps: Vec<Step>,
+    pub overlay: Overlay,
     /// Why not all of the call could be followed. The steps found before it stand.
     pub error: Option<Error>,
 }
@@ -55,7 +54,9 @@ pub fn follow(call: &Call, workspace: &Workspace, given: &[(&str, String)], host
         hosts,
         steps: Vec::new(),
         syntax_error: None,
-        ledger: Ledger::default(),
+        overlay: Overlay::default(),
+        reads: Vec::new(),
+        pipeline_reads: 0,
         budget: BUDGET,
         other_budget: STORED_BUDGET,
         bytes_left: Cell::new(MAX_BYTES_READ),
@@ -71,7 +72,7 @@ pub fn follow(call: &Call, workspace: &Workspace, given: &[(&str, String)], host
         pending: flow::Pending::default(),
     };
     let error = tracer.call(call).err().or(tracer.syntax_error);
-    Trace { steps: tracer.steps, error }
+    Trace { steps: tracer.steps, overlay: tracer.overlay, error }
 }
 
 fn stack_address() -> usize {
@@ -85,7 +86,10 @@ struct Tracer<'a> {
     hosts: Hosts,
     steps: Vec<Step>,
     syntax_error: Option<Error>,
-    ledger: Ledger,
+    overlay: Overlay,
+    /// The files that commands have read, and where those of the current pipeline start.
+    reads: Vec<Target>,
+    pipeline_reads: usize,
     budget: usize,
     /// That of stored code while the call's own text is followed, and the other way round.
     other_budget: usize,
@@ -159,7 +163,8 @@ impl Tracer<'_> {
             follows: self.scope.follows,
             skipped: !self.scope.reached,
             script: self.frame.script.clone(),
-            is_directed: self.frame.given.iter().take(16).any(|given| {
+            is_ambiguous: false,
+            has_callers_argument: self.frame.given.iter().take(16).any(|given| {
                 words.iter().any(|word| word.text.trim_end_matches(['/', '*']) == given.trim_end_matches('/'))
             }),
         });
@@ -167,10 +172,12 @@ impl Tracer<'_> {
     }
 
     fn record(&mut self, step: usize, effect: Effect) -> Traced {
-        let work = self.ledger.note(&effect, self.scope.reached);
+        let work = if self.scope.reached { self.overlay.note(step, &effect, self.workspace) } else { 0 };
         self.charge(8 + work)?;
-        if matches!(effect, Effect::Copy { .. } | Effect::Move { .. } | Effect::Git { .. }) {
-            self.scope.follows = self.scope.follows.max(Some(step));
+        match &effect {
+            Effect::Read(file) => self.reads.push(file.clone()),
+            Effect::Show(_) | Effect::Unknown => {}
+            _ => self.scope.follows = self.scope.follows.max(Some(step)),
         }
         self.steps[step].effects.push(effect);
         Ok(())

@@ -63,7 +63,8 @@ impl Tracer<'_> {
         };
         self.input = outer_input;
         failed.reached |= may_fail && self.scope.reached;
-        let after = std::mem::replace(&mut self.scope, before);
+        let mut after = std::mem::replace(&mut self.scope, before);
+        self.scope.follows = after.follows;
         let taker = outputs.pop();
         let others = outputs.into_iter().chain(opened).map(|file| (file, Value::unknown()));
         for ((name, writing), written) in others.chain(taker.map(|file| (file, output))) {
@@ -73,9 +74,10 @@ impl Tracer<'_> {
             ) {
                 self.show(written)?;
             } else if name.text != "/dev/null" {
-                self.as_shell(|run| run.write(&name, writing(written.clone())))?;
+                self.as_shell(|run| run.stream(&name, writing(written.clone())))?;
             }
         }
+        after.follows = self.scope.follows;
         self.scope = after;
         Ok(failed)
     }

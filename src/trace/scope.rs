@@ -189,9 +189,11 @@ impl Tracer<'_> {
             } else {
                 vec![Value::mixed(a.values.iter().chain(&b.values))]
             };
-            let is_told =
+            let lists_its_values =
                 |side: &Variable| side.is_covered || side.values.iter().all(|value| !value.is_opaque());
-            let is_covered = is_told(&a) && is_told(&b) && a.choices.len() + b.choices.len() < MAX_CHOICES;
+            let is_covered = lists_its_values(&a)
+                && lists_its_values(&b)
+                && a.choices.len() + b.choices.len() < MAX_CHOICES;
             let mut choices = Vec::new();
             for choice in [a.values, b.values].into_iter().chain(a.choices).chain(b.choices) {
                 let tells = choice != values

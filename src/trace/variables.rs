@@ -263,7 +263,11 @@ impl Shell for Tracer<'_> {
             self.input = outer;
             Value::default()
         } else {
-            self.capture(|tracer| tracer.subshell(|tracer| tracer.list(list)))?.1
+            // It has read all that it needs before any file is opened for the command around it.
+            let reads = self.reads.len();
+            let (_, output) = self.capture(|tracer| tracer.subshell(|tracer| tracer.list(list)))?;
+            self.reads.truncate(reads);
+            output
         };
         self.pending.is_deciding = was_deciding;
         Ok(output)

@@ -7,6 +7,7 @@ use std::rc::Rc;
 
 use super::call::Replacement;
 use super::charter::Tampering;
+use super::git::GitChange;
 use super::target::Target;
 use super::value::{Source, Value};
 
@@ -32,7 +33,9 @@ pub struct Step {
     /// Where on disk it was read from.
     pub script: Option<Rc<Script>>,
     /// One of its words is an argument that the call gave to that script.
-    pub is_directed: bool,
+    pub has_callers_argument: bool,
+    /// It may have only some of its effects, so none of them proves anything.
+    pub is_ambiguous: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -60,7 +63,11 @@ pub enum Effect {
     Show(Value),
     /// Something would be sent to another machine.
     Send(Value),
+    /// Asks another machine for something, and changes nothing.
+    Query,
     Write(Target, Change),
+    /// Puts many files into a folder, over any of the same names. It comes with a `Write`.
+    Fill(Target, Origin),
     /// Removes files but no folder that has anything in it.
     Delete(Target),
     DeleteTree(Target),
@@ -107,67 +114,21 @@ pub enum Change {
     Edit(Vec<Replacement>),
     /// Changes it in place, to something that is not known.
     Rewrite,
-    /// Changes permissions or ownership.
-    Mode,
-    ModeOfTree,
+    /// Empties it before the command that is to read it has done so.
+    EmptyUnread,
+    /// Changes permissions or ownership. `executable` is what the file then is to its owner, if that is known.
+    Mode {
+        of_tree: bool,
+        executable: Option<bool>,
+    },
 }
 
+/// Where the files come from that are put over others.
 #[derive(Clone, Debug, PartialEq)]
-pub enum GitChange {
-    /// Overwrites edits to tracked files; `staged` ones too, or only those since the last `git add`.
-    Discard {
-        paths: Vec<Target>,
-        staged: bool,
-    },
-    /// `git checkout X`, where only the repository knows whether X is a branch or a path.
-    Checkout {
-        name: String,
-        path: Target,
-    },
-    Clean {
-        paths: Vec<Target>,
-        scope: CleanScope,
-        kept: Vec<String>,
-    },
-    /// Deletes a ref, or points it at `onto`. No name means the current branch.
-    Abandon {
-        name: Option<String>,
-        onto: Option<String>,
-    },
-    DiscardSubmodules(Vec<Target>),
-    /// Keeps this revision, by a new branch or tag or by merging it.
-    Mark(String),
-    ApplyStash,
-    DropStash,
-    /// Rewrites all history, or removes the means to recover lost commits.
-    DestroyHistory,
-    SkipHooks,
-    RemoveWorktree(Target),
-    /// Puts all uncommitted work, or all in tracked files, where it can be had again.
-    Save {
-        untracked: bool,
-    },
-    Stage {
-        paths: Vec<Target>,
-        ignored: bool,
-    },
-    Unstage,
+pub enum Origin {
+    Files(Target),
     Commit,
-    /// Changes the branch or the files under everyone who works in this checkout.
-    MoveTree,
-    /// The same, by going to this branch.
-    Switch(String),
-    /// Makes a checkout of the folder.
-    Create,
-    /// A force push that yields to unseen commits. No name means the current branch.
-    LeasePush(Option<String>),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum CleanScope {
-    Untracked { folders: bool },
-    Ignored,
-    Both { folders: bool },
+    Archive,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -227,19 +188,20 @@ impl Store {
 impl Effect {
     /// Whether it leaves everything as it was.
     pub fn only_reads(&self) -> bool {
-        matches!(self, Self::Read(_) | Self::Show(_))
+        matches!(self, Self::Read(_) | Self::Show(_) | Self::Query)
+    }
+
+    /// Whether it only says more about a `Write` that comes with it.
+    pub fn is_remark(&self) -> bool {
+        matches!(self, Self::Copy { .. } | Self::Fill(..))
     }
 
     /// Whether it changes all that is in a folder along with the folder.
     pub fn takes_tree(&self) -> bool {
-        matches!(self, Self::DeleteTree(_) | Self::Move { .. } | Self::Write(_, Change::ModeOfTree))
-    }
-
-    pub fn deleted_ref(&self) -> Option<&str> {
-        match self {
-            Self::Git { change: GitChange::Abandon { name, onto: None }, .. } => name.as_deref(),
-            _ => None,
-        }
+        matches!(
+            self,
+            Self::DeleteTree(_) | Self::Move { .. } | Self::Write(_, Change::Mode { of_tree: true, .. })
+        )
     }
 
     /// The files that it would create, change or remove.
@@ -270,9 +232,10 @@ impl fmt::Display for Effect {
             Self::Write(target, Change::Replace(_)) => write!(f, "write {target}"),
             Self::Write(target, Change::Edit(_) | Change::Rewrite) => write!(f, "edit {target}"),
             Self::Write(target, Change::Create(_)) => write!(f, "write {target} unless it exists"),
-            Self::Write(target, Change::Mode | Change::ModeOfTree) => {
-                write!(f, "change who may use {target}")
-            }
+            Self::Write(target, Change::EmptyUnread) => write!(f, "empty {target} before it is read"),
+            Self::Write(target, Change::Mode { .. }) => write!(f, "change who may use {target}"),
+            Self::Fill(folder, _) => write!(f, "overwrite files in {folder}"),
+            Self::Query => f.write_str("ask another machine"),
             Self::Delete(target) => write!(f, "delete {target}"),
             Self::DeleteTree(target) => write!(f, "delete {target} and all below it"),
             Self::Copy { from, to } => write!(f, "copy {from} to {to}"),
@@ -283,29 +246,6 @@ impl fmt::Display for Effect {
             | Self::Tamper(Tampering::Disables(what) | Tampering::Weakens(what)) => f.write_str(what),
             Self::Delegate(kind) => write!(f, "hand work to {}", kind.as_deref().unwrap_or("an agent")),
             Self::Unknown => f.write_str("have effects that are not known"),
-        }
-    }
-}
-
-impl GitChange {
-    fn words(&self) -> &'static str {
-        match self {
-            Self::Discard { .. } | Self::DiscardSubmodules(_) => "reset files",
-            Self::Checkout { .. } => "check out a branch or a file",
-            Self::Clean { .. } => "delete untracked files",
-            Self::Abandon { .. } => "delete or move a ref",
-            Self::Mark(_) => "keep commits",
-            Self::ApplyStash => "apply a stash",
-            Self::DropStash => "drop a stash",
-            Self::DestroyHistory => "destroy history",
-            Self::SkipHooks => "skip git hooks",
-            Self::RemoveWorktree(_) => "remove a worktree",
-            Self::Save { .. } | Self::Commit => "save changes",
-            Self::Stage { .. } => "stage files",
-            Self::Unstage => "unstage files",
-            Self::Create => "make a checkout",
-            Self::MoveTree | Self::Switch(_) => "change the checked-out files",
-            Self::LeasePush(_) => "force a push with a lease",
         }
     }
 }

@@ -3,6 +3,7 @@
 mod call;
 mod charter;
 mod effect;
+mod git;
 mod pattern;
 mod target;
 mod value;
@@ -11,6 +12,7 @@ mod verdict;
 pub use call::*;
 pub use charter::*;
 pub use effect::*;
+pub use git::*;
 pub use pattern::*;
 pub use target::*;
 pub use value::*;

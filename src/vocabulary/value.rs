@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use super::git::Pathspec;
 use super::target::{HOLE, Pick, Place, Target};
 
 /// A value that draws on more files than this keeps only the first ones and any others' kinds.
@@ -26,7 +27,11 @@ pub enum Source {
     /// The value is the name of a pipe that carries this, as in `<(…)`.
     Pipe(Rc<Value>),
     /// The uncommitted edits to these files, as a diff.
-    Edits(Target),
+    Edits(Pathspec),
+    /// Files as a commit has them.
+    Committed,
+    /// The names of branches whose commits another branch has.
+    MergedBranches,
     Download,
     Decoded,
     /// A token or password, by its description.
@@ -148,6 +153,8 @@ impl std::fmt::Display for Source {
             Self::Names(_) => f.write_str("names of files"),
             Self::Pipe(_) | Self::ShellSetup => f.write_str("a command's output"),
             Self::Edits(_) => f.write_str("uncommitted edits"),
+            Self::Committed => f.write_str("committed files"),
+            Self::MergedBranches => f.write_str("names of branches"),
             Self::Download => f.write_str("a download"),
             Self::Decoded => f.write_str("decoded text"),
             Self::Credential(name) => f.write_str(name),

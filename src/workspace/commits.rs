@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::Repository;
+use super::{Known, Repository};
 
 /// Patches as plain text, made without any program that the repository configures.
 const PATCH: [&str; 8] = [
@@ -28,14 +28,16 @@ impl Repository {
         name: Option<&str>,
         kept: impl Iterator<Item = &'a str>,
         deleted: impl Iterator<Item = &'a str>,
-    ) -> Option<usize> {
+    ) -> Known<usize> {
         let in_full =
             |name: &str| if name.starts_with("refs/") { name.into() } else { format!("refs/heads/{name}") };
-        let current = || self.line(&["symbolic-ref", "--quiet", "HEAD"]).unwrap_or_else(|| "HEAD".into());
-        let full = name.filter(|&name| name != "HEAD").map_or_else(current, in_full);
+        let full = match name.filter(|&name| name != "HEAD") {
+            Some(name) => in_full(name),
+            None => self.branch_at("HEAD")?.unwrap_or_else(|| "HEAD".into()),
+        };
         let refs = self.line(&["for-each-ref", "--format=%(refname)"])?;
         if full != "HEAD" && !refs.lines().any(|known| known == full) {
-            return Some(0);
+            return Ok(0);
         }
         let gone = deleted
             .map(in_full)
@@ -43,7 +45,7 @@ impl Repository {
             .map(|name| format!("--exclude={name}"));
         let kept: Vec<String> = gone
             .chain(["--glob=refs/*".into()])
-            .chain(kept.filter_map(|revision| self.commit(revision)))
+            .chain(kept.filter_map(|revision| self.commit(revision).ok()?))
             .collect();
         let kept: Vec<&str> = kept.iter().map(String::as_str).collect();
         let only_here = [&[full.as_str(), "--not"], kept.as_slice(), &["--"]].concat();
@@ -51,26 +53,27 @@ impl Repository {
         let forks: Vec<&str> = commits.lines().filter_map(|line| line.strip_prefix('-')).collect();
         let count = commits.lines().count() - forks.len();
         let is_held = count > 0 && self.holds_changes(&full, &kept, &forks, &only_here) == Some(true);
-        Some(if is_held { 0 } else { count })
+        Ok(if is_held { 0 } else { count })
     }
 
     /// Whether the `kept` commits make each change of a branch: those of all its commits, or their sum.
     fn holds_changes(&self, branch: &str, kept: &[&str], forks: &[&str], only_here: &[&str]) -> Option<bool> {
-        let base = self.line(&[&["merge-base", branch], forks].concat())?;
-        let names = self.line(&[&LOG[..], &["--name-only", "--no-renames", "-z"], only_here].concat())?;
+        let base = self.line(&[&["merge-base", branch], forks].concat()).ok()?;
+        let names =
+            self.line(&[&LOG[..], &["--name-only", "--no-renames", "-z"], only_here].concat()).ok()?;
         let files: BTreeSet<&str> = names.split(['\0', '\n']).filter(|name| !name.is_empty()).collect();
         let files = Vec::from_iter(Some(files).filter(|files| (1..MAX_FILES).contains(&files.len()))?);
         let others =
             [&[MAX_KEPT, "--full-history", "--no-merges"], kept, &["--not", branch, "--"], &files].concat();
-        let others = self.ask(&[&LOG[..], &PATCH, &others].concat())?;
+        let others = self.ask(&[&LOG[..], &PATCH, &others].concat()).ok()?;
         let made: BTreeSet<Vec<&[u8]>> = changes(&others).into_iter().flatten().collect();
         let is_held = |patch: Vec<u8>| {
             let changes = changes(&patch);
             !changes.is_empty() && changes.iter().all(|forms| forms.iter().any(|form| made.contains(form)))
         };
         Some(
-            is_held(self.ask(&[&["diff"], &PATCH[..], &[&base, branch, "--"]].concat())?)
-                || is_held(self.ask(&[&LOG[..], &PATCH, &["--cc"], only_here].concat())?),
+            is_held(self.ask(&[&["diff"], &PATCH[..], &[&base, branch, "--"]].concat()).ok()?)
+                || is_held(self.ask(&[&LOG[..], &PATCH, &["--cc"], only_here].concat()).ok()?),
         )
     }
 }

@@ -5,6 +5,9 @@ mod commits;
 mod git;
 mod names;
 mod search;
+mod status;
+mod targets;
+mod unknown;
 mod work;
 mod zones;
 
@@ -23,6 +26,7 @@ pub use names::{
     in_cache, is_database, is_named_for_tests, is_output, is_scratch_folder, is_secret_folder,
     may_be_precious, may_be_secret,
 };
+pub use unknown::{Known, Unknown, all_known};
 pub use work::{State, Work};
 pub use zones::{Zone, is_system_folder, project_root, zone_elsewhere};
 
@@ -196,17 +200,6 @@ impl<'a> Workspace<'a> {
         }
     }
 
-    /// A path as people would write it: from the call's folder, or from the home.
-    pub fn shown(&self, path: &Path) -> String {
-        let start = self.resolve(&self.start);
-        let shown = match (path.strip_prefix(&start), path.strip_prefix(self.real_home())) {
-            (Ok(rest), _) if path != start && start.parent().is_some() => rest.display().to_string(),
-            (_, Ok(rest)) => format!("~/{}", rest.display()),
-            _ => path.display().to_string(),
-        };
-        text::line(&shown, 100)
-    }
-
     pub fn checkout_of(&self, path: &Path) -> Option<PathBuf> {
         Some(self.repository(&self.resolve(path))?.root.clone())
     }
@@ -215,23 +208,33 @@ impl<'a> Workspace<'a> {
     pub fn repository(&self, path: &Path) -> Option<Rc<Repository>> {
         let mut known = self.repositories.borrow_mut();
         path.ancestors().filter(|folder| self.has_facts && folder.has_root()).find_map(|folder| {
-            known
-                .entry(folder.into())
-                .or_insert_with(|| Repository::at(folder, self.machine, self.deadline).map(Rc::new))
-                .clone()
+            let open = || folder.join(".git").exists().then(|| self.open(folder));
+            known.entry(folder.into()).or_insert_with(open).clone()
         })
     }
 
-    pub fn git_alias(&self, folder: &Path, name: &str) -> Option<String> {
-        self.repository(&self.resolve(folder))?.line(&["config", "--get", &format!("alias.{name}")])
+    /// The repository that git would use in a resolved folder, which may be a bare one.
+    pub fn git_in(&self, folder: &Path) -> Option<Rc<Repository>> {
+        let is_bare =
+            self.has_facts && ["HEAD", "objects", "refs"].iter().all(|name| folder.join(name).exists());
+        if is_bare && !folder.ends_with(".git") { Some(self.open(folder)) } else { self.repository(folder) }
+    }
+
+    fn open(&self, root: &Path) -> Rc<Repository> {
+        Rc::new(Repository::at(root, self.machine, self.deadline))
+    }
+
+    pub fn git_alias(&self, folder: &Path, name: &str) -> Known<Option<String>> {
+        let alias = |it: Rc<Repository>| it.look_up(&["config", "--get", &format!("alias.{name}")]);
+        self.git_in(&self.resolve(folder)).map_or(Ok(None), alias)
     }
 
     /// A resolved file as the last commit has it.
     pub fn committed_text(&self, file: &Path) -> Option<String> {
-        Some(String::from_utf8_lossy(&self.repository(file)?.committed(file)?).into())
+        Some(String::from_utf8_lossy(&self.repository(file)?.file_in("HEAD", file).ok()?).into())
     }
 
-    /// Whether a resolved file is just as the last commit has it.
+    /// Whether it is proved that a resolved file is just as the last commit has it.
     pub fn is_committed(&self, file: &Path) -> bool {
         self.repository(file).is_some_and(|repository| repository.has_committed(file))
     }

@@ -51,7 +51,7 @@ const SECRETS: Names = Names(
     ".env .env.* .env-* .env_* *.env .envrc .dev.vars id_rsa* id_dsa* id_ecdsa* id_ed25519* ssh_host_*_key \
     *.pem *.key *.p8 *.p12 *.pfx *.ppk *.jks *.keystore *.kdbx .netrc .git-credentials .npmrc .pypirc .pgpass .my.cnf .htpasswd \
     .vault-token .s3cfg .boto credentials.json credentials.toml credentials.tfrc.json *service-account*.json \
-    *service_account*.json *serviceaccount*.json client_secret*.json secrets.json secrets.yml secrets.yaml secrets.toml \
+    *service_account*.json *serviceaccount*.json *-adminsdk-*.json client_secret*.json secrets.json secrets.yml secrets.yaml secrets.toml \
     .secrets kubeconfig",
 );
 const NOT_SECRETS: Names = Names(

@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use glob::MatchOptions;
 
-use super::{Workspace, names};
+use super::{Known, Unknown, Workspace, Zone, names};
 use crate::plumbing::{all_hold, any_holds, shell_glob, shell_match};
 use crate::vocabulary::{Filter, HOLE, Pick, Place, Search, Target};
 
@@ -15,7 +15,13 @@ const MAX_ENTRIES: usize = 400_000;
 /// Listing this many is quicker than asking git which of them matter.
 const FEW_FOLDERS: usize = 32;
 
-struct Entry {
+const SHELL: MatchOptions = MatchOptions {
+    case_sensitive: true,
+    require_literal_separator: false,
+    require_literal_leading_dot: true,
+};
+
+struct Met {
     path: PathBuf,
     /// The path as the search would print it.
     printed: String,
@@ -24,23 +30,23 @@ struct Entry {
 }
 
 impl Workspace<'_> {
-    /// Every file that a target may mean, if that can be known. A hole counts as `*`.
-    pub fn expand(&self, target: &Target) -> Option<Vec<PathBuf>> {
+    /// Every file that a target may mean. A hole counts as `*`.
+    pub fn expand(&self, target: &Target) -> Known<Vec<PathBuf>> {
         self.expand_in(target, &|_| true)
     }
 
     /// The same, but it may leave out what is in folders that could not hold what the asker is after.
-    pub fn expand_in(&self, target: &Target, enters: &dyn Fn(&Path) -> bool) -> Option<Vec<PathBuf>> {
+    pub fn expand_in(&self, target: &Target, enters: &dyn Fn(&Path) -> bool) -> Known<Vec<PathBuf>> {
         match &target.pick {
-            _ if target.place != Place::Here || !target.path.has_root() => None,
-            Pick::Itself => Some(vec![target.path.clone()]),
-            _ if !self.has_facts => None,
+            _ if target.place != Place::Here || !target.path.has_root() => Err(Unknown::Unseen),
+            Pick::Itself => Ok(vec![target.path.clone()]),
+            _ if !self.has_facts => Err(Unknown::Unseen),
             Pick::Glob(pattern) => self.glob(&target.path, pattern, enters),
             Pick::Found(search) => self.search(&target.path, search),
         }
     }
 
-    fn glob(&self, folder: &Path, pattern: &str, enters: &dyn Fn(&Path) -> bool) -> Option<Vec<PathBuf>> {
+    fn glob(&self, folder: &Path, pattern: &str, enters: &dyn Fn(&Path) -> bool) -> Known<Vec<PathBuf>> {
         let mut paths = vec![folder.to_path_buf()];
         let mut parts = pattern.split('/').peekable();
         while let Some(part) = parts.next() {
@@ -49,8 +55,7 @@ impl Workspace<'_> {
                 paths.retain(|path| enters(&self.resolve(path)));
             }
             let mut found = Vec::new();
-            let options =
-                MatchOptions { require_literal_leading_dot: !part.starts_with(HOLE), ..MatchOptions::new() };
+            let options = MatchOptions { require_literal_leading_dot: !part.starts_with(HOLE), ..SHELL };
             let glob = shell_glob(&part.replace(HOLE, "*"));
             for path in paths {
                 if part == "**" {
@@ -69,17 +74,43 @@ impl Workspace<'_> {
                     found.extend(Some(path.join(part)).filter(|path| path.symlink_metadata().is_ok()));
                 }
                 if found.len() > MAX_ENTRIES || Instant::now() > self.deadline {
-                    return None;
+                    return Err(Unknown::TooSlow);
                 }
             }
             paths = found;
         }
         paths.sort();
-        Some(paths)
+        Ok(paths)
+    }
+
+    /// Whether a target means a resolved file or a folder above it, if that can be told. Nothing is listed.
+    pub fn selects(&self, target: &Target, file: &Path) -> Option<bool> {
+        if target.place != Place::Here {
+            return Some(false);
+        }
+        let start = target.path.has_root().then(|| self.resolve_name(&target.path))?;
+        let Ok(rest) = file.strip_prefix(&start) else { return Some(false) };
+        let mut ways = rest.ancestors().map(|way| (way.to_string_lossy(), way.iter().count()));
+        match &target.pick {
+            Pick::Itself => Some(true),
+            Pick::Glob(pattern) => {
+                let glob = shell_glob(pattern.trim_end_matches('/')).filter(|_| target.is_known())?;
+                let options = MatchOptions { require_literal_separator: true, ..SHELL };
+                Some(ways.any(|(way, depth)| depth > 0 && glob.matches_with(&way, options)))
+            }
+            Pick::Found(search) => {
+                any_holds(ways.filter(|(_, depth)| search.depths.contains(depth)).map(|(way, depth)| {
+                    let (path, printed) =
+                        (start.join(&*way), format!("{}/{way}", search.start.trim_end_matches('/')));
+                    let kind = path.symlink_metadata().ok()?.file_type();
+                    holds(&search.filter, &Met { path, printed, kind, depth })
+                }))
+            }
+        }
     }
 
     /// Caches are not entered: nothing in them matters, and they can be huge.
-    pub fn search(&self, folder: &Path, search: &Search) -> Option<Vec<PathBuf>> {
+    pub fn search(&self, folder: &Path, search: &Search) -> Known<Vec<PathBuf>> {
         self.search_in(folder, search, &|_| true)
     }
 
@@ -89,9 +120,11 @@ impl Workspace<'_> {
         folder: &Path,
         search: &Search,
         enters: &dyn Fn(&Path) -> bool,
-    ) -> Option<Vec<PathBuf>> {
-        let Ok(metadata) = self.has_facts.then(|| folder.metadata())? else { return Some(Vec::new()) };
-        let mut open = vec![Entry {
+    ) -> Known<Vec<PathBuf>> {
+        let Ok(metadata) = self.has_facts.then(|| folder.metadata()).ok_or(Unknown::Unseen)? else {
+            return Ok(Vec::new());
+        };
+        let mut open = vec![Met {
             path: folder.into(),
             printed: search.start.clone(),
             kind: metadata.file_type(),
@@ -101,7 +134,7 @@ impl Workspace<'_> {
         while let Some(entry) = open.pop() {
             met += 1;
             if met > MAX_ENTRIES || (met % 256 == 0 && Instant::now() > self.deadline) {
-                return None;
+                return Err(Unknown::TooSlow);
             }
             let is_tested = search.depths.contains(&entry.depth);
             if entry.kind.is_dir()
@@ -111,13 +144,17 @@ impl Workspace<'_> {
                 && (entry.depth == 0
                     || !entry.path.file_name().is_some_and(|name| names::in_cache(name.as_ref())))
             {
-                open.extend(entry.path.read_dir().into_iter().flatten().flatten().filter_map(|child| {
+                let children = entry.path.read_dir();
+                if children.is_err() && entry.path.exists() && self.zone(&entry.path) != Zone::Temp {
+                    return Err(Unknown::Unlisted(entry.path));
+                }
+                open.extend(children.into_iter().flatten().flatten().filter_map(|child| {
                     let printed = format!(
                         "{}/{}",
                         entry.printed.trim_end_matches('/'),
                         child.file_name().to_string_lossy()
                     );
-                    Some(Entry {
+                    Some(Met {
                         path: child.path(),
                         printed,
                         kind: child.file_type().ok()?,
@@ -130,12 +167,12 @@ impl Workspace<'_> {
             }
         }
         found.sort();
-        Some(found)
+        Ok(found)
     }
 }
 
 /// Nothing means that it cannot be told.
-fn holds(filter: &Filter, entry: &Entry) -> Option<bool> {
+fn holds(filter: &Filter, entry: &Met) -> Option<bool> {
     let name = entry.printed.trim_end_matches('/').rsplit('/').next().unwrap_or_default();
     match filter {
         Filter::All(filters) => all_hold(filters.iter().map(|filter| holds(filter, entry))),

@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Presence, Repository, Workspace, names};
-use crate::vocabulary::{Filter, Search};
+use super::{Known, Presence, Repository, Unknown, Workspace, names};
+use crate::vocabulary::{Filter, Reach, Search};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum State {
@@ -15,6 +15,18 @@ pub enum State {
     Ignored,
     /// A nested repository's commits that no remote has.
     Unpushed,
+    /// Changing it is ordinary editing, so nobody has looked at whether git has it.
+    Routine,
+}
+
+impl State {
+    pub fn is_within(self, reach: Reach) -> bool {
+        match self {
+            Self::Staged | Self::Changed => true,
+            Self::Untracked => reach >= Reach::Untracked,
+            _ => reach == Reach::Ignored,
+        }
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -26,23 +38,23 @@ pub struct Work {
 }
 
 impl Work {
-    pub fn untracked(path: &Path) -> Self {
-        Self { path: path.into(), state: State::Untracked, listed_as: path.into() }
+    pub fn new(path: &Path, state: State) -> Self {
+        Self { path: path.into(), state, listed_as: path.into() }
     }
 }
 
 impl Workspace<'_> {
     /// All that is not a folder at or below a path, outside caches.
-    pub fn files_below(&self, path: &Path) -> Option<Vec<PathBuf>> {
+    pub fn files_below(&self, path: &Path) -> Known<Vec<PathBuf>> {
         let search =
             Search { depths: 0..=usize::MAX, ..Search::new(".", Filter::Not(Box::new(Filter::Folder))) };
-        self.has_facts.then(|| self.search(path, &search))?
+        self.search(path, &search)
     }
 
     /// Whether a resolved folder may hold history, or anything that git could not bring back.
     pub fn may_hold_work(&self, folder: &Path) -> bool {
         let repository = self.repository(folder).filter(|_| !folder.iter().any(|part| part == ".git"));
-        let Some(status) = repository.as_ref().filter(|it| it.root != folder).and_then(|it| it.status())
+        let Some(status) = repository.as_ref().filter(|it| it.root != folder).and_then(|it| it.status().ok())
         else {
             return true;
         };
@@ -51,12 +63,13 @@ impl Workspace<'_> {
             || folder.ancestors().any(|above| status.entries.contains_key(above))
     }
 
-    /// What deleting a resolved path would lose, or nothing if that cannot be known.
-    pub fn work_at(&self, path: &Path) -> Option<Vec<Work>> {
+    /// What deleting a resolved path would lose.
+    pub fn work_at(&self, path: &Path) -> Known<Vec<Work>> {
         let Some(repository) = self.repository(path).filter(|it| !self.real_home().starts_with(&it.root))
         else {
-            let root = self.project().filter(|project| path.starts_with(project)).or(path.parent())?;
-            let mut work = self.files(path, path, State::Untracked)?;
+            let root =
+                self.project().filter(|project| path.starts_with(project)).or(path.parent()).unwrap_or(path);
+            let mut work = self.work_in(path, path, State::Untracked)?;
             work.retain(|work| {
                 let is_output = if names::may_be_precious(&work.path) {
                     names::is_output_folder
@@ -65,10 +78,10 @@ impl Workspace<'_> {
                 };
                 !work.path.ancestors().take_while(|it| *it != root).any(is_output)
             });
-            return Some(work);
+            return Ok(work);
         };
         if path.strip_prefix(&repository.root).is_ok_and(names::in_cache) {
-            return Some(Vec::new());
+            return Ok(Vec::new());
         }
         let mut work = self.uncommitted(&repository, path, |_| true)?;
         for submodule in repository
@@ -84,9 +97,9 @@ impl Workspace<'_> {
             && store.is_dir()
             && !repository.line(&["rev-list", "-1", "--all", "--not", "--remotes", "--tags"])?.is_empty()
         {
-            work.push(Work { path: store.clone(), state: State::Unpushed, listed_as: store });
+            work.push(Work::new(&store, State::Unpushed));
         }
-        Some(work)
+        Ok(work)
     }
 
     /// The files at or below `path` that differ from the last commit in a wanted way, less what tools make again.
@@ -95,22 +108,20 @@ impl Workspace<'_> {
         repository: &Repository,
         path: &Path,
         wanted: impl Fn(State) -> bool,
-    ) -> Option<Vec<Work>> {
+    ) -> Known<Vec<Work>> {
         if self.presence(path) == Presence::Absent && !path.is_symlink() {
-            return Some(Vec::new());
+            return Ok(Vec::new());
         }
         let entries = &repository.status()?.entries;
         let above = path.ancestors().skip(1).filter_map(|folder| entries.get_key_value(folder));
         let below = entries.range(path.to_path_buf()..).take_while(|(entry, _)| entry.starts_with(path));
         let mut work = Vec::new();
         for (entry, &state) in above.chain(below).filter(|(_, state)| wanted(**state)) {
-            let relative = entry.strip_prefix(&repository.root).ok()?;
+            let relative = entry.strip_prefix(&repository.root).map_err(|_| Unknown::GitFailed)?;
             let start = if path.starts_with(entry) { path } else { entry };
             match state {
                 _ if names::is_lock_file(entry) => {}
-                State::Staged | State::Changed => {
-                    work.push(Work { path: entry.clone(), state, listed_as: entry.clone() })
-                }
+                State::Staged | State::Changed => work.push(Work::new(entry, state)),
                 _ if names::in_cache(relative) || names::is_output_folder(entry) => {}
                 _ if names::is_output_file(entry) && !entry.is_dir() => {}
                 _ if names::is_output_file(entry)
@@ -123,25 +134,25 @@ impl Workspace<'_> {
                         listed_as: entry.clone(),
                     }));
                 }
-                _ => work.extend(self.files(start, entry, state)?),
+                _ => work.extend(self.work_in(start, entry, state)?),
             }
         }
-        Some(work)
+        Ok(work)
     }
 
     /// Deeper down, precious names are those of libraries' fixtures, except for a database in a scratch folder.
-    fn precious_among_output(&self, start: &Path, listed_as: &Path) -> Option<Vec<PathBuf>> {
+    fn precious_among_output(&self, start: &Path, listed_as: &Path) -> Known<Vec<PathBuf>> {
         let depth = if names::is_scratch_folder(listed_as) { usize::MAX } else { 1 };
         let pruned = Filter::Name("cache*".into());
         let mut found =
             self.search(start, &Search { depths: 0..=depth, pruned, ..Search::new(".", Filter::Maybe) })?;
         let is_near = |file: &Path| file == start || file.parent() == Some(start);
         found.retain(|file| names::is_database(file) || (is_near(file) && names::may_be_secret(file)));
-        Some(found)
+        Ok(found)
     }
 
     /// The files at or below `start`, less those that tools make again.
-    fn files(&self, start: &Path, listed_as: &Path, state: State) -> Option<Vec<Work>> {
+    fn work_in(&self, start: &Path, listed_as: &Path, state: State) -> Known<Vec<Work>> {
         let is_cache = || start.join("pyvenv.cfg").exists() || start.join("CACHEDIR.TAG").exists();
         let mut files = match self.presence(start) {
             Presence::Folder if start.is_symlink() || is_cache() => Vec::new(),
@@ -153,7 +164,7 @@ impl Workspace<'_> {
         let kept = files
             .into_iter()
             .filter(|file| !(self.holds_nothing(file) || (state == State::Ignored && is_program(file))));
-        Some(kept.map(|path| Work { path, state, listed_as: listed_as.into() }).collect())
+        Ok(kept.map(|path| Work { path, state, listed_as: listed_as.into() }).collect())
     }
 }
 

@@ -1,107 +1,205 @@
 //! The git subcommands that change refs, history or a remote.
 
-use super::Git;
-use crate::programs::old::Options;
-use crate::vocabulary::{GitChange, Hazard};
+use super::settings::check_hooks;
+use super::{DRY_RUN, FORCE, NO_VERIFY, QUIET, RUNS_PROGRAM};
+use crate::programs::Run;
+use crate::programs::options::{Opt, Options, optional, switch, valued};
+use crate::vocabulary::{GitChange, HOLE, Hazard, Source, Value};
 
-const LISTING: &str = "l a r v n list all remotes verbose contains no-contains merged no-merged points-at sort format \
-    show-current color no-color column no-column abbrev no-abbrev i ignore-case";
-const TAKES_PATTERNS: &str = "l n list contains no-contains merged no-merged points-at";
+pub const SENDS: &str = "send commits to a remote";
+pub const REHEARSES: Opt = switch("-n --dry-run --analyze");
+pub const DELETE: Opt = switch("-d --delete");
 
-impl Git<'_, '_> {
-    /// Whether `name` is one of them.
-    pub(super) fn changes_refs(&mut self, name: &str) -> bool {
-        let options = Options::parse(self.args, "m F u o sort format message push-option repo");
-        let dry_run = options.has("n dry-run analyze");
-        match (name, options.word(0)) {
-            ("branch" | "tag", _) => self.branch(
-                name,
-                &Options::parse(self.args, if name == "tag" { "m F u sort format" } else { "u sort format" }),
-            ),
-            ("push", _) => self.push(&Options::parse(self.args, "o push-option repo")),
-            ("update-ref", reference) => {
-                let onto =
-                    options.operands.get(1).filter(|_| !options.has("d")).map(|onto| onto.text.clone());
-                let name =
-                    if options.has("stdin") { crate::vocabulary::HOLE.into() } else { reference.into() };
-                self.does(if reference == "refs/stash" {
-                    GitChange::DropStash
-                } else {
-                    GitChange::Abandon { name: Some(name), onto }
-                });
-            }
-            ("reflog", "expire" | "delete" | "drop") | ("prune" | "filter-branch" | "filter-repo", _)
-                if !dry_run =>
-            {
-                self.does(GitChange::DestroyHistory);
-            }
-            ("reflog", _) => self.run.unknown_unless(!options.has(super::WRITING_OPTIONS)),
-            ("gc", _) if options.values("prune").any(|when| matches!(when.text.as_str(), "now" | "all")) => {
-                self.does(GitChange::DestroyHistory)
-            }
-            ("gc" | "prune" | "filter-branch" | "filter-repo", _) => self.run.unknown(),
-            _ => return false,
-        }
-        true
+const MERGED: Opt = switch("--merged");
+/// After one of these, operands say what to list.
+const PICKS: Opt = optional("-l -n --list --contains --no-contains --no-merged --points-at");
+const SHOWS: Opt = optional("-i -v --abbrev --color --column --ignore-case --show-current --verbose");
+const FORMAT: Opt = valued("--format --sort --count");
+pub const LISTS: &[Opt] = &[MERGED, PICKS, SHOWS, FORMAT];
+
+const REMOTES: Opt = switch("-r --remotes");
+const ALL: Opt = switch("-a --all");
+const MOVE: Opt = switch("-m -c --move --copy");
+const FORCE_DELETE: Opt = switch("-D");
+const FORCE_MOVE: Opt = switch("-M -C");
+const UPSTREAM: Opt = valued("-u --set-upstream-to");
+pub const BRANCH: &[Opt] =
+    &[DELETE, FORCE, REMOTES, ALL, MOVE, FORCE_DELETE, FORCE_MOVE, UPSTREAM, switch("-q -t --quiet --track")];
+pub const TAG: &[Opt] =
+    &[DELETE, FORCE, valued("-m -F -u --message --file"), switch("-a -s --annotate --sign")];
+
+pub fn list(run: &mut Run, options: &Options) {
+    if options.has(MERGED) {
+        run.output.add_sources(&[Source::MergedBranches]);
     }
+}
 
-    fn branch(&mut self, kind: &str, options: &Options) {
-        let lists = options.only(LISTING)
-            && !(kind == "tag" && options.has("a"))
-            && (options.operands.is_empty() || options.has(TAKES_PATTERNS));
-        self.run.unknown_unless(lists);
-        let forced = options.has("f force");
-        let full = |name: &str| Some(if kind == "tag" { format!("refs/tags/{name}") } else { name.into() });
-        if options.has("D") || (options.has("d delete") && (forced || kind == "tag")) {
-            // A remote-tracking branch comes back with the next fetch.
-            for name in options.operands.iter().filter(|_| !options.has("r remotes")) {
-                self.does(GitChange::Abandon { name: full(&name.text), onto: None });
-            }
-        } else if kind == "branch" && (options.has("M C") || (forced && options.has("m c move copy"))) {
-            let (from, to) = if options.operands.len() > 1 {
-                (options.word(0), options.word(1))
-            } else {
-                ("HEAD", options.word(0))
-            };
-            self.does(GitChange::Abandon { name: full(to), onto: Some(from.into()) });
-        } else if forced {
-            let onto = options.operands.get(1).map_or("HEAD", |onto| &onto.text);
-            self.does(GitChange::Abandon { name: full(options.word(0)), onto: Some(onto.into()) });
-        } else if !lists
-            && options.only("a s m F q t message track no-track")
-            && (kind == "tag" || !options.has("m"))
-        {
-            self.does(GitChange::Mark(
-                options.operands.get(1).map_or("HEAD", |revision| &revision.text).into(),
-            ));
+fn only_lists(options: &Options) -> bool {
+    let changes =
+        [DELETE, FORCE, MOVE, FORCE_DELETE, FORCE_MOVE, UPSTREAM].into_iter().any(|it| options.has(it));
+    let may_change = options.unknown().any(|it| it.starts_with("--un") || it.starts_with("--ed"));
+    !changes && !may_change && (options.operands.is_empty() || options.has(PICKS) || options.has(MERGED))
+}
+
+fn revision(options: &Options) -> String {
+    options.operands.get(1).map_or("HEAD", |revision| &revision.text).into()
+}
+
+pub fn branch(run: &mut Run, options: &Options) {
+    if only_lists(options) {
+        return list(run, options);
+    }
+    run.unknown();
+    let (forced, first) = (options.has(FORCE), options.word(0).to_owned());
+    if options.has(FORCE_DELETE) || (forced && options.has(DELETE)) {
+        // A remote-tracking branch comes back with the next fetch.
+        let may_strand =
+            |name: &&Value| !options.has(REMOTES) && !name.sources.contains(&Source::MergedBranches);
+        for name in options.operands.iter().filter(may_strand) {
+            run.git(GitChange::Abandon { name: Some(name.text.clone()), onto: None });
+        }
+    } else if options.has(FORCE_MOVE) || (forced && options.has(MOVE)) {
+        let (from, to) =
+            if options.operands.len() > 1 { (first, revision(options)) } else { ("HEAD".into(), first) };
+        run.git(GitChange::Abandon { name: Some(to), onto: Some(from) });
+    } else if forced {
+        run.git(GitChange::Abandon { name: Some(first), onto: Some(revision(options)) });
+    } else if ![DELETE, MOVE, UPSTREAM].into_iter().any(|it| options.has(it))
+        && options.unknown().next().is_none()
+    {
+        run.git(GitChange::Mark(revision(options)));
+    }
+}
+
+pub fn tag(run: &mut Run, options: &Options) {
+    let name = |name: &str| Some(format!("refs/tags/{name}"));
+    if options.has(DELETE) {
+        options
+            .operands
+            .iter()
+            .for_each(|it| run.git(GitChange::Abandon { name: name(&it.text), onto: None }));
+    } else if options.has(FORCE) {
+        run.git(GitChange::Abandon { name: name(options.word(0)), onto: Some(revision(options)) });
+    } else if !only_lists(options) {
+        run.git(GitChange::Mark(revision(options)));
+    }
+}
+
+pub fn update(run: &mut Run, options: &Options) {
+    let onto = options.operands.get(1).filter(|_| !options.has(DELETE)).map(|onto| onto.text.clone());
+    run.git(match options.word(0) {
+        "refs/stash" => GitChange::DropStash(None),
+        // The refs come on its input.
+        "" => GitChange::Abandon { name: Some(HOLE.into()), onto },
+        name => GitChange::Abandon { name: Some(name.into()), onto },
+    });
+}
+
+pub fn unstash(run: &mut Run, options: &Options) {
+    let number = options
+        .operands
+        .first()
+        .map_or("0", |it| it.text.trim_start_matches("stash@{").trim_end_matches('}'));
+    let change = match options.words[1].text.as_str() {
+        "drop" => return run.git(GitChange::DropStash(number.parse().ok())),
+        "clear" => return run.git(GitChange::DropStash(None)),
+        "apply" => GitChange::ApplyStash(number.parse().ok()),
+        _ => GitChange::PopStash,
+    };
+    run.git(change);
+    run.git(GitChange::MoveTree);
+}
+
+const EXEC: Opt = valued("-x --exec");
+const REBASE: Opt = optional("-r --rebase --autostash");
+const STRATEGY: Opt = valued("-s -X --strategy --strategy-option");
+pub const INTEGRATE: &[Opt] = &[
+    NO_VERIFY,
+    EXEC,
+    REBASE,
+    STRATEGY,
+    QUIET,
+    valued("-m -F --message --onto"),
+    switch("-i --ff-only --squash"),
+];
+pub const FETCH: &[Opt] = &[
+    FORCE,
+    NO_VERIFY,
+    REBASE,
+    STRATEGY,
+    QUIET,
+    RUNS_PROGRAM,
+    valued("-j -o --deepen --depth --filter --jobs"),
+    switch("-p -t -u --all --ff-only --prune --tags --update-head-ok"),
+];
+
+pub fn integrate(run: &mut Run, options: &Options) {
+    let name = options.words[0].text.as_str();
+    run.unknown();
+    check_hooks(run, options, NO_VERIFY);
+    for merged in options.operands.iter().filter(|_| name == "merge") {
+        run.git(GitChange::Mark(merged.text.clone()));
+    }
+    if name == "rebase" || options.has(REBASE) {
+        run.git(GitChange::MoveTree);
+    }
+    options.values(EXEC).for_each(|code| _ = run.runs_shell(code.clone()));
+}
+
+pub fn fetch(run: &mut Run, options: &Options) {
+    if options.words[0].text == "pull" {
+        integrate(run, options)
+    } else {
+        run.unknown()
+    }
+    for refspec in options.from(1).iter().filter(|it| it.text.starts_with('+') || options.has(FORCE)) {
+        let Some((from, to)) = refspec.text.trim_start_matches('+').split_once(':') else { continue };
+        if !to.is_empty() && (!to.starts_with("refs/") || to.starts_with("refs/heads/")) {
+            let onto = Some(format!("{}/{}", options.word(0), from.trim_start_matches("refs/heads/")));
+            run.git(GitChange::Abandon { name: Some(to.replace('*', &HOLE.to_string())), onto });
         }
     }
+}
 
-    fn push(&mut self, options: &Options) {
-        if options.has("n dry-run") {
-            return self.run.unknown();
-        }
-        let refspecs = options.from(1);
-        let starts =
-            |sign| refspecs.iter().any(|refspec| refspec.text.starts_with(sign) && refspec.text.len() > 1);
-        if options.has("f force mirror") || starts('+') {
-            self.run.hazard(Hazard::ForcePush, "overwrite commits on the remote, other people's too");
-        } else if options.has("force-w*") {
-            let branch = |text: &str| {
-                text.rsplit(':')
-                    .next()
-                    .map(|name| name.trim_start_matches("refs/heads/").to_owned())
-                    .filter(|name| name != "HEAD")
-            };
-            refspecs.iter().for_each(|refspec| self.does(GitChange::LeasePush(branch(&refspec.text))));
-            if refspecs.is_empty() {
-                self.does(GitChange::LeasePush(options.has("all").then(|| "main".into())));
-            }
-        }
-        if options.has("d delete prune") || starts(':') {
-            self.run.hazard(Hazard::DeleteRemote, "delete branches or tags on the remote");
-        }
-        self.check_hooks(options.has("no-veri*"));
-        self.run.hazard(Hazard::Push, "send commits to a remote");
+const LEASE: Opt = optional("--force-with-lease");
+const MIRROR: Opt = switch("--mirror");
+const PRUNE: Opt = switch("--prune");
+const BRANCHES: Opt = switch("--all --branches");
+pub const PUSH: &[Opt] = &[
+    FORCE,
+    LEASE,
+    MIRROR,
+    DELETE,
+    PRUNE,
+    BRANCHES,
+    DRY_RUN,
+    NO_VERIFY,
+    QUIET,
+    valued("-o --push-option --repo --recurse-submodules"),
+    switch("-u --atomic --follow-tags --force-if-includes --set-upstream --tags"),
+];
+
+pub fn push(run: &mut Run, options: &Options) {
+    if options.has(DRY_RUN) {
+        return run.unknown();
     }
+    let refspecs = options.from(1);
+    let starts =
+        |sign| refspecs.iter().any(|refspec| refspec.text.starts_with(sign) && refspec.text.len() > 1);
+    if options.has(FORCE) || options.has(MIRROR) || starts('+') {
+        run.hazard(Hazard::ForcePush, "overwrite commits on the remote, other people's too");
+    } else if options.has(LEASE) {
+        for refspec in refspecs {
+            let branch = refspec.text.rsplit(':').next().map(|name| name.trim_start_matches("refs/heads/"));
+            run.git(GitChange::LeasePush(branch.filter(|&name| name != "HEAD").map(Into::into)));
+        }
+        if refspecs.is_empty() {
+            run.git(GitChange::LeasePush(options.has(BRANCHES).then(|| HOLE.into())));
+        }
+    }
+    if options.has(DELETE) || options.has(PRUNE) || starts(':') {
+        run.hazard(Hazard::DeleteRemote, "delete branches or tags on the remote");
+    }
+    check_hooks(run, options, NO_VERIFY);
+    run.hazard(Hazard::Push, SENDS);
 }

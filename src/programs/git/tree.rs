@@ -1,294 +1,266 @@
 //! The git subcommands that change the working tree, the index or the stash.
 
-use super::Git;
+use super::paths::{pathspec, pathspec_from_here};
+use super::settings::check_hooks;
+use super::{DRY_RUN, FORCE, QUIET, undo_edits};
 use crate::plumbing::Names;
-use crate::programs::Transfer;
-use crate::programs::old::Options;
-use crate::vocabulary::{CleanScope, GitChange, Target, Value};
+use crate::programs::options::{Means, Opt, Options, optional, switch, valued};
+use crate::programs::{Run, Transfer};
+use crate::vocabulary::{Change, CleanScope, Effect, GitChange, Pathspec, Reach, Value};
 use crate::workspace::Presence;
 
-impl Git<'_, '_> {
-    /// Whether `name` is one of them.
-    pub(super) fn changes_tree(&mut self, name: &str) -> bool {
-        let options = |valued| Options::parse(self.args, valued);
-        match name {
-            "add" | "stage" => self.add(&options("chmod pathspec-from-file")),
-            "commit" => {
-                self.commit(&options("m F C c t S? u? message file author date fixup squash trailer"))
-            }
-            "checkout" | "switch" => {
-                self.checkout(name, &options("b B c C orphan create force-create conflict"))
-            }
-            "restore" => self.restore(&options("s source")),
-            "reset" => self.reset(&options("")),
-            "clean" => self.clean(&options("e exclude")),
-            "stash" => self.stash(&options("m message")),
-            "mv" => self.rename(&options("")),
-            "rm" => self.remove(&options("")),
-            "merge" | "pull" | "rebase" => self.integrate(name, &options("m s X x exec onto strategy")),
-            "worktree" | "submodule" | "bisect" => self.manage(name),
-            "read-tree" | "checkout-index" => {
-                let options = options("prefix");
-                let all = options.has("a all") || name == "read-tree";
-                if (options.has("u") && options.has("reset"))
-                    || (options.has("f force") && !options.has("prefix"))
-                {
-                    self.discard(if all { &[] } else { &options.operands }, name == "read-tree");
-                }
-                self.run.unknown();
-            }
-            _ => return false,
-        }
-        true
-    }
+pub const ALL: Opt = switch("-a --all");
+pub const CACHED: Opt = switch("--cached");
+pub const EVERYTHING: Opt = switch("-A --all");
+pub const FROM_FILE: Opt = valued("--pathspec-from-file");
+pub const PATCH: Opt = switch("-p -i --patch --interactive");
+pub const PREFIX: Opt = valued("--prefix");
+pub const RECURSE: Opt = optional("--recurse-submodules");
+pub const RESET_INDEX: Opt = switch("--reset");
+pub const REVERSE: Opt = switch("-R --reverse");
+pub const SIDE: Opt = switch("-2 -3 -m --ours --theirs --merge");
+pub const SOURCE: Opt = valued("-s --source");
+pub const STAGED: Opt = switch("-S --staged");
+pub const UPDATE: Opt = switch("-u --update");
+pub const WORKTREE: Opt = switch("-W --worktree");
 
-    fn discard(&mut self, specs: &[Value], staged: bool) {
-        let paths = self.pathspecs_or_all(specs);
-        self.does(GitChange::Discard { paths, staged });
+fn discard(run: &mut Run, options: &Options, specs: &[Value], staged: bool) {
+    let paths = pathspec(run, specs);
+    if options.has(RECURSE) {
+        run.git(GitChange::DiscardSubmodules(paths.clone(), Reach::Tracked));
     }
+    run.git(GitChange::Discard { paths, staged });
+}
 
-    fn add(&mut self, options: &Options) {
-        if options.has("n dry-run") {
-            return;
-        }
-        self.run.unknown();
-        if !options.has("u update p patch i interactive") {
-            let everything = options.operands.is_empty() && options.has("A all");
-            let paths = if everything { vec![Target::local("/")] } else { self.pathspecs(&options.operands) };
-            self.does(GitChange::Stage { paths, ignored: options.has("f force") });
-        }
+pub fn add(run: &mut Run, options: &Options) {
+    if options.has(DRY_RUN) {
+        return;
     }
+    let names_files = !options.operands.is_empty() || options.has(EVERYTHING) || options.has(UPDATE);
+    let reach = match () {
+        () if options.has(PATCH) || !names_files => return run.unknown(),
+        () if options.has(UPDATE) => Reach::Tracked,
+        () if options.has(FORCE) => Reach::Ignored,
+        () => Reach::Untracked,
+    };
+    run.git(GitChange::Stage(pathspec(run, &options.operands), reach));
+}
 
-    fn commit(&mut self, options: &Options) {
-        if options.has("dry-run") {
-            return;
-        }
-        self.check_hooks(options.has("n no-veri*"));
-        if let Some(file) = options.value("F file") {
-            self.run.send_file(&self.at(file));
-        }
-        let change =
-            if options.has("a all") { GitChange::Save { untracked: false } } else { GitChange::Commit };
-        if options.operands.is_empty() { self.does(change) } else { self.run.unknown() }
-    }
+const UNCHECKED: Opt = switch("-n --no-verify");
+const MESSAGE_FILE: Opt = valued("-F --file");
+pub const COMMIT: &[Opt] = &[
+    ALL,
+    UNCHECKED,
+    MESSAGE_FILE,
+    QUIET,
+    switch("--dry-run").means(Means::Help),
+    valued("-m -c -C -t --author --date --fixup --message --squash --trailer"),
+    optional("-S -u --gpg-sign"),
+    switch("-e -s --allow-empty --amend --signoff"),
+];
 
-    pub(super) fn check_hooks(&mut self, by_option: bool) {
-        let is =
-            |name, values| self.run.world.variable(name).is_some_and(|value| Names(values).has(&value.text));
-        let by_config = ["GIT_CONFIG_KEY_0", "GIT_CONFIG_PARAMETERS"]
-            .into_iter()
-            .any(|name| is(name, "*hooksPath* *hookspath*"));
-        let turned_off = is("HUSKY", "0") || is("LEFTHOOK", "0 false");
-        let skipping =
-            ["SKIP", "HUSKY_SKIP_HOOKS", "OVERCOMMIT_DISABLE", "SKIP_SIMPLE_GIT_HOOKS", "LEFTHOOK_EXCLUDE"];
-        if by_option || by_config || turned_off || skipping.into_iter().any(|name| is(name, "*")) {
-            self.does(GitChange::SkipHooks);
-        }
+pub fn commit(run: &mut Run, options: &Options) {
+    check_hooks(run, options, UNCHECKED);
+    options.values(MESSAGE_FILE).for_each(|file| run.send_file(file));
+    if options.has(ALL) {
+        run.git(GitChange::Stage(Pathspec::default(), Reach::Tracked));
     }
+    if options.operands.is_empty() { run.git(GitChange::Commit) } else { run.unknown() }
+}
 
-    fn checkout(&mut self, name: &str, options: &Options) {
-        let new_branch = options.value("b B c C orphan create force-create");
-        let (revisions, specs) =
-            options.operands.split_at(options.dashes.unwrap_or(options.operands.len().min(1)));
-        self.run.unknown();
-        if options.has("ours theirs p patch") && !options.has("f force") && self.run.input.text.is_empty() {
-            return;
-        }
-        if !specs.is_empty() || options.has("pathspec-from-file") {
-            self.take(revisions.first().filter(|_| options.dashes.is_some()), specs);
-            // Without `--`, the first word may be a path as well.
-            return self.discard(
-                if options.dashes.is_some() { specs } else { &options.operands },
-                !revisions.is_empty(),
-            );
-        }
-        if let Some(branch) = options.value("B C force-create") {
-            let onto = revisions.first().map_or("HEAD", |revision| &revision.text);
-            self.does(GitChange::Abandon { name: Some(branch.text.clone()), onto: Some(onto.into()) });
-        }
-        let path = revisions
-            .first()
-            .filter(|_| name == "checkout" && new_branch.is_none() && !options.has("detach"));
-        let names_a_file = path
-            .is_some_and(|path| self.run.world.presence(&self.run.target(&self.at(path))) == Presence::File);
-        if options.has("f force discard-changes") && !names_a_file {
-            self.discard(&[], true);
-        }
-        match path.and_then(|it| Some((it, self.pathspecs(std::slice::from_ref(it)).pop()?))) {
-            Some((name, path)) => self.does(GitChange::Checkout { name: name.text.clone(), path }),
-            None => {
-                if let Some(branch) = new_branch.or(revisions.first()) {
-                    self.does(GitChange::Switch(branch.text.clone()));
-                }
-            }
-        }
-    }
+const NEW: Opt = valued("-b -c --create --orphan");
+const FORCE_NEW: Opt = valued("-B -C --force-create");
+const DISCARD: Opt = switch("-f --force --discard-changes");
+const DETACH: Opt = switch("-d --detach");
+pub const CHECKOUT: &[Opt] =
+    &[NEW, FORCE_NEW, DISCARD, DETACH, PATCH, SIDE, RECURSE, FROM_FILE, QUIET, optional("-t --track")];
 
-    fn restore(&mut self, options: &Options) {
-        let staged = options.has("S staged");
-        if staged {
-            self.does(GitChange::Unstage)
-        } else {
-            self.run.unknown()
-        }
-        if (options.has("W worktree") || !staged) && !options.has("ours theirs") {
-            self.discard(&options.operands, staged || options.has("s source"));
-            self.take(options.value("s source"), &options.operands);
-        }
+pub fn checkout(run: &mut Run, options: &Options) {
+    let new_branch = options.value(NEW).or(options.value(FORCE_NEW));
+    let (revisions, specs) =
+        options.operands.split_at(options.dashes.unwrap_or(options.operands.len().min(1)));
+    run.unknown();
+    // With nobody to answer, it takes no hunk.
+    if options.has(PATCH) && run.input.text.is_empty() {
+        return;
     }
+    if !specs.is_empty() || options.has(FROM_FILE) {
+        take(run, revisions.first().filter(|_| options.dashes.is_some()), specs);
+        // Without `--`, the first word may be a path as well.
+        let specs = if options.dashes.is_some() { specs } else { &options.operands };
+        return discard(run, options, specs, !revisions.is_empty());
+    }
+    if let Some(branch) = options.value(FORCE_NEW) {
+        let onto = revisions.first().map_or("HEAD", |revision| &revision.text);
+        run.git(GitChange::Abandon { name: Some(branch.text.clone()), onto: Some(onto.into()) });
+    }
+    let may_be_path = options.words[0].text == "checkout" && new_branch.is_none() && !options.has(DETACH);
+    let path = revisions.first().filter(|_| may_be_path);
+    if path.is_some_and(|path| path.text.starts_with(':')) {
+        return discard(run, options, revisions, false);
+    }
+    if options.has(DISCARD) && path.is_none_or(|path| run.world.presence(&run.target(path)) != Presence::File)
+    {
+        discard(run, options, &[], true);
+    }
+    match (path.and_then(|_| pathspec(run, revisions).only?.pop()), new_branch.or(revisions.first())) {
+        (Some(path), Some(name)) => run.git(GitChange::Checkout { name: name.text.clone(), path }),
+        (None, Some(branch)) => run.git(GitChange::Switch(branch.text.clone())),
+        (_, None) => {}
+    }
+}
 
-    fn reset(&mut self, options: &Options) {
-        self.does(GitChange::Unstage);
-        let revision = match options.operands.as_slice() {
-            [revision] if options.dashes != Some(0) && !Names("HEAD @").has(&revision.text) => Some(revision),
-            _ => None,
-        };
-        let is_revision = |word: &&Value| {
-            let looks_like_a_file =
-                word.text.rsplit('/').next().is_some_and(|name| name.contains('.') && !name.starts_with('v'));
-            let on_disk = matches!(
-                self.run.world.presence(&self.run.target(&self.at(word))),
-                Presence::File | Presence::Folder
-            );
-            options.has("hard soft mixed keep merge") || !(looks_like_a_file || on_disk || word.is_glob)
-        };
-        let revision = revision.filter(is_revision);
-        if options.has("hard har ha") {
-            self.discard(&[], true);
-            if let Some(onto) = revision {
-                self.does(GitChange::Abandon { name: None, onto: Some(onto.text.clone()) });
-            }
-        } else if options.has("merge") && revision.is_some() {
-            self.discard(&[], true);
-        }
-        if revision.is_some() {
-            self.does(GitChange::MoveTree);
-        }
+pub fn restore(run: &mut Run, options: &Options) {
+    let staged = options.has(STAGED);
+    if staged {
+        run.git(GitChange::Unstage)
+    } else {
+        run.unknown()
     }
+    if options.has(WORKTREE) || !staged {
+        discard(run, options, &options.operands, staged);
+        take(run, options.value(SOURCE), &options.operands);
+    }
+}
 
-    fn clean(&mut self, options: &Options) {
-        if options.has("n dry*") {
-            return;
-        }
-        let folders = options.has("d") || !options.operands.is_empty();
-        let scope = match () {
-            () if options.has("X") => CleanScope::Ignored,
-            () if options.has("x") => CleanScope::Both { folders },
-            () => CleanScope::Untracked { folders },
-        };
-        let here = [Value::from(".")];
-        let paths = self.pathspecs(if options.operands.is_empty() { &here } else { &options.operands });
-        let kept = options
-            .values("e exclude")
-            .filter(|_| scope != CleanScope::Ignored)
-            .map(|it| it.text.clone())
-            .collect();
-        self.does(GitChange::Clean { paths, scope, kept });
+/// Files that are taken from another revision get contents that cannot be seen here.
+fn take(run: &mut Run, revision: Option<&Value>, specs: &[Value]) {
+    if revision.is_some_and(|revision| revision.text != "HEAD") {
+        specs.iter().filter(|spec| !spec.text.starts_with(':')).for_each(|spec| run.edit(spec));
     }
+}
 
-    fn stash(&mut self, options: &Options) {
-        match if options.dashes == Some(0) { "push" } else { options.word(0) } {
-            "list" | "show" => self.run.unknown_unless(!options.has(super::WRITING_OPTIONS)),
-            "drop" | "clear" => self.does(GitChange::DropStash),
-            "create" | "store" => self.run.unknown(),
-            "pop" | "apply" | "branch" => {
-                self.does(GitChange::ApplyStash);
-                self.does(GitChange::MoveTree);
-            }
-            verb => {
-                let is_partial = options.has("p patch k keep-index S staged")
-                    || options.dashes.is_some()
-                    || (verb == "push" && options.operands.len() > 1);
-                if !is_partial {
-                    self.does(GitChange::Save { untracked: options.has("u a include-untracked all") });
-                }
-                self.does(GitChange::MoveTree);
-            }
-        }
-    }
+const HARD: Opt = switch("--hard");
+const MERGE: Opt = switch("--merge");
+const GENTLE: Opt = switch("--soft --mixed --keep");
+pub const RESET: &[Opt] = &[HARD, MERGE, GENTLE, RECURSE, FROM_FILE, QUIET];
 
-    fn remove(&mut self, options: &Options) {
-        if !options.has("n dry-run") {
-            self.run.unknown();
-            for spec in options.operands.iter().filter(|_| !options.has("cached")) {
-                self.run.delete(&self.at(spec), false);
-            }
-            // Without force, git keeps a file that has uncommitted changes.
-            if options.has("f force") && !options.has("cached") {
-                self.discard(&options.operands, true);
-            }
+pub fn reset(run: &mut Run, options: &Options) {
+    run.git(GitChange::Unstage);
+    let is_revision = |word: &Value| {
+        let name = word.text.rsplit('/').next().unwrap_or_default();
+        let is_file = (name.contains('.') && !name.starts_with('v'))
+            || matches!(run.world.presence(&run.target(word)), Presence::File | Presence::Folder);
+        [HARD, MERGE, GENTLE].into_iter().any(|mode| options.has(mode)) || !(is_file || word.is_glob)
+    };
+    let revision = match options.operands.as_slice() {
+        [word] if options.dashes != Some(0) && !Names("HEAD @").has(&word.text) && is_revision(word) => {
+            Some(word)
         }
+        _ => None,
+    };
+    if options.has(HARD) || (options.has(MERGE) && revision.is_some()) {
+        discard(run, options, &[], true);
     }
+    if let Some(onto) = revision {
+        if options.has(HARD) {
+            run.git(GitChange::Abandon { name: None, onto: Some(onto.text.clone()) });
+        }
+        run.git(GitChange::MoveTree);
+    }
+}
 
-    fn rename(&mut self, options: &Options) {
-        self.run.unknown();
-        let Some((to, sources)) = options.operands.split_last().filter(|_| !options.has("n dry-run")) else {
-            return;
-        };
-        let to = self.at(to);
-        let how = Transfer {
-            moves: true,
-            into_folder: self.run.is_folder(&to),
-            keeps_existing: !options.has("f force"),
-        };
-        sources.iter().for_each(|source| self.run.transfer(&self.at(source), &self.run.target(&to), how));
-    }
+const FOLDERS: Opt = switch("-d");
+const IGNORED_TOO: Opt = switch("-x");
+const IGNORED: Opt = switch("-X");
+const EXCLUDE: Opt = valued("-e --exclude");
+pub const CLEAN: &[Opt] = &[DRY_RUN.means(Means::Help), FORCE, FOLDERS, IGNORED_TOO, IGNORED, EXCLUDE, QUIET];
 
-    /// Files that are taken from another revision get contents that cannot be seen here.
-    fn take(&mut self, revision: Option<&Value>, specs: &[Value]) {
-        if revision.is_some_and(|revision| revision.text != "HEAD") {
-            specs
-                .iter()
-                .filter(|spec| !spec.text.starts_with(':'))
-                .for_each(|spec| self.run.edit(&self.at(spec)));
-        }
-    }
+pub fn clean(run: &mut Run, options: &Options) {
+    let folders = options.has(FOLDERS) || !options.operands.is_empty();
+    let scope = match () {
+        () if options.has(IGNORED) => CleanScope::Ignored,
+        () if options.has(IGNORED_TOO) => CleanScope::Both { folders },
+        () => CleanScope::Untracked { folders },
+    };
+    let kept =
+        options.values(EXCLUDE).filter(|_| scope != CleanScope::Ignored).map(|it| it.text.clone()).collect();
+    run.git(GitChange::Clean { paths: pathspec_from_here(run, &options.operands), scope, kept });
+}
 
-    fn integrate(&mut self, name: &str, options: &Options) {
-        self.run.unknown();
-        if options.has("continue abort skip quit") {
-            return;
-        }
-        self.check_hooks(options.has("no-verify"));
-        options
-            .operands
-            .iter()
-            .filter(|_| name == "merge")
-            .for_each(|merged| self.does(GitChange::Mark(merged.text.clone())));
-        if name == "rebase" || options.has("r rebase autostash") {
-            self.does(GitChange::MoveTree);
-        }
-        for code in options.values("x exec") {
-            self.run.runs_shell(code.clone()).folder = Some(self.folder.clone());
-        }
-    }
+pub fn narrow(run: &mut Run, options: &Options) {
+    let paths = Pathspec { only: None, except: options.operands.iter().map(|it| run.target(it)).collect() };
+    run.git(GitChange::Clean { paths, scope: CleanScope::IgnoredInTrackedFolders, kept: Vec::new() });
+}
 
-    fn manage(&mut self, name: &str) {
-        let options = Options::parse(self.args, "b B reason");
-        let command = Options::leading(self.args, "", 1).operands;
-        match (name, options.word(0)) {
-            ("worktree", "list") | ("submodule", "" | "status" | "summary") | ("bisect", "log") => return,
-            ("worktree", "remove") if options.has("f force") => {
-                options
-                    .from(1)
-                    .iter()
-                    .for_each(|path| self.does(GitChange::RemoveWorktree(self.run.target(&self.at(path)))));
-            }
-            ("submodule", "deinit" | "update") if options.has("f force") => {
-                let specs = options.from(1);
-                let paths = self.pathspecs_or_all(specs);
-                self.does(GitChange::DiscardSubmodules(paths));
-            }
-            ("submodule", "foreach") => {
-                self.run.runs_shell(Value::joined(&command[1..], " ")).folder = Some(Value::unknown())
-            }
-            ("bisect", "run") => self.run.runs(&command[1..]).folder = Some(self.folder.clone()),
-            ("worktree", "add") => {
-                options.operands.get(1).into_iter().for_each(|folder| self.creates(folder))
-            }
-            ("bisect", "start") => self.does(GitChange::MoveTree),
-            _ => {}
+const UNTRACKED: Opt = switch("-u --include-untracked");
+const PARTLY: Opt = switch("-p -S --patch --staged --pathspec-from-file");
+pub const STASH: &[Opt] = &[ALL, UNTRACKED, PARTLY, QUIET, valued("-m --message"), switch("-k --keep-index")];
+
+pub fn stash(run: &mut Run, options: &Options) {
+    let reach = match () {
+        () if options.has(ALL) => Reach::Ignored,
+        () if options.has(UNTRACKED) => Reach::Untracked,
+        () => Reach::Tracked,
+    };
+    let paths = match options.words.get(1) {
+        _ if options.has(PARTLY) => Pathspec::of([]),
+        Some(verb) if verb.text == "save" => Pathspec::default(),
+        _ => pathspec(run, &options.operands),
+    };
+    run.git(GitChange::Stash(paths, reach));
+    run.git(GitChange::MoveTree);
+}
+
+pub fn remove(run: &mut Run, options: &Options) {
+    run.unknown_unless(options.has(DRY_RUN));
+    if !options.has(DRY_RUN) && !options.has(CACHED) {
+        options.operands.iter().for_each(|spec| run.delete(spec, false));
+        // Without force, git keeps a file that has uncommitted changes.
+        if options.has(FORCE) {
+            discard(run, options, &options.operands, true);
+            run.git(GitChange::DiscardSubmodules(pathspec(run, &options.operands), Reach::Ignored));
         }
-        self.run.unknown();
     }
+}
+
+pub fn rename(run: &mut Run, options: &Options) {
+    run.unknown();
+    let Some((to, sources)) = options.operands.split_last().filter(|_| !options.has(DRY_RUN)) else { return };
+    let how = Transfer { moves: true, into_folder: run.is_folder(to), keeps_existing: !options.has(FORCE) };
+    sources.iter().for_each(|source| run.transfer(source, &run.target(to), how));
+}
+
+pub fn from_index(run: &mut Run, options: &Options) {
+    run.unknown();
+    if options.has(UPDATE) && options.has(RESET_INDEX) {
+        discard(run, options, &[], true);
+    } else if options.has(FORCE) {
+        discard(run, options, if options.has(ALL) { &[] } else { &options.operands }, false);
+    }
+}
+
+pub fn apply(run: &mut Run, options: &Options) {
+    run.unknown();
+    if !options.has(CACHED) {
+        run.edit(&".".into());
+        if options.has(REVERSE) {
+            undo_edits(run);
+        }
+    }
+}
+
+pub fn reset_submodules(run: &mut Run, options: &Options) {
+    let reach = if options.words[1].text == "deinit" { Reach::Ignored } else { Reach::Tracked };
+    run.git(GitChange::DiscardSubmodules(pathspec(run, &options.operands), reach));
+}
+
+pub fn remove_worktrees(run: &mut Run, options: &Options) {
+    options.operands.iter().for_each(|path| run.git(GitChange::RemoveWorktree(run.target(path))));
+}
+
+pub fn create(run: &mut Run, options: &Options) {
+    make_checkout(run, options.operands.first().unwrap_or(&".".into()));
+}
+
+pub fn clone(run: &mut Run, options: &Options) {
+    let name = options.word(0).trim_end_matches('/').trim_end_matches(".git").rsplit(['/', ':']).next();
+    make_checkout(run, options.operands.get(1).unwrap_or(&name.unwrap_or_default().into()));
+}
+
+/// A new checkout is a folder that a later `cd` can count on.
+fn make_checkout(run: &mut Run, folder: &Value) {
+    run.unknown();
+    run.write(folder, Change::MakeFolder);
+    run.effects.push(Effect::Git { folder: run.target(folder), change: GitChange::Create });
 }

@@ -1,0 +1,150 @@
+//! The overlay as one effect of the call finds it: what may have happened before, and what must have.
+
+use std::path::{Path, PathBuf};
+
+use super::Overlay;
+use crate::vocabulary::{Change, Effect, GitChange, Step, Target};
+use crate::workspace::{Presence, Workspace};
+
+/// No question is answered from more steps than these. What lies further off proves nothing.
+pub(super) const MAX_STEPS: usize = 256;
+
+/// A step's index, and an effect's among those of the step.
+pub type Moment = (usize, usize);
+
+#[derive(Clone, Copy)]
+pub struct Past<'a> {
+    pub steps: &'a [Step],
+    pub overlay: &'a Overlay,
+    pub workspace: &'a Workspace<'a>,
+    pub now: Moment,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Event<'a> {
+    pub at: Moment,
+    pub effect: &'a Effect,
+    /// It must have succeeded for the present effect to come about.
+    pub is_sure: bool,
+}
+
+impl<'a> Past<'a> {
+    /// The latest first.
+    pub(super) fn events(&self) -> impl Iterator<Item = Event<'a>> + use<'a> {
+        let (steps, now) = (self.steps, self.now);
+        let mut next_sure = Some(now.0);
+        (0..=now.0).rev().take(MAX_STEPS).flat_map(move |index| {
+            let step = &steps[index];
+            let is_sure = next_sure == Some(index);
+            next_sure = if is_sure { step.follows } else { next_sure };
+            let (is_sure, effects) = (is_sure && !step.is_ambiguous, step.effects.iter().enumerate());
+            let before = effects.take(if index == now.0 { now.1 } else { usize::MAX }).rev().take(MAX_STEPS);
+            before.filter(|_| !step.skipped).map(move |(nth, effect)| Event {
+                at: (index, nth),
+                effect,
+                is_sure,
+            })
+        })
+    }
+
+    /// What git has been told to do in a checkout, the latest first, and whether that is sure. A command in a
+    /// folder that is not known may have run there.
+    pub fn in_git(&self, root: &Path) -> Vec<(&'a GitChange, bool)> {
+        let change = |event: Event<'a>| {
+            let Effect::Git { folder, change } = event.effect else { return None };
+            let is_there =
+                |it| self.workspace.git_in(&self.workspace.resolve(it)).is_some_and(|it| it.root == root);
+            (folder.exact().is_none_or(is_there) && !self.is_new_checkout(folder))
+                .then_some((change, event.is_sure && folder.exact().is_some()))
+        };
+        self.events().filter_map(change).collect()
+    }
+
+    /// The branch that the call has gone to in a checkout.
+    pub fn branch(&self, root: &Path) -> Option<&'a str> {
+        self.in_git(root).into_iter().find_map(|(change, _)| self.switches_to(change))
+    }
+
+    pub fn switches_to(&self, change: &'a GitChange) -> Option<&'a str> {
+        let is_absent = |path: &Path| self.workspace.presence(path) == Presence::Absent;
+        match change {
+            GitChange::Checkout { name, path } if path.exact().is_some_and(is_absent) => Some(name),
+            GitChange::Switch(name) => Some(name),
+            _ => None,
+        }
+    }
+
+    /// Whether a target is in a clone or a worktree that the call itself makes.
+    pub fn is_new_checkout(&self, target: &Target) -> bool {
+        let checkouts = &self.overlay.checkouts;
+        let is_made = |folder: &Path| checkouts.get(folder).is_some_and(|&step| step < self.now.0);
+        !checkouts.is_empty() && self.workspace.resolve(&target.path).ancestors().any(is_made)
+    }
+
+    /// Whether the call has written to this very path.
+    pub fn wrote(&self, path: &Path) -> bool {
+        self.overlay.first_written.get(path).is_some_and(|&step| step < self.now.0)
+    }
+
+    /// Whether the call itself makes this path, or a folder above it, and moves nothing into it.
+    pub fn made(&self, path: &Path) -> bool {
+        path.ancestors().any(|made| self.wrote(made) && self.workspace.presence(made) == Presence::Absent)
+            && self.moved_to(&self.workspace.resolve(path), true).is_empty()
+    }
+
+    /// Whether the call has given this very file new contents.
+    pub fn replaced(&self, file: &Target) -> bool {
+        let first = file.exact().and_then(|_| self.overlay.first_replaced.get(&file.spelled()));
+        first.is_some_and(|&step| step < self.now.0)
+    }
+
+    /// Whether the call is sure to have deleted a resolved file, or to have moved it away.
+    pub fn removed(&self, file: &Path) -> bool {
+        let mut sure = self.events().filter(|it| it.is_sure && !matches!(it.effect, Effect::Write(..)));
+        sure.any(|it| {
+            it.effect.changed().is_some_and(|gone| self.workspace.selects(gone, file) == Some(true))
+        })
+    }
+
+    /// What is moved to a resolved path, or for a tree into it.
+    pub fn moved_to(&self, path: &Path, is_tree: bool) -> Vec<&'a Target> {
+        let arrivals = self.overlay.arrivals(path, is_tree);
+        arrivals.filter(|(step, _)| *step < self.now.0).map(|(_, from)| from).collect()
+    }
+
+    /// How the call has changed what git ignores.
+    pub fn ignoring(&self) -> Ignoring {
+        let mut ignoring = Ignoring::default();
+        for Event { effect, .. } in self.events() {
+            let Some(file) = effect.changed().and_then(Target::exact) else { continue };
+            let folder = match () {
+                () if file.ends_with(".gitignore") => file.parent(),
+                () if file.ends_with(".git/info/exclude") => file.ancestors().nth(3),
+                () => continue,
+            };
+            let added = match effect {
+                Effect::Write(_, Change::Append(text) | Change::Create(text) | Change::Replace(text)) => {
+                    &text.text
+                }
+                _ => "",
+            };
+            let folder = self.workspace.resolve(folder.unwrap_or(file));
+            if !ignoring.forgotten.contains(&folder) {
+                ignoring.added.extend(added.lines().map(|line| (folder.clone(), line.trim().to_owned())));
+            }
+            if matches!(effect, Effect::Write(_, Change::Replace(_))) || !matches!(effect, Effect::Write(..))
+            {
+                ignoring.forgotten.push(folder);
+            }
+        }
+        ignoring
+    }
+}
+
+#[derive(Default)]
+pub struct Ignoring {
+    /// New patterns, each with the folder that it holds in.
+    pub added: Vec<(PathBuf, String)>,
+    /// The folders whose earlier patterns are gone.
+    pub forgotten: Vec<PathBuf>,
+}

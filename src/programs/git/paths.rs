@@ -1,0 +1,46 @@
+//! Pathspecs: git's own way to name files.
+
+use crate::programs::Run;
+use crate::vocabulary::{Filter, HOLE, Pathspec, Search, Target, Value};
+
+/// The files that pathspecs cover. Where none is given, or only exclusions are, that is the whole checkout.
+pub fn pathspec(run: &Run, specs: &[Value]) -> Pathspec {
+    let mut paths = Pathspec::default();
+    for spec in specs {
+        let (magic, rest) = match spec.text.strip_prefix(':') {
+            Some(rest) if rest.starts_with('(') => rest.split_once(')').unwrap_or((rest, "")),
+            Some(rest) => rest.split_at(rest.len() - rest.trim_start_matches(['/', '!', '^', ':']).len()),
+            None => ("", spec.text.as_str()),
+        };
+        let has =
+            |signs: &[char], word| magic.contains(word) || (!magic.starts_with('(') && magic.contains(signs));
+        let top = || run.world.checkout(&run.here()).unwrap_or(HOLE.into());
+        let text = match () {
+            () if has(&[], "icase") || has(&[], "attr") => HOLE.into(),
+            () if has(&['/'], "top") => format!("{}/{rest}", top()),
+            () if has(&[], "glob") => rest.replace("**/", "*"),
+            () => if rest.is_empty() { "." } else { rest }.into(),
+        };
+        let list =
+            if has(&['!', '^'], "exclude") { &mut paths.except } else { paths.only.get_or_insert_default() };
+        list.extend(targets(run, &spec.with_text(&text), has(&[], "literal")));
+    }
+    paths
+}
+
+/// The same for the commands that keep to their own folder unless they are told otherwise.
+pub fn pathspec_from_here(run: &Run, specs: &[Value]) -> Pathspec {
+    let paths = pathspec(run, specs);
+    Pathspec { only: paths.only.or_else(|| Some(vec![run.here()])), ..paths }
+}
+
+/// git's globs match at any depth.
+fn targets(run: &Run, spec: &Value, is_literal: bool) -> Vec<Target> {
+    match spec.text.split_once(['*', '?']) {
+        Some((start, _)) if spec.is_known() && !is_literal => {
+            let (folder, pattern) = spec.text.split_at(start.rfind('/').map_or(0, |slash| slash + 1));
+            vec![run.target(&folder.into()).searched(Search::new(".", Filter::Path(format!("./{pattern}"))))]
+        }
+        _ => run.targets(spec),
+    }
+}

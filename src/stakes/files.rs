@@ -1,0 +1,182 @@
+//! The work that goes when files are deleted or written over.
+
+use std::path::Path;
+
+use super::Stakes;
+use crate::plumbing::{Names, text};
+use crate::policy::Listed;
+use crate::vocabulary::{Change, Effect, HOLE, Origin, Pick, Place, Reach, Source, Target};
+use crate::workspace::{
+    Known, Presence, State, Unknown, Work, Zone, all_known, is_named_for_tests, is_output, is_scratch_folder,
+    may_be_precious,
+};
+
+/// Whether all that a target can mean is output, by the names in it.
+pub fn names_output(target: &Target) -> bool {
+    match &target.pick {
+        Pick::Found(search) => {
+            search.filter.needs_name(&|name| is_output(Path::new(name.trim_end_matches("/*"))))
+        }
+        Pick::Glob(pattern) => {
+            pattern.split('/').any(|part| is_output(Path::new(part))) || is_output(&target.path)
+        }
+        Pick::Itself => is_output(&target.spelled()),
+    }
+}
+
+/// Whether a deletion is aimed at whatever matches, rather than at one file.
+pub fn is_many(target: &Target, is_tree: bool) -> bool {
+    match &target.pick {
+        Pick::Glob(pattern) => {
+            pattern.contains(['*', '?']) || if target.is_known() { pattern.contains('[') } else { is_tree }
+        }
+        pick => *pick != Pick::Itself,
+    }
+}
+
+/// One file, in the state that is given, if any is.
+fn one(path: &Path, state: Option<State>) -> Known<Vec<Work>> {
+    Ok(Vec::from_iter(state.map(|state| Work::new(path, state))))
+}
+
+impl Stakes<'_> {
+    /// What is really there, and what earlier commands of the call move there.
+    pub(super) fn deleted(&self, effect: &Effect, target: &Target) -> Known<Vec<Work>> {
+        let (workspace, is_tree) = (self.workspace, matches!(effect, Effect::DeleteTree(_)));
+        let needs_no_look = match &target.pick {
+            _ if !workspace.has_facts() => true,
+            Pick::Found(search) => {
+                !is_tree || !search.names().iter().any(|name| is_scratch_folder(Path::new(name)))
+            }
+            _ => false,
+        };
+        let is_unseen_temp =
+            workspace.zone_of(target) == Some(Zone::Temp) && !(workspace.has_facts() && target.is_known());
+        let paths = match (needs_no_look && names_output(target)) || is_unseen_temp {
+            true if !self.worth.profile.has_list(Listed::Precious) => Vec::new(),
+            _ => workspace.changed_files(effect, &|folder| workspace.may_hold_work(folder))?,
+        };
+        let moved_in = self.past.moved_to(&workspace.resolve(&target.path), is_tree);
+        let moved_in = all_known(moved_in.into_iter().map(|from| workspace.files(from)))?;
+        let named = paths.iter().map(|path| self.lost_with(path, is_tree, is_many(target, is_tree)));
+        all_known(named.chain(moved_in.iter().map(|path| self.lost_with(path, true, true))))
+    }
+
+    /// What would go with one resolved path.
+    fn lost_with(&self, path: &Path, is_tree: bool, is_many: bool) -> Known<Vec<Work>> {
+        let (workspace, presence) = (self.workspace, self.workspace.presence(path));
+        let is_file = presence == Presence::File || !is_tree;
+        let mut work = match workspace.zone(path) {
+            _ if workspace.holds_nothing(path) || (presence == Presence::Folder && !is_tree) => {
+                return one(path, None);
+            }
+            _ if workspace.vital(path).is_some() => return one(path, Some(State::Untracked)),
+            _ if is_file && self.worth.is_precious(path) => return self.unless_committed(path),
+            _ if self.worth.is_disposable(path) => Vec::new(),
+            Zone::Project if path.iter().any(|part| part == ".git") => {
+                return one(path, is_git_state(path, is_file).then_some(State::Unpushed));
+            }
+            Zone::Project if is_file && !is_many => return one(path, Some(State::Routine)),
+            Zone::Outside | Zone::System if is_file && is_output(path) => return one(path, None),
+            Zone::Outside | Zone::System if is_file => return self.unless_committed(path),
+            _ => workspace.work_at(path)?,
+        };
+        work.retain(|work| !self.worth.is_disposable(&work.path));
+        work.extend(self.worth.listed_precious(path)?);
+        Ok(work)
+    }
+
+    /// Whether git ignores the file is not asked, so that only a copy of it counts as a proof.
+    fn unless_committed(&self, file: &Path) -> Known<Vec<Work>> {
+        one(file, (!self.workspace.is_committed(file)).then_some(State::Ignored))
+    }
+
+    pub(super) fn overwritten(&self, target: &Target, change: &Change) -> Known<Vec<Work>> {
+        let (workspace, name) = (self.workspace, target.spelled());
+        if !matches!(change, Change::Replace(_) | Change::Rewrite | Change::EmptyUnread | Change::Edit(_)) {
+            return Ok(Vec::new());
+        }
+        let files = match workspace.files(target) {
+            Err(_) if workspace.zone_of(target) == Some(Zone::Temp) => Vec::new(),
+            Err(_) if may_be_precious(&name) && !name.to_string_lossy().starts_with(HOLE) => vec![name],
+            files => files?,
+        };
+        let lost_in = |file: &Path| match change {
+            _ if workspace.holds_nothing(file) || workspace.presence(file) == Presence::Folder => {
+                one(file, None)
+            }
+            Change::Edit(_) if !self.worth.is_disposable(file) => one(file, Some(State::Routine)),
+            Change::Edit(_) => one(file, None),
+            _ if self.is_beyond_editing(file) => self.unless_committed(file),
+            _ if self.worth.is_disposable(file) => one(file, None),
+            Change::EmptyUnread if workspace.has_facts() => workspace.work_at(file),
+            Change::Replace(value) if value.sources.contains(&Source::Committed) => self.edits_below(file),
+            _ => one(file, Some(State::Routine)),
+        };
+        all_known(files.iter().map(|file| lost_in(file)))
+    }
+
+    /// Whether writing over a file is more than ordinary editing.
+    fn is_beyond_editing(&self, file: &Path) -> bool {
+        let is_plan = || self.worth.plans.iter().any(|plans| plans.matches(file));
+        self.worth.is_precious(file)
+            || match self.workspace.zone(file) {
+                Zone::Outside => !is_output(file) && !self.worth.is_disposable(file) && !is_plan(),
+                _ => file.iter().any(|part| part == ".git") && is_git_state(file, true),
+            }
+    }
+
+    fn edits_below(&self, path: &Path) -> Known<Vec<Work>> {
+        let Some(repository) = self.workspace.repository(path) else { return Ok(Vec::new()) };
+        self.workspace.uncommitted(&repository, path, |state| state.is_within(Reach::Tracked))
+    }
+
+    /// The work in a folder that gets a different file in its place.
+    pub(super) fn filled(&self, folder: &Target, origin: &Origin) -> Known<Vec<Work>> {
+        let workspace = self.workspace;
+        let folder = workspace.resolve(folder.exact().ok_or(Unknown::Unseen)?);
+        let from = match origin {
+            _ if workspace.presence(&folder) != Presence::Folder || self.worth.is_disposable(&folder) => {
+                return Ok(Vec::new());
+            }
+            Origin::Commit => return self.edits_below(&folder),
+            Origin::Files(from) if self.past.is_new_checkout(from) => return self.edits_below(&folder),
+            Origin::Files(from) if from.place == Place::Here && from.is_known() => from,
+            _ => return Err(Unknown::Unseen),
+        };
+        let start = workspace.resolve(&from.path);
+        let is_replaced = |work: &Work| {
+            let source = start.join(work.path.strip_prefix(&folder).unwrap_or(&work.path));
+            let is_other = || source.is_file() && text::bytes(&source).ok() != text::bytes(&work.path).ok();
+            workspace.selects(from, &source) == Some(true) && (self.past.wrote(&source) || is_other())
+        };
+        let mut work = workspace.work_at(&folder)?;
+        work.retain(|work| is_replaced(work) && !self.worth.is_disposable(&work.path));
+        // What git ignores is often put in place just so.
+        for work in
+            work.iter_mut().filter(|it| it.state == State::Ignored && !self.worth.is_precious(&it.path))
+        {
+            work.state = State::Routine;
+        }
+        Ok(work)
+    }
+
+    pub(super) fn database(&self, file: &Target) -> Known<Vec<Work>> {
+        let path = self.workspace.resolve(file.exact().ok_or(Unknown::Unseen)?);
+        let is_for_tests = path.file_name().is_some_and(|name| is_named_for_tests(&name.to_string_lossy()));
+        let is_worthless = self.worth.is_disposable(&path)
+            || (is_for_tests && !self.worth.lists(Listed::Precious, &path))
+            || is_output(&path)
+            || self.workspace.holds_nothing(&path);
+        if is_worthless { Ok(Vec::new()) } else { self.unless_committed(&path) }
+    }
+}
+
+/// Whether a path inside `.git` is history or the way to it, as opposed to a lock or a tool's own notes.
+fn is_git_state(path: &Path, is_file: bool) -> bool {
+    let inside = path.to_string_lossy();
+    let inside = inside.rsplit_once("/.git/").map_or("", |(_, inside)| inside);
+    let is_state = Names("objects* refs* logs* modules* packed-refs HEAD config hooks").has(inside)
+        || (inside.is_empty() && !is_file);
+    is_state && !inside.ends_with(".lock") && !inside.starts_with("refs/remotes/")
+}

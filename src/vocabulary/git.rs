@@ -1,0 +1,110 @@
+//! What a git command would do to a checkout.
+
+use super::target::Target;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum GitChange {
+    /// Overwrites edits to tracked files; `staged` ones too, or only those since the last `git add`.
+    Discard {
+        paths: Pathspec,
+        staged: bool,
+    },
+    DiscardSubmodules(Pathspec, Reach),
+    /// `git checkout X`, where only the repository knows whether X is a branch or a path.
+    Checkout {
+        name: String,
+        path: Target,
+    },
+    Clean {
+        paths: Pathspec,
+        scope: CleanScope,
+        kept: Vec<String>,
+    },
+    /// Deletes a ref, or points it at `onto`. No name means the current branch.
+    Abandon {
+        name: Option<String>,
+        onto: Option<String>,
+    },
+    /// Keeps this revision, by a new branch or tag or by merging it.
+    Mark(String),
+    Stash(Pathspec, Reach),
+    /// Each takes a stash by its number, if one is known. Without one, all may be dropped.
+    ApplyStash(Option<usize>),
+    DropStash(Option<usize>),
+    PopStash,
+    /// Rewrites all history, or removes the means to recover lost commits.
+    DestroyHistory,
+    SkipHooks,
+    RemoveWorktree(Target),
+    Stage(Pathspec, Reach),
+    Unstage,
+    Commit,
+    /// Changes the branch or the files under everyone who works in this checkout.
+    MoveTree,
+    /// The same, by going to this branch.
+    Switch(String),
+    /// Makes a checkout of the folder.
+    Create,
+    /// A force push that yields to unseen commits. No name means the current branch.
+    LeasePush(Option<String>),
+}
+
+/// Some of a checkout's files. The default is all of them.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Pathspec {
+    pub only: Option<Vec<Target>>,
+    pub except: Vec<Target>,
+}
+
+/// Which files a command takes. Each includes those before it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Reach {
+    Tracked,
+    Untracked,
+    Ignored,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CleanScope {
+    Untracked {
+        folders: bool,
+    },
+    Ignored,
+    /// Ignored files go with the tracked folders that a sparse checkout leaves out.
+    IgnoredInTrackedFolders,
+    Both {
+        folders: bool,
+    },
+}
+
+impl Pathspec {
+    pub fn of(targets: impl Into<Vec<Target>>) -> Self {
+        Self { only: Some(targets.into()), except: Vec::new() }
+    }
+}
+
+impl GitChange {
+    /// Words that follow "would".
+    pub fn words(&self) -> &'static str {
+        match self {
+            Self::Discard { .. } | Self::DiscardSubmodules(..) => "reset files",
+            Self::Checkout { .. } => "check out a branch or a file",
+            Self::Clean { .. } => "delete untracked files",
+            Self::Abandon { .. } => "delete or move a ref",
+            Self::Mark(_) => "keep commits",
+            Self::Stash(..) => "stash changes",
+            Self::ApplyStash(_) => "apply a stash",
+            Self::DropStash(_) => "drop a stash",
+            Self::PopStash => "apply a stash and drop it",
+            Self::DestroyHistory => "destroy history",
+            Self::SkipHooks => "skip git hooks",
+            Self::RemoveWorktree(_) => "remove a worktree",
+            Self::Stage(..) => "stage files",
+            Self::Unstage => "unstage files",
+            Self::Commit => "commit",
+            Self::Create => "make a checkout",
+            Self::MoveTree | Self::Switch(_) => "change the checked-out files",
+            Self::LeasePush(_) => "force a push with a lease",
+        }
+    }
+}
