@@ -52,7 +52,7 @@ impl Past<'_> {
                     workspace.selects(gone, &copy) == Some(true)
                 }
                 Effect::Write(file, Change::Replace(_)) => {
-                    file.exact().is_some_and(|it| workspace.resolve(it) == copy)
+                    file.exact().is_some_and(|it| copy.starts_with(workspace.resolve(it)))
                 }
                 Effect::Git { folder, change: GitChange::Clean { paths, scope, .. } } => {
                     matches!(scope, CleanScope::Untracked { .. } | CleanScope::Both { .. })
