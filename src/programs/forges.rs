@@ -87,7 +87,7 @@ fn gist(run: &mut Run, options: &Options) {
 
 fn checkout(run: &mut Run, options: &Options) {
     if options.has(FORCE) {
-        run.git(GitChange::Discard { paths: vec![run.here()], staged: true });
+        super::git::discard_everything(run);
     }
     run.git(GitChange::MoveTree);
 }
