@@ -22,7 +22,10 @@ pub fn judge(incoming: &Incoming, policy: &Policy, machine: &Machine) -> Judgeme
 
 /// The judgement, and the steps that it rests on.
 pub fn explain(incoming: &Incoming, policy: &Policy, machine: &Machine) -> (Judgement, Vec<Step>) {
-    let hosts: Hosts = |program, args, var| host::launch(program, args, var, allow_rules::lifts);
+    let hosts = Hosts {
+        launch: |program, args, var| host::launch(program, args, var, allow_rules::lifts),
+        may_answer: host::may_answer,
+    };
     let files =
         host::Files { machine, project: incoming.session.start.as_deref(), lifts: allow_rules::lifts };
     decide(incoming, &incoming.charter(machine), hosts, &files, policy)

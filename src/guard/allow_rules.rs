@@ -7,6 +7,7 @@ use crate::catalogue::outward;
 use crate::host::{Files, Host, Incoming, Session};
 use crate::plumbing::Machine;
 use crate::policy::Policy;
+use crate::programs::Hosts;
 use crate::vocabulary::{Action, Actor, Call, Charter, CommandPattern, Permission, Subject};
 
 /// Whether some command meets fewer rules once the pattern is allowed.
@@ -42,5 +43,14 @@ fn findings(command: &str, charter: &Charter) -> usize {
     let incoming =
         Incoming { host: Host::default(), call, actor: Actor::default(), session: Session::default() };
     let files = Files { machine: &Machine::blank(), project: None, lifts: |_| false };
-    super::decide(&incoming, charter, |_, _, _| None, &files, &Policy::default()).0.findings.len()
+    super::decide(
+        &incoming,
+        charter,
+        Hosts { launch: |_, _, _| None, may_answer: crate::host::may_answer },
+        &files,
+        &Policy::default(),
+    )
+    .0
+    .findings
+    .len()
 }

@@ -20,7 +20,7 @@ use anyhow::Result;
 use crate::plumbing::Machine;
 use crate::vocabulary::{Actor, Call, Charter};
 
-pub use claude::{transcript, typed};
+pub use claude::{relay::may_answer, transcript, typed};
 pub use files::Files;
 pub use launch::launch;
 pub use request::resume_command;

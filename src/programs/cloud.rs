@@ -19,7 +19,7 @@ pub const CHANGING: Row = on(
     ".. create|update|set|unset|add|import|export|patch|submit|start|stop|restart|reset|resize|call|publish|\
     execute|enable|disable|cancel|suspend|resume|reboot|rename|move|clone|restore|rollback|promote|failover|\
     scale|attach|detach|apply|put|upload|download|install|upgrade|activate|revoke|undelete|use|link|open|init|\
-    kill|exec|pull|push|sync|save|copy|invoke|trigger|approve|pause|migrate|repair|abandon|recreate|replace|\
+    get|kill|exec|pull|push|sync|save|copy|invoke|trigger|approve|pause|migrate|repair|abandon|recreate|replace|\
     set-*|add-*|remove-*|update-*|create-*|start-*|stop-*|reset-*|attach-*|detach-*|get-credentials",
     Changes,
 );
@@ -145,6 +145,9 @@ pub const PROGRAMS: &[Program] = &[
             CHANGING,
         ]),
     program("croc wormhole ffsend", "send a", "unknown; read a; send what is in a").rows(&[on("send|upload", Then(upload))]),
+    gnu("dvc", "gc -w --cloud", DESTROYED)
+        .takes(&[HELP, switch("--dry").means(Means::DryRun), valued("--cd")])
+        .rows(&[on("gc|destroy", Risks(Hazard::DestroyResource, "delete stored versions of data files"))]),
     program("aws-nuke cloud-nuke", "aws", DESTROYED).takes(&[HELP]).does(DESTROYS),
     program("kafka-topics kafka-topics.sh kafka-delete-records.sh", "--delete", DESTROYED).rows(&[
         on("", DESTROYS).with(optional("--delete --offset-json-file")),

@@ -128,7 +128,7 @@ pub const PROGRAMS: &[Program] = &[
         ]),
     program("argocd flux velero eksctl kops skaffold", "app delete a", "DestroyResource")
         .takes(&[HELP])
-        .rows(&[on(".. delete|uninstall", DESTROYS), on(".. get|describe|logs", Changes), CHANGING]),
+        .rows(&[on(".. delete|uninstall", DESTROYS), on(".. describe|logs", Changes), CHANGING]),
 ];
 
 /// `docker run` and `exec`, whose operands are an image or a container and then a command.

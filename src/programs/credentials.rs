@@ -24,7 +24,6 @@ const DELETING: Row = on(".. delete|destroy|disable|rm|remove", DESTROYS);
 /// What follows one of these verbs is a name.
 const NAMING: Row = on(".. get|set|put|create|edit|write|list|read|show", Changes);
 const STATUS: Row = on("status|whoami|version", Reads);
-const SHELL: Opt = valued("--command").means(Means::Code);
 const OUTPUT: Opt = valued("-o --output");
 const KEY_FILE: Opt = valued("-f");
 const KEY_TYPE: Opt = valued("-t");
@@ -48,13 +47,9 @@ pub const PROGRAMS: &[Program] = &[
         on("", Reveals).without(switch("-c --clip")),
     ]),
     program("doppler", "run -p a -- rm b", WRAPPED)
-        .takes(&[
-            HELP,
-            valued("-p -c -t --project --config --token --scope"),
-            switch("--plain --json --silent"),
-        ])
+        .takes(&[HELP, valued("-p -c -t --project --config --token --scope")])
         .rows(&[
-            on("run", RunsInProject).takes(&[SHELL]),
+            on("run", RunsInProject).takes(&[valued("--command").means(Means::Code)]),
             DELETING,
             on("secrets", Reads).with(switch("--only-names")),
             on("secrets set|upload", Changes),
@@ -64,11 +59,7 @@ pub const PROGRAMS: &[Program] = &[
             NAMING,
         ]),
     program("infisical", "run --env a -- rm b", WRAPPED)
-        .takes(&[
-            HELP,
-            valued("-e --env --path --projectId --token --domain"),
-            switch("--recursive --silent"),
-        ])
+        .takes(&[HELP, valued("-e --env --path --projectId --token --domain")])
         .rows(&[
             on("run", RunsInProject).takes(&[valued("-c --command").means(Means::Code)]),
             DELETING,
@@ -112,10 +103,7 @@ pub const PROGRAMS: &[Program] = &[
         on("delete", DESTROYS),
     ]),
     program("aws-vault", "exec -d 1h a -- rm b", WRAPPED)
-        .takes(&[
-            valued("-d -t --duration --mfa-token --region --backend --prompt"),
-            switch("-n -s --no-session"),
-        ])
+        .takes(&[valued("-d -t --duration --mfa-token --region"), switch("-n -s --no-session")])
         .rows(&[on("exec *", RunsInProject), on("export", Reveals), on("remove|rm", DESTROYS)]),
     program("envchain", "a rm b", WRAPPED).rows(&[on("*", RunsInProject)]),
     program("summon envconsul", "-- rm b", WRAPPED).does(RunsInProject),
@@ -129,10 +117,7 @@ pub const PROGRAMS: &[Program] = &[
     program("secret-tool keyring kwallet-query", "get a", SHOWN).rows(&[on("lookup|search|get", Reveals)]),
     program("docker-credential-* git-credential-*", "get", SHOWN).rows(&[on("get", Reveals)]),
     program("sops", "-d a", SHOWN).takes(&[HELP]).rows(&[
-        on(
-            "exec-env|exec-file *",
-            Then(|run, it| run.runs_in_project(&[&["sh".into(), "-c".into()], it.from(0)].concat())),
-        ),
+        on("exec-env|exec-file *", Then(with_secrets)),
         on("", Changes).with(switch("-i --in-place --output")),
         on("", Reveals).with(switch("-d --decrypt")),
         on("decrypt", Reveals),
@@ -143,12 +128,7 @@ pub const PROGRAMS: &[Program] = &[
     program("age rage", "-d -i a b", SHOWN)
         .rows(&[on("", Reveals).with(switch("-d --decrypt")).without(OUTPUT)]),
     gnu("gpg gpg2", "--export-secret-k a", SHOWN)
-        .takes(&[
-            HELP,
-            OUTPUT,
-            valued("-r -u --recipient --local-user --homedir"),
-            switch("-a --export --batch --yes"),
-        ])
+        .takes(&[HELP, OUTPUT, valued("-r -u --recipient"), switch("-a --export --batch --yes")])
         .rows(&[
             on("", Reveals).with(switch("--export-secret-keys --export-secret-key --export-secret-subkeys")),
             on("", DESTROYS)
@@ -174,6 +154,11 @@ pub const PROGRAMS: &[Program] = &[
         ])
         .does(Then(openssl)),
 ];
+
+fn with_secrets(run: &mut Run, options: &Options) {
+    run.unknown();
+    run.runs_shell(Value::joined(&options.operands, " ")).loads_variables = true;
+}
 
 fn make_key(run: &mut Run, options: &Options) {
     run.unknown_unless(options.has(SHOWS_KEY) && !options.has(EDITS_KEY));

@@ -71,23 +71,14 @@ pub const PROGRAMS: &[Program] = &[
         .takes(&[QUERY, SCRIPT, valued("-c"), valued("-o --option").means(Means::Change)])
         .does(Then(|run, options| client(run, options, &OTHER, QUERY, SCRIPT))),
     program("sqlcmd", "-e -Q 'drop table t'", DROPPED)
-        .takes(&[
-            SQLCMD.host,
-            OTHER.database,
-            QUERY,
-            INPUT,
-            valued("-h -U -P"),
-            valued("-o").means(Means::Output),
-        ])
+        .takes(&[SQLCMD.host, OTHER.database, QUERY, INPUT, valued("-o").means(Means::Output)])
         .does(Then(|run, options| client(run, options, &SQLCMD, QUERY, INPUT))),
     go("sqlite3 sqlite duckdb litecli", "-json a 'drop table t'", DROPPED)
         .takes(&[
             FIRST,
             READ_ONLY,
             valued("-separator -newline -nullvalue"),
-            switch(
-                "-bail -batch -box -column -csv -echo -header -noheader -json -line -list -markdown -table",
-            ),
+            switch("-bail -batch -box -column -csv -header -noheader -json -line -list -markdown -table"),
             valued("-init -f").means(Means::Change),
             switch("-A* -append -zip").means(Means::Change),
         ])
@@ -108,12 +99,7 @@ pub const PROGRAMS: &[Program] = &[
         .rows(&[on("", Then(pg_restore)).with(switch("-c --clean"))]),
     program("mongorestore", "--drop a", "drop what a database holds")
         .takes(&[HOST, MONGO.database, MONGO_CONFIG])
-        .rows(&[on(
-            "",
-            Then(|run, it| wipes(run, MONGO.store(run, it, None), "drop what a database holds")),
-        )
-        .with(switch("--drop"))
-        .without(switch("--dryRun"))]),
+        .rows(&[on("", Then(mongorestore)).with(switch("--drop")).without(switch("--dryRun"))]),
     program("redis-cli valkey-cli keydb-cli", "-n 1 flushdb", "delete every key")
         .takes(&[
             HOST,
@@ -179,6 +165,10 @@ fn pg_restore(run: &mut Run, options: &Options) {
     let store = POSTGRES.store(run, options, None);
     // With `--create`, the archive names the database.
     wipes(run, if options.has(CREATE) { store.sibling("") } else { store }, "drop what a database holds");
+}
+
+fn mongorestore(run: &mut Run, options: &Options) {
+    wipes(run, MONGO.store(run, options, None), "drop what a database holds");
 }
 
 fn sqlite(run: &mut Run, options: &Options) {

@@ -11,8 +11,6 @@ use crate::vocabulary::{Hazard, Store, Value};
 
 const DEPLOYS: Does = Risks(Hazard::Publish, "deploy");
 const READING: Row = on(".. list|ls|status|show|info|describe|whoami|logs|inspect|version|help", Reads);
-/// In some of these programs it writes a file.
-const GETTING: Row = on(".. get", Changes);
 const TARGET: Opt = valued("--target");
 const PRODUCTION: Opt = switch("--prod --production");
 
@@ -27,7 +25,6 @@ pub const PROGRAMS: &[Program] = &[
             on("scale count 0", Risks(Hazard::DestroyResource, "take a service down")),
             DELETING,
             CHANGING,
-            GETTING,
             READING,
         ]),
     program("heroku dokku", "apps:destroy -a list", "DestroyResource")
@@ -43,7 +40,6 @@ pub const PROGRAMS: &[Program] = &[
             DELETING,
             on("*:*", Changes),
             CHANGING,
-            GETTING,
             READING,
         ]),
     // These two make a preview unless they are told otherwise.
@@ -56,7 +52,6 @@ on("deploy", Then(vercel)),
             on("build|pull|dev", Changes),
             DELETING,
             CHANGING,
-            GETTING,
             READING,
             on("env", Changes),
 ]).does(Then(vercel)),
@@ -89,7 +84,6 @@ on("deploy", Then(vercel)),
             on("auth token", Reveals),
             DELETING.without(switch("--local")),
             CHANGING,
-            GETTING,
             READING,
         ]),
     program("supabase", "--workdir a db reset", "ResetDatabase")
@@ -119,7 +113,6 @@ on("deploy", Then(vercel)),
             DELETING,
             on("*:*", Changes),
             CHANGING,
-            GETTING,
             READING,
         ]),
     program(
@@ -133,11 +126,11 @@ on("deploy", Then(vercel)),
         on("db shell *", Then(|run, options| on_server(run, options, &options.operands))),
         on("auth token", Reveals),
         on("branch|branches reset", DESTROYS),
+on(".. get", Reads).without(valued("--file")),
         on("deploy", DEPLOYS),
         DELETING,
         CHANGING,
         READING,
-on(".. get", Reads).without(valued("--file")),
     ]),
 ];
 

@@ -48,9 +48,17 @@ pub use run::{Code, Nested, Run, Transfer, World};
 pub use services::describe_service;
 use table::Program;
 
+/// What only the hosts' own modules know.
+#[derive(Clone, Copy)]
+pub struct Hosts {
+    pub launch: Launcher,
+    /// Whether a payload could pass for a person's answer.
+    pub may_answer: fn(&str) -> bool,
+}
+
 /// Tells what a command does if it runs one of the hosts: its program, its arguments, and whether the
 /// call sets a given variable for it.
-pub type Hosts = fn(&str, &[&str], &dyn Fn(&str) -> bool) -> Option<Launch>;
+type Launcher = fn(&str, &[&str], &dyn Fn(&str) -> bool) -> Option<Launch>;
 
 /// The families that agents use most come first.
 pub const FAMILIES: [&[Program]; 25] = [
@@ -133,7 +141,7 @@ pub fn describe(run: &mut Run) {
 
 fn unlisted(run: &mut Run) {
     let args: Vec<&str> = run.args.iter().map(|arg| arg.text.as_str()).collect();
-    match run.world.hosts()(run.name, &args, &|name| run.world.variable(name).is_some()) {
+    match (run.world.hosts().launch)(run.name, &args, &|name| run.world.variable(name).is_some()) {
         Some(Launch::Reads) => {}
         Some(Launch::Reveals(what)) => run.output = Value::of(Source::Credential(what.into())),
         Some(Launch::Agent) => run.unknown(),

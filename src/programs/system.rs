@@ -36,12 +36,10 @@ pub const PROGRAMS: &[Program] = &[
     program("mkfs mkfs.* mke2fs mkswap newfs newfs_* blkdiscard", "-L a b.img", "write b.img")
         .takes(&[valued("-t -L -U --type --label")])
         .does(Then(on_device)),
-    gnu("wipefs", "--al a.img", "write a.img").takes(&[HELP, NO_ACTION, switch("-f -q")]).does(Reads).rows(
-        &[
-            on("", Then(on_device)).with(switch("-a --all")),
-            on("", Then(on_device)).with(valued("-o --offset")),
-        ],
-    ),
+    gnu("wipefs", "--al a.img", "write a.img").takes(&[HELP, NO_ACTION, switch("-f")]).does(Reads).rows(&[
+        on("", Then(on_device)).with(switch("-a --all")),
+        on("", Then(on_device)).with(valued("-o --offset")),
+    ]),
     gnu("fdisk sfdisk gdisk cfdisk", "a.img", "write a.img")
         .takes(&[HELP, LIST, UNITS, NO_ACTION])
         .does(Then(|run, it| partitions(run, it, it.has(LIST) && it.only(&[LIST, UNITS])))),
@@ -50,15 +48,7 @@ pub const PROGRAMS: &[Program] = &[
         .does(Then(|run, it| partitions(run, it, it.only(&[PRINT])))),
     gnu("parted", "a.img print rm 1", "write a.img")
         .takes(&[HELP, switch("-s -m -j -l --script --list")])
-        .does(Then(|run, options| {
-            let looks = Names("print p unit u free all list devices s B *B % cyl chs compact");
-            let commands = options.from(1);
-            partitions(
-                run,
-                options,
-                !commands.is_empty() && commands.iter().all(|word| looks.has(&word.text)),
-            );
-        })),
+        .does(Then(parted)),
     program("badblocks", "-w a", "WriteDevice").rows(&[on("", ERASES).with(switch("-w"))]),
     gnu("hdparm mdadm", "--zero a", "WriteDevice")
         .rows(&[on("", ERASES).with(switch("--security-erase* --zero-superblock --create"))]),
@@ -88,9 +78,7 @@ pub const PROGRAMS: &[Program] = &[
     gnu("systemctl launchctl", "-t service stop a", DISRUPTED)
         .takes(&[
             HELP,
-            valued(
-                "-t -p -n -o -s -H -M --type --property --state --lines --output --signal --host --machine",
-            ),
+            valued("-t -p -n -o -s -H -M --type --property --state --lines --output --host"),
             switch("-a -l -q --all --full --quiet --now --system --failed"),
             USER_UNITS,
         ])
@@ -174,6 +162,11 @@ fn crontab(run: &mut Run, options: &Options) {
     run.unknown_unless(options.has(SHOW));
 }
 
+fn parted(run: &mut Run, options: &Options) {
+    let looks = |word: &Value| Names("print p unit u free all list devices s *B % cyl chs").has(&word.text);
+    partitions(run, options, !options.from(1).is_empty() && options.from(1).iter().all(looks));
+}
+
 fn partitions(run: &mut Run, options: &Options, only_lists: bool) {
     if !only_lists && !options.operands.is_empty() {
         on_device(run, options);
@@ -194,11 +187,11 @@ fn writes_policy(run: &mut Run, _: &Options) {
     run.effects.push(Effect::Tamper(Tampering::Weakens("write a policy for the guard".into())));
 }
 
-/// Trying the hook on a call is harmless, but a made-up `Post…` event could pass for a person's answer.
+/// Trying the hook on a call is harmless, but a made-up event could pass for a person's answer.
 fn fed_hook(run: &mut Run, _: &Options) {
     let payload = Value::from(run.text(run.input));
     run.unknown();
-    if !payload.is_known() || payload.text.contains("answers") || payload.text.contains("\\u") {
+    if !payload.is_known() || (run.world.hosts().may_answer)(&payload.text) {
         run.hazard(Hazard::LoosenGuard, "feed the guard an event that could pass for a person's answer");
     }
 }

@@ -1,7 +1,7 @@
 //! Runs the example in each program's entry, under each of its names.
 
 use crate::plumbing::Machine;
-use crate::programs::FAMILIES;
+use crate::programs::{FAMILIES, Hosts};
 use crate::vocabulary::{Action, Call, Effect};
 use crate::workspace::{NO_PROJECT, Workspace};
 
@@ -9,7 +9,12 @@ use crate::workspace::{NO_PROJECT, Workspace};
 fn effects(command: String) -> String {
     let machine = Machine::blank();
     let call = Call { tool: "Bash".into(), action: Action::Shell(command), cwd: None };
-    let trace = super::follow(&call, &Workspace::new(&machine, None, None, &|_| None), &[], |_, _, _| None);
+    let trace = super::follow(
+        &call,
+        &Workspace::new(&machine, None, None, &|_| None),
+        &[],
+        Hosts { launch: |_, _, _| None, may_answer: |_| false },
+    );
     let word = |effect: &Effect| match effect {
         Effect::Hazard(hazard, _) => format!("{hazard:?}"),
         Effect::Unknown => "unknown".into(),

@@ -17,6 +17,11 @@ use crate::host::Host;
 use crate::host::answer::Attendance;
 use crate::plumbing::{Machine, time::Time};
 
+/// Whether a payload may hold the answers to a question. JSON can spell any letter as an escape.
+pub fn may_answer(payload: &str) -> bool {
+    payload.contains("answers") || payload.contains("\\u")
+}
+
 /// What to add to an agent's context in answer to an event that carries news.
 pub fn hear(payload: &Value, stated: Option<Attendance>, machine: &Machine) -> Option<String> {
     if event(payload) == "SubagentStart" {
