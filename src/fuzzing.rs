@@ -6,7 +6,7 @@ use crate::policy::Policy;
 use crate::{guard, shell};
 
 pub fn parse(text: &str) {
-    let _ = shell::parse(text);
+    let _ = shell::parse(text, &|| true);
 }
 
 /// Judges a command for the main agent, and for a read-only one, which may never get more.

@@ -47,8 +47,7 @@ fn decide(
     };
     let workspace = Workspace::new(machine, call.cwd.as_deref(), session.start.as_deref(), &declared_zone);
 
-    let Trace { steps, overlay, error } = trace::follow(call, &workspace, &charter.variables, hosts);
-
+    let judge = |Trace { steps, overlay, error }| {
     let case = Case {
         call,
         actor,
@@ -65,12 +64,18 @@ fn decide(
         charter,
         profile: &profile,
         host_files,
+};
+        let findings = case.findings(error.as_ref());
+        let verdict = match findings.first() {
+            Some(strictest) => strictest.level,
+            None if case.is_allowed() => Verdict::Allow,
+            None => Verdict::Pass,
+        };
+        (Judgement { verdict, findings, notices: policy.problems.clone() }, steps)
     };
-    let findings = case.findings(error.as_ref());
-    let verdict = match findings.first() {
-        Some(strictest) => strictest.level,
-        None if case.is_allowed() => Verdict::Allow,
-        None => Verdict::Pass,
-    };
-    (Judgement { verdict, findings, notices: policy.problems.clone() }, steps)
+
+    // Which shell the host uses is not known, so the stricter reading counts.
+    let (in_bash, in_zsh) = trace::follow(call, &workspace, &charter.variables, hosts);
+    let in_bash = judge(in_bash);
+    in_zsh.map(judge).filter(|in_zsh| in_zsh.0.verdict > in_bash.0.verdict).unwrap_or(in_bash)
 }

@@ -1,47 +1,64 @@
 //! Editors that a script can drive, and other programs that rewrite the files they are given.
 
 use super::Run;
-use super::readers::excerpt;
-use crate::programs::old::{Options, Program, program};
+use super::options::{Means, Opt, Options, switch, valued};
+use super::readers::{excerpt, shows};
+use super::table::Does::{Reads, Then};
+use super::table::{Program, gnu, on, program};
 use crate::vocabulary::Value;
 
-pub const PROGRAMS: &[super::Program] = &[];
-pub const OLD: &[Program] = &[
-    program("vi vim nvim view ex ed nano emacs", |run| {
-        let options = Options::parse(run.args, "c S u cmd eval");
-        let files: Vec<Value> =
-            options.operands.iter().filter(|operand| !operand.text.starts_with('+')).cloned().collect();
-        run.output = excerpt(run, &files);
-        edits(run, &files);
-        let commands = options.values("c cmd").chain(&options.operands);
-        for code in
-            commands.filter_map(|command| command.text.trim_start_matches([':', '+']).strip_prefix('!'))
-        {
-            run.runs_shell(code.into());
-        }
-    }),
-    program("sd", |run| {
-        let options = Options::parse(run.args, "f n flags");
-        if options.has("p preview") || options.from(2).is_empty() {
-            run.output = excerpt(run, options.from(2));
-        } else {
-            edits(run, options.from(2));
-        }
-    }),
-    program("dos2unix unix2dos", |run| edits(run, &Options::parse(run.args, "").operands)),
-    program("patch", |run| {
-        let options = Options::parse(run.args, "p i d o F strip input directory output");
-        if !options.has("dry-run C check") || options.has("o output") {
-            if options.has("R reverse") {
+const EDITS: &str = "unknown; edit a";
+const COMMAND: Opt = valued("-c --cmd");
+const PREVIEW: Opt = switch("-p --preview");
+const OUTPUT: Opt = valued("-o --output").means(Means::Output);
+const REVERSE: Opt = switch("-R --reverse");
+
+pub const OLD: &[super::old::Program] = &[];
+pub const PROGRAMS: &[Program] = &[
+    program("vi vim nvim view ex", "-c wq a", "read a; unknown; edit a; show what is in a")
+        .takes(&[COMMAND, valued("-i -S -T -u"), switch("-e -E -n -N -R -s --headless --clean")])
+        .does(Then(editor)),
+    program("ed nano emacs", "a", "read a; unknown; edit a; show what is in a")
+        .takes(&[valued("--eval")])
+        .does(Then(editor)),
+    program("sd", "-n 1 x y a", EDITS)
+        .takes(&[PREVIEW, valued("-f -n --flags --max-replacements"), switch("-F -s --fixed-strings")])
+        .does(Then(|run, options| match options.from(2) {
+            files if files.is_empty() || options.has(PREVIEW) => run.output = excerpt(run, files),
+            files => edits(run, files),
+        })),
+    program("dos2unix unix2dos", "-k a", EDITS)
+        .takes(&[valued("-c --convmode"), switch("-k -q")])
+        .rows(&[on("$", Then(shows))])
+        .does(Then(|run, options| edits(run, &options.operands))),
+    gnu("patch", "-p 1 -i b a", EDITS)
+        .takes(&[
+            OUTPUT,
+            REVERSE,
+            valued("-d --directory").means(Means::Folder),
+            valued("-r --reject-file").means(Means::Output),
+            valued("-B -D -F -i -p -V -Y -z --fuzz --input --prefix --strip --suffix"),
+            switch("-b -E -f -l -N -s -t -u"),
+        ])
+        .rows(&[on("", Reads).with(switch("-C --check --dry-run"))])
+        .does(Then(|run, options| {
+            if options.has(REVERSE) {
                 super::git::undo_edits(run);
             }
-            edits(
-                run,
-                &[options.operands.first().or(options.value("d directory")).cloned().unwrap_or(".".into())],
-            );
-        }
-    }),
+            edits(run, &[options.operands.first().cloned().unwrap_or(".".into())]);
+        })),
 ];
+
+fn editor(run: &mut Run, options: &Options) {
+    let files: Vec<Value> =
+        options.operands.iter().filter(|operand| !operand.text.starts_with('+')).cloned().collect();
+    run.output = excerpt(run, &files);
+    edits(run, &files);
+    let commands = options.values(COMMAND).chain(&options.operands);
+    for code in commands.filter_map(|command| command.text.trim_start_matches([':', '+']).strip_prefix('!')) {
+        run.runs_shell(code.into());
+    }
+}
 
 fn edits(run: &mut Run, files: &[Value]) {
     run.unknown();

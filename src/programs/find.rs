@@ -1,18 +1,42 @@
 //! find and fd: which files they select, and what they do with them.
 
 use super::Run;
+use super::options::{Opt, Options, Style, switch, valued};
+use super::table::Does::Then;
+use super::table::{Program, bare};
 use crate::plumbing::Names;
-use crate::programs::old::{Options, Program, program};
 use crate::vocabulary::{Filter, HOLE, Search, Source, Value};
 
-pub const PROGRAMS: &[super::Program] = &[];
-pub const OLD: &[Program] = &[program("find gfind bfs", find), program("fd fdfind", fd)];
+pub const OLD: &[super::old::Program] = &[];
+pub const PROGRAMS: &[Program] = &[
+    bare("find gfind bfs", "a -name x -fprint b", "write b; show names of files").does(Then(find)),
+    bare("fd fdfind", "-e py -x touch b {.}", "show names of files; create b; create …").does(Then(fd)),
+];
+
+const EXTENSION: Opt = valued("-e --extension");
+const GLOB: Opt = switch("-g --glob");
+const HIDDEN: Opt = switch("-H -u --hidden --unrestricted");
+const WHOLE_PATH: Opt = switch("-p --full-path");
+const ROOT: Opt = valued("--search-path --base-directory");
+const EXEC: Opt = switch("-x -X --exec --exec-batch");
+const FD: &[Opt] = &[
+    EXTENSION,
+    GLOB,
+    HIDDEN,
+    WHOLE_PATH,
+    ROOT,
+    EXEC,
+    valued(
+        "-c -d -E -j -o -S -t --color --exclude --owner --size --threads --type --*-depth --changed-* --max-results",
+    ),
+    switch("-0 -a -F -i -I -l -L -s"),
+];
 
 const TESTS_WITH_VALUE: Names = Names(
     "-?time -?min -newer* -?newer -size -perm -user -group -uid -gid -links -inum -regex -iregex \
-    -lname -ilname -samefile -fstype -used -ipath -iwholename -xtype",
+    -lname -ilname -flags -samefile -fstype -used -ipath -iwholename -xtype",
 );
-const PLAIN_TESTS: Names = Names("-readable -writable -executable -nouser -nogroup");
+const PLAIN_TESTS: Names = Names("-readable -writable -executable -false -xattr -acl -nouser -nogroup");
 const ALWAYS_TRUE: Names =
     Names("-true -depth -d -xdev -mount -follow -daystart -noleaf -nowarn -quit -ignore_readdir_race");
 const MAX_TERMS: usize = 200;
@@ -134,7 +158,7 @@ impl<'a> Expression<'a> {
     }
 }
 
-fn find(run: &mut Run) {
+fn find(run: &mut Run, _: &Options) {
     let args = &run.args
         [run.args.iter().take_while(|arg| Names("-H -L -P -E -X -s -x -O*").has(&arg.text)).count()..];
     let (roots, rest) = args.split_at(args.iter().take_while(|arg| !Names("-* ( !").has(&arg.text)).count());
@@ -193,38 +217,44 @@ pub fn substituted(command: &[Value], placeholder: &str, value: &Value) -> Vec<V
     command.iter().map(fill).collect()
 }
 
-fn fd(run: &mut Run) {
-    const VALUED: &str =
-        "e t d E S c j o extension type max-depth exclude size color threads changed-within changed-before";
+fn fd(run: &mut Run, _: &Options) {
     let runs = |arg: &Value| {
-        Names("--exec --exec-batch").has(&arg.text)
-            || (!arg.text.starts_with("--") && Names("-*x -*X").has(&arg.text))
+        let letters = arg.text.strip_prefix('-').and_then(|text| text.strip_suffix(['x', 'X']));
+        EXEC.spellings.has(&arg.text)
+            || letters.is_some_and(|it| it.chars().all(|it| "0aFgHiILpsu".contains(it)))
     };
     let (own, command) =
         run.args.split_at(run.args.iter().position(runs).map_or(run.args.len(), |at| at + 1));
-    let options = Options::parse(own, VALUED);
-    run.unknown_unless(!options.has("x X exec*") || !command.is_empty());
-    let mut filters = vec![Filter::Maybe];
-    filters.extend(
-        options
-            .value("e extension")
-            .map(|extension| Filter::Name(format!("*.{}", extension.text.trim_start_matches('.')))),
-    );
-    let pattern = options.word(0).trim_matches(['^', '$']).replace("\\.", ".");
-    if options.has("g glob")
-        || pattern.chars().all(|next| next.is_alphanumeric() || "._-".contains(next)) && pattern.len() > 1
-    {
-        filters.push(Filter::NameInAnyCase(format!("*{}*", pattern.trim_matches('*'))));
-    }
-    let here = [Value::from(".")];
-    for root in if options.from(1).is_empty() { &here } else { options.from(1) } {
-        let pruned = Filter::Name(if options.has("H u hidden unrestricted") { "" } else { ".*" }.into());
-        let visible = Filter::All([filters.clone(), vec![Filter::Not(Box::new(pruned.clone()))]].concat());
-        let names = run.target(root).searched(Search { pruned, ..Search::new(&root.text, visible) });
-        run.output.add_sources(&[Source::Names(names)]);
+    for options in Options::readings(own, &(Style::Exact, FD)) {
+        run.unknown_unless(!options.has(EXEC) || !command.is_empty());
+        let named = |extension: &Value| {
+            Filter::NameInAnyCase(format!("*.{}", extension.text.trim_start_matches('.')))
+        };
+        let mut filters = vec![Filter::Maybe];
+        filters.extend(
+            options.has(EXTENSION).then(|| Filter::Any(options.values(EXTENSION).map(named).collect())),
+        );
+        let pattern = options.word(0).trim_matches(['^', '$']).replace("\\.", ".");
+        let is_plain =
+            pattern.len() > 1 && pattern.chars().all(|next| next.is_alphanumeric() || "._-".contains(next));
+        if (options.has(GLOB) || is_plain) && !options.has(WHOLE_PATH) {
+            filters.push(Filter::NameInAnyCase(format!("*{}*", pattern.trim_matches('*'))));
+        }
+        let pruned = Filter::Name(if options.has(HIDDEN) { "" } else { ".*" }.into());
+        filters.push(Filter::Not(Box::new(pruned.clone())));
+        let here = (options.from(1).is_empty() && !options.has(ROOT)).then(|| Value::from("."));
+        for root in options.from(1).iter().chain(options.values(ROOT)).chain(&here) {
+            let search =
+                Search { pruned: pruned.clone(), ..Search::new(&root.text, Filter::All(filters.clone())) };
+            run.output.add_sources(&[Source::Names(run.target(root).searched(search))]);
+        }
     }
     for command in command.split(|word| word.text == ";").filter(|command| !command.is_empty()) {
-        let mut words = substituted(command, "{}", &run.output);
+        // The other placeholders stand for parts of the path.
+        let parts = ["{.}", "{/}", "{//}", "{/.}"].into_iter();
+        let mut words = parts.fold(substituted(command, "{}", &run.output), |words, part| {
+            substituted(&words, part, &Value::unknown())
+        });
         if !command.iter().any(|word| word.text.contains('{')) {
             words.push(run.output.clone());
         }

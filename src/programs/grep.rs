@@ -4,40 +4,83 @@ use std::rc::Rc;
 
 use super::Run;
 use super::dotenv::picks_plain_settings;
-use super::readers::some_lines;
+use super::options::{Means, Opt, Options, optional, switch, valued};
+use super::readers::{SHOWS, some_lines};
+use super::table::Does::Then;
+use super::table::{Program, gnu, program};
 use crate::plumbing::Names;
-use crate::programs::old::{Options, Program, program};
 use crate::shell::braces;
 use crate::vocabulary::{Filter, Pick, Search, Source, Target, Value};
 
-pub const PROGRAMS: &[super::Program] = &[];
-pub const OLD: &[Program] = &[program("grep egrep fgrep ggrep zgrep rg ag ack", grep)];
-
-const GREP: &str =
-    "e f m A B C d D regexp file max-count include exclude exclude-dir after-context before-context context";
-const RIPGREP: &str = "e f m A B C d g t T j M E r regexp file max-count glob iglob type type-not type-add max-depth replace \
-    after-context before-context context max-columns max-filesize sort sortr color colors encoding threads ignore-file pre";
+const PATTERN: Opt = valued("-e --regexp --match");
+const PATTERN_FILE: Opt = valued("-f --file");
+const RECURSIVE: Opt = switch("-r -R --recursive --dereference-recursive");
+const DIRECTORIES: Opt = valued("-d --directories");
+const GLOB: Opt = valued("-g --glob --iglob --include");
+const ALL_NAMES: Opt = switch("--files");
+const NAMES: Opt = switch("-l --files-with-matches --files-without-match");
+const OTHER_NAMES: Opt = switch("-L");
+const COUNTS: Opt = switch("-q -c --quiet --silent --count --count-matches");
+const MATCHES: Opt = switch("-o --only-matching");
+const INVERT: Opt = switch("-v --invert-match");
+const CONTEXT: Opt = valued("-A -B -C --after-context --before-context");
+const LIMIT: Opt = valued("-m --max-count");
+const SYNTAX: Opt = switch("-E -G -h --extended-regexp");
+const COLOR: Opt = optional("--color --colour");
+const PLAIN: Opt = switch("-F -P -i -w -x -n -H -s --ignore-case --line-number --fixed-strings");
 /// With these, no line is shown but those that match.
-const MATCHING_LINES: &str =
-    "e E F G P i w x n h H s o m r regexp extended-regexp ignore-case line-number max-count color";
+const MATCHING_LINES: &[Opt] = &[PATTERN, RECURSIVE, MATCHES, LIMIT, SYNTAX, COLOR, PLAIN];
 
-fn grep(run: &mut Run) {
-    let is_grep = run.name.ends_with("grep");
-    let options = Options::parse(run.args, if is_grep { GREP } else { RIPGREP });
-    run.unknown_unless(!options.has("pre hostname-bin pager output ackrc"));
-    let pattern_is_operand = !options.has("e f regexp file files");
+pub const OLD: &[super::old::Program] = &[];
+pub const PROGRAMS: &[Program] = &[
+    gnu("grep egrep fgrep ggrep zgrep", "-A 1 x a", SHOWS)
+        .takes(&[
+            PATTERN, PATTERN_FILE, RECURSIVE, DIRECTORIES, GLOB, NAMES, OTHER_NAMES, COUNTS, MATCHES, INVERT, CONTEXT,
+            LIMIT, SYNTAX, COLOR, PLAIN,
+            valued("-D --context --devices --exclude --exclude-dir --exclude-from --label --binary-files"),
+            switch("-a -b -I -U -z -Z --line-buffered --null --text"),
+        ])
+        .does(Then(|run, options| {
+            grep(run, options, options.has(RECURSIVE) || options.values(DIRECTORIES).any(|it| it.text == "recurse"));
+        })),
+    program("rg", "-t py -r y x a", SHOWS)
+        .takes(&[
+            PATTERN, PATTERN_FILE, GLOB, ALL_NAMES, NAMES, COUNTS, MATCHES, INVERT, CONTEXT, LIMIT, PLAIN,
+            valued("--pre --hostname-bin").means(Means::Change),
+            valued(
+                "-d -E -j -M -r -t -T --color --colors --context --encoding --engine --ignore-file --max-columns \
+                --max-depth --max-filesize --pre-glob --replace --sort --sortr --threads --type --type-add --type-not",
+            ),
+            switch("-0 -a -I -L -N -S -u -U -z --follow --heading --hidden --json --multiline --smart-case"),
+        ])
+        .does(Then(grep_tree)),
+    gnu("ag ack", "-C 1 x a", SHOWS)
+        .takes(&[
+            NAMES, OTHER_NAMES, COUNTS, MATCHES, INVERT, CONTEXT, LIMIT, PLAIN,
+            valued("--pager --output --ackrc").means(Means::Change),
+            valued("-G --file-search-regex --ignore --ignore-dir --depth"),
+        ])
+        .does(Then(grep_tree)),
+];
+
+/// Searches the folder, unless it is given input.
+fn grep_tree(run: &mut Run, options: &Options) {
+    grep(run, options, *run.input == Value::default());
+}
+
+fn grep(run: &mut Run, options: &Options, recursive: bool) {
+    let pattern_is_operand = ![PATTERN, PATTERN_FILE, ALL_NAMES].into_iter().any(|it| options.has(it));
     let patterns: Vec<&Value> =
-        options.values("e regexp").chain(options.operands.first().filter(|_| pattern_is_operand)).collect();
+        options.values(PATTERN).chain(options.operands.first().filter(|_| pattern_is_operand)).collect();
     let mut files = options.from(usize::from(pattern_is_operand)).to_vec();
-    let recursive = options.has("r R recursive") || (!is_grep && *run.input == Value::default());
     if files.is_empty() && recursive {
         files.push(".".into());
     }
-    let globs: Vec<&str> = options.values("include g glob iglob").map(|glob| glob.text.as_str()).collect();
+    let globs: Vec<&str> = options.values(GLOB).map(|glob| glob.text.as_str()).collect();
     let choices = Value::joined(patterns.iter().copied(), "|");
     let pattern = options.only(MATCHING_LINES).then_some(choices.text.as_str());
     let found: Vec<Value> = files.iter().map(|file| search(run, file, &globs, pattern)).collect();
-    if options.has("l files files-with*") || (is_grep && options.has("L")) {
+    if [NAMES, OTHER_NAMES, ALL_NAMES].into_iter().any(|it| options.has(it)) {
         for file in &files {
             let names = if run.is_folder(file) {
                 run.target(file).searched(named(&globs, Filter::Maybe))
@@ -46,12 +89,12 @@ fn grep(run: &mut Run) {
             };
             run.output.add_sources(&[Source::Names(names)]);
         }
-    } else if !(options.has("q c quiet silent count count-matches")
-        || (options.has("o only-matching") && patterns.iter().all(|it| takes_only_names(&it.text))))
+    } else if !(options.has(COUNTS)
+        || (options.has(MATCHES) && patterns.iter().all(|it| takes_only_names(&it.text))))
     {
         run.output =
             some_lines(&if files.is_empty() { run.input.clone() } else { Value::joined(&found, "") });
-        let inverted = options.has("v invert-match");
+        let inverted = options.has(INVERT);
         if !inverted
             && !patterns.is_empty()
             && !patterns.iter().any(|pattern| may_select_secrets(&pattern.text))

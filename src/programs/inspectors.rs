@@ -1,69 +1,119 @@
 //! Tools that report on code, documents and the machine, and the forms in which they only do that.
 
+use super::Run;
+use super::options::{Means, Opt, optional, switch, valued};
+use super::readers::{SHOWS, shows};
+use super::table::Does::{Reads, ReadsAsListed, Risks, Then, Wraps};
+use super::table::{PUBLISHES, Program, bare, gnu, go, on, program};
 use crate::plumbing::Names;
-use crate::programs::old::table::Does::{Changes, Reads, Risks};
-use crate::programs::old::{Options, Program, program, tool};
-use crate::vocabulary::Hazard;
+use crate::vocabulary::{Hazard, Source, Value};
 
-pub const PROGRAMS: &[super::Program] = &[];
-pub const OLD: &[Program] = &[
-    program(
-        "javap pdfinfo pdffonts identify mediainfo ffprobe soxi pkg-config pkgconf yamllint hadolint actionlint \
-        system_profiler ioreg lsmem lsns ipcs traceroute dwarfdump addr2line dumpbin gocyclo",
-        |run| {
-            run.unknown_unless(
-                !Options::parse(run.args, "-").has("o output* log* report write shellcheck pyflakes"),
-            )
-        },
-    ),
-    program("csvstat csvlook csvcut csvgrep csvjson csvsort in2csv gron glow pygmentize", |run| {
-        let options = Options::parse(run.args, "c d m r n l f");
-        run.unknown_unless(!options.has("o x write-sheets"));
-        run.output = super::readers::excerpt(run, &options.operands);
-    }),
-    tool("xsv qsv", "", &[("headers|count|stats|slice|select|search|table|frequency !-o|--output", Reads)]),
-    tool(
-        "ast-grep",
-        "p l r pattern lang rewrite",
-        &[("-U|-i|--update-all|--interactive", Changes), ("run|scan", Reads), ("-p|--pattern", Reads)],
-    ),
-    tool("ctags", "f o", &[("-x|--list*", Reads)]),
-    tool(
-        "markdownlint stylelint shfmt clang-format",
-        "",
-        &[("--fix|-f|-w|-i|-o|--write|--output*|--cache", Changes), ("", Reads)],
-    ),
-    program("pdftotext", |run| {
-        run.unknown_unless(run.args.len() > 1 && run.args.last().is_some_and(|to| to.text == "-"))
-    }),
-    program("jar", |run| {
-        run.unknown_unless(
-            run.args.first().is_some_and(|mode| Names("tf tvf -tf -tvf --list").has(&mode.text)),
-        )
-    }),
-    tool("plutil", "-", &[("-p|--lint", Reads)]),
-    tool("xcode-select", "", &[("-p|-v|--print-path", Reads)]),
-    tool(
-        "xcodebuild",
-        "- project workspace scheme",
-        &[("$ --list|--version|--showsdks|--showBuildSettings", Reads)],
-    ),
-    tool(
-        "xcrun",
-        "sdk",
-        &[
-            ("simctl list", Reads),
-            ("$ --show-sdk*", Reads),
-            ("-f|--find", Reads),
-            ("simctl erase|delete all", Risks(Hazard::DestroyVolume, "wipe every simulator")),
-        ],
-    ),
-    tool("kustomize", "", &[("build|version !-o|--output|--enable*", Reads)]),
-    tool("ip", "", &[("* $", Reads), ("* show|list|get", Reads)]),
-    tool(
-        "flutter dart",
-        "",
-        &[("pub publish", crate::programs::old::table::PUBLISHES), ("pub deps", Reads), ("devices", Reads)],
-    ),
-    tool("pod", "", &[("trunk push", crate::programs::old::table::PUBLISHES), ("list|search|env", Reads)]),
+const NOTHING: &str = "nothing";
+const OUTPUT: Opt = valued("-o --output").means(Means::Output);
+const BY_ID: Opt = valued("-p --pid --ppid");
+const PARENT: Opt = valued("-P --parent");
+
+/// Switches with which a tool does more than read.
+const fn acting(spellings: &'static str) -> Opt {
+    optional(spellings).means(Means::Change)
+}
+
+pub const OLD: &[super::old::Program] = &[];
+pub const PROGRAMS: &[Program] = &[
+    // No argument makes one of these change anything.
+    bare(
+        "wc stat du df type whence where whereis whoami id groups uname nproc uptime free lsof seq expr bc cal locale \
+        tty getconf getent md5 md5sum sha*sum cksum b2sum sum yes lscpu lsblk lspci lsusb lsmod lsb_release sw_vers nm \
+        objdump readelf size otool tokei dig nslookup host ping whois netstat locate mdfind mdls vm_stat vmstat w who \
+        last eza exa lsd dust namei findmnt lsattr getfacl apropos whatis tput numfmt factor top pstree uuidgen c++filt \
+        shellcheck dirs help javap pdfinfo pdffonts soxi yamllint system_profiler ioreg lsmem lsns ipcs traceroute \
+        addr2line gocyclo",
+        "a",
+        NOTHING,
+    )
+    .does(Reads),
+    program("ps", "-p 1", NOTHING).takes(&[BY_ID, valued("-o -u -C"), switch("-a -A -e -f -w -x")]).does(Then(|run, options| {
+        processes(run, options.has(BY_ID));
+        if options.leading == 0 && options.word(0).contains('e') {
+            run.output.add_sources(&[Source::Environment]);
+        }
+    })),
+    gnu("pgrep pidof", "a", "show ids of processes").takes(&[PARENT]).does(Then(|run, it| processes(run, it.has(PARENT)))),
+    program("compgen", "-c", NOTHING).takes(&[valued("-C").means(Means::Code), acting("-F -W")]).does(Reads),
+    program("hash rehash", "-r", NOTHING).takes(&[acting("-p")]).does(Then(|run, options| {
+        run.unknown_unless(!options.operands.iter().any(|operand| operand.text.contains('=')));
+    })),
+    gnu("man", "-w a", NOTHING).takes(&[acting("-P -H -C -c -u -X --pager --html --config-file --catman --update")]).does(Reads),
+    gnu("ss", "-tlnp", NOTHING).takes(&[acting("-K -D --kill --diag"), switch("-a -l -n -p -t -u")]).does(Reads),
+    go("nvidia-smi", "-q -i 0", NOTHING)
+        .takes(&[valued("-i -d -l -id -display -format"), optional("-L -q -x -query* -list-gpus")])
+        .rows(&[on("$", ReadsAsListed)]),
+    go("ip", "-br a", NOTHING)
+        .takes(&[valued("-f -n -family -netns"), switch("-4 -6 -br -brief -c -color -d -details -j -json -o -p -s -stats")])
+        .rows(&[on("* $", ReadsAsListed), on("* show|sh|list|ls|get", ReadsAsListed), on("a|addr|r|route s", ReadsAsListed)]),
+    gnu("cloc", "--by-file a", NOTHING)
+        .takes(&[
+            optional("--exclude* --include* --match* --not-match* --by-* --vcs --git --diff --fullpath --timeout"),
+            switch("--csv --json --md --xml --yaml --quiet --hide-rate"),
+        ])
+        .does(ReadsAsListed),
+    program("scc diffstat dwarfdump hadolint", "-o b a", "write b").takes(&[OUTPUT, acting("--format-multi")]).does(Reads),
+    go("ffprobe", "-o b a", "write b").takes(&[valued("-o").means(Means::Output), acting("-report")]).does(Reads),
+    go("identify", "-verbose a", NOTHING).takes(&[acting("-write")]).does(Reads),
+    go("mediainfo", "--LogFile=b a", "write b").takes(&[optional("-LogFile -logfile").means(Means::Output)]).does(Reads),
+    go("dumpbin", "-headers a", NOTHING).does(Then(|run, _| {
+        run.unknown_unless(!run.args.iter().any(|arg| Names("/out:* -out:*").has(&arg.text.to_lowercase())));
+    })),
+    program("pkg-config pkgconf", "--libs a", NOTHING).does(Reads),
+    go("actionlint", "-color", NOTHING).takes(&[acting("-init-config -shellcheck -pyflakes")]).does(Reads),
+    program("markdownlint stylelint", "-o b a", "write b").takes(&[OUTPUT, acting("--fix -f")]).does(Reads),
+    program("shfmt", "-i 2 -d a", NOTHING).takes(&[acting("-w --write"), valued("-i -ln")]).does(Reads),
+    go("clang-format", "-n a", NOTHING).takes(&[acting("-i")]).does(Reads),
+    gnu("csvstat csvlook csvcut csvgrep csvjson csvsort in2csv", "-d , a", SHOWS)
+        .takes(&[valued("-c -d -f -m -r"), acting("--write-sheets")])
+        .does(Then(shows)),
+    program("glow", "-w 80 a", SHOWS).takes(&[valued("-s -w")]).does(Then(|run, options| {
+        run.unknown_unless(options.word(0) != "config");
+        shows(run, options);
+    })),
+    program("pygmentize", "-l sh a", SHOWS).takes(&[OUTPUT, valued("-f -l -O"), acting("-x")]).does(Then(shows)),
+    program("xsv qsv", "count a -o b", "write b")
+        .takes(&[OUTPUT])
+        .rows(&[on("headers|count|stats|slice|select|search|table|frequency", Reads)]),
+    program("ast-grep", "-p a src", NOTHING)
+        .takes(&[acting("-U -i --update-all --interactive"), valued("-c -l -r --config --lang --rewrite")])
+        .rows(&[on("run|scan", Reads), on("", Reads).with(valued("-p --pattern"))]),
+    program("ctags", "-x a", NOTHING)
+        .takes(&[valued("-f -o").means(Means::Output)])
+        .rows(&[on("", Reads).with(optional("-x --list-*"))]),
+    go("pdftotext", "-f 1 a -", NOTHING)
+        .takes(&[valued("-f -l -r -x -y -W -H -enc -eol -opw -upw"), switch("-layout -raw -q -nopgbrk")])
+        .rows(&[on("* - $", Reads)]),
+    bare("jar", "tf a", NOTHING).rows(&[on("tf|tvf|-tf|-tvf|-t|--list", Reads)]),
+    go("plutil", "-p a", NOTHING).rows(&[on("", ReadsAsListed).with(switch("-p -lint"))]),
+    program("xcode-select", "-p", NOTHING).rows(&[on("$", ReadsAsListed).with(switch("-p -v --print-path --version"))]),
+    go("xcodebuild", "-list -project a", NOTHING)
+        .takes(&[valued("-project -workspace -scheme -target -configuration -sdk -destination"), switch("-json")])
+        .rows(&[on("$", ReadsAsListed).with(switch("-list -version -showsdks -showBuildSettings -showdestinations"))]),
+    go("xcrun", "--sdk a rm -f b", "delete b")
+        .takes(&[valued("-sdk -toolchain"), FIND_TOOL, switch("-l -log -n -r -run -v -verbose")])
+        .does(Wraps(|run, options| {
+            if !options.has(FIND_TOOL) {
+                run.runs(&options.operands);
+            }
+        })),
+    program("simctl", "erase all", "DestroyVolume")
+        .rows(&[on("list", Reads), on("erase|delete all", Risks(Hazard::DestroyVolume, "wipe every simulator"))]),
+    program("kustomize", "build -o b a", "write b").takes(&[OUTPUT, acting("--enable-*")]).rows(&[on("build|version", Reads)]),
+    program("flutter dart", "pub publish", "Publish")
+        .rows(&[on("pub publish", PUBLISHES).without(switch("-n")), on("pub deps", Reads), on("devices", Reads)]),
+    program("pod", "trunk push", "Publish").rows(&[on("trunk push", PUBLISHES), on("list|search|env", Reads)]),
 ];
+
+const FIND_TOOL: Opt = switch("-f -find -show-sdk-*");
+
+fn processes(run: &mut Run, are_picked_by_id: bool) {
+    if !are_picked_by_id {
+        run.output = Value::of(Source::Processes);
+    }
+}

@@ -1,67 +1,99 @@
 //! Programs whose output is made from their arguments or the environment, and so can often be known.
 
 use super::Run;
+use super::options::{Means, Opt, Options, optional, switch, valued};
+use super::table::Does::{Reads, ReadsAsListed, Runs, Then};
+use super::table::{Program, bare, gnu, on, program};
 use crate::plumbing::Names;
-use crate::programs::old::{Options, Program, program};
 use crate::shell::escapes;
 use crate::vocabulary::{Change, Effect, HOLE, Source, Value};
 
-pub const PROGRAMS: &[super::Program] = &[];
-pub const OLD: &[Program] = &[
-    program("echo print", echo),
-    program("printf", printf),
-    program("true false : sleep wait shopt setopt unsetopt ulimit umask jobs disown clear", |run| {
-        run.output = Value::default();
-        run.succeeds = Names("true false :").has(run.name).then_some(run.name != "false");
-    }),
-    program("pwd", |run| {
-        run.output = run.target(&".".into()).spelled().to_string_lossy().into_owned().into()
-    }),
-    program("mktemp", mktemp),
-    program("dirname basename realpath readlink", path_part),
-    program("which command", |run| {
-        if let [name] = Options::parse(run.args, "").operands.as_slice() {
-            run.output = format!("{HOLE}/{}", name.text).into();
-        }
-    }),
-    program("printenv", |run| {
-        let names = Options::parse(run.args, "").operands;
-        let values: Vec<Value> = names
-            .iter()
-            .map(|name| run.world.variable(&name.text).unwrap_or_else(|| run.world.inherited(&name.text)))
-            .collect();
+const NOTHING: &str = "nothing";
+const RAW: Opt = switch("-r -R");
+const LINES: Opt = switch("-l -N");
+const FOLDER: Opt = switch("-d --directory");
+const INSIDE: Opt = valued("-p");
+const IN_TEMP: Opt = optional("--tmpdir");
+const PREFIX: Opt = switch("-t");
+const NAME_ONLY: Opt = switch("-u --dry-run");
+const RESOLVE: Opt = switch("-f -e -m");
+
+pub const OLD: &[super::old::Program] = &[];
+pub const PROGRAMS: &[Program] = &[
+    bare("echo", "-n rm a | sh", "delete a").does(Then(echo)),
+    program("print", "-l : 'rm a' | sh", "delete a").takes(&[RAW, LINES, switch("-n")]).does(Then(
+        |run, options| {
+            run.output = Value::joined(&options.operands, if options.has(LINES) { "\n" } else { " " });
+            if !options.has(RAW) {
+                run.output.text = escapes::decode_echo(&run.output.text);
+            }
+            run.output.text.push('\n');
+        },
+    )),
+    bare("printf", "'rm %s' a | sh", "delete a").does(Then(printf)),
+    bare("true false : sleep wait shopt setopt unsetopt unalias ulimit umask disown clear", "1", NOTHING)
+        .does(Then(|run, _| {
+            run.output = Value::default();
+            run.succeeds = Names("true false :").has(run.name).then_some(run.name != "false");
+        })),
+    program("jobs", "-x rm a", "delete a").rows(&[on("", Runs).with(switch("-x"))]).does(Reads),
+    bare("pwd", "-P | xargs touch", "create .").does(Then(|run, _| run.output = spelled(run, &".".into()))),
+    gnu("mktemp", "-u", NOTHING)
+        .takes(&[FOLDER, INSIDE, IN_TEMP, PREFIX, NAME_ONLY, valued("--suffix"), switch("-q")])
+        .does(Then(mktemp)),
+    gnu("dirname basename realpath readlink", "a", NOTHING).takes(&[RESOLVE]).does(Then(path_part)),
+    program("which command", "-v a", NOTHING).takes(&[switch("-a -p -s -v -V")]).does(Then(
+        |run, options| {
+            if let [name] = options.operands.as_slice() {
+                run.output = format!("{HOLE}/{}", name.text).into();
+            }
+        },
+    )),
+    gnu("printenv", "", "show the environment").takes(&[switch("-0 --null")]).does(Then(|run, options| {
+        let value =
+            |name: &Value| run.world.variable(&name.text).unwrap_or_else(|| run.world.inherited(&name.text));
+        let values: Vec<Value> = options.operands.iter().map(value).collect();
         run.output =
-            if names.is_empty() { Value::of(Source::Environment) } else { Value::joined(&values, "\n") };
-    }),
-    program("date", |run| {
-        let options = Options::parse(run.args, "d f r v date file reference I?");
-        let formats =
-            options.has("j") || options.operands.iter().all(|operand| operand.text.starts_with('+'));
-        run.unknown_unless(formats && !options.has("s se*"));
-    }),
-    program("hostname", |run| {
-        let options = Options::parse(run.args, "");
-        run.unknown_unless(options.operands.is_empty() && options.only("s f d i I A short fqdn"));
-    }),
+            if values.is_empty() { Value::of(Source::Environment) } else { Value::joined(&values, "\n") };
+    })),
+    // An operand that is no format is the time to set.
+    gnu("date gdate", "-d now +%s", NOTHING)
+        .takes(&[
+            valued("-s --set").means(Means::Change),
+            valued("-d -f -r -v -z --date --file --reference --rfc-3339"),
+            optional("-I --iso-8601"),
+            switch("-R -u --utc --universal --rfc-email --rfc-2822 --debug"),
+        ])
+        .rows(&[on("$", ReadsAsListed), on("+* $", ReadsAsListed), on("", ReadsAsListed).with(switch("-j"))]),
+    gnu("hostname", "-f", NOTHING)
+        .takes(&[switch(
+            "-a -A -d -f -i -I -s --short --fqdn --long --domain --ip-address --all-ip-addresses",
+        )])
+        .rows(&[on("$", ReadsAsListed)]),
 ];
 
-fn echo(run: &mut Run) {
+fn spelled(run: &Run, path: &Value) -> Value {
+    run.target(path).spelled().to_string_lossy().into_owned().into()
+}
+
+fn echo(run: &mut Run, _: &Options) {
     let is_option = |arg: &&Value| {
         arg.text
             .strip_prefix('-')
             .is_some_and(|letters| !letters.is_empty() && letters.chars().all(|it| "neE".contains(it)))
     };
     let (options, words) = run.args.split_at(run.args.iter().take_while(is_option).count());
+    let has = |letter| options.iter().any(|option| option.text.contains(letter));
     run.output = Value::joined(words, " ");
-    if options.iter().any(|option| option.text.contains('e')) {
-        run.output.text = escapes::decode_all(&run.output.text);
+    if run.output.text.contains('\\') && (has('e') || (!has('E') && run.world.is_zsh())) {
+        run.output.text = escapes::decode_echo(&run.output.text);
     }
-    if !options.iter().any(|option| option.text.contains('n')) {
+    if !has('n') {
         run.output.text.push('\n');
     }
 }
 
-fn printf(run: &mut Run) {
+fn printf(run: &mut Run, _: &Options) {
     const LONGEST: usize = 1 << 20;
     let args = run.args.strip_prefix(&["--".into()]).unwrap_or(run.args);
     let Some((format, values)) = args.split_first() else { return };
@@ -95,24 +127,24 @@ fn printf(run: &mut Run) {
     run.output = output;
 }
 
-fn mktemp(run: &mut Run) {
-    let options = Options::parse(run.args, "p suffix");
+fn mktemp(run: &mut Run, options: &Options) {
     let name = format!("tmp.new-{}", run.world.fresh_number());
-    let path: Value = match (options.value("p tmpdir"), options.operands.first()) {
+    let path: Value = match (options.value(INSIDE).or(options.value(IN_TEMP)), options.operands.first()) {
         (Some(folder), _) => format!("{}/{name}", folder.text),
-        (None, Some(template)) if !options.has("t tmpdir") => {
+        (None, Some(template)) if !options.has(PREFIX) && !options.has(IN_TEMP) => {
             format!("{}{name}", template.text.trim_end_matches('X'))
         }
         (None, _) => format!("/tmp/{name}"),
     }
     .into();
-    let change = if options.has("d directory") { Change::MakeFolder } else { Change::Touch };
-    run.effects.push(Effect::Write(run.target(&path), change));
+    let change = if options.has(FOLDER) { Change::MakeFolder } else { Change::Touch };
+    if !options.has(NAME_ONLY) {
+        run.effects.push(Effect::Write(run.target(&path), change));
+    }
     run.output = path;
 }
 
-fn path_part(run: &mut Run) {
-    let options = Options::parse(run.args, "");
+fn path_part(run: &mut Run, options: &Options) {
     let [path] = options.operands.as_slice() else { return };
     let text = path.text.trim_end_matches('/');
     run.output = match (run.name, text.rsplit_once('/')) {
@@ -123,8 +155,8 @@ fn path_part(run: &mut Run) {
             split.map_or(text, |(_, name)| name).into()
         }
         // Another name for the same file.
-        ("realpath" | "readlink", _) if options.only("f e m") && path.is_known() && !path.is_glob => {
-            run.target(path).spelled().to_string_lossy().into_owned().into()
+        ("realpath" | "readlink", _) if options.only(&[RESOLVE]) && path.is_known() && !path.is_glob => {
+            spelled(run, path)
         }
         _ => return,
     };

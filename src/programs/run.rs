@@ -34,6 +34,8 @@ pub trait World {
     /// As many of them as can be found, with those that the call has written.
     fn find(&self, glob: &Target) -> Vec<PathBuf>;
     fn is_temp(&self, target: &Target) -> bool;
+    /// Asked only where bash and zsh differ.
+    fn is_zsh(&self) -> bool;
     /// A number that no other command of the call gets.
     fn fresh_number(&self) -> usize;
     fn hosts(&self) -> Hosts;

@@ -1,38 +1,74 @@
 //! sed and awk, whose scripts can write files and run commands.
 
 use super::Run;
-use super::readers::excerpt;
+use super::options::{Means, Opt, Options, optional, switch, valued};
+use super::readers::{SHOWS, excerpt};
+use super::table::Does::Then;
+use super::table::{Program, gnu};
 use crate::plumbing::Names;
-use crate::programs::old::{Options, Program, program};
 use crate::vocabulary::{Change, HOLE, Source, Value};
 
-pub const PROGRAMS: &[super::Program] = &[];
-pub const OLD: &[Program] = &[program("sed gsed", sed), program("awk gawk mawk nawk", awk)];
+const SCRIPT: Opt = valued("-e --expression --source");
+const SCRIPT_FILE: Opt = valued("-f --file").means(Means::Change);
+const IN_PLACE: Opt = optional("-i -I --in-place");
+const SEPARATOR: Opt = valued("-F --field-separator");
+const INCLUDE: Opt = valued("-i --include").means(Means::Change);
 
-fn sed(run: &mut Run) {
-    let mut options = Options::parse(run.args, "e f l i? I? expression file line-length");
-    let in_place = options.has("i I in*");
-    let mut backup = options.value("i I in*").is_some();
+pub const OLD: &[super::old::Program] = &[];
+pub const PROGRAMS: &[Program] = &[
+    gnu("sed gsed", "-i.bak s/x/y/ a", "read a; write a.bak; read a; copy a to a.bak; edit a")
+        .takes(&[
+            SCRIPT,
+            SCRIPT_FILE,
+            IN_PLACE,
+            valued("-l --line-length"),
+            switch("-a -b -E -n -r -s -u -z --binary --debug --follow-symlinks --null-data --posix --quiet"),
+            switch("--regexp-extended --sandbox --separate --silent --unbuffered"),
+        ])
+        .does(Then(sed)),
+    gnu("awk gawk mawk nawk", "-v x=1 1 a", SHOWS)
+        .takes(&[
+            SCRIPT,
+            SCRIPT_FILE,
+            SEPARATOR,
+            INCLUDE,
+            valued("-v --assign"),
+            switch("-b -k --csv --posix --sandbox"),
+        ])
+        .does(Then(awk)),
+];
+
+/// The script, and the files that it works on.
+fn script<'a>(run: &mut Run, options: &Options, operands: &'a [Value]) -> (Value, &'a [Value]) {
+    let (script, files) =
+        match operands.split_first().filter(|_| !options.has(SCRIPT) && !options.has(SCRIPT_FILE)) {
+            Some((script, files)) => (script.clone(), files),
+            None => (Value::joined(options.values(SCRIPT), "\n"), operands),
+        };
+    run.unknown_unless(!script.is_opaque() && options.unknown().next().is_none());
+    (script, files)
+}
+
+fn sed(run: &mut Run, options: &Options) {
+    let (mut operands, mut suffix) = (options.operands.as_slice(), options.value(IN_PLACE));
+    let in_place = options.has(IN_PLACE) || suffix.is_some();
     // On macOS the suffix is the next argument.
-    if in_place
-        && options.operands.len() > 1
-        && Names(".bak .orig .old .tmp .backup").has(options.word(0)) | options.word(0).is_empty()
-    {
-        backup = !options.operands.remove(0).text.is_empty();
+    let is_suffix = |word: &str| word.is_empty() || Names(".bak .bk .orig .old .tmp .backup ~").has(word);
+    if in_place && operands.len() > 1 && is_suffix(options.word(0)) {
+        suffix = operands.split_off_first();
     }
-    run.unknown_unless(options.only("e n E r s u z l i I in* expression quiet silent regexp-extended separate null-data posix debug sandbox"));
-    let given = options.has("e f expression file");
-    let script =
-        if given { Value::joined(options.values("e expression"), "\n") } else { options.word(0).into() };
-    let files = options.from(usize::from(!given));
+    let (script, files) = script(run, options, operands);
     let text = excerpt(run, files);
-    if sed_script(run, &script.text).is_none() || script.is_opaque() {
+    if sed_script(run, &script.text).is_none() {
         run.unknown();
     }
-    if in_place {
-        let change = if backup { Change::Append(Value::unknown()) } else { Change::Rewrite };
-        files.iter().for_each(|file| run.write(file, change.clone()));
-    } else if !hides_values(&script.text) {
+    for file in files.iter().filter(|_| in_place) {
+        if let Some(suffix) = suffix.filter(|suffix| !suffix.text.is_empty()) {
+            run.back_up(file, suffix);
+        }
+        run.edit(file);
+    }
+    if !in_place && !hides_values(&script.text) {
         run.output.push(&text);
     }
 }
@@ -115,22 +151,18 @@ fn past(text: &str, delimiter: char, is_regex: bool) -> Option<&str> {
     }
 }
 
-fn awk(run: &mut Run) {
-    let options = Options::parse(run.args, "F v f e i field-separator assign file source include");
-    run.unknown_unless(options.only("F v e field-separator assign source posix"));
-    let given = options.has("f e file source");
-    let script = if given { Value::joined(options.values("e source"), "\n") } else { options.word(0).into() };
-    let files = options.from(usize::from(!given));
+fn awk(run: &mut Run, options: &Options) {
+    let (script, files) = script(run, options, &options.operands);
     let text = excerpt(run, files);
-    if awk_script(run, &script.text).is_none() || script.is_opaque() {
+    if awk_script(run, &script.text).is_none() {
         run.unknown();
     }
     let compact = script.text.replace(' ', "");
-    let splits_at_equals = options.value("F").is_some_and(|separator| separator.text == "=");
+    let splits_at_equals = options.value(SEPARATOR).is_some_and(|separator| separator.text == "=");
     let names_only = splits_at_equals
         && compact.contains("print$1")
         && compact.replace("length($2)", "").matches('$').count() == 1;
-    if options.values("i include").any(|module| module.text == "inplace") {
+    if options.values(INCLUDE).any(|module| module.text == "inplace") {
         files.iter().for_each(|file| run.edit(file));
     } else if !names_only && compact != "END{printNR}" {
         run.output.push(&text);

@@ -58,6 +58,15 @@ impl Parser<'_> {
         let mut arms = Vec::new();
         loop {
             let condition = self.list()?;
+            if self.dialect == Dialect::Zsh && self.eat_keyword("{") {
+                arms.push((condition, self.group()?));
+                if self.eat_keyword("elif") {
+                    continue;
+                }
+                let otherwise =
+                    if self.eat_keyword("else") { self.command()?.into_list() } else { List::new() };
+                return Ok(Kind::If { arms, otherwise });
+            }
             self.expect_keyword("then")?;
             arms.push((condition, self.list()?));
             if !self.eat_keyword("elif") {
@@ -76,7 +85,15 @@ impl Parser<'_> {
             let condition = Kind::Arithmetic(expression).into_list(self.span(start, self.at));
             return Ok(Kind::Loop { condition, until: false, body: self.loop_body()? });
         }
-        let name = bare(&self.required_word()?).unwrap_or_default().to_owned();
+        let mut names = vec![bare(&self.required_word()?).unwrap_or_default().to_owned()];
+        self.skip_blanks();
+        while self.dialect == Dialect::Zsh
+            && self.sees_word()
+            && !["in", "do", "{"].iter().any(|it| self.sees_keyword(it))
+        {
+            names.push(bare(&self.word()?).unwrap_or_default().to_owned());
+            self.skip_blanks();
+        }
         self.skip_lines()?;
         let words = if self.dialect == Dialect::Zsh && self.sees("(") {
             Some(self.array()?)
@@ -85,7 +102,7 @@ impl Parser<'_> {
         } else {
             None
         };
-        Ok(Kind::For { name, words, body: self.loop_body()? })
+        Ok(Kind::For { names, words, body: self.loop_body()? })
     }
 
     fn loop_body(&mut self) -> Parsed<List> {

@@ -10,6 +10,12 @@ pub fn decode(text: &str) -> String {
     decoded
 }
 
+/// To `echo`, a backslash before a quote stays.
+pub fn decode_echo(text: &str) -> String {
+    let decode = |part: &str| decode_all(&part.replace("\\\"", "\\\\\"").replace("\\'", "\\\\'"));
+    Vec::from_iter(text.split("\\\\").map(decode)).join("\\")
+}
+
 pub fn decode_all(text: &str) -> String {
     let mut bytes = Vec::with_capacity(text.len());
     let mut rest = text.chars().peekable();

@@ -2,8 +2,8 @@
 
 use super::Error;
 use super::braces::{self, Atom};
-use super::numbers;
 use super::syntax::{List, Parameter, Part, Word, bare};
+use super::{modifiers, numbers};
 use crate::vocabulary::{HOLE, Source, Value};
 
 type Expanded<T> = Result<T, Error>;
@@ -22,6 +22,8 @@ pub trait Shell {
     /// Where the holes came from that were already in the code, as in `sh -c "rm $file"`.
     fn origins(&self) -> &[Source];
     fn spend(&mut self, work: usize) -> Expanded<()>;
+    /// Asked only where bash and zsh differ.
+    fn is_zsh(&self) -> bool;
 }
 
 /// The arguments that words become, after braces, `~`, parameters, substitutions and splitting.
@@ -196,11 +198,18 @@ impl Fields {
             }
             Part::GlobGroup(inner) => {
                 single(inner, shell)?;
-                // Any name at all covers what the group selects, as a choice or as a zsh qualifier.
+                // Any name at all covers what the group selects.
                 if self.pattern.ends_with(['!', '@', '+', '?', '*']) {
                     self.pattern.pop();
                 }
                 self.live("*", true);
+            }
+            Part::Qualifiers { dotfiles } => {
+                let (folder, name) = self.pattern.split_at(self.pattern.rfind('/').map_or(0, |at| at + 1));
+                if *dotfiles && self.splits && name.starts_with('*') {
+                    self.done.push(Value { is_glob: true, ..format!("{folder}.[!.]{name}").into() });
+                }
+                self.live("", true);
             }
         }
         Ok(())
@@ -257,7 +266,9 @@ fn resolve(parameter: &Parameter, shell: &mut impl Shell) -> Expanded<Vec<Value>
         // Arrays start at 0 in bash and at 1 in zsh, so one element is never certain.
         Some(_) => values = vec![Value::mixed(&values)],
         None if name == "@" || name == "*" => {}
-        None => values.truncate(1),
+        None if values.len() < 2 || !shell.is_zsh() => values.truncate(1),
+        None if parameter.quoted && !prefix.contains('@') => values = vec![Value::joined(&values, " ")],
+        None => {}
     }
     if prefix.contains('e') || bare(&parameter.operand) == Some("@P") {
         shell.reevaluate()?;
@@ -266,7 +277,18 @@ fn resolve(parameter: &Parameter, shell: &mut impl Shell) -> Expanded<Vec<Value>
     if prefix == "#" {
         return Ok(vec![Value::unknown()]);
     }
-    let plain = prefix.is_empty() || prefix == "=";
+    let plain = matches!(prefix.as_str(), "" | "=" | "~" | "^" | "(@)");
+    let suffix = format!("{operator}{}", operand.text);
+    if plain && *operator == ":" && modifiers::leading(&suffix) == suffix && suffix.len() > 1 {
+        if shell.is_zsh() {
+            let folder = Value::joined(&shell.variable("PWD"), "").text;
+            return Ok(values.iter().map(|value| modifiers::apply(value, &suffix, &folder)).collect());
+        }
+        // To bash it is an offset, by a variable of that name.
+        if shell.is_set_nowhere(&suffix[1..2]) {
+            return Ok(values);
+        }
+    }
     if plain && (operator.ends_with('?') || (operator.is_empty() && parameter.operand.is_empty())) {
         return Ok(values);
     }

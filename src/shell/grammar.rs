@@ -31,6 +31,10 @@ impl Parser<'_> {
     fn list_into(&mut self, list: &mut List) -> Parsed<()> {
         loop {
             self.skip_lines()?;
+            // zsh allows an empty command, as in `do;`.
+            if self.dialect == Dialect::Zsh && !self.sees(";;") && !self.sees(";&") && self.eat(";") {
+                continue;
+            }
             if matches!(self.peek(), None | Some(b')' | b';')) || self.sees_closer() {
                 return Ok(());
             }
@@ -125,6 +129,11 @@ impl Parser<'_> {
         loop {
             self.skip_blanks();
             if self.redirect(&mut redirects)? {
+            } else if self.dialect == Dialect::Zsh
+                && !words.is_empty()
+                && self.plain_group().is_some_and(|it| it.contains('|'))
+            {
+                words.push(self.word()?);
             } else if !self.sees_word() || (self.dialect == Dialect::Zsh && self.sees_keyword("}")) {
                 break;
             } else if words.is_empty() {

@@ -1,10 +1,11 @@
-//! Bash syntax and word expansion. Knows no program, and nothing of danger.
+//! Bash syntax and word expansion, with everyday zsh. Knows no program, and nothing of danger.
 
 pub mod braces;
 mod compound;
 pub mod escapes;
 pub mod expand;
 mod grammar;
+mod modifiers;
 pub mod numbers;
 mod parameter;
 mod reader;
@@ -29,10 +30,11 @@ pub enum Error {
 }
 
 /// The commands before the first error, which bash would run, and that error.
-pub fn parse(text: &str) -> (List, Option<Error>) {
-    let as_bash = Parser::new(text, Dialect::Bash).program();
+/// `is_zsh` is asked only about text that both shells accept and read differently.
+pub fn parse(text: &str, is_zsh: &dyn Fn() -> bool) -> (List, Option<Error>) {
+    let as_bash = Parser::new(text, Dialect::Bash, is_zsh).program();
     if let (_, Some(Error::Syntax { .. })) = as_bash
-        && let as_zsh @ (_, None) = Parser::new(text, Dialect::Zsh).program()
+        && let as_zsh @ (_, None) = Parser::new(text, Dialect::Zsh, is_zsh).program()
     {
         return as_zsh;
     }

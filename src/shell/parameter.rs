@@ -1,5 +1,6 @@
 //! What follows a `$`: parameters, arithmetic and command substitution.
 
+use super::modifiers;
 use super::reader::{Excerpt, Parsed, Parser};
 use super::syntax::{Parameter, Part, Word, is_name_byte};
 use super::word::push_quoted;
@@ -25,6 +26,10 @@ impl Parser<'_> {
             Part::Parameter(Box::new(self.deeper(|parser| parser.braced(quoted))?))
         } else {
             self.expect("$")?;
+            let has_flag = matches!(self.peek(), Some(b'=' | b'~' | b'^'))
+                && self.peek_second().is_some_and(is_name_byte)
+                && self.as_zsh();
+            let prefix = String::from_iter(has_flag.then(|| self.take_raw()).flatten());
             let name = match self.peek() {
                 Some(b'0'..=b'9') => String::from_iter(self.take_raw()),
                 _ => self.name(),
@@ -33,10 +38,28 @@ impl Parser<'_> {
                 push_quoted(word, "$");
                 return Ok(());
             }
-            Part::Parameter(Box::new(Parameter { name, quoted, ..Parameter::default() }))
+            Part::Parameter(Box::new(self.unbraced(Parameter {
+                prefix,
+                name,
+                quoted,
+                ..Parameter::default()
+            })?))
         };
         word.push(part);
         Ok(())
+    }
+
+    /// In zsh, `$a[1]` and `$f:h` need no braces.
+    fn unbraced(&mut self, mut parameter: Parameter) -> Parsed<Parameter> {
+        let is_index = |next: u8| next.is_ascii_digit() || b"-@$".contains(&next);
+        if self.sees("[") && self.peek_second().is_some_and(is_index) && self.as_zsh() && self.eat("[") {
+            parameter.subscript = Some(self.subscript()?);
+        }
+        if let Some(modifiers) = modifiers::leading(self.rest()).strip_prefix(':').filter(|_| self.as_zsh()) {
+            self.at += 1 + modifiers.len();
+            (parameter.operator, parameter.operand) = (":", vec![Part::Quoted(modifiers.into())]);
+        }
+        Ok(parameter)
     }
 
     fn name(&mut self) -> String {

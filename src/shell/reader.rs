@@ -6,7 +6,7 @@ use super::{Error, MAX_DEPTH};
 
 pub type Parsed<T> = Result<T, Error>;
 
-/// Where the two shells read the same text differently, bash is tried first.
+/// Syntax that only zsh has is tried once bash has refused the text.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Dialect {
     Bash,
@@ -20,6 +20,7 @@ pub struct Parser<'a> {
     pub text: &'a str,
     pub at: usize,
     pub dialect: Dialect,
+    is_zsh: &'a dyn Fn() -> bool,
     pub heredocs: Vec<PendingHeredoc>,
     pub in_substitution: bool,
     /// An error in text that bash parses only when it runs, and after which it carries on.
@@ -37,11 +38,12 @@ pub fn ends_word(byte: u8) -> bool {
 }
 
 impl<'a> Parser<'a> {
-    pub fn new(text: &'a str, dialect: Dialect) -> Self {
+    pub fn new(text: &'a str, dialect: Dialect, is_zsh: &'a dyn Fn() -> bool) -> Self {
         Self {
             text,
             at: 0,
             dialect,
+            is_zsh,
             heredocs: Vec::new(),
             in_substitution: false,
             late_error: None,
@@ -50,6 +52,11 @@ impl<'a> Parser<'a> {
             words: 0,
             rereads: 8 * text.len() + 100_000,
         }
+    }
+
+    /// Whether to take zsh's reading of what bash would also accept.
+    pub fn as_zsh(&self) -> bool {
+        self.dialect == Dialect::Zsh || (self.is_zsh)()
     }
 
     pub fn rest(&self) -> &'a str {
@@ -220,7 +227,7 @@ impl<'a> Parser<'a> {
         parse: impl FnOnce(&mut Parser, &mut T) -> Parsed<()>,
     ) -> Parsed<T> {
         self.reread(excerpt.text.len())?;
-        let mut inner = Parser::new(&excerpt.text, self.dialect);
+        let mut inner = Parser::new(&excerpt.text, self.dialect, self.is_zsh);
         inner.origins = Some(&excerpt.origins);
         (inner.depth, inner.words, inner.rereads) = (self.depth, self.words, self.rereads);
         let mut found = T::default();

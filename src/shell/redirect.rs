@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 use std::rc::Rc;
 
-use super::reader::{Excerpt, Parsed, Parser, ends_word};
+use super::reader::{Dialect, Excerpt, Parsed, Parser, ends_word};
 use super::syntax::{Part, Redirect, RedirectKind, Word, is_name, is_name_byte};
 
 /// A here-document whose body starts after the next newline.
@@ -30,6 +30,11 @@ impl Parser<'_> {
             () if self.eat("<<-") => self.heredoc(true)?,
             () if self.eat("<<") => self.heredoc(false)?,
             () if self.eat("<>") => RedirectKind::Update(self.required_word()?),
+            () if self.eat_zsh_operator(&[">>&", "&>>", ">>"]) => RedirectKind::Append(self.required_word()?),
+            () if self.eat_zsh_operator(&[">&", "&>", ">"]) => RedirectKind::Write(self.required_word()?),
+            () if self.dialect == Dialect::Zsh && self.eat(">>&") => {
+                RedirectKind::Append(self.required_word()?)
+            }
             () if self.sees("<&") || self.sees(">&") => {
                 let reads = self.eat("<&") || !self.eat(">&");
                 let descriptor = descriptor.or(reads.then_some(0));
@@ -44,13 +49,6 @@ impl Parser<'_> {
             }
             () if self.eat("<") => RedirectKind::Read(self.required_word()?),
             () if self.eat(">>") || (both && self.eat("&>>")) => RedirectKind::Append(self.required_word()?),
-            () if self.eat(">! ") => {
-                // zsh overwrites the next word, while to bash it is still an argument.
-                let after = self.at;
-                let target = self.required_word().unwrap_or_default();
-                self.rewind(after)?;
-                RedirectKind::Write(target)
-            }
             () if self.eat(">|") || self.eat(">") || (both && self.eat("&>")) => {
                 RedirectKind::Write(self.required_word()?)
             }
@@ -61,6 +59,18 @@ impl Parser<'_> {
         };
         into.push(Redirect { descriptor, kind });
         Ok(true)
+    }
+
+    /// Takes one of these with the `!` or `|` that overrides `noclobber` in zsh. To bash, `!` is a file.
+    fn eat_zsh_operator(&mut self, operators: &[&str]) -> bool {
+        let rest = self.rest();
+        let is_forced =
+            |operator: &&&str| match rest.strip_prefix(**operator).and_then(|it| it.bytes().next()) {
+                Some(b'!') => self.as_zsh(),
+                Some(b'|') => self.dialect == Dialect::Zsh,
+                _ => false,
+            };
+        operators.iter().find(is_forced).map(|operator| self.at += operator.len() + 1).is_some()
     }
 
     /// The `2` or `{name}` that may stand before an operator.

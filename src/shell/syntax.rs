@@ -55,7 +55,8 @@ pub enum Kind {
     },
     /// Also `select`. Without words it runs over the positional parameters.
     For {
-        name: String,
+        /// zsh takes several, and gives a word to each.
+        names: Vec<String>,
         words: Option<Vec<Word>>,
         body: List,
     },
@@ -139,8 +140,12 @@ pub enum Part {
     Arithmetic(Word),
     /// The parenthesis in `a=(x y)`.
     Array(Vec<Word>),
-    /// The parenthesis of an extended glob, or a zsh glob qualifier.
+    /// The parenthesis of an extended glob, or one of zsh's that is not understood.
     GlobGroup(Word),
+    /// zsh's `(N.)` and the like, which only narrow a glob, unless they let it match dotfiles.
+    Qualifiers {
+        dotfiles: bool,
+    },
 }
 
 #[derive(Debug, Default)]

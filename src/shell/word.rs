@@ -43,12 +43,37 @@ impl<'a> Parser<'a> {
                 word.extend(self.word_from_array()?);
             } else if self.dialect == Dialect::Zsh && bare(&word) == Some("=") && self.eat("(") {
                 word = vec![Part::Process { list: self.substitution()?, consumes: false }];
+            } else if self.zsh_glob(&mut word) {
             } else if self.opens_glob_group(&word) {
                 word.push(self.glob_group()?);
             } else {
                 return Ok(word);
             }
         }
+    }
+
+    /// The text of the parenthesis that starts here, if it is short and has no quotes or expansions.
+    pub fn plain_group(&self) -> Option<&'a str> {
+        let rest = self.rest().strip_prefix('(')?;
+        let is_plain = |next: &u8| next.is_ascii_alphanumeric() || b"|._-/@*".contains(next);
+        let (inside, after) = rest.split_at(rest.bytes().take(200).take_while(is_plain).count());
+        (!inside.is_empty() && after.starts_with(')')).then_some(inside)
+    }
+
+    /// Takes zsh's plain qualifiers, as in `*.log(N)`, or its plain choices, as in `*.(js|ts)`.
+    fn zsh_glob(&mut self, word: &mut Word) -> bool {
+        let Some(inside) = self.plain_group() else { return false };
+        let is_extended =
+            matches!(word.last(), Some(Part::Bare(last)) if last.ends_with(['?', '*', '+', '@', '!']));
+        let qualifies = !word.is_empty() && inside.bytes().all(|next| b"ND./@-".contains(&next));
+        if inside.contains('|') && !is_extended && self.dialect == Dialect::Zsh {
+            push_bare(word, &format!("{{{}}}", inside.replace('|', ",")));
+        } else if !(qualifies && (self.dialect == Dialect::Zsh || (is_extended && self.as_zsh()))) {
+            return false;
+        }
+        word.push(Part::Qualifiers { dotfiles: qualifies && inside.contains('D') });
+        self.at += inside.len() + 2;
+        true
     }
 
     fn opens_glob_group(&self, word: &Word) -> bool {

@@ -9,7 +9,7 @@ use super::variables::hides_a_command;
 use super::{Traced, Tracer};
 use crate::plumbing::Names;
 use crate::programs::Language;
-use crate::programs::old::Options;
+use crate::programs::options::{Grammar, Opt, Options, Style, switch, valued};
 use crate::shell::expand::{self, Shell};
 use crate::shell::syntax::{Part, Word, is_name};
 use crate::vocabulary::{Effect, HOLE, Pick, Source, Value};
@@ -17,6 +17,39 @@ use crate::workspace::Presence;
 
 /// Where `pushd` keeps the folders that it left. No script can name this variable.
 const STACK: &str = "folder stack";
+
+const ARRAY: Opt = valued("-a");
+const READ: &[Opt] = &[ARRAY, valued("-d -i -n -N -p -t -u")];
+const MAPFILE: &[Opt] = &[valued("-c -C -d -n -O -s -u")];
+const EXPORT: Opt = switch("-x");
+const PRINT: Opt = switch("-p");
+const FUNCTIONS: Opt = switch("-f -F");
+const GLOBAL: Opt = switch("-g");
+const REFERENCE: Opt = switch("-n");
+const CONVERTED: Opt = switch("-i -l -u");
+const SETTING: Opt = valued("-o");
+
+/// The options of a builtin that take a value. They end at the first operand.
+struct Builtin(&'static [Opt]);
+
+impl Grammar for Builtin {
+    fn style(&self) -> Style {
+        Style::Exact
+    }
+
+    fn options(&self, _: &[Value]) -> Vec<Opt> {
+        self.0.into()
+    }
+
+    fn starts_command(&self, _: &[Value]) -> bool {
+        true
+    }
+}
+
+/// A builtin's options are all known, so the reading in which no other takes a value is the right one.
+fn parse(args: &[Value], valued: &'static [Opt]) -> Options {
+    Options::readings(args, &Builtin(valued)).into_iter().next().unwrap_or_default()
+}
 
 pub fn declares(name: &str) -> bool {
     matches!(name, "export" | "declare" | "typeset" | "local" | "readonly")
@@ -32,7 +65,7 @@ impl Tracer<'_> {
                     let values = expand::fields(elements, self)?;
                     let name = name.trim_end_matches(['=', '+']);
                     self.set(name, values, false)?;
-                    fields.push(format!("-{name}").into());
+                    fields.insert(fields.len().min(1), "-a".into());
                 }
                 [Part::Bare(start), ..] if start.contains('=') => fields.push(expand::single(word, self)?),
                 _ => fields.extend(expand::fields(std::slice::from_ref(word), self)?),
@@ -58,7 +91,7 @@ impl Tracer<'_> {
             }
             "command" if Names("-v -V -pv").has(first) => return Ok(None),
             "command" | "builtin" | "exec" | "noglob" | "nocorrect" => {
-                let command = Options::leading(args, "a", 0).operands;
+                let command = parse(args, const { &[valued("-a")] }).operands;
                 let mut failed = self.under(step, |tracer| tracer.words(&command, false))?;
                 if name == "exec" && command.first().is_some_and(Value::is_known) {
                     (self.scope.reached, failed.reached) = (false, false);
@@ -71,22 +104,13 @@ impl Tracer<'_> {
             }
             "source" | "." => self.source(step, args)?,
             "trap" | "alias" => {
-                for arg in Options::leading(args, "", 0).operands.iter().take(if name == "trap" {
-                    1
-                } else {
-                    usize::MAX
-                }) {
-                    let code = if name == "trap" {
-                        &arg.text
-                    } else {
-                        arg.text.split_once('=').map_or("", |it| it.1)
+                for (index, arg) in parse(args, &[]).operands.iter().enumerate() {
+                    let code = match name {
+                        "trap" if index > 0 => break,
+                        "trap" => arg.clone(),
+                        _ => arg.with_text(arg.text.split_once('=').map_or("", |it| it.1)),
                     };
-                    self.pending.traps.push((
-                        arg.with_text(code),
-                        self.scope.clone(),
-                        self.frame.clone(),
-                        step,
-                    ));
+                    self.pending.traps.push((code, self.scope.clone(), self.frame.clone(), step));
                 }
             }
             "exit" => self.scope.reached = false,
@@ -103,7 +127,8 @@ impl Tracer<'_> {
                     self.set(&arg.text, Vec::new(), false)?;
                 }
             }
-            "read" | "mapfile" | "readarray" => self.read(args)?,
+            "read" => self.read(&parse(args, READ))?,
+            "mapfile" | "readarray" => self.read(&parse(args, MAPFILE))?,
             "printf" if first == "-v" => {
                 self.forget(args.get(1).map_or("", |name| &name.text), Value::mixed(args))?
             }
@@ -123,9 +148,8 @@ impl Tracer<'_> {
         if is_name(name) { self.assign(name, value) } else { Ok(()) }
     }
 
-    fn read(&mut self, args: &[Value]) -> Traced {
-        let options = Options::parse(args, "a d n N p u C c");
-        let names: Vec<&Value> = options.operands.iter().chain(options.values("a")).collect();
+    fn read(&mut self, options: &Options) -> Traced {
+        let names: Vec<&Value> = options.operands.iter().chain(options.values(ARRAY)).collect();
         let line = match self.input.text.trim() {
             _ if names.len() > 1 => Value::mixed([&self.input]),
             word if !word.is_empty() && !word.contains(char::is_whitespace) => self.input.with_text(word),
@@ -135,13 +159,13 @@ impl Tracer<'_> {
     }
 
     fn declare(&mut self, step: usize, builtin: &str, args: &[Value]) -> Traced {
-        let options = Options::parse(args, "");
-        let export = builtin == "export" || options.has("x");
-        if options.operands.is_empty() && options.only("p x") && builtin != "local" {
+        let options = parse(args, &[]);
+        let export = builtin == "export" || options.has(EXPORT);
+        if options.operands.is_empty() && options.only(&[PRINT, EXPORT]) && builtin != "local" {
             return self.output(step, Value::of(Source::Environment));
         }
         let is_local = Names("local declare typeset").has(builtin)
-            && !options.has("g f F p")
+            && ![GLOBAL, FUNCTIONS, PRINT].into_iter().any(|option| options.has(option))
             && !self.pending.calls.is_empty();
         for arg in &options.operands {
             if let Some(name) = arg.text.split(['=', '+']).next().filter(|name| is_local && is_name(name)) {
@@ -149,9 +173,11 @@ impl Tracer<'_> {
             }
             match arg.text.split_once('=') {
                 // A reference, an integer or a case conversion: the value is not the text.
-                Some((name, _)) if options.has("n i l u") || name.ends_with('+') => {
+                Some((name, _))
+                    if options.has(REFERENCE) || options.has(CONVERTED) || name.ends_with('+') =>
+                {
                     self.record(step, Effect::Unknown)?;
-                    if options.has("n") {
+                    if options.has(REFERENCE) {
                         self.doubt_variables()?;
                     }
                     self.set(name.trim_end_matches('+'), vec![Value::mixed([arg])], export)?;
@@ -161,11 +187,11 @@ impl Tracer<'_> {
                     self.record(step, Effect::Unknown)?;
                     self.doubt_variables()?;
                 }
-                _ if options.has("p") => {
+                _ if options.has(PRINT) => {
                     let values = self.variable(&arg.text);
                     self.output(step, Value::mixed(&values))?;
                 }
-                _ if export && !options.has("f") => {
+                _ if export && !options.has(FUNCTIONS) => {
                     let values = self.variable(&arg.text);
                     self.set(&arg.text, values, true)?;
                 }
@@ -179,17 +205,18 @@ impl Tracer<'_> {
         if args.is_empty() {
             return self.output(step, Value::of(Source::Environment));
         }
-        let options = Options::leading(args, "o", 0);
+        let options = parse(args, &[SETTING]);
         let turns_off = options.operands.first().is_some_and(|first| first.text.starts_with('+'));
         if turns_off {
             self.scope.exits_on_failure &= !options.operands.iter().any(|arg| arg.text.contains('e'));
             return Ok(());
         }
-        if options.has("a") || options.values("o").any(|name| name.text == "allexport") {
+        let sets =
+            |letter, name| options.has(switch(letter)) || options.values(SETTING).any(|it| it.text == name);
+        if sets("-a", "allexport") {
             self.record(step, Effect::Unknown)?;
         }
-        self.scope.exits_on_failure |=
-            options.has("e") || options.values("o").any(|name| name.text == "errexit");
+        self.scope.exits_on_failure |= sets("-e", "errexit");
         if options.dashes.is_some() || !options.operands.is_empty() {
             self.set("@", options.operands, false)
         } else {
@@ -222,7 +249,7 @@ impl Tracer<'_> {
     fn change_folder(&mut self, builtin: &str, args: &[Value]) -> Traced<Scope> {
         let mut failed = self.scope.clone();
         let mut stack = self.scope.variables.get(STACK).map(|stack| stack.values.clone()).unwrap_or_default();
-        let to = match Options::parse(args, "").operands.pop() {
+        let to = match parse(args, &[]).operands.pop() {
             _ if builtin == "popd" => stack.pop(),
             Some(to) if to.text == "-" => self.variable("OLDPWD").pop(),
             None => self.variable("HOME").pop(),

@@ -7,7 +7,7 @@ use super::scope::{Function, Scope};
 use super::{Traced, Tracer};
 use crate::plumbing::Names;
 use crate::programs::{self, Hosts, Run, World};
-use crate::shell::expand;
+use crate::shell::expand::{self, Shell};
 use crate::shell::syntax::{Assignment, Word, bare};
 use crate::vocabulary::{Effect, HOLE, Hazard, Pick, Place, Source, Standing, Target, Value};
 use crate::workspace::{Known, Presence, Zone};
@@ -284,6 +284,10 @@ impl World for Surroundings<'_> {
     fn is_temp(&self, target: &Target) -> bool {
         let workspace = self.tracer.workspace;
         target.exact().is_some_and(|path| workspace.zone(&workspace.resolve(path)) == Zone::Temp)
+    }
+
+    fn is_zsh(&self) -> bool {
+        self.tracer.is_zsh()
     }
 
     fn fresh_number(&self) -> usize {

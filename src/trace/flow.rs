@@ -162,7 +162,7 @@ impl Tracer<'_> {
             Kind::Subshell(list) => self.subshell(|tracer| tracer.list(list))?,
             Kind::If { arms, otherwise } => self.conditional(arms, otherwise)?,
             Kind::Loop { condition, until, body } => self.while_loop(condition, *until, body)?,
-            Kind::For { name, words, body } => self.for_loop(name, words.as_deref(), body)?,
+            Kind::For { names, words, body } => self.for_loop(names, words.as_deref(), body)?,
             Kind::Case { subject, arms } => self.case(subject, arms)?,
             Kind::Test(words) => return self.double_brackets(words),
             Kind::Arithmetic(expression) => {

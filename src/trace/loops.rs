@@ -105,7 +105,7 @@ impl Tracer<'_> {
         })
     }
 
-    pub(super) fn for_loop(&mut self, name: &str, words: Option<&[Word]>, body: &List) -> Traced {
+    pub(super) fn for_loop(&mut self, names: &[String], words: Option<&[Word]>, body: &List) -> Traced {
         let mut items = match words {
             Some(words) => expand::fields(words, self)?,
             None => self.variable("@"),
@@ -119,9 +119,12 @@ impl Tracer<'_> {
         }
         self.pending.rounds = items.len() * outer.max(1);
         self.whole_loop(|tracer| {
-            items.into_iter().try_for_each(|item| {
-                let many = item.is_glob || !item.is_known();
-                tracer.assign(name, item)?;
+            items.chunks(names.len().max(1)).try_for_each(|items| {
+                let many = items.iter().any(|item| item.is_glob || !item.is_known());
+                let filler = items.last().filter(|_| many).cloned().unwrap_or_default();
+                for (index, name) in names.iter().enumerate() {
+                    tracer.assign(name, items.get(index).unwrap_or(&filler).clone())?;
+                }
                 if !many {
                     return tracer.round(body);
                 }

@@ -46,9 +46,12 @@ pub struct Trace {
     pub error: Option<Error>,
 }
 
+/// Gives what bash would do, and what zsh would if it reads some part of the call otherwise.
 /// `given` holds the variables that the host sets for a command.
-pub fn follow(call: &Call, workspace: &Workspace, given: &[(&str, String)], hosts: Hosts) -> Trace {
-    let mut tracer = Tracer {
+pub fn follow(call: &Call, workspace: &Workspace, given: &[(&str, String)], hosts: Hosts) -> (Trace, Option<Trace>) {
+    let start = |as_zsh| Tracer {
+        as_zsh,
+        shells_differ: Cell::new(false),
         workspace,
         given,
         hosts,
@@ -71,8 +74,14 @@ pub fn follow(call: &Call, workspace: &Workspace, given: &[(&str, String)], host
         captured: None,
         pending: flow::Pending::default(),
     };
-    let error = tracer.call(call).err().or(tracer.syntax_error);
-    Trace { steps: tracer.steps, overlay: tracer.overlay, error }
+    let mut bash = start(false);
+    let error = bash.call(call).err().or(bash.syntax_error);
+    let in_zsh = (error.is_none() && bash.shells_differ.get()).then(|| {
+        // Both readings share one budget.
+        let mut zsh = Tracer { budget: bash.budget, ..start(true) };
+        Trace { error: zsh.call(call).err(), steps: zsh.steps, overlay: zsh.overlay }
+    });
+    (Trace { steps: bash.steps, overlay: bash.overlay, error }, in_zsh)
 }
 
 fn stack_address() -> usize {
@@ -84,6 +93,9 @@ struct Tracer<'a> {
     workspace: &'a Workspace<'a>,
     given: &'a [(&'a str, String)],
     hosts: Hosts,
+    as_zsh: bool,
+    /// Something has been met that depends on `as_zsh`.
+    shells_differ: Cell<bool>,
     steps: Vec<Step>,
     syntax_error: Option<Error>,
     overlay: Overlay,

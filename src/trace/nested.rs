@@ -5,6 +5,7 @@ use std::rc::Rc;
 use super::scope::Scope;
 use super::{Traced, Tracer};
 use crate::programs::{self, Code, Language, Nested};
+use crate::shell::expand::Shell;
 use crate::shell::{self, Error};
 use crate::vocabulary::{Effect, HOLE, Pick, Source, Value};
 
@@ -17,8 +18,8 @@ impl Tracer<'_> {
             return Err(Error::Limit("it is longer than 4 MB"));
         }
         self.charge(code.len() / 4)?;
-        let (list, error) = shell::parse(code);
         self.frame.text = code.into();
+        let (list, error) = shell::parse(code, &|| self.is_zsh());
         let failed = self.list(&list)?;
         match (error, self.frame.parent) {
             (None, _) => {}

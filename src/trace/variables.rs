@@ -280,6 +280,14 @@ impl Shell for Tracer<'_> {
         ))
     }
 
+    fn is_zsh(&self) -> bool {
+        // A script is run by the shell that it names, and not by the agent's.
+        let names_zsh = || self.frame.text.lines().next().is_some_and(|line| Names("#!*zsh*").has(line));
+        let may_be_zsh = !self.frame.is_stored || names_zsh();
+        self.shells_differ.set(self.shells_differ.get() || may_be_zsh);
+        may_be_zsh && self.as_zsh
+    }
+
     fn origins(&self) -> &[Source] {
         &self.frame.origins
     }
