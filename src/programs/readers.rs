@@ -11,6 +11,7 @@ pub const SHOWS: &str = "read a; show what is in a";
 const OUTPUT: Opt = valued("-o --output");
 const UNCHANGED: Opt = switch("-u -s");
 const BRIEF: Opt = switch("-q --brief");
+const AGAINST: Opt = valued("--from-file --to-file");
 const BYTES: Opt = switch("-l -b --verbose --print-bytes");
 const REVERT: Opt = switch("-r -revert -rp");
 const DECODE: Opt = switch("-d -D --decode");
@@ -114,7 +115,7 @@ pub const PROGRAMS: &[Program] = &[
         ])
         .does(Then(shows)),
     gnu("diff colordiff difft", "-U 1 a a", SHOWS)
-        .takes(&[BRIEF, valued("-C -I -U -W -x --exclude --label"), switch("-b -B -i -N -r -u -w -y")])
+        .takes(&[BRIEF, AGAINST, valued("-C -I -U -W -x --exclude --label"), switch("-b -B -i -N -r -u -w -y")])
         .does(Then(|run, options| compare(run, options, !options.has(BRIEF)))),
     gnu("sdiff diff3", "--out b a a", "write b; read a; show what is in a")
         .takes(&[OUTPUT.means(Means::Output), valued("--diff-program").means(Means::Change)])
@@ -229,7 +230,7 @@ fn convert(run: &mut Run, options: &Options) {
 }
 
 fn compare(run: &mut Run, options: &Options, shows_text: bool) {
-    let text = excerpt(run, &options.operands);
+    let text = excerpt(run, &Vec::from_iter(options.values(AGAINST).chain(&options.operands).cloned()));
     if shows_text {
         run.output = text;
     }
@@ -271,5 +272,7 @@ fn query(run: &mut Run, options: &Options, operands: &[Value], has_filter: bool)
     }
     if Names("env $ENV").has(&filter) {
         run.output.add_sources(&[Source::Environment]);
+    } else if let Some(name) = filter.strip_prefix("env.").or(filter.strip_prefix("$ENV.")) {
+        run.output.push(&run.world.variable(name).unwrap_or_else(|| run.world.inherited(name)));
     }
 }

@@ -119,6 +119,10 @@ fn sed_script(run: &mut Run, mut rest: &str) -> Option<()> {
                 }
                 rest
             }
+            'e' => {
+                run.runs_shell(line(after.as_str()).0.into());
+                return None;
+            }
             'a' | 'i' | 'c' | '#' => {
                 let mut cut = line(after.as_str());
                 while command != '#' && cut.0.ends_with('\\') {

@@ -17,7 +17,7 @@ impl Parser<'_> {
             Some(first @ (b'w' | b'u')) if self.eat_keyword("while") || self.eat_keyword("until") => {
                 Kind::Loop { condition: self.list()?, until: first == b'u', body: self.loop_body()? }
             }
-            Some(b'r') if zsh && self.eat_keyword("repeat") => {
+            Some(b'r') if self.sees_keyword("repeat") && self.as_zsh() && self.eat("repeat") => {
                 let start = self.at;
                 let mut rounds_left = self.required_word()?;
                 rounds_left.push(Part::Quoted(HOLE.into()));
