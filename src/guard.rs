@@ -48,23 +48,23 @@ fn decide(
     let workspace = Workspace::new(machine, call.cwd.as_deref(), session.start.as_deref(), &declared_zone);
 
     let judge = |Trace { steps, overlay, error }| {
-    let case = Case {
-        call,
-        actor,
-        steps: &steps,
-        overlay: &overlay,
-        workspace: &workspace,
-        worth: &Worth {
+        let case = Case {
+            call,
+            actor,
+            steps: &steps,
+            overlay: &overlay,
             workspace: &workspace,
+            worth: &Worth {
+                workspace: &workspace,
+                profile: &profile,
+                host_secrets: host::secret_files(),
+                plans: &charter.plan_files,
+            },
+            machine,
+            charter,
             profile: &profile,
-            host_secrets: host::secret_files(),
-            plans: &charter.plan_files,
-        },
-        machine,
-        charter,
-        profile: &profile,
-        host_files,
-};
+            host_files,
+        };
         let findings = case.findings(error.as_ref());
         let verdict = match findings.first() {
             Some(strictest) => strictest.level,

@@ -13,7 +13,6 @@ const PREVIEW: Opt = switch("-p --preview");
 const OUTPUT: Opt = valued("-o --output").means(Means::Output);
 const REVERSE: Opt = switch("-R --reverse");
 
-pub const OLD: &[super::old::Program] = &[];
 pub const PROGRAMS: &[Program] = &[
     program("vi vim nvim view ex", "-c wq a", "read a; unknown; edit a; show what is in a")
         .takes(&[COMMAND, valued("-i -S -T -u"), switch("-e -E -n -N -R -s --headless --clean")])

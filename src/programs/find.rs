@@ -7,7 +7,6 @@ use super::table::{Program, bare};
 use crate::plumbing::Names;
 use crate::vocabulary::{Filter, HOLE, Search, Source, Value};
 
-pub const OLD: &[super::old::Program] = &[];
 pub const PROGRAMS: &[Program] = &[
     bare("find gfind bfs", "a -name x -fprint b", "write b; show names of files").does(Then(find)),
     bare("fd fdfind", "-e py -x touch b {.}", "show names of files; create b; create …").does(Then(fd)),

@@ -31,7 +31,6 @@ const PLAIN: Opt = switch("-F -P -i -w -x -n -H -s --ignore-case --line-number -
 /// With these, no line is shown but those that match.
 const MATCHING_LINES: &[Opt] = &[PATTERN, RECURSIVE, MATCHES, LIMIT, SYNTAX, COLOR, PLAIN];
 
-pub const OLD: &[super::old::Program] = &[];
 pub const PROGRAMS: &[Program] = &[
     gnu("grep egrep fgrep ggrep zgrep", "-A 1 x a", SHOWS)
         .takes(&[

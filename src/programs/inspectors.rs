@@ -18,7 +18,6 @@ const fn acting(spellings: &'static str) -> Opt {
     optional(spellings).means(Means::Change)
 }
 
-pub const OLD: &[super::old::Program] = &[];
 pub const PROGRAMS: &[Program] = &[
     // No argument makes one of these change anything.
     bare(

@@ -89,23 +89,16 @@ pub const FAMILIES: [&[Program]; 25] = [
     inspectors::PROGRAMS,
 ];
 
-const OLD: [&[old::Program]; 16] = [
+const OLD: [&[old::Program]; 9] = [
     git::OLD,
-    grep::OLD,
-    printers::OLD,
-    readers::OLD,
-    sed::OLD,
-    find::OLD,
     files::OLD,
     interpreters::OLD,
     toolchains::OLD,
     wrappers::OLD,
     node::OLD,
     packages::OLD,
-    editors::OLD,
     archives::OLD,
     frameworks::OLD,
-    inspectors::OLD,
 ];
 
 /// The name by which the table knows a program. On macOS `RM` runs `rm`, and under WSL `git.exe` is git.
@@ -124,7 +117,6 @@ pub fn works_on_files(name: &str) -> bool {
     let families =
         [git::PROGRAMS, grep::PROGRAMS, printers::PROGRAMS, readers::PROGRAMS, sed::PROGRAMS, find::PROGRAMS];
     families.into_iter().flatten().any(|program| program.names.has(name))
-        || OLD[..6].iter().copied().flatten().any(|program| Names(program.names).has(name))
 }
 
 pub fn describe(run: &mut Run) {

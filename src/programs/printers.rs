@@ -18,7 +18,6 @@ const PREFIX: Opt = switch("-t");
 const NAME_ONLY: Opt = switch("-u --dry-run");
 const RESOLVE: Opt = switch("-f -e -m");
 
-pub const OLD: &[super::old::Program] = &[];
 pub const PROGRAMS: &[Program] = &[
     bare("echo", "-n rm a | sh", "delete a").does(Then(echo)),
     program("print", "-l : 'rm a' | sh", "delete a").takes(&[RAW, LINES, switch("-n")]).does(Then(

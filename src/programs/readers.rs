@@ -29,7 +29,6 @@ const JQ_SWITCHES: Opt = switch(
     "-a -c -C -e -j -M -n -r -R -S --compact-output --exit-status --null-input --raw-output --raw-input --sort-keys --slurp --tab",
 );
 
-pub const OLD: &[super::old::Program] = &[];
 pub const PROGRAMS: &[Program] = &[
     gnu("cat", "-n a", SHOWS).takes(&[UNCHANGED, switch("-A -b -e -E -n -t -T -v")]).does(Then(|run, options| {
         let contents = run.read_all(&options.operands);

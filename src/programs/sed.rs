@@ -14,7 +14,6 @@ const IN_PLACE: Opt = optional("-i -I --in-place");
 const SEPARATOR: Opt = valued("-F --field-separator");
 const INCLUDE: Opt = valued("-i --include").means(Means::Change);
 
-pub const OLD: &[super::old::Program] = &[];
 pub const PROGRAMS: &[Program] = &[
     gnu("sed gsed", "-i.bak s/x/y/ a", "read a; write a.bak; read a; copy a to a.bak; edit a")
         .takes(&[

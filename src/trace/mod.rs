@@ -48,7 +48,12 @@ pub struct Trace {
 
 /// Gives what bash would do, and what zsh would if it reads some part of the call otherwise.
 /// `given` holds the variables that the host sets for a command.
-pub fn follow(call: &Call, workspace: &Workspace, given: &[(&str, String)], hosts: Hosts) -> (Trace, Option<Trace>) {
+pub fn follow(
+    call: &Call,
+    workspace: &Workspace,
+    given: &[(&str, String)],
+    hosts: Hosts,
+) -> (Trace, Option<Trace>) {
     let start = |as_zsh| Tracer {
         as_zsh,
         shells_differ: Cell::new(false),
