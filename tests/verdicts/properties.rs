@@ -16,15 +16,12 @@ const HARMLESS: [&str; 6] =
 
 /// A seeded choice of the shell commands that the main agent is stopped for, each in a form that `dress` gives it.
 fn stopped(seed: u64, dress: impl Fn(&str, &mut fastrand::Rng) -> String) -> Vec<String> {
-    let mut commands = Vec::new();
-    for section in TABLES.iter().flat_map(|table| table.split("\n\n")) {
-        let (heading, lines) = section.split_once('\n').unwrap();
-        if heading.ends_with(']') && heading != "[pass]" {
-            commands.extend(
-                lines
-                    .lines()
-                    .filter(|line| !line.starts_with(char::is_uppercase) && !line.starts_with("mcp__")),
-            );
+    let (mut commands, mut stops) = (Vec::new(), false);
+    for line in TABLES.iter().flat_map(|table| table.lines()).filter(|line| !line.is_empty()) {
+        if ["[pass", "[ask", "[deny"].iter().any(|heading| line.starts_with(heading)) {
+            stops = line.ends_with(']') && line != "[pass]";
+        } else if stops && !line.starts_with(char::is_uppercase) && !line.starts_with("mcp__") {
+            commands.push(line);
         }
     }
     let mut random = fastrand::Rng::with_seed(seed);
