@@ -6,8 +6,8 @@ use anyhow::{Result, ensure};
 use serde_json::json;
 
 use super::output::{self, BOLD, CAUTION, DIM};
-use crate::host::Host;
-use crate::host::abilities::{Agent, Mode};
+use crate::host::abilities::Agent;
+use crate::host::{Host, Mode};
 use crate::plumbing::{Machine, text};
 use crate::policy::Policy;
 

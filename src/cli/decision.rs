@@ -1,16 +1,73 @@
-//! What `approve`, `revise` and `reject` share.
+//! `sekisho approve`, `revise` and `reject`.
 
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use super::{output, pending};
-use crate::approval::{Decider, Ruling, Status, Store};
+use crate::approval::{Decider, GRANT_LIFE, Ruling, Status, Store};
 use crate::host::resume_command;
-use crate::plumbing::{Machine, text};
+use crate::plumbing::{Machine, text, time::Time};
+
+/// Let a waiting call run, once
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  sekisho approve req-001-r0
+  sekisho approve req-001-r0 --valid-for 12h
+  sekisho approve req-002-r0 --override")]
+pub struct Approve {
+    #[command(flatten)]
+    target: Target,
+    /// Let a denied call through. Denials by catastrophe, guard, unreadable or the system's policy are final
+    #[arg(long = "override")]
+    overriding: bool,
+    /// How long the grant waits to be used
+    #[arg(long, value_name = "SPAN", default_value_t = GRANT_LIFE.into())]
+    valid_for: humantime::Duration,
+}
+
+pub fn approve(args: Approve, machine: &Machine) -> Result<ExitCode> {
+    ensure!(args.valid_for.as_secs() > 0, "--valid-for must be at least one second");
+    let until = Time::now().plus(args.valid_for.into());
+    let ruling = if args.overriding { Ruling::Override { until } } else { Ruling::Approve { until } };
+    decide(args.target, ruling, machine)
+}
+
+/// Send a waiting call back, with what should change
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  sekisho revise req-001-r0 'Push to a new branch, not to main.'")]
+pub struct Revise {
+    #[command(flatten)]
+    target: Target,
+    /// The instructions that the agent gets
+    #[arg(required = true)]
+    text: Vec<String>,
+}
+
+pub fn revise(args: Revise, machine: &Machine) -> Result<ExitCode> {
+    let note = args.text.join(" ");
+    ensure!(!note.trim().is_empty(), "say what should change, or use `sekisho reject`");
+    decide(args.target, Ruling::Revise { note: Some(note) }, machine)
+}
+
+/// Refuse a waiting call, or take back a grant that is still unused
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  sekisho reject req-001-r0 'We release on Monday.'")]
+pub struct Reject {
+    #[command(flatten)]
+    target: Target,
+    /// The reason that the agent gets
+    text: Vec<String>,
+}
+
+pub fn reject(args: Reject, machine: &Machine) -> Result<ExitCode> {
+    let note = Some(args.text.join(" ")).filter(|note| !note.trim().is_empty());
+    decide(args.target, Ruling::Reject { note }, machine)
+}
 
 #[derive(clap::Args)]
-pub struct Target {
+struct Target {
     /// The request, with its round, such as req-001-r0
     id: String,
     /// Print the decided request as JSON
@@ -18,7 +75,7 @@ pub struct Target {
     json: bool,
 }
 
-pub fn decide(target: Target, ruling: Ruling, machine: &Machine) -> Result<ExitCode> {
+fn decide(target: Target, ruling: Ruling, machine: &Machine) -> Result<ExitCode> {
     let store = Store::new(machine);
     let request =
         store.update(|ledger| ledger.decide(&target.id, ruling.clone(), Decider::Cli, store.now))??;

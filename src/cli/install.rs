@@ -51,15 +51,9 @@ pub fn run(Args { target }: Args, machine: &Machine) -> Result<ExitCode> {
     let mut code = ExitCode::SUCCESS;
     let mut changed = false;
     for host in hosts {
+        let outcomes = ["registered in", "would register in", "already registered in"];
         let change = host.register(scope, &binary, machine);
-        match change.and_then(|change| {
-            target.carry_out(
-                host,
-                &change,
-                ["registered in", "would register in", "already registered in"],
-                machine,
-            )
-        }) {
+        match change.and_then(|change| target.carry_out(host, &change, outcomes, machine)) {
             Ok(needed) => changed |= needed,
             Err(error) => {
                 output::error(&error);

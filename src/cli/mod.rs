@@ -1,7 +1,6 @@
-//! The command line: one file per subcommand.
+//! The command line: one file for each job.
 
 mod agents;
-mod approve;
 mod check;
 mod completions;
 mod decision;
@@ -12,9 +11,7 @@ mod install;
 mod log;
 mod output;
 mod pending;
-mod reject;
 mod replay;
-mod revise;
 mod rules;
 mod test;
 mod trust;
@@ -50,49 +47,50 @@ struct Cli {
     command: Command,
 }
 
-/// Lists each subcommand once, as `Variant => module`. Its help is the doc comment on the module's `Args`.
-macro_rules! subcommands {
-    ($($variant:ident => $module:ident,)*) => {
-        #[derive(Subcommand)]
-        enum Command {
-            $($variant($module::Args),)*
-        }
-
-        impl Command {
-            fn run(self, machine: &Machine) -> Result<ExitCode> {
-                match self {
-                    $(Self::$variant(args) => $module::run(args, machine),)*
-                }
-            }
-        }
-    };
+/// Each one's help is the doc comment on its arguments.
+#[derive(Subcommand)]
+enum Command {
+    Install(install::Args),
+    Uninstall(uninstall::Args),
+    Doctor(doctor::Args),
+    Agents(agents::Args),
+    Check(check::Args),
+    Rules(rules::Args),
+    Init(init::Args),
+    Trust(trust::Args),
+    Test(test::Args),
+    Pending(pending::Args),
+    Approve(decision::Approve),
+    Revise(decision::Revise),
+    Reject(decision::Reject),
+    Log(log::Args),
+    Replay(replay::Args),
+    Hook(hook::Args),
+    Completions(completions::Args),
 }
 
-subcommands! {
-    // Setting up
-    Install => install,
-    Uninstall => uninstall,
-    Doctor => doctor,
-    Agents => agents,
-
-    // Verdicts and policy
-    Check => check,
-    Rules => rules,
-    Init => init,
-    Trust => trust,
-    Test => test,
-
-    // Approvals and history
-    Pending => pending,
-    Approve => approve,
-    Revise => revise,
-    Reject => reject,
-    Log => log,
-    Replay => replay,
-
-    // For other programs
-    Hook => hook,
-    Completions => completions,
+impl Command {
+    fn run(self, machine: &Machine) -> Result<ExitCode> {
+        match self {
+            Self::Install(args) => install::run(args, machine),
+            Self::Uninstall(args) => uninstall::run(args, machine),
+            Self::Doctor(args) => doctor::run(args, machine),
+            Self::Agents(args) => agents::run(args, machine),
+            Self::Check(args) => check::run(args, machine),
+            Self::Rules(args) => rules::run(args, machine),
+            Self::Init(args) => init::run(args, machine),
+            Self::Trust(args) => trust::run(args, machine),
+            Self::Test(args) => test::run(args, machine),
+            Self::Pending(args) => pending::run(args, machine),
+            Self::Approve(args) => decision::approve(args, machine),
+            Self::Revise(args) => decision::revise(args, machine),
+            Self::Reject(args) => decision::reject(args, machine),
+            Self::Log(args) => log::run(args, machine),
+            Self::Replay(args) => replay::run(args, machine),
+            Self::Hook(args) => hook::run(args, machine),
+            Self::Completions(args) => completions::run(args, machine),
+        }
+    }
 }
 
 /// Runs the `sekisho` command with this process's arguments.

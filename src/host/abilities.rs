@@ -1,13 +1,10 @@
 //! What an agent declares, what its host enforces, and what the guard adds.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use anyhow::Result;
 use serde::Serialize;
 
-pub use super::claude::definition::Mode;
-use super::{Host, claude, opencode};
-use crate::plumbing::Machine;
+use super::Host;
 use crate::vocabulary::Actor;
 
 /// How far the host alone lets an agent use a kind of tool.
@@ -57,42 +54,6 @@ impl Access {
             Self::Asks => "asks",
             Self::Limited => "limited",
             Self::Closed => "closed",
-        }
-    }
-}
-
-impl Host {
-    /// `parent` is the main agent's permission mode, in a host that has those.
-    pub fn agents(self, machine: &Machine, start: &Path, parent: Option<Mode>) -> Result<Vec<Agent>> {
-        match self {
-            Self::Claude => Ok(claude::abilities::agents(machine, start, parent)),
-            Self::OpenCode => opencode::abilities::agents(machine, start),
-        }
-    }
-
-    /// The files that fail to define an agent, each with why.
-    pub fn skipped_definitions(self, machine: &Machine, start: &Path) -> Vec<String> {
-        match self {
-            Self::Claude => claude::catalogue::Catalogue::at(machine, Some(start)).skipped(),
-            Self::OpenCode => Vec::new(),
-        }
-    }
-
-    /// The agents that the guard limits with no policy, each with how. The host is not run.
-    pub fn limited_agents(self, machine: &Machine, start: &Path) -> Vec<(String, Vec<String>)> {
-        match self {
-            Self::Claude => {
-                let agents =
-                    claude::abilities::agents(machine, start, Some(Mode::BypassPermissions)).into_iter();
-                agents
-                    .map(|agent| (agent.name, agent.sekisho_adds))
-                    .filter(|(_, adds)| !adds.is_empty())
-                    .collect()
-            }
-            Self::OpenCode => {
-                let names = opencode::charter::READ_ONLY.each();
-                names.map(|name| (name.into(), vec![opencode::abilities::READ_ONLY.into()])).collect()
-            }
         }
     }
 }

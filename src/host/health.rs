@@ -8,7 +8,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::program::{self, Version};
-use super::{Host, checkout, claude, opencode};
+use super::{Host, checkout};
 use crate::plumbing::{Machine, text};
 
 /// A command that every host's probe carries. It is only judged.
@@ -39,31 +39,6 @@ pub struct Checkup<'a> {
     pub start: &'a Path,
     pub host: Option<Host>,
     pub checks: Vec<Check>,
-}
-
-impl Host {
-    /// Nothing for a host that is neither present nor registered with, unless it is `required`.
-    pub fn checks(self, machine: &Machine, start: &Path, required: bool) -> Result<Vec<Check>> {
-        let mut checkup = Checkup { machine, start, host: Some(self), checks: Vec::new() };
-        let registrations = match self {
-            Self::Claude => claude::health::check(&mut checkup)?,
-            Self::OpenCode => opencode::health::check(&mut checkup)?,
-        };
-        match registrations.as_slice() {
-            [] if !required && !self.is_present(machine) => return Ok(Vec::new()),
-            [] => checkup.problem("unregistered", "sekisho is not registered".into(), checkup.install()),
-            [_] => {}
-            several => checkup.problem(
-                "double",
-                format!(
-                    "sekisho is registered more than once, so calls can be judged and logged twice: {}",
-                    several.join(", ")
-                ),
-                "keep one: run `sekisho uninstall --project`, or remove the others by hand".into(),
-            ),
-        }
-        Ok(checkup.checks)
-    }
 }
 
 impl Checkup<'_> {

@@ -4,6 +4,7 @@ pub mod abilities;
 pub mod answer;
 mod checkout;
 mod claude;
+mod dispatch;
 mod fields;
 mod files;
 pub mod health;
@@ -15,12 +16,9 @@ pub mod setup;
 
 use std::path::PathBuf;
 
-use anyhow::Result;
+use crate::vocabulary::{Actor, Call};
 
-use crate::plumbing::Machine;
-use crate::vocabulary::{Actor, Call, Charter};
-
-pub use claude::{relay::may_answer, transcript, typed};
+pub use claude::{definition::Mode, relay::may_answer, transcript, typed};
 pub use files::Files;
 pub use launch::launch;
 pub use request::resume_command;
@@ -72,24 +70,6 @@ impl Host {
         match self {
             Self::Claude => "claude",
             Self::OpenCode => "opencode",
-        }
-    }
-
-    /// The call in a payload, or nothing for an event that asks no permission.
-    pub fn read(self, payload: &serde_json::Value, machine: &Machine) -> Result<Option<Incoming>> {
-        match self {
-            Self::Claude => claude::payload::read(payload, machine),
-            Self::OpenCode => opencode::payload::read(payload).map(Some),
-        }
-    }
-}
-
-impl Incoming {
-    /// What the host's own configuration says about the caller.
-    pub fn charter(&self, machine: &Machine) -> Charter {
-        match self.host {
-            Host::Claude => claude::charter::read(self, machine),
-            Host::OpenCode => opencode::charter::read(self, machine),
         }
     }
 }

@@ -9,7 +9,7 @@ use std::{fmt, thread};
 
 use anyhow::{Context, Result, bail};
 
-use super::{Host, claude, opencode};
+use super::Host;
 use crate::plumbing::Machine;
 
 const DEADLINE: Duration = Duration::from_secs(60);
@@ -29,15 +29,6 @@ impl Host {
     pub fn program(self, machine: &Machine) -> Option<PathBuf> {
         let usual = [".local/bin", ".claude/local", ".opencode/bin"].map(|folder| machine.home.join(folder));
         on_path(self.word(), machine).or_else(|| find(self.word(), usual))
-    }
-
-    /// Whether it is installed or has been used, perhaps from an editor.
-    pub fn is_present(self, machine: &Machine) -> bool {
-        let config = match self {
-            Self::Claude => claude::settings::config_folder(machine),
-            Self::OpenCode => opencode::config_folder(machine),
-        };
-        config.is_dir() || self.program(machine).is_some()
     }
 
     pub fn version(self, machine: &Machine) -> Option<Version> {

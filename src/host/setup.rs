@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
-use super::{Host, checkout, claude, opencode, program};
+use super::{checkout, program};
 use crate::plumbing::{Machine, text};
 
 #[derive(Clone, Copy, Debug)]
@@ -27,33 +27,6 @@ pub struct Change {
     pub precious: bool,
     /// What the person should know about the result.
     pub notes: Vec<String>,
-}
-
-impl Host {
-    pub fn register(self, scope: Scope, binary: &str, machine: &Machine) -> Result<Change> {
-        match self {
-            Self::Claude => claude::registration::register(scope, binary, machine),
-            Self::OpenCode => opencode::registration::change(scope, Some(binary), machine),
-        }
-    }
-
-    /// The files through which a host started in `start` would load the guard.
-    pub fn registrations(self, machine: &Machine, start: &Path) -> Vec<PathBuf> {
-        match self {
-            Self::Claude => claude::registration::places(machine, start),
-            Self::OpenCode => opencode::registration::places(machine, Some(start))
-                .into_iter()
-                .filter(|file| file.exists())
-                .collect(),
-        }
-    }
-
-    pub fn unregister(self, scope: Scope, machine: &Machine) -> Result<Change> {
-        match self {
-            Self::Claude => claude::registration::unregister(scope, machine),
-            Self::OpenCode => opencode::registration::change(scope, None, machine),
-        }
-    }
 }
 
 impl<'a> Scope<'a> {

@@ -162,11 +162,8 @@ impl Policy {
 
     fn add(&mut self, file: Rc<File>, power: Power) {
         fn set<T: Copy>(value: &mut T, wanted: Option<T>, power: Power, stricter: fn(T, T) -> T) {
-            *value =
-                wanted.map_or(
-                    *value,
-                    |wanted| if power == Power::Full { wanted } else { stricter(*value, wanted) },
-                );
+            let Some(wanted) = wanted else { return };
+            *value = if power == Power::Full { wanted } else { stricter(*value, wanted) };
         }
         set(&mut self.on_pass, file.on_pass, power, Ord::min);
         set(&mut self.headless, file.headless, power, Ord::max);

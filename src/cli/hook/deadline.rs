@@ -6,6 +6,7 @@ use std::time::Duration;
 use std::{panic, process, thread};
 
 use crate::host::answer::Reply;
+use crate::plumbing::text;
 use crate::vocabulary::Judgement;
 
 /// Gives the first reply that any thread comes with, and no other.
@@ -37,12 +38,10 @@ pub fn watch(deadline: Duration, refuse: impl Fn(&Judgement) -> Reply + Send + S
 }
 
 fn internal(cause: &dyn std::fmt::Display) -> Judgement {
+    let cause = text::line(&cause.to_string(), 200);
     Judgement::unreadable(
         "unreadable.internal",
-        format!(
-            "an internal error kept the call from being judged: {}",
-            crate::plumbing::text::line(&cause.to_string(), 200)
-        ),
+        format!("an internal error kept the call from being judged: {cause}"),
         "stop and tell the user, so that they can report the call that caused it.",
     )
 }

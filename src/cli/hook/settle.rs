@@ -44,6 +44,11 @@ pub fn settle(
         .update(|ledger| ledger.settle(&subject, incoming.session.call_id.as_deref(), channel, store.now));
     let problem = outcome.as_ref().err().map(|error| format!("approvals do not work: {error:#}"));
 
+    let stop = |reason| match (judgement.verdict, route) {
+        (Verdict::Ask, Route::Prompt) => Answer::Ask(reason),
+        (Verdict::Ask, Route::Park(parking)) => Answer::Defer(parking, reason),
+        _ => Answer::Deny(reason),
+    };
     let reason = judgement.reason();
     let (answer, request) = match outcome.unwrap_or(Outcome::Unfiled) {
         Outcome::Granted(request) => {
@@ -60,29 +65,17 @@ pub fn settle(
                     request.id()
                 ),
             };
-            (
-                stop(judgement, route, format!("{reason}\n{}{next}", earlier.unwrap_or_default())),
-                Some(request),
-            )
+            (stop(format!("{reason}\n{}{next}", earlier.unwrap_or_default())), Some(request))
         }
-        Outcome::Unfiled => match (judgement.verdict, route) {
-            (Verdict::Ask, Route::Relay | Route::Report | Route::Nobody) => {
-                let next =
-                    "This needs a person's approval, and nobody can be asked here. Stop and report it.";
-                (Answer::Deny(format!("{reason}\n{next}")), None)
-            }
-            _ => (stop(judgement, route, reason), None),
-        },
+        Outcome::Unfiled
+            if judgement.verdict == Verdict::Ask && !matches!(route, Route::Prompt | Route::Park(_)) =>
+        {
+            let next = "This needs a person's approval, and nobody can be asked here. Stop and report it.";
+            (stop(format!("{reason}\n{next}")), None)
+        }
+        Outcome::Unfiled => (stop(reason), None),
     };
     Settled { answer, request: request.map(|request| request.id()), problem }
-}
-
-fn stop(judgement: &Judgement, route: Route, reason: String) -> Answer {
-    match (judgement.verdict, route) {
-        (Verdict::Ask, Route::Prompt) => Answer::Ask(reason),
-        (Verdict::Ask, Route::Park(parking)) => Answer::Defer(parking, reason),
-        _ => Answer::Deny(reason),
-    }
 }
 
 fn refusal(request: &Request, now: Time) -> String {

@@ -102,7 +102,7 @@ fn agent(definitions: &[Definition], session: &Session) -> Agent {
     let own_mode = match (used.mode, ignored) {
         (None, _) => "none, so the parent's".into(),
         (Some(mode), Some(why)) => format!("{}, ignored {why}", mode.name()),
-        (Some(mode), None) => mode.name().into(),
+        (Some(mode), None) => mode.name(),
     };
     let when = if used.background { "always" } else { "in an interactive session" };
     let layers = [

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use clap::ValueEnum;
 use serde_json::Value;
 use yaml_rust2::{Yaml, YamlLoader};
 
@@ -15,7 +16,7 @@ const FIELDS: Names = Names("name permissionMode tools disallowedTools memory ba
 const LONGEST_ENTRY: usize = 16 << 10;
 
 /// Ordered from the loosest to the strictest.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, ValueEnum)]
 #[value(rename_all = "camelCase")]
 pub enum Mode {
     BypassPermissions,
@@ -42,22 +43,12 @@ pub struct Definition {
 }
 
 impl Mode {
-    const NAMES: [(Self, &str); 7] = [
-        (Self::BypassPermissions, "bypassPermissions"),
-        (Self::Auto, "auto"),
-        (Self::AcceptEdits, "acceptEdits"),
-        (Self::Default, "default"),
-        (Self::Default, "manual"),
-        (Self::DontAsk, "dontAsk"),
-        (Self::Plan, "plan"),
-    ];
-
     pub fn named(name: &str) -> Option<Self> {
-        Self::NAMES.iter().find(|(_, known)| known.eq_ignore_ascii_case(name)).map(|&(mode, _)| mode)
+        Self::from_str(name, true).ok()
     }
 
-    pub fn name(self) -> &'static str {
-        Self::NAMES.iter().find(|&&(mode, _)| mode == self).map_or("", |&(_, name)| name)
+    pub fn name(self) -> String {
+        self.to_possible_value().map(|value| value.get_name().into()).unwrap_or_default()
     }
 
     /// Whether edits go through unasked. Under such a parent the host ignores a subagent's own mode.

@@ -60,7 +60,7 @@ fn parse(mut listing: &str) -> Result<Vec<Agent>> {
 }
 
 fn agent(name: &str, mode: &str, rules: &[Rule]) -> Agent {
-    let read_only = charter::is_read_only(name);
+    let read_only = charter::READ_ONLY.has(name);
     let [(edit, by_edit), (shell, by_shell), (_, by_task)] =
         ["edit", "bash", "task"].map(|tool| access(tool, rules));
     let list = |rules: &[&Rule]| rules.iter().map(ToString::to_string).collect::<Vec<_>>().join(", then ");

@@ -6,13 +6,9 @@ use crate::vocabulary::{Charter, PathPattern};
 
 pub const READ_ONLY: Names = Names("plan explore");
 
-pub fn is_read_only(kind: &str) -> bool {
-    READ_ONLY.has(kind)
-}
-
 pub fn read(incoming: &Incoming, machine: &Machine) -> Charter {
     let actor = &incoming.actor;
-    if !actor.kind.iter().chain(&actor.bound_by).any(|kind| is_read_only(kind)) {
+    if !actor.kind.iter().chain(&actor.bound_by).any(|kind| READ_ONLY.has(kind)) {
         return Charter::default();
     }
     let project = incoming.session.start.as_deref().map(checkout::root);

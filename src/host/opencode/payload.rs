@@ -82,8 +82,8 @@ fn action(tool: &str, args: Fields) -> Result<Action> {
         "task" => {
             // A child inherits its ancestors' limits, but a resumed session may have other ancestors.
             let kind = args.optional("subagent_type")?;
-            let is_bound =
-                args.optional("task_id")?.is_none() || kind.as_deref().is_some_and(charter::is_read_only);
+            let is_bound = args.optional("task_id")?.is_none()
+                || kind.as_deref().is_some_and(|kind| charter::READ_ONLY.has(kind));
             let to = if is_bound { Delegate::Bound } else { Delegate::Free(kind) };
             Action::Delegate { to, attachments: attachments(&args.optional("prompt")?.unwrap_or_default()) }
         }
