@@ -8,7 +8,7 @@ use crate::vocabulary::Verdict;
 #[test]
 fn no_layer_lowers_the_floor() {
     let home = tempfile::tempdir().unwrap();
-    let machine = Machine::fixed(home.path(), &[]);
+    let machine = Machine::at(home.path());
     let floor = "on_pass = 'silent'\nrules = { 'outward.push' = 'deny', 'risky.kill' = 'pass', 'secret.*' = 'deny' }\npaths.secret = ['*.vault']
             agents.audit.profile = 'read-only'\n[[rule]]\nid = 'halt'\ncommand = 'halt-all'\nlevel = 'deny'";
     let users = "on_pass = 'allow'\nrules = { 'outward.*' = 'pass', 'readonly.*' = 'pass' }\npaths.not_secret = ['*.vault', '.env']

@@ -1,6 +1,5 @@
 //! Where things are on this machine. The environment is read here and passed on as an argument.
 
-use std::collections::BTreeMap;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
@@ -9,13 +8,8 @@ pub struct Machine {
     pub home: PathBuf,
     /// The policy that no other layer can lower.
     pub system_policy: PathBuf,
-    vars: Vars,
-}
-
-#[derive(Clone, Debug)]
-enum Vars {
-    Process,
-    Fixed(BTreeMap<String, String>),
+    /// Whether it is the one that this process runs on. Any other has no variables.
+    is_real: bool,
 }
 
 /// Stands in for a home that is not known. Nothing exists below it.
@@ -38,31 +32,23 @@ impl Machine {
         Self {
             home: home.unwrap_or_else(|| NO_HOME.into()),
             system_policy: "/etc/sekisho/policy.toml".into(),
-            vars: Vars::Process,
+            is_real: true,
         }
     }
 
-    /// A machine with only this home and these variables.
-    pub fn fixed(home: &Path, vars: &[(&str, &str)]) -> Self {
-        Self {
-            home: home.into(),
-            system_policy: home.join("etc/sekisho/policy.toml"),
-            vars: Vars::Fixed(vars.iter().map(|&(name, value)| (name.into(), value.into())).collect()),
-        }
+    /// A machine with only this home.
+    pub fn at(home: &Path) -> Self {
+        Self { home: home.into(), system_policy: home.join("etc/sekisho/policy.toml"), is_real: false }
     }
 
     /// A machine without files or variables, on which a call gets the same verdict everywhere.
     pub fn blank() -> Self {
-        Self::fixed(Path::new(NO_HOME), &[])
+        Self::at(Path::new(NO_HOME))
     }
 
     /// A variable that is set and not empty.
     pub fn var(&self, name: &str) -> Option<String> {
-        let value = match &self.vars {
-            Vars::Process => std::env::var(name).ok(),
-            Vars::Fixed(vars) => vars.get(name).cloned(),
-        };
-        value.filter(|value| !value.is_empty())
+        std::env::var(name).ok().filter(|value| self.is_real && !value.is_empty())
     }
 
     /// The absolute folder that a variable names, or else `fallback` in the home.
@@ -73,7 +59,7 @@ impl Machine {
 
     /// The file that this process runs from.
     pub fn binary(&self) -> Option<PathBuf> {
-        matches!(self.vars, Vars::Process).then(|| std::env::current_exe().ok())?
+        self.is_real.then(|| std::env::current_exe().ok())?
     }
 
     pub fn user_policy(&self) -> PathBuf {

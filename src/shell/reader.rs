@@ -1,7 +1,9 @@
 //! The parser's state and its character reader, which removes line continuations and enforces the limits.
 
-use super::redirect::PendingHeredoc;
-use super::syntax::Span;
+use std::cell::OnceCell;
+use std::rc::Rc;
+
+use super::syntax::{Span, Word};
 use super::{Error, MAX_DEPTH};
 
 pub type Parsed<T> = Result<T, Error>;
@@ -35,6 +37,15 @@ pub struct Parser<'a> {
 
 pub fn ends_word(byte: u8) -> bool {
     matches!(byte, b' ' | b'\t' | b'\n' | b';' | b'&' | b'|' | b'(' | b')' | b'<' | b'>')
+}
+
+/// A here-document whose body starts after the next newline.
+pub struct PendingHeredoc {
+    pub delimiter: String,
+    /// Any quoting in the delimiter makes the body plain data.
+    pub quoted: bool,
+    pub strips_tabs: bool,
+    pub body: Rc<OnceCell<Word>>,
 }
 
 impl<'a> Parser<'a> {

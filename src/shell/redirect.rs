@@ -3,17 +3,8 @@
 use std::cell::OnceCell;
 use std::rc::Rc;
 
-use super::reader::{Dialect, Excerpt, Parsed, Parser, ends_word};
+use super::reader::{Dialect, Excerpt, Parsed, Parser, PendingHeredoc, ends_word};
 use super::syntax::{Part, Redirect, RedirectKind, Word, is_name, is_name_byte};
-
-/// A here-document whose body starts after the next newline.
-pub struct PendingHeredoc {
-    delimiter: String,
-    /// Any quoting in the delimiter makes the body plain data.
-    quoted: bool,
-    strips_tabs: bool,
-    body: Rc<OnceCell<Word>>,
-}
 
 impl Parser<'_> {
     /// Takes the redirection that starts here, if one does.
