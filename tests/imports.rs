@@ -7,15 +7,17 @@ use std::path::Path;
 use regex::Regex;
 
 /// Each may import only those before it.
-const ORDER: [&str; 15] = [
+const ORDER: &[&str] = &[
     "plumbing",
     "vocabulary",
     "catalogue",
     "shell",
     "workspace",
+    "overlay",
     "programs",
     "trace",
     "policy",
+    "stakes",
     "rules",
     "approval",
     "host",
