@@ -2,122 +2,109 @@
 
 use super::Run;
 use super::connection::store_at;
+use super::options::{Means, Opt, Options, switch, valued};
+use super::scaffolders::{FORCE, overwrites};
+use super::table::Does::{self, Changes, Reads, Reveals, Then, Wraps};
+use super::table::{self, DROPS_VOLUMES, HELP, INSTALLS, PUBLISHES, Program, gnu, go, on, program};
 use crate::plumbing::Names;
-use crate::programs::old::table::Does::{self, Changes, Reads, Reveals, Then};
-use crate::programs::old::table::{self, PUBLISHES};
-use crate::programs::old::{Options, Program, tool};
 use crate::vocabulary::Store;
 use crate::workspace::is_named_for_tests;
 
 const RESETS: Does = Then(resets);
+const RESET: &str = "ResetDatabase";
+const ENVIRONMENT: Opt = valued("-e --env --environment");
+const FILE: Opt = valued("--file");
+const ALL: Opt = switch("--all");
 
-pub const PROGRAMS: &[super::Program] = &[];
-pub const OLD: &[Program] = &[
-    tool(
-        "prisma",
-        "schema file url shadow-database-url",
-        &[
-            ("migrate reset", RESETS),
-            ("db push --force-reset|--accept-data-loss", RESETS),
-            ("db execute", Then(sql_file)),
-            ("migrate status", Reads),
-            ("validate|version", Reads),
-        ],
-    ),
-    tool("drizzle-kit", "", &[("push|push:* --force", RESETS), ("drop", RESETS)]),
-    tool(
-        "rails rake",
-        "",
-        &[
-            (".. RAILS_ENV=test", Changes),
-            (
-                ".. db:drop*|db:reset*|db:purge*|db:schema:load*|db:structure:load|db:truncate_all|db:seed:replant|db:migrate:reset|db:setup",
-                RESETS,
-            ),
-            (".. db:migrate VERSION=0", RESETS),
-            ("credentials:show|secrets:show", Reveals),
-            ("release", PUBLISHES),
-        ],
-    ),
-    tool(
-        "artisan sail",
-        "",
-        &[
-            ("--env=testing", Changes),
-            (
-                ".. migrate:fresh|migrate:refresh|migrate:reset|db:wipe|migration:fresh|migration:refresh|migration:reset",
-                RESETS,
-            ),
-            ("down -v|--volumes", table::DROPS_VOLUMES),
-        ],
-    ),
-    tool(
-        "console symfony",
-        "",
-        &[
-            ("--dump-sql|--env=test", Changes),
-            (".. doctrine:database:drop|doctrine:schema:drop|d:d:d", RESETS),
-            (".. doctrine:fixtures:load !--append", RESETS),
-        ],
-    ),
-    tool(
-        "django-admin manage.py",
-        "settings database",
-        &[("flush|reset_db|reset_schema", RESETS), ("migrate * zero !--fake !--plan", RESETS)],
-    ),
-    tool(
-        "alembic flask aerich",
-        "c n x app",
-        &[(".. downgrade base !--sql", RESETS), (".. drop|drop-db|reset-db", RESETS)],
-    ),
-    tool(
-        "mix",
-        "",
-        &[
-            (".. ecto.drop|ecto.reset|ash.reset", RESETS),
-            ("ecto.rollback --all", RESETS),
-            ("hex.publish", PUBLISHES),
-        ],
-    ),
-    tool(
-        "dotnet dotnet-ef",
-        "",
-        &[
-            (".. database drop", RESETS),
-            (".. database update 0", RESETS),
-            ("nuget push|delete", PUBLISHES),
-            ("tool install|update -g|--global", table::INSTALLS),
-            ("$ --info|--list-*", Reads),
-            ("list", Reads),
-            ("sln|tool|workload .. list $", Reads),
-        ],
-    ),
-    tool(
-        "sequelize sequelize-cli typeorm typeorm-ts-node-* knex mikro-orm",
-        "d",
-        &[
-            (
+pub const PROGRAMS: &[Program] = &[
+    program("prisma", "--schema x migrate reset", RESET)
+        .takes(&[HELP, valued("--schema --config --url")])
+        .rows(&[
+            on("migrate reset", RESETS),
+            on("db push", RESETS).with(switch("--force-reset --accept-data-loss")),
+            on("db execute", Then(sql_file)).takes(&[FILE]),
+            on("migrate status", Reads),
+            on("validate|version", Reads),
+        ]),
+    program("drizzle-kit", "push --force", RESET)
+        .takes(&[HELP])
+        .rows(&[on("push|push:*", RESETS).with(switch("--force")), on("drop", RESETS)]),
+    gnu("rails rake", "db:create db:reset", RESET)
+        .takes(&[HELP, ENVIRONMENT, switch("-n -T -D -W --tasks --describe --pretend").means(Means::DryRun)])
+        .rows(&[
+            on(".. db:drop*|db:reset*|db:purge*|db:schema:load*|db:structure:load|db:truncate_all", RESETS),
+            on(".. db:seed:replant|db:migrate:reset|db:setup", RESETS),
+            on(".. VERSION=0", RESETS),
+            on("credentials:show|secrets:show", Reveals),
+            on("release", PUBLISHES),
+            on("new", Then(overwrites)).with(FORCE),
+        ]),
+    program("artisan sail", "migrate:fresh --seed", RESET)
+        .takes(&[HELP, ENVIRONMENT, switch("--pretend").means(Means::DryRun)])
+        .rows(&[
+            on(".. migrat*:fresh|migrat*:refresh|migrat*:reset|db:wipe", RESETS),
+            on("down", DROPS_VOLUMES).with(switch("-v --volumes")),
+        ]),
+    // Each part of a command's name may be cut short.
+    program("console symfony", "d:d:drop --force", RESET)
+        .takes(&[HELP, ENVIRONMENT, switch("--dump-sql").means(Means::DryRun)])
+        .rows(&[on(".. d*:d*:d*|d*:s*:d*", RESETS), on(".. d*:f*:l*", RESETS).without(switch("--append"))]),
+    gnu("django-admin manage.py", "migrate shop zero", RESET)
+        .takes(&[HELP, valued("--settings --database")])
+        .rows(&[
+            on("flush|reset_db|reset_schema", RESETS),
+            on("migrate * zero", RESETS).without(switch("--fake --plan --check")),
+        ]),
+    program("alembic flask aerich", "-c x downgrade base", RESET)
+        .takes(&[HELP, valued("-c -n -x -A --app --config")])
+        .rows(&[
+            on(".. downgrade base", RESETS).without(switch("--sql")),
+            on(".. drop|drop-db|reset-db", RESETS),
+        ]),
+    program("mix", "do compile + ecto.reset", RESET).rows(&[
+        on("help", Changes),
+        on(".. ecto.drop*|ecto.reset*|ash.reset", RESETS),
+        on("ecto.rollback", RESETS).with(ALL),
+        on("hex.publish|hex.retire", PUBLISHES),
+    ]),
+    program("dotnet dotnet-ef", "ef database drop", RESET).takes(&[HELP]).rows(&[
+        on(".. database drop", RESETS),
+        on(".. database update 0", RESETS),
+        on("nuget push|delete", PUBLISHES),
+        on("tool install|update|uninstall", INSTALLS).with(switch("-g --global")),
+        on("$", Reads).with(switch("--info --list-*")),
+        on("list", Reads),
+        on("sln|tool|workload list", Reads),
+        on("sln *.sln* list", Reads),
+    ]),
+    program("sequelize sequelize-cli typeorm typeorm-ts-node-* knex mikro-orm", "schema:drop", RESET)
+        .takes(&[HELP, ENVIRONMENT, valued("-d --dataSource --config --knexfile")])
+        .rows(&[
+            on(
                 ".. db:drop|db:migrate:undo:all|db:seed:undo:all|schema:drop|schema:fresh|migration:fresh",
                 RESETS,
             ),
-            ("migrate:rollback --all", RESETS),
-        ],
-    ),
-    tool("flyway liquibase", "-", &[(".. clean|dropAll|drop-all", RESETS), (".. info|status", Reads)]),
-    tool(
-        "diesel sqlx sea-orm-cli dbmate goose migrate wp drush",
-        "- path database source dir",
-        &[
-            (".. drop|reset|fresh|refresh|sql-drop|sql:drop", RESETS),
-            (".. down --all", RESETS),
-            (".. down-to 0", RESETS),
-            ("site empty", RESETS),
-        ],
-    ),
+            on("migrate:rollback", RESETS).with(ALL),
+        ]),
+    go("flyway liquibase", "-url=x info clean", RESET).rows(&[
+        on("info|status $", Reads).without(valued("-outputFile -output-file")),
+        on(".. clean|dropAll|drop-all", RESETS),
+    ]),
+    go("diesel sqlx sea-orm-cli dbmate goose migrate wp drush", "-path x drop", RESET)
+        .takes(&[switch("-h").means(Means::Help), valued("-path -database -database-url -source -dir -url")])
+        .rows(&[
+            on(".. create|new|add|generate|help", Changes),
+            on(".. drop|reset|fresh|refresh|sql-drop|sql:drop|site:install|site-install", RESETS),
+            on(".. down|revert|redo", RESETS).with(switch("-all")),
+            on(".. down-to 0", RESETS),
+            on("site|db empty|clean", RESETS),
+        ]),
+    program("spring", "rails db:drop", RESET)
+        .rows(&[on("rails|rake", Wraps(|run, it| _ = run.runs_as("rails", &it.operands)))]),
 ];
 
 fn sql_file(run: &mut Run, options: &Options) {
-    let sql = run.read_all(&Vec::from_iter(options.value("file").cloned()));
+    let sql = run.read_all(&Vec::from_iter(options.value(FILE).cloned()));
     run.unknown();
     super::sql::describe(run, &run.text(&sql), Store::Server);
 }
@@ -137,11 +124,13 @@ pub fn judge_task_name(run: &mut Run, name: &str) {
 /// Resets the configured database, unless the call points it at the one for tests.
 fn resets(run: &mut Run, options: &Options) {
     let is_test = |name| run.world.variable(name).is_some_and(|value| value.text == "test");
+    let is_told = options.value(ENVIRONMENT).is_some_and(|name| Names("test testing").has(&name.text))
+        || options.words.iter().chain(&options.operands).any(|word| word.text == "RAILS_ENV=test");
     let is_for_tests = match run.world.variable("DATABASE_URL") {
         Some(url) => {
             matches!(store_at(&url.text), Store::Local { database } if is_named_for_tests(&database))
         }
-        None => is_test("RAILS_ENV") || is_test("MIX_ENV"),
+        None => is_told || is_test("RAILS_ENV") || is_test("MIX_ENV"),
     };
-    table::perform(run, if is_for_tests { Changes } else { table::RESETS }, options);
+    run.perform(if is_for_tests { Changes } else { table::RESETS }, options);
 }

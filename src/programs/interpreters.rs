@@ -1,10 +1,11 @@
 //! Shells and interpreters: where each finds the code that it runs.
 
 use super::Run;
+use super::options::{Means, Opt, Options, Style, optional, switch, valued};
 use super::readers::excerpt;
-use super::wrappers::runs_as;
+use super::table::Does::{Reads, ReadsAsListed, Risks, Then, Wraps};
+use super::table::{Program, bare, on, program};
 use crate::plumbing::Names;
-use crate::programs::old::{Options, Program, program};
 use crate::vocabulary::{Hazard, Value};
 use crate::workspace::Presence;
 
@@ -24,15 +25,91 @@ const PYTHONS: &str = "python python2 python3 python2.* python3.* pypy pypy3 py"
 const NODES: &str = "node nodejs tsx ts-node";
 const OTHERS: &str = "perl ruby php";
 
-pub const PROGRAMS: &[super::Program] = &[];
-pub const OLD: &[Program] = &[
-    program(PYTHONS, python),
-    program(SHELLS, shell),
-    program(NODES, node),
-    program(OTHERS, other),
-    program("pwsh powershell pwsh.exe powershell.exe cmd cmd.exe", |run| {
-        run.hazard(Hazard::ForeignShell, "run PowerShell or cmd, which the guard cannot read");
-    }),
+const COMMAND: Opt = switch("-c");
+const FROM_INPUT: Opt = switch("-s");
+const NO_EXECUTION: Opt = switch("-n");
+const INTERACTIVE: Opt = switch("-i").means(Means::Change);
+/// These end Python's own options, so a value that is not attached is read as the first operand.
+const PYTHON_CODE: Opt = optional("-c");
+const MODULE: Opt = optional("-m");
+const JSON_TOOL: &[Opt] = &[valued("--indent")];
+pub const EVAL: Opt = valued("-e --eval");
+pub const PRINT: Opt = optional("-p -pe --print");
+const TASK: Opt = valued("--run");
+const PERL_LINE: Opt = valued("-e -E");
+const RUBY_LINE: Opt = valued("-e");
+const PHP_LINE: Opt = valued("-r -R -B -E");
+const IN_PLACE: Opt = optional("-i");
+const EACH_LINE: Opt = switch("-n -p");
+
+const SHELL: Program = program("", "", "")
+    .takes(&[
+        COMMAND,
+        FROM_INPUT,
+        NO_EXECUTION,
+        INTERACTIVE,
+        valued("-o -O"),
+        valued("--rcfile --init-file").means(Means::Change),
+        switch("-a -e -E -f -l -u -v -x --login --norc --noprofile --posix"),
+    ])
+    .does(Wraps(shell));
+
+pub const PROGRAMS: &[Program] = &[
+    program(PYTHONS, "-W error -um pip install x", "Install")
+        .takes(&[PYTHON_CODE, MODULE, valued("-W -X"), switch("-b -B -d -E -i -I -O -P -q -s -S -u -v -x")])
+        .rows(&[on("$", Reads).with(switch("-V -h --version")).without(MODULE)])
+        .does(Wraps(python)),
+    // To a shell, `+e` is an option too.
+    bare(SHELLS, "+e -o pipefail -c 'rm a'", "delete a").does(Then(|run, options| {
+        let as_option = |arg: &Value| match Names("+o +O +e +x +u +eu +ex").has(&arg.text) {
+            true => arg.text.replace('+', "-").into(),
+            false => arg.clone(),
+        };
+        SHELL.describe(run, &Vec::from_iter(options.operands.iter().map(as_option)));
+    })),
+    program(NODES, "-e 'fs.unlinkSync(\"a\")'", "unknown; delete a")
+        .takes(&[
+            EVAL,
+            PRINT,
+            TASK,
+            valued("--input-type"),
+            valued("-r -C -P --require --import --loader --env-file --project").means(Means::Change),
+            switch("-T --test --watch --inspect* --experimental-* --trace-* --enable-*").means(Means::Change),
+        ])
+        .rows(&[on("", ReadsAsListed).with(switch("-v -c --version --check"))])
+        .does(Wraps(node)),
+    program("perl", "-0777 -pi -e s/x/y/ a", "unknown; edit a")
+        .takes(&[
+            PERL_LINE,
+            IN_PLACE,
+            EACH_LINE,
+            valued("-I"),
+            optional("-C -F -m -M -x"),
+            switch("-0 -7 -a -c -l -s -T -w"),
+        ])
+        .rows(&[on("$", ReadsAsListed).with(switch("-v -V")).without(PERL_LINE)])
+        .does(Wraps(|run, options| other(run, options, PERL_LINE))),
+    program("ruby", "-r json -pi -e 1 a", "unknown; edit a")
+        .takes(&[
+            RUBY_LINE,
+            IN_PLACE,
+            EACH_LINE,
+            valued("-C").means(Means::Folder),
+            valued("-r -I -E").means(Means::Change),
+            optional("-F -W -x"),
+            switch("-0 -7 -a -l -s -S -w"),
+        ])
+        .rows(&[
+            on("$", ReadsAsListed).with(switch("-v")).without(RUBY_LINE),
+            on("", ReadsAsListed).with(switch("-c")),
+        ])
+        .does(Wraps(|run, options| other(run, options, RUBY_LINE))),
+    program("php", "-d x=1 artisan db:wipe", "unknown; ResetDatabase")
+        .takes(&[PHP_LINE, valued("-c -d -S -t -z").means(Means::Change), switch("-f -q")])
+        .rows(&[on("", ReadsAsListed).with(switch("-i -l -m -v --ini")).without(PHP_LINE)])
+        .does(Wraps(|run, options| other(run, options, PHP_LINE))),
+    bare("pwsh powershell cmd", "/c dir", "ForeignShell")
+        .does(Risks(Hazard::ForeignShell, "run PowerShell or cmd, which the guard cannot read")),
 ];
 
 impl Language {
@@ -73,24 +150,14 @@ pub fn script(run: &mut Run, language: Language, operands: &[Value]) {
     run.output = Value::unknown();
 }
 
-fn shell(run: &mut Run) {
-    let args: Vec<Value> = run
-        .args
-        .iter()
-        .map(|arg| {
-            if Names("+o +O +e +x +u").has(&arg.text) {
-                arg.text.replace('+', "-").into()
-            } else {
-                arg.clone()
-            }
-        })
-        .collect();
-    let options = Options::leading(&args, "o O rcfile init-file", 0);
-    run.unknown_unless(options.only("c e u x v n o O l s f login norc noprofile posix"));
+fn shell(run: &mut Run, options: &Options) {
+    run.unknown_unless(options.unknown().next().is_none());
     match options.operands.split_first() {
-        _ if options.has("n") && !options.has("i") => {}
-        Some((code, args)) if options.has("c") => _ = run.interprets(Language::Shell, code.clone(), args),
-        _ if options.has("s") => script(run, Language::Shell, &[&["-".into()], options.from(0)].concat()),
+        _ if options.has(NO_EXECUTION) && !options.has(INTERACTIVE) => {}
+        Some((code, args)) if options.has(COMMAND) => _ = run.interprets(Language::Shell, code.clone(), args),
+        _ if options.has(FROM_INPUT) => {
+            script(run, Language::Shell, &[&["-".into()], options.from(0)].concat())
+        }
         _ => {
             // To a shell, a lone `-` only ends the options.
             let words = options.from(usize::from(options.word(0) == "-"));
@@ -108,27 +175,15 @@ fn shell(run: &mut Run) {
     }
 }
 
-fn python(run: &mut Run) {
-    let takes_over = |arg: &Value| {
-        !arg.text.starts_with("--") && (Names("-*c -*m").has(&arg.text) || Names("-c* -m*").has(&arg.text))
-    };
-    let own = run
-        .args
-        .iter()
-        .take_while(|arg| arg.text.starts_with('-') || arg.text.contains("ignore"))
-        .position(takes_over);
-    let end = own.map_or(run.args.len(), |at| {
-        at + 1 + usize::from(run.args[at].text.ends_with(['c', 'm']) && run.args[at].text.len() < 5)
-    });
-    let (own, rest) = run.args.split_at(end.min(run.args.len()));
-    let options = Options::leading(own, "c m W X", 0);
-    if let Some(code) = options.value("c") {
-        run.interprets(Language::Python, code.clone(), &[]);
-    } else if let Some(module) = options.value("m") {
-        python_module(run, module, rest);
+fn python(run: &mut Run, options: &Options) {
+    let after = |option| Vec::from_iter(options.values(option).chain(&options.operands).cloned());
+    if options.has(PYTHON_CODE) && options.value(MODULE).is_none() {
+        run.interprets(Language::Python, after(PYTHON_CODE).into_iter().next().unwrap_or_default(), &[]);
+    } else if let (true, [module, args @ ..]) = (options.has(MODULE), &after(MODULE)[..]) {
+        python_module(run, module, args);
     } else if options.word(0).ends_with("manage.py") {
-        runs_as(run, "django-admin", options.from(1));
-    } else if !options.has("V version") {
+        run.runs_as("django-admin", options.from(1));
+    } else {
         script(run, Language::Python, &options.operands);
     }
 }
@@ -136,7 +191,7 @@ fn python(run: &mut Run) {
 fn python_module(run: &mut Run, module: &Value, args: &[Value]) {
     match module.text.as_str() {
         "json.tool" => {
-            let files = Options::parse(args, "indent").operands;
+            let files = Options::readings(args, &(Style::Gnu, JSON_TOOL)).swap_remove(0).operands;
             run.output = excerpt(run, &files[..files.len().min(1)]);
             super::readers::to_file(run, files.get(1));
         }
@@ -144,58 +199,50 @@ fn python_module(run: &mut Run, module: &Value, args: &[Value]) {
         name => {
             run.unknown_unless(name == "pip");
             let by_path = run.by_path;
-            runs_as(run, if name == "django" { "django-admin" } else { name }, args);
-            if let Some(nested) = run.nested.last_mut().filter(|_| by_path) {
-                nested.variables.push(("VIRTUAL_ENV".into(), Value::unknown()));
-            }
+            let nested = run.runs_as(if name == "django" { "django-admin" } else { name }, args);
+            nested.variables.extend(by_path.then(|| ("VIRTUAL_ENV".into(), Value::unknown())));
         }
     }
 }
 
-pub fn node(run: &mut Run) {
-    let args: Vec<Value> =
-        run.args.iter().map(|arg| if arg.text == "-pe" { "-p".into() } else { arg.clone() }).collect();
-    let options = Options::leading(&args, "e p r eval print require import input-type loader run", 0);
-    run.unknown_unless(options.only("e p v c eval print version check input-type no-warnings"));
-    if let Some(code) = options.value("p print") {
-        run.interprets(Language::JavaScript, code.with_text(&format!("console.log({}\n)", code.text)), &[]);
-    } else if let Some(code) = options.value("e eval") {
-        run.interprets(Language::JavaScript, code.clone(), &[]);
-    } else if let Some(name) = options.value("run") {
-        runs_as(
-            run,
-            "npm",
-            &[&["run".into(), "--ignore-scripts".into(), name.clone(), "--".into()], options.from(0)]
-                .concat(),
-        );
-    } else if options.word(0) == "ace" {
-        runs_as(run, "artisan", options.from(1));
-    } else if !options.has("v c version check") {
-        script(run, Language::JavaScript, &options.operands);
+/// Runs the JavaScript that stands in the options, and tells whether there is any.
+pub fn evaluates(run: &mut Run, options: &Options) -> bool {
+    let printed = options.value(PRINT).or(options.operands.first()).filter(|_| options.has(PRINT));
+    let Some(code) = options.value(EVAL).or(printed) else { return false };
+    let shown = options.has(PRINT).then(|| code.with_text(&format!("console.log({}\n)", code.text)));
+    run.interprets(Language::JavaScript, shown.unwrap_or_else(|| code.clone()), &[]);
+    true
+}
+
+fn node(run: &mut Run, options: &Options) {
+    run.unknown_unless(options.unknown().next().is_none());
+    match (options.value(TASK), options.word(0)) {
+        _ if evaluates(run, options) => {}
+        (Some(name), _) => {
+            let own = ["run".into(), "--ignore-scripts".into(), name.clone(), "--".into()];
+            run.runs_as("npm", &[&own, options.from(0)].concat());
+        }
+        (_, "ace") => _ = run.runs_as("artisan", options.from(1)),
+        _ => script(run, Language::JavaScript, &options.operands),
     }
 }
 
-fn other(run: &mut Run) {
-    let is_php = run.name == "php";
-    let options = Options::leading(run.args, if is_php { "r d c" } else { "e E r i? I? M? m? F? 0?" }, 0);
-    let only_reports = options.only(if is_php { "v m i ini" } else { "v" }) && options.operands.is_empty();
-    let only_checks =
-        run.name != "perl" && options.only(if is_php { "l" } else { "c w" }) && options.has("l c");
-    if !options.flags.is_empty() && (only_reports || only_checks) {
-        return;
-    }
+fn other(run: &mut Run, options: &Options, line: Opt) {
     run.unknown();
-    let code = Value::joined(options.values(if is_php { "r" } else { "e E" }), "\n");
+    let code = Value::joined(options.values(line), "\n");
     if code.text.is_empty() {
         return match options.word(0).rsplit('/').next() {
-            Some(tool @ ("artisan" | "console" | "rails" | "rake")) => runs_as(run, tool, options.from(1)),
+            Some(tool @ ("artisan" | "console" | "rails" | "rake")) => _ = run.runs_as(tool, options.from(1)),
             _ => script(run, Language::Other, &options.operands),
         };
     }
     run.interprets(Language::Other, code, &[]);
-    if options.has("i") && options.value("i").is_none() {
-        options.operands.iter().for_each(|file| run.edit(file));
-    } else if options.has("n p") && !options.has("i") {
+    if options.has(IN_PLACE) {
+        for file in &options.operands {
+            options.value(IN_PLACE).into_iter().for_each(|suffix| run.back_up(file, suffix));
+            run.edit(file);
+        }
+    } else if options.has(EACH_LINE) {
         run.output = excerpt(run, &options.operands);
     }
 }

@@ -9,6 +9,9 @@ mod credentials;
 mod databases;
 mod dotenv;
 mod editors;
+mod environments;
+mod publishers;
+mod scaffolders;
 mod files;
 mod find;
 mod forges;
@@ -61,7 +64,7 @@ pub struct Hosts {
 type Launcher = fn(&str, &[&str], &dyn Fn(&str) -> bool) -> Option<Launch>;
 
 /// The families that agents use most come first.
-pub const FAMILIES: [&[Program]; 25] = [
+pub const FAMILIES: [&[Program]; 28] = [
     git::PROGRAMS,
     grep::PROGRAMS,
     printers::PROGRAMS,
@@ -73,6 +76,7 @@ pub const FAMILIES: [&[Program]; 25] = [
     forges::PROGRAMS,
     toolchains::PROGRAMS,
     wrappers::PROGRAMS,
+    environments::PROGRAMS,
     node::PROGRAMS,
     packages::PROGRAMS,
     editors::PROGRAMS,
@@ -82,6 +86,8 @@ pub const FAMILIES: [&[Program]; 25] = [
     containers::PROGRAMS,
     databases::PROGRAMS,
     frameworks::PROGRAMS,
+    publishers::PROGRAMS,
+    scaffolders::PROGRAMS,
     cloud::PROGRAMS,
     hosting::PROGRAMS,
     credentials::PROGRAMS,
@@ -89,16 +95,10 @@ pub const FAMILIES: [&[Program]; 25] = [
     inspectors::PROGRAMS,
 ];
 
-const OLD: [&[old::Program]; 9] = [
+const OLD: [&[old::Program]; 3] = [
     git::OLD,
     files::OLD,
-    interpreters::OLD,
-    toolchains::OLD,
-    wrappers::OLD,
-    node::OLD,
-    packages::OLD,
     archives::OLD,
-    frameworks::OLD,
 ];
 
 /// The name by which the table knows a program. On macOS `RM` runs `rm`, and under WSL `git.exe` is git.

@@ -1,127 +1,160 @@
 //! Package managers: what installs outside the project, what publishes, and what only looks.
 
 use super::Run;
-use crate::programs::old::table::Does::{Changes, Reads, RunsInProject, Then};
-use crate::programs::old::table::{INSTALLS, PUBLISHES};
-use crate::programs::old::{Options, Program, tool};
+use super::options::{Means, Opt, Options, switch, valued};
+use super::table::Does::{Changes, Reads, ReadsAsListed, RunsInProject, Then};
+use super::table::{HELP, INSTALLS, PUBLISHES, Program, gnu, on, program};
+use super::toolchains::TASKS;
 use crate::vocabulary::Hazard;
 
-const PIP: &str = "r c e t i f requirement constraint editable target prefix root index-url extra-index-url find-links python";
+const CONTAINED: Opt = valued("-t --target --prefix --root");
+const OUTSIDE: Opt = switch("--user --break-system-packages");
+const SYSTEM: Opt = switch("--system");
+const SYNC: Opt = switch("-S --sync");
+const REFRESH: Opt = switch("-y --refresh").means(Means::Change);
+pub const UV: &[Opt] = &[
+    HELP,
+    valued("--directory").means(Means::Folder),
+    valued(
+        "-p -r -w --python --with --with-* --from --project --package --extra --group --only-group --no-group \
+        --no-extra --env-file --index --index-url --default-index --config-file --color",
+    ),
+    switch("-m -n -q -s -v -U --module --script --active --isolated --all-* --dev --offline --quiet"),
+    switch("--frozen --locked"),
+];
 
-pub const PROGRAMS: &[super::Program] = &[];
-pub const OLD: &[Program] = &[
-    tool(
-        "pip pip2 pip3 pip3.*",
-        PIP,
-        &[
-            ("install|uninstall", Then(pip_install)),
-            ("--log|--report", Changes),
-            ("list|show|freeze|check|index|inspect|help|debug", Reads),
-            ("config|cache list|get|dir|info", Reads),
-            ("$ -V", Reads),
-        ],
-    ),
-    tool(
-        "uv",
-        "p with python project directory package extra group env-file from r",
-        &[
-            ("run", RunsInProject),
-            ("tool run", RunsInProject),
-            ("pip install|uninstall|sync --system", INSTALLS),
-            ("tool|python|self install|uninstall|upgrade|update", INSTALLS),
-            ("publish", PUBLISHES),
-            ("pip|python|tool list|show|freeze|tree|check|find|dir", Reads),
-            ("tree --frozen|--locked", Reads),
-        ],
-    ),
-    tool(
-        "pipx",
-        "spec",
-        &[
-            ("run", RunsInProject),
-            ("install|uninstall*|upgrade*|inject|reinstall*", INSTALLS),
-            ("list", Reads),
-        ],
-    ),
-    tool(
-        "poetry pipenv pdm hatch rye pixi flit",
-        "C e directory",
-        &[
-            ("run", RunsInProject),
-            ("publish", PUBLISHES),
-            ("self add|update", INSTALLS),
-            ("show|graph|list|check", Reads),
-            ("env info|list", Reads),
-        ],
-    ),
-    tool(
-        "conda mamba micromamba",
-        "n p c name prefix channel",
-        &[
-            ("run", RunsInProject),
-            ("env remove", INSTALLS),
-            ("install|remove|uninstall|update", INSTALLS),
-            ("list|info|search", Reads),
-            ("env list", Reads),
-            ("activate", Then(|run, _| run.unknown())),
-        ],
-    ),
-    tool("twine", "", &[("upload", PUBLISHES), ("check", Reads)]),
-    tool("bundle bundler", "", &[("exec", RunsInProject), ("list|show|info|outdated|check|version", Reads)]),
-    tool(
-        "gem",
-        "",
-        &[
-            ("push|yank", PUBLISHES),
-            ("install|uninstall|update", INSTALLS),
-            ("list|info|search|which|env|contents", Reads),
-        ],
-    ),
-    tool(
-        "composer",
-        "",
-        &[
-            ("global require|remove|update", INSTALLS),
-            ("exec", RunsInProject),
-            ("show|outdated|why|licenses|validate", Reads),
-        ],
-    ),
-    tool(
-        "lerna changeset vsce ovsx semantic-release np goreleaser",
-        "",
-        &[("publish|unpublish|release !--snapshot", PUBLISHES)],
-    ),
-    tool(
-        "apt apt-get aptitude apt-cache dnf yum zypper apk brew port snap flatpak choco winget scoop",
-        "o t",
-        &[
-            ("-s|--simulate|--just-print", Changes),
-            (
-                "install|reinstall|remove|uninstall|purge|autoremove|upgrade|dist-upgrade|full-upgrade|add|del|erase|in|rm",
-                INSTALLS,
-            ),
-            (
-                "list|show|search|info|policy|depends|rdepends|deps|outdated|leaves|madison|config|provides",
-                Reads,
-            ),
-            ("$ --prefix|--cellar|--repository", Reads),
-        ],
-    ),
-    tool(
-        "dpkg dpkg-query rpm",
-        "",
-        &[
-            ("-q|--query", Reads),
-            ("-i|-r|-P|-e|-U|--install|--remove|--purge|--erase", INSTALLS),
-            ("-l|-L|-s|-S|-W|--list*|--status|--search|--print-architecture", Reads),
-        ],
-    ),
-    tool("pacman yay paru", "", &[("-Q", Reads), ("-S -s|-i", Reads), ("-S|-R|-U", INSTALLS)]),
+pub const PROGRAMS: &[Program] = &[
+    gnu("pip pip2 pip3 pip3.*", "--cache-dir c install x", "unknown; Install")
+        .takes(&[
+            HELP,
+            valued("--log --log-file --report --cache-dir").means(Means::Change),
+            valued("-r -c -e -i -f --python --proxy --retries --timeout --trusted-host --cert --index-url"),
+            switch("-q -v -U --quiet --verbose --isolated --disable-pip-version-check"),
+        ])
+        .rows(&[
+            on("install|uninstall", Then(pip_install)).takes(&[CONTAINED, OUTSIDE]),
+            on("list|show|freeze|check|index|inspect|help|debug", Reads),
+            on("config|cache list|get|dir|info", Reads),
+            on("$", Reads).with(switch("-V --version")),
+        ]),
+    program("uv", "run --only-group db rm a", "unknown; delete a").takes(UV).rows(&[
+        on("run", RunsInProject),
+        on("tool run", RunsInProject),
+        on("pip install|uninstall|sync", INSTALLS).with(SYSTEM),
+        on("tool|python|self install|uninstall|upgrade|update", INSTALLS),
+        on("publish", PUBLISHES),
+        on("pip|python|tool list|show|freeze|tree|check|find|dir", Reads),
+        on("tree", Reads).with(switch("--frozen --locked")),
+    ]),
+    program("pipx", "install x", "Install").takes(&[HELP, valued("--spec --python")]).rows(&[
+        on("run", RunsInProject),
+        on("install*|uninstall*|upgrade*|inject|uninject|reinstall*", INSTALLS),
+        on("list", Reads),
+    ]),
+    program("poetry pipenv pdm hatch rye pixi flit", "run rm a", "unknown; delete a")
+        .takes(&[
+            HELP,
+            valued("-C --directory").means(Means::Folder),
+            valued("-e --environment"),
+            switch("-q -v"),
+        ])
+        .rows(&[
+            on("run", RunsInProject),
+            on("publish", PUBLISHES),
+            on("self|global add|install|remove|uninstall|update", INSTALLS),
+            on("show|graph|list|check", Reads),
+            on("env info|list", Reads),
+        ]),
+    gnu("conda mamba micromamba", "run -n x rm a", "unknown; delete a")
+        .takes(&[HELP, valued("-n -p -c --name --prefix --channel"), switch("-d").means(Means::DryRun)])
+        .rows(&[
+            on("run", RunsInProject).takes(&[valued("--cwd").means(Means::Folder), switch("--live-stream")]),
+            on("env remove|update", INSTALLS),
+            on("install|remove|uninstall|update|upgrade", INSTALLS),
+            on("list|info|search", Reads),
+            on("env list", Reads),
+        ]),
+    program("bundle bundler", "exec rm a", "unknown; delete a").rows(&[
+        on("exec|exe|ex|e", RunsInProject),
+        on("list|show|info|outdated|check|version", Reads).without(switch("--path --outdated")),
+    ]),
+    // It takes any start of a command that is no other's, as Composer does.
+    gnu("gem", "i x", "Install").takes(&[HELP, switch("--explain").means(Means::DryRun)]).rows(&[
+        on("pus*|y*", PUBLISHES),
+        on("i|ins*|uni*|up*", INSTALLS),
+        on("exec", RunsInProject),
+        on("list|info|search|which|env|environment|contents", Reads),
+    ]),
+    program("composer", "global req x", "Install")
+        .takes(&[HELP, valued("-d --working-dir").means(Means::Folder)])
+        .rows(&[
+            on("global r|req*|rem*|rm|u|up*|i|install", INSTALLS),
+            on("exec", RunsInProject),
+            on("run|run-script", TASKS),
+            on("show|outdated|why|licenses|validate", Reads),
+        ]),
+    program("apt apt-get aptitude apt-cache apk", "-t x install y", "Install")
+        .takes(&[
+            HELP,
+            valued("-o -c --option").means(Means::Change),
+            valued("-t -X --target-release"),
+            switch("-s --simulate --just-print --no-act --recon --print-uris").means(Means::DryRun),
+        ])
+        .rows(&[
+            on("install|reinstall|remove|purge|auto*remove|autopurge|*upgrade|build-dep|add|del", INSTALLS),
+            on("list|show|search|info|policy|depends|rdepends|madison", Reads),
+        ]),
+    program("dnf yum microdnf zypper", "-y install x", "Install")
+        .takes(&[HELP, switch("--assumeno --downloadonly").means(Means::DryRun)])
+        .rows(&[
+            on("*install|in|*remove|rm|erase|*upgrade|update|up|dup|downgrade|distro-sync|swap", INSTALLS),
+            on("group install|remove|upgrade", INSTALLS),
+            on("list|search|se|info|provides", Reads),
+        ]),
+    program("brew", "install -s x", "Install").takes(&[HELP, switch("-n").means(Means::DryRun)]).rows(&[
+        on("install|reinstall|uninstall|remove|rm|autoremove|upgrade", INSTALLS),
+        on("bundle $", INSTALLS),
+        on("bundle install|upgrade", INSTALLS),
+        on("bundle cleanup", INSTALLS).with(switch("-f --force")),
+        on("list|ls|search|info|deps|uses|outdated|leaves|config", Reads),
+        on("services list|info", Reads),
+        on("", Reads).with(valued("--prefix --cellar --repository")),
+    ]),
+    program("port snap flatpak choco winget scoop", "install x", "Install")
+        .takes(&[HELP, switch("--noop --what-if --whatif").means(Means::DryRun)])
+        .rows(&[
+            on("install|reinstall|remove|uninstall|upgrade|refresh|add|rm", INSTALLS),
+            on("list|show|search|info|deps|outdated|provides", Reads),
+        ]),
+    program("dpkg dpkg-query", "-i x.deb", "Install")
+        .takes(&[switch("--no-act --simulate").means(Means::DryRun)])
+        .rows(&[
+            on("", INSTALLS).with(switch("-i -r -P --install --remove --purge --unpack")),
+            on("", Reads)
+                .with(switch("-l -L -s -S -W -c -I --list* --status --search --show --print-architecture")),
+        ]),
+    program("rpm", "-Uvh x.rpm", "Install")
+        .takes(&[
+            switch("--test").means(Means::DryRun),
+            valued("--pipe").means(Means::Code),
+            switch("-a -h -l -v"),
+        ])
+        .rows(&[
+            on("", Reads).with(switch("-q --query")),
+            on("", INSTALLS).with(switch("-i -e -U -F --install --erase --upgrade --freshen --reinstall")),
+        ]),
+    gnu("pacman yay paru", "-Rs x", "Install").takes(&[HELP, SYNC, switch("-u -n")]).rows(&[
+        on("", Reads).with(switch("-Q --query")),
+        on("", Changes).with(switch("-p --print")),
+        on("", INSTALLS).with(switch("-R -U --remove --upgrade")),
+        on("", ReadsAsListed).with(switch("-s -i -l -g --search --info")).takes(&[REFRESH, switch("-q")]),
+        on("", INSTALLS).with(SYNC),
+    ]),
 ];
 
 fn pip_install(run: &mut Run, options: &Options) {
-    let contained = run.by_path || run.world.in_virtualenv() || options.has("t target prefix root");
-    if options.has("dry-run h help") || (contained && !options.has("user break-system-packages")) {
+    let contained = run.by_path || run.world.in_virtualenv() || options.has(CONTAINED);
+    if options.say(Means::DryRun) || (contained && !options.has(OUTSIDE)) {
         return run.unknown();
     }
     run.hazard(

@@ -182,7 +182,7 @@ impl Grammar for Program {
         let open = || self.rows.iter().filter(is_open);
         open().all(|row| row.words().count() <= before.len())
             && open()
-                .find(|row| row.with.is_none() && row.does.is_some())
+                .find(|row| row.with.is_none() && row.does.is_some() && !row.words.ends_with('$'))
                 .map_or(Some(self.otherwise), |row| row.does)
                 .is_some_and(wraps)
     }

@@ -1,127 +1,179 @@
 //! Compilers, build tools and formatters. Building and testing write files, so only their queries are reads.
 
 use super::Run;
-use crate::programs::old::table::Does::{Changes, Reads, Risks, RunsInProject, Then};
-use crate::programs::old::table::{INSTALLS, PUBLISHES};
-use crate::programs::old::{Options, Program, tool};
-use crate::vocabulary::Hazard;
+use super::frameworks::judge_task_name;
+use super::options::{Means, Opt, Options, optional, switch, valued};
+use super::table::Does::{self, Changes, Reads, ReadsAsListed, Risks, RunsInProject, Then, Wraps};
+use super::table::{HELP, INSTALLS, PUBLISHES, Program, RESETS, bare, gnu, go, on, program};
+use crate::plumbing::Names;
+use crate::vocabulary::{GitChange, Hazard};
 
-pub const PROGRAMS: &[super::Program] = &[];
-pub const OLD: &[Program] = &[
-    tool(
-        "go",
-        "- C",
-        &[
-            ("install", INSTALLS),
-            ("env -w|-u", Changes),
-            ("--toolexec|--vettool|--modfile|--overlay|--http", Changes),
-            ("list --mod=mod", Changes),
-            ("version|env|doc|list|help|vet !--fix", Reads),
-            ("mod graph|why|verify", Reads),
-        ],
-    ),
-    tool(
-        "gofmt goimports gofumpt",
-        "- r local",
-        &[("-w", Then(rewrites)), ("--cpuprofile", Changes), ("", Reads)],
-    ),
-    tool(
-        "cargo",
-        "p Z C package manifest-path",
-        &[
-            (".. uninstall|install .. sekisho", Risks(Hazard::LoosenGuard, "replace or remove the guard")),
-            ("install --list", Reads),
-            ("install|uninstall|binstall", INSTALLS),
-            ("publish|yank !-n", PUBLISHES),
-            ("+* publish|yank !-n", PUBLISHES),
-            ("--config", Changes),
-            ("tree|metadata|version|search|info|locate-project|pkgid|help", Reads),
-            ("fmt --check", Reads),
-            ("$ -V|--list", Reads),
-        ],
-    ),
-    tool("rustc", "", &[("$ -V|--version|--print|--explain", Reads)]),
-    tool(
-        "rustup",
-        "",
-        &[("run *", RunsInProject), ("self uninstall", INSTALLS), ("show|which", Reads), ("* list", Reads)],
-    ),
-    tool(
-        "mise",
-        "C",
-        &[
-            ("exec|x", Then(after_dashes)),
-            ("ls|list|current|which|where|version", Reads),
-            ("tasks $", Reads),
-            ("tasks ls|info", Reads),
-            ("run", Then(tasks)),
-        ],
-    ),
-    tool(
-        "make gmake just task",
-        "C f j directory file",
-        &[("$ -l|--list|--summary", Reads), ("", Then(tasks))],
-    ),
-    tool(
-        "mvn mvnw gradle gradlew sbt",
-        "",
-        &[
-            (".. *MavenLocal*", Changes),
-            (".. deploy|publish*|*:publish*|release:perform|closeAndRelease* !-m", PUBLISHES),
-            (".. flyway:clean|flywayClean|liquibase:dropAll", crate::programs::old::table::RESETS),
-            ("$ -v", Reads),
-        ],
-    ),
-    tool("java javac gcc g++ cc clang nvcc cmake tsc swift", "-", &[("$ --version|-v|-V", Reads)]),
+/// Runs the tasks that the operands name.
+pub const TASKS: Does = Then(|run, options| {
+    run.unknown();
+    let tasks = options.operands.iter().filter(|_| !options.say(Means::DryRun));
+    tasks.for_each(|task| judge_task_name(run, &task.text));
+});
+const REWRITES: Does = Then(|run, options| {
+    run.unknown();
+    options.operands.iter().for_each(|path| run.edit(path));
+});
+const DRY: Opt = switch("-n").means(Means::DryRun);
+const CHECK: Opt = switch("--check --diff");
+
+pub const PROGRAMS: &[Program] = &[
+    go("go", "-C x install y", "Install")
+        .takes(&[
+            valued("-C").means(Means::Folder),
+            valued("-toolexec -vettool -modfile -overlay").means(Means::Change),
+            switch("-fix -http").means(Means::Change),
+            switch("-h").means(Means::Help),
+        ])
+        .rows(&[
+            on("install", INSTALLS).takes(&[DRY]),
+            on("tool", RunsInProject),
+            on("env", Reads).without(switch("-w -u")),
+            on("list|vet", Changes).with_value(valued("-mod"), "mod"),
+            on("version|doc|list|help|vet", Reads),
+            on("mod graph|why|verify", Reads),
+        ]),
+    go("gofmt goimports gofumpt", "-l -w a", "unknown; edit a")
+        .takes(&[valued("-r -local"), valued("-cpuprofile").means(Means::Output), switch("-d -e -l -s")])
+        .rows(&[on("", REWRITES).with(switch("-w"))])
+        .does(Reads),
+    program("cargo", "+nightly --color never install x", "Install")
+        .leading(&[valued("-C").means(Means::Folder)])
+        .takes(&[
+            HELP,
+            valued("--config").means(Means::Change),
+            valued("-p -Z --package --manifest-path --color"),
+        ])
+        .rows(&[
+            on("+*", Wraps(|run, _| _ = run.runs_as("cargo", run.args.get(1..).unwrap_or_default()))),
+            on("install", Reads).with(switch("--list")),
+            on("install|uninstall|binstall", Then(cargo_install)).takes(&[DRY]),
+            on("publish|yank", PUBLISHES).takes(&[DRY]),
+            on("workspaces|ws publish", PUBLISHES),
+            on("release|smart-release", PUBLISHES).with(switch("-x --execute")),
+            on("owner", PUBLISHES).with(valued("-a -r --add --remove")),
+            on("sqlx", Wraps(|run, options| _ = run.runs_as("sqlx", &options.operands))),
+            on("tree|metadata|version|search|info|locate-project|pkgid|help", Reads),
+            on("fmt", Reads).with(switch("--check")),
+            on("fmt --check $", Reads),
+            on("$", Reads).with(switch("-V --version --list")),
+        ]),
+    program("rustc", "--print sysroot", "nothing").rows(&[
+        on("$", Reads).with(switch("-V --version")),
+        on("$", Reads).with(valued("--print --explain")),
+    ]),
+    program("rustup", "run nightly rm a", "unknown; delete a").takes(&[HELP]).rows(&[
+        on("run *", RunsInProject),
+        on("self uninstall", INSTALLS),
+        on("show|which", Reads),
+        on("toolchain|target|component|override list", Reads),
+    ]),
+    gnu("make gmake", "db-reset", "unknown; ResetDatabase")
+        .takes(&[
+            HELP,
+            valued("-C -f -I -o -W --directory --file"),
+            optional("-j -l -O"),
+            switch("-n -q --just-print --recon --question").means(Means::DryRun),
+        ])
+        .rows(&[on("$", Reads).with(switch("-v --version"))])
+        .does(TASKS),
+    program("just task", "db-reset", "unknown; ResetDatabase")
+        .takes(&[
+            HELP,
+            valued("-d -f -t --dir --justfile --taskfile"),
+            switch("-n --dry").means(Means::DryRun),
+        ])
+        .rows(&[on("", Reads)
+            .with(switch("-l --list --list-all --summary --show --dump"))
+            .without(switch("--fmt"))])
+        .does(TASKS),
+    program("turbo poe invoke moon", "db-reset", "unknown; ResetDatabase")
+        .takes(&[valued("-F --filter"), optional("--dry").means(Means::DryRun)])
+        .does(TASKS),
+    program("mvn mvnw", "-pl x clean deploy", "unknown; Publish")
+        .takes(&[HELP, valued("-D -f -P -s -T -pl -rf --projects --file --settings")])
+        .rows(&[on("$", Reads).with(switch("-v --version"))])
+        .does(Then(|run, options| goals(run, options, "deploy deploy:* *:deploy release:perform jib:build"))),
+    program("gradle gradlew", "build -x test :app:publish", "unknown; Publish")
+        .takes(&[
+            HELP,
+            valued("-x -p -D -P --exclude-task --tests --task"),
+            switch("-m").means(Means::DryRun),
+        ])
+        .rows(&[on("$", Reads).with(switch("-v --version")), on("help", Changes)])
+        .does(Then(|run, options| goals(run, options, "publish* *:publish* closeAndRelease* deploy jib"))),
+    program("sbt", "+publishSigned", "Publish; unknown").does(Then(|run, options| {
+        goals(run, options, "publish* +publish* */publish* ci-release sonatype*Release")
+    })),
+    go("java javac gcc g++ cc clang nvcc tsc swift", "-version", "nothing")
+        .rows(&[on("$", ReadsAsListed).with(switch("-version -v -V"))]),
+    bare("cmake", "-E rm -f a", "delete a").rows(&[
+        on("-E rm|remove", Then(|run, options| _ = run.runs_as("rm", &options.operands))),
+        on("-E remove_directory", Then(|run, it| it.operands.iter().for_each(|path| run.delete(path, true)))),
+    ]),
     // Being listed is enough for a lone `--version` or `--help`.
-    tool(
+    bare(
         "pytest mypy pyright flake8 pylint tox jest vitest vite biome staticcheck rubocop ninja bazel protoc",
-        "",
-        &[],
+        "--version",
+        "nothing",
     ),
-    tool("golangci-lint", "", &[("version|linters|help", Reads)]),
-    tool(
-        "prettier black ruff eslint",
-        "",
-        &[
-            ("--write|--fix|-w", Then(rewrites)),
-            ("--fix*|-o|--output-file|--cache|--add-noqa", Changes),
-            ("--check|--diff|--list-different", Reads),
-            ("format", Then(rewrites)),
-        ],
-    ),
-    tool(
-        "pre-commit lefthook husky",
-        "",
-        &[(
-            "uninstall",
-            Then(|run, _| {
-                let folder = run.target(&".".into());
-                run.effects.push(crate::vocabulary::Effect::Git {
-                    folder,
-                    change: crate::vocabulary::GitChange::SkipHooks,
-                });
-            }),
-        )],
-    ),
+    program("golangci-lint", "linters", "nothing").rows(&[on("version|linters|help", Reads)]),
+    program("prettier", "--config x -w a", "unknown; edit a")
+        .takes(&[
+            valued("--config --ignore-path --log-level --parser"),
+            valued("--plugin").means(Means::Change),
+        ])
+        .rows(&[
+            on("", REWRITES).with(switch("-w --write")),
+            on("", Reads).with(switch("-c -l --check --list-different")),
+        ]),
+    program("eslint", "-c x --fix a", "unknown; edit a")
+        .takes(&[valued("-c -f --config --ext --format --max-warnings --rule")])
+        .rows(&[on("", REWRITES).with(switch("--fix"))]),
+    program("black", "-l 99 a", "unknown; edit a")
+        .takes(&[valued("-c -l -t --config --line-length --exclude --extend-exclude")])
+        .rows(&[on("", Reads).with(CHECK)])
+        .does(REWRITES),
+    program("ruff", "check --select I --fix a", "unknown; edit a")
+        .takes(&[
+            valued("--config --select --ignore --extend-select --exclude --line-length --output-format"),
+            valued("-o --output-file").means(Means::Output),
+            optional("--add-noqa").means(Means::Change),
+        ])
+        .rows(&[
+            on("check|format", Reads).with(CHECK),
+            on("check", REWRITES).with(switch("--fix --fix-only")),
+            on("format", REWRITES),
+        ]),
+    program("pre-commit prek lefthook husky", "uninstall", "skip git hooks in .")
+        .takes(&[HELP])
+        .rows(&[on("uninstall", Then(|run, _| run.git(GitChange::SkipHooks)))]),
 ];
 
-fn rewrites(run: &mut Run, options: &Options) {
-    run.unknown();
-    options
-        .from(usize::from(matches!(options.word(0), "format" | "check")))
-        .iter()
-        .for_each(|path| run.edit(path));
+fn cargo_install(run: &mut Run, options: &Options) {
+    let is_guard = options.operands.iter().any(|name| Names("sekisho sekisho@*").has(&name.text));
+    run.perform(
+        if is_guard { Risks(Hazard::LoosenGuard, "replace or remove the guard") } else { INSTALLS },
+        options,
+    );
 }
 
-fn after_dashes(run: &mut Run, options: &Options) {
-    run.unknown();
-    run.runs(options.from(options.dashes.unwrap_or(usize::MAX))).loads_variables = true;
-}
-
-fn tasks(run: &mut Run, options: &Options) {
-    run.unknown();
-    for task in options.operands.iter().filter(|_| !options.has("n dry-run")) {
-        super::frameworks::judge_task_name(run, &task.text);
+/// A build on the JVM, of which any goal may publish, or clean a database.
+fn goals(run: &mut Run, options: &Options, publishing: &str) {
+    for goal in &options.operands {
+        match goal.text.as_str() {
+            goal if Names(publishing).has(goal) && !Names("*Local* *M2").has(goal) => {
+                run.perform(PUBLISHES, options)
+            }
+            goal if Names("flyway:clean *flywayClean liquibase:dropAll").has(goal) => {
+                run.perform(RESETS, options)
+            }
+            _ => run.unknown(),
+        }
     }
+    run.unknown();
 }

@@ -1,121 +1,181 @@
 //! Programs that run another command.
 
-use super::Run;
 use super::find::substituted;
-use crate::programs::old::table::Does::{Changes, Reads, Runs, RunsInProject, Then};
-use crate::programs::old::{Options, Program, program, tool};
+use super::options::{Means, Opt, Options, optional, switch, valued};
+use super::table::Does::{self, Changes, Reads, ReadsAsListed, Risks, Runs, Then, Wraps};
+use super::table::{Program, bare, gnu, go, on, program};
+use super::{Nested, Run};
 use crate::shell::syntax::is_name;
 use crate::vocabulary::{Hazard, Source, Value};
 
-pub const PROGRAMS: &[super::Program] = &[];
-pub const OLD: &[Program] = &[
-    program("xargs gxargs", xargs),
-    program("env genv cross-env", env),
-    program("sudo doas pkexec run0 sudoedit", sudo),
-    tool("timeout gtimeout", "k s kill-after signal", &[("*", Runs)]),
-    tool(
-        "nice ionice stdbuf setsid caffeinate unbuffer chronic busybox toybox",
-        "n c i o e t w adjustment",
-        &[("", Runs)],
-    ),
-    tool(
-        "nohup arch-chroot proxychains proxychains4 torsocks faketime fakeroot xvfb-run systemd-run nsenter unshare firejail valgrind catchsegv",
-        "f s t",
-        &[("", RunsInProject)],
-    ),
-    tool("time gtime", "f o format output", &[("-o|--output", RunsInProject), ("", Runs)]),
-    tool("strace ltrace", "e o p s", &[("", RunsInProject)]),
-    tool("taskset chrt chroot gosu su-exec", "", &[("*", RunsInProject)]),
-    tool("sshpass", "p f d P", &[("", Runs)]),
-    tool("shx", "", &[("", Runs)]),
-    tool(
-        "rtk",
-        "",
-        &[
-            ("proxy|err|test|summary", Runs),
-            ("read", Then(|run, options| runs_as(run, "cat", options.from(1)))),
-            ("gain|discover", Reads),
-            ("init|config", Changes),
-            ("", Runs),
-        ],
-    ),
-    tool(
-        "npx bunx pnpx uvx",
-        "p c package call from with python",
-        &[("-c", Then(|run, options| shell_option(run, options, "c"))), ("", RunsInProject)],
-    ),
-    tool("direnv", "", &[("exec *", RunsInProject)]),
-    tool(
-        "dotenv dotenvx",
-        "e f v c",
-        &[
-            ("get|list", crate::programs::old::table::Does::Reveals),
-            ("run", RunsInProject),
-            ("", RunsInProject),
-        ],
-    ),
-    tool(
-        "asdf pyenv rbenv nodenv nvm fnm volta",
-        "",
-        &[("exec|run", RunsInProject), ("list|ls|current|version|versions|which|where|root|prefix", Reads)],
-    ),
-    program("watch", |run| {
-        let options = Options::leading(run.args, "n d? interval", 0);
-        if options.has("x exec") {
-            run.runs(&options.operands)
-        } else {
-            run.runs_shell(Value::joined(&options.operands, " "))
-        };
-    }),
-    program("su runuser sg", |run| {
-        let options = Options::parse(run.args, "c s g u command shell user");
-        run.hazard(Hazard::Privilege, "act as another user");
-        match options.value("c command") {
-            Some(code) => run.runs_shell(code.clone()),
-            None if options.has("u user") => run.runs(&options.operands),
-            None => run.runs_shell(run.input.clone()),
-        };
-    }),
-    program("flock", |run| {
-        let options = Options::leading(run.args, "w E c timeout command", 1);
-        shell_option(run, &options, "c command");
-        run.runs(options.from(1));
-    }),
-    program("script nix-shell", |run| {
-        let options = Options::parse(run.args, "c command run");
-        shell_option(run, &options, "c command run");
-        // On macOS, the command follows the file.
-        run.runs(Options::leading(run.args, "c t", 0).from(1));
-    }),
-    program("tmux screen", terminal),
-    program("hyperfine concurrently", |run| {
+/// Runs the command, and has side effects of its own.
+const ALSO_RUNS: Does = Wraps(|run, options| {
+    run.unknown();
+    run.runs(&options.operands);
+});
+const CODE: Opt = valued("-c --command").means(Means::Code);
+const ITEMS: Opt = valued("-a --arg-file");
+const PLACEHOLDER: Opt = valued("-I -J");
+const REPLACE: Opt = optional("-i --replace");
+const SPLIT: Opt = valued("-S --split-string");
+const EMPTY: Opt = switch("-i --ignore-environment");
+const EDIT: Opt = switch("-e --edit");
+const LIST: Opt = switch("-l --list");
+const SHELL: Opt = switch("-s -i --shell --login");
+const USER: Opt = valued("-u --user");
+const EXEC: Opt = switch("-x --exec");
+const DELETES: &str = "delete a";
+pub const ALSO_DELETES: &str = "unknown; delete a";
+
+pub const PROGRAMS: &[Program] = &[
+    gnu("xargs gxargs", "-P 2 -I {} rm a <<< b", DELETES)
+        .takes(&[
+            ITEMS, PLACEHOLDER, REPLACE,
+            valued("-L -n -P -s -d -E -R -S --max-args --max-procs --max-chars --delimiter"),
+            optional("-l -e --max-lines --eof"),
+            switch("-0 -o -p -r -t -x --null --no-run-if-empty --verbose --exit"),
+        ])
+        .does(Wraps(xargs)),
+    gnu("env genv cross-env", "-u X A=1 rm a", DELETES)
+        .takes(&[SPLIT, EMPTY, valued("-C --chdir").means(Means::Folder), valued("-a -u -P --unset --argv0")])
+        .does(Wraps(env)),
+    gnu("sudo doas pkexec run0", "-Eu me rm a", "Privilege; delete a")
+        .takes(&[
+            EDIT, LIST, SHELL,
+            valued("-D --chdir").means(Means::Folder),
+            valued("-u -g -h -p -C -R -T -U -r -t --user --group --host --prompt"),
+            switch("-A -b -E -H -k -K -n -P -S -v --preserve-env --non-interactive --set-home --stdin"),
+        ])
+        .does(Wraps(sudo)),
+    gnu("su runuser sg", "me -c 'rm a'", "unknown; Privilege; delete a")
+        .takes(&[CODE, USER, valued("-s -g -G --shell --group"), switch("-l -m -p --login")])
+        .does(Then(as_another_user)),
+    gnu("timeout gtimeout", "--sig KILL 5 rm a", DELETES)
+        .takes(&[valued("-k -s --kill-after --signal"), switch("-v --foreground --preserve-status")])
+        .rows(&[on("*", Runs)]),
+    gnu("nice gnice", "-n 5 rm a", DELETES).takes(&[valued("-n --adjustment")]).does(Runs),
+    gnu("ionice", "-tc 3 rm a", DELETES)
+        .takes(&[valued("-c -n --class --classdata"), valued("-p -P -u --pid").means(Means::Change), switch("-t")])
+        .does(Runs),
+    gnu("stdbuf gstdbuf", "-o L rm a", DELETES).takes(&[valued("-i -o -e --output --error")]).does(Runs),
+    gnu("setsid", "-w rm a", DELETES).takes(&[switch("-c -f -w --ctty --fork --wait")]).does(Runs),
+    gnu("caffeinate", "-it 9 rm a", DELETES).takes(&[valued("-t -w"), switch("-d -i -m -s -u")]).does(Runs),
+    program("chronic", "-e rm a", DELETES).takes(&[switch("-e -v")]).does(Runs),
+    program("unbuffer ifne busybox toybox shx", "rm a", DELETES).does(Runs),
+    go("arch", "-arch arm64 rm a", DELETES)
+        .takes(&[valued("-arch -d -e"), switch("-arm64 -arm64e -x86_64 -x86_64h -i386 -32 -64 -c")])
+        .rows(&[on("$", Reads)])
+        .does(Runs),
+    gnu("time gtime", "-f %e rm a", DELETES)
+        .takes(&[valued("-f --format"), valued("-o --output").means(Means::Change), switch("-a -l -p -v")])
+        .does(Runs),
+    program("sshpass", "-e rm a", DELETES).takes(&[valued("-p -f -d -P"), optional("-e -v")]).does(Runs),
+    program("rtk", "proxy rm a", DELETES)
+        .rows(&[
+            on("proxy|err|test|summary", Runs),
+            on("read", Wraps(|run, options| _ = run.runs_as("cat", &options.operands))),
+            on("gain|discover", Reads),
+            on("init|config", Changes),
+        ])
+        .does(Runs),
+    // Each option of these is followed both with a value and without.
+    program(
+        "nohup gnohup fakeroot proxychains proxychains4 torsocks tsocks firejail valgrind catchsegv eatmydata \
+        numactl prlimit setpriv cpulimit nocache trickle taskpolicy sandbox-exec systemd-inhibit systemd-cat \
+        rlwrap dbus-run-session dbus-launch tini dumb-init ccache sccache retry winpty c8 nyc",
+        "rm a",
+        ALSO_DELETES,
+    )
+    .does(ALSO_RUNS),
+    // The first operand is a time, a mask, a priority, a folder, a user or a kind of machine.
+    program("faketime taskset chrt chroot arch-chroot gosu su-exec setuidgid setarch", "1 rm a", ALSO_DELETES)
+        .rows(&[on("*", ALSO_RUNS)]),
+    gnu("xvfb-run", "-as -ac rm a", ALSO_DELETES)
+        .takes(&[valued("-e -f -n -p -s -w --server-args --server-num"), switch("-a -d -l --auto-servernum")])
+        .does(ALSO_RUNS),
+    gnu("systemd-run", "--user -p A=1 rm a", ALSO_DELETES)
+        .takes(&[
+            valued("--working-directory").means(Means::Folder),
+            valued("-E -H -M -p -u --setenv --property --unit --slice --uid --gid --description --on-*"),
+            switch("-d -G -P -q -r -t --user --scope --same-dir --wait --pty --pipe --collect --quiet"),
+        ])
+        .does(ALSO_RUNS),
+    gnu("nsenter", "-t 1 -m rm a", ALSO_DELETES)
+        .takes(&[valued("-t -S -G --target"), optional("-a -m -u -i -n -p -C -U -r -w")])
+        .does(ALSO_RUNS),
+    gnu("unshare", "-rn rm a", ALSO_DELETES)
+        .takes(&[valued("-w --wd").means(Means::Folder), switch("-c -f -i -m -n -p -r -u -C -U")])
+        .does(ALSO_RUNS),
+    program("strace ltrace", "-fe open rm a", ALSO_DELETES)
+        .takes(&[valued("-a -e -E -o -p -P -s -u"), switch("-c -C -f -q -r -t -T -v -y")])
+        .does(ALSO_RUNS),
+    program("perf", "stat -e cycles rm a", ALSO_DELETES).rows(&[on("stat|record|trace", ALSO_RUNS)]),
+    gnu("flock", "-w 5 lock rm a", ALSO_DELETES)
+        .takes(&[CODE, valued("-w -E --timeout --wait"), switch("-e -F -n -o -s -u -x --nonblock")])
+        .rows(&[on("*", ALSO_RUNS)]),
+    // On macOS, the command follows the file.
+    gnu("script", "-q log rm a", ALSO_DELETES)
+        .takes(&[CODE, switch("-a -e -f -F -q --quiet --return")])
+        .rows(&[on("*", ALSO_RUNS)]),
+    gnu("watch", "-n 1 rm a", DELETES)
+        .takes(&[EXEC, valued("-n -q --interval"), optional("-d --differences"), switch("-b -c -e -g -t")])
+        .does(Wraps(|run, options| match options.has(EXEC) {
+            true => _ = run.runs(&options.operands),
+            false => _ = runs_line(run, &options.operands),
+        })),
+    program("watchexec entr cross-env-shell", "rm a", ALSO_DELETES).does(Wraps(|run, options| {
         run.unknown();
-        let options =
-            Options::parse(run.args, "w r m M n c p s warmup runs prepare setup cleanup names export-json");
-        for code in options.operands.iter().chain(options.values("prepare setup cleanup")) {
-            run.runs_shell(code.clone());
-        }
-    }),
-    program("parallel", parallel),
-    program("at batch", |run| {
+        runs_line(run, &options.operands);
+    })),
+    program("nodemon", "-x 'rm a'", ALSO_DELETES).takes(&[valued("-x --exec").means(Means::Code)]),
+    program("hyperfine", "-w 3 'rm a'", ALSO_DELETES)
+        .takes(&[
+            valued("-p -s -c --prepare --setup --cleanup --conclude").means(Means::Code),
+            valued("-w -r -m -M -n -S --warmup --runs --min-runs --max-runs --command-name --export-*"),
+        ])
+        .does(Then(each_line)),
+    program("concurrently", "-kn x 'rm a'", ALSO_DELETES)
+        .takes(&[valued("-n -c -m -p -s --names --prefix --prefix-colors --success"), switch("-k -r")])
+        .does(Then(each_line)),
+    program("parallel", "-j 2 ::: 'rm a'", ALSO_DELETES)
+        .takes(&[
+            valued("-j -n -N -a -S -I -P --jobs --max-args --timeout --joblog --results --halt --colsep"),
+            switch("-0 -k -m -q -u -X --bar --eta --keep-order --line-buffer --tag --will-cite"),
+        ])
+        .rows(&[on("", Changes).with(switch("--dry-run --dryrun"))])
+        .does(Wraps(parallel)),
+    bare("at batch", "now <<< 'rm a'", ALSO_DELETES).does(Then(|run, _| {
         run.unknown();
         run.runs_shell(run.input.clone());
-    }),
+    })),
+    program("screen", "-dmS x rm a", ALSO_DELETES)
+        .takes(&[valued("-S -c -p -t -Logfile"), switch("-d -D -m -L -X")])
+        .does(ALSO_RUNS),
+    program("tmux", "new -ds x 'rm a'", ALSO_DELETES).leading(&[valued("-L -S")]).takes(&[valued("-t")]).rows(&[
+        on("ls|list-sessions|list-windows|list-panes|has-session $", ReadsAsListed).takes(&[valued("-F"), switch("-a -s")]),
+        on("kill-server", Risks(Hazard::KillByName, "end every terminal session, the user's too")),
+        on("new|new-session|new-window|neww|split-window|splitw|run|run-shell", Wraps(in_terminal)).takes(&[
+            valued("-c").means(Means::Folder),
+            valued("-s -n -x -y -e -F -l -p"),
+            switch("-A -b -d -h -P -v"),
+        ]),
+        on("send-keys|send * Enter|C-m $", Then(typed_line)),
+    ]),
+    bare("sudoedit", "a", "Privilege; edit a")
+        .does(Then(|run, options| _ = run.runs_as("sudo", &[&["-e".into()], options.from(0)].concat()))),
 ];
 
-pub fn runs_as(run: &mut Run, program: &str, args: &[Value]) {
-    run.runs(&[&[program.into()], args].concat());
+fn runs_line<'a>(run: &'a mut Run, words: &[Value]) -> &'a mut Nested {
+    run.runs_shell(Value::joined(words, " "))
 }
 
-fn shell_option(run: &mut Run, options: &Options, names: &str) {
+fn each_line(run: &mut Run, options: &Options) {
     run.unknown();
-    if let Some(code) = options.value(names) {
-        run.runs_shell(code.clone());
-    }
+    options.operands.iter().for_each(|code| _ = run.runs_shell(code.clone()));
 }
 
 /// Runs `NAME=value… command`.
-fn with_variables<'a>(run: &'a mut Run, words: &[Value]) -> &'a mut super::Nested {
+fn with_variables(run: &mut Run, words: &[Value]) {
     let assignment = |word: &Value| {
         word.text
             .split_once('=')
@@ -125,39 +185,36 @@ fn with_variables<'a>(run: &'a mut Run, words: &[Value]) -> &'a mut super::Neste
     let variables: Vec<_> = words.iter().map_while(assignment).collect();
     let nested = run.runs(&words[variables.len()..]);
     nested.variables = variables;
-    nested
 }
 
-fn env(run: &mut Run) {
-    let options = Options::leading(run.args, "u C S P unset chdir split-string", 0);
-    if let Some(line) = options.value("S split-string") {
-        run.runs_shell(Value::joined([line].into_iter().chain(&options.operands), " "));
-        return;
-    }
-    let words = options.operands.strip_prefix(&["-".into()]).unwrap_or(&options.operands);
-    if words.iter().all(|word| word.text.contains('=')) {
-        run.output = if options.has("i ignore-environment") {
-            Value::mixed(words)
-        } else {
-            Value::of(Source::Environment)
-        };
-        return;
-    }
-    with_variables(run, words).folder = options.value("C chdir").cloned();
-}
-
-fn sudo(run: &mut Run) {
-    let options = Options::leading(run.args, "u g h p C D R T U r t user group host prompt chdir", 0);
-    run.hazard(Hazard::Privilege, "run with raised privileges");
-    if options.has("l list") {
-        return;
-    }
-    if run.name == "sudoedit" || options.has("e edit") {
-        options.operands.iter().for_each(|file| run.edit(file));
-    } else if options.operands.is_empty() && options.has("s i shell login") {
-        run.runs_shell(run.input.clone());
+fn env(run: &mut Run, options: &Options) {
+    let words = options.from(usize::from(options.word(0) == "-"));
+    if let Some(line) = options.value(SPLIT) {
+        runs_line(run, &[std::slice::from_ref(line), words].concat());
+    } else if words.iter().all(|word| word.text.contains('=')) {
+        run.output = if options.has(EMPTY) { Value::mixed(words) } else { Value::of(Source::Environment) };
     } else {
-        with_variables(run, &options.operands).folder = options.value("D chdir").cloned();
+        with_variables(run, words);
+    }
+}
+
+fn sudo(run: &mut Run, options: &Options) {
+    run.hazard(Hazard::Privilege, "run with raised privileges");
+    match options.from(0) {
+        _ if options.has(LIST) => {}
+        files if options.has(EDIT) => files.iter().for_each(|file| run.edit(file)),
+        [] if options.has(SHELL) => _ = run.runs_shell(run.input.clone()),
+        words => with_variables(run, words),
+    }
+}
+
+fn as_another_user(run: &mut Run, options: &Options) {
+    run.hazard(Hazard::Privilege, "act as another user");
+    match options.from(0) {
+        _ if options.has(CODE) => {}
+        command if options.has(USER) => _ = run.runs(command),
+        [_, code] if run.name == "sg" => _ = run.runs_shell(code.clone()),
+        _ => _ = run.runs_shell(run.input.clone()),
     }
 }
 
@@ -172,15 +229,11 @@ fn items(input: &Value, by_line: bool) -> Vec<Value> {
     if by_line && words.len() > 64 { vec![Value::mixed([input])] } else { words }
 }
 
-fn xargs(run: &mut Run) {
-    const VALUED: &str = "I J L n P s d E a R S i? l? e? max-args max-procs max-lines delimiter arg-file";
-    let options = Options::leading(run.args, VALUED, 0);
-    let input = run.read_all(&Vec::from_iter(options.value("a arg-file").cloned()));
+fn xargs(run: &mut Run, options: &Options) {
+    let input = run.read_all(&Vec::from_iter(options.value(ITEMS).cloned()));
     let command = if options.operands.is_empty() { vec!["echo".into()] } else { options.operands.clone() };
-    let placeholder = options
-        .value("I J i replace")
-        .map(|it| it.text.as_str())
-        .or(options.has("i replace").then_some("{}"));
+    let given = options.value(PLACEHOLDER).or(options.value(REPLACE));
+    let placeholder = given.map(|it| it.text.as_str()).or(options.has(REPLACE).then_some("{}"));
     let commands = match placeholder.filter(|placeholder| !placeholder.is_empty()) {
         Some(placeholder) => {
             items(&input, true).iter().map(|item| substituted(&command, placeholder, item)).collect()
@@ -192,8 +245,7 @@ fn xargs(run: &mut Run) {
     }
 }
 
-fn parallel(run: &mut Run) {
-    let options = Options::leading(run.args, "j n N a S I P jobs max-args timeout joblog results", 0);
+fn parallel(run: &mut Run, options: &Options) {
     run.unknown();
     let mut groups = options.operands.split(|word| word.text == ":::");
     let command = groups.next().unwrap_or_default();
@@ -203,36 +255,34 @@ fn parallel(run: &mut Run) {
         if !command.iter().any(|word| word.text.contains("{}")) {
             words.push(item);
         }
-        run.runs_shell(Value::joined(&words, " "));
+        runs_line(run, &words);
     }
 }
 
-fn terminal(run: &mut Run) {
-    if run.name == "screen" {
-        let options = Options::leading(run.args, "S c p t", 0);
-        run.unknown();
-        run.runs(&options.operands);
-        return;
-    }
-    let options = Options::leading(run.args, "s t n c x y e L S f F", 1);
-    match (options.word(0), options.from(1)) {
-        ("ls" | "list-sessions" | "list-windows" | "list-panes" | "has-session", _) => return,
-        ("kill-server", _) => run.hazard(Hazard::KillByName, "end every terminal session, the user's too"),
-        ("new" | "new-session" | "new-window" | "neww" | "split-window" | "run-shell", command) => {
-            match command {
-                [code] => _ = run.runs_shell(code.clone()),
-                _ => _ = run.runs(command),
-            }
-        }
-        // Keys may be meant for any program, so only a whole line that a shell could read is taken as one.
-        ("send-keys" | "send", [line, enter])
-            if matches!(enter.text.as_str(), "Enter" | "C-m")
-                && shell_words::split(&line.text).is_ok()
-                && !line.text.contains(['(', ')']) =>
-        {
-            run.runs_shell(line.clone());
-        }
-        _ => {}
-    }
+fn in_terminal(run: &mut Run, options: &Options) {
     run.unknown();
+    match options.from(0) {
+        [code] => run.runs_shell(code.clone()),
+        command => run.runs(command),
+    };
+}
+
+/// Keys may be meant for any program, so only a whole line that a shell could read is taken as one.
+fn typed_line(run: &mut Run, options: &Options) {
+    run.unknown();
+    let is_whole = |line: &&Value| shell_words::split(&line.text).is_ok() && !line.text.contains(['(', ')']);
+    if let Some(line) = options.words.get(1).filter(is_whole) {
+        run.runs_shell(line.clone());
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    /// That is how the test of wrapped commands finds them.
+    #[test]
+    fn the_example_of_each_wrapper_runs_the_same_command() {
+        let wrappers = super::PROGRAMS.iter().chain(crate::programs::environments::PROGRAMS);
+        let others = wrappers.filter(|program| !program.example.0.contains("rm a"));
+        assert_eq!(Vec::from_iter(others.map(|program| program.names.0)), ["sudoedit"]);
+    }
 }

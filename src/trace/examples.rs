@@ -45,3 +45,26 @@ fn every_program_has_the_effects_of_its_example() {
     }
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
 }
+
+/// Each entry whose example runs `rm a` is a wrapper. It must hand over any other command whole, with
+/// options that are spelled like its own.
+#[test]
+fn a_wrapped_command_keeps_its_effects() {
+    let commands = [
+        "rm -rf -v -i a",
+        "git -C . push -f -u origin main",
+        "npm publish -w x --tag next",
+        "timeout -s 9 5 npx -y prisma migrate reset --force",
+    ];
+    let mut wrong = Vec::new();
+    let wrappers = FAMILIES.into_iter().flatten().filter(|program| program.example.0.contains("rm a"));
+    for (program, command) in wrappers.flat_map(|program| commands.map(|command| (program, command))) {
+        let bare = effects(command.into());
+        for name in program.names.each() {
+            let line = format!("{name} {}", program.example.0.replace("rm a", command));
+            let got = effects(line.clone());
+            wrong.extend((!bare.split("; ").all(|effect| got.contains(effect))).then_some((line, got)));
+        }
+    }
+    assert!(wrong.is_empty(), "{wrong:#?}");
+}

@@ -1,241 +1,238 @@
 //! npm, pnpm, yarn, bun and deno: whether a word is the manager's own command, a script, a file or an
-//! installed program, and in which packages it runs.
+//! installed program.
 
 mod order;
 mod package;
 
 use super::Run;
-use super::interpreters::{self, Language};
-use super::wrappers::runs_as;
+use super::interpreters::{EVAL, Language, PRINT, evaluates};
+use super::options::{Means, Opt, Options, optional, switch, valued};
+use super::perform::without_version;
+use super::table::Does::{Changes, Reads, ReadsAsListed, Reveals, Risks, Then, Wraps};
+use super::table::{HELP, INSTALLS, PUBLISHES, Program, Row, bare, gnu, on, program};
 use crate::plumbing::Names;
-use crate::programs::old::table::Does::{self, Reads, Reveals, Risks, RunsInProject, Then};
-use crate::programs::old::table::{self, INSTALLS, PUBLISHES};
-use crate::programs::old::{Options, Program, program, tool};
 use crate::vocabulary::{Hazard, Value};
-use order::{Order, SOURCE_FILES, Selection};
+use order::{
+    DENO_ALL, DENO_FILTER, FILTER, IGNORE_SCRIPTS, INCLUDE, NPM_ALL, NPM_FILTER, NPM_ROOT, Order, PNPM_ALL,
+    PNPM_ROOT, TOGETHER, YARN_ALL,
+};
 
-pub const PROGRAMS: &[super::Program] = &[];
-pub const OLD: &[Program] = &[
-    program("npm", |run| NPM.describe(run)),
-    program("pnpm", pnpm),
-    program("yarn", yarn),
-    program("bun", |run| BUN.describe(run)),
-    program("deno", |run| DENO.describe(run)),
-    tool("corepack", "", &[("npm*|npx*|pnpm*|pnpx*|yarn*", Then(|run, _| runs_installed(run, run.args)))]),
-    program("npm-run-all npm-run-all2 run-s run-p", |run| {
-        run.unknown();
-        for name in Options::parse(run.args, "max-parallel npm-path").operands {
-            runs_as(run, "npm", &["run".into(), name]);
-        }
-    }),
+const GLOBAL: Opt = switch("-g --global");
+const CALL: Opt = valued("-c --call");
+const SHELL_MODE: Opt = switch("-c --shell-mode");
+const TASK_CODE: Opt = switch("--eval");
+const CWD: Opt = valued("--cwd").means(Means::Folder);
+const SETTINGS: Opt = valued("--registry --tag --otp --access --loglevel --package");
+const QUIET: Opt = switch("-s -y --silent --quiet --verbose --yes --json --if-present --force --offline");
+
+const CHANGES_PACKAGES: &str =
+    "install|i|in|add|a|uninstall|unlink|remove|rm|r|un|uni|update|up|upgrade|ud*|isnt*|inst*|unins*";
+const GLOBALLY: Row = on(CHANGES_PACKAGES, INSTALLS).with(GLOBAL);
+const WITHDRAWS: Row =
+    on("unp*sh|deprecate", Risks(Hazard::Publish, "withdraw a release from all who use it"));
+const GRANTS: Row = on("dist-tag*|tag|owner|access add|rm|remove|set|grant|revoke", PUBLISHES);
+const SHOWS_TOKEN: Row = on("config|c get *_auth*|*Token*|*_password", Reveals);
+const CREATES: Row = on("create|init *", Then(create));
+const VERSION: Row = on("$", Reads).with(switch("-v --version"));
+const LISTS_SCRIPTS: Row = on("run|run-script|task $", ReadsAsListed);
+const AUDITS: Row = on("audit $", Reads).without(switch("--fix --ignore --ignore-unfixable"));
+const LOOKS: Row =
+    on("ls|list|ll|view|info|outdated|why|search|root|prefix|bin|whoami|help|licenses|ping", Reads);
+const LOOKS_UP: Row = on("config|pkg|pm|cache|workspaces get|list|ls|dir|info", Reads);
+
+pub const PROGRAMS: &[Program] = &[
+    // Only npm takes its options from behind a script's name as well, and the start of a command for all of it.
+    gnu("npm", "--loglevel silent r -g x", "Install")
+        .takes(&[
+            HELP, SETTINGS, QUIET, IGNORE_SCRIPTS, NPM_FILTER, NPM_ALL, NPM_ROOT,
+            valued("-C --prefix").means(Means::Folder),
+            valued("--userconfig --script-shell --omit --include --depth"),
+            valued("--cache").means(Means::Change),
+        ])
+        .rows(&[
+            LISTS_SCRIPTS,
+            on("run|run-script|rum|urn", Then(|run, options| _ = script(run, options, &options.operands))),
+            on("test|t|tst|start|stop|restart", Then(named_script)),
+            on("exec|x", Wraps(exec)).takes(&[CALL]),
+            on(CHANGES_PACKAGES, INSTALLS).with_value(valued("--location"), "global"),
+            on("pu|pub*", PUBLISHES),
+            on("get *_auth*|*Token*|*_password", Reveals),
+            on("token create", Reveals),
+            on("version $", ReadsAsListed),
+            on("show|query|v|explain", Reads),
+            GLOBALLY, WITHDRAWS, GRANTS, SHOWS_TOKEN, CREATES, VERSION, AUDITS, LOOKS, LOOKS_UP,
+        ]),
+    program("pnpm", "--reporter silent publish", "Publish")
+        .takes(&[
+            HELP, SETTINGS, QUIET, IGNORE_SCRIPTS, FILTER, PNPM_ALL, PNPM_ROOT, SHELL_MODE,
+            valued("-C --dir --prefix").means(Means::Folder),
+            valued("--reporter --workspace-concurrency --resume-from"),
+            switch("--stream --aggregate-output --sequential"),
+        ])
+        .rows(&[
+            on("recursive|multi|m", Wraps(|run, it| _ = run.runs_as("pnpm", &[&["-r".into()], it.from(0)].concat()))),
+            LISTS_SCRIPTS,
+            on("run|run-script", Wraps(|run, options| _ = script(run, options, &options.operands))),
+            on("exec|dlx", Wraps(exec)),
+            on("publish", PUBLISHES),
+            on("get *_auth*|*Token*|*_password", Reveals),
+            on("token create", Reveals),
+            on("show", Reads),
+            GLOBALLY, WITHDRAWS, GRANTS, SHOWS_TOKEN, CREATES, VERSION, AUDITS, LOOKS, LOOKS_UP,
+            on("add|install|i|remove|rm|un|uninstall|update|up|upgrade|link|ln|unlink|prune|rebuild|rb", Changes),
+            on("audit|config|dedupe|deploy|env|fetch|import|init|pack|patch|pkg|set|setup|store|version", Changes),
+        ])
+        .does(Wraps(script_or_program)),
+    program("yarn", "--cwd x npm publish", "Publish")
+        .takes(&[HELP, SETTINGS, QUIET, IGNORE_SCRIPTS, CWD, valued("--mutex"), switch("--non-interactive")])
+        .rows(&[
+            on("workspace *", Wraps(in_workspaces)),
+            on("workspaces foreach", Wraps(in_workspaces)).takes(&[
+                INCLUDE, YARN_ALL, valued("-j --jobs --exclude --from"), switch("-i -p -R -t -v -W --parallel --topological*"),
+            ]),
+            on("workspaces run", Wraps(in_workspaces)),
+            LISTS_SCRIPTS,
+            on("run", Wraps(script_or_program)),
+            on("exec|dlx", Wraps(exec)).takes(&[valued("-p")]),
+            on("global add|remove|upgrade", INSTALLS),
+            on("publish", PUBLISHES),
+            on("npm publish", PUBLISHES),
+            on("npm tag add|remove", PUBLISHES),
+            on("list|info|outdated|why|explain|bin|help|licenses", Reads),
+            GRANTS, SHOWS_TOKEN, CREATES, VERSION, AUDITS, LOOKS_UP,
+            on("add|install|remove|up|upgrade|link|unlink|cache|check|config|global|import|init|npm|pack|set|version", Changes),
+        ])
+        .does(Wraps(script_or_program)),
+    program("bun", "add -g x", "Install")
+        .leading(&[EVAL, PRINT])
+        .takes(&[
+            HELP, SETTINGS, QUIET, IGNORE_SCRIPTS, CWD, FILTER, NPM_ALL, TOGETHER,
+            valued("-r -d -l --preload --require --import --env-file --define --loader --port --shell --elide-lines"),
+            switch("-b --bun --watch --hot --smol"),
+        ])
+        .rows(&[
+            LISTS_SCRIPTS,
+            on("run", Wraps(script_or_program)),
+            on("exec|x", Wraps(exec)).takes(&[valued("-p")]),
+            // With a filter, even `bun test` means the packages' scripts.
+            on("test|build", Then(named_script)).with(FILTER),
+            on("test|build", Then(named_script)).with(NPM_ALL),
+            on("publish", PUBLISHES),
+            on("list|info|outdated|why|whoami|help", Reads),
+            on("pm|pkg ls|get", Reads),
+            GLOBALLY, CREATES, VERSION, AUDITS,
+            on("a|add|audit|build|c|ci|i|init|install|link|patch|pm|remove|repl|rm|test|unlink|update|upgrade", Changes),
+        ])
+        .does(Wraps(script_or_program)),
+    program("deno", "publish", "Publish")
+        .takes(&[
+            HELP, CWD, DENO_FILTER, DENO_ALL,
+            valued("-c -L --config --import-map --log-level --location --seed --cert --ext"),
+            optional("-A -q -E -N -R -W --allow-* --deny-* --unstable* --watch --env-file --quiet"),
+        ])
+        .rows(&[
+            LISTS_SCRIPTS,
+            on("task", Wraps(deno_task)).takes(&[TASK_CODE]),
+            on("run", Wraps(script_or_program)),
+            on("eval", Wraps(|run, it| _ = run.interprets(Language::JavaScript, Value::joined(&it.operands, " "), &[]))),
+            on("x", Wraps(exec)),
+            on("publish", PUBLISHES),
+            on("info|help", Reads),
+            on("outdated", Reads).without(switch("-u --update")),
+            GLOBALLY, VERSION,
+            on("add|bench|cache|check|compile|doc|fmt|init|install|lint|remove|repl|serve|test|upgrade", Changes),
+        ])
+        .does(Wraps(script_or_program)),
+    bare("corepack", "pnpm@9 publish", "unknown; Publish")
+        .rows(&[on("npm*|npx*|pnpm*|pnpx*|yarn*", Then(|run, _| runs_installed(run, run.args)))]),
+    program("npm-run-all npm-run-all2 run-s run-p", "-l db:reset", "unknown; ResetDatabase; unknown")
+        .takes(&[valued("--max-parallel --npm-path")])
+        .does(Then(|run, options| {
+            run.unknown();
+            options.operands.iter().for_each(|name| _ = run.runs_as("npm", &["run".into(), name.clone()]));
+        })),
 ];
 
-struct Manager {
-    /// The options that take a value.
-    valued: &'static str,
-    /// The commands that are followed by a script's name.
-    runners: &'static str,
-    /// The words that need no such command in front, unless they are among its `own` commands.
-    shorthands: &'static str,
-    own: &'static str,
-    /// The options that name some packages of the workspace, those that mean all, and those that add its root.
-    filters: &'static str,
-    all: &'static str,
-    root: &'static str,
+/// Runs the script that `command` names, and tells whether any package has it.
+fn script(run: &mut Run, options: &Options, command: &[Value]) -> bool {
+    let is_found = Order::new(run, options).runs_script(run, command);
+    run.unknown_unless(is_found);
+    is_found
 }
 
-const NPM: Manager = Manager {
-    valued: "w C c prefix workspace call package registry tag location loglevel userconfig cache script-shell otp access",
-    runners: "run run-script rum urn",
-    shorthands: "test t tst start stop restart",
-    own: "",
-    filters: "w workspace",
-    all: "ws workspaces",
-    root: "include-workspace-root",
-};
+fn named_script(run: &mut Run, options: &Options) {
+    script(run, options, &[&options.words, options.from(0)].concat());
+}
 
-const PNPM: Manager = Manager {
-    valued: "C F dir filter filter-prod package registry tag location reporter loglevel workspace-concurrency resume-from",
-    runners: "run run-script",
-    shorthands: "*",
-    own: "access add approve-builds audit bin cache config create dedupe deploy deprecate dist-tag dlx docs doctor env exec \
-        fetch get help i import info init install install-test it licenses link list ll ln login logout ls outdated owner \
-        pack patch patch-commit patch-remove ping pkg prefix prune publish rb rebuild remove rm root search self-update \
-        server set setup show store token un uninstall unlink unpublish up update upgrade version view whoami why",
-    filters: "F filter filter-prod",
-    all: "r recursive parallel",
-    root: "w workspace-root include-workspace-root",
-};
-
-const YARN: Manager = Manager {
-    valued: "j p cwd package registry tag jobs include exclude from mutex",
-    runners: "run",
-    shorthands: "*",
-    own: "access add audit autoclean bin cache check config create dlx exec explain global help import info init install \
-        licenses link list login logout npm outdated owner pack plugin policies publish remove search set tag team unlink \
-        unplug up upgrade upgrade-interactive version versions why workspace workspaces",
-    filters: "",
-    all: "",
-    root: "",
-};
-
-const BUN: Manager = Manager {
-    valued: "F r e p d l filter cwd preload require import eval print env-file define loader port shell conditions \
-        tsconfig-override elide-lines package registry tag",
-    runners: "run",
-    shorthands: "*",
-    own: "a add audit build c ci create exec help i info init install link list outdated patch pm publish remove repl rm \
-        test unlink update upgrade whoami why x",
-    filters: "F filter",
-    all: "workspaces",
-    root: "",
-};
-
-const DENO: Manager = Manager {
-    valued: "c f L config filter cwd import-map log-level location seed cert ext",
-    runners: "task run",
-    shorthands: SOURCE_FILES.0,
-    own: "",
-    filters: "f filter",
-    all: "r recursive members",
-    root: "r recursive",
-};
-
-const OWN_COMMANDS: &[(&str, Does)] = &[
-    ("exec|x|dlx", RunsInProject),
-    ("$ -v|--version", Reads),
-    ("install|i|add|uninstall|remove|rm|un|update|up|upgrade -g|--global", INSTALLS),
-    ("install|i|add|uninstall|remove|rm|un|update|up|upgrade --location=global", INSTALLS),
-    ("global add|remove|upgrade", INSTALLS),
-    ("unpublish|deprecate", Risks(Hazard::Publish, "withdraw a release from all who use it")),
-    ("publish", PUBLISHES),
-    ("npm publish", PUBLISHES),
-    ("dist-tag|owner|access add|rm|set", PUBLISHES),
-    ("config|get .. *_auth*|*Token*|*_password $", Reveals),
-    ("token create", Reveals),
-    ("audit !--fix $", Reads),
-    (
-        "ls|list|ll|view|info|show|outdated|why|explain|search|root|prefix|bin|whoami|help|query|licenses|ping",
-        Reads,
-    ),
-    ("config|pkg|pm|cache|workspaces get|list|ls|dir|info", Reads),
-    ("version|run|run-script|task $ !--*", Reads),
-];
-
-impl Manager {
-    fn describe(&self, run: &mut Run) {
-        let order = self.order(run);
-        let word = order.options.word(0);
-        // With a filter, even `bun test` means the packages' scripts.
-        let is_own =
-            Names(self.own).has(word) && !(order.selected.is_some() && Names("test build").has(word));
-        let command = match () {
-            () if Names(self.runners).has(word) => order.options.from(1),
-            () if Names(self.shorthands).has(word) && !is_own => order.options.from(0),
-            () => &[],
-        };
-        let is_runtime = Names("bun deno").has(run.name) && word != "task" && order.selected.is_none();
-        if !runs_code(run, &order.options) {
-            if order.runs_script(run, command) {
-                return;
-            }
-            match command.first() {
-                None => table::describe(run, self.valued, OWN_COMMANDS),
-                Some(_) if is_runtime && order.runs_file(run, command) => {}
-                Some(name) => {
-                    run.unknown();
-                    // `pnpm run` takes only a script, where `pnpm` alone also finds a program.
-                    let finds_programs = match run.name {
-                        "pnpm" => !Names(self.runners).has(word),
-                        "deno" => name.text.starts_with("npm:"),
-                        manager => is_runtime || manager == "yarn",
-                    };
-                    if finds_programs && name.is_known() {
-                        runs_installed(run, command);
-                    }
-                }
-            }
-        }
+fn script_or_program(run: &mut Run, options: &Options) {
+    let (order, command) = (Order::new(run, options), options.from(0));
+    let is_runtime = Names("bun deno").has(run.name) && order.selected.is_none();
+    if (run.name == "bun" && evaluates(run, options))
+        || order.runs_script(run, command)
+        || (is_runtime && order.runs_file(run, command))
+    {
+        return;
+    }
+    run.unknown();
+    let finds_programs = match run.name {
+        "deno" => options.word(0).starts_with("npm:"),
+        "bun" => is_runtime,
+        _ => true,
+    };
+    if finds_programs && command.first().is_some_and(Value::is_known) {
+        runs_installed(run, command);
         order.place(run);
     }
-
-    fn order(&self, run: &mut Run) -> Order {
-        let args: Vec<Value> =
-            run.args.iter().map(|arg| if arg.text == "-ws" { "--ws".into() } else { arg.clone() }).collect();
-        let command = Options::leading(&args, self.valued, 0);
-        run.has_subcommand(&command.operands);
-        let own = match command.word(0) {
-            "exec" | "x" | "dlx" | "eval" => 1,
-            // Only npm takes its options from behind a script's name as well.
-            _ if run.name == "npm" => usize::MAX,
-            word => Names(self.runners).has(word).into(),
-        };
-        Order::new(run, Options::leading(&args, self.valued, own), |options| Selection {
-            filters: options.values(self.filters).map(|filter| filter.text.as_str()).collect(),
-            all: options.has(self.all),
-            root: options.has(self.root),
-        })
-    }
 }
 
-fn pnpm(run: &mut Run) {
-    match run.args.split_first() {
-        Some((first, rest)) if Names("recursive multi m").has(&first.text) => {
-            runs_as(run, "pnpm", &[&["-r".into()], rest].concat());
-        }
-        _ => PNPM.describe(run),
+fn deno_task(run: &mut Run, options: &Options) {
+    if !options.has(TASK_CODE) {
+        script(run, options, &options.operands);
+        return;
     }
+    run.unknown();
+    run.runs_shell(Value::joined(&options.operands, " "));
+    Order::new(run, options).place(run);
+}
+
+fn exec(run: &mut Run, options: &Options) {
+    let mut command = options.operands.clone();
+    let is_line = match (run.name, options.words.first().map(|word| word.text.as_str())) {
+        ("pnpm", _) => options.has(SHELL_MODE),
+        ("yarn" | "bun", Some("exec")) => command.len() == 1,
+        _ => false,
+    };
+    // npm takes the first `--` for itself.
+    if let Some(at) = command.iter().position(|word| word.text == "--").filter(|_| run.name == "npm") {
+        command.remove(at);
+    }
+    run.unknown();
+    match options.value(CALL).cloned().or(is_line.then(|| Value::joined(&command, " "))) {
+        Some(code) => _ = run.runs_shell(code),
+        None => run.runs_in_project(&command),
+    }
+    Order::new(run, options).place(run);
+}
+
+/// `npm create vite` runs `create-vite`. Only npm wants a `--` before that program's options.
+fn create(run: &mut Run, options: &Options) {
+    run.unknown();
+    let Some(name) = options.words.last().filter(|name| name.is_known()) else { return };
+    let args = run.args.iter().skip_while(|arg| *arg != name).skip(1).filter(|arg| arg.text != "--");
+    run.runs_as(&format!("create-{}", without_version(&name.text)), &Vec::from_iter(args.cloned()));
 }
 
 /// `yarn workspace NAME …` and its kin run yarn again, in each package.
-fn yarn(run: &mut Run) {
-    let first = Options::leading(run.args, YARN.valued, 0);
-    let own = match (first.word(0), first.word(1)) {
-        ("workspace", _) | ("workspaces", "foreach") => 2,
-        ("workspaces", "run") => 1,
-        _ => return YARN.describe(run),
-    };
-    let order =
-        Order::new(run, Options::leading(run.args, YARN.valued, own), |options| match options.word(0) {
-            "workspace" => Selection { filters: vec![options.word(1)], ..Selection::default() },
-            _ => Selection {
-                filters: options.values("include").map(|filter| filter.text.as_str()).collect(),
-                all: true,
-                root: options.has("A all"),
-            },
-        });
-    runs_as(run, "yarn", order.options.from(own));
-    order.place(run);
-}
-
-/// Runs the code that stands in the arguments, and tells whether there is any.
-fn runs_code(run: &mut Run, options: &Options) -> bool {
-    let rest = || Value::joined(options.from(1), " ");
-    let shell_code = match (run.name, options.word(0)) {
-        ("bun", _) if options.has("e p eval print") => {
-            interpreters::node(run);
-            return true;
-        }
-        ("deno", "eval") => {
-            run.interprets(Language::JavaScript, rest(), &[]);
-            return true;
-        }
-        ("npm", "exec" | "x") => options.value("c call").cloned(),
-        ("pnpm", "exec" | "dlx") => options.has("c shell-mode").then(rest),
-        ("yarn" | "bun", "exec") => (options.operands.len() == 2).then(rest),
-        ("deno", "task") => options.has("eval").then(rest),
-        _ => None,
-    };
-    let Some(code) = shell_code else { return false };
-    run.unknown();
-    run.runs_shell(code);
-    true
+fn in_workspaces(run: &mut Run, options: &Options) {
+    let verb = options.words.last().filter(|word| word.text == "run");
+    run.runs_as("yarn", &Vec::from_iter(verb.into_iter().chain(&options.operands).cloned()));
+    Order::new(run, options).place(run);
 }
 
 /// By its path, a package's program is never taken for a builtin of the shell, such as `export`.
 fn runs_installed(run: &mut Run, command: &[Value]) {
     let Some((name, args)) = command.split_first() else { return };
-    let name = table::without_version(name.text.trim_start_matches("npm:"));
+    let name = without_version(name.text.trim_start_matches("npm:"));
     let program = if name.contains('/') { name.into() } else { format!("node_modules/.bin/{name}") };
-    runs_as(run, &program, args);
+    run.runs_as(&program, args);
 }

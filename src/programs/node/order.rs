@@ -6,36 +6,67 @@ use super::package::{Package, Task, Workspace};
 use crate::plumbing::Names;
 use crate::programs::frameworks::judge_task_name;
 use crate::programs::interpreters::{self, Language};
-use crate::programs::old::Options;
+use crate::programs::options::{Opt, Options, switch, valued};
 use crate::programs::{Nested, Run};
 use crate::vocabulary::{Value, tidy};
 use crate::workspace::Presence;
 
-pub const SOURCE_FILES: Names = Names("*.js *.mjs *.cjs *.jsx *.ts *.mts *.cts *.tsx *.sh");
+pub const FILTER: Opt = valued("-F --filter --filter-prod");
+pub const NPM_FILTER: Opt = valued("-w --workspace");
+pub const NPM_ALL: Opt = switch("-ws --ws --workspaces");
+pub const NPM_ROOT: Opt = switch("--include-workspace-root");
+pub const PNPM_ALL: Opt = switch("-r --recursive --parallel");
+pub const PNPM_ROOT: Opt = switch("-w --workspace-root --include-workspace-root");
+pub const DENO_FILTER: Opt = valued("-f --filter");
+pub const DENO_ALL: Opt = switch("-r --recursive");
+pub const INCLUDE: Opt = valued("--include");
+pub const YARN_ALL: Opt = switch("-A --all");
+pub const TOGETHER: Opt = switch("--parallel --sequential");
+pub const IGNORE_SCRIPTS: Opt = switch("--ignore-scripts");
+const SOURCE_FILES: Names = Names("*.js *.mjs *.cjs *.jsx *.ts *.mts *.cts *.tsx *.sh");
 /// Of filters, and of names to run, no more than this many are followed.
 const MAX_NAMES: usize = 64;
 
-pub struct Order {
-    /// The manager's own options, and as operands its command with the arguments.
-    pub options: Options,
-    folder: Value,
+pub struct Order<'a> {
+    options: &'a Options,
     /// Nothing means the one package around the folder.
     pub selected: Option<Vec<Package>>,
 }
 
 /// The packages of a workspace that options ask for.
 #[derive(Default)]
-pub struct Selection<'a> {
-    pub filters: Vec<&'a str>,
-    pub all: bool,
-    pub root: bool,
+struct Selection<'a> {
+    filters: Vec<&'a str>,
+    all: bool,
+    root: bool,
 }
 
 fn value_of(path: &Path) -> Value {
     path.to_string_lossy().into_owned().into()
 }
 
-impl Selection<'_> {
+impl<'a> Selection<'a> {
+    fn of(manager: &str, options: &'a Options) -> Self {
+        let by = |filter, all, root| Self {
+            filters: options.values(filter).map(|filter| filter.text.trim_start_matches('=')).collect(),
+            all,
+            root,
+        };
+        match (manager, &options.words[..]) {
+            ("npm", _) => by(NPM_FILTER, options.has(NPM_ALL), options.has(NPM_ROOT)),
+            ("pnpm", _) => by(FILTER, options.has(PNPM_ALL), options.has(PNPM_ROOT)),
+            ("bun", _) => by(FILTER, options.has(NPM_ALL), false),
+            ("deno", [verb]) if verb.text == "task" => {
+                by(DENO_FILTER, options.has(DENO_ALL), options.has(DENO_ALL))
+            }
+            ("yarn", [verb, name]) if verb.text == "workspace" => {
+                Self { filters: vec![&name.text], ..Self::default() }
+            }
+            ("yarn", [_, _]) => by(INCLUDE, true, options.has(YARN_ALL)),
+            _ => Self::default(),
+        }
+    }
+
     fn packages(&self, run: &Run, start: &Path) -> Vec<Package> {
         let Workspace { root, mut members } = Workspace::around(run, start);
         let filters = || self.filters.iter().take(MAX_NAMES);
@@ -55,19 +86,18 @@ impl Selection<'_> {
     }
 }
 
-impl Order {
-    pub fn new(run: &Run, options: Options, select: impl FnOnce(&Options) -> Selection) -> Self {
-        let folder = options.value("C prefix dir cwd").cloned().unwrap_or_else(|| ".".into());
-        let selection = select(&options);
+impl<'a> Order<'a> {
+    pub fn new(run: &Run, options: &'a Options) -> Self {
+        let selection = Selection::of(run.name, options);
         let selected = (selection.all || selection.root || !selection.filters.is_empty())
-            .then(|| exact(run, &folder).map_or(Vec::new(), |start| selection.packages(run, &start)));
-        Self { options, folder, selected }
+            .then(|| start(run).map_or(Vec::new(), |start| selection.packages(run, &start)));
+        Self { options, selected }
     }
 
-    /// Moves all that the manager runs into each selected package, or else into its folder.
+    /// Moves all that the manager runs into each selected package.
     pub fn place(&self, run: &mut Run) {
         let folders = match self.selected.as_deref() {
-            None => vec![self.folder.clone()],
+            None => return,
             Some([]) => vec![Value::unknown()],
             Some(packages) => packages.iter().map(|package| value_of(&package.folder)).collect(),
         };
@@ -82,14 +112,12 @@ impl Order {
         if command.is_empty() {
             return false;
         }
-        let together = run.name == "bun" && self.options.has("parallel sequential");
+        let together = run.name == "bun" && self.options.has(TOGETHER);
         let (names, args) = command.split_at(command.len().min(if together { MAX_NAMES } else { 1 }));
         let args = args.strip_prefix(&["--".into()]).unwrap_or(args);
         let packages = match &self.selected {
             Some(packages) => packages,
-            None => {
-                &Vec::from_iter(exact(run, &self.folder).and_then(|folder| Package::around(run, &folder)))
-            }
+            None => &Vec::from_iter(start(run).and_then(|folder| Package::around(run, &folder))),
         };
         for name in names {
             let name =
@@ -104,7 +132,7 @@ impl Order {
 
     fn runs_task(&self, run: &mut Run, package: &Package, task: Task, args: &[Value]) {
         run.unknown();
-        let hooks = |prefix| match self.options.has("ignore-scripts") {
+        let hooks = |prefix| match self.options.has(IGNORE_SCRIPTS) {
             true => Vec::new(),
             false => package.tasks(&format!("{prefix}{}", task.name)),
         };
@@ -126,23 +154,21 @@ impl Order {
     /// Runs the source file that `command` names, with or without its ending, and tells whether it names one.
     pub fn runs_file(&self, run: &mut Run, command: &[Value]) -> bool {
         let Some((name, args)) = command.split_first() else { return false };
-        let is_as_written = self.folder.text == "." || name.text.starts_with('/');
-        let name = if is_as_written { name.clone() } else { Value::joined([&self.folder, name], "/") };
         let file = if name.text == "-" || SOURCE_FILES.has(&name.text) {
-            Some(name)
+            Some(name.clone())
         } else {
-            let files = [".ts", ".js"].map(|ending| Value::joined([&name, &ending.into()], ""));
+            let files = [".ts", ".js"].map(|ending| Value::joined([name, &ending.into()], ""));
             files.into_iter().find(|file| run.world.presence(&run.target(file)) == Presence::File)
         };
         let Some(file) = file else { return false };
         let language = if file.text.ends_with(".sh") { Language::Shell } else { Language::JavaScript };
-        run.unknown_unless(self.options.flags.is_empty());
-        let file = if is_as_written { file } else { value_of(&run.target(&file).spelled()) };
+        run.unknown_unless(self.options.only(&[]));
         interpreters::script(run, language, &[&[file], args].concat());
         true
     }
 }
 
-fn exact(run: &Run, folder: &Value) -> Option<PathBuf> {
-    run.target(folder).exact().map(tidy)
+/// The folder that the manager works in, if that is known.
+fn start(run: &Run) -> Option<PathBuf> {
+    run.here().exact().map(tidy)
 }

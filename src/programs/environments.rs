@@ -1,0 +1,80 @@
+//! Programs that run a command in an environment: version managers, loaders of variables, package runners.
+
+use super::Run;
+use super::options::{Means, Opt, Options, optional, switch, valued};
+use super::table::Does::{self, Reads, Reveals, RunsInProject, Then, Wraps};
+use super::table::{Program, bare, on, program};
+use super::toolchains::TASKS;
+use super::wrappers::ALSO_DELETES;
+use crate::plumbing::Names;
+use crate::vocabulary::Value;
+
+/// Runs the command with variables that the call does not name.
+pub const LOADS: Does = Wraps(|run, options| loads(run, &options.operands));
+const CODE: Opt = valued("-c --command").means(Means::Code);
+
+pub const PROGRAMS: &[Program] = &[
+    program("npx bunx pnpx", "-y -w api rm a", ALSO_DELETES)
+        .takes(&[
+            valued("-c --call").means(Means::Code),
+            valued("-p -w --package --workspace --registry --prefix --cache --loglevel"),
+            switch("-q -y --yes --no --quiet --silent --bun --offline --prefer-* --workspaces"),
+        ])
+        .does(RunsInProject),
+    program("uvx", "--from x rm a", ALSO_DELETES).takes(super::packages::UV).does(RunsInProject),
+    program("direnv", "exec . rm a", ALSO_DELETES).rows(&[on("exec *", LOADS)]),
+    program("dotenv dotenvx", "-f x run -- rm a", ALSO_DELETES)
+        .takes(&[valued("-e -f -v --env --env-file --file --convention"), switch("-o --overload --override")])
+        .rows(&[on("get|list", Reveals), on("run", LOADS)])
+        .does(LOADS),
+    program("env-cmd", "-f x rm a", ALSO_DELETES).takes(&[valued("-e -f -r --file")]).does(LOADS),
+    program("foreman honcho nf", "run -e x rm a", ALSO_DELETES).rows(&[on("run", LOADS)]),
+    program("asdf pyenv rbenv nodenv goenv jenv phpenv plenv opam stack cabal", "exec rm a", ALSO_DELETES)
+        .rows(&[on("exec", LOADS), on("list|current|version|versions|which|where|root|prefix", Reads)]),
+    program("nvm n", "exec 22 rm a", ALSO_DELETES).takes(&[optional("--lts --silent")]).rows(&[
+        on("exec", Wraps(|run, options| loads(run, after_version(options)))),
+        on("run", Wraps(|run, options| loads(run, &[&["node".into()], after_version(options)].concat()))),
+        on("list|ls|current|version|which", Reads),
+    ]),
+    program("fnm volta", "exec --using 22 rm a", ALSO_DELETES)
+        .takes(&[valued("--using --node --npm --pnpm --yarn --env")])
+        .rows(&[on("exec|run", LOADS), on("list|ls|current|which", Reads)]),
+    program("rvm", "3.3 do rm a", ALSO_DELETES).rows(&[on("* do|exec", LOADS), on("list|current", Reads)]),
+    program("mise rtx", "x node@22 -- rm a", ALSO_DELETES)
+        .takes(&[valued("-C --cd").means(Means::Folder)])
+        .rows(&[
+            on("exec|x", Then(after_dashes)).takes(&[CODE]),
+            on("ls|list|current|which|where|version", Reads),
+            on("tasks $", Reads),
+            on("tasks ls|info", Reads),
+            on("run|r", TASKS).takes(&[switch("-n").means(Means::DryRun)]),
+        ]),
+    program("flox", "activate -- rm a", ALSO_DELETES).rows(&[on("activate", Then(after_dashes))]),
+    program("devbox", "run rm a", ALSO_DELETES).rows(&[on("run", RunsInProject)]),
+    program("devenv", "shell rm a", ALSO_DELETES).rows(&[on("shell", RunsInProject)]),
+    program("envdir", "env rm a", ALSO_DELETES).rows(&[on("*", LOADS)]),
+    program("pkgx", "+node rm a", ALSO_DELETES).rows(&[on("+* +*", LOADS), on("+*", LOADS)]).does(LOADS),
+    program("nix-shell", "--run 'rm a'", ALSO_DELETES).takes(&[valued("--run --command").means(Means::Code)]),
+    bare("nix", "develop .#ci -c rm a", ALSO_DELETES).does(Then(|run, options| {
+        let start = options.operands.iter().position(|word| CODE.spellings.has(&word.text));
+        run.runs_in_project(options.from(start.map_or(usize::MAX, |at| at + 1)));
+    })),
+];
+
+fn loads(run: &mut Run, command: &[Value]) {
+    run.unknown();
+    run.runs(command).loads_variables = true;
+}
+
+fn after_dashes(run: &mut Run, options: &Options) {
+    loads(run, options.from(options.dashes.unwrap_or(usize::MAX)));
+}
+
+/// The version may be left out.
+fn after_version(options: &Options) -> &[Value] {
+    let first = options.word(0).trim_start_matches('v');
+    let is_version = first.starts_with(|start: char| start.is_ascii_digit())
+        || Names("lts* stable latest default system").has(first)
+        || (first == "node" && !options.word(1).contains(['.', '-']));
+    options.from(is_version.into())
+}

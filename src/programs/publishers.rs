@@ -1,0 +1,64 @@
+//! Programs whose job is to make a release. Several do so when they are given no arguments at all.
+
+use super::options::{Means, switch, valued};
+use super::table::Does::{Changes, Reads, Risks, Wraps};
+use super::table::{HELP, PUBLISHES, Program, on, program};
+use super::toolchains::TASKS;
+use crate::vocabulary::{Hazard, Value};
+
+pub const PROGRAMS: &[Program] = &[
+    // Node's takes no subcommand, and Python's does.
+    program("semantic-release multi-semantic-release", "--ci", "Publish")
+        .takes(&[HELP, switch("-d --noop --print --print-* --no-push").means(Means::DryRun)])
+        .rows(&[on("changelog|generate-config", Changes)])
+        .does(PUBLISHES),
+    program("release-it", "minor --ci", "Publish")
+        .takes(&[HELP, switch("-d -v --release-version --changelog").means(Means::DryRun)])
+        .does(PUBLISHES),
+    program("np", "patch", "Publish").takes(&[switch("--preview").means(Means::DryRun)]).does(PUBLISHES),
+    program("gh-pages", "-d dist", "Publish")
+        .takes(&[HELP, switch("-n --no-push").means(Means::DryRun)])
+        .does(PUBLISHES),
+    program("goreleaser", "--clean", "Publish").takes(&[HELP, valued("-f --config")]).rows(&[
+        on("", Changes).with(switch("-v --version --snapshot --skip-publish")),
+        on("", Changes).with_value(valued("--skip"), "*publish*"),
+        on("$", PUBLISHES),
+        on("release|r|publish|continue", PUBLISHES),
+    ]),
+    program("twine maturin", "upload x", "Publish")
+        .takes(&[HELP])
+        .rows(&[on("upload|publish", PUBLISHES), on("check", Reads)]),
+    program(
+        "changeset @changesets/cli vsce @vscode/vsce ovsx jsr pkg-pr-new wasm-pack",
+        "publish",
+        "Publish",
+    )
+    .takes(&[HELP])
+    .rows(&[on("publish|unpublish", PUBLISHES)]),
+    program("release-plz jreleaser", "release", "Publish")
+        .takes(&[HELP])
+        .rows(&[on("release|full-release|publish|deploy", PUBLISHES)]),
+    program("nuget", "push x", "Publish").rows(&[on("push|delete", PUBLISHES)]),
+    program("lerna", "publish from-git", "Publish")
+        .takes(&[HELP, valued("--scope --ignore --concurrency")])
+        .rows(&[
+            on("publish", PUBLISHES),
+            on("version", Risks(Hazard::Push, "push a commit and its tags"))
+                .without(switch("--no-push --no-git-tag-version")),
+            on("run", TASKS),
+            on(
+                "exec",
+                Wraps(|run, options| {
+                    run.folder = Some(Value::unknown());
+                    run.runs_in_project(&options.operands);
+                }),
+            ),
+        ]),
+    program("nx", "release", "Publish")
+        .takes(&[HELP])
+        .rows(&[
+            on("release version|changelog|plan*", Changes),
+            on("release", PUBLISHES).takes(&[switch("-d --skip-publish").means(Means::DryRun)]),
+        ])
+        .does(TASKS),
+];

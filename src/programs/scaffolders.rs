@@ -1,0 +1,68 @@
+//! Programs that start a project from a template, and can be told to clear what is in the way.
+
+use super::Run;
+use super::options::{Means, Opt, Options, optional, switch, valued};
+use super::table::Does::{Changes, Then};
+use super::table::{HELP, Program, on, program};
+use crate::vocabulary::Value;
+
+pub const FORCE: Opt = switch("-f --force");
+const OVERWRITE: Opt = optional("-f --force --overwrite --override");
+const TEMPLATE: Opt = valued("-t --template");
+const REMOVES: &str = "unknown; delete a and all below it";
+const OVERWRITES: &str = "unknown; write a/**/*";
+
+pub const PROGRAMS: &[Program] = &[
+    program(
+        "create-vite create-vite-extra create-vue create-tauri-app create-rsbuild create-rspack create-nuxt",
+        "a --overwrite",
+        "unknown; delete a/* and all below it; delete a/.[!.g]* and all below it",
+    )
+    .takes(&[HELP, TEMPLATE])
+    .rows(&[on("", Changes).with_value(OVERWRITE, "no ignore"), on("", Then(empties)).with(OVERWRITE)]),
+    program("vue @vue/cli laravel", "new a -f", REMOVES).takes(&[HELP]).rows(&[on(
+        "create|new",
+        Then(removes),
+    )
+    .with(FORCE)]),
+    program("degit tiged giget", "x/y a --force", OVERWRITES)
+        .takes(&[HELP])
+        .rows(&[on("*", Then(removes)).with(switch("--force-clean")), on("*", Then(overwrites)).with(FORCE)]),
+    program("nuxi ng @angular/cli", "new a --force", OVERWRITES).takes(&[HELP, TEMPLATE]).rows(&[on(
+        "init|new|n",
+        Then(overwrites),
+    )
+    .with(FORCE)]),
+    program("copier", "copy x a --overwrite", OVERWRITES)
+        .takes(&[HELP, switch("-n --pretend").means(Means::DryRun)])
+        .rows(&[on("copy *", Then(overwrites)).with(switch("-f -w --force --overwrite"))]),
+];
+
+fn folder(options: &Options) -> Value {
+    options.operands.first().cloned().unwrap_or_else(|| ".".into())
+}
+
+fn within(folder: &Value, pattern: &str) -> Value {
+    Value { is_glob: true, ..Value::joined([folder, &pattern.into()], "/") }
+}
+
+fn removes(run: &mut Run, options: &Options) {
+    run.unknown();
+    options.operands.iter().take(1).for_each(|folder| run.delete(folder, true));
+}
+
+/// They leave `.git`. Without a folder, they ask for one.
+fn empties(run: &mut Run, options: &Options) {
+    run.unknown();
+    for folder in options.operands.iter().take(1) {
+        ["*", ".[!.g]*"].into_iter().for_each(|pattern| run.delete(&within(folder, pattern), true));
+    }
+}
+
+/// Which files a template has is not known, so any in the folder may be written.
+pub fn overwrites(run: &mut Run, options: &Options) {
+    run.unknown();
+    if !options.say(Means::DryRun) {
+        run.replace(&within(&folder(options), "**/*"));
+    }
+}
