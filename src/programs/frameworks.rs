@@ -5,7 +5,7 @@ use super::connection::store_at;
 use super::options::{Means, Opt, Options, switch, valued};
 use super::scaffolders::{FORCE, overwrites};
 use super::table::Does::{self, Changes, Reads, Reveals, Then, Wraps};
-use super::table::{self, DROPS_VOLUMES, HELP, INSTALLS, PUBLISHES, Program, gnu, go, on, program};
+use super::table::{self, DROPS_VOLUMES, INSTALLS, PUBLISHES, Program, USAGE, gnu, go, on, program};
 use crate::plumbing::Names;
 use crate::vocabulary::Store;
 use crate::workspace::is_named_for_tests;
@@ -18,7 +18,7 @@ const ALL: Opt = switch("--all");
 
 pub const PROGRAMS: &[Program] = &[
     program("prisma", "--schema x migrate reset", RESET)
-        .takes(&[HELP, valued("--schema --config --url")])
+        .takes(&[USAGE, valued("--schema --config --url")])
         .rows(&[
             on("migrate reset", RESETS),
             on("db push", RESETS).with(switch("--force-reset --accept-data-loss")),
@@ -27,10 +27,10 @@ pub const PROGRAMS: &[Program] = &[
             on("validate|version", Reads),
         ]),
     program("drizzle-kit", "push --force", RESET)
-        .takes(&[HELP])
+        .takes(&[USAGE])
         .rows(&[on("push|push:*", RESETS).with(switch("--force")), on("drop", RESETS)]),
     gnu("rails rake", "db:create db:reset", RESET)
-        .takes(&[HELP, ENVIRONMENT, switch("-n -T -D -W --tasks --describe --pretend").means(Means::DryRun)])
+        .takes(&[USAGE, ENVIRONMENT, switch("-n -T -D -W --tasks --describe --pretend").means(Means::DryRun)])
         .rows(&[
             on(".. db:drop*|db:reset*|db:purge*|db:schema:load*|db:structure:load|db:truncate_all", RESETS),
             on(".. db:seed:replant|db:migrate:reset|db:setup", RESETS),
@@ -40,23 +40,23 @@ pub const PROGRAMS: &[Program] = &[
             on("new", Then(overwrites)).with(FORCE),
         ]),
     program("artisan sail", "migrate:fresh --seed", RESET)
-        .takes(&[HELP, ENVIRONMENT, switch("--pretend").means(Means::DryRun)])
+        .takes(&[USAGE, ENVIRONMENT, switch("--pretend").means(Means::DryRun)])
         .rows(&[
             on(".. migrat*:fresh|migrat*:refresh|migrat*:reset|db:wipe", RESETS),
             on("down", DROPS_VOLUMES).with(switch("-v --volumes")),
         ]),
     // Each part of a command's name may be cut short.
     program("console symfony", "d:d:drop --force", RESET)
-        .takes(&[HELP, ENVIRONMENT, switch("--dump-sql").means(Means::DryRun)])
+        .takes(&[USAGE, ENVIRONMENT, switch("--dump-sql").means(Means::DryRun)])
         .rows(&[on(".. d*:d*:d*|d*:s*:d*", RESETS), on(".. d*:f*:l*", RESETS).without(switch("--append"))]),
     gnu("django-admin manage.py", "migrate shop zero", RESET)
-        .takes(&[HELP, valued("--settings --database")])
+        .takes(&[USAGE, valued("--settings --database")])
         .rows(&[
             on("flush|reset_db|reset_schema", RESETS),
             on("migrate * zero", RESETS).without(switch("--fake --plan --check")),
         ]),
     program("alembic flask aerich", "-c x downgrade base", RESET)
-        .takes(&[HELP, valued("-c -n -x -A --app --config")])
+        .takes(&[USAGE, valued("-c -n -x -A --app --config")])
         .rows(&[
             on(".. downgrade base", RESETS).without(switch("--sql")),
             on(".. drop|drop-db|reset-db", RESETS),
@@ -67,7 +67,7 @@ pub const PROGRAMS: &[Program] = &[
         on("ecto.rollback", RESETS).with(ALL),
         on("hex.publish|hex.retire", PUBLISHES),
     ]),
-    program("dotnet dotnet-ef", "ef database drop", RESET).takes(&[HELP]).rows(&[
+    program("dotnet dotnet-ef", "ef database drop", RESET).takes(&[USAGE]).rows(&[
         on(".. database drop", RESETS),
         on(".. database update 0", RESETS),
         on("nuget push|delete", PUBLISHES),
@@ -78,7 +78,7 @@ pub const PROGRAMS: &[Program] = &[
         on("sln *.sln* list", Reads),
     ]),
     program("sequelize sequelize-cli typeorm typeorm-ts-node-* knex mikro-orm", "schema:drop", RESET)
-        .takes(&[HELP, ENVIRONMENT, valued("-d --dataSource --config --knexfile")])
+        .takes(&[USAGE, ENVIRONMENT, valued("-d --dataSource --config --knexfile")])
         .rows(&[
             on(
                 ".. db:drop|db:migrate:undo:all|db:seed:undo:all|schema:drop|schema:fresh|migration:fresh",
@@ -91,7 +91,7 @@ pub const PROGRAMS: &[Program] = &[
         on(".. clean|dropAll|drop-all", RESETS),
     ]),
     go("diesel sqlx sea-orm-cli dbmate goose migrate wp drush", "-path x drop", RESET)
-        .takes(&[switch("-h").means(Means::Help), valued("-path -database -database-url -source -dir -url")])
+        .takes(&[USAGE, valued("-path -database -database-url -source -dir -url")])
         .rows(&[
             on(".. create|new|add|generate|help", Changes),
             on(".. drop|reset|fresh|refresh|sql-drop|sql:drop|site:install|site-install", RESETS),

@@ -67,7 +67,7 @@ pub const PROGRAMS: &[Program] = &[
         };
         SHELL.describe(run, &Vec::from_iter(options.operands.iter().map(as_option)));
     })),
-    program(NODES, "-e 'fs.unlinkSync(\"a\")'", "unknown; delete a")
+    program(NODES, "-e 'fs.unlinkSync(\"a\")'", "delete a; unknown")
         .takes(&[
             EVAL,
             PRINT,
@@ -78,7 +78,7 @@ pub const PROGRAMS: &[Program] = &[
         ])
         .rows(&[on("", ReadsAsListed).with(switch("-v -c --version --check"))])
         .does(Wraps(node)),
-    program("perl", "-0777 -pi -e s/x/y/ a", "unknown; edit a")
+    program("perl", "-0777 -pi -e s/x/y/ a", "unknown; edit a; unknown")
         .takes(&[
             PERL_LINE,
             IN_PLACE,
@@ -89,7 +89,7 @@ pub const PROGRAMS: &[Program] = &[
         ])
         .rows(&[on("$", ReadsAsListed).with(switch("-v -V")).without(PERL_LINE)])
         .does(Wraps(|run, options| other(run, options, PERL_LINE))),
-    program("ruby", "-r json -pi -e 1 a", "unknown; edit a")
+    program("ruby", "-r json -pi -e 1 a", "unknown; edit a; unknown")
         .takes(&[
             RUBY_LINE,
             IN_PLACE,

@@ -104,7 +104,7 @@ pub const PROGRAMS: &[Program] = &[
             on("install|reinstall|remove|purge|auto*remove|autopurge|*upgrade|build-dep|add|del", INSTALLS),
             on("list|show|search|info|policy|depends|rdepends|madison", Reads),
         ]),
-    program("dnf yum microdnf zypper", "-y install x", "Install")
+    program("dnf yum microdnf zypper", "install x", "Install")
         .takes(&[HELP, switch("--assumeno --downloadonly").means(Means::DryRun)])
         .rows(&[
             on("*install|in|*remove|rm|erase|*upgrade|update|up|dup|downgrade|distro-sync|swap", INSTALLS),

@@ -4,13 +4,13 @@ use super::Run;
 use super::options::{Means, Opt, Options, optional, switch, valued};
 use super::table::Does::{Changes, Then};
 use super::table::{HELP, Program, on, program};
-use crate::vocabulary::Value;
+use crate::vocabulary::{Effect, Origin, Value};
 
 pub const FORCE: Opt = switch("-f --force");
 const OVERWRITE: Opt = optional("-f --force --overwrite --override");
 const TEMPLATE: Opt = valued("-t --template");
 const REMOVES: &str = "unknown; delete a and all below it";
-const OVERWRITES: &str = "unknown; write a/**/*";
+const OVERWRITES: &str = "unknown; overwrite files in a";
 
 pub const PROGRAMS: &[Program] = &[
     program(
@@ -38,10 +38,6 @@ pub const PROGRAMS: &[Program] = &[
         .rows(&[on("copy *", Then(overwrites)).with(switch("-f -w --force --overwrite"))]),
 ];
 
-fn folder(options: &Options) -> Value {
-    options.operands.first().cloned().unwrap_or_else(|| ".".into())
-}
-
 fn within(folder: &Value, pattern: &str) -> Value {
     Value { is_glob: true, ..Value::joined([folder, &pattern.into()], "/") }
 }
@@ -63,6 +59,7 @@ fn empties(run: &mut Run, options: &Options) {
 pub fn overwrites(run: &mut Run, options: &Options) {
     run.unknown();
     if !options.say(Means::DryRun) {
-        run.replace(&within(&folder(options), "**/*"));
+        let folder = options.operands.first().map_or_else(|| run.here(), |folder| run.target(folder));
+        run.effects.push(Effect::Fill(folder, Origin::Template));
     }
 }

@@ -64,6 +64,8 @@ pub const INSTALLS: Does = Does::Risks(Hazard::Install, "change the software ins
 pub const PUBLISHES: Does = Does::Risks(Hazard::Publish, "publish, which cannot be taken back");
 
 pub const HELP: Opt = switch("-h --help").means(Means::Help);
+/// The same where the project's own code is loaded first, or may be handed the option.
+pub const USAGE: Opt = switch("-h").means(Means::DryRun);
 /// A program that does not know one of these refuses to start, so either way it risks nothing.
 const REHEARSES: Opt = optional("--dry-run -dry-run --help -help").means(Means::DryRun);
 

@@ -4,7 +4,7 @@ use super::Run;
 use super::frameworks::judge_task_name;
 use super::options::{Means, Opt, Options, optional, switch, valued};
 use super::table::Does::{self, Changes, Reads, ReadsAsListed, Risks, RunsInProject, Then, Wraps};
-use super::table::{HELP, INSTALLS, PUBLISHES, Program, RESETS, bare, gnu, go, on, program};
+use super::table::{HELP, INSTALLS, PUBLISHES, Program, RESETS, USAGE, bare, gnu, go, on, program};
 use crate::plumbing::Names;
 use crate::vocabulary::{GitChange, Hazard};
 
@@ -27,7 +27,7 @@ pub const PROGRAMS: &[Program] = &[
             valued("-C").means(Means::Folder),
             valued("-toolexec -vettool -modfile -overlay").means(Means::Change),
             switch("-fix -http").means(Means::Change),
-            switch("-h").means(Means::Help),
+            USAGE,
         ])
         .rows(&[
             on("install", INSTALLS).takes(&[DRY]),
@@ -56,6 +56,7 @@ pub const PROGRAMS: &[Program] = &[
             on("workspaces|ws publish", PUBLISHES),
             on("release|smart-release", PUBLISHES).with(switch("-x --execute")),
             on("owner", PUBLISHES).with(valued("-a -r --add --remove")),
+            on("run|r", Wraps(|run, _| run.unknown())),
             on("sqlx", Wraps(|run, options| _ = run.runs_as("sqlx", &options.operands))),
             on("tree|metadata|version|search|info|locate-project|pkgid|help", Reads),
             on("fmt", Reads).with(switch("--check")),
@@ -82,11 +83,7 @@ pub const PROGRAMS: &[Program] = &[
         .rows(&[on("$", Reads).with(switch("-v --version"))])
         .does(TASKS),
     program("just task", "db-reset", "unknown; ResetDatabase")
-        .takes(&[
-            HELP,
-            valued("-d -f -t --dir --justfile --taskfile"),
-            switch("-n --dry").means(Means::DryRun),
-        ])
+        .takes(&[valued("-d -f -t --dir --justfile --taskfile"), switch("-n --dry").means(Means::DryRun)])
         .rows(&[on("", Reads)
             .with(switch("-l --list --list-all --summary --show --dump"))
             .without(switch("--fmt"))])
@@ -104,7 +101,7 @@ pub const PROGRAMS: &[Program] = &[
             valued("-x -p -D -P --exclude-task --tests --task"),
             switch("-m").means(Means::DryRun),
         ])
-        .rows(&[on("$", Reads).with(switch("-v --version")), on("help", Changes)])
+        .rows(&[on("$", Reads).with(switch("-v --version"))])
         .does(Then(|run, options| goals(run, options, "publish* *:publish* closeAndRelease* deploy jib"))),
     program("sbt", "+publishSigned", "Publish; unknown").does(Then(|run, options| {
         goals(run, options, "publish* +publish* */publish* ci-release sonatype*Release")

@@ -36,7 +36,7 @@ pub const PROGRAMS: &[Program] = &[
             switch("-0 -o -p -r -t -x --null --no-run-if-empty --verbose --exit"),
         ])
         .does(Wraps(xargs)),
-    gnu("env genv cross-env", "-u X A=1 rm a", DELETES)
+    gnu("env genv cross-env", "-u X A=1 rm a", ALSO_DELETES)
         .takes(&[SPLIT, EMPTY, valued("-C --chdir").means(Means::Folder), valued("-a -u -P --unset --argv0")])
         .does(Wraps(env)),
     gnu("sudo doas pkexec run0", "-Eu me rm a", "Privilege; delete a")

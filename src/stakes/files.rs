@@ -139,7 +139,7 @@ impl Stakes<'_> {
             _ if workspace.presence(&folder) != Presence::Folder || self.worth.is_disposable(&folder) => {
                 return Ok(Vec::new());
             }
-            Origin::Commit => return self.edits_below(&folder),
+            Origin::Commit | Origin::Template => return self.edits_below(&folder),
             Origin::Files(from) if self.past.is_new_checkout(from) => return self.edits_below(&folder),
             Origin::Files(from) if from.place == Place::Here && from.is_known() => from,
             _ => return Err(Unknown::Unseen),

@@ -57,7 +57,10 @@ fn a_wrapped_command_keeps_its_effects() {
         "timeout -s 9 5 npx -y prisma migrate reset --force",
     ];
     let mut wrong = Vec::new();
-    let wrappers = FAMILIES.into_iter().flatten().filter(|program| program.example.0.contains("rm a"));
+    let wrappers = FAMILIES
+        .into_iter()
+        .flatten()
+        .filter(|it| it.example.0.contains("rm a") && it.example.1.contains("delete a"));
     for (program, command) in wrappers.flat_map(|program| commands.map(|command| (program, command))) {
         let bare = effects(command.into());
         for name in program.names.each() {

@@ -129,6 +129,8 @@ pub enum Origin {
     Files(Target),
     Commit,
     Archive,
+    /// A project's template, which may have any of the files that the project started with.
+    Template,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -133,17 +133,17 @@ pub const PROGRAMS: &[Program] = &[
         .rows(&[
             LISTS_SCRIPTS,
             on("task", Wraps(deno_task)).takes(&[TASK_CODE]),
-            on("run", Wraps(script_or_program)),
-            on("eval", Wraps(|run, it| _ = run.interprets(Language::JavaScript, Value::joined(&it.operands, " "), &[]))),
+            on("run|serve", Wraps(script_or_program)),
+            on("eval", Wraps(deno_eval)),
             on("x", Wraps(exec)),
             on("publish", PUBLISHES),
             on("info|help", Reads),
             on("outdated", Reads).without(switch("-u --update")),
             GLOBALLY, VERSION,
-            on("add|bench|cache|check|compile|doc|fmt|init|install|lint|remove|repl|serve|test|upgrade", Changes),
+            on("add|bench|cache|check|compile|doc|fmt|init|install|lint|remove|repl|test|upgrade", Changes),
         ])
         .does(Wraps(script_or_program)),
-    bare("corepack", "pnpm@9 publish", "unknown; Publish")
+    bare("corepack", "pnpm@9 publish", "unknown; Publish; unknown")
         .rows(&[on("npm*|npx*|pnpm*|pnpx*|yarn*", Then(|run, _| runs_installed(run, run.args)))]),
     program("npm-run-all npm-run-all2 run-s run-p", "-l db:reset", "unknown; ResetDatabase; unknown")
         .takes(&[valued("--max-parallel --npm-path")])
@@ -167,6 +167,10 @@ fn named_script(run: &mut Run, options: &Options) {
 fn script_or_program(run: &mut Run, options: &Options) {
     let (order, command) = (Order::new(run, options), options.from(0));
     let is_runtime = Names("bun deno").has(run.name) && order.selected.is_none();
+    // Without `run`, deno takes only a file.
+    if run.name == "deno" && options.words.is_empty() && !options.word(0).contains('.') {
+        return run.unknown();
+    }
     if (run.name == "bun" && evaluates(run, options))
         || order.runs_script(run, command)
         || (is_runtime && order.runs_file(run, command))
@@ -183,6 +187,10 @@ fn script_or_program(run: &mut Run, options: &Options) {
         runs_installed(run, command);
         order.place(run);
     }
+}
+
+fn deno_eval(run: &mut Run, options: &Options) {
+    run.interprets(Language::JavaScript, Value::joined(&options.operands, " "), &[]);
 }
 
 fn deno_task(run: &mut Run, options: &Options) {
