@@ -47,7 +47,6 @@ const LOOKS: Opt = switch("-c -l -t --stdout --to-stdout --list --test");
 const DECOMPRESS: Opt = switch("-d --decompress");
 const OUT: Opt = valued("-o");
 
-pub const OLD: &[super::old::Program] = &[];
 pub const PROGRAMS: &[Program] = &[
     bare("tar gtar bsdtar", "czf b a", "read a; write b; copy a to b").does(Then(|run, _| {
         // In the old style, `czf out.tgz`, the letters' values follow the bundle in order.

@@ -24,7 +24,6 @@ const RELATIVE: Opt = switch("-r --relative");
 const ONTO_LINK: Opt = switch("-n -h --no-dereference");
 const COPIES: &str = "write b; read a; copy a to b";
 
-pub const OLD: &[super::old::Program] = &[];
 pub const PROGRAMS: &[Program] = &[
     gnu("rm grm unlink srm", "--rec -f a", "delete a and all below it")
         .takes(&[RECURSIVE, switch("-f -i -I -d -v -P -x --force --dir --verbose --one-file-system")])

@@ -48,7 +48,10 @@ pub const PROGRAMS: &[Program] = &[
     // Each part of a command's name may be cut short.
     program("console symfony", "d:d:drop --force", RESET)
         .takes(&[USAGE, ENVIRONMENT, switch("--dump-sql").means(Means::DryRun)])
-        .rows(&[on(".. d*:d*:d*|d*:s*:d*", RESETS), on(".. d*:f*:l*", RESETS).without(switch("--append"))]),
+        .rows(&[
+            on(".. d:d*:d*|do*:d*:d*|d:s*:d*|do*:s*:d*", RESETS),
+            on(".. d*:f*:l*", RESETS).without(switch("--append")),
+        ]),
     gnu("django-admin manage.py", "migrate shop zero", RESET)
         .takes(&[USAGE, valued("--settings --database")])
         .rows(&[

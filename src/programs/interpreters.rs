@@ -25,7 +25,7 @@ const PYTHONS: &str = "python python2 python3 python2.* python3.* pypy pypy3 py"
 const NODES: &str = "node nodejs tsx ts-node";
 const OTHERS: &str = "perl ruby php";
 
-const COMMAND: Opt = switch("-c");
+const COMMAND: Opt = switch("-c --command");
 const FROM_INPUT: Opt = switch("-s");
 const NO_EXECUTION: Opt = switch("-n");
 const INTERACTIVE: Opt = switch("-i").means(Means::Change);

@@ -22,7 +22,6 @@ mod inline;
 mod inspectors;
 mod interpreters;
 mod node;
-pub mod old;
 pub mod options;
 mod packages;
 mod perform;
@@ -40,7 +39,6 @@ mod table;
 mod toolchains;
 mod wrappers;
 
-use crate::plumbing::Names;
 use crate::vocabulary::{Effect, Hazard, Launch, Source, Value};
 pub use credentials::names_a_secret;
 pub use dotenv::assigned_in;
@@ -95,12 +93,6 @@ pub const FAMILIES: [&[Program]; 28] = [
     inspectors::PROGRAMS,
 ];
 
-const OLD: [&[old::Program]; 3] = [
-    git::OLD,
-    files::OLD,
-    archives::OLD,
-];
-
 /// The name by which the table knows a program. On macOS `RM` runs `rm`, and under WSL `git.exe` is git.
 pub fn usual_name(name: &str) -> String {
     let lower = name.to_lowercase();
@@ -121,13 +113,10 @@ pub fn works_on_files(name: &str) -> bool {
 
 pub fn describe(run: &mut Run) {
     let asks_for_help = matches!(run.args, [only] if only.text == "--help" || only.text == "--version");
-    let old = OLD.into_iter().flatten().find(|program| Names(program.names).has(run.name));
-    match (lookup(run.name), old.map(|program| &program.how)) {
-        (None, None) => unlisted(run),
-        _ if asks_for_help => {}
-        (Some(program), _) => program.describe(run, run.args),
-        (_, Some(old::How::Function(describe))) => describe(run),
-        (_, Some(old::How::Table(valued, rows))) => old::table::describe(run, valued, rows),
+    match lookup(run.name) {
+        None => unlisted(run),
+        Some(_) if asks_for_help => {}
+        Some(program) => program.describe(run, run.args),
     }
 }
 

@@ -16,8 +16,9 @@ pub const UV: &[Opt] = &[
     HELP,
     valued("--directory").means(Means::Folder),
     valued(
-        "-p -r -w --python --with --with-* --from --project --package --extra --group --only-group --no-group \
-        --no-extra --env-file --index --index-url --default-index --config-file --color",
+        "-p -r -w --python --with --with-* --from --project --package --extra --group \
+        --only-group --no-group --no-extra --env-file --index --index-url --default-index \
+        --config-file --color",
     ),
     switch("-m -n -q -s -v -U --module --script --active --isolated --all-* --dev --offline --quiet"),
     switch("--frozen --locked"),

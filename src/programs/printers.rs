@@ -35,7 +35,7 @@ pub const PROGRAMS: &[Program] = &[
             run.output = Value::default();
             run.succeeds = Names("true false :").has(run.name).then_some(run.name != "false");
         })),
-    program("jobs", "-x rm a", "delete a").rows(&[on("", Runs).with(switch("-x"))]).does(Reads),
+    bare("jobs", "-x rm a", "delete a").rows(&[on("-*x*", Runs)]).does(Reads),
     bare("pwd", "-P | xargs touch", "create .").does(Then(|run, _| run.output = spelled(run, &".".into()))),
     gnu("mktemp", "-u", NOTHING)
         .takes(&[FOLDER, INSIDE, IN_TEMP, PREFIX, NAME_ONLY, valued("--suffix"), switch("-q")])

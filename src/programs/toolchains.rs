@@ -98,7 +98,7 @@ pub const PROGRAMS: &[Program] = &[
     program("gradle gradlew", "build -x test :app:publish", "unknown; Publish")
         .takes(&[
             HELP,
-            valued("-x -p -D -P --exclude-task --tests --task"),
+            valued("-x -p -D -P --exclude-task --tests --task --group"),
             switch("-m").means(Means::DryRun),
         ])
         .rows(&[on("$", Reads).with(switch("-v --version"))])

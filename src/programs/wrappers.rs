@@ -30,7 +30,9 @@ pub const ALSO_DELETES: &str = "unknown; delete a";
 pub const PROGRAMS: &[Program] = &[
     gnu("xargs gxargs", "-P 2 -I {} rm a <<< b", DELETES)
         .takes(&[
-            ITEMS, PLACEHOLDER, REPLACE,
+            ITEMS,
+            PLACEHOLDER,
+            REPLACE,
             valued("-L -n -P -s -d -E -R -S --max-args --max-procs --max-chars --delimiter"),
             optional("-l -e --max-lines --eof"),
             switch("-0 -o -p -r -t -x --null --no-run-if-empty --verbose --exit"),
@@ -41,7 +43,9 @@ pub const PROGRAMS: &[Program] = &[
         .does(Wraps(env)),
     gnu("sudo doas pkexec run0", "-Eu me rm a", "Privilege; delete a")
         .takes(&[
-            EDIT, LIST, SHELL,
+            EDIT,
+            LIST,
+            SHELL,
             valued("-D --chdir").means(Means::Folder),
             valued("-u -g -h -p -C -R -T -U -r -t --user --group --host --prompt"),
             switch("-A -b -E -H -k -K -n -P -S -v --preserve-env --non-interactive --set-home --stdin"),
@@ -55,7 +59,7 @@ pub const PROGRAMS: &[Program] = &[
         .rows(&[on("*", Runs)]),
     gnu("nice gnice", "-n 5 rm a", DELETES).takes(&[valued("-n --adjustment")]).does(Runs),
     gnu("ionice", "-tc 3 rm a", DELETES)
-        .takes(&[valued("-c -n --class --classdata"), valued("-p -P -u --pid").means(Means::Change), switch("-t")])
+        .takes(&[valued("-c -n --class --classdata"), valued("-p -P -u").means(Means::Change), switch("-t")])
         .does(Runs),
     gnu("stdbuf gstdbuf", "-o L rm a", DELETES).takes(&[valued("-i -o -e --output --error")]).does(Runs),
     gnu("setsid", "-w rm a", DELETES).takes(&[switch("-c -f -w --ctty --fork --wait")]).does(Runs),
@@ -80,15 +84,23 @@ pub const PROGRAMS: &[Program] = &[
         .does(Runs),
     // Each option of these is followed both with a value and without.
     program(
-        "nohup gnohup fakeroot proxychains proxychains4 torsocks tsocks firejail valgrind catchsegv eatmydata \
-        numactl prlimit setpriv cpulimit nocache trickle taskpolicy sandbox-exec systemd-inhibit systemd-cat \
+        "nohup gnohup fakeroot proxychains proxychains4 torsocks tsocks catchsegv eatmydata \
+        numactl setpriv cpulimit nocache trickle taskpolicy sandbox-exec systemd-inhibit systemd-cat \
         rlwrap dbus-run-session dbus-launch tini dumb-init ccache sccache retry winpty c8 nyc",
         "rm a",
         ALSO_DELETES,
     )
     .does(ALSO_RUNS),
-    // The first operand is a time, a mask, a priority, a folder, a user or a kind of machine.
-    program("faketime taskset chrt chroot arch-chroot gosu su-exec setuidgid setarch", "1 rm a", ALSO_DELETES)
+    // A value is always attached.
+    program("valgrind firejail prlimit", "-q --x=1 rm a", ALSO_DELETES)
+        .takes(&[switch("-*")])
+        .does(ALSO_RUNS),
+    program("setarch", "x86_64 -R rm a", ALSO_DELETES)
+        .takes(&[switch("-R -L -v")])
+        .rows(&[on("x86_64|i*86|linux*|arm*|aarch64", ALSO_RUNS)])
+        .does(ALSO_RUNS),
+    // The first operand is a time, a mask, a priority, a folder or a user.
+    program("faketime taskset chrt chroot arch-chroot gosu su-exec setuidgid", "1 rm a", ALSO_DELETES)
         .rows(&[on("*", ALSO_RUNS)]),
     gnu("xvfb-run", "-as -ac rm a", ALSO_DELETES)
         .takes(&[valued("-e -f -n -p -s -w --server-args --server-num"), switch("-a -d -l --auto-servernum")])
@@ -151,16 +163,21 @@ pub const PROGRAMS: &[Program] = &[
     program("screen", "-dmS x rm a", ALSO_DELETES)
         .takes(&[valued("-S -c -p -t -Logfile"), switch("-d -D -m -L -X")])
         .does(ALSO_RUNS),
-    program("tmux", "new -ds x 'rm a'", ALSO_DELETES).leading(&[valued("-L -S")]).takes(&[valued("-t")]).rows(&[
-        on("ls|list-sessions|list-windows|list-panes|has-session $", ReadsAsListed).takes(&[valued("-F"), switch("-a -s")]),
-        on("kill-server", Risks(Hazard::KillByName, "end every terminal session, the user's too")),
-        on("new|new-session|new-window|neww|split-window|splitw|run|run-shell", Wraps(in_terminal)).takes(&[
-            valued("-c").means(Means::Folder),
-            valued("-s -n -x -y -e -F -l -p"),
-            switch("-A -b -d -h -P -v"),
+    program("tmux", "new -ds x 'rm a'", ALSO_DELETES)
+        .leading(&[valued("-L -S")])
+        .takes(&[valued("-t")])
+        .rows(&[
+            on("ls|list-sessions|list-windows|list-panes|has-session $", ReadsAsListed)
+                .takes(&[valued("-F"), switch("-a -s")]),
+            on("kill-server", Risks(Hazard::KillByName, "end every terminal session, the user's too")),
+            on("new|new-session|new-window|neww|split-window|splitw|run|run-shell", Wraps(in_terminal))
+                .takes(&[
+                    valued("-c").means(Means::Folder),
+                    valued("-s -n -x -y -e -F -l -p"),
+                    switch("-A -b -d -h -P -v"),
+                ]),
+            on("send-keys|send * Enter|C-m $", Then(typed_line)),
         ]),
-        on("send-keys|send * Enter|C-m $", Then(typed_line)),
-    ]),
     bare("sudoedit", "a", "Privilege; edit a")
         .does(Then(|run, options| _ = run.runs_as("sudo", &[&["-e".into()], options.from(0)].concat()))),
 ];

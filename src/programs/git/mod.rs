@@ -22,7 +22,6 @@ const QUIET: Opt = switch("-q -v --quiet --verbose --progress");
 const RUNS_PROGRAM: Opt = valued("--upload-pack --exec").means(Means::Change);
 const OUTPUT: Opt = valued("--output").means(Means::Output);
 
-pub const OLD: &[super::old::Program] = &[];
 pub const PROGRAMS: &[Program] = &[
     gnu("git", "-C a reset --har", "unstage files in a; reset files in a")
         .leading(&[

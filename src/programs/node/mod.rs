@@ -26,7 +26,7 @@ const SETTINGS: Opt = valued("--registry --tag --otp --access --loglevel --packa
 const QUIET: Opt = switch("-s -y --silent --quiet --verbose --yes --json --if-present --force --offline");
 
 const CHANGES_PACKAGES: &str =
-    "install|i|in|add|a|uninstall|unlink|remove|rm|r|un|uni|update|up|upgrade|ud*|isnt*|inst*|unins*";
+    "install|i|in|add|a|link|ln|unlink|remove|rm|r|un|uni|update|up|upgrade|ud*|isnt*|inst*|unins*";
 const GLOBALLY: Row = on(CHANGES_PACKAGES, INSTALLS).with(GLOBAL);
 const WITHDRAWS: Row =
     on("unp*sh|deprecate", Risks(Hazard::Publish, "withdraw a release from all who use it"));
@@ -41,17 +41,24 @@ const LOOKS: Row =
 const LOOKS_UP: Row = on("config|pkg|pm|cache|workspaces get|list|ls|dir|info", Reads);
 
 pub const PROGRAMS: &[Program] = &[
-    // Only npm takes its options from behind a script's name as well, and the start of a command for all of it.
+    // Only npm takes its options from behind a script's name as well.
     gnu("npm", "--loglevel silent r -g x", "Install")
         .takes(&[
-            HELP, SETTINGS, QUIET, IGNORE_SCRIPTS, NPM_FILTER, NPM_ALL, NPM_ROOT,
+            HELP,
+            SETTINGS,
+            QUIET,
+            IGNORE_SCRIPTS,
+            NPM_FILTER,
+            NPM_ALL,
+            NPM_ROOT,
             valued("-C --prefix").means(Means::Folder),
             valued("--userconfig --script-shell --omit --include --depth"),
             valued("--cache").means(Means::Change),
+            switch("-D -E -O -P -S --save*"),
         ])
         .rows(&[
             LISTS_SCRIPTS,
-            on("run|run-script|rum|urn", Then(|run, options| _ = script(run, options, &options.operands))),
+            on("run|run-*|rum|urn", Then(|run, options| _ = script(run, options, &options.operands))),
             on("test|t|tst|start|stop|restart", Then(named_script)),
             on("exec|x", Wraps(exec)).takes(&[CALL]),
             on(CHANGES_PACKAGES, INSTALLS).with_value(valued("--location"), "global"),
@@ -60,17 +67,35 @@ pub const PROGRAMS: &[Program] = &[
             on("token create", Reveals),
             on("version $", ReadsAsListed),
             on("show|query|v|explain", Reads),
-            GLOBALLY, WITHDRAWS, GRANTS, SHOWS_TOKEN, CREATES, VERSION, AUDITS, LOOKS, LOOKS_UP,
+            GLOBALLY,
+            WITHDRAWS,
+            GRANTS,
+            SHOWS_TOKEN,
+            CREATES,
+            VERSION,
+            AUDITS,
+            LOOKS,
+            LOOKS_UP,
         ]),
     program("pnpm", "--reporter silent publish", "Publish")
         .takes(&[
-            HELP, SETTINGS, QUIET, IGNORE_SCRIPTS, FILTER, PNPM_ALL, PNPM_ROOT, SHELL_MODE,
+            HELP,
+            SETTINGS,
+            QUIET,
+            IGNORE_SCRIPTS,
+            FILTER,
+            PNPM_ALL,
+            PNPM_ROOT,
+            SHELL_MODE,
             valued("-C --dir --prefix").means(Means::Folder),
             valued("--reporter --workspace-concurrency --resume-from"),
             switch("--stream --aggregate-output --sequential"),
         ])
         .rows(&[
-            on("recursive|multi|m", Wraps(|run, it| _ = run.runs_as("pnpm", &[&["-r".into()], it.from(0)].concat()))),
+            on(
+                "recursive|multi|m",
+                Wraps(|run, it| _ = run.runs_as("pnpm", &[&["-r".into()], it.from(0)].concat())),
+            ),
             LISTS_SCRIPTS,
             on("run|run-script", Wraps(|run, options| _ = script(run, options, &options.operands))),
             on("exec|dlx", Wraps(exec)),
@@ -78,9 +103,20 @@ pub const PROGRAMS: &[Program] = &[
             on("get *_auth*|*Token*|*_password", Reveals),
             on("token create", Reveals),
             on("show", Reads),
-            GLOBALLY, WITHDRAWS, GRANTS, SHOWS_TOKEN, CREATES, VERSION, AUDITS, LOOKS, LOOKS_UP,
-            on("add|install|i|remove|rm|un|uninstall|update|up|upgrade|link|ln|unlink|prune|rebuild|rb", Changes),
-            on("audit|config|dedupe|deploy|env|fetch|import|init|pack|patch|pkg|set|setup|store|version", Changes),
+            GLOBALLY,
+            WITHDRAWS,
+            GRANTS,
+            SHOWS_TOKEN,
+            CREATES,
+            VERSION,
+            AUDITS,
+            LOOKS,
+            LOOKS_UP,
+            on("add|install|i|remove|rm|un|uninstall|update|up|upgrade|link|ln|unlink|prune", Changes),
+            on(
+                "audit|config|dedupe|deploy|env|fetch|import|init|pack|patch|pkg|rebuild|set|setup|store",
+                Changes,
+            ),
         ])
         .does(Wraps(script_or_program)),
     program("yarn", "--cwd x npm publish", "Publish")
@@ -88,7 +124,10 @@ pub const PROGRAMS: &[Program] = &[
         .rows(&[
             on("workspace *", Wraps(in_workspaces)),
             on("workspaces foreach", Wraps(in_workspaces)).takes(&[
-                INCLUDE, YARN_ALL, valued("-j --jobs --exclude --from"), switch("-i -p -R -t -v -W --parallel --topological*"),
+                INCLUDE,
+                YARN_ALL,
+                valued("-j --jobs --exclude --from"),
+                switch("-i -p -R -t -v -W --parallel --topological*"),
             ]),
             on("workspaces run", Wraps(in_workspaces)),
             LISTS_SCRIPTS,
@@ -99,15 +138,28 @@ pub const PROGRAMS: &[Program] = &[
             on("npm publish", PUBLISHES),
             on("npm tag add|remove", PUBLISHES),
             on("list|info|outdated|why|explain|bin|help|licenses", Reads),
-            GRANTS, SHOWS_TOKEN, CREATES, VERSION, AUDITS, LOOKS_UP,
-            on("add|install|remove|up|upgrade|link|unlink|cache|check|config|global|import|init|npm|pack|set|version", Changes),
+            GRANTS,
+            SHOWS_TOKEN,
+            CREATES,
+            VERSION,
+            AUDITS,
+            LOOKS_UP,
+            on("add|install|remove|up|upgrade|link|unlink|cache|check", Changes),
+            on("config|global|import|init|npm|pack|set|version", Changes),
         ])
         .does(Wraps(script_or_program)),
     program("bun", "add -g x", "Install")
         .leading(&[EVAL, PRINT])
         .takes(&[
-            HELP, SETTINGS, QUIET, IGNORE_SCRIPTS, CWD, FILTER, NPM_ALL, TOGETHER,
-            valued("-r -d -l --preload --require --import --env-file --define --loader --port --shell --elide-lines"),
+            HELP,
+            SETTINGS,
+            QUIET,
+            IGNORE_SCRIPTS,
+            CWD,
+            FILTER,
+            NPM_ALL,
+            TOGETHER,
+            valued("-r -d -l --preload --require --import --env-file --define --loader --port --shell"),
             switch("-b --bun --watch --hot --smol"),
         ])
         .rows(&[
@@ -120,13 +172,22 @@ pub const PROGRAMS: &[Program] = &[
             on("publish", PUBLISHES),
             on("list|info|outdated|why|whoami|help", Reads),
             on("pm|pkg ls|get", Reads),
-            GLOBALLY, CREATES, VERSION, AUDITS,
-            on("a|add|audit|build|c|ci|i|init|install|link|patch|pm|remove|repl|rm|test|unlink|update|upgrade", Changes),
+            GLOBALLY,
+            CREATES,
+            VERSION,
+            AUDITS,
+            on(
+                "a|add|audit|build|ci|i|init|install|link|patch|pm|remove|rm|test|unlink|update|upgrade",
+                Changes,
+            ),
         ])
         .does(Wraps(script_or_program)),
     program("deno", "publish", "Publish")
         .takes(&[
-            HELP, CWD, DENO_FILTER, DENO_ALL,
+            HELP,
+            CWD,
+            DENO_FILTER,
+            DENO_ALL,
             valued("-c -L --config --import-map --log-level --location --seed --cert --ext"),
             optional("-A -q -E -N -R -W --allow-* --deny-* --unstable* --watch --env-file --quiet"),
         ])
@@ -139,7 +200,8 @@ pub const PROGRAMS: &[Program] = &[
             on("publish", PUBLISHES),
             on("info|help", Reads),
             on("outdated", Reads).without(switch("-u --update")),
-            GLOBALLY, VERSION,
+            GLOBALLY,
+            VERSION,
             on("add|bench|cache|check|compile|doc|fmt|init|install|lint|remove|repl|test|upgrade", Changes),
         ])
         .does(Wraps(script_or_program)),
