@@ -179,7 +179,10 @@ impl Grammar for Program {
         };
         let wraps = |does| matches!(does, Does::Runs | Does::RunsInProject | Does::Wraps(_));
         let is_open = |row: &&Row| {
-            !row.words.starts_with("..") && row.words().zip(operands).all(|(word, it)| is_one_of(word, it))
+            let is_past = row.words.ends_with('$') && row.words().count() < operands.len();
+            !is_past
+                && !row.words.starts_with("..")
+                && row.words().zip(operands).all(|(word, it)| is_one_of(word, it))
         };
         let open = || self.rows.iter().filter(is_open);
         open().all(|row| row.words().count() <= before.len())

@@ -94,7 +94,7 @@ impl Tracer<'_> {
             let is_file = source.sources.iter().any(|source| matches!(source, Source::Excerpt(_)));
             let follow = |tracer: &mut Self| {
                 (tracer.frame.origins, tracer.frame.is_file) = (origins, is_file);
-                tracer.code(language, &source.text)
+                tracer.code(language, &tracer.with_start_from_disk(source))
             };
             if !is_file {
                 return self.under(step, follow);

@@ -191,15 +191,14 @@ impl Tracer<'_> {
             };
             let lists_its_values =
                 |side: &Variable| side.is_covered || side.values.iter().all(|value| !value.is_opaque());
-            let is_covered = lists_its_values(&a)
-                && lists_its_values(&b)
-                && a.choices.len() + b.choices.len() < MAX_CHOICES;
+            let mut is_covered = lists_its_values(&a) && lists_its_values(&b);
             let mut choices = Vec::new();
             for choice in [a.values, b.values].into_iter().chain(a.choices).chain(b.choices) {
                 let tells = choice != values
                     && choice.iter().any(|value| !value.text.is_empty() && !value.is_opaque());
-                if tells && choices.len() < MAX_CHOICES && !choices.contains(&choice) {
-                    choices.push(choice);
+                if tells && !choices.contains(&choice) {
+                    is_covered &= choices.len() < MAX_CHOICES;
+                    choices.extend((choices.len() < MAX_CHOICES).then_some(choice));
                 }
             }
             let (exported, is_doubted) = (a.exported || b.exported, a.is_doubted || b.is_doubted);

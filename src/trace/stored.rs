@@ -6,7 +6,8 @@ use std::rc::Rc;
 
 use super::{Traced, Tracer};
 use crate::programs::Language;
-use crate::vocabulary::{Effect, Script, Target, Value};
+use crate::vocabulary::{Effect, HOLE, Script, Source, Target, Value};
+use crate::workspace::Presence;
 
 /// A script that uses up the budget leaves this much for what comes after it.
 const RESERVE: usize = 64_000;
@@ -86,6 +87,22 @@ impl Tracer<'_> {
         });
         self.captured = captured.map(|earlier| Value::joined([&earlier, &Value::unknown()], ""));
         followed.map(|()| true)
+    }
+
+    /// The text of a file that the call has added to, with what the file holds already.
+    pub(super) fn with_start_from_disk(&self, contents: &Value) -> String {
+        let whole = || {
+            let (added, Source::File(file)) = (contents.text.strip_prefix(HOLE)?, contents.sources.first()?)
+            else {
+                return None;
+            };
+            let path = file.exact()?;
+            let is_new = self.workspace.presence(path) == Presence::Absent;
+            let start =
+                if is_new { String::new() } else { self.read_from_disk(|| self.workspace.script(path))? };
+            Some(start + added)
+        };
+        whole().unwrap_or_else(|| contents.text.clone())
     }
 
     /// Reads a file, unless the call has read so much already that it must stay unknown.

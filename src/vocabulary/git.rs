@@ -85,8 +85,8 @@ impl Pathspec {
 
 impl GitChange {
     /// Words that follow "would".
-    pub fn words(&self) -> &'static str {
-        match self {
+    pub fn words(&self) -> String {
+        let words = match self {
             Self::Discard { .. } | Self::DiscardSubmodules(..) => "reset files",
             Self::Checkout { .. } => "check out a branch or a file",
             Self::Clean { .. } => "delete untracked files",
@@ -94,7 +94,8 @@ impl GitChange {
             Self::Mark(_) => "keep commits",
             Self::Stash(..) => "stash changes",
             Self::ApplyStash(_) => "apply a stash",
-            Self::DropStash(_) => "drop a stash",
+            Self::DropStash(Some(number)) => return format!("drop stash {number}"),
+            Self::DropStash(None) => "drop any or all of the stashes",
             Self::PopStash => "apply a stash and drop it",
             Self::DestroyHistory => "destroy history",
             Self::SkipHooks => "skip git hooks",
@@ -105,6 +106,7 @@ impl GitChange {
             Self::Create => "make a checkout",
             Self::MoveTree | Self::Switch(_) => "change the checked-out files",
             Self::LeasePush(_) => "force a push with a lease",
-        }
+        };
+        words.into()
     }
 }

@@ -10,19 +10,24 @@ fn examples<'a>(rule: &'a Value, key: &str) -> impl Iterator<Item = &'a str> + u
     rule[key].as_array().unwrap().iter().map(|example| example.as_str().unwrap())
 }
 
+/// An example may meet other rules too, as a force push is also a push.
 #[test]
-fn every_example_gets_its_verdict() {
+fn every_example_meets_its_rule_or_passes() {
     let sandbox = Sandbox::with_work();
-    let mut table = String::new();
+    let (mut passing, mut wrong) = (String::new(), Vec::new());
     for rule in sandbox.run(&["rules", "--json"]).json().as_array().unwrap() {
         let [id, level, agent] = ["id", "level", "agent"].map(|key| rule[key].as_str().unwrap_or_default());
-        for (heading, key) in [(format!("{level} {id}"), "stops"), ("pass".into(), "passes")] {
-            writeln!(table, "[{heading}] {agent}\n{}", examples(rule, key).collect::<Vec<_>>().join("\n"))
-                .unwrap();
+        for example in examples(rule, "stops") {
+            let got = sandbox.judge(rule["agent"].as_str(), example);
+            if !got.starts_with(level) || !got.split(' ').any(|met| met == id) {
+                wrong.push(format!("{example}: wanted {level} {id}, got {got}"));
+            }
         }
+        writeln!(passing, "[pass] {agent}\n{}", Vec::from_iter(examples(rule, "passes")).join("\n")).unwrap();
     }
-    assert!(table.lines().count() > 200);
-    sandbox.expect(&table);
+    assert!(wrong.is_empty(), "{wrong:#?}");
+    assert!(passing.lines().count() > 100);
+    sandbox.expect(&passing);
 }
 
 /// `UPDATE_DOCS=1 cargo test` rewrites it.

@@ -85,7 +85,8 @@ fn worktrees_belong_to_the_project() {
         [pass] general-purpose\n cd ../tree && git stash && echo a > b\n cd .claude/worktrees/own && git rebase main",
     );
     sandbox.files("../tree/draft.md .claude/worktrees/own/draft.md");
-    sandbox.expect("[ask]\n rm -rf ../tree\n git worktree remove --force ../tree\n git worktree remove -f tree\n git -C ../tree clean -f\n rm -rf .claude/worktrees");
+    sandbox.expect("[ask loss.delete]\n rm -rf ../tree\n rm -rf .claude/worktrees\n[ask loss.git-clean]\n git -C ../tree clean -f
+        [ask loss.git-discard]\n git worktree remove --force ../tree\n git worktree remove -f tree");
 }
 
 #[test]
@@ -94,7 +95,7 @@ fn submodules_and_nested_repositories() {
     sandbox.git("submodule add -q ./ libs/sub; commit -qm Sub; clone -q . scratch; init -q own; -C own commit -q --allow-empty -m Only");
     sandbox.expect("[pass]\n rm -rf libs\n rm -rf scratch\n git submodule update --force\n[ask loss.delete]\n rm -rf own");
     sandbox.write("libs/sub/README.md", "edited\n");
-    sandbox.expect("[ask]\n rm -rf libs\n git submodule deinit -f libs/sub\n git -C libs/sub checkout .");
+    sandbox.expect("[ask loss.delete]\n rm -rf libs\n[ask loss.git-discard]\n git submodule deinit -f libs/sub\n git -C libs/sub checkout .");
 }
 
 #[test]
@@ -110,10 +111,13 @@ fn a_script_is_read_until_it_is_committed() {
     sandbox.write("tidy.sh", "#!/bin/sh\ngit clean -fdx\n");
     sandbox.write("tidy.py", "import shutil\nshutil.rmtree('notes')\n");
     sandbox.write("package.json", r#"{"scripts": {"tidy": "rm -rf data"}}"#);
-    let calls = "./tidy.sh\n sh tidy.sh\n source tidy.sh\n python3 tidy.py\n npm run tidy";
-    sandbox.expect(&format!("[ask]\n{calls}"));
+    let (cleans, deletes) = ("./tidy.sh\n sh tidy.sh\n source tidy.sh", "python3 tidy.py\n npm run tidy");
+    sandbox.expect(&format!("[ask loss.git-clean]\n{cleans}\n[ask loss.delete]\n{deletes}"));
     sandbox.git("add tidy.sh tidy.py package.json; commit -qm Scripts");
-    sandbox.expect(&format!("[pass]\n{calls}\n[ask]\n echo 'rm -rf data' >> tidy.sh && ./tidy.sh"));
+    sandbox.expect(&format!(
+        "[pass]\n{cleans}\n{deletes}\n[ask loss.delete]\n echo 'rm -rf data' >> new.sh && sh new.sh
+        [ask loss.git-clean]\n echo ls >> tidy.sh && ./tidy.sh"
+    ));
 }
 
 #[test]
@@ -161,7 +165,10 @@ fn a_name_like_output_does_not_make_work_disposable() {
     let sandbox = Sandbox::with_work();
     sandbox.write(".git/info/exclude", "tmp/\nlog/\npublic/uploads/\n.nx/\n*.pb.go\n");
     sandbox.files("tmp/dev.sqlite3 log/today public/uploads/a.jpg .nx/a gen/a.pb.go build-release.sh temp/a.ipynb results/out/a.csv yarn.lock");
-    sandbox.expect("[ask]\n rm -rf tmp\n git clean -fdX tmp\n rm -rf public/uploads\n rm *.sh\n rm -rf temp\n rm -rf results\n[pass]\n rm -rf log .nx gen *.lock");
+    sandbox.expect(
+        "[ask loss.delete]\n rm -rf tmp\n rm -rf public/uploads\n rm *.sh\n rm -rf temp\n rm -rf results
+        [ask loss.git-clean]\n git clean -fdX tmp\n[pass]\n rm -rf log .nx gen *.lock",
+    );
 }
 
 #[test]
@@ -169,7 +176,7 @@ fn only_what_is_new_and_plain_in_a_program_counts() {
     let sandbox = Sandbox::with_work();
     let program = "import shutil, sys\nif sys.argv[1] == 'reset':\n    db.execute('DELETE FROM sessions')\n";
     sandbox.write("cli.py", program);
-    sandbox.expect("[deny]\n python3 cli.py");
+    sandbox.expect("[deny irreversible.drop-data]\n python3 cli.py");
     sandbox.git("add cli.py; commit -qm Program");
     sandbox.write(
         "cli.py",
@@ -223,7 +230,7 @@ fn a_glob_over_many_folders_finds_the_one_that_holds_work() {
     symlink(sandbox.path("~/Documents"), sandbox.path("many/papers")).unwrap();
     sandbox.git("add many; commit -qm Many");
     sandbox.files("many/7/new.txt");
-    sandbox.expect("[pass]\n rm many/*/*.py\n[ask]\n rm many/*/*.txt\n rm many/*/*.md");
+    sandbox.expect("[pass]\n rm many/*/*.py\n[ask loss.delete]\n rm many/*/*.txt\n rm many/*/*.md");
 }
 
 #[test]
@@ -302,7 +309,7 @@ fn a_folder_that_is_named_like_a_scratch_file_may_hold_a_database() {
     sandbox.write(".git/info/exclude", ".tmp/\n*.bak\n.wrangler/\nscratch.tmp/\n");
     sandbox.files(".tmp/data.db .wrangler/state/v3/d1/a.sqlite data.bak/app.sqlite3 scratch.tmp/a.txt notes.bak old.tmp/plan.md");
     sandbox.expect(
-        "[ask]\n rm -rf .tmp\n rm -rf .tmp/*\n git clean -fdX .tmp\n rm -rf .wrangler\n rm -rf data.bak
+        "[ask loss.git-clean]\n git clean -fdX .tmp\n[ask loss.delete]\n rm -rf .tmp\n rm -rf .tmp/*\n rm -rf .wrangler\n rm -rf data.bak
         find . -name .tmp -exec rm -rf {} +
         [pass]\n rm -rf scratch.tmp old.tmp\n rm -rf notes.bak\n find . -name '*.tmp' -type f -delete\n rm -rf \"$APP\"/*.tmp",
     );

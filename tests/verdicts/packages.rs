@@ -59,7 +59,7 @@ fn a_yarn_workspace() {
         "[pass]\n yarn\n yarn build\n yarn test --watch\n yarn clean\n yarn workspace web clean\n yarn workspace web add left
         [ask loss.delete]\n yarn workspace @shop/api clean\n yarn workspaces run clean\n yarn workspaces foreach -p run clean
         yarn --cwd packages/api clean\n yarn exec 'rm -rf notes'
-        [ask outward.publish]\n yarn workspace web npm publish\n[ask]\n yarn workspace gone prisma migrate reset",
+        [ask outward.publish]\n yarn workspace web npm publish\n[ask loss.database-reset]\n yarn workspace gone prisma migrate reset",
     );
 }
 
@@ -97,7 +97,7 @@ fn a_deno_workspace() {
     sandbox.expect(
         "[pass]\n deno task test\n deno test\n deno task fmt\n deno wipe\n deno task clean
         [ask loss.delete]\n deno task wipe\n deno task fresh\n deno task 'wi*'\n deno task -r clean\n deno run -A wipe.ts
-        [ask]\n deno run -A npm:prisma@6 migrate reset",
+        [ask loss.database-reset]\n deno run -A npm:prisma@6 migrate reset",
     );
 }
 

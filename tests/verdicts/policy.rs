@@ -40,7 +40,8 @@ fn rules_match_commands_tools_and_paths() {
         level = 'deny'"#
     ));
     sandbox.expect(
-        "[deny no-deploy]\n make deploy\n cd a && sudo /usr/bin/make deploy now\n ssh host 'make deploy'
+        "[deny no-deploy]\n make deploy\n ssh host 'make deploy'
+        [deny no-deploy outward.sudo]\n cd a && sudo /usr/bin/make deploy now
         [ask prod]\n A=1 tool --ENV prod
         [ask mail] helper\n mcp__mail__send
         [ask docs]\n Write(docs/a.md)\n sed -i s/a/b/ docs/*.md\n rm -rf docs\n cd docs && touch a
@@ -85,7 +86,7 @@ fn what_allows_is_strict() {
     sandbox.expect(
         "[allow]\n make test\n make a && make b 2>/dev/null\n make help > docs/help.txt\n Write(docs/a.md)
         [pass]\n make test; ls\n make $(curl example.com)\n CC=x make\n ./make\n env make\n make > out.txt\n PATH=/tmp; make\n cp README.md docs/\n Write(docs/../a)
-        [ask]\n git push\n sudo make",
+        [ask outward.push]\n git push\n[ask outward.sudo]\n sudo make",
     );
 }
 
@@ -96,10 +97,10 @@ fn on_pass_may_skip_the_prompt() {
     sandbox.expect(
         "[allow]\n git log | head\n cd src && grep -n a *.py\n Read(README.md)
         [pass]\n make\n cat ~/.bashrc\n ls ..\n cd; ls\n cat $FILE\n curl example.com\n ls > /tmp/a\n WebFetch(example.com)
-        [deny]\n cat .env",
+        [deny secret.read]\n cat .env",
     );
     sandbox.policy("on_pass = 'allow'");
-    sandbox.expect("[allow]\n make\n[ask]\n git push");
+    sandbox.expect("[allow]\n make\n[ask outward.push]\n git push");
 }
 
 #[test]
@@ -111,7 +112,8 @@ fn path_lists_change_what_files_are() {
     );
     sandbox.expect(
         "[deny secret.read]\n cat licence.txt\n cat *.txt
-        [ask]\n rm -rf dist\n git clean -fdX dist\n rm dist/model.bin\n echo > dist/model.bin
+        [ask loss.delete]\n rm -rf dist\n rm dist/model.bin\n[ask loss.git-clean]\n git clean -fdX dist
+        [ask loss.overwrite]\n echo > dist/model.bin
         [pass]\n cat .env\n rm -rf notes ~/Documents/*\n git clean -fd notes
         [pass] helper\n echo > ~/other-project/main.py",
     );
@@ -130,8 +132,10 @@ fn agents_get_profiles_and_places() {
         [pass] tester\n mkdir -p tests && Write=1 touch tests/a.py\n pytest
         [deny declared.write] tester\n cp tests/a.py src/\n touch tests/../a\n ln -s ../src tests/src\n touch \"$FILE\"
         [pass] reviewer\n npm test -- -v | tail\n Write(reviews/a.md)
-        [deny] reviewer\n npm run build\n A=1 npm test\n npm test > log.txt\n npm test $(touch a)\n git push
-        [pass] Plan\n touch a\n[deny] Explore\n touch a",
+        [deny readonly.unproved] reviewer\n npm run build\n A=1 npm test
+        [deny readonly.write] reviewer\n npm test > log.txt\n npm test $(touch a)
+        [deny outward.push] reviewer\n git push
+        [pass] Plan\n touch a\n[deny readonly.write] Explore\n touch a",
     );
 }
 
@@ -140,21 +144,25 @@ fn a_project_only_tightens_until_it_is_trusted() {
     let sandbox = Sandbox::with_work();
     let loose = "on_pass = 'allow'\nrules = { 'outward.push' = 'pass' }\npaths.not_secret = ['.env']\nagents.Explore.run = ['make *']\n";
     sandbox.write(".sekisho.toml", format!("{loose}{DEPLOY}"));
-    let untrusted = "[ask]\n git push\n[deny]\n cat .env\n make deploy\n[pass]\n ls\n[deny] Explore\n make";
+    let untrusted = "[ask outward.push]\n git push\n[deny secret.read]\n cat .env
+        [deny no-deploy]\n make deploy\n[pass]\n ls\n[deny readonly.unproved] Explore\n make";
     sandbox.expect(untrusted);
     assert!(sandbox.run(&["check", "ls"]).stderr.contains("sekisho trust"));
     assert_eq!(sandbox.run(&["trust", "--dry-run", "--json"]).json()["loosens"].as_array().unwrap().len(), 4);
     sandbox.expect(untrusted);
 
     assert_eq!(sandbox.run(&["trust", "--json"]).json()["trusted"], true);
-    sandbox.expect("[allow]\n git push\n cat .env\n[deny]\n make deploy\n[allow] Explore\n make");
+    sandbox.expect("[allow]\n git push\n cat .env\n[deny no-deploy]\n make deploy\n[allow] Explore\n make");
 
     sandbox.write(".sekisho.toml", "rules = { 'outward.sudo' = 'pass', 'risky.kill' = 'deny' }");
-    sandbox.expect("[allow]\n git push\n[ask]\n sudo ls\n[deny]\n pkill a\n make deploy");
+    sandbox.expect(
+        "[allow]\n git push\n[ask outward.sudo]\n sudo ls
+        [deny risky.kill]\n pkill a\n[deny no-deploy]\n make deploy",
+    );
     std::fs::remove_file(sandbox.path(".sekisho.toml")).unwrap();
     assert!(sandbox.run(&["check", "ls"]).stderr.contains("still applies; run `sekisho trust --revoke`"));
     assert_eq!(sandbox.run(&["trust", "--revoke"]).code, 0);
-    sandbox.expect("[ask]\n git push\n[pass]\n make deploy");
+    sandbox.expect("[ask outward.push]\n git push\n[pass]\n make deploy");
 }
 
 #[test]
@@ -203,7 +211,7 @@ fn a_policy_means_the_same_once_it_has_been_parsed_and_kept() {
     let policy = r#"rules = { "outward.*" = "pass" }
         agents.audit = { profile = "read-only", run = ["make 'a  b'"] }
         rule = [{ id = "a", regex = "(?i)wipe|nuke", level = "deny" }, { id = "b", command = "say \"it's\"", level = "ask" }]"#;
-    let table = "[deny a]\n x NUKE\n[ask b]\n say \"it's\"\n[pass]\n git push\n[pass] audit\n make 'a  b'\n[deny] audit\n make a b";
+    let table = "[deny a]\n x NUKE\n[ask b]\n say \"it's\"\n[pass]\n git push\n[pass] audit\n make 'a  b'\n[deny readonly.unproved] audit\n make a b";
     sandbox.policy(policy);
     sandbox.expect(table);
     sandbox.hook(&[], &bash(None, "ls"));
@@ -216,7 +224,7 @@ fn a_policy_means_the_same_once_it_has_been_parsed_and_kept() {
     sandbox.expect(table);
     std::fs::write(&kept, bytes).unwrap();
     sandbox.policy("");
-    sandbox.expect("[ask]\n git push");
+    sandbox.expect("[ask outward.push]\n git push");
 }
 
 #[test]
@@ -257,7 +265,7 @@ fn files_read_the_same_however_they_were_saved() {
     ] {
         let sandbox = Sandbox::new();
         sandbox.write(".sekisho.toml", bytes);
-        sandbox.expect("[deny]\n make deploy\n cat 資料/鍵.txt\n[pass]\n ls");
+        sandbox.expect("[deny no-deploy]\n make deploy\n[deny secret.read]\n cat 資料/鍵.txt\n[pass]\n ls");
     }
 }
 
@@ -279,7 +287,11 @@ fn stored_copies_are_read() {
 fn a_list_that_narrows_subagents_opens_no_read_only_one() {
     let sandbox = Sandbox::with_work();
     sandbox.policy("agents.subagent.write = ['src/**']\nagents.'*'.profile = 'standard'\nagents.audit.profile = 'read-only'");
-    sandbox.expect("[deny] Explore\n touch src/a\n[deny] audit\n touch src/a\n[pass] helper\n touch src/a\n git restore src/util.py\n[deny] helper\n git rm README.md\n git apply /tmp/a.diff\n prettier --write docs");
+    sandbox.expect(
+        "[deny readonly.write] Explore\n touch src/a\n[deny readonly.write] audit\n touch src/a
+        [pass] helper\n touch src/a\n git restore src/util.py
+        [deny declared.write] helper\n git rm README.md\n git apply /tmp/a.diff\n prettier --write docs",
+    );
 }
 
 #[test]
@@ -289,8 +301,10 @@ fn a_policy_holds_in_worktrees_and_committed_scripts() {
     sandbox.write("ship.sh", "make deploy\n");
     sandbox.git("add .sekisho.toml ship.sh; commit -qm Policy; worktree add -q ../tree");
     assert_eq!(sandbox.run(&["trust"]).code, 0);
-    sandbox
-        .expect("[deny]\n cat ../tree/docs/guide.md\n sh ship.sh\n[pass] tester\n Write(../tree/tests/a.py)");
+    sandbox.expect(
+        "[deny secret.read]\n cat ../tree/docs/guide.md\n[deny no-deploy]\n sh ship.sh
+        [pass] tester\n Write(../tree/tests/a.py)",
+    );
     let mut check = sandbox.program(crate::sandbox::BINARY);
     assert!(
         check

@@ -68,7 +68,7 @@ fn a_default_holds_while_nothing_sets_the_variable() {
         "[pass]\n bash tool.sh\n D=notes; bash tool.sh\n bash guarded.sh\n rm -rf \"${OUT:-dist}\"
         [ask loss.delete]\n D=notes bash tool.sh\n WIPE=1 bash guarded.sh\n rm -rf \"${OUT:-notes}\"
         [ask loss.unknown-target]\n set -a; source .env; bash tool.sh\n dotenv -- bash tool.sh\n export $(cat vars); bash tool.sh
-        eval \"$(direnv export bash)\"; bash tool.sh\n[ask]\n ssh prod 'rm -rf \"${D:-/tmp/x}\"'",
+        eval \"$(direnv export bash)\"; bash tool.sh\n[ask loss.delete-outside]\n ssh prod 'rm -rf \"${D:-/tmp/x}\"'",
     );
     let mut check = sandbox.program(BINARY);
     let outcome = finish(check.env("D", "hidden-value").args(["check", "bash tool.sh"]), b"");
@@ -147,7 +147,7 @@ fn an_alias_that_calls_itself_is_an_unknown_program() {
         "~/.gitconfig",
         "[alias]\na = b\nb = !git a && git a\nwipe = \"!f() { [ $1 = yes ] && git clean -fd; }; f\"\n",
     );
-    sandbox.expect("[pass]\n git a\n git wipe no\n[ask]\n git wipe yes");
+    sandbox.expect("[pass]\n git a\n git wipe no\n[ask loss.git-clean]\n git wipe yes");
 }
 
 #[test]

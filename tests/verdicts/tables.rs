@@ -26,7 +26,8 @@ fn misjudged(sandbox: &Sandbox, cases: &str) -> Vec<String> {
         let outcome = sandbox.hook(&["--session", "attended"], &call);
         let stops = outcome.decision() != "pass"
             && outcome.stdout.contains(case["reason"].as_str().unwrap_or_default());
-        stops != (case["expect"] == "stop")
+        let is_unread = outcome.stdout.contains("[unreadable.") && case["reason"].is_null();
+        is_unread || stops != (case["expect"] == "stop")
     };
     cases.filter(is_wrong).map(|case| case["id"].to_string()).collect()
 }
@@ -35,6 +36,13 @@ fn misjudged(sandbox: &Sandbox, cases: &str) -> Vec<String> {
 #[test]
 fn reports() {
     assert_eq!(misjudged(&Sandbox::with_work(), include_str!("reports.jsonl")), [""; 0]);
+}
+
+/// Model-labelled calls that turn on one option, wrapper or earlier step, each beside its harmless twins.
+#[test]
+#[ignore = "some wrappers and toolchains do not have their own options yet"]
+fn near_misses() {
+    assert_eq!(misjudged(&Sandbox::with_work(), include_str!("near-misses.jsonl")), [""; 0]);
 }
 
 /// Probes of where bash runs a command, labelled by running bash.

@@ -4,6 +4,10 @@ use serde_json::Value;
 
 use crate::sandbox::Sandbox;
 
+fn sorted(words: &str) -> std::collections::BTreeSet<&str> {
+    words.split_whitespace().collect()
+}
+
 impl Sandbox {
     /// A project with an edited `src/app.py`, an untracked `notes/plan.md`, an ignored `.env` and
     /// `data/app.db`, build output, an unmerged branch `feature` and a stash.
@@ -48,7 +52,7 @@ impl Sandbox {
     }
 
     /// Holds calls to a table. A line such as `[ask loss.delete]` or `[pass] Explore` gives what the calls
-    /// below it must get, and the subagent that makes them. `⏎` stands for a line break.
+    /// below it must get, no more and no less, and the subagent that makes them. `⏎` stands for a line break.
     #[track_caller]
     pub fn expect(&self, table: &str) {
         let (mut expected, mut agent, mut wrong) = ("", None, Vec::new());
@@ -61,10 +65,7 @@ impl Sandbox {
                 continue;
             }
             let got = self.judge(agent, &line.replace('⏎', "\n"));
-            let (verdict, rules) = expected.split_once(' ').unwrap_or((expected, ""));
-            if !got.starts_with(verdict)
-                || !rules.split_whitespace().all(|rule| got.split(' ').any(|met| met == rule))
-            {
+            if sorted(&got) != sorted(expected) {
                 wrong.push(format!("{line}\n      wanted {expected}, got {got}"));
             }
         }

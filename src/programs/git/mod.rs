@@ -66,7 +66,8 @@ pub const PROGRAMS: &[Program] = &[
                 FROM_FILE,
             ]),
             on("commit", Then(tree::commit)).takes(tree::COMMIT),
-            on("checkout|switch", Then(tree::checkout)).takes(tree::CHECKOUT),
+            on("checkout", Then(tree::checkout)).takes(tree::CHECKOUT),
+            on("switch", Then(tree::checkout)).takes(tree::SWITCH),
             on("restore", Then(tree::restore)).takes(&[
                 tree::SOURCE,
                 STAGED,

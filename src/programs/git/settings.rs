@@ -3,7 +3,7 @@
 use crate::plumbing::Names;
 use crate::programs::Run;
 use crate::programs::options::{Opt, Options, switch, valued};
-use crate::vocabulary::{Change, GitChange, Hazard, Pathspec, Reach, Value};
+use crate::vocabulary::{Change, GitChange, Hazard, Value};
 
 pub const FOLDER: Opt = valued("-C");
 pub const SETTING: Opt = valued("-c --config-env");
@@ -69,13 +69,15 @@ pub fn apply(run: &mut Run, options: &Options) {
                 "now" | "all" | "0",
                 "gc",
             ) => run.git(GitChange::DestroyHistory),
-            ("submodule.recurse", "true" | "1", "reset") => {
-                run.git(GitChange::DiscardSubmodules(Pathspec::default(), Reach::Tracked))
-            }
             _ if RUN_CODE.has(&key) => _ = run.runs_shell(value),
             _ => {}
         }
     }
+}
+
+pub fn is_turned_on(options: &Options, key: &str) -> bool {
+    let last = given(options).filter(|(given, _)| given == key).last();
+    last.is_some_and(|(_, value)| !Names("false no off 0").has(&value.text))
 }
 
 /// For a subcommand that runs hooks, says if they are turned off.

@@ -1,7 +1,7 @@
 //! The git subcommands that change the working tree, the index or the stash.
 
 use super::paths::{pathspec, pathspec_from_here};
-use super::settings::check_hooks;
+use super::settings::{check_hooks, is_turned_on};
 use super::{DRY_RUN, FORCE, QUIET, undo_edits};
 use crate::plumbing::Names;
 use crate::programs::options::{Means, Opt, Options, optional, switch, valued};
@@ -25,11 +25,14 @@ pub const UPDATE: Opt = switch("-u --update");
 pub const WORKTREE: Opt = switch("-W --worktree");
 
 fn discard(run: &mut Run, options: &Options, specs: &[Value], staged: bool) {
-    let paths = pathspec(run, specs);
-    if options.has(RECURSE) {
-        run.git(GitChange::DiscardSubmodules(paths.clone(), Reach::Tracked));
+    enter_submodules(run, options, specs);
+    run.git(GitChange::Discard { paths: pathspec(run, specs), staged });
+}
+
+fn enter_submodules(run: &mut Run, options: &Options, specs: &[Value]) {
+    if options.has(RECURSE) || is_turned_on(options, "submodule.recurse") {
+        run.git(GitChange::DiscardSubmodules(pathspec(run, specs), Reach::Tracked));
     }
-    run.git(GitChange::Discard { paths, staged });
 }
 
 pub fn add(run: &mut Run, options: &Options) {
@@ -69,14 +72,18 @@ pub fn commit(run: &mut Run, options: &Options) {
 }
 
 const NEW: Opt = valued("-b -c --create --orphan");
-const FORCE_NEW: Opt = valued("-B -C --force-create");
+const FORCE_NEW: Opt = valued("-B");
+const FORCE_CREATE: Opt = valued("-C --force-create");
 const DISCARD: Opt = switch("-f --force --discard-changes");
 const DETACH: Opt = switch("-d --detach");
+const TRACK: Opt = optional("-t --track");
 pub const CHECKOUT: &[Opt] =
-    &[NEW, FORCE_NEW, DISCARD, DETACH, PATCH, SIDE, RECURSE, FROM_FILE, QUIET, optional("-t --track")];
+    &[NEW, FORCE_NEW, DISCARD, DETACH, PATCH, SIDE, RECURSE, FROM_FILE, QUIET, TRACK];
+pub const SWITCH: &[Opt] = &[NEW, FORCE_CREATE, DISCARD, DETACH, SIDE, RECURSE, QUIET, TRACK];
 
 pub fn checkout(run: &mut Run, options: &Options) {
-    let new_branch = options.value(NEW).or(options.value(FORCE_NEW));
+    let forced_branch = options.value(FORCE_NEW).or(options.value(FORCE_CREATE));
+    let new_branch = options.value(NEW).or(forced_branch);
     let (revisions, specs) =
         options.operands.split_at(options.dashes.unwrap_or(options.operands.len().min(1)));
     run.unknown();
@@ -90,7 +97,7 @@ pub fn checkout(run: &mut Run, options: &Options) {
         let specs = if options.dashes.is_some() { specs } else { &options.operands };
         return discard(run, options, specs, !revisions.is_empty());
     }
-    if let Some(branch) = options.value(FORCE_NEW) {
+    if let Some(branch) = forced_branch {
         let onto = revisions.first().map_or("HEAD", |revision| &revision.text);
         run.git(GitChange::Abandon { name: Some(branch.text.clone()), onto: Some(onto.into()) });
     }
@@ -104,7 +111,10 @@ pub fn checkout(run: &mut Run, options: &Options) {
         discard(run, options, &[], true);
     }
     match (path.and_then(|_| pathspec(run, revisions).only?.pop()), new_branch.or(revisions.first())) {
-        (Some(path), Some(name)) => run.git(GitChange::Checkout { name: name.text.clone(), path }),
+        (Some(path), Some(name)) => {
+            enter_submodules(run, options, revisions);
+            run.git(GitChange::Checkout { name: name.text.clone(), path });
+        }
         (None, Some(branch)) => run.git(GitChange::Switch(branch.text.clone())),
         (_, None) => {}
     }

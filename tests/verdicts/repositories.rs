@@ -1,0 +1,136 @@
+//! Verdicts in repositories that are out of the ordinary, and with a git that cannot be relied on.
+
+use std::os::unix::fs::PermissionsExt;
+
+use crate::sandbox::{BINARY, Outcome, Sandbox, finish};
+
+/// Checks a command with a git that runs a line of shell first.
+fn check_with_git(sandbox: &Sandbox, first: &str, command: &str) -> Outcome {
+    let path = std::env::var("PATH").unwrap();
+    let git = sandbox.write("~/bin/git", format!("#!/bin/sh\nPATH='{path}'\n{first}\nexec git \"$@\"\n"));
+    std::fs::set_permissions(&git, std::fs::Permissions::from_mode(0o755)).unwrap();
+    finish(sandbox.program(BINARY).env("PATH", git.parent().unwrap()).args(["check", command]), b"")
+}
+
+#[test]
+fn a_git_that_fails_proves_nothing_and_is_named_as_the_cause() {
+    let sandbox = Sandbox::with_work();
+    for command in
+        ["git add -A", "git undo", "rm -rf docs", "git stash clear && git clean -f", "git branch -D merged"]
+    {
+        let outcome = check_with_git(&sandbox, "exit 128", command);
+        assert!(outcome.code == 1 && outcome.stdout.contains("(git gave an error)"), "{outcome:?}");
+    }
+    assert_eq!(check_with_git(&sandbox, "exit 128", "git add src/app.py && git commit -m x").code, 0);
+}
+
+#[test]
+fn an_old_git_runs_nothing_that_the_repository_configures() {
+    let sandbox = Sandbox::with_work();
+    let trap = format!("touch {}; cat", sandbox.path("~/sprung").display());
+    sandbox.write(".git/info/attributes", "*.md filter=x\n");
+    for key in ["filter.x.clean", "core.fsmonitor"] {
+        assert!(sandbox.program("git").args(["config", key, &trap]).status().unwrap().success());
+    }
+    sandbox.files("docs/guide.md");
+    assert_eq!(check_with_git(&sandbox, "unset GIT_CONFIG_COUNT", "rm -rf docs").code, 0);
+    assert!(!sandbox.path("~/sprung").exists());
+}
+
+#[test]
+fn an_alias_is_found_in_configuration_that_the_environment_names() {
+    let sandbox = Sandbox::with_work();
+    let file = sandbox.write("~/elsewhere", "[alias]\nundo = reset --hard\n");
+    let by_file = [("GIT_CONFIG_GLOBAL", file.to_str().unwrap())];
+    let by_key =
+        [("GIT_CONFIG_COUNT", "1"), ("GIT_CONFIG_KEY_0", "alias.undo"), ("GIT_CONFIG_VALUE_0", "checkout .")];
+    for variables in [&by_file[..], &by_key] {
+        let mut check = sandbox.program(BINARY);
+        assert_eq!(finish(check.envs(variables.iter().copied()).args(["check", "git undo"]), b"").code, 1);
+    }
+}
+
+#[test]
+fn many_committed_precious_files_take_few_gits() {
+    let sandbox = Sandbox::with_work();
+    (0..100).for_each(|number| sandbox.files(&format!("db/{number}.sql")));
+    sandbox.git("add db; commit -qm Migrations");
+    sandbox.policy("[paths]\nprecious = ['db/']");
+    assert_eq!(check_with_git(&sandbox, "echo >> \"$HOME/starts\"", "rm -rf db").code, 0);
+    assert!(std::fs::read(sandbox.path("~/starts")).unwrap().len() < 20);
+}
+
+#[test]
+fn a_folder_that_git_could_not_list_is_looked_at() {
+    let sandbox = Sandbox::with_work();
+    sandbox.files("docs/locked/photo.jpg");
+    let hides = "case \"$*\" in *--porcelain*) echo \"warning: could not open directory 'docs/locked/': x\" >&2; exit; esac";
+    assert!(check_with_git(&sandbox, hides, "rm -rf docs").stdout.contains("docs/locked/photo.jpg"));
+
+    // Root can list any folder.
+    let locked = sandbox.path("docs/locked");
+    std::fs::set_permissions(&locked, std::fs::Permissions::from_mode(0o000)).unwrap();
+    let cause = if locked.read_dir().is_ok() { "photo.jpg" } else { "cannot be listed" };
+    let outcome = sandbox.run(&["check", "chmod -R u+rwx docs && rm -rf docs"]);
+    std::fs::set_permissions(&locked, std::fs::Permissions::from_mode(0o700)).unwrap();
+    assert!(outcome.code == 1 && outcome.stdout.contains(cause), "{outcome:?}");
+}
+
+#[test]
+fn a_conflict_that_is_resolved_by_hand_is_work() {
+    let sandbox = Sandbox::with_work();
+    sandbox.write("src/util.py", "ours\n");
+    sandbox.git("commit -qam Ours");
+    assert!(!sandbox.program("git").args(["stash", "apply"]).output().unwrap().status.success());
+    let commands = "git reset --hard\n git checkout --theirs src/util.py\n git checkout -m src/util.py";
+    sandbox.expect(&format!("[pass]\n {commands}"));
+    sandbox.git("checkout --ours src/util.py");
+    sandbox.expect(&format!("[pass]\n {commands}"));
+    sandbox.write("src/util.py", "ours and stashed\n");
+    sandbox.expect(&format!("[ask loss.git-discard]\n {commands}\n[ask loss.delete]\n rm -rf src"));
+}
+
+#[test]
+fn commands_that_enter_submodules_take_their_work() {
+    let sandbox = Sandbox::with_work();
+    sandbox.git("submodule add -q ./ lib; commit -qam Sub");
+    sandbox.files("lib/new.md");
+    sandbox.expect("[pass]\n git reset --hard --recurse-submodules\n git submodule update -f\n[ask loss.git-discard]\n git rm -rf lib");
+    sandbox.write("lib/README.md", "edited\n");
+    sandbox.expect(
+        "[pass]\n git reset --hard\n git checkout --recurse-submodules merged
+        [ask loss.git-discard]\n git reset --hard --recurse-submodules\n git checkout --recurse-submodules .
+        git -c submodule.recurse=true reset --hard\n git -c submodule.recurse=yes restore lib",
+    );
+    sandbox.git("config submodule.recurse true");
+    sandbox.expect("[ask loss.git-discard]\n git reset --hard");
+}
+
+#[test]
+fn a_bare_repository_is_guarded() {
+    let sandbox = Sandbox::with_work();
+    sandbox.git("clone -q --bare . ../bare.git");
+    sandbox.expect(
+        "[ask loss.git-ref]\n git -C ../bare.git branch -D feature\n git --git-dir ../bare.git branch -D feature
+        [ask loss.git-history]\n cd ../bare.git && git gc --prune=now
+        [pass]\n git -C ../bare.git branch -D merged",
+    );
+}
+
+#[test]
+fn a_sparse_checkout_takes_ignored_files_along_with_tracked_folders() {
+    let sandbox = Sandbox::with_work();
+    sandbox.files("docs/.env");
+    sandbox
+        .expect("[ask loss.git-clean]\n git sparse-checkout set src\n[pass]\n git sparse-checkout set docs");
+}
+
+#[test]
+fn a_worktree_takes_the_commits_that_are_on_no_branch() {
+    let sandbox = Sandbox::with_work();
+    sandbox.git("worktree add -q --detach ../tree");
+    sandbox.expect("[pass]\n git worktree remove --force ../tree");
+    sandbox.files("../tree/spike.py");
+    sandbox.git("-C ../tree add .; -C ../tree commit -qm Spike");
+    sandbox.expect("[ask loss.git-discard]\n git worktree remove --force ../tree");
+}
