@@ -14,6 +14,7 @@ import { spawnSync } from "node:child_process";
 const BINARY = "sekisho";
 const TIMEOUT_MS = 10_000;
 const RECENT_MESSAGES = 8;
+const READING_TOOLS = ["read", "glob", "grep", "list"];
 
 /**
  * @param {Client} client
@@ -112,6 +113,10 @@ function watch(args, review) {
 /** @type {import("@opencode-ai/plugin").Plugin} */
 export const Sekisho = async ({ client, directory }) => {
   let told = "";
+  /** @type {Map<string, object>} What was judged of each call that may change files and has not yet ended. */
+  const running = new Map();
+  /** @param {string} message */
+  const show = (message) => client.tui.showToast({ body: { title: "sekisho", message, variant: "warning" } }).catch(() => {});
   return {
     "tool.execute.before": async (input, output) => {
       const caller = await lineage(client, input);
@@ -121,7 +126,20 @@ export const Sekisho = async ({ client, directory }) => {
       watch(output.args ?? {}, review);
       if (notice && notice !== told) {
         told = notice;
-        client.tui.showToast({ body: { title: "sekisho", message: notice, variant: "warning" } }).catch(() => {});
+        show(notice);
+      }
+      if (!READING_TOOLS.includes(input.tool)) running.set(input.callID, { input, output, directory, ...caller });
+    },
+    "tool.execute.after": async (input, output) => {
+      const call = running.get(input.callID);
+      running.delete(input.callID);
+      try {
+        const notice = call && judge({ event: "after", ...call });
+        if (!notice) return;
+        show(notice);
+        output.output = `${output.output ?? ""}\n\n${notice}`;
+      } catch {
+        // The call has run, and its result must reach the model.
       }
     },
   };

@@ -6,38 +6,46 @@ mod tests;
 
 use std::path::Path;
 
+use crate::copies;
 use crate::host::{self, Incoming};
 use crate::plumbing::Machine;
 use crate::policy::{Listed, Policy};
 use crate::programs::Hosts;
 use crate::rules::Case;
 use crate::stakes::Worth;
-use crate::trace::{self, Trace};
-use crate::vocabulary::{Charter, Judgement, Step, Verdict};
+use crate::trace;
+use crate::vocabulary::{Charter, Judgement};
 use crate::workspace::{Workspace, Zone};
 
 pub fn judge(incoming: &Incoming, policy: &Policy, machine: &Machine) -> Judgement {
-    explain(incoming, policy, machine).0
+    consider(incoming, policy, machine, |judgement, cases| copies::foresee(judgement, cases[0].worth))
 }
 
-/// The judgement, and the steps that it rests on.
-pub fn explain(incoming: &Incoming, policy: &Policy, machine: &Machine) -> (Judgement, Vec<Step>) {
+/// Gives `then` the judgement and what it rests on: a case for each way in which a shell may read the call,
+/// the strictest first. Any copy that could lift an ask is still to be made.
+pub fn consider<T>(
+    incoming: &Incoming,
+    policy: &Policy,
+    machine: &Machine,
+    then: impl FnOnce(Judgement, &[Case]) -> T,
+) -> T {
     let hosts = Hosts {
         launch: |program, args, var| host::launch(program, args, var, allow_rules::lifts),
         may_answer: host::may_answer,
     };
     let files =
         host::Files { machine, project: incoming.session.start.as_deref(), lifts: allow_rules::lifts };
-    decide(incoming, &incoming.charter(machine), hosts, &files, policy)
+    decide(incoming, &incoming.charter(machine), hosts, &files, policy, then)
 }
 
-fn decide(
+fn decide<T>(
     incoming: &Incoming,
     charter: &Charter,
     hosts: Hosts,
     host_files: &host::Files,
     policy: &Policy,
-) -> (Judgement, Vec<Step>) {
+    then: impl FnOnce(Judgement, &[Case]) -> T,
+) -> T {
     let (Incoming { call, actor, session, .. }, machine) = (incoming, host_files.machine);
     let profile = policy.profile(actor);
     let declared_zone = |path: &Path| match () {
@@ -47,35 +55,27 @@ fn decide(
     };
     let workspace = Workspace::new(machine, call.cwd.as_deref(), session.start.as_deref(), &declared_zone);
 
-    let judge = |Trace { steps, overlay, error }| {
-        let case = Case {
-            call,
-            actor,
-            steps: &steps,
-            overlay: &overlay,
-            workspace: &workspace,
-            worth: &Worth {
-                workspace: &workspace,
-                profile: &profile,
-                host_secrets: host::secret_files(),
-                plans: &charter.plan_files,
-            },
-            machine,
-            charter,
-            profile: &profile,
-            host_files,
-        };
-        let findings = case.findings(error.as_ref());
-        let verdict = match findings.first() {
-            Some(strictest) => strictest.level,
-            None if case.is_allowed() => Verdict::Allow,
-            None => Verdict::Pass,
-        };
-        (Judgement { verdict, findings, notices: policy.problems.clone() }, steps)
-    };
+    let (workspace, profile) = (&workspace, &profile);
+    let worth = &Worth { workspace, profile, host_secrets: host::secret_files(), plans: &charter.plan_files };
 
     // Which shell the host uses is not known, so the stricter reading counts.
-    let (in_bash, in_zsh) = trace::follow(call, &workspace, &charter.variables, hosts);
-    let in_bash = judge(in_bash);
-    in_zsh.map(judge).filter(|in_zsh| in_zsh.0.verdict > in_bash.0.verdict).unwrap_or(in_bash)
+    let (in_bash, in_zsh) = trace::follow(call, workspace, &charter.variables, hosts);
+    let judge = |trace| {
+        let trace: &trace::Trace = trace;
+        let trace::Trace { steps, overlay, error } = trace;
+        let case =
+            Case { call, actor, steps, overlay, workspace, worth, machine, charter, profile, host_files };
+        (case.judge(error.as_ref()), case)
+    };
+    let (mut judgement, case) = judge(&in_bash);
+    let mut cases = vec![case];
+    if let Some((mut other, case)) = in_zsh.as_ref().map(judge) {
+        let is_stricter = other.verdict > judgement.verdict;
+        cases.insert(usize::from(!is_stricter), case);
+        if is_stricter {
+            std::mem::swap(&mut judgement, &mut other);
+        }
+        judgement.cover = judgement.cover.and(other.cover);
+    }
+    then(judgement, &cases)
 }

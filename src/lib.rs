@@ -5,6 +5,7 @@
 mod approval;
 mod catalogue;
 mod cli;
+mod copies;
 #[cfg(feature = "fuzzing")]
 #[doc(hidden)]
 pub mod fuzzing;
@@ -18,6 +19,7 @@ mod programs;
 mod rules;
 mod shell;
 mod stakes;
+mod store;
 mod trace;
 mod vocabulary;
 mod workspace;

@@ -2,6 +2,7 @@
 
 use std::io::Read;
 use std::ops::Range;
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anstyle::Style;
@@ -9,11 +10,12 @@ use anyhow::{Context, Result};
 use serde_json::json;
 
 use super::output::{self, BOLD, DIM, paint, verdict_style};
+use crate::copies::{self, Plan, Wanted};
 use crate::guard;
 use crate::host::{Host, Incoming, typed};
 use crate::plumbing::{Machine, text};
 use crate::policy::Policy;
-use crate::vocabulary::{Judgement, Standing, Step, Verdict};
+use crate::vocabulary::{Cover, Judgement, Standing, Step, Verdict};
 
 const MAX_STEPS: usize = 40;
 const WIDTH: usize = 160;
@@ -82,7 +84,20 @@ pub fn run(args: Args, machine: &Machine) -> Result<ExitCode> {
     };
     let incoming = args.caller.makes(&command, machine)?;
     let policy = Policy::load(machine, incoming.session.start.as_deref());
-    let (judgement, mut steps) = guard::explain(&incoming, &policy, machine);
+    let (judgement, mut steps, kept, listed) =
+        guard::consider(&incoming, &policy, machine, |judgement, cases| {
+            let fits = |it: &Wanted| {
+                it.path
+                    .symlink_metadata()
+                    .is_ok_and(|file| policy.keep.refuses(file.len(), it.is_secret, 0).is_none())
+            };
+            let wanted = if judgement.verdict == Verdict::Deny { Vec::new() } else { Plan::of(cases).files };
+            let mut kept: Vec<PathBuf> =
+                wanted.into_iter().filter(|it| it.staged || fits(it)).map(|it| it.path).collect();
+            kept.dedup();
+            let listed = cases[0].workspace.listed(kept.iter());
+            (copies::foresee(judgement, cases[0].worth), cases[0].steps.to_vec(), kept, listed)
+        });
     steps.retain(|step| !step.words.is_empty() || !step.effects.is_empty());
 
     policy.warnings().for_each(output::warning);
@@ -95,12 +110,18 @@ pub fn run(args: Args, machine: &Machine) -> Result<ExitCode> {
         };
         let commands: Vec<_> = steps.iter().map(step).collect();
         output::json(
-            &json!({ "verdict": judgement.verdict, "actor": incoming.actor.to_string(), "findings": judgement.findings, "commands": commands }),
+            &json!({ "verdict": judgement.verdict, "actor": incoming.actor.to_string(), "findings": judgement.findings, "commands": commands, "kept": Vec::from_iter(kept.iter().map(|path| path.to_string_lossy())) }),
         )?;
     } else {
         show_steps(&steps);
         show_findings(&judgement, &incoming.call.summary());
+        if !kept.is_empty() {
+            output::line(format!("A copy would be kept of {listed}."));
+        }
         let why = match judgement.verdict {
+            Verdict::Ask if matches!(&judgement.cover, Cover::Files { own, .. } if !own.is_empty()) => {
+                ", unless its own session has made that work"
+            }
             Verdict::Pass => ": no rule is met, so the host's own permissions decide",
             Verdict::Allow => ": the policy lets it skip the host's prompt",
             _ => "",

@@ -3,6 +3,7 @@
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
+use bytesize::ByteSize;
 use serde_json::json;
 
 use super::output::{self, BAD, BOLD, CAUTION, GOOD};
@@ -11,6 +12,7 @@ use crate::host::Host;
 use crate::host::health::{Check, Checkup, Status};
 use crate::plumbing::{Machine, text};
 use crate::policy::Policy;
+use crate::workspace::Workspace;
 
 /// Check that the guard is in force in this folder
 #[derive(clap::Args)]
@@ -44,6 +46,7 @@ pub fn run(args: Args, machine: &Machine) -> Result<ExitCode> {
     }
     policy(&mut checkup);
     state(&mut checkup);
+    copies(&mut checkup);
 
     let problems = checkup.checks.iter().filter(|check| check.status == Status::Problem).count();
     if args.json {
@@ -81,6 +84,52 @@ fn state(checkup: &mut Checkup) {
             format!("make {} a folder that you can write, and move a damaged file away", folder.display());
         checkup.add(Status::Warning, "state", format!("approvals do not work: {error:#}"), Some(fix));
     }
+}
+
+fn copies(checkup: &mut Checkup) {
+    let Checkup { machine, start, .. } = *checkup;
+    let (limits, store) = (Policy::load(machine, Some(start)).keep, crate::store::Store::new(machine));
+    let size = |bytes| ByteSize(bytes).display().si();
+    let folder = machine.copies();
+    let nearest = folder.ancestors().find(|folder| folder.exists()).unwrap_or(&folder);
+    let usable = || {
+        if folder.exists() {
+            store.enter().and_then(|_| store.count(|_| {})).map(drop)
+        } else {
+            tempfile::tempfile_in(nearest).map(drop)
+        }
+    };
+    let workspace = Workspace::new(machine, Some(start), None, &|_| None);
+    let git = workspace.repository(&workspace.resolve(start)).map_or(Ok(()), |it| it.status().map(drop));
+    let (warning, fix) = match (usable().and_then(|()| Ok((store.size()?, store.room()?))), git) {
+        (_, Err(cause)) => (
+            format!(
+                "git cannot be asked about this checkout{cause}, so its work is not kept and more calls ask"
+            ),
+            "put a git on the PATH with which `git status` works here".into(),
+        ),
+        _ if !limits.enabled => {
+            ("copies are off".into(), "remove `enabled = false` under [keep] in the policy".into())
+        }
+        (Err(error), _) => (
+            format!("copies are failing: {error}"),
+            format!("make {} a folder that you can write", folder.display()),
+        ),
+        (Ok((_, 0)), _) => (
+            "copies are failing: the disk is nearly full".into(),
+            format!("free some space where {} is", folder.display()),
+        ),
+        (Ok((used, _)), _) => {
+            let message = format!(
+                "copies take {} of at most {}, in {}",
+                size(used),
+                size(limits.store_total),
+                folder.display()
+            );
+            return checkup.add(Status::Ok, "copies", message, None);
+        }
+    };
+    checkup.add(Status::Warning, "copies", warning, Some(fix));
 }
 
 fn show(checks: &[Check], problems: usize) {

@@ -12,6 +12,7 @@ mod log;
 mod output;
 mod pending;
 mod replay;
+mod restore;
 mod rules;
 mod test;
 mod trust;
@@ -32,6 +33,7 @@ const EXAMPLES: &str = "\
 Examples:
   sekisho install                      Register the guard with your agents
   sekisho check 'git push --force'     See the verdict on a command, and why
+  sekisho restore                      Bring back files that a call destroyed
   sekisho replay                       See what it would have stopped in your past sessions
   sekisho pending                      See what waits for your approval
   sekisho approve req-001-r0           Let that call run, once
@@ -59,6 +61,7 @@ enum Command {
     Init(init::Args),
     Trust(trust::Args),
     Test(test::Args),
+    Restore(restore::Args),
     Pending(pending::Args),
     Approve(decision::Approve),
     Revise(decision::Revise),
@@ -81,6 +84,7 @@ impl Command {
             Self::Init(args) => init::run(args, machine),
             Self::Trust(args) => trust::run(args, machine),
             Self::Test(args) => test::run(args, machine),
+            Self::Restore(args) => restore::run(args, machine),
             Self::Pending(args) => pending::run(args, machine),
             Self::Approve(args) => decision::approve(args, machine),
             Self::Revise(args) => decision::revise(args, machine),

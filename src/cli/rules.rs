@@ -9,7 +9,7 @@ use super::check::Caller;
 use super::output::{self, BOLD, paint, verdict_style};
 use crate::catalogue;
 use crate::plumbing::{Machine, text};
-use crate::policy::{Limit, Policy};
+use crate::policy::{Grade, Level, Lifts, Limit, Policy};
 use crate::vocabulary::Verdict;
 
 /// List the rules with their levels, or explain one
@@ -30,8 +30,8 @@ pub struct Args {
 #[derive(Serialize)]
 struct Row<'a> {
     id: &'a str,
-    level: Verdict,
-    default: Verdict,
+    level: Grade,
+    default: Grade,
     covers: &'a str,
     instead: &'a str,
     agent: Option<&'a str>,
@@ -46,10 +46,14 @@ pub fn run(args: Args, machine: &Machine) -> Result<ExitCode> {
     let profile = policy.profile(&incoming.actor);
     let limits = profile.limits(incoming.charter(machine).read_only);
     let lines = |examples: &'static str| examples.lines().map(str::trim).collect();
+    let grade = |level: Level| match Limit::bind(&limits, level.verdict) {
+        Verdict::Ask if level.lifts == Lifts::Anything => Grade::Keep,
+        verdict => verdict.into(),
+    };
     let built_in = catalogue::all().map(|rule| Row {
         id: rule.id,
-        level: Limit::bind(&limits, profile.level(rule.id, rule.level).verdict),
-        default: rule.level,
+        level: grade(profile.level(rule.id, rule.level)),
+        default: rule.level.into(),
         covers: rule.covers,
         instead: rule.instead,
         agent: rule.agent,
@@ -58,8 +62,8 @@ pub fn run(args: Args, machine: &Machine) -> Result<ExitCode> {
     });
     let users = policy.user_rules().map(|rule| Row {
         id: &rule.id.value,
-        level: profile.level(&rule.id.value, rule.level).verdict,
-        default: rule.level,
+        level: profile.level(&rule.id.value, rule.level).verdict.into(),
+        default: rule.level.into(),
         covers: rule.reason.as_deref().unwrap_or("A rule of your policy."),
         instead: rule.instead.as_deref().unwrap_or_default(),
         agent: None,
@@ -94,7 +98,7 @@ fn explain(row: &Row) {
     output::line(format!(
         "{}: {}{changed}\n  {}",
         paint(BOLD, plain(row.id)),
-        paint(verdict_style(row.level), row.level),
+        paint(verdict_style(row.level.verdict()), row.level),
         plain(row.covers)
     ));
     if !row.instead.is_empty() {

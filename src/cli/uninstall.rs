@@ -21,7 +21,7 @@ Examples:
 pub struct Args {
     #[command(flatten)]
     target: Target,
-    /// Also delete the log, the approvals and the record of trusted policies
+    /// Also delete the copies, the log, the approvals and the record of trusted policies
     #[arg(long, conflicts_with_all = ["host", "project"])]
     purge: bool,
 }
@@ -57,9 +57,10 @@ pub fn run(Args { target, purge }: Args, machine: &Machine) -> Result<ExitCode> 
     let state = machine.state();
     match (state.exists(), purge && !failed, target.dry_run) {
         (false, ..) => {}
-        (true, false, _) => {
-            output::line(format!("The log and approvals remain in {} (--purge deletes them).", shown(&state)))
-        }
+        (true, false, _) => output::line(format!(
+            "The copies, the log and approvals remain in {} (--purge deletes them).",
+            shown(&state)
+        )),
         (true, true, true) => output::line(format!("Would delete {}", shown(&state))),
         (true, true, false) => {
             fs::remove_dir_all(&state).with_context(|| format!("cannot delete {}", state.display()))?;

@@ -49,8 +49,6 @@ fn findings(command: &str, charter: &Charter) -> usize {
         Hosts { launch: |_, _, _| None, may_answer: crate::host::may_answer },
         &files,
         &Policy::default(),
+        |judgement, _| judgement.findings.len(),
     )
-    .0
-    .findings
-    .len()
 }

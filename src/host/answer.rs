@@ -39,7 +39,7 @@ pub enum Answer {
 }
 
 /// What the hook process says. The default is silence.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Reply {
     /// Whether it exits with 2, which every host reads as a refusal.
     pub blocks: bool,

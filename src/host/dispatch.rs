@@ -62,13 +62,33 @@ impl Host {
     pub fn read(self, payload: &Value, machine: &Machine) -> Result<Option<Incoming>> {
         match self {
             Self::Claude => claude::payload::read(payload, machine),
+            Self::OpenCode if self.is_news(payload) => Ok(None),
             Self::OpenCode => opencode::payload::read(payload).map(Some),
         }
     }
 
     /// Whether the event asks no permission, so that a refusal would only get in the person's way.
     pub fn is_news(self, payload: &Value) -> bool {
-        self == Self::Claude && claude::answer::is_news(payload)
+        match self {
+            Self::Claude => claude::answer::is_news(payload),
+            Self::OpenCode => payload["event"] == "after",
+        }
+    }
+
+    /// The call that has just run, whether or not it succeeded, if that is the news.
+    pub fn finished_call(self, payload: &Value, machine: &Machine) -> Option<Incoming> {
+        match self {
+            Self::Claude => self.read(&claude::answer::finished_call(payload)?, machine).ok()?,
+            Self::OpenCode => opencode::payload::read(payload).ok(),
+        }
+    }
+
+    /// Tells both the model and the person something, in answer to news.
+    pub fn tell(self, payload: &Value, text: &str) -> Reply {
+        Reply::saying(Some(match self {
+            Self::Claude => claude::answer::to_both(payload, text),
+            Self::OpenCode => text.into(),
+        }))
     }
 
     /// What an event that carries news is answered with.

@@ -7,15 +7,16 @@ use crate::vocabulary::{Change, CleanScope, Effect, GitChange, Source, Target};
 use crate::workspace::{State, Work};
 
 impl Past<'_> {
-    /// Leaves out the work that is by now copied, committed or stashed.
-    pub fn drop_saved(&self, work: &mut Vec<Work>) {
+    /// Marks as routine the work that is by now copied, committed or stashed.
+    pub fn mark_saved(&self, work: &mut [Work]) {
         let sure: Vec<Event> = self.events().filter(|it| it.is_sure && !it.effect.only_reads()).collect();
         let uses_git = sure.iter().any(|event| matches!(event.effect, Effect::Git { .. }));
-        work.retain(|work| {
-            work.state == State::Routine
-                || !(sure.iter().any(|event| self.has_copied(event, work))
-                    || (uses_git && self.is_in_history(work)))
-        });
+        for work in work.iter_mut().filter(|work| work.state != State::Routine) {
+            if sure.iter().any(|event| self.has_copied(event, work)) || (uses_git && self.is_in_history(work))
+            {
+                work.state = State::Routine;
+            }
+        }
     }
 
     fn has_copied(&self, event: &Event, work: &Work) -> bool {

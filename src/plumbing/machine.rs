@@ -69,6 +69,10 @@ impl Machine {
     pub fn state(&self) -> PathBuf {
         self.folder("XDG_STATE_HOME", ".local/state").join("sekisho")
     }
+
+    pub fn copies(&self) -> PathBuf {
+        self.state().join("copies")
+    }
 }
 
 #[cfg(test)]

@@ -20,6 +20,21 @@ pub fn open(path: &Path, options: &mut OpenOptions) -> io::Result<File> {
     })
 }
 
+/// Tries to take a lock for as long as a call can wait.
+pub fn wait_for(try_lock: impl Fn() -> Result<(), TryLockError>) -> io::Result<()> {
+    let start = Instant::now();
+    loop {
+        match try_lock() {
+            Ok(()) => return Ok(()),
+            Err(TryLockError::Error(error)) => return Err(error),
+            Err(_) if start.elapsed() > PATIENCE => {
+                return Err(io::Error::other("another process keeps it locked"));
+            }
+            Err(_) => std::thread::sleep(Duration::from_millis(2)),
+        }
+    }
+}
+
 /// The sole right to change one file. The system takes it back from a process that is killed.
 pub struct Lock<'a> {
     path: &'a Path,
@@ -29,17 +44,8 @@ pub struct Lock<'a> {
 impl<'a> Lock<'a> {
     pub fn on(path: &'a Path) -> io::Result<Self> {
         let file = open(&path.with_extension("lock"), File::options().write(true))?;
-        let start = Instant::now();
-        loop {
-            match file.try_lock() {
-                Ok(()) => return Ok(Self { path, _held: file }),
-                Err(TryLockError::Error(error)) => return Err(error),
-                Err(_) if start.elapsed() > PATIENCE => {
-                    return Err(io::Error::other("another process keeps it locked"));
-                }
-                Err(_) => std::thread::sleep(Duration::from_millis(2)),
-            }
-        }
+        wait_for(|| file.try_lock())?;
+        Ok(Self { path, _held: file })
     }
 
     /// Readers see the old content or the new, whenever the writer or the machine stops.

@@ -44,6 +44,11 @@ impl Time {
     }
 }
 
+/// Since 1970.
+pub fn milliseconds(time: SystemTime) -> u64 {
+    time.duration_since(UNIX_EPOCH).unwrap_or_default().as_millis().try_into().unwrap_or(u64::MAX)
+}
+
 impl From<SystemTime> for Time {
     fn from(time: SystemTime) -> Self {
         Self::default().plus(time.duration_since(UNIX_EPOCH).unwrap_or_default())

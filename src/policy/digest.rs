@@ -14,6 +14,7 @@ const LAYOUT: u64 = fingerprint(&[
     include_str!("file.rs"),
     include_str!("command.rs"),
     include_str!("expression.rs"),
+    include_str!("keep.rs"),
     include_str!("located.rs"),
     include_str!("../vocabulary/pattern.rs"),
     include_str!("../vocabulary/verdict.rs"),

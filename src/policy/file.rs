@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::command::Command;
 use super::expression::Expression;
+use super::keep::KeepSection;
 use super::located::Located;
 use super::wording;
 use crate::catalogue;
@@ -58,7 +59,45 @@ pub enum Access {
     Write,
 }
 
-pub type Levels = BTreeMap<String, Located<Verdict>>;
+/// What a policy can set a rule to, from the loosest to the strictest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Grade {
+    Allow,
+    Pass,
+    /// Passes what a whole copy covers, and asks otherwise.
+    Keep,
+    Ask,
+    Deny,
+}
+
+impl Grade {
+    pub fn verdict(self) -> Verdict {
+        match self {
+            Self::Allow => Verdict::Allow,
+            Self::Pass => Verdict::Pass,
+            Self::Keep | Self::Ask => Verdict::Ask,
+            Self::Deny => Verdict::Deny,
+        }
+    }
+}
+
+impl From<Verdict> for Grade {
+    fn from(verdict: Verdict) -> Self {
+        [Self::Allow, Self::Pass, Self::Ask]
+            .into_iter()
+            .find(|it| it.verdict() == verdict)
+            .unwrap_or(Self::Deny)
+    }
+}
+
+impl std::fmt::Display for Grade {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        if *self == Self::Keep { f.pad("keep") } else { self.verdict().fmt(f) }
+    }
+}
+
+pub type Levels = BTreeMap<String, Located<Grade>>;
 pub type Patterns = Vec<Located<String>>;
 
 #[derive(Debug, Default, Deserialize, Serialize)]
@@ -70,6 +109,7 @@ pub struct File {
     pub subagent_approval: Option<SubagentApproval>,
     pub rules: Levels,
     pub paths: Paths,
+    pub keep: KeepSection,
     pub rule: Vec<UserRule>,
     pub agents: BTreeMap<String, Section>,
 }
@@ -157,7 +197,7 @@ impl File {
         Ok(())
     }
 
-    fn check_level(&self, id: &str, level: Verdict) -> Result<(), String> {
+    fn check_level(&self, id: &str, level: Grade) -> Result<(), String> {
         let groups = catalogue::all().map(|rule| format!("{}.*", rule.prefix()));
         let own = self.rule.iter().map(|rule| rule.id.value.clone());
         let known: Vec<String> =
@@ -167,10 +207,13 @@ impl File {
                 "there is no rule `{id}`{}",
                 text::suggestion(id, known.iter().map(String::as_str))
             )),
-            Verdict::Allow => {
+            Grade::Keep if !id.starts_with("loss.") => {
+                Err(format!("`{id}` cannot be keep: a copy only makes up for a `loss` rule"))
+            }
+            Grade::Allow => {
                 Err(format!("`{id}` can be pass, ask or deny; to allow a command, write a [[rule]]"))
             }
-            Verdict::Pass | Verdict::Ask
+            Grade::Pass | Grade::Ask
                 if id.starts_with("unreadable.") && id != catalogue::unreadable::POLICY.id =>
             {
                 Err(format!("`{id}` cannot be lowered: a call that was not read must not run"))

@@ -1,7 +1,7 @@
 //! What trusting a project's file would bring into force.
 
-use super::file::{File, Kind};
-use super::{Listed, OnPass};
+use super::file::{File, Grade, Kind};
+use super::{Keep, Listed, OnPass};
 use crate::catalogue;
 use crate::plumbing::wildcard;
 use crate::vocabulary::Verdict;
@@ -14,6 +14,10 @@ impl File {
             self.on_pass
                 .filter(|&it| it != OnPass::Silent)
                 .map(|_| "skips the host's prompt for calls that pass".into()),
+        );
+        let keep = Keep::default().with(&self.keep);
+        phrases.extend(
+            (keep.at_least(Keep::default()) != keep).then(|| "keeps fewer copies of your work".into()),
         );
         let allowing = self.rule.iter().filter(|rule| rule.level == Verdict::Allow);
         phrases.extend(allowing.map(|rule| format!("skips the host's prompt by rule {}", rule.id)));
@@ -43,12 +47,12 @@ impl File {
     }
 
     fn levels(&self, below_default: bool) -> Vec<String> {
-        let lowers =
-            |id: &str, level| catalogue::all().any(|rule| wildcard(id, rule.id) && level < rule.level);
+        let lowers = |id: &str, level| {
+            catalogue::all().any(|rule| wildcard(id, rule.id) && level < Grade::from(rule.level))
+        };
         let levels = self.rules.iter().chain(self.agents.values().flat_map(|section| &section.rules));
         let levels = levels.map(|(id, level)| (id, level.value));
-        let wanted =
-            levels.filter(|&(id, level)| level != Verdict::Deny && lowers(id, level) == below_default);
+        let wanted = levels.filter(|&(id, level)| level != Grade::Deny && lowers(id, level) == below_default);
         wanted.map(|(id, level)| format!("sets {id} to {level}")).collect()
     }
 }

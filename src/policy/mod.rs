@@ -5,6 +5,7 @@ mod copies;
 mod digest;
 mod expression;
 mod file;
+mod keep;
 mod located;
 mod loosening;
 mod profile;
@@ -19,8 +20,9 @@ use anyhow::{Context, Result, anyhow};
 use crate::plumbing::{Machine, text};
 use crate::workspace::{NO_PROJECT, project_root, store_of};
 pub use copies::Shelf;
-pub use file::{Access, File, Headless, OnPass, SubagentApproval, UserRule};
-pub use profile::{Layered, Level, Limit, Listed, Profile};
+pub use file::{Access, File, Grade, Headless, OnPass, SubagentApproval, UserRule};
+pub use keep::Keep;
+pub use profile::{Layered, Level, Lifts, Limit, Listed, Profile};
 
 pub const PROJECT_FILE: &str = ".sekisho.toml";
 
@@ -29,6 +31,7 @@ pub struct Policy {
     pub on_pass: OnPass,
     pub headless: Headless,
     pub subagent_approval: SubagentApproval,
+    pub keep: Keep,
     /// Mistakes in the files, each with its file and line.
     pub problems: Vec<String>,
     /// A mistake in a file of which there is no good version to stand in.
@@ -102,7 +105,9 @@ impl Policy {
             policy.add(file, Power::Full);
         }
         if let Some(start) = start {
+            let store_total = policy.keep.store_total;
             policy.add_project(&project_file(machine, start), machine);
+            policy.keep.store_total = policy.keep.store_total.max(store_total);
         }
         if let Some(file) = system {
             policy.add(file, Power::Floor);
@@ -165,9 +170,11 @@ impl Policy {
             let Some(wanted) = wanted else { return };
             *value = if power == Power::Full { wanted } else { stricter(*value, wanted) };
         }
+        let keep = self.keep.with(&file.keep);
         set(&mut self.on_pass, file.on_pass, power, Ord::min);
         set(&mut self.headless, file.headless, power, Ord::max);
         set(&mut self.subagent_approval, file.subagent_approval, power, Ord::max);
+        set(&mut self.keep, Some(keep), power, Keep::at_least);
         self.layers.push(Layer { file, power });
     }
 

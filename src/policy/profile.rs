@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::path::Path;
 
 use super::command::Command;
-use super::file::{File, Kind, Levels, Patterns, Section, UserRule};
+use super::file::{File, Grade, Kind, Levels, Patterns, Section, UserRule};
 use super::{Layer, Policy, Power};
 use crate::plumbing::wildcard;
 use crate::vocabulary::{Actor, PathPattern, Verdict};
@@ -30,8 +30,18 @@ pub enum Listed {
 /// What a rule's findings get.
 pub struct Level {
     pub verdict: Verdict,
+    pub lifts: Lifts,
     /// The system's floor denies it, so that nobody can let it through.
     pub is_floor: bool,
+}
+
+/// Which of a rule's asks a whole copy makes needless.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Lifts {
+    Nothing,
+    /// Those about work that the call names and the session has made.
+    OwnWork,
+    Anything,
 }
 
 /// A rule or a pattern, and whether it is the floor's, which no other layer changes.
@@ -97,7 +107,7 @@ fn is_role(name: &str) -> bool {
     matches!(name, "main" | "subagent")
 }
 
-fn level_in(levels: &Levels, id: &str) -> Option<Verdict> {
+fn level_in(levels: &Levels, id: &str) -> Option<Grade> {
     let find = |key: &str| levels.get(key).map(|level| level.value);
     find(id).or_else(|| find(&format!("{}.*", id.split_once('.')?.0)))
 }
@@ -154,16 +164,23 @@ impl<'a> Profile<'a> {
     pub fn level(&self, id: &str, default: Verdict) -> Level {
         let general = self.policy.layers.iter().map(|layer| (&layer.file.rules, layer.power));
         let own = self.sections.iter().map(|(_, section, power)| (&section.rules, *power));
-        let (mut chosen, mut least, mut floor) = (default, Verdict::Allow, Verdict::Allow);
+        let (mut chosen, mut least, mut floor) = (None, Grade::Allow, Grade::Allow);
         for (levels, power) in general.chain(own) {
             let Some(level) = level_in(levels, id) else { continue };
             match power {
-                Power::Full => chosen = level,
+                Power::Full => chosen = Some(level),
                 Power::TightensOnly => least = least.max(level),
                 Power::Floor => floor = level,
             }
         }
-        Level { verdict: chosen.max(least).max(floor), is_floor: floor == Verdict::Deny }
+        let grade = chosen.unwrap_or(default.into()).max(least).max(floor);
+        let lifts = match grade {
+            Grade::Keep => Lifts::Anything,
+            // Whoever writes `ask` wants to be asked.
+            Grade::Ask if chosen.is_none() && least.max(floor) < Grade::Ask => Lifts::OwnWork,
+            _ => Lifts::Nothing,
+        };
+        Level { verdict: grade.verdict(), lifts, is_floor: floor == Grade::Deny }
     }
 
     /// The users' rules that apply to the actor.
@@ -231,7 +248,7 @@ impl<'a> Profile<'a> {
                 floor
                     .clone()
                     .flat_map(|layer| &layer.file.rules)
-                    .any(|(id, level)| id.starts_with(group) && level.value.stops())
+                    .any(|(id, level)| id.starts_with(group) && level.value.verdict().stops())
             };
             let needed = loosens.map(|group| if binds(group) { Power::Floor } else { Power::Full });
             let mut patterns = Vec::new();

@@ -18,7 +18,7 @@ pub fn misplaced(source: &str, line: usize) -> Option<String> {
 pub fn with_spelling(message: &str, written: &str) -> String {
     // An unquoted `loss.delete = "ask"` is a table to TOML.
     if message.starts_with("wanted exactly 1")
-        || (message.contains("`pass`, `ask`") && !written.starts_with(['"', '\'']))
+        || (message.contains("`ask`, `deny`") && !written.starts_with(['"', '\'']))
     {
         return "put a rule id in quotes, as in \"loss.delete\" = \"ask\"".into();
     }

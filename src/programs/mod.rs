@@ -23,6 +23,7 @@ mod inspectors;
 mod interpreters;
 mod node;
 pub mod options;
+mod own;
 mod packages;
 mod perform;
 mod printers;

@@ -189,6 +189,10 @@ impl Options {
         self.uses(option).next_back().is_some_and(|given| self.is_on(given))
     }
 
+    pub fn count(&self, option: Opt) -> usize {
+        self.uses(option).count()
+    }
+
     /// Whether it is given as in `--draft=false`.
     pub fn has_off(&self, option: Opt) -> bool {
         self.uses(option).next_back().is_some_and(|given| !self.is_on(given))

@@ -7,12 +7,13 @@ use crate::plumbing::Names;
 use crate::vocabulary::{
     Change, Effect, GitChange, HOLE, Hazard, Origin, Pick, Place, Script, Source, Target, Value,
 };
-use crate::workspace::{Known, Presence};
+use crate::workspace::{Known, Presence, Workspace};
 
 /// What a program can learn of the point in the call at which it runs.
 pub trait World {
     fn target(&self, argument: &Value) -> Target;
     fn place(&self) -> &Place;
+    fn workspace(&self) -> &Workspace<'_>;
     /// A variable that the call itself has set.
     fn variable(&self, name: &str) -> Option<Value>;
     /// A variable as a program would get it, or nothing if it is not set. Its value is not to be shown.

@@ -132,6 +132,11 @@ pub const PROGRAMS: &[Program] = &[
                 "approve|revise|reject|trust|install|uninstall",
                 Risks(Hazard::LoosenGuard, "decide what only a person may decide about the guard"),
             ),
+            on("restore", Then(super::own::restore)).takes(&[
+                super::own::LOOKS,
+                super::own::TO,
+                switch("--all --force --json"),
+            ]),
             on("init", Then(writes_policy)),
             on("hook", Then(fed_hook)),
             on("$", Then(fed_hook)),

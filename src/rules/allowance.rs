@@ -11,7 +11,7 @@ use crate::vocabulary::{Action, Effect, HOLE, Standing, Step, Verdict};
 use crate::workspace::Zone;
 
 impl Case<'_> {
-    pub fn is_allowed(&self) -> bool {
+    pub(super) fn is_allowed(&self) -> bool {
         let on_pass = self.profile.policy.on_pass;
         let rules: Vec<&UserRule> =
             self.profile.rules().map(|rule| rule.value).filter(|rule| rule.level == Verdict::Allow).collect();

@@ -16,8 +16,11 @@ pub fn check(review: &mut Review, effect: &Effect) {
         (Store::Local { database }, _) if is_named_for_tests(database) => {}
         (Store::Local { .. }, _) => review.meets(&loss::DATA, &format!("{what} in a local database")),
         (Store::File(file), _) => {
-            if !review.stakes.at_stake(effect).is_ok_and(|work| work.is_empty()) {
-                review.meets(&loss::DATA, &format!("{what} in {}", review.workspace.described(file)));
+            let what = format!("{what} in {}", review.workspace.described(file));
+            match review.stakes.lost_to(effect) {
+                Ok(files) if files.is_empty() => {}
+                Ok(files) => review.loses(&loss::DATA, &what, files, false),
+                Err(_) => review.meets(&loss::DATA, &what),
             }
         }
     }

@@ -3,8 +3,8 @@
 use super::Review;
 use crate::catalogue::{Rule, loss};
 use crate::stakes::{is_many, names_output};
-use crate::vocabulary::{Change, Effect, Pick, Place, Target};
-use crate::workspace::{Presence, State, Unknown, Zone, may_be_precious};
+use crate::vocabulary::{Change, Effect, GitChange, Pick, Place, Target};
+use crate::workspace::{Presence, Unknown, Zone, may_be_precious};
 
 const GONE: &str = ", which git cannot bring back";
 
@@ -64,8 +64,15 @@ fn delete(review: &mut Review, effect: &Effect, target: &Target) {
             let is_harmless = review.stakes.worth.is_disposable(&path)
                 || review.stakes.past.made(&target.spelled())
                 || (is_link && workspace.zone(&path) == Zone::Project);
-            if !is_harmless {
-                review.meets(&loss::DELETE_OUTSIDE, &format!("delete {shown}, outside the project"));
+            if !is_harmless && review.would_stop(&loss::DELETE_OUTSIDE) {
+                // It is someone else's even where nothing in it looks like work.
+                let what = format!("delete {shown}, outside the project");
+                match workspace.limited(2_000, || review.stakes.lost_to(effect)) {
+                    Ok(files) if !files.is_empty() => {
+                        review.loses(&loss::DELETE_OUTSIDE, &what, files, is_sweep(review, effect))
+                    }
+                    _ => review.meets(&loss::DELETE_OUTSIDE, &what),
+                }
             }
         }
         Some(_) => weigh(review, effect, &loss::DELETE_OUTSIDE, "delete", ", outside the project"),
@@ -77,20 +84,48 @@ pub fn weigh(review: &mut Review, effect: &Effect, rule: &Rule, verb: &str, fate
     if !review.would_stop(rule) {
         return;
     }
-    let what = match review.stakes.at_stake(effect) {
-        Ok(mut work) => {
-            work.retain(|work| work.state != State::Routine);
-            let names = review.workspace.listed(work.iter().map(|work| &work.path));
-            (!work.is_empty()).then(|| format!("{verb} {names}{fate}"))
+    match review.stakes.lost_to(effect) {
+        Ok(files) if files.is_empty() => {}
+        Ok(files) => {
+            let what = format!("{verb} {}{fate}", review.workspace.listed(files.iter()));
+            review.loses(rule, &what, files, is_sweep(review, effect));
         }
         // Nearly every program writes files that it does not name, so that is no reason to stop one.
-        Err(Unknown::Unseen) if matches!(effect, Effect::Write(..) | Effect::Fill(..)) => None,
-        Err(cause) => Some(match effect.changed().map(|target| review.workspace.described(target)) {
-            Some(shown) => format!("{verb} {shown}, and nothing proves that it can be had again{cause}"),
-            None => format!("{verb} files, and nothing proves that they can be had again{cause}"),
-        }),
+        Err(Unknown::Unseen) if matches!(effect, Effect::Write(..) | Effect::Fill(..)) => {}
+        Err(cause) => {
+            let what = match effect.changed().map(|target| review.workspace.described(target)) {
+                Some(shown) => format!("{verb} {shown}, and nothing proves that it can be had again{cause}"),
+                None => format!("{verb} files, and nothing proves that they can be had again{cause}"),
+            };
+            review.meets(rule, &what);
+        }
+    }
+}
+
+/// Whether an effect takes whatever is in its folder or its checkout, rather than files that it names.
+fn is_sweep(review: &Review, effect: &Effect) -> bool {
+    let workspace = review.workspace;
+    let sweeps = |target: &Target| {
+        let path = workspace.resolve(&target.path);
+        let is_here = review
+            .step
+            .folder
+            .as_ref()
+            .is_some_and(|folder| workspace.resolve(&folder.path).starts_with(&path));
+        let takes_all = match &target.pick {
+            Pick::Itself => true,
+            Pick::Glob(pattern) => !pattern.contains(char::is_alphanumeric),
+            Pick::Found(search) => !search.names().iter().any(|name| name.contains(char::is_alphanumeric)),
+        };
+        !target.is_known() || (takes_all && (is_here || workspace.project() == Some(&path)))
     };
-    if let Some(what) = what {
-        review.meets(rule, &what);
+    match effect {
+        Effect::Git { change: GitChange::Discard { paths, .. } | GitChange::Clean { paths, .. }, .. } => {
+            paths.only.as_ref().is_none_or(|only| only.iter().any(sweeps))
+        }
+        Effect::Git {
+            change: GitChange::Checkout { path, .. } | GitChange::RemoveWorktree(path), ..
+        } => sweeps(path),
+        _ => effect.changed().is_none_or(sweeps),
     }
 }

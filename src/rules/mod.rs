@@ -18,14 +18,15 @@ mod unreadable;
 
 use std::cell::OnceCell;
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 
 use crate::catalogue::{self, Group, Rule};
 use crate::overlay::{Overlay, Past};
 use crate::plumbing::{Machine, text};
-use crate::policy::{Level, Limit, Profile};
+use crate::policy::{Level, Lifts, Limit, Profile};
 use crate::shell::Error;
 use crate::stakes::{Stakes, Worth};
-use crate::vocabulary::{Actor, Call, Charter, Finding, HostFiles, Script, Step, Verdict};
+use crate::vocabulary::{Actor, Call, Charter, Cover, Finding, HostFiles, Judgement, Script, Step, Verdict};
 use crate::workspace::Workspace;
 
 /// Of each rule, no more findings than this are kept, or looked for.
@@ -56,14 +57,14 @@ struct Review<'a> {
     step: &'a Step,
     spellings: OnceCell<Vec<String>>,
     findings: &'a mut Vec<Finding>,
+    cover: &'a mut Cover,
 }
 
 impl Case<'_> {
-    /// What the call meets, the most telling first.
-    pub fn findings(&self, error: Option<&Error>) -> Vec<Finding> {
+    pub fn judge(&self, error: Option<&Error>) -> Judgement {
         let limits = self.profile.limits(self.charter.read_only);
         let (mut findings, own) = (Vec::new(), OnceCell::new());
-        let mut scripts = BTreeMap::new();
+        let (mut scripts, mut cover) = (BTreeMap::new(), Cover::Files { kept: Vec::new(), own: Vec::new() });
         for (index, step) in self.steps.iter().enumerate() {
             let before = findings.len();
             let mut review = Review {
@@ -75,6 +76,7 @@ impl Case<'_> {
                 step,
                 spellings: OnceCell::new(),
                 findings: &mut findings,
+                cover: &mut cover,
             };
             review.step();
             // A committed script is a program like any other, except in what its caller tells it to do.
@@ -93,9 +95,17 @@ impl Case<'_> {
                 findings.append(&mut inside);
             }
         }
+        if error.is_some() || self.profile.policy.gap.is_some() {
+            cover = Cover::None;
+        }
         findings.extend(unreadable::check(self, error, findings.is_empty()));
         findings.sort_by_key(|finding| (std::cmp::Reverse(finding.level), Group::of(&finding.rule)));
-        findings
+        let verdict = match findings.first() {
+            Some(strictest) => strictest.level,
+            None if self.is_allowed() => Verdict::Allow,
+            None => Verdict::Pass,
+        };
+        Judgement { verdict, findings, cover, notices: self.profile.policy.problems.clone() }
     }
 
     /// What is at stake as a step begins.
@@ -140,7 +150,8 @@ impl Review<'_> {
 
     /// Whether a finding of this rule would count, so that facts for it are worth fetching.
     fn would_stop(&self, rule: &Rule) -> bool {
-        self.case.profile.level(rule.id, rule.level).verdict.stops() && !self.has_enough(rule.id)
+        self.case.profile.level(rule.id, rule.level).verdict.stops()
+            && !(self.has_enough(rule.id) && *self.cover == Cover::None)
     }
 
     fn has_enough(&self, id: &str) -> bool {
@@ -152,8 +163,20 @@ impl Review<'_> {
         self.meets_at_most(Verdict::Deny, rule, what);
     }
 
+    /// The same for the loss of these files, which a copy may make up for. A sweep takes whatever is there.
+    fn loses(&mut self, rule: &Rule, what: &str, files: Vec<PathBuf>, is_sweep: bool) {
+        let mut cover = std::mem::replace(self.cover, Cover::None);
+        self.meets(rule, what);
+        match (&mut cover, self.case.profile.level(rule.id, rule.level).lifts) {
+            (Cover::Files { kept, .. }, Lifts::Anything) => kept.extend(files),
+            (Cover::Files { own, .. }, Lifts::OwnWork) if !is_sweep => own.extend(files),
+            _ => return,
+        }
+        *self.cover = cover;
+    }
+
     fn meets_at_most(&mut self, most: Verdict, rule: &Rule, what: &str) {
-        let Level { verdict, is_floor } = self.case.profile.level(rule.id, rule.level);
+        let Level { verdict, is_floor, .. } = self.case.profile.level(rule.id, rule.level);
         let verdict = if is_floor { verdict } else { verdict.min(most) };
         let overridable = !is_floor && Group::of(rule.id).is_overridable();
         let reason = format!("{} would {}", self.subject(), text::line(what, 400));
@@ -174,6 +197,7 @@ impl Review<'_> {
         if !level.stops() {
             return;
         }
+        *self.cover = Cover::None;
         if !self.has_enough(id) && self.findings.iter().all(is_new) {
             let (piece, span) = (self.step.piece.clone(), self.step.span.clone());
             self.findings.push(Finding {

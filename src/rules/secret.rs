@@ -102,7 +102,14 @@ fn secret_at(worth: &Worth, target: &Target) -> Option<PathBuf> {
     let is_aimed = |pattern: &str| {
         worth.has_secret_name(&bare(pattern)) || worth.has_secret_name(&bare(&pattern.replace('*', "x")))
     };
+    let copies = || worth.workspace.resolve(&worth.workspace.machine().copies());
+    let reaches_store = |start: PathBuf| {
+        let is_above = start.ends_with("sekisho") && copies().starts_with(&start) && copies().exists();
+        let is_shallow = matches!(&target.pick, Pick::Glob(pattern) if !pattern.contains('/'));
+        worth.is_in_store(&start) || (is_above && !is_shallow)
+    };
     let by_name = match &target.pick {
+        _ if is_here && reaches_store(worth.workspace.resolve(&target.path)) => return Some(copies()),
         _ if matches!(target.place, Place::Throwaway(_)) => return None,
         Pick::Itself => {
             let real = if is_here { worth.workspace.resolve(&target.path) } else { target.spelled() };

@@ -62,7 +62,15 @@ impl Stakes<'_> {
             }
             GitChange::Discard { paths, staged } => within(&|it| self.discarded(it, paths, *staged)),
             GitChange::DiscardSubmodules(paths, reach) => within(&|it| self.in_submodules(it, paths, *reach)),
-            GitChange::Clean { paths, scope, kept } => within(&|it| self.cleaned(it, paths, *scope, kept)),
+            GitChange::Clean { paths, scope, kept, nested } => within(&|it| {
+                let mut work = self.cleaned(it, paths, *scope, kept)?;
+                work.retain(|work| {
+                    *nested
+                        || self.workspace.checkout_of(work.path.parent().unwrap_or(&work.path)).as_ref()
+                            == Some(&it.root)
+                });
+                Ok(work)
+            }),
             GitChange::RemoveWorktree(worktree) => self.in_worktree(folder, worktree),
             _ => Ok(Vec::new()),
         }?;

@@ -11,6 +11,9 @@ use crate::workspace::{
     may_be_precious,
 };
 
+/// A temp folder with more entries than this is no place where someone has left their work.
+const FEW_FILES: usize = 200;
+
 /// Whether all that a target can mean is output, by the names in it.
 pub fn names_output(target: &Target) -> bool {
     match &target.pick {
@@ -62,16 +65,31 @@ impl Stakes<'_> {
         all_known(named.chain(moved_in.iter().map(|path| self.lost_with(path, true, true))))
     }
 
+    /// Moving loses nothing, but a later call may take the files for what their new place suggests.
+    pub(super) fn moved(&self, from: &Target) -> Vec<Work> {
+        let work = self.deleted(&Effect::DeleteTree(from.clone()), from).unwrap_or_default().into_iter();
+        work.filter(|work| work.state != State::Unpushed)
+            .map(|work| Work { state: State::Routine, ..work })
+            .collect()
+    }
+
     /// What would go with one resolved path.
     fn lost_with(&self, path: &Path, is_tree: bool, is_many: bool) -> Known<Vec<Work>> {
         let (workspace, presence) = (self.workspace, self.workspace.presence(path));
         let is_file = presence == Presence::File || !is_tree;
         let mut work = match workspace.zone(path) {
-            _ if workspace.holds_nothing(path) || (presence == Presence::Folder && !is_tree) => {
-                return one(path, None);
+            _ if workspace.holds_nothing(path) => {
+                return one(path, path.symlink_metadata().is_ok().then_some(State::Routine));
             }
+            _ if presence == Presence::Folder && !is_tree => return one(path, None),
             _ if workspace.vital(path).is_some() => return one(path, Some(State::Untracked)),
             _ if is_file && self.worth.is_precious(path) => return self.unless_committed(path),
+            Zone::Temp if !is_output(path) => {
+                let files = workspace.limited(FEW_FILES, || workspace.files_below(path)).unwrap_or_default();
+                let routine =
+                    files.iter().filter(|file| !is_output(file)).map(|file| Work::new(file, State::Routine));
+                return Ok(self.worth.listed_precious(path)?.into_iter().chain(routine).collect());
+            }
             _ if self.worth.is_disposable(path) => Vec::new(),
             Zone::Project if path.iter().any(|part| part == ".git") => {
                 return one(path, is_git_state(path, is_file).then_some(State::Unpushed));
@@ -82,6 +100,12 @@ impl Stakes<'_> {
             _ => workspace.work_at(path)?,
         };
         work.retain(|work| !self.worth.is_disposable(&work.path));
+        // The index keeps what is staged, unless it goes too.
+        let has_index =
+            |work: &Work| workspace.checkout_of(&work.path).is_some_and(|root| !root.starts_with(path));
+        work.iter_mut()
+            .filter(|work| work.state == State::Staged && has_index(work))
+            .for_each(|work| work.state = State::Routine);
         work.extend(self.worth.listed_precious(path)?);
         Ok(work)
     }
@@ -93,25 +117,31 @@ impl Stakes<'_> {
 
     pub(super) fn overwritten(&self, target: &Target, change: &Change) -> Known<Vec<Work>> {
         let (workspace, name) = (self.workspace, target.spelled());
-        if !matches!(change, Change::Replace(_) | Change::Rewrite | Change::EmptyUnread | Change::Edit(_)) {
+        if matches!(change, Change::MakeFolder | Change::Mode { .. } | Change::Create(_) | Change::Link(_)) {
             return Ok(Vec::new());
         }
+        let keeps_the_rest = matches!(change, Change::Edit(_) | Change::Append(_) | Change::Touch);
         let files = match workspace.files(target) {
             Err(_) if workspace.zone_of(target) == Some(Zone::Temp) => Vec::new(),
-            Err(_) if may_be_precious(&name) && !name.to_string_lossy().starts_with(HOLE) => vec![name],
+            Err(_)
+                if !keeps_the_rest && may_be_precious(&name) && !name.to_string_lossy().starts_with(HOLE) =>
+            {
+                vec![name.clone()]
+            }
             files => files?,
         };
         let lost_in = |file: &Path| match change {
             _ if workspace.holds_nothing(file) || workspace.presence(file) == Presence::Folder => {
                 one(file, None)
             }
-            Change::Edit(_) if !self.worth.is_disposable(file) => one(file, Some(State::Routine)),
-            Change::Edit(_) => one(file, None),
-            _ if self.is_beyond_editing(file) => self.unless_committed(file),
-            _ if self.worth.is_disposable(file) => one(file, None),
+            _ if !keeps_the_rest && self.is_beyond_editing(file) => self.unless_committed(file),
+            _ if self.worth.lists(Listed::Disposable, file) => one(file, None),
+            _ if workspace.zone(file) == Zone::Temp => {
+                one(file, (!is_output(file)).then_some(State::Routine))
+            }
             Change::EmptyUnread if workspace.has_facts() => workspace.work_at(file),
             Change::Replace(value) if value.sources.contains(&Source::Committed) => self.edits_below(file),
-            _ => one(file, Some(State::Routine)),
+            _ => one(file, (!name.to_string_lossy().ends_with(".log")).then_some(State::Routine)),
         };
         all_known(files.iter().map(|file| lost_in(file)))
     }
@@ -168,7 +198,14 @@ impl Stakes<'_> {
             || (is_for_tests && !self.worth.lists(Listed::Precious, &path))
             || is_output(&path)
             || self.workspace.holds_nothing(&path);
-        if is_worthless { Ok(Vec::new()) } else { self.unless_committed(&path) }
+        let mut log = path.clone().into_os_string();
+        log.push("-wal");
+        let log = Work::new(log.as_ref(), State::Routine);
+        Ok(if is_worthless {
+            Vec::new()
+        } else {
+            [self.unless_committed(&path)?, Vec::from_iter(log.path.exists().then_some(log))].concat()
+        })
     }
 }
 

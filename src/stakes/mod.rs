@@ -6,7 +6,7 @@ mod worth;
 
 use crate::overlay::Past;
 use crate::vocabulary::{Effect, Place, Store};
-use crate::workspace::{Known, Work, Workspace, may_be_precious};
+use crate::workspace::{Known, State, Work, Workspace, may_be_precious};
 pub use checkouts::is_ignored_by;
 pub use files::{is_many, names_output};
 pub use worth::Worth;
@@ -19,23 +19,36 @@ pub struct Stakes<'a> {
 }
 
 impl Stakes<'_> {
-    /// The files on this machine whose present contents would be gone, and that neither git, a tool nor an
-    /// earlier step can give back. The most precious come first.
+    /// The files on this machine whose present contents would be gone, less what git or a tool is known to
+    /// give back. The most precious come first.
     pub fn at_stake(&self, effect: &Effect) -> Known<Vec<Work>> {
         let mut work = match effect {
             _ if effect.changed().is_some_and(|target| target.place != Place::Here) => Vec::new(),
             Effect::Delete(target) | Effect::DeleteTree(target) => self.deleted(effect, target)?,
+            Effect::Move { from, .. } => self.moved(from),
             Effect::Write(target, change) => self.overwritten(target, change)?,
             Effect::Fill(folder, origin) => self.filled(folder, origin)?,
             Effect::Data { store: Store::File(file), .. } => self.database(file)?,
             Effect::Git { folder, change } => self.in_checkout(folder, change)?,
             _ => Vec::new(),
         };
-        if !work.is_empty() {
-            self.past.drop_saved(&mut work);
+        if work.iter().any(|work| work.state != State::Routine) {
+            self.past.mark_saved(&mut work);
         }
-        work.sort_by_cached_key(|work| (!may_be_precious(&work.path), work.path.clone()));
+        work.sort_by_cached_key(|work| {
+            (!may_be_precious(&work.path), work.path.clone(), work.state == State::Routine)
+        });
         work.dedup_by(|a, b| a.path == b.path);
         Ok(work)
+    }
+
+    /// Those of them whose loss is more than routine.
+    pub fn lost_to(&self, effect: &Effect) -> Known<Vec<std::path::PathBuf>> {
+        Ok(self
+            .at_stake(effect)?
+            .into_iter()
+            .filter(|work| work.state != State::Routine)
+            .map(|work| work.path)
+            .collect())
     }
 }

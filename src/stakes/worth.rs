@@ -38,7 +38,7 @@ impl Worth<'_> {
     }
 
     /// The files that `[paths] precious` names at or below a path, wherever they lie.
-    pub(super) fn listed_precious(&self, path: &Path) -> Known<Vec<Work>> {
+    pub fn listed_precious(&self, path: &Path) -> Known<Vec<Work>> {
         if !self.profile.has_list(Listed::Precious) {
             return Ok(Vec::new());
         }
@@ -59,11 +59,28 @@ impl Worth<'_> {
             || self.host_secrets.iter().any(|file| path.ends_with(file))
     }
 
+    /// By its name alone, which takes no git to tell.
+    pub fn may_hold_secrets(&self, path: &Path) -> bool {
+        self.profile.floor_lists(Listed::Secret, path)
+            || ((self.has_secret_name(path) || path.ancestors().any(is_secret_folder))
+                && !self.lists(Listed::NotSecret, path))
+    }
+
+    pub fn may_be_precious(&self, path: &Path) -> bool {
+        is_database(path) || self.may_hold_secrets(path) || self.lists(Listed::Precious, path)
+    }
+
+    /// Whether a resolved path is in the store of copies, which holds secrets under names that do not show it.
+    pub fn is_in_store(&self, path: &Path) -> bool {
+        path.iter().any(|part| part == "copies")
+            && path.starts_with(self.workspace.resolve(&self.workspace.machine().copies()))
+    }
+
     /// Whether a resolved path is a secret, or a folder of them.
     pub fn is_secret(&self, path: &Path, is_here: bool) -> bool {
         let is_committed =
             || is_here && self.workspace.zone(path) == Zone::Project && self.workspace.is_committed(path);
-        if self.profile.floor_lists(Listed::Secret, path) {
+        if self.profile.floor_lists(Listed::Secret, path) || (is_here && self.is_in_store(path)) {
             return true;
         }
         !self.lists(Listed::NotSecret, path)

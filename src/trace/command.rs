@@ -158,9 +158,11 @@ impl Tracer<'_> {
             let world = Surroundings { tracer: self, folder };
             let mut run = Run::new(name, args, &self.input, &world);
             describe(&mut run);
+            let here = run.effects.iter().any(|effect| !effect.only_reads()).then(|| run.here());
             let Run { effects, nested, output, plain, succeeds, is_ambiguous, .. } = run;
             outcomes.push(succeeds);
             self.steps[step].plain = plain;
+            self.steps[step].folder = here;
             effects.into_iter().try_for_each(|effect| self.record(step, effect))?;
             self.steps[step].is_ambiguous |= is_ambiguous;
             let mut all = self.capture_if_any(|tracer| {
@@ -212,6 +214,10 @@ impl World for Surroundings<'_> {
 
     fn place(&self) -> &Place {
         &self.tracer.frame.place
+    }
+
+    fn workspace(&self) -> &crate::workspace::Workspace<'_> {
+        self.tracer.workspace
     }
 
     fn variable(&self, name: &str) -> Option<Value> {

@@ -181,6 +181,7 @@ impl Tracer<'_> {
             skipped: !self.scope.reached,
             script: self.frame.script.clone(),
             is_ambiguous: false,
+            folder: None,
             has_callers_argument: self.frame.given.iter().take(16).any(|given| {
                 words.iter().any(|word| word.text.trim_end_matches(['/', '*']) == given.trim_end_matches('/'))
             }),

@@ -19,6 +19,8 @@ pub enum GitChange {
         paths: Pathspec,
         scope: CleanScope,
         kept: Vec<String>,
+        /// It also takes the checkouts that lie in this one.
+        nested: bool,
     },
     /// Deletes a ref, or points it at `onto`. No name means the current branch.
     Abandon {

@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::ops::Range;
+use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
@@ -52,9 +53,30 @@ pub struct Finding {
     pub overridable: bool,
 }
 
+/// What a copy must hold to lift every ask on a call.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Cover {
+    /// No copy would.
+    None,
+    /// The session must also have made those that are its `own`.
+    Files { kept: Vec<PathBuf>, own: Vec<PathBuf> },
+}
+
+impl Cover {
+    pub fn and(self, other: Self) -> Self {
+        match (self, other) {
+            (Self::Files { kept, own }, Self::Files { kept: more_kept, own: more_own }) => {
+                Self::Files { kept: [kept, more_kept].concat(), own: [own, more_own].concat() }
+            }
+            _ => Self::None,
+        }
+    }
+}
+
 #[must_use]
 #[derive(Clone, Debug)]
 pub struct Judgement {
+    pub cover: Cover,
     pub verdict: Verdict,
     /// The most telling first. Only those that ask or deny.
     pub findings: Vec<Finding>,
@@ -74,7 +96,12 @@ impl Judgement {
             instead: instead.into(),
             overridable: false,
         };
-        Self { verdict: Verdict::Deny, findings: vec![finding], notices: Vec::new() }
+        Self { cover: Cover::None, verdict: Verdict::Deny, findings: vec![finding], notices: Vec::new() }
+    }
+
+    /// Lets the call pass, now that a copy covers all that it asked about.
+    pub fn lift(&mut self) {
+        (self.verdict, self.findings) = (Verdict::Pass, Vec::new());
     }
 
     /// Each rule that the call meets, once, the most telling first.

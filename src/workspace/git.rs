@@ -56,7 +56,7 @@ impl Repository {
         store_of(&self.root)
     }
 
-    pub(super) fn start(&self, args: &[&str]) -> Known<Question> {
+    fn spawn(&self, args: &[&str]) -> Known<Child> {
         if Instant::now() > self.deadline {
             return Err(Unknown::TooSlow);
         }
@@ -74,7 +74,27 @@ impl Repository {
         }
         git.arg("-C").arg(&self.root).args(args);
         git.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        let mut child = git.spawn().map_err(|_| Unknown::GitMissing)?;
+        git.spawn().map_err(|_| Unknown::GitMissing)
+    }
+
+    /// Lets `read` have an object's contents as they come, however large they are.
+    pub fn read_blob<T>(&self, id: &str, read: impl FnOnce(&mut dyn Read) -> T) -> Known<T> {
+        let mut child = self.spawn(&["cat-file", "blob", id])?;
+        let read = child.stdout.take().map(|mut blob| read(&mut blob));
+        read.filter(|_| child.wait().is_ok_and(|status| status.success())).ok_or(Unknown::GitFailed)
+    }
+
+    /// The files that stashes and other branches have taken in since a moment, in seconds.
+    pub fn committed_since(&self, moment: u64) -> Known<Vec<PathBuf>> {
+        let log =
+            Names("log --all -m --root --name-only --no-renames --no-show-signature --format= -z --not HEAD");
+        let since = format!("--max-age={moment}");
+        let names = self.ask(&Vec::from_iter(log.each().chain([since.as_str()])))?;
+        Ok(records(&names).map(|name| self.path(name.trim_ascii_start())).collect())
+    }
+
+    pub(super) fn start(&self, args: &[&str]) -> Known<Question> {
+        let mut child = self.spawn(args)?;
         let (mut stdout, mut stderr) =
             child.stdout.take().zip(child.stderr.take()).ok_or(Unknown::GitFailed)?;
         let (sender, receiver) = mpsc::channel();

@@ -11,7 +11,7 @@ mod unknown;
 mod work;
 mod zones;
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::io::ErrorKind;
@@ -26,6 +26,7 @@ pub use names::{
     in_cache, is_database, is_named_for_tests, is_output, is_scratch_folder, is_secret_folder,
     may_be_precious, may_be_secret,
 };
+use status::Staged;
 pub use unknown::{Known, Unknown, all_known};
 pub use work::{State, Work};
 pub use zones::{Zone, is_system_folder, project_root, zone_elsewhere};
@@ -44,6 +45,10 @@ pub struct Workspace<'a> {
     origin: PathBuf,
     has_facts: bool,
     deadline: Instant,
+    /// A search that meets more entries than this has no answer.
+    max_entries: Cell<usize>,
+    /// All work is being listed for a copy, which leaves history and other worktrees alone.
+    is_surveying: Cell<bool>,
     /// What the user or the host has made of a path: a part of the project, or a temp folder.
     declared_zone: &'a dyn Fn(&Path) -> Option<Zone>,
     real_home: OnceCell<PathBuf>,
@@ -77,12 +82,31 @@ impl<'a> Workspace<'a> {
             origin: origin.map_or_else(|| start.clone(), |origin| tidy(&origin)),
             start,
             deadline: Instant::now() + PATIENCE,
+            max_entries: Cell::new(400_000),
+            is_surveying: Cell::new(false),
             declared_zone,
             real_home: OnceCell::new(),
             project: OnceCell::new(),
             links: RefCell::default(),
             repositories: RefCell::default(),
         }
+    }
+
+    /// For a person, who can wait.
+    pub fn patient(self) -> Self {
+        Self { deadline: self.deadline + 100 * PATIENCE, ..self }
+    }
+
+    /// Looks for something with fewer entries to a search than usual.
+    pub fn limited<T>(&self, max_entries: usize, look: impl FnOnce() -> T) -> T {
+        let usual = self.max_entries.replace(max_entries);
+        let found = look();
+        self.max_entries.set(usual);
+        found
+    }
+
+    pub fn machine(&self) -> &Machine {
+        self.machine
     }
 
     pub fn has_facts(&self) -> bool {
@@ -227,6 +251,13 @@ impl<'a> Workspace<'a> {
     pub fn git_alias(&self, folder: &Path, name: &str) -> Known<Option<String>> {
         let alias = |it: Rc<Repository>| it.look_up(&["config", "--get", &format!("alias.{name}")]);
         self.git_in(&self.resolve(folder)).map_or(Ok(None), alias)
+    }
+
+    /// The version of a file that only git's index has, if git has been asked about its checkout.
+    pub fn only_staged(&self, file: &Path) -> Option<(Rc<Repository>, Staged)> {
+        let repository = self.repository(file.parent()?)?;
+        let staged = repository.status.get()?.as_ref().ok()?.only_staged.get(file)?.clone();
+        Some((repository, staged))
     }
 
     /// A resolved file as the last commit has it.

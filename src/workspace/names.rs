@@ -91,6 +91,16 @@ pub fn is_output_folder(path: &Path) -> bool {
     CACHES.has(name(path)) || OUTPUT_FOLDERS.has(name(path))
 }
 
+/// Whether nobody puts a file of their own in such a folder of output.
+pub fn is_tools_own(path: &Path) -> bool {
+    CACHES.has(name(path)) || Names("target _build .build cmake-build-*").has(name(path))
+}
+
+pub fn may_be_written_by_hand(path: &Path) -> bool {
+    Names("*.sh *.bash *.py *.rb *.go *.rs *.sql *.md *.ipynb *.patch *.diff *.csv *.yml *.yaml *.toml Makefile Dockerfile")
+        .has(name(path))
+}
+
 pub fn is_scratch_folder(path: &Path) -> bool {
     SCRATCH_FOLDERS.has(name(path))
 }

@@ -10,8 +10,6 @@ use super::{Known, Unknown, Workspace, Zone, names};
 use crate::plumbing::{all_hold, any_holds, shell_glob, shell_match};
 use crate::vocabulary::{Filter, HOLE, Pick, Place, Search, Target};
 
-/// A search that meets more entries than this has no answer.
-const MAX_ENTRIES: usize = 400_000;
 /// Listing this many is quicker than asking git which of them matter.
 const FEW_FOLDERS: usize = 32;
 
@@ -46,6 +44,14 @@ impl Workspace<'_> {
         }
     }
 
+    fn may_go_on(&self, entries: usize) -> Known<()> {
+        match () {
+            () if entries > self.max_entries.get() => Err(Unknown::TooMany),
+            () if Instant::now() > self.deadline => Err(Unknown::TooSlow),
+            () => Ok(()),
+        }
+    }
+
     fn glob(&self, folder: &Path, pattern: &str, enters: &dyn Fn(&Path) -> bool) -> Known<Vec<PathBuf>> {
         let mut paths = vec![folder.to_path_buf()];
         let mut parts = pattern.split('/').peekable();
@@ -73,9 +79,7 @@ impl Workspace<'_> {
                 } else {
                     found.extend(Some(path.join(part)).filter(|path| path.symlink_metadata().is_ok()));
                 }
-                if found.len() > MAX_ENTRIES || Instant::now() > self.deadline {
-                    return Err(Unknown::TooSlow);
-                }
+                self.may_go_on(found.len())?;
             }
             paths = found;
         }
@@ -133,9 +137,7 @@ impl Workspace<'_> {
         let (mut found, mut met) = (Vec::new(), 0);
         while let Some(entry) = open.pop() {
             met += 1;
-            if met > MAX_ENTRIES || (met % 256 == 0 && Instant::now() > self.deadline) {
-                return Err(Unknown::TooSlow);
-            }
+            self.may_go_on(met + open.len())?;
             let is_tested = search.depths.contains(&entry.depth);
             if entry.kind.is_dir()
                 && entry.depth < *search.depths.end()

@@ -17,6 +17,14 @@ pub struct Status {
     /// A folder stands for all that is in it.
     pub entries: BTreeMap<PathBuf, State>,
     pub submodules: Vec<PathBuf>,
+    /// The versions in the index that are neither the last commit's nor on the disk.
+    pub only_staged: BTreeMap<PathBuf, Staged>,
+}
+
+#[derive(Clone, Default)]
+pub struct Staged {
+    pub id: String,
+    pub mode: u32,
 }
 
 impl Repository {
@@ -76,10 +84,13 @@ impl Repository {
                 [b'!', ..] => State::Ignored,
                 [b'U', ..] | [_, b'U', _] | [b'A', b'A', _] if self.is_unresolved(&path) => continue,
                 // Nothing is lost with a file that is gone already.
-                [b'D', b' ' | b'D', _] | [b' ' | b'M' | b'A' | b'T', b'D', _] => continue,
-                [_, b' ', _] => State::Staged,
+                [b'D', b' ' | b'D', _] | [b' ', b'D', _] => continue,
+                [_, b' ', _] | [b'M' | b'A' | b'T', b'D', _] => State::Staged,
                 _ => State::Changed,
             };
+            if matches!(code, [b'M' | b'A', b'M' | b'D' | b'T', _]) {
+                status.only_staged.insert(path.clone(), Staged::default());
+            }
             status.entries.insert(path, state);
         }
         // Git leaves out a folder that it cannot list, with only a warning.
@@ -89,6 +100,19 @@ impl Repository {
                 status.entries.insert(self.path(&rest[..end]), State::Untracked);
             }
         }
+        for record in records(&index.output)
+            .filter(|it| !status.only_staged.is_empty() && it.get(2..4) == Some(b"10"))
+            .collect::<Vec<_>>()
+        {
+            let mut fields = record.splitn(5, |byte| b" \t".contains(byte)).skip(1);
+            if let (Some(mode), Some(id), Some(path)) = (fields.next(), fields.next(), fields.nth(1))
+                && let Some(staged) = status.only_staged.get_mut(&self.path(path))
+            {
+                let mode = if mode.ends_with(b"755") { 0o755 } else { 0o644 };
+                *staged = Staged { id: String::from_utf8_lossy(id).into(), mode };
+            }
+        }
+        status.only_staged.retain(|_, staged| !staged.id.is_empty());
         // Status does not look at files that are marked skip-worktree or assume-unchanged.
         for record in records(&index.output).filter(|it| !it.starts_with(b"H 1") || it.starts_with(b"H 16")) {
             let path = self.path(record.splitn(2, |&byte| byte == b'\t').nth(1).ok_or(Unknown::GitFailed)?);
@@ -103,7 +127,18 @@ impl Repository {
 
     fn start_status(&self) -> Known<Question> {
         // Status runs a file's clean filter to compare it, so each configured driver is blanked.
-        let keys = self.line(&["config", "--list", "--name-only", "-z"])?;
+        // Asking git for them costs half as much as the status, and most repositories name none.
+        let own = [self.store().join("config"), self.store().join("config.worktree")];
+        let linked = super::linked_folder(&self.root).map(|folder| folder.join("config.worktree"));
+        let mut texts =
+            own.iter().chain(&linked).filter(|file| file.exists()).map(|file| text::read_lossy(file));
+        let names_one =
+            |text: String| ["filter", "include"].iter().any(|word| text.to_lowercase().contains(word));
+        let keys = match texts.any(|text| text.map_or(true, names_one)) {
+            true => self.line(&["config", "--list", "--name-only", "-z"])?,
+            // Git LFS would write into the repository.
+            false => "filter.lfs.clean".into(),
+        };
         let drivers =
             keys.split('\0').filter_map(|key| Some(key.strip_prefix("filter.")?.rsplit_once('.')?.0));
         let settings =

@@ -49,13 +49,17 @@ impl Workspace<'_> {
 
     /// A path as people would write it: from the call's folder, or from the home.
     pub fn shown(&self, path: &Path) -> String {
+        text::line(&self.in_full(path), 100)
+    }
+
+    pub fn in_full(&self, path: &Path) -> String {
         let start = self.resolve(&self.start);
         let shown = match (path.strip_prefix(&start), path.strip_prefix(self.real_home())) {
             (Ok(rest), _) if path != start && start.parent().is_some() => rest.display().to_string(),
             (_, Ok(rest)) => format!("~/{}", rest.display()),
             _ => path.display().to_string(),
         };
-        text::line(&shown, 100)
+        text::line(&shown, usize::MAX)
     }
 
     pub fn described(&self, target: &Target) -> String {

@@ -12,6 +12,7 @@ pub enum Unknown {
     GitMissing,
     GitFailed,
     TooSlow,
+    TooMany,
     Unlisted(PathBuf),
 }
 
@@ -23,6 +24,7 @@ impl fmt::Display for Unknown {
             Self::GitMissing => f.write_str(" (git could not be started)"),
             Self::GitFailed => f.write_str(" (git gave an error)"),
             Self::TooSlow => f.write_str(" (finding out took too long)"),
+            Self::TooMany => f.write_str(" (there are too many files)"),
             Self::Unlisted(folder) => write!(f, " ({} cannot be listed)", folder.display()),
         }
     }

@@ -2,8 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Known, Presence, Repository, Unknown, Workspace, names};
+use super::{Known, Presence, Repository, Unknown, Workspace, Zone, all_known, names};
 use crate::vocabulary::{Filter, Reach, Search};
+
+/// A look at a whole checkout meets no more entries than these in one folder, and finds no more files in all.
+const MAX_IN_FOLDER: usize = 5_000;
+const MAX_IN_ALL: usize = 20_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum State {
@@ -15,7 +19,7 @@ pub enum State {
     Ignored,
     /// A nested repository's commits that no remote has.
     Unpushed,
-    /// Changing it is ordinary editing, so nobody has looked at whether git has it.
+    /// Worth a copy, but no reason to stop: changing it is ordinary editing, or it can probably be had again.
     Routine,
 }
 
@@ -46,9 +50,10 @@ impl Work {
 impl Workspace<'_> {
     /// All that is not a folder at or below a path, outside caches.
     pub fn files_below(&self, path: &Path) -> Known<Vec<PathBuf>> {
-        let search =
-            Search { depths: 0..=usize::MAX, ..Search::new(".", Filter::Not(Box::new(Filter::Folder))) };
-        self.search(path, &search)
+        self.search(
+            path,
+            &Search { depths: 0..=usize::MAX, ..Search::new(".", Filter::Not(Box::new(Filter::Folder))) },
+        )
     }
 
     /// Whether a resolved folder may hold history, or anything that git could not bring back.
@@ -63,41 +68,89 @@ impl Workspace<'_> {
             || folder.ancestors().any(|above| status.entries.contains_key(above))
     }
 
+    /// A repository that holds the whole home tracks only a few of its files.
+    fn checkout(&self, path: &Path) -> Option<std::rc::Rc<Repository>> {
+        self.repository(path).filter(|it| !self.real_home().starts_with(&it.root))
+    }
+
+    /// The checkout, or else the project, in which a program that runs in a resolved folder is at work.
+    pub fn bounds_of(&self, folder: &Path) -> Option<PathBuf> {
+        let checkout = self.checkout(folder).filter(|it| self.zone(&it.root) != Zone::Temp);
+        checkout
+            .map(|it| it.root.clone())
+            .or(self.project().filter(|it| folder.starts_with(it)).map(Into::into))
+    }
+
+    /// The work within such bounds, by the file or folder that it is in, so that one failure hides no other work.
+    /// Another worktree has bounds of its own.
+    pub fn all_work(&self, root: &Path) -> Vec<(PathBuf, Known<Vec<Work>>)> {
+        let Some(repository) = self.checkout(root) else {
+            let children = Search { depths: 1..=1, ..Search::new(".", Filter::Maybe) };
+            return self.each_of(root, self.search(root, &children), |child| self.loose_work(child));
+        };
+        let Ok(status) = repository.status() else {
+            return vec![(root.into(), repository.status().map(|_| Vec::new()))];
+        };
+        let entries = Ok(status.entries.keys().cloned().collect());
+        let mut all = self
+            .each_of(root, entries, |entry| self.work_of(&repository, entry, entry, status.entries[entry]));
+        for submodule in status.submodules.iter().filter(|it| it.join(".git").exists()) {
+            all.extend(self.all_work(submodule));
+        }
+        all
+    }
+
+    fn each_of(
+        &self,
+        root: &Path,
+        places: Known<Vec<PathBuf>>,
+        work: impl Fn(&Path) -> Known<Vec<Work>>,
+    ) -> Vec<(PathBuf, Known<Vec<Work>>)> {
+        let (mut all, mut found, was_surveying) = (Vec::new(), 0, self.is_surveying.replace(true));
+        for place in
+            places.inspect_err(|cause| all.push((root.into(), Err(cause.clone())))).unwrap_or_default()
+        {
+            if found > MAX_IN_ALL {
+                all.push((root.into(), Err(Unknown::TooMany)));
+                break;
+            }
+            let work = self.limited(MAX_IN_FOLDER, || work(&place));
+            found += work.as_ref().map_or(MAX_IN_FOLDER / 10, Vec::len);
+            all.push((place, work));
+        }
+        self.is_surveying.set(was_surveying);
+        all
+    }
+
     /// What deleting a resolved path would lose.
     pub fn work_at(&self, path: &Path) -> Known<Vec<Work>> {
-        let Some(repository) = self.repository(path).filter(|it| !self.real_home().starts_with(&it.root))
-        else {
-            let root =
-                self.project().filter(|project| path.starts_with(project)).or(path.parent()).unwrap_or(path);
-            let mut work = self.work_in(path, path, State::Untracked)?;
-            work.retain(|work| {
-                let is_output = if names::may_be_precious(&work.path) {
-                    names::is_output_folder
-                } else {
-                    names::is_output
-                };
-                !work.path.ancestors().take_while(|it| *it != root).any(is_output)
-            });
-            return Ok(work);
-        };
+        let Some(repository) = self.checkout(path) else { return self.loose_work(path) };
         if path.strip_prefix(&repository.root).is_ok_and(names::in_cache) {
             return Ok(Vec::new());
         }
         let mut work = self.uncommitted(&repository, path, |_| true)?;
-        for submodule in repository
-            .status()?
-            .submodules
-            .iter()
-            .filter(|it| it.starts_with(path) && it.join(".git").exists())
-        {
-            work.extend(self.work_at(submodule)?);
-        }
+        let submodules = repository.status()?.submodules.iter();
+        let inside = submodules.filter(|it| it.starts_with(path) && it.join(".git").exists());
+        work.extend(all_known(inside.map(|submodule| self.work_at(submodule)))?);
         let store = repository.root.join(".git");
-        if store.starts_with(path)
-            && store.is_dir()
-            && !repository.line(&["rev-list", "-1", "--all", "--not", "--remotes", "--tags"])?.is_empty()
-        {
+        let unpushed = || repository.line(&["rev-list", "-1", "--all", "--not", "--remotes", "--tags"]);
+        if store.starts_with(path) && store.is_dir() && !self.is_surveying.get() && !unpushed()?.is_empty() {
             work.push(Work::new(&store, State::Unpushed));
+        }
+        Ok(work)
+    }
+
+    /// The work at a path that is in no checkout.
+    fn loose_work(&self, path: &Path) -> Known<Vec<Work>> {
+        let root =
+            self.project().filter(|project| path.starts_with(project)).or(path.parent()).unwrap_or(path);
+        let mut work = self.work_in(path, path, State::Untracked)?;
+        for work in &mut work {
+            let is_output =
+                if names::may_be_precious(&work.path) { names::is_output_folder } else { names::is_output };
+            if work.path.ancestors().take_while(|it| *it != root).any(is_output) {
+                work.state = State::Routine;
+            }
         }
         Ok(work)
     }
@@ -115,56 +168,82 @@ impl Workspace<'_> {
         let entries = &repository.status()?.entries;
         let above = path.ancestors().skip(1).filter_map(|folder| entries.get_key_value(folder));
         let below = entries.range(path.to_path_buf()..).take_while(|(entry, _)| entry.starts_with(path));
-        let mut work = Vec::new();
-        for (entry, &state) in above.chain(below).filter(|(_, state)| wanted(**state)) {
-            let relative = entry.strip_prefix(&repository.root).map_err(|_| Unknown::GitFailed)?;
-            let start = if path.starts_with(entry) { path } else { entry };
-            match state {
-                _ if names::is_lock_file(entry) => {}
-                State::Staged | State::Changed => work.push(Work::new(entry, state)),
-                _ if names::in_cache(relative) || names::is_output_folder(entry) => {}
-                _ if names::is_output_file(entry) && !entry.is_dir() => {}
-                _ if names::is_output_file(entry)
-                    || (state == State::Ignored && names::is_ignored_output(relative)) =>
-                {
-                    let precious = self.precious_among_output(start, relative)?;
-                    work.extend(precious.into_iter().map(|path| Work {
-                        path,
-                        state,
-                        listed_as: entry.clone(),
-                    }));
-                }
-                _ => work.extend(self.work_in(start, entry, state)?),
+        all_known(above.chain(below).filter(|(_, state)| wanted(**state)).map(|(entry, &state)| {
+            self.work_of(repository, entry, if path.starts_with(entry) { path } else { entry }, state)
+        }))
+    }
+
+    /// The work in what git lists as one entry, from `start` down.
+    fn work_of(&self, repository: &Repository, entry: &Path, start: &Path, state: State) -> Known<Vec<Work>> {
+        let relative = entry.strip_prefix(&repository.root).map_err(|_| Unknown::GitFailed)?;
+        match state {
+            State::Staged | State::Changed if names::is_lock_file(entry) => {
+                Ok(vec![Work::new(entry, State::Routine)])
             }
+            State::Staged | State::Changed => Ok(vec![Work::new(entry, state)]),
+            _ if names::in_cache(relative) => Ok(Vec::new()),
+            _ if names::is_output(entry)
+                || (state == State::Ignored && names::is_ignored_output(relative)) =>
+            {
+                self.among_output(start, entry, state)
+            }
+            _ => self.work_in(start, entry, state),
         }
-        Ok(work)
     }
 
-    /// Deeper down, precious names are those of libraries' fixtures, except for a database in a scratch folder.
-    fn precious_among_output(&self, start: &Path, listed_as: &Path) -> Known<Vec<PathBuf>> {
-        let depth = if names::is_scratch_folder(listed_as) { usize::MAX } else { 1 };
-        let pruned = Filter::Name("cache*".into());
-        let mut found =
-            self.search(start, &Search { depths: 0..=depth, pruned, ..Search::new(".", Filter::Maybe) })?;
-        let is_near = |file: &Path| file == start || file.parent() == Some(start);
-        found.retain(|file| names::is_database(file) || (is_near(file) && names::may_be_secret(file)));
-        Ok(found)
+    /// People leave files of their own at the top of an output folder, and anywhere in a scratch folder. Deeper
+    /// down, precious names are those of libraries' fixtures, except for a database.
+    fn among_output(&self, start: &Path, listed_as: &Path, state: State) -> Known<Vec<Work>> {
+        let is_scratch = names::is_scratch_folder(listed_as);
+        if (names::is_output_file(listed_as) && !listed_as.is_dir()) || names::is_tools_own(listed_as) {
+            return Ok(Vec::new());
+        }
+        let (depths, pruned) = (0..=if is_scratch { usize::MAX } else { 1 }, Filter::Name("cache*".into()));
+        let work = |path: PathBuf| {
+            let is_near = path == start || path.parent() == Some(start);
+            let is_precious = names::is_database(&path) || (is_near && names::may_be_secret(&path));
+            let state =
+                if is_precious && !names::is_output_folder(listed_as) { state } else { State::Routine };
+            (is_precious || names::may_be_written_by_hand(&path)).then(|| Work {
+                path,
+                state,
+                listed_as: listed_as.into(),
+            })
+        };
+        let found = self.search(start, &Search { depths, pruned, ..Search::new(".", Filter::Maybe) });
+        // Nothing in a folder of output is a reason to stop, so neither is not knowing what is in it.
+        let found = if names::is_output_folder(listed_as) { found.unwrap_or_default() } else { found? };
+        Ok(found.into_iter().filter_map(work).collect())
     }
 
-    /// The files at or below `start`, less those that tools make again.
+    /// The files at or below `start`, less those that tools make again. A checkout among them is asked itself.
     fn work_in(&self, start: &Path, listed_as: &Path, state: State) -> Known<Vec<Work>> {
         let is_cache = || start.join("pyvenv.cfg").exists() || start.join("CACHEDIR.TAG").exists();
-        let mut files = match self.presence(start) {
-            Presence::Folder if start.is_symlink() || is_cache() => Vec::new(),
-            Presence::Folder if names::is_output_file(start) => self.precious_among_output(start, start)?,
-            _ if names::is_output(start) => Vec::new(),
-            _ => self.files_below(start)?,
+        match self.presence(start) {
+            _ if start.is_symlink() => return Ok(vec![Work::new(start, State::Routine)]),
+            Presence::Folder if is_cache() => return Ok(Vec::new()),
+            _ if names::is_output(start) => return self.among_output(start, start, state),
+            _ => {}
+        }
+        let nested = std::cell::RefCell::new(Vec::new());
+        let enters = |folder: &Path| {
+            let is_checkout = folder.join(".git").exists() && !self.real_home().starts_with(folder);
+            nested.borrow_mut().extend(is_checkout.then(|| folder.to_path_buf()));
+            !is_checkout
         };
-        files.retain(|file| !names::is_output_file(file));
-        let kept = files
-            .into_iter()
-            .filter(|file| !(self.holds_nothing(file) || (state == State::Ignored && is_program(file))));
-        Ok(kept.map(|path| Work { path, state, listed_as: listed_as.into() }).collect())
+        let search =
+            Search { depths: 0..=usize::MAX, ..Search::new(".", Filter::Not(Box::new(Filter::Folder))) };
+        let mut files = self.search_in(start, &search, &enters)?;
+        files.retain(|file| !names::is_output_file(file) && !(state == State::Ignored && is_program(file)));
+        let work = |path: PathBuf| {
+            let state = if self.holds_nothing(&path) { State::Routine } else { state };
+            Work { path, state, listed_as: listed_as.into() }
+        };
+        let is_apart = |checkout: &PathBuf| self.is_surveying.get() && checkout.join(".git").is_file();
+        let nested = all_known(
+            nested.take().iter().filter(|it| !is_apart(it)).map(|checkout| self.work_at(checkout)),
+        )?;
+        Ok(files.into_iter().map(work).chain(nested).collect())
     }
 }
 
@@ -173,6 +252,7 @@ fn is_program(file: &Path) -> bool {
     let mut magic = [0; 4];
     let read = |mut file: std::fs::File| std::io::Read::read_exact(&mut file, &mut magic);
     file.extension().is_none()
+        && file.is_file()
         && std::fs::File::open(file).and_then(read).is_ok()
         && matches!(&magic, b"\x7fELF" | b"\xcf\xfa\xed\xfe")
 }

@@ -4,6 +4,7 @@
 mod agents;
 mod approvals;
 mod captures;
+mod copies;
 mod declared;
 mod doctor;
 mod hook;

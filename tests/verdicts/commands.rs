@@ -49,6 +49,7 @@ fn the_schema_has_every_key() {
     for (table, pointer) in [
         ("", ""),
         ("[paths]", "/properties/paths"),
+        ("[keep]", "/properties/keep"),
         ("[[rule]]", "/properties/rule/items"),
         ("[agents.a]", "/properties/agents/additionalProperties"),
     ] {

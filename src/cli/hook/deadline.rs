@@ -1,7 +1,7 @@
 //! Ends the process with an answer, also when the work panics or hangs.
 
 use std::io::{self, Write};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 use std::{panic, process, thread};
 
@@ -17,6 +17,17 @@ pub fn deliver(reply: &Reply) -> ! {
     let _ = io::stderr().write_all(reply.stderr.as_bytes());
     // An `ask` that did not arrive would read as a pass.
     process::exit(if reply.blocks || (reply.decides && delivered.is_err()) { 2 } else { 0 })
+}
+
+static FALLBACK: OnceLock<Reply> = OnceLock::new();
+
+/// From now on, this takes the place of any refusal.
+pub fn fall_back_on(reply: Reply) {
+    let _ = FALLBACK.set(reply);
+}
+
+pub fn fallback() -> Option<Reply> {
+    FALLBACK.get().cloned()
 }
 
 /// From now on, a panic or the passing of the deadline ends in the reply that `refuse` makes.

@@ -3,11 +3,11 @@
 
 mod deadline;
 mod input;
+mod keep;
 mod settle;
 
 use std::io::{self, IsTerminal};
 use std::process::ExitCode;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use anyhow::Result;
@@ -64,9 +64,6 @@ impl Args {
     }
 }
 
-/// Raised for an event that only carries news, which nothing may block.
-static IS_NEWS: AtomicBool = AtomicBool::new(false);
-
 pub fn run(args: Args, machine: &Machine) -> Result<ExitCode> {
     let copy = machine.clone();
     deadline::watch(DEADLINE, move |refusal| refuse(args.host, refusal, &copy));
@@ -76,32 +73,51 @@ pub fn run(args: Args, machine: &Machine) -> Result<ExitCode> {
 fn respond(args: Args, machine: &Machine) -> Result<Reply, Judgement> {
     let host = args.host;
     let payload = input::read(io::stdin().lock());
-    IS_NEWS.store(host.is_news(payload.as_ref().unwrap_or_else(|unread| &unread.head)), Ordering::Relaxed);
+    // Nothing may block an event that only carries news.
+    if host.is_news(payload.as_ref().unwrap_or_else(|unread| &unread.head)) {
+        deadline::fall_back_on(Reply::default());
+    }
     let payload = payload.map_err(|unread| unread.refusal)?;
     let Some(incoming) = host.read(&payload, machine).map_err(input::malformed)? else {
         return Ok(hear(args, &payload, machine));
     };
 
     let policy = Policy::load(machine, incoming.session.start.as_deref());
-    let judgement = guard::judge(&incoming, &policy, machine);
     policy.remember(machine);
-
-    let route = match judgement.verdict {
-        Verdict::Ask => incoming.route(&payload, args.session, &policy, machine),
-        _ => Route::Nobody,
-    };
-    let Settled { answer, request, problem } = settle(&incoming, &payload, &judgement, route, machine);
-    if answer != Answer::Pass {
-        log::append(&Entry::new(Some(&incoming), host, &judgement, &answer, request), machine);
-    }
-    let notices: Vec<String> = judgement.notices.into_iter().chain(problem).collect();
-    Ok(host.reply(&payload, &answer, &notices))
+    Ok(guard::consider(&incoming, &policy, machine, |mut judgement, cases| {
+        // Nothing that goes wrong with a copy may stop a call that would pass.
+        if !judgement.verdict.stops() {
+            let answer = if judgement.verdict == Verdict::Allow {
+                Answer::Allow(judgement.reason())
+            } else {
+                Answer::Pass
+            };
+            deadline::fall_back_on(host.reply(&payload, &answer, &judgement.notices));
+        }
+        if judgement.verdict != Verdict::Deny {
+            keep::before(&incoming, cases, &mut judgement);
+        }
+        let route = match judgement.verdict {
+            Verdict::Ask => incoming.route(&payload, args.session, &policy, machine),
+            _ => Route::Nobody,
+        };
+        let Settled { answer, request, problem } = settle(&incoming, &payload, &judgement, route, machine);
+        if answer != Answer::Pass {
+            log::append(&Entry::new(Some(&incoming), host, &judgement, &answer, request), machine);
+        }
+        if judgement.verdict == Verdict::Deny && matches!(answer, Answer::Allow(_)) {
+            deadline::fall_back_on(host.reply(&payload, &answer, &judgement.notices));
+            keep::before(&incoming, cases, &mut judgement);
+        }
+        let notices: Vec<String> = judgement.notices.into_iter().chain(problem).collect();
+        host.reply(&payload, &answer, &notices)
+    }))
 }
 
 /// Answers a call that could not be judged.
 fn refuse(host: Host, refusal: &Judgement, machine: &Machine) -> Reply {
-    if IS_NEWS.load(Ordering::Relaxed) {
-        return Reply::default();
+    if let Some(reply) = deadline::fallback() {
+        return reply;
     }
     let answer = Answer::Deny(refusal.reason());
     let (entry, machine) = (Entry::new(None, host, refusal, &answer, None), machine.clone());
@@ -117,6 +133,9 @@ fn refuse(host: Host, refusal: &Judgement, machine: &Machine) -> Reply {
 
 /// Answers news. Where the host refused a call that the guard would let through, the agent may try again.
 fn hear(Args { host, session }: Args, payload: &Value, machine: &Machine) -> Reply {
+    if let Some(notice) = host.finished_call(payload, machine).and_then(|call| keep::after(&call, machine)) {
+        return host.tell(payload, &format!("sekisho: {notice}"));
+    }
     let Some(refused) = host.refused_call(payload, machine) else {
         return host.hear(payload, session, machine);
     };

@@ -66,9 +66,23 @@ pub fn specific(payload: &Value, field: &str, value: Value) -> String {
 
 /// For a call that auto mode refused, the payload that would ask about it.
 pub fn refused_call(payload: &Value) -> Option<Value> {
-    let mut payload = (event(payload) == "PermissionDenied").then(|| payload.clone())?;
-    payload["hook_event_name"] = TOOL.into();
-    Some(payload)
+    (event(payload) == "PermissionDenied").then(|| as_question(payload))
+}
+
+/// The same for a call that has run.
+pub fn finished_call(payload: &Value) -> Option<Value> {
+    matches!(event(payload), "PostToolUse" | "PostToolUseFailure").then(|| as_question(payload))
+}
+
+fn as_question(payload: &Value) -> Value {
+    let fields = payload.as_object().into_iter().flatten();
+    let asked = fields.filter(|(name, _)| !matches!(name.as_str(), "hook_event_name" | "tool_response"));
+    asked.map(|(name, value)| (name.clone(), value.clone())).collect()
+}
+
+pub fn to_both(payload: &Value, text: &str) -> String {
+    let specific = json!({"hookEventName": event(payload), "additionalContext": text});
+    format!("{}\n", json!({"hookSpecificOutput": specific, "systemMessage": text}))
 }
 
 /// A resumed session does not get its permission mode back unless it is named again.

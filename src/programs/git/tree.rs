@@ -185,12 +185,22 @@ pub fn clean(run: &mut Run, options: &Options) {
     };
     let kept =
         options.values(EXCLUDE).filter(|_| scope != CleanScope::Ignored).map(|it| it.text.clone()).collect();
-    run.git(GitChange::Clean { paths: pathspec_from_here(run, &options.operands), scope, kept });
+    run.git(GitChange::Clean {
+        paths: pathspec_from_here(run, &options.operands),
+        scope,
+        kept,
+        nested: options.count(FORCE) > 1,
+    });
 }
 
 pub fn narrow(run: &mut Run, options: &Options) {
     let paths = Pathspec { only: None, except: options.operands.iter().map(|it| run.target(it)).collect() };
-    run.git(GitChange::Clean { paths, scope: CleanScope::IgnoredInTrackedFolders, kept: Vec::new() });
+    run.git(GitChange::Clean {
+        paths,
+        scope: CleanScope::IgnoredInTrackedFolders,
+        kept: Vec::new(),
+        nested: false,
+    });
 }
 
 const UNTRACKED: Opt = switch("-u --include-untracked");

@@ -1,0 +1,155 @@
+//! Keeping the work that a call puts at stake, and noticing afterwards what it destroyed.
+
+mod keeper;
+mod notice;
+mod plan;
+mod session;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::io;
+use std::path::{Path, PathBuf};
+
+use crate::plumbing::{Machine, time::Time};
+use crate::policy::Keep;
+use crate::stakes::Worth;
+use crate::store::{Name, Record, Role, Store, Tally, VERSION, Version};
+use crate::vocabulary::{Cover, Judgement, Verdict};
+use crate::workspace::Workspace;
+use keeper::Keeper;
+pub use notice::notice;
+pub use plan::{Plan, Wanted};
+pub use session::Session;
+
+/// The call that a copy is made for.
+pub struct Occasion<'a> {
+    pub machine: &'a Machine,
+    pub workspace: &'a Workspace<'a>,
+    pub session: Session,
+    pub actor: String,
+    /// The call in words, with no secret in them.
+    pub call: String,
+}
+
+pub struct Copy {
+    /// Its id is 0 if there was nothing to keep.
+    pub record: Record,
+    /// What kept it from being whole, other than the limits of the policy.
+    pub trouble: Option<io::Error>,
+    tally: Option<Tally>,
+    /// If it is the copy of another call, the places in it of the files that are no work any more.
+    not_wanted: Option<Vec<usize>>,
+}
+
+/// The judgement as it would be once the copy is made, for those who only ask. They are in no session.
+pub fn foresee(mut judgement: Judgement, worth: &Worth) -> Judgement {
+    let limits = &worth.profile.policy.keep;
+    let size = |file: &PathBuf| {
+        let size = file.symlink_metadata().ok().filter(|it| !it.is_dir())?.len();
+        limits.refuses(size, worth.may_hold_secrets(file), 0).is_none().then_some(size)
+    };
+    if let (Verdict::Ask, Cover::Files { kept, own }) = (judgement.verdict, &judgement.cover)
+        && (own.is_empty() && limits.enabled)
+        && kept
+            .iter()
+            .map(size)
+            .sum::<Option<u64>>()
+            .is_some_and(|all| limits.refuses(0, false, all).is_none())
+    {
+        judgement.lift();
+    }
+    judgement
+}
+
+impl Occasion<'_> {
+    fn record(&self) -> Record {
+        let project = Name(
+            self.workspace
+                .project()
+                .map_or_else(|| self.workspace.resolve(self.workspace.start()), Into::into),
+        );
+        let (actor, call) = (self.actor.clone(), self.call.clone());
+        Record { version: VERSION, time: Time::now(), project, actor, call, ..Record::default() }
+    }
+
+    /// Makes a copy before a call of the session. One that is to be `relied_on` reads every file anew.
+    pub fn keep(&self, plan: Plan, limits: &Keep, relied_on: bool) -> io::Result<Copy> {
+        let copy = self.copy(&plan, limits, relied_on)?;
+        self.session.begin(&copy, plan)?;
+        copy.tally.map_or(Ok(()), |tally| {
+            Store::new(self.machine).prune_if_due(tally, limits.life(), limits.store_total)
+        })?;
+        Ok(copy)
+    }
+
+    /// An earlier copy that holds all the same will do.
+    pub fn copy(&self, plan: &Plan, limits: &Keep, relied_on: bool) -> io::Result<Copy> {
+        let store = Store::new(self.machine);
+        let _lock = store.enter()?;
+        let key: Vec<u8> =
+            plan.checkouts.iter().flat_map(|it| it.as_os_str().as_encoded_bytes()).copied().collect();
+        let pointer = (!key.is_empty()).then(|| store.place("latest", &key));
+        let latest = match &pointer {
+            Some(pointer) => std::fs::read_to_string(pointer).ok().and_then(|id| id.parse().ok()),
+            None => self.session.last_copy(),
+        };
+        let mut latest = latest
+            .filter(|_| !plan.files.is_empty())
+            .and_then(|id| store.record(id).ok())
+            .unwrap_or_default();
+
+        let mut record = Record { left_out: plan.left_out.clone(), ..self.record() };
+        let mut keeper =
+            Keeper::new(&store, self.workspace, limits, if relied_on { &[] } else { &latest.files });
+        plan.files.iter().for_each(|wanted| keeper.keep(wanted, &mut record));
+        let (taken, trouble) = (keeper.taken, keeper.trouble);
+        if record.files.is_empty() && record.left_out.is_empty() {
+            return Ok(Copy { record, trouble, tally: None, not_wanted: None });
+        }
+        let Some(places) = stand_in(&latest, &record, limits) else {
+            let tally = Some(store.add(&mut record, taken)?);
+            pointer.map_or(Ok(()), |pointer| store.replace(&pointer, &record.id))?;
+            return Ok(Copy { record, trouble, tally, not_wanted: None });
+        };
+        let before = latest.files.clone();
+        for (&place, kept) in places.iter().zip(&record.files) {
+            if let (Version::Disk(old), Version::Disk(new)) =
+                (&mut latest.files[place].version, &kept.version)
+            {
+                (*old, old.made) = (*new, old.made);
+            }
+        }
+        if latest.files != before {
+            store.amend(&latest)?;
+        }
+        let places = BTreeSet::from_iter(places);
+        let not_wanted = Vec::from_iter((0..before.len()).filter(|place| !places.contains(place)));
+        let is_own = latest.call == record.call && latest.aftermath.is_none() && not_wanted.is_empty();
+        Ok(Copy {
+            record: Record { id: latest.id, ..record },
+            trouble,
+            tally: None,
+            not_wanted: (!is_own).then_some(not_wanted),
+        })
+    }
+
+    /// Whether a copy lifts the asks on a call.
+    pub fn lifts(&self, cover: &Cover, copy: &Record) -> bool {
+        let Cover::Files { kept, own } = cover else { return false };
+        let whole: BTreeSet<&Path> = copy.files.iter().map(|kept| &*kept.path).collect();
+        let left_out: Vec<&PathBuf> = copy.left_out.iter().map(|it| &it.path.0).collect();
+        kept.iter().chain(own).all(|file| whole.contains(file.as_path()) && !left_out.contains(&file))
+            && self.session.made(own, &Store::new(self.machine), self.workspace)
+    }
+}
+
+/// Where each file of a new copy is in an earlier one, if that can stand in for it.
+fn stand_in(earlier: &Record, new: &Record, limits: &Keep) -> Option<Vec<usize>> {
+    let held: BTreeMap<_, _> =
+        earlier.files.iter().enumerate().map(|(place, kept)| (kept.substance(), place)).collect();
+    let names_files = new.files.iter().any(|kept| kept.role == Role::Named);
+    // One that is soon to be pruned would not last as long.
+    let fits = new.time < earlier.time.plus(limits.life() / 8)
+        && (earlier.project == new.project && earlier.left_out == new.left_out)
+        && (earlier.call == new.call || !names_files);
+    new.files.iter().map(|kept| held.get(&kept.substance()).copied()).collect::<Option<_>>().filter(|_| fits)
+}

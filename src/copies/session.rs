@@ -1,0 +1,160 @@
+//! The calls of one session that may have changed files. They tell which copy goes with a call that has
+//! ended, and which work the session itself has made.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Copy, Plan};
+use crate::plumbing::{Machine, state, time::milliseconds};
+use crate::store::{Name, Record, Store, Version};
+use crate::workspace::Workspace;
+
+/// A call that has just ended is within this many bytes of the end of the file.
+const RECENT: u64 = 64 << 10;
+const MAX_NAMED: usize = 128;
+/// In milliseconds: by how much files' dates lag behind the clock, and how long a call is taken to last if
+/// its end is not reported.
+const LAG: u64 = 20;
+const LONGEST_CALL: u64 = 600_000;
+
+pub struct Session {
+    file: PathBuf,
+    call: String,
+    /// Calls that name no session share a file, which proves nothing about any of them.
+    is_named: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Line {
+    Began(Began),
+    Ended { call: String, at: u64 },
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Began {
+    call: String,
+    pub at: u64,
+    /// The id of its copy, or 0.
+    pub copy: u64,
+    /// See `Copy`.
+    pub not_wanted: Option<Vec<usize>>,
+    named: Vec<Name>,
+    pub checkouts: Vec<Name>,
+}
+
+impl Session {
+    /// `call` is anything that the host sends alike before the call and after it.
+    pub fn new(machine: &Machine, id: Option<&str>, call: &str) -> Self {
+        let store = Store::new(machine);
+        let call = Store::key(call.as_bytes());
+        Self {
+            file: store.place("sessions", id.unwrap_or_default().as_bytes()),
+            call,
+            is_named: id.is_some(),
+        }
+    }
+
+    /// The lines in the last `bytes` of the file. One that is cut short is passed over.
+    fn lines(&self, bytes: u64) -> impl DoubleEndedIterator<Item = Line> + use<> {
+        let mut text = Vec::new();
+        let _ = File::open(&self.file).and_then(|mut file| {
+            file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(bytes)))?;
+            file.read_to_end(&mut text)
+        });
+        let lines: Vec<Vec<u8>> = text.split(|&byte| byte == b'\n').map(Vec::from).collect();
+        lines.into_iter().filter_map(|line| serde_json::from_slice(&line).ok())
+    }
+
+    fn add(&self, line: &Line) -> io::Result<()> {
+        let line = format!("\n{}", serde_json::to_string(line)?);
+        state::open(&self.file, File::options().append(true))?.write_all(line.as_bytes())
+    }
+
+    pub(super) fn begin(&self, copy: &Copy, Plan { named, checkouts, .. }: Plan) -> io::Result<()> {
+        let [named, checkouts] =
+            [named, checkouts].map(|paths| paths.into_iter().take(MAX_NAMED).map(Name).collect());
+        let (call, at, not_wanted) =
+            (self.call.clone(), milliseconds(SystemTime::now()), copy.not_wanted.clone());
+        self.add(&Line::Began(Began { call, at, copy: copy.record.id, not_wanted, named, checkouts }))
+    }
+
+    /// Notes the end of the call, and gives its beginning if that has been noted and its end has not.
+    pub(super) fn end(&self) -> Option<Began> {
+        let is_ours =
+            |(Line::Began(Began { call, .. }) | Line::Ended { call, .. }): &Line| *call == self.call;
+        let Line::Began(began) = self.lines(RECENT).rfind(is_ours)? else { return None };
+        let _ = self.add(&Line::Ended { call: self.call.clone(), at: milliseconds(SystemTime::now()) });
+        Some(began)
+    }
+
+    pub(super) fn last_copy(&self) -> Option<u64> {
+        self.lines(RECENT / 32)
+            .rev()
+            .find_map(|line| if let Line::Began(it) = line { Some(it.copy) } else { None })
+    }
+
+    /// Whether the session's own calls made all of these files' work: each version of them that a copy holds
+    /// came about during an earlier call that could change that file, or is what git has.
+    pub(super) fn made(&self, files: &[PathBuf], store: &Store, workspace: &Workspace) -> bool {
+        if files.is_empty() || !self.is_named {
+            return files.is_empty();
+        }
+        let mut calls: Vec<(Began, u64)> = Vec::new();
+        for line in self.lines(u64::MAX) {
+            match line {
+                Line::Began(began) => {
+                    calls.last_mut().into_iter().for_each(|(_, end)| *end = began.at.min(*end));
+                    let end = began.at + LONGEST_CALL;
+                    calls.push((began, end));
+                }
+                Line::Ended { call, at } => {
+                    calls.iter_mut().rfind(|it| it.0.call == call).into_iter().for_each(|it| it.1 = at)
+                }
+            }
+        }
+        let covers = |began: &Began, file: &Path| {
+            began.named.iter().chain(&began.checkouts).any(|it| file.starts_with(&**it))
+        };
+        calls.retain(|(began, _)| files.iter().any(|file| covers(began, file)));
+        let ids: BTreeSet<u64> = calls.iter().map(|(began, _)| began.copy).collect();
+        let read = |id| Some((id, if id == 0 { Record::default() } else { store.record(id).ok()? }));
+        let Some(records) = ids.into_iter().map(read).collect::<Option<BTreeMap<_, _>>>() else {
+            return false;
+        };
+
+        files.iter().all(|file| {
+            let calls: Vec<_> = calls.iter().filter(|(began, _)| covers(began, file)).collect();
+            let mut seen = None;
+            for (index, (began, _)) in calls.iter().enumerate().rev() {
+                let record = &records[&began.copy];
+                if record.left_out.iter().any(|it| file.starts_with(&*it.path)) {
+                    return false;
+                }
+                for kept in record.files.iter().filter(|kept| *kept.path == **file) {
+                    let Version::Disk(stamp) = &kept.version else { return false };
+                    let is_own = calls[..index]
+                        .iter()
+                        .any(|(began, end)| (began.at - LAG.min(began.at)..=*end).contains(&stamp.made));
+                    if !is_own {
+                        return kept.is_in_last_commit(workspace);
+                    }
+                    seen = Some(kept);
+                }
+            }
+            seen.is_some()
+        })
+    }
+
+    /// Whether this is the first time in the session that anyone asks. The store may be what cannot be written.
+    pub fn is_first_trouble(&self) -> bool {
+        let name = Store::key(self.file.as_os_str().as_encoded_bytes());
+        let made = File::create_new(std::env::temp_dir().join(format!("sekisho-told-{name}")));
+        !made.is_err_and(|error| error.kind() == io::ErrorKind::AlreadyExists)
+    }
+}

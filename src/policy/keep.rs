@@ -1,0 +1,85 @@
+//! `[keep]`: the bounds of the store of copies.
+
+use std::time::Duration;
+
+use bytesize::ByteSize;
+use serde::{Deserialize, Serialize};
+
+/// What one file says.
+#[derive(Clone, Copy, Debug, Default, Deserialize, Serialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct KeepSection {
+    enabled: Option<bool>,
+    days: Option<u32>,
+    max_total: Option<ByteSize>,
+    max_file: Option<ByteSize>,
+    secrets: Option<bool>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Keep {
+    pub enabled: bool,
+    pub days: u32,
+    pub max_total: u64,
+    /// One project's smaller bound must not push out the copies of the others.
+    pub store_total: u64,
+    pub max_file: u64,
+    pub secrets: bool,
+}
+
+impl Default for Keep {
+    fn default() -> Self {
+        Self {
+            enabled: true,
+            days: 7,
+            max_total: ByteSize::gb(1).0,
+            store_total: ByteSize::gb(1).0,
+            max_file: ByteSize::mb(20).0,
+            secrets: true,
+        }
+    }
+}
+
+impl Keep {
+    pub fn life(&self) -> Duration {
+        Duration::from_secs(u64::from(self.days) * 86_400)
+    }
+
+    /// Why a file is left out of a copy that has `held` so many bytes, if it is.
+    pub fn refuses(&self, size: u64, is_secret: bool, held: u64) -> Option<String> {
+        Some(match () {
+            () if is_secret && !self.secrets => "the policy keeps no secrets".into(),
+            () if size > self.max_file => {
+                format!("it is larger than {}", ByteSize(self.max_file).display().si())
+            }
+            // One copy must not push out all the others.
+            () if held.saturating_add(size) > self.max_total / 2 => {
+                "the copy is as large as one may be".into()
+            }
+            () => return None,
+        })
+    }
+
+    pub(super) fn with(self, section: &KeepSection) -> Self {
+        Self {
+            enabled: section.enabled.unwrap_or(self.enabled),
+            days: section.days.unwrap_or(self.days),
+            max_total: section.max_total.map_or(self.max_total, |size| size.0),
+            store_total: section.max_total.map_or(self.store_total, |size| size.0),
+            max_file: section.max_file.map_or(self.max_file, |size| size.0),
+            secrets: section.secrets.unwrap_or(self.secrets),
+        }
+    }
+
+    /// What keeps as much as each of the two.
+    pub(super) fn at_least(self, other: Self) -> Self {
+        Self {
+            enabled: self.enabled || other.enabled,
+            days: self.days.max(other.days),
+            max_total: self.max_total.max(other.max_total),
+            store_total: self.store_total.max(other.store_total),
+            max_file: self.max_file.max(other.max_file),
+            secrets: self.secrets || other.secrets,
+        }
+    }
+}

@@ -1,0 +1,416 @@
+//! Copies before a call, the notice after it, and `sekisho restore`. No command is run: each test does the damage itself.
+
+use std::collections::BTreeMap;
+use std::ffi::OsStr;
+use std::fs;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::{PermissionsExt, symlink};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use serde_json::{Value, json};
+
+use crate::sandbox::{BINARY, Outcome, Sandbox, bash, payload};
+
+const STORE: &str = "~/.local/state/sekisho/copies";
+
+impl Sandbox {
+    /// A checkout with an edited file, an untracked one, and ignored ones that no tool makes again.
+    fn with_unsaved_work() -> Self {
+        let sandbox = Self::new();
+        sandbox.write(".gitignore", ".env\n*.db\nuploads/\nnode_modules/\ndist/\n");
+        ["src/app.py", "src/util.py"].into_iter().for_each(|file| _ = sandbox.write(file, "committed\n"));
+        sandbox.git("init -q -b main; add .; commit -qm Start");
+        for file in [
+            "src/app.py",
+            "notes/plan.md",
+            ".env",
+            "data/app.db",
+            "uploads/scan.png",
+            "node_modules/a/index.js",
+        ] {
+            sandbox.write(file, format!("work in {file}\n"));
+        }
+        sandbox
+    }
+
+    /// The decision on a call and, if it passes and so does its damage, the notice after it.
+    fn make(&self, mut call: Value, damage: impl FnOnce()) -> (String, String) {
+        call["tool_use_id"] = fastrand::u64(..).to_string().into();
+        let decision = self.attended(&call);
+        if decision != "pass" {
+            return (decision, String::new());
+        }
+        damage();
+        call["hook_event_name"] = "PostToolUse".into();
+        let after = self.hook(&[], &call);
+        (
+            decision,
+            if after.stdout.is_empty() {
+                String::new()
+            } else {
+                after.json()["systemMessage"].as_str().unwrap().into()
+            },
+        )
+    }
+
+    fn notice(&self, command: &str, damage: impl FnOnce()) -> String {
+        let (decision, notice) = self.make(bash(None, command), damage);
+        assert_eq!(decision, "pass", "{command}");
+        notice
+    }
+
+    fn remove(&self, path: &str) {
+        fs::remove_file(self.path(path)).or_else(|_| fs::remove_dir_all(self.path(path))).unwrap();
+    }
+
+    fn text(&self, path: &str) -> String {
+        fs::read_to_string(self.path(path)).unwrap()
+    }
+
+    fn restore(&self, words: &str) -> Outcome {
+        self.run(&Vec::from_iter(["restore"].into_iter().chain(words.split_whitespace())))
+    }
+
+    fn copies(&self) -> Vec<Value> {
+        self.restore("--json").json().as_array().unwrap().clone()
+    }
+}
+
+fn write_call(path: &str) -> Value {
+    payload(None, "Write", json!({ "file_path": path, "content": "new\n" }))
+}
+
+/// Every file and link below a folder, with its mode and contents.
+fn tree(folder: &Path) -> BTreeMap<PathBuf, (u32, Vec<u8>)> {
+    let mut all = BTreeMap::new();
+    for path in fs::read_dir(folder).into_iter().flatten().map(|entry| entry.unwrap().path()) {
+        let file = path.symlink_metadata().unwrap();
+        match path.read_link() {
+            Ok(to) => _ = all.insert(path, (0, to.into_os_string().into_encoded_bytes())),
+            _ if file.is_dir() => all.extend(tree(&path)),
+            _ if file.is_file() => {
+                _ = all.insert(path.clone(), (file.permissions().mode(), fs::read(&path).unwrap()))
+            }
+            _ => {}
+        }
+    }
+    all
+}
+
+#[test]
+fn what_an_unknown_program_destroys_is_told_and_brought_back() {
+    let sandbox = Sandbox::with_unsaved_work();
+    let before = tree(&sandbox.project);
+    let notice = sandbox.notice("make reset", || {
+        ["data", "uploads"].into_iter().for_each(|path| sandbox.remove(path));
+        sandbox.write("notes/plan.md", "");
+        sandbox.write("src/app.py", "committed\n");
+    });
+    assert_eq!(
+        notice,
+        "sekisho: `make reset` removed data/app.db, uploads/scan.png and emptied notes/plan.md and undid the changes in \
+         src/app.py, which git does not have.\nTo bring them back: sekisho restore 1"
+    );
+    let listing = sandbox.restore("").stdout;
+    assert!(
+        listing.contains("gone       data/app.db") && listing.contains("sekisho restore 1\n"),
+        "{listing}"
+    );
+    assert!(!sandbox.copies()[0]["files"].to_string().contains("node_modules"));
+    assert_eq!((sandbox.restore("1 --dry-run").code, sandbox.path("data").exists()), (0, false));
+    assert_eq!(sandbox.restore("1").code, 0);
+    assert_eq!(tree(&sandbox.project), before);
+
+    assert_eq!(sandbox.restore("2").code, 0, "a restore can be undone");
+    assert_eq!(sandbox.text("src/app.py"), "committed\n");
+}
+
+#[test]
+fn ordinary_work_is_not_told() {
+    let sandbox = Sandbox::with_unsaved_work();
+    let rename = |from, to| fs::rename(sandbox.path(from), sandbox.path(to)).unwrap();
+    assert_eq!(sandbox.notice("make format", || _ = sandbox.write("src/app.py", "formatted\n")), "");
+    assert_eq!(sandbox.notice("make tidy", || rename("notes/plan.md", "src/plan.md")), "");
+    assert_eq!(sandbox.notice("make clean", || sandbox.remove("node_modules")), "");
+    assert_eq!(sandbox.notice("git stash -u", || sandbox.git("stash -qu")), "");
+    assert_eq!(sandbox.notice("git stash pop", || sandbox.git("stash pop -q")), "");
+    assert_eq!(
+        sandbox.notice("make ship", || sandbox.git("switch -qc next; add .; commit -qm All; switch -q main")),
+        ""
+    );
+    sandbox.write("draft.md", "work\n");
+    assert_eq!(sandbox.notice("rm draft.md && make", || sandbox.remove("draft.md")), "", "it was named");
+    sandbox.remove("uploads");
+    assert_eq!(sandbox.notice("make", || {}), "", "it was gone before the call");
+}
+
+#[test]
+fn reading_and_asking_write_nothing_and_nothing_new_adds_no_copy() {
+    let sandbox = Sandbox::with_unsaved_work();
+    sandbox.notice("git status && cat src/app.py", || {});
+    let check = sandbox.run(&["check", "make reset"]).stdout;
+    assert!(
+        check.contains("A copy would be kept of .env, data/app.db, notes/plan.md and 2 more."),
+        "{check}"
+    );
+    assert!(!sandbox.path(STORE).exists());
+
+    let repository = tree(&sandbox.path(".git"));
+    ["make", "npm test", "make"].into_iter().for_each(|command| _ = sandbox.notice(command, || {}));
+    assert_eq!((sandbox.copies().len(), tree(&sandbox.path(".git"))), (1, repository));
+    assert!(tree(&sandbox.path(STORE)).values().all(|(mode, _)| mode & 0o077 == 0));
+    assert!(sandbox.notice("make reset", || sandbox.remove("uploads")).ends_with("sekisho restore 2"));
+    assert_eq!(sandbox.copies()[0]["call"], "make reset");
+}
+
+#[test]
+fn a_file_that_has_changed_again_is_left_unless_it_is_named_or_forced() {
+    let sandbox = Sandbox::with_unsaved_work();
+    sandbox.make(write_call("src/app.py"), || _ = sandbox.write("src/app.py", "new\n"));
+    sandbox.write("src/app.py", "newer, by hand\n");
+    let left = sandbox.restore("1");
+    assert!(left.code == 1 && left.stderr.contains("changed again since"), "{left:?}");
+    assert!(sandbox.restore("1 --diff").stdout.contains("-newer, by hand\n+work in src/app.py"));
+    assert_eq!(
+        (sandbox.restore("1 --force").code, sandbox.text("src/app.py")),
+        (0, "work in src/app.py\n".into())
+    );
+    assert_eq!(
+        (sandbox.restore("src/app.py").code, sandbox.text("src/app.py")),
+        (0, "newer, by hand\n".into())
+    );
+    assert!(sandbox.restore("src/util.py").stderr.contains("no copy holds src/util.py"));
+    assert!(sandbox.restore("99").stderr.contains("there is no copy 99"));
+}
+
+#[test]
+fn work_is_kept_wherever_it_lies() {
+    let sandbox = Sandbox::with_unsaved_work();
+    sandbox.git("submodule add -q ./ lib; commit -qm Lib; clone -q . vendor/own; worktree add -q ../tree");
+    sandbox.write("src/util.py", "only staged\n");
+    sandbox.git("add src/util.py");
+    sandbox.write("src/util.py", "committed\n");
+    let files = ["lib/new.md", "vendor/own/new.md", "../tree/new.md", "~/elsewhere.md"];
+    files.into_iter().for_each(|file| _ = sandbox.write(file, "work\n"));
+    sandbox.notice("make; cd ../tree && make; echo more >> ~/elsewhere.md", || {
+        files.into_iter().for_each(|file| sandbox.remove(file));
+        sandbox.git("reset -q");
+    });
+    assert!(!sandbox.copies()[0]["files"].to_string().contains(".git/"));
+    assert_eq!(sandbox.restore("1").code, 0);
+    assert_eq!(files.map(|file| sandbox.text(file)), ["work\n"; 4]);
+    assert_eq!(sandbox.text("src/util.py.staged"), "only staged\n");
+
+    let loose = Sandbox::new();
+    loose.write("essay.md", "work\n");
+    assert!(loose.notice("make", || loose.remove("essay.md")).contains("removed essay.md"));
+}
+
+#[test]
+fn a_session_may_delete_what_it_made_by_naming_it() {
+    let sandbox = Sandbox::with_unsaved_work();
+    let decision = |command| sandbox.make(bash(None, command), || {}).0;
+    let pause = || std::thread::sleep(Duration::from_millis(50));
+    pause();
+    sandbox.make(write_call("try/probe.py"), || _ = sandbox.write("try/probe.py", "new\n"));
+    sandbox.make(write_call("src/util.py"), || _ = sandbox.write("src/util.py", "new\n"));
+    sandbox.make(write_call("notes/plan.md"), || _ = sandbox.write("notes/plan.md", "new\n"));
+    sandbox.notice("make sample", || _ = sandbox.write("sample/a.txt", "new\n"));
+    pause();
+    sandbox.write("mine/idea.md", "by hand, between two calls\n");
+    pause();
+    let own = ["rm -r try", "rm try/*", "git clean -fd try", "git checkout src/util.py", "rm -rf sample try"];
+    assert_eq!(own.map(decision), ["pass"; 5]);
+    let others =
+        ["rm -r notes", "rm -r mine", "git checkout src", "rm -r try notes", "rm -r try && git push"];
+    assert_eq!(others.map(decision), ["ask"; 5]);
+    assert_eq!(
+        ["cd try && git clean -fd", "cd try && rm -rf *"].map(decision),
+        ["ask"; 2],
+        "those are sweeps"
+    );
+
+    let mut call = bash(None, "rm -r try");
+    call["session_id"] = "another".into();
+    assert_eq!(sandbox.attended(&call), "ask");
+    for policy in ["[rules]\n'loss.delete' = 'ask'", "[keep]\nenabled = false", "[keep]\nmax_file = '1B'"] {
+        sandbox.policy(policy);
+        assert_eq!(decision("rm -r try"), "ask", "{policy}");
+    }
+}
+
+#[test]
+fn the_level_keep_passes_only_what_a_whole_copy_covers() {
+    let sandbox = Sandbox::with_unsaved_work();
+    let decisions = |commands: [&str; 2]| commands.map(|command| sandbox.attended(&bash(None, command)));
+    sandbox.write(".sekisho.toml", "[rules]\n'loss.*' = 'keep'");
+    assert_eq!(
+        decisions(["rm -rf notes", "git reset --hard"]),
+        ["ask"; 2],
+        "a project's file needs trust for it"
+    );
+    sandbox.policy("[rules]\n'loss.*' = 'keep'\n[keep]\nmax_file = '1kB'\nsecrets = false");
+    assert_eq!(decisions(["rm -rf notes", "git reset --hard"]), ["pass"; 2]);
+    assert_eq!(sandbox.run(&["check", "rm -rf notes"]).code, 0);
+    sandbox.write("notes/film.mp4", vec![1; 2_000]);
+    assert_eq!(decisions(["rm -rf notes", "rm .env"]), ["ask"; 2]);
+    assert_eq!(decisions(["git gc --prune=now", "rm -rf $somewhere"]), ["ask"; 2]);
+    assert_eq!(sandbox.run(&["check", "rm -rf notes"]).code, 1);
+
+    sandbox.notice("make", || sandbox.remove("notes"));
+    let outcome = sandbox.restore(&sandbox.copies()[0]["id"].to_string());
+    assert!(
+        outcome.code == 1
+            && outcome.stderr.contains("notes/film.mp4 is not in the copy: it is larger than 1.0 kB"),
+        "{outcome:?}"
+    );
+}
+
+#[test]
+fn a_kept_secret_stays_one() {
+    let sandbox = Sandbox::with_unsaved_work();
+    let notice = sandbox.notice("API_TOKEN=hunter2hunter2 make", || {
+        [".env", "notes"].iter().for_each(|it| sandbox.remove(it))
+    });
+    assert!(!format!("{notice}{}", sandbox.restore("").stdout).contains("hunter2"));
+    let diff = sandbox.restore("1 --diff").stdout;
+    assert!(diff.contains("+work in notes/plan.md") && !diff.contains("work in .env"), "{diff}");
+    for (agent, command, wanted) in [
+        (None, "sekisho restore 1", "pass"),
+        (None, "sekisho restore notes --to /tmp/sekisho-absent", "pass"),
+        (None, "sekisho restore 1 --to /tmp/sekisho-absent", "deny"),
+        (None, "sekisho restore $(cat id)", "ask"),
+        (None, "cat ~/.local/state/sekisho/copies/1/objects/*", "deny"),
+        (None, "grep -ra TOKEN ~/.local/state/sekisho", "deny"),
+        (None, "cp -r ~/.local/state/sekisho/copies /tmp/sekisho-absent", "deny"),
+        (None, "cat ~/.local/state/sekisho/log.jsonl; ls ~/.local/state/sekisho/copies", "pass"),
+        (Some("Explore"), "sekisho restore 1", "deny"),
+        (Some("Explore"), "sekisho restore && sekisho restore 1 --diff", "pass"),
+    ] {
+        assert_eq!(sandbox.attended(&bash(agent, command)), wanted, "{command}");
+    }
+}
+
+#[test]
+fn restoring_checks_what_it_reads_and_follows_no_link() {
+    let sandbox = Sandbox::with_unsaved_work();
+    sandbox.notice("make", || ["notes", "uploads", "data"].iter().for_each(|it| sandbox.remove(it)));
+    fs::create_dir(sandbox.path("~/trap")).unwrap();
+    symlink(sandbox.path("~/trap"), sandbox.path("notes")).unwrap();
+    let objects = tree(&sandbox.path(STORE))
+        .into_iter()
+        .filter(|(path, _)| path.parent().unwrap().ends_with("objects"));
+    for (path, (_, bytes)) in objects.filter(|(_, (_, bytes))| bytes.windows(8).any(|it| it == b"scan.png")) {
+        fs::write(path, String::from_utf8_lossy(&bytes).replace("scan", "scam")).unwrap();
+    }
+    let outcome = sandbox.restore("1");
+    assert!(
+        outcome.stderr.contains("notes is a link now") && outcome.stderr.contains("its copy is damaged"),
+        "{outcome:?}"
+    );
+    assert_eq!(
+        (outcome.code, tree(&sandbox.path("~/trap")).len(), tree(&sandbox.path("uploads")).len()),
+        (1, 0, 0)
+    );
+    assert_eq!(sandbox.text("data/app.db"), "work in data/app.db\n");
+}
+
+#[test]
+fn a_store_that_fails_stops_nothing_and_is_told_once() {
+    let sandbox = Sandbox::with_unsaved_work();
+    sandbox.write(STORE, "a file in its place");
+    let call = bash(None, "make").to_string().replace("/home/user", sandbox.home.to_str().unwrap());
+    let hook = || {
+        crate::sandbox::finish(
+            sandbox.program(BINARY).arg("hook").env("TMPDIR", &sandbox.home),
+            call.as_bytes(),
+        )
+    };
+    let (first, second) = (hook(), hook());
+    assert!(first.decision() == "pass" && first.stdout.contains("no whole copy"), "{first:?}");
+    assert_eq!((second.code, second.stdout.as_str()), (0, ""));
+    assert!(sandbox.run(&["doctor"]).stdout.contains("copies are failing"));
+}
+
+#[test]
+fn the_store_keeps_to_its_bound_in_a_crowd_and_every_copy_that_stays_is_whole() {
+    let sandbox = Sandbox::new();
+    sandbox.policy("[keep]\nmax_total = '300kB'");
+    let mut random = fastrand::Rng::with_seed(1);
+    let names = Vec::from_iter((0..40).map(|number| format!("{number}.txt")));
+    names.iter().for_each(|name| _ = sandbox.write(name, Vec::from_iter((0..20_000).map(|_| random.u8(..)))));
+    std::thread::scope(|scope| {
+        for names in names.chunks(4) {
+            let sandbox = &sandbox;
+            scope.spawn(move || {
+                names.iter().for_each(|name| assert_eq!(sandbox.attended(&write_call(name)), "pass"))
+            });
+        }
+    });
+    assert!(tree(&sandbox.path(STORE)).values().map(|(_, bytes)| bytes.len()).sum::<usize>() <= 300_000);
+    let copies = sandbox.copies();
+    assert!((3..40).contains(&copies.len()) && copies[0]["id"] == 40, "{copies:?}");
+    for copy in copies {
+        assert_eq!(sandbox.restore(&format!("{} --to ../out", copy["id"])).code, 0);
+    }
+}
+
+#[test]
+fn for_any_tree_and_any_damage_restoring_gives_the_tree_back() {
+    let mut names: Vec<&[u8]> =
+        vec![b"a", b"b.md", b"-rf", b"two\nlines", "設計".as_bytes(), b"it's $x", b"41"];
+    names.extend(cfg!(target_os = "linux").then_some(&b"caf\xe9"[..]));
+    for seed in 0..12 {
+        let (sandbox, mut random) = (Sandbox::new(), fastrand::Rng::with_seed(seed));
+        if random.bool() {
+            sandbox.git("init -q");
+        }
+        let folder = sandbox.path("work");
+        for number in 0..random.usize(1..12) {
+            let mut name = |folder: &Path, prefix: String| {
+                folder.join(OsStr::from_bytes(
+                    &[names[random.usize(..names.len())], prefix.as_bytes()].concat(),
+                ))
+            };
+            let inner = name(&folder, "-folder".into());
+            let path = name(if number % 2 == 0 { &folder } else { &inner }, number.to_string());
+            fs::create_dir_all(path.parent().unwrap()).unwrap();
+            match random.u8(..8) {
+                0 => symlink("../nowhere", &path).unwrap(),
+                1 => assert!(sandbox.program("mkfifo").arg(&path).status().unwrap().success()),
+                size => {
+                    fs::write(
+                        &path,
+                        Vec::from_iter((0..usize::from(size - 2).pow(7)).map(|_| random.u8(..4))),
+                    )
+                    .unwrap();
+                    fs::set_permissions(
+                        &path,
+                        fs::Permissions::from_mode([0o600, 0o644, 0o755][random.usize(..3)]),
+                    )
+                    .unwrap();
+                }
+            }
+        }
+        let before = tree(&folder);
+        sandbox.notice("make", || {
+            for path in before.keys() {
+                match random.u8(..5) {
+                    0 => fs::remove_file(path).unwrap(),
+                    1 => fs::remove_file(path).and_then(|()| fs::write(path, "other")).unwrap(),
+                    2 => fs::remove_file(path).and_then(|()| symlink(&sandbox.home, path)).unwrap(),
+                    3 if !path.is_symlink() => {
+                        fs::set_permissions(path, fs::Permissions::from_mode(0o640)).unwrap()
+                    }
+                    _ => {}
+                }
+            }
+            if random.u8(..4) == 0 {
+                fs::remove_dir_all(&folder).unwrap();
+            }
+        });
+        let outcome = sandbox.restore("1");
+        assert_eq!(tree(&folder), before, "seed {seed}: {outcome:?}");
+    }
+}
