@@ -78,3 +78,14 @@ fn after_version(options: &Options) -> &[Value] {
         || (first == "node" && !options.word(1).contains(['.', '-']));
     options.from(is_version.into())
 }
+
+#[cfg(test)]
+mod tests {
+    /// That is how the test of wrapped commands finds them.
+    #[test]
+    fn the_example_of_each_wrapper_runs_the_same_command() {
+        let wrappers = crate::programs::wrappers::PROGRAMS.iter().chain(super::PROGRAMS);
+        let others = wrappers.filter(|program| !program.example.0.contains("rm a"));
+        assert_eq!(Vec::from_iter(others.map(|program| program.names.0)), ["sudoedit"]);
+    }
+}

@@ -292,14 +292,3 @@ fn typed_line(run: &mut Run, options: &Options) {
         run.runs_shell(line.clone());
     }
 }
-
-#[cfg(test)]
-mod tests {
-    /// That is how the test of wrapped commands finds them.
-    #[test]
-    fn the_example_of_each_wrapper_runs_the_same_command() {
-        let wrappers = super::PROGRAMS.iter().chain(crate::programs::environments::PROGRAMS);
-        let others = wrappers.filter(|program| !program.example.0.contains("rm a"));
-        assert_eq!(Vec::from_iter(others.map(|program| program.names.0)), ["sudoedit"]);
-    }
-}
