@@ -107,6 +107,8 @@ pub struct File {
     pub on_pass: Option<OnPass>,
     pub headless: Option<Headless>,
     pub subagent_approval: Option<SubagentApproval>,
+    pub remember: Option<bool>,
+    pub notify: Option<String>,
     pub rules: Levels,
     pub paths: Paths,
     pub keep: KeepSection,

@@ -38,6 +38,7 @@ impl File {
     /// What loosens only where the user's policy, or an agent's nature, is stricter.
     pub fn overrides(&self) -> Vec<String> {
         let mut phrases = self.levels(false);
+        phrases.extend((self.remember == Some(true)).then(|| "remembers a yes to a push".into()));
         for (name, section) in &self.agents {
             phrases.extend(section.write.iter().flatten().map(|place| format!("lets {name} write {place}")));
             let commands = section.run.iter().filter(|_| section.profile.is_some());

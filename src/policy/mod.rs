@@ -31,6 +31,10 @@ pub struct Policy {
     pub on_pass: OnPass,
     pub headless: Headless,
     pub subagent_approval: SubagentApproval,
+    /// Whether a yes at the host's prompt covers only the call that it was given to.
+    pub forgets: bool,
+    /// The shell command that is told of each new request. No project's file can set it.
+    pub notify: Option<String>,
     pub keep: Keep,
     /// Mistakes in the files, each with its file and line.
     pub problems: Vec<String>,
@@ -102,6 +106,7 @@ impl Policy {
         let mut policy = Self { project: NO_PROJECT.into(), home: machine.home.clone(), ..Self::default() };
         let system = policy.current(&machine.system_policy, machine).map(|(file, _)| file);
         for file in system.clone().into_iter().chain(users(&mut policy)) {
+            policy.notify = file.notify.clone().or(policy.notify);
             policy.add(file, Power::Full);
         }
         if let Some(start) = start {
@@ -130,6 +135,10 @@ impl Policy {
             self.add(file.into(), Power::Full);
         }
         if let Some((file, _)) = current {
+            if file.notify.is_some() {
+                let (path, own) = (path.display(), machine.user_policy());
+                self.problems.push(format!("{path}: `notify` is ignored here; move it to {}", own.display()));
+            }
             self.add(file, if is_trusted { Power::Full } else { Power::TightensOnly });
         }
     }
@@ -174,6 +183,7 @@ impl Policy {
         set(&mut self.on_pass, file.on_pass, power, Ord::min);
         set(&mut self.headless, file.headless, power, Ord::max);
         set(&mut self.subagent_approval, file.subagent_approval, power, Ord::max);
+        set(&mut self.forgets, file.remember.map(|remember| !remember), power, Ord::max);
         set(&mut self.keep, Some(keep), power, Keep::at_least);
         self.layers.push(Layer { file, power });
     }
