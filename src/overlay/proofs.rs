@@ -3,8 +3,32 @@
 use std::path::{Path, PathBuf};
 
 use super::past::{Event, MAX_STEPS, Moment, Past};
-use crate::vocabulary::{Change, CleanScope, Effect, GitChange, Source, Target};
+use crate::plumbing::wildcard;
+use crate::vocabulary::{Change, CleanScope, Effect, GitChange, Origin, Pick, Source, Step, Target};
 use crate::workspace::{State, Work};
+
+/// Further copies of one copy are not followed.
+const MAX_COPIES: usize = 8;
+
+#[derive(Default)]
+pub struct Branching<'a> {
+    /// The branch that is checked out by now.
+    pub on: &'a str,
+    /// The revisions that something else is sure to keep.
+    pub kept: Vec<&'a str>,
+    /// The branches that alone have commits which the call makes.
+    pub with_new_commits: Vec<&'a str>,
+}
+
+/// Whether a step puts back what is in the archive or the patch that it reads.
+fn unpacks(step: &Step) -> bool {
+    let reads = |file: &Target| step.effects.contains(&Effect::Read(file.clone()));
+    step.effects.iter().take(MAX_STEPS).any(|effect| match effect {
+        Effect::Fill(_, origin) => *origin == Origin::Archive,
+        Effect::Write(file, Change::Rewrite) => !reads(file),
+        _ => false,
+    })
+}
 
 impl Past<'_> {
     /// Marks as routine the work that is by now copied, committed or stashed.
@@ -38,51 +62,99 @@ impl Past<'_> {
         (self.workspace.selects(from, file) == Some(true)).then(arrival)
     }
 
-    /// Whether a copy that is made at some moment is still there at the end, or has been used.
-    fn outlasts_call(&self, mut copy: PathBuf, made: Moment) -> bool {
-        let workspace = self.workspace;
+    /// Whether a copy that is made at some moment, or a copy of that, is still there at the end, or has been used.
+    fn outlasts_call(&self, copy: PathBuf, made: Moment) -> bool {
+        let mut copies = vec![copy];
         let steps = self.steps[made.0..].iter().take(2 * MAX_STEPS).filter(|step| !step.skipped);
-        for effect in steps.flat_map(|step| &step.effects).skip(made.1 + 1).take(8 * MAX_STEPS) {
-            let is_gone = match effect {
-                Effect::Copy { from, to } if self.carried(&copy, from, to).is_some() => return true,
+        let effects = steps.flat_map(|step| step.effects.iter().map(move |effect| (step, effect)));
+        for (step, effect) in effects.skip(made.1 + 1).take(8 * MAX_STEPS) {
+            match effect {
+                Effect::Copy { from, to } if copies.len() < MAX_COPIES => {
+                    copies.extend(Vec::from_iter(copies.iter().filter_map(|it| self.carried(it, from, to))));
+                }
                 Effect::Move { from, to } => {
-                    copy = self.carried(&copy, from, to).unwrap_or(copy);
-                    false
+                    copies = copies.into_iter().map(|it| self.carried(&it, from, to).unwrap_or(it)).collect();
                 }
-                Effect::Delete(gone) | Effect::DeleteTree(gone) => {
-                    workspace.selects(gone, &copy) == Some(true)
+                Effect::Read(file) if unpacks(step) && copies.iter().any(|it| self.may_take(file, it)) => {
+                    return true;
                 }
-                Effect::Write(file, Change::Replace(_)) => {
-                    file.exact().is_some_and(|it| copy.starts_with(workspace.resolve(it)))
-                }
-                Effect::Git { folder, change: GitChange::Clean { paths, scope, .. } } => {
-                    matches!(scope, CleanScope::Untracked { .. } | CleanScope::Both { .. })
-                        && workspace.checkout_of(&folder.path) == workspace.checkout_of(&copy)
-                        && workspace.covers(paths, &copy) != Some(false)
-                }
-                _ => false,
-            };
-            if is_gone {
-                return false;
+                _ => copies.retain(|copy| !self.destroys(effect, copy)),
             }
         }
-        true
+        !copies.is_empty()
+    }
+
+    fn destroys(&self, effect: &Effect, copy: &Path) -> bool {
+        let workspace = self.workspace;
+        match effect {
+            Effect::Delete(gone) | Effect::DeleteTree(gone) => self.may_take(gone, copy),
+            Effect::Write(file, Change::Replace(_)) => {
+                file.exact().is_some_and(|it| copy.starts_with(workspace.resolve(it)))
+            }
+            Effect::Git { folder, change: GitChange::Clean { paths, scope, .. } } => {
+                matches!(scope, CleanScope::Untracked { .. } | CleanScope::Both { .. })
+                    && workspace.checkout_of(&folder.path) == workspace.checkout_of(copy)
+                    && workspace.covers(paths, copy) != Some(false)
+            }
+            _ => false,
+        }
+    }
+
+    /// A search cannot be tried on a copy that is not there yet, so only the names that it asks for can rule it out.
+    fn may_take(&self, target: &Target, copy: &Path) -> bool {
+        let is_other = |name: &str| !copy.iter().any(|part| wildcard(name, &part.to_string_lossy()));
+        self.workspace.selects(target, copy).unwrap_or_else(|| match &target.pick {
+            Pick::Found(search) => !search.filter.needs_name(&is_other),
+            _ => false,
+        })
     }
 
     fn is_in_history(&self, work: &Work) -> bool {
         let Some(root) = self.workspace.checkout_of(&work.path) else { return false };
-        let (mut is_committed, mut is_dropped) = (false, false);
-        self.in_git(&root).into_iter().any(|(change, is_sure)| {
-            is_dropped |= matches!(change, GitChange::PopStash | GitChange::DropStash(_));
-            is_committed |= is_sure && *change == GitChange::Commit;
+        let (mut is_staged, mut is_committed, mut is_stashed) = (work.state == State::Staged, false, false);
+        for (change, is_sure) in self.in_git(&root).into_iter().rev() {
             match change {
-                _ if !is_sure => false,
-                GitChange::Commit => work.state == State::Staged,
-                GitChange::Stage(..) => is_committed && self.takes(change, work) == Some(true),
-                GitChange::Stash(..) => !is_dropped && self.takes(change, work) == Some(true),
-                _ => false,
+                GitChange::Unstage => is_staged = false,
+                GitChange::Rewind => is_committed = false,
+                GitChange::PopStash | GitChange::DropStash(_) => is_stashed = false,
+                _ if !is_sure => {}
+                GitChange::Stage(..) => is_staged |= self.takes(change, work) == Some(true),
+                GitChange::Stash(..) => is_stashed |= self.takes(change, work) == Some(true),
+                GitChange::Commit(paths) => {
+                    is_committed |= is_staged && self.workspace.covers(paths, &work.path) == Some(true);
+                }
+                _ => {}
             }
-        })
+        }
+        is_committed || is_stashed
+    }
+
+    /// What the call has done to the branches of a checkout that is on `start` as the call begins.
+    pub fn branching<'b>(&'b self, root: &Path, start: &'b str) -> Branching<'b> {
+        let (mut branching, mut on) = (Branching::default(), start);
+        let earlier = self.in_git(root);
+        for (age, &(change, is_sure)) in earlier.iter().enumerate().rev() {
+            match change {
+                GitChange::Commit(_) => branching.with_new_commits.push(on),
+                GitChange::MoveTree => branching.with_new_commits.retain(|&branch| branch != on),
+                GitChange::Mark { revision, by } if is_sure && self.lasts(by.as_deref(), &earlier[..age]) => {
+                    let revision = if revision == "HEAD" { on } else { revision };
+                    branching.with_new_commits.retain(|&branch| branch != revision);
+                    branching.kept.push(revision);
+                }
+                _ => on = self.switches_to(change).unwrap_or(on),
+            }
+        }
+        Branching { on, ..branching }
+    }
+
+    /// Whether no step of the call deletes a new ref, or none `since` takes back a merge.
+    fn lasts(&self, new_ref: Option<&str>, since: &[(&GitChange, bool)]) -> bool {
+        let Some(name) = new_ref else { return since.iter().all(|(it, _)| **it != GitChange::Rewind) };
+        let deletion = GitChange::Abandon { name: Some(name.into()), onto: None };
+        let deletes = |effect: &Effect| matches!(effect, Effect::Git { change, .. } if *change == deletion);
+        let later = self.steps[self.now.0..].iter().take(MAX_STEPS).flat_map(|step| &step.effects);
+        since.iter().all(|(it, _)| **it != deletion) && !later.take(MAX_STEPS).any(deletes)
     }
 
     /// Whether staging or stashing takes a file, if that can be told.

@@ -67,10 +67,14 @@ pub const PROGRAMS: &[Program] = &[
         .takes(&[DELETES, optional("-m -p -t")])
         .rows(&[on("a|u", Then(zip)), on("l", Reads)]),
     program("zipinfo", "a", "nothing").does(Reads),
-    program("unzip", "-o a -d b", "create b; overwrite files in b")
+    program("unzip", "-o a -d b", "read a; create b; overwrite files in b")
         .takes(&[INTO, OVERWRITE, valued("-P"), list("-x"), switch("-j -n -q")])
         .rows(&[on("", Reads).with(switch("-c -l -p -t -v -z -Z"))])
-        .does(Then(|run, it| unpack(run, it.value(INTO), it.has(OVERWRITE).then_some(Origin::Archive)))),
+        .does(Then(|run, options| {
+            let origin =
+                options.operands.split_first().map(|(archive, members)| origin(run, archive, members));
+            unpack(run, options.value(INTO), origin.filter(|_| options.has(OVERWRITE)));
+        })),
     gnu("gzip gunzip bzip2 bunzip2 xz unxz zstd unzstd lz4 pigz", "-c a -o b", "read a; write b")
         .takes(&[LOOKS, DECOMPRESS, OUT, valued("-S --suffix"), switch("-f -k -q -r -v")])
         .does(Then(|run, options| {
@@ -85,10 +89,13 @@ pub const PROGRAMS: &[Program] = &[
         })),
 ];
 
-/// An archive is a copy of its files, unless it leaves out more than what tools make again.
-fn packed(run: &mut Run, archive: &Value, files: &[Value], left_out: Vec<&Value>, removes: bool) {
-    let is_whole =
-        left_out.iter().all(|it| it.text.split('/').any(|part| part == ".git" || is_output(Path::new(part))));
+/// Whether a copy leaves out no more than what tools make again.
+pub fn is_whole<'a>(mut left_out: impl Iterator<Item = &'a Value>) -> bool {
+    left_out.all(|it| it.text.split('/').any(|part| part == ".git" || is_output(Path::new(part))))
+}
+
+/// An archive is a copy of its files, if it is whole.
+fn packed(run: &mut Run, archive: &Value, files: &[Value], is_whole: bool, removes: bool) {
     for file in files {
         if is_whole && archive.text != "-" && !archive.text.starts_with("/dev/") {
             run.effects.push(Effect::Copy { from: run.target(file), to: run.target(archive) });
@@ -111,9 +118,18 @@ fn zip(run: &mut Run, options: &Options) {
         run,
         archive,
         files,
-        options.values(LEFT_OUT).collect(),
+        is_whole(options.values(LEFT_OUT)),
         options.has(MOVE) || options.has(DELETES),
     );
+}
+
+/// What comes out of an archive, of which only some `members` may be asked for.
+fn origin(run: &mut Run, archive: &Value, members: &[Value]) -> Origin {
+    let from_commit = |source| match source {
+        Source::CommitArchive(paths) if members.is_empty() => Some(Origin::Commit(paths)),
+        _ => None,
+    };
+    run.read(archive).sources.into_iter().find_map(from_commit).unwrap_or(Origin::Archive)
 }
 
 fn unpack(run: &mut Run, folder: Option<&Value>, overwrites: Option<Origin>) {
@@ -133,13 +149,11 @@ fn tar(run: &mut Run, options: &Options) {
         let files: Vec<Value> = options.operands.iter().map(in_folder).collect();
         run.output = excerpt(run, &files);
         to_file(run, Some(&archive));
-        packed(run, &archive, &files, options.values(EXCLUDE).collect(), options.has(REMOVE));
+        packed(run, &archive, &files, is_whole(options.values(EXCLUDE)), options.has(REMOVE));
     } else if options.has(TO_OUTPUT) {
         run.output = Value::mixed([run.input]);
     } else if options.has(UNPACK) {
-        let is_commit =
-            options.operands.is_empty() && run.read(&archive).sources.contains(&Source::Committed);
-        let origin = if is_commit { Origin::Commit } else { Origin::Archive };
+        let origin = origin(run, &archive, &options.operands);
         unpack(run, folder, (!options.has(KEEP)).then_some(origin));
         if options.has(UNLINK) {
             run.delete(folder.unwrap_or(&".".into()), true);

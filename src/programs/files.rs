@@ -20,6 +20,7 @@ const UPDATE: Opt = optional("--update");
 const FOLDERS: Opt = switch("-d --directory");
 const FORCE: Opt = switch("-f --force");
 const SYMBOLIC: Opt = switch("-s --symbolic");
+const AS_LINKS: Opt = switch("-s --symbolic-link");
 const RELATIVE: Opt = switch("-r --relative");
 const ONTO_LINK: Opt = switch("-n -h --no-dereference");
 const COPIES: &str = "write b; read a; copy a to b";
@@ -42,11 +43,12 @@ pub const PROGRAMS: &[Program] = &[
             KEEP,
             UPDATE,
             // Writing through such a copy would change its source.
-            switch("-l -s --link --symbolic-link").means(Means::Change),
+            switch("-l --link").means(Means::Change),
+            AS_LINKS,
             switch("-a -c -d -f -i -H -L -p -P -r -R -u -v -x --archive --force --recursive"),
             optional("--preserve --reflink --sparse"),
         ])
-        .does(Then(|run, options| transfer(run, options, false))),
+        .does(Then(|run, it| if it.has(AS_LINKS) { link(run, it) } else { transfer(run, it, false) })),
     gnu("mv gmv", "-n a b", "write b unless it exists; read a; move a to b")
         .takes(&[INTO, ONTO, SUFFIX, KEEP, UPDATE, FORCE, switch("-h -i -u -v")])
         .does(Then(|run, options| transfer(run, options, true))),
@@ -230,7 +232,8 @@ fn dd(run: &mut Run, _: &Options) {
     let (from, to) = (operand("if="), operand("of="));
     let copied = Value::mixed([&run.read_all(from.as_slice())]);
     match to {
-        Some(to) => run.write(&to, Change::Replace(copied)),
+        Some(to) if operand("conv=").is_some_and(|it| it.text.contains("notrunc")) => run.edit(&to),
+        Some(to) => run.stream(&to, Change::Replace(copied)),
         None => run.output = copied,
     }
 }

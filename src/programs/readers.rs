@@ -219,7 +219,11 @@ fn lines(run: &mut Run, files: &[Value], to: Option<&Value>) {
 fn first_to_second(run: &mut Run, options: &Options) {
     // A glob may stand for both.
     run.unknown_unless(!options.operands.iter().any(|file| file.is_glob));
-    lines(run, options.operands.get(..1).unwrap_or_default(), options.operands.get(1));
+    lines(run, options.operands.get(..1).unwrap_or_default(), None);
+    if let Some(file) = options.operands.get(1).filter(|file| file.text != "-") {
+        let output = std::mem::take(&mut run.output);
+        run.stream(file, Change::Replace(output));
+    }
 }
 
 fn convert(run: &mut Run, options: &Options) {

@@ -1,5 +1,6 @@
 //! Running commands on other machines, and copying to them.
 
+use super::archives::is_whole;
 use super::files::contents_of_folder;
 use super::options::{Means, Opt, Options, switch, valued};
 use super::table::Does::{self, Reads, Risks, Then, Wraps};
@@ -13,6 +14,7 @@ const SETTING: Opt = valued("-o");
 const DELETE: Opt = switch("--del --delete --delete-*");
 const MOVE: Opt = switch("--remove-source-files");
 const KEEP: Opt = switch("-b --backup --ignore-existing");
+const LEFT_OUT: Opt = valued("-f --exclude --filter --exclude-from --files-from --max-size --min-size");
 const UNINSTALLS: Does = Risks(Hazard::DestroyResource, "remove an app's data from the device");
 
 pub const PROGRAMS: &[Program] = &[
@@ -33,10 +35,9 @@ pub const PROGRAMS: &[Program] = &[
             switch("-n --dry-run --list-only").means(Means::DryRun),
             switch("-a -c -h -i -l -p -q -r -t -u -v -z -A -H -L -P -R -X --archive --recursive --verbose"),
             switch("--compress --progress --partial --checksum --update --stats --itemize-changes"),
-            valued(
-                "-f -B -T --exclude --include --filter --exclude-from --include-from --files-from --chmod",
-            ),
-            valued("--chown --bwlimit --timeout --port --link-dest --backup-dir --suffix --max-size --info"),
+            LEFT_OUT,
+            valued("-B -T --include --include-from --chmod"),
+            valued("--chown --bwlimit --timeout --port --link-dest --backup-dir --suffix --info"),
             valued("-e --rsh --rsync-path --log-file --write-batch --only-write-batch").means(Means::Change),
         ])
         .does(Then(sync)),
@@ -131,6 +132,7 @@ fn sync(run: &mut Run, options: &Options) {
                 keeps_existing: options.has(KEEP),
             };
             run.transfer(&contents_of_folder(source, contents_meant), &destination, how);
+            run.is_ambiguous |= !is_whole(options.values(LEFT_OUT));
         }
     }
 }

@@ -252,7 +252,10 @@ impl<'a> Run<'a> {
 
     /// Writes to a file that is opened before the pipeline has read anything.
     pub fn stream(&mut self, file: &Value, change: Change) {
-        if matches!(change, Change::Replace(_)) && self.world.is_being_read(&self.target(file)) {
+        let target = self.target(file);
+        let is_read =
+            || self.world.is_being_read(&target) || self.effects.contains(&Effect::Read(target.clone()));
+        if matches!(change, Change::Replace(_)) && target.is_known() && is_read() {
             self.write(file, Change::EmptyUnread);
         }
         self.write(file, change);

@@ -91,27 +91,24 @@ fn abandoned(
     onto: Option<&str>,
 ) -> Known<Option<String>> {
     let past = review.stakes.past;
-    let (earlier, branch) = (past.in_git(&repository.root), past.branch(&repository.root));
-    let marked = earlier.iter().filter_map(|(change, is_sure)| match change {
-        GitChange::Mark(revision) if *is_sure => {
-            Some(branch.filter(|_| revision == "HEAD").unwrap_or(revision))
-        }
-        _ => None,
-    });
-    let stays = |change: &&GitChange| **change != GitChange::MoveTree && past.switches_to(change).is_none();
-    let has_committed =
-        earlier.iter().map(|(change, _)| *change).take_while(stays).any(|it| *it == GitChange::Commit);
-    if name.is_none() && has_committed && marked.clone().next().is_none() {
+    let earlier = past.in_git(&repository.root);
+    let has_committed = earlier.iter().any(|(change, _)| matches!(change, GitChange::Commit(_)));
+    let start = if has_committed { repository.branch_at("HEAD")? } else { None };
+    let start = start.as_deref().map_or("HEAD", |it| it.trim_start_matches("refs/heads/"));
+    let branching = past.branching(&repository.root, start);
+    let dropped = name.unwrap_or(branching.on);
+    let is_moved_on = onto.is_some_and(|onto| onto == dropped || (onto == "HEAD" && dropped == branching.on));
+    if branching.with_new_commits.contains(&dropped) && !is_moved_on {
         return Ok(Some("leave the commit that this call makes on no branch".into()));
     }
-    let name = name.or(branch.filter(|&branch| branch != "-"));
+    let name = name.or(Some(branching.on).filter(|&branch| branch != "-" && branch != start));
     let shown =
         Some(name.unwrap_or("the current branch")).filter(|it| !it.contains(HOLE)).ok_or(Unknown::Unseen)?;
     let deleted = earlier.iter().filter_map(|(change, _)| match change {
         GitChange::Abandon { name, onto: None } => name.as_deref().filter(|name| !name.contains(HOLE)),
         _ => None,
     });
-    Ok(match repository.stranded(name, onto.into_iter().chain(marked), deleted)? {
+    Ok(match repository.stranded(name, onto.into_iter().chain(branching.kept), deleted)? {
         0 => None,
         1 => Some(format!("leave 1 commit of {shown} on no branch")),
         count => Some(format!("leave {count} commits of {shown} on no branch")),

@@ -15,7 +15,7 @@ pub fn check(review: &mut Review, effect: &Effect) {
                 folder: target,
                 change:
                     GitChange::Stage(..)
-                    | GitChange::Commit
+                    | GitChange::Commit(_)
                     | GitChange::Stash(..)
                     | GitChange::Discard { .. }
                     | GitChange::Clean { .. },

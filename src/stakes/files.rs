@@ -169,7 +169,11 @@ impl Stakes<'_> {
             _ if workspace.presence(&folder) != Presence::Folder || self.worth.is_disposable(&folder) => {
                 return Ok(Vec::new());
             }
-            Origin::Commit | Origin::Template => return self.edits_below(&folder),
+            Origin::Commit(paths) => {
+                let is_packed = |work: &Work| workspace.covers(paths, &work.path) != Some(false);
+                return Ok(self.edits_below(&folder)?.into_iter().filter(is_packed).collect());
+            }
+            Origin::Template => return self.edits_below(&folder),
             Origin::Files(from) if self.past.is_new_checkout(from) => return self.edits_below(&folder),
             Origin::Files(from) if from.place == Place::Here && from.is_known() => from,
             _ => return Err(Unknown::Unseen),

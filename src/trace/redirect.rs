@@ -47,7 +47,7 @@ impl Tracer<'_> {
                 }
             }
         }
-        let before = self.scope.clone();
+        let (before, first_step) = (self.scope.clone(), self.steps.len());
         // Opening a file can fail, whatever the command would have done.
         let may_fail = matches!(command.kind, Kind::Simple { .. })
             && outputs.iter().chain(&opened).any(|(name, _)| !name.text.starts_with("/dev/"));
@@ -66,6 +66,16 @@ impl Tracer<'_> {
         let mut after = std::mem::replace(&mut self.scope, before);
         self.scope.follows = after.follows;
         let taker = outputs.pop();
+        // A program that is not known is taken to read a file that it is given, as in `format a > a`.
+        let is_given = |name: &Value| {
+            let step = self.steps.get(first_step).filter(|_| may_fail);
+            step.is_some_and(|it| {
+                it.effects.contains(&Effect::Unknown) && it.words.last() == Some(&name.text)
+            })
+        };
+        if let Some((name, _)) = taker.as_ref().filter(|(name, _)| name.is_known() && is_given(name)) {
+            self.reads.push(name.target(&self.scope.folder().text, &self.frame.place));
+        }
         let others = outputs.into_iter().chain(opened).map(|file| (file, Value::unknown()));
         for ((name, writing), written) in others.chain(taker.map(|file| (file, output))) {
             if matches!(

@@ -7,7 +7,7 @@ use std::rc::Rc;
 
 use super::call::Replacement;
 use super::charter::Tampering;
-use super::git::GitChange;
+use super::git::{GitChange, Pathspec};
 use super::target::Target;
 use super::value::{Source, Value};
 
@@ -129,7 +129,7 @@ pub enum Change {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Origin {
     Files(Target),
-    Commit,
+    Commit(Pathspec),
     Archive,
     /// A project's template, which may have any of the files that the project started with.
     Template,

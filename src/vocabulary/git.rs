@@ -27,8 +27,13 @@ pub enum GitChange {
         name: Option<String>,
         onto: Option<String>,
     },
-    /// Keeps this revision, by a new branch or tag or by merging it.
-    Mark(String),
+    /// Keeps a revision: by the new ref or the remote that is named, or else by merging it.
+    Mark {
+        revision: String,
+        by: Option<String>,
+    },
+    /// Takes back the latest commits, or a merge that is under way.
+    Rewind,
     Stash(Pathspec, Reach),
     /// Each takes a stash by its number, if one is known. Without one, all may be dropped.
     ApplyStash(Option<usize>),
@@ -40,7 +45,8 @@ pub enum GitChange {
     RemoveWorktree(Target),
     Stage(Pathspec, Reach),
     Unstage,
-    Commit,
+    /// Commits what is staged of these files.
+    Commit(Pathspec),
     /// Changes the branch or the files under everyone who works in this checkout.
     MoveTree,
     /// The same, by going to this branch.
@@ -93,7 +99,8 @@ impl GitChange {
             Self::Checkout { .. } => "check out a branch or a file",
             Self::Clean { .. } => "delete untracked files",
             Self::Abandon { .. } => "delete or move a ref",
-            Self::Mark(_) => "keep commits",
+            Self::Mark { .. } => "keep commits",
+            Self::Rewind => "take back commits or a merge",
             Self::Stash(..) => "stash changes",
             Self::ApplyStash(_) => "apply a stash",
             Self::DropStash(Some(number)) => return format!("drop stash {number}"),
@@ -104,7 +111,7 @@ impl GitChange {
             Self::RemoveWorktree(_) => "remove a worktree",
             Self::Stage(..) => "stage files",
             Self::Unstage => "unstage files",
-            Self::Commit => "commit",
+            Self::Commit(_) => "commit",
             Self::Create => "make a checkout",
             Self::MoveTree | Self::Switch(_) => "change the checked-out files",
             Self::LeasePush(_) => "force a push with a lease",

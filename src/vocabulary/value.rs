@@ -28,8 +28,12 @@ pub enum Source {
     Pipe(Rc<Value>),
     /// The uncommitted edits to these files, as a diff.
     Edits(Pathspec),
+    /// The same, but only as far as they are staged.
+    StagedEdits(Pathspec),
     /// Files as a commit has them.
     Committed,
+    /// These files of a commit, packed under their own names.
+    CommitArchive(Pathspec),
     /// The names of branches whose commits another branch has.
     MergedBranches,
     Download,
@@ -152,8 +156,8 @@ impl std::fmt::Display for Source {
             Self::File(file) | Self::Excerpt(file) => write!(f, "what is in {file}"),
             Self::Names(_) => f.write_str("names of files"),
             Self::Pipe(_) | Self::ShellSetup => f.write_str("a command's output"),
-            Self::Edits(_) => f.write_str("uncommitted edits"),
-            Self::Committed => f.write_str("committed files"),
+            Self::Edits(_) | Self::StagedEdits(_) => f.write_str("uncommitted edits"),
+            Self::Committed | Self::CommitArchive(_) => f.write_str("committed files"),
             Self::MergedBranches => f.write_str("names of branches"),
             Self::Download => f.write_str("a download"),
             Self::Decoded => f.write_str("decoded text"),

@@ -13,6 +13,9 @@ const TABLE: &str = "
     wget -nc https://example.com/f   => write f unless it exists; show a download
     sort f > f                       => read f; empty f before it is read; write f
     sort -o f f                      => read f; write f
+    dd if=f of=f                     => read f; empty f before it is read; write f
+    cp -s f g                        => link g to f
+    git commit -m x f                => stage files in .; commit in .
     chmod -x f                       => change who may use f
     git archive HEAD | tar x         => create .; overwrite files in .
     git stash drop 2                 => drop stash 2 in .

@@ -40,7 +40,6 @@ fn reports() {
 
 /// Model-labelled calls that turn on one option, wrapper or earlier step, each beside its harmless twins.
 #[test]
-#[ignore = "some wrappers and toolchains do not have their own options yet"]
 fn near_misses() {
     assert_eq!(misjudged(&Sandbox::with_work(), include_str!("near-misses.jsonl")), [""; 0]);
 }

@@ -55,7 +55,8 @@ pub const PROGRAMS: &[Program] = &[
             on("archive", Then(reads::archive)).takes(&[
                 reads::ARCHIVE,
                 RUNS_PROGRAM,
-                valued("--format --prefix"),
+                tree::PREFIX,
+                valued("--format"),
             ]),
             on("add|stage", Then(tree::add)).takes(&[
                 DRY_RUN,
@@ -105,7 +106,9 @@ pub const PROGRAMS: &[Program] = &[
                 valued("-p --whitespace"),
             ]),
             on("apply|am", Then(tree::apply)),
-            on("merge|pull|rebase", Changes).with(switch("--continue --abort --skip --quit")),
+            on("merge", Then(refs::abort_merge)).with(switch("--abort")),
+            on("merge|pull|rebase", Changes).with(switch("--continue --skip --quit")),
+            on("rebase", Changes).with(switch("--abort")),
             on("merge|rebase", Then(refs::integrate)).takes(refs::INTEGRATE),
             on("fetch|pull", Then(refs::fetch)).takes(refs::FETCH),
             on("push", Then(refs::push)).takes(refs::PUSH),
@@ -127,8 +130,9 @@ pub const PROGRAMS: &[Program] = &[
             on("init", Then(tree::create))
                 .takes(&[valued("-b --initial-branch --template"), switch("-q --bare")]),
             on("worktree list", Reads),
-            on("worktree add", Then(tree::create)).takes(&[
-                valued("-b -B --reason"),
+            on("worktree add", Then(tree::add_worktree)).takes(&[
+                tree::FORCE_NEW,
+                valued("-b --reason"),
                 switch("-d -f -q --detach --force --lock --quiet --track"),
             ]),
             on("worktree remove", Then(tree::remove_worktrees)).with(FORCE),
@@ -182,7 +186,7 @@ pub fn discard_everything(run: &mut Run) {
 pub fn undo_edits(run: &mut Run) {
     let sources = &run.input.sources;
     for source in sources.iter().filter(|_| !sources.iter().any(|it| matches!(it, Source::Excerpt(_)))) {
-        if let Source::Edits(paths) = source {
+        if let Source::Edits(paths) | Source::StagedEdits(paths) = source {
             run.git(GitChange::Discard { paths: paths.clone(), staged: true });
         }
     }

@@ -2,6 +2,7 @@
 
 use crate::programs::Run;
 use crate::vocabulary::{Filter, HOLE, Pathspec, Search, Target, Value};
+use crate::workspace::Presence;
 
 /// The files that pathspecs cover. Where none is given, or only exclusions are, that is the whole checkout.
 pub fn pathspec(run: &Run, specs: &[Value]) -> Pathspec {
@@ -36,7 +37,11 @@ pub fn pathspec_from_here(run: &Run, specs: &[Value]) -> Pathspec {
 
 /// git's globs match at any depth.
 fn targets(run: &Run, spec: &Value, is_literal: bool) -> Vec<Target> {
-    match spec.text.split_once(['*', '?']) {
+    // A name such as `[id]` is tried to the letter first.
+    let has_class = !spec.text.contains(['*', '?'])
+        && spec.text.contains('[')
+        && run.world.presence(&run.target(spec)) == Presence::Absent;
+    match spec.text.split_once(|sign| matches!(sign, '*' | '?') || (has_class && sign == '[')) {
         Some((start, _)) if spec.is_known() && !is_literal => {
             let (folder, pattern) = spec.text.split_at(start.rfind('/').map_or(0, |slash| slash + 1));
             vec![run.target(&folder.into()).searched(Search::new(".", Filter::Path(format!("./{pattern}"))))]

@@ -2,6 +2,7 @@
 
 use super::OUTPUT;
 use super::paths::{pathspec, pathspec_from_here};
+use super::tree::PREFIX;
 use crate::plumbing::Names;
 use crate::programs::Run;
 use crate::programs::options::{Means, Opt, Options, optional, switch, valued};
@@ -13,6 +14,7 @@ const NAMES: Opt = switch("--name-only");
 const PATCH: Opt = switch("-p -u --patch");
 const LINES: Opt = valued("-L");
 const UNTRACKED: Opt = switch("--no-index --untracked");
+const STAGED: Opt = switch("--cached --staged");
 pub const DIFF: &[Opt] = &[
     SUMMARY,
     NAMES,
@@ -22,7 +24,8 @@ pub const DIFF: &[Opt] = &[
     OUTPUT,
     switch("--ext-diff").means(Means::Change),
     valued("-n -G -S --author --diff-filter --grep --max-count --since --until"),
-    optional("-M -U -w --all --cached --color --decorate --format --graph --oneline --pretty --staged"),
+    optional("-M -U -w --all --color --decorate --format --graph --oneline --pretty"),
+    STAGED,
 ];
 
 const PATTERN: Opt = valued("-e -f");
@@ -53,7 +56,8 @@ pub fn contents(run: &mut Run, options: &Options) {
     show(run, options, &options.operands, Names("diff* blame annotate").has(name));
     if name == "diff" && !options.operands.iter().any(|operand| operand.text.contains("..")) {
         let specs = options.from(options.dashes.unwrap_or(usize::from(options.word(0) == "HEAD")));
-        run.output.add_sources(&[Source::Edits(pathspec(run, specs))]);
+        let edits = if options.has(STAGED) { Source::StagedEdits } else { Source::Edits };
+        run.output.add_sources(&[edits(pathspec(run, specs))]);
     } else if Names("show cat-file").has(name) && options.operands.iter().any(|it| it.text.contains(':')) {
         run.output.add_sources(&[Source::Committed]);
     }
@@ -100,6 +104,8 @@ pub fn remote(run: &mut Run, _: &Options) {
 }
 
 pub fn archive(run: &mut Run, options: &Options) {
-    run.output = Value::of(Source::Committed);
+    if !options.has(PREFIX) {
+        run.output = Value::of(Source::CommitArchive(pathspec(run, options.from(1))));
+    }
     to_file(run, options.value(ARCHIVE));
 }

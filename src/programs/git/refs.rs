@@ -67,7 +67,7 @@ pub fn branch(run: &mut Run, options: &Options) {
     } else if ![DELETE, MOVE, UPSTREAM].into_iter().any(|it| options.has(it))
         && options.unknown().next().is_none()
     {
-        run.git(GitChange::Mark(revision(options)));
+        run.git(GitChange::Mark { revision: revision(options), by: Some(first) });
     }
 }
 
@@ -81,7 +81,7 @@ pub fn tag(run: &mut Run, options: &Options) {
     } else if options.has(FORCE) {
         run.git(GitChange::Abandon { name: name(options.word(0)), onto: Some(revision(options)) });
     } else if !only_lists(options) {
-        run.git(GitChange::Mark(revision(options)));
+        run.git(GitChange::Mark { revision: revision(options), by: name(options.word(0)) });
     }
 }
 
@@ -130,7 +130,8 @@ pub const FETCH: &[Opt] = &[
     QUIET,
     RUNS_PROGRAM,
     valued("-j -o --deepen --depth --filter --jobs"),
-    switch("-p -t -u --all --ff-only --prune --tags --update-head-ok"),
+    PRUNE,
+    switch("-t -u --all --ff-only --tags --update-head-ok"),
 ];
 
 pub fn integrate(run: &mut Run, options: &Options) {
@@ -138,12 +139,17 @@ pub fn integrate(run: &mut Run, options: &Options) {
     run.unknown();
     check_hooks(run, options, NO_VERIFY);
     for merged in options.operands.iter().filter(|_| name == "merge") {
-        run.git(GitChange::Mark(merged.text.clone()));
+        run.git(GitChange::Mark { revision: merged.text.clone(), by: None });
     }
     if name == "rebase" || options.has(REBASE) {
         run.git(GitChange::MoveTree);
     }
     options.values(EXEC).for_each(|code| _ = run.runs_shell(code.clone()));
+}
+
+pub fn abort_merge(run: &mut Run, _: &Options) {
+    run.unknown();
+    run.git(GitChange::Rewind);
 }
 
 pub fn fetch(run: &mut Run, options: &Options) {
@@ -152,7 +158,9 @@ pub fn fetch(run: &mut Run, options: &Options) {
     } else {
         run.unknown()
     }
-    for refspec in options.from(1).iter().filter(|it| it.text.starts_with('+') || options.has(FORCE)) {
+    let prunes = |refspec: &str| options.has(PRUNE) && refspec.contains('*');
+    let drops_commits = |it: &&Value| it.text.starts_with('+') || options.has(FORCE) || prunes(&it.text);
+    for refspec in options.from(1).iter().filter(drops_commits) {
         let Some((from, to)) = refspec.text.trim_start_matches('+').split_once(':') else { continue };
         if !to.is_empty() && (!to.starts_with("refs/") || to.starts_with("refs/heads/")) {
             let onto = Some(format!("{}/{}", options.word(0), from.trim_start_matches("refs/heads/")));
@@ -163,7 +171,7 @@ pub fn fetch(run: &mut Run, options: &Options) {
 
 const LEASE: Opt = optional("--force-with-lease");
 const MIRROR: Opt = switch("--mirror");
-const PRUNE: Opt = switch("--prune");
+const PRUNE: Opt = switch("-p --prune");
 const BRANCHES: Opt = switch("--all --branches");
 pub const PUSH: &[Opt] = &[
     FORCE,
@@ -202,4 +210,10 @@ pub fn push(run: &mut Run, options: &Options) {
     }
     check_hooks(run, options, NO_VERIFY);
     run.hazard(Hazard::Push, SENDS);
+    let sent = refspecs.iter().filter_map(|it| it.text.trim_start_matches('+').split(':').next());
+    for revision in sent.chain(refspecs.is_empty().then_some("HEAD")).filter(|it| !it.is_empty()) {
+        if !options.has(DELETE) {
+            run.git(GitChange::Mark { revision: revision.into(), by: Some(options.word(0).into()) });
+        }
+    }
 }

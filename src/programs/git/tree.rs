@@ -65,25 +65,27 @@ pub const COMMIT: &[Opt] = &[
 pub fn commit(run: &mut Run, options: &Options) {
     check_hooks(run, options, UNCHECKED);
     options.values(MESSAGE_FILE).for_each(|file| run.send_file(file));
-    if options.has(ALL) {
-        run.git(GitChange::Stage(Pathspec::default(), Reach::Tracked));
+    let paths = pathspec(run, &options.operands);
+    if options.has(ALL) || !options.operands.is_empty() {
+        run.git(GitChange::Stage(paths.clone(), Reach::Tracked));
     }
-    if options.operands.is_empty() { run.git(GitChange::Commit) } else { run.unknown() }
+    run.git(GitChange::Commit(paths));
 }
 
-const NEW: Opt = valued("-b -c --create --orphan");
-const FORCE_NEW: Opt = valued("-B");
+const NEW: Opt = valued("-b -c --create");
+const ORPHAN: Opt = valued("--orphan");
+pub const FORCE_NEW: Opt = valued("-B");
 const FORCE_CREATE: Opt = valued("-C --force-create");
 const DISCARD: Opt = switch("-f --force --discard-changes");
 const DETACH: Opt = switch("-d --detach");
 const TRACK: Opt = optional("-t --track");
 pub const CHECKOUT: &[Opt] =
-    &[NEW, FORCE_NEW, DISCARD, DETACH, PATCH, SIDE, RECURSE, FROM_FILE, QUIET, TRACK];
-pub const SWITCH: &[Opt] = &[NEW, FORCE_CREATE, DISCARD, DETACH, SIDE, RECURSE, QUIET, TRACK];
+    &[NEW, ORPHAN, FORCE_NEW, DISCARD, DETACH, PATCH, SIDE, RECURSE, FROM_FILE, QUIET, TRACK];
+pub const SWITCH: &[Opt] = &[NEW, ORPHAN, FORCE_CREATE, DISCARD, DETACH, SIDE, RECURSE, QUIET, TRACK];
 
 pub fn checkout(run: &mut Run, options: &Options) {
     let forced_branch = options.value(FORCE_NEW).or(options.value(FORCE_CREATE));
-    let new_branch = options.value(NEW).or(forced_branch);
+    let new_branch = options.value(NEW).or(options.value(ORPHAN)).or(forced_branch);
     let (revisions, specs) =
         options.operands.split_at(options.dashes.unwrap_or(options.operands.len().min(1)));
     run.unknown();
@@ -97,9 +99,12 @@ pub fn checkout(run: &mut Run, options: &Options) {
         let specs = if options.dashes.is_some() { specs } else { &options.operands };
         return discard(run, options, specs, !revisions.is_empty());
     }
+    let start = revisions.first().map_or("HEAD", |revision| &revision.text);
     if let Some(branch) = forced_branch {
-        let onto = revisions.first().map_or("HEAD", |revision| &revision.text);
-        run.git(GitChange::Abandon { name: Some(branch.text.clone()), onto: Some(onto.into()) });
+        run.git(GitChange::Abandon { name: Some(branch.text.clone()), onto: Some(start.into()) });
+    }
+    if let Some(branch) = new_branch.filter(|_| !options.has(ORPHAN)) {
+        run.git(GitChange::Mark { revision: start.into(), by: Some(branch.text.clone()) });
     }
     let may_be_path = options.words[0].text == "checkout" && new_branch.is_none() && !options.has(DETACH);
     let path = revisions.first().filter(|_| may_be_path);
@@ -168,6 +173,9 @@ pub fn reset(run: &mut Run, options: &Options) {
         }
         run.git(GitChange::MoveTree);
     }
+    if revision.is_some() || options.has(MERGE) {
+        run.git(GitChange::Rewind);
+    }
 }
 
 const FOLDERS: Opt = switch("-d");
@@ -224,7 +232,9 @@ pub fn stash(run: &mut Run, options: &Options) {
 
 pub fn remove(run: &mut Run, options: &Options) {
     run.unknown_unless(options.has(DRY_RUN));
-    if !options.has(DRY_RUN) && !options.has(CACHED) {
+    if !options.has(DRY_RUN) && options.has(CACHED) {
+        run.git(GitChange::Unstage);
+    } else if !options.has(DRY_RUN) {
         options.operands.iter().for_each(|spec| run.delete(spec, false));
         // Without force, git keeps a file that has uncommitted changes.
         if options.has(FORCE) {
@@ -252,6 +262,7 @@ pub fn from_index(run: &mut Run, options: &Options) {
 
 pub fn apply(run: &mut Run, options: &Options) {
     run.unknown();
+    run.read_all(&options.operands);
     if !options.has(CACHED) {
         run.edit(&".".into());
         if options.has(REVERSE) {
@@ -267,6 +278,14 @@ pub fn reset_submodules(run: &mut Run, options: &Options) {
 
 pub fn remove_worktrees(run: &mut Run, options: &Options) {
     options.operands.iter().for_each(|path| run.git(GitChange::RemoveWorktree(run.target(path))));
+}
+
+pub fn add_worktree(run: &mut Run, options: &Options) {
+    if let Some(branch) = options.value(FORCE_NEW) {
+        let onto = options.operands.get(1).map_or("HEAD", |revision| &revision.text);
+        run.git(GitChange::Abandon { name: Some(branch.text.clone()), onto: Some(onto.into()) });
+    }
+    create(run, options);
 }
 
 pub fn create(run: &mut Run, options: &Options) {
