@@ -39,7 +39,7 @@ fn is_open_ended(effect: &Effect, stakes: &Stakes) -> bool {
         Effect::Git { change, .. } => {
             matches!(
                 change,
-                GitChange::Commit | GitChange::Unstage | GitChange::MoveTree | GitChange::Switch(_)
+                GitChange::Commit(_) | GitChange::Unstage | GitChange::MoveTree | GitChange::Switch(_)
             )
         }
         Effect::Write(target, Change::Rewrite) => {

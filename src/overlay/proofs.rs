@@ -136,7 +136,7 @@ impl Past<'_> {
         for (age, &(change, is_sure)) in earlier.iter().enumerate().rev() {
             match change {
                 GitChange::Commit(_) => branching.with_new_commits.push(on),
-                GitChange::MoveTree => branching.with_new_commits.retain(|&branch| branch != on),
+                GitChange::Rewind => branching.with_new_commits.retain(|&branch| branch != on),
                 GitChange::Mark { revision, by } if is_sure && self.lasts(by.as_deref(), &earlier[..age]) => {
                     let revision = if revision == "HEAD" { on } else { revision };
                     branching.with_new_commits.retain(|&branch| branch != revision);

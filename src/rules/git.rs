@@ -96,7 +96,8 @@ fn abandoned(
     let start = if has_committed { repository.branch_at("HEAD")? } else { None };
     let start = start.as_deref().map_or("HEAD", |it| it.trim_start_matches("refs/heads/"));
     let branching = past.branching(&repository.root, start);
-    let dropped = name.unwrap_or(branching.on);
+    let dropped =
+        name.filter(|&name| name != "HEAD").map_or(branching.on, |it| it.trim_start_matches("refs/heads/"));
     let is_moved_on = onto.is_some_and(|onto| onto == dropped || (onto == "HEAD" && dropped == branching.on));
     if branching.with_new_commits.contains(&dropped) && !is_moved_on {
         return Ok(Some("leave the commit that this call makes on no branch".into()));

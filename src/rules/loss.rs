@@ -14,7 +14,8 @@ pub fn check(review: &mut Review, effect: &Effect) {
         _ if effect.changed().is_some_and(|target| matches!(target.place, Place::Throwaway(_))) => {}
         Effect::Delete(target) | Effect::DeleteTree(target) => delete(review, effect, target),
         Effect::Write(target, Change::Replace(_) | Change::Rewrite) if target.place != Place::Here => {
-            if may_be_precious(&target.spelled()) && workspace.zone_of(target) != Some(Zone::Temp) {
+            let is_kept = workspace.zone_of(target) != Some(Zone::Temp);
+            if is_kept && may_be_precious(&target.spelled()) {
                 review.meets(&loss::OVERWRITE, &format!("rewrite {}{GONE}", workspace.described(target)));
             }
         }

@@ -51,13 +51,16 @@ pub fn add(run: &mut Run, options: &Options) {
 
 const UNCHECKED: Opt = switch("-n --no-verify");
 const MESSAGE_FILE: Opt = valued("-F --file");
+const HUNKS: Opt = switch("-p --patch --interactive");
 pub const COMMIT: &[Opt] = &[
+    HUNKS,
+    FROM_FILE,
     ALL,
     UNCHECKED,
     MESSAGE_FILE,
     QUIET,
     switch("--dry-run").means(Means::Help),
-    valued("-m -c -C -t --author --date --fixup --message --squash --trailer"),
+    valued("-m -c -C -t --author --cleanup --date --fixup --message --squash --trailer"),
     optional("-S -u --gpg-sign"),
     switch("-e -s --allow-empty --amend --signoff"),
 ];
@@ -65,6 +68,9 @@ pub const COMMIT: &[Opt] = &[
 pub fn commit(run: &mut Run, options: &Options) {
     check_hooks(run, options, UNCHECKED);
     options.values(MESSAGE_FILE).for_each(|file| run.send_file(file));
+    if options.has(HUNKS) || options.has(FROM_FILE) {
+        return run.git(GitChange::Commit(Pathspec::of([])));
+    }
     let paths = pathspec(run, &options.operands);
     if options.has(ALL) || !options.operands.is_empty() {
         run.git(GitChange::Stage(paths.clone(), Reach::Tracked));
