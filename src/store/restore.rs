@@ -113,7 +113,7 @@ impl Store {
         };
         ensure!(self.has(id), "there is no copy {id}; `sekisho restore` lists the copies");
         let record = self.record(id)?;
-        for path in wish.paths.iter().filter(|path| !record.holds(path)) {
+        if let Some(path) = wish.paths.iter().find(|path| !record.holds(path)) {
             match record.left_out.iter().find(|it| path.starts_with(&*it.path) || it.path.starts_with(path)) {
                 Some(left_out) => bail!("copy {id} left out {}: {}", workspace.shown(path), left_out.why),
                 None => bail!("copy {id} does not hold {}", workspace.shown(path)),

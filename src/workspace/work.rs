@@ -234,7 +234,7 @@ impl Workspace<'_> {
         let search =
             Search { depths: 0..=usize::MAX, ..Search::new(".", Filter::Not(Box::new(Filter::Folder))) };
         let mut files = self.search_in(start, &search, &enters)?;
-        files.retain(|file| !names::is_output_file(file) && !(state == State::Ignored && is_program(file)));
+        files.retain(|file| !(names::is_output_file(file) || (state == State::Ignored && is_program(file))));
         let work = |path: PathBuf| {
             let state = if self.holds_nothing(&path) { State::Routine } else { state };
             Work { path, state, listed_as: listed_as.into() }
