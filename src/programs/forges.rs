@@ -5,7 +5,7 @@ use super::http::Request;
 use super::options::{Means, Opt, Options, switch, valued};
 use super::table::Does::{self, Changes, Reads, Reveals, Risks, Then};
 use super::table::{HELP, PUBLISHES, Program, below, on, program};
-use crate::vocabulary::{GitChange, Hazard, Source, Value};
+use crate::vocabulary::{GitChange, HOLE, Hazard, Source, Value};
 
 const TEXT: Opt = valued("-b -t -n --body --title --notes --description --message");
 const TEXT_FILE: Opt = valued("-F --body-file --notes-file");
@@ -89,7 +89,7 @@ fn checkout(run: &mut Run, options: &Options) {
     if options.has(FORCE) {
         super::git::discard_everything(run);
     }
-    run.git(GitChange::MoveTree);
+    run.git(GitChange::Switch(HOLE.into()));
 }
 
 fn api(run: &mut Run, options: &Options) {

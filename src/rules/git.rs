@@ -1,10 +1,9 @@
 //! Discarding what git holds, or has not been given yet.
 
-use super::Review;
 use super::loss::weigh;
-use crate::catalogue::{loss, risky};
-use crate::plumbing::Names;
-use crate::vocabulary::{Effect, GitChange, HOLE, Target};
+use super::{Review, hazards};
+use crate::catalogue::{loss, outward, risky};
+use crate::vocabulary::{Effect, Force, GitChange, HOLE, Push, Target};
 use crate::workspace::{Known, Repository, Unknown, Zone};
 
 pub fn check(review: &mut Review, effect: &Effect) {
@@ -20,12 +19,7 @@ pub fn check(review: &mut Review, effect: &Effect) {
         GitChange::SkipHooks if review.workspace.zone_of(folder) != Some(Zone::Temp) => {
             return review.meets(&risky::SKIP_HOOKS, "skip the repository's git hooks");
         }
-        GitChange::LeasePush(branch) => {
-            if review.would_stop(&loss::LEASE_PUSH) && may_be_default(review, folder, branch.as_deref()) {
-                review.meets(&loss::LEASE_PUSH, "rewrite the default branch on the remote");
-            }
-            return;
-        }
+        GitChange::Push(push) => return pushes(review, folder, push),
         GitChange::Abandon { .. } => &loss::GIT_REF,
         GitChange::DropStash(_) => &loss::GIT_STASH,
         GitChange::DestroyHistory => &loss::GIT_HISTORY,
@@ -57,18 +51,14 @@ pub fn check(review: &mut Review, effect: &Effect) {
     }
 }
 
-/// Whether a push to this branch, by default the current one, may land on the remote's default branch.
-fn may_be_default(review: &Review, folder: &Target, branch: Option<&str>) -> bool {
-    let repository = folder.exact().and_then(|it| review.workspace.git_in(&review.workspace.resolve(it)));
-    let current = |it: &Repository| match review.stakes.past.branch(&it.root) {
-        Some(branch) => Some(branch.to_owned()),
-        None => Some(it.branch_at("HEAD").ok()??.strip_prefix("refs/heads/")?.into()),
-    };
-    let Some(name) = branch.map(String::from).or_else(|| current(repository.as_ref()?)) else { return true };
-    let default = repository.map_or(Ok(None), |it| it.branch_at("refs/remotes/origin/HEAD"));
-    name.contains(HOLE)
-        || Names("main master trunk").has(&name)
-        || default.map_or(true, |default| default == Some(format!("refs/remotes/origin/{name}")))
+fn pushes(review: &mut Review, folder: &Target, push: &Push) {
+    if push.force == Force::Lease
+        && review.would_stop(&loss::LEASE_PUSH)
+        && review.stakes.may_land_on_default(folder, push)
+    {
+        review.meets(&loss::LEASE_PUSH, "rewrite the default branch on the remote");
+    }
+    hazards::meets(review, &outward::PUSH, "send commits to a remote");
 }
 
 /// Whether there is no stash, or this one has just been applied.

@@ -1,7 +1,7 @@
 //! The rules that need no facts: a program's own description says that it meets them.
 
 use super::Review;
-use crate::catalogue::{Group, catastrophe, guard, irreversible, loss, outward, risky};
+use crate::catalogue::{Group, Rule, catastrophe, guard, irreversible, loss, outward, risky};
 use crate::vocabulary::{Effect, Hazard, Standing, Subject};
 
 pub fn check(review: &mut Review, effect: &Effect) {
@@ -27,7 +27,11 @@ pub fn check(review: &mut Review, effect: &Effect) {
         Hazard::Privilege => &outward::SUDO,
         Hazard::Install => &outward::INSTALL,
     };
-    // The user's own settings speak for a rule that the policy has not made stricter.
+    meets(review, rule, what);
+}
+
+/// The user's own settings speak for an outward rule that the policy has not made stricter.
+pub fn meets(review: &mut Review, rule: &Rule, what: &str) {
     let is_default = || {
         review.case.profile.level(rule.id, crate::vocabulary::Verdict::Pass).verdict
             == crate::vocabulary::Verdict::Pass

@@ -2,6 +2,7 @@
 
 mod checkouts;
 mod files;
+mod push;
 mod worth;
 
 use crate::overlay::Past;
@@ -9,6 +10,7 @@ use crate::vocabulary::{Effect, Place, Store};
 use crate::workspace::{Known, State, Work, Workspace, may_be_precious};
 pub use checkouts::is_ignored_by;
 pub use files::{is_many, names_output};
+pub use push::{Landing, RemoteRef};
 pub use worth::Worth;
 
 #[derive(Clone, Copy)]

@@ -53,8 +53,41 @@ pub enum GitChange {
     Switch(String),
     /// Makes a checkout of the folder.
     Create,
-    /// A force push that yields to unseen commits. No name means the current branch.
-    LeasePush(Option<String>),
+    Push(Push),
+    /// Changes a setting that says where pushes go.
+    Reroute,
+}
+
+/// The sending of one refspec. `Stakes::landing` says where it really goes.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Push {
+    /// A name or an address. Without one, git's settings choose.
+    pub remote: Option<String>,
+    /// The revision that is sent.
+    pub source: String,
+    pub destination: Destination,
+    pub force: Force,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Destination {
+    /// No refspec is given, so git's settings choose.
+    Configured,
+    /// The branch or tag that corresponds to the source.
+    OfSource,
+    /// The branch or tag that follows the colon.
+    Named(String),
+    /// Not one ref that gets commits: all branches, all tags, a deletion, or whatever a given setting says.
+    Unknown,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Force {
+    None,
+    /// It overwrites only the commits that this checkout has seen.
+    Lease,
+    /// It comes with `Hazard::ForcePush`.
+    Blind,
 }
 
 /// Some of a checkout's files. The default is all of them.
@@ -114,7 +147,9 @@ impl GitChange {
             Self::Commit(_) => "commit",
             Self::Create => "make a checkout",
             Self::MoveTree | Self::Switch(_) => "change the checked-out files",
-            Self::LeasePush(_) => "force a push with a lease",
+            Self::Push(Push { force: Force::Lease, .. }) => "force a push with a lease",
+            Self::Push(_) => "send commits to a remote",
+            Self::Reroute => "change where pushes go",
         };
         words.into()
     }

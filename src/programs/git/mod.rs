@@ -147,6 +147,7 @@ pub const PROGRAMS: &[Program] = &[
             on("bisect start", Then(|run, _| run.git(GitChange::MoveTree))),
             on("config", Then(settings::config)).takes(settings::CONFIG),
             on("remote|notes $", Reads),
+            on("remote add|set-url|set-head|rename", Then(reroute)),
             on("remote show", Then(reads::remote)),
             on("remote|notes get-url|list|show", Reads),
             on("lfs ls-files|status|env|version", Reads),
@@ -171,6 +172,11 @@ pub const PROGRAMS: &[Program] = &[
 
 fn destroys_history(run: &mut Run, options: &Options) {
     if options.has(refs::REHEARSES) { run.unknown() } else { run.git(GitChange::DestroyHistory) }
+}
+
+fn reroute(run: &mut Run, _: &Options) {
+    run.unknown();
+    run.git(GitChange::Reroute);
 }
 
 fn in_each_submodule(run: &mut Run, options: &Options) {

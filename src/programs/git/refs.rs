@@ -1,10 +1,10 @@
 //! The git subcommands that change refs, history or a remote.
 
-use super::settings::check_hooks;
+use super::settings::{check_hooks, reroutes};
 use super::{DRY_RUN, FORCE, NO_VERIFY, QUIET, RUNS_PROGRAM};
 use crate::programs::Run;
 use crate::programs::options::{Opt, Options, optional, switch, valued};
-use crate::vocabulary::{GitChange, HOLE, Hazard, Source, Value};
+use crate::vocabulary::{Destination, Force, GitChange, HOLE, Hazard, Push, Source, Value};
 
 pub const SENDS: &str = "send commits to a remote";
 pub const REHEARSES: Opt = switch("-n --dry-run --analyze");
@@ -50,6 +50,9 @@ pub fn branch(run: &mut Run, options: &Options) {
         return list(run, options);
     }
     run.unknown();
+    if options.has(UPSTREAM) || options.has(MOVE) || options.has(FORCE_MOVE) {
+        run.git(GitChange::Reroute);
+    }
     let (forced, first) = (options.has(FORCE), options.word(0).to_owned());
     if options.has(FORCE_DELETE) || (forced && options.has(DELETE)) {
         // A remote-tracking branch comes back with the next fetch.
@@ -141,7 +144,9 @@ pub fn integrate(run: &mut Run, options: &Options) {
     for merged in options.operands.iter().filter(|_| name == "merge") {
         run.git(GitChange::Mark { revision: merged.text.clone(), by: None });
     }
-    if name == "rebase" || options.has(REBASE) {
+    if let ("rebase", [_, branch]) = (name, options.operands.as_slice()) {
+        run.git(GitChange::Switch(branch.text.clone()));
+    } else if name == "rebase" || options.has(REBASE) {
         run.git(GitChange::MoveTree);
     }
     options.values(EXEC).for_each(|code| _ = run.runs_shell(code.clone()));
@@ -172,19 +177,23 @@ pub fn fetch(run: &mut Run, options: &Options) {
 const LEASE: Opt = optional("--force-with-lease");
 const MIRROR: Opt = switch("--mirror");
 const PRUNE: Opt = switch("-p --prune");
-const BRANCHES: Opt = switch("--all --branches");
+const MANY: Opt = switch("--all --branches --tags");
+const FOLLOW_TAGS: Opt = switch("--follow-tags");
+const REPOSITORY: Opt = valued("--repo");
 pub const PUSH: &[Opt] = &[
     FORCE,
     LEASE,
     MIRROR,
     DELETE,
     PRUNE,
-    BRANCHES,
+    MANY,
+    FOLLOW_TAGS,
+    REPOSITORY,
     DRY_RUN,
     NO_VERIFY,
     QUIET,
-    valued("-o --push-option --repo --recurse-submodules"),
-    switch("-u --atomic --follow-tags --force-if-includes --set-upstream --tags"),
+    valued("-o --push-option --recurse-submodules"),
+    switch("-u --atomic --force-if-includes --no-follow-tags --porcelain --set-upstream"),
 ];
 
 pub fn push(run: &mut Run, options: &Options) {
@@ -194,22 +203,44 @@ pub fn push(run: &mut Run, options: &Options) {
     let refspecs = options.from(1);
     let starts =
         |sign| refspecs.iter().any(|refspec| refspec.text.starts_with(sign) && refspec.text.len() > 1);
-    if options.has(FORCE) || options.has(MIRROR) || starts('+') {
+    let force = match () {
+        () if options.has(FORCE) || options.has(MIRROR) || starts('+') => Force::Blind,
+        () if options.has(LEASE) => Force::Lease,
+        () => Force::None,
+    };
+    if force == Force::Blind {
         run.hazard(Hazard::ForcePush, "overwrite commits on the remote, other people's too");
-    } else if options.has(LEASE) {
-        for refspec in refspecs {
-            let branch = refspec.text.rsplit(':').next().map(|name| name.trim_start_matches("refs/heads/"));
-            run.git(GitChange::LeasePush(branch.filter(|&name| name != "HEAD").map(Into::into)));
-        }
-        if refspecs.is_empty() {
-            run.git(GitChange::LeasePush(options.has(BRANCHES).then(|| HOLE.into())));
-        }
     }
-    if options.has(DELETE) || options.has(PRUNE) || starts(':') {
+    let deletes = options.has(DELETE) || options.has(PRUNE) || starts(':');
+    if deletes {
         run.hazard(Hazard::DeleteRemote, "delete branches or tags on the remote");
     }
     check_hooks(run, options, NO_VERIFY);
-    run.hazard(Hazard::Push, SENDS);
+    let remote = options.operands.first().or(options.value(REPOSITORY)).map(|it| it.text.clone());
+    let is_unknown = deletes || options.has(MIRROR) || reroutes(run, options);
+    let mut send = |source: &str, destination, force| {
+        let destination = if is_unknown { Destination::Unknown } else { destination };
+        run.git(GitChange::Push(Push { remote: remote.clone(), source: source.into(), destination, force }));
+    };
+    let mut words = refspecs.iter().map(|it| it.text.trim_start_matches('+'));
+    while let Some(refspec) = words.next() {
+        match refspec.rsplit_once(':') {
+            Some((source, "")) => send(source, Destination::Unknown, force),
+            Some((source, to)) => send(source, Destination::Named(to.into()), force),
+            None if refspec == "tag" => {
+                send(&format!("refs/tags/{}", words.next().unwrap_or_default()), Destination::OfSource, force)
+            }
+            None => send(refspec, Destination::OfSource, force),
+        }
+    }
+    if options.has(MANY) {
+        send(&HOLE.to_string(), Destination::Unknown, force);
+    } else if refspecs.is_empty() {
+        send("HEAD", Destination::Configured, force);
+    }
+    if options.has(FOLLOW_TAGS) {
+        send(&HOLE.to_string(), Destination::Unknown, Force::None);
+    }
     let sent = refspecs.iter().filter_map(|it| it.text.trim_start_matches('+').split(':').next());
     for revision in sent.chain(refspecs.is_empty().then_some("HEAD")).filter(|it| !it.is_empty()) {
         if !options.has(DELETE) {

@@ -31,6 +31,8 @@ const HARMLESS: Names = Names(
 const RUN_CODE: Names =
     Names("core.pager core.editor core.sshcommand core.fsmonitor sequence.editor diff.external");
 
+const ROUTES: Names = Names("push.default remote.* branch.* url.* include*");
+
 /// The settings that are given with `-c`, by their keys in lower case.
 fn given(options: &Options) -> impl Iterator<Item = (String, Value)> {
     options.values(SETTING).map(|setting| {
@@ -80,6 +82,12 @@ pub fn is_turned_on(options: &Options, key: &str) -> bool {
     last.is_some_and(|(_, value)| !Names("false no off 0").has(&value.text))
 }
 
+/// Whether this one command is given settings that may send a push elsewhere.
+pub fn reroutes(run: &Run, options: &Options) -> bool {
+    let is_set = |name| run.world.variable(name).is_some_and(|it| ROUTES.has(&it.text.to_lowercase()));
+    given(options).any(|(key, _)| ROUTES.has(&key)) || is_set("GIT_CONFIG_KEY_0")
+}
+
 /// For a subcommand that runs hooks, says if they are turned off.
 pub fn check_hooks(run: &mut Run, options: &Options, skips: Opt) {
     let is = |name, values| run.world.variable(name).is_some_and(|value| Names(values).has(&value.text));
@@ -102,6 +110,9 @@ pub fn config(run: &mut Run, options: &Options) {
         return;
     }
     run.unknown();
+    if options.operands.iter().any(|it| ROUTES.has(&it.text.to_lowercase())) {
+        run.git(GitChange::Reroute);
+    }
     if options.has(GLOBAL) {
         // One setting is put in, and the others stay.
         run.write(
