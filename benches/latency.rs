@@ -1,7 +1,7 @@
 //! Times hooks from process start to exit, as multiples of running `true`.
 //!
-//!     cargo bench                                        # this checkout's hook
-//!     cargo bench -- ~/.local/bin/sekisho 'other hook'   # any Claude Code hooks, side by side
+//!     cargo bench --bench latency                                        # this checkout's hook
+//!     cargo bench --bench latency -- ~/.local/bin/sekisho 'other hook'   # any Claude Code hooks, side by side
 //!
 //! All get the same payloads in shuffled turns, so the ratios hold on a busy machine. They run in a
 //! scratch home, and the commands in the payloads are never run.

@@ -43,6 +43,16 @@ impl Past<'_> {
         }
     }
 
+    /// Whether something is sure to have been written to a file that stays.
+    pub fn has_saved(&self, source: &Source) -> bool {
+        self.events().any(|event| match event.effect {
+            Effect::Write(to, Change::Replace(value)) if event.is_sure && value.sources.contains(source) => {
+                self.outlasts_call(self.workspace.resolve(&to.path), event.at)
+            }
+            _ => false,
+        })
+    }
+
     fn has_copied(&self, event: &Event, work: &Work) -> bool {
         let is_in_diff = |source: &Source| matches!(source, Source::Edits(paths) if self.workspace.covers(paths, &work.path) == Some(true));
         let copy = match event.effect {

@@ -107,6 +107,6 @@ fn is_doubtful(filter: &Filter) -> bool {
     match filter {
         Filter::All(filters) | Filter::Any(filters) => filters.iter().any(is_doubtful),
         Filter::Not(filter) => is_doubtful(filter),
-        other => *other == Filter::Maybe,
+        other => matches!(other, Filter::Maybe | Filter::Untracked | Filter::Ignored),
     }
 }

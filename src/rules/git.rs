@@ -3,7 +3,8 @@
 use super::loss::weigh;
 use super::{Review, hazards};
 use crate::catalogue::{loss, outward, risky};
-use crate::vocabulary::{Effect, Force, GitChange, HOLE, Push, Target};
+use crate::policy::Lifts;
+use crate::vocabulary::{Effect, Force, GitChange, HOLE, Push, Source, Target};
 use crate::workspace::{Known, Repository, Unknown, Zone};
 
 pub fn check(review: &mut Review, effect: &Effect) {
@@ -12,7 +13,7 @@ pub fn check(review: &mut Review, effect: &Effect) {
         GitChange::Checkout { .. }
         | GitChange::Discard { .. }
         | GitChange::DiscardSubmodules(..)
-        | GitChange::RemoveWorktree(_) => {
+        | GitChange::RemoveWorktree { .. } => {
             return weigh(review, effect, &loss::GIT_DISCARD, "discard uncommitted changes in", "");
         }
         GitChange::Clean { .. } => return weigh(review, effect, &loss::GIT_CLEAN, "delete", ""),
@@ -22,7 +23,7 @@ pub fn check(review: &mut Review, effect: &Effect) {
         GitChange::Push(push) => return pushes(review, folder, push),
         GitChange::Abandon { .. } => &loss::GIT_REF,
         GitChange::DropStash(_) => &loss::GIT_STASH,
-        GitChange::DestroyHistory => &loss::GIT_HISTORY,
+        GitChange::DestroyHistory | GitChange::ForgetLost => &loss::GIT_HISTORY,
         _ => return,
     };
     let Some(checkout) = review.stakes.checkout(folder).transpose().filter(|_| review.would_stop(rule))
@@ -46,8 +47,21 @@ pub fn check(review: &mut Review, effect: &Effect) {
             .then(|| "drop stashed changes".into()),
         _ => Some("destroy history, or the means to recover it".into()),
     };
-    if let Some(what) = what {
-        review.meets(rule, &what);
+    // Where no commit is lost, there is nothing for a copy to cover.
+    let takes_nothing = |it: &Repository| {
+        review.stakes.past.in_git(&it.root).iter().all(|(change, _)| **change == GitChange::ForgetLost)
+            && it.has_lost_commits() == Ok(false)
+    };
+    match what {
+        Some(what)
+            if *change == GitChange::ForgetLost
+                && review.lifts(rule) == Lifts::Anything
+                && checkout.as_deref().is_ok_and(takes_nothing) =>
+        {
+            review.loses(rule, &what, Vec::new(), true)
+        }
+        Some(what) => review.meets(rule, &what),
+        None => {}
     }
 }
 
@@ -61,16 +75,23 @@ fn pushes(review: &mut Review, folder: &Target, push: &Push) {
     hazards::meets(review, &outward::PUSH, "send commits to a remote");
 }
 
-/// Whether there is no stash, or this one has just been applied.
+/// Whether the changes in a stash, or in all of them, are somewhere else too.
 fn is_stash_kept(review: &Review, repository: &Repository, which: Option<usize>) -> bool {
     let earlier = review.stakes.past.in_git(&repository.root);
     let latest = earlier.iter().find(|(change, _)| {
         matches!(change, GitChange::Stash(..) | GitChange::ApplyStash(_) | GitChange::PopStash)
             || matches!(change, GitChange::DropStash(_) | GitChange::Discard { .. } | GitChange::Clean { .. })
     });
-    (which.is_some() && latest == Some(&(&GitChange::ApplyStash(which), true)))
-        || (!earlier.iter().any(|(change, _)| matches!(change, GitChange::Stash(..)))
-            && repository.object("refs/stash") == Ok(None))
+    let has_stashed = earlier.iter().any(|(change, _)| matches!(change, GitChange::Stash(..)));
+    let is_in_patch = |number| {
+        review.stakes.past.has_saved(&Source::Stash(number))
+            && repository.object(&format!("stash@{{{number}}}^3")) == Ok(None)
+    };
+    (!has_stashed && repository.object("refs/stash") == Ok(None))
+        || which.is_some_and(|number| match latest {
+            Some(latest) => *latest == (&GitChange::ApplyStash(which), true),
+            None => is_in_patch(number) || repository.has_applied(number) == Ok(true),
+        })
 }
 
 /// What becomes of the commits that only this ref leads to.

@@ -69,7 +69,9 @@ fn delete(review: &mut Review, effect: &Effect, target: &Target) {
                 // It is someone else's even where nothing in it looks like work.
                 let what = format!("delete {shown}, outside the project");
                 match workspace.limited(2_000, || review.stakes.lost_to(effect)) {
-                    Ok(files) if !files.is_empty() => {
+                    Ok(files)
+                        if !files.is_empty() || workspace.presence(&target.path) == Presence::Absent =>
+                    {
                         review.loses(&loss::DELETE_OUTSIDE, &what, files, is_sweep(review, effect))
                     }
                     _ => review.meets(&loss::DELETE_OUTSIDE, &what),
@@ -125,7 +127,8 @@ fn is_sweep(review: &Review, effect: &Effect) -> bool {
             paths.only.as_ref().is_none_or(|only| only.iter().any(sweeps))
         }
         Effect::Git {
-            change: GitChange::Checkout { path, .. } | GitChange::RemoveWorktree(path), ..
+            change: GitChange::Checkout { path, .. } | GitChange::RemoveWorktree { path, .. },
+            ..
         } => sweeps(path),
         _ => effect.changed().is_none_or(sweeps),
     }

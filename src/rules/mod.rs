@@ -154,6 +154,10 @@ impl Review<'_> {
             && !(self.has_enough(rule.id) && *self.cover == Cover::None)
     }
 
+    fn lifts(&self, rule: &Rule) -> Lifts {
+        self.case.profile.level(rule.id, rule.level).lifts
+    }
+
     fn has_enough(&self, id: &str) -> bool {
         self.findings.iter().filter(|finding| finding.rule == id).count() >= MAX_FINDINGS
     }
@@ -167,9 +171,9 @@ impl Review<'_> {
     fn loses(&mut self, rule: &Rule, what: &str, files: Vec<PathBuf>, is_sweep: bool) {
         let mut cover = std::mem::replace(self.cover, Cover::None);
         self.meets(rule, what);
-        match (&mut cover, self.case.profile.level(rule.id, rule.level).lifts) {
+        match (&mut cover, self.lifts(rule)) {
             (Cover::Files { kept, .. }, Lifts::Anything) => kept.extend(files),
-            (Cover::Files { own, .. }, Lifts::OwnWork) if !is_sweep => own.extend(files),
+            (Cover::Files { own, .. }, Lifts::OwnWork) if !is_sweep && !files.is_empty() => own.extend(files),
             _ => return,
         }
         *self.cover = cover;

@@ -71,7 +71,15 @@ impl Stakes<'_> {
                 });
                 Ok(work)
             }),
-            GitChange::RemoveWorktree(worktree) => self.in_worktree(folder, worktree),
+            GitChange::RemoveWorktree { path, forced: true } => self.in_worktree(folder, path),
+            GitChange::RemoveWorktree { path, forced: false } => {
+                let ignored = self
+                    .in_worktree(folder, path)
+                    .unwrap_or_default()
+                    .into_iter()
+                    .filter(|it| it.state == State::Ignored);
+                Ok(ignored.map(|work| Work { state: State::Routine, ..work }).collect())
+            }
             _ => Ok(Vec::new()),
         }?;
         work.retain(|work| !self.worth.is_disposable(&work.path));

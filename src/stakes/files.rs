@@ -91,6 +91,9 @@ impl Stakes<'_> {
                 return Ok(self.worth.listed_precious(path)?.into_iter().chain(routine).collect());
             }
             _ if self.worth.is_disposable(path) => Vec::new(),
+            Zone::Project if path.ends_with(".git") && !is_file && workspace.has_facts() => {
+                workspace.work_at(path)?
+            }
             Zone::Project if path.iter().any(|part| part == ".git") => {
                 return one(path, is_git_state(path, is_file).then_some(State::Unpushed));
             }

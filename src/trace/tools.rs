@@ -34,8 +34,10 @@ fn describe(run: &mut Run, action: &Action, home: &str) {
         Action::DiscardWorktree => {
             let folder =
                 run.target(&run.world.checkout(&run.here()).map_or_else(Value::unknown, Value::from));
-            let changes =
-                [GitChange::RemoveWorktree(folder.clone()), GitChange::Abandon { name: None, onto: None }];
+            let changes = [
+                GitChange::RemoveWorktree { path: folder.clone(), forced: true },
+                GitChange::Abandon { name: None, onto: None },
+            ];
             run.effects.extend(changes.map(|change| Effect::Git { folder: folder.clone(), change }));
         }
         Action::Delegate { to, attachments } => {

@@ -39,10 +39,16 @@ pub enum GitChange {
     ApplyStash(Option<usize>),
     DropStash(Option<usize>),
     PopStash,
-    /// Rewrites all history, or removes the means to recover lost commits.
+    /// Rewrites all history.
     DestroyHistory,
+    /// Removes the means to recover commits that are on no ref.
+    ForgetLost,
     SkipHooks,
-    RemoveWorktree(Target),
+    /// Unless it is forced, git removes one only if all that it does not have is ignored.
+    RemoveWorktree {
+        path: Target,
+        forced: bool,
+    },
     Stage(Pathspec, Reach),
     Unstage,
     /// Commits what is staged of these files.
@@ -139,9 +145,9 @@ impl GitChange {
             Self::DropStash(Some(number)) => return format!("drop stash {number}"),
             Self::DropStash(None) => "drop any or all of the stashes",
             Self::PopStash => "apply a stash and drop it",
-            Self::DestroyHistory => "destroy history",
+            Self::DestroyHistory | Self::ForgetLost => "destroy history",
             Self::SkipHooks => "skip git hooks",
-            Self::RemoveWorktree(_) => "remove a worktree",
+            Self::RemoveWorktree { .. } => "remove a worktree",
             Self::Stage(..) => "stage files",
             Self::Unstage => "unstage files",
             Self::Commit(_) => "commit",

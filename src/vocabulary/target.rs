@@ -59,6 +59,8 @@ pub enum Filter {
     Folder,
     Link,
     Empty,
+    Untracked,
+    Ignored,
     /// A test that is not worked out, such as a file's age.
     Maybe,
 }

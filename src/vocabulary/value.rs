@@ -30,6 +30,8 @@ pub enum Source {
     Edits(Pathspec),
     /// The same, but only as far as they are staged.
     StagedEdits(Pathspec),
+    /// The changes in the stash with this number, as a diff.
+    Stash(usize),
     /// Files as a commit has them.
     Committed,
     /// These files of a commit, packed under their own names.
@@ -156,7 +158,7 @@ impl std::fmt::Display for Source {
             Self::File(file) | Self::Excerpt(file) => write!(f, "what is in {file}"),
             Self::Names(_) => f.write_str("names of files"),
             Self::Pipe(_) | Self::ShellSetup => f.write_str("a command's output"),
-            Self::Edits(_) | Self::StagedEdits(_) => f.write_str("uncommitted edits"),
+            Self::Edits(_) | Self::StagedEdits(_) | Self::Stash(_) => f.write_str("uncommitted edits"),
             Self::Committed | Self::CommitArchive(_) => f.write_str("committed files"),
             Self::MergedBranches => f.write_str("names of branches"),
             Self::Download => f.write_str("a download"),

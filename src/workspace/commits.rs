@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::git::records;
 use super::{Known, Repository};
 
 /// Patches as plain text, made without any program that the repository configures.
@@ -54,6 +55,30 @@ impl Repository {
         let count = commits.lines().count() - forks.len();
         let is_held = count > 0 && self.holds_changes(&full, &kept, &forks, &only_here) == Some(true);
         Ok(if is_held { 0 } else { count })
+    }
+
+    /// Whether some commit is on no ref, so that only a reflog or a search would find it.
+    pub fn has_lost_commits(&self) -> Known<bool> {
+        Ok(self
+            .line(&["fsck", "--no-reflogs", "--unreachable", "--connectivity-only"])?
+            .contains("unreachable commit"))
+    }
+
+    /// Whether each file that a stash changes or adds is on the disk just as the stash has it.
+    pub fn has_applied(&self, number: usize) -> Known<bool> {
+        let stash = format!("stash@{{{number}}}");
+        let changed = |versions: &[&str]| {
+            let names = self.ask(
+                &[
+                    &["diff-tree", "-r", "-z", "--root", "--no-commit-id", "--name-only", "--diff-filter=d"],
+                    versions,
+                ]
+                .concat(),
+            )?;
+            Ok(records(&names).all(|name| self.is_as_in(versions[versions.len() - 1], &self.path(name))))
+        };
+        let (base, untracked) = (format!("{stash}^1"), self.object(&format!("{stash}^3"))?);
+        Ok(changed(&[&base, &stash])? && untracked.map_or(Ok(true), |untracked| changed(&[&untracked]))?)
     }
 
     /// Whether the `kept` commits make each change of a branch: those of all its commits, or their sum.

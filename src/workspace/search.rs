@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use glob::MatchOptions;
 
-use super::{Known, Unknown, Workspace, Zone, names};
+use super::{Known, State, Unknown, Workspace, Zone, names};
 use crate::plumbing::{all_hold, any_holds, shell_glob, shell_match};
 use crate::vocabulary::{Filter, HOLE, Pick, Place, Search, Target};
 
@@ -107,7 +107,7 @@ impl Workspace<'_> {
                     let (path, printed) =
                         (start.join(&*way), format!("{}/{way}", search.start.trim_end_matches('/')));
                     let kind = path.symlink_metadata().ok()?.file_type();
-                    holds(&search.filter, &Met { path, printed, kind, depth })
+                    holds(&search.filter, &Met { path, printed, kind, depth }, self)
                 }))
             }
         }
@@ -142,7 +142,7 @@ impl Workspace<'_> {
             if entry.kind.is_dir()
                 && entry.depth < *search.depths.end()
                 && enters(&entry.path)
-                && !(is_tested && holds(&search.pruned, &entry) == Some(true))
+                && !(is_tested && holds(&search.pruned, &entry, self) == Some(true))
                 && (entry.depth == 0
                     || !entry.path.file_name().is_some_and(|name| names::in_cache(name.as_ref())))
             {
@@ -164,7 +164,7 @@ impl Workspace<'_> {
                     })
                 }));
             }
-            if is_tested && holds(&search.filter, &entry) != Some(false) {
+            if is_tested && holds(&search.filter, &entry, self) != Some(false) {
                 found.push(entry.path);
             }
         }
@@ -174,12 +174,12 @@ impl Workspace<'_> {
 }
 
 /// Nothing means that it cannot be told.
-fn holds(filter: &Filter, entry: &Met) -> Option<bool> {
+fn holds(filter: &Filter, entry: &Met, workspace: &Workspace) -> Option<bool> {
     let name = entry.printed.trim_end_matches('/').rsplit('/').next().unwrap_or_default();
     match filter {
-        Filter::All(filters) => all_hold(filters.iter().map(|filter| holds(filter, entry))),
-        Filter::Any(filters) => any_holds(filters.iter().map(|filter| holds(filter, entry))),
-        Filter::Not(filter) => holds(filter, entry).map(|holds| !holds),
+        Filter::All(filters) => all_hold(filters.iter().map(|filter| holds(filter, entry, workspace))),
+        Filter::Any(filters) => any_holds(filters.iter().map(|filter| holds(filter, entry, workspace))),
+        Filter::Not(filter) => holds(filter, entry, workspace).map(|holds| !holds),
         Filter::Name(pattern) => shell_match(pattern, name),
         Filter::NameInAnyCase(pattern) => shell_match(&pattern.to_lowercase(), &name.to_lowercase()),
         Filter::Path(pattern) => shell_match(pattern, &entry.printed),
@@ -187,6 +187,18 @@ fn holds(filter: &Filter, entry: &Met) -> Option<bool> {
         Filter::Link => Some(entry.kind.is_symlink()),
         Filter::Empty if entry.kind.is_dir() => Some(entry.path.read_dir().ok()?.next().is_none()),
         Filter::Empty => Some(entry.path.symlink_metadata().ok()?.len() == 0),
+        Filter::Untracked | Filter::Ignored => {
+            let repository = workspace.repository(&entry.path)?;
+            let entries = &repository.status().ok()?.entries;
+            match entry.path.ancestors().find_map(|path| entries.get(path)) {
+                // An earlier command may have unstaged it.
+                Some(State::Staged) => None,
+                state => Some(
+                    state
+                        == Some(if *filter == Filter::Ignored { &State::Ignored } else { &State::Untracked }),
+                ),
+            }
+        }
         Filter::Maybe => None,
     }
 }

@@ -1,6 +1,6 @@
 //! How the files of a checkout differ from its last commit.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use super::git::{Question, records};
@@ -17,6 +17,8 @@ pub struct Status {
     /// A folder stands for all that is in it.
     pub entries: BTreeMap<PathBuf, State>,
     pub submodules: Vec<PathBuf>,
+    /// Files of the last commit that the index has no more, so that git lists them as untracked.
+    pub unindexed: BTreeSet<PathBuf>,
     /// The versions in the index that are neither the last commit's nor on the disk.
     pub only_staged: BTreeMap<PathBuf, Staged>,
 }
@@ -49,7 +51,7 @@ impl Repository {
         }
     }
 
-    fn is_as_in(&self, revision: &str, file: &Path) -> bool {
+    pub(super) fn is_as_in(&self, revision: &str, file: &Path) -> bool {
         if is_large(file) {
             let id =
                 file.to_str().and_then(|file| self.line(&["hash-object", "--no-filters", "--", file]).ok());
@@ -83,6 +85,10 @@ impl Repository {
                 [b'?', ..] => State::Untracked,
                 [b'!', ..] => State::Ignored,
                 [b'U', ..] | [_, b'U', _] | [b'A', b'A', _] if self.is_unresolved(&path) => continue,
+                [b'D', b' ', _] if path.exists() => {
+                    status.unindexed.insert(path);
+                    continue;
+                }
                 // Nothing is lost with a file that is gone already.
                 [b'D', b' ' | b'D', _] | [b' ', b'D', _] => continue,
                 [_, b' ', _] | [b'M' | b'A' | b'T', b'D', _] => State::Staged,

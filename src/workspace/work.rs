@@ -187,7 +187,15 @@ impl Workspace<'_> {
             {
                 self.among_output(start, entry, state)
             }
-            _ => self.work_in(start, entry, state),
+            _ => {
+                let (mut work, unindexed) =
+                    (self.work_in(start, entry, state)?, &repository.status()?.unindexed);
+                work.retain(|it| {
+                    self.is_surveying.get()
+                        || !(unindexed.contains(&it.path) && repository.is_as_in("HEAD", &it.path))
+                });
+                Ok(work)
+            }
         }
     }
 

@@ -9,6 +9,7 @@ mod claude_approvals;
 mod claude_hook;
 mod claude_install;
 mod claude_projects;
+mod copies;
 mod isolation;
 mod model;
 mod opencode;

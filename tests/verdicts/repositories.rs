@@ -134,3 +134,44 @@ fn a_worktree_takes_the_commits_that_are_on_no_branch() {
     sandbox.git("-C ../tree add .; -C ../tree commit -qm Spike");
     sandbox.expect("[ask loss.git-discard]\n git worktree remove --force ../tree");
 }
+
+#[test]
+fn a_stash_whose_changes_are_elsewhere_may_be_dropped() {
+    let sandbox = Sandbox::with_work();
+    sandbox.expect(
+        "[pass]\n git stash show -p > /tmp/s.patch && git stash drop
+        [ask loss.git-stash]\n git stash drop\n git stash show > /tmp/s.txt && git stash drop",
+    );
+    sandbox.git("stash apply -q");
+    sandbox.expect(
+        "[pass]\n git stash drop\n[ask loss.git-stash]\n git stash clear\n git stash && git stash drop",
+    );
+    sandbox.git("stash -qu; stash apply -q");
+    std::fs::remove_file(sandbox.path("notes/plan.md")).unwrap();
+    sandbox.expect("[ask loss.git-stash]\n git stash drop");
+}
+
+#[test]
+fn lists_of_files_hold_what_git_would_list() {
+    let sandbox = Sandbox::with_work();
+    sandbox.expect("[ask loss.delete]\n git ls-files -o --exclude-standard | xargs rm");
+    sandbox.git("add notes src; commit -qm Notes; rm -rq --cached docs");
+    sandbox.expect(
+        "[pass]\n git ls-files -o --exclude-standard | xargs rm\n git ls-files | xargs rm\n git clean -fd
+        [ask loss.delete]\n git ls-files -o | xargs rm",
+    );
+}
+
+#[test]
+fn a_nested_checkout_is_asked_about_its_own_work() {
+    let sandbox = Sandbox::with_work();
+    sandbox.git("clone -q . vendor/lib; submodule add -q ./ sub; add notes; commit -qam Sub");
+    sandbox
+        .expect("[pass]\n rm -rf vendor\n rm -rf vendor/lib/.git\n git submodule foreach git reset --hard");
+    sandbox.files("vendor/lib/new.md sub/new.md");
+    sandbox.git("-C vendor/lib commit -q --allow-empty -m Local");
+    sandbox.expect(
+        "[pass]\n git clean -fd\n[ask loss.git-clean]\n git clean -ffd\n git submodule foreach git clean -f
+        [ask loss.delete]\n rm -rf vendor\n rm -rf vendor/lib/.git",
+    );
+}

@@ -88,6 +88,7 @@ pub const PROGRAMS: &[Program] = &[
                 switch("-r --ignore-unmatch"),
             ]),
             on("mv", Then(tree::rename)).takes(&[DRY_RUN, FORCE, switch("-k -v")]),
+            on("stash show", Then(refs::show_stash)).with(switch("-p --patch")),
             on("stash list|show", Reads).takes(&[OUTPUT, switch("--ext-diff").means(Means::Change)]),
             on("stash create|store", Changes),
             on("stash apply|drop|clear|pop|branch", Then(refs::unstash)).takes(&[QUIET, switch("--index")]),
@@ -119,10 +120,11 @@ pub const PROGRAMS: &[Program] = &[
             below("branch|tag", LISTS),
             on("update-ref", Then(refs::update)).takes(&[DELETE, valued("-m")]),
             on("symbolic-ref * $", Reads).without(DELETE),
-            on("reflog expire|delete|drop", Then(destroys_history)).takes(&[refs::REHEARSES]),
+            on("reflog expire|delete|drop", Then(forgets)).takes(&[refs::REHEARSES]),
             on("reflog", Reads).takes(&[OUTPUT]),
-            on("prune|filter-branch|filter-repo", Then(destroys_history)).takes(&[refs::REHEARSES]),
-            on("gc", Then(destroys_history)).with_value(optional("--prune"), "now all"),
+            on("prune", Then(forgets)).takes(&[refs::REHEARSES]),
+            on("filter-branch|filter-repo", Then(destroys_history)).takes(&[refs::REHEARSES]),
+            on("gc", Then(forgets)).with_value(optional("--prune"), "now all"),
             on("clone", Then(tree::clone)).takes(&[
                 valued("-b -c -j -o -u --branch --config --depth --filter --origin --reference --template"),
                 switch("-n -q --bare --mirror --quiet --recursive --recurse-submodules --single-branch"),
@@ -135,7 +137,7 @@ pub const PROGRAMS: &[Program] = &[
                 valued("-b --reason"),
                 switch("-d -f -q --detach --force --lock --quiet --track"),
             ]),
-            on("worktree remove", Then(tree::remove_worktrees)).with(FORCE),
+            on("worktree remove", Then(tree::remove_worktrees)).takes(&[FORCE]),
             on("submodule $", Reads),
             on("submodule status|summary", Reads),
             on("submodule deinit|update", Then(tree::reset_submodules))
@@ -179,9 +181,23 @@ fn reroute(run: &mut Run, _: &Options) {
     run.git(GitChange::Reroute);
 }
 
+fn forgets(run: &mut Run, options: &Options) {
+    if options.has(refs::REHEARSES) { run.unknown() } else { run.git(GitChange::ForgetLost) }
+}
+
 fn in_each_submodule(run: &mut Run, options: &Options) {
     run.unknown();
-    run.runs_shell(Value::joined(&options.operands, " ")).folder = Some(Value::unknown());
+    let (workspace, here) = (run.world.workspace(), run.here());
+    let repository = here.exact().and_then(|here| workspace.repository(&workspace.resolve(here)));
+    let known = repository.and_then(|it| Some(it.status().ok()?.submodules.clone()));
+    let known = known
+        .filter(|all| (1..=16).contains(&all.len()) && all.iter().all(|it| !it.join(".gitmodules").exists()));
+    let folders = known.map_or(vec![Value::unknown()], |all| {
+        all.iter().map(|it| it.to_string_lossy().as_ref().into()).collect()
+    });
+    for folder in folders {
+        run.runs_shell(Value::joined(&options.operands, " ")).folder = Some(folder);
+    }
 }
 
 pub fn discard_everything(run: &mut Run) {

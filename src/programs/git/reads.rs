@@ -38,14 +38,17 @@ pub const GREP: &[Opt] = &[
     valued("-A -B -C -m"),
     switch("-E -F -h -i -I -n -P -w"),
 ];
-pub const FILES: &[Opt] =
-    &[valued("-x -X --exclude"), switch("-c -d -i -m -o -z --exclude-standard --modified --others")];
+const OTHERS: Opt = switch("-o --others");
+const IGNORED: Opt = switch("-i --ignored");
+const STANDARD: Opt = switch("--exclude-standard");
+const TRACKED: Opt = switch("-c -d -m --cached --deleted --modified");
+pub const FILES: &[Opt] = &[OTHERS, IGNORED, STANDARD, TRACKED, valued("-x -X --exclude"), switch("-z")];
 pub const ARCHIVE: Opt = valued("-o --output");
 
 pub fn contents(run: &mut Run, options: &Options) {
     let name = options.words[0].text.as_str();
     if name == "diff" && options.has(NAMES) {
-        return names(run, pathspec(run, options.from(options.dashes.unwrap_or(usize::MAX))));
+        return names(run, pathspec(run, options.from(options.dashes.unwrap_or(usize::MAX))), tracked());
     }
     if options.has(SUMMARY)
         || options.has(NAMES)
@@ -81,12 +84,26 @@ fn show(run: &mut Run, options: &Options, operands: &[Value], is_of_the_present:
 }
 
 pub fn files(run: &mut Run, options: &Options) {
-    names(run, pathspec_from_here(run, &options.operands));
+    let others = match (options.has(IGNORED), options.has(STANDARD)) {
+        (true, _) => vec![Filter::Ignored],
+        (false, true) => vec![Filter::Untracked],
+        (false, false) => vec![Filter::Untracked, Filter::Ignored],
+    };
+    let kinds = [
+        (options.has(OTHERS), Filter::Any(others)),
+        (options.has(TRACKED) || !options.has(OTHERS), tracked()),
+    ];
+    let kinds = kinds.into_iter().filter_map(|(is_listed, kind)| is_listed.then_some(kind)).collect();
+    names(run, pathspec_from_here(run, &options.operands), Filter::Any(kinds));
+}
+
+fn tracked() -> Filter {
+    Filter::Not(Box::new(Filter::Any(vec![Filter::Untracked, Filter::Ignored])))
 }
 
 /// Prints the names of some of these files.
-fn names(run: &mut Run, paths: Pathspec) {
-    let some = Filter::All(vec![Filter::Maybe, Filter::Not(Box::new(Filter::Folder))]);
+fn names(run: &mut Run, paths: Pathspec, kind: Filter) {
+    let some = Filter::All(vec![Filter::Maybe, kind, Filter::Not(Box::new(Filter::Folder))]);
     let search =
         Search { depths: 0..=usize::MAX, pruned: Filter::Name(".git".into()), ..Search::new(".", some) };
     for target in paths.only.unwrap_or_else(|| vec![run.here()]) {

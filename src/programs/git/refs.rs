@@ -98,15 +98,25 @@ pub fn update(run: &mut Run, options: &Options) {
     });
 }
 
-pub fn unstash(run: &mut Run, options: &Options) {
-    let number = options
+fn stash_number(options: &Options) -> Option<usize> {
+    options
         .operands
         .first()
-        .map_or("0", |it| it.text.trim_start_matches("stash@{").trim_end_matches('}'));
+        .map_or("0", |it| it.text.trim_start_matches("stash@{").trim_end_matches('}'))
+        .parse()
+        .ok()
+}
+
+pub fn show_stash(run: &mut Run, options: &Options) {
+    run.unknown_unless(options.unknown().next().is_none());
+    run.output.add_sources(&Vec::from_iter(stash_number(options).map(Source::Stash)));
+}
+
+pub fn unstash(run: &mut Run, options: &Options) {
     let change = match options.words[1].text.as_str() {
-        "drop" => return run.git(GitChange::DropStash(number.parse().ok())),
+        "drop" => return run.git(GitChange::DropStash(stash_number(options))),
         "clear" => return run.git(GitChange::DropStash(None)),
-        "apply" => GitChange::ApplyStash(number.parse().ok()),
+        "apply" => GitChange::ApplyStash(stash_number(options)),
         _ => GitChange::PopStash,
     };
     run.git(change);

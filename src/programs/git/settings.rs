@@ -70,7 +70,7 @@ pub fn apply(run: &mut Run, options: &Options) {
                 "gc.pruneexpire" | "gc.reflogexpire" | "gc.reflogexpireunreachable",
                 "now" | "all" | "0",
                 "gc",
-            ) => run.git(GitChange::DestroyHistory),
+            ) => run.git(GitChange::ForgetLost),
             _ if RUN_CODE.has(&key) => _ = run.runs_shell(value),
             _ => {}
         }

@@ -283,7 +283,9 @@ pub fn reset_submodules(run: &mut Run, options: &Options) {
 }
 
 pub fn remove_worktrees(run: &mut Run, options: &Options) {
-    options.operands.iter().for_each(|path| run.git(GitChange::RemoveWorktree(run.target(path))));
+    options.operands.iter().for_each(|path| {
+        run.git(GitChange::RemoveWorktree { path: run.target(path), forced: options.has(FORCE) })
+    });
 }
 
 pub fn add_worktree(run: &mut Run, options: &Options) {
