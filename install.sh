@@ -4,7 +4,7 @@ set -eu
 
 usage() {
   cat <<'END'
-Usage: ./install.sh [--prefix DIR] [--host claude|opencode] [--project]
+Usage: ./install.sh [--prefix DIR] [--host HOST] [--project]
 
   --prefix DIR  Install as DIR/bin/sekisho (default: ~/.local)
   --host HOST   Register with this host only (default: every host that is found)
@@ -30,7 +30,6 @@ while [ $# -gt 0 ]; do
   esac
   shift
 done
-case $host in '' | claude | opencode) ;; *) fail "unknown host: $host (claude or opencode)" ;; esac
 case $prefix in
   '') fail "--prefix needs a folder" ;;
   /*) ;;
@@ -73,6 +72,7 @@ trap 'exit 130' INT TERM HUP
 cp "$build/$triple/release/sekisho" "$scratch/sekisho"
 chmod 755 "$scratch/sekisho"
 "$scratch/sekisho" --version >/dev/null
+"$scratch/sekisho" install ${host:+--host "$host"} --help >/dev/null
 mv -f "$scratch/sekisho" "$binary"
 printf '\nInstalled %s\n' "$binary"
 

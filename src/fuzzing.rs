@@ -1,6 +1,6 @@
 //! What the targets in `fuzz/` call. It is no part of the interface, and changes nothing on the disk.
 
-use crate::host::{Host, typed};
+use crate::host::{Host, Incoming, typed};
 use crate::plumbing::Machine;
 use crate::policy::Policy;
 use crate::{guard, shell};
@@ -12,8 +12,8 @@ pub fn parse(text: &str) {
 /// Judges a command for the main agent, and for a read-only one, which may never get more.
 pub fn trace(command: &str) {
     let stops = |agent| {
-        let payload = typed::with_input("Bash", serde_json::json!({ "command": command }), agent);
-        judge(Host::Claude, &payload)
+        let input = serde_json::json!({ "command": command });
+        stops(typed::with_input(Host::default(), "Bash", &input, agent, &Machine::blank()))
     };
     assert!(stops(None) <= stops(Some("Explore")), "a read-only agent may do more than the main one");
 }
@@ -21,16 +21,15 @@ pub fn trace(command: &str) {
 pub fn payload(bytes: &[u8]) {
     crate::plumbing::json::leading_fields(bytes);
     if let Ok(payload) = crate::plumbing::json::parse(bytes.to_vec()) {
-        for host in [Host::Claude, Host::OpenCode] {
-            judge(host, &typed::detached(&payload, crate::workspace::NO_PROJECT));
+        let (payload, machine) = (typed::detached(&payload, crate::workspace::NO_PROJECT), Machine::blank());
+        for host in Host::all() {
+            stops(host.sender(&payload, &machine).read(&payload, &machine));
         }
     }
 }
 
-fn judge(host: Host, payload: &serde_json::Value) -> bool {
-    let machine = Machine::blank();
-    match host.read(payload, &machine) {
-        Ok(Some(incoming)) => guard::judge(&incoming, &Policy::default(), &machine).verdict.stops(),
-        read => read.is_err(),
-    }
+fn stops(incoming: anyhow::Result<Incoming>) -> bool {
+    incoming
+        .ok()
+        .is_none_or(|call| guard::judge(&call, &Policy::default(), &Machine::blank()).verdict.stops())
 }

@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::output::{self, BOLD, CAUTION, DIM};
 use crate::host::abilities::Agent;
-use crate::host::{Host, Mode};
+use crate::host::{Can, Host, Mode};
 use crate::plumbing::{Machine, text};
 use crate::policy::Policy;
 
@@ -40,7 +40,10 @@ pub fn run(args: Args, machine: &Machine) -> Result<ExitCode> {
         args.host.map_or(host == Host::default() || host.is_present(machine), |named| named == host)
     };
     let mut agents = Vec::new();
-    for host in Host::ALL.into_iter().filter(is_wanted) {
+    for host in Host::all().filter(is_wanted) {
+        if !host.can(Can::NameCaller) {
+            output::warning(host.blind_spot());
+        }
         host.skipped_definitions(machine, &start).iter().for_each(output::warning);
         match host.agents(machine, &start, args.mode) {
             Ok(found) => agents.extend(found),
@@ -76,7 +79,7 @@ fn enforced(agent: &Agent) -> String {
 }
 
 fn overview(agents: &[Agent]) -> Result<()> {
-    for host in Host::ALL {
+    for host in Host::all() {
         let agents: Vec<_> = agents.iter().filter(|agent| agent.host == host).collect();
         let Some(first) = agents.first() else { continue };
         let parent = first.layers.iter().find(|layer| layer.name == Agent::PARENT);

@@ -12,7 +12,7 @@ use serde_json::json;
 use super::output::{self, BOLD, DIM, paint, verdict_style};
 use crate::copies::{self, Plan, Wanted};
 use crate::guard;
-use crate::host::{Host, Incoming, typed};
+use crate::host::{Can, Host, Incoming, Session, typed};
 use crate::plumbing::{Machine, text};
 use crate::policy::Policy;
 use crate::vocabulary::{Cover, Judgement, Standing, Step, Verdict};
@@ -54,10 +54,13 @@ impl Caller {
     /// The call as it would come from this caller in the current folder.
     pub fn makes(&self, command: &str, machine: &Machine) -> Result<Incoming> {
         let (cwd, agent) = (std::env::current_dir().ok(), self.agent.as_deref());
-        let mut incoming =
-            Host::Claude.read(&typed::payload(command, agent), machine)?.context("that is no call")?;
-        (incoming.call.cwd, incoming.session.start) = (cwd.clone(), incoming.session.start.or(cwd));
-        incoming.host = self.host;
+        if agent.is_some() && !self.host.can(Can::NameCaller) {
+            output::warning(self.host.blind_spot());
+        }
+        let agent = agent.filter(|_| self.host.can(Can::NameCaller));
+        let session = Session { start: self.host.project(machine).or(cwd.clone()), ..Session::default() };
+        let mut incoming = typed::call(self.host, command, agent, session, machine)?;
+        incoming.call.cwd = cwd;
         if let Some((agent, start)) = agent.zip(incoming.session.start.as_deref()) {
             let limited = self.host.limited_agents(machine, start);
             let mut names = limited.iter().map(|(name, _)| name.as_str());

@@ -34,7 +34,7 @@ pub struct Args {
 pub fn run(args: Args, machine: &Machine) -> Result<ExitCode> {
     let start = std::env::current_dir()?;
     let mut checkup = Checkup { machine, start: &start, host: None, checks: Vec::new() };
-    for host in Host::ALL.into_iter().filter(|&host| args.host.is_none_or(|named| named == host)) {
+    for host in Host::all().filter(|&host| args.host.is_none_or(|named| named == host)) {
         checkup.checks.extend(host.checks(machine, &start, args.host.is_some())?);
     }
     if checkup.checks.is_empty() {

@@ -10,7 +10,7 @@ use crate::host::health::Status;
 use crate::host::setup::{self, Change, Scope};
 use crate::plumbing::{Machine, text};
 
-/// Register the guard with Claude Code and OpenCode
+/// Register the guard with your agents
 #[derive(clap::Args)]
 #[command(after_help = "\
 Only sekisho's own entries are touched, and a changed settings file is backed up first.
@@ -41,7 +41,7 @@ pub fn run(Args { target }: Args, machine: &Machine) -> Result<ExitCode> {
     let scope = if target.project { Scope::Project(&start) } else { Scope::User };
     let mut hosts: Vec<_> = target.host.into_iter().collect();
     if hosts.is_empty() {
-        hosts.extend(Host::ALL.into_iter().filter(|host| host.is_present(machine)));
+        hosts.extend(Host::all().filter(|host| host.is_present(machine)));
     }
     if hosts.is_empty() {
         output::warning(format!("no host was found, so sekisho registers with {}", Host::default().title()));

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use super::output::{self, BAD, GOOD, count, paint};
 use crate::guard;
-use crate::host::{Host, typed};
+use crate::host::{Can, Event, Host, Incoming, Session, typed};
 use crate::plumbing::{Machine, text};
 use crate::policy::{self, File, Policy, UserRule};
 use crate::vocabulary::{Judgement, Verdict};
@@ -118,12 +118,8 @@ pub fn run(args: Args, machine: &Machine) -> Result<ExitCode> {
     Ok(u8::from(!failures.is_empty()).into())
 }
 
-fn judge(host: Host, payload: &Value, policy: &Policy) -> Result<(String, Judgement)> {
-    let machine = Machine::blank();
-    let incoming = host
-        .read(&typed::detached(payload, NO_PROJECT), &machine)?
-        .context("that event asks no permission")?;
-    Ok((incoming.call.summary(), guard::judge(&incoming, policy, &machine)))
+fn judge(incoming: &Incoming, policy: &Policy) -> (String, Judgement) {
+    (incoming.call.summary(), guard::judge(incoming, policy, &Machine::blank()))
 }
 
 fn in_words(judgement: &Judgement) -> String {
@@ -136,8 +132,9 @@ fn examples(rule: &UserRule, policy: &Policy, outcomes: &mut Vec<Outcome>) -> Re
     for (example, wanted) in
         rule.matches.iter().map(|it| (it, true)).chain(rule.no_match.iter().map(|it| (it, false)))
     {
-        let (call, judgement) = judge(Host::Claude, &typed::payload(example, agent.as_deref()), policy)
-            .with_context(|| format!("rule `{id}`"))?;
+        let incoming =
+            typed::call(Host::default(), example, agent.as_deref(), Session::default(), &Machine::blank());
+        let (call, judgement) = judge(&incoming.with_context(|| format!("rule `{id}`"))?, policy);
         let is_met = if rule.level == Verdict::Allow {
             judgement.verdict == Verdict::Allow
         } else {
@@ -171,14 +168,19 @@ fn cases(file: &Path, policy: &Policy, outcomes: &mut Vec<Outcome>) -> Result<()
 fn case(line: &str, place: String, policy: &Policy) -> Result<Outcome> {
     ensure!(line.starts_with('{'), "a file of cases is JSON Lines: one whole {{…}} object on each line");
     let case: Case = serde_json::from_str(line)?;
-    let agent = case.agent.as_deref();
-    let (host, payload) = match (case.command, case.tool.zip(case.input), case.payload) {
-        (Some(command), None, None) => (Host::Claude, typed::payload(&command, agent)),
-        (None, Some((tool, input)), None) => (Host::Claude, typed::with_input(&tool, input, agent)),
-        (None, None, Some(payload)) => (case.host, payload),
+    let (host, machine) = (case.host, &Machine::blank());
+    let agent = case.agent.as_deref().filter(|_| host.can(Can::NameCaller));
+    let incoming = match (case.command, case.tool.zip(case.input), case.payload) {
+        (Some(command), None, None) => typed::call(host, &command, agent, Session::default(), machine)?,
+        (None, Some((tool, input)), None) => typed::with_input(host, &tool, &input, agent, machine)?,
+        (None, None, Some(payload)) => {
+            let host = host.sender(&payload, machine);
+            ensure!(host.event(&payload) == Event::Question, "that event asks no permission");
+            host.read(&typed::detached(&payload, NO_PROJECT), machine)?
+        }
         _ => bail!("a case needs just one of `command`, `tool` with `input`, and `payload`"),
     };
-    let (call, judgement) = judge(host, &payload, policy)?;
+    let (call, judgement) = judge(&incoming, policy);
     let verdicts: &[Verdict] = match case.expect {
         Expected::Allow => &[Verdict::Allow],
         Expected::Pass => &[Verdict::Pass],

@@ -11,7 +11,7 @@ use crate::host::Host;
 use crate::host::setup::Scope;
 use crate::plumbing::Machine;
 
-/// Remove the guard from Claude Code and OpenCode
+/// Remove the guard from your agents
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -31,7 +31,7 @@ pub fn run(Args { target, purge }: Args, machine: &Machine) -> Result<ExitCode> 
     let scope = if target.project { Scope::Project(&start) } else { Scope::User };
     let mut failed = false;
     let mut still_used = false;
-    for host in Host::ALL {
+    for host in Host::all() {
         let mut removed = None;
         if target.host.is_none_or(|named| named == host) {
             let outcomes = ["removed from", "would be removed from", "not registered in"];

@@ -20,7 +20,7 @@ fn no_layer_lowers_the_floor() {
     let policy = Policy::load(&machine, None);
     assert_eq!(policy.problems, [""; 0]);
     let judge = |command, agent| {
-        let incoming = Host::Claude.read(&typed::payload(command, agent), &machine).unwrap().unwrap();
+        let incoming = typed::call(Host::default(), command, agent, Default::default(), &machine).unwrap();
         let judgement = super::judge(&incoming, &policy, &machine);
         (judgement.verdict, judgement.findings.iter().any(|finding| !finding.overridable))
     };

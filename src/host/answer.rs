@@ -41,17 +41,30 @@ pub enum Answer {
 /// What the hook process says. The default is silence.
 #[derive(Clone, Debug, Default)]
 pub struct Reply {
-    /// Whether it exits with 2, which every host reads as a refusal.
-    pub blocks: bool,
-    /// Whether the call would run unasked if `stdout` were lost.
+    pub code: u8,
+    /// Whether the call would run unchecked if `stdout` were lost.
     pub decides: bool,
     pub stdout: String,
     pub stderr: String,
 }
 
 impl Reply {
-    pub(super) fn saying(stdout: Option<String>) -> Self {
-        Self { stdout: stdout.unwrap_or_default(), ..Self::default() }
+    /// The exit code that, with a reason on stderr, every host reads as a refusal.
+    pub const REFUSAL: u8 = 2;
+
+    pub(super) fn saying(stdout: String) -> Self {
+        Self { stdout, ..Self::default() }
+    }
+
+    /// The usual form of an answer, beside what `stdout` says in the host's own words.
+    pub(super) fn to(answer: &Answer, stdout: String) -> Self {
+        match answer {
+            Answer::Pass | Answer::Allow(_) => Self::saying(stdout),
+            Answer::Ask(_) | Answer::Defer(..) => Self { decides: true, ..Self::saying(stdout) },
+            Answer::Deny(reason) => {
+                Self { code: Self::REFUSAL, decides: true, stdout, stderr: format!("{reason}\n") }
+            }
+        }
     }
 }
 

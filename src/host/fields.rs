@@ -3,7 +3,7 @@
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::Value;
 
-use crate::vocabulary::Replacement;
+use crate::vocabulary::{Action, Replacement};
 
 #[derive(Clone, Copy)]
 pub struct Fields<'a> {
@@ -29,6 +29,11 @@ impl<'a> Fields<'a> {
         Ok(self.typed(key, "text", Value::as_str)?.filter(|text| !text.is_empty()).map(Into::into))
     }
 
+    /// The first of these keys, with spaces between them, that holds text.
+    pub fn any(self, keys: &str) -> Result<Option<String>> {
+        keys.split(' ').find_map(|key| self.optional(key).transpose()).transpose()
+    }
+
     pub fn list(self, key: &str) -> Result<&'a [Value]> {
         Ok(self.typed(key, "a list", Value::as_array)?.map_or(&[], Vec::as_slice))
     }
@@ -47,6 +52,18 @@ impl<'a> Fields<'a> {
             typed => Ok(typed),
         }
     }
+}
+
+/// A tool that is not known runs a shell command if it carries one, as a line or as a list of words.
+pub fn unknown_tool(input: &Value) -> Action {
+    let line = match &input["command"] {
+        Value::String(line) => Some(line.clone()),
+        Value::Array(words) => {
+            words.iter().map(Value::as_str).collect::<Option<Vec<_>>>().map(shell_words::join)
+        }
+        _ => None,
+    };
+    line.map_or(Action::Unknown, Action::Shell)
 }
 
 pub fn kind(value: &Value) -> &'static str {

@@ -7,6 +7,7 @@ use anyhow::Result;
 use serde::Serialize;
 use serde_json::Value;
 
+use super::answer::Answer;
 use super::program::{self, Version};
 use super::{Host, checkout};
 use crate::plumbing::{Machine, text};
@@ -64,6 +65,13 @@ impl Checkup<'_> {
         if in_project { self.install().replacen(" --host", " --project --host", 1) } else { self.install() }
     }
 
+    /// Reports what is wrong with the hook in `file`, each with a check's id.
+    pub fn faults(&mut self, faults: Vec<(&'static str, String)>, file: &Path) {
+        for (id, fault) in faults {
+            self.problem(id, format!("the hook in {} {fault}", file.display()), self.reinstall(file));
+        }
+    }
+
     /// Finds the program that `file` names, and reports if it cannot serve.
     pub fn binary(&mut self, named: &str, file: &Path) -> Option<PathBuf> {
         let home = self.machine.home.to_string_lossy();
@@ -105,8 +113,13 @@ impl Checkup<'_> {
         // A state of its own keeps the probe out of the user's log.
         let state = tempfile::tempdir()?;
         let answer = program::run(command.env("XDG_STATE_HOME", state.path()), &payload.to_string());
+        let refusal = self.host.unwrap_or_default().reply(payload, &Answer::Deny(PROBE.into()), &[]);
         let got = match answer {
-            Ok(answer) if answer.code == Some(2) && answer.stderr.contains(PROBE) => {
+            Ok(answer)
+                if answer.code == Some(refusal.code.into())
+                    && if refusal.stderr.is_empty() { &answer.stdout } else { &answer.stderr }
+                        .contains(PROBE) =>
+            {
                 self.add(
                     Status::Ok,
                     "probe",

@@ -1,38 +1,48 @@
 //! The hosts that run the guard. Nothing outside this folder knows a host's spelling.
 
 pub mod abilities;
+mod adapter;
 pub mod answer;
 mod checkout;
 mod claude;
+mod cursor;
 mod dispatch;
 mod fields;
 mod files;
+mod flags;
+mod grok;
 pub mod health;
+mod hooks;
 mod launch;
 mod opencode;
+mod patch;
 mod program;
 mod request;
 pub mod setup;
+pub mod typed;
 
 use std::path::PathBuf;
+use std::sync::LazyLock;
+
+use clap::builder::PossibleValue;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::vocabulary::{Actor, Call};
 
-pub use claude::{definition::Mode, relay::may_answer, transcript, typed};
+pub use adapter::{About, Adapter, Can, Event};
+pub use claude::{definition::Mode, relay::may_answer, transcript};
 pub use files::Files;
 pub use launch::launch;
 pub use request::resume_command;
 
-#[derive(
-    Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum, serde::Serialize, serde::Deserialize,
-)]
-#[serde(rename_all = "lowercase")]
-pub enum Host {
-    #[default]
-    Claude,
-    #[value(name = "opencode")]
-    OpenCode,
-}
+/// The hosts that the guard registers with. The first is the default.
+const HOSTS: &[Host] = &[claude::HOST, opencode::HOST, cursor::HOST];
+
+/// Those that reach it only through Claude Code's registration.
+const GUESTS: &[Host] = &[grok::HOST];
+
+#[derive(Clone, Copy)]
+pub struct Host(&'static dyn Adapter);
 
 /// A call that waits for an answer.
 #[derive(Clone, Debug)]
@@ -56,25 +66,83 @@ pub struct Session {
 }
 
 impl Host {
-    pub const ALL: [Self; 2] = [Self::Claude, Self::OpenCode];
-
-    pub fn title(self) -> &'static str {
-        match self {
-            Self::Claude => "Claude Code",
-            Self::OpenCode => "OpenCode",
-        }
+    pub fn all() -> impl Iterator<Item = Self> {
+        HOSTS.iter().copied()
     }
 
-    /// Its program's name, which is also its name after `--host` and in a request.
+    fn with_guests() -> impl Iterator<Item = Self> {
+        HOSTS.iter().chain(GUESTS).copied()
+    }
+
+    pub fn named(word: &str) -> Option<Self> {
+        Self::with_guests().find(|host| host.word() == word)
+    }
+
+    pub fn title(self) -> &'static str {
+        self.about().title
+    }
+
     pub fn word(self) -> &'static str {
-        match self {
-            Self::Claude => "claude",
-            Self::OpenCode => "opencode",
-        }
+        self.about().word
+    }
+
+    pub fn can(self, power: Can) -> bool {
+        self.about().can.contains(&power)
     }
 }
 
 /// Where in the home the hosts keep their own credentials.
 pub fn secret_files() -> &'static [&'static str] {
-    &[".claude/.credentials.json", ".local/share/opencode/auth.json", ".local/share/opencode/mcp-auth.json"]
+    static FILES: LazyLock<Vec<&str>> =
+        LazyLock::new(|| Host::with_guests().flat_map(|host| host.about().secret_files).copied().collect());
+    &FILES
+}
+
+impl std::ops::Deref for Host {
+    type Target = dyn Adapter;
+
+    fn deref(&self) -> &Self::Target {
+        self.0
+    }
+}
+
+impl Default for Host {
+    fn default() -> Self {
+        HOSTS[0]
+    }
+}
+
+impl PartialEq for Host {
+    fn eq(&self, other: &Self) -> bool {
+        self.word() == other.word()
+    }
+}
+
+impl std::fmt::Debug for Host {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.write_str(self.word())
+    }
+}
+
+impl clap::ValueEnum for Host {
+    fn value_variants<'a>() -> &'a [Self] {
+        HOSTS
+    }
+
+    fn to_possible_value(&self) -> Option<PossibleValue> {
+        Some(PossibleValue::new(self.word()))
+    }
+}
+
+impl Serialize for Host {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.word())
+    }
+}
+
+impl<'de> Deserialize<'de> for Host {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let word = String::deserialize(deserializer)?;
+        Self::named(&word).ok_or_else(|| serde::de::Error::custom(format!("there is no host `{word}`")))
+    }
 }

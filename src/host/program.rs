@@ -27,8 +27,10 @@ pub struct Output {
 impl Host {
     /// On the `PATH`, or where the host's own installer puts it.
     pub fn program(self, machine: &Machine) -> Option<PathBuf> {
-        let usual = [".local/bin", ".claude/local", ".opencode/bin"].map(|folder| machine.home.join(folder));
-        on_path(self.word(), machine).or_else(|| find(self.word(), usual))
+        let program = self.about().program.as_ref()?;
+        let name = program.names.each().next()?;
+        let usual = [".local/bin"].iter().chain(program.folders).map(|folder| machine.home.join(folder));
+        on_path(name, machine).or_else(|| find(name, usual))
     }
 
     pub fn version(self, machine: &Machine) -> Option<Version> {

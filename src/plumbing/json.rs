@@ -3,6 +3,7 @@
 use std::fmt;
 
 use anyhow::{Context, Result, ensure};
+use jsonc_parser::ParseOptions;
 use serde::Deserializer;
 use serde::de::{MapAccess, Visitor};
 use serde_json::{Map, Value};
@@ -17,6 +18,39 @@ pub fn parse(bytes: Vec<u8>) -> Result<Value> {
         .context("it is not valid JSON")?;
     ensure!(object.is_object(), "it is not a JSON object");
     Ok(object)
+}
+
+const COMMENTS: ParseOptions = ParseOptions {
+    allow_comments: true,
+    allow_loose_object_property_names: false,
+    allow_trailing_commas: false,
+    allow_missing_commas: false,
+    allow_single_quoted_strings: false,
+    allow_hexadecimal_numbers: false,
+    allow_unary_plus_numbers: false,
+    allow_bare_decimal_point_numbers: false,
+    allow_non_finite_numbers: false,
+    allow_extended_string_escapes: false,
+};
+
+/// JSON with comments, and no other liberty.
+pub fn commented(text: &str) -> Result<Value> {
+    Ok(jsonc_parser::parse_to_serde_value(text, &COMMENTS)?)
+}
+
+/// What a forgiving reader makes of it.
+pub fn lenient(text: &str) -> Option<Value> {
+    jsonc_parser::parse_to_serde_value(text, &ParseOptions::default()).ok()
+}
+
+/// Changes every text in a value, at any depth.
+pub fn each_text(value: &mut Value, change: &dyn Fn(&str) -> String) {
+    match value {
+        Value::String(text) => *text = change(text),
+        Value::Array(items) => items.iter_mut().for_each(|item| each_text(item, change)),
+        Value::Object(fields) => fields.values_mut().for_each(|field| each_text(field, change)),
+        _ => {}
+    }
 }
 
 /// JavaScript writes half of a surrogate pair as an escape, which no Rust string can hold.

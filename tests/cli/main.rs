@@ -6,6 +6,7 @@ mod approvals;
 mod captures;
 mod copies;
 mod declared;
+mod dialects;
 mod doctor;
 mod hook;
 mod host_facts;

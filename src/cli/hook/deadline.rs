@@ -16,7 +16,7 @@ pub fn deliver(reply: &Reply) -> ! {
     let delivered = io::stdout().write_all(reply.stdout.as_bytes()).and_then(|()| io::stdout().flush());
     let _ = io::stderr().write_all(reply.stderr.as_bytes());
     // An `ask` that did not arrive would read as a pass.
-    process::exit(if reply.blocks || (reply.decides && delivered.is_err()) { 2 } else { 0 })
+    process::exit(if reply.decides && delivered.is_err() { Reply::REFUSAL } else { reply.code }.into())
 }
 
 static FALLBACK: OnceLock<Reply> = OnceLock::new();
@@ -67,7 +67,7 @@ mod tests {
         if std::env::var_os("PANIC_NOW").is_some() {
             watch(Duration::from_secs(60), |refusal| Reply {
                 stderr: refusal.reason(),
-                blocks: true,
+                code: Reply::REFUSAL,
                 ..Reply::default()
             });
             panic!("a bug");

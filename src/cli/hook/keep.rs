@@ -1,7 +1,7 @@
 //! The copy that is made before a call, and the notice after it.
 
 use crate::copies::{self, Occasion, Plan, Session};
-use crate::host::Incoming;
+use crate::host::{Can, Incoming};
 use crate::log::redacted;
 use crate::plumbing::{Machine, text};
 use crate::rules::Case;
@@ -13,15 +13,14 @@ fn occasion<'a>(incoming: &Incoming, workspace: &'a Workspace, machine: &'a Mach
     let session = Session::new(
         machine,
         incoming.session.id.as_deref(),
-        incoming.session.call_id.as_ref().unwrap_or(&summary),
+        incoming.session.call_id.as_ref().filter(|_| incoming.host.can(Can::PairCalls)).unwrap_or(&summary),
     );
     let call = text::line(&redacted(&summary[..summary.floor_char_boundary(2_000)]), 200);
     Occasion { machine, workspace, session, actor: incoming.actor.to_string(), call }
 }
 
 /// Keeps the work at stake. If that lifts every ask, the call passes. A failure is told once a session.
-pub fn before(incoming: &Incoming, cases: &[Case], judgement: &mut Judgement) {
-    let plan = Plan::of(cases);
+pub fn before(incoming: &Incoming, plan: Plan, cases: &[Case], judgement: &mut Judgement) {
     let Some(case) = cases.first().filter(|_| !plan.is_empty()) else { return };
     let limits = &case.profile.policy.keep;
     let occasion = occasion(incoming, case.workspace, case.machine);

@@ -5,9 +5,11 @@ mod deadline;
 mod input;
 mod keep;
 mod settle;
+mod turn;
 
 use std::io::{self, IsTerminal};
 use std::process::ExitCode;
+use std::sync::OnceLock;
 use std::time::Duration;
 
 use anyhow::Result;
@@ -15,9 +17,11 @@ use clap::ValueEnum;
 use serde_json::Value;
 
 use self::settle::{Settled, may_retry, settle};
+use self::turn::Turn;
+use crate::copies::Plan;
 use crate::guard;
-use crate::host::Host;
 use crate::host::answer::{Answer, Attendance, Reply, Route};
+use crate::host::{Can, Event, Host, Incoming};
 use crate::log::{self, Entry};
 use crate::plumbing::Machine;
 use crate::policy::Policy;
@@ -25,6 +29,9 @@ use crate::vocabulary::{Judgement, Verdict};
 
 /// Half of the timeout that is registered with the host.
 const DEADLINE: Duration = Duration::from_secs(5);
+
+/// Whose payload it is, once that has been read.
+static SENDER: OnceLock<Host> = OnceLock::new();
 
 /// Answer one hook event, read as JSON from standard input
 #[derive(clap::Args, Clone, Copy, Default)]
@@ -71,16 +78,19 @@ pub fn run(args: Args, machine: &Machine) -> Result<ExitCode> {
 }
 
 fn respond(args: Args, machine: &Machine) -> Result<Reply, Judgement> {
-    let host = args.host;
     let payload = input::read(io::stdin().lock());
+    let head = payload.as_ref().unwrap_or_else(|unread| &unread.head);
+    let host = *SENDER.get_or_init(|| args.host.sender(head, machine));
+    let event = host.event(head);
     // Nothing may block an event that only carries news.
-    if host.is_news(payload.as_ref().unwrap_or_else(|unread| &unread.head)) {
-        deadline::fall_back_on(Reply::default());
+    if event != Event::Question {
+        let silence = host.reply(head, &Answer::Pass, &[]);
+        deadline::fall_back_on(silence.clone());
+        let heard = payload.ok().and_then(|payload| hear(Args { host, ..args }, event, &payload, machine));
+        return Ok(heard.unwrap_or(silence));
     }
     let payload = payload.map_err(|unread| unread.refusal)?;
-    let Some(incoming) = host.read(&payload, machine).map_err(input::malformed)? else {
-        return Ok(hear(args, &payload, machine));
-    };
+    let incoming = host.read(&payload, machine).map_err(input::malformed)?;
 
     let policy = Policy::load(machine, incoming.session.start.as_deref());
     policy.remember(machine);
@@ -94,20 +104,25 @@ fn respond(args: Args, machine: &Machine) -> Result<Reply, Judgement> {
             };
             deadline::fall_back_on(host.reply(&payload, &answer, &judgement.notices));
         }
+        let plan = if judgement.verdict == Verdict::Deny { Plan::default() } else { Plan::of(cases) };
+        let leaves_state = judgement.verdict != Verdict::Pass || !plan.is_empty();
+        let turn = leaves_state.then(|| Turn::take(&incoming, machine)).flatten();
         if judgement.verdict != Verdict::Deny {
-            keep::before(&incoming, cases, &mut judgement);
+            keep::before(&incoming, plan, cases, &mut judgement);
         }
         let route = match judgement.verdict {
             Verdict::Ask => incoming.route(&payload, args.session, &policy, machine),
             _ => Route::Nobody,
         };
         let Settled { answer, request, problem } = settle(&incoming, &payload, &judgement, route, machine);
-        if answer != Answer::Pass {
+        if answer != Answer::Pass
+            && !turn.as_ref().is_some_and(|turn| turn.repeats(&format!("{} {request:?}", answer.name())))
+        {
             log::append(&Entry::new(Some(&incoming), host, &judgement, &answer, request), machine);
         }
         if judgement.verdict == Verdict::Deny && matches!(answer, Answer::Allow(_)) {
             deadline::fall_back_on(host.reply(&payload, &answer, &judgement.notices));
-            keep::before(&incoming, cases, &mut judgement);
+            keep::before(&incoming, Plan::of(cases), cases, &mut judgement);
         }
         let notices: Vec<String> = judgement.notices.into_iter().chain(problem).collect();
         host.reply(&payload, &answer, &notices)
@@ -119,7 +134,7 @@ fn refuse(host: Host, refusal: &Judgement, machine: &Machine) -> Reply {
     if let Some(reply) = deadline::fallback() {
         return reply;
     }
-    let answer = Answer::Deny(refusal.reason());
+    let (host, answer) = (SENDER.get().copied().unwrap_or(host), Answer::Deny(refusal.reason()));
     let (entry, machine) = (Entry::new(None, host, refusal, &answer, None), machine.clone());
     // The disk may be what hung.
     let (logged, wait) = std::sync::mpsc::channel::<()>();
@@ -132,14 +147,19 @@ fn refuse(host: Host, refusal: &Judgement, machine: &Machine) -> Reply {
 }
 
 /// Answers news. Where the host refused a call that the guard would let through, the agent may try again.
-fn hear(Args { host, session }: Args, payload: &Value, machine: &Machine) -> Reply {
-    if let Some(notice) = host.finished_call(payload, machine).and_then(|call| keep::after(&call, machine)) {
-        return host.tell(payload, &format!("sekisho: {notice}"));
+fn hear(Args { host, session }: Args, event: Event, payload: &Value, machine: &Machine) -> Option<Reply> {
+    let call = (event != Event::News).then(|| host.read(payload, machine).ok()).flatten();
+    if let (Event::Refused, Some(call)) = (event, &call) {
+        let policy = Policy::load(machine, call.session.start.as_deref());
+        let invited = !guard::judge(call, &policy, machine).verdict.stops() && may_retry(call, machine);
+        return host.invite_retry(payload).filter(|_| invited);
     }
-    let Some(refused) = host.refused_call(payload, machine) else {
-        return host.hear(payload, session, machine);
+    let after = |call: Incoming| {
+        let _turn = machine.copies().exists().then(|| Turn::take(&call, machine));
+        keep::after(&call, machine)
     };
-    let policy = Policy::load(machine, refused.session.start.as_deref());
-    let invited = !guard::judge(&refused, &policy, machine).verdict.stops() && may_retry(&refused, machine);
-    if invited { host.invite_retry(payload) } else { Reply::default() }
+    match call.and_then(after).filter(|_| host.can(Can::Report)) {
+        Some(notice) => Some(host.tell(payload, &format!("sekisho: {notice}"))),
+        None => host.hear(payload, session, machine),
+    }
 }

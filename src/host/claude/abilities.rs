@@ -7,7 +7,6 @@ use super::charter::{self, READ_ONLY};
 use super::definition::{Definition, Mode};
 use super::permission::{self, WRITING_TOOLS};
 use super::settings;
-use crate::host::Host;
 use crate::host::abilities::{Access, Agent, Stage};
 use crate::plumbing::{Machine, Names};
 use crate::vocabulary::{Actor, Verdict};
@@ -116,7 +115,7 @@ fn agent(definitions: &[Definition], session: &Session) -> Agent {
         ("ask rules", list(&session.ask)),
     ];
     Agent {
-        host: Host::Claude,
+        host: super::HOST,
         name: used.name.clone(),
         file: (!is_built_in(used)).then(|| used.file.clone()),
         declares,

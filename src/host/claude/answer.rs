@@ -4,8 +4,10 @@ use serde_json::{Map, Value, json};
 
 use super::flags::{Flags, PROMPT_TOOL};
 use crate::approval::Subject;
-use crate::host::answer::{Answer, Attendance};
-use crate::plumbing::Machine;
+use crate::host::Event;
+use crate::host::answer::{Answer, Attendance, Route};
+use crate::plumbing::{Machine, Names};
+use crate::vocabulary::{Action, Call};
 
 const TOOL: &str = "PreToolUse";
 const SKILL: &str = "PreSkillShellCommand";
@@ -15,13 +17,26 @@ pub fn event(payload: &Value) -> &str {
     payload["hook_event_name"].as_str().filter(|name| !name.is_empty()).unwrap_or(TOOL)
 }
 
-pub fn is_news(payload: &Value) -> bool {
-    !matches!(event(payload), TOOL | SKILL)
+pub fn kind(payload: &Value) -> Event {
+    match event(payload) {
+        TOOL | SKILL => Event::Question,
+        "PostToolUse" | "PostToolUseFailure" => Event::Finished,
+        "PermissionDenied" => Event::Refused,
+        "PermissionRequest" | "UserPromptSubmit" => Event::News,
+        _ => Event::unknown(payload),
+    }
 }
 
-/// A skill's inline command can be refused, but neither prompted for nor deferred.
-pub fn can_ask(payload: &Value) -> bool {
-    event(payload) == TOOL
+/// A skill's inline command can be refused, but neither prompted for nor deferred. An unknown event, or a
+/// shell tool that is not this host's in a session that shows no sign of it, may come from a host that
+/// would take an `ask` for a pass.
+pub fn fixed_route(call: &Call, payload: &Value, attendance: Option<Attendance>) -> Option<Route> {
+    let is_foreign = matches!(call.action, Action::Shell(_)) && !Names("Bash Monitor").has(&call.tool);
+    match event(payload) {
+        TOOL => (is_foreign && attendance.is_none()).then_some(Route::Report),
+        SKILL => Some(Route::Nobody),
+        _ => Some(Route::Report),
+    }
 }
 
 /// An interactive session keeps an inherited entry point, so that alone proves nothing.
@@ -62,22 +77,6 @@ pub fn json(payload: &Value, answer: &Answer, notices: &[String]) -> String {
 /// One line of JSON with one of the fields that only this event has.
 pub fn specific(payload: &Value, field: &str, value: Value) -> String {
     format!("{}\n", json!({"hookSpecificOutput": {"hookEventName": event(payload), field: value}}))
-}
-
-/// For a call that auto mode refused, the payload that would ask about it.
-pub fn refused_call(payload: &Value) -> Option<Value> {
-    (event(payload) == "PermissionDenied").then(|| as_question(payload))
-}
-
-/// The same for a call that has run.
-pub fn finished_call(payload: &Value) -> Option<Value> {
-    matches!(event(payload), "PostToolUse" | "PostToolUseFailure").then(|| as_question(payload))
-}
-
-fn as_question(payload: &Value) -> Value {
-    let fields = payload.as_object().into_iter().flatten();
-    let asked = fields.filter(|(name, _)| !matches!(name.as_str(), "hook_event_name" | "tool_response"));
-    asked.map(|(name, value)| (name.clone(), value.clone())).collect()
 }
 
 pub fn to_both(payload: &Value, text: &str) -> String {

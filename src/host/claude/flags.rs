@@ -4,9 +4,9 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+pub use crate::host::flags::Flags;
 use crate::plumbing::Machine;
-use crate::programs::options::{Opt, Options, Style, list, switch, valued};
-use crate::vocabulary::Value;
+use crate::programs::options::{Opt, list, switch, valued};
 
 pub const SETTINGS: [Opt; 2] = [valued("--settings"), valued("--managed-settings")];
 pub const SETTING_SOURCES: Opt = valued("--setting-sources");
@@ -31,13 +31,6 @@ pub const OPTIONS: &[Opt] = &[
     ALL_PLUGINS,
 ];
 
-#[derive(Debug, Default)]
-pub struct Flags {
-    pub options: Options,
-    /// Where the paths in them start.
-    pub start: PathBuf,
-}
-
 impl Flags {
     /// Where there is no `/proc`, asking `ps` costs a process, which is spent only if `needed`.
     pub fn of_host(machine: &Machine, start: Option<&Path>, needed: bool) -> Self {
@@ -56,17 +49,6 @@ impl Flags {
         let line = String::from_utf8_lossy(&line);
         let words = line.trim_end().split(separator).filter(|word| !word.is_empty());
         Self { start: start.map(Into::into).unwrap_or_default(), ..Self::read(words, OPTIONS) }
-    }
-
-    /// Any other option is taken for a switch, so that it hides none of the `known` ones as its value.
-    pub fn read<'a>(words: impl Iterator<Item = &'a str>, known: &[Opt]) -> Self {
-        let (words, known) = (Vec::from_iter(words.map(Value::from)), [known, &[switch("*")]].concat());
-        let options = Options::readings(&words, &(Style::Exact, &known[..])).pop().unwrap_or_default();
-        Self { options, start: PathBuf::new() }
-    }
-
-    pub fn values(&self, flag: Opt) -> impl Iterator<Item = &str> {
-        self.options.values(flag).map(|value| value.text.as_str())
     }
 
     /// The permission rules that a flag gives, as one list.

@@ -7,11 +7,11 @@ use std::process::Command;
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::registration::{self, Hook};
+use super::registration;
 use super::settings::{self, Settings, Source};
 use super::{schema, switches};
-use crate::host::Host;
 use crate::host::health::{Checkup, PROBE, Status};
+use crate::host::hooks::{self, Hook};
 use crate::host::program::Version;
 
 /// The first version whose payloads say which subagent calls.
@@ -19,7 +19,7 @@ const AGENT_ID: Version = Version(2, 1, 69);
 
 /// Returns where the guard is registered.
 pub fn check(checkup: &mut Checkup) -> Result<Vec<String>> {
-    let version = Host::Claude.version(checkup.machine);
+    let version = super::HOST.version(checkup.machine);
     let update = "run `claude update`, then `sekisho install`".to_owned();
     match version {
         Some(old) if old < AGENT_ID => {
@@ -37,7 +37,7 @@ pub fn check(checkup: &mut Checkup) -> Result<Vec<String>> {
     let layers = layers(checkup);
     let mut places = Vec::new();
     for layer in &layers {
-        let entries = registration::entries(&layer.value);
+        let entries = hooks::entries(&layer.value);
         for entry in entries.iter().filter(|entry| entry.event == "PreToolUse") {
             places.push(layer.file.display().to_string());
             handler(checkup, layer, *entry, &entries, version)?;
@@ -76,8 +76,7 @@ fn layers(checkup: &mut Checkup) -> Vec<Settings> {
 
 fn switched_off(checkup: &mut Checkup, layers: &[Settings]) {
     let is_managed = |layer: &Settings| layer.source == Source::Managed;
-    let enforced =
-        layers.iter().any(|layer| is_managed(layer) && !registration::entries(&layer.value).is_empty());
+    let enforced = layers.iter().any(|layer| is_managed(layer) && !hooks::entries(&layer.value).is_empty());
     let mut off = |layer: &Settings, key: &str| {
         let message = format!("`{key}` in {} turns the hook off", layer.file.display());
         checkup.problem("hooks-off", message, format!("remove `{key}` from that file"));
@@ -125,34 +124,21 @@ fn handler(
     version: Option<Version>,
 ) -> Result<()> {
     let (file, handler) = (&layer.file, entry.handler);
-    let named = registration::binary(handler).unwrap_or_default();
+    let named = hooks::binary(handler).unwrap_or_default();
     let command = handler["command"].as_str().unwrap_or_default();
     let args = handler["args"].as_array();
     let has_on_failure =
         handler["onFailure"] == "block" && version.is_none_or(|version| version >= registration::ON_FAILURE);
     let wanted = registration::wanted(&named, version)?;
-    let missing = registration::entries(&wanted)
-        .into_iter()
-        .find(|one| all.iter().all(|other| other.event != one.event));
     let takes = |event: &str| version.is_none() || wanted["hooks"].get(event).is_some();
     let unknown = all.iter().find(|entry| !takes(entry.event) && version < Some(registration::ANY_EVENT));
 
-    let mut faults = Vec::new();
-    if !matches!(entry.matcher.as_str(), None | Some("" | "*" | ".*")) || !handler["if"].is_null() {
-        faults.push(("narrow", "sees only some calls, because of its `matcher` or `if`".into()));
-    }
-    if handler["async"] == true || handler["once"] == true {
-        faults.push(("fails-open", "cannot block every call, because of `async` or `once`".into()));
-    } else if !has_on_failure && !command.ends_with(registration::OR_REFUSE) {
-        faults.push(("fails-open", "lets calls run when it crashes or its binary is missing".into()));
-    }
-    faults.extend(missing.map(|missing| ("outdated", format!("is not registered for {}", missing.event))));
+    let mut faults =
+        hooks::faults(&entry, all, &wanted, has_on_failure || command.ends_with(registration::OR_REFUSE));
     faults.extend(unknown.map(|entry| {
         ("outdated", format!("names {}, for which this version may drop all hooks", entry.event))
     }));
-    for (id, fault) in faults {
-        checkup.problem(id, format!("the hook in {} {fault}", file.display()), checkup.reinstall(file));
-    }
+    checkup.faults(faults, file);
 
     let Some(binary) = checkup.binary(&named, file) else { return Ok(()) };
     let mut process = Command::new(binary);

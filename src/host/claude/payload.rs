@@ -7,8 +7,8 @@ use serde_json::Value;
 
 use super::switches::reads_as_on;
 use super::{charter, subagent};
-use crate::host::fields::Fields;
-use crate::host::{Host, Incoming, Session};
+use crate::host::fields::{self, Fields};
+use crate::host::{Incoming, Session};
 use crate::plumbing::{Machine, Names};
 use crate::vocabulary::{Action, Actor, Call, Delegate, FileAction, Role, Shown};
 
@@ -25,24 +25,24 @@ const INERT: Names = Names(
 
 const EDIT: [&str; 3] = ["old_string", "new_string", "replace_all"];
 
-pub fn read(payload: &Value, machine: &Machine) -> Result<Option<Incoming>> {
+pub fn read(payload: &Value, machine: &Machine) -> Result<Incoming> {
     let fields = Fields::of("the payload", payload)?;
-    let event = fields.optional("hook_event_name")?;
-    if !matches!(event.as_deref(), None | Some("PreToolUse" | "PreSkillShellCommand")) {
-        return Ok(None);
-    }
-    let tool = fields.optional("tool_name")?.context("`tool_name` is missing from the payload")?;
+    fields.optional("hook_event_name")?;
+    // Another host may send a bare command.
+    let is_bare = payload["tool_name"].is_null() && payload["command"].is_string();
+    let tool = fields.optional("tool_name")?.or_else(|| is_bare.then(|| "Shell".into()));
+    let tool = tool.context("`tool_name` is missing from the payload")?;
     let cwd = fields.optional("cwd")?.map(PathBuf::from);
     let session = Session {
         id: fields.optional("session_id")?,
         call_id: fields.optional("tool_use_id")?,
         mode: fields.optional("permission_mode")?,
-        start: machine.var("CLAUDE_PROJECT_DIR").map(Into::into).or_else(|| cwd.clone()),
+        start: super::HOST.project(machine).or_else(|| cwd.clone()),
         transcript: fields.optional("transcript_path")?.map(Into::into),
     };
-    let action = action(&tool, &payload["tool_input"], &session, machine)?;
+    let action = action(&tool, arguments(payload), &session, machine)?;
     let actor = actor(fields.optional("agent_id")?, fields.optional("agent_type")?, &session);
-    Ok(Some(Incoming { host: Host::Claude, call: Call { tool, action, cwd }, actor, session }))
+    Ok(Incoming { host: super::HOST, call: Call { tool, action, cwd }, actor, session })
 }
 
 fn actor(id: Option<String>, named: Option<String>, session: &Session) -> Actor {
@@ -60,8 +60,12 @@ fn actor(id: Option<String>, named: Option<String>, session: &Session) -> Actor 
     }
 }
 
-fn action(tool: &str, input: &Value, session: &Session, machine: &Machine) -> Result<Action> {
-    let input = || Fields::of("`tool_input`", input);
+pub fn arguments(payload: &Value) -> &Value {
+    if payload["tool_name"].is_null() { payload } else { &payload["tool_input"] }
+}
+
+pub fn action(tool: &str, arguments: &Value, session: &Session, machine: &Machine) -> Result<Action> {
+    let input = || Fields::of("`tool_input`", arguments);
     let file = |action| Action::Files(vec![action]);
     let free = |kind| Action::Delegate { to: Delegate::Free(kind), attachments: Vec::new() };
     let delegate = |kind: Option<String>| match kind {
@@ -123,7 +127,7 @@ fn action(tool: &str, input: &Value, session: &Session, machine: &Machine) -> Re
             Some(name) => {
                 Action::Service { name: name.replacen("__", " ", 1), input: input()?.value.clone() }
             }
-            None => Action::Unknown,
+            None => fields::unknown_tool(arguments),
         },
     })
 }

@@ -120,7 +120,7 @@ impl Reader<'_> {
             });
             let time = [turn, entry].into_iter().find_map(|it| it["timestamp"].as_str()?.parse().ok());
             each(match payload::read(&payload, self.machine) {
-                Ok(Some(mut incoming)) => {
+                Ok(mut incoming) => {
                     incoming.session.start = self.session.start.clone();
                     Past::Call(incoming.into(), time)
                 }

@@ -10,7 +10,7 @@ use serde::Deserialize;
 
 use super::charter;
 use crate::host::abilities::{Access, Agent, Stage};
-use crate::host::{Host, program};
+use crate::host::program;
 use crate::plumbing::{Machine, Names, text, wildcard};
 use crate::vocabulary::Actor;
 
@@ -28,7 +28,7 @@ struct Rule {
 
 /// `agent list` prints the lists of `debug agent`, for all agents in one start of the host.
 pub fn agents(machine: &Machine, start: &Path) -> Result<Vec<Agent>> {
-    let program = Host::OpenCode.program(machine).context("`opencode` is not on the PATH")?;
+    let program = super::HOST.program(machine).context("`opencode` is not on the PATH")?;
     let mut command = Command::new(program);
     // Looking at a repository must not run its plugins, nor wait for a network.
     command.args(["agent", "list", "--pure"]).current_dir(start);
@@ -92,7 +92,7 @@ fn agent(name: &str, mode: &str, rules: &[Rule]) -> Agent {
     let intent = if read_only { Some("read-only") } else { was_denied.then_some("edit: deny") };
     let layers = [("edit", by_edit), ("bash", by_shell), ("task", by_task)];
     Agent {
-        host: Host::OpenCode,
+        host: super::HOST,
         name: name.into(),
         file: None,
         declares: [format!("mode: {mode}")].into_iter().chain(intent.map(Into::into)).collect(),

@@ -8,9 +8,9 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use serde_json::Value;
 
-use super::{charter, patch};
-use crate::host::fields::Fields;
-use crate::host::{Host, Incoming, Session};
+use super::charter;
+use crate::host::fields::{self, Fields};
+use crate::host::{Incoming, Session, patch};
 use crate::plumbing::Names;
 use crate::vocabulary::{Action, Actor, Call, Delegate, FileAction, Role, Shown};
 
@@ -52,12 +52,13 @@ pub fn read(payload: &Value) -> Result<Incoming> {
         start,
         ..Session::default()
     };
-    let action = action(&tool, args)?;
+    let action = action(&tool, args.value)?;
     let cwd = cwd.map(|folder| folder.components().collect());
-    Ok(Incoming { host: Host::OpenCode, call: Call { tool, action, cwd }, actor, session })
+    Ok(Incoming { host: super::HOST, call: Call { tool, action, cwd }, actor, session })
 }
 
-fn action(tool: &str, args: Fields) -> Result<Action> {
+pub fn action(tool: &str, args: &Value) -> Result<Action> {
+    let args = Fields::of("`args`", args)?;
     let file = |action| Action::Files(vec![action]);
     Ok(match tool {
         "bash" => Action::Shell(args.text("command")?),
@@ -92,7 +93,7 @@ fn action(tool: &str, args: Fields) -> Result<Action> {
         _ if tool.contains('_') => {
             Action::Service { name: tool.replacen('_', " ", 1), input: args.value.clone() }
         }
-        _ => Action::Unknown,
+        _ => fields::unknown_tool(args.value),
     })
 }
 

@@ -1,9 +1,33 @@
-//! What a change to OpenCode's configuration would do. None of it bears on the guard itself.
+//! What a change to OpenCode's files would do.
 
 use std::collections::HashMap;
+use std::path::Path;
 
-use crate::plumbing::text;
+use super::registration;
+use crate::host::hooks::same;
+use crate::plumbing::{Machine, text};
 use crate::vocabulary::{After, Tampering};
+
+pub enum Kind {
+    Rules,
+    /// Our own.
+    Plugin,
+}
+
+pub fn kind(path: &Path, machine: &Machine) -> Option<Kind> {
+    let (name, folder) = (path.file_name()?.to_str()?.to_ascii_lowercase(), path.parent()?);
+    let is_opencodes =
+        |folder: &Path| folder.ends_with(".opencode") || same(folder, &super::config_folder(machine));
+    let agents = folder.ancestors().filter(|at| at.ends_with("agent") || at.ends_with("agents"));
+    match name.rsplit('.').next()? {
+        "js" if name == registration::FILE => {
+            folder.parent().is_some_and(is_opencodes).then_some(Kind::Plugin)
+        }
+        "json" | "jsonc" => name.starts_with("opencode.").then_some(Kind::Rules),
+        "md" => agents.filter_map(Path::parent).any(is_opencodes).then_some(Kind::Rules),
+        _ => None,
+    }
+}
 
 /// For `opencode.json` and for an agent's Markdown file.
 pub fn rules(before: &str, after: After) -> Option<Tampering> {

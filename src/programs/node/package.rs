@@ -51,9 +51,8 @@ impl Package {
     fn at(run: &Run, folder: &Path) -> Option<Self> {
         let manifest = |name: &&str| {
             let file = folder.join(name);
-            let (mut text, is_on_disk) = read(run, &file)?;
-            let json =
-                json_strip_comments::strip(&mut text).ok().and_then(|()| serde_json::from_str(&text).ok());
+            let (text, is_on_disk) = read(run, &file)?;
+            let json = crate::plumbing::json::lenient(&text);
             Some(Manifest { json: json.unwrap_or_default(), on_disk: is_on_disk.then_some(file) })
         };
         let manifests: Vec<_> = manifest_names(run).iter().filter_map(manifest).collect();

@@ -13,7 +13,6 @@ use self::wording::{
 };
 use super::answer::{attendance, event};
 use crate::approval::{Channel, Decider, GRANT_LIFE, Ledger, Request, Ruling, Status, Store};
-use crate::host::Host;
 use crate::host::answer::Attendance;
 use crate::plumbing::{Machine, time::Time};
 
@@ -64,7 +63,8 @@ impl News<'_> {
     fn requests<'l>(&self, ledger: &'l mut Ledger) -> impl Iterator<Item = &'l mut Request> {
         let session = self.payload["session_id"].as_str();
         let is_ours = move |request: &&mut Request| {
-            request.subject.host == Host::Claude.word() && request.subject.session.as_deref() == session
+            request.subject.host == crate::host::claude::HOST.word()
+                && request.subject.session.as_deref() == session
         };
         ledger.requests.iter_mut().filter(is_ours)
     }

@@ -3,7 +3,8 @@
 use serde_json::{Value, json};
 
 use crate::host::claude::switches::is_our_plugin;
-use crate::host::claude::{registration, schema, settings};
+use crate::host::claude::{schema, settings};
+use crate::host::hooks;
 use crate::plumbing::Names;
 
 const QUOTES: [char; 6] = ['"', '\'', '“', '”', '‘', '’'];
@@ -21,7 +22,7 @@ impl Draft {
         match settings::parse(text) {
             Ok(says) => match schema::mistake(&says) {
                 Some(mistake) if !says.is_object() => Self::salvage(text, mistake),
-                mistake => Self { starts_guard: !registration::entries(&says).is_empty(), says, mistake },
+                mistake => Self { starts_guard: !hooks::entries(&says).is_empty(), says, mistake },
             },
             Err(error) => Self::salvage(text, error.to_string()),
         }
@@ -47,7 +48,7 @@ impl Draft {
                     None => says["permissions"][key] = entries.into(),
                 }
             } else if key == "command" {
-                starts_guard |= registration::binary(&json!({"command": scalar(rest)})).is_some();
+                starts_guard |= hooks::binary(&json!({"command": scalar(rest)})).is_some();
             } else if is_our_plugin(&key) {
                 says["enabledPlugins"][key] = scalar(rest);
             } else if key.starts_with(|first: char| first.is_ascii_uppercase()) {

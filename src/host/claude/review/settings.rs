@@ -8,9 +8,10 @@ use std::collections::HashSet;
 use serde_json::Value;
 
 use super::draft::Draft;
+use crate::host::claude::permission;
 use crate::host::claude::settings::permissions;
 use crate::host::claude::switches::{MOVES_GUARD, plugin_switch, reads_as_on, skips_hooks};
-use crate::host::claude::{permission, registration};
+use crate::host::hooks;
 use crate::plumbing::text;
 use crate::vocabulary::{
     After, Lifts,
@@ -50,8 +51,8 @@ fn disabled(old: &Value, new: &Value) -> Option<String> {
     if raised("disableAllHooks") || raised("allowManagedHooksOnly") || skips_hooks(new) > skips_hooks(old) {
         return Some("turn off all hooks".into());
     }
-    let kept = registration::entries(new);
-    if let Some(lost) = registration::entries(old).iter().find(|entry| !kept.contains(entry)) {
+    let kept = hooks::entries(new);
+    if let Some(lost) = hooks::entries(old).iter().find(|entry| !kept.contains(entry)) {
         return Some(format!("remove or change sekisho's {} hook", text::line(lost.event, 40)));
     }
     matches!((plugin_switch(old), plugin_switch(new)), (Some(true), None | Some(false)) | (None, Some(false)))
@@ -89,7 +90,7 @@ fn unseen(old: &Value, command: &str) -> Tampering {
     let removes = "del(.hooks) del(.hooks.pretooluse) .hooks={} .hooks=null pop(hooks /sekisho/d";
     if says("disableallhooks:true disableallhooks=true") {
         Disables("turn off all hooks".into())
-    } else if says(removes) && !registration::entries(old).is_empty() {
+    } else if says(removes) && !hooks::entries(old).is_empty() {
         Disables("remove the sekisho hook".into())
     } else {
         Weakens("change settings that can turn off hooks, in a way that cannot be checked".into())

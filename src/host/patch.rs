@@ -33,7 +33,7 @@ pub fn actions(patch: &str) -> Result<Vec<FileAction>> {
     }
     ensure!(
         !actions.is_empty(),
-        "`patchText` has no `*** Add File:`, `*** Update File:` or `*** Delete File:` line"
+        "the patch has no `*** Add File:`, `*** Update File:` or `*** Delete File:` line"
     );
     Ok(actions)
 }

@@ -1,0 +1,42 @@
+//! Two registrations can bring one call at the same moment. They take turns, so that the second finds the
+//! first one's copy and request, and logs nothing new.
+
+use std::fs::File;
+use std::os::unix::fs::FileExt;
+use std::time::Duration;
+
+use sha2::{Digest, Sha256};
+
+use crate::host::Incoming;
+use crate::plumbing::{Machine, state};
+
+/// Within this span, the same answer to the same call is the other registration's.
+const ECHO: Duration = Duration::from_secs(30);
+
+pub struct Turn {
+    /// Locked. Calls share 256 of these, so that none needs clearing away.
+    file: File,
+    call: Sha256,
+}
+
+impl Turn {
+    /// Nothing for a call without an id, or if the state cannot be used.
+    pub fn take(incoming: &Incoming, machine: &Machine) -> Option<Self> {
+        let Incoming { host, call, session, actor } = incoming;
+        let identity = (host, &session.id, session.call_id.as_ref()?, actor.id(), call.summary());
+        let call = Sha256::new_with_prefix(format!("{identity:?}"));
+        let path = machine.state().join(format!("turns/{:02x}", call.clone().finalize()[0]));
+        let file = state::open(&path, File::options().read(true).write(true)).ok()?;
+        state::wait_for(|| file.try_lock()).ok()?;
+        Some(Self { file, call })
+    }
+
+    /// Notes the answer, and tells whether it has just been given already.
+    pub fn repeats(&self, answer: &str) -> bool {
+        let (now, mut before) = (self.call.clone().chain_update(answer).finalize(), [0; 32]);
+        let age = self.file.metadata().and_then(|file| file.modified()).ok().and_then(|at| at.elapsed().ok());
+        let is_same = self.file.read_exact_at(&mut before, 0).is_ok() && before == now[..];
+        let _ = self.file.write_all_at(&now, 0);
+        is_same && age.is_some_and(|age| age < ECHO)
+    }
+}

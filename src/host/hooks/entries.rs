@@ -1,0 +1,49 @@
+//! Our handlers among those in a file.
+
+use std::path::Path;
+
+use serde_json::Value;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Hook<'a> {
+    pub event: &'a str,
+    pub matcher: &'a Value,
+    pub handler: &'a Value,
+    /// Whether it stands in a group's `hooks`. A host takes only one of the two shapes.
+    pub is_grouped: bool,
+}
+
+/// The program that a handler starts, and its arguments.
+pub(super) fn words(handler: &Value) -> Option<Vec<String>> {
+    let command = handler["exec"].as_str().or(handler["command"].as_str())?;
+    match handler["args"].as_array() {
+        Some(args) => {
+            Some([command].into_iter().chain(args.iter().filter_map(Value::as_str)).map(Into::into).collect())
+        }
+        None => shell_words::split(command).ok(),
+    }
+}
+
+/// That program, if it is sekisho as a hook. It may hold `~` or a variable.
+pub fn binary(handler: &Value) -> Option<String> {
+    let words = words(handler)?;
+    let (program, args) = words.split_first()?;
+    let name = Path::new(program).file_name()?.to_str()?;
+    let is_hook =
+        args.first().map_or(name == "sekisho", |first| first == "hook" && name.starts_with("sekisho"));
+    is_hook.then(|| program.clone())
+}
+
+pub fn entries(settings: &Value) -> Vec<Hook<'_>> {
+    let mut entries = Vec::new();
+    for (event, items) in settings["hooks"].as_object().into_iter().flatten() {
+        for item in items.as_array().into_iter().flatten() {
+            let group = item["hooks"].as_array();
+            let handlers = group.map_or(std::slice::from_ref(item), Vec::as_slice);
+            let ours = handlers.iter().filter(|handler| binary(handler).is_some());
+            let (matcher, is_grouped) = (&item["matcher"], group.is_some());
+            entries.extend(ours.map(|handler| Hook { event, matcher, handler, is_grouped }));
+        }
+    }
+    entries
+}
