@@ -17,6 +17,7 @@ mod plumbing;
 mod policy;
 mod programs;
 mod rules;
+mod settle;
 mod shell;
 mod stakes;
 mod store;

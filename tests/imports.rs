@@ -25,6 +25,7 @@ const ORDER: &[&str] = &[
     "host",
     "guard",
     "log",
+    "settle",
     "cli",
     "fuzzing",
 ];

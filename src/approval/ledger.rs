@@ -42,8 +42,10 @@ pub enum Outcome {
     Granted(Request),
     /// A person rejected this very call, or wants it changed.
     Refused(Request),
-    /// It is on file. `earlier` is the actor's request that a person turned down before it.
+    /// It is now on file. `earlier` is the actor's request that a person turned down before it.
     Filed { request: Request, earlier: Option<Box<Request>> },
+    /// It was on file already, and is undecided.
+    Waits(Request),
     /// No request concerns it.
     Unfiled,
 }
@@ -63,7 +65,14 @@ impl Ledger {
         if let Some(request) = same {
             let is_first = request.delivery.is_none() || request.is_echo(call_id, now);
             match (request.status(now), channel) {
-                (Status::Approved | Status::Used, _) if is_first => {
+                (Status::Waiting | Status::Denied | Status::Approved, _)
+                    if !request.subject.has_same_stake(subject) =>
+                {
+                    request.outdated = true;
+                }
+                (Status::Approved | Status::Used, _)
+                    if is_first && request.subject.has_same_stake(subject) =>
+                {
                     request.delivery.get_or_insert(delivery);
                     return Outcome::Granted(request.clone());
                 }
@@ -76,7 +85,7 @@ impl Ledger {
                 }
                 (Status::Waiting | Status::Denied, Some(channel)) => {
                     (request.subject, request.channel, request.briefed) = (subject.clone(), channel, false);
-                    return Outcome::Filed { request: request.clone(), earlier: None };
+                    return Outcome::Waits(request.clone());
                 }
                 _ => {}
             }
@@ -96,10 +105,8 @@ impl Ledger {
             self.requests[index].delivery.get_or_insert(attempt);
             Box::new(self.requests[index].clone())
         });
-        let (item, round) = match &earlier {
-            Some(earlier) if earlier.status(now) == Status::Revised => (earlier.item, earlier.round + 1),
-            _ => (self.items + 1, 0),
-        };
+        let revised = earlier.as_ref().filter(|earlier| earlier.status(now) == Status::Revised);
+        let (item, round) = revised.map_or((self.items + 1, 0), |it| (it.item, it.round + 1));
         self.items = self.items.max(item);
         let request = Request {
             item,
@@ -111,6 +118,8 @@ impl Ledger {
             delivery: None,
             briefed: false,
             shown_in: None,
+            change: revised.and_then(|revised| subject.change_since(&revised.subject)),
+            outdated: false,
         };
         self.requests.push(request.clone());
         Outcome::Filed { request, earlier }
@@ -143,6 +152,7 @@ impl Ledger {
         if let Some(later) = self.next_round(request).or(self.requests[index + 1..].iter().rfind(is_repeat)) {
             bail!("{id} has been followed by {0}; see `sekisho pending {0}`", later.id());
         }
+        ensure!(!request.outdated, "{id} is out of date: its call would now send or lose something else");
         ensure!(request.status(now) != Status::Used, "{id} was approved, and its call has been let through");
         ensure!(
             request.channel != Channel::Denied || !matches!(ruling, Ruling::Approve { .. }),
@@ -208,7 +218,7 @@ mod tests {
         match ledger.settle(&subject(call), call_id, Some(Channel::Deferred), at(seconds)) {
             Outcome::Granted(request) => format!("granted {}", request.id()),
             Outcome::Refused(request) => format!("refused {}", request.id()),
-            Outcome::Filed { request, .. } => format!("filed {}", request.id()),
+            Outcome::Filed { request, .. } | Outcome::Waits(request) => format!("filed {}", request.id()),
             Outcome::Unfiled => "unfiled".into(),
         }
     }

@@ -4,10 +4,12 @@
 
 mod ledger;
 mod request;
+mod stake;
 mod store;
 mod subject;
 
 pub use ledger::{Ledger, Outcome};
 pub use request::{Channel, Decider, GRANT_LIFE, Request, Ruling, Status};
-pub use store::Store;
+pub use stake::{Listing, Stake};
+pub use store::{Book, Store};
 pub use subject::Subject;

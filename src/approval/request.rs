@@ -28,6 +28,11 @@ pub struct Request {
     pub briefed: bool,
     /// The turn in which the host opened the question for the person.
     pub shown_in: Option<String>,
+    /// How its text differs from the round before.
+    pub change: Option<String>,
+    /// The same call has come again with something else at stake, so a yes to this one is of no use.
+    #[serde(default)]
+    pub outdated: bool,
 }
 
 /// How the call was stopped, which decides how the work goes on.
@@ -105,6 +110,7 @@ impl Request {
 
     pub fn status(&self, now: Time) -> Status {
         match self.ruling() {
+            _ if self.outdated => Status::Expired,
             None if self.channel == Channel::Denied => Status::Denied,
             None => Status::Waiting,
             Some(Ruling::Revise { .. }) => Status::Revised,
@@ -113,6 +119,16 @@ impl Request {
             Some(_) if self.expires().is_some_and(|until| now < until) => Status::Approved,
             Some(_) => Status::Expired,
         }
+    }
+
+    /// Whether the run that stopped for it is still to be told how it stands.
+    pub fn holds_up_run(&self, now: Time) -> bool {
+        self.delivery.is_none()
+            && match self.channel {
+                Channel::Deferred => !self.outdated,
+                Channel::Reported => !self.briefed && self.status(now) != Status::Expired,
+                Channel::Relayed | Channel::Denied => false,
+            }
     }
 
     fn ruling(&self) -> Option<&Ruling> {

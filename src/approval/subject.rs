@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use sha2::{Digest, Sha256};
 
+use super::stake::Stake;
 use crate::plumbing::text;
 use crate::vocabulary::{Action, Actor, Call, FileAction, Finding, Replacement, Verdict};
 
@@ -30,6 +30,8 @@ pub struct Subject {
     pub findings: Vec<Ground>,
     /// Equal only for the same call, actor, session, folder and findings.
     pub fingerprint: String,
+    /// Requests that 0.1.0 filed have none.
+    pub stake: Option<Stake>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -71,15 +73,27 @@ impl Subject {
             call: kept(call.summary()),
             detail,
             findings: findings.iter().take(KEPT_FINDINGS).map(ground).collect(),
-            fingerprint: Sha256::digest(identity.to_string())
-                .iter()
-                .map(|byte| format!("{byte:02x}"))
-                .collect(),
+            fingerprint: text::digest(identity.to_string()),
+            stake: None,
         }
     }
 
     pub fn has_same_actor(&self, other: &Self) -> bool {
         (&self.host, &self.session, &self.agent_id) == (&other.host, &other.session, &other.agent_id)
+    }
+
+    /// Whether a later attempt at this call would send and lose just the same.
+    pub fn has_same_stake(&self, later: &Self) -> bool {
+        self.stake.as_ref().is_none_or(|own| later.stake.as_ref().is_some_and(|it| it.digest == own.digest))
+    }
+
+    /// How the text of this call differs from that of an earlier round, if they write the same file.
+    pub fn change_since(&self, earlier: &Self) -> Option<String> {
+        let (old, new) =
+            earlier.detail.as_ref().zip(self.detail.as_ref()).filter(|_| earlier.call == self.call)?;
+        let change =
+            similar::TextDiff::from_lines(old, new).unified_diff().missing_newline_hint(false).to_string();
+        Some(change).filter(|change| !change.is_empty())
     }
 
     /// The most telling rule.

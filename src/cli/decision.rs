@@ -5,9 +5,10 @@ use std::process::ExitCode;
 use anyhow::{Result, ensure};
 
 use super::{output, pending};
-use crate::approval::{Decider, GRANT_LIFE, Ruling, Status, Store};
-use crate::host::resume_command;
+use crate::approval::{Decider, GRANT_LIFE, Request, Ruling, Status, Store};
+use crate::host::{Host, resume_command};
 use crate::plumbing::{Machine, text, time::Time};
+use crate::settle::view;
 
 /// Let a waiting call run, once
 #[derive(clap::Args)]
@@ -79,8 +80,9 @@ fn decide(target: Target, ruling: Ruling, machine: &Machine) -> Result<ExitCode>
     let store = Store::new(machine);
     let request =
         store.update(|ledger| ledger.decide(&target.id, ruling.clone(), Decider::Cli, store.now))??;
+    warn_if_unguarded(&request, machine);
     if target.json {
-        output::json(&pending::view(&request, store.now))?;
+        output::json(&view(&request, store.now))?;
         return Ok(ExitCode::SUCCESS);
     }
     pending::show(&request, store.now, usize::MAX);
@@ -92,4 +94,19 @@ fn decide(target: Target, ruling: Ruling, machine: &Machine) -> Result<ExitCode>
         (None, _) => "\nThe agent is told at its next attempt.".into(),
     });
     Ok(ExitCode::SUCCESS)
+}
+
+/// A job can carry the requests over to a new home, and forget the registration.
+fn warn_if_unguarded(request: &Request, machine: &Machine) {
+    let subject = &request.subject;
+    if let (Some(host), Some(project)) = (Host::named(&subject.host), &subject.project)
+        && resume_command(request).is_some()
+        && host.registrations(machine, project.as_ref()).is_empty()
+    {
+        output::warning(format!(
+            "sekisho is not registered with {} here, so a resumed run would ignore this decision. \
+             Run `sekisho install` first, unless the run loads the hook by a flag.",
+            host.title()
+        ));
+    }
 }

@@ -1,17 +1,20 @@
 //! `sekisho pending`, and how a request is shown to people and to programs.
 
 use std::process::ExitCode;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use serde_json::{Value, json};
 
 use super::output::{self, BAD, BOLD, CAUTION, DIM, GOOD, paint};
-use crate::approval::{Request, Status, Store};
+use crate::approval::{Ledger, Request, Status, Store};
 use crate::host::resume_command;
 use crate::plumbing::{Machine, text, time::Time};
+use crate::settle::view;
 
 /// How many lines of a call the list shows.
 const LISTED_LINES: usize = 12;
+
+const BETWEEN_LOOKS: Duration = Duration::from_millis(200);
 
 /// Show the calls that wait for a person's decision
 #[derive(clap::Args)]
@@ -19,7 +22,8 @@ const LISTED_LINES: usize = 12;
 Examples:
   sekisho pending                         What waits
   sekisho pending req-001                 Every round of one item, in full
-  sekisho pending --check --session ID    Exit with 1 while that session waits")]
+  sekisho pending --check --session ID    Exit with 1 while that session waits
+  sekisho pending --wait 2h --session ID  Return once its requests are decided")]
 pub struct Args {
     /// Show all rounds of this item in full, such as req-001
     id: Option<String>,
@@ -32,21 +36,61 @@ pub struct Args {
     /// Exit with 1 if a request waits
     #[arg(long)]
     check: bool,
+    /// Wait until no request waits, or exit with 1 after this long [default: 1h]
+    #[arg(long, value_name = "SPAN", num_args = 0..=1, default_missing_value = "1h")]
+    wait: Option<humantime::Duration>,
+    /// Print only the command that resumes the session, if it has a decision to hear
+    #[arg(long, requires = "session", conflicts_with_all = ["json", "all", "id"])]
+    resume: bool,
     /// Print a JSON array
     #[arg(long)]
     json: bool,
 }
 
+impl Args {
+    fn select<'l>(&self, ledger: &'l Ledger) -> Result<Vec<&'l Request>> {
+        let mut requests = match &self.id {
+            Some(id) => ledger.history(id)?,
+            None => ledger.requests.iter().collect(),
+        };
+        requests.retain(|request| self.session.is_none() || request.subject.session == self.session);
+        Ok(requests)
+    }
+
+    /// The ledger as it is once nothing waits or the time is up, and that moment.
+    fn wait(&self, machine: &Machine) -> Result<(Ledger, Time)> {
+        let (start, mut told) = (Instant::now(), None);
+        loop {
+            let store = Store::new(machine);
+            let ledger = store.read()?;
+            let waiting =
+                self.select(&ledger)?.into_iter().rfind(|it| it.status(store.now) == Status::Waiting);
+            let Some(request) = waiting.filter(|_| self.wait.is_some_and(|span| start.elapsed() < *span))
+            else {
+                return Ok((ledger, store.now));
+            };
+            if told.replace(request.id()) != Some(request.id()) {
+                let call = text::line(&request.subject.call, 100);
+                output::warning(format!("waiting for a decision on `{call}`: {}", request.commands()));
+            }
+            std::thread::sleep(BETWEEN_LOOKS);
+        }
+    }
+}
+
 pub fn run(args: Args, machine: &Machine) -> Result<ExitCode> {
-    let store = Store::new(machine);
-    let (ledger, now) = (store.read()?, store.now);
-    let mut requests = match &args.id {
-        Some(id) => ledger.history(id)?,
-        None => ledger.requests.iter().collect(),
-    };
-    requests.retain(|request| args.session.is_none() || request.subject.session == args.session);
+    let (ledger, now) = args.wait(machine)?;
+    let mut requests = args.select(&ledger)?;
     let count = |status| requests.iter().filter(|request| request.status(now) == status).count();
     let (waiting, denied) = (count(Status::Waiting), count(Status::Denied));
+    let code = u8::from((args.check || args.wait.is_some()) && waiting > 0).into();
+    if args.resume {
+        let latest = requests.iter().rev().find_map(|request| Some((request, resume_command(request)?)));
+        if let Some((_, command)) = latest.filter(|(request, _)| waiting == 0 && request.holds_up_run(now)) {
+            output::line(command);
+        }
+        return Ok(code);
+    }
     let everything = args.all || args.id.is_some();
     requests.retain(|request| everything || request.status(now) == Status::Waiting);
 
@@ -67,32 +111,7 @@ pub fn run(args: Args, machine: &Machine) -> Result<ExitCode> {
             ));
         }
     }
-    Ok(u8::from(args.check && waiting > 0).into())
-}
-
-pub fn view(request: &Request, now: Time) -> Value {
-    let (subject, decision) = (&request.subject, request.decision.as_ref());
-    json!({
-        "id": request.id(),
-        "item": request.item_id(),
-        "round": request.round,
-        "status": request.status(now).to_string(),
-        "filed": request.filed,
-        "host": subject.host,
-        "session": subject.session,
-        "project": subject.project,
-        "cwd": subject.cwd,
-        "actor": subject.actor,
-        "agent_id": subject.agent_id,
-        "call": subject.call,
-        "detail": subject.detail,
-        "findings": subject.findings,
-        "decided": decision.map(|decision| decision.at),
-        "decided_by": decision.map(|decision| decision.by),
-        "note": request.note(),
-        "expires": request.expires(),
-        "resume": resume_command(request),
-    })
+    Ok(code)
 }
 
 pub fn show(request: &Request, now: Time, most_lines: usize) {
@@ -125,6 +144,9 @@ pub fn show(request: &Request, now: Time, most_lines: usize) {
     field("Where", subject.cwd.as_deref().unwrap_or_default());
     field("What", &subject.call);
     field("With", subject.detail.as_deref().unwrap_or_default());
+    field("Change", request.change.as_deref().unwrap_or_default());
+    let stake = subject.stake.as_ref().map(|stake| stake.lines(most_lines / 2));
+    field("Stake", &stake.unwrap_or_default().join("\n"));
     for ground in &subject.findings {
         field("Why", &format!("{} [{}]", ground.reason, ground.rule));
     }

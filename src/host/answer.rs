@@ -33,7 +33,11 @@ pub enum Route {
 pub enum Answer {
     Pass,
     Allow(String),
-    Ask(String),
+    /// The person reads the question, and the model the advice.
+    Ask {
+        question: String,
+        advice: String,
+    },
     Defer(Parking, String),
     Deny(String),
 }
@@ -60,7 +64,7 @@ impl Reply {
     pub(super) fn to(answer: &Answer, stdout: String) -> Self {
         match answer {
             Answer::Pass | Answer::Allow(_) => Self::saying(stdout),
-            Answer::Ask(_) | Answer::Defer(..) => Self { decides: true, ..Self::saying(stdout) },
+            Answer::Ask { .. } | Answer::Defer(..) => Self { decides: true, ..Self::saying(stdout) },
             Answer::Deny(reason) => {
                 Self { code: Self::REFUSAL, decides: true, stdout, stderr: format!("{reason}\n") }
             }
@@ -73,7 +77,7 @@ impl Answer {
         match self {
             Self::Pass => "pass",
             Self::Allow(_) => "allow",
-            Self::Ask(_) => "ask",
+            Self::Ask { .. } => "ask",
             Self::Defer(..) => "defer",
             Self::Deny(_) => "deny",
         }

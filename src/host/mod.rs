@@ -30,10 +30,10 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use crate::vocabulary::{Actor, Call};
 
 pub use adapter::{About, Adapter, Can, Event};
-pub use claude::{definition::Mode, relay::may_answer, transcript};
+pub use claude::{definition::Mode, transcript};
 pub use files::Files;
 pub use launch::launch;
-pub use request::resume_command;
+pub use request::{may_answer, resume_command};
 
 /// The hosts that the guard registers with. The first is the default.
 const HOSTS: &[Host] = &[claude::HOST, opencode::HOST, cursor::HOST];

@@ -2,9 +2,9 @@
 
 use serde_json::Value;
 
-use super::{Host, Incoming};
+use super::{Can, Event, Host, Incoming, claude};
 use crate::approval::{Channel, Request, Subject};
-use crate::plumbing::Names;
+use crate::plumbing::{Names, json};
 use crate::vocabulary::{Action, Finding};
 
 impl Incoming {
@@ -29,6 +29,13 @@ impl Incoming {
         }
         arguments
     }
+}
+
+/// Whether a payload could pass for a person's answer. The news that a call has run stands for a yes.
+pub fn may_answer(payload: &str) -> bool {
+    let has_run =
+        |payload| Host::with_guests().any(|it| it.can(Can::Ask) && it.event(&payload) == Event::Finished);
+    claude::relay::may_answer(payload) || json::parse(payload.into()).is_ok_and(has_run)
 }
 
 /// The shell command that takes up a headless session again once its request is decided.

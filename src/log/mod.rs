@@ -20,7 +20,7 @@ const VERSION: u32 = 1;
 /// A file of this size becomes the older of two, and the one before it goes.
 const MAX_FILE: u64 = 4 << 20;
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Entry {
     version: u32,
     pub time: Time,
@@ -66,6 +66,11 @@ impl Entry {
             answer: answer.name().into(),
             request,
         }
+    }
+
+    /// The entry for a yes at the host's prompt, given that of the question. Like a grant's, its answer is `allow`.
+    pub fn approved(self, time: Time) -> Self {
+        Self { time, answer: Answer::Allow(String::new()).name().into(), ..self }
     }
 }
 

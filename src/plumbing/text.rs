@@ -4,6 +4,8 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
+use sha2::{Digest, Sha256};
+
 /// Larger files are not configuration or scripts.
 pub const MAX_FILE: u64 = 4 << 20;
 
@@ -62,14 +64,16 @@ pub fn line(text: &str, width: usize) -> String {
     shown
 }
 
-/// The character itself, or a visible stand-in for one that is a control or reorders text.
+/// The character itself, or a visible stand-in for one that is a control, reorders text or cannot be seen.
 pub fn visible(character: char) -> char {
     match character {
         '\0' => '…',
         '\t' => ' ',
         '\n' | '\u{2028}' | '\u{2029}' => '⏎',
-        '\u{200e}' | '\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => '\u{fffd}',
         _ if character.is_control() => '\u{fffd}',
+        '\u{ad}' | '\u{34f}' | '\u{61c}' | '\u{115f}' | '\u{1160}' | '\u{180e}' | '\u{3164}' => '\u{fffd}',
+        '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2060}'..='\u{206f}' => '\u{fffd}',
+        '\u{feff}' | '\u{ffa0}' | '\u{fff9}'..='\u{fffb}' | '\u{e0000}'..='\u{e0fff}' => '\u{fffd}',
         _ => character,
     }
 }
@@ -83,6 +87,11 @@ pub fn suggestion<'a>(word: &str, known: impl Iterator<Item = &'a str>) -> Strin
     scored
         .max_by(|a, b| a.0.total_cmp(&b.0))
         .map_or_else(String::new, |(_, nearest)| format!("; did you mean `{nearest}`?"))
+}
+
+/// A name for some bytes that no others have.
+pub fn digest(bytes: impl AsRef<[u8]>) -> String {
+    hex(&Sha256::digest(bytes))
 }
 
 pub fn hex(bytes: &[u8]) -> String {
@@ -109,6 +118,7 @@ mod tests {
     #[test]
     fn a_line_stays_one_harmless_line() {
         assert_eq!(line("a\n\x1b[2J\u{202e}b", 20), "a⏎\u{fffd}[2J\u{fffd}b");
+        assert_eq!(line("ma\u{200b}in\u{61c}\u{e0041}", 20), "ma\u{fffd}in\u{fffd}\u{fffd}");
         assert_eq!(line("日本語です", 3), "日本語…");
     }
 }

@@ -115,8 +115,14 @@ impl Judgement {
         rules
     }
 
-    /// The few lines that the model acts on and a person approves from.
+    /// The few lines that the model acts on.
     pub fn reason(&self) -> String {
+        let advice = self.findings.first().map(|first| format!("\nInstead: {}", first.instead));
+        self.grounds() + &advice.unwrap_or_default()
+    }
+
+    /// Why the call is stopped, without the advice.
+    pub fn grounds(&self) -> String {
         const SHOWN: usize = 3;
         let Some((first, rest)) = self.findings.split_first() else {
             return "sekisho: allowed by policy".into();
@@ -126,7 +132,6 @@ impl Judgement {
         if rest.len() > SHOWN {
             lines.push(format!("Also: {} more findings.", rest.len() - SHOWN));
         }
-        lines.push(format!("Instead: {}", first.instead));
         lines.join("\n")
     }
 }

@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::io::Write;
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::process::Stdio;
 use std::time::Duration;
 
@@ -14,7 +14,7 @@ const STATE: &str = "~/.local/state/sekisho";
 
 impl Sandbox {
     /// Makes a call in a session that nobody watches.
-    fn attempt(&self, call: &Value, call_id: &str) -> Outcome {
+    pub fn attempt(&self, call: &Value, call_id: &str) -> Outcome {
         let mut call = call.clone();
         call["tool_use_id"] = call_id.into();
         self.hook(&["--session", "headless"], &call)
@@ -116,7 +116,7 @@ fn a_grant_expires_and_can_be_taken_back() {
 fn a_draft_is_reviewed_round_by_round() {
     let sandbox = Sandbox::new();
     let page = include_str!("../../docs/approvals.md");
-    sandbox.policy(page.split("```toml").nth(1).unwrap().split("```").next().unwrap());
+    sandbox.policy(page.split("```toml").last().unwrap().split("```").next().unwrap());
     let draft = |text| {
         payload(
             Some("planner"),
@@ -236,7 +236,7 @@ fn a_kill_at_any_moment_loses_no_request_and_spends_no_grant_twice() {
 }
 
 #[test]
-fn every_verdict_stands_without_the_state() {
+fn every_stop_stands_without_the_state() {
     let push = bash(None, "git push");
     let faults: [fn(&Sandbox); 4] = [
         |sandbox| fs::create_dir(sandbox.path(STATE).join("approvals.new")).unwrap(),
@@ -250,11 +250,101 @@ fn every_verdict_stands_without_the_state() {
     for fault in faults {
         let sandbox = with_approved(&push);
         fault(&sandbox);
-        let deferred = sandbox.attempt(&push, "a");
-        assert_eq!(deferred.decision(), "defer");
-        assert!(deferred.json()["systemMessage"].as_str().unwrap().contains("approvals.json"));
+        let refused = sandbox.attempt(&push, "a");
+        assert_eq!(refused.decision(), "deny");
+        assert!(refused.stderr.contains("no request could be filed: cannot"), "{refused:?}");
+        assert!(refused.json()["systemMessage"].as_str().unwrap().contains("approvals.json"));
+        assert_eq!(sandbox.attended(&push), "ask");
         let others = [bash(None, "ls"), bash(None, "git push --force"), bash(Some("worker"), "git push")];
         assert_eq!(others.map(|call| sandbox.attempt(&call, "b").decision()), ["pass", "deny", "deny"]);
         sandbox.refuses(&["reject", "req-001-r0"], "approvals.json");
     }
+}
+
+#[test]
+fn a_run_is_not_paused_while_another_process_holds_the_lock() {
+    let sandbox = Sandbox::new();
+    let lock = fs::File::open(sandbox.write(&format!("{STATE}/approvals.lock"), "")).unwrap();
+    lock.lock().unwrap();
+    let refused = sandbox.attempt(&bash(None, "git push"), "a");
+    assert!(refused.code == 2 && refused.stderr.contains("keeps it locked"), "{refused:?}");
+}
+
+#[test]
+fn a_decision_that_a_resumed_run_would_not_hear_comes_with_a_warning() {
+    let sandbox = with_approved(&bash(None, "git push"));
+    assert!(sandbox.run(&["reject", "req-001-r0"]).stderr.contains("not registered with Claude Code"));
+    sandbox.write("~/.claude/settings.json", include_str!("../../hooks/hooks.json"));
+    assert_eq!(sandbox.run(&["reject", "req-001-r0"]).stderr, "");
+}
+
+#[test]
+fn a_job_waits_for_the_decision_and_is_told_how_to_resume() {
+    let (sandbox, push) = (Sandbox::new(), bash(None, "git push"));
+    let wait = |span| {
+        let outcome = sandbox.run(&["pending", "--session", "session-1", "--wait", span, "--resume"]);
+        (outcome.code, outcome.stdout.contains("claude -p --resume session-1"))
+    };
+    assert_eq!(wait("1m"), (0, false));
+    sandbox.attempt(&push, "a");
+    assert_eq!(wait("300ms"), (1, false));
+    std::thread::scope(|scope| {
+        let waiting = scope.spawn(|| wait("1m"));
+        std::thread::sleep(Duration::from_millis(500));
+        assert!(!waiting.is_finished());
+        sandbox.run(&["reject", "req-001-r0"]);
+        assert_eq!(waiting.join().unwrap(), (0, true));
+    });
+    sandbox.attempt(&push, "a");
+    assert_eq!(wait("1m"), (0, false));
+}
+
+#[test]
+fn only_the_persons_own_command_is_told_of_a_request_and_nobody_waits_for_it() {
+    let (sandbox, push) = (Sandbox::new(), bash(None, "git push"));
+    sandbox.policy("notify = 'cat >> told; echo noise; while [ -e busy ]; do sleep 0.1; done; exit 2'");
+    sandbox.write(".sekisho.toml", "notify = 'touch ~/by-project'");
+    assert_eq!(sandbox.run(&["trust"]).code, 0);
+    let busy = sandbox.write("~/busy", "");
+    let calls = [push.clone(), push, bash(None, "git push --force"), bash(None, "git push origin b")];
+    assert_eq!(calls.map(|call| sandbox.attempt(&call, "a").decision()), ["defer", "defer", "deny", "defer"]);
+    let told = || fs::read_to_string(sandbox.path("~/told")).unwrap_or_default();
+    for _ in (0..300).take_while(|_| told().matches('\n').count() < 2) {
+        std::thread::sleep(Duration::from_millis(100));
+    }
+    fs::remove_file(busy).unwrap();
+    let mut told: Vec<Value> = told().lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    told.sort_by_key(|request| request["id"].to_string());
+    assert_eq!(Value::from(told), sandbox.run(&["pending", "--json"]).json());
+    assert!(!sandbox.path("~/by-project").exists());
+}
+
+#[test]
+fn what_root_writes_belongs_to_the_owner_of_the_home() {
+    let sandbox = Sandbox::new();
+    // Only root can give the home away. For anyone else, the owner is themselves.
+    let _ = std::os::unix::fs::chown(&sandbox.home, Some(65534), Some(65534));
+    sandbox.attempt(&bash(None, "git push"), "a");
+    assert_eq!(sandbox.run(&["approve", "req-001-r0"]).code, 0);
+    let owner = |path: &str| sandbox.path(path).metadata().unwrap().uid();
+    for name in ["..", ".", "approvals.json", "approvals.lock", "log.jsonl"] {
+        assert_eq!(owner(&format!("{STATE}/{name}")), owner("~/"), "{name}");
+    }
+}
+
+#[test]
+fn the_state_of_the_first_release_still_opens() {
+    let sandbox = Sandbox::new();
+    let today = humantime::format_rfc3339_seconds(std::time::SystemTime::now()).to_string();
+    for (name, text) in [
+        ("approvals.json", include_str!("../captures/0.1.0/approvals.json")),
+        ("log.jsonl", include_str!("../captures/0.1.0/log.jsonl")),
+    ] {
+        sandbox.write(&format!("{STATE}/{name}"), text.replace("2026-01-01T00:00:00Z", &today));
+    }
+    assert_eq!(sandbox.run(&["approve", "req-002-r0"]).code, 0);
+    assert_eq!(sandbox.requests(), ["req-001-r0 rejected", "req-002-r0 approved", "req-003-r0 denied"]);
+    assert!(sandbox.run(&["pending", "req-001"]).stdout.contains("Not today."));
+    let log = sandbox.run(&["log", "--json"]);
+    assert_eq!((log.json().as_array().unwrap().len(), log.stderr.as_str()), (4, ""));
 }

@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used, clippy::expect_used)]
 
 mod agents;
+mod answers;
 mod approvals;
 mod captures;
 mod copies;
@@ -17,4 +18,5 @@ mod machine;
 mod relay;
 mod replay;
 mod sandbox;
+mod stakes;
 mod tampering;

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::sandbox::{Sandbox, bash};
+use crate::sandbox::{Sandbox, bash, payload};
 
 /// A subagent whose `git push` has become a request.
 struct Relay {
@@ -14,8 +14,7 @@ struct Relay {
 impl Relay {
     fn new() -> Self {
         let sandbox = Sandbox::new();
-        let block = sandbox.hook(&[], &bash(Some("worker"), "git push")).stderr;
-        let input = serde_json::from_str(block.lines().find(|line| line.starts_with('{')).unwrap()).unwrap();
+        let input = input_in(&sandbox.hook(&[], &bash(Some("worker"), "git push")).stderr);
         Self { sandbox, input }
     }
 
@@ -50,6 +49,10 @@ impl Relay {
     }
 }
 
+fn input_in(told: &str) -> Value {
+    serde_json::from_str(told.lines().find(|line| line.starts_with('{')).unwrap()).unwrap()
+}
+
 type Change = fn(&mut Value);
 const UNCHANGED: Change = |_| ();
 
@@ -66,6 +69,38 @@ fn a_persons_answer_decides_the_request() {
         assert_eq!(relay.sandbox.requests(), [format!("req-001-r0 {status}")]);
         assert!(relay.retry().stdout.contains(retry), "{answer}");
     }
+}
+
+#[test]
+fn the_person_sees_the_draft_is_asked_what_to_change_and_then_sees_the_change() {
+    let sandbox = Sandbox::new();
+    sandbox.policy("[[rule]]\nid = 'plans'\npath = 'plan.md'\naccess = 'write'\nlevel = 'ask'");
+    let draft = |sandbox: &Sandbox, last: &str| {
+        let content = format!("# Plan\n{}{last}\n", "A step\n".repeat(8));
+        let input = json!({"file_path": "/home/user/project/plan.md", "content": content});
+        sandbox.hook(&[], &payload(Some("planner"), "Write", input)).stderr
+    };
+    let asked = |input: &Value| input["questions"][0]["question"].as_str().unwrap().to_owned();
+    let mut relay = Relay { input: input_in(&draft(&sandbox, "Allow it?")), sandbox };
+    assert!(asked(&relay.input).contains("\n│ # Plan\n│ A step\n"));
+    assert!(asked(&relay.input).ends_with("\n│ Allow it?\nAllow it?"));
+
+    relay.input = input_in(&relay.answer("Request changes", UNCHANGED, UNCHANGED));
+    assert!(asked(&relay.input).contains("what should change?"));
+    assert!(relay.answer("Name the risks.", UNCHANGED, UNCHANGED).contains("Name the risks."));
+
+    let told = draft(&relay.sandbox, "Risks");
+    let second = asked(&input_in(&told));
+    assert!(told.contains("saying: \"Name the risks.\""), "{told}");
+    assert!(second.contains("│ -Allow it?\n│ +Risks") && !second.contains("# Plan"), "{second}");
+}
+
+#[test]
+fn the_question_of_what_to_change_grants_nothing() {
+    let mut relay = Relay::new();
+    relay.input = input_in(&relay.answer("Request changes", UNCHANGED, UNCHANGED));
+    relay.answer("Approve", UNCHANGED, UNCHANGED);
+    assert_eq!(relay.retry().decision(), "deny");
 }
 
 #[test]

@@ -141,6 +141,7 @@ fn the_relay_goes_through_revise_to_approve_in_a_terminal() {
         let main = [
             agent("general-purpose", "worker", true),
             ask("req-001-r0", |_| ()),
+            ask("what should change?", |_| ()),
             pass_on("Use another name."),
             ask("req-001-r1", |_| ()),
             pass_on("approved req-001-r1"),
@@ -153,7 +154,9 @@ fn the_relay_goes_through_revise_to_approve_in_a_terminal() {
 
         let terminal = claude.attended();
         terminal.wait_for("sekisho req-001-r0: the subagent");
-        for keys in ["4", "Use another name.", "Enter"] {
+        terminal.press("2");
+        terminal.wait_for("what should change? Type");
+        for keys in ["3", "Use another name.", "Enter"] {
             terminal.press(keys);
         }
         terminal.wait_for("sekisho req-001-r1: the subagent");
@@ -253,7 +256,7 @@ fn an_idle_timeout_grants_nothing() {
 #[ignore = "needs Claude Code"]
 fn the_documented_job_script_works() {
     isolated(|| {
-        let claude = Claude::guarded(POLICY);
+        let claude = Claude::guarded(&format!("notify = 'sleep 1; jq -r .id >> told'\n{POLICY}"));
         let script = between(include_str!("../../docs/approvals.md"), "```bash\n", "```").unwrap();
         let script = claude.sandbox.write("~/agent-job.sh", script);
         let lint = finish(claude.sandbox.program("shellcheck").arg(&script), b"");
@@ -281,6 +284,89 @@ fn the_documented_job_script_works() {
         let output = job.wait_with_output().unwrap();
         assert_eq!(String::from_utf8_lossy(&output.stdout), "All finished.\n", "{output:?}");
         assert!(output.status.success());
-        assert_eq!(claude.runs("asked"), 2);
+        assert_eq!([claude.runs("asked"), claude.runs("~/told")], [2, 2]);
+    });
+}
+
+#[test]
+#[ignore = "needs Claude Code"]
+fn the_documented_two_jobs_work_in_two_fresh_homes() {
+    isolated(|| {
+        for (decision, runs) in [("reject", 0), ("approve", 1)] {
+            let claude = Claude::unguarded();
+            let outside = claude.sandbox.home.parent().unwrap();
+            let shell = |line| {
+                assert!(
+                    claude.program("sh").current_dir(outside).args(["-c", line]).status().unwrap().success()
+                )
+            };
+            let job = |nth, args: &[&str]| {
+                let page = include_str!("../../docs/ci.md").split("```bash\n").nth(nth).unwrap();
+                let script = outside.join("job.sh");
+                std::fs::write(&script, page.split("```").next().unwrap()).unwrap();
+                let lint = finish(claude.sandbox.program("shellcheck").arg(&script), b"");
+                let outcome = finish(claude.program("bash").arg(script).args(args), b"");
+                assert_eq!((lint.code, outcome.code), (0, 0), "{lint:?} {outcome:?}");
+            };
+            claude.model.script("main", [canary("before"), canary("asked"), canary("after")]);
+            shell("cp -a user fresh");
+            claude.sandbox.policy(POLICY);
+            job(1, &[&cue("main"), "--permission-mode", "bypassPermissions"]);
+            shell("mv user/handover.tgz fresh && mv user first && mv fresh user");
+            job(2, &[decision, "req-001-r0"]);
+            assert_eq!(
+                ["before", "asked", "after"].map(|name| claude.runs(name)),
+                [1, runs, 1],
+                "{decision}"
+            );
+        }
+    });
+}
+
+#[test]
+#[ignore = "needs Claude Code"]
+fn a_second_push_to_a_branch_does_not_ask_in_a_terminal() {
+    isolated(|| {
+        let claude = Claude::guarded("");
+        let sandbox = &claude.sandbox;
+        sandbox.git("init -q --bare ../remote; init -q -b main; remote add origin ../remote");
+        sandbox.git("commit -qm First --allow-empty; push -q origin main; switch -qc cart; commit -qm Cart --allow-empty");
+        sandbox.git("config user.name Test; config user.email test@example.com");
+        let commands = [
+            "git push origin cart",
+            "git commit -qm Second --allow-empty && git push origin cart",
+            "git push origin cart:other",
+            "git push origin HEAD:other",
+            "git push --force-with-lease origin cart",
+        ];
+        claude.model.script("main", commands.map(|command| call("Bash", json!({"command": command}))));
+        claude.model.script("main", [say("All finished.")]);
+
+        let terminal = claude.attended();
+        terminal.wait_for("Sends 1 commit to origin/cart");
+        terminal.press("1");
+        for command in &commands[2..] {
+            terminal.wait_for(&format!("`{command}` would send"));
+            // A no ends the agent's turn.
+            for keys in ["2", "Go on.", "Enter"] {
+                terminal.press(keys);
+            }
+        }
+        terminal.wait_for("All finished.");
+
+        let remote = finish(
+            sandbox.program("git").args([
+                "-C",
+                "../remote",
+                "branch",
+                "--format=%(refname:short) %(subject)",
+            ]),
+            b"",
+        );
+        assert_eq!(remote.stdout, "cart Second\nmain First\n");
+        let log = sandbox.run(&["log", "--json"]).json();
+        let answers: Vec<&Value> = log.as_array().unwrap().iter().map(|entry| &entry["answer"]).collect();
+        assert_eq!(answers, ["ask", "allow", "ask", "ask", "ask"]);
+        claude.model.assert_heard("main", "Instead: ");
     });
 }

@@ -5,6 +5,7 @@ use crate::host::{Can, Incoming};
 use crate::log::redacted;
 use crate::plumbing::{Machine, text};
 use crate::rules::Case;
+use crate::store::Record;
 use crate::vocabulary::{Cover, Judgement, Verdict};
 use crate::workspace::Workspace;
 
@@ -20,25 +21,26 @@ fn occasion<'a>(incoming: &Incoming, workspace: &'a Workspace, machine: &'a Mach
 }
 
 /// Keeps the work at stake. If that lifts every ask, the call passes. A failure is told once a session.
-pub fn before(incoming: &Incoming, plan: Plan, cases: &[Case], judgement: &mut Judgement) {
-    let Some(case) = cases.first().filter(|_| !plan.is_empty()) else { return };
+pub fn before(incoming: &Incoming, plan: Plan, cases: &[Case], judgement: &mut Judgement) -> Option<Record> {
+    let case = cases.first().filter(|_| !plan.is_empty())?;
     let limits = &case.profile.policy.keep;
     let occasion = occasion(incoming, case.workspace, case.machine);
     let may_lift = judgement.verdict == Verdict::Ask && judgement.cover != Cover::None;
-    let trouble = match occasion.keep(plan, limits, may_lift) {
+    let (record, trouble) = match occasion.keep(plan, limits, may_lift) {
         Ok(copy) => {
             if may_lift && occasion.lifts(&judgement.cover, &copy.record) {
                 judgement.lift();
             }
-            copy.trouble
+            (Some(copy.record), copy.trouble)
         }
-        Err(error) => Some(error),
+        Err(error) => (None, Some(error)),
     };
     if let Some(cause) = trouble.filter(|_| occasion.session.is_first_trouble()) {
         judgement.notices.push(format!(
             "no whole copy of your work could be kept before this call: {cause}. `sekisho doctor` says more."
         ));
     }
+    record
 }
 
 pub fn after(incoming: &Incoming, machine: &Machine) -> Option<String> {

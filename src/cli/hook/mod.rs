@@ -4,7 +4,6 @@
 mod deadline;
 mod input;
 mod keep;
-mod settle;
 mod turn;
 
 use std::io::{self, IsTerminal};
@@ -16,7 +15,6 @@ use anyhow::Result;
 use clap::ValueEnum;
 use serde_json::Value;
 
-use self::settle::{Settled, may_retry, settle};
 use self::turn::Turn;
 use crate::copies::Plan;
 use crate::guard;
@@ -25,6 +23,7 @@ use crate::host::{Can, Event, Host, Incoming};
 use crate::log::{self, Entry};
 use crate::plumbing::Machine;
 use crate::policy::Policy;
+use crate::settle::{self, Attempt, Settled, may_retry};
 use crate::vocabulary::{Judgement, Verdict};
 
 /// Half of the timeout that is registered with the host.
@@ -95,6 +94,7 @@ fn respond(args: Args, machine: &Machine) -> Result<Reply, Judgement> {
     let policy = Policy::load(machine, incoming.session.start.as_deref());
     policy.remember(machine);
     Ok(guard::consider(&incoming, &policy, machine, |mut judgement, cases| {
+        settle::recall(&incoming, cases, &mut judgement, machine);
         // Nothing that goes wrong with a copy may stop a call that would pass.
         if !judgement.verdict.stops() {
             let answer = if judgement.verdict == Verdict::Allow {
@@ -107,18 +107,17 @@ fn respond(args: Args, machine: &Machine) -> Result<Reply, Judgement> {
         let plan = if judgement.verdict == Verdict::Deny { Plan::default() } else { Plan::of(cases) };
         let leaves_state = judgement.verdict != Verdict::Pass || !plan.is_empty();
         let turn = leaves_state.then(|| Turn::take(&incoming, machine)).flatten();
-        if judgement.verdict != Verdict::Deny {
-            keep::before(&incoming, plan, cases, &mut judgement);
-        }
+        let copy = keep::before(&incoming, plan, cases, &mut judgement);
         let route = match judgement.verdict {
             Verdict::Ask => incoming.route(&payload, args.session, &policy, machine),
             _ => Route::Nobody,
         };
-        let Settled { answer, request, problem } = settle(&incoming, &payload, &judgement, route, machine);
+        let attempt = Attempt { incoming: &incoming, judgement: &judgement, cases, policy: &policy, machine };
+        let Settled { answer, request, problem } = attempt.settle(&payload, route, copy.as_ref());
         if answer != Answer::Pass
             && !turn.as_ref().is_some_and(|turn| turn.repeats(&format!("{} {request:?}", answer.name())))
         {
-            log::append(&Entry::new(Some(&incoming), host, &judgement, &answer, request), machine);
+            attempt.record(&answer, request);
         }
         if judgement.verdict == Verdict::Deny && matches!(answer, Answer::Allow(_)) {
             deadline::fall_back_on(host.reply(&payload, &answer, &judgement.notices));
@@ -155,6 +154,7 @@ fn hear(Args { host, session }: Args, event: Event, payload: &Value, machine: &M
         return host.invite_retry(payload).filter(|_| invited);
     }
     let after = |call: Incoming| {
+        settle::has_run(&call, machine);
         let _turn = machine.copies().exists().then(|| Turn::take(&call, machine));
         keep::after(&call, machine)
     };

@@ -57,14 +57,19 @@ pub fn has_prompt_tool(machine: &Machine) -> bool {
 /// One line of JSON, or nothing. With exit code 2, `deny` JSON gives the model the reason without a preamble.
 pub fn json(payload: &Value, answer: &Answer, notices: &[String]) -> String {
     let mut output = Map::new();
-    if let Answer::Allow(reason) | Answer::Ask(reason) | Answer::Defer(_, reason) | Answer::Deny(reason) =
-        answer
+    if let Answer::Allow(reason)
+    | Answer::Ask { question: reason, .. }
+    | Answer::Defer(_, reason)
+    | Answer::Deny(reason) = answer
     {
-        let specific = json!({
+        let mut specific = json!({
             "hookEventName": event(payload),
             "permissionDecision": answer.name(),
             "permissionDecisionReason": reason,
         });
+        if let Answer::Ask { advice, .. } = answer {
+            specific["additionalContext"] = advice.as_str().into();
+        }
         output.insert("hookSpecificOutput".into(), specific);
     }
     if !notices.is_empty() {

@@ -69,8 +69,12 @@ impl News<'_> {
         ledger.requests.iter_mut().filter(is_ours)
     }
 
+    /// Those that are undecided, or were sent back without a word on what should change.
     fn waiting<'l>(&self, ledger: &'l mut Ledger) -> impl Iterator<Item = &'l mut Request> {
-        self.requests(ledger).filter(|request| request.status(self.now) == Status::Waiting)
+        self.requests(ledger).filter(|request| match request.status(self.now) {
+            Status::Revised => request.note().is_none() && request.delivery.is_none(),
+            status => status == Status::Waiting,
+        })
     }
 
     fn questions(&self) -> &[Value] {
@@ -153,9 +157,9 @@ impl News<'_> {
         }
         let note = response["annotations"][key]["notes"].as_str().map(String::from);
         Ok(match answer {
-            APPROVE => Ruling::Approve { until: self.now.plus(GRANT_LIFE) },
+            APPROVE if request.decision.is_none() => Ruling::Approve { until: self.now.plus(GRANT_LIFE) },
             REJECT => Ruling::Reject { note },
-            REVISE => Ruling::Revise { note },
+            REVISE if request.decision.is_none() => Ruling::Revise { note },
             own_words => Ruling::Revise { note: Some(own_words.into()) },
         })
     }

@@ -8,6 +8,11 @@ use crate::plumbing::{text, time::Time};
 pub const APPROVE: &str = "Approve";
 pub const REVISE: &str = "Request changes";
 pub const REJECT: &str = "Reject";
+const PROPOSE: &str = "Let the agent propose another way";
+
+/// How much of a draft the question shows, in lines and in characters, and how many items of a list.
+const DRAFT: (usize, usize) = (40, 3000);
+const LISTED: usize = 10;
 
 /// How much of a call the model is made to copy into the question.
 const QUOTED: usize = 600;
@@ -43,7 +48,10 @@ pub fn next_step(request: &Request, now: Time) -> String {
         }
         (Status::Revised, Some(_)) => format!("{pass_on} make those changes, then try again."),
         (Status::Revised, None) => {
-            format!("Ask the user what should change. {pass_on} make those changes, then try again.")
+            let ask = call_tool(request);
+            format!(
+                "Ask the user what should change. {ask}\nIf you do not have that tool, ask in your own words."
+            )
         }
         _ => format!("Nobody may run {}, or reach the same end another way.", quoted(request)),
     };
@@ -60,11 +68,14 @@ pub fn instructions(request: &Request) -> String {
 }
 
 pub fn ask(request: &Request) -> String {
+    format!("{}\nIf you do not have that tool: {}", call_tool(request), report(request))
+}
+
+fn call_tool(request: &Request) -> String {
     format!(
         "Call AskUserQuestion with exactly the input on the next line, and no answers filled in. \
-         sekisho then tells you how to go on.\n{}\nIf you do not have that tool: {}",
-        json!({ "questions": [question(request)] }),
-        report(request)
+         sekisho then tells you how to go on.\n{}",
+        json!({ "questions": [question(request)] })
     )
 }
 
@@ -81,28 +92,37 @@ fn quoted(request: &Request) -> String {
     }
 }
 
+/// What to ask next: whether the call may run or, once changes are requested, which.
 pub fn question(request: &Request) -> Value {
+    let option = |label, description| json!({"label": label, "description": description});
+    let (words, choices) = if request.decision.is_some() {
+        let words = format!("sekisho {}: what should change? Type it as your own answer.", request.id());
+        (words, vec![option(PROPOSE, "Send it back without instructions")])
+    } else {
+        let approve = option(APPROVE, "Let exactly this call run, once");
+        (account(request), vec![approve, option(REVISE, "You are asked what should change")])
+    };
+    let options = [choices, vec![option(REJECT, "Do not run it")]].concat();
+    json!({"question": words, "header": "Approval", "options": options, "multiSelect": false})
+}
+
+/// All that a person needs in order to decide.
+fn account(request: &Request) -> String {
     let (id, subject) = (request.id(), &request.subject);
-    let mut words = format!("sekisho {id}: the {} wants {}", subject.actor, quoted(request));
-    words.extend(subject.cwd.iter().map(|cwd| format!(" in {}", text::line(cwd, 200))));
-    words.extend(
-        subject
-            .findings
-            .iter()
-            .take(3)
-            .map(|ground| format!(". Stopped: {} [{}]", ground.reason, ground.rule)),
-    );
-    if subject.detail.is_some() || subject.findings.len() > 3 || subject.call.chars().count() > QUOTED {
-        words += &format!(". There is more to it: `sekisho pending {id}` shows the rest");
+    let place = subject.cwd.as_ref().map(|cwd| format!(" in {}", text::line(cwd, 200))).unwrap_or_default();
+    let mut lines = vec![format!("sekisho {id}: the {} wants {}{place}.", subject.actor, quoted(request))];
+    lines.extend(subject.findings.iter().take(3).map(|it| format!("Stopped: {} [{}]", it.reason, it.rule)));
+    lines.extend(subject.stake.iter().flat_map(|stake| stake.lines(LISTED)));
+    let mut is_cut = subject.findings.len() > 3
+        || subject.call.chars().count() > QUOTED
+        || subject.stake.iter().flat_map(|stake| &stake.lists).any(|list| list.count > LISTED);
+    if let Some(draft) = request.change.as_ref().or(subject.detail.as_ref()) {
+        lines.push(if request.change.is_some() { "Changed since the last round:" } else { "With:" }.into());
+        let start: String = draft.chars().take(DRAFT.1).collect();
+        // The bar keeps a draft's lines from posing as ours.
+        lines.extend(start.lines().take(DRAFT.0).map(|line| format!("│ {}", text::line(line, usize::MAX))));
+        is_cut |= start.len() < draft.len() || start.lines().count() > DRAFT.0;
     }
-    json!({
-        "question": words + ". Allow it?",
-        "header": "Approval",
-        "options": [
-            {"label": APPROVE, "description": "Let exactly this call run, once"},
-            {"label": REVISE, "description": "Or type what should change, as your own answer"},
-            {"label": REJECT, "description": "Do not run it"},
-        ],
-        "multiSelect": false,
-    })
+    lines.extend(is_cut.then(|| format!("There is more to it: `sekisho pending {id}` shows the rest.")));
+    lines.join("\n") + "\nAllow it?"
 }

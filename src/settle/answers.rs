@@ -1,0 +1,169 @@
+//! Answers at the host's own prompt. A host does not report them, but a call that it was told to ask about
+//! and that has then run was given a yes. That is logged, and a yes to a push is remembered for the session.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use super::survey::{address, each_effect};
+use crate::approval::{Book, Store};
+use crate::catalogue::outward;
+use crate::host::Incoming;
+use crate::log::{self, Entry};
+use crate::plumbing::{Machine, text, time::Time};
+use crate::rules::Case;
+use crate::stakes::{Landing, RemoteRef, Stakes};
+use crate::vocabulary::{Effect, Force, GitChange, Hazard, Judgement, Push, Target, Verdict};
+use crate::workspace::store_of;
+
+pub const RULE: &str = outward::PUSH.id;
+
+/// A session can be resumed weeks later, when its yes is long forgotten by the person who gave it.
+const LIFE: Duration = Duration::from_secs(86_400);
+const OPEN_QUESTIONS: usize = 20;
+
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+struct Answers {
+    /// Those that are open, or were answered with no.
+    questions: Vec<Question>,
+    yeses: Vec<Yes>,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+struct Question {
+    session: String,
+    call: String,
+    branches: Vec<Branch>,
+    entry: Entry,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+struct Yes {
+    session: String,
+    branch: Branch,
+    at: Time,
+}
+
+/// A branch on a remote, and how it is pushed to.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+struct Branch {
+    /// Such as `origin/feature`.
+    name: String,
+    /// Equal only for the same repository, the same address and the same branch.
+    key: String,
+    with_lease: bool,
+}
+
+impl Book for Answers {
+    const FILE: &str = "answers.json";
+
+    fn clear_old(&mut self, now: Time) {
+        self.questions.drain(..self.questions.len().saturating_sub(OPEN_QUESTIONS));
+        self.questions.retain(|question| now < question.entry.time.plus(LIFE));
+        self.yeses.retain(|yes| now < yes.at.plus(LIFE));
+    }
+}
+
+/// All the pushes of a call, each with its branch if a yes to it can be remembered.
+pub struct Pushes(Vec<Option<Branch>>);
+
+impl Pushes {
+    pub fn of(cases: &[Case]) -> Self {
+        let mut pushes = Vec::new();
+        each_effect(cases, |stakes, effect| match effect {
+            Effect::Git { folder, change: GitChange::Push(push) } => {
+                pushes.push(branch(stakes, folder, push))
+            }
+            Effect::Hazard(Hazard::Push, _) => pushes.push(None),
+            _ => {}
+        });
+        pushes.dedup();
+        Self(pushes)
+    }
+
+    /// Nothing unless a yes to each of them can be remembered.
+    fn all(&self) -> Option<Vec<&Branch>> {
+        self.0.iter().map(Option::as_ref).collect::<Option<Vec<_>>>().filter(|all| !all.is_empty())
+    }
+
+    pub fn names(&self) -> Option<String> {
+        Some(Vec::from_iter(self.all()?.iter().map(|branch| text::line(&branch.name, 100))).join(" and "))
+    }
+}
+
+fn branch(stakes: &Stakes, folder: &Target, push: &Push) -> Option<Branch> {
+    let Landing { checkout, remote, on, .. } = stakes.landing(folder, push).ok()?;
+    let RemoteRef::Branch { name, is_default: false } = on else { return None };
+    let address = address(&*stakes.workspace.git_in(&checkout)?, &remote).ok()?;
+    let key = text::digest(json!([store_of(&checkout).to_string_lossy(), address, name]).to_string());
+    let with_lease = push.force == Force::Lease;
+    (push.force != Force::Blind).then(|| Branch { name: format!("{remote}/{name}"), key, with_lease })
+}
+
+fn session_of(incoming: &Incoming) -> Option<String> {
+    Some(format!("{} {}", incoming.host.word(), incoming.session.id.as_ref().filter(|id| !id.is_empty())?))
+}
+
+/// Another hook can change a call between the question and the run.
+fn call_of(incoming: &Incoming) -> Option<String> {
+    Some(text::digest(json!([incoming.session.call_id.as_ref()?, incoming.call.summary()]).to_string()))
+}
+
+/// Drops the asks about pushing, if the person has said yes to every branch that the call pushes to.
+pub fn recall(incoming: &Incoming, cases: &[Case], judgement: &mut Judgement, machine: &Machine) {
+    let asks = || judgement.findings.iter().filter(|finding| finding.rule == RULE);
+    if judgement.verdict != Verdict::Ask
+        || asks().next().is_none()
+        || asks().any(|finding| !finding.overridable)
+        || cases.iter().any(|case| case.profile.policy.forgets)
+    {
+        return;
+    }
+    let (session, yeses) =
+        (session_of(incoming), Store::<Answers>::on(machine).read().unwrap_or_default().yeses);
+    let is_covered = |wanted: &&Branch| {
+        let mut given = yeses.iter().filter(|yes| Some(&yes.session) == session.as_ref());
+        given.any(|Yes { branch, .. }| branch.key == wanted.key && branch.with_lease >= wanted.with_lease)
+    };
+    if Pushes::of(cases).all().is_some_and(|all| all.iter().all(is_covered)) {
+        judgement.findings.retain(|finding| finding.rule != RULE);
+        if judgement.findings.is_empty() {
+            judgement.lift();
+        }
+    }
+}
+
+/// Notes a question. Until it gets a yes it counts as a no, which ends an earlier yes to its branches.
+pub fn asked(incoming: &Incoming, pushes: Pushes, entry: Entry, machine: &Machine) {
+    let (Some(session), Some(call)) = (session_of(incoming), call_of(incoming)) else { return };
+    let mut question = Question { session, call, branches: pushes.0.into_iter().flatten().collect(), entry };
+    // The person has agreed to a push only if they were asked about one.
+    question.branches.retain(|_| question.entry.rules.iter().any(|rule| rule == RULE));
+    let _ = Store::<Answers>::on(machine).update(|answers| {
+        let is_in_question = |yes: &Yes| question.branches.iter().any(|branch| branch.key == yes.branch.key);
+        answers.yeses.retain(|yes| yes.session != question.session || !is_in_question(yes));
+        answers.questions.retain(|earlier| earlier.call != question.call);
+        answers.questions.push(question.clone());
+    });
+}
+
+/// Takes the end of a call for a yes, if the host was told to ask about it.
+pub fn has_run(incoming: &Incoming, machine: &Machine) {
+    let store = Store::<Answers>::on(machine);
+    let answered = store.update(|Answers { questions, yeses }| {
+        let is_ours = |it: &Question| {
+            Some(&it.session) == session_of(incoming).as_ref() && Some(&it.call) == call_of(incoming).as_ref()
+        };
+        let Question { session, branches, entry, .. } = questions.remove(questions.iter().position(is_ours)?);
+        yeses.extend(branches.into_iter().map(|branch| Yes {
+            session: session.clone(),
+            branch,
+            at: store.now,
+        }));
+        Some(entry)
+    });
+    if let Ok(Some(entry)) = answered {
+        log::append(&entry.approved(store.now), machine);
+    }
+}

@@ -1,0 +1,261 @@
+//! Works out what a stopped call would send or lose.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use sha2::{Digest, Sha256};
+
+use crate::approval::{Listing, Stake};
+use crate::plumbing::text;
+use crate::rules::Case;
+use crate::stakes::{Landing, RemoteRef, Stakes};
+use crate::store::Record;
+use crate::vocabulary::{Effect, Force, GitChange, HOLE, Place, Push, Source, Target};
+use crate::workspace::{Known, Repository, Unknown, Workspace};
+
+/// How many items of a list are kept for a person to read. The digest covers all of them.
+const KEPT_ITEMS: usize = 500;
+/// Once this many bytes have been read, further files are told apart by their names and sizes.
+const MAX_READ: usize = 32 << 20;
+
+struct Survey<'a> {
+    workspace: &'a Workspace<'a>,
+    lists: Vec<Listing>,
+    digest: Sha256,
+    read: usize,
+    lost: BTreeSet<PathBuf>,
+    sent: BTreeSet<PathBuf>,
+    /// Why there may be more to lose than is known.
+    doubt: Option<Unknown>,
+}
+
+/// Each effect that the call may have, with things as they stand just before it.
+pub fn each_effect(cases: &[Case], mut visit: impl FnMut(&Stakes, &Effect)) {
+    for case in cases {
+        for (index, step) in case.steps.iter().enumerate().filter(|(_, step)| !step.skipped) {
+            let mut stakes = case.stakes(index);
+            for (nth, effect) in step.effects.iter().enumerate() {
+                stakes.past.now.1 = nth;
+                visit(&stakes, effect);
+            }
+        }
+    }
+}
+
+pub fn survey(cases: &[Case], copy: Option<&Record>) -> Stake {
+    let Some(workspace) = cases.first().map(|case| case.workspace) else { return Stake::default() };
+    let (lists, lost, sent) = Default::default();
+    let mut survey = Survey { workspace, lists, digest: Sha256::new(), read: 0, lost, sent, doubt: None };
+    each_effect(cases, |stakes, effect| survey.effect(stakes, effect));
+    let (lost, sent) = (std::mem::take(&mut survey.lost), std::mem::take(&mut survey.sent));
+    survey.files("Sends", "", &sent);
+    survey.files("Loses the work in", "", &lost);
+    let is_whole = survey.doubt.is_none();
+    if let Some(cause) = survey.doubt.take() {
+        survey.list(format!("May lose files that cannot be listed{cause}"), Vec::new());
+    }
+    let held: BTreeSet<&Path> = copy.iter().flat_map(|it| &it.files).map(|kept| &*kept.path).collect();
+    let is_copied = is_whole && lost.iter().all(|file| held.contains(file.as_path()));
+    Stake {
+        lists: survey.lists,
+        is_copied: (!lost.is_empty() || !is_whole).then_some(is_copied),
+        digest: text::hex(&survey.digest.finalize()),
+    }
+}
+
+impl Survey<'_> {
+    fn effect(&mut self, stakes: &Stakes, effect: &Effect) {
+        match stakes.lost_to(effect) {
+            Ok(files) => self.lost.extend(files),
+            // Nearly every program writes files that it does not name.
+            Err(Unknown::Unseen) if matches!(effect, Effect::Write(..) | Effect::Fill(..)) => {}
+            Err(cause) => self.doubt = Some(cause),
+        }
+        match effect {
+            Effect::Send(value) => value.sources.iter().for_each(|source| match source {
+                Source::File(target) | Source::Excerpt(target) => self.send(target),
+                _ => {}
+            }),
+            Effect::Git { folder, change: GitChange::Push(push) } => self.push(stakes, folder, push),
+            Effect::Git { folder, change } => {
+                if let Ok(Some(repository)) = stakes.checkout(folder) {
+                    self.in_history(&repository, change);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn send(&mut self, target: &Target) {
+        let named = if target.place == Place::Here { self.workspace.files(target) } else { Ok(Vec::new()) };
+        for path in named.unwrap_or_default().into_iter().filter(|path| path.exists()) {
+            self.sent.extend(self.below(path));
+        }
+    }
+
+    /// The files in a folder, or the path itself.
+    fn below(&self, path: PathBuf) -> Vec<PathBuf> {
+        path.is_dir().then(|| self.workspace.files_below(&path).ok()).flatten().unwrap_or_else(|| vec![path])
+    }
+
+    fn push(&mut self, stakes: &Stakes, folder: &Target, push: &Push) {
+        let folder_here = folder.exact().filter(|_| !stakes.past.is_new_checkout(folder));
+        let Some(repository) = folder_here.and_then(|it| self.workspace.git_in(&self.workspace.resolve(it)))
+        else {
+            return self.list("Sends commits that cannot be listed here".into(), Vec::new());
+        };
+        let landing = stakes.landing(folder, push).ok();
+        let remote = landing.as_ref().map(|it| &it.remote).or(push.remote.as_ref());
+        self.bind(address(&repository, remote.map_or("origin", |it| it)).unwrap_or_default().as_bytes());
+        let (place, there) = match &landing {
+            Some(Landing { remote, on: RemoteRef::Branch { name, .. }, .. }) => {
+                let there = repository.commit(&format!("refs/remotes/{remote}/{name}")).ok().flatten();
+                (format!("{remote}/{name}"), there)
+            }
+            Some(Landing { remote, on: RemoteRef::Tag(name), .. }) => {
+                (format!("{remote} as the tag {name}"), None)
+            }
+            None => (remote.map_or("a remote", |it| it).into(), None),
+        };
+        let source = landing.as_ref().and_then(|it| it.source.as_ref().ok()).unwrap_or(&push.source);
+        let is_one = !source.contains([HOLE, '*']);
+        // A branch that the call is yet to make starts where the checkout is.
+        let tip =
+            [source, "HEAD"].into_iter().filter(|_| is_one).find_map(|it| repository.commit(it).ok()?);
+        self.bind(format!("{place} {tip:?}").as_bytes());
+        let earlier = &stakes.past.steps[..stakes.past.now.0];
+        if landing.is_none() || earlier.iter().flat_map(|step| &step.effects).any(|it| !it.only_reads()) {
+            let refs = repository.line(&["for-each-ref", "refs/heads", "refs/tags", "refs/stash"]);
+            self.bind(refs.unwrap_or_default().as_bytes());
+        }
+
+        let held = there.clone().unwrap_or_else(|| format!("--remotes={}", remote.map_or("*", |it| it)));
+        let ours = tip.as_deref().map_or(vec!["--branches", "--tags"], |tip| vec![tip]);
+        let (commits, new) =
+            (log(&repository, &[&ours[..], &["--not", &held]].concat()), self.to_commit(stakes, &repository));
+        if commits.as_ref().is_ok_and(Vec::is_empty) && new.is_empty() {
+            self.list(format!("Pushes to {place}, with no new commit so far"), Vec::new());
+        }
+        self.commits("Sends", &format!(" to {place}"), commits);
+        self.files("Commits", &format!(", and sends that to {place}"), &new);
+        if let (Some(there), Some(tip), true) = (&there, &tip, push.force != Force::None) {
+            self.commits("Overwrites", &format!(" on {place}"), log(&repository, &[there, "--not", tip]));
+        }
+    }
+
+    /// The files that a commit earlier in the call would take.
+    fn to_commit(&mut self, stakes: &Stakes, repository: &Repository) -> BTreeSet<PathBuf> {
+        let (earlier, root) = (stakes.past.in_git(&repository.root), &repository.root);
+        if !earlier.iter().any(|(change, _)| matches!(change, GitChange::Commit(_))) {
+            return BTreeSet::new();
+        }
+        let staged = repository.line(&["diff", "--cached", "--raw", "--no-abbrev", "--no-renames", "-z"]);
+        let staged = staged.unwrap_or_default();
+        self.bind(staged.as_bytes());
+        let mut files: BTreeSet<PathBuf> =
+            staged.split('\0').skip(1).step_by(2).map(|it| root.join(it)).collect();
+        for (change, _) in earlier {
+            let GitChange::Stage(paths, reach) = change else { continue };
+            let entries = repository.status().into_iter().flat_map(|status| &status.entries);
+            for (entry, _) in entries.filter(|(_, state)| state.is_within(*reach)) {
+                let taken = self.below(entry.clone()).into_iter();
+                files.extend(taken.filter(|file| self.workspace.covers(paths, file) != Some(false)));
+            }
+        }
+        files
+    }
+
+    fn in_history(&mut self, repository: &Repository, change: &GitChange) {
+        match change {
+            GitChange::Abandon { name, onto } => {
+                let current = || repository.branch_at("HEAD").ok().flatten().unwrap_or_else(|| "HEAD".into());
+                let name = name.clone().filter(|name| name != "HEAD").unwrap_or_else(current);
+                let Ok(Some(tip)) = repository.commit(&name) else { return };
+                let short = name.strip_prefix("refs/heads/").unwrap_or(&name);
+                let own = [format!("--exclude=refs/heads/{short}"), format!("--exclude={name}")];
+                let onto = onto.as_ref().and_then(|onto| repository.commit(onto).ok()?);
+                let mut range =
+                    vec![&tip, "--not", &own[0], &own[1], "--exclude=refs/stash", "--glob=refs/*"];
+                range.extend(onto.as_deref());
+                self.commits("Drops", &format!(" of {short}"), log(repository, &range));
+            }
+            GitChange::DropStash(which) => {
+                let Ok(stashes) = log(repository, &["--walk-reflogs", "refs/stash"]) else { return };
+                let dropped =
+                    stashes.into_iter().enumerate().filter(|(nth, _)| which.is_none_or(|it| it == *nth));
+                self.commits("Drops", " from the stash", Ok(dropped.map(|(_, stash)| stash).collect()));
+            }
+            _ => {}
+        }
+    }
+
+    fn commits(&mut self, verb: &str, rest: &str, commits: Known<Vec<String>>) {
+        let shortened = |commit: &String| {
+            let (id, subject) = commit.split_once(' ').unwrap_or((commit, ""));
+            format!("{id:.10} {subject}")
+        };
+        match commits {
+            Ok(commits) if commits.is_empty() => {}
+            Ok(commits) => {
+                commits.iter().for_each(|commit| self.bind(commit.as_bytes()));
+                let title = format!("{verb} {}{rest}", counted(commits.len(), "commit"));
+                self.list(title, commits.iter().map(shortened).collect());
+            }
+            Err(cause) => self.list(format!("{verb} commits{rest} that cannot be listed{cause}"), Vec::new()),
+        }
+    }
+
+    /// Contents count and dates do not, so that a checkout can be carried to another job.
+    fn files(&mut self, verb: &str, rest: &str, files: &BTreeSet<PathBuf>) {
+        for file in files {
+            self.bind(file.as_os_str().as_encoded_bytes());
+            let contents = match file.read_link() {
+                Ok(target) => Some(target.into_os_string().into_encoded_bytes()),
+                Err(_) => (self.read < MAX_READ).then(|| text::bytes(file).ok()).flatten(),
+            };
+            self.read += contents.as_ref().map_or(0, Vec::len);
+            let size = || file.metadata().ok().filter(|it| it.is_file()).map_or(0, |it| it.len());
+            self.bind(&contents.unwrap_or_else(|| size().to_le_bytes().into()));
+        }
+        if !files.is_empty() {
+            let names = files.iter().map(|file| self.workspace.in_full(file)).collect();
+            self.list(format!("{verb} {}{rest}", counted(files.len(), "file")), names);
+        }
+    }
+
+    fn list(&mut self, title: String, mut items: Vec<String>) {
+        self.bind(title.as_bytes());
+        let count = items.len();
+        items.truncate(KEPT_ITEMS);
+        let listing = Listing { title, items: items.iter().map(|it| text::line(it, 200)).collect(), count };
+        if !self.lists.contains(&listing) {
+            self.lists.push(listing);
+        }
+    }
+
+    fn bind(&mut self, bytes: &[u8]) {
+        self.digest.update(bytes.len().to_le_bytes());
+        self.digest.update(bytes);
+    }
+}
+
+/// The settings that say which machine a remote is.
+pub fn address(repository: &Repository, remote: &str) -> Known<String> {
+    let settings = repository.look_up(&["config", "--get-regexp", r"^(remote\..*url|url\..*)$"])?;
+    let own = format!("remote.{remote}.");
+    Ok(settings
+        .iter()
+        .flat_map(|it| it.lines())
+        .filter(|it| it.starts_with(&own) || it.starts_with("url."))
+        .collect())
+}
+
+/// Each commit as its full id and its subject.
+fn log(repository: &Repository, range: &[&str]) -> Known<Vec<String>> {
+    let args = [&["log", "--no-show-signature", "--no-notes", "--format=%H %s"], range, &["--"]].concat();
+    Ok(repository.line(&args)?.lines().map(Into::into).collect())
+}
+
+fn counted(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
