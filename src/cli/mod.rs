@@ -23,11 +23,15 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::error::{ContextKind, ErrorKind};
 use clap::{Parser, Subcommand};
+use rustix::process::{Resource, getrlimit};
 
 use crate::plumbing::Machine;
 
 /// The exit code of a command that could not do its job. Hosts read it as a refusal.
 const FAILED: u8 = 2;
+
+/// Enough for the deepest code that is followed, and less than systems give by default.
+const STACK: usize = 7 << 20;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -99,6 +103,18 @@ impl Command {
 
 /// Runs the `sekisho` command with this process's arguments.
 pub fn run() -> ExitCode {
+    // A host takes a hook that a signal has ended for one that had nothing to say.
+    if getrlimit(Resource::Fsize).current.is_some() {
+        let _ = signal_hook::flag::register(signal_hook::consts::SIGXFSZ, std::sync::Arc::new(false.into()));
+    }
+    if getrlimit(Resource::Stack).current.is_none_or(|size| size >= STACK as u64) {
+        return start();
+    }
+    let roomy = std::thread::Builder::new().stack_size(STACK).spawn(start);
+    roomy.ok().and_then(|thread| thread.join().ok()).unwrap_or(FAILED.into())
+}
+
+fn start() -> ExitCode {
     std::panic::set_hook(Box::new(|panic| {
         output::error(&anyhow::anyhow!("an internal error, which is worth reporting: {panic}"));
         std::process::exit(FAILED.into());

@@ -60,7 +60,12 @@ impl Entry {
             actor: incoming.map(|it| if it.actor.is_subagent() { "subagent" } else { "main" }.into()),
             agent_type: incoming.and_then(|it| it.actor.kind.as_deref()).map(short),
             call: incoming.map(|it| redacted(&it.call.summary())),
-            piece: judgement.findings.first().map(|it| redacted(&it.piece)).filter(|piece| !piece.is_empty()),
+            piece: judgement
+                .findings
+                .first()
+                .filter(|it| incoming.is_none_or(|call| is_outside_heredocs(&it.piece, call)))
+                .map(|it| redacted(&it.piece))
+                .filter(|piece| !piece.is_empty()),
             rules: judgement.rules().into_iter().map(short).collect(),
             verdict: judgement.verdict,
             answer: answer.name().into(),
@@ -72,6 +77,17 @@ impl Entry {
     pub fn approved(self, time: Time) -> Self {
         Self { time, answer: Answer::Allow(String::new()).name().into(), ..self }
     }
+}
+
+/// The body of a heredoc is like a file's contents, even where it is a script.
+fn is_outside_heredocs(piece: &str, incoming: &Incoming) -> bool {
+    let call = incoming.call.summary();
+    call.split_once("<<").is_none_or(|(before, after)| {
+        before.contains(piece)
+            || after
+                .split_once('\n')
+                .is_none_or(|(_, body)| !body.contains(piece.lines().next().unwrap_or_default()))
+    })
 }
 
 /// The older file, and the one that is written to.

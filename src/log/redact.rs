@@ -9,16 +9,18 @@ const KEPT: usize = 400;
 const READ: usize = 4000;
 
 /// A variable, option or header whose name holds one of these has a secret for its value.
-const NAMES: &str = "token secret passw passphrase credential authorization cookie apikey";
+const NAMES: &str = "token secret passw passphrase credential authorization cookie sessionid";
 /// The same, but only as the last part of a name.
-const ENDINGS: Names = Names("key pass pwd auth sig signature pat");
+const ENDINGS: Names = Names("*key *pass pwd auth sig signature pat");
 /// How well-known tokens begin.
 const PREFIXES: &str =
     "ghp_ gho_ ghs_ ghu_ ghr_ github_pat_ glpat- sk- sk_ rk_ xox AKIA ASIA AIza eyJ npm_ pypi- hf_";
 /// Programs, and their option whose value is or holds a password.
-const OPTIONS: [(&str, &str); 7] = [
-    ("mysql mysqldump mysqladmin mariadb mongo mongosh sshpass login", "-p"),
+const OPTIONS: [(&str, &str); 9] = [
+    ("mysql* mariadb* mongo* sshpass login twine", "-p"),
     ("curl", "-u"),
+    ("curl", "-b"),
+    ("zip unzip", "-P"),
     ("curl", "--user"),
     ("redis-cli", "-a"),
     ("sqlcmd", "-P"),
@@ -41,16 +43,31 @@ fn hide(line: &str) -> String {
     };
     let options: Vec<&str> =
         OPTIONS.iter().filter(|(programs, _)| is_used(programs)).map(|it| it.1).collect();
+    let reads_password = ["-stdin", "--with-token", "sudo -S", "passwd", "secret "]
+        .iter()
+        .any(|sign| line.split_once('|').is_some_and(|it| it.1.contains(sign)));
     let (mut shown, mut rest) = (String::new(), line);
     while let Some(at) = rest.find(is_in_word) {
         shown += &rest[..at];
         rest = &rest[at..];
         let (word, after) = rest.split_at(rest.find(|c| !is_in_word(c)).unwrap_or(rest.len()));
-        let secret = match options.iter().find(|&&option| word.starts_with(option)) {
-            Some(option) if word.len() > option.len() => Some(value(rest, option.len())),
+        // A letter may end a bundle, as in `-su`.
+        let ends_bundle = |option: &str| {
+            word.len() < 8 && !word.starts_with("--") && word.starts_with('-') && word.ends_with(&option[1..])
+        };
+        let secret = match options.iter().find(|&&option| word.starts_with(option) || ends_bundle(option)) {
+            Some(option) if word.starts_with(option) && word.len() > option.len() => {
+                Some(value(rest, option.len()))
+            }
+            None if reads_password && Names("echo printf").has(word) => {
+                Some(word.len() + lead(after, " ")..word.len() + after.find('|').unwrap_or(0))
+            }
             Some(_) => Some(value(rest, word.len() + lead(after, " ="))),
             None if looks_random(word) => Some(0..word.len()),
-            None => password_in_url(after)
+            None if word.eq_ignore_ascii_case("cookie") && after.starts_with(':') => Some(
+                word.len() + lead(after, ": ")..word.len() + after.find(['"', '\'']).unwrap_or(after.len()),
+            ),
+            None => password_in_url(word, after)
                 .map(|end| word.len() + 3..word.len() + end)
                 .or_else(|| names_a_secret(word, after).map(|gap| value(rest, word.len() + gap))),
         };
@@ -85,9 +102,10 @@ fn names_a_secret(word: &str, after: &str) -> Option<usize> {
     let closed = lead(after, "\\\"' ");
     if is_secret && after[closed..].starts_with(['=', ':']) {
         let gap = closed + 1 + lead(&after[closed + 1..], " ");
+        let scheme = after[gap..].split_once(' ').map(|(first, _)| first);
         let scheme =
-            ["Bearer ", "Basic ", "token "].into_iter().find(|scheme| after[gap..].starts_with(scheme));
-        return Some(gap + scheme.map_or(0, str::len));
+            scheme.filter(|it| Names("bearer basic token apikey bot key").has(&it.to_ascii_lowercase()));
+        return Some(gap + scheme.map_or(0, |it| it.len() + 1));
     }
     let takes_next = name == "bearer"
         || (is_secret && (name.starts_with("--") || name.contains('_')))
@@ -97,18 +115,29 @@ fn names_a_secret(word: &str, after: &str) -> Option<usize> {
 
 /// The value that starts at `start`: what is in its quotes, or else up to the end of the shell word.
 fn value(text: &str, start: usize) -> std::ops::Range<usize> {
-    let opened = start + lead(&text[start..], "\\");
-    let (start, end) = match text[opened..].chars().next() {
-        Some(quote @ ('"' | '\'')) => (opened + 1, text[opened + 1..].find(quote)),
-        _ => (start, text[start..].find([' ', '\t', '"', '\'', '&', ';', '|'])),
+    let opened = start + lead(&text[start..], "\\$");
+    let is_escaped = |at: usize| text[..at].ends_with('\\') && !text[at..].starts_with('"');
+    let (start, ends): (_, &[char]) = match text[opened..].chars().next() {
+        Some('"') => (opened + 1, &['"']),
+        Some('\'') => (opened + 1, &['\'']),
+        _ => (start, &[' ', '\t', '"', '\'', '&', ';', '|']),
     };
-    start..end.map_or(text.len(), |end| start + end)
+    start
+        ..text[start..]
+            .match_indices(ends)
+            .map(|(at, _)| start + at)
+            .find(|&at| !is_escaped(at))
+            .unwrap_or(text.len())
 }
 
-/// Where `user:password` ends in `://user:password@host`.
-fn password_in_url(text: &str) -> Option<usize> {
-    let authority = text.strip_prefix("://")?.split([' ', '/', '"', '\'']).next()?;
-    authority.rfind('@').filter(|&at| authority[..at].contains(':')).map(|at| at + 3)
+/// Where `user:password` ends in `://user:password@host`. On the web, a token may stand for the user.
+fn password_in_url(scheme: &str, text: &str) -> Option<usize> {
+    let url = text.strip_prefix("://")?.split([' ', '"', '\'']).next()?;
+    let (login, _) = url.rsplit_once('@')?;
+    let (first, has_slash) = (login.split('/').next()?, login.contains('/'));
+    let has_password =
+        first.split_once(':').is_some_and(|(_, rest)| !has_slash || rest.parse::<u16>().is_err());
+    (has_password || (scheme.starts_with("http") && !has_slash)).then_some(login.len() + 3)
 }
 
 /// A well-known kind of token, or a long run of both cases and digits. A commit hash is neither.
@@ -144,6 +173,14 @@ mod tests {
             ("git push https://ghp_abcdefghijklmnopqrst@h/r", "git push https://#@h/r"),
             ("echo Zx81Kq72LmN0pQ4rS5tU6vW7 | login", "echo # | login"),
             ("cat > a.txt <<EOF\nprivate\nEOF", "cat > a.txt <<EOF …"),
+            ("curl -H 'authorization: Token abc' -su me:abc x", "curl -H 'authorization: Token #' -su # x"),
+            ("curl -H 'Cookie: theme=dark; id=abc' x", "curl -H 'Cookie: #' x"),
+            (r#"curl -d '{"accessKey":"abc"}'"#, r##"curl -d '{"accessKey":"#"}'"##),
+            ("git fetch https://abc@h/r", "git fetch https://#@h/r"),
+            ("psql postgres://me:a/b@db/app", "psql postgres://#@db/app"),
+            (r"PASSWORD=a\&b SSHPASS=$'c d' make", "PASSWORD=# SSHPASS=$'#' make"),
+            ("twine upload -u me -p abc x.whl", "twine upload -u me -p # x.whl"),
+            ("echo abc def | docker login --password-stdin", "echo #| docker login --password-stdin"),
             ("deploy \\\n--token abc", "deploy  --token #"),
         ] {
             assert_eq!(redacted(command), expected.replace('#', HIDDEN));
@@ -158,6 +195,7 @@ mod tests {
             "mkdir -p notes && cat ~/.aws/credentials secrets.yaml",
             "git clone ssh://git@example.com/日本語.git",
             "docker login --password-stdin --username me",
+            "curl http://localhost:3000/@scope/name https://unpkg.com/react@19",
         ] {
             assert_eq!(redacted(command), command);
         }

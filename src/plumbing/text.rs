@@ -70,11 +70,15 @@ pub fn visible(character: char) -> char {
         '\0' => '…',
         '\t' => ' ',
         '\n' | '\u{2028}' | '\u{2029}' => '⏎',
-        _ if character.is_control() => '\u{fffd}',
-        '\u{ad}' | '\u{34f}' | '\u{61c}' | '\u{115f}' | '\u{1160}' | '\u{180e}' | '\u{3164}' => '\u{fffd}',
-        '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2060}'..='\u{206f}' => '\u{fffd}',
-        '\u{feff}' | '\u{ffa0}' | '\u{fff9}'..='\u{fffb}' | '\u{e0000}'..='\u{e0fff}' => '\u{fffd}',
-        _ => character,
+        ' '..='~' => character,
+        // These count as letters or marks, but have no shape.
+        '\u{34f}' | '\u{115f}' | '\u{1160}' | '\u{3164}' | '\u{ffa0}' | '\u{e0100}'..='\u{e01ef}' => {
+            '\u{fffd}'
+        }
+        // After a letter, the standard library escapes all else that cannot be seen.
+        _ if format!("a{character}").escape_debug().count() == 2 => character,
+        _ if character.is_whitespace() && !character.is_control() => '␣',
+        _ => '\u{fffd}',
     }
 }
 
@@ -118,7 +122,10 @@ mod tests {
     #[test]
     fn a_line_stays_one_harmless_line() {
         assert_eq!(line("a\n\x1b[2J\u{202e}b", 20), "a⏎\u{fffd}[2J\u{fffd}b");
-        assert_eq!(line("ma\u{200b}in\u{61c}\u{e0041}", 20), "ma\u{fffd}in\u{fffd}\u{fffd}");
+        assert_eq!(
+            line("a\u{200b}\u{61c}\u{e0041}\u{a0}e\u{301}😀", 20),
+            "a\u{fffd}\u{fffd}\u{fffd}␣e\u{301}😀"
+        );
         assert_eq!(line("日本語です", 3), "日本語…");
     }
 }

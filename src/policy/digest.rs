@@ -1,8 +1,11 @@
 //! A policy file as it was last parsed. Reading TOML would cost a call more than all else, so the result
 //! is kept, and used for as long as the text and this program's idea of the format stay the same.
+//! It ends in a checksum, since damaged bytes would often read as another policy.
 
 use std::io;
 use std::path::Path;
+
+use sha2::{Digest, Sha256};
 
 use super::File;
 use super::copies::place;
@@ -31,14 +34,16 @@ const fn fingerprint(texts: &[&str]) -> u64 {
 
 pub fn read(path: &Path, source: &str, machine: &Machine) -> Option<File> {
     let bytes = std::fs::read(place("parsed", path, machine)).ok()?;
-    let (head, rest) = postcard::take_from_bytes::<(u64, &[u8])>(&bytes).ok()?;
+    let (bytes, sum) = bytes.split_last_chunk::<32>()?;
+    (Sha256::digest(bytes) == *sum).then_some(())?;
+    let (head, rest) = postcard::take_from_bytes::<(u64, &[u8])>(bytes).ok()?;
     (head == (LAYOUT, source.as_bytes())).then(|| postcard::from_bytes(rest).ok())?
 }
 
 pub fn write(path: &Path, source: &str, file: &File, machine: &Machine) -> io::Result<()> {
     let bytes = postcard::to_allocvec(&(LAYOUT, source, file))
         .map_err(|error| io::Error::other(error.to_string()))?;
-    Lock::on(&place("parsed", path, machine))?.replace(&bytes)
+    Lock::on(&place("parsed", path, machine))?.replace(&[&bytes[..], &Sha256::digest(&bytes)].concat())
 }
 
 pub fn remove(path: &Path, machine: &Machine) -> io::Result<()> {

@@ -31,8 +31,11 @@ impl Tracer<'_> {
             _ => expand::fields(words, self)?,
         };
         if words.is_empty() {
+            let steps = self.steps.len();
             assignments.iter().try_for_each(|assignment| self.assignment(assignment, false))?;
-            return Ok(self.scope.clone());
+            // Only a command in one of the values can fail.
+            let is_sure = !assignments.is_empty() && self.steps.len() == steps;
+            return Ok(if is_sure { self.scope.unreached() } else { self.scope.clone() });
         }
         if assignments.is_empty() {
             return self.words(&words, true);

@@ -62,7 +62,9 @@ impl Tracer<'_> {
             let is_condition = index + 1 < item.rest.len();
             if *connector == Connector::And {
                 let failed_now = self.member(pipeline, is_condition)?;
-                failed = self.joined(failed, failed_now)?;
+                if failed_now.reached {
+                    failed = self.joined(failed, failed_now)?;
+                }
             } else {
                 let succeeded = std::mem::replace(&mut self.scope, failed);
                 failed = self.member(pipeline, is_condition)?;

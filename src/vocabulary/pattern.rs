@@ -12,7 +12,9 @@ pub struct CommandPattern(String);
 
 impl CommandPattern {
     pub fn new(text: &str) -> Result<Self> {
-        let words = shell_words::split(text).with_context(|| format!("`{text}` has an unclosed quote"))?;
+        // Text that is pasted from a page often has no-break spaces.
+        let spaced = text.replace(char::is_whitespace, " ");
+        let words = shell_words::split(&spaced).with_context(|| format!("`{text}` has an unclosed quote"))?;
         ensure!(!words.is_empty(), "the command pattern is empty");
         Ok(Self(words.join(" ")))
     }

@@ -131,17 +131,27 @@ impl Value {
         } else {
             format!("{}/", folder.trim_end_matches('/'))
         };
-        let whole = format!("{start}{text}");
-        let glob = text.find(['*', '?', '[']).filter(|_| self.is_glob).map(|at| start.len() + at);
-        let (path, pick) = match whole.find(HOLE).into_iter().chain(glob).min() {
-            None => (whole.into(), Pick::Itself),
-            Some(open) => {
-                let (path, rest) = whole.split_at(whole[..open].rfind('/').map_or(0, |slash| slash + 1));
-                (
-                    path.into(),
-                    Pick::Glob(if self.is_glob { rest.into() } else { glob::Pattern::escape(rest) }),
-                )
-            }
+        // In a pattern, what was quoted is escaped, as in `[[]`.
+        let unescaped = |part: &str| match self.is_glob {
+            true => ["*", "?", "]", "["]
+                .iter()
+                .fold(part.to_owned(), |part, sign| part.replace(&format!("[{sign}]"), sign)),
+            false => part.into(),
+        };
+        let is_literal = |part: &&str| {
+            !part.contains(HOLE)
+                && (!self.is_glob
+                    || glob::Pattern::escape(&unescaped(part)) == *part
+                    || !part.contains(['*', '?', '[']))
+        };
+        let whole = if start.contains(HOLE) { format!("{start}{text}") } else { text.clone() };
+        let start = if start.contains(HOLE) { "" } else { &start };
+        let (known, rest) =
+            whole.split_at(whole.split_inclusive('/').take_while(is_literal).map(str::len).sum());
+        let path = format!("{start}{}", unescaped(known)).into();
+        let pick = match rest {
+            "" => Pick::Itself,
+            _ => Pick::Glob(if self.is_glob { rest.into() } else { glob::Pattern::escape(rest) }),
         };
         Target { path, pick, place: place.clone() }.out_of_container()
     }

@@ -4,6 +4,7 @@
 mod agents;
 mod answers;
 mod approvals;
+mod bad_luck;
 mod captures;
 mod copies;
 mod declared;

@@ -1,6 +1,7 @@
 //! Ends the process with an answer, also when the work panics or hangs.
 
 use std::io::{self, Write};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 use std::{panic, process, thread};
@@ -17,6 +18,16 @@ pub fn deliver(reply: &Reply) -> ! {
     let _ = io::stderr().write_all(reply.stderr.as_bytes());
     // An `ask` that did not arrive would read as a pass.
     process::exit(if reply.decides && delivered.is_err() { Reply::REFUSAL } else { reply.code }.into())
+}
+
+static IS_READING_POLICY: AtomicBool = AtomicBool::new(false);
+
+/// If the deadline passes meanwhile, the policy is named as the cause.
+pub fn reading_policy<T>(read: impl FnOnce() -> T) -> T {
+    IS_READING_POLICY.store(true, Ordering::Relaxed);
+    let policy = read();
+    IS_READING_POLICY.store(false, Ordering::Relaxed);
+    policy
 }
 
 static FALLBACK: OnceLock<Reply> = OnceLock::new();
@@ -37,10 +48,19 @@ pub fn watch(deadline: Duration, refuse: impl Fn(&Judgement) -> Reply + Send + S
     panic::set_hook(Box::new(move |panic| deliver(&on_panic(&internal(panic)))));
     let timer = thread::Builder::new().spawn(move || {
         thread::sleep(deadline);
+        let (what, instead) = match IS_READING_POLICY.load(Ordering::Relaxed) {
+            true => {
+                ("the policy could not be read", "stop, and tell the user that the policy needs fewer rules.")
+            }
+            false => (
+                "the call could not be read and judged",
+                "split it into smaller calls. If a simple call is refused too, stop and tell the user.",
+            ),
+        };
         deliver(&on_time(&Judgement::unreadable(
             "unreadable.limit",
-            format!("the call could not be read and judged within {deadline:?}"),
-            "split it into smaller calls. If a simple call is refused too, stop and tell the user.",
+            format!("{what} within {deadline:?}"),
+            instead,
         )))
     });
     if let Err(cause) = timer {

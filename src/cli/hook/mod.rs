@@ -91,7 +91,7 @@ fn respond(args: Args, machine: &Machine) -> Result<Reply, Judgement> {
     let payload = payload.map_err(|unread| unread.refusal)?;
     let incoming = host.read(&payload, machine).map_err(input::malformed)?;
 
-    let policy = Policy::load(machine, incoming.session.start.as_deref());
+    let policy = deadline::reading_policy(|| Policy::load(machine, incoming.session.start.as_deref()));
     policy.remember(machine);
     Ok(guard::consider(&incoming, &policy, machine, |mut judgement, cases| {
         settle::recall(&incoming, cases, &mut judgement, machine);
