@@ -1,14 +1,16 @@
 #!/bin/sh
-# Builds sekisho, puts it in place and registers it with the hosts on this machine.
+# Puts sekisho in place and registers it with the hosts on this machine. In a release archive it takes the
+# binary that lies beside it, and in a checkout it builds one.
 set -eu
 
 usage() {
   cat <<'END'
-Usage: ./install.sh [--prefix DIR] [--host HOST] [--project]
+Usage: ./install.sh [--prefix DIR] [--host HOST] [--project] [--no-register]
 
-  --prefix DIR  Install as DIR/bin/sekisho (default: ~/.local)
-  --host HOST   Register with this host only (default: every host that is found)
-  --project     Register for the project in the current folder only
+  --prefix DIR   Install as DIR/bin/sekisho (default: ~/.local)
+  --host HOST    Register with this host only (default: every host that is found)
+  --project      Register for the project in the current folder only
+  --no-register  Only put the binary in place
 END
 }
 
@@ -17,7 +19,7 @@ fail() {
   exit 2
 }
 
-prefix=${HOME:?HOME is not set}/.local host='' project=''
+prefix=${HOME:?HOME is not set}/.local host='' project='' register=yes
 while [ $# -gt 0 ]; do
   case $1 in
     --prefix=*) prefix=${1#*=} ;;
@@ -25,6 +27,7 @@ while [ $# -gt 0 ]; do
     --prefix) [ $# -gt 1 ] || fail "--prefix needs a folder"; prefix=$2; shift ;;
     --host) [ $# -gt 1 ] || fail "--host needs a name"; host=$2; shift ;;
     --project) project=yes ;;
+    --no-register) register='' ;;
     -h | --help) usage; exit ;;
     *) usage >&2; fail "unknown argument: $1" ;;
   esac
@@ -36,31 +39,36 @@ case $prefix in
   [~]/*) prefix=$HOME/${prefix#??} ;;
   *) prefix=$PWD/$prefix ;;
 esac
-# A shell that was open while Rust was installed does not have it yet.
-command -v cargo >/dev/null || PATH=$PATH:${CARGO_HOME:-$HOME/.cargo}/bin
-command -v cargo >/dev/null || fail "cargo is not on the PATH. Install Rust from https://rustup.rs and run this again."
-
 source=$(CDPATH='' cd -- "$(dirname -- "$0")" && pwd)
-build=${CARGO_TARGET_DIR:-$source/target}
-case $build in /*) ;; *) build=$PWD/$build ;; esac
-triple=$(cd "$source" && cargo -vV | sed -n 's/^host: //p')
+built=$source/sekisho
 
 # With an explicit target, RUSTFLAGS do not reach build scripts and macros, which cannot be static.
 compile() {
   (cd "$source" && RUSTFLAGS="${RUSTFLAGS-} $1" cargo build --release --locked --target "$triple" --target-dir "$build")
 }
 
-# The hook starts anew for every tool call, and the dynamic loader would be a third of its time.
-# link/layout.ld explains the flags.
-case $triple in
-  *-linux-*)
-    compile "$(cat "$source/link/flags")" || {
-      echo "install.sh: the static build failed (it needs the static C library). Trying a dynamic one." >&2
-      compile ''
-    }
-    ;;
-  *) compile '' ;;
-esac
+if [ -f "$source/Cargo.toml" ]; then
+  # A shell that was open while Rust was installed does not have it yet.
+  command -v cargo >/dev/null || PATH=$PATH:${CARGO_HOME:-$HOME/.cargo}/bin
+  command -v cargo >/dev/null || fail "cargo is not on the PATH. Install Rust from https://rustup.rs and run this again."
+  build=${CARGO_TARGET_DIR:-$source/target}
+  case $build in /*) ;; *) build=$PWD/$build ;; esac
+  triple=$(cd "$source" && cargo -vV | sed -n 's/^host: //p')
+  built=$build/$triple/release/sekisho
+
+  # The hook starts anew for every tool call, and the dynamic loader would be a third of its time.
+  # A panic aborts, so nothing needs the tables for unwinding.
+  case $triple in
+    *-linux-*)
+      compile '-C target-feature=+crt-static -C relocation-model=static -C force-unwind-tables=no' || {
+        echo "install.sh: the static build failed (it needs the static C library). Trying a dynamic one." >&2
+        compile ''
+      }
+      ;;
+    *) compile '' ;;
+  esac
+fi
+[ -f "$built" ] || fail "there is neither a sekisho binary nor a Cargo.toml in $source"
 
 # A host blocks every tool while the binary is missing, so the old one stays until a rename replaces it.
 binary=$prefix/bin/sekisho
@@ -69,12 +77,15 @@ mkdir -p "$prefix/bin"
 scratch=$(mktemp -d "$prefix/bin/.sekisho.XXXXXX")
 trap 'rm -rf "$scratch"' EXIT
 trap 'exit 130' INT TERM HUP
-cp "$build/$triple/release/sekisho" "$scratch/sekisho"
+cp "$built" "$scratch/sekisho"
 chmod 755 "$scratch/sekisho"
-"$scratch/sekisho" --version >/dev/null
+# macOS refuses to start a program that is marked as downloaded.
+[ "$(uname)" != Darwin ] || xattr -d com.apple.quarantine "$scratch/sekisho" 2>/dev/null || :
+"$scratch/sekisho" --version >/dev/null || fail "$built does not run on this machine"
 "$scratch/sekisho" install ${host:+--host "$host"} --help >/dev/null
 mv -f "$scratch/sekisho" "$binary"
 printf '\nInstalled %s\n' "$binary"
+[ -n "$register" ] || exit 0
 
 "$binary" install ${host:+--host "$host"} ${project:+--project}
 

@@ -1,4 +1,4 @@
-//! What the targets in `fuzz/` call. It is no part of the interface, and changes nothing on the disk.
+//! What the targets in `tests/fuzz/` call. It is no part of the interface, and changes nothing on the disk.
 
 use crate::host::{Host, Incoming, typed};
 use crate::plumbing::Machine;
@@ -32,4 +32,13 @@ fn stops(incoming: anyhow::Result<Incoming>) -> bool {
     incoming
         .ok()
         .is_none_or(|call| guard::judge(&call, &Policy::default(), &Machine::blank()).verdict.stops())
+}
+
+/// Whatever a record of the store holds, it names no file by a way round.
+pub fn record(bytes: &[u8]) {
+    let Ok(record) = crate::store::Record::parse(1, bytes) else { return };
+    for kept in &record.files {
+        assert!(record.place_of(kept).has_root() && !kept.path.iter().any(|part| part == ".."));
+    }
+    assert!(serde_json::to_vec(&record).is_ok_and(|again| crate::store::Record::parse(1, &again).is_ok()));
 }

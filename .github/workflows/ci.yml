@@ -23,7 +23,7 @@ jobs:
       - run: .ci/run
 
   macos:
-    runs-on: macos-14
+    runs-on: macos-15
     timeout-minutes: 40
     steps:
       - uses: actions/checkout@v4

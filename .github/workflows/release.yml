@@ -17,20 +17,14 @@ jobs:
         include:
           - { os: ubuntu-24.04, target: x86_64-unknown-linux-gnu }
           - { os: ubuntu-24.04-arm, target: aarch64-unknown-linux-gnu }
-          - { os: macos-14, target: aarch64-apple-darwin }
+          - { os: macos-15, target: aarch64-apple-darwin }
           - { os: macos-15-intel, target: x86_64-apple-darwin }
     runs-on: ${{ matrix.os }}
     timeout-minutes: 30
-    env:
-      TARGET: ${{ matrix.target }}
     steps:
       - uses: actions/checkout@v4
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
-      - if: runner.os == 'Linux'
-        run: echo "RUSTFLAGS=$(cat link/flags)" >> "$GITHUB_ENV"
-      - run: cargo build --release --locked --target "$TARGET"
-      - run: .ci/smoke "target/$TARGET/release/sekisho"
-      - run: tar -czf "sekisho-$TARGET.tar.gz" LICENSE README.md -C "target/$TARGET/release" sekisho
+      - run: .ci/smoke "$(.ci/archive .)"
       - uses: actions/upload-artifact@v4
         with:
           name: ${{ matrix.target }}
