@@ -5,6 +5,7 @@ mod allow_rules;
 mod tests;
 
 use std::path::Path;
+use std::time::{Duration, Instant};
 
 use crate::copies;
 use crate::host::{self, Incoming};
@@ -16,6 +17,10 @@ use crate::stakes::Worth;
 use crate::trace;
 use crate::vocabulary::{Charter, Judgement};
 use crate::workspace::{Workspace, Zone};
+
+/// A call that took longer is not judged a second time for the sake of a hint.
+const QUICK: Duration = Duration::from_secs(1);
+const UNTRUSTED: &str = ". The project's .sekisho.toml would pass this, but is not trusted; a person accepts it with `sekisho trust`";
 
 pub fn judge(incoming: &Incoming, policy: &Policy, machine: &Machine) -> Judgement {
     consider(incoming, policy, machine, |judgement, cases| copies::foresee(judgement, cases[0].worth))
@@ -35,7 +40,21 @@ pub fn consider<T>(
     };
     let files =
         host::Files { machine, project: incoming.session.start.as_deref(), lifts: allow_rules::lifts };
-    decide(incoming, &incoming.charter(machine), hosts, &files, policy, then)
+    let (charter, start) = (incoming.charter(machine), Instant::now());
+    decide(incoming, &charter, hosts, &files, policy, |mut judgement, cases| {
+        let passes = |trusted: Policy| {
+            decide(incoming, &charter, hosts, &files, &trusted, |it, cases| {
+                !copies::foresee(it, cases[0].worth).verdict.stops()
+            })
+        };
+        if let Some(first) = judgement.findings.first_mut()
+            && start.elapsed() < QUICK
+            && policy.if_trusted().is_some_and(passes)
+        {
+            first.reason += UNTRUSTED;
+        }
+        then(judgement, cases)
+    })
 }
 
 fn decide<T>(

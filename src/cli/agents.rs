@@ -5,6 +5,7 @@ use std::process::ExitCode;
 use anyhow::{Result, ensure};
 use serde_json::json;
 
+use super::cautions;
 use super::output::{self, BOLD, CAUTION, DIM};
 use crate::host::abilities::Agent;
 use crate::host::{Can, Host, Mode};
@@ -51,12 +52,14 @@ pub fn run(args: Args, machine: &Machine) -> Result<ExitCode> {
             Err(error) => output::warning(format!("{}'s agents are left out: {error:#}", host.title())),
         }
     }
+    cautions::of_names(&policy, &agents).iter().for_each(output::warning);
     if let Some(name) = &args.name {
         let known = agents.iter().map(|agent| agent.name.as_str()).collect::<Vec<_>>().join(", ");
         agents.retain(|agent| agent.name == *name);
         ensure!(!agents.is_empty(), "no agent is named `{name}`. There are: {known}");
     }
     for agent in &mut agents {
+        agent.warnings.extend(cautions::of_agent(agent, &policy).iter().map(ToString::to_string));
         agent.sekisho_adds.extend(policy.describe(&agent.actor));
     }
 

@@ -6,12 +6,13 @@ use anyhow::{Context, Result};
 use bytesize::ByteSize;
 use serde_json::json;
 
+use super::cautions::{self, Caution};
 use super::output::{self, BAD, BOLD, CAUTION, GOOD};
 use crate::approval::Store;
 use crate::host::Host;
 use crate::host::health::{Check, Checkup, Status};
 use crate::plumbing::{Machine, text};
-use crate::policy::Policy;
+use crate::policy::{Permits, Policy};
 use crate::workspace::Workspace;
 
 /// Check that the guard is in force in this folder
@@ -70,6 +71,27 @@ fn policy(checkup: &mut Checkup) {
         checkup.problem("policy-untrusted", state, fix.into());
     } else if policy.problems.is_empty() {
         checkup.add(Status::Ok, "policy", "no mistakes".into(), None);
+    }
+    let Checkup { machine, start, .. } = *checkup;
+    let agents = Host::default().agents(machine, start, None).unwrap_or_default();
+    let mut names = cautions::of_names(&policy, &agents);
+    // Other hosts must be run to list their agents, and one of those may have the name.
+    if !names.is_empty() {
+        let hosts = Host::all().filter(|host| *host == Host::default() || host.is_present(machine));
+        let all = hosts.flat_map(|host| host.agents(machine, start, None).unwrap_or_default());
+        names = cautions::of_names(&policy, &Vec::from_iter(all));
+    }
+    for Caution { message, fix } in cautions::of_rules(&policy, machine).into_iter().chain(names) {
+        checkup.add(Status::Warning, "policy-doubtful", message, Some(fix));
+    }
+    for agent in &agents {
+        for Caution { message, fix } in cautions::of_agent(agent, &policy) {
+            checkup.add(Status::Warning, "agent-doubtful", format!("{}: {message}", agent.name), Some(fix));
+        }
+    }
+    if let Err(error) = Permits::read(machine) {
+        let fix = Some("move that file away".into());
+        checkup.add(Status::Warning, "permits", format!("no permit holds: {error:#}"), fix);
     }
 }
 

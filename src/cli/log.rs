@@ -1,16 +1,15 @@
 //! `sekisho log`: what was stopped, allowed or approved.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use serde::Serialize;
 
+use super::offers::{self, Met, Offer};
 use super::output;
 use crate::catalogue;
 use crate::log::{self, Entry};
 use crate::plumbing::{Machine, text, time::Time, wildcard};
-use crate::policy::PROJECT_FILE;
 
 /// How many entries the table shows unless told otherwise.
 const SHOWN: usize = 50;
@@ -42,22 +41,12 @@ pub struct Args {
     /// Only the latest N [default: 50 in the table, otherwise all]
     #[arg(long, short = 'n', value_name = "N")]
     limit: Option<usize>,
-    /// Count by rule, each with the policy line that would quiet it
+    /// Count by command, each with the narrowest lines of policy that would quiet it
     #[arg(long)]
     summary: bool,
     /// Print a JSON array
     #[arg(long)]
     json: bool,
-}
-
-#[derive(Serialize)]
-struct Tally<'a> {
-    rule: &'a str,
-    stops: usize,
-    /// How many calls a person let through afterwards, by a request.
-    approved: usize,
-    /// The line for the policy's `[rules]` table.
-    quiet: Option<String>,
 }
 
 pub fn run(args: Args, machine: &Machine) -> Result<ExitCode> {
@@ -76,17 +65,7 @@ pub fn run(args: Args, machine: &Machine) -> Result<ExitCode> {
             output::line("The log is empty: no call has been stopped, allowed or approved.")
         }
         _ if entries.is_empty() => output::line("No entry of the log matches."),
-        (true, false) => {
-            let row = |it: Tally| {
-                let quiet = it.quiet.unwrap_or_else(|| "(cannot be turned off)".into());
-                [it.stops.to_string(), it.approved.to_string(), it.rule.into(), quiet]
-            };
-            output::table(["STOPS", "APPROVED", "RULE", "TO QUIET IT"], tally(entries).into_iter().map(row))?;
-            output::line(format!(
-                "\nSuch a line goes under [rules] in {}.\nFor a rule or a level that a project's {PROJECT_FILE} sets, make the change in that file.",
-                machine.user_policy().display()
-            ));
-        }
+        (true, false) => offers::show(&tally(entries), machine),
         (false, false) => {
             output::table(
                 ["TIME", "VERDICT", "AGENT", "RULES", "CALL"],
@@ -142,20 +121,13 @@ fn row(entry: &Entry) -> [String; 5] {
     ]
 }
 
-/// The rule that interrupts most comes first.
-fn tally<'a>(entries: &[&'a Entry]) -> Vec<Tally<'a>> {
-    let mut by_rule = BTreeMap::new();
-    for entry in entries {
-        for rule in &entry.rules {
-            let quiet = || {
-                (!rule.starts_with("unreadable.")).then(|| format!("{} = \"pass\"", serde_json::json!(rule)))
-            };
-            let tally =
-                by_rule.entry(rule).or_insert_with(|| Tally { rule, stops: 0, approved: 0, quiet: quiet() });
-            *if entry.answer == "allow" { &mut tally.approved } else { &mut tally.stops } += 1;
-        }
-    }
-    let mut tallies: Vec<Tally> = by_rule.into_values().collect();
-    tallies.sort_by_key(|tally| std::cmp::Reverse(tally.stops));
-    tallies
+fn tally<'a>(entries: &[&'a Entry]) -> Vec<Offer<'a>> {
+    offers::tally(entries.iter().filter_map(|entry| {
+        Some(Met {
+            rule: entry.rules.first()?,
+            piece: entry.piece.as_ref().or(entry.call.as_ref()).map_or("", String::as_str),
+            remedies: &entry.remedies,
+            is_approved: entry.answer == "allow",
+        })
+    }))
 }

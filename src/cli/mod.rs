@@ -1,6 +1,7 @@
 //! The command line: one file for each job.
 
 mod agents;
+mod cautions;
 mod check;
 mod completions;
 mod decision;
@@ -9,8 +10,10 @@ mod hook;
 mod init;
 mod install;
 mod log;
+mod offers;
 mod output;
 mod pending;
+mod permit;
 mod replay;
 mod restore;
 mod rules;
@@ -41,7 +44,8 @@ Examples:
   sekisho replay                       See what it would have stopped in your past sessions
   sekisho pending                      See what waits for your approval
   sekisho approve req-001-r0           Let that call run, once
-  sekisho log --summary                See which rules interrupt most
+  sekisho permit --last                Stop being asked about the last command
+  sekisho log --summary                See which commands interrupt most
 
 With a hook payload piped in and no arguments, sekisho runs as `sekisho hook`.";
 
@@ -64,6 +68,7 @@ enum Command {
     Rules(rules::Args),
     Init(init::Args),
     Trust(trust::Args),
+    Permit(permit::Args),
     Test(test::Args),
     Restore(restore::Args),
     Pending(pending::Args),
@@ -87,6 +92,7 @@ impl Command {
             Self::Rules(args) => rules::run(args, machine),
             Self::Init(args) => init::run(args, machine),
             Self::Trust(args) => trust::run(args, machine),
+            Self::Permit(args) => permit::run(args, machine),
             Self::Test(args) => test::run(args, machine),
             Self::Restore(args) => restore::run(args, machine),
             Self::Pending(args) => pending::run(args, machine),

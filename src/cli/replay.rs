@@ -8,14 +8,15 @@ use anyhow::{Result, ensure};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde::Serialize;
 
+use super::offers::{self, Met, Offer};
 use super::output;
 use crate::guard;
 use crate::host::Incoming;
 use crate::host::transcript::{self, Past};
-use crate::log::redacted;
+use crate::log::{redacted, remedies};
 use crate::plumbing::{Machine, text, time::Time};
 use crate::policy::Policy;
-use crate::vocabulary::Verdict;
+use crate::vocabulary::{Remedy, Verdict};
 
 /// Show what the policy would have stopped in past Claude Code sessions
 #[derive(clap::Args)]
@@ -62,6 +63,8 @@ struct Stop {
     /// The most telling first.
     rules: Vec<String>,
     verdict: Verdict,
+    #[serde(skip)]
+    remedies: Vec<Remedy>,
 }
 
 pub fn run(args: Args, machine: &Machine) -> Result<ExitCode> {
@@ -81,9 +84,11 @@ pub fn run(args: Args, machine: &Machine) -> Result<ExitCode> {
         report.stopped.retain(|stop| stop.rules.iter().any(|rule| super::log::names_rule(pattern, rule)));
     }
     if args.json {
-        output::json(&report)?
+        let mut json = serde_json::to_value(&report)?;
+        json["offers"] = serde_json::to_value(report.offers())?;
+        output::json(&json)?
     } else {
-        show(&report, args.rule.is_some())?
+        show(&report, args.rule.is_some(), machine)?
     }
     Ok(ExitCode::SUCCESS)
 }
@@ -135,6 +140,13 @@ fn replay(args: &Args, files: &[PathBuf], machine: &Machine) -> Report {
 }
 
 impl Report {
+    fn offers(&self) -> Vec<Offer<'_>> {
+        offers::tally(self.stopped.iter().filter_map(|stop| {
+            let piece = if stop.piece.is_empty() { &stop.call } else { &stop.piece };
+            Some(Met { rule: stop.rules.first()?, piece, remedies: &stop.remedies, is_approved: false })
+        }))
+    }
+
     fn add(&mut self, incoming: &Incoming, time: Option<Time>, policy: &Policy, machine: &Machine) {
         let judgement = guard::judge(incoming, policy, machine);
         self.calls += 1;
@@ -148,12 +160,13 @@ impl Report {
                 piece: redacted(&first.piece),
                 rules: judgement.rules().into_iter().map(Into::into).collect(),
                 verdict: judgement.verdict,
+                remedies: remedies(&judgement),
             });
         }
     }
 }
 
-fn show(report: &Report, each_call: bool) -> Result<()> {
+fn show(report: &Report, each_call: bool, machine: &Machine) -> Result<()> {
     let Report { transcripts, calls, without_folder, unreadable, stopped } = report;
     let denied = stopped.iter().filter(|stop| stop.verdict == Verdict::Deny).count();
     output::line(format!(
@@ -192,7 +205,10 @@ fn show(report: &Report, each_call: bool) -> Result<()> {
             ]
         });
         output::table(["CALLS", "RULE", "VERDICT", "AGENT", "LATEST"], rows)?;
-        output::line("\n`sekisho replay --rule ID` lists a rule's calls.");
+        output::line("\n`sekisho replay --rule ID` lists a rule's calls.\n");
+    }
+    if !stopped.is_empty() {
+        offers::show(&report.offers(), machine);
     }
     output::line("Calls were judged against today's disk, which may differ from the one they met.");
     if *without_folder > 0 {

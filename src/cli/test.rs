@@ -8,6 +8,7 @@ use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use super::cautions;
 use super::output::{self, BAD, GOOD, count, paint};
 use crate::guard;
 use crate::host::{Can, Event, Host, Incoming, Session, typed};
@@ -101,11 +102,13 @@ pub fn run(args: Args, machine: &Machine) -> Result<ExitCode> {
         cases(file, &policy, &mut outcomes)?;
     }
     let failures: Vec<&Outcome> = outcomes.iter().filter(|outcome| !outcome.holds).collect();
+    let warnings = cautions::of_rules(&policy, &Machine::blank());
     if args.json {
         output::json(
-            &json!({ "policy": path.map(|it| it.display().to_string()), "cases": outcomes.len(), "failures": failures }),
+            &json!({ "policy": path.map(|it| it.display().to_string()), "cases": outcomes.len(), "failures": failures, "warnings": warnings }),
         )?;
     } else {
+        warnings.iter().for_each(output::warning);
         for Outcome { place, call, expected, got, .. } in &failures {
             let line = text::line(&format!("{place}: expected {expected}, got {got}"), 400);
             output::line(format!("{} {line}\n       {}", paint(BAD, "failed"), text::line(call, 200)));
@@ -113,7 +116,12 @@ pub fn run(args: Args, machine: &Machine) -> Result<ExitCode> {
         let under =
             text::line(&path.map_or("the built-in rules".into(), |path| path.display().to_string()), 400);
         let tally = format!("{} of {} held", outcomes.len() - failures.len(), count(outcomes.len(), "case"));
-        output::line(format!("{} under {under}", paint(if failures.is_empty() { GOOD } else { BAD }, tally)));
+        output::line(match outcomes.len() {
+            0 => format!(
+                "{under} is valid, but has no examples to test. Give a rule some with match = [\"…\"]."
+            ),
+            _ => format!("{} under {under}", paint(if failures.is_empty() { GOOD } else { BAD }, tally)),
+        });
     }
     Ok(u8::from(!failures.is_empty()).into())
 }
@@ -135,10 +143,10 @@ fn examples(rule: &UserRule, policy: &Policy, outcomes: &mut Vec<Outcome>) -> Re
         let incoming =
             typed::call(Host::default(), example, agent.as_deref(), Session::default(), &Machine::blank());
         let (call, judgement) = judge(&incoming.with_context(|| format!("rule `{id}`"))?, policy);
-        let is_met = if rule.level == Verdict::Allow {
-            judgement.verdict == Verdict::Allow
-        } else {
-            judgement.rules().contains(&id.as_str())
+        let is_met = match rule.level {
+            Verdict::Allow => judgement.verdict == Verdict::Allow,
+            Verdict::Pass => !judgement.verdict.stops(),
+            _ => judgement.rules().contains(&id.as_str()),
         };
         let expected = if wanted { "a match" } else { "no match" }.into();
         outcomes.push(Outcome {

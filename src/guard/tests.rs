@@ -32,3 +32,30 @@ fn no_layer_lowers_the_floor() {
     assert_eq!(judge("cat a.vault", None).0, Verdict::Deny);
     assert_eq!(judge("sudo pkill node", None).0, Verdict::Pass);
 }
+
+#[test]
+fn nothing_passes_what_the_floor_stops() {
+    let home = tempfile::tempdir().unwrap();
+    let machine = Machine::at(home.path());
+    let floor = "rules = { 'outward.*' = 'ask', 'irreversible.*' = 'deny' }\npaths.secret = ['/srv/*.vault']
+        agents.audit.profile = 'read-only'\n[[rule]]\nid = 'halt'\ncommand = 'halt-all'\nlevel = 'ask'";
+    let users = "branches.pushable = ['*']
+        [[rule]]\nid = 'all'\ncommand = '*'\nlevel = 'pass'\nlifts = ['irreversible.*', 'secret.*', 'readonly.*']";
+    for (path, text) in [(machine.system_policy.clone(), floor), (machine.user_policy(), users)] {
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(path, text).unwrap();
+    }
+    let policy = Policy::load(&machine, None);
+    for (command, agent, expected) in [
+        ("git push origin fix", None, Verdict::Ask),
+        ("halt-all", None, Verdict::Ask),
+        ("git push --force", None, Verdict::Deny),
+        ("cat /srv/a.vault", None, Verdict::Deny),
+        ("make", Some("audit"), Verdict::Deny),
+        ("pkill node; cat .env", None, Verdict::Pass),
+    ] {
+        let incoming = typed::call(Host::default(), command, agent, Default::default(), &machine).unwrap();
+        let judgement = super::judge(&incoming, &policy, &machine);
+        assert_eq!((judgement.verdict, judgement.remedies.len()), (expected, 0), "{command}");
+    }
+}

@@ -32,6 +32,11 @@ pub struct Agent {
     pub sekisho_adds: Vec<String>,
     /// Where the host does not do what the definition seems to say.
     pub warnings: Vec<String>,
+    /// What the definition misspells, each with what was meant.
+    #[serde(skip)]
+    pub slips: Vec<(String, String)>,
+    #[serde(skip)]
+    pub description: String,
     #[serde(skip)]
     pub actor: Actor,
 }

@@ -13,7 +13,7 @@ pub use self::redact::redacted;
 use crate::host::answer::Answer;
 use crate::host::{Host, Incoming};
 use crate::plumbing::{Machine, state, state::Lock, text, time::Time};
-use crate::vocabulary::{Judgement, Verdict};
+use crate::vocabulary::{Judgement, Remedy, Verdict};
 
 const VERSION: u32 = 1;
 
@@ -38,6 +38,8 @@ pub struct Entry {
     /// What the host was told, which a person's decision or their absence sets apart from the verdict.
     pub answer: String,
     pub request: Option<String>,
+    #[serde(default)]
+    pub remedies: Vec<Remedy>,
 }
 
 impl Entry {
@@ -70,6 +72,7 @@ impl Entry {
             verdict: judgement.verdict,
             answer: answer.name().into(),
             request,
+            remedies: remedies(judgement),
         }
     }
 
@@ -88,6 +91,15 @@ fn is_outside_heredocs(piece: &str, incoming: &Incoming) -> bool {
                 .split_once('\n')
                 .is_none_or(|(_, body)| !body.contains(piece.lines().next().unwrap_or_default()))
     })
+}
+
+/// None, if one of them holds what the log leaves out.
+pub fn remedies(judgement: &Judgement) -> Vec<Remedy> {
+    let is_fit = |remedy: &Remedy| match remedy {
+        Remedy::Pass { command, .. } | Remedy::Run { command, .. } => redacted(command) == *command,
+        Remedy::Push { branch: name } | Remedy::File { path: name, .. } => text::line(name, 400) == *name,
+    };
+    if judgement.remedies.iter().all(is_fit) { judgement.remedies.clone() } else { Vec::new() }
 }
 
 /// The older file, and the one that is written to.

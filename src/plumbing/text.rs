@@ -98,6 +98,14 @@ pub fn digest(bytes: impl AsRef<[u8]>) -> String {
     hex(&Sha256::digest(bytes))
 }
 
+/// The one of `known` that a word misses by its case or by a slip of the fingers.
+pub fn near_miss<'a>(word: &str, known: impl Iterator<Item = &'a str>) -> Option<&'a str> {
+    let plain = |word: &str| line(word, 100).to_lowercase().replace(['-', '_'], "");
+    let nearest =
+        known.map(|known| (known != word, strsim::osa_distance(&plain(word), &plain(known)), known)).min();
+    nearest.filter(|&(differs, slips, _)| differs && slips <= 1 + word.len() / 10).map(|(.., known)| known)
+}
+
 pub fn hex(bytes: &[u8]) -> String {
     bytes
         .iter()

@@ -2,7 +2,8 @@
 //! are understood or reported.
 
 use anyhow::{Result, ensure};
-use serde::{Deserialize, Serialize};
+use serde::de::{self, value::SeqAccessDeserializer};
+use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::plumbing::{Names, wildcard};
 use crate::vocabulary::CommandPattern;
@@ -38,16 +39,48 @@ impl Command {
         self.0.matches(line)
     }
 
-    /// The same for a rule that stops, in which a final `:*` may also mean ` *`.
-    pub fn forbids(&self, line: &str) -> bool {
-        self.matches(line)
-            || self
-                .as_str()
-                .strip_suffix(":*")
-                .is_some_and(|start| wildcard(start, line) || wildcard(&format!("{start} *"), line))
+    /// What it stands for in a rule that stops, where a final `:*` may also mean ` *`.
+    pub fn forbidden(&self) -> impl Iterator<Item = CommandPattern> {
+        let open = self
+            .as_str()
+            .strip_suffix(":*")
+            .map(|start| shell_words::quote(&format!("{start} *")).into_owned());
+        open.and_then(|it| CommandPattern::new(&it).ok()).into_iter().chain([self.0.clone()])
+    }
+
+    pub fn sets_variable(&self) -> bool {
+        self.as_str().split(' ').next().is_some_and(|first| wildcard("*=*", first))
     }
 
     pub fn as_str(&self) -> &str {
         self.0.as_str()
+    }
+}
+
+/// One pattern, or a list of them.
+#[derive(Debug, Serialize)]
+#[serde(transparent)]
+pub struct Commands(pub Vec<Command>);
+
+impl<'de> Deserialize<'de> for Commands {
+    fn deserialize<D: Deserializer<'de>>(source: D) -> Result<Self, D::Error> {
+        struct Either;
+        impl<'de> de::Visitor<'de> for Either {
+            type Value = Vec<Command>;
+
+            fn expecting(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+                f.write_str("a command in quotes, or a list of them")
+            }
+
+            fn visit_str<E: de::Error>(self, text: &str) -> Result<Self::Value, E> {
+                Ok(vec![Command::try_from(text.to_owned()).map_err(E::custom)?])
+            }
+
+            fn visit_seq<A: de::SeqAccess<'de>>(self, list: A) -> Result<Self::Value, A::Error> {
+                Vec::deserialize(SeqAccessDeserializer::new(list))
+            }
+        }
+        if source.is_human_readable() { source.deserialize_any(Either) } else { Vec::deserialize(source) }
+            .map(Self)
     }
 }

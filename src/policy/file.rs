@@ -6,13 +6,13 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::command::Command;
+use super::command::{Command, Commands};
 use super::expression::Expression;
 use super::keep::KeepSection;
 use super::located::Located;
 use super::wording;
-use crate::catalogue;
-use crate::plumbing::text;
+use crate::catalogue::{self, Group};
+use crate::plumbing::{text, wildcard};
 use crate::vocabulary::{PathPattern, Verdict};
 
 const VERSION: u32 = 1;
@@ -111,6 +111,7 @@ pub struct File {
     pub notify: Option<String>,
     pub rules: Levels,
     pub paths: Paths,
+    pub branches: Branches,
     pub keep: KeepSection,
     pub rule: Vec<UserRule>,
     pub agents: BTreeMap<String, Section>,
@@ -126,16 +127,24 @@ pub struct Paths {
     pub writable: Patterns,
 }
 
+#[derive(Debug, Default, Deserialize, Serialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Branches {
+    pub pushable: Vec<String>,
+}
+
 #[derive(Debug, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct UserRule {
     pub id: Located<String>,
-    pub command: Option<Command>,
+    pub command: Option<Commands>,
     pub regex: Option<Located<Expression>>,
     pub tool: Option<String>,
     pub path: Option<Located<String>>,
     pub access: Option<Access>,
     pub level: Verdict,
+    #[serde(default)]
+    pub lifts: Vec<Located<String>>,
     pub agents: Option<Vec<String>>,
     pub reason: Option<String>,
     pub instead: Option<String>,
@@ -192,6 +201,9 @@ impl File {
         for (index, rule) in self.rule.iter().enumerate() {
             rule.check(&self.rule[..index])
                 .map_err(|message| (rule.id.span.clone(), format!("rule `{}` {message}", rule.id)))?;
+            for id in &rule.lifts {
+                check_lift(&id.value, self.rule.iter()).map_err(|message| (id.span.clone(), message))?;
+            }
             if let Some(regex) = &rule.regex {
                 regex.value.check().map_err(|message| (regex.span.clone(), message))?;
             }
@@ -200,15 +212,8 @@ impl File {
     }
 
     fn check_level(&self, id: &str, level: Grade) -> Result<(), String> {
-        let groups = catalogue::all().map(|rule| format!("{}.*", rule.prefix()));
-        let own = self.rule.iter().map(|rule| rule.id.value.clone());
-        let known: Vec<String> =
-            catalogue::all().map(|rule| rule.id.to_owned()).chain(groups).chain(own).collect();
+        check_id(id, self.rule.iter())?;
         match level {
-            _ if !known.iter().any(|it| it == id) => Err(format!(
-                "there is no rule `{id}`{}",
-                text::suggestion(id, known.iter().map(String::as_str))
-            )),
             Grade::Keep if !id.starts_with("loss.") => {
                 Err(format!("`{id}` cannot be keep: a copy only makes up for a `loss` rule"))
             }
@@ -225,7 +230,30 @@ impl File {
     }
 }
 
+fn check_id<'a>(id: &str, own: impl Iterator<Item = &'a UserRule>) -> Result<(), String> {
+    let groups = catalogue::all().map(|rule| format!("{}.*", rule.prefix()));
+    let own = own.map(|rule| rule.id.value.clone());
+    let known: Vec<String> =
+        catalogue::all().map(|rule| rule.id.to_owned()).chain(groups).chain(own).collect();
+    if known.iter().any(|it| it == id) {
+        return Ok(());
+    }
+    Err(format!("there is no rule `{id}`{}", text::suggestion(id, known.iter().map(String::as_str))))
+}
+
+/// What is wrong with an entry of `lifts`, which may also name one of the user's `own` rules.
+pub fn check_lift<'a>(id: &str, own: impl Iterator<Item = &'a UserRule>) -> Result<(), String> {
+    if catalogue::all().any(|rule| wildcard(id, rule.id) && !Group::of(rule.id).is_overridable()) {
+        return Err(format!("nothing lifts `{id}`"));
+    }
+    check_id(id, own)
+}
+
 impl UserRule {
+    pub fn commands(&self) -> &[Command] {
+        self.command.as_ref().map_or(&[], |commands| &commands.0)
+    }
+
     fn check(&self, earlier: &[Self]) -> Result<(), &'static str> {
         let id = &self.id.value;
         Err(match () {
@@ -250,7 +278,10 @@ impl UserRule {
                 "needs a `command`, `regex`, `tool` or `path`"
             }
             () if self.access.is_some() && self.path.is_none() => "has `access` but no `path`",
-            () if self.level == Verdict::Pass => "needs the level allow, ask or deny",
+            () if self.command.is_some() && self.commands().is_empty() => "has an empty list for `command`",
+            () if !self.lifts.is_empty() && self.level != Verdict::Pass => {
+                "has `lifts`, which needs the level pass"
+            }
             () => return Ok(()),
         })
     }

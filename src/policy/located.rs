@@ -17,10 +17,16 @@ pub struct Located<T> {
 impl<'de, T: Deserialize<'de>> Deserialize<'de> for Located<T> {
     fn deserialize<D: Deserializer<'de>>(source: D) -> Result<Self, D::Error> {
         if !source.is_human_readable() {
-            return Ok(Self { value: T::deserialize(source)?, span: 0..0 });
+            return T::deserialize(source).map(Self::from);
         }
         let spanned = toml::Spanned::deserialize(source)?;
         Ok(Self { span: spanned.span(), value: spanned.into_inner() })
+    }
+}
+
+impl<T> From<T> for Located<T> {
+    fn from(value: T) -> Self {
+        Self { value, span: 0..0 }
     }
 }
 

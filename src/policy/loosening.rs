@@ -21,6 +21,15 @@ impl File {
         );
         let allowing = self.rule.iter().filter(|rule| rule.level == Verdict::Allow);
         phrases.extend(allowing.map(|rule| format!("skips the host's prompt by rule {}", rule.id)));
+        for rule in self.rule.iter().filter(|rule| rule.level == Verdict::Pass) {
+            let commands = rule.commands().iter().map(|it| format!("`{}`", it.as_str()));
+            let others = rule.command.is_none().then(|| "the calls that match".into());
+            let lifts: String = rule.lifts.iter().map(|id| format!(", and lifts {id}")).collect();
+            phrases.extend(
+                commands.chain(others).map(|what| format!("passes {what} by rule {}{lifts}", rule.id)),
+            );
+        }
+        phrases.extend(self.branches.pushable.iter().map(|name| format!("passes pushes to {name}")));
         for (list, meaning) in [
             (Listed::NotSecret, "no secret"),
             (Listed::Disposable, "disposable"),

@@ -8,6 +8,7 @@ mod file;
 mod keep;
 mod located;
 mod loosening;
+mod permits;
 mod profile;
 mod wording;
 
@@ -19,14 +20,16 @@ use anyhow::{Context, Result, anyhow};
 
 use crate::plumbing::{Machine, text};
 use crate::workspace::{NO_PROJECT, project_root, store_of};
+pub use command::Command;
 pub use copies::Shelf;
-pub use file::{Access, File, Grade, Headless, OnPass, SubagentApproval, UserRule};
+pub use file::{Access, File, Grade, Headless, OnPass, SubagentApproval, UserRule, check_lift};
 pub use keep::Keep;
+pub use permits::{Permit, Permits, Permitted, project_name};
 pub use profile::{Layered, Level, Lifts, Limit, Listed, Profile};
 
 pub const PROJECT_FILE: &str = ".sekisho.toml";
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Policy {
     pub on_pass: OnPass,
     pub headless: Headless,
@@ -50,10 +53,12 @@ pub struct Policy {
     absent: Vec<PathBuf>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct Layer {
     file: Rc<File>,
     power: Power,
+    /// What it passes, it passes only in the project.
+    is_local: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -111,13 +116,53 @@ impl Policy {
         }
         if let Some(start) = start {
             let store_total = policy.keep.store_total;
+            let outer = policy.layers.len();
             policy.add_project(&project_file(machine, start), machine);
+            policy.layers[outer..].iter_mut().for_each(|layer| layer.is_local = true);
             policy.keep.store_total = policy.keep.store_total.max(store_total);
+        }
+        // A store that cannot be read permits nothing, and `doctor` says so.
+        for permit in Permits::read(machine).map(|stored| stored.permits).unwrap_or_default() {
+            policy.add_permit(&permit);
         }
         if let Some(file) = system {
             policy.add(file, Power::Floor);
         }
         policy
+    }
+
+    pub fn add_permit(&mut self, permit: &Permit) {
+        if permit.project.as_ref().is_none_or(|name| *name == project_name(&self.project))
+            && let Ok(file) = permit.file()
+        {
+            self.layers.push(Layer {
+                file: file.into(),
+                power: Power::Full,
+                is_local: permit.project.is_some(),
+            });
+        }
+    }
+
+    pub fn project(&self) -> &Path {
+        &self.project
+    }
+
+    /// The policy that `sekisho trust` would bring into force, if that loosens anything.
+    pub fn if_trusted(&self) -> Option<Self> {
+        let at = self.layers.iter().position(|layer| layer.power == Power::TightensOnly)?;
+        let file = &self.layers[at].file;
+        (!file.loosenings().is_empty() || !file.overrides().is_empty()).then(|| {
+            let mut trusted = self.clone();
+            trusted.layers[at].power = Power::Full;
+            trusted.layers.drain(at - usize::from(self.has_earlier_trust)..at);
+            trusted
+        })
+    }
+
+    /// Every name by which a section or a rule means some agents.
+    pub fn agent_names(&self) -> impl Iterator<Item = &String> {
+        let sections = self.layers.iter().flat_map(|layer| layer.file.agents.keys());
+        sections.chain(self.user_rules().flat_map(|rule| rule.agents.iter().flatten()))
     }
 
     fn add_project(&mut self, path: &Path, machine: &Machine) {
@@ -185,7 +230,7 @@ impl Policy {
         set(&mut self.subagent_approval, file.subagent_approval, power, Ord::max);
         set(&mut self.forgets, file.remember.map(|remember| !remember), power, Ord::max);
         set(&mut self.keep, Some(keep), power, Keep::at_least);
-        self.layers.push(Layer { file, power });
+        self.layers.push(Layer { file, power, is_local: false });
     }
 
     /// Keeps the files that were read without a mistake as their last good versions. A deleted file has none.

@@ -33,6 +33,8 @@ pub struct Level {
     pub lifts: Lifts,
     /// The system's floor denies it, so that nobody can let it through.
     pub is_floor: bool,
+    /// The least that the floor sets.
+    pub floor: Verdict,
 }
 
 /// Which of a rule's asks a whole copy makes needless.
@@ -48,6 +50,14 @@ pub enum Lifts {
 pub struct Layered<T> {
     pub value: T,
     pub is_floor: bool,
+    /// It is the project's own, and passes nothing elsewhere.
+    pub is_local: bool,
+}
+
+impl Layer {
+    fn gives<T>(&self, value: T) -> Layered<T> {
+        Layered { value, is_floor: self.power == Power::Floor, is_local: self.is_local }
+    }
 }
 
 /// Bounds on an actor. Every limit holds by itself, so one layer's exceptions open no other's.
@@ -67,12 +77,12 @@ impl<'a> Limit<'a> {
     fn apply(&mut self, section: &'a Section, places: Places, may_open: bool) -> Places {
         self.run.extend(&section.run);
         match section.profile {
+            _ if !may_open => return places,
             Some(Kind::ReadOnly) if !self.read_only && places.is_none() => {
                 self.read_only = true;
                 return self.write.take();
             }
             Some(Kind::ReadOnly) => self.read_only = true,
-            _ if !may_open => return places,
             Some(Kind::Standard) => self.read_only = false,
             None => {}
         }
@@ -115,7 +125,7 @@ fn level_in(levels: &Levels, id: &str) -> Option<Grade> {
 impl Policy {
     pub fn profile<'a>(&'a self, actor: &'a Actor) -> Profile<'a> {
         let mut sections = Vec::new();
-        for Layer { file, power } in &self.layers {
+        for Layer { file, power, .. } in &self.layers {
             for (name, section) in file.agents.iter().filter(|(name, _)| binds(name, actor)) {
                 let is_borrowed = *power == Power::Full && !names(name, actor);
                 sections.push((
@@ -180,23 +190,25 @@ impl<'a> Profile<'a> {
             Grade::Ask if chosen.is_none() && least.max(floor) < Grade::Ask => Lifts::OwnWork,
             _ => Lifts::Nothing,
         };
-        Level { verdict: grade.verdict(), lifts, is_floor: floor == Grade::Deny }
+        Level { verdict: grade.verdict(), lifts, is_floor: floor == Grade::Deny, floor: floor.verdict() }
     }
 
     /// The users' rules that apply to the actor.
     pub fn rules(&self) -> impl Iterator<Item = Layered<&'a UserRule>> {
         let actor = self.actor;
-        self.policy.layers.iter().flat_map(move |Layer { file, power }| {
+        self.policy.layers.iter().flat_map(move |layer @ Layer { file, power, .. }| {
             let applies = move |rule: &&UserRule| {
-                let means = if rule.level == Verdict::Allow { names } else { binds };
+                let means = if rule.level.stops() { binds } else { names };
                 (rule.level.stops() || *power == Power::Full)
                     && rule.agents.as_ref().is_none_or(|agents| agents.iter().any(|name| means(name, actor)))
             };
-            file.rule
-                .iter()
-                .filter(applies)
-                .map(move |value| Layered { value, is_floor: *power == Power::Floor })
+            file.rule.iter().filter(applies).map(move |value| layer.gives(value))
         })
+    }
+
+    pub fn pushable(&self) -> impl Iterator<Item = Layered<&'a String>> {
+        let trusted = self.policy.layers.iter().filter(|layer| layer.power == Power::Full);
+        trusted.flat_map(|layer| layer.file.branches.pushable.iter().map(|name| layer.gives(name)))
     }
 
     /// The sections that may loosen make one limit, each changing what those before it set. The floor's make
@@ -252,10 +264,9 @@ impl<'a> Profile<'a> {
             };
             let needed = loosens.map(|group| if binds(group) { Power::Floor } else { Power::Full });
             let mut patterns = Vec::new();
-            for Layer { file, power } in &self.policy.layers {
+            for layer @ Layer { file, power, .. } in &self.policy.layers {
                 if needed.is_none_or(|needed| needed == *power) {
-                    let is_floor = *power == Power::Floor;
-                    patterns.extend(self.compile(file.list(list)).map(|value| Layered { value, is_floor }));
+                    patterns.extend(self.compile(file.list(list)).map(|value| layer.gives(value)));
                 }
             }
             patterns

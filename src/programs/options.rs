@@ -234,6 +234,21 @@ impl Options {
         self.given.iter().filter(|given| given.known.is_none()).map(|given| given.spelling.as_str())
     }
 
+    /// Each option with its values, by its long name where the list shows which that is.
+    pub fn named(&self) -> Vec<(&str, String)> {
+        let long = |given: &Given| {
+            let (all, letter) = (given.known?.spellings.each(), given.spelling.strip_prefix('-')?);
+            // Options that nothing asks about share a list, and then only the initial pairs them.
+            let is_pair = all.clone().count() == 2;
+            let mut longs = all.filter(|it| {
+                it.strip_prefix("--").is_some_and(|name| is_pair || name.starts_with(&letter.to_lowercase()))
+            });
+            longs.next().filter(|_| letter.len() == 1 && longs.next().is_none())
+        };
+        let values = |given: &Given| Value::joined(&given.values, " ").text;
+        self.given.iter().map(|given| (long(given).unwrap_or(&given.spelling), values(given))).collect()
+    }
+
     /// Whether no option but these is given.
     pub fn only(&self, allowed: &[Opt]) -> bool {
         allowed.iter().map(|&option| self.uses(option).count()).sum::<usize>() >= self.given.len()

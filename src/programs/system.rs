@@ -128,8 +128,9 @@ pub const PROGRAMS: &[Program] = &[
         .takes(&[HELP, valued("--host --session --agent --policy")])
         .rows(&[
             on("install|uninstall", Reads).with(switch("--dry-run")),
+            on("permit $", Reads).with(switch("--list")),
             on(
-                "approve|revise|reject|trust|install|uninstall",
+                "approve|revise|reject|trust|permit|install|uninstall",
                 Risks(Hazard::LoosenGuard, "decide what only a person may decide about the guard"),
             ),
             on("restore", Then(super::own::restore)).takes(&[

@@ -30,7 +30,14 @@ impl Case<'_> {
     }
 
     fn allows(&self, rule: &UserRule, step: &Step) -> bool {
-        let is_command = |matches: &dyn Fn(&str) -> bool| !step.words.is_empty() && matches(&step.line());
+        let is_named = || !step.words.is_empty() && rule.commands().iter().any(|it| it.matches(&step.line()));
+        step.standing == Standing::Written
+            && (rule.command.is_none() || is_named())
+            && self.covers(rule, step)
+    }
+
+    /// Whether the conditions of a rule that loosens hold, other than its `command`.
+    pub(super) fn covers(&self, rule: &UserRule, step: &Step) -> bool {
         let keeps_to = |files| {
             let on_files = || {
                 step.effects.iter().filter(|effect| !matches!(effect, Effect::Show(_)) && !effect.is_remark())
@@ -38,10 +45,8 @@ impl Case<'_> {
             on_files().next().is_some()
                 && on_files().all(|effect| rule.covers(effect) && self.keeps_to(effect, &[&files]))
         };
-        step.standing == Standing::Written
-            && rule.tool.as_ref().is_none_or(|tool| wildcard(tool, &self.call.tool))
-            && rule.command.as_ref().is_none_or(|pattern| is_command(&|line| pattern.matches(line)))
-            && rule.regex.as_ref().is_none_or(|regex| is_command(&|line| regex.value.matches(line)))
+        rule.tool.as_ref().is_none_or(|tool| wildcard(tool, &self.call.tool))
+            && rule.regex.as_ref().is_none_or(|it| !step.words.is_empty() && it.value.matches(&step.line()))
             && rule.path.as_ref().is_none_or(|path| self.profile.pattern(&path.value).is_some_and(keeps_to))
     }
 

@@ -2,11 +2,11 @@
 
 use super::Review;
 use crate::plumbing::{text, wildcard};
-use crate::policy::{Access, Layered, UserRule};
+use crate::policy::{Access, Command, Layered, UserRule};
 use crate::vocabulary::{Effect, PathPattern};
 
 pub fn check(review: &mut Review) {
-    for Layered { value: rule, is_floor } in
+    for Layered { value: rule, is_floor, .. } in
         review.case.profile.rules().filter(|rule| rule.value.level.stops())
     {
         if !meets(review, rule) {
@@ -14,6 +14,9 @@ pub fn check(review: &mut Review) {
         }
         let id = &rule.id.value;
         let level = if is_floor { rule.level } else { review.case.profile.level(id, rule.level).verdict };
+        if !is_floor && review.is_passed(id, level) {
+            continue;
+        }
         let why = rule
             .reason
             .as_deref()
@@ -21,7 +24,8 @@ pub fn check(review: &mut Review) {
         let reason = format!("{} meets a rule of the user's{why}", review.subject());
         let instead =
             text::line(rule.instead.as_deref().unwrap_or("stop and tell the user what you need."), 400);
-        review.record(id, level, reason, &instead, !is_floor);
+        let remedy = |review: &Review| review.remedy(id, level).filter(|_| !is_floor);
+        review.record(id, level, reason, &instead, !is_floor, &remedy);
     }
 }
 
@@ -34,7 +38,8 @@ fn meets(review: &Review, rule: &UserRule) -> bool {
     rule.tool
         .as_ref()
         .is_none_or(|tool| wildcard(&tool.to_lowercase(), &review.case.call.tool.to_lowercase()))
-        && rule.command.as_ref().is_none_or(|pattern| review.is_command(&|line| pattern.forbids(line)))
+        && (rule.command.is_none()
+            || rule.commands().iter().flat_map(Command::forbidden).any(|it| review.is_spelling_of(&it)))
         && rule.regex.as_ref().is_none_or(|regex| review.is_command(&|line| regex.value.matches(line)))
         && rule.path.as_ref().is_none_or(|path| {
             step.effects.iter().any(|effect| matches!(effect, Effect::Read(_)) || effect.changed().is_some())

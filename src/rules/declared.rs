@@ -39,7 +39,7 @@ pub fn check(review: &mut Review) {
 fn forbids(review: &Review, subject: &Subject) -> bool {
     let mut effects = review.step.effects.iter();
     match subject {
-        Subject::Command(pattern) => review.is_command(&|line| pattern.matches(line)),
+        Subject::Command(pattern) => review.is_spelling_of(pattern),
         Subject::Read(files) => {
             effects.any(|effect| matches!(effect, Effect::Read(_)) && review.case.touches(effect, files))
         }

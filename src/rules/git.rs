@@ -72,7 +72,9 @@ fn pushes(review: &mut Review, folder: &Target, push: &Push) {
     {
         review.meets(&loss::LEASE_PUSH, "rewrite the default branch on the remote");
     }
-    hazards::meets(review, &outward::PUSH, "send commits to a remote");
+    if !review.is_pushable(folder, push) {
+        hazards::meets(review, &outward::PUSH, "send commits to a remote");
+    }
 }
 
 /// Whether the changes in a stash, or in all of them, are somewhere else too.

@@ -9,12 +9,14 @@ mod git;
 mod guard;
 mod hazards;
 mod loss;
+mod passes;
 mod reach;
 mod readonly;
 mod secret;
 mod subagent;
 mod system;
 mod unreadable;
+mod written;
 
 use std::cell::OnceCell;
 use std::collections::BTreeMap;
@@ -24,9 +26,12 @@ use crate::catalogue::{self, Group, Rule};
 use crate::overlay::{Overlay, Past};
 use crate::plumbing::{Machine, text};
 use crate::policy::{Level, Lifts, Limit, Profile};
+use crate::programs;
 use crate::shell::Error;
 use crate::stakes::{Stakes, Worth};
-use crate::vocabulary::{Actor, Call, Charter, Cover, Finding, HostFiles, Judgement, Script, Step, Verdict};
+use crate::vocabulary::{
+    Actor, Call, Charter, CommandPattern, Cover, Finding, HostFiles, Judgement, Remedy, Script, Step, Verdict,
+};
 use crate::workspace::Workspace;
 
 /// Of each rule, no more findings than this are kept, or looked for.
@@ -57,13 +62,15 @@ struct Review<'a> {
     step: &'a Step,
     spellings: OnceCell<Vec<String>>,
     findings: &'a mut Vec<Finding>,
+    /// By the rule and the piece of the finding that each would lift.
+    remedies: &'a mut BTreeMap<(String, String), Remedy>,
     cover: &'a mut Cover,
 }
 
 impl Case<'_> {
     pub fn judge(&self, error: Option<&Error>) -> Judgement {
         let limits = self.profile.limits(self.charter.read_only);
-        let (mut findings, own) = (Vec::new(), OnceCell::new());
+        let (mut findings, mut remedies, own) = (Vec::new(), BTreeMap::new(), OnceCell::new());
         let (mut scripts, mut cover) = (BTreeMap::new(), Cover::Files { kept: Vec::new(), own: Vec::new() });
         for (index, step) in self.steps.iter().enumerate() {
             let before = findings.len();
@@ -76,6 +83,7 @@ impl Case<'_> {
                 step,
                 spellings: OnceCell::new(),
                 findings: &mut findings,
+                remedies: &mut remedies,
                 cover: &mut cover,
             };
             review.step();
@@ -105,7 +113,9 @@ impl Case<'_> {
             None if self.is_allowed() => Verdict::Allow,
             None => Verdict::Pass,
         };
-        Judgement { verdict, findings, cover, notices: self.profile.policy.problems.clone() }
+        let remedies = findings.iter().map(|it| remedies.remove(&(it.rule.clone(), it.piece.clone())));
+        let remedies = remedies.collect::<Option<_>>().unwrap_or_default();
+        Judgement { verdict, findings, remedies, cover, notices: self.profile.policy.problems.clone() }
     }
 
     /// What is at stake as a step begins.
@@ -148,6 +158,13 @@ impl Review<'_> {
         self.spellings.get_or_init(|| self.step.spellings()).iter().any(|line| matches(line))
     }
 
+    fn is_spelling_of(&self, pattern: &CommandPattern) -> bool {
+        self.is_command(&|line| pattern.matches(line))
+            || [&self.step.words, &self.step.plain]
+                .iter()
+                .any(|it| programs::is_spelling_of(pattern.as_str(), it))
+    }
+
     /// Whether a finding of this rule would count, so that facts for it are worth fetching.
     fn would_stop(&self, rule: &Rule) -> bool {
         self.case.profile.level(rule.id, rule.level).verdict.stops()
@@ -169,6 +186,9 @@ impl Review<'_> {
 
     /// The same for the loss of these files, which a copy may make up for. A sweep takes whatever is there.
     fn loses(&mut self, rule: &Rule, what: &str, files: Vec<PathBuf>, is_sweep: bool) {
+        if self.is_passed(rule.id, self.case.profile.level(rule.id, rule.level).verdict) {
+            return;
+        }
         let mut cover = std::mem::replace(self.cover, Cover::None);
         self.meets(rule, what);
         match (&mut cover, self.lifts(rule)) {
@@ -182,9 +202,19 @@ impl Review<'_> {
     fn meets_at_most(&mut self, most: Verdict, rule: &Rule, what: &str) {
         let Level { verdict, is_floor, .. } = self.case.profile.level(rule.id, rule.level);
         let verdict = if is_floor { verdict } else { verdict.min(most) };
+        if self.is_passed(rule.id, verdict) {
+            return;
+        }
         let overridable = !is_floor && Group::of(rule.id).is_overridable();
         let reason = format!("{} would {}", self.subject(), text::line(what, 400));
-        self.record(rule.id, Limit::bind(self.limits, verdict), reason, rule.instead, overridable);
+        self.record(
+            rule.id,
+            Limit::bind(self.limits, verdict),
+            reason,
+            rule.instead,
+            overridable,
+            &|review| review.remedy(rule.id, verdict),
+        );
     }
 
     /// The step as a message names it.
@@ -196,7 +226,15 @@ impl Review<'_> {
         }
     }
 
-    fn record(&mut self, id: &str, level: Verdict, reason: String, instead: &str, overridable: bool) {
+    fn record(
+        &mut self,
+        id: &str,
+        level: Verdict,
+        reason: String,
+        instead: &str,
+        overridable: bool,
+        remedy: &dyn Fn(&Review) -> Option<Remedy>,
+    ) {
         let is_new = |found: &Finding| found.rule != id || found.piece != self.step.piece;
         if !level.stops() {
             return;
@@ -204,6 +242,8 @@ impl Review<'_> {
         *self.cover = Cover::None;
         if !self.has_enough(id) && self.findings.iter().all(is_new) {
             let (piece, span) = (self.step.piece.clone(), self.step.span.clone());
+            let remedy = remedy(self);
+            self.remedies.extend(remedy.map(|remedy| ((id.into(), piece.clone()), remedy)));
             self.findings.push(Finding {
                 rule: id.into(),
                 level,

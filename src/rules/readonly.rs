@@ -3,7 +3,7 @@
 use super::Review;
 use crate::catalogue::{declared, readonly};
 use crate::policy::Limit;
-use crate::vocabulary::{Effect, GitChange, Place, Standing, Target, Verdict};
+use crate::vocabulary::{Effect, GitChange, Place, Target, Verdict};
 
 pub fn check(review: &mut Review) {
     for limit in review.limits {
@@ -53,6 +53,7 @@ pub fn check(review: &mut Review) {
                     format!("{} would {what}", review.subject()),
                     rule.instead,
                     false,
+                    &|_| None,
                 )
             } else {
                 review.meets(rule, &what)
@@ -63,8 +64,5 @@ pub fn check(review: &mut Review) {
 
 /// Whether the step, or the one that leads to it, is in the `run` list as it was written.
 fn may_run(review: &Review, limit: &Limit) -> bool {
-    let written = review.case.origin(review.step);
-    !limit.run.is_empty()
-        && written.standing == Standing::Written
-        && limit.run.iter().any(|pattern| pattern.matches(&written.line()))
+    limit.run.iter().any(|pattern| review.case.named_by(pattern, review.step).is_some())
 }

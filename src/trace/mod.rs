@@ -182,6 +182,7 @@ impl Tracer<'_> {
             script: self.frame.script.clone(),
             is_ambiguous: false,
             folder: None,
+            starts_in: Rc::clone(&self.scope.folders),
             has_callers_argument: self.frame.given.iter().take(16).any(|given| {
                 words.iter().any(|word| word.text.trim_end_matches(['/', '*']) == given.trim_end_matches('/'))
             }),

@@ -38,6 +38,8 @@ pub struct Step {
     pub is_ambiguous: bool,
     /// Where it runs, if it changes anything.
     pub folder: Option<Target>,
+    /// Each folder that the shell may be in as it starts.
+    pub starts_in: Rc<[String]>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]

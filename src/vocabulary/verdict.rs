@@ -53,6 +53,16 @@ pub struct Finding {
     pub overridable: bool,
 }
 
+/// The narrowest loosening that would lift a finding. `lifts` names its rule, if that denies.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "lowercase")]
+pub enum Remedy {
+    Push { branch: String },
+    Pass { command: String, lifts: Option<String> },
+    File { tool: String, path: String, lifts: Option<String> },
+    Run { agent: String, command: String },
+}
+
 /// What a copy must hold to lift every ask on a call.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Cover {
@@ -80,6 +90,8 @@ pub struct Judgement {
     pub verdict: Verdict,
     /// The most telling first. Only those that ask or deny.
     pub findings: Vec<Finding>,
+    /// One for each finding, if each has one.
+    pub remedies: Vec<Remedy>,
     /// What the person should be told whatever the verdict, such as a mistake in a policy.
     pub notices: Vec<String>,
 }
@@ -96,7 +108,13 @@ impl Judgement {
             instead: instead.into(),
             overridable: false,
         };
-        Self { cover: Cover::None, verdict: Verdict::Deny, findings: vec![finding], notices: Vec::new() }
+        Self {
+            cover: Cover::None,
+            verdict: Verdict::Deny,
+            findings: vec![finding],
+            remedies: Vec::new(),
+            notices: Vec::new(),
+        }
     }
 
     /// Lets the call pass, now that a copy covers all that it asked about.

@@ -54,26 +54,39 @@ fn entries_are_filtered() {
 }
 
 #[test]
-fn the_summarys_policy_line_quiets_its_rule() {
+fn the_summary_counts_by_command() {
     let sandbox = with_history();
-    let top = &sandbox.run(&["log", "--summary", "--json"]).json()[0];
-    assert_eq!(json!([top["rule"], top["stops"], top["approved"]]), json!(["outward.push", 2, 1]));
-    let line = top["quiet"].as_str().unwrap();
-    assert!(sandbox.run(&["log", "--summary"]).stdout.contains(line));
-    sandbox.policy(&format!("[rules]\n{line}"));
-    assert_eq!(sandbox.hook(&[], &bash(None, "git push")).decision(), "pass");
+    let summary = sandbox.run(&["log", "--summary", "--json"]).json();
+    let row = |it: &Value| json!([it["command"], it["stops"], it["approved"], it["quiet"].is_string()]);
+    assert_eq!(
+        Value::from_iter(summary.as_array().unwrap().iter().map(row)),
+        json!([["rm -rf ~", 1, 0, false], ["git push", 1, 1, true], ["git push a", 1, 0, true]])
+    );
+    assert!(sandbox.run(&["log", "--summary"]).stdout.contains("command = \"git push a\""));
 }
 
 #[test]
-fn that_line_quiets_a_rule_of_ones_own_too() {
-    let (sandbox, deploy) = (Sandbox::new(), bash(None, "make deploy"));
-    let rule = "[[rule]]\nid = 'no-deploy'\ncommand = 'make deploy'\nlevel = 'deny'\n";
-    sandbox.policy(rule);
-    assert_eq!(sandbox.attended(&deploy), "deny");
-    let summary = sandbox.run(&["log", "--summary", "--json"]).json();
-    sandbox.policy(&format!("{rule}[rules]\n{}", summary[0]["quiet"].as_str().unwrap()));
-    let outcome = sandbox.hook(&[], &deploy);
-    assert_eq!((outcome.code, outcome.stdout.as_str()), (0, ""));
+fn the_lines_that_it_offers_quiet_that_call_and_not_its_neighbour() {
+    let read = |file: &str| payload(None, "Read", json!({"file_path": format!("/home/user/project/{file}")}));
+    let own = "[[rule]]\nid = 'no-deploy'\ncommand = 'make deploy *'\nlevel = 'deny'\n";
+    for (call, neighbour) in [
+        (bash(None, "make deploy"), bash(None, "make deploy prod")),
+        (bash(None, "git push origin fix"), bash(None, "git push origin other")),
+        (bash(None, "sudo pkill -f 'a b'; npm publish"), bash(None, "sudo pkill node")),
+        (bash(Some("Explore"), "CI=1 npm test"), bash(Some("Explore"), "npm install")),
+        (read(".env"), read("app/.env")),
+    ] {
+        let sandbox = Sandbox::new();
+        sandbox.git("init -q");
+        sandbox.write(".env", "A=1");
+        sandbox.write("app/.env", "A=1");
+        sandbox.policy(own);
+        assert_ne!(sandbox.attended(&call), "pass");
+        let summary = sandbox.run(&["log", "--summary", "--json"]).json();
+        sandbox.policy(&format!("{own}{}", summary[0]["quiet"].as_str().unwrap()));
+        assert_eq!(sandbox.attended(&call), "pass", "{summary}");
+        assert_ne!(sandbox.attended(&neighbour), "pass", "{summary}");
+    }
 }
 
 #[test]

@@ -58,3 +58,22 @@ fn every_policy_is_valid_and_holds_its_examples() {
         assert_eq!(outcome.code, 0, "{policy}\n{outcome:?}");
     }
 }
+
+/// Each recipe is a policy and then calls with their verdicts.
+#[test]
+fn the_policy_recipes() {
+    let page = page("docs/policy.md");
+    let recipes = Vec::from_iter(page.split("\n## Every key").next().unwrap().split("\n### ").skip(1));
+    assert_eq!(recipes.len(), 4);
+    for recipe in recipes {
+        let sandbox = Sandbox::with_work();
+        sandbox.policy(blocks(recipe, "toml").next().unwrap());
+        assert_eq!(sandbox.run(&["test"]).stderr, "");
+        for line in blocks(recipe, "sh").flat_map(str::lines) {
+            let words = shell_words::split(line).unwrap();
+            let outcome = sandbox.run(&Vec::from_iter(words[1..].iter().map(String::as_str)));
+            let code = ["# ask", "# deny"].iter().position(|it| line.ends_with(it)).map_or(0, |at| at + 1);
+            assert!(outcome.code == code as i32 && outcome.stderr.is_empty(), "{line}: {outcome:?}");
+        }
+    }
+}

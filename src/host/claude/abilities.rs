@@ -4,11 +4,11 @@ use std::path::Path;
 
 use super::catalogue::Catalogue;
 use super::charter::{self, READ_ONLY};
-use super::definition::{Definition, Mode};
+use super::definition::{self, Definition, Mode};
 use super::permission::{self, WRITING_TOOLS};
 use super::settings;
 use crate::host::abilities::{Access, Agent, Stage};
-use crate::plumbing::{Machine, Names};
+use crate::plumbing::{Machine, Names, text};
 use crate::vocabulary::{Actor, Verdict};
 
 const NEVER_IN_SUBAGENTS: Names = Names("AskUserQuestion EnterPlanMode ExitPlanMode ScheduleWakeup Workflow");
@@ -114,6 +114,8 @@ fn agent(definitions: &[Definition], session: &Session) -> Agent {
         ("deny rules", list(&session.deny)),
         ("ask rules", list(&session.ask)),
     ];
+    let source = text::read_lossy(&used.file).unwrap_or_default();
+    let front = definition::front_matter(&source).unwrap_or_default();
     Agent {
         host: super::HOST,
         name: used.name.clone(),
@@ -124,6 +126,8 @@ fn agent(definitions: &[Definition], session: &Session) -> Agent {
         layers: layers.map(|(name, effect)| Stage { name, effect }).into(),
         sekisho_adds,
         warnings,
+        slips: definition::slips(front),
+        description: definition::description(front).into(),
         actor: Actor::subagent(&used.name, Some(&used.name)),
     }
 }

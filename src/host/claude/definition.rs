@@ -7,7 +7,7 @@ use serde_json::Value;
 use yaml_rust2::{Yaml, YamlLoader};
 
 use super::permission;
-use crate::plumbing::Names;
+use crate::plumbing::{Names, text};
 
 /// The fields that bear on what an agent may do.
 const FIELDS: Names = Names("name permissionMode tools disallowedTools memory background");
@@ -106,6 +106,34 @@ impl Definition {
             background: fields["background"] == true || fields["background"] == "true",
         }
     }
+}
+
+pub fn description(front_matter: &str) -> &str {
+    let text = entries(front_matter).find_map(|entry| entry.trim_start().strip_prefix("description:"));
+    text.unwrap_or_default().trim_start_matches([' ', '|', '>', '-'])
+}
+
+/// The keys and modes that the host would ignore for their spelling, each with what was meant.
+pub fn slips(front_matter: &str) -> Vec<(String, String)> {
+    let modes = Vec::from_iter(Mode::value_variants().iter().map(|mode| mode.name()));
+    let slip = |entry: &str| {
+        let (key, value) = entry.lines().next()?.split_once(':')?;
+        let [key, value] =
+            [key, value].map(|it| it.split(" #").next().unwrap_or(it).trim().trim_matches(['"', '\'']));
+        let meant = match key {
+            "allowed-tools" | "allowedTools" => "tools".into(),
+            "permissionMode" if !value.is_empty() && Mode::named(value).is_none() => {
+                let is_reading = Names("read*only read").has(&value.to_lowercase());
+                let near = text::near_miss(value, modes.iter().map(String::as_str));
+                let mode =
+                    near.or(is_reading.then_some("plan")).map_or_else(|| modes.join(" | "), Into::into);
+                return Some((format!("{key}: {value}"), format!("{key}: {mode}")));
+            }
+            _ => text::near_miss(key, FIELDS.each())?.into(),
+        };
+        Some((key.into(), meant))
+    };
+    entries(front_matter).filter_map(slip).collect()
 }
 
 /// Each top-level key with the lines that belong to it.

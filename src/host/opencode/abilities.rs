@@ -101,6 +101,8 @@ fn agent(name: &str, mode: &str, rules: &[Rule]) -> Agent {
         layers: layers.map(|(name, rules)| Stage { name, effect: list(&rules) }).into(),
         sekisho_adds: read_only.then(|| READ_ONLY.into()).into_iter().collect(),
         warnings,
+        slips: Vec::new(),
+        description: String::new(),
         actor,
     }
 }
