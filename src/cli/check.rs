@@ -125,7 +125,7 @@ pub fn run(args: Args, machine: &Machine) -> Result<ExitCode> {
             Verdict::Ask if matches!(&judgement.cover, Cover::Files { own, .. } if !own.is_empty()) => {
                 ", unless its own session has made that work"
             }
-            Verdict::Pass => ": no rule is met, so the host's own permissions decide",
+            Verdict::Pass => ": no rule stops it, so the host's own permissions decide",
             Verdict::Allow => ": the policy lets it skip the host's prompt",
             _ => "",
         };

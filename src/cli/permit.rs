@@ -65,7 +65,7 @@ pub fn run(args: Args, machine: &Machine) -> Result<ExitCode> {
             permit.id.to_string(),
             permit.lifts.iter().fold(what, |what, id| format!("{what}, lifting {id}")),
             permit.project.clone().unwrap_or_else(|| "every project".into()),
-            permit.until.map_or("it is revoked".into(), String::from),
+            permit.until.map_or("you revoke it".into(), String::from),
         ]
     };
     if args.json {

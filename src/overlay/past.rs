@@ -60,11 +60,6 @@ impl<'a> Past<'a> {
         self.events().filter_map(change).collect()
     }
 
-    /// The branch that the call has gone to in a checkout.
-    pub fn branch(&self, root: &Path) -> Option<&'a str> {
-        self.in_git(root).into_iter().find_map(|(change, _)| self.switches_to(change))
-    }
-
     pub fn switches_to(&self, change: &'a GitChange) -> Option<&'a str> {
         let is_absent = |path: &Path| self.workspace.presence(path) == Presence::Absent;
         match change {

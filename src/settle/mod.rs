@@ -17,7 +17,7 @@ use crate::plumbing::{Machine, time::Time};
 use crate::policy::Policy;
 use crate::rules::Case;
 use crate::store::Record;
-use crate::vocabulary::{Judgement, Verdict};
+use crate::vocabulary::{Judgement, Remedy, Verdict};
 
 /// How many items of a list the host's prompt shows.
 const LISTED: usize = 5;
@@ -134,13 +134,17 @@ impl Attempt<'_> {
     fn question(&self, stake: &Stake) -> String {
         let mut lines = vec![self.judgement.grounds()];
         lines.extend(stake.lines(LISTED));
-        if self.judgement.findings.iter().all(|finding| finding.overridable) {
+        let remedies = log::remedies(self.judgement);
+        if !remedies.is_empty() {
             let branches = Pushes::of(self.cases).names().filter(|_| !self.policy.forgets);
             lines.push(match branches.filter(|_| self.judgement.rules() == [answers::RULE]) {
                 Some(names) => format!(
                     "A yes also covers later pushes to {names} in this session. \
                      Never to be asked, list the branch under `[branches] pushable` in your policy."
                 ),
+                None if matches!(remedies[0], Remedy::File { .. }) => {
+                    "To stop being asked about this, see `sekisho log --summary`.".into()
+                }
                 None => "To stop being asked about this, run `sekisho permit --last` in a shell of your own."
                     .into(),
             });
