@@ -122,7 +122,8 @@ impl Review<'_> {
             case.as_written(step).pop().map_or((origin, &origin.prefix[..]), |it| (it, &[]));
         let line = written.line();
         let is_spelled_out = !step.words.is_empty() && step.words.iter().all(|word| line.contains(word));
-        let is_whole = is_spelled_out || step.script.is_some();
+        // A heredoc is new each time, and must not reach the log.
+        let is_whole = (is_spelled_out || step.script.is_some()) && !written.piece.contains("<<");
         let is_literal = !written.words.iter().chain(prefix).any(|word| word.contains([HOLE, '*']));
         // A leading `NAME=value` needs no quotes.
         let quoted = |word: &String| match word
