@@ -11,7 +11,7 @@ use crate::rules::Case;
 use crate::stakes::{Landing, RemoteRef, Stakes};
 use crate::store::Record;
 use crate::vocabulary::{Effect, Force, GitChange, HOLE, Place, Push, Source, Target};
-use crate::workspace::{Known, Repository, Unknown, Workspace};
+use crate::workspace::{Known, Repository, Unknown, Workspace, all_known};
 
 /// How many items of a list are kept for a person to read. The digest covers all of them.
 const KEPT_ITEMS: usize = 500;
@@ -88,14 +88,17 @@ impl Survey<'_> {
 
     fn send(&mut self, target: &Target) {
         let named = if target.place == Place::Here { self.workspace.files(target) } else { Ok(Vec::new()) };
-        for path in named.unwrap_or_default().into_iter().filter(|path| path.exists()) {
-            self.sent.extend(self.below(path));
+        let below =
+            |named: Vec<PathBuf>| all_known(named.iter().filter(|it| it.exists()).map(|it| self.below(it)));
+        match named.and_then(below) {
+            Ok(files) => self.sent.extend(files),
+            Err(cause) => self.list(format!("Sends files that cannot be listed{cause}"), Vec::new()),
         }
     }
 
     /// The files in a folder, or the path itself.
-    fn below(&self, path: PathBuf) -> Vec<PathBuf> {
-        path.is_dir().then(|| self.workspace.files_below(&path).ok()).flatten().unwrap_or_else(|| vec![path])
+    fn below(&self, path: &Path) -> Known<Vec<PathBuf>> {
+        if path.is_dir() { self.workspace.files_below(path) } else { Ok(vec![path.into()]) }
     }
 
     fn push(&mut self, stakes: &Stakes, folder: &Target, push: &Push) {
@@ -131,38 +134,37 @@ impl Survey<'_> {
 
         let held = there.clone().unwrap_or_else(|| format!("--remotes={}", remote.map_or("*", |it| it)));
         let ours = tip.as_deref().map_or(vec!["--branches", "--tags"], |tip| vec![tip]);
-        let (commits, new) =
-            (log(&repository, &[&ours[..], &["--not", &held]].concat()), self.to_commit(stakes, &repository));
-        if commits.as_ref().is_ok_and(Vec::is_empty) && new.is_empty() {
+        let commits = log(&repository, &[&ours[..], &["--not", &held]].concat());
+        if commits.as_ref().is_ok_and(Vec::is_empty) {
             self.list(format!("Pushes to {place}, with no new commit so far"), Vec::new());
         }
         self.commits("Sends", &format!(" to {place}"), commits);
-        self.files("Commits", &format!(", and sends that to {place}"), &new);
+        match self.committed(stakes, &repository) {
+            Ok(files) => self.files("Commits", &format!(", and sends that to {place}"), &files),
+            Err(cause) => self.list(format!("Commits files that cannot be listed{cause}"), Vec::new()),
+        }
         if let (Some(there), Some(tip), true) = (&there, &tip, push.force != Force::None) {
             self.commits("Overwrites", &format!(" on {place}"), log(&repository, &[there, "--not", tip]));
         }
     }
 
     /// The files that a commit earlier in the call would take.
-    fn to_commit(&mut self, stakes: &Stakes, repository: &Repository) -> BTreeSet<PathBuf> {
-        let (earlier, root) = (stakes.past.in_git(&repository.root), &repository.root);
+    fn committed(&mut self, stakes: &Stakes, repository: &Repository) -> Known<BTreeSet<PathBuf>> {
+        let earlier = stakes.past.in_git(&repository.root);
         if !earlier.iter().any(|(change, _)| matches!(change, GitChange::Commit(_))) {
-            return BTreeSet::new();
+            return Ok(BTreeSet::new());
         }
-        let staged = repository.line(&["diff", "--cached", "--raw", "--no-abbrev", "--no-renames", "-z"]);
-        let staged = staged.unwrap_or_default();
+        let staged = repository.line(&["diff", "--cached", "--raw", "--no-abbrev", "--no-renames", "-z"])?;
         self.bind(staged.as_bytes());
-        let mut files: BTreeSet<PathBuf> =
-            staged.split('\0').skip(1).step_by(2).map(|it| root.join(it)).collect();
+        let mut files =
+            BTreeSet::from_iter(staged.split('\0').skip(1).step_by(2).map(|it| repository.root.join(it)));
         for (change, _) in earlier {
             let GitChange::Stage(paths, reach) = change else { continue };
-            let entries = repository.status().into_iter().flat_map(|status| &status.entries);
-            for (entry, _) in entries.filter(|(_, state)| state.is_within(*reach)) {
-                let taken = self.below(entry.clone()).into_iter();
-                files.extend(taken.filter(|file| self.workspace.covers(paths, file) != Some(false)));
-            }
+            let entries = repository.status()?.entries.iter().filter(|(_, state)| state.is_within(*reach));
+            let within = all_known(entries.map(|(entry, _)| self.below(entry)))?;
+            files.extend(within.into_iter().filter(|file| self.workspace.covers(paths, file) != Some(false)));
         }
-        files
+        Ok(files)
     }
 
     fn in_history(&mut self, repository: &Repository, change: &GitChange) {

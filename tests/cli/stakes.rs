@@ -2,6 +2,8 @@
 
 use crate::sandbox::{Sandbox, bash};
 
+type Change = fn(&Sandbox);
+
 /// On the branch `cart`, with one commit that the remote lacks, a stash, and edits to 30 files.
 pub fn shop() -> Sandbox {
     let sandbox = Sandbox::new();
@@ -18,13 +20,13 @@ pub fn shop() -> Sandbox {
 
 #[test]
 fn a_request_shows_its_stake_and_a_grant_ends_when_that_changes() {
-    let commit: fn(&Sandbox) = |it| it.git("commit -qm More --allow-empty");
-    let rewrite: fn(&Sandbox) = |it| drop(it.write("f29.txt", "NEW"));
-    let swap: fn(&Sandbox) = |it| {
+    let commit: Change = |it| it.git("commit -qm More --allow-empty");
+    let rewrite: Change = |it| drop(it.write("f29.txt", "NEW"));
+    let swap: Change = |it| {
         it.git("restore f29.txt");
         it.write("g.txt", "new");
     };
-    let cases: [(&str, &str, fn(&Sandbox)); 13] = [
+    let cases: [(&str, &str, Change); 13] = [
         ("git push origin cart", "Sends 1 commit to origin/cart:", commit),
         ("git push origin HEAD:main", "Sends 1 commit to origin/main:", |it| {
             it.git("commit --amend -qm Cart f00.txt")
@@ -90,4 +92,19 @@ fn the_person_reads_the_stake_and_the_model_the_advice() {
     }
     sandbox.policy("[keep]\nenabled = false");
     assert!(ask("git checkout .").to_string().contains("No whole copy is kept"));
+}
+
+#[test]
+fn a_forced_push_shows_what_it_overwrites_and_a_failing_git_is_not_taken_for_nothing() {
+    let sandbox = shop();
+    let stake = |command| {
+        sandbox.attempt(&bash(None, command), "a");
+        sandbox.run(&["pending", "--all", "--json"]).json().as_array().unwrap().last().unwrap()["stake"]
+            .to_string()
+    };
+    sandbox.git("update-ref refs/remotes/origin/cart HEAD; commit --amend -qm Other --allow-empty");
+    assert!(stake("git push --force").contains("Overwrites 1 commit on origin/cart"));
+    sandbox.write(".git/index", "damaged");
+    assert!(stake("git commit -am All && git push").contains("Commits files that cannot be listed"));
+    assert!(stake("git reset --hard").contains("May lose files that cannot be listed"));
 }

@@ -370,3 +370,29 @@ fn a_second_push_to_a_branch_does_not_ask_in_a_terminal() {
         claude.model.assert_heard("main", "Instead: ");
     });
 }
+
+#[test]
+#[ignore = "needs Claude Code"]
+fn the_relay_shows_a_draft_and_then_its_change_in_a_terminal() {
+    isolated(|| {
+        let page = include_str!("../../docs/approvals.md").rsplit("```toml").next().unwrap();
+        let claude = Claude::guarded(page.split("```").next().unwrap());
+        let plan = claude.sandbox.path("plans/a.md");
+        let draft =
+            |end: &str| call("Write", json!({"file_path": plan, "content": format!("# Plan\n\n{end}\n")}));
+        claude.model.script("main", [agent("general-purpose", "worker", true), ask("req-001-r0", |_| ())]);
+        claude.model.script("main", [pass_on("Test first."), ask("req-001-r1", |_| ())]);
+        claude.model.script("main", [after("rejected req-001-r1", "All finished.")]);
+        claude.model.script("worker", [draft("Ship it"), say("Stuck."), draft("Test it"), say("Stuck.")]);
+
+        let terminal = claude.attended();
+        terminal.wait_for("│ Ship it");
+        for keys in ["4", "Test first.", "Enter"] {
+            terminal.press(keys);
+        }
+        terminal.wait_for("│ +Test it");
+        terminal.press("3");
+        terminal.wait_for("All finished.");
+        assert!(!plan.exists());
+    });
+}
