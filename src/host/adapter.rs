@@ -126,6 +126,11 @@ pub trait Adapter: Sync {
         None
     }
 
+    /// If the news is that the person has spoken, gives the model what `advice` has for that session.
+    fn advise(&self, _payload: &Value, _advice: &dyn Fn(&str) -> Option<String>) -> Option<Reply> {
+        None
+    }
+
     /// Tells the model that it may try a refused call once more.
     fn invite_retry(&self, _payload: &Value) -> Option<Reply> {
         None

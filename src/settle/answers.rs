@@ -9,7 +9,7 @@ use serde_json::json;
 use super::survey::{address, each_effect};
 use crate::approval::{Book, Store};
 use crate::catalogue::outward;
-use crate::host::Incoming;
+use crate::host::{Host, Incoming};
 use crate::log::{self, Entry};
 use crate::plumbing::{Machine, text, time::Time};
 use crate::rules::Case;
@@ -36,6 +36,8 @@ struct Question {
     call: String,
     branches: Vec<Branch>,
     entry: Entry,
+    /// The way out, until the main agent has been told of it.
+    advice: Option<String>,
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -101,8 +103,12 @@ fn branch(stakes: &Stakes, folder: &Target, push: &Push) -> Option<Branch> {
     (push.force != Force::Blind).then(|| Branch { name: format!("{remote}/{name}"), key, with_lease })
 }
 
+fn session_key(host: Host, id: &str) -> String {
+    format!("{} {id}", host.word())
+}
+
 fn session_of(incoming: &Incoming) -> Option<String> {
-    Some(format!("{} {}", incoming.host.word(), incoming.session.id.as_ref().filter(|id| !id.is_empty())?))
+    Some(session_key(incoming.host, incoming.session.id.as_ref().filter(|id| !id.is_empty())?))
 }
 
 /// Another hook can change a call between the question and the run.
@@ -135,11 +141,12 @@ pub fn recall(incoming: &Incoming, cases: &[Case], judgement: &mut Judgement, ma
 }
 
 /// Notes a question. Until it gets a yes it counts as a no, which ends an earlier yes to its branches.
-pub fn asked(incoming: &Incoming, pushes: Pushes, entry: Entry, machine: &Machine) {
+pub fn asked(incoming: &Incoming, judgement: &Judgement, pushes: Pushes, entry: Entry, machine: &Machine) {
     let (Some(session), Some(call)) = (session_of(incoming), call_of(incoming)) else { return };
-    let mut question = Question { session, call, branches: pushes.0.into_iter().flatten().collect(), entry };
     // The person has agreed to a push only if they were asked about one.
-    question.branches.retain(|_| question.entry.rules.iter().any(|rule| rule == RULE));
+    let branches = pushes.0.into_iter().flatten().filter(|_| judgement.rules().contains(&RULE)).collect();
+    let first = judgement.findings.first().filter(|_| !incoming.actor.is_subagent());
+    let question = Question { session, call, branches, entry, advice: first.map(|it| it.instead.clone()) };
     let _ = Store::<Answers>::on(machine).update(|answers| {
         let is_in_question = |yes: &Yes| question.branches.iter().any(|branch| branch.key == yes.branch.key);
         answers.yeses.retain(|yes| yes.session != question.session || !is_in_question(yes));
@@ -166,4 +173,17 @@ pub fn has_run(incoming: &Incoming, machine: &Machine) {
     if let Ok(Some(entry)) = answered {
         log::append(&entry.approved(store.now), machine);
     }
+}
+
+/// The way out for each call that is not known to have run, once. A host reports the end of only some tools.
+pub fn advice(host: Host, session: &str, machine: &Machine) -> Option<String> {
+    let tell = |Question { entry, advice, .. }: &mut Question| {
+        let (call, advice) = (text::line(entry.call.as_ref()?, 100), advice.take()?);
+        Some(format!("sekisho: if the user refused `{call}` and does not say how to go on, {advice}"))
+    };
+    let session = session_key(host, session);
+    let lines = Store::<Answers>::on(machine).update(|answers| {
+        Vec::from_iter(answers.questions.iter_mut().filter(|it| it.session == session).filter_map(tell))
+    });
+    Some(lines.ok()?.join("\n")).filter(|text| !text.is_empty())
 }

@@ -7,7 +7,7 @@ mod survey;
 use serde_json::Value;
 
 use self::answers::Pushes;
-pub use self::answers::{has_run, recall};
+pub use self::answers::{advice, has_run, recall};
 pub use self::notify::view;
 use crate::approval::{Channel, Outcome, Request, Stake, Status, Store, Subject};
 use crate::host::Incoming;
@@ -59,7 +59,7 @@ impl Attempt<'_> {
         let entry = Entry::new(Some(incoming), incoming.host, judgement, answer, request);
         log::append(&entry, machine);
         if let Answer::Ask { .. } = answer {
-            answers::asked(incoming, Pushes::of(self.cases), entry, machine);
+            answers::asked(incoming, judgement, Pushes::of(self.cases), entry, machine);
         }
     }
 

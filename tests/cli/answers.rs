@@ -69,6 +69,20 @@ fn a_yes_is_logged_once() {
 }
 
 #[test]
+fn after_a_no_the_model_is_told_the_way_out_once() {
+    let sandbox = shop();
+    let speak = |session| {
+        sandbox.hook(&[], &json!({"session_id": session, "hook_event_name": "UserPromptSubmit"})).stdout
+    };
+    sandbox.says_yes("git checkout .");
+    assert_eq!(speak("session-1"), "");
+    sandbox.attended(&call("git push", "no"));
+    assert_eq!(speak("another"), "");
+    assert!(speak("session-1").contains("refused `git push` and does not say how to go on, leave"));
+    assert_eq!(speak("session-1"), "");
+}
+
+#[test]
 fn nothing_else_is_a_yes() {
     let ways: [fn(&Sandbox); 5] = [
         |it| drop(it.attended(&call("git push", "a"))),

@@ -367,7 +367,7 @@ fn a_second_push_to_a_branch_does_not_ask_in_a_terminal() {
         let log = sandbox.run(&["log", "--json"]).json();
         let answers: Vec<&Value> = log.as_array().unwrap().iter().map(|entry| &entry["answer"]).collect();
         assert_eq!(answers, ["ask", "allow", "ask", "ask", "ask"]);
-        claude.model.assert_heard("main", "Instead: ");
+        claude.model.assert_heard("main", "if the user refused `git push origin cart:other`");
     });
 }
 
@@ -394,5 +394,20 @@ fn the_relay_shows_a_draft_and_then_its_change_in_a_terminal() {
         terminal.press("3");
         terminal.wait_for("All finished.");
         assert!(!plan.exists());
+    });
+}
+
+#[test]
+#[ignore = "needs Claude Code"]
+fn the_model_gets_the_advice_where_the_host_refuses_for_want_of_a_prompt() {
+    isolated(|| {
+        let claude = Claude::guarded(&format!("{POLICY}instead = 'Sing instead.'"));
+        claude.model.script("main", [canary("asked")]);
+        // With this entry point, a headless run looks attended.
+        let mut run = claude.program("claude");
+        run.env("CLAUDE_CODE_ENTRYPOINT", "claude-vscode");
+        finish(run.args(["-p", &cue("main"), "--permission-mode", "bypassPermissions"]), b"");
+        claude.model.assert_heard("main", "Sing instead.");
+        assert_eq!((claude.runs("asked"), claude.sandbox.requests()), (0, vec![]));
     });
 }

@@ -160,6 +160,8 @@ fn hear(Args { host, session }: Args, event: Event, payload: &Value, machine: &M
     };
     match call.and_then(after).filter(|_| host.can(Can::Report)) {
         Some(notice) => Some(host.tell(payload, &format!("sekisho: {notice}"))),
-        None => host.hear(payload, session, machine),
+        None => host
+            .hear(payload, session, machine)
+            .or_else(|| host.advise(payload, &|session| settle::advice(host, session, machine))),
     }
 }

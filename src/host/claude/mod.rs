@@ -90,6 +90,13 @@ impl Adapter for Claude {
         Some(Reply::saying(answer::specific(payload, "additionalContext", context.into())))
     }
 
+    /// A no at the prompt ends the turn, and the host drops the context that came with the question.
+    fn advise(&self, payload: &Value, advice: &dyn Fn(&str) -> Option<String>) -> Option<Reply> {
+        let session =
+            payload["session_id"].as_str().filter(|_| answer::event(payload) == "UserPromptSubmit")?;
+        Some(Reply::saying(answer::specific(payload, "additionalContext", advice(session)?.into())))
+    }
+
     fn invite_retry(&self, payload: &Value) -> Option<Reply> {
         Some(Reply::saying(answer::specific(payload, "retry", true.into())))
     }
