@@ -57,10 +57,9 @@ if [ -f "$source/Cargo.toml" ]; then
   built=$build/$triple/release/sekisho
 
   # The hook starts anew for every tool call, and the dynamic loader would be a third of its time.
-  # A panic aborts, so nothing needs the tables for unwinding.
   case $triple in
     *-linux-*)
-      compile '-C target-feature=+crt-static -C relocation-model=static -C force-unwind-tables=no' || {
+      compile '-C target-feature=+crt-static -C relocation-model=static -C link-arg=-T.cargo/no-unwinding.ld' || {
         echo "install.sh: the static build failed (it needs the static C library). Trying a dynamic one." >&2
         compile ''
       }

@@ -91,8 +91,7 @@ impl Subject {
     pub fn change_since(&self, earlier: &Self) -> Option<String> {
         let (old, new) =
             earlier.detail.as_ref().zip(self.detail.as_ref()).filter(|_| earlier.call == self.call)?;
-        let change =
-            similar::TextDiff::from_lines(old, new).unified_diff().missing_newline_hint(false).to_string();
+        let change = text::diff(old, new);
         Some(change).filter(|change| !change.is_empty())
     }
 

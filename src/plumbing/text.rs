@@ -106,6 +106,13 @@ pub fn near_miss<'a>(word: &str, known: impl Iterator<Item = &'a str>) -> Option
     nearest.filter(|&(differs, slips, _)| differs && slips <= 1 + word.len() / 10).map(|(.., known)| known)
 }
 
+/// The hunks of a unified diff.
+pub fn diff(old: &str, new: &str) -> String {
+    let patch = diffy::create_patch(old, new);
+    let lines = diffy::PatchFormatter::new().missing_newline_message(false).fmt_patch(&patch).to_string();
+    lines.split_inclusive('\n').skip(2).collect()
+}
+
 pub fn hex(bytes: &[u8]) -> String {
     bytes
         .iter()

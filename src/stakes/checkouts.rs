@@ -64,11 +64,7 @@ impl Stakes<'_> {
             GitChange::DiscardSubmodules(paths, reach) => within(&|it| self.in_submodules(it, paths, *reach)),
             GitChange::Clean { paths, scope, kept, nested } => within(&|it| {
                 let mut work = self.cleaned(it, paths, *scope, kept)?;
-                work.retain(|work| {
-                    *nested
-                        || self.workspace.checkout_of(work.path.parent().unwrap_or(&work.path)).as_ref()
-                            == Some(&it.root)
-                });
+                work.retain(|work| *nested || self.is_in(it, work));
                 Ok(work)
             }),
             GitChange::RemoveWorktree { path, forced: true } => self.in_worktree(folder, path),
@@ -117,6 +113,7 @@ impl Stakes<'_> {
             state => state == State::Untracked && staged && stagings().next().is_some(),
         })?;
         work.retain(|work| match work.state {
+            _ if !self.is_in(repository, work) => false,
             State::Untracked => stagings().any(|(change, _)| self.past.takes(change, work) != Some(false)),
             _ => takes_index || !self.is_staged(&earlier, work),
         });
@@ -126,6 +123,14 @@ impl Stakes<'_> {
             work.extend(self.in_submodules(repository, paths, Reach::Tracked)?);
         }
         Ok(work)
+    }
+
+    /// Whether work is this checkout's own, and not that of one which lies in it.
+    fn is_in(&self, repository: &Repository, work: &Work) -> bool {
+        work.path
+            .parent()
+            .and_then(|folder| self.workspace.repository(folder))
+            .is_some_and(|it| it.root == repository.root)
     }
 
     fn is_staged(&self, earlier: &[(&GitChange, bool)], work: &Work) -> bool {

@@ -171,7 +171,7 @@ fn a_nested_checkout_is_asked_about_its_own_work() {
     sandbox.files("vendor/lib/new.md sub/new.md");
     sandbox.git("-C vendor/lib commit -q --allow-empty -m Local");
     sandbox.expect(
-        "[pass]\n git clean -fd\n[ask loss.git-clean]\n git clean -ffd\n git submodule foreach git clean -f
+        "[pass]\n git clean -fd\n git add -A && git commit -m x && git reset --hard\n[ask loss.git-clean]\n git clean -ffd\n git submodule foreach git clean -f
         [ask loss.delete]\n rm -rf vendor\n rm -rf vendor/lib/.git",
     );
 }

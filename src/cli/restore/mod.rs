@@ -178,8 +178,7 @@ fn diff(it: &Return, store: &Store, worth: &Worth) -> String {
         Some((as_text(if is_plain { text::bytes(&it.place).ok()? } else { Vec::new() })?, as_text(kept)?))
     };
     let Some((now, kept)) = texts() else { return "  It is not text, or is too large to compare.".into() };
-    let lines =
-        similar::TextDiff::from_lines(&now, &kept).unified_diff().header("now", "the copy").to_string();
+    let lines = text::diff(&now, &kept);
     let harmless =
         |line: &str| line.chars().map(|next| if next == '\t' { next } else { text::visible(next) }).collect();
     lines.lines().map(harmless).collect::<Vec<String>>().join("\n")
