@@ -5,6 +5,8 @@
 // so all work happens inside the hook, where an exception blocks the call.
 
 import { spawnSync } from "node:child_process";
+import { existsSync } from "node:fs";
+import { homedir } from "node:os";
 
 /** @typedef {import("@opencode-ai/plugin").PluginInput["client"]} Client */
 /** @typedef {{ id: string, parentID?: string, agent?: string }} Session */
@@ -69,6 +71,19 @@ async function lineage(client, { sessionID, callID }) {
   return { session, message_agent: agent, ancestors, root_session: child.id };
 }
 
+/** A plugin that a team has committed names no path, so the binary is looked for on each machine. */
+function program() {
+  if (BINARY.startsWith("/")) return BINARY;
+  const folders = [...(process.env.PATH ?? "").split(":"), `${homedir()}/.local/bin`, `${homedir()}/.cargo/bin`];
+  const files = folders.filter((folder) => folder.startsWith("/")).map((folder) => `${folder}/${BINARY}`);
+  const found = files.find((file) => existsSync(file));
+  if (found) return found;
+  throw new Error(
+    "sekisho: this project uses the sekisho guard, which is not installed on this machine. Stop, and ask the user to " +
+      "install it: run ./install.sh in the release archive of sekisho, or in a clone of its repository.",
+  );
+}
+
 /**
  * Throws unless the binary lets the call run. Returns what it wants the person told.
  *
@@ -76,7 +91,7 @@ async function lineage(client, { sessionID, callID }) {
  * @returns {string}
  */
 function judge(payload) {
-  const { status, signal, error, stdout, stderr } = spawnSync(BINARY, ["hook", "--host", "opencode"], {
+  const { status, signal, error, stdout, stderr } = spawnSync(program(), ["hook", "--host", "opencode"], {
     input: JSON.stringify(payload, (_, value) => (typeof value === "string" ? value.toWellFormed() : value)),
     encoding: "utf8",
     timeout: TIMEOUT_MS,

@@ -8,7 +8,6 @@ use anyhow::{Context, Result};
 use super::install::Target;
 use super::output::{self, shown};
 use crate::host::Host;
-use crate::host::setup::Scope;
 use crate::plumbing::Machine;
 
 /// Remove the guard from your agents
@@ -17,18 +16,19 @@ use crate::plumbing::Machine;
 Examples:
   sekisho uninstall
   sekisho uninstall --project
+  sekisho uninstall --project --shared
   sekisho uninstall --purge")]
 pub struct Args {
     #[command(flatten)]
     target: Target,
     /// Also delete the copies, the log, the approvals and the record of trusted policies
-    #[arg(long, conflicts_with_all = ["host", "project"])]
+    #[arg(long, conflicts_with_all = ["host", "project", "managed"])]
     purge: bool,
 }
 
 pub fn run(Args { target, purge }: Args, machine: &Machine) -> Result<ExitCode> {
     let start = std::env::current_dir()?;
-    let scope = if target.project { Scope::Project(&start) } else { Scope::User };
+    let scope = target.scope(&start);
     let mut failed = false;
     let mut still_used = false;
     for host in Host::all() {
@@ -36,10 +36,13 @@ pub fn run(Args { target, purge }: Args, machine: &Machine) -> Result<ExitCode> 
         if target.host.is_none_or(|named| named == host) {
             let outcomes = ["removed from", "would be removed from", "not registered in"];
             let change = host.unregister(scope, machine);
-            match change
-                .and_then(|change| target.carry_out(host, &change, outcomes, machine).map(|_| change.file))
-            {
-                Ok(file) => removed = Some(file),
+            match change.and_then(|change| {
+                target
+                    .carry_out(host, scope, &change, outcomes, machine)
+                    .map(|done| done.then_some(change.file))
+            }) {
+                Ok(file) => removed = file,
+                Err(error) if target.skips(&error) => {}
                 Err(error) => {
                     output::error(&error);
                     failed = true;

@@ -10,7 +10,7 @@ use super::fields::{self, Fields};
 use super::hooks::{HooksFile, Place, Syntax};
 use super::launch::Program;
 use super::{About, Adapter, Can, Event, Host, Incoming, Session};
-use crate::plumbing::{Machine, Names};
+use crate::plumbing::{Machine, Names, json};
 use crate::vocabulary::{Action, Actor, Call, Delegate, FileAction, Shown};
 
 pub const HOST: Host = Host(&Cursor);
@@ -102,7 +102,7 @@ impl Adapter for Cursor {
 
     fn action(&self, tool: &str, input: &Value, _: &Session, _: &Machine) -> Result<Action> {
         if let Some(name) = tool.strip_prefix("MCP:") {
-            let decoded = input.as_str().and_then(|text| serde_json::from_str(text).ok());
+            let decoded = input.as_str().and_then(|text| json::strict(text).ok());
             return Ok(Action::Service {
                 name: name.into(),
                 input: decoded.unwrap_or_else(|| input.clone()),

@@ -6,7 +6,7 @@ use anyhow::Result;
 use serde_json::Value;
 
 use super::answer::{Attendance, Parking, Route};
-use super::health::{Check, Checkup};
+use super::health::{Check, Checkup, is_shared};
 use super::{Can, Host, Incoming};
 use crate::plumbing::Machine;
 use crate::policy::{Headless, Policy, SubagentApproval};
@@ -74,24 +74,19 @@ impl Host {
         (self.about().config)(machine).is_dir() || self.program(machine).is_some()
     }
 
-    /// Nothing for a host that is neither present nor registered with, unless it is `required`.
+    /// Nothing for a host that is neither present nor registered with but for teammates, unless it is `required`.
     pub fn checks(self, machine: &Machine, start: &Path, required: bool) -> Result<Vec<Check>> {
         let mut checkup = Checkup { machine, start, host: Some(self), checks: Vec::new() };
         let registrations = self.check(&mut checkup)?;
         self.about().switches.iter().for_each(|switch| switch.check(self.about(), &mut checkup));
-        match registrations.as_slice() {
-            [] if !required && !self.is_present(machine) => return Ok(Vec::new()),
-            [] => checkup.problem("unregistered", "sekisho is not registered".into(), checkup.install()),
-            [_] => {}
-            several => checkup.problem(
-                "double",
-                format!(
-                    "sekisho is registered more than once, so calls can be judged and logged twice: {}",
-                    several.join(", ")
-                ),
-                "keep one: run `sekisho uninstall --project`, or remove the others by hand".into(),
-            ),
+        let is_others = registrations.iter().all(|place| is_shared(Path::new(place)));
+        if is_others && !required && !self.is_present(machine) {
+            return Ok(Vec::new());
         }
+        if registrations.is_empty() {
+            checkup.problem("unregistered", "sekisho is not registered".into(), checkup.install());
+        }
+        checkup.doubles(&registrations);
         Ok(checkup.checks)
     }
 }

@@ -8,7 +8,9 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::answer::Answer;
+use super::hooks::shared;
 use super::program::{self, Version};
+use super::setup::Scope;
 use super::{Host, checkout};
 use crate::plumbing::{Machine, text};
 
@@ -42,6 +44,19 @@ pub struct Checkup<'a> {
     pub checks: Vec<Check>,
 }
 
+pub(super) fn is_shared(file: &Path) -> bool {
+    text::read(file).is_ok_and(|text| shared::is_in(&text))
+}
+
+/// How to end a registration that no command of ours ends. It is a file, or else a plugin.
+fn by_hand(place: &Path) -> String {
+    match place.extension() {
+        _ if !place.is_file() => "run `claude plugin disable sekisho@sekisho`".into(),
+        Some(end) if end == "js" => format!("delete {}", place.display()),
+        _ => format!("remove the entries that name sekisho from {}", place.display()),
+    }
+}
+
 impl Checkup<'_> {
     pub fn add(&mut self, status: Status, id: &'static str, message: String, fix: Option<String>) {
         self.checks.push(Check { id, status, host: self.host, message, fix });
@@ -51,18 +66,61 @@ impl Checkup<'_> {
         self.add(Status::Problem, id, message, Some(fix));
     }
 
+    fn command(&self, verb: &str, scope: Scope) -> String {
+        let host = self.host.map(|host| format!(" --host {}", host.word())).unwrap_or_default();
+        match scope {
+            Scope::Managed(_) => {
+                format!("have an administrator run `sekisho {verb}{} --write{host}`", scope.flags())
+            }
+            _ => format!("run `sekisho {verb}{}{host}`", scope.flags()),
+        }
+    }
+
     pub fn install(&self) -> String {
-        format!(
-            "run `sekisho install{}`",
-            self.host.map(|host| format!(" --host {}", host.word())).unwrap_or_default()
-        )
+        self.command("install", Scope::User)
+    }
+
+    /// The scope in which `install` writes to this file, if there is one.
+    fn scope_of(&self, file: &Path) -> Option<Scope<'_>> {
+        let mut scopes = [Scope::Project(self.start), Scope::Shared(self.start)];
+        if is_shared(file) {
+            scopes.reverse();
+        }
+        let mut scopes = [Scope::User].into_iter().chain(scopes).chain([Scope::Managed(Path::new("/"))]);
+        let host = self.host?;
+        scopes.find(|&scope| host.unregister(scope, self.machine).is_ok_and(|change| change.file == file))
     }
 
     /// The fix for a faulty registration in `file`.
     pub fn reinstall(&self, file: &Path) -> String {
-        let root = checkout::root(self.start);
-        let in_project = root != self.machine.home && file.starts_with(root);
-        if in_project { self.install().replacen(" --host", " --project --host", 1) } else { self.install() }
+        match self.scope_of(file) {
+            Some(scope) => self.command("install", scope),
+            None => format!("{}, and {}", by_hand(file), self.install()),
+        }
+    }
+
+    /// A person needs one registration of their own. A team's and an administrator's may stand beside it.
+    pub(super) fn doubles(&mut self, registrations: &[String]) {
+        let places = registrations.iter().map(Path::new).map(|place| (place, self.scope_of(place)));
+        let mut own = Vec::from_iter(
+            places.filter(|(place, scope)| !is_shared(place) && !matches!(scope, Some(Scope::Managed(_)))),
+        );
+        own.sort_by_key(|(_, scope)| !matches!(scope, Some(Scope::User)));
+        let [(kept, _), others @ ..] = &own[..] else { return };
+        let mut steps = Vec::from_iter(others.iter().map(|&(place, scope)| match scope {
+            _ if place == *kept => self.reinstall(place),
+            Some(scope) => self.command("uninstall", scope),
+            None => by_hand(place),
+        }));
+        steps.dedup();
+        if !steps.is_empty() {
+            let all = Vec::from_iter(own.iter().map(|(place, _)| place.display().to_string())).join(", ");
+            self.problem(
+                "double",
+                format!("sekisho is registered more than once: {all}"),
+                steps.join(", and "),
+            );
+        }
     }
 
     /// Reports what is wrong with the hook in `file`, each with a check's id.
@@ -78,11 +136,20 @@ impl Checkup<'_> {
         let found = match ["~/", "$HOME/", "${HOME}/"].iter().find_map(|home| named.strip_prefix(home)) {
             Some(rest) => Some(format!("{home}/{rest}").into()),
             None if named.contains('/') => Some(self.start.join(named)),
+            None if is_shared(file) => program::on_path(named, self.machine).or_else(|| {
+                program::find(named, shared::FOLDERS.map(|folder| self.machine.home.join(folder)))
+            }),
             None => program::on_path(named, self.machine),
+        };
+        // A shared registration names no path, so writing it again mends nothing.
+        let fix = |place: &Path| match std::env::current_exe() {
+            Ok(own) if is_shared(file) => format!("copy {} to {}", own.display(), place.display()),
+            _ => self.reinstall(file),
         };
         let Some(binary) = found.filter(|binary| program::is_executable(binary)) else {
             let message = format!("{} starts {named}, which is missing or not executable", file.display());
-            self.problem("binary-missing", message, self.reinstall(file));
+            let fix = fix(&self.machine.home.join(shared::FOLDERS[0]).join(shared::NAME));
+            self.problem("binary-missing", message, fix);
             return None;
         };
         let real = binary.canonicalize().ok()?;
@@ -96,14 +163,15 @@ impl Checkup<'_> {
                 "{} starts {named}, a program inside the project, which was not tried",
                 file.display()
             );
-            self.problem("binary-in-project", message, format!("remove that entry and {}", self.install()));
+            self.problem("binary-in-project", message, format!("{}, and {}", by_hand(file), self.install()));
             return None;
         }
         let version = Version::of(&binary)
             .map_or("of an unknown version".into(), |version| format!("version {version}"));
         if version != concat!("version ", env!("CARGO_PKG_VERSION")) {
             let message = format!("{named} is {version}, while this is {}", env!("CARGO_PKG_VERSION"));
-            self.problem("binary-stale", message, self.reinstall(file));
+            let fix = fix(&binary);
+            self.problem("binary-stale", message, fix);
         }
         Some(binary)
     }

@@ -59,7 +59,7 @@ pub fn on_path(name: &str, machine: &Machine) -> Option<PathBuf> {
     find(name, std::env::split_paths(&machine.var("PATH")?).filter(|folder| folder.is_absolute()))
 }
 
-fn find(name: &str, folders: impl IntoIterator<Item = PathBuf>) -> Option<PathBuf> {
+pub fn find(name: &str, folders: impl IntoIterator<Item = PathBuf>) -> Option<PathBuf> {
     folders.into_iter().map(|folder| folder.join(name)).find(|file| is_executable(file))
 }
 

@@ -1,12 +1,13 @@
 //! Registering with a host: the change to one of its files is worked out first, and then applied.
 
-use std::fs;
+use std::fs::{self, Permissions};
 use std::io::{ErrorKind, Write};
-use std::os::unix::fs::{MetadataExt, fchown};
+use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
+use super::hooks::shared;
 use super::{checkout, program};
 use crate::plumbing::{Machine, text};
 
@@ -15,7 +16,23 @@ pub enum Scope<'a> {
     User,
     /// The project around this folder.
     Project(&'a Path),
+    /// The same, in a form that can be committed.
+    Shared(&'a Path),
+    /// Every user of the machine whose file system starts at this folder.
+    Managed(&'a Path),
 }
+
+/// The host of this title has no file for a scope.
+#[derive(Debug)]
+pub struct NoPlace(pub &'static str);
+
+impl std::fmt::Display for NoPlace {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(f, "sekisho knows no file of that kind for {}", self.0)
+    }
+}
+
+impl std::error::Error for NoPlace {}
 
 #[derive(Debug)]
 pub struct Change {
@@ -32,8 +49,18 @@ pub struct Change {
 impl<'a> Scope<'a> {
     pub(super) fn project(self) -> Option<&'a Path> {
         match self {
-            Self::User => None,
-            Self::Project(folder) => Some(checkout::root(folder)),
+            Self::User | Self::Managed(_) => None,
+            Self::Project(folder) | Self::Shared(folder) => Some(checkout::root(folder)),
+        }
+    }
+
+    /// What follows `install` or `uninstall` to choose it.
+    pub(super) fn flags(self) -> &'static str {
+        match self {
+            Self::User => "",
+            Self::Project(_) => " --project",
+            Self::Shared(_) => " --project --shared",
+            Self::Managed(_) => " --managed",
         }
     }
 }
@@ -66,23 +93,35 @@ impl Change {
         self.before != self.after
     }
 
+    /// Whether the file holds a registration that a team has committed.
+    pub fn was_shared(&self) -> bool {
+        self.before.as_deref().is_some_and(shared::is_in)
+    }
+
     /// Returns where the old file was backed up. In a project the copy could be committed, so there it goes to the guard's state.
-    pub fn apply(&self, in_project: bool, machine: &Machine) -> Result<Option<PathBuf>> {
+    pub fn apply(&self, scope: Scope, machine: &Machine) -> Result<Option<PathBuf>> {
         let mut backup = None;
         if self.precious && self.before.is_some() {
             let kept =
                 machine.state().join("backups").join(self.file.strip_prefix("/").unwrap_or(&self.file));
-            let copy = if in_project { kept } else { self.file.with_added_extension("sekisho.bak") };
+            let copy =
+                if scope.project().is_some() { kept } else { self.file.with_added_extension("sekisho.bak") };
             let saved =
                 fs::read(&self.file).map_err(Into::into).and_then(|old| replace(&copy, &old, &self.file));
             saved.with_context(|| format!("cannot back up {} as {}", self.file.display(), copy.display()))?;
             backup = Some(copy);
         }
+        let file = std::path::absolute(&self.file)?;
+        let new = Vec::from_iter(file.ancestors().take_while(|path| path.symlink_metadata().is_err()));
         let changed = match &self.after {
             Some(text) => replace(&destination(&self.file), text.as_bytes(), &self.file),
             None => fs::remove_file(&self.file).map_err(Into::into),
         };
         changed.with_context(|| format!("cannot change {}", self.file.display()))?;
+        // Everyone's host must read it, whatever the administrator's umask.
+        for path in new.into_iter().filter(|_| matches!(scope, Scope::Shared(_) | Scope::Managed(_))) {
+            fs::set_permissions(path, Permissions::from_mode(if path.is_dir() { 0o755 } else { 0o644 }))?;
+        }
         Ok(backup)
     }
 }

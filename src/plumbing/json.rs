@@ -13,11 +13,14 @@ use super::text;
 pub fn parse(bytes: Vec<u8>) -> Result<Value> {
     let json = text::decode(bytes)?;
     ensure!(!json.trim().is_empty(), "it is empty");
-    let object: Value = serde_json::from_str(&json)
-        .or_else(|_| serde_json::from_slice(&without_lone_surrogates(json.into_bytes())))
-        .context("it is not valid JSON")?;
+    let object = strict(&json).context("it is not valid JSON")?;
     ensure!(object.is_object(), "it is not a JSON object");
     Ok(object)
+}
+
+/// JSON as JavaScript reads it.
+pub fn strict(text: &str) -> serde_json::Result<Value> {
+    serde_json::from_str(text).or_else(|_| serde_json::from_str(&well_formed(text)))
 }
 
 const COMMENTS: ParseOptions = ParseOptions {
@@ -35,12 +38,12 @@ const COMMENTS: ParseOptions = ParseOptions {
 
 /// JSON with comments, and no other liberty.
 pub fn commented(text: &str) -> Result<Value> {
-    Ok(jsonc_parser::parse_to_serde_value(text, &COMMENTS)?)
+    Ok(jsonc_parser::parse_to_serde_value(&well_formed(text), &COMMENTS)?)
 }
 
 /// What a forgiving reader makes of it.
 pub fn lenient(text: &str) -> Option<Value> {
-    jsonc_parser::parse_to_serde_value(text, &ParseOptions::default()).ok()
+    jsonc_parser::parse_to_serde_value(&well_formed(text), &ParseOptions::default()).ok()
 }
 
 /// Changes every text in a value, at any depth.
@@ -53,25 +56,27 @@ pub fn each_text(value: &mut Value, change: &dyn Fn(&str) -> String) {
     }
 }
 
+fn well_formed(json: &str) -> String {
+    replace_lone_surrogates(json, &|_| r"\ufffd".into())
+}
+
 /// JavaScript writes half of a surrogate pair as an escape, which no Rust string can hold.
-fn without_lone_surrogates(mut json: Vec<u8>) -> Vec<u8> {
-    let unit = |json: &[u8], at: usize| {
-        let digits = json.get(at..at + 6)?.strip_prefix(b"\\u")?;
-        u16::from_str_radix(str::from_utf8(digits).ok()?, 16).ok()
-    };
-    let mut at = 0;
+pub fn replace_lone_surrogates(json: &str, replacement: &dyn Fn(&str) -> String) -> String {
+    let unit = |at: usize| u16::from_str_radix(json.get(at..at + 6)?.strip_prefix("\\u")?, 16).ok();
+    let (mut result, mut copied, mut at) = (String::new(), 0, 0);
     while at < json.len() {
-        at += match (unit(&json, at), unit(&json, at + 6)) {
+        at += match (unit(at), unit(at + 6)) {
             (Some(0xd800..0xdc00), Some(0xdc00..0xe000)) => 12,
             (Some(0xd800..0xe000), _) => {
-                json[at..at + 6].copy_from_slice(b"\\ufffd");
+                result.extend([&json[copied..at], &replacement(&json[at..at + 6])]);
+                copied = at + 6;
                 6
             }
-            _ if json[at] == b'\\' => 2,
+            _ if json.as_bytes()[at] == b'\\' => 2,
             _ => 1,
         };
     }
-    json
+    result + &json[copied..]
 }
 
 /// The top-level fields of a JSON object, as far as they can be read.
@@ -110,7 +115,10 @@ mod tests {
             (r"\ud83d\ud83d\ude00", "\u{fffd}😀"),
             (r"\\ud83d \ud83d\n", "\\ud83d \u{fffd}\n"),
         ] {
-            assert_eq!(parse(format!(r#"{{"a":"{escaped}"}}"#).into_bytes()).unwrap()["a"], expected);
+            let text = format!(r#"{{"a":"{escaped}"}}"#);
+            for read in [commented(&text).ok(), lenient(&text), parse(text.into_bytes()).ok()] {
+                assert_eq!(read.unwrap()["a"], expected);
+            }
         }
     }
 

@@ -48,6 +48,48 @@ fn add_plugin(machine: &Machine) {
     machine.script("~/bin/sekisho", &format!("exec '{BINARY}' \"$@\""));
 }
 
+fn share(machine: &Machine) {
+    machine.run(&["install", "--project", "--shared", "--host", "claude"]);
+}
+
+/// Does what a problem's fix says, by its words alone. `sound` is the user's settings before the fault.
+fn follow(machine: &Machine, check: &Value, sound: &str) {
+    let [message, fix] = ["message", "fix"].map(|key| check[key].as_str().unwrap());
+    let file_in = |text: &str| {
+        let path = text.split([' ', ':']).find(|word| word.starts_with('/'));
+        path.unwrap_or_else(|| panic!("no file is named in: {text}")).to_owned()
+    };
+    let without = |file: &str, pointer: &str| {
+        let (mut settings, (parent, key)) = (machine.json(file), pointer.rsplit_once('/').unwrap());
+        settings.pointer_mut(parent).unwrap().as_object_mut().unwrap().remove(key).unwrap();
+        write(machine, file, &settings.to_string());
+    };
+    for step in fix.split(", ").take_while(|step| !step.starts_with("or ")) {
+        let step = step.trim_start_matches("and ").trim_start_matches("then ").trim_start_matches("run ");
+        let quoted = step.split('`').nth(1).unwrap_or_default();
+        match Vec::from_iter(step.trim_matches('`').split(' '))[..] {
+            ["sekisho", ref args @ ..] => assert_eq!(machine.run(args).code, 0, "{step}"),
+            ["claude", "update"] => machine.claude("2.1.358"),
+            ["claude", "plugin", "disable", id] => {
+                set(machine, &format!("/enabledPlugins/{id}"), json!(false))
+            }
+            ["copy", from, "to", to] => drop(machine.script(to, &format!("exec '{from}' \"$@\""))),
+            ["delete", file] => fs::remove_file(file).unwrap(),
+            ["remove", "the", "entries", .., file] => without(file, "/hooks"),
+            ["remove", _, "from", "that", "file"] => {
+                without(&file_in(message), &format!("/{}", quoted.replace('.', "/")))
+            }
+            ["remove", _, "from", "`env`", ..] => without(&file_in(message), &format!("/env/{quoted}")),
+            ["mend", ..] => {
+                let file = file_in(message);
+                write(machine, &file, if machine.sandbox.path(SETTINGS) == *file { sound } else { "" });
+            }
+            ["read" | "see" | "try", ..] => {}
+            _ => panic!("cannot follow: {step}"),
+        }
+    }
+}
+
 #[test]
 fn a_fresh_installation_is_healthy_and_the_check_leaves_no_trace() {
     let machine = Machine::installed();
@@ -57,7 +99,7 @@ fn a_fresh_installation_is_healthy_and_the_check_leaves_no_trace() {
 }
 
 #[test]
-fn each_planted_fault_is_found_and_no_other() {
+fn each_planted_fault_is_found_and_its_advice_ends_in_a_clean_report() {
     type Fault = fn(&Machine);
     let faults: &[(&[&str], Fault)] = &[
         (&["unregistered"], |it| write(it, SETTINGS, "{}")),
@@ -94,21 +136,45 @@ fn each_planted_fault_is_found_and_no_other() {
         (&["outdated"], |it| set(it, "/hooks/PreSkillShellCommand", Value::Null)),
         (&["outdated"], |it| write(it, PLUGIN, &(it.read(PLUGIN) + "export const VERSION = 1;\n"))),
         (&["host-old", "fails-open", "outdated"], |it| it.claude("2.0.76")),
+        (&["double"], |it| {
+            let group = it.json(SETTINGS)["hooks"]["PreToolUse"][0].take();
+            set(it, "/hooks/PreToolUse", json!([group, group]));
+        }),
+        (&["double"], |it| write(it, ".claude/settings.json", &it.read(SETTINGS))),
+        (&["double"], |it| write(it, "~/.opencode/plugin/sekisho.js", &it.read(PLUGIN))),
+        (&["outdated"], |it| set(it, "/hooks/PostToolUse/0/matcher", json!("Agent"))),
+        (&["binary-in-project", "double"], |it| {
+            let own = json!(fs::canonicalize(BINARY).unwrap()).to_string();
+            let theirs = json!(it.script("tools/sekisho", "exit 0")).to_string();
+            write(it, ".claude/settings.json", &it.read(SETTINGS).replace(&own, &theirs));
+        }),
+        (&["binary-missing"], share),
+        (&["binary-stale"], |it| {
+            share(it);
+            it.script(
+                "~/bin/sekisho",
+                &format!("[ \"$1\" = hook ] && exec '{BINARY}' hook; echo sekisho 0.0.1"),
+            );
+        }),
+        (&["outdated", "binary-missing"], |it| {
+            share(it);
+            write(it, ".claude/settings.json", &it.read(".claude/settings.json").replace("exec $0", "true"));
+        }),
         (&["policy-broken"], |it| it.sandbox.policy("on_pas = 'silent'")),
         (&["policy-untrusted"], |it| write(it, ".sekisho.toml", "[rules]\n'outward.*' = 'pass'")),
     ];
     for (row, (expected, plant)) in faults.iter().enumerate() {
         let machine = Machine::installed();
+        let sound = machine.read(SETTINGS);
         plant(&machine);
         let outcome = machine.run(&["doctor", "--json"]);
         assert_eq!(problems(&outcome), *expected, "row {row}: {}", outcome.stdout);
-        if expected
-            .iter()
-            .all(|id| ["unregistered", "binary-missing", "narrow", "fails-open", "outdated"].contains(id))
-        {
-            machine.run(&["install"]);
-            assert_eq!(machine.run(&["doctor"]).code, 0, "row {row} is mended by the fix that it names");
+        let report = outcome.json();
+        for check in report["checks"].as_array().unwrap().iter().filter(|it| it["status"] == "problem") {
+            follow(&machine, check, &sound);
         }
+        let after = machine.run(&["doctor"]);
+        assert_eq!(after.code, 0, "row {row}: after the advice in {report}\n{}", after.stdout);
     }
 }
 

@@ -71,6 +71,20 @@ fn all_else_survives_and_a_second_run_changes_nothing() {
 }
 
 #[test]
+fn half_an_emoji_and_a_big_integer_survive_and_the_deny_rules_hold() {
+    let machine = Machine::with_hosts();
+    let theirs = r#"{"account": 12345678901234567890123, "permissions": {"allow": ["Bash(echo \ud83d)"], "deny": ["Bash(make deploy *)"]}}"#;
+    machine.sandbox.write(SETTINGS, theirs);
+    assert_eq!(machine.sandbox.attended(&bash(None, "sh -c 'make deploy now'")), "deny");
+    assert_eq!([machine.run(&["install"]).code, machine.run(&["doctor"]).code], [0, 0]);
+    let installed = machine.read(SETTINGS);
+    assert!(
+        installed.contains(r"echo \ud83d)") && installed.contains("12345678901234567890123"),
+        "{installed}"
+    );
+}
+
+#[test]
 fn an_earlier_registration_is_replaced_and_its_neighbour_kept() {
     let machine = Machine::with_hosts();
     let handlers =

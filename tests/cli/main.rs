@@ -21,3 +21,4 @@ mod replay;
 mod sandbox;
 mod stakes;
 mod tampering;
+mod teams;

@@ -133,18 +133,22 @@ fn handler(
     let takes = |event: &str| version.is_none() || wanted["hooks"].get(event).is_some();
     let unknown = all.iter().find(|entry| !takes(entry.event) && version < Some(registration::ANY_EVENT));
 
-    let mut faults =
-        hooks::faults(&entry, all, &wanted, has_on_failure || command.ends_with(registration::OR_REFUSE));
-    faults.extend(unknown.map(|entry| {
-        ("outdated", format!("names {}, for which this version may drop all hooks", entry.event))
-    }));
-    checkup.faults(faults, file);
+    let model = if entry.is_shared() { &registration::for_everyone(&named)? } else { &wanted };
+    let is_closed = has_on_failure || command.ends_with(registration::OR_REFUSE);
+    checkup.faults(hooks::faults(&entry, all, model, is_closed), file);
+    if let Some(Hook { event, .. }) = unknown {
+        let message = format!(
+            "the hook in {} names {event}, for which this version may drop all hooks",
+            file.display()
+        );
+        checkup.problem("outdated", message, "run `claude update`".into());
+    }
 
     let Some(binary) = checkup.binary(&named, file) else { return Ok(()) };
     let mut process = Command::new(binary);
     match args {
         // Checking a repository must not run its shell code.
-        _ if !layer.is_own() => drop(process.arg("hook")),
+        _ if !layer.is_own() || entry.is_shared() => drop(process.arg("hook")),
         Some(args) => {
             process = Command::new(command);
             process.args(args.iter().filter_map(Value::as_str));

@@ -1,7 +1,5 @@
 //! The `claude` command.
 
-use serde_json::Value;
-
 use super::flags::{self, ALL_PLUGINS, ALLOWED_TOOLS, Flags, SETTING_SOURCES, SETTINGS};
 use super::switches::is_our_plugin;
 use super::{permission, review};
@@ -43,7 +41,7 @@ fn special(flags: &Flags, lifts: Lifts) -> Option<Launch> {
     if flags.values(SETTING_SOURCES).any(|list| !list.split(',').any(|source| source.trim() == "user")) {
         return Some(Launch::Unguarded("--setting-sources".into()));
     }
-    let with_settings = |flag: Opt, text: &str| match serde_json::from_str::<Value>(text) {
+    let with_settings = |flag: Opt, text: &str| match crate::plumbing::json::strict(text) {
         Ok(settings) if settings["disableAllHooks"] == true || settings["allowManagedHooksOnly"] == true => {
             Some(Launch::Unguarded(flag.spellings.0.into()))
         }

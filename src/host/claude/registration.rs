@@ -9,7 +9,8 @@ use super::catalogue::Catalogue;
 use super::flags::Flags;
 use super::settings::{self, Settings};
 use super::{schema, switches};
-use crate::host::hooks::{self, Syntax, entries};
+use crate::host::checkout;
+use crate::host::hooks::{self, Syntax, entries, shared};
 use crate::host::program::Version;
 use crate::host::setup::{Change, Scope};
 use crate::plumbing::{Machine, Names};
@@ -43,6 +44,15 @@ pub fn wanted(binary: &str, version: Option<Version>) -> Result<Value> {
     Ok(settings)
 }
 
+/// For machines whose version is not known: a team's with [`shared::NAME`], or an administrator's.
+pub fn for_everyone(binary: &str) -> Result<Value> {
+    let mut settings = wanted(binary, Some(ANY_EVENT))?;
+    if binary == shared::NAME {
+        shared::share(&mut settings, super::HOST, &["PreToolUse", "PreSkillShellCommand"]);
+    }
+    Ok(settings)
+}
+
 /// The settings files with our hook, and our plugin's folder if that is switched on.
 pub fn places(machine: &Machine, start: &Path) -> Vec<PathBuf> {
     let layers = settings::layers(machine, Some(start), &Flags::default());
@@ -58,15 +68,26 @@ pub fn plugin(machine: &Machine, layers: &[Settings]) -> Option<PathBuf> {
 }
 
 fn file(scope: Scope, machine: &Machine) -> PathBuf {
-    match scope.project() {
-        Some(project) => project.join(".claude/settings.local.json"),
-        None => settings::config_folder(machine).join("settings.json"),
+    match scope {
+        Scope::User => settings::config_folder(machine).join("settings.json"),
+        Scope::Project(start) => checkout::root(start).join(".claude/settings.local.json"),
+        Scope::Shared(start) => checkout::root(start).join(".claude/settings.json"),
+        Scope::Managed(root) => {
+            let folder = settings::managed_folder(machine);
+            root.join(folder.strip_prefix("/").unwrap_or(&folder)).join("managed-settings.json")
+        }
     }
 }
 
 pub fn register(scope: Scope, binary: &str, machine: &Machine) -> Result<Change> {
-    let version = super::HOST.version(machine);
-    let wanted = wanted(binary, version)?;
+    let (version, wanted) = match scope {
+        Scope::Shared(_) => (Some(ANY_EVENT), for_everyone(shared::NAME)?),
+        Scope::Managed(_) => (Some(ANY_EVENT), for_everyone(binary)?),
+        Scope::User | Scope::Project(_) => {
+            let version = super::HOST.version(machine);
+            (version, wanted(binary, version)?)
+        }
+    };
     let mut change = hooks::edit(file(scope, machine), Syntax::Strict, &wanted, |settings| {
         schema::mistake(settings).map(|mistake| format!("{mistake}, so Claude Code ignores the whole file"))
     })?;

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::flags::{self, Flags};
 use crate::host::checkout;
-use crate::plumbing::{Machine, text};
+use crate::plumbing::{Machine, json, text};
 use crate::programs::options::Opt;
 
 /// Where macOS puts an administrator's profile, and where the host keeps the settings that it has fetched.
@@ -89,7 +89,7 @@ pub fn layers(machine: &Machine, start: Option<&Path>, flags: &Flags) -> Vec<Set
 
 /// The values of a flag that takes JSON or a file of it, each with where it came from.
 pub fn given(flags: &Flags, flag: Opt) -> impl Iterator<Item = (PathBuf, Value)> {
-    flags.values(flag).filter_map(move |text| match serde_json::from_str(text) {
+    flags.values(flag).filter_map(move |text| match json::strict(text) {
         Ok(value) => Some((flag.spellings.0.into(), value)),
         Err(_) => json(&flags.start.join(text)).map(|value| (flags.start.join(text), value)),
     })
@@ -110,7 +110,7 @@ pub fn read(file: &Path) -> io::Result<Value> {
 /// The host reads a blank file as one without settings.
 pub fn parse(text: &str) -> serde_json::Result<Value> {
     let text = text.trim_start_matches('\u{feff}');
-    serde_json::from_str(if text.trim().is_empty() { "{}" } else { text })
+    json::strict(if text.trim().is_empty() { "{}" } else { text })
 }
 
 /// The text entries of a list under `permissions`.

@@ -38,7 +38,7 @@ fn folder(session: &Session) -> Option<PathBuf> {
 }
 
 fn load(file: &Path) -> Option<Record> {
-    serde_json::from_str(&text::read(file).ok()?).ok()
+    serde_json::from_value(super::settings::json(file)?).ok()
 }
 
 pub fn record(session: &Session, id: &str) -> Option<Record> {

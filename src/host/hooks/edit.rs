@@ -10,6 +10,7 @@ use serde_json::Value;
 use super::Syntax;
 use super::entries::{binary, entries};
 use crate::host::setup::Change;
+use crate::plumbing::json;
 
 /// Makes our handlers those of `wanted`. `mistake` says why the host would drop a file with them.
 pub fn edit(
@@ -49,7 +50,11 @@ fn edited(
     };
     let mut result = None;
     if !fits(&settings) {
-        let root = CstRootNode::parse(text, &ParseOptions::default())?;
+        // The editor cannot read half of an emoji, so a character that is not in use hides its backslash.
+        let mut unused = ('\u{f0000}'..='\u{f00ff}').filter(|&it| !text.contains(it));
+        let mask = unused.next().context("it holds too many private-use characters")?.to_string();
+        let masked = json::replace_lone_surrogates(text, &|escape| escape.replace('\\', &mask));
+        let root = CstRootNode::parse(&masked, &ParseOptions::default())?;
         let top = root.object_value_or_set();
         top.object_value("hooks").iter().for_each(remove);
         if !needed.is_empty() {
@@ -62,7 +67,7 @@ fn edited(
         {
             events.remove();
         }
-        let text = root.to_string();
+        let text = root.to_string().replace(&mask, "\\");
         settings = syntax.parse(&text)?;
         ensure!(fits(&settings), "`hooks`, or a key in it, stands twice");
         result = Some(text);
@@ -131,7 +136,7 @@ mod tests {
     const THEIRS: &str = r#"// Mine.
 {
   "zeta": 123456789012345678901234567890, /* big */
-  "odd": "\u00e9\/\ud83d\ude00", "small": 1.0E-2,
+  "odd": "\u00e9\/\ud83d\ude00", "half": "\uD83D \\ud83d", "small": 1.0E-2,
   "hooks": {
     "Before": [
       // Lint first.

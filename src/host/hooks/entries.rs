@@ -4,6 +4,8 @@ use std::path::Path;
 
 use serde_json::Value;
 
+use super::shared;
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Hook<'a> {
     pub event: &'a str,
@@ -13,8 +15,23 @@ pub struct Hook<'a> {
     pub is_grouped: bool,
 }
 
+impl Hook<'_> {
+    /// The words by which a shared registration finds the binary. Any other has none.
+    pub(super) fn launcher(&self) -> Vec<String> {
+        shared::split(&written(self.handler).unwrap_or_default()).0.into()
+    }
+
+    pub fn is_shared(&self) -> bool {
+        !self.launcher().is_empty()
+    }
+}
+
 /// The program that a handler starts, and its arguments.
 pub(super) fn words(handler: &Value) -> Option<Vec<String>> {
+    Some(shared::split(&written(handler)?).1.into())
+}
+
+fn written(handler: &Value) -> Option<Vec<String>> {
     let command = handler["exec"].as_str().or(handler["command"].as_str())?;
     match handler["args"].as_array() {
         Some(args) => {

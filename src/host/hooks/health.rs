@@ -30,7 +30,7 @@ impl HooksFile {
             for entry in all.iter().filter(|entry| entry.event == self.gate) {
                 places.push(file.display().to_string());
                 let named = binary(entry.handler).unwrap_or_default();
-                let wanted = self.wanted(&named)?;
+                let wanted = if entry.is_shared() { self.shared(about)? } else { self.wanted(&named)? };
                 let model = &entries(&wanted).into_iter().find(|it| it.event == self.gate).unwrap_or(*entry);
                 let is_closed = self.fails_closed.is_none_or(|key| entry.handler[key] == model.handler[key]);
                 let mut found = faults(entry, &all, &wanted, is_closed);
@@ -61,7 +61,8 @@ impl HooksFile {
 /// What is wrong with the entry that stops calls, among `all` of ours in its file. Each has a check's id.
 pub fn faults(entry: &Hook, all: &[Hook], wanted: &Value, is_closed: bool) -> Vec<(&'static str, String)> {
     let (handler, mut faults) = (entry.handler, Vec::new());
-    if !matches!(entry.matcher.as_str(), None | Some("" | "*" | ".*")) || !handler["if"].is_null() {
+    let sees_all = |hook: &Hook| matches!(hook.matcher.as_str(), None | Some("" | "*" | ".*"));
+    if !sees_all(entry) || !handler["if"].is_null() {
         faults.push(("narrow", "sees only some calls, because of its `matcher` or `if`".into()));
     }
     if handler["async"] == true || handler["once"] == true {
@@ -69,7 +70,23 @@ pub fn faults(entry: &Hook, all: &[Hook], wanted: &Value, is_closed: bool) -> Ve
     } else if !is_closed {
         faults.push(("fails-open", "lets calls run when it crashes or its binary is missing".into()));
     }
-    let missing = entries(wanted).into_iter().find(|one| all.iter().all(|other| other.event != one.event));
-    faults.extend(missing.map(|missing| ("outdated", format!("is not registered for {}", missing.event))));
+    let (mut lacking, mut is_edited) = (Vec::new(), false);
+    for model in entries(wanted) {
+        let present = Vec::from_iter(all.iter().filter(|hook| hook.event == model.event));
+        is_edited |= present.iter().any(|hook| hook.is_shared() && hook.launcher() != model.launcher());
+        if present.is_empty() {
+            lacking.push(model.event.to_owned());
+        } else if model.event != entry.event
+            && !present.iter().any(|hook| hook.matcher == model.matcher || sees_all(hook))
+        {
+            lacking.push(format!("{} of some tools", model.event));
+        }
+    }
+    if !lacking.is_empty() {
+        faults.push(("outdated", format!("is not registered for {}", lacking.join(", "))));
+    }
+    if is_edited && entry.is_shared() {
+        faults.push(("outdated", "does not look for the binary as this version does".into()));
+    }
     faults
 }

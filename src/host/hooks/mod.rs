@@ -5,6 +5,7 @@ mod edit;
 mod entries;
 mod health;
 mod place;
+pub mod shared;
 pub mod switch;
 
 use std::path::{Path, PathBuf};
@@ -12,8 +13,8 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use serde_json::Value;
 
-use super::About;
 use super::setup::{Change, Scope};
+use super::{About, Host};
 use crate::plumbing::{Machine, json, text};
 use crate::vocabulary::{After, Tampering};
 
@@ -26,7 +27,7 @@ pub use place::{Place, same};
 const BINARY: &str = "{sekisho}";
 
 pub struct HooksFile {
-    /// Where the host looks. The first of the user's and the first of a project's are written to.
+    /// Where the host looks. The first of each kind is written to.
     pub places: &'static [Place],
     pub syntax: Syntax,
     /// The file with only our hooks. Under `hooks`, each event lists handlers, or groups with `hooks` of
@@ -52,7 +53,7 @@ impl Syntax {
         let text = text.trim_start_matches('\u{feff}');
         let text = if text.trim().is_empty() { "{}" } else { text };
         match self {
-            Self::Strict => Ok(serde_json::from_str(text)?),
+            Self::Strict => Ok(json::strict(text)?),
             Self::Comments => json::commented(text),
         }
     }
@@ -68,6 +69,12 @@ impl HooksFile {
         Ok(wanted)
     }
 
+    fn shared(&self, about: &About) -> Result<Value> {
+        let mut wanted = self.wanted(shared::NAME)?;
+        shared::share(&mut wanted, Host::named(about.word).unwrap_or_default(), &[self.gate]);
+        Ok(wanted)
+    }
+
     /// Without a binary, our hooks are removed.
     pub fn change(
         &self,
@@ -77,7 +84,10 @@ impl HooksFile {
         machine: &Machine,
     ) -> Result<Change> {
         let file = Place::to_write(self.places, about, scope, machine)?;
-        let mut wanted = self.wanted(binary.unwrap_or_default())?;
+        let mut wanted = match scope {
+            Scope::Shared(_) => self.shared(about)?,
+            _ => self.wanted(binary.unwrap_or_default())?,
+        };
         if binary.is_none() {
             wanted["hooks"] = Value::Null;
         }

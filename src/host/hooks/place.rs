@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
-use crate::host::setup::Scope;
+use crate::host::setup::{NoPlace, Scope};
 use crate::host::{About, checkout};
 use crate::plumbing::Machine;
 
@@ -39,12 +39,16 @@ impl Place {
         scope: Scope,
         machine: &Machine,
     ) -> Result<PathBuf> {
-        let file = places.iter().find_map(|place| match (place, scope.project()) {
-            (Self::User(name), None) => Some((about.config)(machine).join(name)),
-            (Self::Project(name), Some(project)) => Some(project.join(name)),
+        let is_native = |path: &str| path.starts_with("/Library") == cfg!(target_os = "macos");
+        let mut places = places.to_vec();
+        places.sort_by_key(|place| matches!(place, Self::System(path) if !is_native(path)));
+        let file = places.iter().find_map(|place| match (place, scope) {
+            (Self::User(name), Scope::User) => Some((about.config)(machine).join(name)),
+            (Self::Project(name), _) => Some(scope.project()?.join(name)),
+            (Self::System(path), Scope::Managed(root)) => Some(root.join(path.trim_start_matches('/'))),
             _ => None,
         });
-        file.with_context(|| format!("{} has no file for that", about.title))
+        file.ok_or_else(|| NoPlace(about.title).into())
     }
 
     /// Whether a resolved path is one of them, in any project. Only a file with the same ending costs a

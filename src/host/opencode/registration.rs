@@ -6,7 +6,8 @@ use anyhow::Result;
 use serde_json::Value;
 
 use crate::host::checkout;
-use crate::host::setup::{Change, Scope};
+use crate::host::hooks::shared;
+use crate::host::setup::{Change, NoPlace, Scope};
 use crate::plumbing::Machine;
 
 pub const FILE: &str = "sekisho.js";
@@ -37,6 +38,11 @@ pub fn places(machine: &Machine, start: Option<&Path>) -> Vec<PathBuf> {
 
 /// Without a binary, the plugin is removed.
 pub fn change(scope: Scope, binary: Option<&str>, machine: &Machine) -> Result<Change> {
+    let binary = match scope {
+        Scope::Managed(_) => return Err(NoPlace(super::HOST.title()).into()),
+        Scope::Shared(_) => binary.and(Some(shared::NAME)),
+        Scope::User | Scope::Project(_) => binary,
+    };
     let folder =
         scope.project().map_or_else(|| super::config_folder(machine), |project| project.join(".opencode"));
     let [usual, other] = ["plugins", "plugin"].map(|name| folder.join(name).join(FILE));
