@@ -64,7 +64,7 @@ fn policy(checkup: &mut Checkup) {
         checkup.problem(
             "policy-broken",
             problem.clone(),
-            "mend the file, and try it with `sekisho test`".into(),
+            "mend the file, and try it with `sekisho test`, or update sekisho if it is written for a later one".into(),
         );
     }
     if let Some((state, fix)) = policy.untrusted() {

@@ -10,7 +10,7 @@ use super::command::{Command, Commands};
 use super::expression::Expression;
 use super::keep::KeepSection;
 use super::located::Located;
-use super::wording;
+use super::{salvage, wording};
 use crate::catalogue::{self, Group};
 use crate::plumbing::{text, wildcard};
 use crate::vocabulary::{PathPattern, Verdict};
@@ -104,6 +104,7 @@ pub type Patterns = Vec<Located<String>>;
 #[serde(default, deny_unknown_fields)]
 pub struct File {
     version: Option<Located<u32>>,
+    min_version: Option<Located<String>>,
     pub on_pass: Option<OnPass>,
     pub headless: Option<Headless>,
     pub subagent_approval: Option<SubagentApproval>,
@@ -174,13 +175,25 @@ impl File {
         });
         let checked = read.and_then(|file| if is_checked { Ok(file) } else { file.check().map(|()| file) });
         checked.map_err(|(span, message)| {
+            if let Some(least) = salvage::needs_later(source) {
+                let (path, own) = (path.display(), env!("CARGO_PKG_VERSION"));
+                return text::line(
+                    &format!("{path} needs sekisho {least} or later, and this is {own}; update sekisho"),
+                    400,
+                );
+            }
             let line = source.bytes().take(span.start).filter(|&byte| byte == b'\n').count() + 1;
             let message = wording::misplaced(source, line).unwrap_or(message);
             text::line(&format!("{}:{line}: {message}", path.display()), 400)
         })
     }
 
-    fn check(&self) -> Result<(), Mistake> {
+    pub(super) fn check(&self) -> Result<(), Mistake> {
+        if let Some(least) =
+            self.min_version.as_ref().filter(|it| salvage::is_later(&it.value) != Some(false))
+        {
+            return Err((least.span.clone(), "`min_version` must be a version, such as \"0.2.0\"".into()));
+        }
         if let Some(version) = self.version.as_ref().filter(|version| version.value != VERSION) {
             return Err((
                 version.span.clone(),

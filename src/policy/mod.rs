@@ -10,6 +10,7 @@ mod located;
 mod loosening;
 mod permits;
 mod profile;
+mod salvage;
 mod wording;
 
 use std::io::ErrorKind;
@@ -41,7 +42,7 @@ pub struct Policy {
     pub keep: Keep,
     /// Mistakes in the files, each with its file and line.
     pub problems: Vec<String>,
-    /// A mistake in a file of which there is no good version to stand in.
+    /// A mistake in a file for which no good version can stand in.
     pub gap: Option<String>,
     /// A trusted version of the project's file is in force that is not the one on the disk.
     has_earlier_trust: bool,
@@ -51,6 +52,10 @@ pub struct Policy {
     /// Files that were read without a mistake and differ from their last good versions.
     news: Vec<(PathBuf, String, Rc<File>)>,
     absent: Vec<PathBuf>,
+    /// What can be read of the files that have a mistake, until it joins the layers.
+    salvaged: Vec<(Rc<File>, Power)>,
+    /// Where in the layers the project's file is, if it is not trusted.
+    untrusted_at: Option<usize>,
 }
 
 #[derive(Clone, Debug)]
@@ -125,6 +130,9 @@ impl Policy {
         for permit in Permits::read(machine).map(|stored| stored.permits).unwrap_or_default() {
             policy.add_permit(&permit);
         }
+        for (file, power) in std::mem::take(&mut policy.salvaged) {
+            policy.add(file, power);
+        }
         if let Some(file) = system {
             policy.add(file, Power::Floor);
         }
@@ -149,11 +157,11 @@ impl Policy {
 
     /// The policy that `sekisho trust` would bring into force, if that loosens anything.
     pub fn if_trusted(&self) -> Option<Self> {
-        let at = self.layers.iter().position(|layer| layer.power == Power::TightensOnly)?;
+        let at = self.untrusted_at?;
         let file = &self.layers[at].file;
         (!file.loosenings().is_empty() || !file.overrides().is_empty()).then(|| {
             let mut trusted = self.clone();
-            trusted.layers[at].power = Power::Full;
+            (trusted.layers[at].power, trusted.untrusted_at) = (Power::Full, None);
             trusted.layers.drain(at - usize::from(self.has_earlier_trust)..at);
             trusted
         })
@@ -184,11 +192,13 @@ impl Policy {
                 let (path, own) = (path.display(), machine.user_policy());
                 self.problems.push(format!("{path}: `notify` is ignored here; move it to {}", own.display()));
             }
+            self.untrusted_at = (!is_trusted).then_some(self.layers.len());
             self.add(file, if is_trusted { Power::Full } else { Power::TightensOnly });
         }
     }
 
-    /// A file as it is now or, while it has a mistake, as it last was without one.
+    /// A file as it is now or, while it has a mistake, as it last was without one. What the
+    /// mistaken one tightens holds besides, since it may only be meant for a later version.
     fn current(&mut self, path: &Path, machine: &Machine) -> Option<(Rc<File>, String)> {
         let source = match text::read(path) {
             Err(error)
@@ -200,7 +210,7 @@ impl Policy {
             }
             source => source.map_err(|error| text::line(&format!("{}: {error}", path.display()), 400)),
         };
-        let parsed = source.and_then(|source| match digest::read(path, &source, machine) {
+        let parsed = source.clone().and_then(|source| match digest::read(path, &source, machine) {
             Some(file) => Ok((file.into(), source)),
             None => {
                 let file = Rc::new(File::parse(&source, path, false)?);
@@ -209,13 +219,18 @@ impl Policy {
             }
         });
         let Err(mistake) = parsed else { return parsed.ok() };
+        let source = source.ok();
+        if let Some(file) = source.as_deref().and_then(salvage::salvage).map(Rc::new) {
+            self.salvaged.push((Rc::clone(&file), Power::TightensOnly));
+            self.salvaged.extend((path == machine.system_policy).then_some((file, Power::Floor)));
+        }
         let last_good = Shelf::LastGood.read(path, machine).or_else(|| Shelf::Trusted.read(path, machine));
         let stand_in =
             last_good.and_then(|source| Some((File::parse(&source, path, true).ok()?.into(), source)));
-        let meanwhile =
-            if stand_in.is_some() { "its last good version is in force" } else { "every call asks" };
+        let is_covered = stand_in.is_some() && source.as_deref().and_then(salvage::needs_later).is_none();
+        let meanwhile = if is_covered { "its last good version is in force" } else { "every call asks" };
         self.problems.push(format!("{mistake} (until that is mended, {meanwhile})"));
-        self.gap = self.gap.take().or(stand_in.is_none().then_some(mistake));
+        self.gap = self.gap.take().or((!is_covered).then_some(mistake));
         stand_in
     }
 
@@ -249,7 +264,7 @@ impl Policy {
     /// How the project's file differs from what was trusted, and what to do about it.
     pub fn untrusted(&self) -> Option<(String, &'static str)> {
         let path = self.project.join(PROJECT_FILE);
-        let current = self.layers.iter().find(|layer| layer.power == Power::TightensOnly);
+        let current = self.untrusted_at.map(|at| &self.layers[at]);
         let (state, fix) = match (self.has_earlier_trust, current) {
             (true, None) if !path.exists() => {
                 ("is gone, but its trusted version still applies", "run `sekisho trust --revoke`")

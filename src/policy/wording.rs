@@ -10,7 +10,7 @@ pub fn misplaced(source: &str, line: usize) -> Option<String> {
     if Names("[[rules]] [rule]").has(key) {
         return Some("write `[[rule]]` above each rule of your own, and `[rules]` above levels".into());
     }
-    (is_in_table && Names("version on_pass headless subagent_approval").has(key))
+    (is_in_table && Names("version min_version on_pass headless subagent_approval").has(key))
         .then(|| format!("`{key}` must stand above the first [table]"))
 }
 

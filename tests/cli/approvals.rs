@@ -331,20 +331,3 @@ fn what_root_writes_belongs_to_the_owner_of_the_home() {
         assert_eq!(owner(&format!("{STATE}/{name}")), owner("~/"), "{name}");
     }
 }
-
-#[test]
-fn the_state_of_the_first_release_still_opens() {
-    let sandbox = Sandbox::new();
-    let today = humantime::format_rfc3339_seconds(std::time::SystemTime::now()).to_string();
-    for (name, text) in [
-        ("approvals.json", include_str!("../captures/0.1.0/approvals.json")),
-        ("log.jsonl", include_str!("../captures/0.1.0/log.jsonl")),
-    ] {
-        sandbox.write(&format!("{STATE}/{name}"), text.replace("2026-01-01T00:00:00Z", &today));
-    }
-    assert_eq!(sandbox.run(&["approve", "req-002-r0"]).code, 0);
-    assert_eq!(sandbox.requests(), ["req-001-r0 rejected", "req-002-r0 approved", "req-003-r0 denied"]);
-    assert!(sandbox.run(&["pending", "req-001"]).stdout.contains("Not today."));
-    let log = sandbox.run(&["log", "--json"]);
-    assert_eq!((log.json().as_array().unwrap().len(), log.stderr.as_str()), (4, ""));
-}

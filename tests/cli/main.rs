@@ -20,5 +20,6 @@ mod relay;
 mod replay;
 mod sandbox;
 mod stakes;
+mod stored;
 mod tampering;
 mod teams;

@@ -48,6 +48,15 @@ fn the_ci_example() {
 }
 
 #[test]
+fn the_team_example() {
+    let (page, sandbox) = (page("docs/teams.md"), Sandbox::new());
+    sandbox.write("~/.claude/settings.json", "{}");
+    sandbox.write(".sekisho.toml", blocks(&page, "toml").next().unwrap());
+    sandbox.write("guard-cases.jsonl", blocks(&page, "jsonl").next().unwrap());
+    assert_sessions(&sandbox, &page);
+}
+
+#[test]
 fn every_policy_is_valid_and_holds_its_examples() {
     let (pages, sandbox) = (["README.md", "docs/policy.md", "docs/approvals.md"].map(page), Sandbox::new());
     let policies: Vec<&str> = pages.iter().flat_map(|page| blocks(page, "toml")).collect();

@@ -240,6 +240,54 @@ fn the_last_good_version_stays_in_force() {
 }
 
 #[test]
+fn what_a_later_versions_policy_tightens_holds_and_what_it_loosens_does_not() {
+    let rule = "[[rule]]\nid = 'no-deploy'\ncommand = 'make deploy *'\nlevel = 'deny'\n";
+    for later in [
+        format!("future = true\n{rule}"),
+        format!("version = 2\non_pass = 'sometimes'\n{rule}"),
+        format!("{rule}severity = 'high'\n[future.part]\nkey = 1\n[[hooks]]\nkey = 2\n"),
+        format!(
+            "[[rule]]\nid = 'a'\nhost = 'b'\nlevel = 'deny'\n[[rule]]\nid = 'c'\ntool = '*'\nlevel = 'log'\n{rule}"
+        ),
+        format!(
+            "{rule}[agents.main.rules]\n'future.rule' = 'deny'\n[keep]\nhours = 1\n[paths]\nsecret = [1, '{{']\n"
+        ),
+    ] {
+        for file in [".sekisho.toml", "~/.config/sekisho/policy.toml"] {
+            let sandbox = Sandbox::new();
+            let verdicts = || {
+                ["make deploy", "sudo ls", "npm publish", "ls"].map(|it| sandbox.attended(&bash(None, it)))
+            };
+            let later =
+                format!("{later}[rules]\n'future.*' = 'ask'\n'outward.*' = 'pass'\n'outward.sudo' = 'deny'");
+            sandbox.write(file, &later);
+            assert_eq!(verdicts(), ["deny", "deny", "ask", "ask"], "with no good version: {later}");
+            sandbox.write(file, "");
+            assert_eq!(sandbox.attended(&bash(None, "make deploy")), "pass");
+            sandbox.write(file, &later);
+            assert_eq!(verdicts(), ["deny", "deny", "ask", "pass"], "{later}");
+        }
+    }
+}
+
+#[test]
+fn a_policy_states_the_least_version_that_it_needs() {
+    let sandbox = Sandbox::new();
+    for (line, verdict, notice) in [
+        (concat!("min_version = '", env!("CARGO_PKG_VERSION"), "'"), "pass", ""),
+        ("min_version = '0.1'", "pass", ""),
+        ("min_version = 'new'", "pass", "must be a version"),
+        ("min_version = '10.0.0'", "ask", "needs sekisho 10.0.0 or later"),
+        ("future = 1\nmin_version = '10'", "ask", "needs sekisho 10 or later"),
+    ] {
+        sandbox.write(".sekisho.toml", format!("{line}\n{DEPLOY}"));
+        let outcome = sandbox.hook(&["--session", "attended"], &bash(None, "ls"));
+        assert!(outcome.decision() == verdict && outcome.stdout.contains(notice), "{line}: {outcome:?}");
+        assert_eq!(sandbox.attended(&bash(None, "make deploy")), "deny");
+    }
+}
+
+#[test]
 fn a_deleted_policy_does_not_come_back() {
     let sandbox = Sandbox::new();
     let after = |policy| {

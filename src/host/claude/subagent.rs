@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 
 use crate::host::{Session, checkout};
-use crate::plumbing::{text, wildcard};
+use crate::plumbing::wildcard;
 use crate::vocabulary::Worktree;
 
 #[derive(Debug, Default, Deserialize)]

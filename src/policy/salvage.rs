@@ -1,0 +1,72 @@
+//! What can still be read of a policy with mistakes, or with keys that only a later version knows.
+
+use serde::Deserialize;
+use toml::Spanned;
+use toml::de::{DeTable, DeValue, Deserializer};
+
+use super::File;
+
+/// Each mistake costs one more reading of the file.
+const MISTAKES: usize = 200;
+
+/// The file without the keys and entries that are in the way. A rule that loses a condition matches more, so
+/// the result must only be used to tighten.
+pub fn salvage(source: &str) -> Option<File> {
+    let mut table = DeTable::parse(source).ok()?;
+    for _ in 0..MISTAKES {
+        let mistake = match File::deserialize(Deserializer::from(table.clone())) {
+            Err(error) => error.span()?,
+            Ok(mut file) => match file.check() {
+                Err((span, _)) => span,
+                Ok(()) => {
+                    // Even the floor's lists would loosen.
+                    (file.paths.not_secret, file.paths.disposable, file.paths.writable) = Default::default();
+                    return Some(file);
+                }
+            },
+        };
+        if !drop_entry(table.get_mut(), mistake.start) {
+            return None;
+        }
+    }
+    None
+}
+
+/// Drops the innermost entry that is written at this offset.
+fn drop_entry(table: &mut DeTable, at: usize) -> bool {
+    if table.iter_mut().any(|(_, value)| drop_within(value, at)) {
+        return true;
+    }
+    let found = table.iter().find(|(key, value)| key.span().contains(&at) || value.span().contains(&at));
+    found.map(|(key, _)| key.clone()).is_some_and(|key| table.remove(&key).is_some())
+}
+
+fn drop_within(value: &mut Spanned<DeValue>, at: usize) -> bool {
+    match value.get_mut() {
+        DeValue::Table(table) => drop_entry(table, at),
+        DeValue::Array(items) => {
+            if items.iter_mut().any(|item| drop_within(item, at)) {
+                return true;
+            }
+            let count = items.len();
+            *items = items.iter().filter(|item| !item.span().contains(&at)).cloned().collect();
+            items.len() < count
+        }
+        _ => false,
+    }
+}
+
+/// The version that a policy asks for, if this one is older.
+pub fn needs_later(source: &str) -> Option<String> {
+    let table = DeTable::parse(source).ok()?;
+    let least = table.get_ref().get("min_version")?.get_ref().as_str()?;
+    is_later(least)?.then(|| least.into())
+}
+
+/// Whether a version such as `0.3` or `1.2.3` is later than this one. Nothing if it is no version.
+pub fn is_later(version: &str) -> Option<bool> {
+    let numbers = |text: &str| text.split('.').map(|it| it.parse::<u32>().ok()).collect::<Option<Vec<_>>>();
+    Some(
+        numbers(version).filter(|it| it.len() <= 3)? > numbers(env!("CARGO_PKG_VERSION").split('-').next()?)?,
+    )
+}

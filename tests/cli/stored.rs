@@ -1,0 +1,128 @@
+//! What each release has written still opens whole. `tests/stored/VERSION` holds files as that binary left
+//! them, with `/home/user` for the home and the start of 2026 for the time. They are never to be rewritten.
+
+use std::fs;
+use std::path::Path;
+use std::time::{Duration, SystemTime};
+
+use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
+
+use crate::machine::{Machine, SETTINGS};
+use crate::sandbox::{BINARY, bash, finish};
+
+const STATE: &str = "~/.local/state/sekisho";
+
+fn home_of(version: &str) -> Machine {
+    let machine = Machine::with_hosts();
+    machine.script("~/.local/bin/sekisho", &format!("exec '{BINARY}' \"$@\""));
+    let stored = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/stored").join(version);
+    for (from, to) in [
+        ("state", STATE),
+        ("config", "~/.config"),
+        ("claude", "~/.claude"),
+        ("project.toml", ".sekisho.toml"),
+    ] {
+        unpack(&machine, &stored.join(from), to);
+    }
+    machine
+}
+
+fn unpack(machine: &Machine, from: &Path, to: &str) {
+    for entry in from.read_dir().into_iter().flatten().map(Result::unwrap) {
+        unpack(machine, &entry.path(), &format!("{to}/{}", entry.file_name().display()));
+    }
+    let Ok(bytes) = fs::read(from) else { return };
+    let Ok(text) = str::from_utf8(&bytes) else { return drop(machine.sandbox.write(to, bytes)) };
+    let after = |seconds| {
+        humantime::format_rfc3339_seconds(SystemTime::now() + Duration::from_secs(seconds)).to_string()
+    };
+    let text = text.replace("2026-01-01T00:00:00Z", &after(0)).replace("2026-01-01T01:00:00Z", &after(3600));
+    let text = text.replace("/home/user", machine.sandbox.home.to_str().unwrap());
+    // The copy of a policy is named after the policy's path.
+    let name = serde_json::from_str::<Value>(&text).unwrap_or_default()["path"].as_str().map(|path| {
+        let hex: String = Sha256::digest(path)[..16].iter().map(|byte| format!("{byte:02x}")).collect();
+        format!("{}/{hex}.json", to.rsplit_once('/').unwrap().0)
+    });
+    machine.sandbox.write(name.as_deref().unwrap_or(to), text);
+}
+
+#[test]
+fn the_first_releases_policies_and_their_copies() {
+    let machine = home_of("0.1.0");
+    let verdicts = || {
+        [
+            "git push",
+            "make deploy-prod",
+            "sudo ls",
+            "cat config/licence.txt",
+            "kubectl --context prod get pods",
+            "ls",
+        ]
+        .map(|command| machine.sandbox.attended(&bash(None, command)))
+    };
+    // First with a mistake in each, so that only the stored copies can speak.
+    let files = [".sekisho.toml", "~/.config/sekisho/policy.toml"].map(|file| (file, machine.read(file)));
+    files.iter().for_each(|(file, _)| drop(machine.sandbox.write(file, "[")));
+    assert_eq!(verdicts(), ["pass", "deny", "deny", "deny", "ask", "pass"]);
+    files.iter().for_each(|(file, text)| drop(machine.sandbox.write(file, text)));
+    assert_eq!(verdicts(), ["pass", "deny", "deny", "deny", "ask", "pass"]);
+    assert_eq!(machine.run(&["trust", "--dry-run", "--json"]).json()["trusted"], true);
+    assert_eq!(machine.run(&["test", "--policy", "../.config/sekisho/policy.toml"]).code, 0);
+}
+
+#[test]
+fn the_first_releases_approvals_and_log() {
+    let machine = home_of("0.1.0");
+    let log = machine.run(&["log", "--json"]);
+    assert_eq!((log.json().as_array().unwrap().len(), log.stderr.as_str()), (4, ""));
+    assert_eq!(machine.run(&["approve", "req-003-r0"]).code, 0);
+    assert_eq!(
+        machine.sandbox.requests(),
+        ["req-001-r0 rejected", "req-002-r0 approved", "req-003-r0 approved", "req-004-r0 denied"]
+    );
+    assert!(machine.run(&["pending", "req-001"]).stdout.contains("Not today."));
+}
+
+#[test]
+fn the_first_releases_registration_works_and_doctor_says_what_it_lacks() {
+    let machine = home_of("0.1.0");
+    let handler = &machine.json(SETTINGS)["hooks"]["PreToolUse"][0]["hooks"][0];
+    let mut hook = machine.sandbox.program(handler["command"].as_str().unwrap());
+    hook.args(handler["args"].as_array().unwrap().iter().filter_map(Value::as_str));
+    assert_eq!(finish(&mut hook, bash(None, "rm -rf /").to_string().as_bytes()).decision(), "deny");
+
+    let report = machine.run(&["doctor"]).stdout;
+    assert!(
+        report.contains("is not registered for PostToolUse of some tools, PostToolUseFailure"),
+        "{report}"
+    );
+    assert!(report.matches("denies `rm -rf /`").count() == 2 && report.contains("2 problems"), "{report}");
+    assert_eq!([machine.run(&["install"]).code, machine.run(&["doctor"]).code], [0, 0]);
+}
+
+#[test]
+fn the_second_releases_copies() {
+    let machine = home_of("0.2.0");
+    assert_eq!(machine.run(&["restore", "--json"]).json().as_array().unwrap().len(), 1);
+    let outcome = machine.run(&["restore", "1"]);
+    assert_eq!((outcome.code, outcome.stderr.as_str()), (0, ""));
+    assert_eq!(machine.read("notes/plan.txt"), "Step one.\n".repeat(1000));
+    assert_eq!(machine.read("notes/run.sh"), "echo hello\n");
+    assert_eq!(machine.sandbox.path("notes/latest").read_link().unwrap(), Path::new("plan.txt"));
+}
+
+#[test]
+fn the_second_releases_permits_and_answers() {
+    let machine = home_of("0.2.0");
+    let verdicts = ["npm publish", "cat .env.local", "cargo publish"]
+        .map(|it| machine.sandbox.attended(&bash(None, it)));
+    assert_eq!(verdicts, ["pass", "pass", "ask"]);
+
+    let answers = || machine.json(&format!("{STATE}/answers.json"))["ledger"]["yeses"].take();
+    let first = answers()[0].take();
+    let mut ran = bash(None, "git push origin second");
+    (ran["hook_event_name"], ran["tool_use_id"]) = (json!("PostToolUse"), json!("second"));
+    machine.sandbox.hook(&[], &ran);
+    assert_eq!((&answers()[0], &answers()[1]["branch"]["name"]), (&first, &json!("origin/second")));
+}
