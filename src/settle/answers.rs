@@ -73,6 +73,12 @@ pub struct Pushes(Vec<Option<Branch>>);
 impl Pushes {
     pub fn of(cases: &[Case]) -> Self {
         let mut pushes = Vec::new();
+        let forgets = |Case { profile, .. }: &Case| {
+            profile.policy.forgets || profile.level(RULE, outward::PUSH.level).floor.stops()
+        };
+        if cases.iter().any(forgets) {
+            return Self(pushes);
+        }
         each_effect(cases, |stakes, effect| match effect {
             Effect::Git { folder, change: GitChange::Push(push) } => {
                 pushes.push(branch(stakes, folder, push))
@@ -89,8 +95,10 @@ impl Pushes {
         self.0.iter().map(Option::as_ref).collect::<Option<Vec<_>>>().filter(|all| !all.is_empty())
     }
 
+    /// The branches that a yes would be remembered for, in words.
     pub fn names(&self) -> Option<String> {
-        Some(Vec::from_iter(self.all()?.iter().map(|branch| text::line(&branch.name, 100))).join(" and "))
+        let names = Vec::from_iter(self.0.iter().flatten().map(|branch| text::line(&branch.name, 100)));
+        (!names.is_empty()).then(|| names.join(" and "))
     }
 }
 
@@ -118,12 +126,7 @@ fn call_of(incoming: &Incoming) -> Option<String> {
 
 /// Drops the asks about pushing, if the person has said yes to every branch that the call pushes to.
 pub fn recall(incoming: &Incoming, cases: &[Case], judgement: &mut Judgement, machine: &Machine) {
-    let asks = || judgement.findings.iter().filter(|finding| finding.rule == RULE);
-    if judgement.verdict != Verdict::Ask
-        || asks().next().is_none()
-        || asks().any(|finding| !finding.overridable)
-        || cases.iter().any(|case| case.profile.policy.forgets)
-    {
+    if judgement.verdict != Verdict::Ask || !judgement.rules().contains(&RULE) {
         return;
     }
     let (session, yeses) =
@@ -133,6 +136,8 @@ pub fn recall(incoming: &Incoming, cases: &[Case], judgement: &mut Judgement, ma
         given.any(|Yes { branch, .. }| branch.key == wanted.key && branch.with_lease >= wanted.with_lease)
     };
     if Pushes::of(cases).all().is_some_and(|all| all.iter().all(is_covered)) {
+        let mut findings = judgement.findings.iter();
+        judgement.remedies.retain(|_| findings.next().is_some_and(|finding| finding.rule != RULE));
         judgement.findings.retain(|finding| finding.rule != RULE);
         if judgement.findings.is_empty() {
             judgement.lift();
@@ -186,4 +191,43 @@ pub fn advice(host: Host, session: &str, machine: &Machine) -> Option<String> {
         Vec::from_iter(answers.questions.iter_mut().filter(|it| it.session == session).filter_map(tell))
     });
     Some(lines.ok()?.join("\n")).filter(|text| !text.is_empty())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::host::typed;
+    use crate::{guard, policy::Policy};
+
+    #[test]
+    fn no_yes_lifts_what_the_systems_policy_asks_about() {
+        let home = tempfile::tempdir().unwrap();
+        let machine = Machine::at(&home.path().canonicalize().unwrap());
+        let project = machine.home.join("shop");
+        let mut git = std::process::Command::new("git");
+        assert!(
+            git.env("HOME", &machine.home)
+                .args(["init", "-qb", "cart"])
+                .arg(&project)
+                .status()
+                .unwrap()
+                .success()
+        );
+        let mut push = typed::call(Host::default(), "git push", None, Default::default(), &machine).unwrap();
+        (push.call.cwd, push.session.start) = (Some(project.clone()), Some(project));
+        (push.session.id, push.session.call_id) = (Some("session".into()), Some("call".into()));
+        let attempt_and_say_yes = || {
+            guard::consider(&push, &Policy::load(&machine, None), &machine, |mut judgement, cases| {
+                recall(&push, cases, &mut judgement, &machine);
+                let entry = Entry::new(None, push.host, &judgement, &crate::host::answer::Answer::Pass, None);
+                asked(&push, &judgement, Pushes::of(cases), entry, &machine);
+                has_run(&push, &machine);
+                judgement.verdict
+            })
+        };
+        assert_eq!([(); 2].map(|()| attempt_and_say_yes()), [Verdict::Ask, Verdict::Pass]);
+        std::fs::create_dir_all(machine.system_policy.parent().unwrap()).unwrap();
+        std::fs::write(&machine.system_policy, "rules.'outward.push' = 'ask'").unwrap();
+        assert_eq!([(); 2].map(|()| attempt_and_say_yes()), [Verdict::Ask, Verdict::Ask]);
+    }
 }

@@ -134,21 +134,15 @@ impl Attempt<'_> {
     fn question(&self, stake: &Stake) -> String {
         let mut lines = vec![self.judgement.grounds()];
         lines.extend(stake.lines(LISTED));
-        let remedies = log::remedies(self.judgement);
-        if !remedies.is_empty() {
-            let branches = Pushes::of(self.cases).names().filter(|_| !self.policy.forgets);
-            lines.push(match branches.filter(|_| self.judgement.rules() == [answers::RULE]) {
-                Some(names) => format!(
-                    "A yes also covers later pushes to {names} in this session. \
-                     Never to be asked, list the branch under `[branches] pushable` in your policy."
-                ),
-                None if matches!(remedies[0], Remedy::File { .. }) => {
-                    "To stop being asked about this, see `sekisho log --summary`.".into()
-                }
-                None => "To stop being asked about this, run `sekisho permit --last` in a shell of your own."
-                    .into(),
-            });
-        }
+        let branches =
+            Pushes::of(self.cases).names().filter(|_| self.judgement.rules().contains(&answers::RULE));
+        lines.extend(
+            branches.map(|names| format!("A yes also covers later pushes to {names} in this session.")),
+        );
+        lines.extend(log::remedies(self.judgement).first().map(|remedy| match remedy {
+            Remedy::File { .. } => "To stop being asked about this, see `sekisho log --summary`.".into(),
+            _ => "To stop being asked about this, run `sekisho permit --last` in a shell of your own.".into(),
+        }));
         lines.join("\n")
     }
 }
