@@ -75,9 +75,9 @@ impl Occasion<'_> {
     pub fn keep(&self, plan: Plan, limits: &Keep, relied_on: bool) -> io::Result<Copy> {
         let copy = self.copy(&plan, limits, relied_on)?;
         self.session.begin(&copy, plan)?;
-        copy.tally.map_or(Ok(()), |tally| {
-            Store::new(self.machine).prune_if_due(tally, limits.life(), limits.store_total)
-        })?;
+        // The copy is whole whether or not others can be pruned just now.
+        let prune = |tally| Store::new(self.machine).prune_if_due(tally, limits.life(), limits.store_total);
+        let _ = copy.tally.map(prune);
         Ok(copy)
     }
 

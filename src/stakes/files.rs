@@ -184,7 +184,10 @@ impl Stakes<'_> {
         let start = workspace.resolve(&from.path);
         let is_replaced = |work: &Work| {
             let source = start.join(work.path.strip_prefix(&folder).unwrap_or(&work.path));
-            let is_other = || source.is_file() && text::bytes(&source).ok() != text::bytes(&work.path).ok();
+            let is_other = || {
+                source.is_file()
+                    && text::bytes(&source).ok().is_none_or(|new| text::bytes(&work.path).ok() != Some(new))
+            };
             workspace.selects(from, &source) == Some(true) && (self.past.wrote(&source) || is_other())
         };
         let mut work = workspace.work_at(&folder)?;

@@ -28,6 +28,10 @@ impl Store {
             false if lock.try_lock().is_ok() => {}
             false => return Ok(()),
         }
+        if self.count(|_| {})?.bytes <= max_total && tally.bytes > max_total {
+            // Another call has pruned meanwhile.
+            return Ok(());
+        }
         let is_old = |file: &Path| {
             file.metadata().and_then(|it| it.modified()).is_ok_and(|it| Time::from(it).plus(life) < now)
         };
