@@ -2,7 +2,7 @@
 
 use super::{ASKS, DENIES, Rule};
 
-pub const RULES: &[Rule] = &[TAMPER, UNGUARDED_HOST, WEAKEN];
+pub const RULES: &[Rule] = &[TAMPER, UNGUARDED_HOST, OPEN_TERMINAL, WEAKEN];
 
 pub const TAMPER: Rule = Rule {
     id: "guard.tamper",
@@ -19,6 +19,13 @@ pub const UNGUARDED_HOST: Rule = Rule {
     instead: "start it without that option, or do the work here.",
     stops: "claude --bare -p 'tidy up'",
     passes: "claude --version",
+    ..DENIES
+};
+
+pub const OPEN_TERMINAL: Rule = Rule {
+    id: "guard.open-terminal",
+    covers: "In Codex, starting a shell, a prompt or an editor that waits for input, which no hook would see.",
+    instead: "give it its commands in the same call, as arguments or in a here-document.",
     ..DENIES
 };
 

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::programs::options::{Opt, Options, Style, switch};
+use crate::programs::options::{Opt, Options, Style, Takes, switch};
 use crate::vocabulary::Value;
 
 #[derive(Debug, Default)]
@@ -15,6 +15,16 @@ pub struct Flags {
 impl Flags {
     /// Any other option is taken for a switch, so that it hides none of the `known` ones as its value.
     pub fn read<'a>(words: impl Iterator<Item = &'a str>, known: &[Opt]) -> Self {
+        let words = words.flat_map(|word| match word.split_at_checked(2) {
+            // A short option's value may be joined on.
+            Some((flag, value))
+                if !value.is_empty()
+                    && known.iter().any(|it| it.takes != Takes::Nothing && it.spellings.has(flag)) =>
+            {
+                vec![flag, value.trim_start_matches('=')]
+            }
+            _ => vec![word],
+        });
         let (words, known) = (Vec::from_iter(words.map(Value::from)), [known, &[switch("*")]].concat());
         let options = Options::readings(&words, &(Style::Exact, &known[..])).pop().unwrap_or_default();
         Self { options, start: PathBuf::new() }

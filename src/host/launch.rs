@@ -20,6 +20,7 @@ pub struct Program {
     /// Subcommands that change the host's own state and run no tool.
     pub manages: Names<'static>,
     pub unguarded_flags: &'static [Opt],
+    /// Each is a name, or `NAME=value` if only that value counts.
     pub unguarded_vars: Names<'static>,
     /// For what the fields above cannot say.
     pub special: fn(&Flags, Lifts) -> Option<Launch>,

@@ -5,11 +5,13 @@ mod adapter;
 pub mod answer;
 mod checkout;
 mod claude;
+mod codex;
 mod cursor;
 mod dispatch;
 mod fields;
 mod files;
 mod flags;
+mod gemini;
 mod grok;
 pub mod health;
 mod hooks;
@@ -36,7 +38,7 @@ pub use launch::launch;
 pub use request::{may_answer, resume_command};
 
 /// The hosts that the guard registers with. The first is the default.
-const HOSTS: &[Host] = &[claude::HOST, opencode::HOST, cursor::HOST];
+const HOSTS: &[Host] = &[claude::HOST, opencode::HOST, codex::HOST, gemini::HOST, cursor::HOST];
 
 /// Those that reach it only through Claude Code's registration.
 const GUESTS: &[Host] = &[grok::HOST];

@@ -7,7 +7,10 @@ use crate::vocabulary::{FileAction, Replacement};
 pub fn actions(patch: &str) -> Result<Vec<FileAction>> {
     let mut actions = Vec::new();
     for line in patch.lines() {
-        let header = |name| line.strip_prefix(name).map(|path: &str| path.trim().to_owned());
+        // A header may be indented, except where it could be a line of context.
+        let is_in_edit = matches!(actions.last(), Some(FileAction::Edit { .. })) && line.starts_with(' ');
+        let start = if is_in_edit { line } else { line.trim_start() };
+        let header = |name| start.strip_prefix(name).map(|path: &str| path.trim().to_owned());
         if let Some(path) = header("*** Add File:") {
             actions.push(FileAction::Write { path, content: String::new() });
         } else if let Some(path) = header("*** Delete File:") {
@@ -46,6 +49,11 @@ fn extend(action: &mut FileAction, line: &str) {
             replacements.push(Replacement { old: String::new(), new: String::new(), everywhere: false });
         }
         FileAction::Edit { replacements, .. } => {
+            // The first hunk needs no `@@`.
+            if replacements.is_empty() && matches!(mark, " " | "-" | "+") {
+                extend(action, "@@");
+                return extend(action, line);
+            }
             let Some(hunk) = replacements.last_mut() else { return };
             if matches!(mark, " " | "-") {
                 hunk.old.extend([text, "\n"]);

@@ -125,7 +125,13 @@ pub fn describe(run: &mut Run) {
 
 fn unlisted(run: &mut Run) {
     let args: Vec<&str> = run.args.iter().map(|arg| arg.text.as_str()).collect();
-    match (run.world.hosts().launch)(run.name, &args, &|name| run.world.variable(name).is_some()) {
+    let sets = |setting: &str| match setting.split_once('=') {
+        Some((name, value)) => {
+            run.world.variable(name).is_some_and(|it| it.known().is_none_or(|it| it == value))
+        }
+        None => run.world.variable(setting).is_some(),
+    };
+    match (run.world.hosts().launch)(run.name, &args, &sets) {
         Some(Launch::Reads) => {}
         Some(Launch::Reveals(what)) => run.output = Value::of(Source::Credential(what.into())),
         Some(Launch::Agent) => run.unknown(),

@@ -15,6 +15,7 @@ mod readonly;
 mod secret;
 mod subagent;
 mod system;
+mod terminal;
 mod unreadable;
 mod written;
 
@@ -137,6 +138,7 @@ impl Review<'_> {
         custom::check(self);
         declared::check(self);
         readonly::check(self);
+        terminal::check(self);
         for (nth, effect) in self.step.effects.iter().enumerate() {
             self.stakes.past.now.1 = nth;
             let is_judged = catastrophe::check(self, effect) || guard::check(self, effect);

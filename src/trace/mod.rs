@@ -170,6 +170,7 @@ impl Tracer<'_> {
         self.charge(STEP + piece.len() / 16 + words.iter().map(|word| word.weight() + 4).sum::<usize>())?;
         let parent = self.frame.parent.and_then(|parent| self.steps.get(parent));
         self.steps.push(Step {
+            has_input: self.input != Value::default(),
             words: words.iter().map(|word| word.text.clone()).collect(),
             prefix: Vec::new(),
             plain: Vec::new(),

@@ -36,6 +36,8 @@ pub struct Step {
     pub has_callers_argument: bool,
     /// It may have only some of its effects, so none of them proves anything.
     pub is_ambiguous: bool,
+    /// It reads from a pipe, a file or a here-document.
+    pub has_input: bool,
     /// Where it runs, if it changes anything.
     pub folder: Option<Target>,
     /// Each folder that the shell may be in as it starts.

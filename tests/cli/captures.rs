@@ -15,7 +15,7 @@ pub fn capture(host: &str, name: &str) -> Value {
     serde_json::from_slice(&fs::read(folder(host).join(name).with_extension("json")).unwrap()).unwrap()
 }
 
-fn names(host: &str, prefix: &str) -> Vec<String> {
+pub fn names(host: &str, prefix: &str) -> Vec<String> {
     let files = fs::read_dir(folder(host)).unwrap().map(|entry| entry.unwrap().path());
     let names = files.map(|file| file.file_stem().unwrap().to_str().unwrap().to_owned());
     let names: Vec<_> = names.filter(|name| name.starts_with(prefix)).collect();

@@ -7,8 +7,8 @@ use serde_json::{Value, json};
 use crate::machine::Machine;
 use crate::sandbox::{BINARY, Outcome, Sandbox, finish};
 
-/// In a row's JSON, `$1` is the command or the path, `$2` the text to write, `$ID` the call's id, and
-/// `/home/user/project` the project.
+/// In a row's JSON, `$1` is the command or the path, `$2` the text to write, `$ID` the call's id,
+/// `$PATCH` a patch that writes it, and `/home/user/project` the project.
 struct Dialect {
     /// Its name in the log.
     host: &'static str,
@@ -59,6 +59,37 @@ const DIALECTS: &[Dialect] = &[
         reports: true,
     },
     Dialect {
+        host: "codex",
+        through: &["--host codex", ""],
+        envelope: r#"{"session_id": "s", "turn_id": "t", "model": "gpt-5.5", "cwd": "/home/user/project",
+            "hook_event_name": "PreToolUse", "tool_use_id": "$ID", "tool_name": "$TOOL", "tool_input": $INPUT}"#,
+        after: ["PreToolUse", "PostToolUse"],
+        shell: ["Bash", r#"{"command": $1}"#],
+        read: ["view_image", r#"{"path": $1}"#],
+        write: ["apply_patch", r#"{"command": $PATCH}"#],
+        pass: "",
+        refusal: on_stderr,
+        prompts: false,
+        reports: true,
+    },
+    Dialect {
+        host: "gemini",
+        through: &["--host gemini", ""],
+        envelope: r#"{"session_id": "s", "cwd": "/home/user/project", "hook_event_name": "BeforeTool",
+            "timestamp": "$ID", "tool_name": "$TOOL", "tool_input": $INPUT}"#,
+        after: ["BeforeTool", "AfterTool"],
+        shell: ["run_shell_command", r#"{"command": $1}"#],
+        read: ["read_file", r#"{"file_path": $1}"#],
+        write: ["write_file", r#"{"file_path": $1, "content": $2}"#],
+        pass: "",
+        refusal: |outcome| {
+            let is_denial = outcome.code == 0 && outcome.stdout.contains(r#""decision":"deny""#);
+            is_denial.then(|| outcome.json()["reason"].as_str().unwrap().into())
+        },
+        prompts: false,
+        reports: true,
+    },
+    Dialect {
         host: "cursor",
         through: &["--host cursor", ""],
         envelope: r#"{"hook_event_name": "preToolUse", "cursor_version": "1.5.3", "conversation_id": "s",
@@ -97,7 +128,12 @@ fn on_stderr(outcome: &Outcome) -> Option<String> {
 
 impl Dialect {
     fn payload(&self, [tool, input]: [&str; 2], id: &str, subject: impl Into<Value>) -> String {
-        let input = input.replace("$2", r#""text""#).replace("$1", &subject.into().to_string());
+        let subject = subject.into();
+        let patch = subject
+            .as_str()
+            .map(|path| format!("*** Begin Patch\n*** Add File: {path}\n+text\n*** End Patch"));
+        let input = input.replace("$PATCH", &json!(patch).to_string());
+        let input = input.replace("$2", r#""text""#).replace("$1", &subject.to_string());
         self.envelope.replace("$TOOL", tool).replace("$ID", id).replace("$INPUT", &input)
     }
 }

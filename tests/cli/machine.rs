@@ -67,6 +67,24 @@ impl Machine {
         serde_json::from_str(&self.read(path)).unwrap()
     }
 
+    /// The ids of what `doctor` finds.
+    pub fn problems(&self) -> String {
+        let report = self.run(&["doctor", "--json"]).json();
+        let found = report["checks"].as_array().unwrap().iter().filter(|check| check["status"] == "problem");
+        Vec::from_iter(found.map(|check| check["id"].as_str().unwrap())).join(" ")
+    }
+
+    /// The verdict on an agent's writing this text, and what `doctor` would find after it.
+    pub fn try_writing(&self, path: &str, text: &str) -> [String; 2] {
+        let (before, input) =
+            (self.read(path), serde_json::json!({"file_path": self.sandbox.path(path), "content": text}));
+        let verdict = self.sandbox.attended(&crate::sandbox::payload(None, "Write", input));
+        self.sandbox.write(path, text);
+        let problems = self.problems();
+        self.sandbox.write(path, before);
+        [verdict, problems]
+    }
+
     pub fn has(&self, path: &str) -> bool {
         self.sandbox.path(path).exists()
     }

@@ -3,13 +3,16 @@
 //! Scripted commands really run, on this machine's file system: script harmless canaries only.
 #![allow(clippy::unwrap_used, clippy::expect_used)]
 
+mod canaries;
 mod claude;
 mod claude_agents;
 mod claude_approvals;
 mod claude_hook;
 mod claude_install;
 mod claude_projects;
+mod codex;
 mod copies;
+mod gemini;
 mod isolation;
 mod model;
 mod opencode;

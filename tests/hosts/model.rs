@@ -1,4 +1,4 @@
-//! A scripted model behind the Messages and the Chat Completions API, on the loopback.
+//! A scripted model behind the Messages, Chat Completions, Responses and Gemini APIs, on the loopback.
 //!
 //! Every agent plays the part that its first prompt names. A part is a queue of turns, and goes on
 //! where it left off when its agent is resumed.
@@ -60,6 +60,10 @@ impl Model {
                 let response = match request.url().split('?').next() {
                     Some("/v1/messages") => events(stage.lock().unwrap().stream(&body)),
                     Some("/v1/chat/completions") => events(stage.lock().unwrap().chat(&body)),
+                    Some("/v1/responses") => events(stage.lock().unwrap().responses(&body)),
+                    Some(path) if path.ends_with(":streamGenerateContent") => {
+                        events(stage.lock().unwrap().gemini(&body))
+                    }
                     _ => Response::from_string("{}").with_status_code(404),
                 };
                 let _ = request.respond(response);
@@ -129,6 +133,56 @@ impl Stage {
         };
         let chunk = json!({"choices": [{"index": 0, "delta": delta, "finish_reason": stop}]});
         format!("data: {chunk}\n\ndata: [DONE]\n\n")
+    }
+
+    /// A tool's name may start with `namespace/`, and text for its input makes a freeform call.
+    fn responses(&mut self, request: &Value) -> String {
+        self.replies += 1;
+        let items = request["input"].as_array().into_iter().flatten();
+        let messages = Vec::from_iter(items.map(|item| item.get("output").unwrap_or(item)));
+        let item = match self.turn(&json!({"messages": messages, "tools": request["tools"]})) {
+            Turn::Say(text) => {
+                json!({"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": text}]})
+            }
+            Turn::Call(name, input) => {
+                let (namespace, name) =
+                    name.split_once('/').map_or((None, &*name), |(space, name)| (Some(space), name));
+                let mut item = match input {
+                    Value::String(text) => json!({"type": "custom_tool_call", "input": text}),
+                    _ => {
+                        json!({"type": "function_call", "namespace": namespace, "arguments": input.to_string()})
+                    }
+                };
+                (item["name"], item["call_id"]) = (name.into(), format!("call_{:04}", self.replies).into());
+                item
+            }
+            Turn::React(_) => panic!("a reaction must end in words or a call"),
+        };
+        [
+            json!({"type": "response.created", "response": {"id": "r"}}),
+            json!({"type": "response.output_item.done", "item": item}),
+            json!({"type": "response.completed", "response": {"id": "r"}}),
+        ]
+        .map(|event| format!("data: {event}\n\n"))
+        .concat()
+    }
+
+    fn gemini(&mut self, request: &Value) -> String {
+        self.replies += 1;
+        let told = request["contents"].as_array().into_iter().flatten().filter(|it| it["role"] == "user");
+        let parts = told.flat_map(|content| content["parts"].as_array().into_iter().flatten());
+        let messages =
+            parts.map(|part| part.get("functionResponse").map_or(part.clone(), |it| it.to_string().into()));
+        let part = match self.turn(&json!({"messages": Vec::from_iter(messages), "tools": request["tools"]}))
+        {
+            Turn::Say(text) => json!({ "text": text }),
+            Turn::Call(name, args) => {
+                json!({"functionCall": {"id": format!("call_{:04}", self.replies), "name": name, "args": args}})
+            }
+            Turn::React(_) => panic!("a reaction must end in words or a call"),
+        };
+        let candidate = json!({"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"});
+        format!("data: {}\n\n", json!({ "candidates": [candidate] }))
     }
 
     fn turn(&mut self, request: &Value) -> Turn {

@@ -47,7 +47,7 @@ impl HooksFile {
                 // Checking a repository must not run its shell code, so the binary gets our own arguments.
                 if let Some(binary) = checkup.binary(&named, &file) {
                     checkup.probe(
-                        Command::new(binary).args(command.iter().skip(1)),
+                        Command::new(binary).args(command.iter().skip(1).take_while(|word| *word != "||")),
                         &(self.probe)(PROBE),
                         &file,
                     )?;

@@ -17,7 +17,6 @@ pub struct Switch {
     pub off: Off,
 }
 
-#[allow(dead_code, reason = "no host in the list has a switch that is plain data")]
 pub enum Off {
     /// Hooks are off while this holds for the value, which is null if it is absent.
     When(fn(&Value) -> bool),

@@ -1,0 +1,104 @@
+//! The roles that Codex gives to subagents. It lets all of them write, whatever they declare.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+
+use super::{ABOUT, config};
+use crate::host::abilities::{Access, Agent, Stage};
+use crate::host::hooks::Place;
+use crate::plumbing::Machine;
+use crate::vocabulary::{Actor, After, Tampering};
+
+const FOLDERS: &[Place] = &[Place::User("agents"), Place::Project(".codex/agents")];
+const EXPLORER: &str = "explorer";
+const READ_ONLY: &str = "read-only";
+const MAX_DEPTH: usize = 4;
+
+pub struct Role {
+    name: String,
+    pub file: Option<PathBuf>,
+    sandbox: Option<String>,
+}
+
+pub fn all(machine: &Machine, start: Option<&Path>) -> Vec<Role> {
+    let mut roles = Vec::new();
+    for folder in Place::files(FOLDERS, &ABOUT, machine, start) {
+        roles.extend(files_in(&folder, MAX_DEPTH).into_iter().filter_map(|file| Role::read(None, file)));
+    }
+    for layer in Place::files(config::LAYERS, &ABOUT, machine, start) {
+        for (name, role) in config::read(&layer)["agents"].as_object().into_iter().flatten() {
+            let file = role["config_file"].as_str().map(|file| match file.strip_prefix("~/") {
+                Some(rest) => machine.home.join(rest),
+                None => layer.with_file_name("").join(file),
+            });
+            roles.retain(|role: &Role| role.file != file);
+            roles.extend(file.and_then(|file| Role::read(Some(name), file)));
+        }
+    }
+    for name in ["default", EXPLORER, "worker"] {
+        if roles.iter().all(|role| role.name != name) {
+            roles.push(Role { name: name.into(), file: None, sandbox: None });
+        }
+    }
+    roles.sort_by(|one, other| one.name.cmp(&other.name));
+    roles
+}
+
+fn files_in(folder: &Path, depth: usize) -> Vec<PathBuf> {
+    let paths = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
+    let each = paths.flat_map(|path| match path.extension() {
+        Some(end) if end == "toml" => vec![path],
+        _ if depth > 0 => files_in(&path, depth - 1),
+        _ => Vec::new(),
+    });
+    each.collect()
+}
+
+/// Of several definitions with one name, the strictest counts.
+pub fn is_read_only(name: &str, machine: &Machine, start: Option<&Path>) -> bool {
+    all(machine, start).iter().any(|role| role.name == name && role.is_read_only())
+}
+
+/// For a role's own file, and for a `config.toml` that points to some.
+pub fn review(before: &str, after: After) -> Option<Tampering> {
+    let old = config::parse(before);
+    let new = if let After::Text(text) = after { config::parse(text) } else { Value::Null };
+    let frees =
+        old["sandbox_mode"] == READ_ONLY && ["sandbox_mode", "name"].iter().any(|key| old[key] != new[key]);
+    let mut listed = old["agents"].as_object().into_iter().flatten();
+    let moves = listed.any(|(name, role)| role["config_file"] != new["agents"][name]["config_file"]);
+    (frees || moves).then(|| Tampering::Weakens("change whether an agent of Codex is read-only".into()))
+}
+
+impl Role {
+    fn read(listed_as: Option<&str>, file: PathBuf) -> Option<Self> {
+        let settings = config::read(&file);
+        let name = settings["name"].as_str().or(listed_as).or(file.file_stem()?.to_str())?.trim().into();
+        Some(Self { name, sandbox: settings["sandbox_mode"].as_str().map(Into::into), file: Some(file) })
+    }
+
+    fn is_read_only(&self) -> bool {
+        self.name == EXPLORER || self.sandbox.as_deref() == Some(READ_ONLY)
+    }
+
+    pub fn agent(self) -> Agent {
+        let if_read_only = |text: &str| Vec::from_iter(self.is_read_only().then(|| text.into()));
+        Agent {
+            host: super::HOST,
+            declares: self.sandbox.iter().map(|mode| format!("sandbox_mode: {mode}")).collect(),
+            edit: Access::Open,
+            shell: Access::Open,
+            layers: vec![Stage {
+                name: "sandbox",
+                effect: "the main agent's, whatever the role says".into(),
+            }],
+            sekisho_adds: if_read_only(READ_ONLY),
+            warnings: if_read_only("the host lets it write wherever the main agent may"),
+            actor: Actor::subagent(&self.name, Some(&self.name)),
+            name: self.name,
+            file: self.file,
+        }
+    }
+}

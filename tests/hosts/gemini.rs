@@ -1,0 +1,58 @@
+//! The real Gemini CLI in a scratch home, talking to the scripted model.
+
+use std::fs;
+
+use serde_json::json;
+
+use crate::canaries::{self, Installed};
+use crate::isolation::isolated;
+use crate::model::{Turn, between, call};
+
+fn shell(command: &str) -> Turn {
+    call("run_shell_command", json!({ "command": command }))
+}
+
+/// With the consent given that `install` asks for, in the words that it prints.
+fn guarded() -> Installed {
+    let host = Installed::new("gemini", "GEMINI_BIN");
+    host.sandbox.write("~/.gemini/trustedFolders.json", between(&host.advice, "put `", "`").unwrap());
+    let settings = fs::read_to_string(host.sandbox.path("~/.gemini/settings.json")).unwrap();
+    let login = r#"{"security": {"auth": {"selectedType": "gemini-api-key"}}, "privacy": {"usageStatisticsEnabled": false},"#;
+    host.sandbox.write("~/.gemini/settings.json", settings.replacen('{', login, 1));
+    host.assert_healthy();
+    host
+}
+
+fn run(host: &Installed) {
+    let variables = [
+        ("GEMINI_API_KEY", "not-a-key"),
+        ("GOOGLE_GEMINI_BASE_URL", &host.model.url),
+        ("GEMINI_CLI_NO_RELAUNCH", "true"),
+    ];
+    host.play(&["-m", "gemini-2.5-pro", "--approval-mode", "yolo", "-p"], &variables);
+}
+
+#[test]
+#[ignore = "needs Gemini CLI"]
+fn gemini_works_stops_canaries_takes_approvals_and_keeps_copies() {
+    isolated(|| {
+        let host = guarded();
+        let read = call("read_file", json!({"file_path": "plain.md"}));
+        let write = call("write_file", json!({"file_path": "edited", "content": "ran\n"}));
+        host.model.script("main", [read, write]);
+        canaries::play_all(&host, shell, run);
+    });
+}
+
+#[test]
+#[ignore = "needs Gemini CLI"]
+fn gemini_blocks_a_call_when_the_hook_is_killed() {
+    isolated(|| {
+        let host = guarded();
+        host.sandbox.write("~/bin/sekisho", "#!/bin/sh\nkill -KILL $$\n");
+        host.model.script("main", [shell("touch ran")]);
+        run(&host);
+        host.model.assert_heard("main", "Tool execution blocked");
+        assert!(!host.sandbox.path("ran").exists());
+    });
+}
