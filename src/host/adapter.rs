@@ -60,6 +60,13 @@ pub enum Event {
     News,
 }
 
+/// One of the forms in which a host sends each call, once to every registration that takes this form.
+#[derive(Clone, Copy)]
+pub struct Form {
+    pub index: u8,
+    pub registrations: usize,
+}
+
 impl Event {
     /// An event whose name is not known goes by what it carries, so that no call passes unread.
     pub(super) fn unknown(payload: &Value) -> Self {
@@ -147,6 +154,12 @@ pub trait Adapter: Sync {
 
     /// The route of an ask about a call for which the host cannot do what it usually can.
     fn fixed_route(&self, _incoming: &Incoming, _payload: &Value, _: Option<Attendance>) -> Option<Route> {
+        None
+    }
+
+    /// For a host that gives equal calls of one turn the same id, so that only counting tells a second call
+    /// from a second registration.
+    fn form(&self, _incoming: &Incoming, _payload: &Value, _machine: &Machine) -> Option<Form> {
         None
     }
 

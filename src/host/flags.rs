@@ -1,6 +1,7 @@
 //! The command line of a host's program.
 
 use std::path::PathBuf;
+use std::process::Command;
 
 use crate::programs::options::{Opt, Options, Style, Takes, switch};
 use crate::vocabulary::Value;
@@ -28,6 +29,19 @@ impl Flags {
         let (words, known) = (Vec::from_iter(words.map(Value::from)), [known, &[switch("*")]].concat());
         let options = Options::readings(&words, &(Style::Exact, &known[..])).pop().unwrap_or_default();
         Self { options, start: PathBuf::new() }
+    }
+
+    /// Where there is no `/proc`, asking `ps` costs a process, which is spent only if `needed`.
+    pub fn of_process(pid: u32, known: &[Opt], needed: bool) -> Self {
+        let (line, separator) = if cfg!(target_os = "linux") || !needed {
+            (std::fs::read(format!("/proc/{pid}/cmdline")), '\0')
+        } else {
+            let ps = Command::new("/bin/ps").args(["-ww", "-o", "args=", "-p", &pid.to_string()]).output();
+            (ps.map(|ps| ps.stdout), ' ')
+        };
+        let line = line.unwrap_or_default();
+        let line = String::from_utf8_lossy(&line);
+        Self::read(line.trim_end().split(separator).filter(|word| !word.is_empty()), known)
     }
 
     pub fn values(&self, flag: Opt) -> impl Iterator<Item = &str> {

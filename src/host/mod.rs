@@ -6,6 +6,7 @@ pub mod answer;
 mod checkout;
 mod claude;
 mod codex;
+mod copilot;
 mod cursor;
 mod dispatch;
 mod fields;
@@ -31,14 +32,15 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::vocabulary::{Actor, Call};
 
-pub use adapter::{About, Adapter, Can, Event};
+pub use adapter::{About, Adapter, Can, Event, Form};
 pub use claude::{definition::Mode, transcript};
 pub use files::Files;
 pub use launch::launch;
 pub use request::{may_answer, resume_command};
 
 /// The hosts that the guard registers with. The first is the default.
-const HOSTS: &[Host] = &[claude::HOST, opencode::HOST, codex::HOST, gemini::HOST, cursor::HOST];
+const HOSTS: &[Host] =
+    &[claude::HOST, opencode::HOST, codex::HOST, gemini::HOST, copilot::HOST, cursor::HOST];
 
 /// Those that reach it only through Claude Code's registration.
 const GUESTS: &[Host] = &[grok::HOST];

@@ -24,7 +24,7 @@ impl Incoming {
             (&self.call.action, arguments.as_object_mut())
         {
             named.retain(|name, value| {
-                !Names("description timeout timeout_ms workdir").has(name) && *value != false
+                !Names("description initial_wait timeout timeout_ms workdir").has(name) && *value != false
             });
         }
         arguments

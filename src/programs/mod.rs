@@ -116,14 +116,6 @@ pub fn works_on_files(name: &str) -> bool {
 
 pub fn describe(run: &mut Run) {
     let asks_for_help = matches!(run.args, [only] if only.text == "--help" || only.text == "--version");
-    match lookup(run.name) {
-        None => unlisted(run),
-        Some(_) if asks_for_help => {}
-        Some(program) => program.describe(run, run.args),
-    }
-}
-
-fn unlisted(run: &mut Run) {
     let args: Vec<&str> = run.args.iter().map(|arg| arg.text.as_str()).collect();
     let sets = |setting: &str| match setting.split_once('=') {
         Some((name, value)) => {
@@ -131,7 +123,17 @@ fn unlisted(run: &mut Run) {
         }
         None => run.world.variable(setting).is_some(),
     };
-    match (run.world.hosts().launch)(run.name, &args, &sets) {
+    let launch = (run.world.hosts().launch)(run.name, &args, &sets);
+    // A host can share its name with another program, as `copilot` does with AWS's.
+    match (lookup(run.name), launch) {
+        (Some(_), _) if asks_for_help => {}
+        (Some(program), None | Some(Launch::Agent)) => program.describe(run, run.args),
+        (_, launch) => unlisted(run, launch),
+    }
+}
+
+fn unlisted(run: &mut Run, launch: Option<Launch>) {
+    match launch {
         Some(Launch::Reads) => {}
         Some(Launch::Reveals(what)) => run.output = Value::of(Source::Credential(what.into())),
         Some(Launch::Agent) => run.unknown(),

@@ -9,7 +9,7 @@ use serde_json::json;
 use super::survey::{address, each_effect};
 use crate::approval::{Book, Store};
 use crate::catalogue::outward;
-use crate::host::{Host, Incoming};
+use crate::host::{Can, Host, Incoming};
 use crate::log::{self, Entry};
 use crate::plumbing::{Machine, text, time::Time};
 use crate::rules::Case;
@@ -121,7 +121,8 @@ fn session_of(incoming: &Incoming) -> Option<String> {
 
 /// Another hook can change a call between the question and the run.
 fn call_of(incoming: &Incoming) -> Option<String> {
-    Some(text::digest(json!([incoming.session.call_id.as_ref()?, incoming.call.summary()]).to_string()))
+    let id = Some(incoming.session.call_id.as_ref()?).filter(|_| incoming.host.can(Can::PairCalls));
+    Some(text::digest(json!([id, incoming.call.summary()]).to_string()))
 }
 
 /// Drops the asks about pushing, if the person has said yes to every branch that the call pushes to.
@@ -155,7 +156,7 @@ pub fn asked(incoming: &Incoming, judgement: &Judgement, pushes: Pushes, entry: 
     let _ = Store::<Answers>::on(machine).update(|answers| {
         let is_in_question = |yes: &Yes| question.branches.iter().any(|branch| branch.key == yes.branch.key);
         answers.yeses.retain(|yes| yes.session != question.session || !is_in_question(yes));
-        answers.questions.retain(|earlier| earlier.call != question.call);
+        answers.questions.retain(|it| (&it.session, &it.call) != (&question.session, &question.call));
         answers.questions.push(question.clone());
     });
 }

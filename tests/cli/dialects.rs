@@ -107,6 +107,23 @@ const DIALECTS: &[Dialect] = &[
         reports: true,
     },
     Dialect {
+        host: "copilot",
+        through: &["--host copilot", ""],
+        envelope: r#"{"sessionId": "s", "timestamp": "$ID", "cwd": "/home/user/project",
+            "toolName": "$TOOL", "toolArgs": $INPUT}"#,
+        after: [r#""toolName""#, r#""toolResult": {"resultType": "success"}, "toolName""#],
+        shell: ["bash", r#"{"command": $1}"#],
+        read: ["view", r#"{"path": $1}"#],
+        write: ["create", r#"{"path": $1, "file_text": $2}"#],
+        pass: "",
+        refusal: |outcome| {
+            on_stderr(outcome)
+                .and_then(|_| outcome.json()["permissionDecisionReason"].as_str().map(Into::into))
+        },
+        prompts: true,
+        reports: true,
+    },
+    Dialect {
         host: "grok",
         through: &[""],
         envelope: r#"{"hookEventName": "pre_tool_use", "sessionId": "s", "workspaceRoot": "/home/user/project",

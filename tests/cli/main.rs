@@ -8,6 +8,7 @@ mod bad_luck;
 mod captures;
 mod codex;
 mod copies;
+mod copilot;
 mod declared;
 mod dialects;
 mod doctor;

@@ -12,6 +12,7 @@ mod claude_install;
 mod claude_projects;
 mod codex;
 mod copies;
+mod copilot;
 mod gemini;
 mod isolation;
 mod model;

@@ -113,7 +113,13 @@ fn respond(args: Args, machine: &Machine) -> Result<Reply, Judgement> {
             _ => Route::Nobody,
         };
         let attempt = Attempt { incoming: &incoming, judgement: &judgement, cases, policy: &policy, machine };
-        let Settled { answer, request, problem } = attempt.settle(&payload, route, copy.as_ref());
+        let Settled { mut answer, request, problem } = attempt.settle(&payload, route, copy.as_ref());
+        if let (Answer::Allow(_), Some(request), Some(turn)) = (&answer, &request, &turn)
+            && host.form(&incoming, &payload, machine).is_some_and(|form| turn.is_surplus(form))
+        {
+            answer =
+                Answer::Deny(format!("sekisho: {request} was approved for one call, and this is a second."));
+        }
         if answer != Answer::Pass
             && !turn.as_ref().is_some_and(|turn| turn.repeats(&format!("{} {request:?}", answer.name())))
         {

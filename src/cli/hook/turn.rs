@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use sha2::{Digest, Sha256};
 
-use crate::host::Incoming;
+use crate::host::{Form, Incoming};
 use crate::plumbing::{Machine, state};
 
 /// Within this span, the same answer to the same call is the other registration's.
@@ -29,6 +29,17 @@ impl Turn {
         let file = state::open(&path, File::options().read(true).write(true)).ok()?;
         state::wait_for(|| file.try_lock()).ok()?;
         Some(Self { file, call })
+    }
+
+    /// Counts the call, and tells whether it has come more often than there are registrations to bring it.
+    pub fn is_surplus(&self, form: Form) -> bool {
+        // After the last answer's digest, each form has the digest of a call and a count.
+        let (call, at) = (self.call.clone().finalize(), 32 + 33 * u64::from(form.index));
+        let mut slot = [0_u8; 33];
+        let is_same = self.file.read_exact_at(&mut slot, at).is_ok() && slot[..32] == call[..];
+        let count = if is_same { slot[32].saturating_add(1) } else { 1 };
+        let _ = self.file.write_all_at(&[&call[..], &[count]].concat(), at);
+        usize::from(count) > form.registrations.max(1)
     }
 
     /// Notes the answer, and tells whether it has just been given already.

@@ -2,7 +2,6 @@
 //! and the payload shows none of that.
 
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
 pub use crate::host::flags::Flags;
 use crate::plumbing::Machine;
@@ -32,23 +31,12 @@ pub const OPTIONS: &[Opt] = &[
 ];
 
 impl Flags {
-    /// Where there is no `/proc`, asking `ps` costs a process, which is spent only if `needed`.
+    /// See [`Flags::of_process`] for `needed`.
     pub fn of_host(machine: &Machine, start: Option<&Path>, needed: bool) -> Self {
-        let Some(pid) = machine.var("CLAUDE_PID").filter(|pid| pid.parse::<u32>().is_ok()) else {
+        let Some(pid) = machine.var("CLAUDE_PID").and_then(|pid| pid.parse().ok()) else {
             return Self::default();
         };
-        let (line, separator) = if cfg!(target_os = "linux") || !needed {
-            (std::fs::read(format!("/proc/{pid}/cmdline")), '\0')
-        } else {
-            (
-                Command::new("/bin/ps").args(["-ww", "-o", "args=", "-p", &pid]).output().map(|ps| ps.stdout),
-                ' ',
-            )
-        };
-        let line = line.unwrap_or_default();
-        let line = String::from_utf8_lossy(&line);
-        let words = line.trim_end().split(separator).filter(|word| !word.is_empty());
-        Self { start: start.map(Into::into).unwrap_or_default(), ..Self::read(words, OPTIONS) }
+        Self { start: start.map(Into::into).unwrap_or_default(), ..Self::of_process(pid, OPTIONS, needed) }
     }
 
     /// The permission rules that a flag gives, as one list.

@@ -132,7 +132,7 @@ pub fn action(tool: &str, arguments: &Value, session: &Session, machine: &Machin
     })
 }
 
-fn shown(grep: Fields) -> Result<Shown> {
+pub fn shown(grep: Fields) -> Result<Shown> {
     let adds_lines = ["-A", "-B", "-C", "context", "multiline"].iter().any(|key| !grep.value[key].is_null());
     Ok(match grep.optional("output_mode")?.as_deref() {
         Some("content") if adds_lines => Shown::Passages,

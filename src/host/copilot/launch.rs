@@ -1,0 +1,42 @@
+//! The `copilot` command.
+
+use super::health::SWITCHES;
+use crate::host::flags::Flags;
+use crate::host::launch::Program;
+use crate::plumbing::Names;
+use crate::programs::options::{Opt, switch, valued};
+use crate::vocabulary::{Launch, Lifts, Tampering};
+
+const PROMPT: Opt = valued("-p --prompt");
+const REMOVE: Opt = switch("--rm");
+const OPTIONS: &[Opt] = &[PROMPT, valued("-i --interactive"), REMOVE];
+
+pub const PROGRAM: Program = Program {
+    names: Names("copilot @github/copilot"),
+    options: OPTIONS,
+    reads: &["completion", "help", "version", "mcp list", "plugin list"],
+    manages: Names("config login mcp plugin update"),
+    unguarded_flags: &[valued("--config-dir")],
+    unguarded_vars: Names("COPILOT_HOME HOME"),
+    special,
+    ..Program::PLAIN
+};
+
+/// `copilot config KEY VALUE` writes a setting.
+fn special(Flags { options, .. }: &Flags, _: Lifts) -> Option<Launch> {
+    let words = options.operands.iter().map(|operand| operand.text.as_str());
+    let mut words = words.skip_while(|&word| word != "config").skip(1);
+    let (key, value) = (words.next()?, words.next());
+    let throws = match key {
+        "disableAllHooks" => {
+            !options.has(REMOVE) && value.is_some_and(|value| !Names("false off").has(value))
+        }
+        _ => SWITCHES.iter().any(|switch| switch.key == key) && (value.is_some() || options.has(REMOVE)),
+    };
+    throws.then(|| Launch::Tampers(Tampering::Disables(format!("change which hooks run, with `{key}`"))))
+}
+
+/// Only the command line of the hook's parent shows that nobody can be asked.
+pub fn is_headless() -> bool {
+    Flags::of_process(std::os::unix::process::parent_id(), OPTIONS, true).options.has(PROMPT)
+}
