@@ -15,8 +15,9 @@ use crate::vocabulary::{Action, Actor, Call, Delegate, FileAction};
 
 /// Its planning, search and messaging tools. `glob` shows names only, and `sql` reaches only the session's notes.
 const INERT: Names = Names(
-    "ask_user exit_plan_mode fetch_copilot_cli_documentation glob list_agents list_bash read_agent read_bash \
-    report_intent session_store_sql skill sql stop_bash task_complete update_todo web_fetch web_search",
+    "ask_user exit_plan_mode fetch_copilot_cli_documentation glob list_agents list_bash list_powershell \
+    read_agent read_bash read_powershell report_intent session_store_sql skill sql stop_bash stop_powershell \
+    task_complete update_todo web_fetch web_search",
 );
 
 pub fn is_own_form(payload: &Value) -> bool {
@@ -133,6 +134,7 @@ pub fn action(tool: &str, arguments: &Value, session: &Session, machine: &Machin
         }),
         // It sets another agent to work, whose type it does not name.
         "write_agent" => delegate(Delegate::Free(None)),
+        "lsp" if arguments["operation"] != "rename" => Action::Inert,
         _ if INERT.has(tool) => Action::Inert,
         // Only its form, `<server>-<tool>`, marks an MCP tool.
         _ if tool.contains('-') => Action::Service { name: tool.into(), input: arguments.clone() },
