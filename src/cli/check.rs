@@ -79,7 +79,7 @@ pub fn run(args: Args, machine: &Machine) -> Result<ExitCode> {
             let mut bytes = Vec::new();
             std::io::stdin()
                 .read_to_end(&mut bytes)
-                .and_then(|_| text::decode(bytes))
+                .and_then(|_| text::decode(&bytes))
                 .context("cannot read the command")?
         }
         [whole] => whole.clone(),

@@ -8,10 +8,9 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::answer::Answer;
-use super::hooks::shared;
 use super::program::{self, Version};
 use super::setup::Scope;
-use super::{Host, checkout};
+use super::{Host, checkout, shared};
 use crate::plumbing::{Machine, text};
 
 /// A command that every host's probe carries. It is only judged.

@@ -8,6 +8,7 @@ mod claude;
 mod codex;
 mod copilot;
 mod cursor;
+mod definitions;
 mod dispatch;
 mod fields;
 mod files;
@@ -22,6 +23,7 @@ mod patch;
 mod program;
 mod request;
 pub mod setup;
+mod shared;
 pub mod typed;
 
 use std::path::PathBuf;

@@ -7,8 +7,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
-use super::hooks::shared;
-use super::{checkout, program};
+use super::{checkout, program, shared};
 use crate::plumbing::{Machine, text};
 
 #[derive(Clone, Copy, Debug)]

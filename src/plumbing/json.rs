@@ -11,7 +11,7 @@ use serde_json::{Map, Value};
 use super::text;
 
 pub fn parse(bytes: Vec<u8>) -> Result<Value> {
-    let json = text::decode(bytes)?;
+    let json = text::decode(&bytes)?;
     ensure!(!json.trim().is_empty(), "it is empty");
     let object = strict(&json).context("it is not valid JSON")?;
     ensure!(object.is_object(), "it is not a JSON object");

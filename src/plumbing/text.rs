@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
+use encoding_rs::UTF_8;
 use sha2::{Digest, Sha256};
 
 /// Larger files are not configuration or scripts.
@@ -11,12 +12,12 @@ pub const MAX_FILE: u64 = 4 << 20;
 
 /// Reads a regular file without its byte-order mark. A pipe or a device, which could block, is an error.
 pub fn read(path: &Path) -> io::Result<String> {
-    decode(bytes(path)?)
+    decode(&bytes(path)?)
 }
 
 /// The same for a file that its own program reads whatever the encoding: stray bytes are replaced.
 pub fn read_lossy(path: &Path) -> io::Result<String> {
-    decode(bytes(path)?).or_else(|_| Ok(String::from_utf8_lossy(&bytes(path)?).into_owned()))
+    Ok(UTF_8.decode(&bytes(path)?).0.into_owned())
 }
 
 pub fn bytes(path: &Path) -> io::Result<Vec<u8>> {
@@ -36,23 +37,14 @@ pub fn bytes(path: &Path) -> io::Result<Vec<u8>> {
 }
 
 /// UTF-8, or UTF-16 with a byte-order mark, as Windows editors save it.
-pub fn decode(mut bytes: Vec<u8>) -> io::Result<String> {
-    let invalid = |cause: String| io::Error::new(io::ErrorKind::InvalidData, cause);
-    let unit = match bytes.as_slice() {
-        [0xff, 0xfe, ..] => u16::from_le_bytes,
-        [0xfe, 0xff, ..] => u16::from_be_bytes,
-        start => {
-            if start.starts_with("\u{feff}".as_bytes()) {
-                bytes.drain(..3);
-            }
-            return String::from_utf8(bytes).map_err(|error| {
-                let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
-                invalid(format!("line {} is not UTF-8 text", valid.split(|&byte| byte == b'\n').count()))
-            });
-        }
-    };
-    let units: Vec<u16> = bytes[2..].as_chunks().0.iter().copied().map(unit).collect();
-    String::from_utf16(&units).map_err(|_| invalid("it is not valid UTF-16 text".into()))
+pub fn decode(bytes: &[u8]) -> io::Result<String> {
+    let (text, encoding, has_errors) = UTF_8.decode(bytes);
+    if has_errors {
+        let line = text.chars().take_while(|&it| it != '\u{fffd}').filter(|&it| it == '\n').count() + 1;
+        let cause = format!("line {line} is not {} text", encoding.name());
+        return Err(io::Error::new(io::ErrorKind::InvalidData, cause));
+    }
+    Ok(text.into_owned())
 }
 
 /// One line of at most `width` characters that can neither steer a terminal nor pose as another line.
@@ -129,9 +121,9 @@ mod tests {
     fn saved_forms_decode_alike() {
         for bytes in [&b"a\xc3\xa9"[..], b"\xef\xbb\xbfa\xc3\xa9", b"\xff\xfea\0\xe9\0", b"\xfe\xff\0a\0\xe9"]
         {
-            assert_eq!(decode(bytes.to_vec()).unwrap(), "aé");
+            assert_eq!(decode(bytes).unwrap(), "aé");
         }
-        assert_eq!(decode(b"a\n\xe9".to_vec()).unwrap_err().to_string(), "line 2 is not UTF-8 text");
+        assert_eq!(decode(b"a\n\xe9").unwrap_err().to_string(), "line 2 is not UTF-8 text");
     }
 
     #[test]

@@ -19,6 +19,7 @@ const VERSION: u32 = 1;
 
 /// What a call gets that meets no rule, from the strictest to the loosest.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub enum OnPass {
     #[default]
@@ -29,6 +30,7 @@ pub enum OnPass {
 
 /// What an ask becomes for a main agent that nobody watches.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub enum Headless {
     #[default]
@@ -38,6 +40,7 @@ pub enum Headless {
 
 /// How a subagent's ask reaches a person who attends.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub enum SubagentApproval {
     #[default]
@@ -46,6 +49,7 @@ pub enum SubagentApproval {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub enum Kind {
     ReadOnly,
@@ -53,6 +57,7 @@ pub enum Kind {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub enum Access {
     Read,
@@ -61,8 +66,10 @@ pub enum Access {
 
 /// What a policy can set a rule to, from the loosest to the strictest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum Grade {
+    #[cfg_attr(test, schemars(skip))]
     Allow,
     Pass,
     /// Passes what a whole copy covers, and asks otherwise.
@@ -101,65 +108,98 @@ pub type Levels = BTreeMap<String, Located<Grade>>;
 pub type Patterns = Vec<Located<String>>;
 
 #[derive(Debug, Default, Deserialize, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct File {
+    /// The version of this format.
+    #[cfg_attr(test, schemars(extend("const" = VERSION)))]
     version: Option<Located<u32>>,
+    /// The oldest sekisho that may read this file. With an older one, every call asks.
     min_version: Option<Located<String>>,
     pub on_pass: Option<OnPass>,
     pub headless: Option<Headless>,
     pub subagent_approval: Option<SubagentApproval>,
+    /// Whether a yes to a push covers later pushes to that branch in that session.
     pub remember: Option<bool>,
+    /// A shell command that gets each new request as JSON on standard input. A project's file cannot set it.
     pub notify: Option<String>,
+    /// The level of a rule, or of a group such as `outward.*`.
     pub rules: Levels,
     pub paths: Paths,
     pub branches: Branches,
     pub keep: KeepSection,
     pub rule: Vec<UserRule>,
+    /// By `main`, `subagent`, or a type, in which `*` stands for any text.
     pub agents: BTreeMap<String, Section>,
 }
 
 #[derive(Debug, Default, Deserialize, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct Paths {
+    /// More files that must not be shown, copied out or committed.
     pub secret: Patterns,
+    /// Files that only look like secrets.
     pub not_secret: Patterns,
+    /// More files that must not be deleted or overwritten unasked.
     pub precious: Patterns,
+    /// Files that may always be deleted.
     pub disposable: Patterns,
+    /// More places that count as the project.
     pub writable: Patterns,
 }
 
 #[derive(Debug, Default, Deserialize, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct Branches {
+    /// Plain pushes that land on these branches pass. A `*` never matches the default branch.
     pub pushable: Vec<String>,
 }
 
 #[derive(Debug, Deserialize, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct UserRule {
+    /// Names the rule in refusals and in the log.
     pub id: Located<String>,
+    /// A simple command, in which `*` stands for any text, or a list of them.
     pub command: Option<Commands>,
+    /// Searched for in each simple command.
     pub regex: Option<Located<Expression>>,
+    /// A tool's name, in which `*` stands for any text.
     pub tool: Option<String>,
+    /// A glob over the files that the call reads or changes.
     pub path: Option<Located<String>>,
+    /// Narrows `path` to reads or to changes.
     pub access: Option<Access>,
     pub level: Verdict,
+    /// The denials that a pass rule lifts too, by rule or group.
     #[serde(default)]
     pub lifts: Vec<Located<String>>,
+    /// `main`, `subagent`, or types. Without it the rule is for all.
     pub agents: Option<Vec<String>>,
+    /// Why the call is stopped.
     pub reason: Option<String>,
+    /// The way out.
     pub instead: Option<String>,
+    /// Calls that must meet the rule.
     #[serde(default, rename = "match")]
     pub matches: Vec<String>,
+    /// Calls that must not meet the rule.
     #[serde(default)]
     pub no_match: Vec<String>,
 }
 
 #[derive(Debug, Default, Deserialize, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct Section {
+    /// A read-only agent may do only what is proved free of side effects.
     pub profile: Option<Kind>,
+    /// What it may run beyond reads.
     pub run: Vec<Command>,
+    /// The only places where it may write, besides temp folders.
     pub write: Option<Patterns>,
     pub rules: Levels,
 }

@@ -5,14 +5,22 @@ use std::time::Duration;
 use bytesize::ByteSize;
 use serde::{Deserialize, Serialize};
 
-/// What one file says.
+/// The bounds of the store of copies.
 #[derive(Clone, Copy, Debug, Default, Deserialize, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct KeepSection {
+    /// Whether copies are kept.
     enabled: Option<bool>,
+    /// How long a copy stays.
     days: Option<u32>,
+    /// The most that all copies take, such as "1GB".
+    #[cfg_attr(test, schemars(with = "Option<super::schema::Size>"))]
     max_total: Option<ByteSize>,
+    /// Larger files are left out, such as "20MB".
+    #[cfg_attr(test, schemars(with = "Option<super::schema::Size>"))]
     max_file: Option<ByteSize>,
+    /// Whether files such as `.env` are kept too.
     secrets: Option<bool>,
 }
 

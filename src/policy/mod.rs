@@ -11,6 +11,8 @@ mod loosening;
 mod permits;
 mod profile;
 mod salvage;
+#[cfg(test)]
+mod schema;
 mod wording;
 
 use std::io::ErrorKind;

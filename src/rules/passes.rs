@@ -36,10 +36,12 @@ impl Review<'_> {
                 case.steps.iter().flat_map(|it| &it.effects).any(|effect| case.touches(effect, &it.value))
             })
         };
-        group.is_overridable()
-            && !case.profile.level(id, Verdict::Pass).floor.stops()
-            && !(group == Group::Secret && meets_floor(Listed::Secret))
-            && !(matches!(group, Group::Loss | Group::Irreversible) && meets_floor(Listed::Precious))
+        let is_listed = match group {
+            Group::Secret => meets_floor(Listed::Secret),
+            Group::Loss | Group::Irreversible => meets_floor(Listed::Precious),
+            _ => false,
+        };
+        group.is_overridable() && !is_listed && !case.profile.level(id, Verdict::Pass).floor.stops()
     }
 
     /// Whether a `pass` rule or a permit lifts a finding of this level.

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 /// Ordered from the loosest to the strictest.
 #[must_use]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum Verdict {
     /// Runs without the host's own prompt.

@@ -1,10 +1,10 @@
 //! Which files on the disk a glob or a search selects.
 
-use std::fs::FileType;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use glob::MatchOptions;
+use walkdir::WalkDir;
 
 use super::{Known, State, Unknown, Workspace, Zone, names};
 use crate::plumbing::{all_hold, any_holds, shell_glob, shell_match};
@@ -23,8 +23,8 @@ struct Met {
     path: PathBuf,
     /// The path as the search would print it.
     printed: String,
-    kind: FileType,
-    depth: usize,
+    is_folder: bool,
+    is_link: bool,
 }
 
 impl Workspace<'_> {
@@ -103,11 +103,15 @@ impl Workspace<'_> {
                 Some(ways.any(|(way, depth)| depth > 0 && glob.matches_with(&way, options)))
             }
             Pick::Found(search) => {
-                any_holds(ways.filter(|(_, depth)| search.depths.contains(depth)).map(|(way, depth)| {
+                any_holds(ways.filter(|(_, depth)| search.depths.contains(depth)).map(|(way, _)| {
                     let (path, printed) =
                         (start.join(&*way), format!("{}/{way}", search.start.trim_end_matches('/')));
                     let kind = path.symlink_metadata().ok()?.file_type();
-                    holds(&search.filter, &Met { path, printed, kind, depth }, self)
+                    holds(
+                        &search.filter,
+                        &Met { path, printed, is_folder: kind.is_dir(), is_link: kind.is_symlink() },
+                        self,
+                    )
                 }))
             }
         }
@@ -125,44 +129,41 @@ impl Workspace<'_> {
         search: &Search,
         enters: &dyn Fn(&Path) -> bool,
     ) -> Known<Vec<PathBuf>> {
-        let Ok(metadata) = self.has_facts.then(|| folder.metadata()).ok_or(Unknown::Unseen)? else {
-            return Ok(Vec::new());
-        };
-        let mut open = vec![Met {
-            path: folder.into(),
-            printed: search.start.clone(),
-            kind: metadata.file_type(),
-            depth: 0,
-        }];
+        self.has_facts.then_some(()).ok_or(Unknown::Unseen)?;
+        let Ok(metadata) = folder.metadata() else { return Ok(Vec::new()) };
+        let mut walk = WalkDir::new(folder).max_depth(*search.depths.end()).into_iter();
         let (mut found, mut met) = (Vec::new(), 0);
-        while let Some(entry) = open.pop() {
+        while let Some(entry) = walk.next() {
             met += 1;
-            self.may_go_on(met + open.len())?;
-            let is_tested = search.depths.contains(&entry.depth);
-            if entry.kind.is_dir()
-                && entry.depth < *search.depths.end()
-                && enters(&entry.path)
-                && !(is_tested && holds(&search.pruned, &entry, self) == Some(true))
-                && (entry.depth == 0
-                    || !entry.path.file_name().is_some_and(|name| names::in_cache(name.as_ref())))
+            self.may_go_on(met)?;
+            let entry = match entry {
+                Ok(entry) => entry,
+                Err(error) => match error.path() {
+                    Some(path) if path.exists() && self.zone(path) != Zone::Temp => {
+                        return Err(Unknown::Unlisted(path.into()));
+                    }
+                    _ => continue,
+                },
+            };
+            let (depth, path) = (entry.depth(), entry.path());
+            let below = path.strip_prefix(folder).unwrap_or(path).to_string_lossy();
+            let (printed, is_folder, is_link) = match (depth, entry.file_type()) {
+                (0, _) => (search.start.clone(), metadata.is_dir(), false),
+                (_, kind) => (
+                    format!("{}/{below}", search.start.trim_end_matches('/')),
+                    kind.is_dir(),
+                    kind.is_symlink(),
+                ),
+            };
+            let entry = Met { path: entry.into_path(), printed, is_folder, is_link };
+            let is_tested = search.depths.contains(&depth);
+            let is_cache = || entry.path.file_name().is_some_and(|name| names::in_cache(name.as_ref()));
+            if is_folder
+                && (!enters(&entry.path)
+                    || (is_tested && holds(&search.pruned, &entry, self) == Some(true))
+                    || (depth > 0 && is_cache()))
             {
-                let children = entry.path.read_dir();
-                if children.is_err() && entry.path.exists() && self.zone(&entry.path) != Zone::Temp {
-                    return Err(Unknown::Unlisted(entry.path));
-                }
-                open.extend(children.into_iter().flatten().flatten().filter_map(|child| {
-                    let printed = format!(
-                        "{}/{}",
-                        entry.printed.trim_end_matches('/'),
-                        child.file_name().to_string_lossy()
-                    );
-                    Some(Met {
-                        path: child.path(),
-                        printed,
-                        kind: child.file_type().ok()?,
-                        depth: entry.depth + 1,
-                    })
-                }));
+                walk.skip_current_dir();
             }
             if is_tested && holds(&search.filter, &entry, self) != Some(false) {
                 found.push(entry.path);
@@ -183,9 +184,9 @@ fn holds(filter: &Filter, entry: &Met, workspace: &Workspace) -> Option<bool> {
         Filter::Name(pattern) => shell_match(pattern, name),
         Filter::NameInAnyCase(pattern) => shell_match(&pattern.to_lowercase(), &name.to_lowercase()),
         Filter::Path(pattern) => shell_match(pattern, &entry.printed),
-        Filter::Folder => Some(entry.kind.is_dir()),
-        Filter::Link => Some(entry.kind.is_symlink()),
-        Filter::Empty if entry.kind.is_dir() => Some(entry.path.read_dir().ok()?.next().is_none()),
+        Filter::Folder => Some(entry.is_folder),
+        Filter::Link => Some(entry.is_link),
+        Filter::Empty if entry.is_folder => Some(entry.path.read_dir().ok()?.next().is_none()),
         Filter::Empty => Some(entry.path.symlink_metadata().ok()?.len() == 0),
         Filter::Untracked | Filter::Ignored => {
             let repository = workspace.repository(&entry.path)?;

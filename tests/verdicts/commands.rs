@@ -41,24 +41,10 @@ fn init_writes_a_policy_whose_examples_hold_and_overwrites_nothing() {
     assert_eq!(std::fs::read_to_string(sandbox.path(".sekisho.toml")).unwrap(), lines.join("\n"));
 }
 
-/// The message for an unknown key lists the known ones, which the schema must have too.
 #[test]
-fn the_schema_has_every_key() {
-    let sandbox = Sandbox::new();
-    let schema = sandbox.run(&["init", "--schema"]).json();
-    for (table, pointer) in [
-        ("", ""),
-        ("[paths]", "/properties/paths"),
-        ("[keep]", "/properties/keep"),
-        ("[[rule]]", "/properties/rule/items"),
-        ("[agents.a]", "/properties/agents/additionalProperties"),
-    ] {
-        sandbox.policy(&format!("{table}\nzzz = 1"));
-        let message = sandbox.run(&["check", "ls"]).stderr;
-        let keys: Vec<&str> = message.split('`').skip(3).step_by(2).collect();
-        let properties = schema.pointer(pointer).unwrap()["properties"].as_object().unwrap();
-        assert_eq!(keys, properties.keys().collect::<Vec<_>>());
-    }
+fn init_prints_the_published_schema() {
+    let printed = Sandbox::new().run(&["init", "--schema"]).stdout;
+    assert_eq!(printed.trim(), include_str!("../../schema/policy.schema.json").trim());
 }
 
 #[test]

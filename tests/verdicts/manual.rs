@@ -35,7 +35,7 @@ fn the_readme() {
         sandbox.hook(&["--session", "attended"], &crate::sandbox::bash(None, "git checkout .")).json();
     assert_eq!(
         answer["hookSpecificOutput"]["permissionDecisionReason"],
-        blocks(&readme, "text").next().unwrap().trim()
+        blocks(&readme, "text").nth(1).unwrap().trim()
     );
 }
 

@@ -76,7 +76,7 @@ pub fn run(args: Args, machine: &Machine) -> Result<ExitCode> {
     deadline::deliver(&respond(args, machine).unwrap_or_else(|refusal| refuse(args.host, &refusal, machine)))
 }
 
-fn respond(args: Args, machine: &Machine) -> Result<Reply, Judgement> {
+fn respond(args: Args, machine: &Machine) -> Result<Reply, Box<Judgement>> {
     let payload = input::read(io::stdin().lock());
     let head = payload.as_ref().unwrap_or_else(|unread| &unread.head);
     let host = *SENDER.get_or_init(|| args.host.sender(head, machine));

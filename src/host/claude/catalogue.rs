@@ -9,10 +9,8 @@ use super::definition::{Definition, front_matter};
 use super::flags::{ADD_DIR, AGENTS, Flags, PLUGIN_DIR};
 use super::settings;
 use crate::host::checkout;
+use crate::host::definitions::below;
 use crate::plumbing::{Machine, text};
-
-/// Ends a loop of linked folders.
-const DEEPEST: usize = 6;
 
 pub struct Catalogue<'a> {
     pub machine: &'a Machine,
@@ -46,7 +44,7 @@ impl<'a> Catalogue<'a> {
             }));
         }
         for folder in self.folders() {
-            walk(&folder, &mut |file| found.extend(load(file, wanted)));
+            found.extend(below(&folder, "md").filter_map(|file| load(&file, wanted)));
         }
         if wanted.is_none_or(|name| name.contains(':')) {
             let owner = wanted.and_then(|name| name.split(':').next());
@@ -71,7 +69,7 @@ impl<'a> Catalogue<'a> {
             };
             found.push(format!("{} defines no agent: {why}", file.display()));
         };
-        self.folders().iter().for_each(|folder| walk(folder, &mut visit));
+        self.folders().iter().flat_map(|folder| below(folder, "md")).for_each(|file| visit(&file));
         found
     }
 
@@ -144,7 +142,7 @@ impl Plugin {
                 definition.name = parts.fold(self.name.clone(), |name, part| format!("{name}:{part}"));
                 found.push(definition);
             };
-            if place.is_file() { add(&place) } else { walk(&place, &mut add) }
+            below(&place, "md").for_each(|file| add(&file));
         }
         found
     }
@@ -155,22 +153,4 @@ fn load(file: &Path, wanted: Option<&str>) -> Option<Definition> {
     let text = text::read_lossy(file).ok()?;
     let front = front_matter(&text).filter(|front| wanted.is_none_or(|name| front.contains(name)))?;
     Some(Definition::parse(front, file))
-}
-
-/// Visits the Markdown files below a folder, in the order of their names.
-pub fn walk(folder: &Path, visit: &mut dyn FnMut(&Path)) {
-    descend(folder, DEEPEST, visit);
-}
-
-fn descend(folder: &Path, depth: usize, visit: &mut dyn FnMut(&Path)) {
-    let mut paths: Vec<_> =
-        folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).collect();
-    paths.sort_unstable_by(|one, other| one.as_os_str().cmp(other.as_os_str()));
-    for path in paths {
-        if path.extension().is_some_and(|end| end == "md") {
-            visit(&path);
-        } else if depth > 0 {
-            descend(&path, depth - 1, visit);
-        }
-    }
 }

@@ -2,9 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use super::catalogue::{self, Catalogue};
+use super::catalogue::Catalogue;
 use super::{review, settings};
 use crate::host::Files;
+use crate::host::definitions::below;
 use crate::host::hooks::same;
 use crate::plumbing::Names;
 use crate::vocabulary::{After, Tampering};
@@ -66,7 +67,7 @@ pub fn known(files: &Files) -> Vec<PathBuf> {
     known.push(settings::config_folder(files.machine).join("plugins/installed_plugins.json"));
     known.extend(plugin_roots(files).map(|root| root.join("hooks/hooks.json")));
     for folder in Catalogue::at(files.machine, files.project).folders() {
-        catalogue::walk(&folder, &mut |file| known.push(file.into()));
+        known.extend(below(&folder, "md"));
     }
     known
 }

@@ -10,9 +10,10 @@ use super::flags::Flags;
 use super::settings::{self, Settings};
 use super::{schema, switches};
 use crate::host::checkout;
-use crate::host::hooks::{self, Syntax, entries, shared};
+use crate::host::hooks::{self, Syntax, entries};
 use crate::host::program::Version;
 use crate::host::setup::{Change, Scope};
+use crate::host::shared;
 use crate::plumbing::{Machine, Names};
 
 /// The plugin's registration. The installer's differs only in its command.

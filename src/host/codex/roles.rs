@@ -1,12 +1,12 @@
 //! The roles that Codex gives to subagents. It lets all of them write, whatever they declare.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
 use super::{ABOUT, config};
 use crate::host::abilities::{Access, Agent, Stage};
+use crate::host::definitions::below;
 use crate::host::hooks::Place;
 use crate::plumbing::Machine;
 use crate::vocabulary::{Actor, After, Tampering};
@@ -14,7 +14,6 @@ use crate::vocabulary::{Actor, After, Tampering};
 const FOLDERS: &[Place] = &[Place::User("agents"), Place::Project(".codex/agents")];
 const EXPLORER: &str = "explorer";
 const READ_ONLY: &str = "read-only";
-const MAX_DEPTH: usize = 4;
 
 pub struct Role {
     name: String,
@@ -26,7 +25,7 @@ pub struct Role {
 pub fn all(machine: &Machine, start: Option<&Path>) -> Vec<Role> {
     let mut roles = Vec::new();
     for folder in Place::files(FOLDERS, &ABOUT, machine, start) {
-        roles.extend(files_in(&folder, MAX_DEPTH).into_iter().filter_map(|file| Role::read(None, file)));
+        roles.extend(below(&folder, "toml").filter_map(|file| Role::read(None, file)));
     }
     for layer in Place::files(config::LAYERS, &ABOUT, machine, start) {
         for (name, role) in config::read(&layer)["agents"].as_object().into_iter().flatten() {
@@ -45,16 +44,6 @@ pub fn all(machine: &Machine, start: Option<&Path>) -> Vec<Role> {
     }
     roles.sort_by(|one, other| one.name.cmp(&other.name));
     roles
-}
-
-fn files_in(folder: &Path, depth: usize) -> Vec<PathBuf> {
-    let paths = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
-    let each = paths.flat_map(|path| match path.extension() {
-        Some(end) if end == "toml" => vec![path],
-        _ if depth > 0 => files_in(&path, depth - 1),
-        _ => Vec::new(),
-    });
-    each.collect()
 }
 
 /// Of several definitions with one name, the strictest counts.

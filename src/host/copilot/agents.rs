@@ -4,8 +4,9 @@ use std::path::Path;
 
 use super::{ABOUT, HOST};
 use crate::host::abilities::{Access, Agent, Stage};
-use crate::host::claude::catalogue::{Catalogue, walk};
+use crate::host::claude::catalogue::Catalogue;
 use crate::host::claude::definition::{Definition, front_matter};
+use crate::host::definitions::below;
 use crate::host::{Incoming, Mode, Session, checkout, claude};
 use crate::plumbing::{Machine, Names, text};
 use crate::vocabulary::{Actor, Charter, PathPattern};
@@ -47,7 +48,7 @@ fn borrowed(machine: &Machine, start: Option<&Path>, wanted: Option<&str>) -> Ve
 pub fn all(machine: &Machine, start: &Path) -> Vec<Agent> {
     let mut definitions = Vec::new();
     for folder in [(ABOUT.config)(machine), checkout::root(start).join(".github")] {
-        walk(&folder.join("agents"), &mut |file| definitions.extend(load(file)));
+        definitions.extend(below(&folder.join("agents"), "md").filter_map(|file| load(&file)));
     }
     definitions.extend(borrowed(machine, Some(start), None));
     let built_in = READ_ONLY.each().chain(FREE.each());

@@ -47,7 +47,6 @@ const ABOUT: About = About {
     program: Some(launch::PROGRAM),
     hooks: Some(HOOKS),
     switches: health::SWITCHES,
-    ..About::PLAIN
 };
 
 impl Adapter for Copilot {

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use super::shared;
+use crate::host::shared;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Hook<'a> {

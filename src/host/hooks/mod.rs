@@ -5,7 +5,6 @@ mod edit;
 mod entries;
 mod health;
 mod place;
-pub mod shared;
 pub mod switch;
 
 use std::path::{Path, PathBuf};
@@ -14,7 +13,7 @@ use anyhow::Result;
 use serde_json::Value;
 
 use super::setup::{Change, Scope};
-use super::{About, Host};
+use super::{About, Host, shared};
 use crate::plumbing::{Machine, json, text};
 use crate::vocabulary::{After, Tampering};
 

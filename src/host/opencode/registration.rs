@@ -6,8 +6,8 @@ use anyhow::Result;
 use serde_json::Value;
 
 use crate::host::checkout;
-use crate::host::hooks::shared;
 use crate::host::setup::{Change, NoPlace, Scope};
+use crate::host::shared;
 use crate::plumbing::Machine;
 
 pub const FILE: &str = "sekisho.js";
