@@ -59,7 +59,7 @@ if [ -f "$source/Cargo.toml" ]; then
   # The hook starts anew for every tool call, and the dynamic loader would be a third of its time.
   case $triple in
     *-linux-*)
-      compile '-C target-feature=+crt-static -C relocation-model=static -C link-arg=-T.cargo/no-unwinding.ld' || {
+      compile '-C target-feature=+crt-static -C relocation-model=static' || {
         echo "install.sh: the static build failed (it needs the static C library). Trying a dynamic one." >&2
         compile ''
       }
