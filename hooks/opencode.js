@@ -7,6 +7,7 @@
 import { spawnSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
+import process from "node:process";
 
 /** @typedef {import("@opencode-ai/plugin").PluginInput["client"]} Client */
 /** @typedef {{ id: string, parentID?: string, agent?: string }} Session */
