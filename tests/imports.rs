@@ -119,10 +119,7 @@ fn folders_import_only_those_before_them() {
 
 #[test]
 fn no_import_comes_back() {
-    let mut circles = in_circles(&imports(&sources()));
-    // The one circle that is left: each of these names the other.
-    circles.retain(|module| !["workspace::git", "workspace::status"].contains(&module.as_str()));
-    assert_eq!(circles, [""; 0]);
+    assert_eq!(in_circles(&imports(&sources())), [""; 0]);
 }
 
 #[test]

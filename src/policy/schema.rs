@@ -12,8 +12,6 @@ use super::expression::Expression;
 use super::file::File;
 use super::located::Located;
 
-pub struct Size;
-
 /// For the types that are read by hand.
 macro_rules! written_as {
     ($type:ty $(where $inner:ident)?, $schema:expr) => {
@@ -33,7 +31,6 @@ written_as!(Located<T> where T, T::json_schema);
 written_as!(Command, String::json_schema);
 written_as!(Expression, String::json_schema);
 written_as!(Commands, |_| json_schema!({"type": ["string", "array"], "items": {"type": "string"}}));
-written_as!(Size, |_| json_schema!({"type": ["string", "integer"]}));
 
 /// TOML has no null, and a key that is left out takes its value from another policy file.
 fn for_toml(schema: &mut Schema) {

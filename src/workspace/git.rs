@@ -10,7 +10,7 @@ use std::process::{Child, Command, Stdio};
 use std::sync::mpsc;
 use std::time::Instant;
 
-use super::status::Status;
+use super::state::Status;
 use super::{Known, Unknown};
 use crate::plumbing::{Machine, Names, text};
 

@@ -5,6 +5,7 @@ mod commits;
 mod git;
 mod names;
 mod search;
+mod state;
 mod status;
 mod targets;
 mod unknown;
@@ -26,9 +27,10 @@ pub use names::{
     in_cache, is_database, is_named_for_tests, is_output, is_scratch_folder, is_secret_folder,
     may_be_precious, may_be_secret,
 };
-use status::Staged;
+use state::Staged;
+pub use state::State;
 pub use unknown::{Known, Unknown, all_known};
-pub use work::{State, Work};
+pub use work::Work;
 pub use zones::{Zone, is_system_folder, project_root, zone_elsewhere};
 
 /// Stands in for a project that is not known. Nothing exists below it.

@@ -1,33 +1,16 @@
 //! How the files of a checkout differ from its last commit.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use super::git::{Question, records};
-use super::{Known, Repository, State, Unknown};
+use super::state::{Staged, State, Status};
+use super::{Known, Repository, Unknown};
 use crate::plumbing::{Names, text};
 
 const STATUS: Names =
     Names("status --porcelain -z -unormal --ignored=matching --no-renames --ignore-submodules=all");
 /// Past this many questions about single files, one status is quicker.
 const FEW_QUESTIONS: usize = 6;
-
-#[derive(Default)]
-pub struct Status {
-    /// A folder stands for all that is in it.
-    pub entries: BTreeMap<PathBuf, State>,
-    pub submodules: Vec<PathBuf>,
-    /// Files of the last commit that the index has no more, so that git lists them as untracked.
-    pub unindexed: BTreeSet<PathBuf>,
-    /// The versions in the index that are neither the last commit's nor on the disk.
-    pub only_staged: BTreeMap<PathBuf, Staged>,
-}
-
-#[derive(Clone, Default)]
-pub struct Staged {
-    pub id: String,
-    pub mode: u32,
-}
 
 impl Repository {
     pub fn status(&self) -> Known<&Status> {

@@ -2,36 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Known, Presence, Repository, Unknown, Workspace, Zone, all_known, names};
-use crate::vocabulary::{Filter, Reach, Search};
+use super::{Known, Presence, Repository, State, Unknown, Workspace, Zone, all_known, names};
+use crate::vocabulary::{Filter, Search};
 
 /// A look at a whole checkout meets no more entries than these in one folder, and finds no more files in all.
 const MAX_IN_FOLDER: usize = 5_000;
 const MAX_IN_ALL: usize = 20_000;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum State {
-    /// Edited, with all edits in the index.
-    Staged,
-    Changed,
-    /// Not in git, or in no repository at all.
-    Untracked,
-    Ignored,
-    /// A nested repository's commits that no remote has.
-    Unpushed,
-    /// Worth a copy, but no reason to stop: changing it is ordinary editing, or it can probably be had again.
-    Routine,
-}
-
-impl State {
-    pub fn is_within(self, reach: Reach) -> bool {
-        match self {
-            Self::Staged | Self::Changed => true,
-            Self::Untracked => reach >= Reach::Untracked,
-            _ => reach == Reach::Ignored,
-        }
-    }
-}
 
 #[derive(Clone, Debug)]
 pub struct Work {
