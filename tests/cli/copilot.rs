@@ -194,7 +194,7 @@ fn each_way_to_switch_it_off_is_denied_and_found() {
     assert!(
         machine.run(&["install", "--project", "--host", "copilot"]).stderr.contains("choose to trust it")
     );
-    assert_eq!(problems(), "hooks-untrusted");
+    assert_eq!(problems(), "consent");
     machine
         .sandbox
         .write("~/.copilot/config.json", json!({"trustedFolders": [machine.sandbox.project]}).to_string());

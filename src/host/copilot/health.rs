@@ -67,7 +67,7 @@ pub fn check(checkup: &mut Checkup) -> Result<Vec<String>> {
     let needs_trust = !files.is_empty() && files.iter().all(|file| named(&[PROJECTS_FILE]).contains(file));
     if needs_trust && !named(&[STATE, USERS]).iter().any(trusts) {
         checkup.problem(
-            "hooks-untrusted",
+            "consent",
             format!("Copilot CLI does not trust {}, so it does not run the project's hook", start.display()),
             "start `copilot` in this folder, and choose to trust it in future sessions too".into(),
         );
