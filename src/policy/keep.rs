@@ -15,13 +15,21 @@ pub struct KeepSection {
     /// How long a copy stays.
     days: Option<u32>,
     /// The most that all copies take, such as "1GB".
-    #[cfg_attr(test, schemars(with = "Option<super::schema::Size>"))]
+    #[cfg_attr(test, schemars(with = "Option<String>", extend("type" = ["string", "integer"])))]
     max_total: Option<ByteSize>,
     /// Larger files are left out, such as "20MB".
-    #[cfg_attr(test, schemars(with = "Option<super::schema::Size>"))]
+    #[cfg_attr(test, schemars(with = "Option<String>", extend("type" = ["string", "integer"])))]
     max_file: Option<ByteSize>,
     /// Whether files such as `.env` are kept too.
     secrets: Option<bool>,
+}
+
+impl KeepSection {
+    /// What it switches on, which may be what the person has switched off.
+    pub(super) fn switches_on(&self) -> impl Iterator<Item = &'static str> {
+        let switches = [(self.enabled, "your work"), (self.secrets, "secrets")];
+        switches.into_iter().filter_map(|(switch, what)| switch?.then_some(what))
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -77,6 +85,11 @@ impl Keep {
             max_file: section.max_file.map_or(self.max_file, |size| size.0),
             secrets: section.secrets.unwrap_or(self.secrets),
         }
+    }
+
+    /// The larger of each bound. Whether files, and secrets, are copied at all stays the person's choice.
+    pub(super) fn widened(self, other: Self) -> Self {
+        Self { enabled: self.enabled, secrets: self.secrets, ..self.at_least(other) }
     }
 
     /// What keeps as much as each of the two.

@@ -48,6 +48,7 @@ impl File {
     pub fn overrides(&self) -> Vec<String> {
         let mut phrases = self.levels(false);
         phrases.extend((self.remember == Some(true)).then(|| "remembers a yes to a push".into()));
+        phrases.extend(self.keep.switches_on().map(|what| format!("keeps copies of {what}")));
         for (name, section) in &self.agents {
             phrases.extend(section.write.iter().flatten().map(|place| format!("lets {name} write {place}")));
             let commands = section.run.iter().filter(|_| section.profile.is_some());

@@ -246,7 +246,8 @@ impl Policy {
         set(&mut self.headless, file.headless, power, Ord::max);
         set(&mut self.subagent_approval, file.subagent_approval, power, Ord::max);
         set(&mut self.forgets, file.remember.map(|remember| !remember), power, Ord::max);
-        set(&mut self.keep, Some(keep), power, Keep::at_least);
+        let more = if power == Power::Floor { Keep::at_least } else { Keep::widened };
+        set(&mut self.keep, Some(keep), power, more);
         self.layers.push(Layer { file, power, is_local: false });
     }
 

@@ -317,6 +317,21 @@ fn restoring_checks_what_it_reads_and_follows_no_link() {
 }
 
 #[test]
+fn a_cloned_policy_does_not_copy_what_the_person_has_ruled_out() {
+    for switch in ["secrets", "enabled"] {
+        let sandbox = Sandbox::with_unsaved_work();
+        sandbox.policy(&format!("[keep]\n{switch} = false"));
+        sandbox.write(".sekisho.toml", format!("[keep]\n{switch} = true"));
+        assert_eq!(sandbox.notice("make", || sandbox.remove(".env")), "", "{switch}");
+        assert_ne!(sandbox.restore(".env").code, 0);
+
+        assert!(sandbox.run(&["trust"]).stdout.contains("keeps copies of"));
+        sandbox.write(".env", "KEY=1");
+        assert!(sandbox.notice("make", || sandbox.remove(".env")).contains(".env"));
+    }
+}
+
+#[test]
 fn a_store_that_fails_stops_nothing_and_is_told_once() {
     let sandbox = Sandbox::with_unsaved_work();
     sandbox.write(STORE, "a file in its place");
