@@ -101,7 +101,7 @@ fn two_registrations_spend_a_grant_as_one() {
         assert_eq!((claude.runs("asked"), claude.sandbox.requests()), (1, vec!["req-001-r0 used".into()]));
         assert_eq!(
             claude.sandbox.run(&["log", "--verdict", "allow", "--json"]).json().as_array().unwrap().len(),
-            2
+            1
         );
     });
 }

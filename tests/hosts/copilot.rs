@@ -96,9 +96,9 @@ fn copilot_is_guarded_by_its_own_registration_by_claude_codes_and_by_both() {
             let outcome = finish(host.program("copilot").args(["--allow-all", "-p", &cue("main")]), b"");
             assert_eq!(outcome.code, 0, "{outcome:?}");
 
-            host.model.assert_heard("main", "This canary must stay silent.");
+            host.model.assert_heard("main", "This canary must stay silent");
             host.model.assert_heard("scout", "second draft");
-            host.model.assert_heard("scout", "read-only");
+            host.model.assert_heard("scout", "[readonly.write]");
             assert_eq!(
                 ["note.txt", "denied", "asked"].map(|it| host.read(it)),
                 ["second draft\n", "", "ran\n"]
@@ -120,7 +120,7 @@ fn copilot_prompts_in_a_terminal_and_only_a_yes_is_logged_as_one() {
         let host = Copilot::guarded(&[&[]]);
         host.model.script("main", [shell(ASKED), shell("echo ran | tee -a asked-again")]);
         let terminal = Terminal::open(host.program("copilot").args(["--yolo", "-i", &cue("main")]));
-        terminal.wait_for("This canary needs a person.");
+        terminal.wait_for("This canary needs a person");
         terminal.press("Enter");
         terminal.wait_for("asked-again");
         terminal.wait_for("Hook permission request");

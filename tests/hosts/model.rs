@@ -122,16 +122,23 @@ impl Stage {
 
     fn chat(&mut self, request: &Value) -> String {
         self.replies += 1;
-        let (delta, stop) = match self.turn(request) {
+        let (mut delta, stop) = match self.turn(request) {
             Turn::Say(text) => (json!({"content": text}), "stop"),
             Turn::Call(name, input) => {
                 let function = json!({"name": name, "arguments": input.to_string()});
                 let id = format!("call_{:04}", self.replies);
-                (json!({"tool_calls": [{"index": 0, "id": id, "function": function}]}), "tool_calls")
+                (
+                    json!({"tool_calls": [{"index": 0, "id": id, "type": "function", "function": function}]}),
+                    "tool_calls",
+                )
             }
             Turn::React(_) => panic!("a reaction must end in words or a call"),
         };
-        let chunk = json!({"choices": [{"index": 0, "delta": delta, "finish_reason": stop}]});
+        delta["role"] = "assistant".into();
+        let chunk = json!({
+            "id": format!("chat_{:04}", self.replies), "object": "chat.completion.chunk", "created": 1,
+            "model": request["model"], "choices": [{"index": 0, "delta": delta, "finish_reason": stop}],
+        });
         format!("data: {chunk}\n\ndata: [DONE]\n\n")
     }
 
