@@ -143,6 +143,7 @@ fn each_planted_fault_is_found_and_its_advice_ends_in_a_clean_report() {
         (&["double"], |it| write(it, ".claude/settings.json", &it.read(SETTINGS))),
         (&["double"], |it| write(it, "~/.opencode/plugin/sekisho.js", &it.read(PLUGIN))),
         (&["outdated"], |it| set(it, "/hooks/PostToolUse/0/matcher", json!("Agent"))),
+        (&["outdated"], |it| set(it, "/hooks/PostToolUse/0/hooks/0/command", json!("/gone/sekisho"))),
         (&["binary-in-project", "double"], |it| {
             let own = json!(fs::canonicalize(BINARY).unwrap()).to_string();
             let theirs = json!(it.script("tools/sekisho", "exit 0")).to_string();

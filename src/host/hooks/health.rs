@@ -1,5 +1,6 @@
 //! Whether the hooks in a file are those that would be installed, and work.
 
+use std::path::Path;
 use std::process::Command;
 
 use anyhow::Result;
@@ -70,6 +71,10 @@ pub fn faults(entry: &Hook, all: &[Hook], wanted: &Value, is_closed: bool) -> Ve
     } else if !is_closed {
         faults.push(("fails-open", "lets calls run when it crashes or its binary is missing".into()));
     }
+    let is_gone = |file: String| file.starts_with('/') && !Path::new(&file).exists();
+    let is_stranded = |hook: &&Hook| {
+        binary(hook.handler).filter(|it| Some(it) != binary(handler).as_ref()).is_some_and(is_gone)
+    };
     let (mut lacking, mut is_edited) = (Vec::new(), false);
     for model in entries(wanted) {
         let present = Vec::from_iter(all.iter().filter(|hook| hook.event == model.event));
@@ -81,6 +86,9 @@ pub fn faults(entry: &Hook, all: &[Hook], wanted: &Value, is_closed: bool) -> Ve
         {
             lacking.push(format!("{} of some tools", model.event));
         }
+    }
+    if let Some(other) = all.iter().filter(|hook| hook.event != entry.event).find(is_stranded) {
+        faults.push(("outdated", format!("starts a binary that is missing for {}", other.event)));
     }
     if !lacking.is_empty() {
         faults.push(("outdated", format!("is not registered for {}", lacking.join(", "))));
