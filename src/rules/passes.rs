@@ -107,6 +107,11 @@ impl Review<'_> {
         {
             return Some(Remedy::Push { branch: name });
         }
+        // Such a line would hold on every branch, the default one included.
+        let is_on_any_branch = |effect: &Effect| matches!(effect, Effect::Git { change: GitChange::Push(push), .. } if push.force != Force::None && push.follows_checkout());
+        if step.effects.iter().any(is_on_any_branch) {
+            return None;
+        }
         if matches!(case.call.action, Action::Files(_)) {
             let file = step
                 .effects

@@ -124,6 +124,17 @@ pub enum CleanScope {
     },
 }
 
+impl Push {
+    /// Whether its destination depends on the branch that is checked out.
+    pub fn follows_checkout(&self) -> bool {
+        match self.destination {
+            Destination::Configured => true,
+            Destination::OfSource => ["HEAD", "@"].contains(&self.source.as_str()),
+            Destination::Named(_) | Destination::Unknown => false,
+        }
+    }
+}
+
 impl Pathspec {
     pub fn of(targets: impl Into<Vec<Target>>) -> Self {
         Self { only: Some(targets.into()), except: Vec::new() }

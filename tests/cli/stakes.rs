@@ -77,6 +77,20 @@ fn a_request_does_not_change_under_its_reader_and_a_rejection_outlasts_a_commit(
 }
 
 #[test]
+fn no_permit_is_offered_for_a_forced_push_that_would_hold_on_every_branch() {
+    let sandbox = shop();
+    for (command, is_offered) in [
+        ("git push --force-with-lease", false),
+        ("git push --force-with-lease origin HEAD", false),
+        ("git push --force-with-lease origin cart", true),
+    ] {
+        let answer = sandbox.hook(&["--session", "attended"], &bash(None, command)).stdout;
+        assert_eq!(answer.contains("permit --last"), is_offered, "{answer}");
+        assert_eq!(sandbox.run(&["permit", "--last"]).code == 0, is_offered);
+    }
+}
+
+#[test]
 fn the_person_reads_the_stake_and_the_model_the_advice() {
     let sandbox = shop();
     let ask = |command| sandbox.hook(&["--session", "attended"], &bash(None, command)).json();
