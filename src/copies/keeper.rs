@@ -58,9 +58,9 @@ impl<'a> Keeper<'a> {
                 self.held += on_disk(kept.size());
                 record.files.push(kept);
             }
-            Err(Refusal::Limit(why)) => record.left_out.push(LeftOut { path, why }),
+            Err(Refusal::Limit(why)) => record.left_out.push(LeftOut { path, why, role: Some(wanted.role) }),
             Err(Refusal::Trouble(error)) => {
-                record.left_out.push(LeftOut { path, why: error.to_string() });
+                record.left_out.push(LeftOut { path, why: error.to_string(), role: Some(wanted.role) });
                 self.trouble.get_or_insert(error);
             }
         }

@@ -7,6 +7,7 @@ mod session;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use crate::plumbing::{Machine, time::Time};
@@ -105,6 +106,7 @@ impl Occasion<'_> {
         if record.files.is_empty() && record.left_out.is_empty() {
             return Ok(Copy { record, trouble, tally: None, not_wanted: None });
         }
+        record.folders = unusual_folders(&record);
         let Some(places) = stand_in(&latest, &record, limits) else {
             let tally = Some(store.add(&mut record, taken)?);
             pointer.map_or(Ok(()), |pointer| store.replace(&pointer, &record.id))?;
@@ -142,6 +144,13 @@ impl Occasion<'_> {
     }
 }
 
+fn unusual_folders(record: &Record) -> Vec<(Name, u32)> {
+    let parents = BTreeSet::from_iter(record.files.iter().filter_map(|kept| kept.path.parent()));
+    let folders = parents.into_iter().flat_map(Path::ancestors).filter(|it| !record.project.starts_with(it));
+    let with_mode = |folder: &Path| Some((Name(folder.into()), folder.metadata().ok()?.mode() & 0o777));
+    BTreeSet::from_iter(folders).into_iter().filter_map(with_mode).filter(|it| it.1 != 0o755).collect()
+}
+
 /// Where each file of a new copy is in an earlier one, if that can stand in for it.
 fn stand_in(earlier: &Record, new: &Record, limits: &Keep) -> Option<Vec<usize>> {
     let held: BTreeMap<_, _> =
@@ -150,6 +159,7 @@ fn stand_in(earlier: &Record, new: &Record, limits: &Keep) -> Option<Vec<usize>>
     // One that is soon to be pruned would not last as long.
     let fits = new.time < earlier.time.plus(limits.life() / 8)
         && (earlier.project == new.project && earlier.left_out == new.left_out)
+        && new.folders.iter().all(|folder| earlier.folders.binary_search(folder).is_ok())
         && (earlier.call == new.call || !names_files);
     new.files.iter().map(|kept| held.get(&kept.substance()).copied()).collect::<Option<_>>().filter(|_| fits)
 }

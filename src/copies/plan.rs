@@ -18,6 +18,8 @@ pub struct Plan {
     /// Those that matter most come first.
     pub files: Vec<Wanted>,
     pub left_out: Vec<LeftOut>,
+    /// It puts work on the disk that was made before, so what it leaves there is not the session's own.
+    pub revives: bool,
 }
 
 pub struct Wanted {
@@ -52,7 +54,7 @@ fn is_open_ended(effect: &Effect, stakes: &Stakes) -> bool {
 impl Plan {
     pub fn of(cases: &[Case]) -> Self {
         let (mut plan, mut roles) = (Self::default(), BTreeMap::new());
-        let mut want = |work: Work, role: Role| {
+        let mut want = |role: Role, work: Work| {
             roles.entry(work.path).and_modify(|known: &mut Role| *known = role.min(*known)).or_insert(role);
         };
         let Some(Case { workspace, worth, .. }) =
@@ -60,17 +62,30 @@ impl Plan {
         else {
             return plan;
         };
+        let role_of = |work: &Work| match work.state {
+            State::Routine => Role::Spare,
+            State::Ignored if !worth.may_be_precious(&work.path) => Role::Ignored,
+            _ => Role::Work,
+        };
         let steps = cases
             .iter()
-            .flat_map(|case| case.steps.iter().enumerate().map(|(index, step)| (case.stakes(index), step)));
-        for (mut stakes, step) in steps.filter(|(_, step)| !step.skipped) {
+            .flat_map(|case| case.steps.iter().enumerate().map(move |(index, step)| (case, index, step)));
+        for (case, index, step) in steps.filter(|(.., step)| !step.skipped) {
+            let mut stakes = case.stakes(index);
             for (nth, effect) in step.effects.iter().enumerate().filter(|(_, effect)| !effect.only_reads()) {
                 stakes.past.now.1 = nth;
                 let work = stakes.at_stake(effect);
                 let target =
                     effect.changed().filter(|target| target.place == Place::Here && target.path.has_root());
                 plan.named.extend(target.map(|target| workspace.resolve_name(&target.path)));
-                if work.is_err() || is_open_ended(effect, &stakes) {
+                plan.revives |= matches!(
+                    effect,
+                    Effect::Git { change: GitChange::PopStash | GitChange::ApplyStash(_), .. }
+                );
+                // Nobody is asked about what a program destroys, so they must hear of it afterwards.
+                let is_unnamed =
+                    work.as_ref().is_ok_and(|it| !it.is_empty()) && case.is_inside_a_program(step);
+                if work.is_err() || is_unnamed || is_open_ended(effect, &stakes) {
                     let filled = if let Effect::Fill(folder, _) = effect { Some(folder) } else { target };
                     let folders = step.folder.iter().chain(filled).filter(|it| it.place == Place::Here);
                     let is_here = step.folder.as_ref().is_none_or(|folder| folder.place != Place::Remote);
@@ -81,7 +96,7 @@ impl Plan {
                 match work {
                     Ok(work) => work.into_iter().for_each(|work| {
                         plan.named.extend(target.is_none().then(|| work.path.clone()));
-                        want(work, Role::Named)
+                        want(if is_unnamed { role_of(&work) } else { Role::Named }, work)
                     }),
                     Err(cause) => target.into_iter().for_each(|target| plan.leave_out(&target.path, &cause)),
                 }
@@ -90,18 +105,12 @@ impl Plan {
         for root in plan.checkouts.clone() {
             for (place, work) in workspace.all_work(&root) {
                 for work in work.inspect_err(|cause| plan.leave_out(&place, cause)).unwrap_or_default() {
-                    let role = match work.state {
-                        _ if workspace.zone(&work.path) != Zone::Temp && worth.is_disposable(&work.path) => {
-                            continue;
-                        }
-                        State::Routine => Role::Spare,
-                        State::Ignored if !worth.may_be_precious(&work.path) => Role::Ignored,
-                        _ => Role::Work,
-                    };
-                    want(work, role);
+                    if workspace.zone(&work.path) == Zone::Temp || !worth.is_disposable(&work.path) {
+                        want(role_of(&work), work);
+                    }
                 }
             }
-            worth.listed_precious(&root).into_iter().flatten().for_each(|work| want(work, Role::Work));
+            worth.listed_precious(&root).into_iter().flatten().for_each(|work| want(Role::Work, work));
         }
         let mut wanted = |path: PathBuf, role, staged| {
             let is_secret = worth.may_hold_secrets(&path);
@@ -123,8 +132,11 @@ impl Plan {
 
     fn leave_out(&mut self, path: &Path, cause: &Unknown) {
         if *cause != Unknown::Unseen {
-            self.left_out
-                .push(LeftOut { path: Name(path.into()), why: format!("its files are not known{cause}") });
+            self.left_out.push(LeftOut {
+                path: Name(path.into()),
+                why: format!("its files are not known{cause}"),
+                role: None,
+            });
         }
     }
 }

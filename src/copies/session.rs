@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Copy, Plan};
 use crate::plumbing::{Machine, state, time::milliseconds};
-use crate::store::{Name, Record, Store, Version};
+use crate::store::{Kept, Name, Record, Store, Version};
 use crate::workspace::Workspace;
 
 /// A call that has just ended is within this many bytes of the end of the file.
@@ -19,7 +19,7 @@ const RECENT: u64 = 64 << 10;
 const MAX_NAMED: usize = 128;
 /// In milliseconds: by how much files' dates lag behind the clock, and how long a call is taken to last if
 /// its end is not reported.
-const LAG: u64 = 20;
+pub const LAG: u64 = 20;
 const LONGEST_CALL: u64 = 600_000;
 
 pub struct Session {
@@ -33,7 +33,14 @@ pub struct Session {
 #[serde(rename_all = "lowercase")]
 enum Line {
     Began(Began),
-    Ended { call: String, at: u64 },
+    Ended {
+        call: String,
+        at: u64,
+    },
+    /// What appears during this call need not be its doing: a person may be at work while it waits for them.
+    Disowned {
+        call: String,
+    },
 }
 
 #[derive(Serialize, Deserialize)]
@@ -76,21 +83,36 @@ impl Session {
         state::open(&self.file, File::options().append(true))?.write_all(line.as_bytes())
     }
 
-    pub(super) fn begin(&self, copy: &Copy, Plan { named, checkouts, .. }: Plan) -> io::Result<()> {
+    pub(super) fn begin(&self, copy: &Copy, Plan { named, checkouts, revives, .. }: Plan) -> io::Result<()> {
         let [named, checkouts] =
             [named, checkouts].map(|paths| paths.into_iter().take(MAX_NAMED).map(Name).collect());
         let (call, at, not_wanted) =
             (self.call.clone(), milliseconds(SystemTime::now()), copy.not_wanted.clone());
-        self.add(&Line::Began(Began { call, at, copy: copy.record.id, not_wanted, named, checkouts }))
+        self.add(&Line::Began(Began { call, at, copy: copy.record.id, not_wanted, named, checkouts }))?;
+        if revives { self.disown() } else { Ok(()) }
     }
 
-    /// Notes the end of the call, and gives its beginning if that has been noted and its end has not.
-    pub(super) fn end(&self) -> Option<Began> {
-        let is_ours =
-            |(Line::Began(Began { call, .. }) | Line::Ended { call, .. }): &Line| *call == self.call;
-        let Line::Began(began) = self.lines(RECENT).rfind(is_ours)? else { return None };
-        let _ = self.add(&Line::Ended { call: self.call.clone(), at: milliseconds(SystemTime::now()) });
-        Some(began)
+    pub fn disown(&self) -> io::Result<()> {
+        self.add(&Line::Disowned { call: self.call.clone() })
+    }
+
+    /// Notes the end of the call, if its beginning has been noted and its end has not. Gives that beginning,
+    /// and what the calls that have begun since then say that they change.
+    pub(super) fn end(&self) -> Option<(Began, Vec<Name>)> {
+        let mut named = Vec::new();
+        for line in self.lines(RECENT).rev() {
+            match line {
+                Line::Began(began) if began.call == self.call => {
+                    let _ = self
+                        .add(&Line::Ended { call: self.call.clone(), at: milliseconds(SystemTime::now()) });
+                    return Some((began, named));
+                }
+                Line::Began(other) => named.extend(other.named),
+                Line::Ended { call, .. } if call == self.call => break,
+                _ => {}
+            }
+        }
+        None
     }
 
     pub(super) fn last_copy(&self) -> Option<u64> {
@@ -99,25 +121,36 @@ impl Session {
             .find_map(|line| if let Line::Began(it) = line { Some(it.copy) } else { None })
     }
 
+    /// Each call, with the moment up to which it was making things. Some made nothing for sure.
+    fn calls(&self) -> Vec<(Began, Option<u64>)> {
+        let lines = Vec::from_iter(self.lines(u64::MAX));
+        // Where ends are reported, a call that has none was refused at the host's own prompt.
+        let ends_are_reported = lines.iter().any(|line| matches!(line, Line::Ended { .. }));
+        let (mut calls, mut disowned) = (Vec::<(Began, Option<u64>)>::new(), BTreeSet::new());
+        for line in lines {
+            let place = |call| calls.iter().rposition(|(began, _)| began.call == call);
+            match line {
+                Line::Began(began) if ends_are_reported => calls.push((began, None)),
+                Line::Began(began) => {
+                    calls.last_mut().into_iter().for_each(|(_, end)| *end = Some(began.at).min(*end));
+                    let end = began.at + LONGEST_CALL;
+                    calls.push((began, Some(end)));
+                }
+                Line::Ended { call, at } => place(call).into_iter().for_each(|it| calls[it].1 = Some(at)),
+                Line::Disowned { call } => disowned.extend(place(call)),
+            }
+        }
+        disowned.into_iter().for_each(|place| calls[place].1 = None);
+        calls
+    }
+
     /// Whether the session's own calls made all of these files' work: each version of them that a copy holds
     /// came about during an earlier call that could change that file, or is what git has.
     pub(super) fn made(&self, files: &[PathBuf], store: &Store, workspace: &Workspace) -> bool {
         if files.is_empty() || !self.is_named {
             return files.is_empty();
         }
-        let mut calls: Vec<(Began, u64)> = Vec::new();
-        for line in self.lines(u64::MAX) {
-            match line {
-                Line::Began(began) => {
-                    calls.last_mut().into_iter().for_each(|(_, end)| *end = began.at.min(*end));
-                    let end = began.at + LONGEST_CALL;
-                    calls.push((began, end));
-                }
-                Line::Ended { call, at } => {
-                    calls.iter_mut().rfind(|it| it.0.call == call).into_iter().for_each(|it| it.1 = at)
-                }
-            }
-        }
+        let mut calls = self.calls();
         let covers = |began: &Began, file: &Path| {
             began.named.iter().chain(&began.checkouts).any(|it| file.starts_with(&**it))
         };
@@ -138,9 +171,12 @@ impl Session {
                 }
                 for kept in record.files.iter().filter(|kept| *kept.path == **file) {
                     let Version::Disk(stamp) = &kept.version else { return false };
-                    let is_own = calls[..index]
-                        .iter()
-                        .any(|(began, end)| (began.at - LAG.min(began.at)..=*end).contains(&stamp.made));
+                    let is_own = calls[..index].iter().any(|(began, end)| {
+                        let has_made = |end| (began.at.saturating_sub(LAG)..=end).contains(&stamp.made);
+                        // What was there before and has only come back is decided by that earlier version.
+                        let had = |it: &Kept| it.path == kept.path && it.content == kept.content;
+                        end.is_some_and(has_made) || records[&began.copy].files.iter().any(had)
+                    });
                     if !is_own {
                         return kept.is_in_last_commit(workspace);
                     }

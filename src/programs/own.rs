@@ -28,9 +28,10 @@ pub fn restore(run: &mut Run, options: &Options) {
     for it in returns.into_iter().filter(|it| it.fate != crate::store::Fate::Same) {
         let mut contents = Value::unknown();
         // A secret that goes anywhere but back is read out of the store.
-        if it.kept.is_secret && it.place != it.kept.path.0 {
+        if it.kept.is_secret && wish.to.is_some() && it.place != it.kept.path.0 {
             contents.add_sources(&[Source::Excerpt(Target::local(workspace.machine().copies()))]);
         }
+        run.effects.extend(it.stale.iter().map(|file| Effect::Delete(Target::local(file))));
         run.effects.push(Effect::Write(Target::local(it.place), Change::Replace(contents)));
     }
     run.unknown_unless(!run.effects.is_empty());

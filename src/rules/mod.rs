@@ -31,7 +31,7 @@ use crate::programs;
 use crate::shell::Error;
 use crate::stakes::{Stakes, Worth};
 use crate::vocabulary::{
-    Actor, Call, Charter, CommandPattern, Cover, Finding, HostFiles, Judgement, Remedy, Script, Step, Verdict,
+    Actor, Call, Charter, CommandPattern, Cover, Finding, HostFiles, Judgement, Remedy, Step, Verdict,
 };
 use crate::workspace::Workspace;
 
@@ -72,7 +72,7 @@ impl Case<'_> {
     pub fn judge(&self, error: Option<&Error>) -> Judgement {
         let limits = self.profile.limits(self.charter.read_only);
         let (mut findings, mut remedies, own) = (Vec::new(), BTreeMap::new(), OnceCell::new());
-        let (mut scripts, mut cover) = (BTreeMap::new(), Cover::Files { kept: Vec::new(), own: Vec::new() });
+        let mut cover = Cover::Files { kept: Vec::new(), own: Vec::new() };
         for (index, step) in self.steps.iter().enumerate() {
             let before = findings.len();
             let mut review = Review {
@@ -88,14 +88,7 @@ impl Case<'_> {
                 cover: &mut cover,
             };
             review.step();
-            // A committed script is a program like any other, except in what its caller tells it to do.
-            if findings.len() > before
-                && !step.has_callers_argument
-                && step
-                    .script
-                    .as_ref()
-                    .is_some_and(|script| *scripts.entry(script).or_insert_with(|| self.is_committed(script)))
-            {
+            if findings.len() > before && self.is_inside_a_program(step) {
                 let mut inside = findings.split_off(before);
                 inside.retain(|finding| {
                     finding.rule == catalogue::catastrophe::DELETE.id
@@ -125,11 +118,10 @@ impl Case<'_> {
         Stakes { workspace, worth, past: Past { steps, overlay, workspace, now: (step, 0) } }
     }
 
-    /// A new dependency in `package.json` leaves its scripts as they were committed.
-    fn is_committed(&self, Script { file, part }: &Script) -> bool {
-        let has_part =
-            |part: &String| self.workspace.committed_text(file).is_some_and(|text| text.contains(part));
-        self.workspace.is_committed(file) || part.as_ref().is_some_and(has_part)
+    /// A committed script is a program like any other, except in what its caller tells it to do.
+    pub fn is_inside_a_program(&self, step: &Step) -> bool {
+        let script = step.script.as_ref().filter(|_| !step.has_callers_argument);
+        script.is_some_and(|script| self.workspace.has_committed_script(script))
     }
 }
 

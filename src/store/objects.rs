@@ -12,7 +12,7 @@ use sha2::{Digest, Sha256};
 
 use super::{Content, Kept, Name, Stamp, Store, Version, on_disk};
 use crate::plumbing::text;
-use crate::workspace::Workspace;
+use crate::workspace::{Known, Repository, Workspace};
 
 /// A clone costs no space, which makes up for its not being compressed.
 const WORTH_CLONING: u64 = 1 << 20;
@@ -56,11 +56,13 @@ pub fn open_plain(path: &Path) -> io::Result<File> {
 
 impl Kept {
     pub fn is_in_last_commit(&self, workspace: &Workspace) -> bool {
-        let Some(repository) = workspace.repository(&self.path) else { return false };
-        let blob = repository
-            .name_in("HEAD", &self.path)
-            .and_then(|name| repository.read_blob(&name, |blob| content_of(blob)));
-        blob.is_ok_and(|content| content.is_ok_and(|content| content == self.content))
+        workspace.repository(&self.path).is_some_and(|repository| self.is_in("HEAD", &repository) == Ok(true))
+    }
+
+    pub fn is_in(&self, revision: &str, repository: &Repository) -> Known<bool> {
+        let content =
+            repository.read_blob(&repository.name_in(revision, &self.path)?, |blob| content_of(blob))?;
+        Ok(content.is_ok_and(|content| content == self.content))
     }
 
     /// Whether what lies at a path has this content and mode.

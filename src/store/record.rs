@@ -23,6 +23,9 @@ pub struct Record {
     pub call: String,
     pub files: Vec<Kept>,
     pub left_out: Vec<LeftOut>,
+    /// The modes of the files' folders, where those are not the usual ones.
+    #[serde(default)]
+    pub folders: Vec<(Name, u32)>,
     /// Known if the host reported the end of the call, and the call changed anything.
     pub aftermath: Option<Aftermath>,
 }
@@ -85,6 +88,8 @@ pub struct Stamp {
 pub struct LeftOut {
     pub path: Name,
     pub why: String,
+    /// Only a single file has one.
+    pub role: Option<Role>,
 }
 
 /// A path, stored as text or, if it is not UTF-8, as bytes.

@@ -5,10 +5,10 @@ use std::io;
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
 
-use super::{Content, Kept, Record, Role, Stamp, Store, Version};
-use crate::workspace::Workspace;
+use super::{Content, Kept, Name, Record, Role, Stamp, Store, Version};
+use crate::workspace::{Workspace, database_of, side_files};
 
 /// The words of `sekisho restore`, with its paths resolved.
 pub struct Wish {
@@ -33,6 +33,10 @@ pub struct Return {
     pub fate: Fate,
     /// What is in its place is not the doing of the call, so that only `--force` replaces it.
     pub is_newer: bool,
+    /// The side files of the database that is in its place. They would be laid over it, so they have to go.
+    pub stale: Vec<PathBuf>,
+    /// The modes for those of its folders that have to be made.
+    folders: Vec<(Name, u32)>,
 }
 
 impl Record {
@@ -58,7 +62,7 @@ impl Record {
 
     /// The files at or below `paths`, or else those that the call destroyed.
     fn returns(&self, Wish { paths, to, .. }: &Wish, workspace: &Workspace) -> Vec<Return> {
-        let one = |(index, kept): (usize, &Kept)| {
+        let one = |(index, kept): (usize, &Kept), is_needed: bool| {
             let (place, now) = (self.place_of(kept), Stamp::at(&self.place_of(kept)));
             let left = self.aftermath.as_ref().map(|all| all.iter().find(|(changed, _)| *changed == index));
             // Without word of how the call ended, it is taken to have done what it said, and any emptying.
@@ -76,7 +80,7 @@ impl Record {
                 paths => paths.iter().any(|path| kept.path.starts_with(path) || place == *path),
             };
             let (place, fate, is_newer) = match to {
-                _ if !is_wanted => return None,
+                _ if !is_wanted && !is_needed => return None,
                 Some(to) => {
                     let outside = || Path::new("outside").join(place.strip_prefix("/").unwrap_or(&place));
                     let place =
@@ -85,9 +89,37 @@ impl Record {
                 }
                 None => (place, self.fate_of(kept, workspace), !is_its_doing),
             };
-            Some(Return { id: self.id, kept: kept.clone(), place, fate, is_newer })
+            let is_kept = |file: &Path| {
+                self.files.iter().any(|it| {
+                    it.path.parent() == kept.path.parent() && it.path.file_name() == file.file_name()
+                })
+            };
+            let stale = side_files(&place).filter(|file| file.is_file() && !is_kept(file)).collect();
+            let folders =
+                self.folders.iter().filter(|(folder, _)| place.starts_with(&**folder)).cloned().collect();
+            Some(Return { id: self.id, kept: kept.clone(), place, fate, is_newer, stale, folders })
         };
-        self.files.iter().enumerate().filter_map(one).collect()
+        let mut returns: Vec<Return> =
+            self.files.iter().enumerate().filter_map(|it| one(it, false)).collect();
+        // A database and its side files come back together or not at all.
+        for (index, kept) in self.files.iter().enumerate() {
+            let database =
+                database_of(&kept.path).and_then(|path| returns.iter().find(|it| *it.kept.path == path));
+            if let Some(&Return { is_newer, .. }) =
+                database.filter(|it| it.fate != Fate::Same || !paths.is_empty())
+            {
+                returns.retain(|it| it.kept != *kept);
+                returns.extend(one((index, kept), true).map(|it| Return { is_newer, ..it }));
+            }
+        }
+        returns
+    }
+}
+
+impl Return {
+    /// The files that putting it back would replace or remove.
+    pub fn displaces(&self) -> impl Iterator<Item = &PathBuf> {
+        self.stale.iter().chain((self.fate == Fate::Different).then_some(&self.place))
     }
 }
 
@@ -127,16 +159,23 @@ impl Store {
         let wish = |to: Option<&PathBuf>| Wish { id: None, paths: vec![path.into()], to: to.cloned() };
         let mut records =
             self.ids()?.into_iter().filter_map(|id| self.record(id).ok()).filter(|it| it.holds(path));
-        let latest = records.next().with_context(|| {
-            format!("no copy holds {}; `sekisho restore` lists the copies", workspace.shown(path))
-        })?;
+        let Some(latest) = records.next() else {
+            // What is written through a link is kept under the name that the link leads to.
+            let (real, shown) = (workspace.resolve(path), workspace.shown(path));
+            ensure!(
+                real != path && path.exists(),
+                "no copy holds {shown}; `sekisho restore` lists the copies"
+            );
+            return self.newest(&real, to, workspace);
+        };
         let differs =
             |record: &Record| record.returns(&wish(None), workspace).iter().any(|it| it.fate != Fate::Same);
         let record = if differs(&latest) { latest } else { records.find(differs).unwrap_or(latest) };
         let returns = record.returns(&wish(to), workspace).into_iter();
+        let is_named = |place: &Path| place == path || database_of(place).is_some_and(|it| it == path);
         // Whoever names a file wants it back, whatever has happened to it.
         Ok(returns
-            .map(|it| Return { is_newer: it.is_newer && (to.is_some() || it.place != path), ..it })
+            .map(|it| Return { is_newer: it.is_newer && (to.is_some() || !is_named(&it.place)), ..it })
             .collect())
     }
 
@@ -156,6 +195,10 @@ impl Store {
     pub fn put_back(&self, it @ Return { kept, place, .. }: &Return) -> io::Result<()> {
         let folder = place.parent().unwrap_or(place);
         self.check(it)?;
+        for (folder, mode) in it.folders.iter().filter(|(folder, _)| !folder.exists()) {
+            fs::create_dir_all(&**folder)?;
+            fs::set_permissions(&**folder, Permissions::from_mode(mode & 0o777 | 0o700))?;
+        }
         fs::create_dir_all(folder)?;
         let mut drafts = tempfile::Builder::new();
         let drafts = drafts.prefix(".sekisho-");
@@ -168,6 +211,7 @@ impl Store {
                 draft.into_temp_path()
             }
         };
+        it.stale.iter().try_for_each(fs::remove_file)?;
         Ok(draft.persist(place)?)
     }
 }

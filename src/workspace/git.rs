@@ -93,6 +93,11 @@ impl Repository {
         Ok(records(&names).map(|name| self.path(name.trim_ascii_start())).collect())
     }
 
+    /// The commits that did so.
+    pub fn commits_since(&self, moment: u64) -> Known<String> {
+        self.line(&["rev-list", "--all", &format!("--max-age={moment}"), "--not", "HEAD"])
+    }
+
     pub(super) fn start(&self, args: &[&str]) -> Known<Question> {
         let mut child = self.spawn(args)?;
         let (mut stdout, mut stderr) =

@@ -21,11 +21,11 @@ use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use crate::plumbing::{Machine, text};
-use crate::vocabulary::tidy;
+use crate::vocabulary::{Script, tidy};
 pub use git::{Repository, linked_folder, store_of};
 pub use names::{
-    in_cache, is_database, is_named_for_tests, is_output, is_scratch_folder, is_secret_folder,
-    may_be_precious, may_be_secret,
+    database_of, in_cache, is_database, is_named_for_tests, is_output, is_scratch_folder, is_secret_folder,
+    may_be_precious, may_be_secret, side_files,
 };
 use state::Staged;
 pub use state::State;
@@ -58,6 +58,8 @@ pub struct Workspace<'a> {
     /// What `readlink` said of each path.
     links: RefCell<BTreeMap<OsString, Result<PathBuf, ErrorKind>>>,
     repositories: RefCell<BTreeMap<PathBuf, Option<Rc<Repository>>>>,
+    /// Whether each is committed.
+    scripts: RefCell<BTreeMap<Rc<Script>, bool>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -91,6 +93,7 @@ impl<'a> Workspace<'a> {
             project: OnceCell::new(),
             links: RefCell::default(),
             repositories: RefCell::default(),
+            scripts: RefCell::default(),
         }
     }
 
@@ -270,5 +273,13 @@ impl<'a> Workspace<'a> {
     /// Whether it is proved that a resolved file is just as the last commit has it.
     pub fn is_committed(&self, file: &Path) -> bool {
         self.repository(file).is_some_and(|repository| repository.has_committed(file))
+    }
+
+    /// A new dependency in `package.json` leaves its scripts as they were committed.
+    pub fn has_committed_script(&self, script: &Rc<Script>) -> bool {
+        let Script { file, part } = &**script;
+        let has_part = |part: &String| self.committed_text(file).is_some_and(|text| text.contains(part));
+        let is_committed = || self.is_committed(file) || part.as_ref().is_some_and(has_part);
+        *self.scripts.borrow_mut().entry(Rc::clone(script)).or_insert_with(is_committed)
     }
 }

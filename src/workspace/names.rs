@@ -1,6 +1,6 @@
 //! What a file's name says about it: that a tool makes it again, or that it holds secrets or data.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::{Presence, Workspace};
 use crate::plumbing::Names;
@@ -122,6 +122,21 @@ pub fn is_database(path: &Path) -> bool {
     DATABASES.has(name(path)) && !Names("Thumbs.db test.* test_* *_test.* *-test.*").has(name(path))
 }
 
+/// SQLite keeps part of a database in files of its name with these endings.
+const SIDE_FILES: Names = Names("-wal -shm -journal");
+
+/// The database that this is a side file of.
+pub fn database_of(path: &Path) -> Option<PathBuf> {
+    let database = SIDE_FILES.each().find_map(|ending| name(path).strip_suffix(ending))?;
+    DATABASES.has(database).then(|| path.with_file_name(database))
+}
+
+pub fn side_files(database: &Path) -> impl Iterator<Item = PathBuf> {
+    let files =
+        SIDE_FILES.each().map(|ending| database.with_file_name(format!("{}{ending}", name(database))));
+    files.filter(|file| database_of(file).is_some())
+}
+
 /// Whether a database is named as one that tests fill and empty: `app_test` is, and `latest` is not.
 pub fn is_named_for_tests(name: &str) -> bool {
     let name = name.replace("Test", "_test").to_lowercase();
@@ -136,10 +151,12 @@ pub fn is_secret_folder(path: &Path) -> bool {
 /// Names are compared in lower case, since some disks do.
 pub fn may_be_secret(path: &Path) -> bool {
     let path = path.to_string_lossy().to_lowercase();
+    // A version that was only staged is restored under this name.
+    let path = path.strip_suffix(".staged").unwrap_or(&path);
     let name = path.rsplit('/').next().unwrap_or_default();
-    (SECRETS.has(name) || STORES.has(&path))
+    (SECRETS.has(name) || STORES.has(path))
         && !NOT_SECRETS.has(name)
-        && !Names("*/.ssh/config* */.ssh/*.sock").has(&path)
+        && !Names("*/.ssh/config* */.ssh/*.sock").has(path)
 }
 
 pub fn may_be_precious(path: &Path) -> bool {
@@ -149,7 +166,7 @@ pub fn may_be_precious(path: &Path) -> bool {
 impl Workspace<'_> {
     /// Whether a file whose name may mean a secret holds one. Some names are shared with harmless files.
     pub fn looks_secret(&self, path: &Path, is_here: bool) -> bool {
-        let name = name(path).to_lowercase();
+        let name = name(path).trim_end_matches(".staged").to_lowercase();
         let is_shared = Names("*.pem *.key .npmrc").has(&name);
         match (is_shared && is_here).then(|| self.text(path)).flatten() {
             Some(text) if name == ".npmrc" => {

@@ -132,6 +132,8 @@ fn ordinary_work_is_not_told() {
     let rename = |from, to| fs::rename(sandbox.path(from), sandbox.path(to)).unwrap();
     assert_eq!(sandbox.notice("make format", || _ = sandbox.write("src/app.py", "formatted\n")), "");
     assert_eq!(sandbox.notice("make tidy", || rename("notes/plan.md", "src/plan.md")), "");
+    assert_eq!(sandbox.notice("make sort", || rename("uploads", "scans")), "");
+    rename("scans", "uploads");
     assert_eq!(sandbox.notice("make clean", || sandbox.remove("node_modules")), "");
     assert_eq!(sandbox.notice("git stash -u", || sandbox.git("stash -qu")), "");
     assert_eq!(sandbox.notice("git stash pop", || sandbox.git("stash pop -q")), "");
@@ -143,6 +145,111 @@ fn ordinary_work_is_not_told() {
     assert_eq!(sandbox.notice("rm draft.md && make", || sandbox.remove("draft.md")), "", "it was named");
     sandbox.remove("uploads");
     assert_eq!(sandbox.notice("make", || {}), "", "it was gone before the call");
+    sandbox.write("draft.md", "work\n");
+    let parallel = || _ = sandbox.notice("rm draft.md", || sandbox.remove("draft.md"));
+    assert_eq!(sandbox.notice("make test", parallel), "", "another call named it");
+}
+
+#[test]
+fn what_a_committed_script_destroys_is_told_though_its_lines_name_it() {
+    for (command, line, lost) in [
+        ("./clean.sh", "rm -rf notes", "notes/plan.md"),
+        ("bash clean.sh", "rm -f notes/plan.md", "notes/plan.md"),
+        ("npm run clean", "rm -f data/app.db", "data/app.db"),
+        ("sh clean.sh", "git clean -fd", "notes/plan.md"),
+    ] {
+        let sandbox = Sandbox::with_unsaved_work();
+        sandbox.write("clean.sh", format!("#!/bin/sh\n{line}\n"));
+        sandbox.write("package.json", json!({"scripts": {"clean": line}}).to_string());
+        sandbox.git("add clean.sh package.json; commit -qm Clean");
+        let notice = sandbox.notice(command, || sandbox.remove(lost));
+        assert!(notice.contains(&format!("removed {lost}")), "{command}: {notice}");
+    }
+}
+
+#[test]
+fn a_loss_is_told_beside_a_fresh_branch_and_where_no_copy_was_kept() {
+    let sandbox = Sandbox::with_unsaved_work();
+    sandbox.git("switch -qc other; commit -qam Other; switch -q main");
+    sandbox.write("src/app.py", "resolved by hand\n");
+    assert!(
+        sandbox.notice("make reset", || sandbox.git("reset -q --hard")).contains("changes in src/app.py")
+    );
+
+    sandbox.policy("[keep]\nmax_file = '1kB'");
+    sandbox.write("film.mp4", vec![1; 2_000]);
+    assert_eq!(
+        sandbox.notice("make tidy", || sandbox.remove("film.mp4")),
+        "sekisho: `make tidy` removed film.mp4, of which no copy was kept: it is larger than 1.0 kB."
+    );
+}
+
+#[test]
+fn a_database_comes_back_with_its_own_side_files_and_no_others() {
+    for words in ["1", "data/app.db", "1 data/app.db"] {
+        let sandbox = Sandbox::with_unsaved_work();
+        sandbox.write("data/app.db-wal", "the latest rows");
+        let before = tree(&sandbox.path("data"));
+        std::thread::sleep(Duration::from_millis(50));
+        let notice = sandbox.notice("make reset", || {
+            sandbox.remove("data");
+            ["data/app.db", "data/app.db-journal"]
+                .into_iter()
+                .for_each(|file| _ = sandbox.write(file, "new"));
+        });
+        let has_births = sandbox.path("data").metadata().unwrap().created().is_ok();
+        assert_eq!(notice.contains("replaced data/app.db,"), has_births, "{notice}");
+        let outcome = sandbox.restore(words);
+        assert!(outcome.code == 0 && outcome.stdout.contains("Removed data/app.db-journal"), "{outcome:?}");
+        assert_eq!(tree(&sandbox.path("data")), before, "{words}");
+
+        assert_eq!(sandbox.restore("2").code, 0);
+        assert_eq!(sandbox.text("data/app.db-journal"), "new");
+    }
+}
+
+#[test]
+fn a_private_folder_a_staged_key_and_a_linked_file_come_back_as_they_were() {
+    let sandbox = Sandbox::with_unsaved_work();
+    fs::set_permissions(sandbox.path("notes"), fs::Permissions::from_mode(0o700)).unwrap();
+    sandbox.write("server.key", "PRIVATE KEY 1");
+    sandbox.git("add server.key");
+    sandbox.write("server.key", "PRIVATE KEY 2");
+    sandbox.notice("make reset", || sandbox.git("rm -qf server.key; clean -qfd"));
+    assert_eq!(sandbox.attended(&bash(None, "sekisho restore 1")), "pass");
+    assert_eq!(sandbox.restore("1").code, 0);
+    assert_eq!(sandbox.path("notes").metadata().unwrap().permissions().mode() & 0o777, 0o700);
+    assert_eq!(sandbox.attended(&bash(None, "cat server.key.staged")), "deny");
+
+    symlink("notes/plan.md", sandbox.path("PLAN.md")).unwrap();
+    sandbox.make(write_call("PLAN.md"), || _ = sandbox.write("PLAN.md", "new\n"));
+    assert_eq!(
+        (sandbox.restore("PLAN.md").code, sandbox.text("PLAN.md")),
+        (0, "work in notes/plan.md\n".into())
+    );
+}
+
+#[test]
+fn work_is_not_the_sessions_if_it_appeared_at_a_prompt_or_came_from_a_stash() {
+    let sandbox = Sandbox::with_unsaved_work();
+    let decision = |command| sandbox.make(bash(None, command), || {}).0;
+    let pause = || std::thread::sleep(Duration::from_millis(50));
+    sandbox.git("stash -q");
+    pause();
+    assert_eq!(decision("npm publish"), "ask");
+    sandbox.write("asked/idea.md", "by hand, while the guard asks\n");
+    sandbox.notice("make", || {});
+    assert_eq!(sandbox.attended(&bash(None, "make all")), "pass");
+    sandbox.write("refused/idea.md", "by hand, after a no at the host's own prompt\n");
+    pause();
+    sandbox.notice("git stash pop", || sandbox.git("stash pop -q"));
+    assert_eq!(["rm -r asked", "rm -r refused", "git checkout src/app.py"].map(decision), ["ask"; 3]);
+
+    sandbox.make(write_call("src/util.py"), || _ = sandbox.write("src/util.py", "new\n"));
+    sandbox.notice("git stash", || sandbox.git("stash -q"));
+    pause();
+    sandbox.notice("git stash pop", || sandbox.git("stash pop -q"));
+    assert_eq!(["git checkout src/util.py", "git checkout src/app.py"].map(decision), ["pass", "ask"]);
 }
 
 #[test]
@@ -322,12 +429,12 @@ fn a_cloned_policy_does_not_copy_what_the_person_has_ruled_out() {
         let sandbox = Sandbox::with_unsaved_work();
         sandbox.policy(&format!("[keep]\n{switch} = false"));
         sandbox.write(".sekisho.toml", format!("[keep]\n{switch} = true"));
-        assert_eq!(sandbox.notice("make", || sandbox.remove(".env")), "", "{switch}");
+        sandbox.notice("make", || sandbox.remove(".env"));
         assert_ne!(sandbox.restore(".env").code, 0);
 
         assert!(sandbox.run(&["trust"]).stdout.contains("keeps copies of"));
         sandbox.write(".env", "KEY=1");
-        assert!(sandbox.notice("make", || sandbox.remove(".env")).contains(".env"));
+        assert!(sandbox.notice("make", || sandbox.remove(".env")).contains("To bring it back"));
     }
 }
 

@@ -31,7 +31,8 @@ pub fn before(incoming: &Incoming, plan: Plan, cases: &[Case], judgement: &mut J
             if may_lift && occasion.lifts(&judgement.cover, &copy.record) {
                 judgement.lift();
             }
-            (Some(copy.record), copy.trouble)
+            let disowned = if judgement.verdict == Verdict::Ask { occasion.session.disown() } else { Ok(()) };
+            (Some(copy.record), copy.trouble.or(disowned.err()))
         }
         Err(error) => (None, Some(error)),
     };

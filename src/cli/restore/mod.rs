@@ -81,19 +81,20 @@ pub fn run(args: Args, machine: &Machine) -> Result<ExitCode> {
         host_secrets: crate::host::secret_files(),
         plans: &[],
     };
-    let replaces = |it: &&Return| it.fate == Fate::Different && (args.force || !it.is_newer);
-    let replaced: Vec<&Return> = returns.iter().filter(replaces).filter(|_| !only_looks).collect();
+    let replaces =
+        |it: &&Return| !only_looks && it.displaces().next().is_some() && (args.force || !it.is_newer);
+    let replaced: Vec<&Return> = returns.iter().filter(replaces).collect();
     let undo = keep_first(&replaced, &worth, machine, &policy.keep);
 
     let bar = ProgressBar::new(returns.iter().map(|it| it.kept.size().max(1)).sum());
     bar.set_style(ProgressStyle::with_template("{wide_bar} {bytes} of {total_bytes}")?);
     let bring_back = |it: &Return| {
         bar.inc(it.kept.size().max(1));
-        let is_replaceable = || args.force || undo.as_ref().is_some_and(|(_, kept)| kept.contains(&it.place));
+        let is_kept = |file| undo.as_ref().is_some_and(|(_, kept)| kept.contains(file));
         ensure!(!it.place.is_dir() || it.place.is_symlink(), "a folder is in its place");
         ensure!(args.force || !it.is_newer, "it has changed again since; --force replaces it");
         ensure!(
-            only_looks || it.fate == Fate::Gone || is_replaceable(),
+            only_looks || args.force || it.displaces().all(is_kept),
             "what is there now cannot be kept first; --force replaces it"
         );
         Ok(if only_looks { store.check(it) } else { store.put_back(it) }?)
@@ -123,6 +124,10 @@ pub fn run(args: Args, machine: &Machine) -> Result<ExitCode> {
             )),
             Err(cause) => output::warning(format!("{name} is left as it is: {cause}")),
         }
+        for file in it.stale.iter().filter(|_| outcome.is_ok()) {
+            let (verb, file) = (if only_looks { "Would remove" } else { "Removed" }, workspace.in_full(file));
+            output::line(format!("{verb} {file}, which belongs to a later state of that database"));
+        }
         if args.diff {
             output::line(diff(it, &store, &worth));
         }
@@ -146,11 +151,12 @@ fn keep_first(
     machine: &Machine,
     limits: &Keep,
 ) -> Option<(u64, Vec<PathBuf>)> {
-    let wanted = |it: &&Return| {
-        let is_secret = it.kept.is_secret || worth.may_hold_secrets(&it.place);
-        Wanted { path: it.place.clone(), role: Role::Named, is_secret, staged: false }
+    let wanted = |(it, file): (&&Return, &PathBuf)| {
+        let is_secret = it.kept.is_secret || worth.may_hold_secrets(file);
+        Wanted { path: file.clone(), role: Role::Named, is_secret, staged: false }
     };
-    let plan = Plan { files: replaced.iter().map(wanted).collect(), ..Plan::default() };
+    let files = replaced.iter().flat_map(|it| it.displaces().map(move |file| (it, file)));
+    let plan = Plan { files: files.map(wanted).collect(), ..Plan::default() };
     let call = format!("sekisho restore {}", replaced.first()?.id);
     let session = Session::new(machine, None, &call);
     let occasion = Occasion { machine, workspace: worth.workspace, session, actor: "sekisho".into(), call };
