@@ -24,7 +24,13 @@ impl Parser<'_> {
                 let condition = Kind::Arithmetic(rounds_left).into_list(self.span(start, self.at));
                 Kind::Loop { condition, until: false, body: self.loop_body()? }
             }
-            Some(b'f' | b's') if self.eat_keyword("for") || self.eat_keyword("select") => self.for_loop()?,
+            Some(b'f' | b's') if self.eat_keyword("for") || self.eat_keyword("select") => {
+                self.for_loop(Self::loop_body)?
+            }
+            Some(b'f') if zsh && self.eat_keyword("foreach") => self.for_loop(|parser| {
+                let body = parser.list()?;
+                parser.expect_keyword("end").map(|()| body)
+            })?,
             Some(b'f') if self.eat_keyword("function") => {
                 let name = self.required_word()?;
                 self.function(bare(&name).unwrap_or_default().into())?
@@ -78,7 +84,7 @@ impl Parser<'_> {
         Ok(Kind::If { arms, otherwise })
     }
 
-    fn for_loop(&mut self) -> Parsed<Kind> {
+    fn for_loop(&mut self, body: fn(&mut Self) -> Parsed<List>) -> Parsed<Kind> {
         self.skip_blanks();
         let start = self.at;
         if let Some(expression) = self.arithmetic("((")? {
@@ -102,7 +108,7 @@ impl Parser<'_> {
         } else {
             None
         };
-        Ok(Kind::For { names, words, body: self.loop_body()? })
+        Ok(Kind::For { names, words, body: body(self)? })
     }
 
     fn loop_body(&mut self) -> Parsed<List> {

@@ -54,6 +54,7 @@ impl Parser<'_> {
 
     fn sees_closer(&self) -> bool {
         CLOSERS.iter().any(|closer| self.sees_keyword(closer))
+            || (self.dialect == Dialect::Zsh && self.sees_keyword("end"))
     }
 
     pub fn and_or(&mut self) -> Parsed<AndOr> {
