@@ -7,8 +7,8 @@ use super::options::{Means, Opt, Options, list, optional, switch, valued};
 use super::readers::{excerpt, to_file};
 use super::table::Does::{Reads, Then};
 use super::table::{Program, bare, gnu, on, program};
-use crate::vocabulary::{Change, Effect, Origin, Source, Value};
-use crate::workspace::is_output;
+use crate::vocabulary::{Change, Effect, Origin, Source, Target, Value};
+use crate::workspace::{Presence, is_output};
 
 const FILE: Opt = valued("-f --file");
 const FOLDER: Opt = valued("-C --directory");
@@ -19,6 +19,7 @@ const KEEP: Opt = switch("-k --keep-old-files --skip-old-files --keep-newer-file
 const REMOVE: Opt = switch("--remove-files");
 const UNLINK: Opt = switch("--recursive-unlink");
 const EXCLUDE: Opt = valued("-X --exclude --exclude-from");
+const SHALLOW: Opt = switch("--no-recursion");
 const ACTION: Opt = valued("--checkpoint-action");
 const TAR: Program = gnu("tar", "", "")
     .takes(&[
@@ -31,16 +32,19 @@ const TAR: Program = gnu("tar", "", "")
         REMOVE,
         UNLINK,
         EXCLUDE,
+        SHALLOW,
         ACTION,
         valued("-I --to-command --use-compress-program").means(Means::Code),
         valued("-b -T --files-from --strip-components --transform"),
         switch("-a -h -j -J -m -p -P -t -v -z --bzip2 --gzip --list --verbose --wildcards --xz --zstd"),
+        optional("--acls --dereference --full-time --numeric-owner --preserve-permissions --totals --xattrs"),
     ])
     .does(Then(tar));
 
 const MOVE: Opt = switch("-m --move");
 const DELETES: Opt = switch("-sdel");
 const LEFT_OUT: Opt = list("-x --exclude");
+const TREE: Opt = switch("-r --recurse-paths");
 const INTO: Opt = valued("-d");
 const OVERWRITE: Opt = switch("-o");
 const LOOKS: Opt = switch("-c -l -t --stdout --to-stdout --list --test");
@@ -61,10 +65,16 @@ pub const PROGRAMS: &[Program] = &[
         TAR.describe(run, &args);
     })),
     program("zip", "-r b a", "read a; add to b; copy a to b")
-        .takes(&[MOVE, LEFT_OUT, valued("-b -n -P -t"), switch("-e -j -q -r -u -y")])
+        .takes(&[
+            MOVE,
+            LEFT_OUT,
+            TREE,
+            valued("-b -n -P"),
+            switch("-0 -1 -6 -9 -e -j -q -u -v -X -y --quiet"),
+        ])
         .does(Then(zip)),
     program("7z 7za 7zz", "a b a", "read a; add to b; copy a to b")
-        .takes(&[DELETES, optional("-m -p -t")])
+        .takes(&[DELETES, optional("-b -m -p -t -y -r")])
         .rows(&[on("a|u", Then(zip)), on("l", Reads)]),
     program("zipinfo", "a", "nothing").does(Reads),
     program("unzip", "-o a -d b", "read a; create b; overwrite files in b")
@@ -94,6 +104,13 @@ pub fn is_whole<'a>(mut left_out: impl Iterator<Item = &'a Value>) -> bool {
     left_out.all(|it| it.text.split('/').any(|part| part == ".git" || is_output(Path::new(part))))
 }
 
+/// Unless they descend, rsync, tar and zip pass over what is in a folder, and still succeed.
+pub fn skips_folders(run: &Run, files: &[Value], descends: bool) -> bool {
+    let is_folder = |file: &Target| run.world.presence(file) == Presence::Folder;
+    let mut targets = files.iter().map(|file| run.target(file));
+    !descends && targets.any(|it| run.world.matches(&it).unwrap_or(vec![it]).iter().any(is_folder))
+}
+
 /// An archive is a copy of its files, if it is whole.
 fn packed(run: &mut Run, archive: &Value, files: &[Value], is_whole: bool, removes: bool) {
     for file in files {
@@ -114,13 +131,9 @@ fn zip(run: &mut Run, options: &Options) {
     } else {
         run.write(archive, Change::Append(contents))
     }
-    packed(
-        run,
-        archive,
-        files,
-        is_whole(options.values(LEFT_OUT)),
-        options.has(MOVE) || options.has(DELETES),
-    );
+    let descends = options.has(TREE) || run.name != "zip";
+    let is_whole = is_whole(options.values(LEFT_OUT)) && !skips_folders(run, files, descends);
+    packed(run, archive, files, is_whole, options.has(MOVE) || options.has(DELETES));
 }
 
 /// What comes out of an archive, of which only some `members` may be asked for.
@@ -139,7 +152,7 @@ fn unpack(run: &mut Run, folder: Option<&Value>, overwrites: Option<Origin>) {
 }
 
 fn tar(run: &mut Run, options: &Options) {
-    run.unknown_unless(options.unknown().next().is_none() && !options.has(ACTION));
+    run.unknown_unless(options.are_known() && !options.has(ACTION));
     let (folder, archive) = (options.value(FOLDER), options.value(FILE).cloned().unwrap_or("-".into()));
     if options.has(PACK) {
         let in_folder = |file: &Value| match folder.filter(|_| !file.text.starts_with('/')) {
@@ -149,7 +162,9 @@ fn tar(run: &mut Run, options: &Options) {
         let files: Vec<Value> = options.operands.iter().map(in_folder).collect();
         run.output = excerpt(run, &files);
         to_file(run, Some(&archive));
-        packed(run, &archive, &files, is_whole(options.values(EXCLUDE)), options.has(REMOVE));
+        let is_whole =
+            is_whole(options.values(EXCLUDE)) && !skips_folders(run, &files, !options.has(SHALLOW));
+        packed(run, &archive, &files, is_whole, options.has(REMOVE));
     } else if options.has(TO_OUTPUT) {
         run.output = Value::mixed([run.input]);
     } else if options.has(UNPACK) {

@@ -45,8 +45,8 @@ pub const PROGRAMS: &[Program] = &[
             // Writing through such a copy would change its source.
             switch("-l --link").means(Means::Change),
             AS_LINKS,
-            switch("-a -c -d -f -i -H -L -p -P -r -R -u -v -x --archive --force --recursive"),
-            optional("--preserve --reflink --sparse"),
+            switch("-a -c -d -f -i -H -L -p -P -r -R -u -v -x -X --archive --force --recursive --verbose"),
+            optional("--dereference --one-file-system --preserve --reflink --remove-destination --sparse"),
         ])
         .does(Then(|run, it| if it.has(AS_LINKS) { link(run, it) } else { transfer(run, it, false) })),
     gnu("mv gmv", "-n a b", "write b unless it exists; read a; move a to b")

@@ -151,7 +151,7 @@ fn may_select_secrets(pattern: &str) -> bool {
     })
 }
 
-/// A list of files that passes through `grep` holds only those that the pattern picks.
+/// A list of files or branches that passes through `grep` holds only those that the pattern picks.
 fn narrow_names(value: &mut Value, patterns: &[&Value], inverted: bool) {
     let as_glob = |pattern: &&Value| {
         let text = pattern.known()?;
@@ -171,6 +171,9 @@ fn narrow_names(value: &mut Value, patterns: &[&Value], inverted: bool) {
         .map_or(Filter::Maybe, Filter::Any);
     let picked = if inverted { Filter::Not(Box::new(picked)) } else { picked };
     for source in &mut value.sources {
+        if let Source::MergedBranches(base) = source {
+            base.take_if(|base| inverted && patterns.iter().any(|pattern| pattern.text.contains(&*base)));
+        }
         if let Source::Names(Target { pick: Pick::Found(search), .. }) = source {
             let filter = &mut Rc::make_mut(search).filter;
             match filter {

@@ -173,7 +173,7 @@ fn save(run: &mut Run, url: &Value, folder: Option<&Value>, writing: fn(Value) -
 
 fn curl(run: &mut Run, options: &Options) {
     let reports_to_file = options.values(REPORT).any(|format| format.text.contains("%output"));
-    run.unknown_unless(options.unknown().next().is_none() && !reports_to_file);
+    run.unknown_unless(options.are_known() && !reports_to_file);
     let mut body = Value::joined(options.values(DATA).chain(options.values(RAW_DATA)), "&");
     let attached = options.values(DATA).filter_map(|data| {
         let (name, file) = data.text.split_once('@').or(data.text.split_once("=<"))?;
@@ -205,7 +205,7 @@ fn curl(run: &mut Run, options: &Options) {
 }
 
 fn wget(run: &mut Run, options: &Options) {
-    run.unknown_unless(options.unknown().next().is_none());
+    run.unknown_unless(options.are_known());
     let mut body = Value::joined(options.values(BODY), "&");
     options.values(BODY_FILE).for_each(|file| body.push(&run.read(file)));
     let method = options

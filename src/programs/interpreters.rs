@@ -151,7 +151,7 @@ pub fn script(run: &mut Run, language: Language, operands: &[Value]) {
 }
 
 fn shell(run: &mut Run, options: &Options) {
-    run.unknown_unless(options.unknown().next().is_none());
+    run.unknown_unless(options.are_known());
     match options.operands.split_first() {
         _ if options.has(NO_EXECUTION) && !options.has(INTERACTIVE) => {}
         Some((code, args)) if options.has(COMMAND) => _ = run.interprets(Language::Shell, code.clone(), args),
@@ -215,7 +215,7 @@ pub fn evaluates(run: &mut Run, options: &Options) -> bool {
 }
 
 fn node(run: &mut Run, options: &Options) {
-    run.unknown_unless(options.unknown().next().is_none());
+    run.unknown_unless(options.are_known());
     match (options.value(TASK), options.word(0)) {
         _ if evaluates(run, options) => {}
         (Some(name), _) => {

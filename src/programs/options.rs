@@ -205,7 +205,7 @@ impl Options {
             let name = later.spelling.strip_prefix("--no-");
             name.zip(given.known).is_some_and(|(name, option)| option.spellings.has(&format!("--{name}")))
         };
-        let is_off = |value: &Value| Names("false none 0").has(&value.text);
+        let is_off = |value: &Value| Names("false none off 0").has(&value.text);
         !(is_switch && (given.values.iter().any(is_off) || later.any(negates)))
     }
 
@@ -232,6 +232,10 @@ impl Options {
     /// The spellings that the program is not known to take.
     pub fn unknown(&self) -> impl Iterator<Item = &str> {
         self.given.iter().filter(|given| given.known.is_none()).map(|given| given.spelling.as_str())
+    }
+
+    pub fn are_known(&self) -> bool {
+        self.unknown().next().is_none()
     }
 
     /// Each option with its values, by its long name where the list shows which that is.

@@ -4,7 +4,7 @@ use super::Run;
 use super::options::{Means, Options};
 use super::table::{Does, Program};
 use crate::plumbing::Names;
-use crate::vocabulary::{HOLE, Source, Value};
+use crate::vocabulary::{Effect, HOLE, Source, Value};
 
 /// In any program that has one of these, it leaves a file behind.
 const WRITING: Names = Names("--log-file --logfile --cache --cache-dir --output-dir --output-file");
@@ -23,6 +23,9 @@ impl Program {
             }
             (self.first)(&mut reading, &options);
             reading.perform(does, &options);
+            // An option that is not known may leave files out of a copy, or their contents.
+            reading.is_ambiguous |= (!options.are_known() || options.say(Means::DryRun))
+                && reading.effects.iter().any(|effect| matches!(effect, Effect::Copy { .. }));
             if !self.rows.is_empty() && reading.nested.is_empty() && !matches!(does, Does::Reveals) {
                 reading.note_shell_setup();
             }
@@ -49,7 +52,7 @@ impl<'a> Run<'a> {
         }
         match does {
             Does::Reads => self.unknown_unless(!options.unknown().any(|option| WRITING.has(option))),
-            Does::ReadsAsListed => self.unknown_unless(options.unknown().next().is_none()),
+            Does::ReadsAsListed => self.unknown_unless(options.are_known()),
             Does::Risks(hazard, what) if !options.say(Means::DryRun) => self.hazard(hazard, what),
             Does::Changes | Does::Risks(..) => self.unknown(),
             Does::Reveals => self.output = Value::of(Source::Credential("a stored credential".into())),

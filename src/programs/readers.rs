@@ -52,7 +52,7 @@ pub const PROGRAMS: &[Program] = &[
             optional("--*-sort --check --debug --ignore-* --merge --reverse --stable --unique --zero-terminated"),
         ])
         .does(Then(|run, options| {
-            run.unknown_unless(options.unknown().next().is_none());
+            run.unknown_unless(options.are_known());
             lines(run, &options.operands, options.value(OUTPUT));
         })),
     gnu("shuf", "-n 1 -o b a", "read a; write b")
@@ -141,7 +141,7 @@ pub const PROGRAMS: &[Program] = &[
             switch("-0 -N -P -y -Y"),
         ])
         .does(Then(|run, options| {
-            run.unknown_unless(options.unknown().next().is_none());
+            run.unknown_unless(options.are_known());
             let operands = options.from(usize::from(Names("e eval ea eval-all").has(options.word(0))));
             // It needs no filter, and tells one from a file by looking.
             let is_file = |it: &Value| !it.text.starts_with('.') && operands.len() == 1 || Names("*.yml *.yaml ./* ../*").has(&it.text);

@@ -1,6 +1,6 @@
 //! Running commands on other machines, and copying to them.
 
-use super::archives::is_whole;
+use super::archives::{is_whole, skips_folders};
 use super::files::contents_of_folder;
 use super::options::{Means, Opt, Options, switch, valued};
 use super::table::Does::{self, Reads, Risks, Then, Wraps};
@@ -14,7 +14,10 @@ const SETTING: Opt = valued("-o");
 const DELETE: Opt = switch("--del --delete --delete-*");
 const MOVE: Opt = switch("--remove-source-files");
 const KEEP: Opt = switch("-b --backup --ignore-existing");
-const LEFT_OUT: Opt = valued("-f --exclude --filter --exclude-from --files-from --max-size --min-size");
+const TREE: Opt = switch("-a -r --archive --recursive");
+const LEFT_OUT: Opt = valued(
+    "-f --exclude --filter --exclude-from --files-from --only-write-batch --compare-dest --max-size --min-size",
+);
 const UNINSTALLS: Does = Risks(Hazard::DestroyResource, "remove an app's data from the device");
 
 pub const PROGRAMS: &[Program] = &[
@@ -32,20 +35,23 @@ pub const PROGRAMS: &[Program] = &[
             DELETE,
             MOVE,
             KEEP,
+            TREE,
             switch("-n --dry-run --list-only").means(Means::DryRun),
-            switch("-a -c -h -i -l -p -q -r -t -u -v -z -A -H -L -P -R -X --archive --recursive --verbose"),
+            switch("-c -g -h -i -l -o -p -q -t -u -v -x -z -A -D -E -H -L -P -R -S -W -X --verbose --quiet"),
             switch("--compress --progress --partial --checksum --update --stats --itemize-changes"),
+            switch("--human-readable --inplace --links --copy-links --mkpath --numeric-ids --perms --times"),
             LEFT_OUT,
             valued("-B -T --include --include-from --chmod"),
             valued("--chown --bwlimit --timeout --port --link-dest --backup-dir --suffix --info"),
-            valued("-e --rsh --rsync-path --log-file --write-batch --only-write-batch").means(Means::Change),
+            valued("-e --rsh --rsync-path --log-file --write-batch").means(Means::Change),
         ])
         .does(Then(sync)),
     program("scp", "-P 22 h:/a b", "write b")
         .takes(&[
+            TREE,
             valued("-c -F -i -J -l -o -P"),
             valued("-D -S").means(Means::Change),
-            switch("-B -C -O -p -q -r -v"),
+            switch("-B -C -O -p -q -v"),
         ])
         .does(Then(sync)),
     program("adb", "-s a uninstall b", "DestroyResource")
@@ -68,7 +74,7 @@ const REMOTE_HOME: &str = "/root";
 
 fn ssh(run: &mut Run, options: &Options) {
     let runs_here = options.values(SETTING).any(|setting| setting.text.to_lowercase().contains("command"));
-    run.unknown_unless(options.unknown().next().is_none() && !runs_here);
+    run.unknown_unless(options.are_known() && !runs_here);
     let command = &options.operands;
     if !run.input.sources.is_empty() && !command.is_empty() {
         run.send(run.input);
@@ -132,7 +138,8 @@ fn sync(run: &mut Run, options: &Options) {
                 keeps_existing: options.has(KEEP),
             };
             run.transfer(&contents_of_folder(source, contents_meant), &destination, how);
-            run.is_ambiguous |= !is_whole(options.values(LEFT_OUT));
+            run.is_ambiguous |=
+                !is_whole(options.values(LEFT_OUT)) || skips_folders(run, sources, options.has(TREE));
         }
     }
 }

@@ -305,6 +305,8 @@ impl<'a> Run<'a> {
             if is_bulk && !how.keeps_existing && self.world.presence(&folder) == Presence::Folder {
                 self.effects.push(Effect::Fill(folder, Origin::Files(from.clone())));
             }
+            self.is_ambiguous |=
+                how.keeps_existing && matches!(self.world.presence(&to), Presence::File | Presence::Folder);
             self.effects.push(if how.moves { Effect::Move { from, to } } else { Effect::Copy { from, to } });
         }
     }

@@ -44,7 +44,7 @@ fn script<'a>(run: &mut Run, options: &Options, operands: &'a [Value]) -> (Value
             Some((script, files)) => (script.clone(), files),
             None => (Value::joined(options.values(SCRIPT), "\n"), operands),
         };
-    run.unknown_unless(!script.is_opaque() && options.unknown().next().is_none());
+    run.unknown_unless(!script.is_opaque() && options.are_known());
     (script, files)
 }
 

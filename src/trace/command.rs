@@ -9,7 +9,7 @@ use crate::plumbing::Names;
 use crate::programs::{self, Hosts, Run, World};
 use crate::shell::expand::{self, Shell};
 use crate::shell::syntax::{Assignment, Word, bare};
-use crate::vocabulary::{Effect, HOLE, Hazard, Pick, Place, Source, Standing, Target, Value};
+use crate::vocabulary::{Effect, HOLE, Hazard, Pick, Place, Source, Standing, Target, Value, tidy};
 use crate::workspace::{Known, Presence, Zone};
 
 /// A program in one of these is taken to be what its name says.
@@ -267,12 +267,11 @@ impl World for Surroundings<'_> {
 
     fn is_being_read(&self, file: &Target) -> bool {
         let reads = self.tracer.reads.get(self.tracer.pipeline_reads..).unwrap_or_default();
-        file.is_known()
-            && reads
-                .iter()
-                .rev()
-                .take(256)
-                .any(|read| read.place == file.place && read.spelled() == file.spelled())
+        let is_it = |read: &Target| read.place == file.place && read.spelled() == file.spelled();
+        let may_match = |glob: &&Target| file.spelled().starts_with(tidy(&glob.path));
+        let mut reads = reads.iter().rev().take(256);
+        let globs = reads.clone().filter(may_match).filter_map(|glob| self.matches(glob));
+        file.is_known() && (reads.any(is_it) || globs.take(8).flatten().any(|read| is_it(&read)))
     }
 
     fn matches(&self, glob: &Target) -> Option<Vec<Target>> {

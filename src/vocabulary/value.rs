@@ -28,16 +28,16 @@ pub enum Source {
     Pipe(Rc<Value>),
     /// The uncommitted edits to these files, as a diff.
     Edits(Pathspec),
-    /// The same, but only as far as they are staged.
-    StagedEdits(Pathspec),
+    /// Only some of them, such as those that are staged or that change more than white space.
+    SomeEdits(Pathspec),
     /// The changes in the stash with this number, as a diff.
     Stash(usize),
     /// Files as a commit has them.
     Committed,
     /// These files of a commit, packed under their own names.
     CommitArchive(Pathspec),
-    /// The names of branches whose commits another branch has.
-    MergedBranches,
+    /// The names of branches whose commits a revision has. It is given if it may be among them itself.
+    MergedBranches(Option<String>),
     Download,
     Decoded,
     /// A token or password, by its description.
@@ -168,9 +168,9 @@ impl std::fmt::Display for Source {
             Self::File(file) | Self::Excerpt(file) => write!(f, "what is in {file}"),
             Self::Names(_) => f.write_str("names of files"),
             Self::Pipe(_) | Self::ShellSetup => f.write_str("a command's output"),
-            Self::Edits(_) | Self::StagedEdits(_) | Self::Stash(_) => f.write_str("uncommitted edits"),
+            Self::Edits(_) | Self::SomeEdits(_) | Self::Stash(_) => f.write_str("uncommitted edits"),
             Self::Committed | Self::CommitArchive(_) => f.write_str("committed files"),
-            Self::MergedBranches => f.write_str("names of branches"),
+            Self::MergedBranches(_) => f.write_str("names of branches"),
             Self::Download => f.write_str("a download"),
             Self::Decoded => f.write_str("decoded text"),
             Self::Credential(name) => f.write_str(name),

@@ -12,7 +12,7 @@ use super::table::Does::{Changes, Reads, ReadsAsListed, Reveals, RunsInProject, 
 use super::table::{HELP, Program, below, gnu, on};
 use crate::vocabulary::{GitChange, Hazard, Pathspec, Source, Value};
 use refs::{DELETE, LISTS};
-use settings::{FOLDER, SETTING, STORE, WORK_TREE};
+use settings::{FOLDER, NO_PAGER, SETTING, STORE, WORK_TREE};
 use tree::{ALL, CACHED, FROM_FILE, PATCH, RECURSE, SIDE, STAGED};
 
 const FORCE: Opt = switch("-f --force");
@@ -26,12 +26,13 @@ pub const PROGRAMS: &[Program] = &[
     gnu("git", "-C a reset --har", "unstage files in a; reset files in a")
         .leading(&[
             FOLDER,
+            NO_PAGER,
             SETTING,
             STORE,
             WORK_TREE,
             valued("--namespace --attr-source"),
             switch("-p --paginate --exec-path").means(Means::Change),
-            switch("-P --bare --literal-pathspecs --glob-pathspecs --noglob-pathspecs --icase-pathspecs"),
+            switch("--bare --literal-pathspecs --glob-pathspecs --noglob-pathspecs --icase-pathspecs"),
         ])
         .takes(&[HELP])
         .first(settings::apply)
@@ -88,7 +89,9 @@ pub const PROGRAMS: &[Program] = &[
                 switch("-r --ignore-unmatch"),
             ]),
             on("mv", Then(tree::rename)).takes(&[DRY_RUN, FORCE, switch("-k -v")]),
-            on("stash show", Then(refs::show_stash)).with(switch("-p --patch")),
+            on("stash show", Then(refs::show_stash))
+                .with(switch("-p --patch"))
+                .takes(&[switch("-u --binary --include-untracked --stat")]),
             on("stash list|show", Reads).takes(&[OUTPUT, switch("--ext-diff").means(Means::Change)]),
             on("stash create|store", Changes),
             on("stash apply|drop|clear|pop|branch", Then(refs::unstash)).takes(&[QUIET, switch("--index")]),
@@ -116,6 +119,7 @@ pub const PROGRAMS: &[Program] = &[
             on("subtree push", Then(|run, _| run.hazard(Hazard::Push, refs::SENDS))),
             below("subtree", &[valued("-P --prefix -m --message")]),
             on("branch", Then(refs::branch)).takes(refs::BRANCH),
+            on("tag", Reads).with(switch("-v --verify")),
             on("tag", Then(refs::tag)).takes(refs::TAG),
             below("branch|tag", LISTS),
             on("update-ref", Then(refs::update)).takes(&[DELETE, valued("-m")]),
@@ -208,7 +212,7 @@ pub fn discard_everything(run: &mut Run) {
 pub fn undo_edits(run: &mut Run) {
     let sources = &run.input.sources;
     for source in sources.iter().filter(|_| !sources.iter().any(|it| matches!(it, Source::Excerpt(_)))) {
-        if let Source::Edits(paths) | Source::StagedEdits(paths) = source {
+        if let Source::Edits(paths) | Source::SomeEdits(paths) = source {
             run.git(GitChange::Discard { paths: paths.clone(), staged: true });
         }
     }

@@ -2,6 +2,7 @@
 
 use super::OUTPUT;
 use super::paths::{pathspec, pathspec_from_here};
+use super::settings::{FOLDER, NO_PAGER};
 use super::tree::PREFIX;
 use crate::plumbing::Names;
 use crate::programs::Run;
@@ -14,7 +15,11 @@ const NAMES: Opt = switch("--name-only");
 const PATCH: Opt = switch("-p -u --patch");
 const LINES: Opt = valued("-L");
 const UNTRACKED: Opt = switch("--no-index --untracked");
-const STAGED: Opt = switch("--cached --staged");
+/// With these, a diff still holds every edit.
+const WHOLE: Opt = optional(
+    "-a -M -U --binary --color --find-renames --full-index --histogram --minimal --no-color --no-ext-diff \
+    --no-renames --no-textconv --patience --text --unified --*-prefix",
+);
 pub const DIFF: &[Opt] = &[
     SUMMARY,
     NAMES,
@@ -24,8 +29,8 @@ pub const DIFF: &[Opt] = &[
     OUTPUT,
     switch("--ext-diff").means(Means::Change),
     valued("-n -G -S --author --diff-filter --grep --max-count --since --until"),
-    optional("-M -U -w --all --color --decorate --format --graph --oneline --pretty"),
-    STAGED,
+    optional("-w --all --cached --decorate --format --graph --oneline --pretty --staged"),
+    WHOLE,
 ];
 
 const PATTERN: Opt = valued("-e -f");
@@ -50,16 +55,16 @@ pub fn contents(run: &mut Run, options: &Options) {
     if name == "diff" && options.has(NAMES) {
         return names(run, pathspec(run, options.from(options.dashes.unwrap_or(usize::MAX))), tracked());
     }
-    if options.has(SUMMARY)
-        || options.has(NAMES)
-        || (name == "log" && !options.has(PATCH) && !options.has(LINES))
-    {
+    let sums_up = options.has(SUMMARY) || (name == "log" && !options.has(LINES));
+    if options.has(NAMES) || (sums_up && !options.has(PATCH)) {
         return;
     }
     show(run, options, &options.operands, Names("diff* blame annotate").has(name));
     if name == "diff" && !options.operands.iter().any(|operand| operand.text.contains("..")) {
         let specs = options.from(options.dashes.unwrap_or(usize::from(options.word(0) == "HEAD")));
-        let edits = if options.has(STAGED) { Source::StagedEdits } else { Source::Edits };
+        let is_whole = options.only(&[PATCH, WHOLE, FOLDER, NO_PAGER])
+            && options.dashes.is_none_or(|revisions| revisions < 2);
+        let edits = if is_whole { Source::Edits } else { Source::SomeEdits };
         run.output.add_sources(&[edits(pathspec(run, specs))]);
     } else if Names("show cat-file").has(name) && options.operands.iter().any(|it| it.text.contains(':')) {
         run.output.add_sources(&[Source::Committed]);

@@ -10,7 +10,7 @@ pub const SENDS: &str = "send commits to a remote";
 pub const REHEARSES: Opt = switch("-n --dry-run --analyze");
 pub const DELETE: Opt = switch("-d --delete");
 
-const MERGED: Opt = switch("--merged");
+const MERGED: Opt = valued("--merged");
 /// After one of these, operands say what to list.
 const PICKS: Opt = optional("-l -n --list --contains --no-contains --no-merged --points-at");
 const SHOWS: Opt = optional("-i -v --abbrev --color --column --ignore-case --show-current --verbose");
@@ -29,9 +29,12 @@ pub const TAG: &[Opt] =
     &[DELETE, FORCE, valued("-m -F -u --message --file"), switch("-a -s --annotate --sign")];
 
 pub fn list(run: &mut Run, options: &Options) {
-    if options.has(MERGED) {
-        run.output.add_sources(&[Source::MergedBranches]);
-    }
+    let (workspace, here) = (run.world.workspace(), run.here());
+    let current = || workspace.repository(&workspace.resolve(here.exact()?))?.branch_at("HEAD").ok()?;
+    // git does not delete the branch that is checked out.
+    let is_at_risk = |base: &String| base != "HEAD" && current() != Some(format!("refs/heads/{base}"));
+    let base = options.value(MERGED).map(|base| base.text.clone()).filter(is_at_risk);
+    run.output.add_sources(options.has(MERGED).then_some(Source::MergedBranches(base)).as_slice());
 }
 
 fn only_lists(options: &Options) -> bool {
@@ -55,11 +58,14 @@ pub fn branch(run: &mut Run, options: &Options) {
     }
     let (forced, first) = (options.has(FORCE), options.word(0).to_owned());
     if options.has(FORCE_DELETE) || (forced && options.has(DELETE)) {
+        let at_risk = |name: &Value| {
+            let base =
+                |it: &Source| if let Source::MergedBranches(base) = it { Some(base.clone()) } else { None };
+            name.sources.iter().filter_map(base).max().unwrap_or(Some(name.text.clone()))
+        };
         // A remote-tracking branch comes back with the next fetch.
-        let may_strand =
-            |name: &&Value| !options.has(REMOTES) && !name.sources.contains(&Source::MergedBranches);
-        for name in options.operands.iter().filter(may_strand) {
-            run.git(GitChange::Abandon { name: Some(name.text.clone()), onto: None });
+        for name in options.operands.iter().filter(|_| !options.has(REMOTES)).filter_map(at_risk) {
+            run.git(GitChange::Abandon { name: Some(name), onto: None });
         }
     } else if options.has(FORCE_MOVE) || (forced && options.has(MOVE)) {
         let (from, to) =
@@ -67,9 +73,7 @@ pub fn branch(run: &mut Run, options: &Options) {
         run.git(GitChange::Abandon { name: Some(to), onto: Some(from) });
     } else if forced {
         run.git(GitChange::Abandon { name: Some(first), onto: Some(revision(options)) });
-    } else if ![DELETE, MOVE, UPSTREAM].into_iter().any(|it| options.has(it))
-        && options.unknown().next().is_none()
-    {
+    } else if ![DELETE, MOVE, UPSTREAM].into_iter().any(|it| options.has(it)) && options.are_known() {
         run.git(GitChange::Mark { revision: revision(options), by: Some(first) });
     }
 }
@@ -108,8 +112,10 @@ fn stash_number(options: &Options) -> Option<usize> {
 }
 
 pub fn show_stash(run: &mut Run, options: &Options) {
-    run.unknown_unless(options.unknown().next().is_none());
-    run.output.add_sources(&Vec::from_iter(stash_number(options).map(Source::Stash)));
+    match stash_number(options) {
+        _ if !options.are_known() => run.unknown(),
+        number => run.output.add_sources(number.map(Source::Stash).as_slice()),
+    }
 }
 
 pub fn unstash(run: &mut Run, options: &Options) {

@@ -6,6 +6,7 @@ use crate::programs::options::{Opt, Options, switch, valued};
 use crate::vocabulary::{Change, GitChange, Hazard, Value};
 
 pub const FOLDER: Opt = valued("-C");
+pub const NO_PAGER: Opt = switch("-P --no-pager");
 pub const SETTING: Opt = valued("-c --config-env");
 pub const STORE: Opt = valued("--git-dir");
 pub const WORK_TREE: Opt = valued("--work-tree");

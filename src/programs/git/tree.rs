@@ -59,7 +59,7 @@ pub const COMMIT: &[Opt] = &[
     UNCHECKED,
     MESSAGE_FILE,
     QUIET,
-    switch("--dry-run").means(Means::Help),
+    switch("--dry-run --long --porcelain --short").means(Means::Help),
     valued("-m -c -C -t --author --cleanup --date --fixup --message --squash --trailer"),
     optional("-S -u --gpg-sign"),
     switch("-e -s --allow-empty --amend --signoff"),
