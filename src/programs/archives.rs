@@ -34,9 +34,10 @@ const TAR: Program = gnu("tar", "", "")
         EXCLUDE,
         SHALLOW,
         ACTION,
-        valued("-I --to-command --use-compress-program").means(Means::Code),
-        valued("-b -T --files-from --strip-components --transform"),
-        switch("-a -h -j -J -m -p -P -t -v -z --bzip2 --gzip --list --verbose --wildcards --xz --zstd"),
+        valued("-F -I --info-script --to-command --use-compress-program").means(Means::Code),
+        valued("--index-file").means(Means::Output),
+        valued("-b -T --format --group --owner --sort --files-from --strip-components --transform"),
+        switch("-a -h -j -J -m -p -P -S -t -v -W -z --bzip2 --gzip --list --verbose --wildcards --xz --zstd"),
         optional("--acls --dereference --full-time --numeric-owner --preserve-permissions --totals --xattrs"),
     ])
     .does(Then(tar));
@@ -58,7 +59,7 @@ pub const PROGRAMS: &[Program] = &[
         if run.args.first().is_some_and(|first| !first.text.starts_with('-')) {
             for letter in rest.next().into_iter().flat_map(|bundle| bundle.text.chars()) {
                 args.push(Value::from(format!("-{letter}")));
-                args.extend("fCTXIb".contains(letter).then(|| rest.next().cloned()).flatten());
+                args.extend("fCTXIbFgHKLNV".contains(letter).then(|| rest.next().cloned()).flatten());
             }
         }
         args.extend(rest.cloned());
@@ -70,8 +71,9 @@ pub const PROGRAMS: &[Program] = &[
             LEFT_OUT,
             TREE,
             valued("-b -n -P"),
-            switch("-0 -1 -6 -9 -e -j -q -u -v -X -y --quiet"),
+            switch("-0 -1 -6 -9 -e -j -q -T -u -v -X -y --quiet"),
         ])
+        .rows(&[on("", Reads).with(switch("-sf --show-files"))])
         .does(Then(zip)),
     program("7z 7za 7zz", "a b a", "read a; add to b; copy a to b")
         .takes(&[DELETES, optional("-b -m -p -t -y -r")])
@@ -86,7 +88,14 @@ pub const PROGRAMS: &[Program] = &[
             unpack(run, options.value(INTO), origin.filter(|_| options.has(OVERWRITE)));
         })),
     gnu("gzip gunzip bzip2 bunzip2 xz unxz zstd unzstd lz4 pigz", "-c a -o b", "read a; write b")
-        .takes(&[LOOKS, DECOMPRESS, OUT, valued("-S --suffix"), switch("-f -k -q -r -v")])
+        .takes(&[
+            LOOKS,
+            DECOMPRESS,
+            OUT,
+            valued("-S --suffix"),
+            optional("--files --files0 --trace --train*").means(Means::Change),
+            switch("-f -k -q -r -v"),
+        ])
         .does(Then(|run, options| {
             run.output = excerpt(run, &options.operands);
             if !(options.has(LOOKS) || options.operands.is_empty()) {

@@ -1,6 +1,6 @@
 //! Infrastructure tools, and the command lines of clouds and their storage.
 
-use super::options::{Means, Opt, Options, optional, switch, valued};
+use super::options::{Means, Opt, Options, list, optional, switch, valued};
 use super::remote::{REMOTE_CODE, remote_option};
 use super::table::Does::{self, Changes, Reads, Reveals, Risks, Then};
 use super::table::{DESTROYS, HELP, PUBLISHES, Program, Row, gnu, go, on, program};
@@ -18,7 +18,7 @@ pub const DELETING: Row = on(
 pub const CHANGING: Row = on(
     ".. create|update|set|unset|add|import|export|patch|submit|start|stop|restart|reset|resize|call|publish|\
     execute|enable|disable|cancel|suspend|resume|reboot|rename|move|clone|restore|rollback|promote|failover|\
-    scale|attach|detach|apply|put|upload|download|install|upgrade|activate|revoke|undelete|use|link|open|init|\
+    scale|attach|detach|apply|put|upload|download|install|upgrade|write|ack|activate|revoke|undelete|use|link|open|init|\
     get|kill|exec|pull|push|sync|save|copy|invoke|trigger|approve|pause|migrate|repair|abandon|recreate|replace|\
     set-*|add-*|remove-*|update-*|create-*|start-*|stop-*|reset-*|attach-*|detach-*|get-credentials",
     Changes,
@@ -38,8 +38,11 @@ pub const PROGRAMS: &[Program] = &[
             on("force-unlock", APPLIES),
             on("show|output|validate|version|graph", Reads),
             on("providers $", Reads),
+            on("providers schema", Reads),
+            on("$", Reads).with(switch("-v -version")),
             on("state|workspace list|show", Reads),
             on("fmt", Reads).with(switch("-check")),
+            on("fmt", Reads).with_value(optional("-write"), "false"),
             on("plan", Reads).takes(&[valued("-out -generate-config-out").means(Means::Output)]),
             on("state|workspace|import|taint|untaint|fmt", Changes),
             on(".. destroy|destroy-all", DESTROYS),
@@ -82,7 +85,8 @@ pub const PROGRAMS: &[Program] = &[
             on("iam create-access-key", Reveals),
             on("* describe-*|list-*|head-*|lookup-*|filter-*|ls|tail|scan|query|list", Reads),
             // An operand that is no option's value is a file to write.
-            on("* get-* $", Reads).takes(&[AWS_SWITCHES, valued("--*")]),
+            on("* get-* $", Reads).takes(&[AWS_SWITCHES, list("--names --*-ids --*-names"), valued("--*")]),
+            on("s3api get-object *", Then(|run, it| it.words.last().into_iter().for_each(|file| run.replace(file)))),
         ]),
     program("gcloud", "--project a sql instances delete b", DESTROYED)
         .takes(&[

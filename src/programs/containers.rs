@@ -4,7 +4,7 @@ use super::Run;
 use super::cloud::CHANGING;
 use super::options::{Means, Opt, Options, optional, switch, valued};
 use super::remote::{REMOTE_CODE, remote_option};
-use super::table::Does::{self, Changes, Reads, Reveals, Risks, Then, Wraps};
+use super::table::Does::{self, Changes, Reads, Reveals, Risks, Runs, Then, Wraps};
 use super::table::{DESTROYS, DROPS_VOLUMES, HELP, PUBLISHES, Program, bare, below, on, program};
 use crate::plumbing::Names;
 use crate::vocabulary::{Change, Effect, HOLE, Hazard, Place, Source, Value, tidy};
@@ -16,7 +16,7 @@ const BORROWED: Opt = valued("--volumes-from");
 const ENTRYPOINT: Opt = valued("--entrypoint");
 const WORKDIR: Opt = valued("-w --workdir");
 const USER: Opt = valued("-u --user");
-const TERMINAL: Opt = switch("-i -t -T --interactive --tty --no-TTY");
+const TERMINAL: Opt = switch("-i -t -T --interactive --tty --no-TTY --no-tty");
 const STARTS: &[Opt] = &[
     MOUNT,
     BORROWED,
@@ -66,17 +66,36 @@ pub const PROGRAMS: &[Program] = &[
             on("build|buildx|builder|image", PUBLISHES).with_value(OUTPUT, "*type=registry* *push=true*"),
             on("cp", Then(copy)).takes(&[switch("-a -L -q")]),
             on("compose|container cp", Then(copy)).takes(&[switch("-a -L -q")]),
+            on("save|export", Changes).takes(&[OUTPUT.means(Means::Output)]),
+            on("image|container save|export", Changes).takes(&[OUTPUT.means(Means::Output)]),
+            on("unshare", Runs),
+            on("buildx|builder history rm|import|export|open|trace", Changes),
+            on("$", Reads).with(switch("-v --version")),
             on("ps|images|logs|inspect|version|info|top|stats|history|port|diff|search|events", Reads),
             on("compose config", Reads).takes(&[OUTPUT.means(Means::Output), switch("--lock-image-digests").means(Means::Change)]),
             on(
                 "buildx|builder|compose|config|container|context|image|machine|manifest|network|node|plugin|pod|\
-                secret|service|stack|system|volume ls|list|ps|inspect|logs|top|images|version|df|history|show|port",
+                secret|service|stack|system|volume ls|list|ps|inspect|logs|top|images|version|df|history|show|port|\
+                stats|diff|info|events",
                 Reads,
             )
             .without(switch("--bootstrap")),
         ]),
     bare("docker-compose podman-compose", "down -v", "DestroyVolume")
         .does(Then(|run, _| _ = run.runs(&[&["docker".into(), "compose".into()], run.args].concat()))),
+    // Any other word is a tool that the project's container has.
+    program("ddev lando", "artisan db:wipe", "unknown; ResetDatabase")
+        .takes(&[HELP])
+        .rows(&[
+            on("exec|.", Wraps(in_container)).takes(&[valued("-d -s -u --dir --service --user"), switch("-q --raw")]),
+            // Without this option, it keeps a snapshot of the database.
+            on("delete", DROPS_VOLUMES).with(switch("-O --omit-snapshot")),
+            on("stop|rm|remove", DROPS_VOLUMES).with(switch("-R --remove-data")),
+            on("destroy", DROPS_VOLUMES),
+            on("stop|rm|remove", Changes),
+            on("describe|list|logs|version", Reads),
+        ])
+        .does(Wraps(in_container)),
     program("kubectl oc k kubecolor", "--request-timeout 30s delete ns a", "DestroyResource")
         .takes(&[
             HELP,
@@ -84,11 +103,12 @@ pub const PROGRAMS: &[Program] = &[
             valued("-n -l -c -s -v --namespace --selector --container --server --context --kubeconfig"),
             valued("--cluster --user --as --token --request-timeout --timeout --grace-period"),
             switch("--insecure-skip-tls-verify --ignore-not-found --now --wait"),
+            valued("--profile").means(Means::Change),
         ])
         .rows(&[
-            on("exec|rsh *", Wraps(in_guest)).takes(&[switch("-i -t -q --stdin --tty --quiet")]),
-            on("run|debug *", Wraps(in_guest)).takes(&[valued("--image --restart --env"), switch("-i -t --rm")]),
-            on("get", Then(get)).takes(&[TEMPLATE, RAW]),
+            on("exec|rsh|run|debug *", Wraps(in_guest)),
+            below("exec|rsh|run|debug", &[valued("--image --restart --env"), switch("-i -t -q --stdin --tty --quiet --rm")]),
+            on("get", Then(get)).takes(&[TEMPLATE, RAW, valued("-L --label-columns --field-selector --sort-by")]),
             on("config view", Reveals).with(switch("--raw --flatten")),
             on("create token", Reveals),
             on("whoami", Reveals).with(switch("-t --show-token")),
@@ -96,7 +116,7 @@ pub const PROGRAMS: &[Program] = &[
             on("cluster-info $", Reads),
             on("kustomize", Reads).takes(&[OUTPUT.means(Means::Output)]).without(switch("--enable*")),
             on("config view|get-*|current-context", Reads),
-            on("auth can-i|whoami", Reads),
+            on("auth|plugin can-i|whoami|list", Reads),
             on("rollout status|history", Reads),
             below("delete", &[valued("-f -k --filename --kustomize --field-selector"), switch("--force")]),
             // A controller replaces a single pod.
@@ -115,7 +135,7 @@ pub const PROGRAMS: &[Program] = &[
             on("push", PUBLISHES),
             on("list|ls|status|get|history|show|search|version|lint|env", Reads),
             on("template", Reads).without(optional("--post-renderer --dependency-update")),
-            on("repo|dependency|plugin list", Reads),
+            on("repo|dep|dependency|plugin list|ls", Reads),
         ]),
     program("kind k3d minikube colima limactl multipass vagrant lxc incus virsh", "delete a", "DestroyResource")
         .takes(&[HELP, valued("--profile --name")])
@@ -162,6 +182,15 @@ fn start(run: &mut Run, options: &Options) {
     let command: Vec<Value> = options.value(ENTRYPOINT).into_iter().chain(options.from(1)).cloned().collect();
     let nested = run.runs(&command);
     (nested.place, nested.folder) = (Some(place), options.value(WORKDIR).cloned());
+}
+
+fn in_container(run: &mut Run, options: &Options) {
+    run.unknown();
+    let nested = match options.from(0) {
+        [line] => run.runs_shell(line.clone()),
+        command => run.runs(command),
+    };
+    nested.place = Some(Place::Container);
 }
 
 fn in_guest(run: &mut Run, options: &Options) {

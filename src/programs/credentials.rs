@@ -2,7 +2,7 @@
 
 use super::Run;
 use super::options::{Means, Opt, Options, switch, valued};
-use super::readers::to_file;
+use super::readers::{streams_to, to_file};
 use super::table::Does::{Changes, Reads, Reveals, RunsInProject, Then};
 use super::table::{DESTROYS, HELP, Program, Row, gnu, go, on, program};
 use crate::plumbing::Names;
@@ -186,5 +186,5 @@ fn openssl(run: &mut Run, options: &Options) {
 
 fn encodes(run: &mut Run, files: &[Value], output: Option<&Value>) {
     run.output = Value::mixed([&run.read_all(files)]);
-    to_file(run, output);
+    streams_to(run, output);
 }

@@ -11,7 +11,7 @@ use crate::vocabulary::{Effect, Extent, Store, Value};
 pub const COMMAND: Opt = valued("-c --command");
 pub const SCRIPT: Opt = valued("-f --file");
 pub const D1_REMOTE: Opt = switch("--remote");
-const EXECUTE: Opt = valued("-e --execute");
+const EXECUTE: Opt = valued("-e --execute --init-command");
 const QUERY: Opt = valued("-q -Q --query");
 const INPUT: Opt = valued("-i --input-file --queries-file");
 const SQLCMD: Client = Client { host: valued("-S --server"), ..OTHER };
@@ -31,8 +31,8 @@ const MYSQL_OPTIONS: &[Opt] = &[
     connection::GROUP_SUFFIX,
     optional("-p --password"),
     valued("-u -P -S --user --port --socket --protocol --default-character-set"),
-    switch("-A -B -f -N -r -s -t -v --batch --force --silent --skip-column-names --table"),
-    valued("--tee --pager --init-command").means(Means::Change),
+    switch("-A -B -E -f -H -N -r -s -t -v -X --batch --force --raw --silent --skip-* --table --vertical"),
+    optional("--tee --pager").means(Means::Change),
 ];
 const DROPPED: &str = "unknown; drop the table t";
 
@@ -45,7 +45,7 @@ pub const PROGRAMS: &[Program] = &[
             SCRIPT,
             LOGIN,
             valued("-v -F -P -R -T --set --variable --pset"),
-            switch("-a -A -b -e -E -l -q -t -w -W -x -X --csv --quiet --tuples-only --single-transaction"),
+            switch("-a -A -b -e -E -l -q -t -w -W -x -X -H -n -z --csv --quiet --tuples-only --single-transaction"),
             valued("-o -L --output --log-file").means(Means::Output),
         ])
         .does(Then(|run, options| client(run, options, &POSTGRES, COMMAND, SCRIPT))),
@@ -79,6 +79,7 @@ pub const PROGRAMS: &[Program] = &[
             READ_ONLY,
             valued("-separator -newline -nullvalue"),
             switch("-bail -batch -box -column -csv -header -noheader -json -line -list -markdown -table"),
+            switch("-ascii -echo -html -nofollow -quote -safe -stats -tabs"),
             valued("-init -f").means(Means::Change),
             switch("-A* -append -zip").means(Means::Change),
         ])
@@ -97,6 +98,8 @@ pub const PROGRAMS: &[Program] = &[
     gnu("pg_restore", "--cle -d a b", "drop what a database holds")
         .takes(&[HOST, POSTGRES.database, LOGIN, CREATE, switch("-O -v -x"), valued("-F -j -n -t")])
         .rows(&[on("", Then(pg_restore)).with(switch("-c --clean"))]),
+    gnu("pg_dump pg_dumpall", "-f a b", "write a; unknown").takes(&[SCRIPT.means(Means::Output)]),
+    gnu("mysqldump mariadb-dump", "-r a b", "write a; unknown").takes(&[valued("-r --result-file").means(Means::Output)]),
     program("mongorestore", "--drop a", "drop what a database holds")
         .takes(&[HOST, MONGO.database, MONGO_CONFIG])
         .rows(&[on("", Then(mongorestore)).with(switch("--drop")).without(switch("--dryRun"))]),
@@ -105,8 +108,9 @@ pub const PROGRAMS: &[Program] = &[
             HOST,
             REDIS.database,
             valued("-p -s -a -n -r -i --user --pass --pattern --cacert --cert --key --sni"),
-            switch("-c -x --tls --insecure --raw --csv --json --scan"),
-            switch("--eval --rdb --pipe --cluster --functions-rdb --lru-test").means(Means::Change),
+            switch("-c -e -x --tls --insecure --raw --csv --json --scan"),
+            switch("--eval --pipe --cluster --lru-test").means(Means::Change),
+            valued("--rdb --functions-rdb").means(Means::Output),
         ])
         .does(Wraps(redis)),
     program("mongosh mongo", "a --eval 'db.dropDatabase()'", "drop a database")

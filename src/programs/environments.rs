@@ -55,15 +55,22 @@ pub const PROGRAMS: &[Program] = &[
     program("envdir", "env rm a", ALSO_DELETES).rows(&[on("*", LOADS)]),
     program("pkgx", "+node rm a", ALSO_DELETES).rows(&[on("+* +*", LOADS), on("+*", LOADS)]).does(LOADS),
     program("nix-shell", "--run 'rm a'", ALSO_DELETES).takes(&[valued("--run --command").means(Means::Code)]),
-    bare("nix", "develop .#ci -c rm a", ALSO_DELETES).does(Then(|run, options| {
-        let start = options.operands.iter().position(|word| CODE.spellings.has(&word.text));
-        run.runs_in_project(options.from(start.map_or(usize::MAX, |at| at + 1)));
-    })),
+    bare("nix", "develop .#ci -c rm a", ALSO_DELETES).rows(&[on("run *#* --", Then(from_flake))]).does(Then(
+        |run, options| {
+            let start = options.operands.iter().position(|word| CODE.spellings.has(&word.text));
+            run.runs_in_project(options.from(start.map_or(usize::MAX, |at| at + 1)));
+        },
+    )),
 ];
 
 fn loads(run: &mut Run, command: &[Value]) {
     run.unknown();
     run.runs(command).loads_variables = true;
+}
+
+fn from_flake(run: &mut Run, options: &Options) {
+    let package = options.words[1].text.rsplit('#').next().unwrap_or_default();
+    run.runs_in_project(&[&[package.into()], options.from(0)].concat());
 }
 
 fn after_dashes(run: &mut Run, options: &Options) {

@@ -46,7 +46,7 @@ pub const PROGRAMS: &[Program] = &[
             switch("-l --link").means(Means::Change),
             AS_LINKS,
             switch("-a -c -d -f -i -H -L -p -P -r -R -u -v -x -X --archive --force --recursive --verbose"),
-            optional("--dereference --one-file-system --preserve --reflink --remove-destination --sparse"),
+            optional("--dereference --one-file-system --parents --preserve --reflink --remove-destination --sparse"),
         ])
         .does(Then(|run, it| if it.has(AS_LINKS) { link(run, it) } else { transfer(run, it, false) })),
     gnu("mv gmv", "-n a b", "write b unless it exists; read a; move a to b")
@@ -76,11 +76,11 @@ pub const PROGRAMS: &[Program] = &[
     gnu("setfacl", "-m u:x:r a", "change who may use a")
         .takes(&[TREE, valued("-m -M -x -X --modify --remove --set"), switch("-b -d -k -n")])
         .does(Then(|run, options| each(run, &options.operands, mode(options, "")))),
-    gnu("tee", "-a a", "add to a")
+    gnu("tee gtee", "-a a", "add to a")
         .takes(&[APPEND, switch("-i -p --ignore-interrupts"), optional("--output-error")])
         .does(Then(tee)),
     gnu("sponge", "a", "write a").takes(&[APPEND]).does(Then(tee)),
-    gnu("ln", "-sf a b", "delete b; link b to a")
+    gnu("ln gln", "-sf a b", "delete b; link b to a")
         .takes(&[INTO, ONTO, SUFFIX, FORCE, SYMBOLIC, RELATIVE, ONTO_LINK, switch("-b -F -i -L -P -v")])
         .does(Then(link)),
     gnu("rimraf del-cli premove", "-g 'a/*'", "delete a/* and all below it")
@@ -90,7 +90,7 @@ pub const PROGRAMS: &[Program] = &[
                 run.delete(&Value { is_glob: path.is_glob || path.text.contains('*'), ..path.clone() }, true);
             }
         })),
-    gnu("shred wipe", "-n 3 -u a", "write a; delete a")
+    gnu("shred gshred wipe", "-n 3 -u a", "write a; delete a")
         .takes(&[RECURSIVE, valued("-n -s --iterations --size --random-source"), switch("-f -u -v -x -z")])
         .does(Then(|run, options| {
             for file in &options.operands {
@@ -98,8 +98,8 @@ pub const PROGRAMS: &[Program] = &[
                 run.delete(file, options.has(RECURSIVE));
             }
         })),
-    gnu("truncate fallocate", "-s 0 a", "write a")
-        .takes(&[valued("-s -r -l -o --size --reference --length --offset"), switch("-c")])
+    gnu("truncate gtruncate fallocate", "-s 0 a", "write a")
+        .takes(&[valued("-s -r -l --size --reference --length --offset"), switch("-c")])
         .does(Then(|run, options| each(run, &options.operands, Change::Replace(Value::default())))),
     // What is in the trash can be had again.
     gnu("trash trash-put", "-v a", "move a to …").takes(&[switch("-f -F -r -v")]).does(Then(
@@ -109,9 +109,13 @@ pub const PROGRAMS: &[Program] = &[
             }
         },
     )),
-    bare("dd dcfldd", "if=a of=b", "read a; write b").does(Then(dd)),
+    bare("dd gdd dcfldd", "if=a of=b", "read a; write b").does(Then(dd)),
     gnu("split csplit", "-a 3 a b", "read a; write b… unless it exists")
-        .takes(&[valued("-a -b -C -l -n -f --bytes --lines --number --prefix"), switch("-d -k -s -z")])
+        .takes(&[
+            valued("-a -b -C -l -n -f --bytes --lines --number --prefix"),
+            valued("--filter").means(Means::Code),
+            switch("-d -k -s -z"),
+        ])
         .does(Then(|run, options| {
             let pieces = excerpt(run, &options.operands[..options.operands.len().min(1)]);
             run.write(&format!("{}{HOLE}", options.word(1)).into(), Change::Create(pieces));
@@ -159,9 +163,9 @@ fn change_mode(run: &mut Run, options: &Options) {
 
 fn tee(run: &mut Run, options: &Options) {
     let writing = if options.has(APPEND) { Change::Append } else { Change::Replace };
-    let passes_on = run.name == "tee" || options.operands.is_empty();
+    let passes_on = run.name != "sponge" || options.operands.is_empty();
     run.output = if passes_on { run.input.clone() } else { Value::default() };
-    let write = if run.name == "tee" { Run::stream } else { Run::write };
+    let write = if run.name == "sponge" { Run::write } else { Run::stream };
     options.operands.iter().for_each(|file| write(run, file, writing(run.input.clone())));
 }
 

@@ -3,6 +3,7 @@
 use super::Run;
 use super::http::Request;
 use super::options::{Means, Opt, Options, switch, valued};
+use super::readers::to_file;
 use super::table::Does::{self, Changes, Reads, Reveals, Risks, Then};
 use super::table::{HELP, PUBLISHES, Program, below, on, program};
 use crate::vocabulary::{GitChange, HOLE, Hazard, Source, Value};
@@ -12,11 +13,13 @@ const TEXT_FILE: Opt = valued("-F --body-file --notes-file");
 const DRAFT: Opt = switch("-d --draft");
 const FORCE: Opt = switch("-f --force");
 const METHOD: Opt = valued("-X --method");
-const FIELD: Opt = valued("-F --field");
+const FIELD: Opt = valued("-F --field --form");
 const RAW_FIELD: Opt = valued("-f --raw-field");
+const OUTPUT: Opt = valued("-O --output");
 const INPUT: Opt = valued("--input");
 const DELETES: Does =
     Risks(Hazard::DestroyResource, "delete it on the server, where there may be no other copy");
+const ALTERS: Does = Risks(Hazard::DestroyResource, "change the repository for everyone who uses it");
 const EXPOSES: &str = "change who can see the repository, which cannot be taken back";
 
 pub const PROGRAMS: &[Program] = &[program("gh glab hub", "-R a/b pr merge 1", "Merge")
@@ -31,6 +34,7 @@ pub const PROGRAMS: &[Program] = &[program("gh glab hub", "-R a/b pr merge 1", "
             switch("-i --include --paginate --slurp --silent --verbose"),
         ]),
         below("auth|config", &[valued("-h --hostname --host"), switch("-a --active")]),
+        below("repo edit", &[valued("-h --homepage")]),
         below("run list|ls", &[valued("-w --workflow")]),
         below("pr|mr|issue|release", &[TEXT, TEXT_FILE]),
         on("auth token", Reveals),
@@ -39,7 +43,7 @@ pub const PROGRAMS: &[Program] = &[program("gh glab hub", "-R a/b pr merge 1", "
         on(
             "alias|attestation|auth|cache|ci|codespace|config|extension|gist|gpg-key|issue|label|mr|org|pr|project|\
             release|repo|ruleset|run|secret|snippet|ssh-key|variable|workflow \
-            view|list|ls|diff|checks|status|watch|get|verify|item-list|field-list",
+            view|list|ls|diff|checks|status|watch|get|search|trace|verify|item-list|field-list",
             Reads,
         ),
         on("search|status|version|help|completion", Reads),
@@ -51,10 +55,10 @@ pub const PROGRAMS: &[Program] = &[program("gh glab hub", "-R a/b pr merge 1", "
         on("co", Then(checkout)).takes(&[FORCE]),
         on("repo edit", Risks(Hazard::DestroyResource, EXPOSES)).with(valued("--visibility")),
         on("repo sync", Risks(Hazard::ForcePush, "overwrite the branch's commits")).with(switch("--force")),
-        on(
-            "repo archive|rename|transfer",
-            Risks(Hazard::DestroyResource, "change the repository for everyone who uses it"),
-        ),
+        on("repo rename|transfer", ALTERS),
+        // To GitLab, an archive is a download.
+        on("repo archive", Then(|run, it| run.perform(if run.name == "glab" { Changes } else { ALTERS }, it))),
+        on("release download", Then(|run, it| { run.unknown(); to_file(run, it.value(OUTPUT)); })).with(switch("--clobber")).takes(&[OUTPUT]),
         on("repo create|new", PUBLISHES).with(switch("--push --public")),
         on("cache|alias|extension|ext delete|remove", Changes),
         on("* delete|delete-asset|item-delete|field-delete|remove", DELETES),

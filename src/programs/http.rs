@@ -47,10 +47,12 @@ pub const PROGRAMS: &[Program] = &[
             switch("-s -S -L -f -v -i -k -g -N -4 -6 -# --silent --show-error --location --location-trusted --fail"),
             switch("--fail-* --verbose --include --insecure --globoff --compressed --http1* --http2* --tlsv1*"),
             switch("--retry-all-errors --retry-connrefused --progress-bar"),
+            switch("-n -q -V -Z --basic --digest --disable --ipv4 --ipv6 --netrc --path-as-is --raw --version"),
             valued("-A -b -e -H -m -r -u -x --header --user --user-agent --referer --cookie --max-* --range"),
             valued("--connect-timeout --retry --retry-* --proxy --noproxy --cacert --resolve --proto"),
-            valued("-c -D --cookie-jar --dump-header --trace --trace-ascii --stderr").means(Means::Output),
-            valued("-C -E -K -U -y -Y -z --config --cert --key --unix-socket --limit-rate").means(Means::Change),
+            valued("-C -U -y -Y -z --capath --connect-to --limit-rate --oauth2-bearer --speed-* --url-query"),
+            valued("-c -D --cookie-jar --dump-header --trace --trace-ascii --stderr --etag-save --libcurl").means(Means::Output),
+            valued("-E -K --config --cert --key --unix-socket").means(Means::Change),
         ])
         .does(Then(curl)),
     gnu("wget", "-qP a h/b", "write a/b unless it exists; show a download")
@@ -64,8 +66,8 @@ pub const PROGRAMS: &[Program] = &[
             SPIDER,
             REFRESH.means(Means::Change),
             switch("-q -S -v -nv -nc -nd -np -nH --quiet --server-response"),
-            valued("-U -T -t --header --timeout --tries --user-agent"),
-            valued("-o --output-file").means(Means::Output),
+            valued("-U -T -t --header --timeout --tries --user-agent --user --password --max-redirect --*-timeout"),
+            valued("-o --output-file --save-cookies").means(Means::Output),
             valued("-e -i --execute --input-file").means(Means::Change),
         ])
         .does(Then(wget)),

@@ -2,6 +2,7 @@
 
 use super::Run;
 use super::options::{Means, Opt, Options, switch, valued};
+use super::scaffolders::removes;
 use super::table::Does::{Changes, Reads, ReadsAsListed, RunsInProject, Then};
 use super::table::{HELP, INSTALLS, PUBLISHES, Program, gnu, on, program};
 use super::toolchains::TASKS;
@@ -46,7 +47,12 @@ pub const PROGRAMS: &[Program] = &[
         on("publish", PUBLISHES),
         on("pip|python|tool list|show|freeze|tree|check|find|dir", Reads),
         on("tree", Reads).with(switch("--frozen --locked")),
+        on("venv", Then(removes)).with(switch("-c --clear")).takes(&[switch("--force --seed")]),
+        on("$", Reads).with(switch("-V --version")),
     ]),
+    gnu("venv virtualenv", "--clear a", "unknown; delete a and all below it")
+        .takes(&[HELP, valued("-p --python --prompt")])
+        .rows(&[on("", Then(removes)).with(switch("--clear"))]),
     program("pipx", "install x", "Install").takes(&[HELP, valued("--spec --python")]).rows(&[
         on("run", RunsInProject),
         on("install*|uninstall*|upgrade*|inject|uninject|reinstall*", INSTALLS),

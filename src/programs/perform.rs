@@ -7,7 +7,8 @@ use crate::plumbing::Names;
 use crate::vocabulary::{Effect, HOLE, Source, Value};
 
 /// In any program that has one of these, it leaves a file behind.
-const WRITING: Names = Names("--log-file --logfile --cache --cache-dir --output-dir --output-file");
+const WRITING: Names =
+    Names("--log-file --logfile --logs-dir --cache --cache-dir --output-dir --output-file");
 /// Among more effects than this, those that two readings share are not sought.
 const FEW_EFFECTS: usize = 256;
 

@@ -30,14 +30,14 @@ const JQ_SWITCHES: Opt = switch(
 );
 
 pub const PROGRAMS: &[Program] = &[
-    gnu("cat", "-n a", SHOWS).takes(&[UNCHANGED, switch("-A -b -e -E -n -t -T -v")]).does(Then(|run, options| {
+    gnu("cat gcat", "-n a", SHOWS).takes(&[UNCHANGED, switch("-A -b -e -E -n -t -T -v")]).does(Then(|run, options| {
         let contents = run.read_all(&options.operands);
         run.output = if options.only(&[UNCHANGED]) { contents } else { Value::mixed([&contents]) };
     })),
-    gnu("head tail", "-n 1 a", SHOWS)
+    gnu("head tail ghead gtail", "-n 1 a", SHOWS)
         .takes(&[valued("-n -c -s --lines --bytes --pid"), switch("-f -F -q -r -v")])
         .does(Then(|run, options| run.output = some_lines(&contents(run, &options.operands)))),
-    gnu("tac", "-s x a", SHOWS)
+    gnu("tac gtac", "-s x a", SHOWS)
         .takes(&[valued("-s --separator")])
         .does(Then(|run, options| run.output = some_lines(&contents(run, &options.operands)))),
     gnu("ls", "-l a", "nothing")
@@ -137,8 +137,8 @@ pub const PROGRAMS: &[Program] = &[
             IN_PLACE,
             valued("-s --split-exp --split-exp-file").means(Means::Change),
             valued("-I -o -p --indent --output-format --input-format --front-matter"),
-            optional("--prettyPrint --unwrapScalar --colors --yaml-* --tojson --xml-* --csv-*"),
-            switch("-0 -N -P -y -Y"),
+            optional("--prettyPrint --unwrapScalar --colors --yaml-* --tojson --xml-* --?sv-* --lua-*"),
+            switch("-0 -N -P -v -y -Y --nul-output --verbose"),
         ])
         .does(Then(|run, options| {
             run.unknown_unless(options.are_known());
@@ -220,7 +220,12 @@ fn first_to_second(run: &mut Run, options: &Options) {
     // A glob may stand for both.
     run.unknown_unless(!options.operands.iter().any(|file| file.is_glob));
     lines(run, options.operands.get(..1).unwrap_or_default(), None);
-    if let Some(file) = options.operands.get(1).filter(|file| file.text != "-") {
+    streams_to(run, options.operands.get(1));
+}
+
+/// For a program that opens its output before it has read its input.
+pub fn streams_to(run: &mut Run, file: Option<&Value>) {
+    if let Some(file) = file.filter(|file| file.text != "-") {
         let output = std::mem::take(&mut run.output);
         run.stream(file, Change::Replace(output));
     }

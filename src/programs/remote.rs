@@ -37,9 +37,12 @@ pub const PROGRAMS: &[Program] = &[
             KEEP,
             TREE,
             switch("-n --dry-run --list-only").means(Means::DryRun),
-            switch("-c -g -h -i -l -o -p -q -t -u -v -x -z -A -D -E -H -L -P -R -S -W -X --verbose --quiet"),
+            switch(
+                "-c -g -h -i -l -m -o -p -q -t -u -v -x -z -A -D -E -H -L -P -R -S -W -X --verbose --quiet",
+            ),
             switch("--compress --progress --partial --checksum --update --stats --itemize-changes"),
             switch("--human-readable --inplace --links --copy-links --mkpath --numeric-ids --perms --times"),
+            switch("--acls --group --hard-links --owner --prune-empty-dirs --sparse --whole-file --xattrs"),
             LEFT_OUT,
             valued("-B -T --include --include-from --chmod"),
             valued("--chown --bwlimit --timeout --port --link-dest --backup-dir --suffix --info"),

@@ -42,7 +42,7 @@ fn within(folder: &Value, pattern: &str) -> Value {
     Value { is_glob: true, ..Value::joined([folder, &pattern.into()], "/") }
 }
 
-fn removes(run: &mut Run, options: &Options) {
+pub fn removes(run: &mut Run, options: &Options) {
     run.unknown();
     options.operands.iter().take(1).for_each(|folder| run.delete(folder, true));
 }

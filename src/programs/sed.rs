@@ -32,7 +32,7 @@ pub const PROGRAMS: &[Program] = &[
             SEPARATOR,
             INCLUDE,
             valued("-v --assign"),
-            switch("-b -k --csv --posix --sandbox"),
+            switch("-b -c -k -M -n -N -P -r -S --bignum --csv --posix --re-interval --sandbox --traditional"),
         ])
         .does(Then(awk)),
 ];

@@ -19,6 +19,7 @@ const REWRITES: Does = Then(|run, options| {
     options.operands.iter().for_each(|path| run.edit(path));
 });
 const DRY: Opt = switch("-n").means(Means::DryRun);
+const ROOT: Opt = valued("--root");
 const CHECK: Opt = switch("--check --diff");
 
 pub const PROGRAMS: &[Program] = &[
@@ -51,7 +52,8 @@ pub const PROGRAMS: &[Program] = &[
         .rows(&[
             on("+*", Wraps(|run, _| _ = run.runs_as("cargo", run.args.get(1..).unwrap_or_default()))),
             on("install", Reads).with(switch("--list")),
-            on("install|uninstall|binstall", Then(cargo_install)).takes(&[DRY]),
+            on("install|uninstall|binstall", Then(cargo_install)).takes(&[DRY, ROOT]),
+            on("watch", Changes).takes(&[valued("-s --shell").means(Means::Code)]),
             on("publish|yank", PUBLISHES).takes(&[DRY]),
             on("workspaces|ws publish", PUBLISHES),
             on("release|smart-release", PUBLISHES).with(switch("-x --execute")),
@@ -64,7 +66,7 @@ pub const PROGRAMS: &[Program] = &[
             on("$", Reads).with(switch("-V --version --list")),
         ]),
     program("rustc", "--print sysroot", "nothing").rows(&[
-        on("$", Reads).with(switch("-V --version")),
+        on("$", Reads).with(switch("-V -vV --version")),
         on("$", Reads).with(valued("--print --explain")),
     ]),
     program("rustup", "run nightly rm a", "unknown; delete a").takes(&[HELP]).rows(&[
@@ -153,10 +155,12 @@ pub const PROGRAMS: &[Program] = &[
 
 fn cargo_install(run: &mut Run, options: &Options) {
     let is_guard = options.operands.iter().any(|name| Names("sekisho sekisho@*").has(&name.text));
-    run.perform(
-        if is_guard { Risks(Hazard::LoosenGuard, "replace or remove the guard") } else { INSTALLS },
-        options,
-    );
+    let does = match options.value(ROOT) {
+        Some(root) if run.world.is_temp(&run.target(root)) => Changes,
+        _ if is_guard => Risks(Hazard::LoosenGuard, "replace or remove the guard"),
+        _ => INSTALLS,
+    };
+    run.perform(does, options);
 }
 
 /// A build on the JVM, of which any goal may publish, or clean a database.

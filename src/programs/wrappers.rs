@@ -1,7 +1,7 @@
 //! Programs that run another command.
 
 use super::find::substituted;
-use super::options::{Means, Opt, Options, optional, switch, valued};
+use super::options::{Means, Opt, Options, optional, pair, switch, valued};
 use super::table::Does::{self, Changes, Reads, ReadsAsListed, Risks, Runs, Then, Wraps};
 use super::table::{Program, bare, gnu, go, on, program};
 use super::{Nested, Run};
@@ -17,6 +17,7 @@ const CODE: Opt = valued("-c --command").means(Means::Code);
 const ITEMS: Opt = valued("-a --arg-file");
 const PLACEHOLDER: Opt = valued("-I -J");
 const REPLACE: Opt = optional("-i --replace");
+const DELIMITER: Opt = valued("-d --delimiter");
 const SPLIT: Opt = valued("-S --split-string");
 const EMPTY: Opt = switch("-i --ignore-environment");
 const EDIT: Opt = switch("-e --edit");
@@ -33,7 +34,8 @@ pub const PROGRAMS: &[Program] = &[
             ITEMS,
             PLACEHOLDER,
             REPLACE,
-            valued("-L -n -P -s -d -E -R -S --max-args --max-procs --max-chars --delimiter"),
+            DELIMITER,
+            valued("-L -n -P -s -E -R -S --max-args --max-procs --max-chars"),
             optional("-l -e --max-lines --eof"),
             switch("-0 -o -p -r -t -x --null --no-run-if-empty --verbose --exit"),
         ])
@@ -95,6 +97,16 @@ pub const PROGRAMS: &[Program] = &[
     program("valgrind firejail prlimit", "-q --x=1 rm a", ALSO_DELETES)
         .takes(&[switch("-*")])
         .does(ALSO_RUNS),
+    program("bwrap", "--bind . . --dev /dev rm a", ALSO_DELETES)
+        .takes(&[
+            valued("--chdir").means(Means::Folder),
+            pair("--*bind --*bind-try --*bind-data --chmod --file --setenv --symlink"),
+            switch("--as-pid-1 --clearenv --die-with-parent --new-session --share-net --unshare-*"),
+            valued(
+                "--cap-* --dev --dir --?id --hostname --perms --proc --remount-ro --size --tmpfs --unsetenv",
+            ),
+        ])
+        .does(ALSO_RUNS),
     program("setarch", "x86_64 -R rm a", ALSO_DELETES)
         .takes(&[switch("-R -L -v")])
         .rows(&[on("x86_64|i*86|linux*|arm*|aarch64", ALSO_RUNS)])
@@ -119,7 +131,11 @@ pub const PROGRAMS: &[Program] = &[
         .takes(&[valued("-w --wd").means(Means::Folder), switch("-c -f -i -m -n -p -r -u -C -U")])
         .does(ALSO_RUNS),
     program("strace ltrace", "-fe open rm a", ALSO_DELETES)
-        .takes(&[valued("-a -e -E -o -p -P -s -u"), switch("-c -C -f -q -r -t -T -v -y")])
+        .takes(&[
+            valued("-o --output").means(Means::Output),
+            valued("-a -e -E -p -P -s -u"),
+            switch("-c -C -f -q -r -t -T -v -y"),
+        ])
         .does(ALSO_RUNS),
     program("perf", "stat -e cycles rm a", ALSO_DELETES).rows(&[on("stat|record|trace", ALSO_RUNS)]),
     gnu("flock", "-w 5 lock rm a", ALSO_DELETES)
@@ -170,12 +186,15 @@ pub const PROGRAMS: &[Program] = &[
             on("ls|list-sessions|list-windows|list-panes|has-session $", ReadsAsListed)
                 .takes(&[valued("-F"), switch("-a -s")]),
             on("kill-server", Risks(Hazard::KillByName, "end every terminal session, the user's too")),
-            on("new|new-session|new-window|neww|split-window|splitw|run|run-shell", Wraps(in_terminal))
-                .takes(&[
-                    valued("-c").means(Means::Folder),
-                    valued("-s -n -x -y -e -F -l -p"),
-                    switch("-A -b -d -h -P -v"),
-                ]),
+            on(
+                "new|new-session|new-window|neww|split-window|splitw|respawn*|run|run-shell",
+                Wraps(in_terminal),
+            )
+            .takes(&[
+                valued("-c").means(Means::Folder),
+                valued("-s -n -x -y -e -F -l -p"),
+                switch("-A -b -d -h -k -P -v"),
+            ]),
             on("send-keys|send * Enter|C-m $", Then(typed_line)),
         ]),
     bare("sudoedit", "a", "Privilege; edit a")
@@ -247,7 +266,10 @@ fn items(input: &Value, by_line: bool) -> Vec<Value> {
 }
 
 fn xargs(run: &mut Run, options: &Options) {
-    let input = run.read_all(&Vec::from_iter(options.value(ITEMS).cloned()));
+    let mut input = run.read_all(&Vec::from_iter(options.value(ITEMS).cloned()));
+    if let Some(delimiter) = options.value(DELIMITER).and_then(Value::known).filter(|it| it.len() == 1) {
+        input.text = input.text.replace(delimiter, "\n");
+    }
     let command = if options.operands.is_empty() { vec!["echo".into()] } else { options.operands.clone() };
     let given = options.value(PLACEHOLDER).or(options.value(REPLACE));
     let placeholder = given.map(|it| it.text.as_str()).or(options.has(REPLACE).then_some("{}"));

@@ -268,10 +268,15 @@ impl World for Surroundings<'_> {
     fn is_being_read(&self, file: &Target) -> bool {
         let reads = self.tracer.reads.get(self.tracer.pipeline_reads..).unwrap_or_default();
         let is_it = |read: &Target| read.place == file.place && read.spelled() == file.spelled();
-        let may_match = |glob: &&Target| file.spelled().starts_with(tidy(&glob.path));
-        let mut reads = reads.iter().rev().take(256);
-        let globs = reads.clone().filter(may_match).filter_map(|glob| self.matches(glob));
-        file.is_known() && (reads.any(is_it) || globs.take(8).flatten().any(|read| is_it(&read)))
+        let may_match =
+            |read: &&Target| read.place == file.place && file.spelled().starts_with(tidy(&read.path));
+        let workspace = self.tracer.workspace;
+        let picks_it = |read: &Target| match read.pick {
+            Pick::Found(_) => workspace.selects(read, &workspace.resolve(&file.path)) == Some(true),
+            _ => self.matches(read).is_some_and(|files| files.iter().any(is_it)),
+        };
+        let reads = reads.iter().rev().take(256);
+        file.is_known() && (reads.clone().any(is_it) || reads.filter(may_match).take(8).any(picks_it))
     }
 
     fn matches(&self, glob: &Target) -> Option<Vec<Target>> {

@@ -17,8 +17,8 @@ const LINES: Opt = valued("-L");
 const UNTRACKED: Opt = switch("--no-index --untracked");
 /// With these, a diff still holds every edit.
 const WHOLE: Opt = optional(
-    "-a -M -U --binary --color --find-renames --full-index --histogram --minimal --no-color --no-ext-diff \
-    --no-renames --no-textconv --patience --text --unified --*-prefix",
+    "-a -M -U --binary --color --exit-code --find-renames --full-index --histogram --minimal --no-color --no-ext-diff \
+    --no-renames --no-textconv --patch-with-stat --patience --text --unified --*-prefix",
 );
 pub const DIFF: &[Opt] = &[
     SUMMARY,
@@ -62,7 +62,7 @@ pub fn contents(run: &mut Run, options: &Options) {
     show(run, options, &options.operands, Names("diff* blame annotate").has(name));
     if name == "diff" && !options.operands.iter().any(|operand| operand.text.contains("..")) {
         let specs = options.from(options.dashes.unwrap_or(usize::from(options.word(0) == "HEAD")));
-        let is_whole = options.only(&[PATCH, WHOLE, FOLDER, NO_PAGER])
+        let is_whole = options.only(&[PATCH, SUMMARY, WHOLE, FOLDER, NO_PAGER])
             && options.dashes.is_none_or(|revisions| revisions < 2);
         let edits = if is_whole { Source::Edits } else { Source::SomeEdits };
         run.output.add_sources(&[edits(pathspec(run, specs))]);

@@ -132,15 +132,8 @@ pub fn unstash(run: &mut Run, options: &Options) {
 const EXEC: Opt = valued("-x --exec");
 const REBASE: Opt = optional("-r --rebase --autostash");
 const STRATEGY: Opt = valued("-s -X --strategy --strategy-option");
-pub const INTEGRATE: &[Opt] = &[
-    NO_VERIFY,
-    EXEC,
-    REBASE,
-    STRATEGY,
-    QUIET,
-    valued("-m -F --message --onto"),
-    switch("-i --ff-only --squash"),
-];
+pub const INTEGRATE: &[Opt] =
+    &[NO_VERIFY, EXEC, REBASE, STRATEGY, QUIET, valued("--onto"), switch("-i --ff-only --squash")];
 pub const FETCH: &[Opt] = &[
     FORCE,
     NO_VERIFY,
@@ -208,7 +201,7 @@ pub const PUSH: &[Opt] = &[
     DRY_RUN,
     NO_VERIFY,
     QUIET,
-    valued("-o --push-option --recurse-submodules"),
+    valued("-o --push-option --receive-pack --recurse-submodules"),
     switch("-u --atomic --force-if-includes --no-follow-tags --porcelain --set-upstream"),
 ];
 

@@ -11,7 +11,7 @@ pub const SETTING: Opt = valued("-c --config-env");
 pub const STORE: Opt = valued("--git-dir");
 pub const WORK_TREE: Opt = valued("--work-tree");
 
-const LOOKS: Opt = switch("-l --list --get --get-all --get-regexp --get-urlmatch");
+const LOOKS: Opt = switch("-l --list --get --get-all --get-color --get-regexp --get-urlmatch");
 const CHANGES: Opt = switch("-e --edit --unset --unset-all --remove-section --rename-section");
 const GLOBAL: Opt = switch("--global");
 pub const CONFIG: &[Opt] = &[
@@ -22,6 +22,7 @@ pub const CONFIG: &[Opt] = &[
     switch(
         "-z --add --bool --int --local --name-only --replace-all --show-origin --show-scope --system --worktree",
     ),
+    switch("--all --includes --null --path"),
 ];
 
 const HARMLESS: Names = Names(

@@ -99,7 +99,7 @@ pub fn checkout(run: &mut Run, options: &Options) {
     if options.has(PATCH) && run.input.text.is_empty() {
         return;
     }
-    if !specs.is_empty() || options.has(FROM_FILE) {
+    if !specs.is_empty() || options.has(FROM_FILE) || options.has(PATCH) {
         take(run, revisions.first().filter(|_| options.dashes.is_some()), specs);
         // Without `--`, the first word may be a path as well.
         let specs = if options.dashes.is_some() { specs } else { &options.operands };

@@ -8,7 +8,7 @@ use super::Run;
 use super::interpreters::{EVAL, Language, PRINT, evaluates};
 use super::options::{Means, Opt, Options, optional, switch, valued};
 use super::perform::without_version;
-use super::table::Does::{Changes, Reads, ReadsAsListed, Reveals, Risks, Then, Wraps};
+use super::table::Does::{Changes, Reads, ReadsAsListed, Reveals, Risks, RunsInProject, Then, Wraps};
 use super::table::{HELP, INSTALLS, PUBLISHES, Program, Row, bare, gnu, on, program};
 use crate::plumbing::Names;
 use crate::vocabulary::{Hazard, Value};
@@ -26,7 +26,7 @@ const SETTINGS: Opt = valued("--registry --tag --otp --access --loglevel --packa
 const QUIET: Opt = switch("-s -y --silent --quiet --verbose --yes --json --if-present --force --offline");
 
 const CHANGES_PACKAGES: &str =
-    "install|i|in|add|a|link|ln|unlink|remove|rm|r|un|uni|update|up|upgrade|ud*|isnt*|inst*|unins*";
+    "install|i|in|ins|it|add|a|link|ln|unlink|remove|rm|r|un|uni|update|u|up|upgrade|ud*|isnt*|inst*|unins*";
 const GLOBALLY: Row = on(CHANGES_PACKAGES, INSTALLS).with(GLOBAL);
 const WITHDRAWS: Row =
     on("unp*sh|deprecate", Risks(Hazard::Publish, "withdraw a release from all who use it"));
@@ -37,7 +37,7 @@ const VERSION: Row = on("$", Reads).with(switch("-v --version"));
 const LISTS_SCRIPTS: Row = on("run|run-script|task $", ReadsAsListed);
 const AUDITS: Row = on("audit $", Reads).without(switch("--fix --ignore --ignore-unfixable"));
 const LOOKS: Row =
-    on("ls|list|ll|view|info|outdated|why|search|root|prefix|bin|whoami|help|licenses|ping", Reads);
+    on("ls|list|ll|la|view|info|outdated|why|search|root|prefix|bin|whoami|help|licenses|ping", Reads);
 const LOOKS_UP: Row = on("config|pkg|pm|cache|workspaces get|list|ls|dir|info", Reads);
 
 pub const PROGRAMS: &[Program] = &[
@@ -61,12 +61,13 @@ pub const PROGRAMS: &[Program] = &[
             on("run|run-*|rum|urn", Then(|run, options| _ = script(run, options, &options.operands))),
             on("test|t|tst|start|stop|restart", Then(named_script)),
             on("exec|x", Wraps(exec)).takes(&[CALL]),
-            on(CHANGES_PACKAGES, INSTALLS).with_value(valued("--location"), "global"),
+            on(CHANGES_PACKAGES, INSTALLS).with_value(valued("-L --location"), "global"),
+            on("explore *", RunsInProject),
             on("pu|pub*", PUBLISHES),
             on("get *_auth*|*Token*|*_password", Reveals),
             on("token create", Reveals),
             on("version $", ReadsAsListed),
-            on("show|query|v|explain", Reads),
+            on("show|query|v|explain|get|diff|s|se|find", Reads),
             GLOBALLY,
             WITHDRAWS,
             GRANTS,
