@@ -59,7 +59,7 @@ pub const PROGRAMS: &[Program] = &[
         if run.args.first().is_some_and(|first| !first.text.starts_with('-')) {
             for letter in rest.next().into_iter().flat_map(|bundle| bundle.text.chars()) {
                 args.push(Value::from(format!("-{letter}")));
-                args.extend("fCTXIbFgHKLNV".contains(letter).then(|| rest.next().cloned()).flatten());
+                args.extend("fCTXIbFg".contains(letter).then(|| rest.next().cloned()).flatten());
             }
         }
         args.extend(rest.cloned());

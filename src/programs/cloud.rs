@@ -18,9 +18,9 @@ pub const DELETING: Row = on(
 pub const CHANGING: Row = on(
     ".. create|update|set|unset|add|import|export|patch|submit|start|stop|restart|reset|resize|call|publish|\
     execute|enable|disable|cancel|suspend|resume|reboot|rename|move|clone|restore|rollback|promote|failover|\
-    scale|attach|detach|apply|put|upload|download|install|upgrade|write|ack|activate|revoke|undelete|use|link|open|init|\
+    scale|attach|detach|apply|put|upload|download|install|upgrade|activate|revoke|undelete|use|link|open|init|\
     get|kill|exec|pull|push|sync|save|copy|invoke|trigger|approve|pause|migrate|repair|abandon|recreate|replace|\
-    set-*|add-*|remove-*|update-*|create-*|start-*|stop-*|reset-*|attach-*|detach-*|get-credentials",
+    set-*|add-*|remove-*|update-*|create-*|start-*|stop-*|reset-*|attach-*|detach-*|get-credentials|write|ack",
     Changes,
 );
 pub const SOURCE: Opt = valued("-f -s --file --source --body");

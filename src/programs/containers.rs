@@ -107,7 +107,8 @@ pub const PROGRAMS: &[Program] = &[
         ])
         .rows(&[
             on("exec|rsh|run|debug *", Wraps(in_guest)),
-            below("exec|rsh|run|debug", &[valued("--image --restart --env"), switch("-i -t -q --stdin --tty --quiet --rm")]),
+            below("exec|rsh|run|debug", &[switch("-i -t -q --stdin --tty --quiet --rm")]),
+            below("run|debug", &[valued("--image --restart --env")]),
             on("get", Then(get)).takes(&[TEMPLATE, RAW, valued("-L --label-columns --field-selector --sort-by")]),
             on("config view", Reveals).with(switch("--raw --flatten")),
             on("create token", Reveals),

@@ -99,7 +99,8 @@ pub const PROGRAMS: &[Program] = &[
         .takes(&[HOST, POSTGRES.database, LOGIN, CREATE, switch("-O -v -x"), valued("-F -j -n -t")])
         .rows(&[on("", Then(pg_restore)).with(switch("-c --clean"))]),
     gnu("pg_dump pg_dumpall", "-f a b", "write a; unknown").takes(&[SCRIPT.means(Means::Output)]),
-    gnu("mysqldump mariadb-dump", "-r a b", "write a; unknown").takes(&[valued("-r --result-file").means(Means::Output)]),
+    gnu("mysqldump mariadb-dump", "-r a b", "write a; unknown")
+        .takes(&[valued("-r --result-file").means(Means::Output)]),
     program("mongorestore", "--drop a", "drop what a database holds")
         .takes(&[HOST, MONGO.database, MONGO_CONFIG])
         .rows(&[on("", Then(mongorestore)).with(switch("--drop")).without(switch("--dryRun"))]),

@@ -58,7 +58,7 @@ pub const PROGRAMS: &[Program] = &[program("gh glab hub", "-R a/b pr merge 1", "
         on("repo rename|transfer", ALTERS),
         // To GitLab, an archive is a download.
         on("repo archive", Then(|run, it| run.perform(if run.name == "glab" { Changes } else { ALTERS }, it))),
-        on("release download", Then(|run, it| { run.unknown(); to_file(run, it.value(OUTPUT)); })).with(switch("--clobber")).takes(&[OUTPUT]),
+        on("release download", Then(download)).with(switch("--clobber")).takes(&[OUTPUT]),
         on("repo create|new", PUBLISHES).with(switch("--push --public")),
         on("cache|alias|extension|ext delete|remove", Changes),
         on("* delete|delete-asset|item-delete|field-delete|remove", DELETES),
@@ -87,6 +87,11 @@ fn gist(run: &mut Run, options: &Options) {
     let contents = run.read_all(&options.operands);
     run.send(&contents);
     run.perform(PUBLISHES, options);
+}
+
+fn download(run: &mut Run, options: &Options) {
+    run.unknown();
+    to_file(run, options.value(OUTPUT));
 }
 
 fn checkout(run: &mut Run, options: &Options) {

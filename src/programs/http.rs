@@ -51,7 +51,8 @@ pub const PROGRAMS: &[Program] = &[
             valued("-A -b -e -H -m -r -u -x --header --user --user-agent --referer --cookie --max-* --range"),
             valued("--connect-timeout --retry --retry-* --proxy --noproxy --cacert --resolve --proto"),
             valued("-C -U -y -Y -z --capath --connect-to --limit-rate --oauth2-bearer --speed-* --url-query"),
-            valued("-c -D --cookie-jar --dump-header --trace --trace-ascii --stderr --etag-save --libcurl").means(Means::Output),
+            valued("-c -D --cookie-jar --dump-header --trace --trace-ascii --stderr").means(Means::Output),
+            valued("--etag-save --libcurl").means(Means::Output),
             valued("-E -K --config --cert --key --unix-socket").means(Means::Change),
         ])
         .does(Then(curl)),

@@ -20,7 +20,8 @@ pub const PROGRAMS: &[Program] = &[
             SCRIPT,
             SCRIPT_FILE,
             IN_PLACE,
-            valued("-l --line-length"),
+            // `-l` takes a value to GNU and none to BSD, so it is left to be read both ways.
+            valued("--line-length"),
             switch("-a -b -E -n -r -s -u -z --binary --debug --follow-symlinks --null-data --posix --quiet"),
             switch("--regexp-extended --sandbox --separate --silent --unbuffered"),
         ])

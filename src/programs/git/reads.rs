@@ -2,7 +2,7 @@
 
 use super::OUTPUT;
 use super::paths::{pathspec, pathspec_from_here};
-use super::settings::{FOLDER, NO_PAGER};
+use super::settings::{FOLDER, NO_PAGER, SETTING};
 use super::tree::PREFIX;
 use crate::plumbing::Names;
 use crate::programs::Run;
@@ -62,7 +62,7 @@ pub fn contents(run: &mut Run, options: &Options) {
     show(run, options, &options.operands, Names("diff* blame annotate").has(name));
     if name == "diff" && !options.operands.iter().any(|operand| operand.text.contains("..")) {
         let specs = options.from(options.dashes.unwrap_or(usize::from(options.word(0) == "HEAD")));
-        let is_whole = options.only(&[PATCH, SUMMARY, WHOLE, FOLDER, NO_PAGER])
+        let is_whole = options.only(&[PATCH, SUMMARY, WHOLE, FOLDER, NO_PAGER, SETTING])
             && options.dashes.is_none_or(|revisions| revisions < 2);
         let edits = if is_whole { Source::Edits } else { Source::SomeEdits };
         run.output.add_sources(&[edits(pathspec(run, specs))]);
