@@ -48,3 +48,12 @@ impl Flags {
         self.options.values(flag).map(|value| value.text.as_str())
     }
 }
+
+pub fn parent_of(pid: u32) -> Option<u32> {
+    if cfg!(target_os = "linux") {
+        let status = std::fs::read_to_string(format!("/proc/{pid}/status")).ok()?;
+        return status.lines().find_map(|line| line.strip_prefix("PPid:"))?.trim().parse().ok();
+    }
+    let ps = Command::new("/bin/ps").args(["-o", "ppid=", "-p", &pid.to_string()]).output().ok()?;
+    String::from_utf8_lossy(&ps.stdout).trim().parse().ok()
+}

@@ -1,7 +1,7 @@
 //! The `copilot` command.
 
 use super::health::SWITCHES;
-use crate::host::flags::Flags;
+use crate::host::flags::{Flags, parent_of};
 use crate::host::launch::Program;
 use crate::plumbing::Names;
 use crate::programs::options::{Opt, switch, valued};
@@ -36,7 +36,11 @@ fn special(Flags { options, .. }: &Flags, _: Lifts) -> Option<Launch> {
     throws.then(|| Launch::Tampers(Tampering::Disables(format!("change which hooks run, with `{key}`"))))
 }
 
-/// Only the command line of the hook's parent shows that nobody can be asked.
+/// Only the host's command line shows that nobody can be asked. A shell may stand between it and the hook.
 pub fn is_headless() -> bool {
-    Flags::of_process(std::os::unix::process::parent_id(), OPTIONS, true).options.has(PROMPT)
+    const CODE: Opt = valued("-c");
+    let parent = std::os::unix::process::parent_id();
+    let is_shell = Flags::of_process(parent, &[CODE], true).values(CODE).next().is_some();
+    let host = if is_shell { parent_of(parent) } else { Some(parent) };
+    host.is_some_and(|host| Flags::of_process(host, OPTIONS, true).options.has(PROMPT))
 }
