@@ -69,6 +69,8 @@ impl Values<'_> {
             let key = args.first().and_then(|choices| choices.first()).map_or("", |key| &key.text);
             current = match token {
                 Token::Sign('.') => current,
+                // A list that is spread out stands for its elements, as any list does.
+                Token::Sign('*') if current.is_none() => None,
                 Token::Text(text) => Some(self.spliced(text)),
                 Token::Sign('[') | Token::Name("get") if is_environment => Some(self.variable(key)),
                 Token::Name(name) if is_environment && !is_call => Some(self.variable(name)),
@@ -80,6 +82,12 @@ impl Values<'_> {
                     Some(args.concat())
                 }
                 Token::Name(name) if is_call => self.call(name, current, args),
+                // Perl and Ruby need no brackets round the arguments.
+                Token::Name(name) if matches!(after, [Token::Text(_), ..]) => {
+                    let args = arguments(after).into_iter().map(|arg| self.sum(arg, depth - 1)).collect();
+                    rest = &[];
+                    self.call(name, current, args)
+                }
                 Token::Name("parent") => current.map(|paths| combined(&paths, &["..".into()], "/")),
                 // A name that is no variable is taken for a module.
                 Token::Name(name) if current.is_none() => self.variables.get(*name).cloned(),
