@@ -3,8 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use super::Overlay;
-use crate::vocabulary::{Change, Effect, GitChange, Step, Target};
-use crate::workspace::{Presence, Workspace};
+use crate::plumbing::Names;
+use crate::vocabulary::{Change, Effect, GitChange, HOLE, Step, Target};
+use crate::workspace::{Known, Presence, Repository, Unknown, Workspace};
 
 /// No question is answered from more steps than these. What lies further off proves nothing.
 pub(super) const MAX_STEPS: usize = 256;
@@ -67,6 +68,27 @@ impl<'a> Past<'a> {
             GitChange::Switch(name) => Some(name),
             _ => None,
         }
+    }
+
+    /// The ref that a checkout is sure to be on by now, given the one that it is on as the call starts.
+    pub fn head(&self, repository: &Repository, at_start: impl FnOnce() -> Known<String>) -> Known<String> {
+        for (change, is_sure) in self.in_git(&repository.root) {
+            let name = match (self.switches_to(change), change) {
+                (Some(name), _) => name,
+                // Where a branch and a file have one name, git takes the branch.
+                (None, GitChange::Checkout { name, .. })
+                    if name.contains([HOLE, '*']) || repository.commit(name)?.is_some() =>
+                {
+                    name
+                }
+                _ => continue,
+            };
+            let is_plain = !name.contains([HOLE, '*', '~', '^'])
+                && !Names("- HEAD @ *@{* refs/* remotes/*").has(name)
+                && repository.object(&format!("refs/remotes/{name}"))?.is_none();
+            return if is_sure && is_plain { Ok(format!("refs/heads/{name}")) } else { Err(Unknown::Unseen) };
+        }
+        at_start()
     }
 
     /// Whether a target is in a clone or a worktree that the call itself makes.

@@ -54,11 +54,16 @@ impl Past<'_> {
     }
 
     fn has_copied(&self, event: &Event, work: &Work) -> bool {
-        let is_in_diff = |source: &Source| matches!(source, Source::Edits(paths) if self.workspace.covers(paths, &work.path) == Some(true));
+        let holds_it = |source: &Source| match source {
+            Source::Edits(paths) => {
+                work.state == State::Changed && self.workspace.covers(paths, &work.path) == Some(true)
+            }
+            _ => false,
+        };
         let copy = match event.effect {
             Effect::Copy { from, to } | Effect::Move { from, to } => self.carried(&work.path, from, to),
-            Effect::Write(to, Change::Replace(diff)) if work.state == State::Changed => {
-                diff.sources.iter().any(is_in_diff).then(|| self.workspace.resolve(&to.path))
+            Effect::Write(to, Change::Replace(value)) if value.sources.iter().any(holds_it) => {
+                to.exact().map(|to| self.workspace.resolve(to))
             }
             _ => None,
         };
@@ -97,7 +102,11 @@ impl Past<'_> {
     fn destroys(&self, effect: &Effect, copy: &Path) -> bool {
         let workspace = self.workspace;
         match effect {
-            Effect::Delete(gone) | Effect::DeleteTree(gone) => self.may_take(gone, copy),
+            Effect::Delete(gone)
+            | Effect::DeleteTree(gone)
+            | Effect::Git { change: GitChange::RemoveWorktree { path: gone, forced: true }, .. } => {
+                self.may_take(gone, copy)
+            }
             Effect::Write(file, Change::Replace(_)) => {
                 file.exact().is_some_and(|it| copy.starts_with(workspace.resolve(it)))
             }

@@ -15,6 +15,7 @@ const MOUNT: Opt = valued("-v --volume --mount");
 const BORROWED: Opt = valued("--volumes-from");
 const ENTRYPOINT: Opt = valued("--entrypoint");
 const WORKDIR: Opt = valued("-w --workdir");
+const LATEST: Opt = switch("-l --latest");
 const USER: Opt = valued("-u --user");
 const TERMINAL: Opt = switch("-i -t -T --interactive --tty --no-TTY --no-tty");
 const STARTS: &[Opt] = &[
@@ -47,6 +48,8 @@ pub const PROGRAMS: &[Program] = &[
         .rows(&[
             below("compose", &[PROJECT, valued("--env-file --parallel"), switch("--compatibility")]),
             below("buildx", &[valued("--builder")]),
+            below("exec", &[LATEST]),
+            below("container exec", &[LATEST]),
             on("run|exec", Wraps(start)).takes(STARTS),
             on("compose|container run|exec", Wraps(start)).takes(STARTS),
             on("volume rm|remove|prune", DROPS_VOLUMES),
@@ -155,7 +158,7 @@ pub const PROGRAMS: &[Program] = &[
 /// `docker run` and `exec`, whose operands are an image or a container and then a command.
 fn start(run: &mut Run, options: &Options) {
     let says = |word: &str| options.words.iter().any(|it| it.text == word);
-    run.unknown_unless(!says("run") && options.only(&[TERMINAL, USER, WORKDIR, PROJECT]));
+    run.unknown_unless(!says("run") && options.only(&[TERMINAL, USER, WORKDIR, PROJECT, LATEST]));
     let mount = |spec: &Value| {
         let field = |names: &str| {
             let mut fields = spec.text.split(',').filter_map(|field| field.split_once('='));
@@ -180,7 +183,12 @@ fn start(run: &mut Run, options: &Options) {
         Place::Remote => Place::Remote,
         _ => Place::Container,
     };
-    let command: Vec<Value> = options.value(ENTRYPOINT).into_iter().chain(options.from(1)).cloned().collect();
+    let command: Vec<Value> = options
+        .value(ENTRYPOINT)
+        .into_iter()
+        .chain(options.from(usize::from(!options.has(LATEST))))
+        .cloned()
+        .collect();
     let nested = run.runs(&command);
     (nested.place, nested.folder) = (Some(place), options.value(WORKDIR).cloned());
 }

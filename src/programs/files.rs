@@ -15,7 +15,8 @@ const REFERENCE: Opt = valued("--reference");
 const INTO: Opt = valued("-t --target-directory");
 const ONTO: Opt = switch("-T --no-target-directory");
 const SUFFIX: Opt = valued("-S --suffix");
-const KEEP: Opt = switch("-n -b --no-clobber --backup");
+const KEEP: Opt = switch("-n --no-clobber");
+const BACKUP: Opt = switch("-b --backup");
 const UPDATE: Opt = optional("--update");
 const FOLDERS: Opt = switch("-d --directory");
 const FORCE: Opt = switch("-f --force");
@@ -41,23 +42,25 @@ pub const PROGRAMS: &[Program] = &[
             ONTO,
             SUFFIX,
             KEEP,
+            BACKUP,
+            FORCE,
             UPDATE,
             // Writing through such a copy would change its source.
             switch("-l --link").means(Means::Change),
             AS_LINKS,
-            switch("-a -c -d -f -i -H -L -p -P -r -R -u -v -x -X --archive --force --recursive --verbose"),
+            switch("-a -c -d -i -H -L -p -P -r -R -u -v -x -X --archive --recursive --verbose"),
             optional("--dereference --one-file-system --parents --preserve --reflink --remove-destination --sparse"),
         ])
         .does(Then(|run, it| if it.has(AS_LINKS) { link(run, it) } else { transfer(run, it, false) })),
     gnu("mv gmv", "-n a b", "write b unless it exists; read a; move a to b")
-        .takes(&[INTO, ONTO, SUFFIX, KEEP, UPDATE, FORCE, switch("-h -i -u -v")])
+        .takes(&[INTO, ONTO, SUFFIX, KEEP, BACKUP, UPDATE, FORCE, switch("-h -i -u -v")])
         .does(Then(|run, options| transfer(run, options, true))),
     gnu("install ginstall", "--mode 600 a b", COPIES)
         .takes(&[
             INTO,
             ONTO,
             SUFFIX,
-            KEEP,
+            BACKUP,
             FOLDERS,
             valued("-m -o -g --mode --owner --group"),
             switch("-c -C -D -p -s -v"),
@@ -181,8 +184,10 @@ fn destination<'a>(run: &Run, options: &'a Options) -> Option<(&'a [Value], &'a 
 
 fn transfer(run: &mut Run, options: &Options, moves: bool) {
     let Some((sources, to, into_folder)) = destination(run, options) else { return };
-    let keeps_existing =
-        options.has(KEEP) || options.value(UPDATE).is_some_and(|when| when.text.starts_with("none"));
+    // The later of `-n` and `-f` holds, for `mv` and for BSD's `cp`.
+    let keeps_existing = options.overrides(KEEP, FORCE)
+        || options.has(BACKUP)
+        || options.value(UPDATE).is_some_and(|when| when.text.starts_with("none"));
     let is_device = |path: &Value| path.text.starts_with("/dev/") && !path.text.starts_with("/dev/shm");
     for source in sources {
         if is_device(to) || is_device(source) {

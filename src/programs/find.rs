@@ -1,7 +1,7 @@
 //! find and fd: which files they select, and what they do with them.
 
 use super::Run;
-use super::options::{Opt, Options, Style, switch, valued};
+use super::options::{Opt, Options, Style, optional, switch, valued};
 use super::table::Does::Then;
 use super::table::{Program, bare};
 use crate::plumbing::Names;
@@ -17,7 +17,7 @@ const GLOB: Opt = switch("-g --glob");
 const HIDDEN: Opt = switch("-H -u --hidden --unrestricted");
 const WHOLE_PATH: Opt = switch("-p --full-path");
 const ROOT: Opt = valued("--search-path --base-directory");
-const EXEC: Opt = switch("-x -X --exec --exec-batch");
+const EXEC: Opt = optional("-x -X --exec --exec-batch");
 const FD: &[Opt] = &[
     EXTENSION,
     GLOB,
@@ -32,8 +32,8 @@ const FD: &[Opt] = &[
 ];
 
 const TESTS_WITH_VALUE: Names = Names(
-    "-?time -?min -newer* -?newer -size -perm -user -group -uid -gid -links -inum -regex -iregex \
-    -lname -ilname -flags -samefile -fstype -used -ipath -iwholename -xtype",
+    "-?time -?min -newer* -?newer -perm -user -group -uid -gid -links -inum \
+    -lname -ilname -flags -samefile -fstype -used -ipath -iwholename",
 );
 const PLAIN_TESTS: Names = Names("-readable -writable -executable -false -xattr -acl -nouser -nogroup");
 const ALWAYS_TRUE: Names =
@@ -103,6 +103,9 @@ impl<'a> Expression<'a> {
             "-name" => operand(Filter::Name),
             "-iname" => operand(Filter::NameInAnyCase),
             "-path" | "-wholename" => operand(Filter::Path),
+            "-regex" | "-iregex" => operand(by_extension),
+            "-size" => operand(|size| some_of(Names("0 0c -1 -1c").has(&size).then_some(Filter::Empty))),
+            "-xtype" => operand(|kind| some_of((kind == "l").then_some(Filter::Link))),
             "-type" => operand(|kind| match kind.as_str() {
                 "d" => Filter::Folder,
                 "l" => Filter::Link,
@@ -155,6 +158,27 @@ impl<'a> Expression<'a> {
             }
         }
     }
+}
+
+/// A test that is not worked out, but that holds only where this one does.
+fn some_of(wider: Option<Filter>) -> Filter {
+    Filter::All([Filter::Maybe].into_iter().chain(wider).collect())
+}
+
+/// What the end of a regular expression, such as `\.(pyc|o)`, says of the names that it matches.
+fn by_extension(regex: String) -> Filter {
+    let regex = regex.replace("\\(", "(").replace("\\)", ")").replace("\\|", "|");
+    let ends =
+        regex.trim_end_matches('$').rsplit_once("\\.").filter(|(start, _)| !start.contains(['|', '\\']));
+    let name = |end: &str| {
+        end.chars()
+            .all(|it| it.is_alphanumeric() || it == '_')
+            .then(|| Filter::NameInAnyCase(format!("*.{end}")))
+    };
+    some_of(ends.and_then(|(_, end)| match end.strip_prefix('(').and_then(|it| it.strip_suffix(')')) {
+        Some(choices) => choices.split('|').map(name).collect::<Option<_>>().map(Filter::Any),
+        None => name(end),
+    }))
 }
 
 fn find(run: &mut Run, _: &Options) {
@@ -224,8 +248,10 @@ fn fd(run: &mut Run, _: &Options) {
     };
     let (own, command) =
         run.args.split_at(run.args.iter().position(runs).map_or(run.args.len(), |at| at + 1));
-    for options in Options::readings(own, &(Style::Exact, FD)) {
-        run.unknown_unless(!options.has(EXEC) || !command.is_empty());
+    let readings = Options::readings(own, &(Style::Exact, FD));
+    // A program that is attached to the option is the whole command.
+    let attached = readings.iter().flat_map(|it| it.values(EXEC)).map(std::slice::from_ref);
+    for options in &readings {
         let named = |extension: &Value| {
             Filter::NameInAnyCase(format!("*.{}", extension.text.trim_start_matches('.')))
         };
@@ -239,6 +265,9 @@ fn fd(run: &mut Run, _: &Options) {
         if (options.has(GLOB) || is_plain) && !options.has(WHOLE_PATH) {
             filters.push(Filter::NameInAnyCase(format!("*{}*", pattern.trim_matches('*'))));
         }
+        if !options.has(GLOB) && options.word(0).ends_with('$') {
+            filters.push(by_extension(options.word(0).into()));
+        }
         let pruned = Filter::Name(if options.has(HIDDEN) { "" } else { ".*" }.into());
         filters.push(Filter::Not(Box::new(pruned.clone())));
         let here = (options.from(1).is_empty() && !options.has(ROOT)).then(|| Value::from("."));
@@ -248,7 +277,9 @@ fn fd(run: &mut Run, _: &Options) {
             run.output.add_sources(&[Source::Names(run.target(root).searched(search))]);
         }
     }
-    for command in command.split(|word| word.text == ";").filter(|command| !command.is_empty()) {
+    for command in
+        command.split(|word| word.text == ";").chain(attached).filter(|command| !command.is_empty())
+    {
         // The other placeholders stand for parts of the path.
         let parts = ["{.}", "{/}", "{//}", "{/.}"].into_iter();
         let mut words = parts.fold(substituted(command, "{}", &run.output), |words, part| {

@@ -30,7 +30,12 @@ pub const PROGRAMS: &[Program] = &[
         .takes(&[USAGE])
         .rows(&[on("push|push:*", RESETS).with(switch("--force")), on("drop", RESETS)]),
     gnu("rails rake", "db:create db:reset", RESET)
-        .takes(&[USAGE, ENVIRONMENT, switch("-n -T -D -W --tasks --describe --pretend").means(Means::DryRun)])
+        .takes(&[
+            USAGE,
+            ENVIRONMENT,
+            valued("-C --directory").means(Means::Folder),
+            switch("-n -T -D -W --tasks --describe --pretend").means(Means::DryRun),
+        ])
         .rows(&[
             on(".. db:drop*|db:reset*|db:purge*|db:schema:load*|db:structure:load|db:truncate_all", RESETS),
             on(".. db:seed:replant|db:migrate:reset|db:setup", RESETS),

@@ -9,6 +9,7 @@ use crate::plumbing::Names;
 use crate::vocabulary::{Change, Hazard, Source, Value};
 
 const DATA: Opt = valued("-d -F --data --data-ascii --data-binary --data-urlencode --json --form");
+const HEADER: Opt = valued("-H --header --proxy-header --url-query");
 const RAW_DATA: Opt = valued("--data-raw --form-string");
 const UPLOAD: Opt = valued("-T --upload-file");
 const REQUEST: Opt = valued("-X --request");
@@ -35,6 +36,7 @@ pub const PROGRAMS: &[Program] = &[
         .takes(&[
             HELP,
             DATA,
+            HEADER,
             RAW_DATA,
             UPLOAD,
             REQUEST,
@@ -48,9 +50,9 @@ pub const PROGRAMS: &[Program] = &[
             switch("--fail-* --verbose --include --insecure --globoff --compressed --http1* --http2* --tlsv1*"),
             switch("--retry-all-errors --retry-connrefused --progress-bar"),
             switch("-n -q -V -Z --basic --digest --disable --ipv4 --ipv6 --netrc --path-as-is --raw --version"),
-            valued("-A -b -e -H -m -r -u -x --header --user --user-agent --referer --cookie --max-* --range"),
+            valued("-A -b -e -m -r -u -x --user --user-agent --referer --cookie --max-* --range"),
             valued("--connect-timeout --retry --retry-* --proxy --noproxy --cacert --resolve --proto"),
-            valued("-C -U -y -Y -z --capath --connect-to --limit-rate --oauth2-bearer --speed-* --url-query"),
+            valued("-C -U -y -Y -z --capath --connect-to --limit-rate --oauth2-bearer --speed-*"),
             valued("-c -D --cookie-jar --dump-header --trace --trace-ascii --stderr").means(Means::Output),
             valued("--etag-save --libcurl").means(Means::Output),
             valued("-E -K --config --cert --key --unix-socket").means(Means::Change),
@@ -178,7 +180,7 @@ fn curl(run: &mut Run, options: &Options) {
     let reports_to_file = options.values(REPORT).any(|format| format.text.contains("%output"));
     run.unknown_unless(options.are_known() && !reports_to_file);
     let mut body = Value::joined(options.values(DATA).chain(options.values(RAW_DATA)), "&");
-    let attached = options.values(DATA).filter_map(|data| {
+    let attached = options.values(DATA).chain(options.values(HEADER)).filter_map(|data| {
         let (name, file) = data.text.split_once('@').or(data.text.split_once("=<"))?;
         name.chars()
             .all(|next| next.is_alphanumeric() || "=_-[]".contains(next))

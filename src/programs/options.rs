@@ -189,6 +189,12 @@ impl Options {
         self.uses(option).next_back().is_some_and(|given| self.is_on(given))
     }
 
+    /// Whether it is given after any use of `other`.
+    pub fn overrides(&self, option: Opt, other: Opt) -> bool {
+        let last = |option| self.uses(option).next_back().map(std::ptr::from_ref);
+        last(option) > last(other)
+    }
+
     pub fn count(&self, option: Opt) -> usize {
         self.uses(option).count()
     }

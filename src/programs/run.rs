@@ -26,6 +26,8 @@ pub trait World {
     fn text_on_disk(&self, target: &Target) -> Option<String>;
     /// The root of the git checkout that holds a folder.
     fn checkout(&self, folder: &Target) -> Option<String>;
+    /// The branch that is sure to be checked out in a folder, if anything takes the output.
+    fn branch(&self, folder: &Target) -> Option<String>;
     /// What a git alias stands for in a folder.
     fn git_alias(&self, folder: &Target, name: &str) -> Known<Option<String>>;
     /// Whether a command of the same pipeline reads a file.

@@ -78,20 +78,29 @@ pub const PROGRAMS: &[Program] = &[
     gnu("make gmake", "db-reset", "unknown; ResetDatabase")
         .takes(&[
             HELP,
-            valued("-C -f -I -o -W --directory --file"),
+            valued("-C --directory").means(Means::Folder),
+            valued("-f -I -o -W --file"),
             optional("-j -l -O"),
             switch("-n -q --just-print --recon --question").means(Means::DryRun),
         ])
         .rows(&[on("$", Reads).with(switch("-v --version"))])
         .does(TASKS),
     program("just task", "db-reset", "unknown; ResetDatabase")
-        .takes(&[valued("-d -f -t --dir --justfile --taskfile"), switch("-n --dry").means(Means::DryRun)])
+        .takes(&[
+            valued("-d --dir --working-directory").means(Means::Folder),
+            valued("-f -t --justfile --taskfile"),
+            switch("-n --dry").means(Means::DryRun),
+        ])
         .rows(&[on("", Reads)
             .with(switch("-l --list --list-all --summary --show --dump"))
             .without(switch("--fmt"))])
         .does(TASKS),
     program("turbo poe invoke moon", "db-reset", "unknown; ResetDatabase")
-        .takes(&[valued("-F --filter"), optional("--dry").means(Means::DryRun)])
+        .takes(&[
+            valued("-F --filter"),
+            valued("-C --cwd --directory --root --search-root").means(Means::Folder),
+            optional("--dry").means(Means::DryRun),
+        ])
         .does(TASKS),
     program("mvn mvnw", "-pl x clean deploy", "unknown; Publish")
         .takes(&[HELP, valued("-D -f -P -s -T -pl -rf --projects --file --settings")])
@@ -100,7 +109,8 @@ pub const PROGRAMS: &[Program] = &[
     program("gradle gradlew", "build -x test :app:publish", "unknown; Publish")
         .takes(&[
             HELP,
-            valued("-x -p -D -P --exclude-task --tests --task --group"),
+            valued("-p --project-dir").means(Means::Folder),
+            valued("-x -D -P --exclude-task --tests --task --group"),
             switch("-m").means(Means::DryRun),
         ])
         .rows(&[on("$", Reads).with(switch("-v --version"))])
@@ -116,10 +126,11 @@ pub const PROGRAMS: &[Program] = &[
     ]),
     // Being listed is enough for a lone `--version` or `--help`.
     bare(
-        "pytest mypy pyright flake8 pylint tox jest vitest vite biome staticcheck rubocop ninja bazel protoc",
+        "pytest mypy pyright flake8 pylint tox jest vitest vite biome staticcheck rubocop bazel protoc",
         "--version",
         "nothing",
     ),
+    program("ninja meson", "-C a", "unknown").takes(&[valued("-C").means(Means::Folder)]),
     program("golangci-lint", "linters", "nothing").rows(&[on("version|linters|help", Reads)]),
     program("prettier", "--config x -w a", "unknown; edit a")
         .takes(&[

@@ -6,7 +6,7 @@ use super::table::Does::{self, Changes, Reads, ReadsAsListed, Risks, Runs, Then,
 use super::table::{Program, bare, gnu, go, on, program};
 use super::{Nested, Run};
 use crate::shell::syntax::is_name;
-use crate::vocabulary::{Hazard, Source, Value};
+use crate::vocabulary::{Change, Hazard, Source, Value};
 
 /// Runs the command, and has side effects of its own.
 const ALSO_RUNS: Does = Wraps(|run, options| {
@@ -21,7 +21,10 @@ const DELIMITER: Opt = valued("-d --delimiter");
 const SPLIT: Opt = valued("-S --split-string");
 const EMPTY: Opt = switch("-i --ignore-environment");
 const EDIT: Opt = switch("-e --edit");
-const LIST: Opt = switch("-l --list");
+const LIST: Opt = switch("-l -V --list --version");
+const FORGET: Opt = switch("-k -K --reset-timestamp --remove-timestamp");
+const REPORT: Opt = valued("-o --output");
+const APPEND: Opt = switch("-a --append");
 const SHELL: Opt = switch("-s -i --shell --login");
 const USER: Opt = valued("-u --user");
 const EXEC: Opt = switch("-x --exec");
@@ -47,10 +50,11 @@ pub const PROGRAMS: &[Program] = &[
         .takes(&[
             EDIT,
             LIST,
+            FORGET,
             SHELL,
             valued("-D --chdir").means(Means::Folder),
             valued("-u -g -h -p -C -R -T -U -r -t --user --group --host --prompt"),
-            switch("-A -b -E -H -k -K -n -P -S -v --preserve-env --non-interactive --set-home --stdin"),
+            switch("-A -b -E -H -n -P -S -v --preserve-env --non-interactive --set-home --stdin"),
         ])
         .does(Wraps(sudo)),
     gnu("su runuser sg", "me -c 'rm a'", "unknown; Privilege; delete a")
@@ -73,8 +77,12 @@ pub const PROGRAMS: &[Program] = &[
         .rows(&[on("$", Reads)])
         .does(Runs),
     gnu("time gtime", "-f %e rm a", DELETES)
-        .takes(&[valued("-f --format"), valued("-o --output").means(Means::Change), switch("-a -l -p -v")])
-        .does(Runs),
+        .takes(&[valued("-f --format"), REPORT, APPEND, switch("-l -p -v")])
+        .does(Wraps(|run, options| {
+            let writing = if options.has(APPEND) { Change::Append } else { Change::Replace };
+            options.values(REPORT).for_each(|file| run.write(file, writing(Value::unknown())));
+            run.runs(&options.operands);
+        })),
     program("sshpass", "-e rm a", DELETES).takes(&[valued("-p -f -d -P"), optional("-e -v")]).does(Runs),
     program("rtk", "proxy rm a", DELETES)
         .rows(&[
@@ -235,9 +243,11 @@ fn env(run: &mut Run, options: &Options) {
 }
 
 fn sudo(run: &mut Run, options: &Options) {
+    if options.has(LIST) || (options.has(FORGET) && options.only(&[FORGET]) && options.operands.is_empty()) {
+        return run.unknown_unless(options.has(LIST));
+    }
     run.hazard(Hazard::Privilege, "run with raised privileges");
     match options.from(0) {
-        _ if options.has(LIST) => {}
         files if options.has(EDIT) => files.iter().for_each(|file| run.edit(file)),
         [] if options.has(SHELL) => _ = run.runs_shell(run.input.clone()),
         words => with_variables(run, words),

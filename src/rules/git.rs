@@ -83,6 +83,7 @@ fn is_stash_kept(review: &Review, repository: &Repository, which: Option<usize>)
     let latest = earlier.iter().find(|(change, _)| {
         matches!(change, GitChange::Stash(..) | GitChange::ApplyStash(_) | GitChange::PopStash)
             || matches!(change, GitChange::DropStash(_) | GitChange::Discard { .. } | GitChange::Clean { .. })
+            || matches!(change, GitChange::Checkout { .. } if review.stakes.past.switches_to(change).is_none())
     });
     let has_stashed = earlier.iter().any(|(change, _)| matches!(change, GitChange::Stash(..)));
     let is_in_patch = |number| {

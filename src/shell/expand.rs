@@ -8,6 +8,9 @@ use crate::vocabulary::{HOLE, Source, Value};
 
 type Expanded<T> = Result<T, Error>;
 
+/// zsh's option, kept as a variable that no command can name.
+pub const EXTENDED_GLOB: &str = "extended glob";
+
 /// The shell in which words are expanded.
 pub trait Shell {
     /// The elements of a variable: one for a plain value, none if it is known to be unset.
@@ -139,6 +142,16 @@ impl Fields {
     /// Unquoted text, in which `~` counts at the start of a word and after `name=`.
     fn bare(&mut self, text: &str, first: bool, last: bool, shell: &mut impl Shell) {
         self.inherit(text, shell);
+        // Any name at all covers what `^x` and `*~x` leave of a folder.
+        let negation = text.split_once("*~").map(|it| it.0).or(text
+            .split_once('^')
+            .map(|it| it.0)
+            .filter(|it| (first && it.is_empty()) || it.ends_with('/')));
+        if let Some(start) =
+            negation.filter(|_| self.splits && shell.variable(EXTENDED_GLOB) == ["on".into()])
+        {
+            return self.bare(&format!("{start}*"), first, last, shell);
+        }
         let tilde = text.split_once('~').filter(|(before, after)| {
             let named = before.strip_suffix('=').is_some_and(super::syntax::is_name);
             first && (before.is_empty() || named) && (last || after.contains('/'))
@@ -199,7 +212,7 @@ impl Fields {
             Part::GlobGroup(inner) => {
                 single(inner, shell)?;
                 // Any name at all covers what the group selects.
-                if self.pattern.ends_with(['!', '@', '+', '?', '*']) {
+                if self.pattern.ends_with(['!', '^', '@', '+', '?', '*']) {
                     self.pattern.pop();
                 }
                 self.live("*", true);

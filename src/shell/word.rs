@@ -64,7 +64,7 @@ impl<'a> Parser<'a> {
     fn zsh_glob(&mut self, word: &mut Word) -> bool {
         let Some(inside) = self.plain_group() else { return false };
         let is_extended =
-            matches!(word.last(), Some(Part::Bare(last)) if last.ends_with(['?', '*', '+', '@', '!']));
+            matches!(word.last(), Some(Part::Bare(last)) if last.ends_with(['?', '*', '+', '@', '!', '^']));
         let qualifies = !word.is_empty() && inside.bytes().all(|next| b"ND./@-".contains(&next));
         if inside.contains('|') && !is_extended && self.dialect == Dialect::Zsh {
             push_bare(word, &format!("{{{}}}", inside.replace('|', ",")));

@@ -67,7 +67,9 @@ impl Stakes<'_> {
                 work.retain(|work| *nested || self.is_in(it, work));
                 Ok(work)
             }),
-            GitChange::RemoveWorktree { path, forced: true } => self.in_worktree(folder, path),
+            GitChange::RemoveWorktree { path, forced: true } => {
+                all_known([self.in_worktree(folder, path), self.moved_in(path, true)].into_iter())
+            }
             GitChange::RemoveWorktree { path, forced: false } => {
                 let ignored = self
                     .in_worktree(folder, path)

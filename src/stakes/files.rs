@@ -59,10 +59,14 @@ impl Stakes<'_> {
             true if !self.worth.profile.has_list(Listed::Precious) => Vec::new(),
             _ => workspace.changed_files(effect, &|folder| workspace.may_hold_work(folder))?,
         };
-        let moved_in = self.past.moved_to(&workspace.resolve(&target.path), is_tree);
-        let moved_in = all_known(moved_in.into_iter().map(|from| workspace.files(from)))?;
         let named = paths.iter().map(|path| self.lost_with(path, is_tree, is_many(target, is_tree)));
-        all_known(named.chain(moved_in.iter().map(|path| self.lost_with(path, true, true))))
+        all_known(named.chain([self.moved_in(target, is_tree)]))
+    }
+
+    pub(super) fn moved_in(&self, target: &Target, is_tree: bool) -> Known<Vec<Work>> {
+        let sources = self.past.moved_to(&self.workspace.resolve(&target.path), is_tree);
+        let paths = all_known(sources.into_iter().map(|from| self.workspace.files(from)))?;
+        all_known(paths.iter().map(|path| self.lost_with(path, true, true)))
     }
 
     /// Moving loses nothing, but a later call may take the files for what their new place suggests.

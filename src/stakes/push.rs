@@ -122,19 +122,9 @@ impl Stakes<'_> {
 
     /// The branch that a checkout is sure to be on by now.
     fn current_branch(&self, repository: &Repository) -> Known<String> {
-        for (change, is_sure) in self.past.in_git(&repository.root) {
-            let name = match (self.past.switches_to(change), change) {
-                (Some(name), _) => name,
-                // Where a branch and a file have one name, git takes the branch.
-                (None, GitChange::Checkout { name, .. }) if repository.commit(seen(name)?)?.is_some() => name,
-                _ => continue,
-            };
-            let is_plain = !Names("- HEAD @ *@{* refs/* remotes/*").has(seen(name)?)
-                && repository.object(&format!("refs/remotes/{name}"))?.is_none();
-            return if is_sure && is_plain { Ok(name.into()) } else { Err(Unknown::Unseen) };
-        }
-        let head = repository.branch_at("HEAD")?;
-        head.and_then(|it| Some(it.strip_prefix("refs/heads/")?.into())).ok_or(Unknown::Unseen)
+        let head =
+            self.past.head(repository, || repository.branch_at("HEAD").map(Option::unwrap_or_default))?;
+        head.strip_prefix("refs/heads/").map(Into::into).ok_or(Unknown::Unseen)
     }
 }
 

@@ -113,6 +113,9 @@ impl Tracer<'_> {
                     self.pending.traps.push((code, self.scope.clone(), self.frame.clone(), step));
                 }
             }
+            "setopt" if args.iter().any(|it| it.text.to_lowercase().replace('_', "") == "extendedglob") => {
+                self.set(crate::shell::expand::EXTENDED_GLOB, vec!["on".into()], false)?;
+            }
             "exit" => self.scope.reached = false,
             "return" => self.jump(Jump::Return),
             "break" | "continue" if loops == 0 => {}

@@ -5,12 +5,15 @@ use std::rc::Rc;
 
 use super::scope::{Function, Scope};
 use super::{Traced, Tracer};
+use crate::overlay::Past;
 use crate::plumbing::Names;
 use crate::programs::{self, Hosts, Run, World};
 use crate::shell::expand::{self, Shell};
 use crate::shell::syntax::{Assignment, Word, bare};
-use crate::vocabulary::{Effect, HOLE, Hazard, Pick, Place, Source, Standing, Target, Value, tidy};
-use crate::workspace::{Known, Presence, Zone};
+use crate::vocabulary::{
+    Effect, GitChange, HOLE, Hazard, Pick, Place, Source, Standing, Target, Value, tidy,
+};
+use crate::workspace::{Known, Presence, Unknown, Zone, linked_folder};
 
 /// A program in one of these is taken to be what its name says.
 const SYSTEM_FOLDERS: Names =
@@ -158,7 +161,7 @@ impl Tracer<'_> {
         let (mut outputs, mut outcomes) = (Vec::new(), Vec::new());
         for folder in Rc::clone(&self.scope.folders).iter() {
             self.charge(self.input.weight())?;
-            let world = Surroundings { tracer: self, folder };
+            let world = Surroundings { tracer: self, step, folder };
             let mut run = Run::new(name, args, &self.input, &world);
             describe(&mut run);
             let here = run.effects.iter().any(|effect| !effect.only_reads()).then(|| run.here());
@@ -207,6 +210,7 @@ impl Tracer<'_> {
 /// What a program can learn of the point in the call at which it runs.
 struct Surroundings<'a> {
     tracer: &'a Tracer<'a>,
+    step: usize,
     folder: &'a str,
 }
 
@@ -259,6 +263,24 @@ impl World for Surroundings<'_> {
 
     fn checkout(&self, folder: &Target) -> Option<String> {
         Some(self.tracer.workspace.checkout_of(folder.exact()?)?.to_string_lossy().into_owned())
+    }
+
+    fn branch(&self, folder: &Target) -> Option<String> {
+        let Tracer { steps, overlay, workspace, captured, pending, frame, .. } = self.tracer;
+        // A later round may find another branch, and no part of a script is ruled out by a name.
+        let folder =
+            folder.exact().filter(|_| captured.is_some() && pending.all_loops == 0 && !frame.is_stored)?;
+        let past = Past { steps, overlay, workspace, now: (self.step, 0) };
+        let repository = workspace.git_in(&workspace.resolve(folder))?;
+        let may_rename = past.in_git(&repository.root).iter().any(|(it, _)| **it == GitChange::Reroute);
+        // Reading the file spares a call that only reads from starting git.
+        let file =
+            linked_folder(&repository.root).unwrap_or_else(|| repository.root.join(".git")).join("HEAD");
+        let head = past.head(&repository, || workspace.text(&file).ok_or(Unknown::Unseen)).ok()?;
+        let name = head.trim_start_matches("ref: ").strip_prefix("refs/heads/")?.trim_end();
+        // A repository that keeps its refs in a table has only this placeholder there.
+        (name != ".invalid" && !may_rename && !past.is_new_checkout(&Target::local(folder)))
+            .then(|| name.into())
     }
 
     fn git_alias(&self, folder: &Target, name: &str) -> Known<Option<String>> {

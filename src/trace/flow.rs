@@ -24,6 +24,8 @@ pub struct Pending {
     /// How many loops enclose it, and how many rounds they make in all.
     pub loops: usize,
     pub rounds: usize,
+    /// The same loops, with those around its function or subshell.
+    pub all_loops: usize,
     /// A branch turns on the words that are being expanded.
     pub is_deciding: bool,
     /// The most choices of any variable that the current command has read.
@@ -107,7 +109,7 @@ impl Tracer<'_> {
         for command in earlier {
             self.input = self.capture(|tracer| tracer.subshell(|tracer| tracer.command(command)))?.1;
         }
-        let (_, output) = self.capture(|tracer| tracer.subshell(|tracer| tracer.command(last)))?;
+        let (failed, output) = self.capture(|tracer| tracer.awaited(|tracer| tracer.command(last)))?;
         // What comes out is the doing of the whole pipeline.
         let whole = earlier[0].span.start..last.span.end;
         let outer_span = std::mem::replace(&mut self.span, whole);
@@ -116,20 +118,30 @@ impl Tracer<'_> {
         self.span = outer_span;
         self.pending.forks -= 1;
         self.input = outer;
-        Ok(self.scope.clone())
+        Ok(failed)
+    }
+
+    /// Follows a subshell whose status counts. If nothing can end it early, it succeeds only by its last steps.
+    fn awaited(&mut self, follow: impl FnOnce(&mut Self) -> Traced<Scope>) -> Traced<Scope> {
+        let (failed, ends) = (self.scope.clone(), self.dead_ends);
+        let follows = self.subshell(|tracer| follow(tracer).map(|_| tracer.scope.follows))?;
+        if self.dead_ends == ends {
+            self.scope.follows = follows;
+        }
+        Ok(failed)
     }
 
     /// Follows code whose changes to the scope end with it, and then the traps that it set.
-    pub(super) fn subshell<T>(&mut self, follow: impl FnOnce(&mut Self) -> Traced<T>) -> Traced {
+    pub(super) fn subshell<T>(&mut self, follow: impl FnOnce(&mut Self) -> Traced<T>) -> Traced<T> {
         let outer = self.scope.clone();
         let (jumps, traps) = (self.pending.jumps.len(), self.pending.traps.len());
         let loops = std::mem::take(&mut self.pending.loops);
-        follow(self)?;
+        let followed = follow(self)?;
         self.traps(traps)?;
         self.pending.loops = loops;
         self.pending.jumps.truncate(jumps);
         self.scope = outer;
-        Ok(())
+        Ok(followed)
     }
 
     pub(super) fn command(&mut self, command: &Command) -> Traced<Scope> {
@@ -152,6 +164,7 @@ impl Tracer<'_> {
                 tracer.deeper(|tracer| tracer.redirected(command))
             })?;
         }
+        self.dead_ends += usize::from(!self.scope.reached);
         self.pending.choices = outer_choices;
         self.span = outer;
         Ok(failed)
@@ -161,7 +174,7 @@ impl Tracer<'_> {
         match kind {
             Kind::Simple { assignments, words } => return self.simple(assignments, words),
             Kind::Group(list) => return self.list(list),
-            Kind::Subshell(list) => self.subshell(|tracer| tracer.list(list))?,
+            Kind::Subshell(list) => return self.awaited(|tracer| tracer.list(list)),
             Kind::If { arms, otherwise } => self.conditional(arms, otherwise)?,
             Kind::Loop { condition, until, body } => self.while_loop(condition, *until, body)?,
             Kind::For { names, words, body } => self.for_loop(names, words.as_deref(), body)?,

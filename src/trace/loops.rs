@@ -57,11 +57,13 @@ impl Tracer<'_> {
     fn whole_loop(&mut self, follow: impl FnOnce(&mut Self) -> Traced) -> Traced {
         let earlier = self.pending.jumps.len();
         self.pending.loops += 1;
+        self.pending.all_loops += 1;
         self.landing(
             |jump| jump == Jump::Break(1),
             |tracer| follow(tracer).map(|()| tracer.scope.unreached()),
         )?;
         self.pending.loops -= 1;
+        self.pending.all_loops -= 1;
         for (jump, _) in self.pending.jumps.iter_mut().skip(earlier) {
             if let Jump::Break(loops) | Jump::Continue(loops) = jump {
                 *loops = loops.saturating_sub(1);

@@ -70,6 +70,7 @@ pub fn follow(
         bytes_left: Cell::new(MAX_BYTES_READ),
         running: Vec::new(),
         skipped: 0,
+        dead_ends: 0,
         depth: 0,
         stack_base: stack_address(),
         scope: Scope::new(&workspace.start().to_string_lossy()),
@@ -115,6 +116,8 @@ struct Tracer<'a> {
     running: Vec<String>,
     /// How many commands have been met that would not run.
     skipped: usize,
+    /// How many have been met that, like `exit`, lead nowhere.
+    dead_ends: usize,
     depth: usize,
     stack_base: usize,
     scope: Scope,

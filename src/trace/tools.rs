@@ -10,7 +10,7 @@ impl Tracer<'_> {
     pub(super) fn call(&mut self, call: &Call) -> Traced {
         if let Action::Shell(command) = &call.action {
             // Bash drops a NUL, which here would pass for a hole.
-            return self.subshell(|tracer| tracer.shell(&command.replace(HOLE, "")));
+            return self.subshell(|tracer| tracer.shell(&command.replace(HOLE, ""))).map(drop);
         }
         let step = self.step(&[])?;
         (self.steps[step].piece, self.steps[step].span) = (call.summary(), None);

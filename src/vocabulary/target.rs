@@ -61,6 +61,7 @@ pub enum Filter {
     Empty,
     Untracked,
     Ignored,
+    Unmerged,
     /// A test that is not worked out, such as a file's age.
     Maybe,
 }

@@ -69,7 +69,8 @@ impl Value {
         for source in values.into_iter().flat_map(|value| &value.sources) {
             match source {
                 Source::File(file) => mixed.add_sources(&[Source::Excerpt(file.clone())]),
-                Source::Names(_) | Source::Pipe(_) => {}
+                Source::Edits(paths) => mixed.add_sources(&[Source::SomeEdits(paths.clone())]),
+                Source::Names(_) | Source::Pipe(_) | Source::Stash(_) => {}
                 other => mixed.add_sources(std::slice::from_ref(other)),
             }
         }

@@ -6,6 +6,7 @@ use std::time::Instant;
 use glob::MatchOptions;
 use walkdir::WalkDir;
 
+use super::git::records;
 use super::{Known, State, Unknown, Workspace, Zone, names};
 use crate::plumbing::{all_hold, any_holds, shell_glob, shell_match};
 use crate::vocabulary::{Filter, HOLE, Pick, Place, Search, Target};
@@ -199,6 +200,12 @@ fn holds(filter: &Filter, entry: &Met, workspace: &Workspace) -> Option<bool> {
                         == Some(if *filter == Filter::Ignored { &State::Ignored } else { &State::Untracked }),
                 ),
             }
+        }
+        Filter::Unmerged => {
+            let repository = workspace.repository(&entry.path)?;
+            let unmerged = repository.ask(&["ls-files", "-z", "--unmerged"]).ok()?;
+            let mut names = records(&unmerged).filter_map(|it| it.splitn(2, |&byte| byte == b'\t').nth(1));
+            Some(names.any(|name| repository.path(name) == workspace.resolve_name(&entry.path)))
         }
         Filter::Maybe => None,
     }

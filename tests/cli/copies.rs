@@ -168,6 +168,17 @@ fn what_a_committed_script_destroys_is_told_though_its_lines_name_it() {
 }
 
 #[test]
+fn a_task_that_runs_in_another_checkout_has_that_one_copied() {
+    let sandbox = Sandbox::with_unsaved_work();
+    sandbox.git("init -q ../other");
+    for command in ["make -C ../other tidy", "task --dir ../other tidy", "gradle -p ../other tidy"] {
+        sandbox.write("~/other/draft.md", command);
+        let notice = sandbox.notice(command, || sandbox.remove("~/other/draft.md"));
+        assert!(notice.contains("draft.md") && notice.contains("restore"), "{command}: {notice}");
+    }
+}
+
+#[test]
 fn a_loss_is_told_beside_a_fresh_branch_and_where_no_copy_was_kept() {
     let sandbox = Sandbox::with_unsaved_work();
     sandbox.git("switch -qc other; commit -qam Other; switch -q main");

@@ -183,3 +183,21 @@ fn agents_and_doctor_name_near_misses() {
         assert!(!["agents.critic", "fixer:", "`deployer`"].iter().any(|it| said.contains(it)), "{said}");
     }
 }
+
+#[test]
+fn a_push_may_ask_git_for_the_name_of_its_branch() {
+    let sandbox = Sandbox::with_work();
+    sandbox.git("remote add origin https://example.com/a.git; switch -q feature");
+    sandbox.policy("branches.pushable = ['*']");
+    for name in ["branch --show-current", "rev-parse --abbrev-ref HEAD", "symbolic-ref -q --short HEAD"] {
+        let table = "[pass]\n git push -u origin \"NAME\"\n b=NAME; git switch main; git push origin $b
+             git switch main && git switch -c new && git push origin NAME\n git push origin HEAD:NAME
+            [ask outward.push]\n git switch main && git push origin NAME\n git switch merged; git push origin NAME
+             git switch main && b=NAME && git switch feature && git push origin $b
+             git branch -m main2 && git push origin NAME\n while x; do git push origin NAME; git switch main; done
+             git push origin $(git rev-parse --short HEAD)";
+        sandbox.expect(&table.replace("NAME", &format!("$(git {name})")));
+    }
+    sandbox.git("switch -q --detach");
+    sandbox.expect("[ask outward.push]\n git push origin HEAD:$(git branch --show-current)");
+}

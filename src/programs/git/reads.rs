@@ -1,6 +1,8 @@
 //! The git subcommands that print files, or their names.
 
-use super::OUTPUT;
+use std::path::Path;
+
+use super::QUIET;
 use super::paths::{pathspec, pathspec_from_here};
 use super::settings::{FOLDER, NO_PAGER, SETTING};
 use super::tree::PREFIX;
@@ -15,6 +17,9 @@ const NAMES: Opt = switch("--name-only");
 const PATCH: Opt = switch("-p -u --patch");
 const LINES: Opt = valued("-L");
 const UNTRACKED: Opt = switch("--no-index --untracked");
+const SAVED: Opt = valued("--output");
+const RELATIVE: Opt = optional("--relative");
+const KINDS: Opt = valued("--diff-filter");
 /// With these, a diff still holds every edit.
 const WHOLE: Opt = optional(
     "-a -M -U --binary --color --exit-code --find-renames --full-index --histogram --minimal --no-color --no-ext-diff \
@@ -26,9 +31,11 @@ pub const DIFF: &[Opt] = &[
     PATCH,
     LINES,
     UNTRACKED,
-    OUTPUT,
+    SAVED,
+    RELATIVE,
+    KINDS,
     switch("--ext-diff").means(Means::Change),
-    valued("-n -G -S --author --diff-filter --grep --max-count --since --until"),
+    valued("-n -G -S --author --grep --max-count --since --until"),
     optional("-w --all --cached --decorate --format --graph --oneline --pretty --staged"),
     WHOLE,
 ];
@@ -46,14 +53,33 @@ pub const GREP: &[Opt] = &[
 const OTHERS: Opt = switch("-o --others");
 const IGNORED: Opt = switch("-i --ignored");
 const STANDARD: Opt = switch("--exclude-standard");
-const TRACKED: Opt = switch("-c -d -m --cached --deleted --modified");
-pub const FILES: &[Opt] = &[OTHERS, IGNORED, STANDARD, TRACKED, valued("-x -X --exclude"), switch("-z")];
+const TRACKED: Opt = switch("-c -m --cached --modified");
+const GONE: Opt = switch("-d --deleted");
+/// No file on the disk is among those that are deleted.
+const DELETED: Filter = Filter::Any(Vec::new());
+pub const FILES: &[Opt] =
+    &[OTHERS, IGNORED, STANDARD, TRACKED, GONE, valued("-x -X --exclude"), switch("-z")];
+pub const CURRENT: Opt = switch("--show-current");
+pub const SHORT: Opt = switch("--short --abbrev-ref");
 pub const ARCHIVE: Opt = valued("-o --output");
 
 pub fn contents(run: &mut Run, options: &Options) {
+    print(run, options);
+    to_file(run, options.value(SAVED));
+}
+
+fn print(run: &mut Run, options: &Options) {
     let name = options.words[0].text.as_str();
     if name == "diff" && options.has(NAMES) {
-        return names(run, pathspec(run, options.from(options.dashes.unwrap_or(usize::MAX))), tracked());
+        let is_of_disk =
+            options.dashes.unwrap_or(options.operands.len()) == 0 && options.only(&[NAMES, KINDS]);
+        let kind = match options.value(KINDS).filter(|_| options.count(KINDS) == 1).map(|it| it.text.as_str())
+        {
+            Some("U") => Filter::Unmerged,
+            Some("D") if is_of_disk => DELETED,
+            _ => tracked(),
+        };
+        return names(run, pathspec(run, options.from(options.dashes.unwrap_or(usize::MAX))), kind);
     }
     let sums_up = options.has(SUMMARY) || (name == "log" && !options.has(LINES));
     if options.has(NAMES) || (sums_up && !options.has(PATCH)) {
@@ -62,7 +88,10 @@ pub fn contents(run: &mut Run, options: &Options) {
     show(run, options, &options.operands, Names("diff* blame annotate").has(name));
     if name == "diff" && !options.operands.iter().any(|operand| operand.text.contains("..")) {
         let specs = options.from(options.dashes.unwrap_or(usize::from(options.word(0) == "HEAD")));
-        let is_whole = options.only(&[PATCH, SUMMARY, WHOLE, FOLDER, NO_PAGER, SETTING])
+        let here = run.here();
+        let is_at_root = || run.world.checkout(&here).is_some_and(|root| here.spelled() == Path::new(&root));
+        let is_whole = options.only(&[PATCH, SUMMARY, WHOLE, SAVED, RELATIVE, FOLDER, NO_PAGER, SETTING])
+            && (!options.has(RELATIVE) || (options.value(RELATIVE).is_none() && is_at_root()))
             && options.dashes.is_none_or(|revisions| revisions < 2);
         let edits = if is_whole { Source::Edits } else { Source::SomeEdits };
         run.output.add_sources(&[edits(pathspec(run, specs))]);
@@ -96,7 +125,7 @@ pub fn files(run: &mut Run, options: &Options) {
     };
     let kinds = [
         (options.has(OTHERS), Filter::Any(others)),
-        (options.has(TRACKED) || !options.has(OTHERS), tracked()),
+        (options.has(TRACKED) || !(options.has(OTHERS) || options.has(GONE)), tracked()),
     ];
     let kinds = kinds.into_iter().filter_map(|(is_listed, kind)| is_listed.then_some(kind)).collect();
     names(run, pathspec_from_here(run, &options.operands), Filter::Any(kinds));
@@ -119,6 +148,14 @@ fn names(run: &mut Run, paths: Pathspec, kind: Filter) {
 
 pub fn top_level(run: &mut Run, _: &Options) {
     run.output = run.world.checkout(&run.here()).map_or_else(Value::unknown, Value::from);
+}
+
+pub fn branch(run: &mut Run, options: &Options) {
+    // To `rev-parse`, `--short` asks for the commit's id.
+    let is_id = options.words[0].text == "rev-parse" && run.args.iter().any(|it| it.text.starts_with("--sh"));
+    if !is_id && options.only(&[SHORT, CURRENT, QUIET, FOLDER, NO_PAGER]) {
+        run.output = run.world.branch(&run.here()).map_or_else(Value::unknown, |name| (name + "\n").into());
+    }
 }
 
 pub fn remote(run: &mut Run, _: &Options) {

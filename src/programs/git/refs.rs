@@ -13,9 +13,9 @@ pub const DELETE: Opt = switch("-d --delete");
 const MERGED: Opt = valued("--merged");
 /// After one of these, operands say what to list.
 const PICKS: Opt = optional("-l -n --list --contains --no-contains --no-merged --points-at");
-const SHOWS: Opt = optional("-i -v --abbrev --color --column --ignore-case --show-current --verbose");
+const SHOWS: Opt = optional("-i -v --abbrev --color --column --ignore-case --verbose");
 const FORMAT: Opt = valued("--format --sort --count");
-pub const LISTS: &[Opt] = &[MERGED, PICKS, SHOWS, FORMAT];
+pub const LISTS: &[Opt] = &[MERGED, PICKS, SHOWS, FORMAT, super::reads::CURRENT];
 
 const REMOTES: Opt = switch("-r --remotes");
 const ALL: Opt = switch("-a --all");
