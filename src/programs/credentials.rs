@@ -43,7 +43,7 @@ pub const PROGRAMS: &[Program] = &[
         on("rm|remove|delete", DESTROYS),
         on("ls|list|find|search|help|version", Reads),
         on("$", Reads),
-        on("insert|add|edit|generate|init|git|mv|cp", Changes),
+        on("insert|add|edit|generate|init|git|mv|cp|sync|audit", Changes),
         on("", Reveals).without(switch("-c --clip")),
     ]),
     program("doppler", "run -p a -- rm b", WRAPPED)
@@ -82,6 +82,7 @@ pub const PROGRAMS: &[Program] = &[
         on("run|exec", RunsInProject),
         on("get|show|export|access", Reveals).without(OUTPUT),
         on("secret get|list", Reveals),
+        on("list items", Reveals),
         DELETING,
         NAMING,
         STATUS,

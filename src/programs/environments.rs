@@ -3,7 +3,7 @@
 use super::Run;
 use super::options::{Means, Opt, Options, optional, switch, valued};
 use super::table::Does::{self, Reads, Reveals, RunsInProject, Then, Wraps};
-use super::table::{Program, bare, on, program};
+use super::table::{INSTALLS, Program, Row, bare, on, program};
 use super::toolchains::TASKS;
 use super::wrappers::ALSO_DELETES;
 use crate::plumbing::Names;
@@ -11,6 +11,7 @@ use crate::vocabulary::Value;
 
 /// Runs the command with variables that the call does not name.
 pub const LOADS: Does = Wraps(|run, options| loads(run, &options.operands));
+const UNINSTALLS: Row = on("uninstall|implode", INSTALLS).takes(&[switch("-n").means(Means::DryRun)]);
 const CODE: Opt = valued("-c --command").means(Means::Code);
 
 pub const PROGRAMS: &[Program] = &[
@@ -30,22 +31,33 @@ pub const PROGRAMS: &[Program] = &[
     program("env-cmd", "-f x rm a", ALSO_DELETES).takes(&[valued("-e -f -r --file")]).does(LOADS),
     program("foreman honcho nf", "run -e x rm a", ALSO_DELETES).rows(&[on("run", LOADS)]),
     program("asdf pyenv rbenv nodenv goenv jenv phpenv plenv opam stack cabal", "exec rm a", ALSO_DELETES)
-        .rows(&[on("exec", LOADS), on("list|current|version|versions|which|where|root|prefix", Reads)]),
+        .rows(&[
+            on("exec", LOADS),
+            UNINSTALLS,
+            on("list|current|version|versions|which|where|root|prefix", Reads),
+        ]),
     program("nvm n", "exec 22 rm a", ALSO_DELETES).takes(&[optional("--lts --silent")]).rows(&[
         on("exec", Wraps(|run, options| loads(run, after_version(options)))),
         on("run", Wraps(|run, options| loads(run, &[&["node".into()], after_version(options)].concat()))),
-        on("list|ls|current|version|which", Reads),
+        UNINSTALLS,
+        on("list|ls|ls-remote|current|version|which", Reads),
     ]),
     program("fnm volta", "exec --using 22 rm a", ALSO_DELETES)
         .takes(&[valued("--using --node --npm --pnpm --yarn --env")])
-        .rows(&[on("exec|run", LOADS), on("list|ls|current|which", Reads)]),
-    program("rvm", "3.3 do rm a", ALSO_DELETES).rows(&[on("* do|exec", LOADS), on("list|current", Reads)]),
+        .rows(&[on("exec|run", LOADS), UNINSTALLS, on("list|ls|list-remote|current|which", Reads)]),
+    program("rvm", "3.3 do rm a", ALSO_DELETES).rows(&[
+        on("* do|exec", LOADS),
+        UNINSTALLS,
+        on("list|current", Reads),
+    ]),
     program("mise rtx", "x node@22 -- rm a", ALSO_DELETES)
         .takes(&[valued("-C --cd").means(Means::Folder)])
         .rows(&[
             on("exec|x", Then(after_dashes)).takes(&[CODE]),
             on("ls|list|current|which|where|version", Reads),
             on("tasks $", Reads),
+            on("use", INSTALLS).with(switch("-g --global")),
+            UNINSTALLS,
             on("tasks ls|info", Reads),
             on("run|r", TASKS).takes(&[switch("-n").means(Means::DryRun)]),
         ]),

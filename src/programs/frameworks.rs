@@ -40,7 +40,7 @@ pub const PROGRAMS: &[Program] = &[
             on(".. db:drop*|db:reset*|db:purge*|db:schema:load*|db:structure:load|db:truncate_all", RESETS),
             on(".. db:seed:replant|db:migrate:reset|db:setup", RESETS),
             on(".. VERSION=0", RESETS),
-            on("credentials:show|secrets:show", Reveals),
+            on("credentials:show|credentials:fetch|secrets:show", Reveals),
             on("release", PUBLISHES),
             on("new", Then(overwrites)).with(FORCE),
         ]),
@@ -85,11 +85,11 @@ pub const PROGRAMS: &[Program] = &[
         on("sln|tool|workload list", Reads),
         on("sln *.sln* list", Reads),
     ]),
-    program("sequelize sequelize-cli typeorm typeorm-ts-node-* knex mikro-orm", "schema:drop", RESET)
+    program("sequelize sequelize-cli typeorm typeorm-ts-node-* knex mikro-orm payload", "schema:drop", RESET)
         .takes(&[USAGE, ENVIRONMENT, valued("-d --dataSource --config --knexfile")])
         .rows(&[
             on(
-                ".. db:drop|db:migrate:undo:all|db:seed:undo:all|schema:drop|schema:fresh|migration:fresh",
+                ".. db:drop|db:migrate:undo:all|db:seed:undo:all|schema:drop|schema:fresh|migrat*:fresh|migrate:reset|migrate:refresh",
                 RESETS,
             ),
             on("migrate:rollback", RESETS).with(ALL),
@@ -98,7 +98,7 @@ pub const PROGRAMS: &[Program] = &[
         on("info|status $", Reads).without(valued("-outputFile -output-file")),
         on(".. clean|dropAll|drop-all", RESETS),
     ]),
-    go("diesel sqlx sea-orm-cli dbmate goose migrate wp drush", "-path x drop", RESET)
+    go("diesel sqlx sea-orm-cli dbmate goose migrate db-migrate graphile-migrate soda wp drush", "-path x drop", RESET)
         .takes(&[USAGE, valued("-path -database -database-url -source -dir -url")])
         .rows(&[
             on(".. create|new|add|generate|help", Changes),

@@ -88,6 +88,7 @@ pub const PROGRAMS: &[Program] = &[
     go("pdftotext", "-f 1 a -", NOTHING)
         .takes(&[valued("-f -l -r -x -y -W -H -enc -eol -opw -upw"), switch("-layout -raw -q -nopgbrk")])
         .rows(&[on("* - $", Reads)]),
+    program("xattr", "-l a", NOTHING).takes(&[switch("-l -p -r -s -v -x")]).does(ReadsAsListed),
     bare("jar", "tf a", NOTHING).rows(&[on("tf|tvf|-tf|-tvf|-t|--list", Reads)]),
     go("plutil", "-p a", NOTHING).rows(&[on("", ReadsAsListed).with(switch("-p -lint"))]),
     program("xcode-select", "-p", NOTHING).rows(&[on("$", ReadsAsListed).with(switch("-p -v --print-path --version"))]),

@@ -38,6 +38,16 @@ pub const PROGRAMS: &[Program] = &[
     program("release-plz jreleaser", "release", "Publish")
         .takes(&[HELP])
         .rows(&[on("release|full-release|publish|deploy", PUBLISHES)]),
+    program("mkdocs docusaurus hugo quarto", "deploy", "Publish")
+        .takes(&[HELP, switch("--dryRun").means(Means::DryRun)])
+        .rows(&[on("deploy|gh-deploy|publish", PUBLISHES)]),
+    program("eas eas-cli", "submit", "Publish").takes(&[HELP]).rows(&[
+        on("submit|build:submit|update", PUBLISHES),
+        on("deploy|build", PUBLISHES).with(switch("--prod --auto-submit")),
+    ]),
+    program("func", "azure functionapp publish a", "Publish")
+        .takes(&[HELP])
+        .rows(&[on("azure functionapp publish", PUBLISHES)]),
     program("nuget", "push x", "Publish").rows(&[on("push|delete", PUBLISHES)]),
     program("lerna", "publish from-git", "Publish")
         .takes(&[HELP, valued("--scope --ignore --concurrency")])

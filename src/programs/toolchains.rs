@@ -71,7 +71,7 @@ pub const PROGRAMS: &[Program] = &[
     ]),
     program("rustup", "run nightly rm a", "unknown; delete a").takes(&[HELP]).rows(&[
         on("run *", RunsInProject),
-        on("self uninstall", INSTALLS),
+        on("self|toolchain uninstall|remove", INSTALLS),
         on("show|which", Reads),
         on("toolchain|target|component|override list", Reads),
     ]),

@@ -200,6 +200,7 @@ pub const PROGRAMS: &[Program] = &[
             on("x", Wraps(exec)),
             on("publish", PUBLISHES),
             on("info|help", Reads),
+            on("fmt", Reads).with(switch("--check")),
             on("outdated", Reads).without(switch("-u --update")),
             GLOBALLY,
             VERSION,
