@@ -130,7 +130,7 @@ pub const PROGRAMS: &[Program] = &[
         "--version",
         "nothing",
     ),
-    program("ninja meson", "-C a", "unknown").takes(&[valued("-C").means(Means::Folder)]),
+    program("ninja meson", "--version", "nothing").takes(&[valued("-C").means(Means::Folder)]),
     program("golangci-lint", "linters", "nothing").rows(&[on("version|linters|help", Reads)]),
     program("prettier", "--config x -w a", "unknown; edit a")
         .takes(&[
