@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use super::Occasion;
 use super::session::{Began, LAG};
-use crate::plumbing::{text, time::milliseconds};
+use crate::plumbing::{Names, text, time::milliseconds};
 use crate::store::{
     Aftermath, Content, Kept, LeftOut, Record, Role, Stamp, Store, Version, content_of, open_plain,
 };
@@ -162,12 +162,22 @@ fn new_files(began: &Began, record: &Record, workspace: &Workspace) -> Vec<PathB
         .collect()
 }
 
-/// Whether a new file is the kept one under another name, or shows that a tool has filled its folder anew.
+/// The endings that compressors add to the name of a file that they replace.
+const PACKED: Names = Names("gz bz2 xz lzma zst lz4 lz br Z");
+
+/// Whether a new file is the kept one renamed, packed or unpacked, or shows that a tool has filled its folder anew.
 fn takes_place_of(new: &Path, kept: &Kept) -> bool {
     let has = |content: &Content| open_plain(new).and_then(content_of).is_ok_and(|it| it == *content);
     let is_made_anew = kept.role == Role::Ignored
         && new.parent() == kept.path.parent()
         && new.extension() == kept.path.extension();
+    let packs = |packed: &Path, plain: &Path| {
+        packed.with_extension("") == plain
+            && packed.extension().is_some_and(|it| PACKED.has(&it.to_string_lossy()))
+    };
     *new != *kept.path
-        && (is_made_anew || (Stamp::at(new).is_some_and(|it| it.size == kept.size()) && has(&kept.content)))
+        && (is_made_anew
+            || packs(new, &kept.path)
+            || packs(&kept.path, new)
+            || (Stamp::at(new).is_some_and(|it| it.size == kept.size()) && has(&kept.content)))
 }

@@ -134,6 +134,15 @@ fn ordinary_work_is_not_told() {
     assert_eq!(sandbox.notice("make tidy", || rename("notes/plan.md", "src/plan.md")), "");
     assert_eq!(sandbox.notice("make sort", || rename("uploads", "scans")), "");
     rename("scans", "uploads");
+    for (command, from, to) in
+        [("gzip", "src/plan.md", "src/plan.md.gz"), ("gunzip", "src/plan.md.gz", "src/plan.md")]
+    {
+        let convert = || {
+            sandbox.remove(from);
+            sandbox.write(to, command);
+        };
+        assert_eq!(sandbox.notice(&format!("{command} {from}"), convert), "");
+    }
     assert_eq!(sandbox.notice("make clean", || sandbox.remove("node_modules")), "");
     assert_eq!(sandbox.notice("git stash -u", || sandbox.git("stash -qu")), "");
     assert_eq!(sandbox.notice("git stash pop", || sandbox.git("stash pop -q")), "");
