@@ -14,7 +14,7 @@ pub trait World {
     fn target(&self, argument: &Value) -> Target;
     fn place(&self) -> &Place;
     fn workspace(&self) -> &Workspace<'_>;
-    /// A variable that the call itself has set.
+    /// A variable that the call itself has set, and that programs get.
     fn variable(&self, name: &str) -> Option<Value>;
     /// A variable as a program would get it, or nothing if it is not set. Its value is not to be shown.
     fn environment(&self, name: &str) -> Option<Value>;

@@ -212,11 +212,14 @@ impl Tracer<'_> {
         let turns_off = options.operands.first().is_some_and(|first| first.text.starts_with('+'));
         if turns_off {
             self.scope.exits_on_failure &= !options.operands.iter().any(|arg| arg.text.contains('e'));
+            self.scope.exports_all &=
+                !options.operands.iter().any(|arg| Names("+*a* allexport").has(&arg.text));
             return Ok(());
         }
         let sets =
             |letter, name| options.has(switch(letter)) || options.values(SETTING).any(|it| it.text == name);
         if sets("-a", "allexport") {
+            self.scope.exports_all = true;
             self.record(step, Effect::Unknown)?;
         }
         self.scope.exits_on_failure |= sets("-e", "errexit");

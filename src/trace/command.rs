@@ -228,7 +228,7 @@ impl World for Surroundings<'_> {
     }
 
     fn variable(&self, name: &str) -> Option<Value> {
-        self.tracer.scope.variables.get(name)?.values.first().cloned()
+        self.tracer.exported(name)
     }
 
     fn environment(&self, name: &str) -> Option<Value> {

@@ -79,7 +79,7 @@ impl Tracer<'_> {
         if self.frame.script.is_none() {
             self.frame.given = args.iter().filter_map(Value::known).map(Into::into).collect();
         }
-        self.scope.exits_on_failure = false;
+        (self.scope.exits_on_failure, self.scope.exports_all) = (false, false);
         self.variables()?.retain(|_, variable| variable.exported);
         self.functions()?.values_mut().for_each(|function| function.certain = false);
         self.set("0", vec![name.cloned().unwrap_or_else(Value::unknown)], false)?;

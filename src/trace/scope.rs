@@ -20,6 +20,8 @@ pub struct Scope {
     pub functions: Rc<BTreeMap<String, Function>>,
     /// `set -e` is in force.
     pub exits_on_failure: bool,
+    /// `set -a` may be in force.
+    pub exports_all: bool,
     pub reached: bool,
     /// Code that was not read, such as an environment file, may have set any variable.
     pub has_unseen_variables: bool,
@@ -69,6 +71,7 @@ impl Scope {
             variables: Rc::default(),
             functions: Rc::default(),
             exits_on_failure: false,
+            exports_all: false,
             reached: true,
             has_unseen_variables: false,
             follows: None,
@@ -148,6 +151,7 @@ impl Tracer<'_> {
             *later = later.and_then(|step| self.steps.get(step)?.follows);
         }
         self.scope.exits_on_failure &= other.exits_on_failure;
+        self.scope.exports_all |= other.exports_all;
         self.scope.has_unseen_variables |= other.has_unseen_variables;
         if self.scope.folders != other.folders {
             let folders: Vec<String> =

@@ -63,6 +63,18 @@ impl Tracer<'_> {
         }
     }
 
+    /// What the call has set, if programs get it. Assigning is enough for a variable that was exported before.
+    pub(super) fn exported(&self, name: &str) -> Option<Value> {
+        let variable = self.scope.variables.get(name)?;
+        let may_be_inherited = || {
+            self.frame.place != Place::Here
+                || self.scope.has_unseen_variables
+                || !self.workspace.has_facts()
+                || self.workspace.variable(name).is_some()
+        };
+        variable.values.first().filter(|_| variable.exported || may_be_inherited()).cloned()
+    }
+
     /// Notes that code has run in this shell that could not be read.
     pub(super) fn doubt_variables(&mut self) -> Traced {
         self.scope.has_unseen_variables = true;
@@ -157,6 +169,7 @@ impl Tracer<'_> {
     }
 
     pub(super) fn set(&mut self, name: &str, values: Vec<Value>, export: bool) -> Traced {
+        let export = export || (self.scope.exports_all && is_name(name));
         let exported = export || self.scope.variables.get(name).is_some_and(|variable| variable.exported);
         let pages_plainly =
             name.ends_with("PAGER") && values.iter().all(|value| matches!(&*value.text, "" | "cat"));
