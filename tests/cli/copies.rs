@@ -177,6 +177,14 @@ fn what_a_committed_script_destroys_is_told_though_its_lines_name_it() {
 }
 
 #[test]
+fn an_edit_that_git_overlooks_is_kept_before_a_sparse_checkout() {
+    let sandbox = Sandbox::with_unsaved_work();
+    sandbox.git("update-index --skip-worktree src/app.py");
+    let notice = sandbox.notice("git sparse-checkout set docs", || sandbox.remove("src/app.py"));
+    assert!(notice.contains("removed src/app.py"), "{notice}");
+}
+
+#[test]
 fn a_task_that_runs_in_another_checkout_has_that_one_copied() {
     let sandbox = Sandbox::with_unsaved_work();
     sandbox.git("init -q ../other");

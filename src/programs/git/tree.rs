@@ -215,6 +215,8 @@ pub fn narrow(run: &mut Run, options: &Options) {
         kept: Vec::new(),
         nested: false,
     });
+    // Tracked files go too, and git overlooks the edits in those that are marked skip-worktree.
+    run.unknown();
 }
 
 const UNTRACKED: Opt = switch("-u --include-untracked");
