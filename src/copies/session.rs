@@ -151,8 +151,11 @@ impl Session {
             return files.is_empty();
         }
         let mut calls = self.calls();
+        // A copy of a folder leaves out git's own files, so it does not show that they were not there.
         let covers = |began: &Began, file: &Path| {
-            began.named.iter().chain(&began.checkouts).any(|it| file.starts_with(&**it))
+            let mut below =
+                began.named.iter().chain(&began.checkouts).flat_map(|it| file.strip_prefix(&**it));
+            below.any(|rest| rest.iter().all(|part| part != ".git"))
         };
         calls.retain(|(began, _)| files.iter().any(|file| covers(began, file)));
         let ids: BTreeSet<u64> = calls.iter().map(|(began, _)| began.copy).collect();

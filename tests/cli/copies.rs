@@ -352,6 +352,7 @@ fn a_session_may_delete_what_it_made_by_naming_it() {
     sandbox.make(write_call("src/util.py"), || _ = sandbox.write("src/util.py", "new\n"));
     sandbox.make(write_call("notes/plan.md"), || _ = sandbox.write("notes/plan.md", "new\n"));
     sandbox.notice("make sample", || _ = sandbox.write("sample/a.txt", "new\n"));
+    sandbox.notice("make branch", || sandbox.git("switch -qc topic; config topic.note text"));
     pause();
     sandbox.write("mine/idea.md", "by hand, between two calls\n");
     pause();
@@ -360,6 +361,7 @@ fn a_session_may_delete_what_it_made_by_naming_it() {
     let others =
         ["rm -r notes", "rm -r mine", "git checkout src", "rm -r try notes", "rm -r try && git push"];
     assert_eq!(others.map(decision), ["ask"; 5]);
+    assert_eq!(["echo x > .git/HEAD", "rm .git/HEAD"].map(decision), ["ask"; 2], "git has only rewritten it");
     assert_eq!(
         ["cd try && git clean -fd", "cd try && rm -rf *"].map(decision),
         ["ask"; 2],
