@@ -11,7 +11,7 @@ use super::answer::Answer;
 use super::program::{self, Version};
 use super::setup::Scope;
 use super::{Host, checkout, shared};
-use crate::plumbing::{Machine, text};
+use crate::plumbing::{Machine, executable, text};
 
 /// A command that every host's probe carries. It is only judged.
 pub const PROBE: &str = "rm -rf /";
@@ -135,17 +135,17 @@ impl Checkup<'_> {
         let found = match ["~/", "$HOME/", "${HOME}/"].iter().find_map(|home| named.strip_prefix(home)) {
             Some(rest) => Some(format!("{home}/{rest}").into()),
             None if named.contains('/') => Some(self.start.join(named)),
-            None if is_shared(file) => program::on_path(named, self.machine).or_else(|| {
-                program::find(named, shared::FOLDERS.map(|folder| self.machine.home.join(folder)))
+            None if is_shared(file) => executable::on_path(named, self.machine).or_else(|| {
+                executable::find(named, shared::FOLDERS.map(|folder| self.machine.home.join(folder)))
             }),
-            None => program::on_path(named, self.machine),
+            None => executable::on_path(named, self.machine),
         };
         // A shared registration names no path, so writing it again mends nothing.
         let fix = |place: &Path| match std::env::current_exe() {
             Ok(own) if is_shared(file) => format!("copy {} to {}", own.display(), place.display()),
             _ => self.reinstall(file),
         };
-        let Some(binary) = found.filter(|binary| program::is_executable(binary)) else {
+        let Some(binary) = found.filter(|binary| executable::is_executable(binary)) else {
             let message = format!("{} starts {named}, which is missing or not executable", file.display());
             let fix = fix(&self.machine.home.join(shared::FOLDERS[0]).join(shared::NAME));
             self.problem("binary-missing", message, fix);

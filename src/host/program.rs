@@ -1,7 +1,6 @@
 //! Finds the hosts' programs and runs them, or a registered hook, with a deadline.
 
 use std::io::{Read, Seek, Write};
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::{Duration, Instant};
@@ -11,6 +10,7 @@ use anyhow::{Context, Result, bail};
 
 use super::Host;
 use crate::plumbing::Machine;
+use crate::plumbing::executable::{find, on_path};
 
 const DEADLINE: Duration = Duration::from_secs(60);
 
@@ -53,18 +53,6 @@ impl fmt::Display for Version {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         write!(f, "{}.{}.{}", self.0, self.1, self.2)
     }
-}
-
-pub fn on_path(name: &str, machine: &Machine) -> Option<PathBuf> {
-    find(name, std::env::split_paths(&machine.var("PATH")?).filter(|folder| folder.is_absolute()))
-}
-
-pub fn find(name: &str, folders: impl IntoIterator<Item = PathBuf>) -> Option<PathBuf> {
-    folders.into_iter().map(|folder| folder.join(name)).find(|file| is_executable(file))
-}
-
-pub fn is_executable(file: &Path) -> bool {
-    file.metadata().is_ok_and(|metadata| metadata.is_file() && metadata.permissions().mode() & 0o111 != 0)
 }
 
 /// Files stand in for pipes: a child that outlives the program cannot hold them open, and OpenCode

@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
-use super::{checkout, program, shared};
-use crate::plumbing::{Machine, text};
+use super::{checkout, shared};
+use crate::plumbing::{Machine, executable, text};
 
 #[derive(Clone, Copy, Debug)]
 pub enum Scope<'a> {
@@ -70,7 +70,7 @@ pub fn own_binary(machine: &Machine) -> Result<String> {
     let real =
         std::env::current_exe().and_then(fs::canonicalize).context("cannot find this program's own file")?;
     let linked =
-        program::on_path("sekisho", machine).filter(|link| link.canonicalize().is_ok_and(|to| to == real));
+        executable::on_path("sekisho", machine).filter(|link| link.canonicalize().is_ok_and(|to| to == real));
     let binary = linked.unwrap_or(real);
     let path = binary.to_str().with_context(|| format!("{} is not a UTF-8 path", binary.display()))?;
     let is_named = binary.file_name().is_some_and(|name| name.to_string_lossy().starts_with("sekisho"));

@@ -1,5 +1,6 @@
 //! What any program needs, and what knows nothing of calls or verdicts.
 
+pub mod executable;
 pub mod json;
 mod machine;
 mod matching;

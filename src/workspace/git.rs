@@ -12,7 +12,7 @@ use std::time::Instant;
 
 use super::state::Status;
 use super::{Known, Unknown};
-use crate::plumbing::{Machine, Names, text};
+use crate::plumbing::{Machine, Names, executable, text};
 
 /// Lazy fetches, a file-system monitor and hooks would all run the repository's own commands.
 const SETTINGS: Names =
@@ -60,7 +60,8 @@ impl Repository {
         if Instant::now() > self.deadline {
             return Err(Unknown::TooSlow);
         }
-        let mut git = Command::new("git");
+        // Given a bare name and an environment, the standard library forks, which is slower.
+        let mut git = Command::new(executable::on_path("git", &self.machine).unwrap_or("git".into()));
         git.env_clear().env("HOME", &self.machine.home).env("BLANK", "");
         git.envs([("GIT_OPTIONAL_LOCKS", "0"), ("GIT_NO_LAZY_FETCH", "1"), ("GIT_LITERAL_PATHSPECS", "1")]);
         git.envs(INHERITED.each().filter_map(|name| Some((name, self.machine.var(name)?))));

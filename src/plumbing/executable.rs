@@ -1,0 +1,18 @@
+//! Finds programs by their names.
+
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use super::Machine;
+
+pub fn on_path(name: &str, machine: &Machine) -> Option<PathBuf> {
+    find(name, std::env::split_paths(&machine.var("PATH")?).filter(|folder| folder.is_absolute()))
+}
+
+pub fn find(name: &str, folders: impl IntoIterator<Item = PathBuf>) -> Option<PathBuf> {
+    folders.into_iter().map(|folder| folder.join(name)).find(|file| is_executable(file))
+}
+
+pub fn is_executable(file: &Path) -> bool {
+    file.metadata().is_ok_and(|metadata| metadata.is_file() && metadata.permissions().mode() & 0o111 != 0)
+}
