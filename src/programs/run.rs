@@ -257,7 +257,9 @@ impl<'a> Run<'a> {
         let target = self.target(file);
         let is_read =
             || self.world.is_being_read(&target) || self.effects.contains(&Effect::Read(target.clone()));
-        if matches!(change, Change::Replace(_)) && target.is_known() && is_read() {
+        // Git reads a committed version from its own store.
+        let is_from_disk = matches!(&change, Change::Replace(it) if !it.sources.contains(&Source::Committed));
+        if is_from_disk && target.is_known() && is_read() {
             self.write(file, Change::EmptyUnread);
         }
         self.write(file, change);

@@ -147,7 +147,10 @@ impl Stakes<'_> {
                 one(file, (!is_output(file)).then_some(State::Routine))
             }
             Change::EmptyUnread if workspace.has_facts() => workspace.work_at(file),
-            Change::Replace(value) if value.sources.contains(&Source::Committed) => self.edits_below(file),
+            Change::Replace(value) if value.sources.contains(&Source::Committed) => {
+                let edits = self.edits_below(file)?;
+                if edits.is_empty() { one(file, Some(State::Routine)) } else { Ok(edits) }
+            }
             _ => one(file, (!name.to_string_lossy().ends_with(".log")).then_some(State::Routine)),
         };
         all_known(files.iter().map(|file| lost_in(file)))

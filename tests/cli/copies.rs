@@ -185,6 +185,17 @@ fn an_edit_that_git_overlooks_is_kept_before_a_sparse_checkout() {
 }
 
 #[test]
+fn an_untracked_file_is_kept_before_a_committed_version_replaces_it() {
+    let sandbox = Sandbox::with_unsaved_work();
+    let before = sandbox.text("notes/plan.md");
+    sandbox.notice("git show HEAD:src/app.py > notes/plan.md", || {
+        _ = sandbox.write("notes/plan.md", "committed\n")
+    });
+    assert_eq!(sandbox.restore("notes/plan.md").code, 0);
+    assert_eq!(sandbox.text("notes/plan.md"), before);
+}
+
+#[test]
 fn a_task_that_runs_in_another_checkout_has_that_one_copied() {
     let sandbox = Sandbox::with_unsaved_work();
     sandbox.git("init -q ../other");
