@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::{Copy, Plan};
 use crate::plumbing::{Machine, state, time::milliseconds};
 use crate::store::{Kept, Name, Record, Store, Version};
-use crate::workspace::Workspace;
+use crate::workspace::{Workspace, in_git_store};
 
 /// A call that has just ended is within this many bytes of the end of the file.
 const RECENT: u64 = 64 << 10;
@@ -155,7 +155,7 @@ impl Session {
         let covers = |began: &Began, file: &Path| {
             let mut below =
                 began.named.iter().chain(&began.checkouts).flat_map(|it| file.strip_prefix(&**it));
-            below.any(|rest| rest.iter().all(|part| part != ".git"))
+            below.any(|rest| !in_git_store(rest))
         };
         calls.retain(|(began, _)| files.iter().any(|file| covers(began, file)));
         let ids: BTreeSet<u64> = calls.iter().map(|(began, _)| began.copy).collect();

@@ -7,8 +7,8 @@ use crate::plumbing::{Names, text};
 use crate::policy::Listed;
 use crate::vocabulary::{Change, Effect, HOLE, Origin, Pick, Place, Reach, Source, Target};
 use crate::workspace::{
-    Known, Presence, State, Unknown, Work, Zone, all_known, is_named_for_tests, is_output, is_scratch_folder,
-    may_be_precious,
+    Known, Presence, State, Unknown, Work, Zone, all_known, in_git_store, is_named_for_tests, is_output,
+    is_scratch_folder, may_be_precious,
 };
 
 /// A temp folder with more entries than this is no place where someone has left their work.
@@ -98,7 +98,7 @@ impl Stakes<'_> {
             Zone::Project if path.ends_with(".git") && !is_file && workspace.has_facts() => {
                 workspace.work_at(path)?
             }
-            Zone::Project if path.iter().any(|part| part == ".git") => {
+            Zone::Project if in_git_store(path) => {
                 return one(path, is_git_state(path, is_file).then_some(State::Unpushed));
             }
             Zone::Project if is_file && !is_many => return one(path, Some(State::Routine)),
@@ -162,7 +162,7 @@ impl Stakes<'_> {
         self.worth.is_precious(file)
             || match self.workspace.zone(file) {
                 Zone::Outside => !is_output(file) && !self.worth.is_disposable(file) && !is_plan(),
-                _ => file.iter().any(|part| part == ".git") && is_git_state(file, true),
+                _ => in_git_store(file) && is_git_state(file, true),
             }
     }
 

@@ -24,8 +24,8 @@ use crate::plumbing::{Machine, text};
 use crate::vocabulary::{Script, tidy};
 pub use git::{Repository, linked_folder, store_of};
 pub use names::{
-    database_of, in_cache, is_database, is_named_for_tests, is_output, is_scratch_folder, is_secret_folder,
-    may_be_precious, may_be_secret, side_files,
+    database_of, in_cache, in_git_store, is_database, is_named_for_tests, is_output, is_scratch_folder,
+    is_secret_folder, may_be_precious, may_be_secret, side_files,
 };
 use state::Staged;
 pub use state::State;

@@ -78,6 +78,11 @@ fn has_part(path: &Path, names: Names) -> bool {
     path.iter().any(|part| part.to_str().is_some_and(|part| names.has(part)))
 }
 
+/// Whether a path is a `.git`, or lies below one.
+pub fn in_git_store(path: &Path) -> bool {
+    path.iter().any(|part| part == ".git")
+}
+
 pub fn in_cache(path: &Path) -> bool {
     has_part(path, CACHES)
 }

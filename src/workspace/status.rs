@@ -25,7 +25,7 @@ impl Repository {
         let is_clean = || {
             let is_listed = |status: &Status| file.ancestors().any(|path| status.entries.contains_key(path));
             file.is_file()
-                && !file.iter().any(|part| part == ".git")
+                && !super::in_git_store(file)
                 && self.status().is_ok_and(|status| !is_listed(status))
         };
         match is_large(file) || self.questions_asked() > FEW_QUESTIONS {

@@ -34,7 +34,7 @@ impl Workspace<'_> {
 
     /// Whether a resolved folder may hold history, or anything that git could not bring back.
     pub fn may_hold_work(&self, folder: &Path) -> bool {
-        let repository = self.repository(folder).filter(|_| !folder.iter().any(|part| part == ".git"));
+        let repository = self.repository(folder).filter(|_| !names::in_git_store(folder));
         let Some(status) = repository.as_ref().filter(|it| it.root != folder).and_then(|it| it.status().ok())
         else {
             return true;

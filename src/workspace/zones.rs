@@ -117,7 +117,7 @@ impl Workspace<'_> {
     pub fn vital(&self, path: &Path) -> Option<&'static str> {
         let store =
             || Some(self.repository(self.project()?).map_or(self.project()?.join(".git"), |it| it.store()));
-        let in_history = path.iter().any(|part| part == ".git")
+        let in_history = super::in_git_store(path)
             && store().is_some_and(|store| {
                 path.strip_prefix(store).is_ok_and(|rest| {
                     Names(". objects objects/pack refs refs/heads")
