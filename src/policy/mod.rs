@@ -29,6 +29,7 @@ pub use file::{Access, File, Grade, Headless, OnPass, SubagentApproval, UserRule
 pub use keep::Keep;
 pub use permits::{Permit, Permits, Permitted, project_name};
 pub use profile::{Layered, Level, Lifts, Limit, Listed, Profile};
+use salvage::SwitchedOff;
 
 pub const PROJECT_FILE: &str = ".sekisho.toml";
 
@@ -56,6 +57,8 @@ pub struct Policy {
     absent: Vec<PathBuf>,
     /// What can be read of the files that have a mistake, until it joins the layers.
     salvaged: Vec<(Rc<File>, Power)>,
+    /// What a file of the user's or the system's says is not to be copied, although it has a mistake.
+    switched_off: SwitchedOff,
     /// Where in the layers the project's file is, if it is not trusted.
     untrusted_at: Option<usize>,
 }
@@ -121,6 +124,8 @@ impl Policy {
             policy.notify = file.notify.clone().or(policy.notify);
             policy.add(file, Power::Full);
         }
+        policy.keep.enabled &= !policy.switched_off.copies;
+        policy.keep.secrets &= !policy.switched_off.secrets;
         if let Some(start) = start {
             let store_total = policy.keep.store_total;
             let outer = policy.layers.len();
@@ -221,6 +226,8 @@ impl Policy {
             }
         });
         let Err(mistake) = parsed else { return parsed.ok() };
+        // A stray byte in a comment is a mistake too, and leaves the other lines readable.
+        self.switched_off.note(&text::read_lossy(path).unwrap_or_default());
         let source = source.ok();
         if let Some(file) = source.as_deref().and_then(salvage::salvage).map(Rc::new) {
             self.salvaged.push((Rc::clone(&file), Power::TightensOnly));

@@ -56,6 +56,30 @@ fn drop_within(value: &mut Spanned<DeValue>, at: usize) -> bool {
     }
 }
 
+/// The switches under `[keep]` that a policy with a mistake sets to `false`.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct SwitchedOff {
+    pub copies: bool,
+    pub secrets: bool,
+}
+
+impl SwitchedOff {
+    /// Reads each line by itself, so that not even an unclosed quote on another line hides a switch.
+    /// No other table has keys of these names.
+    pub fn note(&mut self, source: &str) {
+        for line in source.lines().filter_map(|line| DeTable::parse(line).ok()) {
+            let inline = line.get_ref().get("keep").and_then(|keep| keep.get_ref().as_table());
+            let table = inline.unwrap_or(line.get_ref());
+            let is_off = |key: &str| {
+                let value = table.get(key).map(Spanned::get_ref);
+                value.is_some_and(|it| it.as_bool() == Some(false) || it.as_str() == Some("false"))
+            };
+            self.copies |= is_off("enabled");
+            self.secrets |= is_off("secrets");
+        }
+    }
+}
+
 /// The version that a policy asks for, if this one is older.
 pub fn needs_later(source: &str) -> Option<String> {
     let table = DeTable::parse(source).ok()?;

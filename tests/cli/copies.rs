@@ -480,6 +480,31 @@ fn a_cloned_policy_does_not_copy_what_the_person_has_ruled_out() {
 }
 
 #[test]
+fn a_mistake_in_a_new_policy_does_not_copy_what_it_rules_out() {
+    let policies: [&[u8]; 7] = [
+        b"[keep]\nsecrets = false\ndays = \"14\"",
+        b"[keep]\r\nsecrets = false # Mine\r\nmax_file = \"20MB\r\n",
+        b"[keep\nsecrets = false",
+        b"keep = { secrets = false, day = 14 }",
+        b"# Caf\xe9\n[keep]\nsecrets = false",
+        b"[keep]\nsecrets = 'false'",
+        b"keep.enabled = false\nunknown = 1",
+    ];
+    for policy in policies {
+        let sandbox = Sandbox::with_unsaved_work();
+        sandbox.write("~/.config/sekisho/policy.toml", policy);
+        assert_eq!(sandbox.attended(&bash(None, "make")), "ask");
+        let is_kept = |copy: &Value| copy["files"].to_string().contains(".env");
+        assert!(!sandbox.copies().iter().any(is_kept), "{}", String::from_utf8_lossy(policy));
+    }
+
+    let sandbox = Sandbox::with_unsaved_work();
+    sandbox.write(".sekisho.toml", "[keep]\nenabled = false\ndays = '14'");
+    assert_eq!(sandbox.attended(&bash(None, "make")), "ask");
+    assert_eq!(sandbox.copies().len(), 1, "a project's file needs trust for that, with a mistake or without");
+}
+
+#[test]
 fn a_store_that_fails_stops_nothing_and_is_told_once() {
     let sandbox = Sandbox::with_unsaved_work();
     sandbox.write(STORE, "a file in its place");
