@@ -5,7 +5,7 @@ use super::readers::excerpt;
 use super::table::Does::Then;
 use super::table::{Program, bare, gnu};
 use super::{Run, Transfer};
-use crate::vocabulary::{Change, Effect, HOLE, Target, Value};
+use crate::vocabulary::{Change, Effect, HOLE, Origin, Target, Value};
 use crate::workspace::Presence;
 
 const RECURSIVE: Opt = switch("-r -R --recursive");
@@ -24,6 +24,8 @@ const SYMBOLIC: Opt = switch("-s --symbolic");
 const AS_LINKS: Opt = switch("-s --symbolic-link");
 const RELATIVE: Opt = switch("-r --relative");
 const ONTO_LINK: Opt = switch("-n -h --no-dereference");
+const PACKS: Opt = switch("-c");
+const UNPACKS: Opt = switch("-x");
 const COPIES: &str = "write b; read a; copy a to b";
 
 pub const PROGRAMS: &[Program] = &[
@@ -70,8 +72,8 @@ pub const PROGRAMS: &[Program] = &[
             false => transfer(run, options, false),
         })),
     gnu("ditto", "-v a b", COPIES)
-        .takes(&[valued("--arch --bom"), switch("-c -k -v -V -x --keepParent --sequesterRsrc --rsrc")])
-        .does(Then(|run, options| transfer(run, options, false))),
+        .takes(&[PACKS, UNPACKS, valued("--arch --bom"), switch("-k -v -V --keepParent --sequesterRsrc --rsrc")])
+        .does(Then(ditto)),
     gnu("chmod", "-R -x a", "change who may use a").takes(&[TREE, REFERENCE, QUIET]).does(Then(change_mode)),
     gnu("chown chgrp chflags chattr", "-R x a", "change who may use a")
         .takes(&[TREE, REFERENCE, QUIET])
@@ -197,11 +199,39 @@ fn transfer(run: &mut Run, options: &Options, moves: bool) {
                 run.delete(source, true);
             }
         } else {
-            let source = contents_of_folder(source, source.text.ends_with("/.") || source.text == ".");
+            let contents_meant = source.text.ends_with("/.") || source.text == ".";
+            // `cp -R a/ b` makes `b/a` with GNU's `cp`, and puts the contents of `a` into `b` with that of macOS.
+            let may_mean_contents = contents_meant || (run.name == "cp" && source.text.ends_with('/'));
+            if may_mean_contents && !keeps_existing {
+                run.merge_folder(source, &run.target(to));
+            }
+            let source = contents_of_folder(source, contents_meant);
             run.transfer(&source, &run.target(to), Transfer { moves, into_folder, keeps_existing });
         }
     }
     // One unknown word may stand for several.
+    run.unknown_unless(!sources.is_empty());
+}
+
+/// `ditto a b` merges the contents of the folder `a` into `b`, and never makes `b/a`.
+fn ditto(run: &mut Run, options: &Options) {
+    let Some((sources, to, into_folder)) = destination(run, options) else { return };
+    let to = run.target(to);
+    for source in sources {
+        if options.has(UNPACKS) {
+            run.read(source);
+            run.effects.extend([
+                Effect::Write(to.clone(), Change::Touch),
+                Effect::Fill(to.clone(), Origin::Archive),
+            ]);
+            continue;
+        }
+        let into_folder = into_folder && !options.has(PACKS) && !run.is_folder(source);
+        if into_folder && run.world.presence(&run.target(source)) != Presence::File {
+            run.merge_folder(source, &to);
+        }
+        run.transfer(source, &to, Transfer { into_folder, ..Transfer::default() });
+    }
     run.unknown_unless(!sources.is_empty());
 }
 

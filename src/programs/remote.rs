@@ -140,6 +140,10 @@ fn sync(run: &mut Run, options: &Options) {
                 into_folder: sources.len() > 1 || run.is_folder(to) || run.is_folder(source),
                 keeps_existing: options.has(KEEP),
             };
+            // The glob that stands for the contents leaves out hidden files. `--exclude .env` spares some.
+            if contents_meant && !how.keeps_existing && is_whole(options.values(LEFT_OUT)) {
+                run.merge_folder(source, &destination);
+            }
             run.transfer(&contents_of_folder(source, contents_meant), &destination, how);
             run.is_ambiguous |=
                 !is_whole(options.values(LEFT_OUT)) || skips_folders(run, sources, options.has(TREE));

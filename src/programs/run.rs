@@ -315,6 +315,15 @@ impl<'a> Run<'a> {
         }
     }
 
+    /// Puts all that is in one folder into another that exists, hidden files included.
+    pub fn merge_folder(&mut self, source: &Value, into: &Target) {
+        let from = self.target(source);
+        if from.pick == Pick::Itself && self.world.presence(into) == Presence::Folder {
+            self.effects.push(Effect::Write(into.clone(), Change::Touch));
+            self.effects.push(Effect::Fill(into.clone(), Origin::Files(from)));
+        }
+    }
+
     pub fn send(&mut self, value: &Value) {
         self.effects.push(Effect::Send(value.clone()));
     }

@@ -350,3 +350,16 @@ fn a_plain_setting_can_be_looked_up_beside_secrets() {
     };
     assert_eq!([grep("head_limit"), grep("-A")], ["pass", "deny"]);
 }
+
+#[test]
+fn the_contents_of_one_folder_go_over_the_work_in_another() {
+    let sandbox = Sandbox::with_work();
+    sandbox.write("old/plan.md", "older\n");
+    sandbox.write("template/.env", "PORT=1\n");
+    sandbox.expect(
+        "[ask loss.overwrite]\n cp -R old/ notes\n ditto old notes\n cp -r old/. notes
+        cp -r template/. .\n rsync -a template/ ./
+        [pass]\n cp -R old notes\n gcp -R old/ notes\n cp -Rn old/ notes\n cp -R old/ docs\n ditto old docs
+        ditto notes /tmp/n && rm -rf notes\n cp -r template/* .\n rsync -a --exclude .env template/ ./",
+    );
+}
