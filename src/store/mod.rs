@@ -54,13 +54,18 @@ impl Store {
 
     /// Makes the store if need be. Nothing is pruned while the file that is given stays open.
     pub fn enter(&self) -> io::Result<File> {
-        let lock = state::open(&self.folder.join("lock"), File::options().write(true))?;
+        let lock = self.open_lock()?;
         if !self.folder.join("drafts").exists() {
             let make = |shelf| DirBuilder::new().recursive(true).mode(0o700).create(self.folder.join(shelf));
             SHELVES.into_iter().try_for_each(make)?;
         }
         state::wait_for(|| lock.try_lock_shared())?;
         Ok(lock)
+    }
+
+    /// NFS gives a shared lock only on a file that is open for reading, and a sole one only if it is for writing.
+    fn open_lock(&self) -> io::Result<File> {
+        state::open(&self.folder.join("lock"), File::options().read(true).write(true))
     }
 
     pub fn key(of: &[u8]) -> String {

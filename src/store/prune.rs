@@ -1,7 +1,7 @@
 //! Keeps the store within its bounds. The oldest copies go first.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs::{self, File};
+use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -22,7 +22,7 @@ impl Store {
         if tally.bytes <= max_total && now < tally.pruned.plus(6 * HOUR) && tally.pruned <= now {
             return Ok(());
         }
-        let lock = state::open(&self.folder.join("lock"), File::options().write(true))?;
+        let lock = self.open_lock()?;
         match tally.bytes > max_total {
             true => state::wait_for(|| lock.try_lock())?,
             false if lock.try_lock().is_ok() => {}
