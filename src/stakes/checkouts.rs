@@ -193,9 +193,10 @@ impl Stakes<'_> {
         }
         let mut paths =
             if workspace.has_facts() { workspace.files(worktree)? } else { Err(Unknown::Unseen)? };
-        // git also takes the last part of a worktree's path for it.
-        let by_name = |path: &Path| self.checkout(folder).ok()??.worktree(path.file_name()?);
-        paths.extend(worktree.exact().filter(|path| !path.exists()).and_then(by_name));
+        // Git also takes the last part of a worktree's path for it: `fix` for `../trees/fix`.
+        let by_name = |path: &Path| Some(self.checkout(folder).ok()??.worktrees_named(path.file_name()?));
+        let name = worktree.exact().filter(|path| !path.join(".git").exists());
+        paths.extend(name.and_then(by_name).unwrap_or_default());
         let checkouts =
             paths.iter().filter_map(|path| workspace.repository(path).filter(|it| it.root == *path));
         all_known(checkouts.map(|checkout| {

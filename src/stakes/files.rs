@@ -14,6 +14,11 @@ use crate::workspace::{
 /// A temp folder with more entries than this is no place where someone has left their work.
 const FEW_FILES: usize = 200;
 
+/// What in `.git` is history or the way to it. Git LFS and git-annex keep the contents of large files there.
+const GIT_STATE: Names = Names(
+    "objects* refs* reftable* logs* modules* packed-refs HEAD config hooks lfs lfs/objects* annex annex/objects*",
+);
+
 /// Whether all that a target can mean is output, by the names in it.
 pub fn names_output(target: &Target) -> bool {
     match &target.pick {
@@ -230,7 +235,6 @@ impl Stakes<'_> {
 fn is_git_state(path: &Path, is_file: bool) -> bool {
     let inside = path.to_string_lossy();
     let inside = inside.rsplit_once("/.git/").map_or("", |(_, inside)| inside);
-    let is_state = Names("objects* refs* logs* modules* packed-refs HEAD config hooks").has(inside)
-        || (inside.is_empty() && !is_file);
+    let is_state = GIT_STATE.has(inside) || (inside.is_empty() && !is_file);
     is_state && !inside.ends_with(".lock") && !inside.starts_with("refs/remotes/")
 }

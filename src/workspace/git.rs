@@ -8,8 +8,9 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::sync::mpsc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
+use super::spelling::Spellings;
 use super::state::Status;
 use super::{Known, Unknown};
 use crate::plumbing::{Machine, Names, executable, text};
@@ -24,8 +25,9 @@ const INHERITED: Names = Names(
 
 pub struct Repository {
     pub root: PathBuf,
-    machine: Machine,
+    pub(super) machine: Machine,
     deadline: Instant,
+    spellings: Spellings,
     pub(super) status: OnceCell<Known<Status>>,
     answers: RefCell<BTreeMap<Vec<String>, Known<Answer>>>,
 }
@@ -49,7 +51,13 @@ impl Answer {
 impl Repository {
     pub(super) fn at(root: &Path, machine: &Machine, deadline: Instant) -> Self {
         let (root, machine) = (root.into(), machine.clone());
-        Self { root, machine, deadline, status: OnceCell::new(), answers: RefCell::default() }
+        let spellings = Spellings::default();
+        Self { root, machine, deadline, spellings, status: OnceCell::new(), answers: RefCell::default() }
+    }
+
+    /// Whether slow work can go on, and still leave time for the questions that follow it.
+    pub(super) fn has_time_to_spare(&self) -> bool {
+        Instant::now() + Duration::from_secs(1) < self.deadline
     }
 
     pub fn store(&self) -> PathBuf {
@@ -168,8 +176,10 @@ impl Repository {
         Ok(records(&self.ask(&["ls-files", "-z", "--others", which])?).map(|path| self.path(path)).collect())
     }
 
+    /// The file that git means by a name in its output.
     pub(super) fn path(&self, bytes: &[u8]) -> PathBuf {
-        self.root.join(OsStr::from_bytes(bytes.strip_suffix(b"/").unwrap_or(bytes)))
+        let relative = OsStr::from_bytes(bytes.strip_suffix(b"/").unwrap_or(bytes));
+        self.spellings.on_disk(&self.root, relative.as_ref())
     }
 
     /// Git's name for a file in a revision, or in a stage of the index such as `:2`.
@@ -182,10 +192,15 @@ impl Repository {
         self.ask(&["cat-file", "blob", &self.name_in(revision, file)?])
     }
 
-    /// The linked worktree that git knows by this name.
-    pub fn worktree(&self, name: &OsStr) -> Option<PathBuf> {
-        let link = text::read(&self.store().join("worktrees").join(name).join("gitdir")).ok()?;
-        Path::new(link.trim()).parent().map(Into::into)
+    /// The linked worktrees whose folders have this name.
+    pub fn worktrees_named(&self, name: &OsStr) -> Vec<PathBuf> {
+        let checkout = |records: PathBuf| {
+            // After `git worktree add --relative-paths`, the path starts at the folder of the file that holds it.
+            let dot_git = records.join(text::read(&records.join("gitdir")).ok()?.trim());
+            dot_git.parent()?.canonicalize().ok()
+        };
+        let all = self.store().join("worktrees").read_dir().into_iter().flatten().flatten();
+        all.filter_map(|entry| checkout(entry.path())).filter(|it| it.file_name() == Some(name)).collect()
     }
 }
 

@@ -2,9 +2,11 @@
 //! missing or gone gets none, and so the same verdict on every machine.
 
 mod commits;
+mod filters;
 mod git;
 mod names;
 mod search;
+mod spelling;
 mod state;
 mod status;
 mod targets;

@@ -61,6 +61,7 @@ impl Repository {
         let (changes, index) = (changes?, index?);
 
         let mut status = Status::default();
+        let (mut edited, mut also_staged) = (Vec::new(), Vec::new());
         for record in records(&changes.output) {
             let (code, path) = record.split_at_checked(3).ok_or(Unknown::GitFailed)?;
             let path = self.path(path);
@@ -80,7 +81,18 @@ impl Repository {
             if matches!(code, [b'M' | b'A', b'M' | b'D' | b'T', _]) {
                 status.only_staged.insert(path.clone(), Staged::default());
             }
+            if let [in_index, b'M', _] = code {
+                edited.push(path.clone());
+                also_staged.extend((*in_index != b' ').then(|| path.clone()));
+            }
             status.entries.insert(path, state);
+        }
+        for file in self.unchanged_in_lfs(&edited) {
+            status.only_staged.remove(&file);
+            match also_staged.contains(&file) {
+                true => status.entries.insert(file, State::Staged),
+                false => status.entries.remove(&file),
+            };
         }
         // Git leaves out a folder that it cannot list, with only a warning.
         for line in changes.warnings.split(|&byte| byte == b'\n') {
@@ -115,29 +127,7 @@ impl Repository {
     }
 
     fn start_status(&self) -> Known<Question> {
-        // Status runs a file's clean filter to compare it, so each configured driver is blanked.
-        // Asking git for them costs half as much as the status, and most repositories name none.
-        let own = [self.store().join("config"), self.store().join("config.worktree")];
-        let linked = super::linked_folder(&self.root).map(|folder| folder.join("config.worktree"));
-        let mut texts =
-            own.iter().chain(&linked).filter(|file| file.exists()).map(|file| text::read_lossy(file));
-        let names_one =
-            |text: String| ["filter", "include"].iter().any(|word| text.to_lowercase().contains(word));
-        let keys = match texts.any(|text| text.map_or(true, names_one)) {
-            true => self.line(&["config", "--list", "--name-only", "-z"])?,
-            // Git LFS would write into the repository.
-            false => "filter.lfs.clean".into(),
-        };
-        let drivers =
-            keys.split('\0').filter_map(|key| Some(key.strip_prefix("filter.")?.rsplit_once('.')?.0));
-        let settings =
-            drivers.flat_map(|it| ["clean", "process", "required"].map(|key| format!("filter.{it}.{key}")));
-        // `-c` cannot name a driver that has `=` in its name. A git that lacks the other way fails.
-        let blank = |key: String| match key.contains('=') {
-            true => vec![format!("--config-env={key}=BLANK")],
-            false => vec!["-c".into(), format!("{key}=")],
-        };
-        let blanks: Vec<String> = settings.flat_map(blank).collect();
+        let blanks = self.options_against_filters()?;
         self.start(&Vec::from_iter(blanks.iter().map(String::as_str).chain(STATUS.each())))
     }
 }

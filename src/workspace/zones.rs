@@ -120,7 +120,7 @@ impl Workspace<'_> {
         let in_history = super::in_git_store(path)
             && store().is_some_and(|store| {
                 path.strip_prefix(store).is_ok_and(|rest| {
-                    Names(". objects objects/pack refs refs/heads")
+                    Names(". objects objects/pack refs refs/heads reftable")
                         .has(rest.to_str().filter(|it| !it.is_empty()).unwrap_or("."))
                 })
             });

@@ -2,6 +2,8 @@
 
 use std::os::unix::fs::PermissionsExt;
 
+use sha2::{Digest, Sha256};
+
 use crate::sandbox::{BINARY, Outcome, Sandbox, finish};
 
 /// Checks a command with a git that runs a line of shell first.
@@ -174,4 +176,77 @@ fn a_nested_checkout_is_asked_about_its_own_work() {
         "[pass]\n git clean -fd\n git add -A && git commit -m x && git reset --hard\n[ask loss.git-clean]\n git clean -ffd\n git submodule foreach git clean -f
         [ask loss.delete]\n rm -rf vendor\n rm -rf vendor/lib/.git",
     );
+}
+
+#[test]
+fn a_filter_that_the_user_or_the_environment_configures_does_not_run_either() {
+    let sandbox = Sandbox::with_work();
+    sandbox.write(".git/info/attributes", "*.md filter=mine\n");
+    sandbox.files("docs/guide.md");
+    let trap = format!("touch {}; cat", sandbox.path("~/sprung").display());
+    let settings = format!("[filter \"lfs\"]\nrequired = true\n[filter \"mine\"]\nclean = \"{trap}\"\n");
+    let check = |variables: &[(&str, &str)]| {
+        finish(sandbox.program(BINARY).envs(variables.iter().copied()).args(["check", "rm -rf docs"]), b"")
+            .code
+    };
+    let elsewhere = sandbox.write("~/elsewhere", &settings);
+    assert_eq!(check(&[("GIT_CONFIG_GLOBAL", elsewhere.to_str().unwrap())]), 0);
+    assert_eq!(check(&[("GIT_CONFIG_KEY_0", "filter.mine.clean"), ("GIT_CONFIG_VALUE_0", &trap)]), 0);
+    for file in ["~/.config/git/config", "~/.gitconfig"] {
+        sandbox.write(file, &settings);
+        assert_eq!(check(&[]), 0);
+    }
+    assert!(!sandbox.path("~/sprung").exists());
+
+    sandbox.git("status");
+    assert!(sandbox.path("~/sprung").exists(), "the trap must work on a plain git status");
+}
+
+#[test]
+fn a_file_in_git_lfs_is_work_only_if_it_differs_from_its_pointer() {
+    let sandbox = Sandbox::new();
+    let picture = "The pixels of a logo\n";
+    let id: String = Sha256::digest(picture).iter().map(|byte| format!("{byte:02x}")).collect();
+    let pointer =
+        format!("version https://git-lfs.github.com/spec/v1\noid sha256:{id}\nsize {}\n", picture.len());
+    sandbox.write("art/the logo.psd", pointer);
+    sandbox.git("init -q; add .; commit -qm Logo");
+    sandbox.write(&format!(".git/lfs/objects/{}/{}/{id}", &id[..2], &id[2..4]), picture);
+    sandbox.write("art/the logo.psd", picture);
+    sandbox.expect(
+        "[pass]\n git checkout .\n rm -rf art\n rm -rf .git/lfs/tmp
+        [ask loss.delete]\n rm -rf .git/lfs\n rm -rf .git/lfs/objects",
+    );
+    sandbox.write("art/the logo.psd", picture.to_uppercase());
+    sandbox.expect("[ask loss.git-discard]\n git checkout .");
+}
+
+#[test]
+fn refs_that_are_kept_in_a_table_are_history() {
+    let sandbox = Sandbox::with_work();
+    sandbox.files(".git/reftable/tables.list");
+    sandbox
+        .expect("[deny catastrophe.delete]\n rm -rf .git/reftable\n[ask loss.delete]\n rm .git/reftable/*");
+}
+
+#[test]
+fn a_worktree_is_found_by_its_name_however_git_has_noted_its_path() {
+    let sandbox = Sandbox::with_work();
+    sandbox.git("worktree add -q --detach ../trees/old; worktree move old ../trees/docs");
+    sandbox.write(".git/worktrees/old/gitdir", "../../../../trees/docs/.git\n");
+    sandbox.expect("[pass]\n git worktree remove --force docs");
+    sandbox.files("../trees/docs/draft.md");
+    sandbox.expect("[ask loss.git-discard]\n git worktree remove --force docs");
+}
+
+#[test]
+fn a_name_that_git_spells_otherwise_than_the_disk_is_found() {
+    let (decomposed, composed) = ("Entwu\u{308}rfe", "Entw\u{fc}rfe");
+    let sandbox = Sandbox::with_work();
+    sandbox.files(&format!("docs/{decomposed}/plan.md"));
+    let composes = format!("case \"$*\" in *--porcelain*) printf '?? docs/{composed}/\\0'; exit; esac");
+    for command in [format!("rm -rf docs/{decomposed}"), "rm -rf docs".into(), "git clean -fd".into()] {
+        let outcome = check_with_git(&sandbox, &composes, &command);
+        assert!(outcome.code == 1 && outcome.stdout.contains("rfe/plan.md"), "{outcome:?}");
+    }
 }
