@@ -7,6 +7,7 @@ mod tests;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
+use crate::catalogue::catastrophe;
 use crate::copies;
 use crate::host::{self, Incoming};
 use crate::plumbing::Machine;
@@ -14,7 +15,7 @@ use crate::policy::{Listed, Policy};
 use crate::programs::Hosts;
 use crate::rules::Case;
 use crate::stakes::Worth;
-use crate::trace;
+use crate::trace::{self, Readings};
 use crate::vocabulary::{Charter, Judgement};
 use crate::workspace::{Workspace, Zone};
 
@@ -78,7 +79,8 @@ fn decide<T>(
     let worth = &Worth { workspace, profile, host_secrets: host::secret_files(), plans: &charter.plan_files };
 
     // Which shell the host uses is not known, so the stricter reading counts.
-    let (in_bash, in_zsh) = trace::follow(call, workspace, &charter.variables, hosts);
+    let Readings { in_bash, in_zsh, with_unset_as_empty } =
+        trace::follow(call, workspace, &charter.variables, hosts);
     let judge = |trace| {
         let trace: &trace::Trace = trace;
         let trace::Trace { steps, overlay, error } = trace;
@@ -96,5 +98,20 @@ fn decide<T>(
         }
         judgement.cover = judgement.cover.and(other.cover);
     }
+    if let Some((if_unset, _)) = with_unset_as_empty.as_ref().map(judge) {
+        add_catastrophe(&mut judgement, if_unset);
+    }
     then(judgement, &cases)
+}
+
+/// Adds the catastrophe that a script comes to where a variable is empty, as in `rm -rf "$HOME/$APP_DIR"`.
+fn add_catastrophe(judgement: &mut Judgement, mut if_unset: Judgement) {
+    let rule = catastrophe::DELETE.id;
+    if_unset.findings.retain(|finding| finding.rule == rule && !judgement.rules().contains(&rule));
+    for finding in &mut if_unset.findings {
+        finding.reason += ", because a variable in that path is not set";
+        finding.instead = "set the variable in the call, or ask the user what it should be.".into();
+    }
+    if_unset.remedies.clear();
+    judgement.add(if_unset);
 }

@@ -3,6 +3,7 @@
 
 mod past;
 mod proofs;
+mod removals;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -10,11 +11,13 @@ use std::path::{Path, PathBuf};
 use crate::vocabulary::{Change, Effect, GitChange, PathPattern, Pick, Place, Source, Target, Value};
 use crate::workspace::{Presence, Workspace};
 pub use past::Past;
+use removals::Removals;
 
 #[derive(Default)]
 pub struct Overlay {
     entries: BTreeMap<PathBuf, Node>,
     has_links: bool,
+    pub removals: Removals,
     /// Something ran that may have made files under any name.
     may_have_created: bool,
     /// The step that first writes to each path, and the one that first gives it wholly new contents.

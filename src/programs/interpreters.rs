@@ -28,6 +28,8 @@ const OTHERS: &str = "perl ruby php";
 const COMMAND: Opt = switch("-c --command");
 const FROM_INPUT: Opt = switch("-s");
 const NO_EXECUTION: Opt = switch("-n");
+const EXITS_ON_UNSET: Opt = switch("-u");
+const SETTING: Opt = valued("-o -O");
 const INTERACTIVE: Opt = switch("-i").means(Means::Change);
 /// These end Python's own options, so a value that is not attached is read as the first operand.
 const PYTHON_CODE: Opt = optional("-c");
@@ -48,9 +50,10 @@ const SHELL: Program = program("", "", "")
         FROM_INPUT,
         NO_EXECUTION,
         INTERACTIVE,
-        valued("-o -O"),
+        EXITS_ON_UNSET,
+        SETTING,
         valued("--rcfile --init-file").means(Means::Change),
-        switch("-a -e -E -f -l -u -v -x --login --norc --noprofile --posix"),
+        switch("-a -e -E -f -l -v -x --login --norc --noprofile --posix"),
     ])
     .does(Wraps(shell));
 
@@ -173,6 +176,9 @@ fn shell(run: &mut Run, options: &Options) {
             }
         }
     }
+    let exits_on_unset =
+        options.has(EXITS_ON_UNSET) || options.values(SETTING).any(|it| it.text == "nounset");
+    run.nested.iter_mut().for_each(|nested| nested.exits_on_unset = exits_on_unset);
 }
 
 fn python(run: &mut Run, options: &Options) {

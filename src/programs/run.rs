@@ -74,6 +74,8 @@ pub struct Nested {
     pub variables: Vec<(String, Value)>,
     /// It also sets variables that the call does not name, as from an environment file.
     pub loads_variables: bool,
+    /// The shell is started with `-u`.
+    pub exits_on_unset: bool,
     pub input: Option<Value>,
 }
 
@@ -343,6 +345,7 @@ impl<'a> Run<'a> {
             folder: self.folder.clone(),
             variables: Vec::new(),
             loads_variables: false,
+            exits_on_unset: false,
             input: None,
         })
     }

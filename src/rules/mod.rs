@@ -31,7 +31,7 @@ use crate::programs;
 use crate::shell::Error;
 use crate::stakes::{Stakes, Worth};
 use crate::vocabulary::{
-    Actor, Call, Charter, CommandPattern, Cover, Finding, HostFiles, Judgement, Remedy, Step, Verdict,
+    Actor, Call, Charter, CommandPattern, Cover, Effect, Finding, HostFiles, Judgement, Remedy, Step, Verdict,
 };
 use crate::workspace::Workspace;
 
@@ -90,8 +90,11 @@ impl Case<'_> {
             review.step();
             if findings.len() > before && self.is_inside_a_program(step) {
                 let mut inside = findings.split_off(before);
+                // No copy makes up for a deletion that takes the copies along.
+                let takes_copies = || step.effects.iter().any(|effect| self.deletes_copies(effect));
                 inside.retain(|finding| {
                     finding.rule == catalogue::catastrophe::DELETE.id
+                        || (finding.rule == catalogue::guard::TAMPER.id && takes_copies())
                         || Group::of(&finding.rule) == Group::Users
                 });
                 findings.append(&mut inside);
@@ -110,6 +113,11 @@ impl Case<'_> {
         let remedies = findings.iter().map(|it| remedies.remove(&(it.rule.clone(), it.piece.clone())));
         let remedies = remedies.collect::<Option<_>>().unwrap_or_default();
         Judgement { verdict, findings, remedies, cover, notices: self.profile.policy.problems.clone() }
+    }
+
+    fn deletes_copies(&self, effect: &Effect) -> bool {
+        let Effect::DeleteTree(target) = effect else { return false };
+        self.workspace.selects(target, &self.workspace.resolve(&self.machine.copies())) == Some(true)
     }
 
     /// What is at stake as a step begins.

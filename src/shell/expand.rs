@@ -17,6 +17,8 @@ pub trait Shell {
     fn variable(&mut self, name: &str) -> Vec<Value>;
     /// Whether neither the call nor its environment has the variable.
     fn is_set_nowhere(&self, name: &str) -> bool;
+    /// Notes that `${name:?}` has met an empty variable, and tells whether that is sure to end the shell.
+    fn fail_on_empty(&mut self) -> bool;
     fn assign(&mut self, name: &str, value: Value) -> Expanded<()>;
     /// Follows a substituted list and gives its output. One that `consumes` reads the command's output.
     fn substitute(&mut self, list: &List, consumes: bool) -> Expanded<Value>;
@@ -271,6 +273,10 @@ pub fn arithmetic(expression: &[Part], shell: &mut impl Shell) -> Expanded<Optio
 fn resolve(parameter: &Parameter, shell: &mut impl Shell) -> Expanded<Vec<Value>> {
     let Parameter { prefix, name, operator, .. } = parameter;
     let has_fallback = operator.ends_with(['-', '=', '+']);
+    if *operator == "?" && shell.is_set_nowhere(name) {
+        // The shell goes on only if its profile has set the variable.
+        shell.assign(name, Value::unknown())?;
+    }
     let mut values =
         if has_fallback && shell.is_set_nowhere(name) { Vec::new() } else { shell.variable(name) };
     match parameter.subscript.as_ref().map(|subscript| single(subscript, shell)).transpose()? {
@@ -301,6 +307,9 @@ fn resolve(parameter: &Parameter, shell: &mut impl Shell) -> Expanded<Vec<Value>
         if shell.is_set_nowhere(&suffix[1..2]) {
             return Ok(values);
         }
+    }
+    if *operator == ":?" && values.iter().all(|value| value.text.is_empty()) && shell.fail_on_empty() {
+        return Ok(vec![Value::unknown()]);
     }
     if plain && (operator.ends_with('?') || (operator.is_empty() && parameter.operand.is_empty())) {
         return Ok(values);

@@ -34,6 +34,8 @@ impl Stakes<'_> {
             Effect::Git { folder, change } => self.in_checkout(folder, change)?,
             _ => Vec::new(),
         };
+        let found_gone = &self.past.steps[self.past.now.0].found_gone;
+        work.retain(|work| !found_gone.iter().any(|gone| work.path.starts_with(gone)));
         if work.iter().any(|work| work.state != State::Routine) {
             self.past.mark_saved(&mut work);
         }

@@ -12,7 +12,7 @@ use crate::programs::Language;
 use crate::programs::options::{Grammar, Opt, Options, Style, switch, valued};
 use crate::shell::expand::{self, Shell};
 use crate::shell::syntax::{Part, Word, is_name};
-use crate::vocabulary::{Effect, HOLE, Pick, Source, Value};
+use crate::vocabulary::{Effect, HOLE, Pick, Source, Target, Value};
 use crate::workspace::Presence;
 
 /// Where `pushd` keeps the folders that it left. No script can name this variable.
@@ -87,7 +87,9 @@ impl Tracer<'_> {
         match name {
             "cd" | "pushd" | "popd" => return self.change_folder(name, args).map(Some),
             "test" | "[" => {
-                succeeds = self.test(args.strip_suffix(&["]".into()]).unwrap_or(args), Brackets::Single)
+                return Ok(Some(
+                    self.run_test(args.strip_suffix(&["]".into()]).unwrap_or(args), Brackets::Single),
+                ));
             }
             "command" if Names("-v -V -pv").has(first) => return Ok(None),
             "command" | "builtin" | "exec" | "noglob" | "nocorrect" => {
@@ -212,6 +214,8 @@ impl Tracer<'_> {
         let turns_off = options.operands.first().is_some_and(|first| first.text.starts_with('+'));
         if turns_off {
             self.scope.exits_on_failure &= !options.operands.iter().any(|arg| arg.text.contains('e'));
+            self.scope.exits_on_unset &=
+                !options.operands.iter().any(|arg| Names("+*u* nounset").has(&arg.text));
             self.scope.exports_all &=
                 !options.operands.iter().any(|arg| Names("+*a* allexport").has(&arg.text));
             return Ok(());
@@ -223,6 +227,7 @@ impl Tracer<'_> {
             self.record(step, Effect::Unknown)?;
         }
         self.scope.exits_on_failure |= sets("-e", "errexit");
+        self.scope.exits_on_unset |= sets("-u", "nounset");
         if options.dashes.is_some() || !options.operands.is_empty() {
             self.set("@", options.operands, false)
         } else {
@@ -263,7 +268,9 @@ impl Tracer<'_> {
         };
         let to = to.unwrap_or_else(Value::unknown);
         let targets: Vec<_> = self.scope.folders.iter().map(|folder| self.target(&to, folder)).collect();
-        failed.reached &= targets.iter().any(|target| self.presence(target) != Presence::Folder);
+        let may_fail =
+            |(target, from): (&Target, &String)| self.sure_presence(target, from) != Presence::Folder;
+        failed.reached &= targets.iter().zip(self.scope.folders.iter()).any(may_fail);
         if builtin != "cd" {
             stack.extend((builtin == "pushd").then(|| self.scope.folder()));
             self.set(STACK, stack, false)?;

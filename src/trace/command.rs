@@ -76,6 +76,7 @@ impl Tracer<'_> {
             }
         }
         if let Some(failed) = self.builtin(step, &program.text, args)? {
+            self.note_end(step);
             return Ok(failed);
         }
         let mut failed = self.scope.clone();
@@ -91,6 +92,7 @@ impl Tracer<'_> {
             }
             // It may expand to nothing, or to a wrapper.
             self.under(step, |tracer| tracer.words(args, false))?;
+            self.note_end(step);
             return Ok(failed);
         }
         let elsewhere = path.is_some_and(|(folder, _)| !SYSTEM_FOLDERS.has(folder));
@@ -100,6 +102,8 @@ impl Tracer<'_> {
             }
             programs::describe(run);
         })?;
+        // A `mkdir` that fails has nearly always found its folder there already.
+        failed.sightings = self.scope.sightings.clone();
         failed.reached &= succeeds != Some(true);
         self.scope.reached &= succeeds != Some(false);
         Ok(failed)
@@ -177,6 +181,8 @@ impl Tracer<'_> {
             all.push(&output);
             outputs.push(all);
         }
+        // The code that the program runs, such as a script's first line, still finds the disk as it was.
+        self.note_end(step);
         let output = outputs.into_iter().reduce(|mut a, b| {
             if a.text != b.text {
                 a.text = HOLE.into();

@@ -1,5 +1,6 @@
 //! Tests and `case`: which way they go, where known values and the disk settle it. Nothing means either way.
 
+use super::presence::Sightings;
 use super::scope::Scope;
 use super::variables::hides_a_command;
 use super::{Traced, Tracer};
@@ -7,7 +8,7 @@ use crate::plumbing::{Names, all_hold, any_holds, shell_match};
 use crate::shell::expand::{self, Shell};
 use crate::shell::numbers;
 use crate::shell::syntax::{Arm, ArmEnd, Word, bare};
-use crate::vocabulary::{HOLE, Value};
+use crate::vocabulary::{HOLE, Value, tidy};
 use crate::workspace::Presence;
 
 /// The work of compiling a small regular expression.
@@ -18,6 +19,24 @@ const REGEX: usize = 2_000;
 pub enum Brackets {
     Single,
     Double,
+}
+
+impl Brackets {
+    /// The words for "or" and for "and".
+    fn connectives(self) -> (&'static str, &'static str) {
+        match self {
+            Self::Single => ("-o", "-a"),
+            Self::Double => ("||", "&&"),
+        }
+    }
+}
+
+/// Whether a test begins with `!`, and the rest of its words.
+fn without_negation(words: &[Value]) -> (bool, &[Value]) {
+    match words {
+        [not, rest @ ..] if not.text == "!" && !rest.is_empty() => (true, rest),
+        _ => (false, words),
+    }
 }
 
 impl Tracer<'_> {
@@ -53,15 +72,52 @@ impl Tracer<'_> {
         if values.iter().any(|value| hides_a_command(&value.text)) {
             self.reevaluate()?;
         }
-        Ok(self.outcome(self.test(&values, Brackets::Double)))
+        Ok(self.run_test(&values, Brackets::Double))
     }
 
-    pub(super) fn test(&self, words: &[Value], brackets: Brackets) -> Option<bool> {
-        let (or, and) = match brackets {
-            Brackets::Single if words.len() <= 3 => return self.comparison(words, brackets),
-            Brackets::Single => ("-o", "-a"),
-            Brackets::Double => ("||", "&&"),
-        };
+    /// Follows a test, and gives the scope in which it failed. Each scope learns what the test shows of files.
+    pub(super) fn run_test(&mut self, words: &[Value], brackets: Brackets) -> Scope {
+        let mut failed = self.outcome(self.test(words, brackets));
+        let (or, and) = brackets.connectives();
+        let has = |sign: &str| words.iter().any(|word| word.text == sign);
+        if has("(") {
+            return failed;
+        }
+        let mut if_true = self.scope.sightings.clone();
+        for part in words.split(|word| word.text == or || word.text == and) {
+            let (negated, part) = without_negation(part);
+            let [operator, path] = part else { continue };
+            if !has(or) {
+                self.learn(&mut if_true, &operator.text, path, !negated);
+            }
+            if !has(and) {
+                self.learn(&mut failed.sightings, &operator.text, path, negated);
+            }
+        }
+        self.scope.sightings = if_true;
+        failed
+    }
+
+    /// Notes what follows from a test such as `-d build`, given whether it `holds`.
+    fn learn(&self, sightings: &mut Sightings, operator: &str, path: &Value, holds: bool) {
+        let [folder] = &*self.scope.folders else { return };
+        let target = self.target(path, folder);
+        let Some(path) = target.exact().filter(|_| Names("-e -f -r -d -s").has(operator)) else { return };
+        match (operator, holds, self.workspace.presence(path)) {
+            ("-d", true, _) => sightings.add_folder(tidy(path), self.steps.len()),
+            ("-e" | "-f" | "-s", false, Presence::File) | ("-e" | "-d", false, Presence::Folder) => {
+                // After `rm link`, what the link led to is still there.
+                sightings.add_gone(self.workspace.resolve_name(path));
+            }
+            _ => {}
+        }
+    }
+
+    fn test(&self, words: &[Value], brackets: Brackets) -> Option<bool> {
+        if brackets == Brackets::Single && words.len() <= 3 {
+            return self.comparison(words, brackets);
+        }
+        let (or, and) = brackets.connectives();
         if words.iter().any(|word| word.text == "(") {
             return None;
         }
@@ -71,10 +127,7 @@ impl Tracer<'_> {
     }
 
     fn comparison(&self, words: &[Value], brackets: Brackets) -> Option<bool> {
-        let (negated, words) = match words {
-            [not, rest @ ..] if not.text == "!" && !rest.is_empty() => (true, rest),
-            _ => (false, words),
-        };
+        let (negated, words) = without_negation(words);
         let is_empty = |word: &Value| (!word.is_opaque()).then_some(word.text.is_empty());
         let holds = match words {
             [word] => !is_empty(word)?,
@@ -102,7 +155,7 @@ impl Tracer<'_> {
         if path.text.is_empty() {
             return matches!(operator, "-e" | "-f" | "-r" | "-d" | "-s").then_some(false);
         }
-        match (operator, self.presence(&self.target(path, folder))) {
+        match (operator, self.sure_presence(&self.target(path, folder), folder)) {
             ("-e" | "-f" | "-r", Presence::File) | ("-e" | "-d", Presence::Folder) => Some(true),
             ("-e" | "-f" | "-r" | "-d" | "-s", Presence::Absent) if !self.overlay.may_have_created() => {
                 Some(false)

@@ -9,7 +9,7 @@ use crate::workspace::{NO_PROJECT, Workspace};
 fn effects(command: String) -> String {
     let machine = Machine::blank();
     let call = Call { tool: "Bash".into(), action: Action::Shell(command), cwd: None };
-    let (trace, _) = super::follow(
+    let super::Readings { in_bash: trace, .. } = super::follow(
         &call,
         &Workspace::new(&machine, None, None, &|_| None),
         &[],

@@ -73,11 +73,12 @@ impl Tracer<'_> {
     }
 
     /// Follows a body that runs any number of times: round by round while it works through known arguments.
-    /// Then once, once more if that changed the scope, and on while a change may open a closed branch.
+    /// Then once, once more if that changed the scope or removed files, and on while a change may open a closed branch.
     fn repeat(&mut self, round: impl Fn(&mut Self) -> Traced) -> Traced {
         let mut repeats = 0;
         while repeats < MAX_REPEATS {
             let (before, skipped, left) = (self.scope.clone(), self.skipped, self.arguments_left());
+            let (relied, removed) = (self.times_relied_on_disk.get(), self.overlay.removals.latest());
             round(self)?;
             if !self.scope.reached {
                 break;
@@ -86,7 +87,11 @@ impl Tracer<'_> {
                 continue;
             }
             self.join(before.clone())?;
-            if self.scope.same_as(&before) || (repeats > 0 && self.skipped == skipped) {
+            // The next round may not find the folder that this one went into.
+            let is_stale =
+                self.times_relied_on_disk.get() > relied && self.overlay.removals.latest() > removed;
+            let is_settled = self.scope.same_as(&before) && !(is_stale && repeats == 0);
+            if is_settled || (repeats > 0 && self.skipped == skipped) {
                 break;
             }
             repeats += 1;

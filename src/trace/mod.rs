@@ -10,6 +10,7 @@ mod examples;
 mod flow;
 mod loops;
 mod nested;
+mod presence;
 mod redirect;
 mod scope;
 mod stored;
@@ -46,17 +47,24 @@ pub struct Trace {
     pub error: Option<Error>,
 }
 
-/// Gives what bash would do, and what zsh would if it reads some part of the call otherwise.
+/// The ways in which one call may run.
+pub struct Readings {
+    pub in_bash: Trace,
+    /// Only if zsh reads some part of the call otherwise.
+    pub in_zsh: Option<Trace>,
+    /// The others take a variable that is set nowhere for unknown, since the shell's profile may set it.
+    /// In this one it is empty in a script. Only if the call deletes at a place that is not known.
+    pub with_unset_as_empty: Option<Trace>,
+}
+
 /// `given` holds the variables that the host sets for a command.
-pub fn follow(
-    call: &Call,
-    workspace: &Workspace,
-    given: &[(&str, String)],
-    hosts: Hosts,
-) -> (Trace, Option<Trace>) {
+pub fn follow(call: &Call, workspace: &Workspace, given: &[(&str, String)], hosts: Hosts) -> Readings {
     let start = |as_zsh| Tracer {
         as_zsh,
         shells_differ: Cell::new(false),
+        takes_unset_as_empty: false,
+        has_met_unset: false,
+        times_relied_on_disk: Cell::new(0),
         workspace,
         given,
         hosts,
@@ -87,7 +95,18 @@ pub fn follow(
         let mut zsh = Tracer { budget: bash.budget, ..start(true) };
         Trace { error: zsh.call(call).err(), steps: zsh.steps, overlay: zsh.overlay }
     });
-    (Trace { steps: bash.steps, overlay: bash.overlay, error }, in_zsh)
+    let deletes_somewhere = bash.steps.iter().flat_map(|step| &step.effects).any(|effect| {
+        !matches!(effect, Effect::Write(..)) && effect.changed().is_some_and(|target| !target.is_known())
+    });
+    let with_unset_as_empty = (error.is_none() && bash.has_met_unset && deletes_somewhere).then(|| {
+        let mut again = Tracer { budget: bash.budget, takes_unset_as_empty: true, ..start(false) };
+        Trace { error: again.call(call).err(), steps: again.steps, overlay: again.overlay }
+    });
+    Readings {
+        in_bash: Trace { steps: bash.steps, overlay: bash.overlay, error },
+        in_zsh,
+        with_unset_as_empty,
+    }
 }
 
 fn stack_address() -> usize {
@@ -102,6 +121,11 @@ struct Tracer<'a> {
     as_zsh: bool,
     /// Something has been met that depends on `as_zsh`.
     shells_differ: Cell<bool>,
+    takes_unset_as_empty: bool,
+    /// A script has read a variable that is set nowhere.
+    has_met_unset: bool,
+    /// How often a `cd` or a test has been settled by a file's being there.
+    times_relied_on_disk: Cell<usize>,
     steps: Vec<Step>,
     syntax_error: Option<Error>,
     overlay: Overlay,
@@ -187,6 +211,7 @@ impl Tracer<'_> {
             is_ambiguous: false,
             folder: None,
             starts_in: Rc::clone(&self.scope.folders),
+            found_gone: Rc::clone(&self.scope.sightings.gone),
             has_callers_argument: self.frame.given.iter().take(16).any(|given| {
                 words.iter().any(|word| word.text.trim_end_matches(['/', '*']) == given.trim_end_matches('/'))
             }),

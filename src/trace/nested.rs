@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use super::scope::Scope;
 use super::{Traced, Tracer};
+use crate::plumbing::Names;
 use crate::programs::{self, Code, Language, Nested};
 use crate::shell::expand::Shell;
 use crate::shell::{self, Error};
@@ -39,9 +40,10 @@ impl Tracer<'_> {
 
     /// Follows what a program runs, in a process of its own.
     pub(super) fn nested(&mut self, step: usize, folder: &str, nested: Nested) -> Traced {
-        let Nested { code, place, folder: moved, variables, loads_variables, input } = nested;
+        let Nested { code, place, folder: moved, variables, loads_variables, exits_on_unset, input } = nested;
         let outer_input = input.map(|input| std::mem::replace(&mut self.input, input));
-        self.under(step, |tracer| {
+        let is_wrapped = matches!(code, Code::Command(_)) && place.is_none();
+        let sightings = self.under(step, |tracer| {
             tracer.subshell(|tracer| {
                 tracer.scope.set_folders([folder.to_owned()]);
                 if let Some(place) = place {
@@ -56,18 +58,24 @@ impl Tracer<'_> {
                 tracer.scope.has_unseen_variables |= loads_variables;
                 variables.into_iter().try_for_each(|(name, value)| tracer.set(&name, vec![value], true))?;
                 match code {
-                    Code::Command(words) => tracer.words(&words, false).map(drop),
+                    Code::Command(words) => drop(tracer.words(&words, false)?),
                     Code::Script { language, source, args } => {
                         tracer.start_afresh(args.first(), args.get(1..).unwrap_or_default())?;
-                        tracer.script(step, language, &source).map(drop)
+                        tracer.scope.exits_on_unset = exits_on_unset;
+                        tracer.script(step, language, &source)?;
                     }
                     Code::Task { text, script, args } => {
                         tracer.start_afresh(None, &args)?;
-                        tracer.task(step, &text, script, &args)
+                        tracer.task(step, &text, script, &args)?;
                     }
                 }
+                Ok(tracer.scope.sightings.clone())
             })
         })?;
+        // After `timeout 60 git clone URL copy`, a `cd copy` is as sure as without the wrapper.
+        if is_wrapped {
+            self.scope.sightings = sightings;
+        }
         if let Some(input) = outer_input {
             self.input = input;
         }
@@ -80,6 +88,7 @@ impl Tracer<'_> {
             self.frame.given = args.iter().filter_map(Value::known).map(Into::into).collect();
         }
         (self.scope.exits_on_failure, self.scope.exports_all) = (false, false);
+        self.scope.exits_on_unset = false;
         self.variables()?.retain(|_, variable| variable.exported);
         self.functions()?.values_mut().for_each(|function| function.certain = false);
         self.set("0", vec![name.cloned().unwrap_or_else(Value::unknown)], false)?;
@@ -120,6 +129,11 @@ impl Tracer<'_> {
     }
 
     pub(super) fn code(&mut self, language: Language, text: &str) -> Traced<Scope> {
+        // The options in a first line such as `#!/bin/sh -eu` count only if the script is run by its name.
+        let first_line =
+            text.lines().next().filter(|it| language == Language::Executable && it.starts_with("#!"));
+        self.scope.exits_on_unset |=
+            first_line.is_some_and(|line| line.split(' ').any(|it| Names("-*u*").has(it)));
         let Some(language) = language.of_text(text) else { return Ok(self.scope.clone()) };
         if language == Language::Shell {
             return self.shell(text);

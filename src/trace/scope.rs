@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
+use super::presence::Sightings;
 use super::{Frame, Traced, Tracer};
 use crate::shell::syntax::Command;
 use crate::vocabulary::{HOLE, Value};
@@ -20,6 +21,8 @@ pub struct Scope {
     pub functions: Rc<BTreeMap<String, Function>>,
     /// `set -e` is in force.
     pub exits_on_failure: bool,
+    /// `set -u` may be in force.
+    pub exits_on_unset: bool,
     /// `set -a` may be in force.
     pub exports_all: bool,
     pub reached: bool,
@@ -27,6 +30,7 @@ pub struct Scope {
     pub has_unseen_variables: bool,
     /// See `Step::follows`.
     pub follows: Option<usize>,
+    pub sightings: Sightings,
 }
 
 #[derive(Clone, Default, PartialEq)]
@@ -71,10 +75,12 @@ impl Scope {
             variables: Rc::default(),
             functions: Rc::default(),
             exits_on_failure: false,
+            exits_on_unset: false,
             exports_all: false,
             reached: true,
             has_unseen_variables: false,
             follows: None,
+            sightings: Sightings::default(),
         }
     }
 
@@ -151,6 +157,8 @@ impl Tracer<'_> {
             *later = later.and_then(|step| self.steps.get(step)?.follows);
         }
         self.scope.exits_on_failure &= other.exits_on_failure;
+        self.scope.exits_on_unset |= other.exits_on_unset;
+        self.scope.sightings.join(&other.sightings);
         self.scope.exports_all |= other.exports_all;
         self.scope.has_unseen_variables |= other.has_unseen_variables;
         if self.scope.folders != other.folders {

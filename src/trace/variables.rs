@@ -230,6 +230,16 @@ impl Tracer<'_> {
 
 impl Shell for Tracer<'_> {
     fn variable(&mut self, name: &str) -> Vec<Value> {
+        if self.frame.is_stored
+            && !self.pending.is_deciding
+            && !self.scope.exits_on_unset
+            && self.is_set_nowhere(name)
+        {
+            self.has_met_unset = true;
+            if self.takes_unset_as_empty {
+                return vec![Value::default()];
+            }
+        }
         let choices = self.scope.variables.get(name).map_or(0, |variable| variable.choices.len());
         self.pending.choices = self.pending.choices.max(choices);
         self.pending
@@ -262,6 +272,12 @@ impl Shell for Tracer<'_> {
             && !names_a_secret(name)
             && self.workspace.has_facts()
             && self.workspace.variable(name).is_none()
+    }
+
+    fn fail_on_empty(&mut self) -> bool {
+        // A shell that a host keeps open from call to call may go on with the next line.
+        self.scope.reached &= !self.frame.is_stored;
+        self.frame.is_stored
     }
 
     fn assign(&mut self, name: &str, value: Value) -> Traced {

@@ -42,6 +42,8 @@ pub struct Step {
     pub folder: Option<Target>,
     /// Each folder that the shell may be in as it starts.
     pub starts_in: Rc<[String]>,
+    /// It runs only if a test has found that these resolved paths are gone.
+    pub found_gone: Rc<Vec<PathBuf>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -120,7 +120,22 @@ impl Judgement {
 
     /// Lets the call pass, now that a copy covers all that it asked about.
     pub fn lift(&mut self) {
-        (self.verdict, self.findings) = (Verdict::Pass, Vec::new());
+        (self.verdict, self.findings, self.remedies) = (Verdict::Pass, Vec::new(), Vec::new());
+    }
+
+    /// Takes in the findings of a further look at the call. No copy lifts those.
+    pub fn add(&mut self, mut other: Self) {
+        let Some(strictest) = other.findings.iter().map(|finding| finding.level).max() else { return };
+        let has_remedies = |it: &Self| it.remedies.len() == it.findings.len();
+        let keeps_remedies = has_remedies(self) && has_remedies(&other);
+        if strictest > self.verdict {
+            std::mem::swap(&mut self.findings, &mut other.findings);
+            std::mem::swap(&mut self.remedies, &mut other.remedies);
+        }
+        self.findings.append(&mut other.findings);
+        self.remedies.append(&mut other.remedies);
+        self.remedies.retain(|_| keeps_remedies);
+        (self.verdict, self.cover) = (self.verdict.max(strictest), Cover::None);
     }
 
     /// Each rule that the call meets, once, the most telling first.

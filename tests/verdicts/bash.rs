@@ -99,3 +99,80 @@ fn whatever_bash_runs_is_found() {
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
     assert!(ran > rounds, "only {ran} probes ran their marker");
 }
+
+/// Each works on the folder `@`, in a scratch folder that holds nothing else. `tidy` is a program that the
+/// guard cannot read, and removes the folder that it is given.
+const CHANGES: &[&str] = &[
+    "tidy @",
+    "rm -r ./@",
+    "rm -r ./@*",
+    "rm -f ./@/file",
+    "rm ./link",
+    "mv ./@ ./moved",
+    "find . -name file -delete",
+    "git clean -qfd ./@",
+    "git stash -qu",
+    "mkdir -p @",
+    "[ -d @ ] || mkdir -p @",
+    "zzfail && mkdir -p @",
+    "echo @",
+];
+
+/// Each runs the marker if `@`, or the file in it, is gone.
+const LOOKS: &[&str] = &[
+    "[ -d @ ] || zzmark",
+    "test -f @/file || zzmark",
+    "if [[ ! -e @ ]]; then zzmark; fi",
+    "(cd @ || zzmark)",
+    "(cd link || zzmark)",
+];
+
+#[test]
+fn a_branch_that_bash_takes_after_files_are_removed_is_not_ruled_out() {
+    let rounds = std::env::var("PROBES").map_or(80, |count| count.parse().unwrap());
+    let sandbox = Sandbox::new();
+    sandbox.git(
+        "init -q; commit -qm Start --allow-empty; config user.name Test; config user.email t@example.com",
+    );
+    for (name, code) in [("zzmark", ": > \"$HOME/ran\""), ("zzfail", "exit 1"), ("tidy", "rm -r \"./$1\"")] {
+        let program = sandbox.write(&format!("~/bin/{name}"), format!("#!/bin/sh\n{code}\n"));
+        std::fs::set_permissions(program, PermissionsExt::from_mode(0o755)).unwrap();
+    }
+    // In a script, a command that is ruled out is not judged at all.
+    sandbox
+        .policy("[rules]\n'loss.*' = 'pass'\n[[rule]]\nid = 'marker'\ncommand = 'zzmark *'\nlevel = 'deny'");
+    let path = format!("{}:{}", sandbox.path("~/bin").display(), std::env::var("PATH").unwrap());
+
+    let (mut random, mut ran, mut ruled_out) = (fastrand::Rng::with_seed(19), 0, 0);
+    for _ in 0..rounds {
+        let mut line = |forms: &[&str]| {
+            random.choice(forms).unwrap().replace('@', random.choice(["one", "one/inner", "two"]).unwrap())
+        };
+        let script = match [line(CHANGES), line(CHANGES), line(LOOKS)] {
+            [first, second, look] if random.bool() => format!("{first}\n{second}\n{look}"),
+            [first, second, look] => format!("{first}\nfor round in $(seq 2); do {look}; {second}; done"),
+        };
+        sandbox.files("one/file one/inner/file two/file");
+        let _ = std::os::unix::fs::symlink("one/inner", sandbox.path("link"));
+        sandbox.write(".git/probe.sh", &script);
+
+        let verdict = sandbox.judge(None, "bash .git/probe.sh");
+        sandbox
+            .program("bash")
+            .env("PATH", &path)
+            .args(["-c", &script])
+            .stdin(Stdio::null())
+            .output()
+            .unwrap();
+        if std::fs::remove_file(sandbox.path("~/ran")).is_ok() {
+            assert_eq!(verdict, "deny marker", "{script}");
+            ran += 1;
+        }
+        ruled_out += usize::from(verdict == "pass");
+        let _ = std::fs::remove_dir_all(sandbox.path("moved"));
+    }
+    assert!(
+        ran > rounds / 8 && ruled_out > rounds / 16,
+        "{ran} ran the marker, and {ruled_out} were ruled out"
+    );
+}

@@ -118,7 +118,7 @@ fn hooks_and_arguments_are_part_of_a_script() {
 #[test]
 fn a_committed_script_stays_so_when_the_manifest_changes_elsewhere() {
     let sandbox = Sandbox::with_work();
-    let scripts = json!({ "clean": "rm -rf $OUT", "new": "rm -rf $OUT/*" });
+    let scripts = json!({ "clean": "rm -rf $OUT", "new": "rm -rf $OUT/old" });
     sandbox.write("package.json", json!({ "dependencies": { "left": "1" }, "scripts": scripts }).to_string());
     sandbox.expect("[pass]\n npm run clean\n[ask loss.unknown-target]\n npm run new");
 }

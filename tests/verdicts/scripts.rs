@@ -214,3 +214,50 @@ fn no_script_makes_a_call_unreadable() {
         }
     }
 }
+
+#[test]
+fn a_variable_that_is_set_nowhere_is_empty_where_that_makes_a_catastrophe() {
+    let committed = |script: &str| {
+        let sandbox = with_script(script);
+        sandbox.git("add tool.sh; commit -qm Tool");
+        sandbox
+    };
+    for script in [
+        r#"rm -rf "$HOME/$APP_DIR""#,
+        r#"target="$HOME/${APP_DIR}"; echo "Removing $target"; rm -rf "$target""#,
+        r#"set -u; set +u; rm -rf ~/$APP_DIR/*"#,
+        r#"cd $APP_DIR && rm -rf *"#,
+        r#"remove() { rm -rf "$1"/*; }; remove "$APP_DIR""#,
+    ] {
+        let sandbox = committed(script);
+        sandbox.expect(
+            "[deny catastrophe.delete]\n sh tool.sh\n ./tool.sh\n APP_DIR=.app; sh tool.sh
+            [pass]\n APP_DIR=.app sh tool.sh\n export APP_DIR=.app; ./tool.sh\n dotenv -- sh tool.sh",
+        );
+        assert!(
+            sandbox
+                .run(&["check", "sh tool.sh"])
+                .stdout
+                .contains("because a variable in that path is not set")
+        );
+        let mut check = sandbox.program(BINARY);
+        assert_eq!(finish(check.env("APP_DIR", ".app").args(["check", "sh tool.sh"]), b"").code, 0);
+    }
+    for script in [
+        r#"set -euo pipefail; rm -rf "$HOME/$APP_DIR""#,
+        "#!/bin/sh -eu\nrm -rf \"$HOME/$APP_DIR\"",
+        r#"rm -rf "$HOME/${APP_DIR:?}""#,
+        r#"dir=$APP_DIR; : "${dir:?is needed}"; rm -rf "$HOME/$dir""#,
+        r#": "${APP_DIR?}"; rm -rf "$HOME/$APP_DIR""#,
+        r#"[ -n "$APP_DIR" ] || exit 1; rm -rf "$HOME/$APP_DIR""#,
+        r#"rm -rf "$HOME/${APP_DIR:-.app}" "$OUT" "$CACHE/app""#,
+        r#"read -r APP_DIR; rm -rf "$HOME/$APP_DIR""#,
+    ] {
+        committed(script).expect("[pass]\n ./tool.sh");
+    }
+    committed(r#"rm -rf "$HOME/$APP_DIR""#).expect("[pass]\n bash -eu tool.sh");
+
+    let sandbox = committed("rm -rf ~/.local/state");
+    sandbox.files("~/.local/state/sekisho/copies/1/tally");
+    sandbox.expect("[deny guard.tamper]\n sh tool.sh");
+}
