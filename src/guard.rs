@@ -24,7 +24,7 @@ const QUICK: Duration = Duration::from_secs(1);
 const UNTRUSTED: &str = ". The project's .sekisho.toml would pass this, but is not trusted; a person accepts it with `sekisho trust`";
 
 pub fn judge(incoming: &Incoming, policy: &Policy, machine: &Machine) -> Judgement {
-    consider(incoming, policy, machine, |judgement, cases| copies::foresee(judgement, cases[0].worth))
+    consider(incoming, policy, machine, copies::foresee)
 }
 
 /// Gives `then` the judgement and what it rests on: a case for each way in which a shell may read the call,
@@ -45,7 +45,7 @@ pub fn consider<T>(
     decide(incoming, &charter, hosts, &files, policy, |mut judgement, cases| {
         let passes = |trusted: Policy| {
             decide(incoming, &charter, hosts, &files, &trusted, |it, cases| {
-                !copies::foresee(it, cases[0].worth).verdict.stops()
+                !copies::foresee(it, cases).verdict.stops()
             })
         };
         if let Some(first) = judgement.findings.first_mut()

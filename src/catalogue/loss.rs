@@ -7,6 +7,7 @@ pub const RULES: &[Rule] = &[
     DELETE_OUTSIDE,
     UNKNOWN_TARGET,
     OVERWRITE,
+    NO_COPY,
     GIT_DISCARD,
     GIT_CLEAN,
     GIT_REF,
@@ -54,6 +55,15 @@ pub const OVERWRITE: Rule = Rule {
     instead: "append to it, use the edit tool, or keep a copy in the same call (`cp FILE FILE.bak && …`).",
     stops: "cp .env.example .env\n echo 'alias l=ls' > ~/.bashrc\n Write(.env)",
     passes: "echo PORT=3000 >> .env\n [ -f .env ] || cp .env.example .env\n cp .env .env.bak && cp .env.example .env",
+    ..ASKS
+};
+
+pub const NO_COPY: Rule = Rule {
+    id: "loss.no-copy",
+    covers: "Deleting or overwriting uncommitted work in a way that usually passes, when no copy of it could be kept.",
+    instead: "leave it, or rename it within the project, and tell the user what should go.",
+    stops: "rm survey.csv\n Write(survey.csv)\n cp README.md survey.csv\n mv survey.csv /tmp/old.csv",
+    passes: "mv survey.csv old.csv\n echo 1,2 >> survey.csv\n cp survey.csv old.csv && rm survey.csv",
     ..ASKS
 };
 

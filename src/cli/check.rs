@@ -2,7 +2,6 @@
 
 use std::io::Read;
 use std::ops::Range;
-use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anstyle::Style;
@@ -10,12 +9,14 @@ use anyhow::{Context, Result};
 use serde_json::json;
 
 use super::output::{self, BOLD, DIM, paint, verdict_style};
-use crate::copies::{self, Plan, Wanted};
+use crate::catalogue::loss;
+use crate::copies::{self, Coverage, Plan};
 use crate::guard;
 use crate::host::{Can, Host, Incoming, Session, typed};
 use crate::plumbing::{Machine, text};
 use crate::policy::Policy;
 use crate::vocabulary::{Cover, Judgement, Standing, Step, Verdict};
+use crate::workspace::Workspace;
 
 const MAX_STEPS: usize = 40;
 const WIDTH: usize = 160;
@@ -87,19 +88,18 @@ pub fn run(args: Args, machine: &Machine) -> Result<ExitCode> {
     };
     let incoming = args.caller.makes(&command, machine)?;
     let policy = Policy::load(machine, incoming.session.start.as_deref());
-    let (judgement, mut steps, kept, listed) =
+    let (judgement, mut steps, copy, about_copy) =
         guard::consider(&incoming, &policy, machine, |judgement, cases| {
-            let fits = |it: &Wanted| {
-                it.path
-                    .symlink_metadata()
-                    .is_ok_and(|file| policy.keep.refuses(file.len(), it.is_secret, 0).is_none())
+            let (workspace, worth) = (cases[0].workspace, cases[0].worth);
+            let mut plan = if judgement.verdict == Verdict::Deny {
+                Plan::default()
+            } else {
+                Plan::of_named_files(cases)
             };
-            let wanted = if judgement.verdict == Verdict::Deny { Vec::new() } else { Plan::of(cases).files };
-            let mut kept: Vec<PathBuf> =
-                wanted.into_iter().filter(|it| it.staged || fits(it)).map(|it| it.path).collect();
-            kept.dedup();
-            let listed = cases[0].workspace.listed(kept.iter());
-            (copies::foresee(judgement, cases[0].worth), cases[0].steps.to_vec(), kept, listed)
+            plan.add_checkouts(worth);
+            let copy = Coverage::foreseen(&plan, worth);
+            let about_copy = describe_copy(&plan, &copy, workspace);
+            (copies::foresee(judgement, cases), cases[0].steps.to_vec(), copy, about_copy)
         });
     steps.retain(|step| !step.words.is_empty() || !step.effects.is_empty());
 
@@ -112,17 +112,25 @@ pub fn run(args: Args, machine: &Machine) -> Result<ExitCode> {
             json!({ "words": words, "piece": step.piece, "span": step.span, "effects": effects })
         };
         let commands: Vec<_> = steps.iter().map(step).collect();
-        output::json(
-            &json!({ "verdict": judgement.verdict, "actor": incoming.actor.to_string(), "findings": judgement.findings, "commands": commands, "kept": Vec::from_iter(kept.iter().map(|path| path.to_string_lossy())) }),
-        )?;
+        let left_out =
+            copy.work_left_out().map(|it| json!({ "path": it.path.to_string_lossy(), "why": it.why }));
+        output::json(&json!({
+            "verdict": judgement.verdict,
+            "actor": incoming.actor.to_string(),
+            "findings": judgement.findings,
+            "commands": commands,
+            "kept": Vec::from_iter(copy.kept.iter().map(|path| path.to_string_lossy())),
+            "left_out": Vec::from_iter(left_out),
+        }))?;
     } else {
         show_steps(&steps);
         show_findings(&judgement, &incoming.call.summary());
-        if !kept.is_empty() {
-            output::line(format!("A copy would be kept of {listed}."));
-        }
+        about_copy.iter().for_each(output::line);
         let why = match judgement.verdict {
             Verdict::Ask if matches!(&judgement.cover, Cover::Files { own, .. } if !own.is_empty()) => {
+                ", unless its own session has made that work"
+            }
+            Verdict::Ask if judgement.rules() == [loss::NO_COPY.id] => {
                 ", unless its own session has made that work"
             }
             Verdict::Pass => ": no rule stops it, so the host's own permissions decide",
@@ -141,6 +149,21 @@ pub fn run(args: Args, machine: &Machine) -> Result<ExitCode> {
         Verdict::Deny => 2,
     }
     .into())
+}
+
+fn describe_copy(plan: &Plan, copy: &Coverage, workspace: &Workspace) -> Vec<String> {
+    let mut lines = Vec::from_iter(plan.git_failures.iter().map(|(checkout, cause)| {
+        format!(
+            "Git cannot be asked about {}{cause}, so all of its files count as work.",
+            workspace.shown(checkout)
+        )
+    }));
+    if !copy.kept.is_empty() {
+        lines.push(format!("A copy would be kept of {}.", workspace.listed(copy.kept.iter())));
+    }
+    let left_out = copies::in_words(copy.work_left_out(), workspace);
+    lines.extend(left_out.iter().map(|files| format!("No copy would be kept of {files}.")));
+    lines
 }
 
 fn show_steps(steps: &[Step]) {

@@ -9,10 +9,13 @@ use serde_json::json;
 use super::cautions::{self, Caution};
 use super::output::{self, BAD, BOLD, CAUTION, GOOD};
 use crate::approval::Store;
-use crate::host::Host;
+use crate::copies::{self, Coverage, Plan};
 use crate::host::health::{Check, Checkup, Status};
+use crate::host::{self, Host};
 use crate::plumbing::{Machine, text};
 use crate::policy::{Permits, Policy};
+use crate::stakes::Worth;
+use crate::vocabulary::Actor;
 use crate::workspace::Workspace;
 
 /// Check that the guard is in force in this folder
@@ -48,6 +51,7 @@ pub fn run(args: Args, machine: &Machine) -> Result<ExitCode> {
     policy(&mut checkup);
     state(&mut checkup);
     copies(&mut checkup);
+    work_without_copy(&mut checkup);
 
     let problems = checkup.checks.iter().filter(|check| check.status == Status::Problem).count();
     if args.json {
@@ -121,27 +125,19 @@ fn copies(checkup: &mut Checkup) {
             tempfile::tempfile_in(nearest).map(drop)
         }
     };
-    let workspace = Workspace::new(machine, Some(start), None, &|_| None);
-    let git = workspace.repository(&workspace.resolve(start)).map_or(Ok(()), |it| it.status().map(drop));
-    let (warning, fix) = match (usable().and_then(|()| Ok((store.size()?, store.room()?))), git) {
-        (_, Err(cause)) => (
-            format!(
-                "git cannot be asked about this checkout{cause}, so its work is not kept and more calls ask"
-            ),
-            "put a git on the PATH with which `git status` works here".into(),
-        ),
+    let (warning, fix) = match usable().and_then(|()| Ok((store.size()?, store.room()?.usual))) {
         _ if !limits.enabled => {
             ("copies are off".into(), "remove `enabled = false` under [keep] in the policy".into())
         }
-        (Err(error), _) => (
+        Err(error) => (
             format!("copies are failing: {error}"),
             format!("make {} a folder that you can write", folder.display()),
         ),
-        (Ok((_, 0)), _) => (
+        Ok((_, 0)) => (
             "copies are failing: the disk is nearly full".into(),
             format!("free some space where {} is", folder.display()),
         ),
-        (Ok((used, _)), _) => {
+        Ok((used, _)) => {
             let message = format!(
                 "copies take {} of at most {}, in {}",
                 size(used),
@@ -152,6 +148,33 @@ fn copies(checkup: &mut Checkup) {
         }
     };
     checkup.add(Status::Warning, "copies", warning, Some(fix));
+}
+
+/// Says what a program that runs in this folder could destroy for good.
+fn work_without_copy(checkup: &mut Checkup) {
+    let Checkup { machine, start, .. } = *checkup;
+    let (policy, actor) = (Policy::load(machine, Some(start)), Actor::default());
+    let workspace = Workspace::new(machine, Some(start), None, &|_| None);
+    let profile = policy.profile(&actor);
+    let worth =
+        Worth { workspace: &workspace, profile: &profile, host_secrets: host::secret_files(), plans: &[] };
+    let mut plan = Plan::default();
+    plan.checkouts.extend(workspace.bounds_of(&workspace.resolve(start)));
+    plan.add_checkouts(&worth);
+
+    for (checkout, cause) in &plan.git_failures {
+        let message = format!(
+            "git cannot be asked about {}{cause}, so its files are copied as if it were no checkout, and more calls ask",
+            workspace.shown(checkout)
+        );
+        let fix = "put a git on the PATH with which `git status` works there".into();
+        checkup.add(Status::Warning, "copies", message, Some(fix));
+    }
+    let copy = Coverage::foreseen(&plan, &worth);
+    for files in copies::in_words(copy.work_left_out().filter(|_| policy.keep.enabled), &workspace) {
+        let fix = "back that up or commit it, or change the limits under [keep] in the policy".into();
+        checkup.add(Status::Warning, "no-copy", format!("no copy is kept of {files}"), Some(fix));
+    }
 }
 
 fn show(checks: &[Check], problems: usize) {

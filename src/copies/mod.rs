@@ -1,25 +1,35 @@
 //! Keeping the work that a call puts at stake, and noticing afterwards what it destroyed.
 
+mod allowance;
+mod coverage;
+mod harm;
 mod keeper;
 mod notice;
+mod ownership;
 mod plan;
 mod session;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::os::unix::fs::MetadataExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
+use std::time::{Duration, Instant};
 
 use crate::plumbing::{Machine, time::Time};
 use crate::policy::Keep;
-use crate::stakes::Worth;
 use crate::store::{Name, Record, Role, Store, Tally, VERSION, Version};
-use crate::vocabulary::{Cover, Judgement, Verdict};
 use crate::workspace::Workspace;
+pub use coverage::{Coverage, foresee, in_words};
 use keeper::Keeper;
 pub use notice::notice;
-pub use plan::{Plan, Wanted};
+pub use plan::Plan;
+use plan::{Form, Wanted};
 pub use session::Session;
+
+/// What a call may spend on its copy. The next call goes on from there.
+const PATIENCE: Duration = Duration::from_millis(1_500);
+/// After a git that never answered, this much is left before the hook's own deadline comes near.
+const AFTER_THE_FACTS: Duration = Duration::from_millis(1_300);
 
 /// The call that a copy is made for.
 pub struct Occasion<'a> {
@@ -41,24 +51,13 @@ pub struct Copy {
     not_wanted: Option<Vec<usize>>,
 }
 
-/// The judgement as it would be once the copy is made, for those who only ask. They are in no session.
-pub fn foresee(mut judgement: Judgement, worth: &Worth) -> Judgement {
-    let limits = &worth.profile.policy.keep;
-    let size = |file: &PathBuf| {
-        let size = file.symlink_metadata().ok().filter(|it| !it.is_dir())?.len();
-        limits.refuses(size, worth.may_hold_secrets(file), 0).is_none().then_some(size)
-    };
-    if let (Verdict::Ask, Cover::Files { kept, own }) = (judgement.verdict, &judgement.cover)
-        && (own.is_empty() && limits.enabled)
-        && kept
-            .iter()
-            .map(size)
-            .sum::<Option<u64>>()
-            .is_some_and(|all| limits.refuses(0, false, all).is_none())
-    {
-        judgement.lift();
+impl Copy {
+    /// Makes room in the store, if this copy has filled it. The copy is whole whether or not that works.
+    pub fn prune_store(&self, machine: &Machine, limits: &Keep) {
+        if let Some(tally) = self.tally {
+            let _ = Store::new(machine).prune_if_due(tally, limits.life(), limits.store_total);
+        }
     }
-    judgement
 }
 
 impl Occasion<'_> {
@@ -72,18 +71,17 @@ impl Occasion<'_> {
         Record { version: VERSION, time: Time::now(), project, actor, call, ..Record::default() }
     }
 
-    /// Makes a copy before a call of the session. One that is to be `relied_on` reads every file anew.
-    pub fn keep(&self, plan: Plan, limits: &Keep, relied_on: bool) -> io::Result<Copy> {
-        let copy = self.copy(&plan, limits, relied_on)?;
+    /// Makes a copy before a call of the session.
+    pub fn keep(&self, plan: &Plan, limits: &Keep) -> io::Result<Copy> {
+        let until = (Instant::now() + PATIENCE).min(self.workspace.deadline() + AFTER_THE_FACTS);
+        let copy = self.copy(plan, limits, until)?;
         self.session.begin(&copy, plan)?;
-        // The copy is whole whether or not others can be pruned just now.
-        let prune = |tally| Store::new(self.machine).prune_if_due(tally, limits.life(), limits.store_total);
-        let _ = copy.tally.map(prune);
         Ok(copy)
     }
 
     /// An earlier copy that holds all the same will do.
-    pub fn copy(&self, plan: &Plan, limits: &Keep, relied_on: bool) -> io::Result<Copy> {
+    pub fn copy(&self, plan: &Plan, limits: &Keep, until: Instant) -> io::Result<Copy> {
+        let wanted = plan.wanted(self.workspace);
         let store = Store::new(self.machine);
         let _lock = store.enter()?;
         let key: Vec<u8> =
@@ -93,15 +91,12 @@ impl Occasion<'_> {
             Some(pointer) => std::fs::read_to_string(pointer).ok().and_then(|id| id.parse().ok()),
             None => self.session.last_copy(),
         };
-        let mut latest = latest
-            .filter(|_| !plan.files.is_empty())
-            .and_then(|id| store.record(id).ok())
-            .unwrap_or_default();
+        let mut latest =
+            latest.filter(|_| !wanted.is_empty()).and_then(|id| store.record(id).ok()).unwrap_or_default();
 
         let mut record = Record { left_out: plan.left_out.clone(), ..self.record() };
-        let mut keeper =
-            Keeper::new(&store, self.workspace, limits, if relied_on { &[] } else { &latest.files });
-        plan.files.iter().for_each(|wanted| keeper.keep(wanted, &mut record));
+        let mut keeper = Keeper::new(&store, self.workspace, limits, &latest.files, until);
+        wanted.iter().for_each(|wanted| keeper.keep(wanted, &mut record));
         let (taken, trouble) = (keeper.taken, keeper.trouble);
         if record.files.is_empty() && record.left_out.is_empty() {
             return Ok(Copy { record, trouble, tally: None, not_wanted: None });
@@ -132,15 +127,6 @@ impl Occasion<'_> {
             tally: None,
             not_wanted: (!is_own).then_some(not_wanted),
         })
-    }
-
-    /// Whether a copy lifts the asks on a call.
-    pub fn lifts(&self, cover: &Cover, copy: &Record) -> bool {
-        let Cover::Files { kept, own } = cover else { return false };
-        let whole: BTreeSet<&Path> = copy.files.iter().map(|kept| &*kept.path).collect();
-        let left_out: Vec<&PathBuf> = copy.left_out.iter().map(|it| &it.path.0).collect();
-        kept.iter().chain(own).all(|file| whole.contains(file.as_path()) && !left_out.contains(&file))
-            && self.session.made(own, &Store::new(self.machine), self.workspace)
     }
 }
 

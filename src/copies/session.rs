@@ -1,18 +1,16 @@
-//! The calls of one session that may have changed files. They tell which copy goes with a call that has
-//! ended, and which work the session itself has made.
+//! The calls of one session that may have changed files. They tell which copy goes with a call that has ended.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 
 use super::{Copy, Plan};
 use crate::plumbing::{Machine, state, time::milliseconds};
-use crate::store::{Kept, Name, Record, Store, Version};
-use crate::workspace::{Workspace, in_git_store};
+use crate::store::{Name, Store};
 
 /// A call that has just ended is within this many bytes of the end of the file.
 const RECENT: u64 = 64 << 10;
@@ -24,9 +22,9 @@ const LONGEST_CALL: u64 = 600_000;
 
 pub struct Session {
     file: PathBuf,
-    call: String,
+    pub(super) call: String,
     /// Calls that name no session share a file, which proves nothing about any of them.
-    is_named: bool,
+    pub(super) is_named: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -45,13 +43,13 @@ enum Line {
 
 #[derive(Serialize, Deserialize)]
 pub struct Began {
-    call: String,
+    pub call: String,
     pub at: u64,
     /// The id of its copy, or 0.
     pub copy: u64,
     /// See `Copy`.
     pub not_wanted: Option<Vec<usize>>,
-    named: Vec<Name>,
+    pub named: Vec<Name>,
     pub checkouts: Vec<Name>,
 }
 
@@ -83,13 +81,13 @@ impl Session {
         state::open(&self.file, File::options().append(true))?.write_all(line.as_bytes())
     }
 
-    pub(super) fn begin(&self, copy: &Copy, Plan { named, checkouts, revives, .. }: Plan) -> io::Result<()> {
+    pub(super) fn begin(&self, copy: &Copy, Plan { named, checkouts, revives, .. }: &Plan) -> io::Result<()> {
         let [named, checkouts] =
-            [named, checkouts].map(|paths| paths.into_iter().take(MAX_NAMED).map(Name).collect());
+            [named, checkouts].map(|paths| paths.iter().take(MAX_NAMED).cloned().map(Name).collect());
         let (call, at, not_wanted) =
             (self.call.clone(), milliseconds(SystemTime::now()), copy.not_wanted.clone());
         self.add(&Line::Began(Began { call, at, copy: copy.record.id, not_wanted, named, checkouts }))?;
-        if revives { self.disown() } else { Ok(()) }
+        if *revives { self.disown() } else { Ok(()) }
     }
 
     pub fn disown(&self) -> io::Result<()> {
@@ -122,7 +120,7 @@ impl Session {
     }
 
     /// Each call, with the moment up to which it was making things. Some made nothing for sure.
-    fn calls(&self) -> Vec<(Began, Option<u64>)> {
+    pub(super) fn calls(&self) -> Vec<(Began, Option<u64>)> {
         let lines = Vec::from_iter(self.lines(u64::MAX));
         // Where ends are reported, a call that has none was refused at the host's own prompt.
         let ends_are_reported = lines.iter().any(|line| matches!(line, Line::Ended { .. }));
@@ -144,55 +142,10 @@ impl Session {
         calls
     }
 
-    /// Whether the session's own calls made all of these files' work: each version of them that a copy holds
-    /// came about during an earlier call that could change that file, or is what git has.
-    pub(super) fn made(&self, files: &[PathBuf], store: &Store, workspace: &Workspace) -> bool {
-        if files.is_empty() || !self.is_named {
-            return files.is_empty();
-        }
-        let mut calls = self.calls();
-        // A copy of a folder leaves out git's own files, so it does not show that they were not there.
-        let covers = |began: &Began, file: &Path| {
-            let mut below =
-                began.named.iter().chain(&began.checkouts).flat_map(|it| file.strip_prefix(&**it));
-            below.any(|rest| !in_git_store(rest))
-        };
-        calls.retain(|(began, _)| files.iter().any(|file| covers(began, file)));
-        let ids: BTreeSet<u64> = calls.iter().map(|(began, _)| began.copy).collect();
-        let read = |id| Some((id, if id == 0 { Record::default() } else { store.record(id).ok()? }));
-        let Some(records) = ids.into_iter().map(read).collect::<Option<BTreeMap<_, _>>>() else {
-            return false;
-        };
-
-        files.iter().all(|file| {
-            let calls: Vec<_> = calls.iter().filter(|(began, _)| covers(began, file)).collect();
-            let mut seen = None;
-            for (index, (began, _)) in calls.iter().enumerate().rev() {
-                let record = &records[&began.copy];
-                if record.left_out.iter().any(|it| file.starts_with(&*it.path)) {
-                    return false;
-                }
-                for kept in record.files.iter().filter(|kept| *kept.path == **file) {
-                    let Version::Disk(stamp) = &kept.version else { return false };
-                    let is_own = calls[..index].iter().any(|(began, end)| {
-                        let has_made = |end| (began.at.saturating_sub(LAG)..=end).contains(&stamp.made);
-                        // What was there before and has only come back is decided by that earlier version.
-                        let had = |it: &Kept| it.path == kept.path && it.content == kept.content;
-                        end.is_some_and(has_made) || records[&began.copy].files.iter().any(had)
-                    });
-                    if !is_own {
-                        return kept.is_in_last_commit(workspace);
-                    }
-                    seen = Some(kept);
-                }
-            }
-            seen.is_some()
-        })
-    }
-
-    /// Whether this is the first time in the session that anyone asks. The store may be what cannot be written.
-    pub fn is_first_trouble(&self) -> bool {
-        let name = Store::key(self.file.as_os_str().as_encoded_bytes());
+    /// Whether this is the first time in the session that anyone asks about a topic. The answer is noted in
+    /// the temp folder, since the store may be what cannot be written.
+    pub fn is_first_word_on(&self, topic: &str) -> bool {
+        let name = Store::key(&[self.file.as_os_str().as_encoded_bytes(), topic.as_bytes()].concat());
         let made = File::create_new(std::env::temp_dir().join(format!("sekisho-told-{name}")));
         !made.is_err_and(|error| error.kind() == io::ErrorKind::AlreadyExists)
     }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::past::{Event, MAX_STEPS, Moment, Past};
 use crate::plumbing::wildcard;
 use crate::vocabulary::{Change, CleanScope, Effect, GitChange, Origin, Pick, Source, Step, Target};
-use crate::workspace::{State, Work};
+use crate::workspace::{Concern, State, Work};
 
 /// Further copies of one copy are not followed.
 const MAX_COPIES: usize = 8;
@@ -31,14 +31,14 @@ fn unpacks(step: &Step) -> bool {
 }
 
 impl Past<'_> {
-    /// Marks as routine the work that is by now copied, committed or stashed.
+    /// Eases the concern about work that is by now copied, committed or stashed.
     pub fn mark_saved(&self, work: &mut [Work]) {
         let sure: Vec<Event> = self.events().filter(|it| it.is_sure && !it.effect.only_reads()).collect();
         let uses_git = sure.iter().any(|event| matches!(event.effect, Effect::Git { .. }));
-        for work in work.iter_mut().filter(|work| work.state != State::Routine) {
+        for work in work.iter_mut().filter(|work| work.concern < Concern::Slight) {
             if sure.iter().any(|event| self.has_copied(event, work)) || (uses_git && self.is_in_history(work))
             {
-                work.state = State::Routine;
+                work.concern = Concern::Slight;
             }
         }
     }

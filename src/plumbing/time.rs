@@ -23,6 +23,11 @@ impl Time {
         Self(self.0.saturating_add(span.as_secs()).min(LAST))
     }
 
+    /// Since 1970.
+    pub fn milliseconds(self) -> u64 {
+        self.0 * 1_000
+    }
+
     /// A moment as a person names it: a span back from now such as `2h`, a date, or a date and time.
     pub fn named(text: &str) -> Result<Self> {
         let back =

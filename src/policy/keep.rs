@@ -61,21 +61,6 @@ impl Keep {
         Duration::from_secs(u64::from(self.days) * 86_400)
     }
 
-    /// Why a file is left out of a copy that has `held` so many bytes, if it is.
-    pub fn refuses(&self, size: u64, is_secret: bool, held: u64) -> Option<String> {
-        Some(match () {
-            () if is_secret && !self.secrets => "the policy keeps no secrets".into(),
-            () if size > self.max_file => {
-                format!("it is larger than {}", ByteSize(self.max_file).display().si())
-            }
-            // One copy must not push out all the others.
-            () if held.saturating_add(size) > self.max_total / 2 => {
-                "the copy is as large as one may be".into()
-            }
-            () => return None,
-        })
-    }
-
     pub(super) fn with(self, section: &KeepSection) -> Self {
         Self {
             enabled: section.enabled.unwrap_or(self.enabled),

@@ -4,10 +4,11 @@ use std::path::PathBuf;
 
 use super::Run;
 use super::options::{Opt, Options, switch, valued};
-use crate::store::Store;
+use crate::store::{RestoreRequest, Store};
 use crate::vocabulary::{Change, Effect, Hazard, Source, Target, Value};
 
 pub const LOOKS: Opt = switch("--dry-run --diff");
+pub const FORCE: Opt = switch("--force");
 pub const TO: Opt = valued("--to");
 
 /// Restoring is the writes that it would make.
@@ -22,17 +23,24 @@ pub fn restore(run: &mut Run, options: &Options) {
     }
     let words: Vec<PathBuf> = options.operands.iter().map(|word| word.text.as_str().into()).collect();
     let to = options.value(TO).map(|to| workspace.resolve(&run.target(to).path));
-    let wish = Store::wish(&words, to, |path| workspace.resolve_name(&here.path.join(path)));
+    let request = RestoreRequest::new(&words, to, options.has(FORCE), |path| {
+        workspace.resolve_name(&here.path.join(path))
+    });
     // The copy may be made by the time that the command runs.
-    let Ok(returns) = Store::new(workspace.machine()).returns(&wish, workspace) else { return run.unknown() };
-    for it in returns.into_iter().filter(|it| it.fate != crate::store::Fate::Same) {
-        let mut contents = Value::unknown();
-        // A secret that goes anywhere but back is read out of the store.
-        if it.kept.is_secret && wish.to.is_some() && it.place != it.kept.path.0 {
-            contents.add_sources(&[Source::Excerpt(Target::local(workspace.machine().copies()))]);
+    let Ok(plan) = Store::new(workspace.machine()).plan_restore(&request, workspace) else {
+        return run.unknown();
+    };
+    // An earlier command of the call may clear the folder that `--to` names.
+    for restoration in plan.restorations.iter().filter(|it| it.obstacle.is_none() || request.to.is_some()) {
+        run.effects.extend(restoration.stale.iter().map(|file| Effect::Delete(Target::local(file))));
+        for part in &restoration.item.parts {
+            let mut contents = Value::unknown();
+            // A secret that goes anywhere but back is read out of the store.
+            if part.kept.is_secret && request.to.is_some() && part.place != part.kept.path.0 {
+                contents.add_sources(&[Source::Excerpt(Target::local(workspace.machine().copies()))]);
+            }
+            run.effects.push(Effect::Write(Target::local(&part.place), Change::Replace(contents)));
         }
-        run.effects.extend(it.stale.iter().map(|file| Effect::Delete(Target::local(file))));
-        run.effects.push(Effect::Write(Target::local(it.place), Change::Replace(contents)));
     }
     run.unknown_unless(!run.effects.is_empty());
 }

@@ -135,8 +135,9 @@ pub const PROGRAMS: &[Program] = &[
             ),
             on("restore", Then(super::own::restore)).takes(&[
                 super::own::LOOKS,
+                super::own::FORCE,
                 super::own::TO,
-                switch("--all --force --json"),
+                switch("--all --json"),
             ]),
             on("init", Then(writes_policy)),
             on("hook", Then(fed_hook)),

@@ -1,10 +1,13 @@
 //! Deleting and overwriting files that exist nowhere else.
 
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
 use super::Review;
 use crate::catalogue::{Rule, loss};
 use crate::stakes::{is_many, names_output};
 use crate::vocabulary::{Change, Effect, GitChange, Pick, Place, Target};
-use crate::workspace::{Presence, Unknown, Zone, may_be_precious};
+use crate::workspace::{Concern, Presence, Unknown, Zone, may_be_precious};
 
 const GONE: &str = ", which git cannot bring back";
 
@@ -95,6 +98,9 @@ pub fn weigh(review: &mut Review, effect: &Effect, rule: &Rule, verb: &str, fate
         }
         // Nearly every program writes files that it does not name, so that is no reason to stop one.
         Err(Unknown::Unseen) if matches!(effect, Effect::Write(..) | Effect::Fill(..)) => {}
+        // `find . -name '*.pyc' -delete` passes even if it cannot be followed. All work is then copied first.
+        Err(_)
+            if effect.changed().is_some_and(|it| matches!(it.pick, Pick::Found(_)) && names_output(it)) => {}
         Err(cause) => {
             let what = match effect.changed().map(|target| review.workspace.described(target)) {
                 Some(shown) => format!("{verb} {shown}, and nothing proves that it can be had again{cause}"),
@@ -102,6 +108,28 @@ pub fn weigh(review: &mut Review, effect: &Effect, rule: &Rule, verb: &str, fate
             };
             review.meets(rule, &what);
         }
+    }
+}
+
+/// Meets a rule if the step destroys work as ordinary editing does, and the copy is `lacking` that work.
+pub fn check_lack_of_copy(review: &mut Review, lacking: &BTreeMap<PathBuf, String>) {
+    let step = review.step;
+    for (nth, effect) in step.effects.iter().enumerate().filter(|(_, it)| !step.skipped && !it.only_reads()) {
+        review.stakes.past.now.1 = nth;
+        let mut work = review.stakes.at_stake(effect).unwrap_or_default();
+        work.retain(|it| {
+            it.concern == Concern::Routine && lacking.contains_key(&it.path) && review.stakes.needs_copy(it)
+        });
+        let Some(why) = work.first().and_then(|first| lacking.get(&first.path)) else { continue };
+        let files = Vec::from_iter(work.iter().map(|it| &it.path).filter(|it| lacking.get(*it) == Some(why)));
+        let verb = match effect {
+            Effect::Write(..) | Effect::Fill(..) => "overwrite",
+            Effect::Move { .. } => "move, to a place that may be cleared,",
+            Effect::Data { .. } => "delete rows in",
+            _ => "delete",
+        };
+        let files = review.workspace.listed_with_cause(&files, why);
+        review.meets(&loss::NO_COPY, &format!("{verb} work of which no copy could be kept: {files}"));
     }
 }
 

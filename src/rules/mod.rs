@@ -68,14 +68,49 @@ struct Review<'a> {
     cover: &'a mut Cover,
 }
 
+/// What the steps of a call have come to.
+struct Reviewed {
+    findings: Vec<Finding>,
+    remedies: BTreeMap<(String, String), Remedy>,
+    cover: Cover,
+}
+
+impl Reviewed {
+    fn into_judgement(self) -> Judgement {
+        let Self { mut findings, mut remedies, cover } = self;
+        findings.sort_by_key(|finding| (std::cmp::Reverse(finding.level), Group::of(&finding.rule)));
+        let verdict = findings.first().map_or(Verdict::Pass, |strictest| strictest.level);
+        let remedies = findings.iter().map(|it| remedies.remove(&(it.rule.clone(), it.piece.clone())));
+        let remedies = remedies.collect::<Option<_>>().unwrap_or_default();
+        Judgement { verdict, findings, remedies, cover, notices: Vec::new() }
+    }
+}
+
 impl Case<'_> {
     pub fn judge(&self, error: Option<&Error>) -> Judgement {
+        let Reviewed { mut findings, remedies, mut cover } = self.review_steps(|review| review.step());
+        if error.is_some() || self.profile.policy.gap.is_some() {
+            cover = Cover::None;
+        }
+        findings.extend(unreadable::check(self, error, findings.is_empty()));
+        let judgement = Reviewed { findings, remedies, cover }.into_judgement();
+        let is_allowed = judgement.findings.is_empty() && self.is_allowed();
+        let verdict = if is_allowed { Verdict::Allow } else { judgement.verdict };
+        Judgement { verdict, notices: self.profile.policy.problems.clone(), ..judgement }
+    }
+
+    /// Judges only the loss of files that could not be copied. Each comes with the cause.
+    pub fn judge_lack_of_copy(&self, lacking: &BTreeMap<PathBuf, String>) -> Judgement {
+        self.review_steps(|review| loss::check_lack_of_copy(review, lacking)).into_judgement()
+    }
+
+    fn review_steps(&self, check: impl Fn(&mut Review)) -> Reviewed {
         let limits = self.profile.limits(self.charter.read_only);
         let (mut findings, mut remedies, own) = (Vec::new(), BTreeMap::new(), OnceCell::new());
         let mut cover = Cover::Files { kept: Vec::new(), own: Vec::new() };
         for (index, step) in self.steps.iter().enumerate() {
             let before = findings.len();
-            let mut review = Review {
+            check(&mut Review {
                 case: self,
                 limits: &limits,
                 workspace: self.workspace,
@@ -86,8 +121,7 @@ impl Case<'_> {
                 findings: &mut findings,
                 remedies: &mut remedies,
                 cover: &mut cover,
-            };
-            review.step();
+            });
             if findings.len() > before && self.is_inside_a_program(step) {
                 let mut inside = findings.split_off(before);
                 // No copy makes up for a deletion that takes the copies along.
@@ -100,19 +134,7 @@ impl Case<'_> {
                 findings.append(&mut inside);
             }
         }
-        if error.is_some() || self.profile.policy.gap.is_some() {
-            cover = Cover::None;
-        }
-        findings.extend(unreadable::check(self, error, findings.is_empty()));
-        findings.sort_by_key(|finding| (std::cmp::Reverse(finding.level), Group::of(&finding.rule)));
-        let verdict = match findings.first() {
-            Some(strictest) => strictest.level,
-            None if self.is_allowed() => Verdict::Allow,
-            None => Verdict::Pass,
-        };
-        let remedies = findings.iter().map(|it| remedies.remove(&(it.rule.clone(), it.piece.clone())));
-        let remedies = remedies.collect::<Option<_>>().unwrap_or_default();
-        Judgement { verdict, findings, remedies, cover, notices: self.profile.policy.problems.clone() }
+        Reviewed { findings, remedies, cover }
     }
 
     fn deletes_copies(&self, effect: &Effect) -> bool {

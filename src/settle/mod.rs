@@ -10,13 +10,13 @@ use self::answers::Pushes;
 pub use self::answers::{advice, has_run, recall};
 pub use self::notify::view;
 use crate::approval::{Channel, Outcome, Request, Stake, Status, Store, Subject};
+use crate::copies::Coverage;
 use crate::host::Incoming;
 use crate::host::answer::{Answer, Route};
 use crate::log::{self, Entry};
 use crate::plumbing::{Machine, time::Time};
 use crate::policy::Policy;
 use crate::rules::Case;
-use crate::store::Record;
 use crate::vocabulary::{Judgement, Remedy, Verdict};
 
 /// How many items of a list the host's prompt shows.
@@ -40,8 +40,8 @@ pub struct Settled {
 }
 
 impl Attempt<'_> {
-    /// `copy` is the one that was made for the call.
-    pub fn settle(&self, payload: &Value, route: Route, copy: Option<&Record>) -> Settled {
+    /// `copy` says what the copy holds that was made for the call.
+    pub fn settle(&self, payload: &Value, route: Route, copy: &Coverage) -> Settled {
         let judgement = self.judgement;
         let is_final = judgement.findings.iter().any(|it| it.level == Verdict::Deny && !it.overridable);
         let answer = match judgement.verdict {

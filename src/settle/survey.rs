@@ -6,12 +6,12 @@ use std::path::{Path, PathBuf};
 use sha2::{Digest, Sha256};
 
 use crate::approval::{Listing, Stake};
+use crate::copies::Coverage;
 use crate::plumbing::text;
 use crate::rules::Case;
 use crate::stakes::{Landing, RemoteRef, Stakes};
-use crate::store::Record;
-use crate::vocabulary::{Effect, Force, GitChange, HOLE, Place, Push, Source, Target};
-use crate::workspace::{Known, Repository, Unknown, Workspace, all_known};
+use crate::vocabulary::{Effect, Force, GitChange, HOLE, Hazard, Place, Push, Source, Store, Target};
+use crate::workspace::{Concern, Known, Repository, Unknown, Work, Workspace, all_known};
 
 /// How many items of a list are kept for a person to read. The digest covers all of them.
 const KEPT_ITEMS: usize = 500;
@@ -24,6 +24,9 @@ struct Survey<'a> {
     digest: Sha256,
     read: usize,
     lost: BTreeSet<PathBuf>,
+    /// Whether the copy lacks anything that would be lost: a file, a commit or a stash.
+    lacks_copy: bool,
+    copy: &'a Coverage,
     sent: BTreeSet<PathBuf>,
     /// Why there may be more to lose than is known.
     doubt: Option<Unknown>,
@@ -42,10 +45,20 @@ pub fn each_effect(cases: &[Case], mut visit: impl FnMut(&Stakes, &Effect)) {
     }
 }
 
-pub fn survey(cases: &[Case], copy: Option<&Record>) -> Stake {
+pub fn survey(cases: &[Case], copy: &Coverage) -> Stake {
     let Some(workspace) = cases.first().map(|case| case.workspace) else { return Stake::default() };
     let (lists, lost, sent) = Default::default();
-    let mut survey = Survey { workspace, lists, digest: Sha256::new(), read: 0, lost, sent, doubt: None };
+    let mut survey = Survey {
+        workspace,
+        lists,
+        digest: Sha256::new(),
+        read: 0,
+        lost,
+        lacks_copy: false,
+        copy,
+        sent,
+        doubt: None,
+    };
     each_effect(cases, |stakes, effect| survey.effect(stakes, effect));
     let (lost, sent) = (std::mem::take(&mut survey.lost), std::mem::take(&mut survey.sent));
     survey.files("Sends", "", &sent);
@@ -54,19 +67,26 @@ pub fn survey(cases: &[Case], copy: Option<&Record>) -> Stake {
     if let Some(cause) = survey.doubt.take() {
         survey.list(format!("May lose files that cannot be listed{cause}"), Vec::new());
     }
-    let held: BTreeSet<&Path> = copy.iter().flat_map(|it| &it.files).map(|kept| &*kept.path).collect();
-    let is_copied = is_whole && lost.iter().all(|file| held.contains(file.as_path()));
     Stake {
         lists: survey.lists,
-        is_copied: (!lost.is_empty() || !is_whole).then_some(is_copied),
+        is_copied: (!lost.is_empty() || !is_whole).then_some(is_whole && !survey.lacks_copy),
         digest: text::hex(&survey.digest.finalize()),
     }
 }
 
 impl Survey<'_> {
     fn effect(&mut self, stakes: &Stakes, effect: &Effect) {
-        match stakes.lost_to(effect) {
-            Ok(files) => self.lost.extend(files),
+        match stakes.at_stake(effect) {
+            Ok(work) => {
+                let is_needed = |it: &Work| {
+                    it.concern == Concern::Serious
+                        || (it.concern == Concern::Routine && stakes.needs_copy(it))
+                };
+                self.lacks_copy |=
+                    work.iter().any(|it| self.copy.why_not(&it.path).is_some() && is_needed(it));
+                self.lost
+                    .extend(work.into_iter().filter(|it| it.concern == Concern::Serious).map(|it| it.path));
+            }
             // Nearly every program writes files that it does not name.
             Err(Unknown::Unseen) if matches!(effect, Effect::Write(..) | Effect::Fill(..)) => {}
             Err(cause) => self.doubt = Some(cause),
@@ -76,10 +96,19 @@ impl Survey<'_> {
                 Source::File(target) | Source::Excerpt(target) => self.send(target),
                 _ => {}
             }),
+            Effect::Data { store: Store::Local { .. } | Store::Server, .. }
+            | Effect::Hazard(Hazard::ResetDatabase | Hazard::DestroyVolume | Hazard::DestroyResource, _) => {
+                self.lacks_copy = true
+            }
+            Effect::Delete(target) | Effect::DeleteTree(target) if target.place != Place::Here => {
+                self.lacks_copy = true
+            }
             Effect::Git { folder, change: GitChange::Push(push) } => self.push(stakes, folder, push),
             Effect::Git { folder, change } => {
                 if let Ok(Some(repository)) = stakes.checkout(folder) {
+                    let listed = self.lists.len();
                     self.in_history(&repository, change);
+                    self.lacks_copy |= self.lists.len() > listed;
                 }
             }
             _ => {}

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use super::Stakes;
 use crate::plumbing::{Names, wildcard};
 use crate::vocabulary::{CleanScope, GitChange, Pathspec, Pick, Place, Reach, Target};
-use crate::workspace::{Known, Presence, Repository, State, Unknown, Work, Zone, all_known};
+use crate::workspace::{Concern, Known, Presence, Repository, State, Unknown, Work, Zone, all_known};
 
 /// Nothing if it is of no value, or if there is none and the command fails.
 pub type Checkout = Known<Option<Rc<Repository>>>;
@@ -71,16 +71,17 @@ impl Stakes<'_> {
                 all_known([self.in_worktree(folder, path), self.moved_in(path, true)].into_iter())
             }
             GitChange::RemoveWorktree { path, forced: false } => {
-                let ignored = self
-                    .in_worktree(folder, path)
-                    .unwrap_or_default()
-                    .into_iter()
-                    .filter(|it| it.state == State::Ignored);
-                Ok(ignored.map(|work| Work { state: State::Routine, ..work }).collect())
+                let mut work = self.in_worktree(folder, path).unwrap_or_default();
+                work.retain(|work| work.state == State::Ignored);
+                work.iter_mut().for_each(|work| work.ease_to(Concern::Routine));
+                Ok(work)
             }
             _ => Ok(Vec::new()),
         }?;
-        work.retain(|work| !self.worth.is_disposable(&work.path));
+        let is_in_temp = |work: &Work| self.workspace.zone(&work.path) == Zone::Temp;
+        work.retain(|work| !self.worth.is_disposable(&work.path) || is_in_temp(work));
+        // An agent may work for hours in a worktree under `/tmp`. Removing that needs no question, but a copy.
+        work.iter_mut().filter(|work| is_in_temp(work)).for_each(|work| work.ease_to(Concern::Slight));
         Ok(work)
     }
 
@@ -188,7 +189,9 @@ impl Stakes<'_> {
 
     fn in_worktree(&self, folder: &Target, worktree: &Target) -> Known<Vec<Work>> {
         let workspace = self.workspace;
-        if workspace.zone_of(worktree) == Some(Zone::Temp) || self.past.is_new_checkout(folder) {
+        let is_unseen_temp = workspace.zone_of(worktree) == Some(Zone::Temp)
+            && !(workspace.has_facts() && worktree.is_known());
+        if is_unseen_temp || self.past.is_new_checkout(folder) {
             return Ok(Vec::new());
         }
         let mut paths =
@@ -205,7 +208,7 @@ impl Stakes<'_> {
             if checkout.branch_at("HEAD")?.is_none()
                 && checkout.stranded(None, [].into_iter(), [].into_iter())? > 0
             {
-                work.push(Work::new(&checkout.root.join(".git"), State::Unpushed));
+                work.push(Work::new(&checkout.root.join(".git"), State::Unpushed, Concern::Serious));
             }
             Ok(work)
         }))

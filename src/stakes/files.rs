@@ -5,10 +5,10 @@ use std::path::Path;
 use super::Stakes;
 use crate::plumbing::{Names, text};
 use crate::policy::Listed;
-use crate::vocabulary::{Change, Effect, HOLE, Origin, Pick, Place, Reach, Source, Target};
+use crate::vocabulary::{Change, Effect, Extent, HOLE, Origin, Pick, Place, Reach, Source, Target};
 use crate::workspace::{
-    Known, Presence, State, Unknown, Work, Zone, all_known, in_git_store, is_named_for_tests, is_output,
-    is_scratch_folder, may_be_precious,
+    Concern, Known, Presence, State, Unknown, Work, Zone, all_known, in_git_store, is_named_for_tests,
+    is_output, may_be_precious,
 };
 
 /// A temp folder with more entries than this is no place where someone has left their work.
@@ -42,25 +42,21 @@ pub fn is_many(target: &Target, is_tree: bool) -> bool {
     }
 }
 
-/// One file, in the state that is given, if any is.
-fn one(path: &Path, state: Option<State>) -> Known<Vec<Work>> {
-    Ok(Vec::from_iter(state.map(|state| Work::new(path, state))))
+/// One file, about which git has not been asked.
+fn one(path: &Path, concern: Concern) -> Known<Vec<Work>> {
+    Ok(vec![Work::new(path, State::NotAsked, concern)])
 }
+
+const NOTHING: Known<Vec<Work>> = Ok(Vec::new());
 
 impl Stakes<'_> {
     /// What is really there, and what earlier commands of the call move there.
     pub(super) fn deleted(&self, effect: &Effect, target: &Target) -> Known<Vec<Work>> {
         let (workspace, is_tree) = (self.workspace, matches!(effect, Effect::DeleteTree(_)));
-        let needs_no_look = match &target.pick {
-            _ if !workspace.has_facts() => true,
-            Pick::Found(search) => {
-                !is_tree || !search.names().iter().any(|name| is_scratch_folder(Path::new(name)))
-            }
-            _ => false,
-        };
+        let is_unseen_output = !workspace.has_facts() && names_output(target);
         let is_unseen_temp =
             workspace.zone_of(target) == Some(Zone::Temp) && !(workspace.has_facts() && target.is_known());
-        let paths = match (needs_no_look && names_output(target)) || is_unseen_temp {
+        let paths = match is_unseen_output || is_unseen_temp {
             true if !self.worth.profile.has_list(Listed::Precious) => Vec::new(),
             _ => workspace.changed_files(effect, &|folder| workspace.may_hold_work(folder))?,
         };
@@ -75,11 +71,22 @@ impl Stakes<'_> {
     }
 
     /// Moving loses nothing, but a later call may take the files for what their new place suggests.
-    pub(super) fn moved(&self, from: &Target) -> Vec<Work> {
-        let work = self.deleted(&Effect::DeleteTree(from.clone()), from).unwrap_or_default().into_iter();
-        work.filter(|work| work.state != State::Unpushed)
-            .map(|work| Work { state: State::Routine, ..work })
-            .collect()
+    /// After `mv notes /tmp/old`, nothing asks about `rm -rf /tmp/old`, so the move needs a copy.
+    pub(super) fn moved(&self, from: &Target, to: &Target) -> Known<Vec<Work>> {
+        let arrival = self.workspace.resolve(&to.path);
+        let is_throwing_away = arrival.has_root() && self.worth.is_disposable(&arrival);
+        let mut work = match self.deleted(&Effect::DeleteTree(from.clone()), from) {
+            Err(cause) if is_throwing_away && cause != Unknown::Unseen => return Err(cause),
+            work => work.unwrap_or_default(),
+        };
+        work.retain(|work| work.state != State::Unpushed && work.concern != Concern::Output);
+        let concern = if is_throwing_away || names_output_folder(&arrival) {
+            Concern::Routine
+        } else {
+            Concern::Slight
+        };
+        work.iter_mut().for_each(|work| work.ease_to(concern));
+        Ok(work)
     }
 
     /// What would go with one resolved path.
@@ -88,26 +95,24 @@ impl Stakes<'_> {
         let is_file = presence == Presence::File || !is_tree;
         let mut work = match workspace.zone(path) {
             _ if workspace.holds_nothing(path) => {
-                return one(path, path.symlink_metadata().is_ok().then_some(State::Routine));
+                return if path.symlink_metadata().is_ok() { one(path, Concern::Slight) } else { NOTHING };
             }
-            _ if presence == Presence::Folder && !is_tree => return one(path, None),
-            _ if workspace.vital(path).is_some() => return one(path, Some(State::Untracked)),
+            _ if presence == Presence::Folder && !is_tree => return NOTHING,
+            _ if workspace.vital(path).is_some() => return one(path, Concern::Serious),
             _ if is_file && self.worth.is_precious(path) => return self.unless_committed(path),
             Zone::Temp if !is_output(path) => {
-                let files = workspace.limited(FEW_FILES, || workspace.files_below(path)).unwrap_or_default();
-                let routine =
-                    files.iter().filter(|file| !is_output(file)).map(|file| Work::new(file, State::Routine));
-                return Ok(self.worth.listed_precious(path)?.into_iter().chain(routine).collect());
+                return Ok([self.worth.listed_precious(path)?, self.if_few(path)].concat());
             }
             _ if self.worth.is_disposable(path) => Vec::new(),
             Zone::Project if path.ends_with(".git") && !is_file && workspace.has_facts() => {
                 workspace.work_at(path)?
             }
-            Zone::Project if in_git_store(path) => {
-                return one(path, is_git_state(path, is_file).then_some(State::Unpushed));
+            Zone::Project if in_git_store(path) && is_git_state(path, is_file) => {
+                return Ok(vec![Work::new(path, State::Unpushed, Concern::Serious)]);
             }
-            Zone::Project if is_file && !is_many => return one(path, Some(State::Routine)),
-            Zone::Outside | Zone::System if is_file && is_output(path) => return one(path, None),
+            Zone::Project if in_git_store(path) => return Ok(self.if_few(path)),
+            Zone::Project if is_file && !is_many => return one(path, Concern::Routine),
+            Zone::Outside | Zone::System if is_file && is_output(path) => return one(path, Concern::Routine),
             Zone::Outside | Zone::System if is_file => return self.unless_committed(path),
             _ => workspace.work_at(path)?,
         };
@@ -117,14 +122,21 @@ impl Stakes<'_> {
             |work: &Work| workspace.checkout_of(&work.path).is_some_and(|root| !root.starts_with(path));
         work.iter_mut()
             .filter(|work| work.state == State::Staged && has_index(work))
-            .for_each(|work| work.state = State::Routine);
+            .for_each(|work| work.ease_to(Concern::Slight));
         work.extend(self.worth.listed_precious(path)?);
         Ok(work)
     }
 
-    /// Whether git ignores the file is not asked, so that only a copy of it counts as a proof.
+    /// The files at a place where nobody is expected to keep work, if they are few enough to copy all the same.
+    fn if_few(&self, path: &Path) -> Vec<Work> {
+        let files =
+            self.workspace.limited(FEW_FILES, || self.workspace.files_below(path)).unwrap_or_default();
+        let files = files.iter().filter(|file| !is_output(file));
+        files.map(|file| Work::new(file, State::NotAsked, Concern::Slight)).collect()
+    }
+
     fn unless_committed(&self, file: &Path) -> Known<Vec<Work>> {
-        one(file, (!self.workspace.is_committed(file)).then_some(State::Ignored))
+        if self.workspace.is_committed(file) { NOTHING } else { one(file, Concern::Serious) }
     }
 
     pub(super) fn overwritten(&self, target: &Target, change: &Change) -> Known<Vec<Work>> {
@@ -143,20 +155,19 @@ impl Stakes<'_> {
             files => files?,
         };
         let lost_in = |file: &Path| match change {
-            _ if workspace.holds_nothing(file) || workspace.presence(file) == Presence::Folder => {
-                one(file, None)
-            }
+            _ if workspace.holds_nothing(file) || workspace.presence(file) == Presence::Folder => NOTHING,
             _ if !keeps_the_rest && self.is_beyond_editing(file) => self.unless_committed(file),
-            _ if self.worth.lists(Listed::Disposable, file) => one(file, None),
-            _ if workspace.zone(file) == Zone::Temp => {
-                one(file, (!is_output(file)).then_some(State::Routine))
-            }
+            _ if self.worth.lists(Listed::Disposable, file) => NOTHING,
+            // Adding a line to a log destroys nothing, and is not worth a copy of the log each time.
+            Change::Append(_) | Change::Touch if is_output(file) => NOTHING,
+            _ if workspace.zone(file) == Zone::Temp && is_output(file) => NOTHING,
+            _ if keeps_the_rest || workspace.zone(file) == Zone::Temp => one(file, Concern::Slight),
             Change::EmptyUnread if workspace.has_facts() => workspace.work_at(file),
             Change::Replace(value) if value.sources.contains(&Source::Committed) => {
                 let edits = self.edits_below(file)?;
-                if edits.is_empty() { one(file, Some(State::Routine)) } else { Ok(edits) }
+                if edits.is_empty() { one(file, Concern::Routine) } else { Ok(edits) }
             }
-            _ => one(file, (!name.to_string_lossy().ends_with(".log")).then_some(State::Routine)),
+            _ => one(file, Concern::Routine),
         };
         all_known(files.iter().map(|file| lost_in(file)))
     }
@@ -208,27 +219,30 @@ impl Stakes<'_> {
         for work in
             work.iter_mut().filter(|it| it.state == State::Ignored && !self.worth.is_precious(&it.path))
         {
-            work.state = State::Routine;
+            work.ease_to(Concern::Routine);
         }
         Ok(work)
     }
 
-    pub(super) fn database(&self, file: &Target) -> Known<Vec<Work>> {
+    pub(super) fn database(&self, file: &Target, extent: Extent) -> Known<Vec<Work>> {
         let path = self.workspace.resolve(file.exact().ok_or(Unknown::Unseen)?);
-        let is_for_tests = path.file_name().is_some_and(|name| is_named_for_tests(&name.to_string_lossy()));
-        let is_worthless = self.worth.is_disposable(&path)
-            || (is_for_tests && !self.worth.lists(Listed::Precious, &path))
-            || is_output(&path)
-            || self.workspace.holds_nothing(&path);
-        let mut log = path.clone().into_os_string();
-        log.push("-wal");
-        let log = Work::new(log.as_ref(), State::Routine);
-        Ok(if is_worthless {
-            Vec::new()
+        let is_for_tests = path.file_name().is_some_and(|name| is_named_for_tests(&name.to_string_lossy()))
+            && !self.worth.lists(Listed::Precious, &path);
+        if self.worth.is_disposable(&path) || self.workspace.holds_nothing(&path) {
+            NOTHING
+        } else if is_for_tests {
+            one(&path, Concern::Output)
+        } else if extent == Extent::Rows || is_output(&path) {
+            one(&path, Concern::Routine)
         } else {
-            [self.unless_committed(&path)?, Vec::from_iter(log.path.exists().then_some(log))].concat()
-        })
+            self.unless_committed(&path)
+        }
     }
+}
+
+/// Whether a file that is moved to this path would then lie in a folder such as `dist`.
+fn names_output_folder(arrival: &Path) -> bool {
+    arrival.parent().is_some_and(is_output)
 }
 
 /// Whether a path inside `.git` is history or the way to it, as opposed to a lock or a tool's own notes.

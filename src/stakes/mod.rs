@@ -5,9 +5,11 @@ mod files;
 mod push;
 mod worth;
 
+use std::path::PathBuf;
+
 use crate::overlay::Past;
 use crate::vocabulary::{Effect, Place, Store};
-use crate::workspace::{Known, State, Work, Workspace, may_be_precious};
+use crate::workspace::{Concern, Known, State, Work, Workspace, may_be_precious};
 pub use checkouts::is_ignored_by;
 pub use files::{is_many, names_output};
 pub use push::{Landing, RemoteRef};
@@ -27,32 +29,42 @@ impl Stakes<'_> {
         let mut work = match effect {
             _ if effect.changed().is_some_and(|target| target.place != Place::Here) => Vec::new(),
             Effect::Delete(target) | Effect::DeleteTree(target) => self.deleted(effect, target)?,
-            Effect::Move { from, .. } => self.moved(from),
+            Effect::Move { from, to } => self.moved(from, to)?,
             Effect::Write(target, change) => self.overwritten(target, change)?,
             Effect::Fill(folder, origin) => self.filled(folder, origin)?,
-            Effect::Data { store: Store::File(file), .. } => self.database(file)?,
+            Effect::Data { store: Store::File(file), extent, .. } => self.database(file, *extent)?,
             Effect::Git { folder, change } => self.in_checkout(folder, change)?,
             _ => Vec::new(),
         };
         let found_gone = &self.past.steps[self.past.now.0].found_gone;
         work.retain(|work| !found_gone.iter().any(|gone| work.path.starts_with(gone)));
-        if work.iter().any(|work| work.state != State::Routine) {
+        if let Some(cause) =
+            work.iter().filter(|it| it.concern == Concern::Serious).find_map(|it| it.unlisted.clone())
+        {
+            return Err(cause);
+        }
+        if work.iter().any(|work| work.concern < Concern::Slight) {
             self.past.mark_saved(&mut work);
         }
-        work.sort_by_cached_key(|work| {
-            (!may_be_precious(&work.path), work.path.clone(), work.state == State::Routine)
-        });
+        work.sort_by_cached_key(|work| (!may_be_precious(&work.path), work.path.clone(), work.concern));
         work.dedup_by(|a, b| a.path == b.path);
         Ok(work)
     }
 
     /// Those of them whose loss is more than routine.
-    pub fn lost_to(&self, effect: &Effect) -> Known<Vec<std::path::PathBuf>> {
-        Ok(self
-            .at_stake(effect)?
-            .into_iter()
-            .filter(|work| work.state != State::Routine)
-            .map(|work| work.path)
-            .collect())
+    pub fn lost_to(&self, effect: &Effect) -> Known<Vec<PathBuf>> {
+        let work = self.at_stake(effect)?.into_iter();
+        Ok(work.filter(|work| work.concern == Concern::Serious).map(|work| work.path).collect())
+    }
+
+    /// Whether work whose loss is routine would be gone for good without a copy. A file that a call names is
+    /// copied without asking git, and may turn out to be committed, or a log that git ignores.
+    pub fn needs_copy(&self, work: &Work) -> bool {
+        if work.state != State::NotAsked {
+            return true;
+        }
+        let Ok(mut known) = self.workspace.work_at(&work.path) else { return true };
+        self.past.mark_saved(&mut known);
+        known.iter().any(|it| it.concern < Concern::Slight)
     }
 }

@@ -4,7 +4,9 @@ use std::path::{Path, PathBuf};
 
 use crate::policy::{Listed, Profile};
 use crate::vocabulary::PathPattern;
-use crate::workspace::{Known, State, Work, Workspace, Zone, is_database, is_secret_folder, may_be_secret};
+use crate::workspace::{
+    Concern, Known, State, Work, Workspace, Zone, is_database, is_secret_folder, may_be_secret,
+};
 
 pub struct Worth<'a> {
     pub workspace: &'a Workspace<'a>,
@@ -49,7 +51,7 @@ impl Worth<'_> {
             .files_below(path)?
             .iter()
             .filter(is_work)
-            .map(|it| Work::new(it, State::Ignored))
+            .map(|it| Work::new(it, State::NotAsked, Concern::Serious))
             .collect())
     }
 

@@ -5,14 +5,19 @@
 //! | `records/ID` | One copy's list of files |
 //! | `objects/HASH` | One content |
 //! | `latest/KEY`, `sessions/KEY` | The last copy of a checkout, and which calls a session has made |
+//! | `told/KEY` | That the person has heard what one project has no copy of |
 //! | `drafts/` | What is being written. It is renamed once it is whole, and a record only after its contents. |
 //! | `tally` | The last id and the space in use |
 //! | `lock` | Shared by all who keep or restore, and taken alone to prune |
 
+mod item;
+mod left_out;
 mod objects;
 mod prune;
+mod put_back;
 mod record;
 mod restore;
+mod versions;
 
 use std::fs::{self, DirBuilder, File};
 use std::io::{self, Write};
@@ -24,9 +29,14 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use crate::plumbing::{Machine, state, text, time::Time};
-pub use objects::{content_of, open_plain};
-pub use record::{Aftermath, Content, Kept, LeftOut, Name, Record, Role, Stamp, VERSION, Version};
-pub use restore::{Fate, Return};
+pub use item::{FileState, Item};
+pub use left_out::Outcome;
+pub use objects::{Draft, content_of, open_plain};
+pub use record::{Aftermath, Content, Kept, LeftOut, Name, Record, Role, Seen, Stamp, VERSION, Version};
+pub use restore::{Restoration, RestorePlan, RestoreRequest};
+
+/// The actor of the copy that `sekisho restore` makes of what it replaces.
+pub const RESTORE_ACTOR: &str = "sekisho";
 
 const SHELVES: [&str; 5] = ["records", "objects", "latest", "sessions", "drafts"];
 
@@ -39,6 +49,14 @@ pub struct Tally {
     last_id: u64,
     pub bytes: u64,
     pruned: Time,
+}
+
+/// How much may be written without leaving the disk nearly full.
+#[derive(Clone, Copy)]
+pub struct Room {
+    pub usual: u64,
+    /// For a file that a call names. Without its copy, even an ordinary `Write` would have to ask.
+    pub at_need: u64,
 }
 
 /// The space that a file of this length takes.
@@ -151,12 +169,18 @@ impl Store {
         Ok(tally)
     }
 
-    /// How much may be written without leaving the disk nearly full.
-    pub fn room(&self) -> io::Result<u64> {
+    pub fn room(&self) -> io::Result<Room> {
         let disk =
             rustix::fs::statvfs(self.folder.ancestors().find(|it| it.exists()).unwrap_or(&self.folder))?;
         let reserve = (disk.f_blocks.saturating_mul(disk.f_frsize) / 50).min(1 << 30);
-        Ok(disk.f_bavail.saturating_mul(disk.f_frsize).saturating_sub(reserve))
+        let free = disk.f_bavail.saturating_mul(disk.f_frsize);
+        Ok(Room { usual: free.saturating_sub(reserve), at_need: free.saturating_sub(reserve.min(32 << 20)) })
+    }
+
+    /// Whether this is the first time that anyone asks about a topic in a project.
+    pub fn is_first_word_on(&self, project: &Path, topic: &str) -> bool {
+        let note = self.place("told", &[project.as_os_str().as_encoded_bytes(), topic.as_bytes()].concat());
+        !note.exists() && state::open(&note, File::options().write(true)).is_ok()
     }
 
     /// The space in use, by a look at every file.

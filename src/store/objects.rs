@@ -26,13 +26,24 @@ pub struct Draft {
     is_clone: bool,
 }
 
+fn is_in_time(until: Option<Instant>) -> io::Result<()> {
+    match until.is_some_and(|until| Instant::now() > until) {
+        true => Err(io::Error::new(io::ErrorKind::TimedOut, "there was no time to copy it")),
+        false => Ok(()),
+    }
+}
+
+impl Draft {
+    pub fn content(&self) -> Content {
+        Content::File { hash: self.hash.clone(), size: self.size }
+    }
+}
+
 /// Passes on all that a source holds, and gives its hash and its size.
 fn pour(mut source: impl Read, mut sink: impl Write, until: Option<Instant>) -> io::Result<(String, u64)> {
     let (mut hasher, mut size, mut buffer) = (Sha256::new(), 0, [0; 16 << 10]);
     loop {
-        if until.is_some_and(|until| Instant::now() > until) {
-            return Err(io::Error::new(io::ErrorKind::TimedOut, "there was no time for it"));
-        }
+        is_in_time(until)?;
         match source.read(&mut buffer)? {
             0 => return Ok((text::hex(&hasher.finalize()), size)),
             count => {
@@ -88,6 +99,7 @@ impl Store {
 
     /// Reads a content, by cloning its file if that is given and can be done.
     pub fn draft(&self, source: impl Read, file: Option<(&Path, u64)>, until: Instant) -> io::Result<Draft> {
+        is_in_time(Some(until))?;
         let drafts = self.folder.join("drafts");
         let clone =
             |(path, _)| tempfile::Builder::new().make_in(&drafts, |to| reflink_copy::reflink(path, to)).ok();
@@ -105,25 +117,35 @@ impl Store {
     }
 
     /// Stores a content, unless a sound object has it already. Gives the space that this took.
-    pub fn adopt(&self, Draft { file, hash, size, is_clone }: Draft) -> io::Result<(Content, u64)> {
+    pub fn adopt(&self, Draft { file, hash, is_clone, .. }: Draft) -> io::Result<u64> {
         let mut taken = 0;
         if self.read_object(&hash, io::sink()).is_err() {
             taken = on_disk(file.metadata()?.len());
             file.persist(self.object(&hash).with_extension(if is_clone { CLONE } else { "" }))?;
         }
-        Ok((Content::File { hash, size }, taken))
+        Ok(taken)
+    }
+
+    /// Up to `length` bytes from the start of a content, or none if it cannot be read. They are not checked.
+    pub fn start_of(&self, content: &Content, length: usize) -> Vec<u8> {
+        let mut start = Vec::new();
+        if let Content::File { hash, .. } = content {
+            let _ = self.open_object(hash).and_then(|it| it.take(length as u64).read_to_end(&mut start));
+        }
+        start
+    }
+
+    fn open_object(&self, hash: &str) -> io::Result<Box<dyn Read>> {
+        if let Ok(packed) = File::open(self.object(hash)) {
+            return Ok(Box::new(FrameDecoder::new(io::BufReader::new(packed))));
+        }
+        let clone = File::open(self.object(hash).with_extension(CLONE));
+        Ok(Box::new(clone.map_err(|_| io::Error::other("its copy is missing"))?))
     }
 
     /// Passes on a content. If it then fails, what was passed on is not to be used.
     pub fn read_object(&self, hash: &str, mut sink: impl Write) -> io::Result<()> {
-        let (packed, clone) = (self.object(hash), self.object(hash).with_extension(CLONE));
-        let read = match File::open(packed) {
-            Ok(file) => pour(FrameDecoder::new(io::BufReader::new(file)), &mut sink, None),
-            Err(_) => {
-                pour(File::open(clone).map_err(|_| io::Error::other("its copy is missing"))?, &mut sink, None)
-            }
-        };
-        match read {
+        match pour(self.open_object(hash)?, &mut sink, None) {
             Ok((read, _)) if read == hash => Ok(()),
             Err(error) if error.raw_os_error().is_some() => Err(error),
             _ => Err(io::Error::other("its copy is damaged")),

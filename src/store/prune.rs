@@ -1,4 +1,4 @@
-//! Keeps the store within its bounds. The oldest copies go first.
+//! Keeps the store within its bounds. Copies that add nothing but output go first, and then the oldest.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
@@ -6,13 +6,20 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::{Content, Record, Store, Tally, on_disk};
+use super::{Content, Kept, Record, Role, Store, Tally, on_disk};
 use crate::plumbing::{state, time::Time};
 
 const HOUR: Duration = Duration::from_secs(3_600);
 
 fn size(file: &Path) -> u64 {
     file.metadata().map_or(0, |file| on_disk(file.len()))
+}
+
+fn hashes_of<'a>(files: impl Iterator<Item = &'a Kept>) -> BTreeSet<&'a str> {
+    let hash = |kept: &'a Kept| {
+        if let Content::File { hash, .. } = &kept.content { Some(hash.as_str()) } else { None }
+    };
+    files.filter_map(hash).collect()
 }
 
 impl Store {
@@ -50,6 +57,7 @@ impl Store {
         // Some room is made at once, so that the next call need not prune again.
         let (mut bytes, most, mut is_full) =
             (notes.iter().map(|it| size(it)).sum::<u64>(), max_total / 10 * 8, false);
+        let mut output = 0;
         for (index, id) in self.ids()?.into_iter().enumerate() {
             let file = self.record_file(id);
             // A record that is damaged needs no content, but one that cannot be read just now may.
@@ -57,16 +65,20 @@ impl Store {
             let is_over =
                 record.as_ref().map_or_else(|| is_old(&file), |record| record.time.plus(life) < now);
             let files = record.map_or(Vec::new(), |record| record.files);
-            let hash = |content| if let Content::File { hash, .. } = content { Some(hash) } else { None };
-            let hashes: BTreeSet<String> = files.into_iter().filter_map(|kept| hash(kept.content)).collect();
-            let more = size(&file)
-                + hashes.iter().filter_map(|it| unused.get(it)).flatten().map(|it| size(it)).sum::<u64>();
-            is_full |= index > 0 && bytes + more > most;
-            if is_full || (index > 0 && is_over) {
+            let hashes = hashes_of(files.iter());
+            let space = |hashes: &BTreeSet<&str>| {
+                hashes.iter().filter_map(|it| unused.get(*it)).flatten().map(|it| size(it)).sum::<u64>()
+            };
+            let work = space(&hashes_of(files.iter().filter(|kept| kept.role != Role::Spare)));
+            let (more, more_output) = (size(&file) + space(&hashes), space(&hashes) - work);
+            // Each `rm -rf dist` keeps a build. Those must not push out the only copy of a note.
+            let is_surplus = work == 0 && more_output > 0 && output + more_output > most / 4;
+            is_full |= index > 0 && !is_surplus && bytes + more > most;
+            if is_full || (index > 0 && (is_over || is_surplus)) {
                 fs::remove_file(file)?;
             } else {
-                bytes += more;
-                hashes.iter().for_each(|hash| _ = unused.remove(hash));
+                (bytes, output) = (bytes + more, output + more_output);
+                hashes.iter().for_each(|hash| _ = unused.remove(*hash));
             }
         }
         // Contents go last, so that a kill leaves no record without them.

@@ -28,6 +28,12 @@ pub struct Record {
     pub folders: Vec<(Name, u32)>,
     /// Known if the host reported the end of the call, and the call changed anything.
     pub aftermath: Option<Aftermath>,
+    /// When the call ended, in milliseconds. Known along with the aftermath.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ended: Option<u64>,
+    /// The places in the record of the files that the call destroyed, and did not merely edit or move.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub destroyed: Vec<usize>,
 }
 
 /// The files that the call changed, by their places in the record, and how it left each that it did not remove.
@@ -65,9 +71,9 @@ pub enum Role {
     /// The call says that it changes it.
     Named,
     Work,
-    /// Git ignores it, so that a tool may have made it.
+    /// Git ignores it, or it is named like output, so that a tool may have made it.
     Ignored,
-    /// It is probably of no value.
+    /// It is probably output, or empty.
     Spare,
 }
 
@@ -88,8 +94,20 @@ pub struct Stamp {
 pub struct LeftOut {
     pub path: Name,
     pub why: String,
-    /// Only a single file has one.
     pub role: Option<Role>,
+    /// Only a single file has this.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub seen: Option<Seen>,
+}
+
+/// Enough of a file that has no copy to tell later whether it has been destroyed.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Seen {
+    pub stamp: Stamp,
+    /// Its size or, for a SQLite database, the size of the pages in use.
+    pub data: u64,
+    /// The digest of its first bytes, which stay as they are while it is only added to.
+    pub start: Option<String>,
 }
 
 /// A path, stored as text or, if it is not UTF-8, as bytes.
@@ -162,6 +180,15 @@ impl Stamp {
         *self == Self { is_settled: self.is_settled, made: self.made, ..*later }
     }
 
+    pub fn is_settled(&self) -> bool {
+        self.is_settled
+    }
+
+    /// Whether the `later` stamp is of this very file, under whatever name.
+    pub fn is_of_same_file(&self, later: &Self) -> bool {
+        (self.inode, self.size, self.modified) == (later.inode, later.size, later.modified)
+    }
+
     /// Whether a file with the `later` stamp is sure to be the same.
     pub fn vouches_for(&self, later: &Self) -> bool {
         self.is_settled && self.matches(later)
@@ -171,6 +198,10 @@ impl Stamp {
 impl Kept {
     pub fn size(&self) -> u64 {
         if let Content::File { size, .. } = self.content { size } else { 0 }
+    }
+
+    pub fn stamp(&self) -> Option<&Stamp> {
+        if let Version::Disk(stamp) = &self.version { Some(stamp) } else { None }
     }
 
     pub fn is_staged(&self) -> bool {

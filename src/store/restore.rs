@@ -1,225 +1,376 @@
-//! Which kept files a person asks for, and putting one back.
+//! Works out what `sekisho restore` would do: which versions come back, which are left, and what no copy has.
 
-use std::fs::{self, Permissions};
-use std::io;
-use std::os::unix::fs::{PermissionsExt, symlink};
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
 
-use super::{Content, Kept, Name, Record, Role, Stamp, Store, Version};
-use crate::workspace::{Workspace, database_of, side_files};
+use super::item::{Ending, FileState, Item, Kind, Part};
+use super::versions::{Damage, Versions};
+use super::{LeftOut, Outcome, Role, Stamp, Store};
+use crate::workspace::Workspace;
+use crate::workspace::databases::{SideFile, database_of, is_locked, side_files};
 
 /// The words of `sekisho restore`, with its paths resolved.
-pub struct Wish {
+pub struct RestoreRequest {
     pub id: Option<u64>,
     pub paths: Vec<PathBuf>,
     pub to: Option<PathBuf>,
+    pub force: bool,
 }
 
-/// How a kept file compares with what is in its place now.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Fate {
-    Gone,
-    Different,
-    Same,
+#[derive(Default)]
+pub struct RestorePlan {
+    pub restorations: Vec<Restoration>,
+    /// What has changed or gone, and was left out of the copy with this id.
+    pub not_kept: Vec<(u64, LeftOut)>,
+    /// Folders that were left out, so that nobody knows whether they have lost files.
+    pub not_watched: Vec<LeftOut>,
+    /// The files that are as the chosen version has them already.
+    pub present: Vec<Item>,
+    /// For each file that was asked for by name, the ids of the copies that have other versions of it.
+    pub other_versions: Vec<(PathBuf, Vec<u64>)>,
+    /// The files in a folder that differ from their copies, and keep their edits.
+    pub edited: Vec<PathBuf>,
 }
 
-/// One file of a copy, and where it would go.
-pub struct Return {
-    pub id: u64,
-    pub kept: Kept,
-    pub place: PathBuf,
-    pub fate: Fate,
-    /// What is in its place is not the doing of the call, so that only `--force` replaces it.
-    pub is_newer: bool,
-    /// The side files of the database that is in its place. They would be laid over it, so they have to go.
+/// One file or database that is to come back.
+pub struct Restoration {
+    pub item: Item,
+    /// The files of the database that is in its place. They would be laid over it, so they have to go.
     pub stale: Vec<PathBuf>,
-    /// The modes for those of its folders that have to be made.
-    folders: Vec<(Name, u32)>,
-}
-
-impl Record {
-    /// Where a file of this copy goes back to. What was only staged lies beside the file, if that is kept too.
-    pub fn place_of(&self, kept: &Kept) -> PathBuf {
-        let has_twin = || self.files.iter().any(|other| other.path == kept.path && !other.is_staged());
-        match kept.is_staged() && (has_twin() || (kept.path.exists() && !kept.is_at(&kept.path))) {
-            true => kept.path.with_added_extension("staged"),
-            false => kept.path.0.clone(),
-        }
-    }
-
-    pub fn fate_of(&self, kept: &Kept, workspace: &Workspace) -> Fate {
-        let is_in_index = |id: &String| {
-            let staged = workspace.repository(&kept.path).map(|it| it.object(&it.name_in(":0", &kept.path)?));
-            staged == Some(Ok(Some(id.clone())))
-        };
-        match &kept.version {
-            Version::Staged(id) if is_in_index(id) => Fate::Same,
-            _ => fate_at(kept, &self.place_of(kept)),
-        }
-    }
-
-    /// The files at or below `paths`, or else those that the call destroyed.
-    fn returns(&self, Wish { paths, to, .. }: &Wish, workspace: &Workspace) -> Vec<Return> {
-        let one = |(index, kept): (usize, &Kept), is_needed: bool| {
-            let (place, now) = (self.place_of(kept), Stamp::at(&self.place_of(kept)));
-            let left = self.aftermath.as_ref().map(|all| all.iter().find(|(changed, _)| *changed == index));
-            // Without word of how the call ended, it is taken to have done what it said, and any emptying.
-            let is_its_doing = match (left, now) {
-                (Some(left), Some(now)) => left
-                    .and_then(|it| it.1)
-                    .is_some_and(|it| (it.size, it.modified) == (now.size, now.modified)),
-                (None, Some(now)) => {
-                    kept.role == Role::Named || now.size == 0 || workspace.is_committed(&place)
-                }
-                (_, None) => true,
-            };
-            let is_wanted = match paths.as_slice() {
-                [] => to.is_some() || left != Some(None),
-                paths => paths.iter().any(|path| kept.path.starts_with(path) || place == *path),
-            };
-            let (place, fate, is_newer) = match to {
-                _ if !is_wanted && !is_needed => return None,
-                Some(to) => {
-                    let outside = || Path::new("outside").join(place.strip_prefix("/").unwrap_or(&place));
-                    let place =
-                        to.join(place.strip_prefix(&*self.project).map_or_else(|_| outside(), Into::into));
-                    (place.clone(), fate_at(kept, &place), Stamp::at(&place).is_some())
-                }
-                None => (place, self.fate_of(kept, workspace), !is_its_doing),
-            };
-            let is_kept = |file: &Path| {
-                self.files.iter().any(|it| {
-                    it.path.parent() == kept.path.parent() && it.path.file_name() == file.file_name()
-                })
-            };
-            let stale = side_files(&place).filter(|file| file.is_file() && !is_kept(file)).collect();
-            let folders =
-                self.folders.iter().filter(|(folder, _)| place.starts_with(&**folder)).cloned().collect();
-            Some(Return { id: self.id, kept: kept.clone(), place, fate, is_newer, stale, folders })
-        };
-        let mut returns: Vec<Return> =
-            self.files.iter().enumerate().filter_map(|it| one(it, false)).collect();
-        // A database and its side files come back together or not at all.
-        for (index, kept) in self.files.iter().enumerate() {
-            let database =
-                database_of(&kept.path).and_then(|path| returns.iter().find(|it| *it.kept.path == path));
-            if let Some(&Return { is_newer, .. }) =
-                database.filter(|it| it.fate != Fate::Same || !paths.is_empty())
-            {
-                returns.retain(|it| it.kept != *kept);
-                returns.extend(one((index, kept), true).map(|it| Return { is_newer, ..it }));
-            }
-        }
-        returns
-    }
-}
-
-impl Return {
     /// The files that putting it back would replace or remove.
-    pub fn displaces(&self) -> impl Iterator<Item = &PathBuf> {
-        self.stale.iter().chain((self.fate == Fate::Different).then_some(&self.place))
+    pub displaced: Vec<PathBuf>,
+    pub obstacle: Option<Obstacle>,
+    /// A program has the database open that is in its place.
+    pub is_in_use: bool,
+}
+
+/// Why a file is left as it is.
+pub enum Obstacle {
+    ChangedSince,
+    /// A database was changed during the call, perhaps by a server that has nothing to do with it.
+    OnlyChanged,
+    ServerRunning,
+    /// The copy lacks a part of the database, for this cause.
+    Incomplete(String),
+    /// The copy has a log, but not the database that it belongs to.
+    LogAlone,
+}
+
+impl fmt::Display for Obstacle {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::ChangedSince => f.write_str("it has changed again since; --force replaces it"),
+            Self::OnlyChanged => f.write_str(
+                "it is a database that was changed but not destroyed, and its newer rows may be wanted; \
+                 to take it back too, name it after the id",
+            ),
+            Self::ServerRunning => f.write_str("a server is using that database; stop it first"),
+            Self::Incomplete(why) => {
+                write!(f, "the copy lacks a part of that database ({why}); --to writes out the other parts")
+            }
+            Self::LogAlone => f.write_str(
+                "the copy has only its log, which would corrupt the database that is there now; --to writes it out",
+            ),
+        }
     }
 }
 
-fn fate_at(kept: &Kept, place: &Path) -> Fate {
-    match Stamp::at(place) {
-        None => Fate::Gone,
-        Some(_) if kept.is_at(place) => Fate::Same,
-        Some(_) => Fate::Different,
+/// How the person has asked for an item.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Asked {
+    /// As one of several things that a call changed, or that lie in a folder.
+    AmongOthers,
+    /// As the only thing that a call changed.
+    Alone,
+    ByIdAndName,
+    /// Whoever names a file without an id wants it back, whatever has happened to it.
+    ByName,
+}
+
+impl RestoreRequest {
+    /// A first word that is a number names a copy. `path` resolves the others.
+    pub fn new(words: &[PathBuf], to: Option<PathBuf>, force: bool, path: impl Fn(&Path) -> PathBuf) -> Self {
+        let id = words.first().and_then(|word| word.to_str()?.parse().ok());
+        Self {
+            id,
+            paths: words[usize::from(id.is_some())..].iter().map(|word| path(word)).collect(),
+            to,
+            force,
+        }
     }
 }
 
 impl Store {
-    /// A first word that is a number names a copy. `path` resolves the others.
-    pub fn wish(words: &[PathBuf], to: Option<PathBuf>, path: impl Fn(&Path) -> PathBuf) -> Wish {
-        let id = words.first().and_then(|word| word.to_str()?.parse().ok());
-        Wish { id, paths: words[usize::from(id.is_some())..].iter().map(|word| path(word)).collect(), to }
+    pub fn plan_restore(&self, request: &RestoreRequest, workspace: &Workspace) -> Result<RestorePlan> {
+        let mut planner = Planner { store: self, request, workspace, plan: RestorePlan::default() };
+        match request.id {
+            Some(id) => planner.add_copy(id)?,
+            None => request.paths.iter().try_for_each(|path| planner.add_path(path))?,
+        }
+        Ok(planner.plan)
+    }
+}
+
+struct Planner<'a> {
+    store: &'a Store,
+    request: &'a RestoreRequest,
+    workspace: &'a Workspace<'a>,
+    plan: RestorePlan,
+}
+
+fn overlaps(left_out: &LeftOut, path: &Path) -> bool {
+    left_out.path.starts_with(path) || path.starts_with(&*left_out.path)
+}
+
+impl Planner<'_> {
+    /// The files of one copy that lie at the request's paths, or else those that its call changed.
+    fn add_copy(&mut self, id: u64) -> Result<()> {
+        let RestoreRequest { paths, to, .. } = self.request;
+        ensure!(self.store.has(id), "there is no copy {id}; `sekisho restore` lists the copies");
+        let record = self.store.record(id)?;
+        let mut items =
+            record.items(&|file| paths.is_empty() || paths.iter().any(|path| file.starts_with(path)));
+        for path in paths {
+            let is_known = items.iter().any(|item| item.lies_at(path))
+                || record.left_out.iter().any(|it| overlaps(it, path));
+            ensure!(is_known, "copy {id} does not hold {}", self.workspace.shown(path));
+        }
+        if paths.is_empty() && to.is_none() {
+            items.retain(|item| item.parts.iter().any(|part| part.ending != Ending::Untouched));
+        }
+        items.retain(|item| to.is_some() || item.state(self.workspace) != FileState::Same);
+
+        let is_asked_about = |it: &&LeftOut| paths.is_empty() || paths.iter().any(|path| overlaps(it, path));
+        for left_out in record.left_out.iter().filter(is_asked_about) {
+            self.add_left_out(id, left_out, &items);
+        }
+        let is_alone = items.iter().filter(|item| !item.is_output()).count() == 1;
+        for item in items {
+            let asked = match paths.iter().any(|path| item.is_named_by(path)) {
+                true => Asked::ByIdAndName,
+                false if is_alone => Asked::Alone,
+                false => Asked::AmongOthers,
+            };
+            self.add(item, asked);
+        }
+        Ok(())
     }
 
-    pub fn returns(&self, wish: &Wish, workspace: &Workspace) -> Result<Vec<Return>> {
-        let Some(id) = wish.id else {
-            let newest = wish.paths.iter().map(|path| self.newest(path, wish.to.as_ref(), workspace));
-            return Ok(newest.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect());
+    /// Notes what the copy left out, if that has changed since. `items` are those that differ from the copy.
+    fn add_left_out(&mut self, id: u64, left_out: &LeftOut, items: &[Item]) {
+        let is_output = left_out.role == Some(Role::Spare);
+        let lost_its_sample = || {
+            items.iter().any(|item| item.path.starts_with(&*left_out.path) && Stamp::at(&item.path).is_none())
         };
-        ensure!(self.has(id), "there is no copy {id}; `sekisho restore` lists the copies");
-        let record = self.record(id)?;
-        if let Some(path) = wish.paths.iter().find(|path| !record.holds(path)) {
-            match record.left_out.iter().find(|it| path.starts_with(&*it.path) || it.path.starts_with(path)) {
-                Some(left_out) => bail!("copy {id} left out {}: {}", workspace.shown(path), left_out.why),
-                None => bail!("copy {id} does not hold {}", workspace.shown(path)),
+        let is_missed = match left_out.outcome() {
+            _ if self.request.to.is_some() => true,
+            Outcome::Gone | Outcome::Emptied => true,
+            Outcome::NotKnown => lost_its_sample(),
+            outcome => outcome != Outcome::Same && !is_output,
+        };
+        if is_missed {
+            self.plan.not_kept.push((id, left_out.clone()));
+        } else if left_out.seen.is_none() && !is_output {
+            self.plan.not_watched.push(left_out.clone());
+        }
+    }
+
+    /// The right version of a file, or of each file that a folder has lost, from whichever copy has it.
+    fn add_path(&mut self, path: &Path) -> Result<()> {
+        let (mut files, mut left_out) = (BTreeMap::<PathBuf, Versions>::new(), BTreeMap::new());
+        for record in self.store.ids()?.into_iter().filter_map(|id| self.store.record(id).ok()) {
+            // A file's being left out is of no account once a newer copy has it.
+            for it in record.left_out.iter().filter(|it| overlaps(it, path) && !files.contains_key(&*it.path))
+            {
+                left_out.entry(it.path.clone()).or_insert_with(|| (record.id, it.clone()));
+            }
+            for item in record.items(&|file| file.starts_with(path)) {
+                files.entry(item.path.clone()).or_default().add_older(item);
             }
         }
-        Ok(record.returns(wish, workspace))
-    }
-
-    /// The newest copy of a path that differs from what is there now.
-    fn newest(&self, path: &Path, to: Option<&PathBuf>, workspace: &Workspace) -> Result<Vec<Return>> {
-        let wish = |to: Option<&PathBuf>| Wish { id: None, paths: vec![path.into()], to: to.cloned() };
-        let mut records =
-            self.ids()?.into_iter().filter_map(|id| self.record(id).ok()).filter(|it| it.holds(path));
-        let Some(latest) = records.next() else {
+        if files.is_empty() && left_out.is_empty() {
             // What is written through a link is kept under the name that the link leads to.
-            let (real, shown) = (workspace.resolve(path), workspace.shown(path));
+            let (real, shown) = (self.workspace.resolve(path), self.workspace.shown(path));
             ensure!(
                 real != path && path.exists(),
                 "no copy holds {shown}; `sekisho restore` lists the copies"
             );
-            return self.newest(&real, to, workspace);
+            return self.add_path(&real);
+        }
+
+        let mut in_folder = Vec::new();
+        let mut is_held = false;
+        for versions in files.values() {
+            let Some((item, damage)) = versions.choose(self.store, self.workspace) else { continue };
+            if item.is_named_by(path) {
+                self.plan.other_versions.push((item.path.clone(), versions.other_ids(item, self.workspace)));
+                self.add(item.clone(), Asked::ByName);
+                is_held = true;
+            } else if !self.is_outdated_by_git(item) {
+                in_folder.push((item, damage));
+            }
+        }
+        let lost = self.what_the_folder_lost(in_folder);
+        for (id, it) in left_out.into_values() {
+            let is_the_file = *it.path == *path || (path.starts_with(&*it.path) && !is_held);
+            if is_the_file && (files.is_empty() || it.outcome() != Outcome::Same) {
+                self.plan.not_kept.push((id, it));
+            } else if it.path.starts_with(path) && (it.outcome().is_loss() || it.seen.is_none()) {
+                self.add_left_out(id, &it, &lost);
+            }
+        }
+        lost.into_iter().for_each(|item| self.add(item, Asked::AmongOthers));
+        Ok(())
+    }
+
+    /// Whether a later version was committed. If that file is gone, `git restore` gives it back, and the
+    /// version from before an edit would silently undo the edit.
+    fn is_outdated_by_git(&self, item: &Item) -> bool {
+        let is_gone = Stamp::at(&item.path).is_none();
+        match item.main().map(|main| main.ending) {
+            Some(Ending::Removed) if is_gone => false,
+            Some(Ending::Changed(_)) if is_gone && !item.was_destroyed() => {
+                item.is_committed_since(0, self.workspace)
+            }
+            _ => item.is_committed_since(1, self.workspace),
+        }
+    }
+
+    /// A folder gets back its most badly damaged files. The others keep their edits.
+    fn what_the_folder_lost(&mut self, mut chosen: Vec<(&Item, Damage)>) -> Vec<Item> {
+        // A build that replaces its own files must not hide what happened to the work beside them.
+        let is_all_output = chosen.iter().all(|(item, _)| item.is_output());
+        let work = || chosen.iter().filter(|(item, _)| is_all_output || !item.is_output());
+        let differs = |item: &Item| item.state(self.workspace) != FileState::Same;
+        let worst = work().map(|(_, damage)| *damage).max().unwrap_or(Damage::Edited);
+        let accidents =
+            BTreeSet::from_iter(work().filter(|it| it.1 == Damage::Lost).map(|it| it.0.source.id));
+        let last_edit = work().filter(|(item, _)| differs(item)).map(|(item, _)| item.source.id).max();
+
+        let is_lost = |(item, damage): &mut (&Item, Damage)| match damage {
+            Damage::Lost => true,
+            Damage::Overwritten => worst == Damage::Overwritten || accidents.contains(&item.source.id),
+            Damage::Edited => worst == Damage::Edited && Some(item.source.id) == last_edit,
         };
+        let lost = chosen.extract_if(.., is_lost).map(|(item, _)| item.clone()).collect();
+        let edited = chosen.iter().map(|(item, _)| item).filter(|item| !item.is_output() && differs(item));
+        self.plan.edited.extend(edited.map(|item| item.path.clone()));
+        lost
+    }
+
+    fn add(&mut self, item: Item, asked: Asked) {
+        let (request, workspace) = (self.request, self.workspace);
+        let item = match &request.to {
+            Some(folder) => item.moved_to(folder),
+            None => item,
+        };
+        if self.plan.restorations.last().is_some_and(|last| last.item.path == item.path) {
+            return;
+        }
+        if item.state(workspace) == FileState::Same {
+            return self.plan.present.push(item);
+        }
         let differs =
-            |record: &Record| record.returns(&wish(None), workspace).iter().any(|it| it.fate != Fate::Same);
-        let record = if differs(&latest) { latest } else { records.find(differs).unwrap_or(latest) };
-        let returns = record.returns(&wish(to), workspace).into_iter();
-        let is_named = |place: &Path| place == path || database_of(place).is_some_and(|it| it == path);
-        // Whoever names a file wants it back, whatever has happened to it.
-        Ok(returns
-            .map(|it| Return { is_newer: it.is_newer && (to.is_some() || !is_named(&it.place)), ..it })
-            .collect())
-    }
-
-    /// Finds what would keep a file from being put back, and changes nothing.
-    pub fn check(&self, Return { kept, place, .. }: &Return) -> io::Result<()> {
-        if let Some(link) = place.ancestors().skip(1).find(|folder| folder.is_symlink()) {
-            return Err(io::Error::other(format!("{} is a link now", link.display())));
-        }
-        if let Content::File { hash, .. } = &kept.content {
-            self.read_object(hash, io::sink())
-        } else {
-            Ok(())
+            |part: &&Part| FileState::of(&part.kept, &part.place, workspace) == FileState::Different;
+        let stale = item.stale_files(workspace);
+        let displaced =
+            item.parts.iter().filter(differs).map(|part| part.place.clone()).chain(stale.clone()).collect();
+        let mut restoration =
+            Restoration { is_in_use: item.is_in_use(), item, stale, displaced, obstacle: None };
+        restoration.obstacle = self.obstacle(&restoration, asked);
+        // A log or a bundle that has moved on since is nothing to report.
+        let has_moved_on = matches!(restoration.obstacle, Some(Obstacle::ChangedSince));
+        if !(has_moved_on
+            && restoration.item.is_output()
+            && request.to.is_none()
+            && asked != Asked::ByIdAndName)
+        {
+            self.plan.restorations.push(restoration);
         }
     }
 
-    /// Puts a file in its place, whole or not at all, and never by way of a link.
-    pub fn put_back(&self, it @ Return { kept, place, .. }: &Return) -> io::Result<()> {
-        let folder = place.parent().unwrap_or(place);
-        self.check(it)?;
-        for (folder, mode) in it.folders.iter().filter(|(folder, _)| !folder.exists()) {
-            fs::create_dir_all(&**folder)?;
-            fs::set_permissions(&**folder, Permissions::from_mode(mode & 0o777 | 0o700))?;
-        }
-        fs::create_dir_all(folder)?;
-        let mut drafts = tempfile::Builder::new();
-        let drafts = drafts.prefix(".sekisho-");
-        let draft = match &kept.content {
-            Content::Link(to) => drafts.make_in(folder, |draft| symlink(&**to, draft))?.into_temp_path(),
-            Content::File { hash, .. } => {
-                let mut draft = drafts.tempfile_in(folder)?;
-                self.read_object(hash, draft.as_file_mut())?;
-                draft.as_file().set_permissions(Permissions::from_mode(kept.mode & 0o777))?;
-                draft.into_temp_path()
+    fn obstacle(&self, restoration: &Restoration, asked: Asked) -> Option<Obstacle> {
+        let Restoration { item, displaced, is_in_use, .. } = restoration;
+        let RestoreRequest { to, force, .. } = self.request;
+        let has_contents = |file: &PathBuf| Stamp::at(file).is_some_and(|it| it.size > 0);
+        let is_one_file = matches!(item.kind, Kind::Database);
+        // With its main file gone or empty, nothing is left of a database that could be harmed.
+        let is_there = match is_one_file {
+            true => has_contents(&item.path),
+            false => {
+                displaced.iter().any(has_contents)
+                    || (item.is_database() && item.state(self.workspace) != FileState::Gone)
             }
         };
-        it.stale.iter().try_for_each(fs::remove_file)?;
-        Ok(draft.persist(place)?)
+        if is_one_file && item.main().is_none() && is_there {
+            return Some(Obstacle::LogAlone);
+        }
+        if !is_one_file && *is_in_use && is_there {
+            return Some(Obstacle::ServerRunning);
+        }
+        if let Some(missing) =
+            item.missing.as_ref().filter(|_| to.is_none() && !force && (is_one_file || is_there))
+        {
+            return Some(Obstacle::Incomplete(missing.why.clone()));
+        }
+        if *force || !is_there {
+            return None;
+        }
+        if to.is_some() || (asked != Asked::ByName && !self.is_as_the_call_left_it(restoration)) {
+            return Some(Obstacle::ChangedSince);
+        }
+        let is_meant = item.was_destroyed()
+            || item.parts.iter().any(|part| part.kept.role == Role::Named)
+            || matches!(asked, Asked::ByIdAndName | Asked::ByName)
+            || (asked == Asked::Alone && !is_in_use);
+        (item.is_database() && !is_meant).then_some(Obstacle::OnlyChanged)
+    }
+
+    fn is_as_the_call_left_it(&self, Restoration { item, stale, displaced, .. }: &Restoration) -> bool {
+        let is_its_doing = |part: &Part| match (part.ending, Stamp::at(&part.place)) {
+            (_, None) => true,
+            (Ending::Changed(left), Some(now)) => (left.size, left.modified) == (now.size, now.modified),
+            // Without word of how the call ended, it is taken to have done what it said, and any reset.
+            (Ending::NotReported, _) => {
+                part.kept.role == Role::Named || self.workspace.is_committed(&part.place)
+            }
+            (Ending::Untouched | Ending::Removed, Some(now)) => now.size == 0,
+        };
+        let is_later = |file: &PathBuf| match (item.source.ended, Stamp::at(file)) {
+            (Some(ended), Some(now)) => now.made > ended,
+            _ => !item
+                .parts
+                .iter()
+                .any(|part| part.kept.role == Role::Named || part.ending != Ending::NotReported),
+        };
+        item.parts.iter().filter(|part| displaced.contains(&part.place)).all(is_its_doing)
+            && !stale.iter().any(is_later)
     }
 }
 
-impl Record {
-    fn holds(&self, path: &Path) -> bool {
-        self.files
-            .iter()
-            .any(|kept| kept.path.starts_with(path) || (kept.is_staged() && self.place_of(kept) == path))
+impl Item {
+    fn lies_at(&self, path: &Path) -> bool {
+        self.path.starts_with(path) || self.parts.iter().any(|part| part.kept.path.starts_with(path))
+    }
+
+    /// Whether a path is that of the item itself, and not of a folder above it.
+    fn is_named_by(&self, path: &Path) -> bool {
+        self.path == path || self.parts.iter().any(|part| *part.kept.path == *path)
+    }
+
+    fn is_in_use(&self) -> bool {
+        match &self.kind {
+            Kind::File => false,
+            // A server whose database has been removed still holds the index of its log.
+            Kind::Database => {
+                let is_index = |file: &PathBuf| matches!(database_of(file), Some((_, SideFile::Index)));
+                is_locked(&self.path)
+                    || side_files(&self.path).iter().any(|(file, _)| is_index(file) && is_locked(file))
+            }
+            Kind::Folder(folder) => folder.is_in_use(),
+        }
     }
 }

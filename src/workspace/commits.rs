@@ -57,6 +57,15 @@ impl Repository {
         Ok(if is_held { 0 } else { count })
     }
 
+    /// Whether the repository has a commit that was made in it, and that no remote is known to have.
+    pub fn has_unpushed_commits(&self) -> Known<bool> {
+        // A tool that pins a dependency fetches one commit, or one tag, and no branch of the remote.
+        let mut args =
+            vec!["rev-list", "-1", "--ignore-missing", "--all", "--not", "--remotes", "FETCH_HEAD"];
+        args.extend((!self.line(&["remote"])?.is_empty()).then_some("--tags"));
+        Ok(!self.line(&[&args[..], &["--"]].concat())?.is_empty())
+    }
+
     /// Whether some commit is on no ref, so that only a reflog or a search would find it.
     pub fn has_lost_commits(&self) -> Known<bool> {
         Ok(self

@@ -1,14 +1,14 @@
 //! Asks git about one checkout, without taking a lock or running anything that the repository configures.
 
 use std::cell::{OnceCell, RefCell};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsStr;
 use std::io::Read;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::sync::mpsc;
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use super::spelling::Spellings;
 use super::state::Status;
@@ -95,14 +95,29 @@ impl Repository {
 
     /// The files that stashes and other branches have taken in since a moment, in seconds.
     pub fn committed_since(&self, moment: u64) -> Known<Vec<PathBuf>> {
-        let log =
-            Names("log --all -m --root --name-only --no-renames --no-show-signature --format= -z --not HEAD");
-        let since = format!("--max-age={moment}");
-        let names = self.ask(&Vec::from_iter(log.each().chain([since.as_str()])))?;
+        self.files_in_commits(&["--all", "--not", "HEAD"], moment)
+    }
+
+    /// The files that the commits of any branch have changed since a moment, in seconds.
+    pub fn changed_by_commits_since(&self, moment: u64) -> Known<BTreeSet<PathBuf>> {
+        self.files_in_commits(&["--branches", "HEAD"], moment).map(BTreeSet::from_iter)
+    }
+
+    fn files_in_commits(&self, revisions: &[&str], since: u64) -> Known<Vec<PathBuf>> {
+        let log = Names("log -m --root --name-only --no-renames --no-show-signature --format= -z");
+        let since = format!("--max-age={since}");
+        let names =
+            self.ask(&[&Vec::from_iter(log.each()), &[since.as_str()][..], revisions, &["--"]].concat())?;
         Ok(records(&names).map(|name| self.path(name.trim_ascii_start())).collect())
     }
 
-    /// The commits that did so.
+    /// When `git commit` last ran in this checkout. A commit's own date has only whole seconds.
+    pub fn last_commit_run(&self) -> Option<SystemTime> {
+        let own = linked_folder(&self.root).unwrap_or_else(|| self.root.join(".git"));
+        own.join("COMMIT_EDITMSG").metadata().and_then(|it| it.modified()).ok()
+    }
+
+    /// The commits that stashes and other branches have got since a moment, in seconds.
     pub fn commits_since(&self, moment: u64) -> Known<String> {
         self.line(&["rev-list", "--all", &format!("--max-age={moment}"), "--not", "HEAD"])
     }

@@ -2,15 +2,19 @@
 //! missing or gone gets none, and so the same verdict on every machine.
 
 mod commits;
+pub mod databases;
 mod filters;
 mod git;
+mod inventory;
 mod names;
+mod output;
 mod search;
 mod spelling;
 mod state;
 mod status;
 mod targets;
 mod unknown;
+mod walk;
 mod work;
 mod zones;
 
@@ -24,15 +28,13 @@ use std::time::{Duration, Instant};
 
 use crate::plumbing::{Machine, text};
 use crate::vocabulary::{Script, tidy};
+pub use databases::is_database;
 pub use git::{Repository, linked_folder, store_of};
-pub use names::{
-    database_of, in_cache, in_git_store, is_database, is_named_for_tests, is_output, is_scratch_folder,
-    is_secret_folder, may_be_precious, may_be_secret, side_files,
-};
+pub use names::{in_git_store, is_named_for_tests, is_secret_folder, may_be_secret};
+pub use output::{in_cache, is_output};
 use state::Staged;
-pub use state::State;
+pub use state::{Concern, State, Work};
 pub use unknown::{Known, Unknown, all_known};
-pub use work::Work;
 pub use zones::{Zone, is_system_folder, project_root, zone_elsewhere};
 
 /// Stands in for a project that is not known. Nothing exists below it.
@@ -51,8 +53,6 @@ pub struct Workspace<'a> {
     deadline: Instant,
     /// A search that meets more entries than this has no answer.
     max_entries: Cell<usize>,
-    /// All work is being listed for a copy, which leaves history and other worktrees alone.
-    is_surveying: Cell<bool>,
     /// What the user or the host has made of a path: a part of the project, or a temp folder.
     declared_zone: &'a dyn Fn(&Path) -> Option<Zone>,
     real_home: OnceCell<PathBuf>,
@@ -72,6 +72,10 @@ pub enum Presence {
     Unknown,
 }
 
+pub fn may_be_precious(path: &Path) -> bool {
+    is_database(path) || may_be_secret(path)
+}
+
 impl<'a> Workspace<'a> {
     pub fn new(
         machine: &'a Machine,
@@ -89,7 +93,6 @@ impl<'a> Workspace<'a> {
             start,
             deadline: Instant::now() + PATIENCE,
             max_entries: Cell::new(400_000),
-            is_surveying: Cell::new(false),
             declared_zone,
             real_home: OnceCell::new(),
             project: OnceCell::new(),
@@ -110,6 +113,11 @@ impl<'a> Workspace<'a> {
         let found = look();
         self.max_entries.set(usual);
         found
+    }
+
+    /// When the time for facts runs out.
+    pub fn deadline(&self) -> Instant {
+        self.deadline
     }
 
     pub fn machine(&self) -> &Machine {
@@ -181,9 +189,7 @@ impl<'a> Workspace<'a> {
             Zone::Outside => path.iter().any(|part| part.as_encoded_bytes().starts_with(b".")),
             Zone::Project | Zone::Temp => false,
         };
-        (!is_installed && !names::in_cache(&path))
-            .then(|| self.text(&path))?
-            .filter(|text| !text.contains('\0'))
+        (!is_installed && !in_cache(&path)).then(|| self.text(&path))?.filter(|text| !text.contains('\0'))
     }
 
     /// The file that opening a path would reach, whether or not it exists.

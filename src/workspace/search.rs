@@ -7,7 +7,8 @@ use glob::MatchOptions;
 use walkdir::WalkDir;
 
 use super::git::records;
-use super::{Known, State, Unknown, Workspace, Zone, names};
+use super::output::has_tool_folder_name;
+use super::{Known, State, Unknown, Workspace, Zone};
 use crate::plumbing::{all_hold, any_holds, shell_glob, shell_match};
 use crate::vocabulary::{Filter, HOLE, Pick, Place, Search, Target};
 
@@ -118,9 +119,9 @@ impl Workspace<'_> {
         }
     }
 
-    /// Caches are not entered: nothing in them matters, and they can be huge.
+    /// Folders such as `node_modules` are not entered, since they can be huge.
     pub fn search(&self, folder: &Path, search: &Search) -> Known<Vec<PathBuf>> {
-        self.search_in(folder, search, &|_| true)
+        self.search_in(folder, search, &|inner| inner == folder || !has_tool_folder_name(inner))
     }
 
     /// The same, but only in the folders that could hold what the asker is after.
@@ -158,11 +159,8 @@ impl Workspace<'_> {
             };
             let entry = Met { path: entry.into_path(), printed, is_folder, is_link };
             let is_tested = search.depths.contains(&depth);
-            let is_cache = || entry.path.file_name().is_some_and(|name| names::in_cache(name.as_ref()));
             if is_folder
-                && (!enters(&entry.path)
-                    || (is_tested && holds(&search.pruned, &entry, self) == Some(true))
-                    || (depth > 0 && is_cache()))
+                && (!enters(&entry.path) || (is_tested && holds(&search.pruned, &entry, self) == Some(true)))
             {
                 walk.skip_current_dir();
             }

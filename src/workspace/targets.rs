@@ -70,6 +70,16 @@ impl Workspace<'_> {
         }
     }
 
+    /// "survey.csv (it is larger than 20.0 MB)". With several files, `why` is said of each.
+    pub fn listed_with_cause(&self, paths: &[&PathBuf], why: &str) -> String {
+        let why = text::line(why, 200);
+        let why = why
+            .strip_prefix("it ")
+            .filter(|_| paths.len() > 1)
+            .map_or(why.clone(), |rest| format!("each {rest}"));
+        format!("{} ({why})", self.listed(paths.iter().copied()))
+    }
+
     /// "a, b, c and 4 more".
     pub fn listed<'p>(&self, paths: impl ExactSizeIterator<Item = &'p PathBuf>) -> String {
         const NAMED: usize = 3;

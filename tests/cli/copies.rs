@@ -322,9 +322,11 @@ fn a_file_that_has_changed_again_is_left_unless_it_is_named_or_forced() {
         (sandbox.restore("1 --force").code, sandbox.text("src/app.py")),
         (0, "work in src/app.py\n".into())
     );
+    assert_eq!((sandbox.restore("2").code, sandbox.text("src/app.py")), (0, "newer, by hand\n".into()));
+    sandbox.write("src/app.py", "newest, by hand\n");
     assert_eq!(
         (sandbox.restore("src/app.py").code, sandbox.text("src/app.py")),
-        (0, "newer, by hand\n".into())
+        (0, "work in src/app.py\n".into())
     );
     assert!(sandbox.restore("src/util.py").stderr.contains("no copy holds src/util.py"));
     assert!(sandbox.restore("99").stderr.contains("there is no copy 99"));

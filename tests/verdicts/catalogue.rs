@@ -13,7 +13,7 @@ fn examples<'a>(rule: &'a Value, key: &str) -> impl Iterator<Item = &'a str> + u
 /// An example may meet other rules too, as a force push is also a push.
 #[test]
 fn every_example_meets_its_rule_or_passes() {
-    let sandbox = Sandbox::with_work();
+    let sandbox = Sandbox::with_work().with_large_file();
     let (mut passing, mut wrong) = (String::new(), Vec::new());
     for rule in sandbox.run(&["rules", "--json"]).json().as_array().unwrap() {
         let [id, level, agent] = ["id", "level", "agent"].map(|key| rule[key].as_str().unwrap_or_default());

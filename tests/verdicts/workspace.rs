@@ -32,6 +32,12 @@ impl Sandbox {
         sandbox
     }
 
+    /// Adds an untracked `survey.csv` that is too large to copy. It has no data, so it takes no space.
+    pub fn with_large_file(self) -> Self {
+        std::fs::File::create(self.path("survey.csv")).unwrap().set_len(25_000_000).unwrap();
+        self
+    }
+
     pub fn files(&self, paths: &str) {
         for path in paths.split_whitespace() {
             self.write(path, "some text\n");

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 use std::{panic, process, thread};
 
@@ -30,15 +30,17 @@ pub fn reading_policy<T>(read: impl FnOnce() -> T) -> T {
     policy
 }
 
-static FALLBACK: OnceLock<Reply> = OnceLock::new();
+static FALLBACK: Mutex<Option<Reply>> = Mutex::new(None);
 
 /// From now on, this takes the place of any refusal.
 pub fn fall_back_on(reply: Reply) {
-    let _ = FALLBACK.set(reply);
+    if let Ok(mut fallback) = FALLBACK.lock() {
+        *fallback = Some(reply);
+    }
 }
 
 pub fn fallback() -> Option<Reply> {
-    FALLBACK.get().cloned()
+    FALLBACK.lock().ok()?.clone()
 }
 
 /// From now on, a panic or the passing of the deadline ends in the reply that `refuse` makes.

@@ -95,8 +95,10 @@ fn respond(args: Args, machine: &Machine) -> Result<Reply, Box<Judgement>> {
     policy.remember(machine);
     Ok(guard::consider(&incoming, &policy, machine, |mut judgement, cases| {
         settle::recall(&incoming, cases, &mut judgement, machine);
-        // Nothing that goes wrong with a copy may stop a call that would pass.
-        if !judgement.verdict.stops() {
+        let plan =
+            if judgement.verdict == Verdict::Deny { Plan::default() } else { Plan::of_named_files(cases) };
+        // A copy that hangs stops only a call that would destroy work without it.
+        if !judgement.verdict.stops() && plan.needed.is_empty() {
             let answer = if judgement.verdict == Verdict::Allow {
                 Answer::Allow(judgement.reason())
             } else {
@@ -104,16 +106,15 @@ fn respond(args: Args, machine: &Machine) -> Result<Reply, Box<Judgement>> {
             };
             deadline::fall_back_on(host.reply(&payload, &answer, &judgement.notices));
         }
-        let plan = if judgement.verdict == Verdict::Deny { Plan::default() } else { Plan::of(cases) };
         let leaves_state = judgement.verdict != Verdict::Pass || !plan.is_empty();
         let turn = leaves_state.then(|| Turn::take(&incoming, machine)).flatten();
-        let copy = keep::before(&incoming, plan, cases, &mut judgement);
+        let (mut copy, coverage) = keep::before(&incoming, plan, cases, &mut judgement);
         let route = match judgement.verdict {
             Verdict::Ask => incoming.route(&payload, args.session, &policy, machine),
             _ => Route::Nobody,
         };
         let attempt = Attempt { incoming: &incoming, judgement: &judgement, cases, policy: &policy, machine };
-        let Settled { mut answer, request, problem } = attempt.settle(&payload, route, copy.as_ref());
+        let Settled { mut answer, request, problem } = attempt.settle(&payload, route, &coverage);
         if let (Answer::Allow(_), Some(request), Some(turn)) = (&answer, &request, &turn)
             && host.form(&incoming, &payload, machine).is_some_and(|form| turn.is_surplus(form))
         {
@@ -127,10 +128,14 @@ fn respond(args: Args, machine: &Machine) -> Result<Reply, Box<Judgement>> {
         }
         if judgement.verdict == Verdict::Deny && matches!(answer, Answer::Allow(_)) {
             deadline::fall_back_on(host.reply(&payload, &answer, &judgement.notices));
-            keep::before(&incoming, Plan::of(cases), cases, &mut judgement);
+            (copy, _) = keep::before(&incoming, Plan::of_named_files(cases), cases, &mut judgement);
         }
         let notices: Vec<String> = judgement.notices.into_iter().chain(problem).collect();
-        host.reply(&payload, &answer, &notices)
+        let reply = host.reply(&payload, &answer, &notices);
+        // However long pruning takes, it changes no answer.
+        deadline::fall_back_on(reply.clone());
+        copy.inspect(|copy| copy.prune_store(machine, &policy.keep));
+        reply
     }))
 }
 

@@ -7,10 +7,11 @@ use anyhow::{Context, Result};
 use serde_json::json;
 
 use super::Args;
+use super::report::as_word;
 use crate::cli::output::{self, BAD, BOLD, CAUTION, count, paint};
 use crate::plumbing::{text, time::Time};
 use crate::policy::Keep;
-use crate::store::{Fate, Record, Role, Store};
+use crate::store::{FileState, LeftOut, Record, Role, Store};
 use crate::workspace::Workspace;
 
 /// How many copies are shown that hold nothing but earlier versions.
@@ -21,6 +22,10 @@ struct Listed {
     record: Record,
     gone: Vec<PathBuf>,
     different: Vec<PathBuf>,
+    /// Those of the files that are gone which are probably output.
+    output: BTreeSet<PathBuf>,
+    /// Work that the copy left out, and that has been destroyed since.
+    not_kept: Vec<LeftOut>,
 }
 
 pub fn run(args: &Args, store: &Store, workspace: &Workspace, limits: &Keep) -> Result<()> {
@@ -42,21 +47,24 @@ pub fn run(args: &Args, store: &Store, workspace: &Workspace, limits: &Keep) -> 
     for mut copy in copies {
         // Only the newest copy of a file that is gone is news.
         copy.gone.retain(|path| told.insert(path.clone()) || args.all);
-        let has_news = !copy.gone.is_empty() || (!copy.different.is_empty() && recent < RECENT);
-        recent += usize::from(!copy.different.is_empty());
+        copy.not_kept.retain(|it| told.insert(it.path.0.clone()) || args.all);
+        let has_lost_work =
+            copy.gone.iter().any(|path| !copy.output.contains(path)) || !copy.not_kept.is_empty();
+        let has_changes = !copy.gone.is_empty() || !copy.different.is_empty();
+        let has_news = has_lost_work || (has_changes && recent < RECENT);
+        recent += usize::from(has_changes && !has_lost_work);
         if has_news || args.all { shown.push(copy) } else { hidden += 1 }
     }
     shown.iter().for_each(|copy| show(copy, workspace));
-    let lost = shown.iter().find(|copy| !copy.gone.is_empty()).or(shown.first());
-    match lost.map(|copy| (copy.record.id, copy.gone.iter().chain(&copy.different).next())) {
-        Some((id, Some(path))) => {
-            let path = path.strip_prefix(&here).unwrap_or(path).to_string_lossy();
-            let is_unclear = path.starts_with('-') || path.parse::<u64>().is_ok();
-            let path = format!("{}{}", if is_unclear { "./" } else { "" }, text::line(&path, usize::MAX));
+    let with_lost_work = shown.iter().find(|copy| copy.gone.iter().any(|path| !copy.output.contains(path)));
+    let example =
+        |copy: &Listed| Some((copy.record.id, copy.gone.iter().chain(&copy.different).next()?.clone()));
+    match with_lost_work.into_iter().chain(&shown).find_map(example) {
+        Some((id, path)) => {
             output::line(format!("To put back what a call destroyed:  sekisho restore {id}"));
             output::line(format!(
                 "To bring back one file or folder:   sekisho restore {}",
-                shell_words::quote(&path)
+                as_word(&path, workspace)
             ));
             output::line("Add --diff to look first. Whatever a restore replaces is kept too.");
         }
@@ -73,14 +81,19 @@ pub fn run(args: &Args, store: &Store, workspace: &Workspace, limits: &Keep) -> 
 }
 
 fn listed(record: Record, workspace: &Workspace) -> Listed {
-    let mut files: Vec<_> = record.files.iter().map(|kept| (record.fate_of(kept, workspace), kept)).collect();
-    files.sort_by_key(|(_, kept)| kept.role == Role::Spare);
-    let those =
-        |fate| files.iter().filter(|it| it.0 == fate).map(|(_, kept)| record.place_of(kept)).collect();
-    Listed { gone: those(Fate::Gone), different: those(Fate::Different), record }
+    let mut items =
+        Vec::from_iter(record.items(&|_| true).into_iter().map(|item| (item.state(workspace), item)));
+    items.sort_by_key(|(_, item)| item.is_output());
+    let those = |state| items.iter().filter(move |it| it.0 == state).map(|(_, item)| item);
+    let [gone, different] = [FileState::Gone, FileState::Different]
+        .map(|state| those(state).map(|item| item.path.clone()).collect());
+    let output =
+        those(FileState::Gone).filter(|item| item.is_output()).map(|item| item.path.clone()).collect();
+    let lost = record.left_out.iter().filter(|it| it.role != Some(Role::Spare) && it.outcome().is_loss());
+    Listed { gone, different, output, not_kept: lost.cloned().collect(), record }
 }
 
-fn as_json(Listed { record, gone, different }: Listed) -> serde_json::Value {
+fn as_json(Listed { record, gone, different, .. }: Listed) -> serde_json::Value {
     let names =
         |paths: &[PathBuf]| paths.iter().map(|path| path.to_string_lossy().into_owned()).collect::<Vec<_>>();
     let left_out = record.left_out.iter().map(|it| json!({"path": it.path.to_string_lossy(), "why": it.why}));
@@ -97,7 +110,7 @@ fn as_json(Listed { record, gone, different }: Listed) -> serde_json::Value {
     })
 }
 
-fn show(Listed { record, gone, different }: &Listed, workspace: &Workspace) {
+fn show(Listed { record, gone, different, not_kept, .. }: &Listed, workspace: &Workspace) {
     let (when, who) = (record.time.ago(Time::now()), text::line(&record.actor, 60));
     output::line(format!(
         "{}  {when}, {who}, before `{}`",
@@ -116,7 +129,7 @@ fn show(Listed { record, gone, different }: &Listed, workspace: &Workspace) {
             ));
         }
     }
-    for it in record.left_out.iter().filter(|it| !it.path.exists()).take(NAMED) {
+    for it in not_kept.iter().take(NAMED) {
         output::line(format!("    not kept   {}: {}", workspace.in_full(&it.path), text::line(&it.why, 200)));
     }
     output::line("");

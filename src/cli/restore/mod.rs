@@ -1,25 +1,23 @@
 //! `sekisho restore`: lists the copies, and brings files back from them.
 
 mod list;
+mod report;
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use indicatif::{ProgressBar, ProgressStyle};
-use serde_json::json;
 
+use self::report::Report;
 use super::output::{self, count};
-use crate::copies::{Occasion, Plan, Session, Wanted};
-use crate::plumbing::{Machine, text};
+use crate::copies::{Coverage, Occasion, Plan, Session};
+use crate::plumbing::Machine;
 use crate::policy::{Keep, Policy};
 use crate::stakes::Worth;
-use crate::store::{Content, Fate, Return, Role, Stamp, Store};
+use crate::store::{RESTORE_ACTOR, Restoration, RestoreRequest, Store};
 use crate::vocabulary::Actor;
 use crate::workspace::Workspace;
-
-/// Larger files are not compared line by line.
-const MAX_DIFF: u64 = 1 << 20;
 
 /// Bring back files that a call deleted or overwrote
 #[derive(clap::Args)]
@@ -30,7 +28,7 @@ Examples:
   sekisho restore                      List this project's copies
   sekisho restore 41                   Put back what the call after copy 41 destroyed
   sekisho restore 41 notes/plan.md     Only that file
-  sekisho restore notes                The newest copy of it that differs from what is there now
+  sekisho restore notes                Bring back what that file or folder has lost
   sekisho restore 41 --diff            See first what would change
   sekisho restore 41 --to /tmp/old     Write all of the copy elsewhere")]
 pub struct Args {
@@ -69,9 +67,9 @@ pub fn run(args: Args, machine: &Machine) -> Result<ExitCode> {
     // A store that cannot be written can still be read.
     let lock = (!only_looks).then(|| store.enter().ok());
     let to = args.to.as_ref().map(|to| workspace.resolve(&here.join(to)));
-    let wish = Store::wish(&args.what, to, |path| workspace.resolve_name(&here.join(path)));
-    let mut returns = store.returns(&wish, &workspace)?;
-    returns.retain(|it| it.fate != Fate::Same);
+    let request =
+        RestoreRequest::new(&args.what, to, args.force, |path| workspace.resolve_name(&here.join(path)));
+    let plan = store.plan_restore(&request, &workspace)?;
 
     let actor = Actor::default();
     let profile = policy.profile(&actor);
@@ -81,111 +79,88 @@ pub fn run(args: Args, machine: &Machine) -> Result<ExitCode> {
         host_secrets: crate::host::secret_files(),
         plans: &[],
     };
-    let replaces =
-        |it: &&Return| !only_looks && it.displaces().next().is_some() && (args.force || !it.is_newer);
-    let replaced: Vec<&Return> = returns.iter().filter(replaces).collect();
-    let undo = keep_first(&replaced, &worth, machine, &policy.keep);
-
-    let bar = ProgressBar::new(returns.iter().map(|it| it.kept.size().max(1)).sum());
-    bar.set_style(ProgressStyle::with_template("{wide_bar} {bytes} of {total_bytes}")?);
-    let bring_back = |it: &Return| {
-        bar.inc(it.kept.size().max(1));
-        let is_kept = |file| undo.as_ref().is_some_and(|(_, kept)| kept.contains(file));
-        ensure!(!it.place.is_dir() || it.place.is_symlink(), "a folder is in its place");
-        ensure!(args.force || !it.is_newer, "it has changed again since; --force replaces it");
-        ensure!(
-            only_looks || args.force || it.displaces().all(is_kept),
-            "what is there now cannot be kept first; --force replaces it"
-        );
-        Ok(if only_looks { store.check(it) } else { store.put_back(it) }?)
+    let going_ahead = plan.restorations.iter().filter(|it| !only_looks && it.obstacle.is_none());
+    let (undo_id, undo) = keep_first(&Vec::from_iter(going_ahead), &worth, machine);
+    // In a host's sandbox the store cannot be written, but the hook has made a copy before the command.
+    let why_unsafe = |file: &Path| {
+        let why = undo.why_not(file)?;
+        let is_safe = workspace.holds_nothing(file)
+            || store.recent_copy_of(file).is_some()
+            || workspace.is_committed(file);
+        (!is_safe).then_some(why)
     };
-    let outcomes: Vec<Result<()>> = returns.iter().map(bring_back).collect();
+
+    let bar = ProgressBar::new(plan.restorations.iter().map(|it| it.item.size().max(1)).sum());
+    bar.set_style(ProgressStyle::with_template("{wide_bar} {bytes} of {total_bytes}")?);
+    let (mut kept, mut not_kept) = (0, Vec::new());
+    let bring_back = |it: &Restoration| {
+        bar.inc(it.item.size().max(1));
+        if let Some(obstacle) = &it.obstacle {
+            bail!("{obstacle}");
+        }
+        if only_looks {
+            return Ok(store.check(&it.item)?);
+        }
+        let at_risk = it.displaced.iter().find_map(|file| why_unsafe(file));
+        let why = at_risk.as_deref().unwrap_or_default();
+        ensure!(
+            args.force || at_risk.is_none(),
+            "what is there now cannot be kept first ({why}); --force replaces it"
+        );
+        let is_undoable =
+            !it.displaced.is_empty() && it.displaced.iter().all(|file| undo.why_not(file).is_none());
+        store.put_back(it)?;
+        kept += usize::from(is_undoable);
+        not_kept.extend(at_risk.map(|why| (it.item.path.clone(), why)));
+        Ok(())
+    };
+    let outcomes: Vec<Result<()>> = plan.restorations.iter().map(bring_back).collect();
     bar.finish_and_clear();
     drop(lock);
 
-    let left_out = wish.id.filter(|_| wish.paths.is_empty()).map(|id| store.record(id)).transpose()?;
-    let mut left_out = left_out.map_or(Vec::new(), |record| record.left_out);
-    left_out.retain(|it| wish.to.is_some() || Stamp::at(&it.path).is_none());
-    let failures = outcomes.iter().filter(|outcome| outcome.is_err()).count() + left_out.len();
+    let code = u8::from(outcomes.iter().any(Result::is_err) || !plan.not_kept.is_empty()).into();
     if args.json {
-        let file = |(it, outcome): (&Return, &Result<()>)| json!({"id": it.id, "path": it.place.to_string_lossy(), "error": outcome.as_ref().err().map(ToString::to_string)});
-        let missing = left_out
-            .iter()
-            .map(|it| json!({"id": wish.id, "path": it.path.to_string_lossy(), "error": it.why}));
-        output::json(&returns.iter().zip(&outcomes).map(file).chain(missing).collect::<Vec<_>>())?;
-        return Ok(u8::from(failures > 0).into());
+        return output::json(&report::as_json(&plan, &outcomes)).map(|()| code);
     }
-    for (it, outcome) in returns.iter().zip(&outcomes) {
-        let name = workspace.in_full(&it.place);
-        match outcome {
-            Ok(()) => output::line(format!(
-                "{} {name}",
-                if only_looks { "Would bring back" } else { "Brought back" }
-            )),
-            Err(cause) => output::warning(format!("{name} is left as it is: {cause}")),
-        }
-        for file in it.stale.iter().filter(|_| outcome.is_ok()) {
-            let (verb, file) = (if only_looks { "Would remove" } else { "Removed" }, workspace.in_full(file));
-            output::line(format!("{verb} {file}, which belongs to a later state of that database"));
-        }
+    let report = Report { request: &request, workspace: &workspace, only_looks };
+    for (restoration, outcome) in plan.restorations.iter().zip(&outcomes) {
+        report.restoration(restoration, outcome);
         if args.diff {
-            output::line(diff(it, &store, &worth));
+            output::line(report::diff(&restoration.item, &store, &worth));
         }
     }
-    for it in &left_out {
-        output::warning(format!("{} is not in the copy: {}", workspace.in_full(&it.path), it.why));
+    report.summary(&plan);
+    for (path, why) in not_kept {
+        output::warning(format!(
+            "no copy is kept of what was replaced in {}",
+            workspace.listed_with_cause(&[&path], &why)
+        ));
     }
-    if returns.is_empty() && left_out.is_empty() {
-        output::line("Nothing to bring back: the files are as the copy has them.");
+    if kept > 0 {
+        output::line(format!("{} replaced. To undo that: sekisho restore {undo_id}", count(kept, "file")));
     }
-    if let Some((id, kept)) = undo {
-        output::line(format!("{} replaced. To undo that: sekisho restore {id}", count(kept.len(), "file")));
-    }
-    Ok(u8::from(failures > 0).into())
+    Ok(code)
 }
 
-/// Keeps what a restore replaces, even while copies are off. Gives the copy's id and the files that it holds.
-fn keep_first(
-    replaced: &[&Return],
-    worth: &Worth,
-    machine: &Machine,
-    limits: &Keep,
-) -> Option<(u64, Vec<PathBuf>)> {
-    let wanted = |(it, file): (&&Return, &PathBuf)| {
-        let is_secret = it.kept.is_secret || worth.may_hold_secrets(file);
-        Wanted { path: file.clone(), role: Role::Named, is_secret, staged: false }
+/// Keeps what a restore replaces, whatever its size and even while copies are off. Gives the copy's id too.
+fn keep_first(restorations: &[&Restoration], worth: &Worth, machine: &Machine) -> (u64, Coverage) {
+    let mut plan = Plan::default();
+    for Restoration { item, displaced, .. } in restorations.iter().filter(|it| !it.displaced.is_empty()) {
+        let is_secret = item.parts.iter().any(|part| part.kept.is_secret);
+        // Undoing needs all the files of a database, and not only those that differ.
+        let files = displaced.iter().chain(item.parts.iter().map(|part| &part.place));
+        files.for_each(|file| plan.add_file(file, is_secret, worth));
+    }
+    let Some(first) = restorations.first().filter(|_| !plan.is_empty()) else {
+        return (0, Coverage::default());
     };
-    let files = replaced.iter().flat_map(|it| it.displaces().map(move |file| (it, file)));
-    let plan = Plan { files: files.map(wanted).collect(), ..Plan::default() };
-    let call = format!("sekisho restore {}", replaced.first()?.id);
+    let call = format!("sekisho restore {}", first.item.source.id);
     let session = Session::new(machine, None, &call);
-    let occasion = Occasion { machine, workspace: worth.workspace, session, actor: "sekisho".into(), call };
-    let record = occasion.copy(&plan, limits, true).ok()?.record;
-    Some((record.id, record.files.into_iter().map(|kept| kept.path.0).collect())).filter(|(id, _)| *id != 0)
-}
-
-/// From what is there now to what the copy has.
-fn diff(it: &Return, store: &Store, worth: &Worth) -> String {
-    let as_text = |bytes: Vec<u8>| String::from_utf8(bytes).ok().filter(|text| !text.contains('\0'));
-    let is_small =
-        |path: &Path| Stamp::at(path).is_none_or(|now| now.size <= MAX_DIFF) && it.kept.size() <= MAX_DIFF;
-    let hash = match &it.kept.content {
-        _ if it.kept.is_secret || worth.may_hold_secrets(&it.kept.path) => {
-            return "  It may hold secrets, so its lines are not shown.".into();
-        }
-        Content::Link(to) => return format!("  A link to {}", output::shown(to)),
-        Content::File { hash, .. } => hash,
-    };
-    let texts = || {
-        let mut kept = Vec::new();
-        is_small(&it.place).then(|| store.read_object(hash, &mut kept).ok())??;
-        // A link in its place may lead to a secret.
-        let is_plain = it.place.is_file() && worth.workspace.resolve(&it.place) == it.place;
-        Some((as_text(if is_plain { text::bytes(&it.place).ok()? } else { Vec::new() })?, as_text(kept)?))
-    };
-    let Some((now, kept)) = texts() else { return "  It is not text, or is too large to compare.".into() };
-    let lines = text::diff(&now, &kept);
-    let harmless =
-        |line: &str| line.chars().map(|next| if next == '\t' { next } else { text::visible(next) }).collect();
-    lines.lines().map(harmless).collect::<Vec<String>>().join("\n")
+    let workspace = worth.workspace;
+    let occasion = Occasion { machine, workspace, session, actor: RESTORE_ACTOR.into(), call };
+    let limits = Keep { max_file: u64::MAX, max_total: u64::MAX, ..worth.profile.policy.keep };
+    match occasion.copy(&plan, &limits, workspace.deadline()) {
+        Ok(copy) => (copy.record.id, Coverage::of(&copy.record)),
+        Err(error) => (0, Coverage::failed(format!("the store cannot be written: {error}"))),
+    }
 }

@@ -1,0 +1,165 @@
+//! Tells a person what a restore has done, what it has left, and where the other versions are.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use anyhow::Result;
+use serde_json::{Value, json};
+
+use crate::cli::output::{self, count};
+use crate::plumbing::{text, time::Time};
+use crate::stakes::Worth;
+use crate::store::{Content, Item, Restoration, RestorePlan, RestoreRequest, Stamp, Store};
+use crate::workspace::Workspace;
+
+/// Larger files are not compared line by line.
+const MAX_DIFF: u64 = 1 << 20;
+/// Of a file's other versions, only the newest are named.
+const MAX_OTHERS: usize = 8;
+
+/// One entry for each file, with an `error` if it did not come back.
+pub fn as_json(plan: &RestorePlan, outcomes: &[Result<()>]) -> Vec<Value> {
+    let mut entries = Vec::new();
+    for (Restoration { item, .. }, outcome) in plan.restorations.iter().zip(outcomes) {
+        let error = outcome.as_ref().err().map(ToString::to_string);
+        let entry =
+            |place: &Path| json!({"id": item.source.id, "path": place.to_string_lossy(), "error": error});
+        entries.extend(item.parts.iter().map(|part| entry(&part.place)));
+    }
+    let not_kept = plan.not_kept.iter();
+    entries.extend(
+        not_kept.map(|(id, it)| json!({"id": id, "path": it.path.to_string_lossy(), "error": it.why})),
+    );
+    entries
+}
+
+/// A path as a word of a command that is typed in the current folder.
+pub fn as_word(path: &Path, workspace: &Workspace) -> String {
+    let path = path.strip_prefix(workspace.resolve(workspace.start())).unwrap_or(path).to_string_lossy();
+    let is_unclear = path.starts_with('-') || path.parse::<u64>().is_ok();
+    let path = format!("{}{}", if is_unclear { "./" } else { "" }, text::line(&path, usize::MAX));
+    shell_words::quote(&path).into()
+}
+
+pub struct Report<'a> {
+    pub request: &'a RestoreRequest,
+    pub workspace: &'a Workspace<'a>,
+    pub only_looks: bool,
+}
+
+impl Report<'_> {
+    pub fn restoration(&self, restoration: &Restoration, outcome: &Result<()>) {
+        let Restoration { item, stale, is_in_use, .. } = restoration;
+        let name = self.workspace.in_full(&item.path);
+        if let Err(cause) = outcome {
+            return output::warning(format!(
+                "{name} is left as it is: {}",
+                text::line(&cause.to_string(), usize::MAX)
+            ));
+        }
+        let (bring, remove) =
+            if self.only_looks { ("Would bring back", "Would remove") } else { ("Brought back", "Removed") };
+        let parts = match item.parts.as_slice() {
+            [only] if only.place == item.path => String::new(),
+            parts => format!(" (a database of {})", count(parts.len(), "file")),
+        };
+        let copy =
+            if self.request.id.is_none() { format!(" from copy {}", item.source.id) } else { String::new() };
+        output::line(format!("{bring} {name}{parts}{copy}"));
+        for file in stale.iter().map(|file| self.workspace.in_full(file)) {
+            output::line(format!("{remove} {file}, which belongs to a later state of that database"));
+        }
+        if *is_in_use {
+            output::warning(format!(
+                "a program has the old {name} open; restart it, or what it writes will be lost"
+            ));
+        }
+    }
+
+    /// All that follows the lines about single files.
+    pub fn summary(&self, plan: &RestorePlan) {
+        let workspace = self.workspace;
+        for (id, it) in &plan.not_kept {
+            let copy = if self.request.id.is_some() { "the copy".into() } else { format!("copy {id}") };
+            output::warning(format!(
+                "{} is not in {copy}: {}",
+                workspace.in_full(&it.path),
+                text::line(&it.why, 200)
+            ));
+        }
+        if plan.restorations.is_empty() && plan.not_kept.is_empty() {
+            output::line(match (self.request.id, plan.present.as_slice()) {
+                (None, [only]) => {
+                    let name = workspace.in_full(&only.path);
+                    format!("Nothing to bring back: {name} is as copy {} has it.", only.source.id)
+                }
+                _ => "Nothing to bring back: no file that is kept has been lost.".into(),
+            });
+        }
+        for it in &plan.not_watched {
+            let (name, why) = (workspace.in_full(&it.path), text::line(&it.why, 200));
+            output::line(format!("Whether {name} has lost files is not known. It has no whole copy: {why}."));
+        }
+        if self.request.id.is_none() {
+            self.origins(plan);
+        }
+    }
+
+    /// Says which copies were chosen, and how to get another version.
+    fn origins(&self, plan: &RestorePlan) {
+        let sources = plan.restorations.iter().map(|it| (it.item.source.id, &it.item.source));
+        for (id, source) in BTreeMap::from_iter(sources) {
+            let (when, call) = (source.time.ago(Time::now()), text::line(&source.call, 80));
+            output::line(format!("Copy {id} was made {when}, before `{call}`."));
+        }
+        for (path, ids) in &plan.other_versions {
+            let Some(newest) = ids.first() else { continue };
+            let mut listed = Vec::from_iter(ids.iter().take(MAX_OTHERS).map(u64::to_string)).join(", ");
+            if ids.len() > MAX_OTHERS {
+                listed += " and older ones, which `sekisho restore --all` lists";
+            }
+            let (name, copies) =
+                (self.workspace.in_full(path), if ids.len() == 1 { "copy" } else { "copies" });
+            output::line(format!("Other versions of {name} are in {copies} {listed}."));
+            output::line(format!(
+                "To get one: sekisho restore {newest} {} --force",
+                as_word(path, self.workspace)
+            ));
+        }
+        if let Some(first) = plan.edited.first() {
+            output::line(format!("The edits in {} stay.", self.workspace.listed(plan.edited.iter())));
+            output::line(format!(
+                "To take back those in one file: sekisho restore {}",
+                as_word(first, self.workspace)
+            ));
+        }
+    }
+}
+
+/// From what is there now to what the copy has.
+pub fn diff(item: &Item, store: &Store, worth: &Worth) -> String {
+    const NOT_TEXT: &str = "  It is not text, or is too large to compare.";
+    let [part] = item.parts.as_slice() else { return NOT_TEXT.into() };
+    let (kept, place) = (&part.kept, &part.place);
+    let hash = match &kept.content {
+        _ if kept.is_secret || worth.may_hold_secrets(&kept.path) => {
+            return "  It may hold secrets, so its lines are not shown.".into();
+        }
+        Content::Link(to) => return format!("  A link to {}", output::shown(to)),
+        Content::File { hash, .. } => hash,
+    };
+    let as_text = |bytes: Vec<u8>| String::from_utf8(bytes).ok().filter(|text| !text.contains('\0'));
+    let is_small = Stamp::at(place).is_none_or(|now| now.size <= MAX_DIFF) && kept.size() <= MAX_DIFF;
+    let texts = || {
+        let mut kept = Vec::new();
+        is_small.then(|| store.read_object(hash, &mut kept).ok())??;
+        // A link in its place may lead to a secret.
+        let is_plain = place.is_file() && worth.workspace.resolve(place) == *place;
+        Some((as_text(if is_plain { text::bytes(place).ok()? } else { Vec::new() })?, as_text(kept)?))
+    };
+    let Some((now, kept)) = texts() else { return NOT_TEXT.into() };
+    let lines = text::diff(&now, &kept);
+    let harmless =
+        |line: &str| line.chars().map(|next| if next == '\t' { next } else { text::visible(next) }).collect();
+    lines.lines().map(harmless).collect::<Vec<String>>().join("\n")
+}

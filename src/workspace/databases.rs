@@ -1,0 +1,164 @@
+//! Which files make up one database. A part without the others is useless, and a part from another moment
+//! corrupts the rest.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use rustix::process::{Flock, FlockType, fcntl_getlk};
+
+use super::names::name;
+use crate::plumbing::Names;
+
+const DATABASES: Names =
+    Names("*.db *.sqlite *.sqlite3 *.db3 *.duckdb *.rdb *.aof *.mdb *.realm *.tfstate PG_VERSION ibdata1");
+const FOR_TESTS: Names = Names("Thumbs.db test.* test_* *_test.* *-test.*");
+
+const SQLITE_MAGIC: &[u8] = b"SQLite format 3\0";
+const JOURNAL_MAGIC: &[u8] = b"\xd9\xd5\x05\xf9\x20\xa1\x63\xd7";
+/// The length of the header of a SQLite database. It holds a count of the commits.
+pub const HEADER: usize = 100;
+
+/// A file that lies beside a database, under the database's name with an ending.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SideFile {
+    /// The write-ahead log. It holds committed rows that the database itself does not have yet.
+    Log,
+    /// The old pages that undo a transaction which was cut short.
+    Journal,
+    /// An index of the log, which SQLite makes again.
+    Index,
+}
+
+/// DuckDB's log is the one with a dot.
+const ENDINGS: [(&str, SideFile); 4] = [
+    ("-wal", SideFile::Log),
+    (".wal", SideFile::Log),
+    ("-journal", SideFile::Journal),
+    ("-shm", SideFile::Index),
+];
+
+/// Whether a name is that of a database, or of a part of one, that is not meant for tests.
+pub fn is_database(path: &Path) -> bool {
+    let main = split_side_file(path).map(|(main, _)| main);
+    let main = main.as_deref().unwrap_or(path);
+    has_database_name(main) && !FOR_TESTS.has(&name(main))
+}
+
+pub fn has_database_name(path: &Path) -> bool {
+    DATABASES.has(&name(path))
+}
+
+/// By the name alone: `app.db-wal` is the log of `app.db`.
+fn split_side_file(path: &Path) -> Option<(PathBuf, SideFile)> {
+    use std::os::unix::ffi::OsStrExt;
+    let name = path.file_name()?.as_bytes();
+    ENDINGS.into_iter().find_map(|(ending, kind)| {
+        let main = name.strip_suffix(ending.as_bytes()).filter(|main| !main.is_empty())?;
+        Some((path.with_file_name(std::ffi::OsStr::from_bytes(main)), kind))
+    })
+}
+
+/// The database that a file belongs to, if it is a side file. A person may keep `travel` and `travel-journal`
+/// side by side, so for such an ending the name or the contents must show that it is a database's.
+pub fn database_of(path: &Path) -> Option<(PathBuf, SideFile)> {
+    let is_telling = name(path).ends_with("-wal") || name(path).ends_with("-shm");
+    split_side_file(path).filter(|(main, _)| {
+        is_telling || has_database_name(main) || is_sqlite(main) || start_of(path, 8) == JOURNAL_MAGIC
+    })
+}
+
+/// The side files of a database that are on the disk.
+pub fn side_files(database: &Path) -> Vec<(PathBuf, SideFile)> {
+    let with_ending = |(ending, kind): (&str, SideFile)| {
+        let mut file = database.as_os_str().to_owned();
+        file.push(ending);
+        (PathBuf::from(file), kind)
+    };
+    let is_there = |file: &Path| file.symlink_metadata().is_ok_and(|it| it.is_file());
+    ENDINGS
+        .map(with_ending)
+        .into_iter()
+        .filter(|(file, _)| is_there(file) && database_of(file).is_some())
+        .collect()
+}
+
+/// Whether a side file holds anything that its database needs. SQLite blanks the start of a journal that does not.
+pub fn holds_data(file: &Path, kind: SideFile) -> bool {
+    match kind {
+        SideFile::Log => file.metadata().is_ok_and(|it| it.len() > 0),
+        SideFile::Journal => start_of(file, 1).first().is_some_and(|&byte| byte != 0),
+        SideFile::Index => false,
+    }
+}
+
+/// The first bytes of a regular file, or none if it cannot be read.
+pub fn start_of(file: &Path, length: usize) -> Vec<u8> {
+    let mut start = Vec::new();
+    if file.is_file() {
+        let _ = File::open(file).and_then(|it| it.take(length as u64).read_to_end(&mut start));
+    }
+    start
+}
+
+pub fn is_sqlite(file: &Path) -> bool {
+    start_of(file, SQLITE_MAGIC.len()) == SQLITE_MAGIC
+}
+
+/// How many bytes of a SQLite database are in use, by its header. The file does not shrink when rows are deleted.
+pub fn bytes_in_use(header: &[u8]) -> Option<u64> {
+    let number = |at: usize, length: usize| {
+        Some(header.get(at..at + length)?.iter().fold(0, |number, &byte| number << 8 | u64::from(byte)))
+    };
+    // The largest page size does not fit its field, and is written as 1.
+    let page_size = number(16, 2).map(|size| if size == 1 { 65_536 } else { size })?;
+    let (pages, free_pages) = (number(28, 4)?, number(36, 4)?);
+    header.starts_with(SQLITE_MAGIC).then(|| pages.saturating_sub(free_pages) * page_size)
+}
+
+/// Whether another process holds a lock on a file, as one does that has a database with a log open.
+pub fn is_locked(file: &Path) -> bool {
+    let has_lock = |file: File| matches!(fcntl_getlk(&file, &Flock::from(FlockType::WriteLock)), Ok(Some(_)));
+    file.is_file() && File::open(file).is_ok_and(has_lock)
+}
+
+/// A database that is a folder of files.
+#[derive(Clone, Debug)]
+pub struct DatabaseFolder {
+    pub path: PathBuf,
+    /// The paths below the folder that belong to it.
+    members: Names<'static>,
+}
+
+/// The name of a file that marks such a folder, and the folder's members. LevelDB and RocksDB may share
+/// theirs with other files. PostgreSQL, MySQL and MongoDB do not.
+const MARKERS: [(&str, Names); 4] = [
+    ("MANIFEST-0*", Names("CURRENT MANIFEST-0* OPTIONS-0* 0*.log 0*.ldb 0*.sst 0*.blob")),
+    ("PG_VERSION", Names("*")),
+    ("ibdata1", Names("*")),
+    ("WiredTiger", Names("*")),
+];
+/// A person edits these, or they say that a server is running.
+const NO_MEMBERS: Names = Names("*.conf *.cnf *.pid *.lock .git*");
+
+impl DatabaseFolder {
+    pub fn marked_by(file: &Path) -> Option<Self> {
+        let (_, members) = MARKERS.into_iter().find(|(marker, _)| Names(marker).has(&name(file)))?;
+        Some(Self { path: file.parent()?.into(), members })
+    }
+
+    pub fn has(&self, file: &Path) -> bool {
+        let below = file.strip_prefix(&self.path).ok().and_then(Path::to_str);
+        below.is_some_and(|below| self.members.has(below) && !NO_MEMBERS.has(below))
+    }
+
+    /// The same kind of database in another folder.
+    pub fn at(&self, path: PathBuf) -> Self {
+        Self { path, members: self.members }
+    }
+
+    pub fn is_in_use(&self) -> bool {
+        self.path.join("postmaster.pid").exists()
+            || ["LOCK", "ibdata1", "mongod.lock"].iter().any(|file| is_locked(&self.path.join(file)))
+    }
+}

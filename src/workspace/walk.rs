@@ -1,0 +1,174 @@
+//! Lists the files below a path that git does not track, each with how much its loss would matter.
+
+use std::collections::VecDeque;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use super::git::linked_folder;
+use super::output::{FolderKind, Surroundings, Tracking};
+use super::state::{Concern, State, Work};
+use super::{Unknown, Workspace};
+
+/// A git that never answers uses up the workspace's time, and the files must then be listed without it.
+const EXTRA_TIME: Duration = Duration::from_millis(500);
+/// Of a folder that has too many files for an inventory, this many are listed. A call that wipes the folder
+/// takes them too, and so is noticed.
+const SAMPLE: usize = 100;
+
+/// Why files are listed. That decides how hard the walk looks.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    /// A call says that it destroys the path.
+    Named,
+    /// A whole checkout is copied before a program that may change anything. This happens on many calls.
+    Inventory,
+}
+
+impl Purpose {
+    /// The most entries that are looked at in one folder of a kind, with the folders below it.
+    fn max_entries(self, kind: FolderKind) -> usize {
+        match (self, kind) {
+            (Self::Named, FolderKind::Ordinary) => usize::MAX,
+            (Self::Named, FolderKind::Tool) => 20_000,
+            (Self::Named, _) => 100_000,
+            (Self::Inventory, FolderKind::Tool) => 500,
+            (Self::Inventory, _) => 5_000,
+        }
+    }
+
+    /// The most files in such a folder that are listed although they are probably output.
+    fn max_output(self) -> usize {
+        if self == Self::Named { 5_000 } else { 200 }
+    }
+}
+
+pub struct Walk<'a> {
+    pub workspace: &'a Workspace<'a>,
+    pub purpose: Purpose,
+    /// The file or folder that git lists, in which the walk starts.
+    pub listed_as: &'a Path,
+    /// Whether git lists a path by itself, as it does an ignored `.env` in an untracked folder.
+    pub is_listed_apart: &'a dyn Fn(&Path) -> bool,
+}
+
+#[derive(Default)]
+pub struct Found {
+    pub work: Vec<Work>,
+    /// The checkouts that were met. Only their own git can say what is work in them.
+    pub checkouts: Vec<PathBuf>,
+}
+
+/// A folder, and the surroundings of what is in it.
+type Folder = (PathBuf, Surroundings);
+
+impl Walk<'_> {
+    /// The work in a file that lies in these surroundings.
+    pub fn file(&self, path: PathBuf, around: Surroundings) -> Option<Work> {
+        let concern = match around.concern(&path)? {
+            Concern::Output if self.purpose == Purpose::Inventory && !around.is_worth_a_spare_copy(&path) => {
+                return None;
+            }
+            Concern::Serious | Concern::Routine if self.workspace.holds_nothing(&path) => Concern::Slight,
+            concern => concern,
+        };
+        Some(self.work(path, around, concern))
+    }
+
+    fn work(&self, path: PathBuf, around: Surroundings, concern: Concern) -> Work {
+        let state = if around.tracking == Tracking::Ignored { State::Ignored } else { State::Untracked };
+        Work { path, state, concern, listed_as: self.listed_as.into(), unlisted: None }
+    }
+
+    /// The work in a folder, whose contents have these surroundings.
+    pub fn folder(&self, path: &Path, around: Surroundings) -> Found {
+        let (mut found, mut parts) = (Found::default(), vec![(path.to_path_buf(), around)]);
+        // A `node_modules` in a folder of notes has limits of its own, and cannot crowd out the notes.
+        while let Some((top, around)) = parts.pop() {
+            if !(around.is_left_out() && self.purpose == Purpose::Inventory) {
+                self.part(&top, around, &mut found, &mut parts);
+            }
+        }
+        found
+    }
+
+    /// Walks the folders of one kind, the shallowest first. Folders of another kind are added to `others`.
+    fn part(&self, top: &Path, around: Surroundings, found: &mut Found, others: &mut Vec<Folder>) {
+        let limit = self.purpose.max_entries(around.kind).min(self.workspace.max_entries.get());
+        let (mut folders, mut work) = (VecDeque::from([(top.to_path_buf(), around)]), Vec::new());
+        let (mut met, mut cut_short) = (0, None);
+        'walk: while let Some((folder, around)) = folders.pop_front() {
+            if self.is_checkout(&folder) {
+                found.checkouts.push(folder);
+                continue;
+            }
+            let entries = match folder.read_dir() {
+                Ok(entries) => entries.flatten(),
+                Err(error) if error.kind() == ErrorKind::NotFound => continue,
+                Err(_) => {
+                    found.work.extend(self.gap(&folder, around, Unknown::Unlisted(folder.clone())));
+                    continue;
+                }
+            };
+            for entry in entries {
+                met += 1;
+                let is_late = || Instant::now() > self.workspace.deadline + EXTRA_TIME;
+                if met > limit || is_late() {
+                    cut_short = Some(if met > limit { Unknown::TooMany } else { Unknown::TooSlow });
+                    break 'walk;
+                }
+                let path = entry.path();
+                if entry.file_name() == ".git" || (self.is_listed_apart)(&path) {
+                    continue;
+                }
+                if !entry.file_type().is_ok_and(|it| it.is_dir()) {
+                    work.extend(self.file(path, around));
+                    continue;
+                }
+                let inside = around.inside(&path);
+                if inside.kind == around.kind {
+                    folders.push_back((path, inside))
+                } else {
+                    others.push((path, inside))
+                }
+            }
+        }
+
+        if cut_short.is_some() && self.purpose == Purpose::Inventory {
+            work.retain(|it| it.concern != Concern::Output);
+            work.truncate(SAMPLE);
+        }
+        let (mut output, other_work): (Vec<_>, Vec<_>) =
+            work.into_iter().partition(|it| it.concern == Concern::Output);
+        if output.len() > self.purpose.max_output() {
+            output.truncate(self.purpose.max_output());
+            output.push(Work {
+                unlisted: Some(Unknown::TooMany),
+                ..self.work(top.into(), around, Concern::Output)
+            });
+        }
+        found.work.extend(other_work.into_iter().chain(output));
+        found.work.extend(cut_short.and_then(|cause| self.gap(top, around, cause)));
+    }
+
+    /// Stands for the files in a folder that could not be listed.
+    fn gap(&self, folder: &Path, around: Surroundings, cause: Unknown) -> Option<Work> {
+        let concern = match around.kind {
+            _ if around.is_left_out() => return None,
+            FolderKind::Ordinary => Concern::Serious,
+            FolderKind::Scratch => Concern::Routine,
+            FolderKind::Tool => Concern::Output,
+            _ if around.tracking == Tracking::Untracked || cause == Unknown::TooSlow => Concern::Routine,
+            _ => Concern::Output,
+        };
+        Some(Work { unlisted: Some(cause), ..self.work(folder.into(), around, concern) })
+    }
+
+    /// Packages and caches may hold a stray `.git` that is no repository.
+    fn is_checkout(&self, folder: &Path) -> bool {
+        let dot_git = folder.join(".git");
+        dot_git.exists()
+            && (dot_git.join("HEAD").exists() || linked_folder(folder).is_some())
+            && !self.workspace.real_home().starts_with(folder)
+    }
+}
