@@ -18,6 +18,8 @@ pub struct Overlay {
     entries: BTreeMap<PathBuf, Node>,
     has_links: bool,
     pub removals: Removals,
+    /// The first step that pops or drops a stash.
+    first_stash_taken: Option<usize>,
     /// Something ran that may have made files under any name.
     may_have_created: bool,
     /// The step that first writes to each path, and the one that first gives it wholly new contents.
@@ -59,6 +61,9 @@ impl Overlay {
                 if workspace.presence(&folder) == Presence::Absent {
                     self.checkouts.entry(folder).or_insert(step);
                 }
+            }
+            Effect::Git { change: GitChange::PopStash | GitChange::DropStash(_), .. } => {
+                self.first_stash_taken.get_or_insert(step);
             }
             _ => {}
         }

@@ -3,13 +3,14 @@
 mod checkouts;
 mod files;
 mod push;
+mod stash;
 mod worth;
 
 use std::path::PathBuf;
 
 use crate::overlay::Past;
 use crate::vocabulary::{Effect, Place, Store};
-use crate::workspace::{Concern, Known, State, Work, Workspace, may_be_precious};
+use crate::workspace::{Concern, Known, State, Unknown, Work, Workspace, may_be_precious};
 pub use checkouts::is_ignored_by;
 pub use files::{is_many, names_output};
 pub use push::{Landing, RemoteRef};
@@ -28,6 +29,7 @@ impl Stakes<'_> {
     pub fn at_stake(&self, effect: &Effect) -> Known<Vec<Work>> {
         let mut work = match effect {
             _ if effect.changed().is_some_and(|target| target.place != Place::Here) => Vec::new(),
+            _ if self.takes_unstashed_work(effect)? => return Err(Unknown::StillStashed),
             Effect::Delete(target) | Effect::DeleteTree(target) => self.deleted(effect, target)?,
             Effect::Move { from, to } => self.moved(from, to)?,
             Effect::Write(target, change) => self.overwritten(target, change)?,

@@ -1,6 +1,7 @@
 //! Which commits would be lost with a ref. One whose changes were squashed or rebased onto another is not.
 
 use std::collections::BTreeSet;
+use std::path::PathBuf;
 
 use super::git::records;
 use super::{Known, Repository};
@@ -20,6 +21,13 @@ const LOG: [&str; 4] = ["log", "--format=", "--no-show-signature", "--no-notes"]
 /// How many of the other refs' commits are looked at, of those that touch the same files.
 const MAX_KEPT: &str = "--max-count=1000";
 const MAX_FILES: usize = 2_000;
+
+pub struct StashedFile {
+    pub path: PathBuf,
+    /// The commit of the stash that has it.
+    revision: String,
+    pub is_tracked: bool,
+}
 
 impl Repository {
     /// How many commits would be on no ref if a branch, by default the current one, went along with the
@@ -73,21 +81,37 @@ impl Repository {
             .contains("unreachable commit"))
     }
 
+    /// The files that a stash changes or adds, if there is a stash with this number.
+    pub fn stashed_files(&self, number: usize) -> Known<Option<Vec<StashedFile>>> {
+        let stash = format!("stash@{{{number}}}");
+        // Git fails for a number past the last stash.
+        let count =
+            self.line(&["rev-list", "--walk-reflogs", "--ignore-missing", "--count", "refs/stash", "--"])?;
+        if count.parse().is_ok_and(|count: usize| number >= count) {
+            return Ok(None);
+        }
+        let changed = |versions: &[&str], is_tracked| {
+            const NAMES: [&str; 7] =
+                ["diff-tree", "-r", "-z", "--root", "--no-commit-id", "--name-only", "--diff-filter=d"];
+            let names = self.ask(&[&NAMES, versions].concat())?;
+            let revision = versions.last().copied().unwrap_or_default();
+            Ok(Vec::from_iter(records(&names).map(|name| StashedFile {
+                path: self.path(name),
+                revision: revision.into(),
+                is_tracked,
+            })))
+        };
+        let mut files = changed(&[&format!("{stash}^1"), &stash], true)?;
+        if let Some(untracked) = self.object(&format!("{stash}^3"))? {
+            files.extend(changed(&[&untracked], false)?);
+        }
+        Ok(Some(files))
+    }
+
     /// Whether each file that a stash changes or adds is on the disk just as the stash has it.
     pub fn has_applied(&self, number: usize) -> Known<bool> {
-        let stash = format!("stash@{{{number}}}");
-        let changed = |versions: &[&str]| {
-            let names = self.ask(
-                &[
-                    &["diff-tree", "-r", "-z", "--root", "--no-commit-id", "--name-only", "--diff-filter=d"],
-                    versions,
-                ]
-                .concat(),
-            )?;
-            Ok(records(&names).all(|name| self.is_as_in(versions[versions.len() - 1], &self.path(name))))
-        };
-        let (base, untracked) = (format!("{stash}^1"), self.object(&format!("{stash}^3"))?);
-        Ok(changed(&[&base, &stash])? && untracked.map_or(Ok(true), |untracked| changed(&[&untracked]))?)
+        let files = self.stashed_files(number)?;
+        Ok(files.is_some_and(|files| files.iter().all(|file| self.is_as_in(&file.revision, &file.path))))
     }
 
     /// Whether the `kept` commits make each change of a branch: those of all its commits, or their sum.

@@ -28,6 +28,7 @@ use std::time::{Duration, Instant};
 
 use crate::plumbing::{Machine, text};
 use crate::vocabulary::{Script, tidy};
+pub use commits::StashedFile;
 pub use databases::is_database;
 pub use git::{Repository, linked_folder, store_of};
 pub use names::{in_git_store, is_named_for_tests, is_secret_folder, may_be_secret};

@@ -14,6 +14,8 @@ pub enum Unknown {
     TooSlow,
     TooMany,
     Unlisted(PathBuf),
+    /// The work is not on the disk yet.
+    StillStashed,
 }
 
 /// An aside for the end of a sentence. It is empty where the command shows the cause.
@@ -25,6 +27,9 @@ impl fmt::Display for Unknown {
             Self::GitFailed => f.write_str(" (git gave an error)"),
             Self::TooSlow => f.write_str(" (finding out took too long)"),
             Self::TooMany => f.write_str(" (there are too many files)"),
+            Self::StillStashed => {
+                f.write_str(" (an earlier step takes work out of a stash and puts it there)")
+            }
             Self::Unlisted(folder) => write!(f, " ({} cannot be listed)", folder.display()),
         }
     }

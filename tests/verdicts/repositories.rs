@@ -250,3 +250,19 @@ fn a_name_that_git_spells_otherwise_than_the_disk_is_found() {
         assert!(outcome.code == 1 && outcome.stdout.contains("rfe/plan.md"), "{outcome:?}");
     }
 }
+
+#[test]
+fn work_that_an_earlier_step_takes_out_of_a_stash_is_at_stake() {
+    let sandbox = Sandbox::with_work();
+    sandbox.git("stash drop -q; stash -qu");
+    sandbox.expect(
+        "[ask loss.git-discard]\n git stash pop && git reset --hard\n git stash pop; git checkout src/app.py
+        git stash apply && git stash drop && git checkout .
+        [ask loss.delete]\n git stash pop; rm -rf notes\n[ask loss.git-clean]\n git stash pop && git clean -fd
+        [pass]\n git stash apply && git reset --hard\n git stash pop && git checkout README.md && rm -rf dist
+        git stash pop && git add -A && git commit -m x && git reset --hard\n git stash && git stash pop && git checkout .
+        git stash pop && git checkout feature",
+    );
+    sandbox.git("stash clear");
+    sandbox.expect("[pass]\n git stash pop; git reset --hard");
+}
