@@ -79,6 +79,10 @@ impl Coverage {
         (!either().any(|file| self.kept.contains(file))).then(cause)
     }
 
+    pub fn left_out_among(&self, files: &BTreeSet<PathBuf>) -> impl Iterator<Item = &LeftOut> {
+        self.left_out.values().filter(|it| files.contains(&*it.path))
+    }
+
     /// The work that has no copy. Output is not among it.
     pub fn work_left_out(&self) -> impl Iterator<Item = &LeftOut> {
         self.left_out.values().filter(|it| it.role != Some(Role::Spare))

@@ -239,8 +239,17 @@ enum Generation {
     /// While SQLite's log has one header it only grows, and it holds every page that a checkpoint may have
     /// written to the database meanwhile. So a writer may go on.
     Log(Vec<u8>),
-    /// Without such a log, nothing may change. The header shows a commit within one tick of the clock.
-    Files(Vec<(PathBuf, u64, (i64, i64), Vec<u8>)>),
+    /// Without such a log, nothing may change.
+    Files(Vec<FileGeneration>),
+}
+
+#[derive(PartialEq)]
+struct FileGeneration {
+    path: PathBuf,
+    size: u64,
+    modified: (i64, i64),
+    /// It shows a commit that came within one tick of the file system's clock.
+    header: Vec<u8>,
 }
 
 impl Generation {
@@ -255,9 +264,9 @@ impl Generation {
         if side(SideFile::Journal).is_some() && !Stamp::at(main)?.is_settled() {
             return None;
         }
-        let describe = |file: PathBuf| {
-            let (stamp, header) = (Stamp::at(&file)?, start_of(&file, HEADER));
-            Some((file, stamp.size, stamp.modified, header))
+        let describe = |path: PathBuf| {
+            let (Stamp { size, modified, .. }, header) = (Stamp::at(&path)?, start_of(&path, HEADER));
+            Some(FileGeneration { path, size, modified, header })
         };
         files_of_database(main).into_iter().map(describe).collect::<Option<_>>().map(Self::Files)
     }

@@ -124,7 +124,7 @@ pub fn check_lack_of_copy(review: &mut Review, lacking: &BTreeMap<PathBuf, Strin
         let files = Vec::from_iter(work.iter().map(|it| &it.path).filter(|it| lacking.get(*it) == Some(why)));
         let verb = match effect {
             Effect::Write(..) | Effect::Fill(..) => "overwrite",
-            Effect::Move { .. } => "move, to a place that may be cleared,",
+            Effect::Move { .. } => "put among temporary files",
             Effect::Data { .. } => "delete rows in",
             _ => "delete",
         };

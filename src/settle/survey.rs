@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use sha2::{Digest, Sha256};
 
 use crate::approval::{Listing, Stake};
-use crate::copies::Coverage;
+use crate::copies::{self, Coverage};
 use crate::plumbing::text;
 use crate::rules::Case;
 use crate::stakes::{Landing, RemoteRef, Stakes};
@@ -66,6 +66,14 @@ pub fn survey(cases: &[Case], copy: &Coverage) -> Stake {
     let is_whole = survey.doubt.is_none();
     if let Some(cause) = survey.doubt.take() {
         survey.list(format!("May lose files that cannot be listed{cause}"), Vec::new());
+    }
+    // The cause is no part of the digest: a grant holds whether or not the copy works the next time.
+    for files in copies::in_words(copy.left_out_among(&lost), workspace) {
+        survey.lists.push(Listing {
+            title: format!("No copy could be kept of {files}"),
+            items: Vec::new(),
+            count: 0,
+        });
     }
     Stake {
         lists: survey.lists,

@@ -141,13 +141,13 @@ impl Planner<'_> {
         if paths.is_empty() && to.is_none() {
             items.retain(|item| item.parts.iter().any(|part| part.ending != Ending::Untouched));
         }
+        let is_alone = items.iter().filter(|item| !item.is_output()).count() == 1;
         items.retain(|item| to.is_some() || item.state(self.workspace) != FileState::Same);
 
         let is_asked_about = |it: &&LeftOut| paths.is_empty() || paths.iter().any(|path| overlaps(it, path));
         for left_out in record.left_out.iter().filter(is_asked_about) {
             self.add_left_out(id, left_out, &items);
         }
-        let is_alone = items.iter().filter(|item| !item.is_output()).count() == 1;
         for item in items {
             let asked = match paths.iter().any(|path| item.is_named_by(path)) {
                 true => Asked::ByIdAndName,

@@ -1,102 +1,15 @@
 //! Copies before a call, the notice after it, and `sekisho restore`. No command is run: each test does the damage itself.
 
-use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{PermissionsExt, symlink};
-use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::path::Path;
 
 use serde_json::{Value, json};
 
-use crate::sandbox::{BINARY, Outcome, Sandbox, bash, payload};
-
-const STORE: &str = "~/.local/state/sekisho/copies";
-
-impl Sandbox {
-    /// A checkout with an edited file, an untracked one, and ignored ones that no tool makes again.
-    fn with_unsaved_work() -> Self {
-        let sandbox = Self::new();
-        sandbox.write(".gitignore", ".env\n*.db\nuploads/\nnode_modules/\ndist/\n");
-        ["src/app.py", "src/util.py"].into_iter().for_each(|file| _ = sandbox.write(file, "committed\n"));
-        sandbox.git("init -q -b main; add .; commit -qm Start");
-        for file in [
-            "src/app.py",
-            "notes/plan.md",
-            ".env",
-            "data/app.db",
-            "uploads/scan.png",
-            "node_modules/a/index.js",
-        ] {
-            sandbox.write(file, format!("work in {file}\n"));
-        }
-        sandbox
-    }
-
-    /// The decision on a call and, if it passes and so does its damage, the notice after it.
-    fn make(&self, mut call: Value, damage: impl FnOnce()) -> (String, String) {
-        call["tool_use_id"] = fastrand::u64(..).to_string().into();
-        let decision = self.attended(&call);
-        if decision != "pass" {
-            return (decision, String::new());
-        }
-        damage();
-        call["hook_event_name"] = "PostToolUse".into();
-        let after = self.hook(&[], &call);
-        (
-            decision,
-            if after.stdout.is_empty() {
-                String::new()
-            } else {
-                after.json()["systemMessage"].as_str().unwrap().into()
-            },
-        )
-    }
-
-    fn notice(&self, command: &str, damage: impl FnOnce()) -> String {
-        let (decision, notice) = self.make(bash(None, command), damage);
-        assert_eq!(decision, "pass", "{command}");
-        notice
-    }
-
-    fn remove(&self, path: &str) {
-        fs::remove_file(self.path(path)).or_else(|_| fs::remove_dir_all(self.path(path))).unwrap();
-    }
-
-    fn text(&self, path: &str) -> String {
-        fs::read_to_string(self.path(path)).unwrap()
-    }
-
-    fn restore(&self, words: &str) -> Outcome {
-        self.run(&Vec::from_iter(["restore"].into_iter().chain(words.split_whitespace())))
-    }
-
-    fn copies(&self) -> Vec<Value> {
-        self.restore("--json").json().as_array().unwrap().clone()
-    }
-}
-
-fn write_call(path: &str) -> Value {
-    payload(None, "Write", json!({ "file_path": path, "content": "new\n" }))
-}
-
-/// Every file and link below a folder, with its mode and contents.
-fn tree(folder: &Path) -> BTreeMap<PathBuf, (u32, Vec<u8>)> {
-    let mut all = BTreeMap::new();
-    for path in fs::read_dir(folder).into_iter().flatten().map(|entry| entry.unwrap().path()) {
-        let file = path.symlink_metadata().unwrap();
-        match path.read_link() {
-            Ok(to) => _ = all.insert(path, (0, to.into_os_string().into_encoded_bytes())),
-            _ if file.is_dir() => all.extend(tree(&path)),
-            _ if file.is_file() => {
-                _ = all.insert(path.clone(), (file.permissions().mode(), fs::read(&path).unwrap()))
-            }
-            _ => {}
-        }
-    }
-    all
-}
+use crate::damage::{STORE, pause, tree, write_call};
+use crate::sandbox::{BINARY, Sandbox, bash};
 
 #[test]
 fn what_an_unknown_program_destroys_is_told_and_brought_back() {
@@ -229,7 +142,7 @@ fn a_database_comes_back_with_its_own_side_files_and_no_others() {
         let sandbox = Sandbox::with_unsaved_work();
         sandbox.write("data/app.db-wal", "the latest rows");
         let before = tree(&sandbox.path("data"));
-        std::thread::sleep(Duration::from_millis(50));
+        pause();
         let notice = sandbox.notice("make reset", || {
             sandbox.remove("data");
             ["data/app.db", "data/app.db-journal"]
@@ -272,7 +185,6 @@ fn a_private_folder_a_staged_key_and_a_linked_file_come_back_as_they_were() {
 fn work_is_not_the_sessions_if_it_appeared_at_a_prompt_or_came_from_a_stash() {
     let sandbox = Sandbox::with_unsaved_work();
     let decision = |command| sandbox.make(bash(None, command), || {}).0;
-    let pause = || std::thread::sleep(Duration::from_millis(50));
     sandbox.git("stash -q");
     pause();
     assert_eq!(decision("npm publish"), "ask");
@@ -359,7 +271,6 @@ fn work_is_kept_wherever_it_lies() {
 fn a_session_may_delete_what_it_made_by_naming_it() {
     let sandbox = Sandbox::with_unsaved_work();
     let decision = |command| sandbox.make(bash(None, command), || {}).0;
-    let pause = || std::thread::sleep(Duration::from_millis(50));
     pause();
     sandbox.make(write_call("try/probe.py"), || _ = sandbox.write("try/probe.py", "new\n"));
     sandbox.make(write_call("src/util.py"), || _ = sandbox.write("src/util.py", "new\n"));
