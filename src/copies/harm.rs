@@ -8,7 +8,7 @@ use std::rc::Rc;
 use super::session::{Began, LAG};
 use crate::plumbing::{Names, time::milliseconds};
 use crate::store::{Content, Kept, LeftOut, Outcome, Record, Role, Stamp, Store, content_of, open_plain};
-use crate::workspace::databases::{HEADER, SideFile, bytes_in_use, database_of, start_of};
+use crate::workspace::databases::{SideFile, bytes_in_use_at, database_of};
 use crate::workspace::{Repository, Unknown, Workspace, is_database};
 
 /// The endings that compressors add to the name of a file that they replace.
@@ -75,6 +75,8 @@ impl EndedCall<'_> {
             }
             _ if kept.stamp().is_some_and(|stamp| self.is_new_database(path, stamp)) => Harm::Replaced,
             _ if self.has_far_fewer_rows(kept) => Harm::RemovedRows,
+            // Formatters and generators rewrite other files as a matter of course, but none rewrites `.env`.
+            _ if kept.is_secret && !self.store.keeps_most_lines(kept, None) => Harm::Replaced,
             _ => return None,
         };
         let lives_on =
@@ -109,16 +111,17 @@ impl EndedCall<'_> {
         (!lives_on).then_some(harm)
     }
 
-    /// A database is changed in place, so a new file has none of its rows.
+    /// A database is changed in place, so another file in its place has other rows.
     fn is_new_database(&self, path: &Path, before: &Stamp) -> bool {
         let born = || path.metadata().and_then(|it| it.created()).map(milliseconds);
-        is_database(path) && born().is_ok_and(|born| born > before.made && born + LAG >= self.began.at)
+        // A new file often gets the inode of the one that was just removed.
+        let is_new = || born().is_ok_and(|born| born > before.made && born + LAG >= self.began.at);
+        is_database(path) && (Stamp::at(path).is_some_and(|now| now.inode != before.inode) || is_new())
     }
 
     fn has_far_fewer_rows(&self, kept: &Kept) -> bool {
-        let before = || bytes_in_use(&self.store.start_of(&kept.content, HEADER));
-        bytes_in_use(&start_of(&kept.path, HEADER))
-            .is_some_and(|now| before().is_some_and(|before| now < before / 2))
+        let before = || self.store.bytes_in_use(kept, self.record.files.iter());
+        bytes_in_use_at(&kept.path).is_some_and(|now| before().is_some_and(|before| now < before / 2))
     }
 
     /// A database that is closed takes in its log, and removes it. If it is unchanged, the log's rows are lost.
@@ -188,7 +191,11 @@ fn packs(packed: &Path, plain: &Path) -> bool {
 /// Whether a new file is the kept one renamed, packed or unpacked, or shows that a tool has filled its folder anew.
 fn takes_place_of(new: &Path, kept: &Kept) -> bool {
     let has = |content: &Content| open_plain(new).and_then(content_of).is_ok_and(|it| it == *content);
+    // Tools number or hash the files that they replace, as in `000005.log` and `main-3f2a.js`.
+    let is_numbered =
+        |file: &Path| file.file_stem().is_some_and(|it| it.as_encoded_bytes().iter().any(u8::is_ascii_digit));
     let is_made_anew = kept.role == Role::Ignored
+        && (is_numbered(new) && is_numbered(&kept.path))
         && new.parent() == kept.path.parent()
         && new.extension() == kept.path.extension();
     *new != *kept.path

@@ -15,13 +15,13 @@ use crate::store::{
     open_plain,
 };
 use crate::workspace::Workspace;
-use crate::workspace::databases::{HEADER, SideFile, holds_data, is_sqlite, side_files, start_of};
+use crate::workspace::databases::{
+    HEADER, LOG_HEADER, SideFile, holds_data, is_sqlite, side_files, start_of,
+};
 
 /// How often a file is read while a program keeps changing it, and how long the pause between two tries is.
 const ATTEMPTS: usize = 12;
 const PAUSE: Duration = Duration::from_millis(3);
-/// The header of a write-ahead log. It changes each time that SQLite starts the log over.
-const LOG_HEADER: usize = 32;
 pub const DISK_FULL: &str = "the disk is nearly full";
 
 pub struct Keeper<'a> {

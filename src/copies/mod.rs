@@ -68,7 +68,15 @@ impl Occasion<'_> {
                 .map_or_else(|| self.workspace.resolve(self.workspace.start()), Into::into),
         );
         let (actor, call) = (self.actor.clone(), self.call.clone());
-        Record { version: VERSION, time: Time::now(), project, actor, call, ..Record::default() }
+        Record {
+            version: VERSION,
+            time: Time::now(),
+            project,
+            actor,
+            call,
+            has_whole_databases: true,
+            ..Record::default()
+        }
     }
 
     /// Makes a copy before a call of the session.
@@ -144,6 +152,7 @@ fn stand_in(earlier: &Record, new: &Record, limits: &Keep) -> Option<Vec<usize>>
     let names_files = new.files.iter().any(|kept| kept.role == Role::Named);
     // One that is soon to be pruned would not last as long.
     let fits = new.time < earlier.time.plus(limits.life() / 8)
+        && earlier.has_whole_databases
         && (earlier.project == new.project && earlier.left_out == new.left_out)
         && new.folders.iter().all(|folder| earlier.folders.binary_search(folder).is_ok())
         && (earlier.call == new.call || !names_files);

@@ -2,14 +2,16 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
 
 use super::Occasion;
 use super::harm::{EndedCall, Harm};
 use super::session::Began;
-use crate::plumbing::{text, time::milliseconds};
-use crate::store::{Aftermath, FileState, Kept, LeftOut, Outcome, Record, Role, Stamp, Store, Version};
+use crate::plumbing::text;
+use crate::store::{Kept, LeftOut, Outcome, Record, Role, Store};
 use crate::workspace::Workspace;
+
+/// A program is taken to make a smaller file again at no cost.
+const SMALL: u64 = 1 << 20;
 
 /// Records what a call changed. Tells of work that it destroyed without naming it.
 pub fn notice(occasion: &Occasion) -> Option<String> {
@@ -17,7 +19,7 @@ pub fn notice(occasion: &Occasion) -> Option<String> {
     let (store, workspace) = (Store::new(occasion.machine), occasion.workspace);
     let _lock = store.enter().ok()?;
     let mut record = own_record(occasion, &began, store.record(began.copy).ok()?);
-    let aftermath = aftermath(&record, workspace);
+    let aftermath = record.changes(workspace);
     // After `gzip survey.csv`, the new file is the person's work in another form, and not the session's own.
     if record.left_out.iter().any(|it| it.role != Some(Role::Spare) && it.outcome() == Outcome::Gone) {
         let _ = occasion.session.disown();
@@ -30,7 +32,12 @@ pub fn notice(occasion: &Occasion) -> Option<String> {
     let mut harmed: Vec<(usize, Harm)> = aftermath.iter().filter_map(harm).collect();
     harmed.retain(|(index, _)| !is_others_doing(&record.files[*index].path));
     let unnamed = harmed.iter().map(|(index, harm)| (&record.files[*index], *harm));
-    let unnamed = Vec::from_iter(unnamed.filter(|(kept, _)| kept.role != Role::Named));
+    let mut unnamed = Vec::from_iter(unnamed.filter(|(kept, _)| kept.role != Role::Named));
+    // What `make test` has left behind is for `make clean` to remove. A model that took hours to train is not.
+    let small =
+        unnamed.iter().map(|(kept, _)| *kept).filter(|it| it.role == Role::Ignored && it.size() < SMALL);
+    let by_programs = occasion.session.made_by_programs(&Vec::from_iter(small), workspace);
+    unnamed.retain(|(kept, _)| !by_programs.contains(&*kept.path));
 
     let harm = |left_out: &LeftOut| {
         // Of a folder with too many files only a few are kept, and what takes those takes others too.
@@ -50,9 +57,14 @@ pub fn notice(occasion: &Occasion) -> Option<String> {
 
     let mut id = began.copy;
     if !aftermath.is_empty() {
-        record.aftermath = Some(aftermath);
-        record.ended = Some(milliseconds(SystemTime::now()));
         record.destroyed = harmed.iter().map(|(index, _)| *index).collect();
+        let lives_on = |&index: &usize| match &record.files[index] {
+            Kept { role: Role::Named, path, .. } => began.moved.iter().any(|it| path.starts_with(&**it)),
+            kept => kept.role != Role::Spare && record.destroyed.binary_search(&index).is_err(),
+        };
+        let gone = aftermath.iter().filter(|(_, now)| now.is_none()).map(|(index, _)| *index);
+        record.moved = gone.filter(lives_on).collect();
+        record.note_end(aftermath);
         // Even if that cannot be written, the earlier copy has the files.
         let filed = if record.id == 0 { store.add(&mut record, 0).map(drop) } else { store.amend(&record) };
         id = if filed.is_ok() { record.id } else { id };
@@ -68,15 +80,6 @@ fn own_record(occasion: &Occasion, began: &Began, record: Record) -> Record {
         record.files.into_iter().enumerate().filter(|(place, _)| not_wanted.binary_search(place).is_err());
     let files = wanted.map(|(_, kept)| kept).collect();
     Record { files, left_out: record.left_out, folders: record.folders, ..occasion.record() }
-}
-
-fn aftermath(record: &Record, workspace: &Workspace) -> Aftermath {
-    let is_intact = |kept: &Kept| match kept.version {
-        Version::Disk(_) => kept.is_at(&kept.path),
-        Version::Staged(_) => FileState::of(kept, &record.place_of(kept), workspace) == FileState::Same,
-    };
-    let changed = record.files.iter().enumerate().filter(|(_, kept)| !is_intact(kept));
-    changed.map(|(index, kept)| (index, Stamp::at(&record.place_of(kept)))).collect()
 }
 
 /// "removed a, b and emptied c".

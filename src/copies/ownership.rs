@@ -121,6 +121,25 @@ impl Session {
         })
     }
 
+    /// Those of these files that a program of the session has made from nothing, and that no call has named.
+    pub(super) fn made_by_programs(&self, files: &[&Kept], workspace: &Workspace) -> BTreeSet<PathBuf> {
+        let paths = Vec::from_iter(files.iter().map(|kept| kept.path.0.clone()));
+        let Some(history) = (!paths.is_empty()).then(|| self.history(&paths, workspace)).flatten() else {
+            return BTreeSet::new();
+        };
+        let sightings = history.sightings(&paths);
+        let is_made = |kept: &&&Kept| {
+            let made_it = |call: &Call| {
+                call.began.call != self.call
+                    && kept.stamp().is_some_and(|stamp| call.ran_at(stamp.made))
+                    && (call.covers(&kept.path) && !call.names(&kept.path))
+                    && !kept.path.ancestors().any(|it| sightings.contains_key(&(call.began.copy, it)))
+            };
+            history.calls.iter().any(made_it)
+        };
+        files.iter().filter(is_made).map(|kept| kept.path.0.clone()).collect()
+    }
+
     /// Those of the files that are its own so surely that they may go without a copy. The call that last
     /// wrote each must have named it, or have been brief.
     pub(super) fn surely_made(&self, files: &[PathBuf], workspace: &Workspace) -> Vec<PathBuf> {

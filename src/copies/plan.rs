@@ -14,6 +14,8 @@ use crate::workspace::{Concern, Presence, State, Unknown, Work, Workspace, Zone}
 pub struct Plan {
     /// What the call says that it changes, whether or not it exists.
     pub named: BTreeSet<PathBuf>,
+    /// Those of these paths that it moves to a lasting place.
+    pub moved: BTreeSet<PathBuf>,
     /// Where it may change anything.
     pub checkouts: BTreeSet<PathBuf>,
     /// The call may pass only if there is a copy of these.
@@ -96,6 +98,13 @@ impl Plan {
         let work = stakes.at_stake(effect);
         let target = effect.changed().filter(|target| target.place == Place::Here && target.path.has_root());
         self.named.extend(target.map(|target| workspace.resolve_name(&target.path)));
+        let is_slight = work.as_ref().is_ok_and(|work| work.iter().all(|it| it.concern == Concern::Slight));
+        if let Effect::Move { from, .. } = effect
+            && is_slight
+            && from.exact().is_some()
+        {
+            self.moved.insert(workspace.resolve_name(&from.path));
+        }
         self.revives |=
             matches!(effect, Effect::Git { change: GitChange::PopStash | GitChange::ApplyStash(_), .. });
 

@@ -50,6 +50,9 @@ pub struct Began {
     /// See `Copy`.
     pub not_wanted: Option<Vec<usize>>,
     pub named: Vec<Name>,
+    /// What it only moves.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub moved: Vec<Name>,
     pub checkouts: Vec<Name>,
 }
 
@@ -81,12 +84,24 @@ impl Session {
         state::open(&self.file, File::options().append(true))?.write_all(line.as_bytes())
     }
 
-    pub(super) fn begin(&self, copy: &Copy, Plan { named, checkouts, revives, .. }: &Plan) -> io::Result<()> {
-        let [named, checkouts] =
-            [named, checkouts].map(|paths| paths.iter().take(MAX_NAMED).cloned().map(Name).collect());
+    pub(super) fn begin(
+        &self,
+        copy: &Copy,
+        Plan { named, moved, checkouts, revives, .. }: &Plan,
+    ) -> io::Result<()> {
+        let [named, moved, checkouts] =
+            [named, moved, checkouts].map(|paths| paths.iter().take(MAX_NAMED).cloned().map(Name).collect());
         let (call, at, not_wanted) =
             (self.call.clone(), milliseconds(SystemTime::now()), copy.not_wanted.clone());
-        self.add(&Line::Began(Began { call, at, copy: copy.record.id, not_wanted, named, checkouts }))?;
+        self.add(&Line::Began(Began {
+            call,
+            at,
+            copy: copy.record.id,
+            not_wanted,
+            named,
+            moved,
+            checkouts,
+        }))?;
         if *revives { self.disown() } else { Ok(()) }
     }
 

@@ -86,9 +86,10 @@ impl Survey<'_> {
     fn effect(&mut self, stakes: &Stakes, effect: &Effect) {
         match stakes.at_stake(effect) {
             Ok(work) => {
-                let is_needed = |it: &Work| {
-                    it.concern == Concern::Serious
-                        || (it.concern == Concern::Routine && stakes.needs_copy(it))
+                let is_needed = |it: &Work| match it.concern {
+                    Concern::Serious | Concern::Output => true,
+                    Concern::Routine => stakes.needs_copy(it),
+                    Concern::Slight => false,
                 };
                 self.lacks_copy |=
                     work.iter().any(|it| self.copy.why_not(&it.path).is_some() && is_needed(it));

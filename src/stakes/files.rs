@@ -8,7 +8,7 @@ use crate::policy::Listed;
 use crate::vocabulary::{Change, Effect, Extent, HOLE, Origin, Pick, Place, Reach, Source, Target};
 use crate::workspace::{
     Concern, Known, Presence, State, Unknown, Work, Zone, all_known, in_git_store, is_named_for_tests,
-    is_output, may_be_precious,
+    is_output, is_throwaway, may_be_precious,
 };
 
 /// A temp folder with more entries than this is no place where someone has left their work.
@@ -80,11 +80,8 @@ impl Stakes<'_> {
             work => work.unwrap_or_default(),
         };
         work.retain(|work| work.state != State::Unpushed && work.concern != Concern::Output);
-        let concern = if is_throwing_away || names_output_folder(&arrival) {
-            Concern::Routine
-        } else {
-            Concern::Slight
-        };
+        let concern =
+            if is_throwing_away || looks_like_output(&arrival) { Concern::Routine } else { Concern::Slight };
         work.iter_mut().for_each(|work| work.ease_to(concern));
         Ok(work)
     }
@@ -169,7 +166,12 @@ impl Stakes<'_> {
             }
             _ => one(file, Concern::Routine),
         };
-        all_known(files.iter().map(|file| lost_in(file)))
+        // In `mv a b && echo new > b`, the write takes what `a` holds now.
+        let mut moved_in = if keeps_the_rest { Vec::new() } else { self.moved_in(target, false)? };
+        if *change != Change::EmptyUnread {
+            moved_in.iter_mut().for_each(|work| work.ease_to(Concern::Routine));
+        }
+        all_known(files.iter().map(|file| lost_in(file)).chain([Ok(moved_in)]))
     }
 
     /// Whether writing over a file is more than ordinary editing.
@@ -240,9 +242,9 @@ impl Stakes<'_> {
     }
 }
 
-/// Whether a file that is moved to this path would then lie in a folder such as `dist`.
-fn names_output_folder(arrival: &Path) -> bool {
-    arrival.parent().is_some_and(is_output)
+/// Whether work that is moved to this path could be taken for output, as `survey.tmp` or `dist/survey.zip` could.
+fn looks_like_output(arrival: &Path) -> bool {
+    arrival.ancestors().take(2).any(is_throwaway)
 }
 
 /// Whether a path inside `.git` is history or the way to it, as opposed to a lock or a tool's own notes.

@@ -3,9 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
+use std::time::SystemTime;
 
-use super::{Kept, LeftOut, Name, RESTORE_ACTOR, Record, Role, Stamp, Version};
-use crate::plumbing::time::Time;
+use super::{Aftermath, Kept, LeftOut, Name, RESTORE_ACTOR, Record, Role, Stamp, Version};
+use crate::plumbing::time::{Time, milliseconds};
 use crate::workspace::Workspace;
 use crate::workspace::databases::{
     DatabaseFolder, SideFile, database_of, has_database_name, holds_data, side_files,
@@ -28,6 +29,7 @@ pub struct Source {
     pub is_by_restore: bool,
     pub(super) project: PathBuf,
     pub(super) ended: Option<u64>,
+    has_whole_databases: bool,
     pub(super) folders: Vec<(Name, u32)>,
 }
 
@@ -66,6 +68,8 @@ pub enum Ending {
     NotReported,
     Untouched,
     Changed(Stamp),
+    /// It is gone from its place, and lives on elsewhere.
+    Moved,
     Removed,
 }
 
@@ -95,6 +99,29 @@ impl Record {
         }
     }
 
+    /// The files that differ from the copy now. A database counts as changed if only its log has.
+    pub fn changes(&self, workspace: &Workspace) -> Aftermath {
+        let logs =
+            BTreeMap::from_iter(self.files.iter().filter_map(|it| Some((database_of(&it.path)?.0, it))));
+        let has_other_log = |main: &Path| match logs.get(main) {
+            Some(log) => Stamp::at(&log.path).is_some() && !log.is_at(&log.path),
+            None => {
+                has_database_name(main) && side_files(main).iter().any(|(file, kind)| holds_data(file, *kind))
+            }
+        };
+        let is_intact = |kept: &Kept| match kept.version {
+            Version::Disk(_) => kept.is_at(&kept.path) && !has_other_log(&kept.path),
+            Version::Staged(_) => FileState::of(kept, &self.place_of(kept), workspace) == FileState::Same,
+        };
+        let changed = self.files.iter().enumerate().filter(|(_, kept)| !is_intact(kept));
+        changed.map(|(index, kept)| (index, Stamp::at(&self.place_of(kept)))).collect()
+    }
+
+    /// Notes that the call has ended just now, and what it has changed.
+    pub fn note_end(&mut self, changes: Aftermath) {
+        (self.aftermath, self.ended) = (Some(changes), Some(milliseconds(SystemTime::now())));
+    }
+
     /// The items of which any file `is_wanted`.
     pub fn items(&self, is_wanted: &dyn Fn(&Path) -> bool) -> Vec<Item> {
         let source = Rc::new(Source {
@@ -104,6 +131,7 @@ impl Record {
             is_by_restore: self.actor == RESTORE_ACTOR,
             project: self.project.0.clone(),
             ended: self.ended,
+            has_whole_databases: self.has_whole_databases,
             folders: self.folders.clone(),
         });
         let paths = self.files.iter().map(|it| &it.path).chain(self.left_out.iter().map(|it| &it.path));
@@ -124,7 +152,7 @@ impl Record {
             self.files.iter().zip(&units).filter(is_asked_for).map(|(_, (unit, _))| unit),
         );
         let endings = self.aftermath.as_ref().map(|all| BTreeMap::from_iter(all.iter().copied()));
-        let destroyed = BTreeSet::from_iter(&self.destroyed);
+        let [destroyed, moved] = [&self.destroyed, &self.moved].map(BTreeSet::from_iter);
 
         let mut items = BTreeMap::<&PathBuf, Item>::new();
         for (index, (kept, (unit, kind))) in self.files.iter().zip(&units).enumerate() {
@@ -134,6 +162,7 @@ impl Record {
             let ending = match endings.as_ref().map(|all| all.get(&index)) {
                 None => Ending::NotReported,
                 Some(None) => Ending::Untouched,
+                Some(Some(None)) if moved.contains(&index) => Ending::Moved,
                 Some(Some(None)) => Ending::Removed,
                 Some(Some(Some(stamp))) => Ending::Changed(*stamp),
             };
@@ -215,13 +244,16 @@ impl Item {
         let mut files = match &self.kind {
             Kind::File => Vec::new(),
             Kind::Database => {
-                // A copy of format 1 may have a database without the log that it had then. That log still fits it.
-                let is_later = |file: &Path| {
-                    Stamp::at(file).is_some_and(|it| it.was_touched_since(self.source.time.milliseconds()))
+                // After `rm app.db`, a log that has not changed since an older copy was made still fits that copy.
+                let still_fits = |file: &Path| {
+                    !self.source.has_whole_databases
+                        && Stamp::at(&self.path).is_none()
+                        && Stamp::at(file)
+                            .is_some_and(|it| !it.was_touched_since(self.source.time.milliseconds()))
                 };
                 let sides = side_files(&self.path).into_iter();
                 sides
-                    .filter(|(file, kind)| holds_data(file, *kind) && is_later(file))
+                    .filter(|(file, kind)| holds_data(file, *kind) && !still_fits(file))
                     .map(|(file, _)| file)
                     .collect()
             }

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::{LeftOut, Seen, Stamp};
 use crate::plumbing::text;
-use crate::workspace::databases::{bytes_in_use, has_database_name, start_of};
+use crate::workspace::databases::{bytes_in_use_at, has_database_name, side_files, start_of};
 
 /// This much of a file's start tells a file that was written anew from one that was added to.
 const START: usize = 4_096;
@@ -32,7 +32,7 @@ impl Seen {
     /// Not even a digest is kept of a secret, since a short one could be guessed from it.
     pub fn of(file: &Path, is_secret: bool) -> Option<Self> {
         let (stamp, start) = (Stamp::at(file)?, start_of(file, START));
-        let in_use = bytes_in_use(&start);
+        let in_use = bytes_in_use_at(file);
         // A database's header changes with each commit.
         let has_fixed_start =
             start.len() == START && in_use.is_none() && !has_database_name(file) && !is_secret;
@@ -52,7 +52,8 @@ impl LeftOut {
             let is_empty = path.read_dir().map_or(stamp.size == 0, |mut entries| entries.next().is_none());
             return if is_empty { Outcome::Emptied } else { Outcome::NotKnown };
         };
-        if before.stamp.is_of_same_file(&stamp) {
+        // A server's changes may be in its log alone.
+        if before.stamp.is_of_same_file(&stamp) && (before.start.is_some() || side_files(path).is_empty()) {
             return Outcome::Same;
         }
         let Some(now) = Seen::of(path, false) else { return Outcome::Gone };
@@ -62,6 +63,8 @@ impl LeftOut {
             Outcome::Rewritten
         } else if now.data < before.data / 2 {
             if has_database_name(path) { Outcome::MostRowsGone } else { Outcome::Rewritten }
+        } else if before.stamp.is_of_same_file(&stamp) && now.data == before.data {
+            Outcome::Same
         } else {
             Outcome::Changed
         }

@@ -32,7 +32,8 @@ use crate::plumbing::{Machine, state, text, time::Time};
 pub use item::{FileState, Item};
 pub use left_out::Outcome;
 pub use objects::{Draft, content_of, open_plain};
-pub use record::{Aftermath, Content, Kept, LeftOut, Name, Record, Role, Seen, Stamp, VERSION, Version};
+use record::Aftermath;
+pub use record::{Content, Kept, LeftOut, Name, Record, Role, Seen, Stamp, VERSION, Version};
 pub use restore::{Restoration, RestorePlan, RestoreRequest};
 
 /// The actor of the copy that `sekisho restore` makes of what it replaces.

@@ -12,6 +12,7 @@ use sha2::{Digest, Sha256};
 
 use super::{Content, Kept, Name, Stamp, Store, Version, on_disk};
 use crate::plumbing::text;
+use crate::workspace::databases::{HEADER, SideFile, bytes_in_use, database_of};
 use crate::workspace::{Known, Repository, Workspace};
 
 /// A clone costs no space, which makes up for its not being compressed.
@@ -133,6 +134,18 @@ impl Store {
             let _ = self.open_object(hash).and_then(|it| it.take(length as u64).read_to_end(&mut start));
         }
         start
+    }
+
+    /// How many bytes of a kept SQLite database are in use, with the `others` among which its log may be.
+    pub fn bytes_in_use<'a>(&self, main: &Kept, mut others: impl Iterator<Item = &'a Kept>) -> Option<u64> {
+        let is_its_log = |it: &&Kept| {
+            database_of(&it.path).is_some_and(|(of, kind)| of == *main.path && kind == SideFile::Log)
+        };
+        let log = others.find(is_its_log).and_then(|log| match &log.content {
+            Content::File { hash, .. } => self.open_object(hash).ok(),
+            Content::Link(_) => None,
+        });
+        bytes_in_use(&self.start_of(&main.content, HEADER), log)
     }
 
     fn open_object(&self, hash: &str) -> io::Result<Box<dyn Read>> {

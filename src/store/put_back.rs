@@ -1,10 +1,11 @@
 //! Puts a file or a database back in its place: whole or not at all, and never by way of a link.
 
-use std::fs::{self, Permissions};
+use std::fs::{self, File, Permissions};
 use std::io;
-use std::os::unix::fs::{PermissionsExt, symlink};
+use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
 use std::path::Path;
 
+use rustix::fs::{FlockOperation, Mode, OFlags, fcntl_lock};
 use tempfile::TempPath;
 
 use super::item::{Kind, Part};
@@ -31,12 +32,15 @@ impl Store {
         Ok(())
     }
 
-    /// Every file of a database is written anew, even one that is unchanged. A program that has the old
-    /// database open then shares no file with those that open the new one, and cannot corrupt it.
-    pub fn put_back(&self, Restoration { item, stale, .. }: &Restoration) -> io::Result<()> {
+    /// Every file of a database is written anew, even one that is unchanged. A program that is using the old
+    /// database then shares no file with those that open the new one, and cannot corrupt it.
+    pub fn put_back(&self, Restoration { item, stale, is_in_use, .. }: &Restoration) -> io::Result<()> {
         self.check(item)?;
         let drafts =
             item.parts.iter().map(|part| self.draft_beside(item, part)).collect::<io::Result<Vec<_>>>()?;
+
+        let idle_main = item.main().filter(|_| matches!(item.kind, Kind::Database) && !is_in_use);
+        let mut idle_main = idle_main.and_then(|main| lock_for_writing(&main.place).ok());
 
         // The old side files go first, so that a kill never leaves them beside the new main file.
         let old_side_files =
@@ -47,7 +51,13 @@ impl Store {
             }
         }
         stale.iter().try_for_each(fs::remove_file)?;
-        drafts.into_iter().zip(&item.parts).try_for_each(|(draft, part)| Ok(draft.persist(&part.place)?))
+        for (draft, part) in drafts.into_iter().zip(&item.parts) {
+            let in_place = idle_main.as_mut().filter(|_| part.place == item.path);
+            if in_place.is_none_or(|main| overwrite(main, &draft).is_err()) {
+                draft.persist(&part.place)?;
+            }
+        }
+        Ok(())
     }
 
     /// Writes a file under a passing name, in the folder that it belongs in.
@@ -84,4 +94,23 @@ impl Store {
         });
         holders.next().map(|record| record.id)
     }
+}
+
+/// Opens a database that no program is using, and keeps SQLite out of it for as long as it stays open.
+fn lock_for_writing(database: &Path) -> io::Result<File> {
+    let flags = OFlags::RDWR | OFlags::NOFOLLOW | OFlags::NONBLOCK | OFlags::CLOEXEC;
+    let file = File::from(rustix::fs::open(database, flags, Mode::empty())?);
+    let is_plain = file.metadata().map(|it| it.is_file() && it.nlink() == 1)?;
+    is_plain.then_some(()).ok_or(io::ErrorKind::InvalidInput)?;
+    fcntl_lock(&file, FlockOperation::NonBlockingLockExclusive)?;
+    Ok(file)
+}
+
+/// An idle connection holds no lock, so it cannot be seen. If the database were replaced by another file, that
+/// connection would write a log for the old one beside the new one. So the same file gets the new contents.
+fn overwrite(database: &mut File, draft: &Path) -> io::Result<()> {
+    let mut source = File::open(draft)?;
+    let length = io::copy(&mut source, database)?;
+    database.set_len(length)?;
+    database.set_permissions(source.metadata()?.permissions())
 }

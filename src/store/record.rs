@@ -34,6 +34,12 @@ pub struct Record {
     /// The places in the record of the files that the call destroyed, and did not merely edit or move.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub destroyed: Vec<usize>,
+    /// The places of the files that are gone because the call moved, packed, stashed or committed them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub moved: Vec<usize>,
+    /// Each database in it has all its side files. A record of version 0.2.0 may lack a log without saying so.
+    #[serde(default)]
+    pub has_whole_databases: bool,
 }
 
 /// The files that the call changed, by their places in the record, and how it left each that it did not remove.
@@ -83,7 +89,7 @@ pub struct Stamp {
     pub size: u64,
     pub modified: (i64, i64),
     changed: (i64, i64),
-    inode: u64,
+    pub inode: u64,
     /// When it got these contents, in milliseconds. An unpacked file bears an older date than its birth.
     pub made: u64,
     /// A change in the same tick of the clock as the last one would leave the stamp as it is.

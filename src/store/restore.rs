@@ -33,6 +33,8 @@ pub struct RestorePlan {
     pub other_versions: Vec<(PathBuf, Vec<u64>)>,
     /// The files in a folder that differ from their copies, and keep their edits.
     pub edited: Vec<PathBuf>,
+    /// The files that are gone from a folder, and that git has.
+    pub in_git: Vec<PathBuf>,
 }
 
 /// One file or database that is to come back.
@@ -213,7 +215,13 @@ impl Planner<'_> {
                 in_folder.push((item, damage));
             }
         }
-        let lost = self.what_the_folder_lost(in_folder);
+        let repository = self.workspace.repository(path).filter(|_| !is_held);
+        let mut in_git = repository.and_then(|it| it.deleted_files().ok()).unwrap_or_default();
+        in_git.retain(|file| file.starts_with(path) && !in_folder.iter().any(|(item, _)| item.path == *file));
+        let has_other_losses = !in_git.is_empty()
+            || left_out.values().any(|(_, it)| it.path.starts_with(path) && it.outcome().is_loss());
+        self.plan.in_git.extend(in_git);
+        let lost = self.what_the_folder_lost(in_folder, has_other_losses);
         for (id, it) in left_out.into_values() {
             let is_the_file = *it.path == *path || (path.starts_with(&*it.path) && !is_held);
             if is_the_file && (files.is_empty() || it.outcome() != Outcome::Same) {
@@ -239,24 +247,29 @@ impl Planner<'_> {
         }
     }
 
-    /// A folder gets back its most badly damaged files. The others keep their edits.
-    fn what_the_folder_lost(&mut self, mut chosen: Vec<(&Item, Damage)>) -> Vec<Item> {
+    /// A folder gets back its most badly damaged files. The others keep their edits. With `has_other_losses`,
+    /// the person is probably after a file that no copy has.
+    fn what_the_folder_lost(
+        &mut self,
+        mut chosen: Vec<(&Item, Damage)>,
+        has_other_losses: bool,
+    ) -> Vec<Item> {
         // A build that replaces its own files must not hide what happened to the work beside them.
         let is_all_output = chosen.iter().all(|(item, _)| item.is_output());
         let work = || chosen.iter().filter(|(item, _)| is_all_output || !item.is_output());
-        let differs = |item: &Item| item.state(self.workspace) != FileState::Same;
-        let worst = work().map(|(_, damage)| *damage).max().unwrap_or(Damage::Edited);
+        let is_edited = |item: &Item| item.state(self.workspace) == FileState::Different;
+        let worst = work().map(|(_, damage)| *damage).chain(has_other_losses.then_some(Damage::Lost)).max();
         let accidents =
             BTreeSet::from_iter(work().filter(|it| it.1 == Damage::Lost).map(|it| it.0.source.id));
-        let last_edit = work().filter(|(item, _)| differs(item)).map(|(item, _)| item.source.id).max();
 
         let is_lost = |(item, damage): &mut (&Item, Damage)| match damage {
             Damage::Lost => true,
-            Damage::Overwritten => worst == Damage::Overwritten || accidents.contains(&item.source.id),
-            Damage::Edited => worst == Damage::Edited && Some(item.source.id) == last_edit,
+            Damage::Overwritten => worst == Some(Damage::Overwritten) || accidents.contains(&item.source.id),
+            Damage::Moved => worst == Some(Damage::Moved),
+            Damage::Edited => false,
         };
         let lost = chosen.extract_if(.., is_lost).map(|(item, _)| item.clone()).collect();
-        let edited = chosen.iter().map(|(item, _)| item).filter(|item| !item.is_output() && differs(item));
+        let edited = chosen.iter().map(|(item, _)| item).filter(|item| !item.is_output() && is_edited(item));
         self.plan.edited.extend(edited.map(|item| item.path.clone()));
         lost
     }
@@ -337,7 +350,7 @@ impl Planner<'_> {
             (Ending::NotReported, _) => {
                 part.kept.role == Role::Named || self.workspace.is_committed(&part.place)
             }
-            (Ending::Untouched | Ending::Removed, Some(now)) => now.size == 0,
+            (Ending::Untouched | Ending::Moved | Ending::Removed, Some(now)) => now.size == 0,
         };
         let is_later = |file: &PathBuf| match (item.source.ended, Stamp::at(file)) {
             (Some(ended), Some(now)) => now.made > ended,

@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 
 use super::item::{Ending, FileState, Item, Kind, Part};
-use super::{Stamp, Store};
+use super::{Kept, Role, Stamp, Store};
 use crate::workspace::Workspace;
-use crate::workspace::databases::{HEADER, bytes_in_use, start_of};
+use crate::workspace::databases::{bytes_in_use_at, start_of};
 
 /// Two versions are compared by this much of their starts.
 const COMPARED: usize = 1 << 20;
@@ -14,10 +14,34 @@ const COMPARED: usize = 1 << 20;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Damage {
     Edited,
-    /// What came next had less than half of its lines.
+    Moved,
+    /// What came next had less than half of its lines, or a call discarded its changes by name.
     Overwritten,
-    /// It was removed, emptied or reset to the last commit, or it is a database that was made anew.
+    /// It was removed or emptied, a program reset it, or it is a database that lost most of its rows.
     Lost,
+}
+
+/// One version that a restore could choose.
+struct Candidate<'a> {
+    item: &'a Item,
+    damage: Damage,
+    /// Its size or, for a SQLite database, the size of the pages in use.
+    data: u64,
+}
+
+impl Candidate<'_> {
+    /// Whether this version is wanted rather than an `older` one. A destroyed version stays the wanted one until
+    /// real work has followed it: the empty tables of a new database are none, and a longer draft is.
+    fn supersedes(&self, older: &Self, workspace: &Workspace) -> bool {
+        let is_comparable = self.data.saturating_mul(2) >= older.data;
+        let is_work = match self.damage {
+            _ if older.damage <= Damage::Moved => return true,
+            Damage::Lost | Damage::Moved => is_comparable || !self.item.is_database(),
+            Damage::Overwritten => is_comparable,
+            Damage::Edited => self.data > older.data,
+        };
+        is_work && !self.item.main().is_some_and(|main| main.kept.is_in_last_commit(workspace))
+    }
 }
 
 /// All that the copies hold of one file or database, the newest first.
@@ -36,7 +60,8 @@ impl Versions {
         }
     }
 
-    /// The most badly damaged version, and of those the newest. It is the present one if that has come back already.
+    /// The version that was destroyed, or else the one before the last edit. That is the present one if it has
+    /// come back already.
     pub fn choose(&self, store: &Store, workspace: &Workspace) -> Option<(&Item, Damage)> {
         let all = &self.0;
         let is_present = Vec::from_iter(all.iter().map(|item| item.state(workspace) == FileState::Same));
@@ -54,43 +79,58 @@ impl Versions {
             (0..all.len()).collect()
         };
 
-        let ranked = candidates.into_iter().rev().map(|index| {
-            let has_come_back =
-                !is_present[index] && all[..index].iter().any(|newer| newer.is_same_as(&all[index]));
+        let candidate = |index: usize| {
+            let item = &all[index];
+            let has_come_back = !is_present[index] && all[..index].iter().any(|newer| newer.is_same_as(item));
             let damage = if has_come_back { Damage::Edited } else { self.damage(index, store, workspace) };
-            let (is_whole, has_contents) = (all[index].missing.is_none(), all[index].size() > 0);
-            (index, (is_whole, has_contents, damage, damage != Damage::Edited || !is_present[index]))
-        });
-        ranked.max_by_key(|(_, rank)| *rank).map(|(index, (_, _, damage, _))| (&all[index], damage))
+            let is_of_use =
+                item.missing.is_none() && item.size() > 0 && (damage != Damage::Edited || !is_present[index]);
+            is_of_use.then(|| Candidate {
+                item,
+                damage,
+                data: item.bytes_in_use(store).unwrap_or(item.size()),
+            })
+        };
+        let oldest_first = candidates.iter().rev().filter_map(|&index| candidate(index));
+        let chosen = oldest_first
+            .reduce(|older, newer| if newer.supersedes(&older, workspace) { newer } else { older });
+        let newest = || candidates.first().map(|&index| (&all[index], self.damage(index, store, workspace)));
+        chosen.map(|it| (it.item, it.damage)).or_else(newest)
     }
 
     fn damage(&self, index: usize, store: &Store, workspace: &Workspace) -> Damage {
         let item = &self.0[index];
-        if item.was_destroyed() {
-            return Damage::Lost;
-        }
         let Some(main) = item.main() else {
-            return if item.state(workspace) == FileState::Gone { Damage::Lost } else { Damage::Edited };
+            let is_lost = item.was_destroyed() || item.state(workspace) == FileState::Gone;
+            return if is_lost { Damage::Lost } else { Damage::Edited };
         };
+        match main.ending {
+            Ending::Moved => return Damage::Moved,
+            Ending::Changed(now)
+                if main.was_destroyed
+                    && main.kept.role == Role::Named
+                    && now.size > 0
+                    && !item.is_database() =>
+            {
+                return Damage::Overwritten;
+            }
+            _ if item.was_destroyed() => return Damage::Lost,
+            _ => {}
+        }
+
         // The host may not have reported the call's end, or a background job did it later.
-        let next = self.0[..index].last().and_then(Item::main).map(|part| &part.kept);
-        let next_size =
-            next.map_or_else(|| Stamp::at(&item.path).map_or(0, |it| it.size), |kept| kept.size());
-        let starts = |length| {
-            let next =
-                next.map_or_else(|| start_of(&item.path, length), |it| store.start_of(&it.content, length));
-            (store.start_of(&main.kept.content, length), next)
-        };
+        let next = self.0[..index].last().filter(|it| it.main().is_some());
+        let next_size = next.map_or_else(|| Stamp::at(&item.path).map_or(0, |it| it.size), Item::size);
         if next_size == 0 && (main.kept.size() > 0 || Stamp::at(&item.path).is_none()) {
             return Damage::Lost;
         }
-        let (header, next_header) = starts(HEADER);
-        if let (Some(before), after) = (bytes_in_use(&header), bytes_in_use(&next_header)) {
+        if let Some(before) = item.bytes_in_use(store) {
+            let after = next.map_or_else(|| bytes_in_use_at(&item.path), |it| it.bytes_in_use(store));
             return if after.unwrap_or(0) < before / 2 { Damage::Lost } else { Damage::Edited };
         }
-        let (start, next_start) = starts(COMPARED);
+        let next = next.and_then(Item::main).map(|part| &part.kept);
         // A rewrite that was committed afterwards was meant.
-        match keeps_most_lines(&start, &next_start) || item.is_committed_since(1, workspace) {
+        match store.keeps_most_lines(&main.kept, next) || item.is_committed_since(1, workspace) {
             true => Damage::Edited,
             false => Damage::Overwritten,
         }
@@ -109,21 +149,34 @@ impl Versions {
     }
 }
 
-fn keeps_most_lines(before: &[u8], after: &[u8]) -> bool {
-    fn lines(text: &[u8]) -> BTreeSet<&[u8]> {
-        text.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii).filter(|line| !line.is_empty()).collect()
+impl Store {
+    /// Whether at least half of a version's lines are in the `next` version, or else in the file on the disk.
+    pub fn keeps_most_lines(&self, kept: &Kept, next: Option<&Kept>) -> bool {
+        fn lines(text: &[u8]) -> BTreeSet<&[u8]> {
+            text.split(|&byte| byte == b'\n')
+                .map(<[u8]>::trim_ascii)
+                .filter(|line| !line.is_empty())
+                .collect()
+        }
+        let before = self.start_of(&kept.content, COMPARED);
+        let after =
+            next.map_or_else(|| start_of(&kept.path, COMPARED), |it| self.start_of(&it.content, COMPARED));
+        let before = lines(&before);
+        2 * before.intersection(&lines(&after)).count() >= before.len()
     }
-    let before = lines(before);
-    2 * before.intersection(&lines(after)).count() >= before.len()
 }
 
 impl Item {
+    fn bytes_in_use(&self, store: &Store) -> Option<u64> {
+        store.bytes_in_use(&self.main()?.kept, self.parts.iter().map(|part| &part.kept))
+    }
+
     /// Whether the call that followed the copy is known to have destroyed it.
     pub(super) fn was_destroyed(&self) -> bool {
         let is_lost = |part: &Part| match part.ending {
             Ending::Removed => true,
             Ending::Changed(stamp) => stamp.size == 0 && part.kept.size() > 0,
-            Ending::NotReported | Ending::Untouched => false,
+            Ending::NotReported | Ending::Untouched | Ending::Moved => false,
         };
         // A database removes some of its own files as it works.
         self.parts.iter().any(|part| part.was_destroyed)

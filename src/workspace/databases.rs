@@ -2,7 +2,7 @@
 //! corrupts the rest.
 
 use std::fs::File;
-use std::io::Read;
+use std::io::{BufReader, Read};
 use std::path::{Path, PathBuf};
 
 use rustix::process::{Flock, FlockType, fcntl_getlk};
@@ -18,6 +18,10 @@ const SQLITE_MAGIC: &[u8] = b"SQLite format 3\0";
 const JOURNAL_MAGIC: &[u8] = b"\xd9\xd5\x05\xf9\x20\xa1\x63\xd7";
 /// The length of the header of a SQLite database. It holds a count of the commits.
 pub const HEADER: usize = 100;
+/// The length of the header of a write-ahead log. It changes each time that SQLite starts the log over.
+pub const LOG_HEADER: usize = 32;
+/// No more of a log than this is looked through. SQLite starts one over at about 4 MB.
+const MAX_LOG: u64 = 64 << 20;
 
 /// A file that lies beside a database, under the database's name with an ending.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -105,15 +109,50 @@ pub fn is_sqlite(file: &Path) -> bool {
     start_of(file, SQLITE_MAGIC.len()) == SQLITE_MAGIC
 }
 
-/// How many bytes of a SQLite database are in use, by its header. The file does not shrink when rows are deleted.
-pub fn bytes_in_use(header: &[u8]) -> Option<u64> {
-    let number = |at: usize, length: usize| {
-        Some(header.get(at..at + length)?.iter().fold(0, |number, &byte| number << 8 | u64::from(byte)))
-    };
+/// A number in one of SQLite's headers.
+fn number(bytes: &[u8], at: usize, length: usize) -> Option<u64> {
+    Some(bytes.get(at..at + length)?.iter().fold(0, |number, &byte| number << 8 | u64::from(byte)))
+}
+
+/// How many bytes of a SQLite database are in use. The file does not shrink when rows are deleted, but its
+/// header counts the free pages. A `log` may have a newer header than the file.
+pub fn bytes_in_use(header: &[u8], log: Option<impl Read>) -> Option<u64> {
+    if !header.starts_with(SQLITE_MAGIC) {
+        return None;
+    }
     // The largest page size does not fit its field, and is written as 1.
-    let page_size = number(16, 2).map(|size| if size == 1 { 65_536 } else { size })?;
-    let (pages, free_pages) = (number(28, 4)?, number(36, 4)?);
-    header.starts_with(SQLITE_MAGIC).then(|| pages.saturating_sub(free_pages) * page_size)
+    let page_size = number(header, 16, 2).map(|size| if size == 1 { 65_536 } else { size })?;
+    let newer = log.and_then(|log| last_header_in(log, page_size));
+    let header = newer.as_deref().unwrap_or(header);
+    Some(number(header, 28, 4)?.saturating_sub(number(header, 36, 4)?) * page_size)
+}
+
+/// The same for a database on the disk.
+pub fn bytes_in_use_at(database: &Path) -> Option<u64> {
+    let header = start_of(database, HEADER);
+    let sides = if header.starts_with(SQLITE_MAGIC) { side_files(database) } else { Vec::new() };
+    bytes_in_use(
+        &header,
+        sides.iter().find(|it| it.1 == SideFile::Log).and_then(|(log, _)| File::open(log).ok()),
+    )
+}
+
+/// The database's header as the last commit in a log has it. Each frame of the log is a page behind 24 bytes:
+/// the page's number, a size if the frame ends a commit, and the log's own salt unless the frame is a stale one.
+fn last_header_in(log: impl Read, page_size: u64) -> Option<Vec<u8>> {
+    let (mut log, mut start) = (BufReader::with_capacity(256 << 10, log.take(MAX_LOG)), [0; LOG_HEADER]);
+    log.read_exact(&mut start).ok()?;
+    let mut frame = vec![0; 24 + usize::try_from(page_size).ok()?];
+    let (mut pending, mut committed) = (None, None);
+    while log.read_exact(&mut frame).is_ok() && frame[8..16] == start[16..24] {
+        if number(&frame, 0, 4) == Some(1) {
+            pending = frame.get(24..24 + HEADER).map(<[u8]>::to_vec);
+        }
+        if number(&frame, 4, 4) != Some(0) {
+            committed = pending.take().or(committed);
+        }
+    }
+    committed
 }
 
 /// Whether another process holds a lock on a file, as one does that has a database with a log open.

@@ -185,6 +185,11 @@ impl Repository {
         self.look_up(&["symbolic-ref", "--quiet", name])
     }
 
+    /// The files that git tracks, and that are not on the disk.
+    pub fn deleted_files(&self) -> Known<Vec<PathBuf>> {
+        Ok(records(&self.ask(&["ls-files", "-z", "--deleted"])?).map(|path| self.path(path)).collect())
+    }
+
     /// The files that git does not track, with or without those that it ignores.
     pub fn untracked(&self, with_ignored: bool) -> Known<Vec<PathBuf>> {
         let which = if with_ignored { "--full-name" } else { "--exclude-standard" };

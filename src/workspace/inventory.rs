@@ -47,7 +47,13 @@ impl Workspace<'_> {
                 }
             };
             inventory.work.extend(found.work);
-            roots.extend(found.checkouts.into_iter().filter(|it| *it != root && it.join(".git").is_dir()));
+            roots.extend(
+                found
+                    .checkouts
+                    .into_iter()
+                    .map(|it| it.root)
+                    .filter(|it| *it != root && it.join(".git").is_dir()),
+            );
         }
         inventory
     }

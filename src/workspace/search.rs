@@ -7,7 +7,7 @@ use glob::MatchOptions;
 use walkdir::WalkDir;
 
 use super::git::records;
-use super::output::has_tool_folder_name;
+use super::output_names::has_tool_folder_name;
 use super::{Known, State, Unknown, Workspace, Zone};
 use crate::plumbing::{all_hold, any_holds, shell_glob, shell_match};
 use crate::vocabulary::{Filter, HOLE, Pick, Place, Search, Target};

@@ -56,7 +56,13 @@ pub struct Walk<'a> {
 pub struct Found {
     pub work: Vec<Work>,
     /// The checkouts that were met. Only their own git can say what is work in them.
-    pub checkouts: Vec<PathBuf>,
+    pub checkouts: Vec<NestedCheckout>,
+}
+
+pub struct NestedCheckout {
+    pub root: PathBuf,
+    /// A tool may have cloned it, and left files of its own in it.
+    pub is_among_output: bool,
 }
 
 /// A folder, and the surroundings of what is in it.
@@ -99,7 +105,10 @@ impl Walk<'_> {
         let (mut met, mut cut_short) = (0, None);
         'walk: while let Some((folder, around)) = folders.pop_front() {
             if self.is_checkout(&folder) {
-                found.checkouts.push(folder);
+                found.checkouts.push(NestedCheckout {
+                    root: folder,
+                    is_among_output: around.kind != FolderKind::Ordinary,
+                });
                 continue;
             }
             let entries = match folder.read_dir() {
@@ -126,7 +135,7 @@ impl Walk<'_> {
                     continue;
                 }
                 let inside = around.inside(&path);
-                if inside.kind == around.kind {
+                if (inside.kind, inside.expects_work) == (around.kind, around.expects_work) {
                     folders.push_back((path, inside))
                 } else {
                     others.push((path, inside))
@@ -158,7 +167,7 @@ impl Walk<'_> {
             FolderKind::Ordinary => Concern::Serious,
             FolderKind::Scratch => Concern::Routine,
             FolderKind::Tool => Concern::Output,
-            _ if around.tracking == Tracking::Untracked || cause == Unknown::TooSlow => Concern::Routine,
+            _ if around.expects_work || cause == Unknown::TooSlow => Concern::Routine,
             _ => Concern::Output,
         };
         Some(Work { unlisted: Some(cause), ..self.work(folder.into(), around, concern) })

@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use super::output::{Surroundings, Tracking, in_cache, is_lock_file, is_output, is_tool_folder};
+use super::output::{Surroundings, Tracking};
+use super::output_names::{in_cache, is_lock_file, is_output, is_tool_folder};
 use super::state::{Concern, State, Status, Work};
 use super::walk::{Found, Purpose, Walk};
 use super::{Known, Presence, Repository, Unknown, Workspace, all_known, in_git_store};
@@ -66,7 +67,14 @@ impl Workspace<'_> {
     }
 
     fn with_nested_checkouts(&self, found: Found) -> Known<Vec<Work>> {
-        let nested = found.checkouts.iter().map(|checkout| self.work_at(checkout));
+        let nested = found.checkouts.iter().map(|checkout| {
+            let mut work = self.work_at(&checkout.root)?;
+            let may_be_a_tools = |it: &&mut Work| {
+                checkout.is_among_output && matches!(it.state, State::Untracked | State::Ignored)
+            };
+            work.iter_mut().filter(may_be_a_tools).for_each(|it| it.ease_to(Concern::Routine));
+            Ok(work)
+        });
         all_known([Ok(found.work)].into_iter().chain(nested))
     }
 
@@ -117,7 +125,7 @@ impl Workspace<'_> {
             }
             Some(State::Ignored) => {
                 let at_root = Surroundings::ordinary(Tracking::Ignored);
-                folders_between(&repository.root, entry).fold(at_root, Surroundings::inside).at_top()
+                folders_between(&repository.root, entry).fold(at_root, Surroundings::inside_ignored).at_top()
             }
             // Git tracks files in the folder above an untracked entry, so that folder is no output.
             _ => Surroundings::ordinary(Tracking::Untracked),

@@ -231,6 +231,7 @@ fn an_older_copy_with_only_a_part_of_a_database_does_no_harm() {
         let file = sandbox.path(&format!("{STORE}/1/records/1"));
         let mut record: Value = serde_json::from_slice(&fs::read(&file).unwrap()).unwrap();
         record["files"].as_array_mut().unwrap().retain(|it| !it["path"].as_str().unwrap().ends_with(name));
+        record.as_object_mut().unwrap().remove("has_whole_databases");
         fs::write(file, record.to_string()).unwrap();
     };
 
@@ -252,4 +253,55 @@ fn an_older_copy_with_only_a_part_of_a_database_does_no_harm() {
     forget(&sandbox, "shop.db-wal");
     sandbox.remove("shop.db");
     assert_eq!((sandbox.restore("1").code, rows_in(&sandbox.path("shop.db"))), (0, 200));
+}
+
+#[test]
+fn rows_that_are_deleted_in_the_log_of_a_running_server_are_told_of_at_once() {
+    for (policy, ending) in
+        [("", "sekisho restore 1"), ("[keep]\nmax_file = '50kB'", "it is larger than 50.0 kB.")]
+    {
+        let sandbox = project();
+        sandbox.policy(policy);
+        let server = serve(&sandbox, "shop.db", "wal");
+        server.execute_batch("pragma wal_checkpoint(truncate)").unwrap();
+        let notice = sandbox.notice("make test", || server.execute_batch("delete from orders").unwrap());
+        assert!(
+            notice.contains("removed most of the data in shop.db") && notice.ends_with(ending),
+            "{notice}"
+        );
+        assert_eq!(sandbox.notice("make lint", || drop(server)), "");
+        let expected = if policy.is_empty() { (0, 200) } else { (1, 0) };
+        assert_eq!((sandbox.restore("shop.db").code, rows_in(&sandbox.path("shop.db"))), expected);
+    }
+}
+
+#[test]
+fn the_log_of_a_backup_that_took_the_databases_place_does_not_stay() {
+    let sandbox = project();
+    let server = serve(&sandbox, "data/shop.db", "wal");
+    assert!(sandbox.program("cp").args(["-r", "data", "old"]).status().unwrap().success());
+    add_rows(&server, 100);
+    drop(server);
+    // A copy is dated in whole seconds.
+    std::thread::sleep(Duration::from_millis(1_100));
+    sandbox.notice("make rollback", || {
+        sandbox.remove("data");
+        fs::rename(sandbox.path("old"), sandbox.path("data")).unwrap();
+    });
+    assert_eq!((sandbox.restore("1").code, rows_in(&sandbox.path("data/shop.db"))), (0, 300));
+}
+
+#[test]
+fn a_connection_that_is_idle_during_a_restore_goes_on_with_the_restored_database() {
+    for mode in ["wal", "delete"] {
+        let sandbox = project();
+        drop(serve(&sandbox, "shop.db", mode));
+        let open = || Connection::open(sandbox.path("shop.db")).unwrap();
+        sandbox.notice("make reset", || open().execute_batch("delete from orders").unwrap());
+        let idle = open();
+        assert_eq!(sandbox.restore("1").code, 0);
+        add_rows(&idle, 1);
+        drop(idle);
+        assert_eq!(rows_in(&sandbox.path("shop.db")), 201, "{mode}");
+    }
 }

@@ -36,6 +36,9 @@ fn a_call_that_would_destroy_it_asks_and_says_why() {
         "cp src/util.py survey.csv",
         "sed -i 1d survey.csv",
         "mv survey.csv dist/",
+        "mv survey.csv survey.tmp",
+        "mv survey.csv old.csv && mv src/util.py old.csv",
+        "mv survey.csv s.csv && sort s.csv > s.csv",
     ] {
         assert_eq!(sandbox.attended(&bash(None, command)), "ask", "{command}");
         assert_eq!(sandbox.run(&["check", command]).code, 1, "{command}");

@@ -12,7 +12,7 @@ fn checkout(ignored: &str) -> Sandbox {
 }
 
 /// Each is work, though a tool might use its name. It comes with what git ignores.
-const WORK: [(&str, &str); 16] = [
+const WORK: [(&str, &str); 22] = [
     ("src/coverage/policy.ts", ""),
     ("src/target/mod.rs", ""),
     ("src/build/steps/deep.c", ""),
@@ -29,6 +29,12 @@ const WORK: [(&str, &str); 16] = [
     ("settings/config.local.js", "config.local.js"),
     ("data/store/000003.log", "data/"),
     ("data/store/000003.log", "*.log"),
+    ("data/target/train.txt", "data/"),
+    ("data/vendor/acme/contract.pdf", "data/"),
+    ("data/sensor.log.csv", "data/"),
+    ("public/uploads/scan.pdf", "public/"),
+    ("venv/train.py", "venv/"),
+    ("src/venv/.env", ".env"),
 ];
 
 #[test]
@@ -108,7 +114,7 @@ fn real_output_goes_without_a_question_or_a_notice_even_if_it_has_no_copy() {
             assert_eq!(sandbox.notice(command, || files.iter().for_each(|file| sandbox.remove(file))), "");
             let kept = sandbox.restore("--json").stdout;
             assert!(
-                ["node_modules", "env/", "main.o", "widget.js"].iter().all(|it| !kept.contains(it)),
+                ["node_modules", "env/lib", "main.o", "widget.js"].iter().all(|it| !kept.contains(it)),
                 "{kept}"
             );
         }
@@ -122,6 +128,17 @@ fn all_of_a_folder_of_output_is_kept_when_a_call_names_it() {
     let before = tree(&sandbox.path("dist"));
     sandbox.notice("rm -rf dist", || sandbox.remove("dist"));
     assert_eq!((sandbox.restore("dist").code, tree(&sandbox.path("dist"))), (0, before));
+}
+
+#[test]
+fn a_large_file_among_output_is_work_unless_builds_make_its_kind() {
+    for (file, code) in
+        [("build/scan.pdf", 1), ("out/result", 1), ("build/app.tar.gz", 0), ("out/main.js", 0)]
+    {
+        let sandbox = checkout("build/ out/");
+        std::fs::File::create(sandbox.write(file, "")).unwrap().set_len(25_000_000).unwrap();
+        assert_eq!(sandbox.run(&["check", "rm -rf build out"]).code, code, "{file}");
+    }
 }
 
 #[test]

@@ -216,3 +216,70 @@ fn a_journal_that_a_person_keeps_is_no_side_file() {
         (0, "Day one\n".into())
     );
 }
+
+#[test]
+fn an_old_loss_does_not_count_once_real_work_has_followed_it() {
+    let lines = |count: usize| String::from_iter((0..count).map(|number| format!("Step {number}\n")));
+    for last in [lines(11), "junk".into()] {
+        let sandbox = Sandbox::with_unsaved_work();
+        sandbox.notice("rm notes/plan.md", || sandbox.remove("notes/plan.md"));
+        sandbox.rewrite("notes/plan.md", &lines(20));
+        sandbox.rewrite("notes/plan.md", &last);
+        assert_eq!((sandbox.restore("notes/plan.md").code, sandbox.text("notes/plan.md")), (0, lines(20)));
+    }
+}
+
+#[test]
+fn a_folder_does_not_get_back_what_was_renamed_or_discarded_by_name() {
+    let sandbox = Sandbox::with_unsaved_work();
+    ["old", "tool", "lost"].iter().for_each(|name| _ = sandbox.write(&format!("src/{name}.py"), name));
+    let rename = |from, to| std::fs::rename(sandbox.path(from), sandbox.path(to)).unwrap();
+    sandbox.notice("mv src/old.py src/new.py", || rename("src/old.py", "src/new.py"));
+    sandbox.notice("make sort", || rename("src/tool.py", "src/tools.py"));
+    pause();
+    sandbox.rewrite("src/util.py", "committed\na bad try\n");
+    sandbox.notice("git checkout src/util.py", || sandbox.git("checkout -q src/util.py"));
+    let before = tree(&sandbox.path("src"));
+    sandbox.notice("make tidy", || sandbox.remove("src/lost.py"));
+    assert_eq!((sandbox.restore("src").code, tree(&sandbox.path("src"))), (0, before));
+}
+
+#[test]
+fn a_folder_that_has_lost_a_committed_file_keeps_its_edits() {
+    let sandbox = Sandbox::with_unsaved_work();
+    sandbox.rewrite("src/app.py", "a good rewrite\n");
+    sandbox.notice("make tidy", || sandbox.remove("src/util.py"));
+    assert!(
+        sandbox.restore("src").stdout.contains("Git has src/util.py, which `git restore` brings back.\n")
+    );
+    assert_eq!(sandbox.text("src/app.py"), "a good rewrite\n");
+}
+
+#[test]
+fn undoing_a_restore_leaves_what_was_edited_after_it() {
+    let sandbox = Sandbox::with_unsaved_work();
+    sandbox.rewrite("notes/plan.md", "junk");
+    assert_eq!(sandbox.restore("1").code, 0);
+    sandbox.write("notes/plan.md", "edited by hand");
+    assert_eq!((sandbox.restore("2").code, sandbox.text("notes/plan.md")), (1, "edited by hand".into()));
+}
+
+#[test]
+fn a_program_that_writes_over_a_secret_or_puts_a_sample_in_place_of_data_is_told_of() {
+    let sandbox = Sandbox::with_unsaved_work();
+    assert!(
+        sandbox.notice("make setup", || _ = sandbox.write(".env", "TOKEN=\n")).contains("replaced .env,")
+    );
+    assert_eq!(sandbox.notice("make port", || _ = sandbox.write(".env", "TOKEN=\nPORT=1\n")), "");
+    let notice = sandbox.notice("make samples", || {
+        sandbox.remove("uploads/scan.png");
+        sandbox.write("uploads/sample.png", "other pixels");
+    });
+    assert!(notice.contains("removed uploads/scan.png,"), "{notice}");
+    pause();
+    assert_eq!(
+        sandbox.notice("make clean", || sandbox.remove("uploads/sample.png")),
+        "",
+        "a program made it"
+    );
+}

@@ -116,6 +116,11 @@ pub fn run(args: Args, machine: &Machine) -> Result<ExitCode> {
     };
     let outcomes: Vec<Result<()>> = plan.restorations.iter().map(bring_back).collect();
     bar.finish_and_clear();
+    // Undoing this restore must not replace what is edited after it.
+    if let Ok(mut record) = store.record(undo_id) {
+        record.note_end(record.changes(&workspace));
+        let _ = store.amend(&record);
+    }
     drop(lock);
 
     let code = u8::from(outcomes.iter().any(Result::is_err) || !plan.not_kept.is_empty()).into();

@@ -126,6 +126,10 @@ impl Report<'_> {
                 as_word(path, self.workspace)
             ));
         }
+        if !plan.in_git.is_empty() {
+            let files = self.workspace.listed(plan.in_git.iter());
+            output::line(format!("Git has {files}, which `git restore` brings back."));
+        }
         if let Some(first) = plan.edited.first() {
             output::line(format!("The edits in {} stay.", self.workspace.listed(plan.edited.iter())));
             output::line(format!(
