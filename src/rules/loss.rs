@@ -122,14 +122,15 @@ pub fn check_lack_of_copy(review: &mut Review, lacking: &BTreeMap<PathBuf, Strin
         });
         let Some(why) = work.first().and_then(|first| lacking.get(&first.path)) else { continue };
         let files = Vec::from_iter(work.iter().map(|it| &it.path).filter(|it| lacking.get(*it) == Some(why)));
-        let verb = match effect {
-            Effect::Write(..) | Effect::Fill(..) => "overwrite",
-            Effect::Move { .. } => "put among temporary files",
-            Effect::Data { .. } => "delete rows in",
-            _ => "delete",
+        let (verb, whither) = match effect {
+            Effect::Write(..) | Effect::Fill(..) => ("overwrite", ""),
+            Effect::Move { .. } => ("move", " to a place that may be cleared"),
+            Effect::Data { .. } => ("delete rows in", ""),
+            _ => ("delete", ""),
         };
         let files = review.workspace.listed_with_cause(&files, why);
-        review.meets(&loss::NO_COPY, &format!("{verb} work of which no copy could be kept: {files}"));
+        review
+            .meets(&loss::NO_COPY, &format!("{verb} work of which no copy could be kept{whither}: {files}"));
     }
 }
 

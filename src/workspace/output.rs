@@ -5,7 +5,7 @@
 
 use std::path::Path;
 
-use super::databases::{has_database_name, is_database};
+use super::databases::is_database;
 use super::names::{may_be_secret, name};
 use super::output_names::{
     BUILD_FOLDERS, BUILT_FILES, BUNDLES, DATA_FOLDERS, GENERATED_FILES, GENERATED_FOLDERS,
@@ -129,11 +129,10 @@ impl Surroundings {
         if BUILT_FILES.has(name) || is_program(file) || (is_ignored && has_source_beside_it(file)) {
             return (!is_ignored).then_some(Concern::Output);
         }
-        let is_for_tests = has_database_name(file) && !is_database(file);
-        Some(if LOCK_FILES.has(name) || (is_ignored && (GENERATED_FILES.has(name) || is_for_tests)) {
+        Some(if LOCK_FILES.has(name) || (is_ignored && GENERATED_FILES.has(name)) {
             Concern::Output
         } else if is_leftover(file) {
-            if self.tracking == Tracking::Untracked { Concern::Routine } else { Concern::Output }
+            if is_ignored { Concern::Output } else { Concern::Routine }
         } else if (SHARED_ENDINGS.has(name) && !may_be_secret(file))
             || (is_ignored && OFTEN_GENERATED_FILES.has(name))
         {
@@ -165,7 +164,8 @@ impl Surroundings {
         } else if is_data(file) {
             is_in_sight || size(file) >= SMALL
         } else {
-            let may_be_built = BUNDLES.has(name) || (!is_scratch && LARGE_BUILT_FILES.has(name));
+            let is_package_or_cache = LARGE_BUILT_FILES.has(name) || file.extension().is_none();
+            let may_be_built = BUNDLES.has(name) || (!is_scratch && is_package_or_cache);
             !may_be_built && size(file) >= LARGE
         };
         if is_work && !is_program(file) { Concern::Routine } else { Concern::Output }
