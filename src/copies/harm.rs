@@ -104,10 +104,10 @@ impl EndedCall<'_> {
                     || packs(path, new)
                     || Stamp::at(new).is_some_and(|it| stamp.is_of_same_file(&it))
             }
-            None => new != path && new.iter().any(|name| Some(name) == path.file_name()),
+            None => new.iter().any(|name| Some(name) == path.file_name()),
         };
-        let lives_on =
-            self.is_committed_since(path, self.began.at / 1_000) || self.new_files().iter().any(is_it);
+        let lives_on = self.is_committed_since(path, self.began.at / 1_000)
+            || self.new_files().iter().any(|new| new != path && is_it(new));
         (!lives_on).then_some(harm)
     }
 

@@ -264,7 +264,11 @@ fn rows_that_are_deleted_in_the_log_of_a_running_server_are_told_of_at_once() {
         sandbox.policy(policy);
         let server = serve(&sandbox, "shop.db", "wal");
         server.execute_batch("pragma wal_checkpoint(truncate)").unwrap();
-        let notice = sandbox.notice("make test", || server.execute_batch("delete from orders").unwrap());
+        let notice = sandbox.notice("make test", || {
+            server.execute_batch("delete from orders").unwrap();
+            // A file that is touched in this way looks as if it had been moved here.
+            assert!(sandbox.program("chmod").args(["u+w", "shop.db"]).status().unwrap().success());
+        });
         assert!(
             notice.contains("removed most of the data in shop.db") && notice.ends_with(ending),
             "{notice}"
