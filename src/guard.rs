@@ -14,7 +14,7 @@ use crate::plumbing::Machine;
 use crate::policy::{Listed, Policy};
 use crate::programs::Hosts;
 use crate::rules::Case;
-use crate::stakes::Worth;
+use crate::stakes::{FoundStakes, Worth};
 use crate::trace::{self, Readings};
 use crate::vocabulary::{Charter, Judgement};
 use crate::workspace::{Workspace, Zone};
@@ -84,8 +84,19 @@ fn decide<T>(
     let judge = |trace| {
         let trace: &trace::Trace = trace;
         let trace::Trace { steps, overlay, error } = trace;
-        let case =
-            Case { call, actor, steps, overlay, workspace, worth, machine, charter, profile, host_files };
+        let case = Case {
+            call,
+            actor,
+            steps,
+            overlay,
+            workspace,
+            worth,
+            machine,
+            charter,
+            profile,
+            host_files,
+            found_stakes: FoundStakes::default(),
+        };
         (case.judge(error.as_ref()), case)
     };
     let (mut judgement, case) = judge(&in_bash);

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 
 use crate::vocabulary::{Change, Effect, GitChange, PathPattern, Pick, Place, Source, Target, Value};
 use crate::workspace::{Presence, Workspace};
-pub use past::Past;
+pub use past::{Moment, Past};
 use removals::Removals;
 
 #[derive(Default)]

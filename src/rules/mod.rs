@@ -29,7 +29,7 @@ use crate::plumbing::{Machine, text};
 use crate::policy::{Level, Lifts, Limit, Profile};
 use crate::programs;
 use crate::shell::Error;
-use crate::stakes::{Stakes, Worth};
+use crate::stakes::{FoundStakes, Stakes, Worth};
 use crate::vocabulary::{
     Actor, Call, Charter, CommandPattern, Cover, Effect, Finding, HostFiles, Judgement, Remedy, Step, Verdict,
 };
@@ -50,6 +50,7 @@ pub struct Case<'a> {
     pub charter: &'a Charter,
     pub profile: &'a Profile<'a>,
     pub host_files: &'a dyn HostFiles,
+    pub found_stakes: FoundStakes,
 }
 
 /// One step under judgement, and the findings so far.
@@ -145,7 +146,12 @@ impl Case<'_> {
     /// What is at stake as a step begins.
     pub fn stakes(&self, step: usize) -> Stakes<'_> {
         let Self { steps, overlay, workspace, worth, .. } = *self;
-        Stakes { workspace, worth, past: Past { steps, overlay, workspace, now: (step, 0) } }
+        Stakes {
+            workspace,
+            worth,
+            past: Past { steps, overlay, workspace, now: (step, 0) },
+            found: &self.found_stakes,
+        }
     }
 
     /// A committed script is a program like any other, except in what its caller tells it to do.

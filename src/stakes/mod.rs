@@ -6,10 +6,13 @@ mod push;
 mod stash;
 mod worth;
 
+use std::cell::RefCell;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
-use crate::overlay::Past;
+use crate::overlay::{Moment, Past};
 use crate::vocabulary::{Effect, Place, Store};
+use crate::workspace::databases::database_of;
 use crate::workspace::{Concern, Known, State, Unknown, Work, Workspace, may_be_precious};
 pub use checkouts::is_ignored_by;
 pub use files::{is_many, names_output};
@@ -21,12 +24,27 @@ pub struct Stakes<'a> {
     pub workspace: &'a Workspace<'a>,
     pub worth: &'a Worth<'a>,
     pub past: Past<'a>,
+    pub found: &'a FoundStakes,
 }
+
+/// What each effect of a call has been found to put at stake. The rules, the copy and the question all go by
+/// one listing, even if the time for listing has run out in between.
+#[derive(Default)]
+pub struct FoundStakes(RefCell<BTreeMap<Moment, Vec<Work>>>);
 
 impl Stakes<'_> {
     /// The files on this machine whose present contents would be gone, less what git or a tool is known to
-    /// give back. The most precious come first.
+    /// give back. The most precious come first. `effect` is the one at the moment `past.now`.
     pub fn at_stake(&self, effect: &Effect) -> Known<Vec<Work>> {
+        if let Some(work) = self.found.0.borrow().get(&self.past.now) {
+            return Ok(work.clone());
+        }
+        let work = self.find(effect)?;
+        self.found.0.borrow_mut().insert(self.past.now, work.clone());
+        Ok(work)
+    }
+
+    fn find(&self, effect: &Effect) -> Known<Vec<Work>> {
         let mut work = match effect {
             _ if effect.changed().is_some_and(|target| target.place != Place::Here) => Vec::new(),
             _ if self.takes_unstashed_work(effect)? => return Err(Unknown::StillStashed),
@@ -50,6 +68,11 @@ impl Stakes<'_> {
         }
         work.sort_by_cached_key(|work| (!may_be_precious(&work.path), work.path.clone(), work.concern));
         work.dedup_by(|a, b| a.path == b.path);
+        // A database stands for its side files.
+        let mains = BTreeSet::from_iter(
+            work.iter().filter(|it| it.concern == Concern::Serious).map(|it| it.path.clone()),
+        );
+        work.retain(|work| database_of(&work.path).is_none_or(|(main, _)| !mains.contains(&main)));
         Ok(work)
     }
 

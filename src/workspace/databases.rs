@@ -42,11 +42,14 @@ const ENDINGS: [(&str, SideFile); 4] = [
     ("-shm", SideFile::Index),
 ];
 
-/// Whether a name is that of a database, or of a part of one, that is not meant for tests.
+/// Whether a name is that of a database, or of a part that holds its data, that is not meant for tests.
 pub fn is_database(path: &Path) -> bool {
-    let main = split_side_file(path).map(|(main, _)| main);
-    let main = main.as_deref().unwrap_or(path);
-    has_database_name(main) && !FOR_TESTS.has(&name(main))
+    let is_one = |main: &Path| has_database_name(main) && !FOR_TESTS.has(&name(main));
+    match split_side_file(path) {
+        Some((_, SideFile::Index)) => false,
+        Some((main, _)) => is_one(&main),
+        None => is_one(path),
+    }
 }
 
 pub fn has_database_name(path: &Path) -> bool {

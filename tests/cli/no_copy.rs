@@ -233,6 +233,7 @@ fn a_checkout_whose_git_fails_is_kept_as_a_folder_and_the_person_is_told() {
 #[test]
 fn a_git_that_never_answers_leaves_time_for_the_copy() {
     let sandbox = Sandbox::with_unsaved_work();
+    sandbox.write("uploads/scan.bak", "work\n");
     let git = sandbox.write("~/bin/git", "#!/bin/sh\nexec /bin/sleep 12\n");
     fs::set_permissions(&git, fs::Permissions::from_mode(0o755)).unwrap();
     let call = bash(None, "make").to_string().replace("/home/user", sandbox.home.to_str().unwrap());
@@ -244,6 +245,12 @@ fn a_git_that_never_answers_leaves_time_for_the_copy() {
     assert!(outcome.decision() == "pass" && outcome.stdout.contains("took too long"), "{outcome:?}");
     sandbox.remove("notes");
     assert_eq!(sandbox.restore("notes").code, 0);
+
+    // The time for facts is over when the copy is made, and the question must still be asked.
+    sandbox.policy("[keep]\nmax_file = '1B'");
+    let call = call.replace("make", "rm uploads/*.bak; make");
+    let outcome = finish(&mut hook, call.as_bytes());
+    assert!(outcome.stdout.contains("[loss.no-copy]"), "{outcome:?}");
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::damage::{STORE, pause, tree, write_call};
-use crate::sandbox::{Sandbox, bash, payload};
+use crate::sandbox::{BINARY, Sandbox, bash, payload};
 
 impl Sandbox {
     /// A `Write` call that gives a file these contents.
@@ -282,4 +282,22 @@ fn a_program_that_writes_over_a_secret_or_puts_a_sample_in_place_of_data_is_told
         "",
         "a program made it"
     );
+}
+
+#[test]
+fn the_command_that_the_listing_advises_works_for_any_name() {
+    for name in ["-rf", "41", "it's $HOME", "two\nlines \u{1b}[2J'ü"] {
+        let sandbox = Sandbox::new();
+        sandbox.write(name, "work\n");
+        sandbox.notice("make tidy", || sandbox.remove(name));
+        let listing = sandbox.restore("").stdout;
+        let advice =
+            listing.lines().find_map(|line| line.strip_prefix("To bring back one file or folder:   sekisho"));
+        let command = format!("\"$0\"{}", advice.unwrap());
+        assert!(
+            sandbox.program("bash").args(["-c", &command, BINARY]).output().unwrap().status.success(),
+            "{command}"
+        );
+        assert_eq!(sandbox.text(name), "work\n");
+    }
 }

@@ -35,10 +35,14 @@ pub fn as_json(plan: &RestorePlan, outcomes: &[Result<()>]) -> Vec<Value> {
 
 /// A path as a word of a command that is typed in the current folder.
 pub fn as_word(path: &Path, workspace: &Workspace) -> String {
-    let path = path.strip_prefix(workspace.resolve(workspace.start())).unwrap_or(path).to_string_lossy();
-    let is_unclear = path.starts_with('-') || path.parse::<u64>().is_ok();
-    let path = format!("{}{}", if is_unclear { "./" } else { "" }, text::line(&path, usize::MAX));
-    shell_words::quote(&path).into()
+    let path = path.strip_prefix(workspace.resolve(workspace.start())).unwrap_or(path);
+    let name = path.to_string_lossy();
+    let start = if name.starts_with('-') || name.parse::<u64>().is_ok() { "./" } else { "" };
+    match path.to_str().filter(|name| text::line(name, usize::MAX) == *name) {
+        Some(name) => shell_words::quote(&format!("{start}{name}")).into(),
+        // A line break or a stray byte is not printed as it is.
+        None => format!("$'{start}{}'", path.as_os_str().as_encoded_bytes().escape_ascii()),
+    }
 }
 
 pub struct Report<'a> {
