@@ -65,9 +65,10 @@ pub struct SwitchedOff {
 
 impl SwitchedOff {
     /// Reads each line by itself, so that not even an unclosed quote on another line hides a switch.
-    /// No other table has keys of these names.
+    /// No other table has keys of these names. The mistake may be a pasted no-break space, so any space will do.
     pub fn note(&mut self, source: &str) {
-        for line in source.lines().filter_map(|line| DeTable::parse(line).ok()) {
+        let source = source.replace(|it: char| it.is_whitespace() && !matches!(it, '\n' | '\r'), " ");
+        for line in source.split(['\n', '\r']).filter_map(|line| DeTable::parse(line).ok()) {
             let inline = line.get_ref().get("keep").and_then(|keep| keep.get_ref().as_table());
             let table = inline.unwrap_or(line.get_ref());
             let is_off = |key: &str| {

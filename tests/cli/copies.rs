@@ -394,10 +394,12 @@ fn a_cloned_policy_does_not_copy_what_the_person_has_ruled_out() {
 
 #[test]
 fn a_mistake_in_a_new_policy_does_not_copy_what_it_rules_out() {
-    let policies: [&[u8]; 7] = [
+    let policies: [&[u8]; _] = [
         b"[keep]\nsecrets = false\ndays = \"14\"",
         b"[keep]\r\nsecrets = false # Mine\r\nmax_file = \"20MB\r\n",
         b"[keep\nsecrets = false",
+        b"[keep]\rsecrets = false\r",
+        "[keep]\nsecrets\u{a0}= false".as_bytes(),
         b"keep = { secrets = false, day = 14 }",
         b"# Caf\xe9\n[keep]\nsecrets = false",
         b"[keep]\nsecrets = 'false'",
