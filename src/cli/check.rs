@@ -126,13 +126,10 @@ pub fn run(args: Args, machine: &Machine) -> Result<ExitCode> {
         show_steps(&steps);
         show_findings(&judgement, &incoming.call.summary());
         about_copy.iter().for_each(output::line);
+        let may_be_own = matches!(&judgement.cover, Cover::Files { own, .. } if !own.is_empty())
+            || judgement.rules() == [loss::NO_COPY.id];
         let why = match judgement.verdict {
-            Verdict::Ask if matches!(&judgement.cover, Cover::Files { own, .. } if !own.is_empty()) => {
-                ", unless its own session has made that work"
-            }
-            Verdict::Ask if judgement.rules() == [loss::NO_COPY.id] => {
-                ", unless its own session has made that work"
-            }
+            Verdict::Ask if may_be_own => ", unless its own session has made that work",
             Verdict::Pass => ": no rule stops it, so the host's own permissions decide",
             Verdict::Allow => ": the policy lets it skip the host's prompt",
             _ => "",

@@ -102,7 +102,7 @@ impl Report<'_> {
         }
         for it in &plan.not_watched {
             let (name, why) = (workspace.in_full(&it.path), text::line(&it.why, 200));
-            output::line(format!("Whether {name} has lost files is not known. It has no whole copy: {why}."));
+            output::line(format!("Whether {name} is still whole is not known. It has no whole copy: {why}."));
         }
         if self.request.id.is_none() {
             self.origins(plan);
