@@ -6,12 +6,16 @@ mod proofs;
 mod removals;
 
 use std::collections::BTreeMap;
+use std::iter::successors;
 use std::path::{Path, PathBuf};
 
 use crate::vocabulary::{Change, Effect, GitChange, PathPattern, Pick, Place, Source, Target, Value};
 use crate::workspace::{Presence, Workspace};
 pub use past::{Moment, Past};
 use removals::Removals;
+
+/// Linux gives up on a longer chain of links, and so ends a circle of them.
+const MAX_LINKS: usize = 40;
 
 #[derive(Default)]
 pub struct Overlay {
@@ -137,6 +141,23 @@ impl Overlay {
             Some((to, _)) => to.clone(),
             None => target,
         }
+    }
+
+    /// The write that reaches another file, if an effect writes to a link that the call has made.
+    /// In `ln -s ../.env .env && echo PORT=1 > .env`, it is `../.env` that gets emptied.
+    pub fn write_through_link(&self, effect: &Effect, workspace: &Workspace) -> Option<Effect> {
+        let (Effect::Write(name, change), true) = (effect, self.has_links) else { return None };
+        if matches!(change, Change::Link(_) | Change::MakeFolder | Change::Create(_)) {
+            return None;
+        }
+        let linked_file = |name: &&Target| match self.entry(name)? {
+            Node::Link(file) => Some(file),
+            _ => None,
+        };
+        let file = successors(linked_file(&name), linked_file).take(MAX_LINKS).last()?;
+        let is_folder = file.exact().is_some_and(|path| workspace.presence(path) == Presence::Folder);
+        // `cp a.txt link` writes some file inside a linked folder.
+        Some(if is_folder { Effect::Unknown } else { Effect::Write(file.clone(), change.clone()) })
     }
 
     fn entry(&self, target: &Target) -> Option<&Node> {

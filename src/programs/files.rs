@@ -5,7 +5,7 @@ use super::readers::excerpt;
 use super::table::Does::Then;
 use super::table::{Program, bare, gnu};
 use super::{Run, Transfer};
-use crate::vocabulary::{Change, Effect, HOLE, Origin, Target, Value};
+use crate::vocabulary::{Change, Effect, Origin, Target, Value};
 use crate::workspace::Presence;
 
 const RECURSIVE: Opt = switch("-r -R --recursive");
@@ -16,7 +16,9 @@ const INTO: Opt = valued("-t --target-directory");
 const ONTO: Opt = switch("-T --no-target-directory");
 const SUFFIX: Opt = valued("-S --suffix");
 const KEEP: Opt = switch("-n --no-clobber");
-const BACKUP: Opt = switch("-b --backup");
+/// The backup takes the place of an earlier one, such as `.env~`.
+const BACKUP: Opt = switch("-b --backup").means(Means::Change);
+const WITH_PATH: Opt = switch("--parents");
 const UPDATE: Opt = optional("--update");
 const FOLDERS: Opt = switch("-d --directory");
 const FORCE: Opt = switch("-f --force");
@@ -24,6 +26,9 @@ const SYMBOLIC: Opt = switch("-s --symbolic");
 const AS_LINKS: Opt = switch("-s --symbolic-link");
 const RELATIVE: Opt = switch("-r --relative");
 const ONTO_LINK: Opt = switch("-n -h --no-dereference");
+const PREFIX: Opt = valued("-f --prefix");
+const SUFFIX_LENGTH: Opt = valued("-a --suffix-length");
+const DIGITS: Opt = valued("-n --digits");
 const PACKS: Opt = switch("-c");
 const UNPACKS: Opt = switch("-x");
 const COPIES: &str = "write b; read a; copy a to b";
@@ -50,8 +55,9 @@ pub const PROGRAMS: &[Program] = &[
             // Writing through such a copy would change its source.
             switch("-l --link").means(Means::Change),
             AS_LINKS,
+            WITH_PATH,
             switch("-a -c -d -i -H -L -p -P -r -R -u -v -x -X --archive --recursive --verbose"),
-            optional("--dereference --one-file-system --parents --preserve --reflink --remove-destination --sparse"),
+            optional("--dereference --one-file-system --preserve --reflink --remove-destination --sparse"),
         ])
         .does(Then(|run, it| if it.has(AS_LINKS) { link(run, it) } else { transfer(run, it, false) })),
     gnu("mv gmv", "-n a b", "write b unless it exists; read a; move a to b")
@@ -72,7 +78,12 @@ pub const PROGRAMS: &[Program] = &[
             false => transfer(run, options, false),
         })),
     gnu("ditto", "-v a b", COPIES)
-        .takes(&[PACKS, UNPACKS, valued("--arch --bom"), switch("-k -v -V --keepParent --sequesterRsrc --rsrc")])
+        .takes(&[
+            PACKS,
+            UNPACKS,
+            valued("--arch --bom"),
+            switch("-k -v -V --keepParent --sequesterRsrc --rsrc"),
+        ])
         .does(Then(ditto)),
     gnu("chmod", "-R -x a", "change who may use a").takes(&[TREE, REFERENCE, QUIET]).does(Then(change_mode)),
     gnu("chown chgrp chflags chattr", "-R x a", "change who may use a")
@@ -115,15 +126,22 @@ pub const PROGRAMS: &[Program] = &[
         },
     )),
     bare("dd gdd dcfldd", "if=a of=b", "read a; write b").does(Then(dd)),
-    gnu("split csplit", "-a 3 a b", "read a; write b… unless it exists")
+    gnu("split", "-a 3 a b", "read a; write b???")
         .takes(&[
-            valued("-a -b -C -l -n -f --bytes --lines --number --prefix"),
+            SUFFIX_LENGTH,
+            valued("-b -C -l -n --bytes --lines --number"),
             valued("--filter").means(Means::Code),
-            switch("-d -k -s -z"),
+            switch("-d"),
         ])
         .does(Then(|run, options| {
-            let pieces = excerpt(run, &options.operands[..options.operands.len().min(1)]);
-            run.write(&format!("{}{HOLE}", options.word(1)).into(), Change::Create(pieces));
+            let prefix = options.operands.get(1).map_or("x", |it| &it.text);
+            write_pieces(run, options, prefix, options.value(SUFFIX_LENGTH));
+        })),
+    gnu("csplit", "-f b a 2", "read a; write b??")
+        .takes(&[PREFIX, DIGITS, valued("-b").means(Means::Change), switch("-k -s -z")])
+        .does(Then(|run, options| {
+            let prefix = options.value(PREFIX).map_or("xx", |it| &it.text);
+            write_pieces(run, options, prefix, options.value(DIGITS));
         })),
 ];
 
@@ -191,7 +209,9 @@ fn transfer(run: &mut Run, options: &Options, moves: bool) {
         || options.has(BACKUP)
         || options.value(UPDATE).is_some_and(|when| when.text.starts_with("none"));
     let is_device = |path: &Value| path.text.starts_with("/dev/") && !path.text.starts_with("/dev/shm");
+    let into_folder = into_folder || options.has(WITH_PATH);
     for source in sources {
+        let to = &if options.has(WITH_PATH) { with_folders_of(source, to) } else { to.clone() };
         if is_device(to) || is_device(source) {
             let copied = run.read(source);
             run.write(to, Change::Replace(copied));
@@ -211,6 +231,13 @@ fn transfer(run: &mut Run, options: &Options, moves: bool) {
     }
     // One unknown word may stand for several.
     run.unknown_unless(!sources.is_empty());
+}
+
+/// The folder that a file lands in when it keeps its path: `cp --parents src/a.py backup` fills `backup/src`.
+pub fn with_folders_of(source: &Value, destination: &Value) -> Value {
+    let (folders, _) = source.text.rsplit_once('/').unwrap_or_default();
+    let is_glob = source.is_glob && folders.contains(['*', '?', '[']);
+    Value::joined([destination, &Value { is_glob, ..folders.into() }], "/")
 }
 
 /// `ditto a b` merges the contents of the folder `a` into `b`, and never makes `b/a`.
@@ -263,6 +290,14 @@ fn link(run: &mut Run, options: &Options) {
         }
         run.effects.push(Effect::Write(name, Change::Link(linked)));
     }
+}
+
+/// The pieces of the first operand get names such as `xaa` and `xab`, and replace any files of those names.
+fn write_pieces(run: &mut Run, options: &Options, prefix: &str, suffix_length: Option<&Value>) {
+    let pieces = excerpt(run, &options.operands[..options.operands.len().min(1)]);
+    let suffix_length = suffix_length.and_then(|it| it.text.parse::<u8>().ok()).unwrap_or(2);
+    let names = Value { is_glob: true, ..format!("{prefix}{}", "?".repeat(suffix_length.into())).into() };
+    run.write(&names, Change::Replace(pieces));
 }
 
 fn dd(run: &mut Run, _: &Options) {

@@ -1,7 +1,7 @@
 //! Running commands on other machines, and copying to them.
 
 use super::archives::{is_whole, skips_folders};
-use super::files::contents_of_folder;
+use super::files::{contents_of_folder, with_folders_of};
 use super::options::{Means, Opt, Options, switch, valued};
 use super::table::Does::{self, Reads, Risks, Then, Wraps};
 use super::table::{Program, on, program};
@@ -13,7 +13,10 @@ pub const REMOTE_CODE: Opt = valued("-c -C --command");
 const SETTING: Opt = valued("-o");
 const DELETE: Opt = switch("--del --delete --delete-*");
 const MOVE: Opt = switch("--remove-source-files");
-const KEEP: Opt = switch("-b --backup --ignore-existing");
+const KEEP: Opt = switch("--ignore-existing");
+/// The backup takes the place of an earlier one, such as `.env~`.
+const BACKUP: Opt = switch("-b --backup").means(Means::Change);
+const WITH_PATH: Opt = switch("-R --relative");
 const TREE: Opt = switch("-a -r --archive --recursive");
 const LEFT_OUT: Opt = valued(
     "-f --exclude --filter --exclude-from --files-from --only-write-batch --compare-dest --max-size --min-size",
@@ -35,11 +38,11 @@ pub const PROGRAMS: &[Program] = &[
             DELETE,
             MOVE,
             KEEP,
+            BACKUP,
+            WITH_PATH,
             TREE,
             switch("-n --dry-run --list-only").means(Means::DryRun),
-            switch(
-                "-c -g -h -i -l -m -o -p -q -t -u -v -x -z -A -D -E -H -L -P -R -S -W -X --verbose --quiet",
-            ),
+            switch("-c -g -h -i -l -m -o -p -q -t -u -v -x -z -A -D -E -H -L -P -S -W -X --verbose --quiet"),
             switch("--compress --progress --partial --checksum --update --stats --itemize-changes"),
             switch("--human-readable --inplace --links --copy-links --mkpath --numeric-ids --perms --times"),
             switch("--acls --group --hard-links --owner --prune-empty-dirs --sparse --whole-file --xattrs"),
@@ -110,8 +113,13 @@ fn sync(run: &mut Run, options: &Options) {
     let Some((to, sources)) = options.operands.split_last().filter(|_| !options.say(Means::DryRun)) else {
         return;
     };
-    let destination = remote(to).unwrap_or_else(|| run.target(to));
+    let keeps_existing = options.has(KEEP) || options.has(BACKUP);
     for source in sources {
+        let keeps_path = options.has(WITH_PATH) && remote(source).or(remote(to)).is_none();
+        // Only the folders after a `/./` are made again.
+        let kept_path = source.with_text(source.text.rsplit("/./").next().unwrap_or_default());
+        let to = &if keeps_path { with_folders_of(&kept_path, to) } else { to.clone() };
+        let destination = remote(to).unwrap_or_else(|| run.target(to));
         let contents_meant =
             is_rsync && (source.text.ends_with('/') || source.text.ends_with("/.") || source.text == ".");
         let from = remote(source).unwrap_or_else(|| run.target(source));
@@ -127,7 +135,7 @@ fn sync(run: &mut Run, options: &Options) {
         if destination.place != Place::Here {
             run.send_file(source);
             let into_folder = sources.len() > 1 || to.text.ends_with(['/', ':', '~', '.']);
-            let write = if options.has(KEEP) { Change::Create } else { Change::Replace };
+            let write = if keeps_existing { Change::Create } else { Change::Replace };
             let to = if into_folder { mirrored } else { destination.clone() };
             run.effects.push(Effect::Write(to, write(run.world.contents(&from))));
         } else if from.place != Place::Here {
@@ -137,8 +145,8 @@ fn sync(run: &mut Run, options: &Options) {
         } else {
             let how = Transfer {
                 moves: options.has(MOVE),
-                into_folder: sources.len() > 1 || run.is_folder(to) || run.is_folder(source),
-                keeps_existing: options.has(KEEP),
+                into_folder: keeps_path || sources.len() > 1 || run.is_folder(to) || run.is_folder(source),
+                keeps_existing,
             };
             // The glob that stands for the contents leaves out hidden files. `--exclude .env` spares some.
             if contents_meant && !how.keeps_existing && is_whole(options.values(LEFT_OUT)) {

@@ -219,7 +219,13 @@ impl Tracer<'_> {
         Ok(self.steps.len() - 1)
     }
 
+    /// A write to a new link counts for both names, since making the link may have failed.
     fn record(&mut self, step: usize, effect: Effect) -> Traced {
+        let through_link = self.overlay.write_through_link(&effect, self.workspace);
+        [effect].into_iter().chain(through_link).try_for_each(|effect| self.record_one(step, effect))
+    }
+
+    fn record_one(&mut self, step: usize, effect: Effect) -> Traced {
         let work = if self.scope.reached { self.overlay.note(step, &effect, self.workspace) } else { 0 };
         self.charge(8 + work)?;
         match &effect {

@@ -39,6 +39,7 @@ fn a_call_that_would_destroy_it_asks_and_says_why() {
         "mv survey.csv survey.tmp",
         "mv survey.csv old.csv && mv src/util.py old.csv",
         "mv survey.csv s.csv && sort s.csv > s.csv",
+        "ln -s survey.csv latest.csv && echo id > latest.csv",
     ] {
         assert_eq!(sandbox.attended(&bash(None, command)), "ask", "{command}");
         assert_eq!(sandbox.run(&["check", command]).code, 1, "{command}");
@@ -75,6 +76,7 @@ fn an_edit_output_and_what_git_has_still_pass() {
     for command in [
         "echo 2 >> survey.csv",
         "mv survey.csv old.csv",
+        "split -l 100 survey.csv survey",
         "git add survey.csv && git commit -m Survey && rm survey.csv",
         "rm fixture.csv debug.log server dist/bundle.js",
         "npm start > debug.log",
@@ -105,6 +107,34 @@ fn only_what_the_session_has_surely_made_goes_without_a_copy() {
     let mut call = bash(None, "rm sample.txt");
     call["session_id"] = "another".into();
     assert_eq!(sandbox.attended(&call), "ask");
+}
+
+#[test]
+fn a_file_whose_name_the_program_makes_up_is_kept_or_told_of() {
+    for (command, file) in [
+        ("split -l 5 src/util.py part_", "part_aa"),
+        ("csplit src/util.py 2", "xx00"),
+        ("cp -b src/util.py src/app.py", "src/app.py~"),
+        ("mv -b -S .old src/util.py src/app.py", "src/app.py.old"),
+        ("rsync -b src/util.py src/app.py", "src/app.py~"),
+        ("ln -s notes here && cp src/util.py here", "notes/util.py"),
+        ("git archive HEAD | tar x -C notes", "notes/src/util.py"),
+    ] {
+        let sandbox = with_large_file();
+        let overwrite = || _ = sandbox.write(file, "committed\n");
+        sandbox.write(file, "the only copy\n");
+        pause();
+        sandbox.notice(command, overwrite);
+        assert_eq!(sandbox.restore(file).code, 0, "{command}");
+        assert_eq!(sandbox.text(file), "the only copy\n", "{command}");
+
+        pause();
+        sandbox.write(file, LARGE);
+        pause();
+        let (decision, notice) = sandbox.make(bash(None, command), overwrite);
+        let is_told = notice.contains(&format!("replaced {file}, of which no copy was kept"));
+        assert!(decision == "ask" || is_told, "{command}: {notice}");
+    }
 }
 
 #[test]

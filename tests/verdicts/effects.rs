@@ -16,6 +16,10 @@ const TABLE: &str = "
     git show HEAD:f > f              => read f; write f
     dd if=f of=f                     => read f; empty f before it is read; write f
     cp -s f g                        => link g to f
+    ln -s f g && echo 1 > g          => link g to f; write g; write f
+    cp --parents src/app.py docs     => write docs/src/app.py; read src/app.py; copy src/app.py to docs/src/app.py
+    rsync -R src/app.py docs         => write docs/src/app.py; read src/app.py; copy src/app.py to docs/src/app.py
+    rsync -R src/./app.py docs       => write docs/app.py; read src/app.py; copy src/app.py to docs/app.py
     git commit -m x f                => stage files in .; commit in .
     chmod -x f                       => change who may use f
     git archive HEAD | tar x         => create .; overwrite files in .
