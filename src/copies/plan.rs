@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use crate::rules::Case;
 use crate::stakes::{Stakes, Worth};
 use crate::store::{LeftOut, Name, Role};
-use crate::vocabulary::{Change, Effect, GitChange, Hazard, Origin, Place, Step};
+use crate::vocabulary::{Change, Effect, GitChange, Hazard, Place, Step};
 use crate::workspace::databases::{database_of, has_database_name, side_files};
 use crate::workspace::{Concern, Presence, State, Unknown, Work, Workspace, Zone};
 
@@ -50,8 +50,9 @@ pub enum Form {
 /// Whether an effect may change files that it does not name.
 fn is_open_ended(effect: &Effect, stakes: &Stakes) -> bool {
     match effect {
-        // What an archive of a commit holds is not read, and it may be unpacked anywhere.
-        Effect::Unknown | Effect::Fill(_, Origin::Commit(_)) => true,
+        Effect::Unknown => true,
+        // The files that arrive may not be there to list yet, as in `tar xf a.tar -C /tmp/a && cp -r /tmp/a/* .`.
+        Effect::Fill(..) => true,
         Effect::Hazard(hazard, _) => {
             !matches!(hazard, Hazard::Push | Hazard::ForcePush | Hazard::DeleteRemote)
         }

@@ -85,7 +85,9 @@ pub const PROGRAMS: &[Program] = &[
         .does(Then(|run, options| {
             let origin =
                 options.operands.split_first().map(|(archive, members)| origin(run, archive, members));
-            unpack(run, options.value(INTO), origin.filter(|_| options.has(OVERWRITE)));
+            // Without `-o` it asks before it overwrites a file, and `yes | unzip` answers.
+            let overwrites = options.has(OVERWRITE) || *run.input != Value::default();
+            unpack(run, options.value(INTO), origin.filter(|_| overwrites));
         })),
     gnu("gzip gunzip bzip2 bunzip2 xz unxz zstd unzstd lz4 pigz", "-c a -o b", "read a; write b")
         .takes(&[

@@ -14,10 +14,11 @@ const APPEND: Opt = switch("-a --append");
 const REFERENCE: Opt = valued("--reference");
 const INTO: Opt = valued("-t --target-directory");
 const ONTO: Opt = switch("-T --no-target-directory");
-const SUFFIX: Opt = valued("-S --suffix");
 const KEEP: Opt = switch("-n --no-clobber");
 /// The backup takes the place of an earlier one, such as `.env~`.
 const BACKUP: Opt = switch("-b --backup").means(Means::Change);
+/// With GNU's programs, naming a suffix is enough to get a backup.
+const SUFFIX: Opt = valued("-S --suffix").means(Means::Change);
 const WITH_PATH: Opt = switch("--parents");
 const UPDATE: Opt = optional("--update");
 const FOLDERS: Opt = switch("-d --directory");
@@ -97,7 +98,7 @@ pub const PROGRAMS: &[Program] = &[
         .does(Then(tee)),
     gnu("sponge", "a", "write a").takes(&[APPEND]).does(Then(tee)),
     gnu("ln gln", "-sf a b", "delete b; link b to a")
-        .takes(&[INTO, ONTO, SUFFIX, FORCE, SYMBOLIC, RELATIVE, ONTO_LINK, switch("-b -F -i -L -P -v")])
+        .takes(&[INTO, ONTO, SUFFIX, BACKUP, FORCE, SYMBOLIC, RELATIVE, ONTO_LINK, switch("-F -i -L -P -v")])
         .does(Then(link)),
     gnu("rimraf del-cli premove", "-g 'a/*'", "delete a/* and all below it")
         .takes(&[switch("-g -G -f -v --glob --force --verbose")])

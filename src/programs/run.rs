@@ -281,6 +281,8 @@ impl<'a> Run<'a> {
     pub fn back_up(&mut self, file: &Value, suffix: &Value) {
         let copy = self.target(&Value::joined([file, suffix], ""));
         self.transfer(file, &copy, Transfer::default());
+        // Sed and Perl put the file's name in place of a star, as in `-i'old/*'`.
+        self.unknown_unless(!suffix.text.contains('*'));
     }
 
     pub fn git(&mut self, change: GitChange) {

@@ -110,12 +110,18 @@ fn only_what_the_session_has_surely_made_goes_without_a_copy() {
 }
 
 #[test]
-fn a_file_whose_name_the_program_makes_up_is_kept_or_told_of() {
+fn a_file_that_a_known_program_overwrites_without_naming_it_is_kept_or_told_of() {
     for (command, file) in [
         ("split -l 5 src/util.py part_", "part_aa"),
         ("csplit src/util.py 2", "xx00"),
         ("cp -b src/util.py src/app.py", "src/app.py~"),
         ("mv -b -S .old src/util.py src/app.py", "src/app.py.old"),
+        ("cp -S .old src/util.py src/app.py", "src/app.py.old"),
+        ("ln -sb util.py src/app.py", "src/app.py~"),
+        ("sed -i'notes/*' 1d README.md", "notes/README.md"),
+        ("yes | unzip ~/a.zip", "notes/a.md"),
+        ("mkdir /tmp/a; tar xf ~/a.tar -C /tmp/a; cp -a /tmp/a/. notes", "notes/old/a.md"),
+        ("cp -r ~/a /tmp/a && cp -r /tmp/a/* notes", "notes/old/a.md"),
         ("rsync -b src/util.py src/app.py", "src/app.py~"),
         ("ln -s notes here && cp src/util.py here", "notes/util.py"),
         ("git archive HEAD | tar x -C notes", "notes/src/util.py"),
