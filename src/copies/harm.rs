@@ -88,6 +88,9 @@ impl EndedCall<'_> {
     pub fn harm_to_left_out(&self, left_out: &LeftOut) -> Option<Harm> {
         let (path, stamp) = (&*left_out.path, left_out.seen.as_ref().map(|seen| &seen.stamp));
         let harm = match left_out.outcome() {
+            Outcome::Gone if left_out.role == Some(Role::Named) && self.has_lost_after_move(path) => {
+                Harm::Removed
+            }
             _ if !matches!(left_out.role, Some(Role::Work | Role::Ignored)) => return None,
             Outcome::Gone => Harm::Removed,
             Outcome::Emptied => Harm::Emptied,
@@ -109,6 +112,19 @@ impl EndedCall<'_> {
         let lives_on = self.is_committed_since(path, self.began.at / 1_000)
             || self.new_files().iter().any(|new| new != path && is_it(new));
         (!lives_on).then_some(harm)
+    }
+
+    /// Whether a program has removed a file from where the call had moved it, as in `mv a.csv data && make reset`.
+    fn has_lost_after_move(&self, file: &Path) -> bool {
+        let is_gone = |place: &PathBuf| {
+            Stamp::at(place).is_none()
+                && !self.new_files().iter().any(|new| packs(new, place) || packs(place, new))
+        };
+        !self.began.checkouts.is_empty()
+            && self
+                .began
+                .arrivals(file)
+                .is_some_and(|places| !places.is_empty() && places.iter().all(is_gone))
     }
 
     /// A database is changed in place, so another file in its place has other rows.

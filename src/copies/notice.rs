@@ -59,7 +59,7 @@ pub fn notice(occasion: &Occasion) -> Option<String> {
     if !aftermath.is_empty() {
         record.destroyed = harmed.iter().map(|(index, _)| *index).collect();
         let lives_on = |&index: &usize| match &record.files[index] {
-            Kept { role: Role::Named, path, .. } => began.moved.iter().any(|it| path.starts_with(&**it)),
+            Kept { role: Role::Named, path, .. } => began.moves.iter().any(|it| path.starts_with(&*it.from)),
             kept => kept.role != Role::Spare && record.destroyed.binary_search(&index).is_err(),
         };
         let gone = aftermath.iter().filter(|(_, now)| now.is_none()).map(|(index, _)| *index);

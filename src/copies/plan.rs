@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
+use super::session::Move;
 use crate::rules::Case;
 use crate::stakes::{Stakes, Worth};
 use crate::store::{LeftOut, Name, Role};
@@ -14,8 +15,8 @@ use crate::workspace::{Concern, Presence, State, Unknown, Work, Workspace, Zone}
 pub struct Plan {
     /// What the call says that it changes, whether or not it exists.
     pub named: BTreeSet<PathBuf>,
-    /// Those of these paths that it moves to a lasting place.
-    pub moved: BTreeSet<PathBuf>,
+    /// Those of these paths that it moves to a lasting place, in the order of the moves.
+    pub moves: Vec<Move>,
     /// Where it may change anything.
     pub checkouts: BTreeSet<PathBuf>,
     /// The call may pass only if there is a copy of these.
@@ -53,6 +54,8 @@ fn is_open_ended(effect: &Effect, stakes: &Stakes) -> bool {
         Effect::Unknown => true,
         // The files that arrive may not be there to list yet, as in `tar xf a.tar -C /tmp/a && cp -r /tmp/a/* .`.
         Effect::Fill(..) => true,
+        // Not every way through a new link is followed, as in `ln -s notes a && mv a b && rm b/*`.
+        Effect::Write(_, Change::Link(_)) => stakes.past.now.0 + 1 < stakes.past.steps.len(),
         Effect::Hazard(hazard, _) => {
             !matches!(hazard, Hazard::Push | Hazard::ForcePush | Hazard::DeleteRemote)
         }
@@ -101,11 +104,15 @@ impl Plan {
         let target = effect.changed().filter(|target| target.place == Place::Here && target.path.has_root());
         self.named.extend(target.map(|target| workspace.resolve_name(&target.path)));
         let is_slight = work.as_ref().is_ok_and(|work| work.iter().all(|it| it.concern == Concern::Slight));
-        if let Effect::Move { from, .. } = effect
+        if let Effect::Move { from, to } = effect
             && is_slight
-            && from.exact().is_some()
         {
-            self.moved.insert(workspace.resolve_name(&from.path));
+            // `mv *.csv data` is a move of each file.
+            let moved = workspace.changed_files(effect, &|folder| workspace.may_hold_work(folder));
+            for path in moved.unwrap_or_default() {
+                let to = stakes.past.carried(&path, from, to).filter(|_| to.is_known());
+                self.moves.push(Move { from: Name(path), to: to.map(Name) });
+            }
         }
         self.revives |=
             matches!(effect, Effect::Git { change: GitChange::PopStash | GitChange::ApplyStash(_), .. });

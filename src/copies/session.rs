@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
@@ -52,8 +52,28 @@ pub struct Began {
     pub named: Vec<Name>,
     /// What it only moves.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub moved: Vec<Name>,
+    pub moves: Vec<Move>,
     pub checkouts: Vec<Name>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Move {
+    pub from: Name,
+    /// Nothing if the place is not known, as with `trash`.
+    pub to: Option<Name>,
+}
+
+impl Began {
+    /// The places to which the call may have moved a file. Nothing if one of them is not known.
+    pub fn arrivals(&self, file: &Path) -> Option<Vec<PathBuf>> {
+        let mut places = vec![file.to_path_buf()];
+        for Move { from, to } in &self.moves {
+            if let Some(rest) = places.iter().find_map(|place| place.strip_prefix(&**from).ok()) {
+                places.push(to.as_ref()?.components().chain(rest.components()).collect());
+            }
+        }
+        Some(places.split_off(1))
+    }
 }
 
 impl Session {
@@ -87,10 +107,11 @@ impl Session {
     pub(super) fn begin(
         &self,
         copy: &Copy,
-        Plan { named, moved, checkouts, revives, .. }: &Plan,
+        Plan { named, moves, checkouts, revives, .. }: &Plan,
     ) -> io::Result<()> {
-        let [named, moved, checkouts] =
-            [named, moved, checkouts].map(|paths| paths.iter().take(MAX_NAMED).cloned().map(Name).collect());
+        let moves = moves.iter().take(MAX_NAMED).cloned().collect();
+        let [named, checkouts] =
+            [named, checkouts].map(|paths| paths.iter().take(MAX_NAMED).cloned().map(Name).collect());
         let (call, at, not_wanted) =
             (self.call.clone(), milliseconds(SystemTime::now()), copy.not_wanted.clone());
         self.add(&Line::Began(Began {
@@ -99,7 +120,7 @@ impl Session {
             copy: copy.record.id,
             not_wanted,
             named,
-            moved,
+            moves,
             checkouts,
         }))?;
         if *revives { self.disown() } else { Ok(()) }

@@ -156,8 +156,7 @@ impl Overlay {
         };
         let file = successors(linked_file(&name), linked_file).take(MAX_LINKS).last()?;
         let is_folder = file.exact().is_some_and(|path| workspace.presence(path) == Presence::Folder);
-        // `cp a.txt link` writes some file inside a linked folder.
-        Some(if is_folder { Effect::Unknown } else { Effect::Write(file.clone(), change.clone()) })
+        (!is_folder).then(|| Effect::Write(file.clone(), change.clone()))
     }
 
     fn entry(&self, target: &Target) -> Option<&Node> {

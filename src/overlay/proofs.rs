@@ -53,6 +53,29 @@ impl Past<'_> {
         })
     }
 
+    /// Whether a later step may destroy a file at the place that the present effect moves it to, as in
+    /// `mv data old && rm old/survey.csv`.
+    pub fn may_lose_after_move(&self, file: &Path, from: &Target, to: &Target) -> bool {
+        let Some(arrival) = self.carried(file, from, to) else { return false };
+        let rewrites_it = |effect: &Effect| match effect {
+            Effect::Write(file, Change::Rewrite)
+            | Effect::Git { change: GitChange::Checkout { path: file, .. }, .. } => {
+                self.may_take(file, &arrival)
+            }
+            Effect::Git {
+                folder,
+                change: GitChange::Discard { paths, .. } | GitChange::Clean { paths, .. },
+            } => {
+                self.workspace.checkout_of(&folder.path) == self.workspace.checkout_of(&arrival)
+                    && self.workspace.covers(paths, &arrival) != Some(false)
+            }
+            _ => false,
+        };
+        let later = self.steps[self.now.0..].iter().skip(1).take(MAX_STEPS).filter(|step| !step.skipped);
+        later.flat_map(|step| &step.effects).take(MAX_STEPS).any(rewrites_it)
+            || !self.outlasts_call(arrival, self.now)
+    }
+
     fn has_copied(&self, event: &Event, work: &Work) -> bool {
         let holds_it = |source: &Source| match source {
             Source::Edits(paths) => {
@@ -71,7 +94,7 @@ impl Past<'_> {
     }
 
     /// Where a file ends up, if it is among those that go `from` one place `to` another.
-    fn carried(&self, file: &Path, from: &Target, to: &Target) -> Option<PathBuf> {
+    pub fn carried(&self, file: &Path, from: &Target, to: &Target) -> Option<PathBuf> {
         let rest = file.strip_prefix(self.workspace.resolve_name(&from.path)).ok()?;
         let arrival = || self.workspace.resolve(&to.path).components().chain(rest.components()).collect();
         (self.workspace.selects(from, file) == Some(true)).then(arrival)

@@ -1,11 +1,11 @@
 //! The uncommitted work that a git command would take with it.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use super::Stakes;
 use crate::plumbing::{Names, wildcard};
-use crate::vocabulary::{CleanScope, GitChange, Pathspec, Pick, Place, Reach, Target};
+use crate::vocabulary::{CleanScope, GitChange, HOLE, Pathspec, Pick, Place, Reach, Target};
 use crate::workspace::{Concern, Known, Presence, Repository, State, Unknown, Work, Zone, all_known};
 
 /// Nothing if it is of no value, or if there is none and the command fails.
@@ -156,9 +156,21 @@ impl Stakes<'_> {
         };
         let (root, earlier) = (&repository.root, self.past.in_git(&repository.root));
         // A file whose ignore rule the call removes is untracked from then on.
-        let ignored = ignored || !self.past.ignoring().forgotten.is_empty();
+        let ignoring = self.past.ignoring();
+        let ignored = ignored || !ignoring.forgotten.is_empty();
         let wanted = |state| (untracked && state == State::Untracked) || (ignored && state == State::Ignored);
         let mut work = self.covered(repository, paths, wanted)?;
+        // After `echo notes >> .gitignore`, `git clean -X` takes the notes.
+        if !untracked && !ignoring.added.is_empty() {
+            let is_ignored_now = |work: &Work| {
+                let may_match = |(folder, line): &(PathBuf, String)| {
+                    line.contains(HOLE) || is_ignored_by(line, folder, &work.path)
+                };
+                ignoring.added.iter().any(may_match)
+            };
+            let still_untracked = self.covered(repository, paths, |state| state == State::Untracked)?;
+            work.extend(still_untracked.into_iter().filter(is_ignored_now));
+        }
         if ignored {
             let listed = self.worth.listed_precious(root)?.into_iter();
             work.extend(listed.filter(|work| self.workspace.covers(paths, &work.path) != Some(false)));

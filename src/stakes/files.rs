@@ -80,9 +80,11 @@ impl Stakes<'_> {
             work => work.unwrap_or_default(),
         };
         work.retain(|work| work.state != State::Unpushed && work.concern != Concern::Output);
-        let concern =
-            if is_throwing_away || looks_like_output(&arrival) { Concern::Routine } else { Concern::Slight };
-        work.iter_mut().for_each(|work| work.ease_to(concern));
+        let is_unsafe_place = is_throwing_away || looks_like_output(&arrival);
+        for work in &mut work {
+            let needs_copy = is_unsafe_place || self.past.may_lose_after_move(&work.path, from, to);
+            work.ease_to(if needs_copy { Concern::Routine } else { Concern::Slight });
+        }
         Ok(work)
     }
 

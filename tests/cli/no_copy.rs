@@ -39,6 +39,10 @@ fn a_call_that_would_destroy_it_asks_and_says_why() {
         "mv survey.csv survey.tmp",
         "mv survey.csv old.csv && mv src/util.py old.csv",
         "mv survey.csv s.csv && sort s.csv > s.csv",
+        "mv survey.csv s.csv && sed -i 1d s.csv",
+        "mv *.csv notes && rm notes/survey.csv",
+        "mv survey.csv src/util.py && git checkout src/util.py",
+        "mv survey.csv uploads/ && git clean -fX uploads/survey.csv",
         "ln -s survey.csv latest.csv && echo id > latest.csv",
     ] {
         assert_eq!(sandbox.attended(&bash(None, command)), "ask", "{command}");
@@ -76,6 +80,7 @@ fn an_edit_output_and_what_git_has_still_pass() {
     for command in [
         "echo 2 >> survey.csv",
         "mv survey.csv old.csv",
+        "mv survey.csv notes && mv notes old && rm old/plan.md && git checkout src/util.py",
         "split -l 100 survey.csv survey",
         "git add survey.csv && git commit -m Survey && rm survey.csv",
         "rm fixture.csv debug.log server dist/bundle.js",
@@ -119,6 +124,7 @@ fn a_file_that_a_known_program_overwrites_without_naming_it_is_kept_or_told_of()
         ("cp -S .old src/util.py src/app.py", "src/app.py.old"),
         ("ln -sb util.py src/app.py", "src/app.py~"),
         ("sed -i'notes/*' 1d README.md", "notes/README.md"),
+        ("ln -s notes/a.md a && mv a b && echo 1 > b", "notes/a.md"),
         ("yes | unzip ~/a.zip", "notes/a.md"),
         ("mkdir /tmp/a; tar xf ~/a.tar -C /tmp/a; cp -a /tmp/a/. notes", "notes/old/a.md"),
         ("cp -r ~/a /tmp/a && cp -r /tmp/a/* notes", "notes/old/a.md"),
@@ -140,6 +146,29 @@ fn a_file_that_a_known_program_overwrites_without_naming_it_is_kept_or_told_of()
         let (decision, notice) = sandbox.make(bash(None, command), overwrite);
         let is_told = notice.contains(&format!("replaced {file}, of which no copy was kept"));
         assert!(decision == "ask" || is_told, "{command}: {notice}");
+    }
+}
+
+#[test]
+fn a_program_that_removes_it_after_a_move_is_told_of() {
+    for (command, ends_up_at) in [
+        ("mv survey.csv notes && make reset", None),
+        ("mv *.csv notes && make reset", None),
+        ("mv survey.csv notes && make test", Some("notes/survey.csv")),
+        ("mv survey.csv notes && mv notes ~/old && make test", Some("~/old/survey.csv")),
+        ("mv survey.csv a.csv && mv a.csv ~/b.csv && make test", Some("~/b.csv")),
+        ("mv survey.csv old.csv && gzip old.csv", Some("old.csv.gz")),
+        ("trash survey.csv && make test", Some("~/.Trash/survey.csv")),
+    ] {
+        let sandbox = with_large_file();
+        let notice = sandbox.notice(command, || {
+            sandbox.remove("survey.csv");
+            ends_up_at.into_iter().for_each(|file| _ = sandbox.write(file, LARGE));
+        });
+        let loss = format!(
+            "sekisho: `{command}` removed survey.csv, of which no copy was kept: it is larger than 5.0 kB."
+        );
+        assert_eq!(notice, if ends_up_at.is_some() { "" } else { &loss });
     }
 }
 
