@@ -103,8 +103,7 @@ impl EndedCall<'_> {
         };
         let is_it = |new: &PathBuf| match stamp {
             Some(stamp) => {
-                packs(new, path)
-                    || packs(path, new)
+                is_packed_or_unpacked(new, path)
                     || Stamp::at(new).is_some_and(|it| stamp.is_of_same_file(&it))
             }
             None => new.iter().any(|name| Some(name) == path.file_name()),
@@ -118,13 +117,11 @@ impl EndedCall<'_> {
     fn has_lost_after_move(&self, file: &Path) -> bool {
         let is_gone = |place: &PathBuf| {
             Stamp::at(place).is_none()
-                && !self.new_files().iter().any(|new| packs(new, place) || packs(place, new))
+                && !self.new_files().iter().any(|new| is_packed_or_unpacked(new, place))
         };
-        !self.began.checkouts.is_empty()
-            && self
-                .began
-                .arrivals(file)
-                .is_some_and(|places| !places.is_empty() && places.iter().all(is_gone))
+        let may_have_run_a_program = !self.began.checkouts.is_empty();
+        let places = self.began.arrivals(file).unwrap_or_default();
+        may_have_run_a_program && !places.is_empty() && places.iter().all(is_gone)
     }
 
     /// A database is changed in place, so another file in its place has other rows.
@@ -199,6 +196,11 @@ impl EndedCall<'_> {
     }
 }
 
+/// Whether a compressor makes either name from the other, as with `survey.csv` and `survey.csv.gz`.
+fn is_packed_or_unpacked(new: &Path, old: &Path) -> bool {
+    packs(new, old) || packs(old, new)
+}
+
 fn packs(packed: &Path, plain: &Path) -> bool {
     packed.with_extension("") == plain
         && packed.extension().is_some_and(|it| PACKED.has(&it.to_string_lossy()))
@@ -216,7 +218,6 @@ fn takes_place_of(new: &Path, kept: &Kept) -> bool {
         && new.extension() == kept.path.extension();
     *new != *kept.path
         && (is_made_anew
-            || packs(new, &kept.path)
-            || packs(&kept.path, new)
+            || is_packed_or_unpacked(new, &kept.path)
             || (Stamp::at(new).is_some_and(|it| it.size == kept.size()) && has(&kept.content)))
 }

@@ -15,7 +15,7 @@ use crate::workspace::{Concern, Presence, State, Unknown, Work, Workspace, Zone}
 pub struct Plan {
     /// What the call says that it changes, whether or not it exists.
     pub named: BTreeSet<PathBuf>,
-    /// Those of these paths that it moves to a lasting place, in the order of the moves.
+    /// What the call moves to a lasting place, in order.
     pub moves: Vec<Move>,
     /// Where it may change anything.
     pub checkouts: BTreeSet<PathBuf>,
@@ -55,7 +55,7 @@ fn is_open_ended(effect: &Effect, stakes: &Stakes) -> bool {
         // The files that arrive may not be there to list yet, as in `tar xf a.tar -C /tmp/a && cp -r /tmp/a/* .`.
         Effect::Fill(..) => true,
         // Not every way through a new link is followed, as in `ln -s notes a && mv a b && rm b/*`.
-        Effect::Write(_, Change::Link(_)) => stakes.past.now.0 + 1 < stakes.past.steps.len(),
+        Effect::Write(_, Change::Link(_)) => stakes.past.has_later_steps(),
         Effect::Hazard(hazard, _) => {
             !matches!(hazard, Hazard::Push | Hazard::ForcePush | Hazard::DeleteRemote)
         }

@@ -50,12 +50,13 @@ pub struct Began {
     /// See `Copy`.
     pub not_wanted: Option<Vec<usize>>,
     pub named: Vec<Name>,
-    /// What it only moves.
+    /// What the call moves to a lasting place, in order.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub moves: Vec<Move>,
     pub checkouts: Vec<Name>,
 }
 
+/// A file or folder that a call moves. In `mv survey.csv data`, `to` is `data/survey.csv`.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Move {
     pub from: Name,

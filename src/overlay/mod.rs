@@ -146,8 +146,8 @@ impl Overlay {
     /// The write that reaches another file, if an effect writes to a link that the call has made.
     /// In `ln -s ../.env .env && echo PORT=1 > .env`, it is `../.env` that gets emptied.
     pub fn write_through_link(&self, effect: &Effect, workspace: &Workspace) -> Option<Effect> {
-        let (Effect::Write(name, change), true) = (effect, self.has_links) else { return None };
-        if matches!(change, Change::Link(_) | Change::MakeFolder | Change::Create(_)) {
+        let Effect::Write(name, change) = effect else { return None };
+        if !self.has_links || matches!(change, Change::Link(_) | Change::MakeFolder | Change::Create(_)) {
             return None;
         }
         let linked_file = |name: &&Target| match self.entry(name)? {

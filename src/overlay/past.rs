@@ -98,6 +98,10 @@ impl<'a> Past<'a> {
         !checkouts.is_empty() && self.workspace.resolve(&target.path).ancestors().any(is_made)
     }
 
+    pub fn has_later_steps(&self) -> bool {
+        self.now.0 + 1 < self.steps.len()
+    }
+
     pub fn has_taken_a_stash(&self) -> bool {
         self.overlay.first_stash_taken.is_some_and(|step| step < self.now.0)
     }

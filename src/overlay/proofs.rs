@@ -4,7 +4,9 @@ use std::path::{Path, PathBuf};
 
 use super::past::{Event, MAX_STEPS, Moment, Past};
 use crate::plumbing::wildcard;
-use crate::vocabulary::{Change, CleanScope, Effect, GitChange, Origin, Pick, Source, Step, Target};
+use crate::vocabulary::{
+    Change, CleanScope, Effect, GitChange, Origin, Pathspec, Pick, Source, Step, Target,
+};
 use crate::workspace::{Concern, State, Work};
 
 /// Further copies of one copy are not followed.
@@ -57,7 +59,7 @@ impl Past<'_> {
     /// `mv data old && rm old/survey.csv`.
     pub fn may_lose_after_move(&self, file: &Path, from: &Target, to: &Target) -> bool {
         let Some(arrival) = self.carried(file, from, to) else { return false };
-        let rewrites_it = |effect: &Effect| match effect {
+        let rewrites_arrival = |effect: &Effect| match effect {
             Effect::Write(file, Change::Rewrite)
             | Effect::Git { change: GitChange::Checkout { path: file, .. }, .. } => {
                 self.may_take(file, &arrival)
@@ -65,14 +67,11 @@ impl Past<'_> {
             Effect::Git {
                 folder,
                 change: GitChange::Discard { paths, .. } | GitChange::Clean { paths, .. },
-            } => {
-                self.workspace.checkout_of(&folder.path) == self.workspace.checkout_of(&arrival)
-                    && self.workspace.covers(paths, &arrival) != Some(false)
-            }
+            } => self.git_may_reach(folder, paths, &arrival),
             _ => false,
         };
         let later = self.steps[self.now.0..].iter().skip(1).take(MAX_STEPS).filter(|step| !step.skipped);
-        later.flat_map(|step| &step.effects).take(MAX_STEPS).any(rewrites_it)
+        later.flat_map(|step| &step.effects).take(MAX_STEPS).any(rewrites_arrival)
             || !self.outlasts_call(arrival, self.now)
     }
 
@@ -135,11 +134,16 @@ impl Past<'_> {
             }
             Effect::Git { folder, change: GitChange::Clean { paths, scope, .. } } => {
                 matches!(scope, CleanScope::Untracked { .. } | CleanScope::Both { .. })
-                    && workspace.checkout_of(&folder.path) == workspace.checkout_of(copy)
-                    && workspace.covers(paths, copy) != Some(false)
+                    && self.git_may_reach(folder, paths, copy)
             }
             _ => false,
         }
+    }
+
+    /// Whether a git command that runs in `folder`, on these `paths`, may act on a file.
+    fn git_may_reach(&self, folder: &Target, paths: &Pathspec, file: &Path) -> bool {
+        self.workspace.checkout_of(&folder.path) == self.workspace.checkout_of(file)
+            && self.workspace.covers(paths, file) != Some(false)
     }
 
     /// A search cannot be tried on a copy that is not there yet, so only the names that it asks for can rule it out.

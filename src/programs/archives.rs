@@ -85,7 +85,7 @@ pub const PROGRAMS: &[Program] = &[
         .does(Then(|run, options| {
             let origin =
                 options.operands.split_first().map(|(archive, members)| origin(run, archive, members));
-            // Without `-o` it asks before it overwrites a file, and `yes | unzip` answers.
+            // Without `-o`, unzip asks before it overwrites a file, and `yes | unzip` answers.
             let overwrites = options.has(OVERWRITE) || *run.input != Value::default();
             unpack(run, options.value(INTO), origin.filter(|_| overwrites));
         })),

@@ -16,7 +16,7 @@ const INTO: Opt = valued("-t --target-directory");
 const ONTO: Opt = switch("-T --no-target-directory");
 const KEEP: Opt = switch("-n --no-clobber");
 /// The backup takes the place of an earlier one, such as `.env~`.
-const BACKUP: Opt = switch("-b --backup").means(Means::Change);
+pub const BACKUP: Opt = switch("-b --backup").means(Means::Change);
 /// With GNU's programs, naming a suffix is enough to get a backup.
 const SUFFIX: Opt = valued("-S --suffix").means(Means::Change);
 const WITH_PATH: Opt = switch("--parents");

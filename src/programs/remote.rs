@@ -1,7 +1,7 @@
 //! Running commands on other machines, and copying to them.
 
 use super::archives::{is_whole, skips_folders};
-use super::files::{contents_of_folder, with_folders_of};
+use super::files::{BACKUP, contents_of_folder, with_folders_of};
 use super::options::{Means, Opt, Options, switch, valued};
 use super::table::Does::{self, Reads, Risks, Then, Wraps};
 use super::table::{Program, on, program};
@@ -14,8 +14,6 @@ const SETTING: Opt = valued("-o");
 const DELETE: Opt = switch("--del --delete --delete-*");
 const MOVE: Opt = switch("--remove-source-files");
 const KEEP: Opt = switch("--ignore-existing");
-/// The backup takes the place of an earlier one, such as `.env~`.
-const BACKUP: Opt = switch("-b --backup").means(Means::Change);
 const WITH_PATH: Opt = switch("-R --relative");
 const TREE: Opt = switch("-a -r --archive --recursive");
 const LEFT_OUT: Opt = valued(
@@ -116,7 +114,7 @@ fn sync(run: &mut Run, options: &Options) {
     let keeps_existing = options.has(KEEP) || options.has(BACKUP);
     for source in sources {
         let keeps_path = options.has(WITH_PATH) && remote(source).or(remote(to)).is_none();
-        // Only the folders after a `/./` are made again.
+        // `rsync -R src/./app/a.py backup` makes only the folders after the `/./`, so `backup/app`.
         let kept_path = source.with_text(source.text.rsplit("/./").next().unwrap_or_default());
         let to = &if keeps_path { with_folders_of(&kept_path, to) } else { to.clone() };
         let destination = remote(to).unwrap_or_else(|| run.target(to));

@@ -222,7 +222,8 @@ impl Tracer<'_> {
     /// A write to a new link counts for both names, since making the link may have failed.
     fn record(&mut self, step: usize, effect: Effect) -> Traced {
         let through_link = self.overlay.write_through_link(&effect, self.workspace);
-        [effect].into_iter().chain(through_link).try_for_each(|effect| self.record_one(step, effect))
+        self.record_one(step, effect)?;
+        through_link.map_or(Ok(()), |write| self.record_one(step, write))
     }
 
     fn record_one(&mut self, step: usize, effect: Effect) -> Traced {

@@ -150,7 +150,7 @@ fn a_file_that_a_known_program_overwrites_without_naming_it_is_kept_or_told_of()
 }
 
 #[test]
-fn a_program_that_removes_it_after_a_move_is_told_of() {
+fn a_large_file_that_a_program_removes_after_a_move_is_told_of() {
     for (command, ends_up_at) in [
         ("mv survey.csv notes && make reset", None),
         ("mv *.csv notes && make reset", None),
