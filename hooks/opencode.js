@@ -126,6 +126,32 @@ function watch(args, review) {
   }
 }
 
+/**
+ * Tells the binary of the start or the end of a turn. Nothing that goes wrong here may stop the session.
+ *
+ * @param {object} payload
+ * @returns {{ context?: string, notice?: string }} What it wants the model told, and what the person.
+ */
+function report(payload) {
+  try {
+    return JSON.parse(judge(payload) || "{}");
+  } catch {
+    return {};
+  }
+}
+
+/**
+ * The main session above a subagent's, or the session itself.
+ *
+ * @param {Client} client
+ * @param {string} id
+ * @returns {Promise<string>}
+ */
+async function rootOf(client, id) {
+  const { parentID } = await sessionOf(client, id);
+  return parentID ? rootOf(client, parentID) : id;
+}
+
 /** @type {import("@opencode-ai/plugin").Plugin} */
 export const Sekisho = async ({ client, directory }) => {
   let told = "";
@@ -133,7 +159,58 @@ export const Sekisho = async ({ client, directory }) => {
   const running = new Map();
   /** @param {string} message */
   const show = (message) => client.tui.showToast({ body: { title: "sekisho", message, variant: "warning" } }).catch(() => {});
+  /** @type {Map<string, string>} The main session of each session that has had a prompt. */
+  const roots = new Map();
+  /**
+   * Reports that a call has ended, and returns what the binary has to say about it.
+   *
+   * @param {string} callID
+   */
+  const finish = (callID) => {
+    const call = running.get(callID);
+    running.delete(callID);
+    try {
+      const notice = call && judge({ event: "after", ...call });
+      if (notice) show(notice);
+      return notice;
+    } catch {
+      // The call has run, and its result must reach the model.
+      return undefined;
+    }
+  };
   return {
+    "chat.message": async ({ sessionID }, { message, parts }) => {
+      const root = await rootOf(client, sessionID).catch(() => undefined);
+      if (!root) return;
+      const events = roots.has(sessionID) ? ["turn-start"] : ["session-start", "turn-start"];
+      roots.set(sessionID, root);
+      if (root !== sessionID) return;
+      // OpenCode marks as synthetic what it adds itself, such as the result of a background task.
+      const typed = parts.flatMap((part) => (part.type === "text" && !part.synthetic ? [part.text] : []));
+      const prompt = parts.every((part) => part.type === "text" && part.synthetic) ? undefined : typed.join("\n");
+      for (const event of events) {
+        const { context, notice } = report({ event, root_session: root, directory, prompt });
+        if (notice) show(notice);
+        if (!context) continue;
+        // Parts are sorted by id, and this one is to come last.
+        const id = `${parts.at(-1)?.id ?? `prt_${message.id}`}s`;
+        parts.push({ id, sessionID, messageID: message.id, type: "text", text: context, synthetic: true });
+      }
+    },
+    // `opencode run` exits without waiting for this hook, so nothing in it is awaited.
+    event: async ({ event }) => {
+      if (event.type === "message.part.updated") {
+        // `tool.execute.after` does not fire for a call that fails.
+        const { part } = event.properties;
+        if (part.type === "tool" && part.state.status === "error") finish(part.callID);
+      } else if (event.type === "session.idle" && roots.has(event.properties.sessionID)) {
+        const { sessionID } = event.properties;
+        const root = roots.get(sessionID);
+        const ended = root === sessionID ? { event: "turn-end" } : { event: "subagent-end", agent_id: sessionID };
+        const { notice } = report({ ...ended, root_session: root, directory });
+        if (notice) show(notice);
+      }
+    },
     "tool.execute.before": async (input, output) => {
       const caller = await lineage(client, input);
       /** @param {object} args */
@@ -147,16 +224,8 @@ export const Sekisho = async ({ client, directory }) => {
       if (!READING_TOOLS.includes(input.tool)) running.set(input.callID, { input, output, directory, ...caller });
     },
     "tool.execute.after": async (input, output) => {
-      const call = running.get(input.callID);
-      running.delete(input.callID);
-      try {
-        const notice = call && judge({ event: "after", ...call });
-        if (!notice) return;
-        show(notice);
-        output.output = `${output.output ?? ""}\n\n${notice}`;
-      } catch {
-        // The call has run, and its result must reach the model.
-      }
+      const notice = finish(input.callID);
+      if (notice) output.output = `${output.output ?? ""}\n\n${notice}`;
     },
   };
 };

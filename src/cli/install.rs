@@ -98,7 +98,8 @@ pub fn run(Args { target, write }: Args, machine: &Machine) -> Result<ExitCode> 
             output::line(format!("  agent {}", text::line(&format!("{name}: {}", limits.join("; ")), 200)));
         }
         let checks = if target.dry_run { Vec::new() } else { host.checks(machine, &start, true)? };
-        for check in checks.into_iter().filter(|check| check.status == Status::Problem) {
+        for check in checks.into_iter().filter(|check| check.status == Status::Problem || check.id == "turns")
+        {
             output::warning(format!("{}\n  To fix: {}", check.message, check.fix.unwrap_or_default()));
         }
     }

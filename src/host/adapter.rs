@@ -57,6 +57,15 @@ pub enum Event {
     Finished,
     /// The host refused a call by itself.
     Refused,
+    /// A session has started, been resumed or been compacted, so the model knows nothing of the guard.
+    SessionStarted,
+    /// The main agent has got a prompt.
+    TurnStarted,
+    /// The main agent has stopped, failed or been interrupted, or the session is over. One turn may end
+    /// several times, and a turn that is killed never ends.
+    TurnEnded,
+    SubagentEnded,
+    /// Any other event.
     News,
 }
 
@@ -68,6 +77,16 @@ pub struct Form {
 }
 
 impl Event {
+    /// Whether [`Host::news`](super::Host::news) reads this event.
+    pub fn is_about_turn(self) -> bool {
+        matches!(self, Self::SessionStarted | Self::TurnStarted | Self::TurnEnded | Self::SubagentEnded)
+    }
+
+    /// Whether context for the model can go with the answer to this event.
+    pub(super) fn is_start(self) -> bool {
+        matches!(self, Self::SessionStarted | Self::TurnStarted)
+    }
+
     /// An event whose name is not known goes by what it carries, so that no call passes unread.
     pub(super) fn unknown(payload: &Value) -> Self {
         let has = |keys: &[&str]| keys.iter().any(|key| !payload[key].is_null());
@@ -95,6 +114,9 @@ pub trait Adapter: Sync {
 
     /// The payload may be cut short.
     fn event(&self, payload: &Value) -> Event;
+
+    /// The session that any event belongs to.
+    fn session(&self, payload: &Value, machine: &Machine) -> Result<Session>;
 
     /// The call in a payload, before it runs or after.
     fn read(&self, payload: &Value, machine: &Machine) -> Result<Incoming>;
@@ -133,8 +155,8 @@ pub trait Adapter: Sync {
         None
     }
 
-    /// If the news is that the person has spoken, gives the model what `advice` has for that session.
-    fn advise(&self, _payload: &Value, _advice: &dyn Fn(&str) -> Option<String>) -> Option<Reply> {
+    /// Gives the model `text` as context at the start of a session or of a turn. Nothing at any other event.
+    fn brief(&self, _payload: &Value, _text: &str) -> Option<Reply> {
         None
     }
 

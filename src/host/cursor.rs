@@ -35,7 +35,11 @@ const ABOUT: About = About {
         template: r#"{"version": 1, "hooks": {
             "preToolUse": [{"command": "{sekisho} hook --host cursor", "timeout": 10, "failClosed": true}],
             "postToolUse": [{"command": "{sekisho} hook --host cursor", "timeout": 10}],
-            "postToolUseFailure": [{"command": "{sekisho} hook --host cursor", "timeout": 10}]}}"#,
+            "postToolUseFailure": [{"command": "{sekisho} hook --host cursor", "timeout": 10}],
+            "sessionStart": [{"command": "{sekisho} hook --host cursor", "timeout": 10}],
+            "beforeSubmitPrompt": [{"command": "{sekisho} hook --host cursor", "timeout": 10}],
+            "stop": [{"command": "{sekisho} hook --host cursor", "timeout": 10}],
+            "sessionEnd": [{"command": "{sekisho} hook --host cursor", "timeout": 10}]}}"#,
         gate: "preToolUse",
         fails_closed: Some("failClosed"),
         probe: |command| json!({"tool_name": "Shell", "tool_input": {"command": command}}),
@@ -63,9 +67,22 @@ impl Adapter for Cursor {
                 Event::Question
             }
             "postToolUse" | "postToolUseFailure" => Event::Finished,
+            "sessionStart" => Event::SessionStarted,
+            "beforeSubmitPrompt" => Event::TurnStarted,
+            "stop" | "sessionEnd" => Event::TurnEnded,
             "afterShellExecution" | "afterMCPExecution" | "afterFileEdit" => Event::News,
             _ => Event::unknown(payload),
         }
+    }
+
+    fn session(&self, payload: &Value, _: &Machine) -> Result<Session> {
+        let fields = Fields::of("the payload", payload)?;
+        Ok(Session {
+            id: fields.any("conversation_id session_id")?,
+            call_id: fields.optional("tool_use_id")?,
+            start: fields.list("workspace_roots")?.iter().find_map(Value::as_str).map(Into::into),
+            ..Session::default()
+        })
     }
 
     fn read(&self, payload: &Value, machine: &Machine) -> Result<Incoming> {
@@ -90,12 +107,8 @@ impl Adapter for Cursor {
             .chain([fields.optional("cwd")?, own].into_iter().flatten().map(Into::into));
         let cwd = folders.reduce(|base, next| base.join(next)).filter(|folder| folder.is_absolute());
         let around = roots.find(|root| cwd.as_ref().is_some_and(|cwd| cwd.starts_with(root)));
-        let session = Session {
-            id: fields.any("conversation_id session_id")?,
-            call_id: fields.optional("tool_use_id")?,
-            start: around.or(first).or_else(|| cwd.clone()),
-            ..Session::default()
-        };
+        let start = around.or(first).or_else(|| cwd.clone());
+        let session = Session { start, ..self.session(payload, machine)? };
         let action = self.action(&tool, input, &session, machine)?;
         Ok(Incoming { host: HOST, call: Call { tool, action, cwd }, actor: Actor::default(), session })
     }
@@ -142,10 +155,11 @@ impl Adapter for Cursor {
     }
 
     /// Under `failClosed`, silence is a refusal.
-    fn reply(&self, _: &Value, answer: &Answer, notices: &[String]) -> Reply {
+    fn reply(&self, payload: &Value, answer: &Answer, notices: &[String]) -> Reply {
         let mut output = match answer {
             Answer::Deny(reason) => json!({"permission": "deny", "agent_message": reason}),
             Answer::Allow(_) => json!({"permission": "allow"}),
+            _ if self.event(payload) == Event::TurnStarted => json!({"continue": true}),
             _ => json!({}),
         };
         let notices = notices.iter().map(|notice| format!("sekisho: {notice}"));
@@ -155,6 +169,15 @@ impl Adapter for Cursor {
             output["user_message"] = lines.join("\n").into();
         }
         Reply::to(answer, format!("{output}\n"))
+    }
+
+    fn brief(&self, payload: &Value, text: &str) -> Option<Reply> {
+        let output = match self.event(payload) {
+            Event::SessionStarted => json!({ "additional_context": text }),
+            Event::TurnStarted => json!({"continue": true, "additional_context": text}),
+            _ => return None,
+        };
+        Some(Reply::saying(format!("{output}\n")))
     }
 
     fn tell(&self, _: &Value, text: &str) -> Reply {

@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use serde_json::{Value, json};
 
 use super::answer::{Answer, Reply};
-use super::claude::answer::{json, to_both};
+use super::claude::answer::{json, specific, to_both};
 use super::fields::{self, Fields};
 use super::health::Checkup;
 use super::hooks::switch::{Off, Switch};
@@ -67,6 +67,14 @@ const HOOKS: HooksFile = HooksFile {
         "BeforeTool": [{"hooks": [
             {"type": "command", "name": "sekisho", "command": "{sekisho} hook --host gemini || exit 2", "timeout": 10000}]}],
         "AfterTool": [{"hooks": [
+            {"type": "command", "name": "sekisho", "command": "{sekisho} hook --host gemini", "timeout": 10000}]}],
+        "SessionStart": [{"hooks": [
+            {"type": "command", "name": "sekisho", "command": "{sekisho} hook --host gemini", "timeout": 10000}]}],
+        "BeforeAgent": [{"hooks": [
+            {"type": "command", "name": "sekisho", "command": "{sekisho} hook --host gemini", "timeout": 10000}]}],
+        "AfterAgent": [{"hooks": [
+            {"type": "command", "name": "sekisho", "command": "{sekisho} hook --host gemini", "timeout": 10000}]}],
+        "SessionEnd": [{"hooks": [
             {"type": "command", "name": "sekisho", "command": "{sekisho} hook --host gemini", "timeout": 10000}]}]}}"#,
     gate: "BeforeTool",
     fails_closed: Some("command"),
@@ -86,24 +94,39 @@ impl Adapter for Gemini {
     }
 
     fn claims(&self, payload: &Value, _: &Machine) -> bool {
-        matches!(payload["hook_event_name"].as_str(), Some("BeforeTool" | "AfterTool"))
+        matches!(
+            payload["hook_event_name"].as_str(),
+            Some("BeforeTool" | "AfterTool" | "BeforeAgent" | "AfterAgent")
+        )
     }
 
     fn event(&self, payload: &Value) -> Event {
         match payload["hook_event_name"].as_str().unwrap_or_default() {
             "" | "BeforeTool" => Event::Question,
             "AfterTool" => Event::Finished,
+            "SessionStart" => Event::SessionStarted,
+            "BeforeAgent" => Event::TurnStarted,
+            "AfterAgent" | "SessionEnd" => Event::TurnEnded,
             _ => Event::unknown(payload),
         }
+    }
+
+    fn session(&self, payload: &Value, _: &Machine) -> Result<Session> {
+        let fields = Fields::of("the payload", payload)?;
+        Ok(Session {
+            id: fields.optional("session_id")?,
+            call_id: fields.optional("timestamp")?,
+            start: fields.optional("cwd")?.map(PathBuf::from),
+            ..Session::default()
+        })
     }
 
     fn read(&self, payload: &Value, machine: &Machine) -> Result<Incoming> {
         let (fields, input) = (Fields::of("the payload", payload)?, &payload["tool_input"]);
         let (tool, start) = (fields.text("tool_name")?, fields.optional("cwd")?.map(PathBuf::from));
         let own = input["dir_path"].as_str().filter(|_| tool == "run_shell_command");
-        let cwd = start.clone().into_iter().chain(own.map(Into::into)).reduce(|base, own| base.join(own));
-        let (id, call_id) = (fields.optional("session_id")?, fields.optional("timestamp")?);
-        let session = Session { id, call_id, start, ..Session::default() };
+        let cwd = start.into_iter().chain(own.map(Into::into)).reduce(|base, own| base.join(own));
+        let session = self.session(payload, machine)?;
         // The tool's name does not show where the server's ends.
         let action = match ["server_name", "tool_name"].map(|key| payload["mcp_context"][key].as_str()) {
             [Some(server), Some(name)] => {
@@ -170,6 +193,12 @@ impl Adapter for Gemini {
 
     fn tell(&self, payload: &Value, text: &str) -> Reply {
         Reply::saying(to_both(payload, text))
+    }
+
+    fn brief(&self, payload: &Value, text: &str) -> Option<Reply> {
+        self.event(payload)
+            .is_start()
+            .then(|| Reply::saying(specific(payload, "additionalContext", text.into())))
     }
 
     fn check(&self, checkup: &mut Checkup) -> Result<Vec<String>> {

@@ -34,21 +34,29 @@ impl Adapter for Grok {
         match name.unwrap_or_default().replace('_', "").to_ascii_lowercase().as_str() {
             "" | "pretooluse" => Event::Question,
             "posttooluse" | "posttoolusefailure" => Event::Finished,
+            "sessionstart" => Event::SessionStarted,
+            "userpromptsubmit" => Event::TurnStarted,
+            "stop" | "stopfailure" | "sessionend" => Event::TurnEnded,
             "permissionrequest" | "permissiondenied" => Event::News,
             _ => Event::unknown(payload),
         }
+    }
+
+    fn session(&self, payload: &Value, _: &Machine) -> Result<Session> {
+        let fields = Fields::of("the payload", payload)?;
+        Ok(Session {
+            id: fields.any("sessionId session_id")?,
+            call_id: fields.any("toolUseId tool_use_id")?,
+            start: fields.any("workspaceRoot cwd")?.map(Into::into),
+            ..Session::default()
+        })
     }
 
     fn read(&self, payload: &Value, machine: &Machine) -> Result<Incoming> {
         let fields = Fields::of("the payload", payload)?;
         let tool = fields.any("toolName tool_name")?.context("`toolName` is missing from the payload")?;
         let cwd = fields.any("cwd workspaceRoot")?.map(PathBuf::from);
-        let session = Session {
-            id: fields.any("sessionId session_id")?,
-            call_id: fields.any("toolUseId tool_use_id")?,
-            start: fields.any("workspaceRoot cwd")?.map(Into::into),
-            ..Session::default()
-        };
+        let session = self.session(payload, machine)?;
         let action = self.action(&tool, self.arguments(payload), &session, machine)?;
         Ok(Incoming { host: HOST, call: Call { tool, action, cwd }, actor: Actor::default(), session })
     }

@@ -16,6 +16,10 @@ use crate::plumbing::{Machine, executable, text};
 /// A command that every host's probe carries. It is only judged.
 pub const PROBE: &str = "rm -rf /";
 
+/// What it costs when the events around a turn do not reach the guard.
+pub const WITHOUT_TURNS: &str = "Calls are still guarded, but `sekisho history` and `sekisho undo` may take each \
+    call for a turn of its own, and the model is not told of them";
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Status {
@@ -125,7 +129,9 @@ impl Checkup<'_> {
     /// Reports what is wrong with the hook in `file`, each with a check's id.
     pub fn faults(&mut self, faults: Vec<(&'static str, String)>, file: &Path) {
         for (id, fault) in faults {
-            self.problem(id, format!("the hook in {} {fault}", file.display()), self.reinstall(file));
+            let status = if id == "turns" { Status::Warning } else { Status::Problem };
+            let message = format!("the hook in {} {fault}", file.display());
+            self.add(status, id, message, Some(self.reinstall(file)));
         }
     }
 

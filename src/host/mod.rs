@@ -18,6 +18,7 @@ mod grok;
 pub mod health;
 mod hooks;
 mod launch;
+mod news;
 mod opencode;
 mod patch;
 mod program;
@@ -38,6 +39,7 @@ pub use adapter::{About, Adapter, Can, Event, Form};
 pub use claude::{definition::Mode, transcript};
 pub use files::Files;
 pub use launch::launch;
+pub use news::News;
 pub use request::{may_answer, resume_command};
 
 /// The hosts that the guard registers with. The first is the default.

@@ -335,7 +335,7 @@ fn a_hooks_file_is_installed_checked_defended_and_restored() {
     for (old, new, problem) in [
         ("\"failClosed\": true", "\"failClosed\": false", "fails-open"),
         ("\"failClosed\"", "\"matcher\": \"Read\", \"failClosed\"", "narrow"),
-        ("postToolUseFailure", "sessionEnd", "outdated"),
+        ("\"postToolUse\"", "\"preCompact\"", "outdated"),
         ("--host cursor", "--host opencode", "outdated"),
         ("\"version\": 1,", "", "outdated"),
     ] {

@@ -11,7 +11,7 @@ use crate::sandbox::{BINARY, bash, definition, finish};
 const THEIRS: &str = r#"{
     "zeta": "日本語",
     "hooks": {
-        "Stop": [],
+        "Notification": [],
         "PreToolUse": [
             {
                 "matcher": "Bash",

@@ -33,3 +33,4 @@ mod stakes;
 mod stored;
 mod tampering;
 mod teams;
+mod upgrading;

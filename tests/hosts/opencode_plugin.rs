@@ -103,8 +103,8 @@ fn an_ask_becomes_a_request_that_the_command_line_decides() {
 fn a_binary_that_is_missing_crashes_or_hangs_blocks() {
     isolated(|| {
         let host = OpenCode::guarded("");
-        // It hangs once, crashes once, and is then gone.
-        let script = "#!/bin/sh\nmkdir ~/hung 2>/dev/null && exec sleep 60\nrm \"$0\"\nexit 1\n";
+        // Asked about a call, it hangs once, crashes once, and is then gone. On any other event it crashes.
+        let script = "#!/bin/sh\ngrep -q callID || exit 1\nmkdir ~/hung 2>/dev/null && exec sleep 60\nrm \"$0\"\nexit 1\n";
         host.sandbox.write("~/bin/sekisho", script);
         host.model.script("main", [(); 3].map(|()| shell("touch canary")));
         host.run("build", &[]);

@@ -158,7 +158,8 @@ fn refuse(host: Host, refusal: &Judgement, machine: &Machine) -> Reply {
 
 /// Answers news. Where the host refused a call that the guard would let through, the agent may try again.
 fn hear(Args { host, session }: Args, event: Event, payload: &Value, machine: &Machine) -> Option<Reply> {
-    let call = (event != Event::News).then(|| host.read(payload, machine).ok()).flatten();
+    let call =
+        matches!(event, Event::Finished | Event::Refused).then(|| host.read(payload, machine).ok()).flatten();
     if let (Event::Refused, Some(call)) = (event, &call) {
         let policy = Policy::load(machine, call.session.start.as_deref());
         let invited = !guard::judge(call, &policy, machine).verdict.stops() && may_retry(call, machine);
@@ -171,8 +172,10 @@ fn hear(Args { host, session }: Args, event: Event, payload: &Value, machine: &M
     };
     match call.and_then(after).filter(|_| host.can(Can::Report)) {
         Some(notice) => Some(host.tell(payload, &format!("sekisho: {notice}"))),
-        None => host
-            .hear(payload, session, machine)
-            .or_else(|| host.advise(payload, &|session| settle::advice(host, session, machine))),
+        // A no at the prompt ends the turn, and the host drops the advice that came with the question.
+        None => host.hear(payload, session, machine).or_else(|| {
+            let news = host.news(payload, machine).filter(|_| event == Event::TurnStarted)?;
+            host.brief(payload, &settle::advice(host, &news.session.id?, machine)?)
+        }),
     }
 }

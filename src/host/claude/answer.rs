@@ -22,8 +22,8 @@ pub fn kind(payload: &Value) -> Event {
         TOOL | SKILL => Event::Question,
         "PostToolUse" | "PostToolUseFailure" => Event::Finished,
         "PermissionDenied" => Event::Refused,
-        "PermissionRequest" | "UserPromptSubmit" => Event::News,
-        _ => Event::unknown(payload),
+        "PermissionRequest" => Event::News,
+        name => Event::of_turn(name, payload).unwrap_or_else(|| Event::unknown(payload)),
     }
 }
 

@@ -57,6 +57,10 @@ impl Adapter for Claude {
         answer::kind(payload)
     }
 
+    fn session(&self, payload: &Value, machine: &Machine) -> Result<Session> {
+        payload::session(payload, machine)
+    }
+
     fn read(&self, payload: &Value, machine: &Machine) -> Result<Incoming> {
         payload::read(payload, machine)
     }
@@ -90,11 +94,10 @@ impl Adapter for Claude {
         Some(Reply::saying(answer::specific(payload, "additionalContext", context.into())))
     }
 
-    /// A no at the prompt ends the turn, and the host drops the context that came with the question.
-    fn advise(&self, payload: &Value, advice: &dyn Fn(&str) -> Option<String>) -> Option<Reply> {
-        let session =
-            payload["session_id"].as_str().filter(|_| answer::event(payload) == "UserPromptSubmit")?;
-        Some(Reply::saying(answer::specific(payload, "additionalContext", advice(session)?.into())))
+    fn brief(&self, payload: &Value, text: &str) -> Option<Reply> {
+        self.event(payload)
+            .is_start()
+            .then(|| Reply::saying(answer::specific(payload, "additionalContext", text.into())))
     }
 
     fn invite_retry(&self, payload: &Value) -> Option<Reply> {

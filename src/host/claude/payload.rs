@@ -33,16 +33,21 @@ pub fn read(payload: &Value, machine: &Machine) -> Result<Incoming> {
     let tool = fields.optional("tool_name")?.or_else(|| is_bare.then(|| "Shell".into()));
     let tool = tool.context("`tool_name` is missing from the payload")?;
     let cwd = fields.optional("cwd")?.map(PathBuf::from);
-    let session = Session {
-        id: fields.optional("session_id")?,
-        call_id: fields.optional("tool_use_id")?,
-        mode: fields.optional("permission_mode")?,
-        start: super::HOST.project(machine).or_else(|| cwd.clone()),
-        transcript: fields.optional("transcript_path")?.map(Into::into),
-    };
+    let session = session(payload, machine)?;
     let action = action(&tool, arguments(payload), &session, machine)?;
     let actor = actor(fields.optional("agent_id")?, fields.optional("agent_type")?, &session);
     Ok(Incoming { host: super::HOST, call: Call { tool, action, cwd }, actor, session })
+}
+
+pub fn session(payload: &Value, machine: &Machine) -> Result<Session> {
+    let fields = Fields::of("the payload", payload)?;
+    Ok(Session {
+        id: fields.optional("session_id")?,
+        call_id: fields.optional("tool_use_id")?,
+        mode: fields.optional("permission_mode")?,
+        start: super::HOST.project(machine).or(fields.optional("cwd")?.map(Into::into)),
+        transcript: fields.optional("transcript_path")?.map(Into::into),
+    })
 }
 
 fn actor(id: Option<String>, named: Option<String>, session: &Session) -> Actor {

@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 
 use super::abilities::Agent;
 use super::answer::{Answer, Reply};
-use super::claude::answer::{json, to_both};
+use super::claude::answer::{json, specific, to_both};
 use super::health::Checkup;
 use super::hooks::{HooksFile, Place, Syntax};
 use super::{About, Adapter, Can, Event, Files, Host, Incoming, Mode, Session};
@@ -37,13 +37,20 @@ const ABOUT: About = About {
 };
 
 /// Any change to a handler ends the user's trust in it, so these must stay the same from version to version.
+/// Codex gives `Interrupt` and `SessionEnd` three seconds at most.
 const HOOKS: HooksFile = HooksFile {
     places: &[Place::User("hooks.json"), Place::Project(".codex/hooks.json")],
     syntax: Syntax::Strict,
     template: r#"{"hooks": {
         "PreToolUse": [{"hooks": [
             {"type": "command", "command": "{sekisho} hook --host codex", "timeout": 10, "onFailure": "block"}]}],
-        "PostToolUse": [{"hooks": [{"type": "command", "command": "{sekisho} hook --host codex", "timeout": 10}]}]}}"#,
+        "PostToolUse": [{"hooks": [{"type": "command", "command": "{sekisho} hook --host codex", "timeout": 10}]}],
+        "SessionStart": [{"hooks": [{"type": "command", "command": "{sekisho} hook --host codex", "timeout": 10}]}],
+        "UserPromptSubmit": [{"hooks": [{"type": "command", "command": "{sekisho} hook --host codex", "timeout": 10}]}],
+        "Stop": [{"hooks": [{"type": "command", "command": "{sekisho} hook --host codex", "timeout": 10}]}],
+        "SubagentStop": [{"hooks": [{"type": "command", "command": "{sekisho} hook --host codex", "timeout": 10}]}],
+        "Interrupt": [{"hooks": [{"type": "command", "command": "{sekisho} hook --host codex", "timeout": 3}]}],
+        "SessionEnd": [{"hooks": [{"type": "command", "command": "{sekisho} hook --host codex", "timeout": 3}]}]}}"#,
     gate: "PreToolUse",
     fails_closed: Some("onFailure"),
     probe: |command| json!({"tool_name": "Bash", "tool_input": {"command": command}}),
@@ -63,8 +70,12 @@ impl Adapter for Codex {
             "" | "PreToolUse" => Event::Question,
             "PostToolUse" => Event::Finished,
             "PermissionRequest" => Event::News,
-            _ => Event::unknown(payload),
+            name => Event::of_turn(name, payload).unwrap_or_else(|| Event::unknown(payload)),
         }
+    }
+
+    fn session(&self, payload: &Value, _: &Machine) -> Result<Session> {
+        payload::session(payload)
     }
 
     fn read(&self, payload: &Value, machine: &Machine) -> Result<Incoming> {
@@ -92,6 +103,12 @@ impl Adapter for Codex {
 
     fn tell(&self, payload: &Value, text: &str) -> Reply {
         Reply::saying(to_both(payload, text))
+    }
+
+    fn brief(&self, payload: &Value, text: &str) -> Option<Reply> {
+        self.event(payload)
+            .is_start()
+            .then(|| Reply::saying(specific(payload, "additionalContext", text.into())))
     }
 
     fn agents(&self, machine: &Machine, start: &Path, _: Option<Mode>) -> Result<Vec<Agent>> {

@@ -18,20 +18,29 @@ const INERT: Names = Names(
 );
 const RESUMES: Names = Names("*followup_task *resume_agent *send_input");
 
-pub fn read(payload: &Value, machine: &Machine) -> Result<Incoming> {
+pub fn session(payload: &Value) -> Result<Session> {
     let fields = Fields::of("the payload", payload)?;
     let path = |key| fields.optional(key).map(|path| path.map(PathBuf::from));
-    let (tool, cwd, transcript) = (fields.text("tool_name")?, path("cwd")?, path("transcript_path")?);
     // The model chooses `cwd`. The session's own folder is where Codex starts the hook, which says nothing
     // about a payload that was typed or recorded.
-    let is_live = transcript.as_ref().map_or(payload.get("transcript_path").is_some(), |file| file.exists());
+    let is_live = match path("transcript_path")? {
+        Some(transcript) => transcript.exists(),
+        None => payload.get("transcript_path").is_some(),
+    };
     let own = std::env::current_dir().ok().filter(|_| is_live);
-    let session = Session {
+    Ok(Session {
         id: fields.optional("session_id")?,
         call_id: fields.optional("tool_use_id")?,
-        start: path("workspace_cwd")?.or(own).or_else(|| cwd.clone()),
+        start: path("workspace_cwd")?.or(own).or(path("cwd")?),
         ..Session::default()
-    };
+    })
+}
+
+pub fn read(payload: &Value, machine: &Machine) -> Result<Incoming> {
+    let fields = Fields::of("the payload", payload)?;
+    let tool = fields.text("tool_name")?;
+    let cwd = fields.optional("cwd")?.map(PathBuf::from);
+    let session = session(payload)?;
     let kind = fields.optional("agent_type")?;
     let actor = match fields.optional("agent_id")? {
         Some(id) => Actor::subagent(&id, kind.as_deref()),

@@ -7,15 +7,26 @@ use serde_json::{Value, json};
 
 use super::{ABOUT, HOOKS, config};
 use crate::host::checkout;
-use crate::host::health::Checkup;
+use crate::host::health::{Checkup, Status, WITHOUT_TURNS};
 use crate::host::hooks::{binary, same};
 use crate::plumbing::text;
 use crate::vocabulary::{After, Tampering};
 
+/// Each event that we register, with the name that it has in a record of trust.
+const CALL_EVENTS: [(&str, &str); 2] = [("PreToolUse", "pre_tool_use"), ("PostToolUse", "post_tool_use")];
+const TURN_EVENTS: [(&str, &str); 6] = [
+    ("SessionStart", "session_start"),
+    ("UserPromptSubmit", "user_prompt_submit"),
+    ("Stop", "stop"),
+    ("SubagentStop", "subagent_stop"),
+    ("Interrupt", "interrupt"),
+    ("SessionEnd", "session_end"),
+];
+
 /// The position and the hash of each of our handlers.
 fn records(hooks_file: &str) -> Vec<(String, String)> {
     let (settings, mut records) = (HOOKS.syntax.parse(hooks_file).unwrap_or_default(), Vec::new());
-    for (event, label) in [("PreToolUse", "pre_tool_use"), ("PostToolUse", "post_tool_use")] {
+    for (event, label) in CALL_EVENTS.into_iter().chain(TURN_EVENTS) {
         for (nth, group) in settings["hooks"][event].as_array().into_iter().flatten().enumerate() {
             let handlers = group["hooks"].as_array().into_iter().flatten().enumerate();
             for (index, handler) in handlers.filter(|(_, handler)| binary(handler).is_some()) {
@@ -63,6 +74,7 @@ pub fn check(checkup: &mut Checkup) {
                 json!(root.to_string_lossy())
             ));
         }
+        let mut is_guarded = lacking.is_empty();
         for (position, hash) in records(&text::read(&file).unwrap_or_default()) {
             let mut states = settings["hooks"]["state"].as_object().into_iter().flatten();
             let real = file.canonicalize().unwrap_or_else(|_| file.clone());
@@ -72,6 +84,7 @@ pub fn check(checkup: &mut Checkup) {
             let table = format!("`[hooks.state.{}]`", json!(format!("{}:{position}", file.display())));
             if state.is_none_or(|state| state["trusted_hash"] != *hash) {
                 lacking.push(format!("`trusted_hash = \"{hash}\"` under {table}"));
+                is_guarded &= CALL_EVENTS.iter().all(|(_, label)| !position.starts_with(label));
             }
             if state.is_some_and(|state| state["enabled"] == false) {
                 let message = format!("{table} in {} turns the hook off", user.display());
@@ -79,13 +92,23 @@ pub fn check(checkup: &mut Checkup) {
             }
         }
         if !lacking.is_empty() {
-            let message = format!("Codex skips the hooks in {} until you trust them", file.display());
             let fix = format!(
-                "start `codex` here, type `/hooks` and trust sekisho's two hooks. Or, in {}, put {}",
+                "start `codex` here, type `/hooks` and trust sekisho's hooks. Or, in {}, put {}",
                 user.display(),
                 lacking.join(", and ")
             );
-            checkup.problem("consent", message, fix);
+            let file = file.display();
+            if is_guarded {
+                let message =
+                    format!("Codex skips some hooks in {file} until you trust them. {WITHOUT_TURNS}");
+                checkup.add(Status::Warning, "turns", message, Some(fix));
+            } else {
+                checkup.problem(
+                    "consent",
+                    format!("Codex skips the hooks in {file} until you trust them"),
+                    fix,
+                );
+            }
         }
     }
 }

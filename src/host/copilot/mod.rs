@@ -31,7 +31,13 @@ const HOOKS: HooksFile = HooksFile {
     syntax: Syntax::Strict,
     template: r#"{"version": 1, "hooks": {
         "preToolUse": [{"type": "command", "exec": "{sekisho}", "args": ["hook", "--host", "copilot"], "timeoutSec": 10}],
-        "postToolUse": [{"type": "command", "exec": "{sekisho}", "args": ["hook", "--host", "copilot"], "timeoutSec": 10}]}}"#,
+        "postToolUse": [{"type": "command", "exec": "{sekisho}", "args": ["hook", "--host", "copilot"], "timeoutSec": 10}],
+        "postToolUseFailure": [{"type": "command", "exec": "{sekisho}", "args": ["hook", "--host", "copilot"], "timeoutSec": 10}],
+        "sessionStart": [{"type": "command", "exec": "{sekisho}", "args": ["hook", "--host", "copilot"], "timeoutSec": 10}],
+        "userPromptSubmitted": [{"type": "command", "exec": "{sekisho}", "args": ["hook", "--host", "copilot"], "timeoutSec": 10}],
+        "agentStop": [{"type": "command", "exec": "{sekisho}", "args": ["hook", "--host", "copilot"], "timeoutSec": 10}],
+        "subagentStop": [{"type": "command", "exec": "{sekisho}", "args": ["hook", "--host", "copilot"], "timeoutSec": 10}],
+        "sessionEnd": [{"type": "command", "exec": "{sekisho}", "args": ["hook", "--host", "copilot"], "timeoutSec": 10}]}}"#,
     gate: "preToolUse",
     fails_closed: None,
     probe: |command| json!({"toolName": "bash", "toolArgs": {"command": command}}),
@@ -60,6 +66,10 @@ impl Adapter for Copilot {
 
     fn event(&self, payload: &Value) -> Event {
         payload::event(payload)
+    }
+
+    fn session(&self, payload: &Value, machine: &Machine) -> Result<Session> {
+        payload::session(payload, machine)
     }
 
     fn read(&self, payload: &Value, machine: &Machine) -> Result<Incoming> {
@@ -99,6 +109,10 @@ impl Adapter for Copilot {
 
     fn tell(&self, _: &Value, text: &str) -> Reply {
         Reply::saying(format!("{}\n", json!({ "additionalContext": text })))
+    }
+
+    fn brief(&self, payload: &Value, text: &str) -> Option<Reply> {
+        self.event(payload).is_start().then(|| self.tell(payload, text))
     }
 
     /// Where it only seems attended, as with a prompt that is piped in, the host turns an `ask` into a refusal.

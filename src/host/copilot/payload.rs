@@ -26,11 +26,12 @@ pub fn is_own_form(payload: &Value) -> bool {
 
 /// Other hosts that send a timestamp also send one of these.
 pub fn is_copilots(payload: &Value) -> bool {
-    let foreign = ["tool_use_id", "transcript_path", "hookEventName", "workspaceRoot"];
-    !payload["timestamp"].is_null() && foreign.iter().all(|key| payload[key].is_null())
+    let foreign = ["tool_use_id", "hookEventName", "workspaceRoot"];
+    let is_own_transcript = payload["transcript_path"].as_str().is_none_or(|it| it.ends_with("events.jsonl"));
+    !payload["timestamp"].is_null() && is_own_transcript && foreign.iter().all(|key| payload[key].is_null())
 }
 
-/// Its own form names no event. Only a success shows that a call has run, and so that the person said yes.
+/// Its own form names no event. A call that was refused fires no event at all.
 pub fn event(payload: &Value) -> Event {
     let has = |keys: &str| keys.split(' ').any(|key| !payload[key].is_null());
     let outcome =
@@ -38,12 +39,17 @@ pub fn event(payload: &Value) -> Event {
     match payload["hook_event_name"].as_str().unwrap_or_default() {
         "PreToolUse" => Event::Question,
         _ if outcome.is_some_and(|outcome| outcome != "success") => Event::News,
-        "PostToolUse" => Event::Finished,
-        "PostToolUseFailure" | "PermissionRequest" => Event::News,
-        "" if has("toolResult") => Event::Finished,
-        "" if has("error") || has("agentName agent_name") && !has("toolName tool_name") => Event::News,
+        "PostToolUse" | "PostToolUseFailure" => Event::Finished,
+        "PermissionRequest" => Event::News,
+        "" if has("toolResult") || has("error") && has("toolName") => Event::Finished,
+        "" if has("toolName toolArgs tool_name tool_input") => Event::Question,
+        "" if has("stopReason") && has("agentName") => Event::SubagentEnded.for_sender(payload),
+        "" if has("stopReason reason") => Event::TurnEnded.for_sender(payload),
+        "" if has("prompt") => Event::TurnStarted.for_sender(payload),
+        "" if has("source") => Event::SessionStarted.for_sender(payload),
+        "" if has("error agentName agent_name") => Event::News,
         "" => Event::Question,
-        _ => Event::unknown(payload),
+        name => Event::of_turn(name, payload).unwrap_or_else(|| Event::unknown(payload)),
     }
 }
 
@@ -51,17 +57,23 @@ pub fn arguments(payload: &Value) -> &Value {
     payload.get("toolArgs").unwrap_or(&payload["tool_input"])
 }
 
+/// A subagent's `sessionId` is its own id. Its calls belong to the session of the agent that started it.
+pub fn session(payload: &Value, machine: &Machine) -> Result<Session> {
+    let fields = Fields::of("the payload", payload)?;
+    Ok(Session {
+        id: fields.any("parentAgentId parent_agent_id sessionId session_id")?,
+        call_id: moment(&payload["timestamp"]),
+        start: HOST.project(machine).or(fields.optional("cwd")?.map(Into::into)),
+        ..Session::default()
+    })
+}
+
 pub fn read(payload: &Value, machine: &Machine) -> Result<Incoming> {
     let (fields, input) = (Fields::of("the payload", payload)?, arguments(payload));
     let named = fields.any("toolName tool_name")?.context("`toolName` is missing from the payload")?;
     let tool = own_name(&named, input).to_owned();
     let cwd = fields.optional("cwd")?.map(PathBuf::from);
-    let session = Session {
-        id: fields.any("sessionId session_id")?,
-        call_id: moment(&payload["timestamp"]),
-        start: HOST.project(machine).or_else(|| cwd.clone()),
-        ..Session::default()
-    };
+    let session = session(payload, machine)?;
     let kind = fields.any("agentType agent_type")?;
     let actor = fields
         .any("agentId agent_id")?

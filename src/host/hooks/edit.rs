@@ -8,7 +8,7 @@ use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstRootNode
 use serde_json::Value;
 
 use super::Syntax;
-use super::entries::{binary, entries};
+use super::entries::{Hook, binary, entries};
 use crate::host::setup::Change;
 use crate::plumbing::json;
 
@@ -56,12 +56,18 @@ fn edited(
         let masked = json::replace_lone_surrogates(text, &|escape| escape.replace('\\', &mask));
         let root = CstRootNode::parse(&masked, &ParseOptions::default())?;
         let top = root.object_value_or_set();
-        top.object_value("hooks").iter().for_each(remove);
+        // Codex trusts a handler by its position, so an event that is already right is left alone.
+        let present = entries(&settings);
+        let is_right = |event: &str| {
+            let is_of_event = |hook: &&Hook| hook.event == event;
+            present.iter().filter(is_of_event).eq(needed.iter().filter(is_of_event))
+        };
+        top.object_value("hooks").iter().for_each(|events| remove(events, &is_right));
         if !needed.is_empty() {
             for (key, value) in further().filter(|(key, _)| settings.get(key).is_none()) {
                 top.append(key, input(value));
             }
-            add(&top, wanted)?;
+            add(&top, wanted, &is_right)?;
         } else if let Some(events) = top.get("hooks").filter(|_| further().next().is_none())
             && events.value().is_some_and(|events| is_bare(&events))
         {
@@ -78,9 +84,11 @@ fn edited(
     }
 }
 
-fn add(top: &CstObject, wanted: &Value) -> Result<()> {
+fn add(top: &CstObject, wanted: &Value, is_right: &dyn Fn(&str) -> bool) -> Result<()> {
     let events = top.object_value_or_create("hooks").context("`hooks` is not an object")?;
-    for (event, items) in wanted["hooks"].as_object().into_iter().flatten() {
+    for (event, items) in
+        wanted["hooks"].as_object().into_iter().flatten().filter(|(event, _)| !is_right(event))
+    {
         let list =
             events.array_value_or_create(event).with_context(|| format!("`hooks.{event}` is not a list"))?;
         for item in items.as_array().into_iter().flatten() {
@@ -91,7 +99,7 @@ fn add(top: &CstObject, wanted: &Value) -> Result<()> {
 }
 
 /// Removes our handlers, and the lists that this leaves empty.
-fn remove(events: &CstObject) {
+fn remove(events: &CstObject, is_right: &dyn Fn(&str) -> bool) {
     fn empties(list: Option<CstArray>) -> bool {
         let Some(list) = list.filter(|list| !list.elements().is_empty()) else { return false };
         for item in list.elements() {
@@ -103,7 +111,8 @@ fn remove(events: &CstObject) {
         is_bare(&list.into())
     }
     for event in events.properties() {
-        if empties(event.array_value()) {
+        let name = event.name().and_then(|name| name.decoded_value().ok()).unwrap_or_default();
+        if !is_right(&name) && empties(event.array_value()) {
             event.remove();
         }
     }

@@ -10,8 +10,14 @@ use super::HooksFile;
 use super::entries::{Hook, binary, entries, words};
 use super::place::Place;
 use crate::host::About;
-use crate::host::health::{Checkup, PROBE};
-use crate::plumbing::text;
+use crate::host::health::{Checkup, PROBE, WITHOUT_TURNS};
+use crate::plumbing::{Names, text};
+
+/// Without these events the guard holds, and only the history of turns suffers.
+const TURN_EVENTS: Names = Names(
+    "SessionStart UserPromptSubmit Stop StopFailure SubagentStop Interrupt SessionEnd BeforeAgent AfterAgent \
+     sessionStart userPromptSubmitted beforeSubmitPrompt stop agentStop subagentStop sessionEnd postToolUseFailure",
+);
 
 impl HooksFile {
     /// Returns where the guard is registered.
@@ -76,9 +82,13 @@ pub fn faults(entry: &Hook, all: &[Hook], wanted: &Value, is_closed: bool) -> Ve
         binary(hook.handler).filter(|it| Some(it) != binary(handler).as_ref()).is_some_and(is_gone)
     };
     let (mut lacking, mut is_edited) = (Vec::new(), false);
+    let mut lacking_for_turns = Vec::new();
     for model in entries(wanted) {
         let present = Vec::from_iter(all.iter().filter(|hook| hook.event == model.event));
         is_edited |= present.iter().any(|hook| hook.is_shared() && hook.launcher() != model.launcher());
+        let sees_shell = |hook: &&Hook| hook.matcher.as_str().is_some_and(|tools| tools.contains("Bash"));
+        let is_for_turns = TURN_EVENTS.has(model.event) || present.iter().any(sees_shell);
+        let lacking = if is_for_turns { &mut lacking_for_turns } else { &mut lacking };
         if present.is_empty() {
             lacking.push(model.event.to_owned());
         } else if model.event != entry.event
@@ -92,6 +102,12 @@ pub fn faults(entry: &Hook, all: &[Hook], wanted: &Value, is_closed: bool) -> Ve
     }
     if !lacking.is_empty() {
         faults.push(("outdated", format!("is not registered for {}", lacking.join(", "))));
+    }
+    if !lacking_for_turns.is_empty() {
+        faults.push((
+            "turns",
+            format!("is not registered for {}. {WITHOUT_TURNS}", lacking_for_turns.join(", ")),
+        ));
     }
     if is_edited && entry.is_shared() {
         faults.push(("outdated", "does not look for the binary as this version does".into()));

@@ -6,7 +6,7 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::registration;
-use crate::host::health::{Checkup, PROBE};
+use crate::host::health::{Checkup, PROBE, WITHOUT_TURNS};
 use crate::plumbing::{Names, text};
 
 /// Returns where the guard is registered.
@@ -15,7 +15,10 @@ pub fn check(checkup: &mut Checkup) -> Result<Vec<String>> {
     places.retain(|file| file.symlink_metadata().is_ok());
     for file in &places {
         let plugin = text::read(file).unwrap_or_default();
-        if !registration::is_intact(&plugin) {
+        if registration::is_without_turns(&plugin) {
+            let lack = format!("does not report prompts, ends of turns or calls that fail. {WITHOUT_TURNS}");
+            checkup.faults(vec![("turns", lack)], file);
+        } else if !registration::is_intact(&plugin) {
             let message = format!(
                 "{} is edited or outdated, and a plugin with a mistake is skipped silently",
                 file.display()

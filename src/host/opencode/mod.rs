@@ -11,7 +11,7 @@ pub mod review;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::abilities::Agent;
 use super::answer::{Answer, Reply};
@@ -45,7 +45,18 @@ impl Adapter for OpenCode {
     }
 
     fn event(&self, payload: &Value) -> Event {
-        if payload["event"] == "after" { Event::Finished } else { Event::Question }
+        match payload["event"].as_str() {
+            Some("after") => Event::Finished,
+            Some("session-start") => Event::SessionStarted,
+            Some("turn-start") => Event::TurnStarted,
+            Some("turn-end") => Event::TurnEnded,
+            Some("subagent-end") => Event::SubagentEnded,
+            _ => Event::Question,
+        }
+    }
+
+    fn session(&self, payload: &Value, _: &Machine) -> Result<Session> {
+        payload::session(payload)
     }
 
     fn read(&self, payload: &Value, _: &Machine) -> Result<Incoming> {
@@ -64,8 +75,15 @@ impl Adapter for OpenCode {
         charter::read(incoming, machine)
     }
 
-    fn reply(&self, _: &Value, answer: &Answer, notices: &[String]) -> Reply {
+    fn reply(&self, payload: &Value, answer: &Answer, notices: &[String]) -> Reply {
+        if self.event(payload).is_about_turn() && !notices.is_empty() {
+            return Reply::saying(json!({"notice": notices.join("\n")}).to_string());
+        }
         Reply::to(answer, notices.join("\n"))
+    }
+
+    fn brief(&self, payload: &Value, text: &str) -> Option<Reply> {
+        self.event(payload).is_start().then(|| Reply::saying(json!({ "context": text }).to_string()))
     }
 
     fn agents(&self, machine: &Machine, start: &Path, _: Option<Mode>) -> Result<Vec<Agent>> {

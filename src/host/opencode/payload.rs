@@ -21,19 +21,33 @@ const INERT: Names = Names(
     webfetch websearch StructuredOutput list_mcp_resources list_mcp_resource_templates read_mcp_resource",
 );
 
+pub fn session(payload: &Value) -> Result<Session> {
+    let fields = Fields::of("the payload", payload)?;
+    let input = Fields::of("`input`", &payload["input"])?;
+    let session = Fields::of("`session`", &payload["session"])?;
+    Ok(Session {
+        id: fields
+            .optional("root_session")?
+            .or(session.optional("parentID")?)
+            .or(input.optional("sessionID")?),
+        call_id: input.optional("callID")?,
+        start: fields.optional("directory")?.or(session.optional("directory")?).map(PathBuf::from),
+        ..Session::default()
+    })
+}
+
 pub fn read(payload: &Value) -> Result<Incoming> {
     let fields = Fields::of("the payload", payload)?;
     let input = Fields::of("`input`", &payload["input"])?;
     let session = Fields::of("`session`", &payload["session"])?;
     let args = Fields::of("`args`", &Fields::of("`output`", &payload["output"])?.value["args"])?;
     let tool = input.text("tool")?;
-    let start = fields.optional("directory")?.or(session.optional("directory")?).map(PathBuf::from);
+    let start = self::session(payload)?.start;
     let cwd = match (tool.as_str(), &start) {
         ("bash", Some(start)) => Some(start.join(args.optional("workdir")?.unwrap_or_default())),
         ("bash", None) => args.optional("workdir")?.map(PathBuf::from).filter(|folder| folder.is_absolute()),
-        _ => start.clone(),
+        _ => start,
     };
-    let id = input.optional("sessionID")?;
     let parent = session.optional("parentID")?;
     let ancestors = fields.list("ancestors")?.iter().map(|name| name.as_str().map(String::from));
     // The `task` call of a slash command is labelled with the agent that it starts.
@@ -46,12 +60,7 @@ pub fn read(payload: &Value) -> Result<Incoming> {
         kind: fields.optional("message_agent")?.filter(|_| !from_command).or(session.optional("agent")?),
         bound_by: ancestors.collect::<Option<_>>().context("`ancestors` holds something that is not text")?,
     };
-    let session = Session {
-        id: fields.optional("root_session")?.or(parent).or(id),
-        call_id: input.optional("callID")?,
-        start,
-        ..Session::default()
-    };
+    let session = self::session(payload)?;
     let action = action(&tool, args.value)?;
     let cwd = cwd.map(|folder| folder.components().collect());
     Ok(Incoming { host: super::HOST, call: Call { tool, action, cwd }, actor, session })

@@ -8,7 +8,7 @@ use serde_json::Value;
 use crate::host::checkout;
 use crate::host::setup::{Change, NoPlace, Scope};
 use crate::host::shared;
-use crate::plumbing::Machine;
+use crate::plumbing::{Machine, text};
 
 pub const FILE: &str = "sekisho.js";
 
@@ -47,7 +47,7 @@ pub fn change(scope: Scope, binary: Option<&str>, machine: &Machine) -> Result<C
         scope.project().map_or_else(|| super::config_folder(machine), |project| project.join(".opencode"));
     let [usual, other] = ["plugins", "plugin"].map(|name| folder.join(name).join(FILE));
     let mut change = Change::to(if other.exists() && !usual.exists() { other } else { usual })?;
-    change.precious = change.before.as_deref().is_some_and(|old| !is_intact(old));
+    change.precious = change.before.as_deref().is_some_and(|old| !is_intact(old) && !is_without_turns(old));
     change.after = binary.map(render);
     Ok(change)
 }
@@ -55,4 +55,12 @@ pub fn change(scope: Scope, binary: Option<&str>, machine: &Machine) -> Result<C
 /// Whether this is the plugin as this version writes it.
 pub fn is_intact(plugin: &str) -> bool {
     binary(plugin).is_some_and(|binary| render(&binary).lines().eq(plugin.lines()))
+}
+
+/// Whether this is the plugin of sekisho 0.2.0, which guards every call but reports no turns.
+pub fn is_without_turns(plugin: &str) -> bool {
+    const DIGEST: &str = "8c7b97a33458cb54fd46e6916e47644c725a41db1934ce752fc552d0094dc9d4";
+    let portable = format!("{BINARY}\"sekisho\";");
+    let lines = plugin.lines().map(|line| if line.starts_with(BINARY) { &portable } else { line });
+    text::digest(String::from_iter(lines.flat_map(|line| [line, "\n"]))) == DIGEST
 }

@@ -1,0 +1,77 @@
+//! The registrations that 0.2.0 wrote, which lack the events around a turn.
+
+use std::fs;
+
+use serde_json::json;
+
+use crate::machine::{Machine, PLUGIN, SETTINGS};
+use crate::sandbox::BINARY;
+
+const CODEX_HOOKS: &str = "~/.codex/hooks.json";
+
+fn registered_by_old_version(host: &str, stored: &str, file: &str) -> Machine {
+    let machine = Machine::with_hosts();
+    machine.script("~/bin/sekisho", &format!("exec '{BINARY}' \"$@\""));
+    let stored = format!("{}/tests/stored/0.2.0/registrations/{host}.{stored}", env!("CARGO_MANIFEST_DIR"));
+    let text = fs::read_to_string(stored).unwrap();
+    machine.sandbox.write(file, text.replace("/home/user", machine.sandbox.home.to_str().unwrap()));
+    machine
+}
+
+/// What `doctor` has against a host's registration, each as `status id: message`.
+fn complaints(machine: &Machine, host: &str) -> Vec<String> {
+    let report = machine.run(&["doctor", "--host", host, "--json"]).json();
+    let checks = report["checks"].as_array().unwrap().iter();
+    let found = checks.filter(|check| check["status"] == "problem" || check["id"] == "turns");
+    let line =
+        |check: &serde_json::Value| format!("{} {}: {}", check["status"], check["id"], check["message"]);
+    found.filter(|check| check["id"] != "consent").map(|check| line(check).replace('"', "")).collect()
+}
+
+#[test]
+fn an_old_registration_guards_and_doctor_warns_of_the_events_that_it_lacks() {
+    for (host, stored, file, lacking) in [
+        ("claude", "json", SETTINGS, "SessionStart, Stop, StopFailure, SubagentStop, SessionEnd"),
+        ("codex", "json", CODEX_HOOKS, "SessionStart, UserPromptSubmit, Stop, SubagentStop"),
+        ("gemini", "json", "~/.gemini/settings.json", "SessionStart, BeforeAgent, AfterAgent, SessionEnd"),
+        ("copilot", "json", "~/.copilot/hooks/sekisho.json", "postToolUseFailure, sessionStart"),
+        ("cursor", "json", "~/.cursor/hooks.json", "sessionStart, beforeSubmitPrompt, stop, sessionEnd"),
+        ("opencode", "js", PLUGIN, "does not report prompts"),
+    ] {
+        let machine = registered_by_old_version(host, stored, file);
+        let found = complaints(&machine, host);
+        let [warning] = &found[..] else { panic!("{host}: {found:?}") };
+        assert!(warning.starts_with("warning turns") && warning.contains(lacking), "{warning}");
+        assert!(warning.contains("may take each call for a turn of its own"), "{warning}");
+        assert!(machine.run(&["doctor", "--host", host]).stdout.contains("denies `rm -rf /`"), "{host}");
+
+        assert_eq!(machine.run(&["install", "--host", host]).code, 0);
+        assert_eq!(complaints(&machine, host), [""; 0]);
+    }
+}
+
+#[test]
+fn codex_keeps_trusting_the_handlers_that_it_already_has() {
+    let machine = registered_by_old_version("codex", "json", CODEX_HOOKS);
+    // `install` names the binary by its real path.
+    let binary = fs::canonicalize(BINARY).unwrap();
+    let link = machine.sandbox.path("~/bin/sekisho");
+    let old = machine.read(CODEX_HOOKS).replace(link.to_str().unwrap(), binary.to_str().unwrap());
+    let mut old: serde_json::Value = serde_json::from_str(&old).unwrap();
+    let theirs = json!({"hooks": [{"type": "command", "command": "lint"}]});
+    old["hooks"]["PreToolUse"].as_array_mut().unwrap().push(theirs);
+    machine.sandbox.write(CODEX_HOOKS, old.to_string());
+    let advice = machine.run(&["doctor", "--host", "codex"]).stdout;
+    let records = advice.split("`trusted_hash").skip(1).map(|rest| {
+        let quoted = Vec::from_iter(rest.split('`'));
+        format!("{}\ntrusted_hash{}\n", quoted[2], quoted[0])
+    });
+    machine.sandbox.write("~/.codex/config.toml", records.collect::<String>());
+
+    let said = machine.run(&["install", "--host", "codex"]).stderr;
+    assert!(said.contains("Codex skips some hooks"), "{said}");
+    for event in ["PreToolUse", "PostToolUse"] {
+        assert_eq!(machine.json(CODEX_HOOKS)["hooks"][event], old["hooks"][event]);
+    }
+    assert_eq!(machine.run(&["doctor", "--host", "codex"]).code, 0);
+}
