@@ -106,6 +106,7 @@ fn remove(events: &CstObject, is_right: &dyn Fn(&str) -> bool) {
             let is_ours = item.to_serde_value().is_some_and(|handler| binary(&handler).is_some());
             if is_ours || empties(item.as_object().and_then(|group| group.array_value("hooks"))) {
                 item.remove();
+                close_on_same_line(&list);
             }
         }
         is_bare(&list.into())
@@ -115,6 +116,17 @@ fn remove(events: &CstObject, is_right: &dyn Fn(&str) -> bool) {
         if !is_right(&name) && empties(event.array_value()) {
             event.remove();
         }
+    }
+}
+
+/// Adding to `[{"a": 1}]` puts its closing bracket on a new line. This takes that line break out again.
+fn close_on_same_line(list: &CstArray) {
+    let children = list.children();
+    let [_open, inside @ .., _close] = &children[..] else { return };
+    let is_space = |node: &CstNode| node.is_whitespace() || node.is_newline();
+    let Some(last) = inside.iter().rposition(|node| !is_space(node)) else { return };
+    if !inside[..=last].iter().any(|node| node.is_newline() || node.is_comment()) {
+        inside[last + 1..].iter().cloned().for_each(CstNode::remove);
     }
 }
 
