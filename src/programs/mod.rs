@@ -38,6 +38,7 @@ mod services;
 mod sql;
 mod system;
 mod table;
+mod tasks;
 mod toolchains;
 mod wrappers;
 
@@ -48,9 +49,10 @@ pub use grep::search;
 pub use inline::{Committed, read_code};
 pub use interpreters::Language;
 pub use likeness::{is_spelling_of, lacks_operands};
-pub use run::{Code, Nested, Run, Transfer, World};
+pub use run::{Code, Nested, RecipeCommand, Run, Transfer, World};
 pub use services::describe_service;
 use table::Program;
+pub use tasks::{Novelty, novelty};
 
 /// What only the hosts' own modules know.
 #[derive(Clone, Copy)]
@@ -65,7 +67,7 @@ pub struct Hosts {
 type Launcher = fn(&str, &[&str], &dyn Fn(&str) -> bool) -> Option<Launch>;
 
 /// The families that agents use most come first.
-pub const FAMILIES: [&[Program]; 28] = [
+pub const FAMILIES: [&[Program]; 29] = [
     git::PROGRAMS,
     grep::PROGRAMS,
     printers::PROGRAMS,
@@ -76,6 +78,7 @@ pub const FAMILIES: [&[Program]; 28] = [
     interpreters::PROGRAMS,
     forges::PROGRAMS,
     toolchains::PROGRAMS,
+    tasks::PROGRAMS,
     wrappers::PROGRAMS,
     environments::PROGRAMS,
     node::PROGRAMS,

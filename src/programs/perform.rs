@@ -51,6 +51,11 @@ impl<'a> Run<'a> {
             self.unknown();
             self.runs_shell(code.clone());
         }
+        self.perform_action(does, options);
+    }
+
+    /// The same without what the options mean in any program, for a caller that has dealt with those.
+    pub fn perform_action(&mut self, does: Does, options: &Options) {
         match does {
             Does::Reads => self.unknown_unless(!options.unknown().any(|option| WRITING.has(option))),
             Does::ReadsAsListed => self.unknown_unless(options.are_known()),
@@ -78,6 +83,7 @@ impl<'a> Run<'a> {
         self.is_ambiguous |= self.effects != other.effects;
         add_new(&mut self.effects, other.effects);
         add_new(&mut self.nested, other.nested);
+        add_new(&mut self.recipe_commands, other.recipe_commands);
         if self.output.text != other.output.text {
             self.output.text = HOLE.into();
         }

@@ -1,11 +1,11 @@
 //! One run of a program: what it is given, and the words in which it says what it would do.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::{Hosts, Language};
 use crate::plumbing::Names;
 use crate::vocabulary::{
-    Change, Effect, GitChange, HOLE, Hazard, Origin, Pick, Place, Script, Source, Target, Value,
+    Change, Effect, GitChange, HOLE, Hazard, Origin, Pick, Place, Recipe, Script, Source, Target, Value,
 };
 use crate::workspace::{Known, Presence, Workspace};
 
@@ -24,6 +24,10 @@ pub trait World {
     /// What reading a file would give, without reading the disk.
     fn contents(&self, target: &Target) -> Value;
     fn text_on_disk(&self, target: &Target) -> Option<String>;
+    /// The text of a script, given what reading its file would give. Nothing if it is too large or not known.
+    fn script_text(&self, contents: &Value) -> Option<String>;
+    /// Whether the call can afford this much more work on its task files.
+    fn may_work(&self, work: usize) -> bool;
     /// The root of the git checkout that holds a folder.
     fn checkout(&self, folder: &Target) -> Option<String>;
     /// The branch that is sure to be checked out in a folder, if anything takes the output.
@@ -58,6 +62,7 @@ pub struct Run<'a> {
     pub is_ambiguous: bool,
     pub effects: Vec<Effect>,
     pub nested: Vec<Nested>,
+    pub recipe_commands: Vec<RecipeCommand>,
     pub output: Value,
     /// Nothing means that it may go either way.
     pub succeeds: Option<bool>,
@@ -96,6 +101,43 @@ pub enum Code {
     },
 }
 
+/// One command from a Makefile or a justfile, with its variables filled in.
+#[derive(Clone, PartialEq)]
+pub struct RecipeCommand {
+    pub text: String,
+    pub language: Language,
+    pub recipe: Recipe,
+    pub folder: PathBuf,
+    pub variables: Vec<(String, Value)>,
+    /// It also gets variables that are not known, as from `include .env`.
+    pub loads_variables: bool,
+    /// Its shell is started with `-u`.
+    pub exits_on_unset: bool,
+    /// `$1` and so on.
+    pub args: Vec<Value>,
+    /// The values from the command line that went into it, such as `notes` in `make clean OUT=notes`.
+    pub callers_arguments: Vec<String>,
+    /// It is sure to run, and the commands after it run only if it succeeds.
+    pub must_succeed: bool,
+}
+
+impl RecipeCommand {
+    pub fn new(text: &str, recipe: Recipe, folder: &Path) -> Self {
+        Self {
+            text: text.into(),
+            language: Language::Shell,
+            recipe,
+            folder: folder.into(),
+            variables: Vec::new(),
+            loads_variables: false,
+            exits_on_unset: false,
+            args: Vec::new(),
+            callers_arguments: Vec::new(),
+            must_succeed: false,
+        }
+    }
+}
+
 #[derive(Clone, Copy, Default)]
 pub struct Transfer {
     pub moves: bool,
@@ -121,6 +163,7 @@ impl<'a> Run<'a> {
             is_ambiguous: false,
             effects: Vec::new(),
             nested: Vec::new(),
+            recipe_commands: Vec::new(),
             output: Value::unknown(),
             succeeds: None,
             plain: Vec::new(),

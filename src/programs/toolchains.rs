@@ -4,7 +4,7 @@ use super::Run;
 use super::frameworks::judge_task_name;
 use super::options::{Means, Opt, Options, optional, switch, valued};
 use super::table::Does::{self, Changes, Reads, ReadsAsListed, Risks, RunsInProject, Then, Wraps};
-use super::table::{HELP, INSTALLS, PUBLISHES, Program, RESETS, USAGE, bare, gnu, go, on, program};
+use super::table::{HELP, INSTALLS, PUBLISHES, Program, RESETS, USAGE, bare, go, on, program};
 use crate::plumbing::Names;
 use crate::vocabulary::{GitChange, Hazard};
 
@@ -75,25 +75,13 @@ pub const PROGRAMS: &[Program] = &[
         on("show|which", Reads),
         on("toolchain|target|component|override list", Reads),
     ]),
-    gnu("make gmake", "db-reset", "unknown; ResetDatabase")
+    program("task", "db-reset", "unknown; ResetDatabase")
         .takes(&[
-            HELP,
-            valued("-C --directory").means(Means::Folder),
-            valued("-f -I -o -W --file"),
-            optional("-j -l -O"),
-            switch("-n -q --just-print --recon --question").means(Means::DryRun),
-        ])
-        .rows(&[on("$", Reads).with(switch("-v --version"))])
-        .does(TASKS),
-    program("just task", "db-reset", "unknown; ResetDatabase")
-        .takes(&[
-            valued("-d --dir --working-directory").means(Means::Folder),
-            valued("-f -t --justfile --taskfile"),
+            valued("-d --dir").means(Means::Folder),
+            valued("-t --taskfile"),
             switch("-n --dry").means(Means::DryRun),
         ])
-        .rows(&[on("", Reads)
-            .with(switch("-l --list --list-all --summary --show --dump"))
-            .without(switch("--fmt"))])
+        .rows(&[on("", Reads).with(switch("-l --list --list-all --summary"))])
         .does(TASKS),
     program("turbo poe invoke moon", "db-reset", "unknown; ResetDatabase")
         .takes(&[

@@ -12,6 +12,7 @@ mod loss;
 mod passes;
 mod reach;
 mod readonly;
+mod recipes;
 mod secret;
 mod subagent;
 mod system;
@@ -156,8 +157,7 @@ impl Case<'_> {
 
     /// A committed script is a program like any other, except in what its caller tells it to do.
     pub fn is_inside_a_program(&self, step: &Step) -> bool {
-        let script = step.script.as_ref().filter(|_| !step.has_callers_argument);
-        script.is_some_and(|script| self.workspace.has_committed_script(script))
+        !step.has_callers_argument && recipes::is_established_code(step, self.workspace)
     }
 }
 

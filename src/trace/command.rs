@@ -88,6 +88,10 @@ impl Tracer<'_> {
                 Some(true) if program.is_opaque() && program.sources.is_empty() => {
                     self.record(step, Effect::Unknown)?
                 }
+                // Recipes often look their tools up, as in `PYTHON := $(shell which python3)`.
+                _ if self.frame.recipe.is_some() && program.sources.is_empty() => {
+                    self.record(step, Effect::Unknown)?
+                }
                 _ => self.unseen(step, program)?,
             }
             // It may expand to nothing, or to a wrapper.
@@ -169,14 +173,15 @@ impl Tracer<'_> {
             let mut run = Run::new(name, args, &self.input, &world);
             describe(&mut run);
             let here = run.effects.iter().any(|effect| !effect.only_reads()).then(|| run.here());
-            let Run { effects, nested, output, plain, succeeds, is_ambiguous, .. } = run;
+            let Run { effects, nested, recipe_commands, output, plain, succeeds, is_ambiguous, .. } = run;
             outcomes.push(succeeds);
             self.steps[step].plain = plain;
             self.steps[step].folder = here;
             effects.into_iter().try_for_each(|effect| self.record(step, effect))?;
             self.steps[step].is_ambiguous |= is_ambiguous;
             let mut all = self.capture_if_any(|tracer| {
-                nested.into_iter().try_for_each(|it| tracer.nested(step, folder, it))
+                nested.into_iter().try_for_each(|it| tracer.nested(step, folder, it))?;
+                recipe_commands.into_iter().try_for_each(|command| tracer.recipe(step, command))
             })?;
             all.push(&output);
             outputs.push(all);
@@ -265,6 +270,20 @@ impl World for Surroundings<'_> {
 
     fn text_on_disk(&self, target: &Target) -> Option<String> {
         self.tracer.read_from_disk(|| self.tracer.workspace.text(target.exact()?))
+    }
+
+    fn script_text(&self, contents: &Value) -> Option<String> {
+        let tracer = self.tracer;
+        match contents.sources.first() {
+            _ if !contents.is_opaque() => Some(tracer.with_start_from_disk(contents)),
+            Some(Source::File(file)) => tracer.read_from_disk(|| tracer.workspace.script(file.exact()?)),
+            _ => None,
+        }
+    }
+
+    fn may_work(&self, work: usize) -> bool {
+        const BYTES_PER_UNIT: usize = 8;
+        self.tracer.may_read(work.saturating_mul(BYTES_PER_UNIT))
     }
 
     fn checkout(&self, folder: &Target) -> Option<String> {

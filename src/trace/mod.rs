@@ -11,6 +11,7 @@ mod flow;
 mod loops;
 mod nested;
 mod presence;
+mod recipes;
 mod redirect;
 mod scope;
 mod stored;
@@ -24,7 +25,7 @@ use crate::overlay::Overlay;
 use crate::programs::Hosts;
 use crate::shell::syntax::Span;
 use crate::shell::{Error, MAX_DEPTH};
-use crate::vocabulary::{Call, Effect, Place, Script, Source, Standing, Step, Target, Value};
+use crate::vocabulary::{Call, Effect, Place, Recipe, Script, Source, Standing, Step, Target, Value};
 use crate::workspace::Workspace;
 use scope::Scope;
 
@@ -163,6 +164,7 @@ struct Frame {
     /// The step that runs this code, unless it is the call's own.
     parent: Option<usize>,
     script: Option<Rc<Script>>,
+    recipe: Option<Rc<Recipe>>,
     /// The arguments that the call gave to that script.
     given: Rc<[String]>,
     /// The text is a file's, on disk or written by the call.
@@ -170,6 +172,17 @@ struct Frame {
     /// The call does not spell out this code, or the code that leads to it.
     is_stored: bool,
     place: Place,
+}
+
+impl Frame {
+    /// Whether a word is an argument that the call gave to this script. In a recipe, the argument may also be
+    /// a part of a path, as in `rm -rf $(CURDIR)/$(OUT)`.
+    fn is_callers_argument(&self, word: &str) -> bool {
+        self.given.iter().take(16).map(|given| given.trim_end_matches('/')).any(|given| {
+            let is_part_of_path = || !given.is_empty() && format!("/{word}/").contains(&format!("/{given}/"));
+            word.trim_end_matches(['/', '*']) == given || (self.recipe.is_some() && is_part_of_path())
+        })
+    }
 }
 
 impl Tracer<'_> {
@@ -208,13 +221,12 @@ impl Tracer<'_> {
             follows: self.scope.follows,
             skipped: !self.scope.reached,
             script: self.frame.script.clone(),
+            recipe: self.frame.recipe.clone(),
             is_ambiguous: false,
             folder: None,
             starts_in: Rc::clone(&self.scope.folders),
             found_gone: Rc::clone(&self.scope.sightings.gone),
-            has_callers_argument: self.frame.given.iter().take(16).any(|given| {
-                words.iter().any(|word| word.text.trim_end_matches(['/', '*']) == given.trim_end_matches('/'))
-            }),
+            has_callers_argument: words.iter().any(|word| self.frame.is_callers_argument(&word.text)),
         });
         Ok(self.steps.len() - 1)
     }

@@ -83,7 +83,7 @@ impl Tracer<'_> {
     }
 
     /// A new interpreter sees only what was exported.
-    fn start_afresh(&mut self, name: Option<&Value>, args: &[Value]) -> Traced {
+    pub(super) fn start_afresh(&mut self, name: Option<&Value>, args: &[Value]) -> Traced {
         if self.frame.script.is_none() {
             self.frame.given = args.iter().filter_map(Value::known).map(Into::into).collect();
         }

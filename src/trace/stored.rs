@@ -68,6 +68,7 @@ impl Tracer<'_> {
             if let Some(script) = script {
                 let file = tracer.workspace.resolve(&script.file);
                 tracer.frame.script = Some(Rc::new(Script { file, ..script }));
+                tracer.frame.recipe = None;
             }
             tracer.frame.is_file = false;
             tracer.body(|tracer| tracer.shell(&code))
@@ -83,6 +84,7 @@ impl Tracer<'_> {
         let captured = self.captured.take();
         let followed = self.stored(step, &text, |tracer| {
             (tracer.frame.script, tracer.frame.is_file) = (Some(script), true);
+            tracer.frame.recipe = None;
             tracer.body(|tracer| tracer.code(language, &text))
         });
         self.captured = captured.map(|earlier| Value::joined([&earlier, &Value::unknown()], ""));

@@ -184,6 +184,14 @@ impl Tracer<'_> {
         Ok(())
     }
 
+    /// Sets a variable for a program that has an unknown effect anyway, so that it needs no step of its own.
+    pub(super) fn export_silently(&mut self, name: &str, value: &Value) -> Traced {
+        self.charge(value.weight())?;
+        let variable = Variable { values: vec![value.clone()], exported: true, ..Variable::default() };
+        self.variables()?.insert(name.into(), variable);
+        Ok(())
+    }
+
     /// Follows a command again for each value that a variable in it had before branches were joined,
     /// since an unknown argument often passes where the known one would not.
     pub(super) fn for_each_choice(

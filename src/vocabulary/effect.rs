@@ -8,6 +8,7 @@ use std::rc::Rc;
 use super::call::Replacement;
 use super::charter::Tampering;
 use super::git::{GitChange, Pathspec};
+use super::recipe::Recipe;
 use super::target::Target;
 use super::value::{Source, Value};
 
@@ -32,6 +33,8 @@ pub struct Step {
     pub skipped: bool,
     /// Where on disk it was read from.
     pub script: Option<Rc<Script>>,
+    /// The recipe of a Makefile or a justfile that it is a part of.
+    pub recipe: Option<Rc<Recipe>>,
     /// One of its words is an argument that the call gave to that script.
     pub has_callers_argument: bool,
     /// It may have only some of its effects, so none of them proves anything.

@@ -196,6 +196,12 @@ impl Repository {
         Ok(records(&self.ask(&["ls-files", "-z", "--others", which])?).map(|path| self.path(path)).collect())
     }
 
+    /// Whether git ignores a file, and does not track it.
+    pub fn ignores(&self, file: &Path) -> Known<bool> {
+        let file = file.to_str().ok_or(Unknown::Unseen)?;
+        Ok(!self.ask(&["ls-files", "--others", "--ignored", "--exclude-standard", "--", file])?.is_empty())
+    }
+
     /// The file that git means by a name in its output.
     pub(super) fn path(&self, bytes: &[u8]) -> PathBuf {
         let relative = OsStr::from_bytes(bytes.strip_suffix(b"/").unwrap_or(bytes));

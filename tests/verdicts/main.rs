@@ -19,5 +19,6 @@ mod properties;
 mod repositories;
 mod scripts;
 mod tables;
+mod task_files;
 mod tuning;
 mod workspace;
