@@ -100,6 +100,8 @@ fn a_limit_makes_an_unknown_program() {
         "include Makefile\n".into(),
         "a:\n\t$(MAKE) a\n\t$(MAKE) -s a\n".into(),
         format!("a:\n\techo {}", "$(".repeat(50_000)),
+        "a:: b\n\t$(A)\n".repeat(20_000),
+        format!("A := {}", String::from_iter((0..10_000).map(|n| format!("$(shell true $(V{n}))")))),
         "ifdef A\n".repeat(20_000),
     ] {
         with_file("Makefile", &makefile).expect("[pass]\n make\n[ask loss.delete]\n make; rm -rf notes");

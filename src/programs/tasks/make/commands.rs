@@ -90,9 +90,11 @@ impl Make<'_> {
     }
 
     /// Adds the command of a `$(shell …)`, which runs even in a dry run.
-    pub(super) fn add_shell_function(&mut self, text: &str) {
+    pub(super) fn add_shell_function(&mut self, text: &str) -> Followed {
+        self.budget.spend(self.run, 64 + self.used.len() + self.influences.len())?;
         let command = self.bare_command(text, &self.current_file);
         self.commands.push(command);
+        Ok(())
     }
 
     /// A command with its environment. Nothing if `SHELL` is a program whose language is not read.
@@ -127,7 +129,7 @@ impl Make<'_> {
                 self.commands.truncate(commands);
             }
         }
-        self.budget.spend(self.run, 64 + self.influences.len())?;
+        self.budget.spend(self.run, 64 + self.used.len() + self.influences.len())?;
         Ok(Some(RecipeCommand {
             language,
             variables,

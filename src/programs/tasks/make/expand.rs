@@ -54,7 +54,7 @@ impl Make<'_> {
                 }
                 Some(letter) => (self.value(reader, &letter.to_string())?, letter.len_utf8()),
             };
-            self.budget.spend(self.run, 4 + value.len() / 4)?;
+            self.budget.spend(self.run, 4 + value.len() / 4 + self.locals.len() / 16)?;
             expanded.push_str(&value);
             rest = &after[length..];
         }
@@ -153,7 +153,7 @@ impl Make<'_> {
     fn apply(&mut self, reader: Reader, function: &str, arguments: &[&str]) -> Followed<String> {
         self.budget.spend(self.run, words::cost(arguments))?;
         Ok(match (function, arguments) {
-            ("shell", [command]) => match self.output_of(command) {
+            ("shell", [command]) => match self.output_of(command)? {
                 output if reader == Reader::Shell && output.contains(HOLE) => format!("$( {command} )"),
                 output => output,
             },
@@ -177,12 +177,12 @@ impl Make<'_> {
     }
 
     /// Notes that a command runs, and gives what it prints.
-    pub(super) fn output_of(&mut self, command: &str) -> String {
+    pub(super) fn output_of(&mut self, command: &str) -> Followed<String> {
         if command.trim() == "pwd" {
-            return text_of(&self.folder);
+            return Ok(text_of(&self.folder));
         }
-        self.add_shell_function(command);
-        HOLE.into()
+        self.add_shell_function(command)?;
+        Ok(HOLE.into())
     }
 
     fn choose(&mut self, reader: Reader, condition: &str, branches: &[&str]) -> Followed<String> {

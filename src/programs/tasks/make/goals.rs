@@ -67,6 +67,7 @@ impl Make<'_> {
         for found in self.recipes(&matches).into_iter().filter(|_| is_remade) {
             self.rules[found.index].times_used += 1;
             if self.rules[found.index].times_used <= MAX_USES_OF_RULE {
+                self.budget.spend(self.run, matches.iter().map(|it| 1 + it.prerequisites.len()).sum())?;
                 self.set_automatic_variables(target, found, &matches);
                 self.add_recipe(found.index, wanted_by)?;
             }

@@ -150,7 +150,7 @@ impl Make<'_> {
             (Operator::Immediate, _) => Variable::expanded(self.expand(value)?),
             (Operator::Shell, _) => {
                 let command = self.expand(value)?;
-                Variable::expanded(self.output_of(&command))
+                Variable::expanded(self.output_of(&command)?)
             }
             (Operator::Append, Some(earlier)) => {
                 let added = if earlier.is_expanded { self.expand(value)? } else { value.clone() };
