@@ -34,11 +34,16 @@ fn stops(incoming: anyhow::Result<Incoming>) -> bool {
         .is_none_or(|call| guard::judge(&call, &Policy::default(), &Machine::blank()).verdict.stops())
 }
 
-/// Whatever a record of the store holds, it names no file by a way round.
-pub fn record(bytes: &[u8]) {
-    let Ok(record) = crate::store::Record::parse(1, bytes) else { return };
-    for kept in &record.files {
-        assert!(record.place_of(kept).has_root() && !kept.path.iter().any(|part| part == ".."));
+/// Reads any bytes as each of the store's formats.
+pub fn store(bytes: &[u8]) {
+    use crate::store::{Line, fuzz_format_1, fuzz_pack, fuzz_snapshot};
+    fuzz_format_1(bytes);
+    fuzz_snapshot(bytes);
+    let _ = fuzz_pack(bytes);
+    Line::all_in(bytes.into(), None).for_each(drop);
+    // A checksum keeps random bytes out of the journal's parser, so those are also given to it directly.
+    if let Ok(line) = postcard::from_bytes::<Line>(bytes) {
+        let again = line.to_bytes().map(|bytes| Vec::from_iter(Line::all_in(bytes, None)));
+        assert!(again.is_ok_and(|again| again == [line]));
     }
-    assert!(serde_json::to_vec(&record).is_ok_and(|again| crate::store::Record::parse(1, &again).is_ok()));
 }

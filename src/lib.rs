@@ -16,6 +16,7 @@ mod overlay;
 mod plumbing;
 mod policy;
 mod programs;
+mod recovery;
 mod rules;
 mod settle;
 mod shell;

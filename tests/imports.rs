@@ -14,6 +14,7 @@ const ORDER: &[&str] = &[
     "shell",
     "workspace",
     "store",
+    "recovery",
     "overlay",
     "programs",
     "trace",

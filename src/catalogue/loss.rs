@@ -13,6 +13,7 @@ pub const RULES: &[Rule] = &[
     GIT_REF,
     GIT_STASH,
     GIT_HISTORY,
+    OTHER_SESSION,
     LEASE_PUSH,
     DATA,
     REMOTE_REF,
@@ -109,6 +110,14 @@ pub const GIT_HISTORY: Rule = Rule {
     instead: "do it in a fresh clone, and let the user look at the result.",
     stops: "git reflog expire --expire=now --all\n git gc --prune=now\n git filter-repo --path big.bin --invert-paths",
     passes: "git gc\n git reflog",
+    ..ASKS
+};
+
+/// Only the hook knows which session a call is from, so no example on its own meets this rule.
+pub const OTHER_SESSION: Rule = Rule {
+    id: "loss.other-session",
+    covers: "Stashing, discarding or switching branches under files that another session has changed in a turn that is not over.",
+    instead: "leave those files alone: name only your own, or work in a worktree of your own.",
     ..ASKS
 };
 

@@ -91,14 +91,9 @@ pub fn run(args: Args, machine: &Machine) -> Result<ExitCode> {
     let (judgement, mut steps, copy, about_copy) =
         guard::consider(&incoming, &policy, machine, |judgement, cases| {
             let (workspace, worth) = (cases[0].workspace, cases[0].worth);
-            let mut plan = if judgement.verdict == Verdict::Deny {
-                Plan::default()
-            } else {
-                Plan::of_named_files(cases)
-            };
-            plan.add_checkouts(worth);
+            let plan = if judgement.verdict == Verdict::Deny { Plan::default() } else { Plan::of(cases) };
             let copy = Coverage::foreseen(&plan, worth);
-            let about_copy = describe_copy(&plan, &copy, workspace);
+            let about_copy = describe_copy(&copy, workspace);
             (copies::foresee(judgement, cases), cases[0].steps.to_vec(), copy, about_copy)
         });
     steps.retain(|step| !step.words.is_empty() || !step.effects.is_empty());
@@ -112,8 +107,9 @@ pub fn run(args: Args, machine: &Machine) -> Result<ExitCode> {
             json!({ "words": words, "piece": step.piece, "span": step.span, "effects": effects })
         };
         let commands: Vec<_> = steps.iter().map(step).collect();
-        let left_out =
-            copy.work_left_out().map(|it| json!({ "path": it.path.to_string_lossy(), "why": it.why }));
+        let left_out = copy
+            .work_left_out()
+            .map(|(path, why)| json!({ "path": path.to_string_lossy(), "why": why.to_string() }));
         output::json(&json!({
             "verdict": judgement.verdict,
             "actor": incoming.actor.to_string(),
@@ -148,8 +144,8 @@ pub fn run(args: Args, machine: &Machine) -> Result<ExitCode> {
     .into())
 }
 
-fn describe_copy(plan: &Plan, copy: &Coverage, workspace: &Workspace) -> Vec<String> {
-    let mut lines = Vec::from_iter(plan.git_failures.iter().map(|(checkout, cause)| {
+fn describe_copy(copy: &Coverage, workspace: &Workspace) -> Vec<String> {
+    let mut lines = Vec::from_iter(copy.git_failures.iter().map(|(checkout, cause)| {
         format!(
             "Git cannot be asked about {}{cause}, so all of its files count as work.",
             workspace.shown(checkout)

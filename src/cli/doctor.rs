@@ -120,12 +120,12 @@ fn copies(checkup: &mut Checkup) {
     let nearest = folder.ancestors().find(|folder| folder.exists()).unwrap_or(&folder);
     let usable = || {
         if folder.exists() {
-            store.enter().and_then(|_| store.count(|_| {})).map(drop)
+            store.enter().and_then(|_| store.count(|_| Ok(())))
         } else {
             tempfile::tempfile_in(nearest).map(drop)
         }
     };
-    let (warning, fix) = match usable().and_then(|()| Ok((store.size()?, store.room()?.usual))) {
+    let (warning, fix) = match usable().and_then(|()| Ok((store.size(), store.free_space()?))) {
         _ if !limits.enabled => {
             ("copies are off".into(), "remove `enabled = false` under [keep] in the policy".into())
         }
@@ -133,15 +133,15 @@ fn copies(checkup: &mut Checkup) {
             format!("copies are failing: {error}"),
             format!("make {} a folder that you can write", folder.display()),
         ),
-        Ok((_, 0)) => (
-            "copies are failing: the disk is nearly full".into(),
+        Ok((used, free)) if (used + free) / 10 <= used => (
+            "copies of large files are failing: the disk is nearly full".into(),
             format!("free some space where {} is", folder.display()),
         ),
-        Ok((used, _)) => {
+        Ok((used, free)) => {
             let message = format!(
                 "copies take {} of at most {}, in {}",
                 size(used),
-                size(limits.store_total),
+                size(limits.store_total.min((used + free) / 10)),
                 folder.display()
             );
             return checkup.add(Status::Ok, "copies", message, None);
@@ -158,11 +158,9 @@ fn work_without_copy(checkup: &mut Checkup) {
     let profile = policy.profile(&actor);
     let worth =
         Worth { workspace: &workspace, profile: &profile, host_secrets: host::secret_files(), plans: &[] };
-    let mut plan = Plan::default();
-    plan.checkouts.extend(workspace.bounds_of(&workspace.resolve(start)));
-    plan.add_checkouts(&worth);
+    let copy = Coverage::foreseen(&Plan::of_program_in(&workspace.resolve(start), &workspace), &worth);
 
-    for (checkout, cause) in &plan.git_failures {
+    for (checkout, cause) in &copy.git_failures {
         let message = format!(
             "git cannot be asked about {}{cause}, so its files are copied as if it were no checkout, and more calls ask",
             workspace.shown(checkout)
@@ -170,7 +168,6 @@ fn work_without_copy(checkup: &mut Checkup) {
         let fix = "put a git on the PATH with which `git status` works there".into();
         checkup.add(Status::Warning, "copies", message, Some(fix));
     }
-    let copy = Coverage::foreseen(&plan, &worth);
     for files in copies::in_words(copy.work_left_out().filter(|_| policy.keep.enabled), &workspace) {
         let fix = "back that up or commit it, or change the limits under [keep] in the policy".into();
         checkup.add(Status::Warning, "no-copy", format!("no copy is kept of {files}"), Some(fix));

@@ -14,7 +14,7 @@ use crate::plumbing::{Machine, text, time::Time, wildcard};
 /// How many entries the table shows unless told otherwise.
 const SHOWN: usize = 50;
 
-/// Show the calls that were stopped, allowed or approved
+/// Show the calls that were stopped, allowed or approved, or that destroyed work
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -27,7 +27,7 @@ pub struct Args {
     #[arg(long, value_name = "TYPE")]
     agent: Option<String>,
     /// Only calls with this verdict, or this answer to the host
-    #[arg(long, value_parser = ["allow", "ask", "defer", "deny"])]
+    #[arg(long, value_parser = ["allow", "ask", "defer", "deny", "loss"])]
     verdict: Option<String>,
     /// Only calls that met this rule or group; `*` stands for any text
     #[arg(long, value_name = "ID")]
@@ -61,9 +61,9 @@ pub fn run(args: Args, machine: &Machine) -> Result<ExitCode> {
     match (args.summary, args.json) {
         (true, true) => output::json(&tally(entries))?,
         (false, true) => output::json(&entries)?,
-        _ if all.is_empty() => {
-            output::line("The log is empty: no call has been stopped, allowed or approved.")
-        }
+        _ if all.is_empty() => output::line(
+            "The log is empty: no call has been stopped, or has destroyed work.\nTo see what the agent has changed: sekisho history",
+        ),
         _ if entries.is_empty() => output::line("No entry of the log matches."),
         (true, false) => offers::show(&tally(entries), machine),
         (false, false) => {
@@ -108,6 +108,7 @@ impl Args {
 
 fn row(entry: &Entry) -> [String; 5] {
     let mut verdict = entry.verdict.to_string();
+    let call = if entry.answer == log::LOSS { &entry.piece } else { &entry.call };
     if entry.answer != verdict {
         verdict = format!("{verdict} → {}", entry.answer);
     }
@@ -117,7 +118,7 @@ fn row(entry: &Entry) -> [String; 5] {
         verdict,
         agent.join(" "),
         entry.rules.join(" "),
-        entry.call.clone().unwrap_or_default(),
+        call.clone().unwrap_or_default(),
     ]
 }
 

@@ -5,7 +5,9 @@ mod cautions;
 mod check;
 mod completions;
 mod decision;
+mod diff;
 mod doctor;
+mod history;
 mod hook;
 mod init;
 mod install;
@@ -14,11 +16,14 @@ mod offers;
 mod output;
 mod pending;
 mod permit;
+mod progress;
+mod project;
 mod replay;
 mod restore;
 mod rules;
 mod test;
 mod trust;
+mod undo;
 mod uninstall;
 
 use std::process::ExitCode;
@@ -26,9 +31,11 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::error::{ContextKind, ErrorKind};
 use clap::{Parser, Subcommand};
-use rustix::process::{Resource, getrlimit};
 
-use crate::plumbing::Machine;
+use crate::plumbing::{Machine, system};
+use crate::policy::Policy;
+use crate::settle;
+use crate::store::{Pause, Store};
 
 /// The exit code of a command that could not do its job. Hosts read it as a refusal.
 const FAILED: u8 = 2;
@@ -40,6 +47,8 @@ const EXAMPLES: &str = "\
 Examples:
   sekisho install                      Register the guard with your agents
   sekisho check 'git push --force'     See the verdict on a command, and why
+  sekisho history                      See what each prompt has changed
+  sekisho undo                         Take back the latest one
   sekisho restore                      Bring back files that a call destroyed
   sekisho replay                       See what it would have stopped in your past sessions
   sekisho pending                      See what waits for your approval
@@ -70,6 +79,9 @@ enum Command {
     Trust(trust::Args),
     Permit(permit::Args),
     Test(test::Args),
+    History(history::Args),
+    Undo(undo::Undo),
+    Redo(undo::Redo),
     Restore(restore::Args),
     Pending(pending::Args),
     Approve(decision::Approve),
@@ -94,6 +106,9 @@ impl Command {
             Self::Trust(args) => trust::run(args, machine),
             Self::Permit(args) => permit::run(args, machine),
             Self::Test(args) => test::run(args, machine),
+            Self::History(args) => history::run(args, machine),
+            Self::Undo(args) => undo::undo(args, machine),
+            Self::Redo(args) => undo::redo(args, machine),
             Self::Restore(args) => restore::run(args, machine),
             Self::Pending(args) => pending::run(args, machine),
             Self::Approve(args) => decision::approve(args, machine),
@@ -110,10 +125,8 @@ impl Command {
 /// Runs the `sekisho` command with this process's arguments.
 pub fn run() -> ExitCode {
     // A host takes a hook that a signal has ended for one that had nothing to say.
-    if getrlimit(Resource::Fsize).current.is_some() {
-        let _ = signal_hook::flag::register(signal_hook::consts::SIGXFSZ, std::sync::Arc::new(false.into()));
-    }
-    if getrlimit(Resource::Stack).current.is_none_or(|size| size >= STACK as u64) {
+    system::survive_limit_on_files();
+    if system::limit_on_stack().is_none_or(|size| size >= STACK as u64) {
         return start();
     }
     let roomy = std::thread::Builder::new().stack_size(STACK).spawn(start);
@@ -128,7 +141,17 @@ fn start() -> ExitCode {
     let machine = Machine::current();
     let outcome = match hook::Args::recognise() {
         Some(args) => hook::run(args, &machine),
-        None => parse().and_then(|cli| cli.command.run(&machine)),
+        None => parse().and_then(|cli| {
+            // Without this, the copies of a person who has stopped using agents would never expire.
+            let may_tidy =
+                !matches!(cli.command, Command::Hook(_) | Command::Uninstall(_) | Command::Completions(_));
+            let outcome = cli.command.run(&machine);
+            if may_tidy && Store::new(&machine).exists() {
+                let here = std::env::current_dir().ok();
+                settle::tidy(&Policy::load(&machine, here.as_deref()), Pause::Idle, &machine);
+            }
+            outcome
+        }),
     };
     outcome.unwrap_or_else(|error| {
         output::error(&error);

@@ -11,6 +11,7 @@ use serde::Serialize;
 use tabwriter::TabWriter;
 
 use crate::plumbing::text;
+pub use crate::plumbing::text::count;
 use crate::vocabulary::Verdict;
 
 pub const BOLD: Style = Style::new().bold();
@@ -54,11 +55,6 @@ pub fn table<const N: usize>(header: [&str; N], rows: impl IntoIterator<Item = [
 /// A path in full, made harmless.
 pub fn shown(path: &Path) -> String {
     text::line(&path.to_string_lossy(), usize::MAX)
-}
-
-/// "1 call", "2 calls".
-pub fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
 pub fn paint(style: Style, text: impl Display) -> String {

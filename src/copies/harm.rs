@@ -1,223 +1,198 @@
 //! Tells the work that a call has destroyed from what it has edited, moved, packed or committed.
 
-use std::cell::OnceCell;
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
-use std::rc::Rc;
 
-use super::session::{Began, LAG};
-use crate::plumbing::{Names, time::milliseconds};
-use crate::store::{Content, Kept, LeftOut, Outcome, Record, Role, Stamp, Store, content_of, open_plain};
-use crate::workspace::databases::{SideFile, bytes_in_use_at, database_of};
-use crate::workspace::{Repository, Unknown, Workspace, is_database};
+use crate::plumbing::Names;
+use crate::store::{
+    Began, Change, Content, Fate, Harm, Outcome, PathState, Role, Stamp, Store, Version, is_since,
+};
+use crate::workspace::databases::{SideFile, bytes_in_use_at, database_of, side_file_names};
+use crate::workspace::{Workspace, is_database};
 
 /// The endings that compressors add to the name of a file that they replace.
 const PACKED: Names = Names("gz bz2 xz lzma zst lz4 lz br Z");
 
-/// In the order in which a notice tells them.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Harm {
-    Removed,
-    RemovedSome,
-    Emptied,
-    RemovedRows,
-    Replaced,
-    Undone,
-    Unstaged,
+/// A call that has just ended, and all that it has changed.
+pub struct EndedCall<'a> {
+    began: &'a Began,
+    /// In milliseconds.
+    began_at: u64,
+    store: &'a Store,
+    workspace: &'a Workspace<'a>,
+    /// In the order of their paths.
+    changes: &'a [Change],
+    /// The files that its commits and stashes have taken in.
+    committed: &'a BTreeSet<PathBuf>,
+    /// What the files are that it has made or changed.
+    new_contents: HashSet<Content>,
+    new_inodes: HashSet<(u64, i64)>,
+    /// The folders and endings of those with a number in their names.
+    new_series: HashSet<(Option<&'a Path>, Option<&'a OsStr>)>,
 }
 
-impl Harm {
-    /// The words before the names of the files.
-    pub fn verb(self) -> &'static str {
-        match self {
-            Self::Removed => "removed",
-            Self::RemovedSome => "removed files in",
-            Self::Emptied => "emptied",
-            Self::RemovedRows => "removed most of the data in",
-            Self::Replaced => "replaced",
-            Self::Undone => "undid the changes in",
-            Self::Unstaged => "dropped the staged version of",
+/// Tools number or hash the files that they replace, as in `000005.log` and `main-3f2a.js`.
+fn series_of(file: &Path) -> Option<(Option<&Path>, Option<&OsStr>)> {
+    let is_numbered = file.file_stem().is_some_and(|it| it.as_encoded_bytes().iter().any(u8::is_ascii_digit));
+    is_numbered.then(|| (file.parent(), file.extension()))
+}
+
+impl<'a> EndedCall<'a> {
+    pub fn new(
+        (began, began_at): (&'a Began, u64),
+        changes: &'a [Change],
+        committed: &'a BTreeSet<PathBuf>,
+        store: &'a Store,
+        workspace: &'a Workspace<'a>,
+    ) -> Self {
+        let is_lasting = |change: &&Change| {
+            change.fate != Fate::Unchanged
+                && change.after.version().is_some_and(|it| it.role != Role::Temporary)
+        };
+        let has_losses = changes.iter().any(|change| change.before.version().is_some());
+        let new = || changes.iter().filter(|_| has_losses).filter(is_lasting);
+        let versions = || new().filter_map(|change| change.after.version());
+        Self {
+            new_contents: versions().filter_map(Version::content).collect(),
+            new_inodes: versions().map(|it| (it.stamp.inode, it.stamp.modified)).collect(),
+            new_series: new().filter_map(|change| series_of(&change.path)).collect(),
+            began,
+            began_at,
+            store,
+            workspace,
+            changes,
+            committed,
         }
     }
-}
 
-/// A call that has just ended, and the copy that was made before it.
-pub struct EndedCall<'a> {
-    pub began: &'a Began,
-    pub record: &'a Record,
-    pub store: &'a Store,
-    pub workspace: &'a Workspace<'a>,
-    /// The uncommitted files that the call has made, changed or moved, alone or with their folder.
-    pub new_files: OnceCell<Vec<PathBuf>>,
-}
+    fn change_at(&self, path: &Path) -> Option<&Change> {
+        let start = self.changes.partition_point(|it| it.path.as_os_str() < path.as_os_str());
+        self.changes[start..].iter().take_while(|it| *it.path == *path).find(|it| !it.is_of_staged_version())
+    }
 
-impl EndedCall<'_> {
-    /// What the call did to a kept file that has changed, and has this stamp `now`.
-    pub fn harm_to_kept(&self, kept: &Kept, now: Option<Stamp>) -> Option<Harm> {
-        let path = &*kept.path;
-        let may_use_git =
-            kept.role == Role::Work || (kept.role == Role::Named && !self.began.checkouts.is_empty());
-        let harm = match (now, database_of(path)) {
-            _ if kept.role == Role::Spare || kept.size() == 0 => return None,
-            _ if kept.is_staged() => {
-                (may_use_git && self.is_only_unstaged(kept)).then_some(Harm::Unstaged)?
+    pub fn fate(&self, change: &Change) -> Fate {
+        let Some(old) = change.before.version().filter(|_| change.fate != Fate::Unchanged) else {
+            return change.fate;
+        };
+        let harm = match old.is_kept() {
+            _ if old.is_output() || (old.stamp.size == 0 && old.size() == 0 && !old.is_unlisted()) => None,
+            true => self.harm_to_kept(change, old),
+            false => self.harm_to_left_out(change, old),
+        };
+        let is_gone = change.after == PathState::Absent;
+        match harm {
+            Some(harm) if !self.lives_on(change, old) => Fate::Destroyed(harm),
+            Some(_) if is_gone => Fate::Moved,
+            None if is_gone && old.is_database => Fate::Moved,
+            _ => Fate::Edited,
+        }
+    }
+
+    fn harm_to_kept(&self, change: &Change, old: &Version) -> Option<Harm> {
+        let path = &*change.path;
+        match (&change.after, database_of(path)) {
+            _ if old.role == Role::Staged => self.is_only_unstaged(path, old).then_some(Harm::Unstaged),
+            (PathState::Absent, Some((main, SideFile::Log))) => {
+                self.has_lost_rows(old, &main).then_some(Harm::Removed)
             }
-            (None, Some((main, SideFile::Log))) => {
-                self.has_lost_rows(kept, &main).then_some(Harm::Removed)?
-            }
-            (_, Some(_)) => return None,
-            // The record shows by itself that a file which the call names is gone.
-            (None, _) if kept.role == Role::Named => return None,
-            (None, _) => Harm::Removed,
-            (Some(now), _) if now.size == 0 => Harm::Emptied,
-            _ if may_use_git && self.workspace.is_committed(path) && !self.has_committed(path) => {
-                Harm::Undone
-            }
-            _ if kept.stamp().is_some_and(|stamp| self.is_new_database(path, stamp)) => Harm::Replaced,
-            _ if self.has_far_fewer_rows(kept) => Harm::RemovedRows,
+            (_, Some(_)) => None,
+            (PathState::Absent, _) => Some(Harm::Removed),
+            _ if Stamp::at(path).is_some_and(|now| now.size == 0) => Some(Harm::Emptied),
+            (PathState::Committed(_), _) => Some(Harm::Undone),
+            _ if self.is_new_database(path, &old.stamp) => Some(Harm::Replaced),
+            _ if self.has_far_fewer_rows(path, old) => Some(Harm::RemovedRows),
             // Formatters and generators rewrite other files as a matter of course, but none rewrites `.env`.
-            _ if kept.is_secret && !self.store.keeps_most_lines(kept, None) => Harm::Replaced,
-            _ => return None,
-        };
-        let lives_on =
-            self.went_into_git(kept) || self.new_files().iter().any(|new| takes_place_of(new, kept));
-        (!lives_on).then_some(harm)
+            _ if old.is_secret && !self.store.keeps_most_lines(old, None, path) => Some(Harm::Replaced),
+            _ => None,
+        }
     }
 
-    /// What the call did to work of which the copy has nothing.
-    pub fn harm_to_left_out(&self, left_out: &LeftOut) -> Option<Harm> {
-        let (path, stamp) = (&*left_out.path, left_out.seen.as_ref().map(|seen| &seen.stamp));
-        let harm = match left_out.outcome() {
-            Outcome::Gone if left_out.role == Some(Role::Named) && self.has_lost_after_move(path) => {
-                Harm::Removed
+    /// What the call did to work of which the snapshot has nothing.
+    fn harm_to_left_out(&self, change: &Change, old: &Version) -> Option<Harm> {
+        match old.outcome(&change.path) {
+            _ if old.role == Role::Staged => {
+                self.is_only_unstaged(&change.path, old).then_some(Harm::Unstaged)
             }
-            _ if !matches!(left_out.role, Some(Role::Work | Role::Ignored)) => return None,
-            Outcome::Gone => Harm::Removed,
-            Outcome::Emptied => Harm::Emptied,
-            Outcome::MostRowsGone => Harm::RemovedRows,
-            Outcome::Rewritten => Harm::Replaced,
-            Outcome::Changed if stamp.is_some_and(|stamp| self.is_new_database(path, stamp)) => {
-                Harm::Replaced
-            }
-            Outcome::Changed | Outcome::Same | Outcome::NotKnown => return None,
-        };
-        let is_it = |new: &PathBuf| match stamp {
-            Some(stamp) => {
-                is_packed_or_unpacked(new, path)
-                    || Stamp::at(new).is_some_and(|it| stamp.is_of_same_file(&it))
-            }
-            None => new.iter().any(|name| Some(name) == path.file_name()),
-        };
-        let lives_on = self.is_committed_since(path, self.began.at / 1_000)
-            || self.new_files().iter().any(|new| new != path && is_it(new));
-        (!lives_on).then_some(harm)
+            Outcome::Gone => Some(Harm::Removed),
+            Outcome::Emptied => Some(Harm::Emptied),
+            Outcome::MostRowsGone => Some(Harm::RemovedRows),
+            Outcome::Rewritten => Some(Harm::Replaced),
+            // Of a folder with too many files only some are kept, and what takes those takes others too.
+            Outcome::NotKnown => Some(Harm::RemovedSome),
+            Outcome::Changed if matches!(change.after, PathState::Committed(_)) => Some(Harm::Undone),
+            Outcome::Changed if self.is_new_database(&change.path, &old.stamp) => Some(Harm::Replaced),
+            Outcome::Changed | Outcome::Same => None,
+        }
     }
 
-    /// Whether a program has removed a file from where the call had moved it, as in `mv a.csv data && make reset`.
-    fn has_lost_after_move(&self, file: &Path) -> bool {
-        let is_gone = |place: &PathBuf| {
-            Stamp::at(place).is_none()
-                && !self.new_files().iter().any(|new| is_packed_or_unpacked(new, place))
-        };
-        let may_have_run_a_program = !self.began.checkouts.is_empty();
-        let places = self.began.arrivals(file).unwrap_or_default();
-        may_have_run_a_program && !places.is_empty() && places.iter().all(is_gone)
+    /// Whether the version was renamed, packed, unpacked, committed or stashed, or a tool has filled its folder anew.
+    fn lives_on(&self, change: &Change, old: &Version) -> bool {
+        let path = &*change.path;
+        let is_elsewhere = old.content().is_some_and(|content| self.new_contents.contains(&content))
+            || (change.after == PathState::Absent
+                && self.new_inodes.contains(&(old.stamp.inode, old.stamp.modified)));
+        let is_made_anew = old.role == Role::Ignored
+            && old.is_kept()
+            && change.after == PathState::Absent
+            && series_of(path).is_some_and(|series| self.new_series.contains(&series));
+        let has_been_moved = old.is_unlisted()
+            && self.changes.iter().any(|it| {
+                it.path.starts_with(path) && it.before.kept().is_some_and(|kept| self.lives_on(it, kept))
+            });
+        is_elsewhere
+            || is_made_anew
+            || has_been_moved
+            || self.committed.contains(path)
+            || self.is_packed_or_unpacked(path)
+            || self.has_arrived(path)
+    }
+
+    /// Whether the call has made a file that a compressor makes from this one, as `survey.csv.gz` from `survey.csv`.
+    fn is_packed_or_unpacked(&self, path: &Path) -> bool {
+        let is_new =
+            |path: PathBuf| self.change_at(&path).is_some_and(|change| change.after.version().is_some());
+        let is_packed = path.extension().is_some_and(|it| PACKED.has(&it.to_string_lossy()));
+        !self.new_inodes.is_empty()
+            && ((is_packed && is_new(path.with_extension("")))
+                || PACKED.each().any(|it| is_new(path.with_added_extension(it))))
+    }
+
+    /// Whether the call has moved a file to a lasting place. In `mv a.csv data && make reset`, it may be gone from there.
+    fn has_arrived(&self, path: &Path) -> bool {
+        let is_there = |place: &PathBuf| Stamp::at(place).is_some() || self.is_packed_or_unpacked(place);
+        !self.began.moves.is_empty()
+            && self.began.arrivals(path).is_none_or(|places| places.iter().any(is_there))
     }
 
     /// A database is changed in place, so another file in its place has other rows.
     fn is_new_database(&self, path: &Path, before: &Stamp) -> bool {
-        let born = || path.metadata().and_then(|it| it.created()).map(milliseconds);
+        let born = || path.metadata().and_then(|it| it.created()).map(crate::plumbing::time::milliseconds);
         // A new file often gets the inode of the one that was just removed.
-        let is_new = || born().is_ok_and(|born| born > before.made && born + LAG >= self.began.at);
+        let is_new = || born().is_ok_and(|born| born > before.made && is_since(born, self.began_at));
         is_database(path) && (Stamp::at(path).is_some_and(|now| now.inode != before.inode) || is_new())
     }
 
-    fn has_far_fewer_rows(&self, kept: &Kept) -> bool {
-        let before = || self.store.bytes_in_use(kept, self.record.files.iter());
-        bytes_in_use_at(&kept.path).is_some_and(|now| before().is_some_and(|before| now < before / 2))
+    fn has_far_fewer_rows(&self, path: &Path, old: &Version) -> bool {
+        let logs = side_file_names(path).into_iter().filter(|(_, kind)| *kind == SideFile::Log);
+        let log = logs.filter_map(|(log, _)| self.change_at(&log)?.before.version()).next();
+        let now = old.is_database.then(|| bytes_in_use_at(path)).flatten();
+        now.is_some_and(|now| self.store.bytes_in_use(old, log).is_some_and(|before| now < before / 2))
     }
 
     /// A database that is closed takes in its log, and removes it. If it is unchanged, the log's rows are lost.
-    fn has_lost_rows(&self, log: &Kept, main: &Path) -> bool {
-        let is_older = |main: &Kept| main.stamp().map(|it| it.modified) <= log.stamp().map(|it| it.modified);
-        self.record.files.iter().any(|kept| *kept.path == *main && is_older(kept) && kept.is_at(main))
+    fn has_lost_rows(&self, log: &Version, main: &Path) -> bool {
+        let unchanged = self.change_at(main).filter(|change| change.fate == Fate::Unchanged);
+        unchanged
+            .and_then(|change| change.before.version())
+            .is_some_and(|main| main.stamp.modified <= log.stamp.modified)
     }
 
     /// Whether a staged version has left the index with nothing in its place. A `git add` is no loss.
-    fn is_only_unstaged(&self, kept: &Kept) -> bool {
-        let in_index_and_commit = |repository: Rc<Repository>| {
-            [":0", "HEAD"]
-                .map(|place| repository.name_in(place, &kept.path).and_then(|it| repository.object(&it)))
-        };
-        let versions = self.workspace.repository(&kept.path).map(in_index_and_commit);
-        versions.is_some_and(|[staged, committed]| staged.is_ok() && staged == committed)
-            && !self.has_committed(&kept.path)
+    fn is_only_unstaged(&self, path: &Path, old: &Version) -> bool {
+        let Some(repository) = self.workspace.repository(path) else { return true };
+        let [staged, committed] =
+            [":0", "HEAD"].map(|place| repository.name_in(place, path).and_then(|it| repository.object(&it)));
+        staged == committed && !old.content().is_some_and(|content| self.store.is_content_of(path, content))
     }
-
-    /// Whether the call has committed some version of a file, as after a hook has reformatted it.
-    fn has_committed(&self, file: &Path) -> bool {
-        self.workspace.repository(file).is_some_and(|repository| {
-            let since = (self.began.at / 1_000).saturating_sub(1);
-            repository.last_commit_run().is_some_and(|at| milliseconds(at) + LAG / 4 >= self.began.at)
-                && repository.changed_by_commits_since(since).is_ok_and(|files| files.contains(file))
-        })
-    }
-
-    fn is_committed_since(&self, file: &Path, second: u64) -> bool {
-        let committed = self.workspace.repository(file).and_then(|it| it.committed_since(second).ok());
-        committed.is_some_and(|files| files.iter().any(|it| it == file))
-    }
-
-    /// Whether the call has committed or stashed a file. Commits are dated in whole seconds, so one from about
-    /// the call's beginning counts only if it has the same contents.
-    fn went_into_git(&self, kept: &Kept) -> bool {
-        let (before, after) = ((self.began.at / 1_000).saturating_sub(1), self.began.at / 1_000 + 1);
-        let has_contents = |repository: Rc<Repository>| {
-            let has =
-                |commit: &str| matches!(kept.is_in(commit, &repository), Ok(true) | Err(Unknown::TooSlow));
-            repository.commits_since(before).is_ok_and(|commits| commits.lines().any(has))
-        };
-        self.is_committed_since(&kept.path, after)
-            || (self.is_committed_since(&kept.path, before)
-                && self.workspace.repository(&kept.path).is_some_and(has_contents))
-            || kept.is_in_last_commit(self.workspace)
-    }
-
-    fn new_files(&self) -> &[PathBuf] {
-        self.new_files.get_or_init(|| {
-            let kept = self.record.files.iter().map(|it| &it.path.0);
-            let old = BTreeSet::from_iter(kept.chain(self.record.left_out.iter().map(|it| &it.path.0)));
-            let work = self.began.checkouts.iter().flat_map(|root| self.workspace.inventory(root).work);
-            let is_new = |path: &PathBuf| {
-                !old.contains(path) || Stamp::at(path).is_some_and(|it| it.was_touched_since(self.began.at))
-            };
-            work.map(|work| work.path).filter(is_new).collect()
-        })
-    }
-}
-
-/// Whether a compressor makes either name from the other, as with `survey.csv` and `survey.csv.gz`.
-fn is_packed_or_unpacked(new: &Path, old: &Path) -> bool {
-    packs(new, old) || packs(old, new)
-}
-
-fn packs(packed: &Path, plain: &Path) -> bool {
-    packed.with_extension("") == plain
-        && packed.extension().is_some_and(|it| PACKED.has(&it.to_string_lossy()))
-}
-
-/// Whether a new file is the kept one renamed, packed or unpacked, or shows that a tool has filled its folder anew.
-fn takes_place_of(new: &Path, kept: &Kept) -> bool {
-    let has = |content: &Content| open_plain(new).and_then(content_of).is_ok_and(|it| it == *content);
-    // Tools number or hash the files that they replace, as in `000005.log` and `main-3f2a.js`.
-    let is_numbered =
-        |file: &Path| file.file_stem().is_some_and(|it| it.as_encoded_bytes().iter().any(u8::is_ascii_digit));
-    let is_made_anew = kept.role == Role::Ignored
-        && (is_numbered(new) && is_numbered(&kept.path))
-        && new.parent() == kept.path.parent()
-        && new.extension() == kept.path.extension();
-    *new != *kept.path
-        && (is_made_anew
-            || is_packed_or_unpacked(new, &kept.path)
-            || (Stamp::at(new).is_some_and(|it| it.size == kept.size()) && has(&kept.content)))
 }

@@ -1,273 +1,288 @@
-//! Puts files in the store, within the limits of one copy.
+//! Reads files into the store, within the allowance and the time.
 
 use std::collections::BTreeMap;
 use std::fs::File;
-use std::io::{self, Read, Seek};
-use std::os::unix::fs::PermissionsExt;
+use std::io::{self, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use super::allowance::Allowance;
-use super::{Form, Wanted};
-use crate::policy::Keep;
-use crate::store::{
-    Content, Draft, Kept, LeftOut, Name, Record, Role, Room, Seen, Stamp, Store, Version, content_of,
-    open_plain,
-};
-use crate::workspace::Workspace;
+use super::allowance::{Allowance, SMALL, Want};
+use crate::plumbing::{deadline::Stage, system};
+use crate::stakes::Worth;
+use crate::store::{Content, Data, LeftOut, Name, Progress, Reason, Role, Seen, Stamp, Store, Version};
+use crate::workspace::Repository;
 use crate::workspace::databases::{
-    HEADER, LOG_HEADER, SideFile, holds_data, is_sqlite, side_files, start_of,
+    Generation, database_of, files_of_database, has_database_name, is_sqlite, side_files,
 };
+use crate::workspace::porcelain::Blob;
 
 /// How often a file is read while a program keeps changing it, and how long the pause between two tries is.
 const ATTEMPTS: usize = 12;
 const PAUSE: Duration = Duration::from_millis(3);
-pub const DISK_FULL: &str = "the disk is nearly full";
+/// The size of a SQLite database is a multiple of this.
+const SMALLEST_PAGE: u64 = 512;
 
 pub struct Keeper<'a> {
-    store: &'a Store,
-    workspace: &'a Workspace<'a>,
-    allowance: Allowance<'a>,
-    /// Files that need not be read again while they are unchanged.
-    earlier: BTreeMap<(&'a Path, bool), &'a Kept>,
-    until: Instant,
-    /// The space that the copy's new contents take.
-    pub taken: u64,
-    room: Option<Room>,
-    /// The first bad luck that kept work out of the copy.
+    pub store: &'a Store,
+    pub worth: &'a Worth<'a>,
+    pub allowance: Allowance,
+    pub until: Instant,
+    /// What earlier snapshots have of the files with these stamps, under whatever names.
+    known: BTreeMap<Stamp, Data>,
+    /// The first error of the store that kept work out of it.
     pub trouble: Option<io::Error>,
 }
 
-/// Why a file is left out.
-enum Refusal {
-    /// The policy or the file itself is in the way.
-    Limit(String),
-    Trouble(io::Error),
-    ChangedMeanwhile,
-}
+/// Why a file is left out, and the start of it that is stored.
+struct Refusal(Reason, Option<(Stamp, Content)>);
 
-impl From<io::Error> for Refusal {
-    fn from(error: io::Error) -> Self {
-        Self::Trouble(error)
+impl From<Reason> for Refusal {
+    fn from(why: Reason) -> Self {
+        Self(why, None)
     }
 }
 
-/// A file that has been read, with its content if the store does not have that yet.
-type Reading = (Kept, Option<Draft>);
+pub fn left_out(why: Reason) -> Data {
+    Data::LeftOut(Box::new(LeftOut { why, seen: None, start: None }))
+}
+
+impl Want {
+    pub fn version(&self, data: Data, stamp: Stamp, mode: u16) -> Version {
+        let Self { role, is_ignored, is_secret, .. } = *self;
+        Version { data, stamp, mode, role, is_ignored, is_secret, is_database: false }
+    }
+
+    /// The want for a file of which some version has been looked at.
+    pub fn like(version: &Version) -> Self {
+        let Version { role, is_ignored, is_secret, .. } = *version;
+        Self {
+            role,
+            is_ignored,
+            is_secret,
+            is_urgent: role == Role::Named,
+            has_earlier_version: version.is_kept(),
+        }
+    }
+}
 
 impl<'a> Keeper<'a> {
-    pub fn new(
-        store: &'a Store,
-        workspace: &'a Workspace,
-        limits: &'a Keep,
-        earlier: &'a [Kept],
-        until: Instant,
-    ) -> Self {
-        let earlier = earlier.iter().map(|kept| ((&*kept.path, kept.is_staged()), kept)).collect();
-        let allowance = Allowance::new(limits);
-        Self { store, workspace, allowance, earlier, until, taken: 0, room: None, trouble: None }
+    pub fn new(store: &'a Store, worth: &'a Worth<'a>) -> Self {
+        let allowance = Allowance::new(worth.profile.policy.keep, store);
+        let until = worth.workspace.end_of(Stage::Copying);
+        Self { store, worth, allowance, until, known: BTreeMap::new(), trouble: None }
     }
 
-    /// Adds a file to the record, or to what the record leaves out. A database is added whole or not at all.
-    pub fn keep(&mut self, wanted: &Wanted, record: &mut Record) {
-        let why = match self.read_patiently(wanted).and_then(|readings| self.adopt(wanted, readings)) {
-            Ok(kept) => return record.files.extend(kept),
-            Err(Refusal::Limit(why)) => why,
-            Err(Refusal::ChangedMeanwhile) => "a program kept changing it while it was read".into(),
-            Err(Refusal::Trouble(error)) => {
-                let why = error.to_string();
-                self.trouble = self.trouble.take().or((wanted.role != Role::Spare).then_some(error));
-                why
-            }
-        };
-        let seen = Seen::of(&wanted.path, wanted.is_secret).filter(|_| wanted.form != Form::Staged);
-        record.left_out.push(LeftOut { path: Name(wanted.path.clone()), why, role: Some(wanted.role), seen });
-    }
-
-    fn read_patiently(&mut self, wanted: &Wanted) -> Result<Vec<Reading>, Refusal> {
-        for _ in 0..ATTEMPTS {
-            match self.read(wanted) {
-                Err(Refusal::ChangedMeanwhile) => std::thread::sleep(PAUSE),
-                read => return read,
-            }
+    /// Notes a version, so that the same file need not be read again.
+    pub fn remember(&mut self, version: &Version) {
+        if version.stamp.is_settled {
+            self.known.insert(version.stamp, version.data.clone());
         }
-        Err(Refusal::ChangedMeanwhile)
     }
 
-    fn adopt(&mut self, wanted: &Wanted, readings: Vec<Reading>) -> Result<Vec<Kept>, Refusal> {
-        let mut all = Vec::new();
-        for (kept, draft) in readings {
-            self.taken += draft.map_or(Ok(0), |draft| self.store.adopt(draft))?;
-            self.allowance.count(wanted, kept.size());
-            all.push(kept);
-        }
-        Ok(all)
+    pub fn has_time(&self) -> bool {
+        Instant::now() < self.until
     }
 
-    fn read(&mut self, wanted: &Wanted) -> Result<Vec<Reading>, Refusal> {
-        let path = wanted.path.as_path();
-        if wanted.form == Form::Staged {
-            return self.read_staged(wanted).map(Vec::from_iter);
-        }
-        // Nothing is kept of a pipe, a socket, a device, a folder or a file that is not there.
+    /// Reads a file or, if it belongs to a database, all the files of that. A database is kept whole or not at
+    /// all. Nothing comes of a pipe, a socket, a device, a folder or a file that is not there.
+    pub fn keep(&mut self, path: &Path, want: &Want) -> Vec<(PathBuf, Version)> {
         let Some(file) = path.symlink_metadata().ok().filter(|it| it.is_file() || it.is_symlink()) else {
-            return Ok(Vec::new());
+            return Vec::new();
         };
-        let (stamp, mode) = (Stamp::of(&file), file.permissions().mode() & 0o777);
-        self.admit(wanted, &[stamp.size])?;
         if file.is_symlink() {
-            let link = Content::Link(Name(path.read_link()?));
-            return Ok(vec![(kept(wanted, path, link, mode, Version::Disk(stamp)), None)]);
+            let link =
+                |to| (path.into(), want.version(Data::Link(Name(to)), Stamp::of(&file), system::mode(&file)));
+            return Vec::from_iter(path.read_link().ok().map(link));
         }
-        let unchanged = self.unchanged(wanted, path, &stamp);
-        match unchanged {
-            _ if wanted.form == Form::Database => self.read_database(wanted),
-            Some(content) => Ok(vec![(kept(wanted, path, content, mode, Version::Disk(stamp)), None)]),
-            None if is_sqlite(path) => self.read_database(wanted),
-            None => self.read_steady(wanted),
+        // A side file is kept with its database, or alone if that is gone.
+        let main = database_of(path).map(|(main, _)| main).filter(|main| main.is_file());
+        let may_be_sqlite = file.len() > 0 && file.len().is_multiple_of(SMALLEST_PAGE);
+        let is_database = main.is_some()
+            || has_database_name(path)
+            || (may_be_sqlite && self.has_time() && is_sqlite(path))
+            || (want.role == Role::Named && !side_files(path).is_empty());
+        let main = main.as_deref().unwrap_or(path);
+
+        let mut read = Err(Reason::KeptChanging.into());
+        for _ in 0..ATTEMPTS {
+            read = if is_database {
+                self.read_database(main, want)
+            } else {
+                self.read_steady(path, file.len(), want)
+            };
+            match read {
+                Err(Refusal(Reason::KeptChanging, _)) if self.has_time() => std::thread::sleep(PAUSE),
+                _ => break,
+            }
         }
+        let files = read.unwrap_or_else(|refusal| Vec::from_iter(self.leave_out(main, want, refusal)));
+        files.iter().for_each(|(_, version)| self.allowance.count(want.role, version.size()));
+        files.into_iter().map(|(path, version)| (path, Version { is_database, ..version })).collect()
     }
 
-    fn admit(&self, wanted: &Wanted, sizes: &[u64]) -> Result<(), Refusal> {
-        self.allowance.refuses(wanted, sizes).map_or(Ok(()), |why| Err(Refusal::Limit(why)))
+    fn leave_out(
+        &self,
+        path: &Path,
+        want: &Want,
+        Refusal(why, start): Refusal,
+    ) -> Option<(PathBuf, Version)> {
+        let file = path.symlink_metadata().ok()?;
+        let stamp = Stamp::of(&file);
+        let earlier = match self.known.get(&stamp) {
+            Some(Data::LeftOut(earlier)) => Some(&**earlier),
+            _ => None,
+        };
+        let is_worth_a_look = self.has_time() || stamp.size > SMALL;
+        let seen = earlier.and_then(|it| it.seen).filter(|_| side_files(path).is_empty());
+        let seen = seen.or_else(|| is_worth_a_look.then(|| Seen::of(path, stamp.size, want.is_secret)));
+        let start = start.filter(|(read, _)| read.vouches_for(&stamp)).map(|(_, start)| start);
+        let start = start.or(earlier.and_then(|it| it.start)).filter(|_| why == Reason::NoTime);
+        let data = Data::LeftOut(Box::new(LeftOut { why, seen, start }));
+        Some((path.into(), want.version(data, stamp, system::mode(&file))))
     }
 
-    /// The content that an earlier copy has, if the file is the same. A file that the call names is read
-    /// anew, which also shows that the store still has its content whole.
-    fn unchanged(&self, wanted: &Wanted, path: &Path, stamp: &Stamp) -> Option<Content> {
-        let earlier = self.earlier.get(&(path, false)).filter(|_| wanted.role != Role::Named)?;
-        matches!(&earlier.version, Version::Disk(old) if old.vouches_for(stamp))
-            .then(|| earlier.content.clone())
+    fn admit(&self, want: &Want, sizes: &[u64]) -> Result<(), Refusal> {
+        self.allowance.refuses(want, sizes, self.store.added()).map_or(Ok(()), |why| Err(why.into()))
     }
 
-    /// Fails if the content would leave the disk nearly full.
-    fn make_room(&mut self, wanted: &Wanted, size: u64) -> io::Result<()> {
-        let room = self.room.map_or_else(|| self.store.room(), Ok)?;
-        self.room = Some(room);
-        let room = if wanted.role == Role::Named { room.at_need } else { room.usual };
-        (self.taken + size < room).then_some(()).ok_or_else(|| io::Error::other(DISK_FULL))
+    /// Says whether a large file may be read further.
+    pub fn obstacle(&self) -> Option<Reason> {
+        if self.has_time() { self.allowance.lacks_room(self.store.added()) } else { Some(Reason::NoTime) }
+    }
+
+    pub fn note_trouble(&mut self, error: io::Error) -> Reason {
+        let why = Reason::Other(error.to_string());
+        self.trouble.get_or_insert(error);
+        why
+    }
+
+    /// What an earlier snapshot has of the file with this stamp: all of it, or its start.
+    fn stored_already(&self, stamp: &Stamp, want: &Want) -> Option<Progress> {
+        let (progress, content) = match self.known.get(stamp)? {
+            Data::Kept(content) => (Progress::Whole(*content), *content),
+            Data::LeftOut(left_out) => left_out.start.map(|start| (Progress::Stopped(start), start))?,
+            Data::Link(_) | Data::Unlisted(_) => return None,
+        };
+        let has_right_key = content.key == self.store.key_id().filter(|_| want.is_secret)
+            && content.key.is_some() == want.is_secret;
+        // A call may pass on the strength of this copy, so it must be whole.
+        let is_sound = || want.role != Role::Named || self.store.check(content).is_ok();
+        (has_right_key && is_sound()).then_some(progress)
     }
 
     /// Reads a file up to the length that it has now, whatever happens to it meanwhile.
-    fn read_once(&mut self, wanted: &Wanted, path: &Path) -> Result<(Reading, File), Refusal> {
-        let source = open_plain(path).map_err(|error| match error.kind() {
-            io::ErrorKind::NotFound => Refusal::ChangedMeanwhile,
-            _ => Refusal::Limit(format!("it cannot be read: {error}")),
-        })?;
-        let file = source.metadata()?;
-        let (stamp, mode) = (Stamp::of(&file), file.permissions().mode() & 0o777);
-        let (content, draft) = match self.unchanged(wanted, path, &stamp) {
-            Some(content) => (content, None),
+    fn read_once(&mut self, path: &Path, want: &Want) -> Result<(Version, File), Refusal> {
+        let unreadable = |error: io::Error| match error.kind() {
+            io::ErrorKind::NotFound => Reason::KeptChanging,
+            _ => Reason::Other(format!("it cannot be read: {error}")),
+        };
+        let mut source = system::open_plain(path).map_err(unreadable)?;
+        let mut file = source.metadata().map_err(unreadable)?;
+        // A large file that has only just been written would otherwise be read again by the next snapshot.
+        let wait = Stamp::of(&file).time_to_settle();
+        if file.len() > SMALL && (1..100).contains(&wait) {
+            std::thread::sleep(Duration::from_millis(wait + 1));
+            file = source.metadata().map_err(unreadable)?;
+        }
+        let (stamp, mode) = (Stamp::of(&file), system::mode(&file));
+
+        let start = match self.stored_already(&stamp, want) {
+            Some(Progress::Whole(content)) => {
+                return Ok((want.version(Data::Kept(content), stamp, mode), source));
+            }
+            _ if !self.has_time() => return Err(Reason::NoTime.into()),
+            Some(Progress::Stopped(start)) => Some(start),
+            None => None,
+        };
+        let goes_on = || self.obstacle().is_none();
+        let may_be_cloned = start.is_none() && !want.is_secret;
+        let progress = match may_be_cloned.then(|| self.store.put_clone(path, stamp.size, &goes_on)).flatten()
+        {
+            Some(clone) => Ok(Progress::Whole(clone)),
             None => {
-                self.make_room(wanted, stamp.size)?;
-                let draft =
-                    self.store.draft((&source).take(stamp.size), Some((path, stamp.size)), self.until)?;
-                (draft.content(), Some(draft))
+                let skipped =
+                    source.seek(SeekFrom::Start(start.map_or(0, |it| it.size))).map_err(unreadable)?;
+                let mut rest = (&source).take(stamp.size.saturating_sub(skipped));
+                self.store.put_content(&mut rest, want.is_secret, start, &goes_on)
             }
         };
-        Ok(((kept(wanted, path, content, mode, Version::Disk(stamp)), draft), source))
+        match progress {
+            Ok(Progress::Whole(content)) => Ok((want.version(Data::Kept(content), stamp, mode), source)),
+            Ok(Progress::Stopped(start)) => {
+                Err(Refusal(self.obstacle().unwrap_or(Reason::NoTime), Some((stamp, start))))
+            }
+            Err(error) => Err(self.note_trouble(error).into()),
+        }
     }
 
     /// Reads a file that stays as it is meanwhile, or only grows at its end.
-    fn read_steady(&mut self, wanted: &Wanted) -> Result<Vec<Reading>, Refusal> {
-        let ((kept, draft), mut source) = self.read_once(wanted, &wanted.path)?;
-        let now = Stamp::of(&source.metadata()?);
-        if !kept.stamp().is_some_and(|stamp| stamp.matches(&now)) {
-            source.rewind()?;
-            if content_of(source.take(kept.size()))? != kept.content {
-                return Err(Refusal::ChangedMeanwhile);
+    fn read_steady(
+        &mut self,
+        path: &Path,
+        size: u64,
+        want: &Want,
+    ) -> Result<Vec<(PathBuf, Version)>, Refusal> {
+        self.admit(want, &[size])?;
+        let (version, mut source) = self.read_once(path, want)?;
+        if !source.metadata().is_ok_and(|now| version.stamp.matches(&Stamp::of(&now))) {
+            let again = source
+                .rewind()
+                .and_then(|()| self.store.content_of(&mut source.take(version.size()), version.content()));
+            if again.ok() != version.content() {
+                return Err(Reason::KeptChanging.into());
             }
         }
-        Ok(vec![(kept, draft)])
+        Ok(vec![(path.into(), version)])
     }
 
     /// Reads a database, and then its side files. No lock is taken, since that would make the writer fail.
-    fn read_database(&mut self, wanted: &Wanted) -> Result<Vec<Reading>, Refusal> {
-        let main = wanted.path.as_path();
+    fn read_database(&mut self, main: &Path, want: &Want) -> Result<Vec<(PathBuf, Version)>, Refusal> {
         let before = Generation::of(main);
-        self.admit(wanted, &Vec::from_iter(files_of_database(main).iter().map(|file| size_of(file))))?;
-        let mut readings = vec![self.read_once(wanted, main)?.0];
-        for side_file in files_of_database(main).iter().skip(1) {
-            readings.push(self.read_once(wanted, side_file)?.0);
+        let size = |file: &PathBuf| Stamp::at(file).map_or(0, |it| it.size);
+        self.admit(want, &Vec::from_iter(files_of_database(main).iter().map(size)))?;
+        let mut files = vec![(main.to_path_buf(), self.read_once(main, want)?.0)];
+        for side_file in files_of_database(main).into_iter().skip(1) {
+            let version = self.read_once(&side_file, want).map_err(|Refusal(why, _)| why)?.0;
+            files.push((side_file, version));
         }
+        // The next try need not read again what has stayed the same.
+        files.iter().for_each(|(_, version)| self.remember(version));
         if before.is_some() && before == Generation::of(main) {
-            Ok(readings)
+            Ok(files)
         } else {
-            Err(Refusal::ChangedMeanwhile)
+            Err(Reason::KeptChanging.into())
         }
     }
 
-    fn read_staged(&mut self, wanted: &Wanted) -> Result<Option<Reading>, Refusal> {
-        let path = wanted.path.as_path();
-        let Some((repository, staged)) = self.workspace.only_staged(path) else { return Ok(None) };
-        let version = Version::Staged(staged.id.clone());
-        let earlier =
-            self.earlier.get(&(path, true)).filter(|it| it.version == version && wanted.role != Role::Named);
-        if let Some(earlier) = earlier {
-            self.admit(wanted, &[earlier.size()])?;
-            return Ok(Some((kept(wanted, path, earlier.content.clone(), earlier.mode, version), None)));
-        }
-        let unknown = |cause| io::Error::other(format!("its staged version is not known{cause}"));
-        let size =
-            repository.line(&["cat-file", "-s", &staged.id]).map_err(unknown)?.parse().unwrap_or(u64::MAX);
-        self.admit(wanted, &[size])?;
-        self.make_room(wanted, size)?;
-        let draft = repository
-            .read_blob(&staged.id, |blob| self.store.draft(blob, None, self.until))
-            .map_err(unknown)??;
-        Ok(Some((kept(wanted, path, draft.content(), staged.mode, version), Some(draft))))
-    }
-}
-
-fn kept(wanted: &Wanted, path: &Path, content: Content, mode: u32, version: Version) -> Kept {
-    Kept { path: Name(path.into()), content, mode, version, role: wanted.role, is_secret: wanted.is_secret }
-}
-
-pub fn size_of(file: &Path) -> u64 {
-    file.symlink_metadata().map_or(0, |it| it.len())
-}
-
-/// A database's own file, and then the side files that it needs.
-pub fn files_of_database(main: &Path) -> Vec<PathBuf> {
-    let needed = side_files(main).into_iter().filter(|(file, kind)| holds_data(file, *kind));
-    [main.to_path_buf()].into_iter().chain(needed.map(|(file, _)| file)).collect()
-}
-
-/// What must be the same before and after a database is read, for the copy to be sound.
-#[derive(PartialEq)]
-enum Generation {
-    /// While SQLite's log has one header it only grows, and it holds every page that a checkpoint may have
-    /// written to the database meanwhile. So a writer may go on.
-    Log(Vec<u8>),
-    /// Without such a log, nothing may change.
-    Files(Vec<FileGeneration>),
-}
-
-#[derive(PartialEq)]
-struct FileGeneration {
-    path: PathBuf,
-    size: u64,
-    modified: (i64, i64),
-    /// It shows a commit that came within one tick of the file system's clock.
-    header: Vec<u8>,
-}
-
-impl Generation {
-    /// Nothing while a commit is being written into the database.
-    fn of(main: &Path) -> Option<Self> {
-        let sides = side_files(main);
-        let side = |wanted| sides.iter().find(|(file, kind)| *kind == wanted && holds_data(file, *kind));
-        let log = side(SideFile::Log).map(|(file, _)| start_of(file, LOG_HEADER));
-        if let Some(header) = log.filter(|header| header.len() == LOG_HEADER && is_sqlite(main)) {
-            return Some(Self::Log(header));
-        }
-        if side(SideFile::Journal).is_some() && !Stamp::at(main)?.is_settled() {
-            return None;
-        }
-        let describe = |path: PathBuf| {
-            let (Stamp { size, modified, .. }, header) = (Stamp::at(&path)?, start_of(&path, HEADER));
-            Some(FileGeneration { path, size, modified, header })
+    /// Reads the version of a file that only git's index has.
+    pub fn keep_staged(&mut self, repository: &Repository, path: &Path, blob: &Blob) -> Version {
+        let is_secret = self.worth.may_hold_secrets(path);
+        let want = Want {
+            role: Role::Staged,
+            is_ignored: false,
+            is_secret,
+            is_urgent: true,
+            has_earlier_version: false,
         };
-        files_of_database(main).into_iter().map(describe).collect::<Option<_>>().map(Self::Files)
+        let (store, max_file) = (self.store, self.allowance.limits.max_file);
+        let goes_on = || self.obstacle().is_none();
+        let read = || {
+            self.admit(&want, &[]).map_err(|Refusal(why, _)| why)?;
+            let put = |blob: &mut dyn Read| {
+                store.put_content(&mut blob.take(max_file.saturating_add(1)), is_secret, None, &goes_on)
+            };
+            match repository.read_blob(&blob.id, put) {
+                Ok(Ok(Progress::Whole(content))) if content.size > max_file => {
+                    Err(Reason::TooLarge(max_file))
+                }
+                Ok(Ok(Progress::Whole(content))) => Ok(content),
+                Ok(Err(error)) => Err(Reason::Other(error.to_string())),
+                _ => Err(self.obstacle().unwrap_or(Reason::Other(
+                    "its staged version is too large, or git cannot read it".into(),
+                ))),
+            }
+        };
+        let mode = if blob.mode & 0o100 == 0 { 0o644 } else { 0o755 };
+        want.version(read().map_or_else(left_out, Data::Kept), Stamp::default(), mode)
     }
 }

@@ -1,117 +1,140 @@
-//! After a call: what became of the work that it put at stake, and whether anyone should hear of it.
+//! After a call: the work that it has destroyed without naming it, and the words that tell of that.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Path, PathBuf};
+use std::collections::BTreeMap;
+use std::path::PathBuf;
 
-use super::Occasion;
-use super::harm::{EndedCall, Harm};
-use super::session::Began;
 use crate::plumbing::text;
-use crate::store::{Kept, LeftOut, Outcome, Record, Role, Store};
+use crate::store::{Change, Harm, Reason, Record, RepositoryChange, RepositoryDamage, Store};
 use crate::workspace::Workspace;
 
-/// A program is taken to make a smaller file again at no cost.
-const SMALL: u64 = 1 << 20;
-
-/// Records what a call changed. Tells of work that it destroyed without naming it.
-pub fn notice(occasion: &Occasion) -> Option<String> {
-    let (began, named_by_others) = occasion.session.end().filter(|(began, _)| began.copy != 0)?;
-    let (store, workspace) = (Store::new(occasion.machine), occasion.workspace);
-    let _lock = store.enter().ok()?;
-    let mut record = own_record(occasion, &began, store.record(began.copy).ok()?);
-    let aftermath = record.changes(workspace);
-    // After `gzip survey.csv`, the new file is the person's work in another form, and not the session's own.
-    if record.left_out.iter().any(|it| it.role != Some(Role::Spare) && it.outcome() == Outcome::Gone) {
-        let _ = occasion.session.disown();
-    }
-
-    let call =
-        EndedCall { began: &began, record: &record, store: &store, workspace, new_files: Default::default() };
-    let is_others_doing = |file: &Path| named_by_others.iter().any(|it| file.starts_with(&**it));
-    let harm = |&(index, now): &(usize, _)| Some((index, call.harm_to_kept(&record.files[index], now)?));
-    let mut harmed: Vec<(usize, Harm)> = aftermath.iter().filter_map(harm).collect();
-    harmed.retain(|(index, _)| !is_others_doing(&record.files[*index].path));
-    let unnamed = harmed.iter().map(|(index, harm)| (&record.files[*index], *harm));
-    let mut unnamed = Vec::from_iter(unnamed.filter(|(kept, _)| kept.role != Role::Named));
-    // What `make test` has left behind is for `make clean` to remove. A model that took hours to train is not.
-    let small =
-        unnamed.iter().map(|(kept, _)| *kept).filter(|it| it.role == Role::Ignored && it.size() < SMALL);
-    let by_programs = occasion.session.made_by_programs(&Vec::from_iter(small), workspace);
-    unnamed.retain(|(kept, _)| !by_programs.contains(&*kept.path));
-
-    let harm = |left_out: &LeftOut| {
-        // Of a folder with too many files only a few are kept, and what takes those takes others too.
-        let is_hit =
-            |(kept, harm): &(&Kept, Harm)| *harm == Harm::Removed && kept.path.starts_with(&*left_out.path);
-        let harm =
-            call.harm_to_left_out(left_out).or(unnamed.iter().any(is_hit).then_some(Harm::RemovedSome))?;
-        // A program that writes one large file anew on each run is told of once.
-        let is_news =
-            harm != Harm::Replaced || occasion.session.is_first_word_on(&left_out.path.to_string_lossy());
-        (is_news && !is_others_doing(&left_out.path)).then_some(harm)
-    };
-    let lost = Vec::from_iter(record.left_out.iter().filter_map(|it| Some((it, harm(it)?))));
-    let call = text::line(&occasion.call, 80);
-    let (of_kept, of_lost) =
-        (tell_of_kept(&call, &unnamed, workspace), tell_of_lost(&call, &lost, workspace));
-
-    let mut id = began.copy;
-    if !aftermath.is_empty() {
-        record.destroyed = harmed.iter().map(|(index, _)| *index).collect();
-        let lives_on = |&index: &usize| match &record.files[index] {
-            Kept { role: Role::Named, path, .. } => began.moves.iter().any(|it| path.starts_with(&*it.from)),
-            kept => kept.role != Role::Spare && record.destroyed.binary_search(&index).is_err(),
-        };
-        let gone = aftermath.iter().filter(|(_, now)| now.is_none()).map(|(index, _)| *index);
-        record.moved = gone.filter(lives_on).collect();
-        record.note_end(aftermath);
-        // Even if that cannot be written, the earlier copy has the files.
-        let filed = if record.id == 0 { store.add(&mut record, 0).map(drop) } else { store.amend(&record) };
-        id = if filed.is_ok() { record.id } else { id };
-    }
-    let of_kept = of_kept.map(|words| format!("{words} sekisho restore {id}"));
-    of_kept.into_iter().chain(of_lost).reduce(|first, second| format!("{first}\n{second}"))
+/// Work that a call has destroyed, and that its own text did not name.
+pub enum Loss {
+    File(Box<Change>),
+    Commits(Box<RepositoryChange>),
 }
 
-/// The record of this very call. If another call's copy has stood in for it, that is a new one without an id.
-fn own_record(occasion: &Occasion, began: &Began, record: Record) -> Record {
-    let Some(not_wanted) = &began.not_wanted else { return record };
-    let wanted =
-        record.files.into_iter().enumerate().filter(|(place, _)| not_wanted.binary_search(place).is_err());
-    let files = wanted.map(|(_, kept)| kept).collect();
-    Record { files, left_out: record.left_out, folders: record.folders, ..occasion.record() }
+impl Harm {
+    /// The words before the names of the files.
+    fn verb(self) -> &'static str {
+        match self {
+            Self::Removed => "removed",
+            Self::RemovedSome => "removed files in",
+            Self::Emptied => "emptied",
+            Self::RemovedRows => "removed most of the data in",
+            Self::Replaced => "replaced",
+            Self::Undone => "undid the changes in",
+            Self::Unstaged => "dropped the staged version of",
+        }
+    }
+}
+
+/// Hands each loss of a record to `visit`.
+pub fn losses(record: &Record, store: &Store, mut visit: impl FnMut(Loss)) {
+    let _ = record.visit_files(store, |change| {
+        // In `mv survey.csv data && make reset`, it is the program that removes the file.
+        let was_only_moved = || {
+            let arrivals = record.began.arrivals(&change.path).unwrap_or_default();
+            change.before.kept().is_none() && !record.began.places.is_empty() && !arrivals.is_empty()
+        };
+        if change.harm().is_some() && (!change.is_by_name || was_only_moved()) {
+            visit(Loss::File(Box::new(change)));
+        }
+    });
+    let is_news =
+        |it: &RepositoryChange| it.has_lost_work() && (!record.began.names_commits || it.damage.is_some());
+    record.repositories().into_iter().filter(is_news).for_each(|it| visit(Loss::Commits(Box::new(it))));
+}
+
+impl RepositoryChange {
+    /// Such as "dropped 2 commits of main", with one item for each branch.
+    pub fn losses_in_words(&self, workspace: &Workspace) -> Vec<String> {
+        let dot_git = workspace.shown(&self.root.join(".git"));
+        if let Some(damage) = self.damage {
+            let verb = match damage {
+                RepositoryDamage::Removed => "removed",
+                RepositoryDamage::Replaced => "replaced",
+                RepositoryDamage::Broken => "damaged",
+            };
+            return vec![format!(
+                "{verb} {dot_git}{}",
+                if self.had_unpushed { ", with commits that no remote has" } else { "" }
+            )];
+        }
+        let commits = |count| text::count(count, "commit");
+        let branches = self.refs.iter().filter(|it| it.dropped > 0).map(|it| {
+            match (&it.after, text::line(it.short_name(), 80)) {
+                (Some(_), name) => format!("dropped {} of {name}", commits(it.dropped)),
+                (None, name) => format!("deleted {name} with {}", commits(it.dropped)),
+            }
+        });
+        let stashes = self.dropped_stashes.iter().filter(|it| it.is_lost);
+        let stashes =
+            stashes.map(|it| format!("dropped the stash \"{}\"", text::line(&it.stash.message, 60)));
+        let detached =
+            (self.left_behind > 0).then(|| format!("left {} on no branch", commits(self.left_behind)));
+        let mut all = Vec::from_iter(branches.chain(stashes).chain(detached));
+        if all.len() > 4 {
+            let more = all.drain(3..).count();
+            all.push(format!("dropped {more} more"));
+        }
+        all
+    }
 }
 
 /// "removed a, b and emptied c".
-fn clauses<'a>(harmed: impl Iterator<Item = (&'a PathBuf, Harm)>, workspace: &Workspace) -> String {
-    let mut by_harm = BTreeMap::<Harm, Vec<&PathBuf>>::new();
-    harmed.for_each(|(file, harm)| by_harm.entry(harm).or_default().push(file));
-    let clause = |(harm, files): (Harm, Vec<&PathBuf>)| {
-        format!("{} {}", harm.verb(), workspace.listed(files.into_iter()))
-    };
-    Vec::from_iter(by_harm.into_iter().map(clause)).join(" and ")
+fn clauses(harmed: &BTreeMap<Harm, Vec<PathBuf>>, workspace: &Workspace) -> String {
+    let clause =
+        |(harm, files): (&Harm, &Vec<PathBuf>)| format!("{} {}", harm.verb(), workspace.listed(files.iter()));
+    Vec::from_iter(harmed.iter().map(clause)).join(" and ")
 }
 
-/// It ends where the command follows that brings the files back.
-fn tell_of_kept(call: &str, harmed: &[(&Kept, Harm)], workspace: &Workspace) -> Option<String> {
-    let them = match harmed {
-        [] => return None,
-        [(_, harm)] if *harm != Harm::Undone => "it",
-        _ => "them",
-    };
-    let clauses = clauses(harmed.iter().map(|(kept, harm)| (&kept.path.0, *harm)), workspace);
-    Some(format!("`{call}` {clauses}, which git does not have.\nTo bring {them} back:"))
-}
+/// What the person and the model should hear after a call. `is_first_word_on` says whether a topic is new to the session.
+pub fn notice(
+    record: &Record,
+    store: &Store,
+    workspace: &Workspace,
+    is_first_word_on: &dyn Fn(&str) -> bool,
+) -> Option<String> {
+    // By why there is no copy, if there is none.
+    let mut files = BTreeMap::<Option<Reason>, BTreeMap<Harm, Vec<PathBuf>>>::new();
+    let mut commits = Vec::new();
+    losses(record, store, |loss| match loss {
+        Loss::File(change) => {
+            let (Some(harm), Some(old)) = (change.harm(), change.before.version()) else { return };
+            // A program that writes one large file anew on each run is told of once.
+            if old.is_kept() || harm != Harm::Replaced || is_first_word_on(&change.path.to_string_lossy()) {
+                files
+                    .entry(old.why_not_kept().cloned())
+                    .or_default()
+                    .entry(harm)
+                    .or_default()
+                    .push(change.path.0);
+            }
+        }
+        Loss::Commits(change) => commits.push(change),
+    });
 
-/// One line for each cause for which there is no copy.
-fn tell_of_lost(call: &str, lost: &[(&LeftOut, Harm)], workspace: &Workspace) -> Vec<String> {
-    let line = |why: &String| {
-        let those = lost.iter().filter(|(it, _)| it.why == *why).map(|(it, harm)| (&it.path.0, *harm));
-        format!(
-            "`{call}` {}, of which no copy was kept: {}.",
-            clauses(those, workspace),
-            text::line(why, 200)
-        )
-    };
-    BTreeSet::from_iter(lost.iter().map(|(it, _)| &it.why)).into_iter().map(line).collect()
+    let (call, kept) = (text::line(&record.began.call, 80), files.remove(&None));
+    let mut lines = Vec::from_iter(
+        kept.iter().map(|it| format!("`{call}` {}, which git does not have.", clauses(it, workspace))),
+    );
+    let mut without_copy = Vec::new();
+    for change in &commits {
+        lines.push(format!("`{call}` {}.", change.losses_in_words(workspace).join(" and ")));
+        let why_not = store.history(&change.before).and_then(|history| history.left_out);
+        without_copy.extend(why_not.map(|why| format!("Not all of those commits were kept: {why}.")));
+    }
+    if !lines.is_empty() {
+        let is_one = |it: &BTreeMap<Harm, Vec<PathBuf>>| {
+            it.values().flatten().count() == 1 && !it.contains_key(&Harm::Undone)
+        };
+        let them = if commits.is_empty() && kept.as_ref().is_some_and(is_one) { "it" } else { "them" };
+        lines.push(format!("To bring {them} back: sekisho restore {}", record.id()));
+    }
+    lines.append(&mut without_copy);
+    for (why, harmed) in files.iter().filter_map(|(why, harmed)| Some((why.as_ref()?, harmed))) {
+        let why = text::line(&why.to_string(), 200);
+        lines.push(format!("`{call}` {}, of which no copy was kept: {why}.", clauses(harmed, workspace)));
+    }
+    (!lines.is_empty()).then(|| lines.join("\n"))
 }

@@ -1,159 +1,174 @@
-//! Which work a session has made itself. That is told by the files' dates, and by what its copies saw of them.
+//! Whose work a file is. It is an agent's own if the journal leads from its present contents, through that
+//! agent's calls alone, back to nothing or to what git has.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
-use super::session::{Began, LAG, Session};
-use crate::store::{Kept, Record, Stamp, Store};
-use crate::workspace::{Workspace, in_git_store};
+use super::{Plan, Recorder};
+use crate::plumbing::time::milliseconds;
+use crate::store::{Change, Ending, Entry, PathState, Record, Store, Version};
+use crate::workspace::linked_folder;
 
 /// In milliseconds. During a longer run of a program, the person may well have saved a file of their own.
 const BRIEF_CALL: u64 = 10_000;
+/// In milliseconds. A subagent that has made no call for this long has finished, even if its host has not said so.
+const LONG_SILENCE: u64 = 15 * 60_000;
 
-/// A call that may have changed files, and the moment up to which it was making things. Some made nothing for sure.
-struct Call {
-    began: Began,
-    end: Option<u64>,
+/// How a session has made a file.
+#[derive(Clone)]
+pub struct Making {
+    /// The subagents that had a part in it, by their ids. `None` is the main agent.
+    agents: BTreeSet<Option<String>>,
+    /// The call that last wrote it named it, or was brief.
+    is_sure: bool,
+    /// Programs have made it from nothing, and no call has named it.
+    pub is_by_programs: bool,
 }
 
-/// How a copy found a file.
+/// A file whose history is being followed back.
+struct Trail {
+    file: PathBuf,
+    /// The version that the next older call must have left.
+    version: Version,
+    making: Option<Making>,
+}
+
+/// The agent that makes a call.
 #[derive(Clone, Copy)]
-enum Sighting<'a> {
-    Kept(&'a Kept, &'a Stamp),
-    LeftOut(&'a Stamp),
-    /// It had a staged version, or the copy does not know it.
-    Unclear,
+pub struct Caller<'a> {
+    pub recorder: Recorder<'a>,
+    /// Only a subagent has one.
+    pub id: Option<&'a str>,
 }
 
-impl Call {
-    fn names(&self, file: &Path) -> bool {
-        self.began.named.iter().any(|it| file.starts_with(&**it))
-    }
-
-    /// A copy of a folder leaves out git's own files, so it does not show that they were not there.
-    fn covers(&self, file: &Path) -> bool {
-        let places = self.began.named.iter().chain(&self.began.checkouts);
-        places.flat_map(|it| file.strip_prefix(&**it)).any(|rest| !in_git_store(rest))
-    }
-
-    fn ran_at(&self, moment: u64) -> bool {
-        self.end.is_some_and(|end| (self.began.at.saturating_sub(LAG)..=end).contains(&moment))
-    }
-
-    fn was_brief(&self) -> bool {
-        self.end.is_some_and(|end| end.saturating_sub(self.began.at) <= BRIEF_CALL)
-    }
+/// Whether what appeared during a call is surely that call's doing.
+fn is_trusted(record: &Record, changes: &[Change]) -> bool {
+    // After `gzip survey.csv`, the new file is the person's work in another form.
+    let takes_uncopied_work = |it: &Change| {
+        it.after == PathState::Absent
+            && it.before.version().is_some_and(|old| !old.is_kept() && !old.is_output())
+    };
+    record.ending() == Some(Ending::Reported)
+        && !record.began.brings_old_work
+        && !changes.iter().any(takes_uncopied_work)
 }
 
-/// The calls of a session that could change some files, and their copies.
-struct History {
-    calls: Vec<Call>,
-    records: BTreeMap<u64, Record>,
-}
+impl Recorder<'_> {
+    /// Those of these versions that the session has made, with how.
+    pub(super) fn makers(&self, files: Vec<(PathBuf, Version)>) -> BTreeMap<PathBuf, Making> {
+        let trail =
+            |(file, version): (PathBuf, Version)| (file.clone(), Trail { file, version, making: None });
+        let (mut trails, mut made) = (BTreeMap::from_iter(files.into_iter().map(trail)), BTreeMap::new());
+        let mut records = Store::past_in(self.store.lines_of(self.session)).filter_map(|it| it.into_record());
+        while self.session.is_named()
+            && !trails.is_empty()
+            && let Some(record) = records.next()
+        {
+            let changes = record.files(self.store).unwrap_or_default();
+            let (Some(agent), Some(end), true) = (record.agent(), &record.end, is_trusted(&record, &changes))
+            else {
+                continue;
+            };
+            for change in &changes {
+                let has_left_it = |trail: &Trail| {
+                    change.after.version().is_some_and(|left| left.is_same_as(&trail.version))
+                };
+                let Some(mut trail) = trails
+                    .get(&change.path.0)
+                    .is_some_and(has_left_it)
+                    .then(|| trails.remove(&change.path.0))
+                    .flatten()
+                else {
+                    continue;
+                };
+                let is_sure = change.is_by_name || end.at.saturating_sub(record.began_at) <= BRIEF_CALL;
+                let making = trail.making.get_or_insert(Making {
+                    agents: BTreeSet::new(),
+                    is_sure,
+                    is_by_programs: true,
+                });
+                making.agents.insert(agent.id.clone());
+                making.is_by_programs &= !change.is_by_name;
 
-/// What each copy has seen, by the copy's id and the file.
-type Sightings<'a> = BTreeMap<(u64, &'a Path), Sighting<'a>>;
-
-impl History {
-    fn sightings(&self, files: &[PathBuf]) -> Sightings<'_> {
-        let files = BTreeSet::from_iter(files.iter().map(PathBuf::as_path));
-        let mut sightings = Sightings::new();
-        for (&id, record) in &self.records {
-            let kept = record.files.iter().map(|kept| {
-                (&*kept.path, kept.stamp().map_or(Sighting::Unclear, |stamp| Sighting::Kept(kept, stamp)))
-            });
-            let left_out = record.left_out.iter().map(|it| {
-                (&*it.path, it.seen.as_ref().map_or(Sighting::Unclear, |seen| Sighting::LeftOut(&seen.stamp)))
-            });
-            for (path, sighting) in kept.chain(left_out) {
-                match sighting {
-                    Sighting::Unclear => _ = sightings.insert((id, path), sighting),
-                    _ if files.contains(path) => _ = sightings.entry((id, path)).or_insert(sighting),
-                    _ => {}
-                }
-            }
-        }
-        sightings
-    }
-
-    /// Whether each version of a file that a copy has seen came about during an earlier call that could change
-    /// it, or is what git has.
-    fn has_made(&self, file: &Path, sightings: &Sightings, workspace: &Workspace) -> bool {
-        let calls = Vec::from_iter(self.calls.iter().filter(|call| call.covers(file)));
-        let seen_by = |call: &Call| file.ancestors().find_map(|it| sightings.get(&(call.began.copy, it)));
-        let mut is_seen = false;
-        for (index, call) in calls.iter().enumerate().rev() {
-            let was_made = |stamp: &Stamp| calls[..index].iter().any(|call| call.ran_at(stamp.made));
-            match seen_by(call) {
-                None => continue,
-                Some(Sighting::LeftOut(stamp)) if was_made(stamp) => {}
-                Some(Sighting::Kept(kept, stamp)) => {
-                    // What was there before and has only come back is decided by that earlier version.
-                    let had_it = |call: &&Call| matches!(seen_by(call), Some(Sighting::Kept(earlier, _)) if earlier.content == kept.content);
-                    if !was_made(stamp) && !calls[..index].iter().any(had_it) {
-                        return kept.is_in_last_commit(workspace);
+                // A file that was moved here keeps its date, and its history goes on under its old name.
+                let is_new =
+                    change.after.version().is_some_and(|it| it.stamp.was_made_since(record.began_at));
+                let was_it = |it: &&Change| {
+                    it.before.version().is_some_and(|old| old.stamp.is_of_same_file(&trail.version.stamp))
+                };
+                let source = if is_new { Some(change) } else { changes.iter().find(was_it) };
+                match source.map(|it| (&it.path, &it.before)) {
+                    Some((path, PathState::File(old))) if old.stamp.size > 0 => {
+                        trails.insert(path.0.clone(), Trail { version: old.clone(), ..trail });
                     }
+                    Some((_, PathState::Unknown)) | None => {}
+                    Some(_) => made.extend(trail.making.map(|making| (trail.file, making))),
                 }
-                Some(Sighting::LeftOut(_) | Sighting::Unclear) => return false,
             }
-            is_seen = true;
         }
-        is_seen
+        // A call that names a committed file keeps it like any other.
+        for (path, Trail { file, version, making }) in trails {
+            let is_committed =
+                |_: &Making| self.store.is_in_last_commit(&version, &path, self.worth.workspace);
+            made.extend(
+                making.filter(is_committed).map(|making| (file, Making { is_by_programs: false, ..making })),
+            );
+        }
+        made
     }
 }
 
-impl Session {
-    /// Nothing if the session has no name, or if one of its copies is gone.
-    fn history(&self, files: &[PathBuf], workspace: &Workspace) -> Option<History> {
-        let store = self.is_named.then(|| Store::new(workspace.machine()))?;
-        let mut calls = Vec::from_iter(self.calls().into_iter().map(|(began, end)| Call { began, end }));
-        calls.retain(|call| files.iter().any(|file| call.covers(file)));
-        let ids = BTreeSet::from_iter(calls.iter().map(|call| call.began.copy).filter(|&id| id != 0));
-        let records = ids.into_iter().map(|id| Some((id, store.record(id).ok()?))).collect::<Option<_>>()?;
-        Some(History { calls, records })
+impl Caller<'_> {
+    /// Those of these versions that are the caller's to remove. If they have no copy, the call that last wrote
+    /// each must have named it, or have been brief.
+    pub(super) fn own(&self, files: Vec<(PathBuf, Version)>, plan: &Plan) -> BTreeSet<PathBuf> {
+        let without_copy =
+            BTreeSet::from_iter(files.iter().filter(|(_, it)| !it.is_kept()).map(|(file, _)| file.clone()));
+        let mut made = self.recorder.makers(files);
+        made.retain(|file, making| making.is_sure || !without_copy.contains(file));
+        let others = BTreeSet::from_iter(
+            made.values().flat_map(|it| &it.agents).filter(|it| it.as_deref() != self.id),
+        );
+        // The main agent may clear up after subagents that have finished.
+        let finished = BTreeSet::from_iter(
+            others.into_iter().flatten().filter(|id| self.id.is_none() && self.has_finished(id)),
+        );
+        let is_own = |(file, making): &(&PathBuf, &Making)| {
+            making.agents.iter().all(|agent| {
+                agent.as_deref() == self.id
+                    || (agent.as_ref().is_some_and(|id| finished.contains(id))
+                        && !self.is_worktrees_only_work(file, plan))
+            })
+        };
+        made.iter().filter(is_own).map(|(file, _)| file.clone()).collect()
     }
 
-    /// Whether the session's own calls have made all the work in these files.
-    pub(super) fn has_made(&self, files: &[PathBuf], workspace: &Workspace) -> bool {
-        self.history(files, workspace).is_some_and(|history| {
-            let sightings = history.sightings(files);
-            files.iter().all(|file| history.has_made(file, &sightings, workspace))
-        })
+    fn has_finished(&self, subagent: &str) -> bool {
+        let mut lines = self.recorder.store.lines_of(self.recorder.session);
+        let has_finished = lines.find_map(|line| match line.entry {
+            Entry::SubagentEnded(id) if id == subagent => Some(true),
+            Entry::Began(began) if matches!(&began.author, crate::store::Author::Agent(it) if it.id.as_deref() == Some(subagent)) => {
+                Some(line.time + LONG_SILENCE < milliseconds(SystemTime::now()))
+            }
+            _ => None,
+        });
+        has_finished == Some(true)
     }
 
-    /// Those of these files that a program of the session has made from nothing, and that no call has named.
-    pub(super) fn made_by_programs(&self, files: &[&Kept], workspace: &Workspace) -> BTreeSet<PathBuf> {
-        let paths = Vec::from_iter(files.iter().map(|kept| kept.path.0.clone()));
-        let Some(history) = (!paths.is_empty()).then(|| self.history(&paths, workspace)).flatten() else {
-            return BTreeSet::new();
+    /// Whether the call removes the worktree that a file is in, and the project's own checkout lacks that file.
+    fn is_worktrees_only_work(&self, file: &Path, plan: &Plan) -> bool {
+        let (store, workspace) = (self.recorder.store, self.recorder.worth.workspace);
+        let Some(root) = workspace.checkout_of(file).filter(|root| linked_folder(root).is_some()) else {
+            return false;
         };
-        let sightings = history.sightings(&paths);
-        let is_made = |kept: &&&Kept| {
-            let made_it = |call: &Call| {
-                call.began.call != self.call
-                    && kept.stamp().is_some_and(|stamp| call.ran_at(stamp.made))
-                    && (call.covers(&kept.path) && !call.names(&kept.path))
-                    && !kept.path.ancestors().any(|it| sightings.contains_key(&(call.began.copy, it)))
-            };
-            history.calls.iter().any(made_it)
-        };
-        files.iter().filter(is_made).map(|kept| kept.path.0.clone()).collect()
-    }
-
-    /// Those of the files that are its own so surely that they may go without a copy. The call that last
-    /// wrote each must have named it, or have been brief.
-    pub(super) fn surely_made(&self, files: &[PathBuf], workspace: &Workspace) -> Vec<PathBuf> {
-        let Some(history) = self.history(files, workspace) else { return Vec::new() };
-        let sightings = history.sightings(files);
-        let is_own = |file: &&PathBuf| {
-            let wrote_it = |call: &Call, stamp: Stamp| {
-                call.began.call != self.call
-                    && call.ran_at(stamp.made)
-                    && (call.names(file) || call.was_brief())
-            };
-            Stamp::at(file).is_some_and(|stamp| history.calls.iter().any(|call| wrote_it(call, stamp)))
-                && history.has_made(file, &sightings, workspace)
-        };
-        files.iter().filter(is_own).cloned().collect()
+        let content =
+            crate::plumbing::system::open_plain(file).and_then(|mut it| store.content_of(&mut it, None));
+        let has_twin = workspace
+            .twin(file)
+            .zip(content.ok())
+            .is_some_and(|(twin, content)| store.is_content_of(&twin, content));
+        let is_removed = |folder: &PathBuf| root.starts_with(folder) || !folder.exists();
+        plan.removed_folders.iter().any(is_removed) && !has_twin
     }
 }

@@ -1,76 +1,99 @@
-//! What is to be kept before a call.
+//! What is to be kept before a call: the files that it names, and the places where it may change anything.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use super::session::Move;
 use crate::rules::Case;
 use crate::stakes::{Stakes, Worth};
-use crate::store::{LeftOut, Name, Role};
-use crate::vocabulary::{Change, Effect, GitChange, Hazard, Place, Step};
-use crate::workspace::databases::{database_of, has_database_name, side_files};
-use crate::workspace::{Concern, Presence, State, Unknown, Work, Workspace, Zone};
+use crate::store::{Move, Name, Reason, Role};
+use crate::vocabulary::{Change, Effect, GitChange, HOLE, Hazard, Place, Step, Store, Target};
+use crate::workspace::{Concern, Presence, State, Unknown, Work, Workspace, Zone, in_git_store, is_output};
+
+/// A call that changes more files than this is watched through a snapshot of their checkout.
+const MAX_NAMED: usize = 200;
+/// Of a program's words, no more than this are tried as paths.
+const MAX_WORDS: usize = 32;
 
 #[derive(Default)]
 pub struct Plan {
-    /// What the call says that it changes, whether or not it exists.
-    pub named: BTreeSet<PathBuf>,
-    /// What the call moves to a lasting place, in order.
-    pub moves: Vec<Move>,
-    /// Where it may change anything.
-    pub checkouts: BTreeSet<PathBuf>,
+    pub files: BTreeMap<PathBuf, PlannedFile>,
+    /// The checkouts and folders that get a whole snapshot.
+    pub places: BTreeSet<PathBuf>,
     /// The call may pass only if there is a copy of these.
     pub needed: BTreeSet<PathBuf>,
-    files: BTreeMap<PathBuf, Wanted>,
-    /// The folders whose files could not be listed.
-    pub left_out: Vec<LeftOut>,
-    /// The checkouts about which git could not be asked.
-    pub git_failures: Vec<(PathBuf, Unknown)>,
-    /// It puts work on the disk that was made before, so what it leaves there is not the session's own.
-    pub revives: bool,
+    /// The folders that it removes with all that is in them.
+    pub removed_folders: BTreeSet<PathBuf>,
+    /// These go into the journal, whose `Began` says what they are.
+    pub moves: Vec<Move>,
+    pub outward: Vec<String>,
+    pub names_commits: bool,
+    pub brings_old_work: bool,
 }
 
+/// A file that a call may change, whether or not it exists.
 #[derive(Clone)]
-pub struct Wanted {
-    pub path: PathBuf,
-    pub form: Form,
+pub struct PlannedFile {
     pub role: Role,
     pub is_secret: bool,
-    state: State,
+    /// The call's own text names it, and not only a committed script that the call runs.
+    pub is_by_name: bool,
+    /// The path is a folder, whose files could not be listed for this cause.
+    pub unlisted: Option<Reason>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Form {
-    File,
-    /// The file together with its side files.
-    Database,
-    /// The version in git's index.
-    Staged,
-}
-
-/// Whether an effect may change files that it does not name.
+/// Whether an effect may change files that it does not name, or anything in git.
 fn is_open_ended(effect: &Effect, stakes: &Stakes) -> bool {
+    let is_folder =
+        |target: &Target| target.exact().is_none_or(|path| stakes.workspace.presence(path) != Presence::File);
     match effect {
         Effect::Unknown => true,
         // The files that arrive may not be there to list yet, as in `tar xf a.tar -C /tmp/a && cp -r /tmp/a/* .`.
         Effect::Fill(..) => true,
+        Effect::Copy { from, to } | Effect::Move { from, to } => {
+            is_folder(from) && [from, to].iter().any(|it| stakes.workspace.zone_of(it) != Some(Zone::Temp))
+        }
         // Not every way through a new link is followed, as in `ln -s notes a && mv a b && rm b/*`.
         Effect::Write(_, Change::Link(_)) => stakes.past.has_later_steps(),
         Effect::Hazard(hazard, _) => {
             !matches!(hazard, Hazard::Push | Hazard::ForcePush | Hazard::DeleteRemote)
         }
-        // Hooks run in a commit, and the others rewrite the tree or the index.
-        Effect::Git { change, .. } => {
-            matches!(
-                change,
-                GitChange::Commit(_) | GitChange::Unstage | GitChange::MoveTree | GitChange::Switch(_)
-            )
-        }
-        Effect::Write(target, Change::Rewrite) => {
-            target.exact().is_some_and(|path| stakes.workspace.presence(path) == Presence::Folder)
-        }
+        Effect::Git { change: GitChange::Push(_), .. } => false,
+        // A push keeps its commits by the remote that it names, and a new tag by a name under `refs/`.
+        Effect::Git { change: GitChange::Mark { by: Some(name), .. }, .. } => name.starts_with("refs/"),
+        Effect::Git { change: GitChange::SkipHooks, .. } => false,
+        Effect::Git { .. } => true,
         _ => false,
     }
+}
+
+/// What an effect does that no snapshot can take back, in words that follow "would".
+fn outward(effect: &Effect) -> Option<String> {
+    let is_outward = match effect {
+        Effect::Git { change: change @ GitChange::Push(_), .. } => return Some(change.words()),
+        Effect::Data { store, .. } => matches!(store, Store::Local { .. } | Store::Server),
+        Effect::Hazard(hazard, _) => {
+            use Hazard::*;
+            [
+                Push,
+                ForcePush,
+                DeleteRemote,
+                Merge,
+                Publish,
+                ResetDatabase,
+                DestroyVolume,
+                DestroyResource,
+                Install,
+            ]
+            .contains(hazard)
+        }
+        _ => {
+            return effect
+                .changed()
+                .filter(|it| it.place == Place::Remote)
+                .map(|_| "change files on another machine".into());
+        }
+    };
+    is_outward.then(|| crate::plumbing::text::line(&effect.to_string(), 80))
 }
 
 /// The role of work that the call's own text does not name.
@@ -78,53 +101,78 @@ fn unnamed_role(work: &Work, worth: &Worth) -> Role {
     match work.concern {
         Concern::Serious if work.state != State::Ignored || worth.may_be_precious(&work.path) => Role::Work,
         Concern::Serious | Concern::Routine => Role::Ignored,
-        Concern::Slight | Concern::Output => Role::Spare,
+        Concern::Slight | Concern::Output => Role::Output,
     }
 }
 
+fn reason(cause: &Unknown) -> Reason {
+    match cause {
+        Unknown::TooMany => Reason::TooManyFiles,
+        Unknown::Unlisted(_) => Reason::CannotBeListed,
+        cause => Reason::Other(format!("its files are not known{cause}")),
+    }
+}
+
+/// The place in which a program that runs in a resolved folder is at work. For a host that was started in the
+/// home, and so has no project, that is the folder itself.
+pub fn place_of(folder: &Path, workspace: &Workspace) -> Option<PathBuf> {
+    let in_plain_sight = || {
+        let in_home = folder.strip_prefix(workspace.real_home()).ok()?;
+        let is_hidden =
+            in_home.as_os_str().as_encoded_bytes().starts_with(b".") || in_home.starts_with("Library");
+        let is_home_of_someone =
+            workspace.real_home().parent().is_some() && workspace.zone(folder) != Zone::Temp;
+        (workspace.project().is_none() && is_home_of_someone && !is_hidden && folder.is_dir())
+            .then(|| folder.into())
+    };
+    workspace.bounds_of(folder).or_else(in_plain_sight)
+}
+
 impl Plan {
-    /// What the call's effects name. `add_checkouts` adds the rest.
-    pub fn of_named_files(cases: &[Case]) -> Self {
+    pub fn of(cases: &[Case]) -> Self {
         let mut plan = Self::default();
         for case in cases.iter().filter(|it| it.workspace.has_facts() && it.profile.policy.keep.enabled) {
-            for (index, step) in case.steps.iter().enumerate().filter(|(_, step)| !step.skipped) {
-                let mut stakes = case.stakes(index);
-                for (nth, effect) in step.effects.iter().enumerate().filter(|(_, it)| !it.only_reads()) {
-                    stakes.past.now.1 = nth;
-                    plan.add_effect(case, &stakes, step, effect);
-                }
+            for (step, stakes, effect) in case.effects().filter(|(_, _, effect)| !effect.only_reads()) {
+                plan.add_effect(case, &stakes, step, effect);
             }
         }
         plan
+    }
+
+    /// The plan for a program that runs in a resolved folder.
+    pub fn of_program_in(folder: &Path, workspace: &Workspace) -> Self {
+        Self { places: place_of(folder, workspace).into_iter().collect(), ..Self::default() }
     }
 
     fn add_effect(&mut self, case: &Case, stakes: &Stakes, step: &Step, effect: &Effect) {
         let (workspace, worth) = (case.workspace, case.worth);
         let work = stakes.at_stake(effect);
         let target = effect.changed().filter(|target| target.place == Place::Here && target.path.has_root());
-        self.named.extend(target.map(|target| workspace.resolve_name(&target.path)));
-        let is_slight = work.as_ref().is_ok_and(|work| work.iter().all(|it| it.concern == Concern::Slight));
-        if let Effect::Move { from, to } = effect
-            && is_slight
-        {
-            // `mv *.csv data` is a move of each file.
-            let moved = workspace.changed_files(effect, &|folder| workspace.may_hold_work(folder));
-            for path in moved.unwrap_or_default() {
-                let to = stakes.past.carried(&path, from, to).filter(|_| to.is_known());
-                self.moves.push(Move { from: Name(path), to: to.map(Name) });
-            }
+        self.outward.extend(outward(effect).filter(|words| !self.outward.contains(words)));
+        if let Effect::Git { change, .. } = effect {
+            self.brings_old_work |= matches!(change, GitChange::PopStash | GitChange::ApplyStash(_));
+            let drops = matches!(
+                change,
+                GitChange::Abandon { .. } | GitChange::DropStash(_) | GitChange::DestroyHistory
+            );
+            self.names_commits |= drops && !case.is_inside_a_program(step);
         }
-        self.revives |=
-            matches!(effect, Effect::Git { change: GitChange::PopStash | GitChange::ApplyStash(_), .. });
+        if let Effect::DeleteTree(path) | Effect::Git { change: GitChange::RemoveWorktree { path, .. }, .. } =
+            effect
+        {
+            self.removed_folders.insert(workspace.resolve(&path.path));
+        }
+        if work.as_ref().is_ok_and(|work| work.iter().all(|it| it.concern == Concern::Slight)) {
+            self.add_moves(effect, stakes);
+        }
 
-        // Nobody is asked about what a committed script destroys, so they must hear of it afterwards.
-        let is_unnamed = work.as_ref().is_ok_and(|it| !it.is_empty()) && case.is_inside_a_program(step);
-        if work.is_err() || is_unnamed || is_open_ended(effect, stakes) {
-            let filled = if let Effect::Fill(folder, _) = effect { Some(folder) } else { target };
-            let folders = step.folder.iter().chain(filled).filter(|it| it.place == Place::Here);
-            let is_here = step.folder.as_ref().is_none_or(|folder| folder.place != Place::Remote);
-            let folders = folders.map(|it| &*it.path).chain(is_here.then(|| workspace.start()));
-            self.checkouts.extend(folders.filter_map(|it| workspace.bounds_of(&workspace.resolve(it))));
+        // Nobody is asked about what a committed script destroys, so they must hear of it afterwards. The script
+        // is a program, so its checkout has a snapshot anyway.
+        let has_work = work.as_ref().is_ok_and(|it| !it.is_empty());
+        let is_unnamed = step.script.is_some() && (!has_work || case.is_inside_a_program(step));
+        let is_watched = is_unnamed || self.add_changed_files(effect, worth);
+        if work.is_err() || is_unnamed || !is_watched || is_open_ended(effect, stakes) {
+            self.add_places(step, effect, workspace);
         }
         if let (Err(cause), Some(target)) = (&work, target)
             && *cause != Unknown::Unseen
@@ -134,88 +182,146 @@ impl Plan {
         }
 
         for work in work.unwrap_or_default() {
-            self.named.extend(target.is_none().then(|| work.path.clone()));
+            if work.state == State::Unpushed {
+                self.places.extend(
+                    work.path
+                        .ancestors()
+                        .find(|it| it.ends_with(".git"))
+                        .and_then(Path::parent)
+                        .map(Into::into),
+                );
+            }
             match work.concern {
                 // A build script that begins with `rm -rf dist` is not worth a copy of `dist` on every run.
                 Concern::Output if is_unnamed => {}
-                _ if is_unnamed => self.want(&work, unnamed_role(&work, worth), worth),
-                Concern::Output => self.want(&work, Role::Spare, worth),
+                _ if is_unnamed => {
+                    self.want(&work, unnamed_role(&work, worth), false, worth);
+                    let folder = target
+                        .map(|it| workspace.resolve(&it.path))
+                        .filter(|it| it.is_dir() && work.concern < Concern::Slight);
+                    let is_elsewhere = |folder: &PathBuf| {
+                        workspace.bounds_of(folder).is_none() && workspace.vital(folder).is_none()
+                    };
+                    self.places.extend(folder.filter(is_elsewhere));
+                }
+                Concern::Output => self.want(&work, Role::Output, true, worth),
+                Concern::Slight if worth.is_disposable(&work.path) => {
+                    self.want(&work, Role::Temporary, true, worth)
+                }
                 concern => {
                     self.needed.extend((concern == Concern::Routine).then(|| work.path.clone()));
-                    self.want(&work, Role::Named, worth);
+                    self.want(&work, Role::Named, true, worth);
                 }
             }
         }
     }
 
-    /// Adds all the work in the places where the call may change anything.
-    pub fn add_checkouts(&mut self, worth: &Worth) {
+    /// `mv *.csv data` is a move of each file.
+    fn add_moves(&mut self, effect: &Effect, stakes: &Stakes) {
+        let (Effect::Move { from, to }, workspace) = (effect, stakes.workspace) else { return };
+        let moved =
+            workspace.changed_files(effect, &|folder| workspace.may_hold_work(folder)).unwrap_or_default();
+        for path in moved.into_iter().take(MAX_NAMED.saturating_sub(self.moves.len())) {
+            let to = stakes.past.carried(&path, from, to).filter(|_| to.is_known());
+            self.moves.push(Move { from: Name(path), to: to.map(Name) });
+        }
+    }
+
+    /// Adds the files that an effect names, new and committed ones too, so that the call can be undone. Says
+    /// whether that is all it can change. It is not if it names a folder, or a great many files.
+    fn add_changed_files(&mut self, effect: &Effect, worth: &Worth) -> bool {
         let workspace = worth.workspace;
-        for root in self.checkouts.clone() {
-            let inventory = workspace.inventory(&root);
-            self.git_failures.extend(inventory.git_failures);
-            let is_wanted = |work: &&Work| match work.unlisted {
-                Some(_) if work.concern == Concern::Output => false,
-                _ => workspace.zone(&work.path) == Zone::Temp || !worth.is_disposable(&work.path),
-            };
-            let precious = worth.listed_precious(&root).unwrap_or_default();
-            for work in inventory.work.iter().filter(is_wanted).chain(&precious) {
-                self.want(work, unnamed_role(work, worth), worth);
+        let Some(target) = effect.changed().filter(|it| it.place == Place::Here) else { return true };
+        if matches!(effect, Effect::Write(_, Change::MakeFolder))
+            || workspace.zone_of(target) == Some(Zone::Temp)
+        {
+            return true;
+        }
+        if matches!(target.pick, crate::vocabulary::Pick::Found(_)) || !target.is_known() {
+            return false;
+        }
+        let files = workspace.changed_files(effect, &|_| true).ok().filter(|files| files.len() <= MAX_NAMED);
+        let Some(files) = files else { return false };
+        let is_folder = |path: &PathBuf| path.symlink_metadata().is_ok_and(|it| it.is_dir());
+        for file in files.iter().filter(|file| !is_folder(file) && !worth.is_disposable(file)) {
+            let is_removed_or_added_to =
+                !matches!(effect, Effect::Write(_, Change::Replace(_) | Change::Edit(_) | Change::Rewrite));
+            // Adding a line to a log is not worth a copy of the log each time.
+            if !(is_output(file) && is_removed_or_added_to) && workspace.zone(file) != Zone::System {
+                self.add_file(file, false, worth);
             }
+        }
+        !files.iter().any(|file| is_folder(file) || in_git_store(file))
+    }
+
+    /// Adds every checkout that the step's folder, its program, its arguments or the effect's target lie in.
+    fn add_places(&mut self, step: &Step, effect: &Effect, workspace: &Workspace) {
+        let target = match effect {
+            Effect::Fill(folder, _) | Effect::Git { folder, .. } | Effect::Copy { to: folder, .. } => {
+                Some(folder)
+            }
+            _ => effect.changed(),
+        };
+        let folders = step.folder.iter().filter(|it| it.place == Place::Here).map(|it| &*it.path);
+        let is_here = step.folder.as_ref().is_none_or(|folder| folder.place != Place::Remote);
+        let folders = Vec::from_iter(folders.map(|it| workspace.resolve(it)));
+        self.places.extend(folders.iter().filter_map(|folder| place_of(folder, workspace)));
+        let others = target
+            .filter(|it| it.place == Place::Here)
+            .map(|it| &*it.path)
+            .into_iter()
+            .chain(is_here.then(|| workspace.start()));
+        self.places.extend(others.filter_map(|it| workspace.bounds_of(&workspace.resolve(it))));
+        if let Effect::Git { change: GitChange::RemoveWorktree { path, .. }, .. } = effect {
+            self.places.extend(path.exact().and_then(|it| workspace.bounds_of(&workspace.resolve(it))));
+        }
+
+        let (Effect::Unknown, Some(folder)) = (effect, folders.first()) else { return };
+        for word in step.words.iter().chain(&step.prefix).take(MAX_WORDS) {
+            let word = word.split_once('=').map_or(word.as_str(), |(_, value)| value);
+            let leads_elsewhere =
+                word.starts_with('/') || word.contains("..") || workspace.project().is_none();
+            let path = (leads_elsewhere && !word.contains(['\n', HOLE])).then(|| folder.join(word));
+            let Some(path) = path.filter(|path| path.exists()).map(|path| workspace.resolve(&path)) else {
+                continue;
+            };
+            // `/opt/homebrew` and `~/.nvm` are checkouts too, and nobody's work.
+            let is_installed = workspace.zone(&path) == Zone::System
+                || path
+                    .strip_prefix(workspace.real_home())
+                    .is_ok_and(|it| it.as_os_str().as_encoded_bytes().starts_with(b"."));
+            let folder = if path.is_dir() { &path } else { path.parent().unwrap_or(&path) };
+            self.places.extend((!is_installed).then(|| place_of(folder, workspace)).flatten());
         }
     }
 
     /// Adds one file that is about to be replaced. A secret may lie under a name that does not show it.
     pub fn add_file(&mut self, file: &Path, is_secret: bool, worth: &Worth) {
-        self.want(&Work::new(file, State::NotAsked, Concern::Serious), Role::Named, worth);
-        self.files.entry(file.into()).and_modify(|wanted| wanted.is_secret |= is_secret);
+        self.want(&Work::new(file, State::NotAsked, Concern::Serious), Role::Named, true, worth);
+        self.files.entry(file.into()).and_modify(|planned| planned.is_secret |= is_secret);
     }
 
-    fn want(&mut self, work: &Work, role: Role, worth: &Worth) {
+    fn want(&mut self, work: &Work, role: Role, is_by_name: bool, worth: &Worth) {
         if let Some(cause) = &work.unlisted {
             return self.leave_out(&work.path, role, cause);
         }
-        // A side file is kept with its database, or alone if that is gone.
-        let database = database_of(&work.path).map(|(main, _)| main).filter(|main| main.is_file());
-        let is_database = database.is_some()
-            || has_database_name(&work.path)
-            || (role == Role::Named && !side_files(&work.path).is_empty());
-        let path = database.unwrap_or_else(|| work.path.clone());
-        let wanted = self.files.entry(path.clone()).or_insert_with(|| {
-            let is_secret = worth.may_hold_secrets(&path);
-            Wanted { path, form: Form::File, role, is_secret, state: work.state }
+        let planned = self.files.entry(work.path.clone()).or_insert_with(|| PlannedFile {
+            role,
+            is_secret: worth.may_hold_secrets(&work.path),
+            is_by_name,
+            unlisted: None,
         });
-        wanted.role = wanted.role.min(role);
-        if is_database {
-            wanted.form = Form::Database;
-        }
+        planned.role = planned.role.min(role);
+        planned.is_by_name |= is_by_name;
     }
 
     fn leave_out(&mut self, folder: &Path, role: Role, cause: &Unknown) {
-        let why = match cause {
-            Unknown::TooMany => "it holds too many files".into(),
-            Unknown::Unlisted(_) => "it cannot be listed".into(),
-            cause => format!("its files are not known{cause}"),
-        };
-        if !self.left_out.iter().any(|it| *it.path == *folder) {
-            self.left_out.push(LeftOut { path: Name(folder.into()), why, role: Some(role), seen: None });
-        }
-    }
-
-    /// Those that matter most come first, so that a large data set cannot crowd out an edited source file.
-    pub fn wanted(&self, workspace: &Workspace) -> Vec<Wanted> {
-        let mut all = Vec::new();
-        for wanted in self.files.values() {
-            if workspace.only_staged(&wanted.path).is_some() {
-                all.push(Wanted { form: Form::Staged, ..wanted.clone() });
-            }
-            all.push(wanted.clone());
-        }
-        all.sort_by_key(|wanted| (wanted.role, wanted.state > State::Changed));
-        all
+        let is_by_name = matches!(role, Role::Named | Role::Output);
+        let planned = PlannedFile { role, is_secret: false, is_by_name, unlisted: Some(reason(cause)) };
+        self.files.entry(folder.into()).or_insert(planned);
     }
 
     pub fn is_empty(&self) -> bool {
-        self.named.is_empty() && self.checkouts.is_empty() && self.files.is_empty()
+        self.files.is_empty() && self.places.is_empty() && self.outward.is_empty()
     }
 }

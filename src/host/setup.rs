@@ -1,14 +1,13 @@
 //! Registering with a host: the change to one of its files is worked out first, and then applied.
 
-use std::fs::{self, Permissions};
+use std::fs;
 use std::io::{ErrorKind, Write};
-use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
 use super::{checkout, shared};
-use crate::plumbing::{Machine, executable, text};
+use crate::plumbing::{Machine, executable, system, text};
 
 #[derive(Clone, Copy, Debug)]
 pub enum Scope<'a> {
@@ -119,7 +118,7 @@ impl Change {
         changed.with_context(|| format!("cannot change {}", self.file.display()))?;
         // Everyone's host must read it, whatever the administrator's umask.
         for path in new.into_iter().filter(|_| matches!(scope, Scope::Shared(_) | Scope::Managed(_))) {
-            fs::set_permissions(path, Permissions::from_mode(if path.is_dir() { 0o755 } else { 0o644 }))?;
+            system::set_mode(path, if path.is_dir() { 0o755 } else { 0o644 })?;
         }
         Ok(backup)
     }
@@ -139,8 +138,8 @@ fn replace(file: &Path, content: &[u8], like: &Path) -> Result<()> {
     draft.write_all(content)?;
     if let Ok(old) = like.metadata() {
         draft.as_file().set_permissions(old.permissions())?;
-        // Under `sudo` the file must stay its owner's. Others cannot give a file away, nor need to.
-        let _ = fchown(draft.as_file(), Some(old.uid()), Some(old.gid()));
+        // Under `sudo` the file must stay its owner's.
+        system::give_to_owner_of(draft.path(), &old);
     }
     draft.as_file().sync_all()?;
     draft.persist(file)?;

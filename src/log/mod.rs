@@ -1,4 +1,4 @@
-//! The record of every call that was stopped, allowed or approved: one line of JSON each.
+//! The record of every call that was stopped, allowed or approved, or that destroyed work: one line of JSON each.
 
 mod redact;
 
@@ -9,13 +9,17 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-pub use self::redact::redacted;
+pub use self::redact::{hide, redacted};
 use crate::host::answer::Answer;
-use crate::host::{Host, Incoming};
+use crate::host::{Host, Incoming, Session};
 use crate::plumbing::{Machine, state, state::Lock, text, time::Time};
+use crate::store::Record;
 use crate::vocabulary::{Judgement, Remedy, Verdict};
 
 const VERSION: u32 = 1;
+
+/// The `answer` of an entry that tells of destroyed work.
+pub const LOSS: &str = "loss";
 
 /// A file of this size becomes the older of two, and the one before it goes.
 const MAX_FILE: u64 = 4 << 20;
@@ -73,6 +77,28 @@ impl Entry {
             answer: answer.name().into(),
             request,
             remedies: remedies(judgement),
+        }
+    }
+
+    /// The entry for a call that passed, and turned out to destroy work. `what` is the first line of the notice.
+    pub fn loss(host: Host, session: &Session, record: &Record, what: &str) -> Self {
+        let short = |text: &str| text::line(text, 200);
+        let agent = record.agent();
+        Self {
+            version: VERSION,
+            time: Time::now(),
+            host,
+            session: session.id.as_deref().map(short),
+            project: Some(short(&record.began.project.to_string_lossy())),
+            actor: agent.map(|it| if it.id.is_some() { "subagent" } else { "main" }.into()),
+            agent_type: agent.and_then(|it| it.title.strip_prefix("subagent ")).map(short),
+            call: Some(record.began.call.clone()),
+            piece: Some(text::line(what, 400)),
+            rules: Vec::new(),
+            verdict: Verdict::Pass,
+            answer: LOSS.into(),
+            request: None,
+            remedies: Vec::new(),
         }
     }
 

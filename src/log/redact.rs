@@ -37,7 +37,8 @@ pub fn redacted(command: &str) -> String {
     text::line(&(hide(line) + more), KEPT)
 }
 
-fn hide(line: &str) -> String {
+/// One line, with whatever looks like a credential replaced.
+pub fn hide(line: &str) -> String {
     let is_used = |programs| {
         line.split([' ', '/', '(', ';', '|', '&', '"', '\'']).any(|word| Names(programs).has(word))
     };

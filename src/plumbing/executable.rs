@@ -1,9 +1,8 @@
 //! Finds programs by their names.
 
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use super::Machine;
+use super::{Machine, system};
 
 pub fn on_path(name: &str, machine: &Machine) -> Option<PathBuf> {
     find(name, std::env::split_paths(&machine.var("PATH")?).filter(|folder| folder.is_absolute()))
@@ -14,5 +13,5 @@ pub fn find(name: &str, folders: impl IntoIterator<Item = PathBuf>) -> Option<Pa
 }
 
 pub fn is_executable(file: &Path) -> bool {
-    file.metadata().is_ok_and(|metadata| metadata.is_file() && metadata.permissions().mode() & 0o111 != 0)
+    file.metadata().is_ok_and(|metadata| metadata.is_file() && system::mode(&metadata) & 0o111 != 0)
 }

@@ -1,6 +1,5 @@
 //! Where things are on this machine. The environment is read here and passed on as an argument.
 
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 #[derive(Clone, Debug)]
@@ -20,7 +19,7 @@ fn accounts_home() -> Option<PathBuf> {
     if !cfg!(target_os = "linux") {
         return std::env::home_dir();
     }
-    let user = Path::new("/proc/self").metadata().ok()?.uid().to_string();
+    let user = super::system::owner(&Path::new("/proc/self").metadata().ok()?).to_string();
     let accounts = super::text::read_lossy(Path::new("/etc/passwd")).ok()?;
     accounts.lines().find(|line| line.split(':').nth(2) == Some(&user))?.split(':').nth(5).map(Into::into)
 }
@@ -72,6 +71,11 @@ impl Machine {
 
     pub fn copies(&self) -> PathBuf {
         self.state().join("copies")
+    }
+
+    /// The key with which the copies of secrets are encrypted. It lies outside their folder.
+    pub fn key_of_copies(&self) -> PathBuf {
+        self.state().join("copies.key")
     }
 }
 

@@ -1,10 +1,12 @@
 //! What any program needs, and what knows nothing of calls or verdicts.
 
+pub mod deadline;
 pub mod executable;
 pub mod json;
 mod machine;
 mod matching;
 pub mod state;
+pub mod system;
 pub mod text;
 pub mod time;
 

@@ -1,10 +1,12 @@
 //! The folder of files that the guard keeps between calls. Only its owner can read them.
 
-use std::fs::{self, DirBuilder, File, Metadata, OpenOptions, TryLockError};
+use std::fs::{self, File, Metadata, OpenOptions, TryLockError};
 use std::io::{self, ErrorKind, Write};
-use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, fchown, lchown};
 use std::path::Path;
 use std::time::{Duration, Instant};
+
+use super::deadline::Stage;
+use super::system;
 
 /// Well within the hook's deadline, so that a stuck holder costs a record and not the verdict.
 const PATIENCE: Duration = Duration::from_secs(2);
@@ -20,21 +22,21 @@ pub fn open(path: &Path, options: &mut OpenOptions) -> io::Result<File> {
     }
 }
 
-fn create(path: &Path, mut options: OpenOptions) -> io::Result<File> {
-    let folder = folder_of(path)?;
-    let file = options.create_new(true).mode(0o600).open(path)?;
-    let _ = fchown(&file, Some(folder.uid()), Some(folder.gid()));
+/// Makes a file that does not exist yet, and its folder if need be.
+pub fn create(path: &Path, mut options: OpenOptions) -> io::Result<File> {
+    let folder = make_folder(path.parent().ok_or(ErrorKind::NotFound)?)?;
+    let file = system::make_private_file(path, &mut options)?;
+    system::give_to_owner_of(path, &folder);
     Ok(file)
 }
 
-/// The folder that a path is in, made if need be. Whatever is made goes to the owner of the folder around it,
+/// Makes a folder if need be. Whatever is made goes to the owner of the folder around it,
 /// so that `sudo sekisho approve` leaves nothing that the user cannot write. Only root can give a file away.
-fn folder_of(path: &Path) -> io::Result<Metadata> {
-    let folder = path.parent().ok_or(ErrorKind::NotFound)?;
+pub fn make_folder(folder: &Path) -> io::Result<Metadata> {
     folder.metadata().or_else(|_| {
-        let above = folder_of(folder)?;
-        match DirBuilder::new().mode(0o700).create(folder) {
-            Ok(()) => drop(lchown(folder, Some(above.uid()), Some(above.gid()))),
+        let above = make_folder(folder.parent().ok_or(ErrorKind::NotFound)?)?;
+        match system::make_private_folder(folder) {
+            Ok(()) => system::give_to_owner_of(folder, &above),
             Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
             Err(error) => return Err(error),
         }
@@ -44,16 +46,22 @@ fn folder_of(path: &Path) -> io::Result<Metadata> {
 
 /// Tries to take a lock for as long as a call can wait.
 pub fn wait_for(try_lock: impl Fn() -> Result<(), TryLockError>) -> io::Result<()> {
-    let start = Instant::now();
+    wait_until((Instant::now() + PATIENCE).min(Stage::Locks.end()), try_lock)
+}
+
+pub fn wait_until(until: Instant, try_lock: impl Fn() -> Result<(), TryLockError>) -> io::Result<()> {
+    // Most locks are held for some microseconds.
+    let mut pause = Duration::from_micros(100);
     loop {
         match try_lock() {
             Ok(()) => return Ok(()),
             Err(TryLockError::Error(error)) => return Err(error),
-            Err(_) if start.elapsed() > PATIENCE => {
+            Err(_) if Instant::now() > until => {
                 return Err(io::Error::other("another process keeps it locked"));
             }
-            Err(_) => std::thread::sleep(Duration::from_millis(2)),
+            Err(_) => std::thread::sleep(pause),
         }
+        pause = (2 * pause).min(Duration::from_millis(2));
     }
 }
 
@@ -70,13 +78,17 @@ impl<'a> Lock<'a> {
         Ok(Self { path, _held: file })
     }
 
-    /// Readers see the old content or the new, whenever the writer or the machine stops.
     pub fn replace(&self, content: &[u8]) -> io::Result<()> {
-        let draft = self.path.with_extension("new");
-        let _ = fs::remove_file(&draft);
-        let mut file = create(&draft, File::options().write(true).clone())?;
-        file.write_all(content)?;
-        file.sync_data()?;
-        fs::rename(draft, self.path)
+        replace(self.path, content)
     }
+}
+
+/// Readers see the old content or the new, whenever the writer or the machine stops. The caller holds a lock.
+pub fn replace(path: &Path, content: &[u8]) -> io::Result<()> {
+    let draft = path.with_extension("new");
+    let _ = fs::remove_file(&draft);
+    let mut file = create(&draft, File::options().write(true).clone())?;
+    file.write_all(content)?;
+    file.sync_data()?;
+    fs::rename(draft, path)
 }

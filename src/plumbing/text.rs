@@ -85,6 +85,11 @@ pub fn suggestion<'a>(word: &str, known: impl Iterator<Item = &'a str>) -> Strin
         .map_or_else(String::new, |(_, nearest)| format!("; did you mean `{nearest}`?"))
 }
 
+/// "1 call", "2 calls".
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
 /// A name for some bytes that no others have.
 pub fn digest(bytes: impl AsRef<[u8]>) -> String {
     hex(&Sha256::digest(bytes))

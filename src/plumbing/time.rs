@@ -19,6 +19,10 @@ impl Time {
         SystemTime::now().into()
     }
 
+    pub fn from_milliseconds(milliseconds: u64) -> Self {
+        Self((milliseconds / 1_000).min(LAST))
+    }
+
     pub fn plus(self, span: Duration) -> Self {
         Self(self.0.saturating_add(span.as_secs()).min(LAST))
     }

@@ -5,6 +5,8 @@ use std::time::Duration;
 use bytesize::ByteSize;
 use serde::{Deserialize, Serialize};
 
+use crate::store::Bounds;
+
 /// The bounds of the store of copies.
 #[derive(Clone, Copy, Debug, Default, Deserialize, Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
@@ -14,10 +16,10 @@ pub struct KeepSection {
     enabled: Option<bool>,
     /// How long a copy stays.
     days: Option<u32>,
-    /// The most that all copies take, such as "1GB".
+    /// The most that all copies take, such as "5GB".
     #[cfg_attr(test, schemars(with = "Option<String>", extend("type" = ["string", "integer"])))]
     max_total: Option<ByteSize>,
-    /// Larger files are left out, such as "20MB".
+    /// Larger files are left out, such as "1GB".
     #[cfg_attr(test, schemars(with = "Option<String>", extend("type" = ["string", "integer"])))]
     max_file: Option<ByteSize>,
     /// Whether files such as `.env` are kept too.
@@ -37,8 +39,9 @@ pub struct Keep {
     pub enabled: bool,
     pub days: u32,
     pub max_total: u64,
-    /// One project's smaller bound must not push out the copies of the others.
+    /// One project's smaller bounds must not push out the copies of the others.
     pub store_total: u64,
+    pub store_days: u32,
     pub max_file: u64,
     pub secrets: bool,
 }
@@ -47,24 +50,26 @@ impl Default for Keep {
     fn default() -> Self {
         Self {
             enabled: true,
-            days: 7,
-            max_total: ByteSize::gb(1).0,
-            store_total: ByteSize::gb(1).0,
-            max_file: ByteSize::mb(20).0,
+            days: 30,
+            store_days: 30,
+            max_total: ByteSize::gb(5).0,
+            store_total: ByteSize::gb(5).0,
+            max_file: ByteSize::gb(1).0,
             secrets: true,
         }
     }
 }
 
 impl Keep {
-    pub fn life(&self) -> Duration {
-        Duration::from_secs(u64::from(self.days) * 86_400)
+    pub fn bounds_of_store(&self) -> Bounds {
+        Bounds { life: Duration::from_secs(u64::from(self.store_days) * 86_400), bytes: self.store_total }
     }
 
     pub(super) fn with(self, section: &KeepSection) -> Self {
         Self {
             enabled: section.enabled.unwrap_or(self.enabled),
             days: section.days.unwrap_or(self.days),
+            store_days: section.days.unwrap_or(self.store_days),
             max_total: section.max_total.map_or(self.max_total, |size| size.0),
             store_total: section.max_total.map_or(self.store_total, |size| size.0),
             max_file: section.max_file.map_or(self.max_file, |size| size.0),
@@ -82,6 +87,7 @@ impl Keep {
         Self {
             enabled: self.enabled || other.enabled,
             days: self.days.max(other.days),
+            store_days: self.store_days.max(other.store_days),
             max_total: self.max_total.max(other.max_total),
             store_total: self.store_total.max(other.store_total),
             max_file: self.max_file.max(other.max_file),

@@ -127,11 +127,12 @@ impl Policy {
         policy.keep.enabled &= !policy.switched_off.copies;
         policy.keep.secrets &= !policy.switched_off.secrets;
         if let Some(start) = start {
-            let store_total = policy.keep.store_total;
+            let Keep { store_total, store_days, .. } = policy.keep;
             let outer = policy.layers.len();
             policy.add_project(&project_file(machine, start), machine);
             policy.layers[outer..].iter_mut().for_each(|layer| layer.is_local = true);
             policy.keep.store_total = policy.keep.store_total.max(store_total);
+            policy.keep.store_days = policy.keep.store_days.max(store_days);
         }
         // A store that cannot be read permits nothing, and `doctor` says so.
         for permit in Permits::read(machine).map(|stored| stored.permits).unwrap_or_default() {

@@ -4,11 +4,13 @@ use std::path::PathBuf;
 
 use super::Run;
 use super::options::{Opt, Options, switch, valued};
-use crate::store::{RestoreRequest, Store};
-use crate::vocabulary::{Change, Effect, Hazard, Source, Target, Value};
+use crate::recovery::{self, RestoreRequest, UndoRequest, net_changes};
+use crate::store::{PathState, Record, Store};
+use crate::vocabulary::{Change, Effect, GitChange, Hazard, Source, Target, Value};
 
 pub const LOOKS: Opt = switch("--dry-run --diff");
 pub const FORCE: Opt = switch("--force");
+pub const SINCE: Opt = valued("--since");
 pub const TO: Opt = valued("--to");
 
 /// Restoring is the writes that it would make.
@@ -26,8 +28,12 @@ pub fn restore(run: &mut Run, options: &Options) {
     let request = RestoreRequest::new(&words, to, options.has(FORCE), |path| {
         workspace.resolve_name(&here.path.join(path))
     });
+    let store = Store::new(workspace.machine());
+    if store.has_format_1() {
+        return run.hazard(Hazard::RunUnseen, "restore files from copies that are still being migrated");
+    }
     // The copy may be made by the time that the command runs.
-    let Ok(plan) = Store::new(workspace.machine()).plan_restore(&request, workspace) else {
+    let Ok(plan) = recovery::plan_restore(&request, &store, workspace) else {
         return run.unknown();
     };
     // An earlier command of the call may clear the folder that `--to` names.
@@ -36,11 +42,69 @@ pub fn restore(run: &mut Run, options: &Options) {
         for part in &restoration.item.parts {
             let mut contents = Value::unknown();
             // A secret that goes anywhere but back is read out of the store.
-            if part.kept.is_secret && request.to.is_some() && part.place != part.kept.path.0 {
+            if part.version.is_secret && request.to.is_some() && part.place != part.path {
                 contents.add_sources(&[Source::Excerpt(Target::local(workspace.machine().copies()))]);
             }
             run.effects.push(Effect::Write(Target::local(&part.place), Change::Replace(contents)));
         }
     }
-    run.unknown_unless(!run.effects.is_empty());
+    let is_asked_for = |change: &crate::store::Change| {
+        request.paths.is_empty() || request.paths.iter().any(|it| change.path.starts_with(it))
+    };
+    let committed =
+        net_changes(&plan.calls, &store).unwrap_or_default().into_iter().filter(|_| request.to.is_none());
+    for change in committed.filter(|it| matches!(it.before, PathState::Committed(_)) && is_asked_for(it)) {
+        run.effects.push(Effect::Write(Target::local(change.path.0), Change::Replace(Value::unknown())));
+    }
+    let has_commits = request.to.is_none() && plan.calls.iter().any(|call| !call.repositories().is_empty());
+    run.unknown_unless(!run.effects.is_empty() && !has_commits);
+}
+
+/// Undoing is the writes that it would make.
+pub fn undo(run: &mut Run, options: &Options) {
+    /// A turn that has left nothing changed is passed over. No more than this many are allowed for.
+    const MAX_TURNS: usize = 20;
+    if options.has(LOOKS) {
+        return;
+    }
+    let (workspace, here) = (run.world.workspace(), run.here());
+    let id = options.value(SINCE).or(options.operands.first());
+    let request = match id.map(|id| id.text.parse()) {
+        _ if options.words.iter().any(|word| word.text == "redo") => Some(UndoRequest::Redo),
+        None => Some(UndoRequest::Latest),
+        Some(id) => id.ok().map(if options.has(SINCE) { UndoRequest::Since } else { UndoRequest::One }),
+    };
+    let (Some(request), Some(here)) = (request, here.exact().map(|here| workspace.resolve(here))) else {
+        return run.hazard(Hazard::RunUnseen, "undo calls that cannot be seen here");
+    };
+    run.unknown();
+    let project = crate::workspace::project_root(&here, workspace.real_home()).unwrap_or(&here);
+    let store = Store::new(workspace.machine());
+    let request = request.with_force(options.has(FORCE), project, &store);
+    for selection in request.candidates(project, &store).into_iter().flatten().take(MAX_TURNS) {
+        let mut changes = net_changes(&selection.calls, &store).unwrap_or_default();
+        changes.retain(crate::store::Change::matters);
+        let moves_head =
+            |call: &Record| call.repositories().iter().any(|it| it.head.is_some() || !it.refs.is_empty());
+        if selection.calls.iter().any(moves_head) {
+            run.git(GitChange::MoveTree);
+        }
+        run.effects.extend(changes.iter().map(|change| match change.before {
+            PathState::Absent => Effect::Delete(Target::local(&*change.path)),
+            _ => Effect::Write(Target::local(&*change.path), Change::Replace(Value::unknown())),
+        }));
+        let is_surely_changed = |change: &crate::store::Change| match (&change.before, &change.after) {
+            (PathState::Absent | PathState::File(_), PathState::File(after)) => {
+                after.is_at(&change.path, &store)
+            }
+            (PathState::Committed(_), PathState::File(after)) => {
+                selection.calls.len() == 1 && after.is_at(&change.path, &store)
+            }
+            (_, PathState::Absent) => change.path.symlink_metadata().is_err(),
+            _ => false,
+        };
+        if changes.iter().any(is_surely_changed) {
+            break;
+        }
+    }
 }

@@ -139,10 +139,15 @@ pub const PROGRAMS: &[Program] = &[
                 super::own::TO,
                 switch("--all --json"),
             ]),
+            on("undo|redo", Then(super::own::undo)).takes(&[
+                super::own::LOOKS,
+                super::own::FORCE,
+                super::own::SINCE,
+            ]),
             on("init", Then(writes_policy)),
             on("hook", Then(fed_hook)),
             on("$", Then(fed_hook)),
-            on("check|test|rules|pending|doctor|agents|log|replay|completions|help", Reads),
+            on("check|test|rules|pending|doctor|agents|log|history|replay|completions|help", Reads),
             on("\0*", Risks(Hazard::LoosenGuard, "run a subcommand of the guard that cannot be seen")),
         ]),
 ];

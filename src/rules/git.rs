@@ -1,10 +1,14 @@
 //! Discarding what git holds, or has not been given yet.
 
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
 use super::loss::weigh;
 use super::{Review, hazards};
 use crate::catalogue::{loss, outward, risky};
+use crate::plumbing::Names;
 use crate::policy::Lifts;
-use crate::vocabulary::{Effect, Force, GitChange, HOLE, Push, Source, Target};
+use crate::vocabulary::{Effect, Force, GitChange, HOLE, Push, Reach, Source, Target};
 use crate::workspace::{Known, Repository, Unknown, Zone};
 
 pub fn check(review: &mut Review, effect: &Effect) {
@@ -60,8 +64,70 @@ pub fn check(review: &mut Review, effect: &Effect) {
         {
             review.loses(rule, &what, Vec::new(), true)
         }
+        // A snapshot has the commits of every branch, tag and stash. The checkout's `.git` stands for them.
+        Some(what)
+            if is_in_snapshots(change)
+                && let Ok(repository) = &checkout =>
+        {
+            review.loses(rule, &what, vec![repository.root.join(".git")], true)
+        }
         Some(what) => review.meets(rule, &what),
         None => {}
+    }
+}
+
+fn is_in_snapshots(change: &GitChange) -> bool {
+    let is_branch_or_tag =
+        |name: &str| !name.starts_with("refs/") || Names("refs/heads/* refs/tags/*").has(name);
+    match change {
+        GitChange::Abandon { name, .. } => {
+            name.as_deref().is_none_or(|name| is_branch_or_tag(name) && !name.contains(HOLE))
+        }
+        change => matches!(change, GitChange::DropStash(_)),
+    }
+}
+
+pub fn disturbs_others(effect: &Effect) -> bool {
+    use GitChange::*;
+    matches!(
+        effect,
+        Effect::Git { change: Stash(..) | Switch(_) | Checkout { .. } | Discard { .. } | Clean { .. }, .. }
+    )
+}
+
+/// Meets a rule if the step would take uncommitted files from under another session that is working on them.
+pub fn check_others_work(review: &mut Review, files: &BTreeMap<PathBuf, String>) {
+    let (step, workspace) = (review.step, review.workspace);
+    for (nth, effect) in
+        step.effects.iter().enumerate().filter(|(_, it)| !step.skipped && disturbs_others(it))
+    {
+        review.stakes.past.now.1 = nth;
+        let Effect::Git { folder, change } = effect else { continue };
+        let Ok(Some(repository)) = review.stakes.checkout(folder) else { continue };
+        let state = |file: &Path| {
+            let is_here = workspace.checkout_of(file).is_some_and(|root| root == repository.root);
+            repository.status().ok().filter(|_| is_here)?.entry_for(file).map(|(_, state)| state)
+        };
+        let at_stake = review.stakes.at_stake(effect).unwrap_or_default();
+        let is_switch = review.stakes.past.switches_to(change).is_some();
+        let is_hit = |file: &&PathBuf| match (change, state(file)) {
+            (_, None) => false,
+            (GitChange::Stash(paths, reach), Some(state)) => {
+                state.is_within(*reach) && workspace.covers(paths, file) != Some(false)
+            }
+            (_, Some(state)) if is_switch => state.is_within(Reach::Untracked),
+            _ => at_stake.iter().any(|work| work.path == **file),
+        };
+        let hit = Vec::from_iter(files.keys().filter(is_hit));
+        let Some(session) = hit.first().and_then(|first| files.get(*first)) else { continue };
+        let verb = match change {
+            GitChange::Stash(..) => "stash",
+            _ if is_switch => "switch branches under",
+            _ => "discard",
+        };
+        let what =
+            format!("{verb} {}, which {session} is still working on", workspace.listed(hit.iter().copied()));
+        review.meets(&loss::OTHER_SESSION, &what);
     }
 }
 

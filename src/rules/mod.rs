@@ -106,12 +106,36 @@ impl Case<'_> {
         self.review_steps(|review| loss::check_lack_of_copy(review, lacking)).into_judgement()
     }
 
+    /// Whether the call would stash or discard files, or switch branches, under whoever else works in a checkout.
+    pub fn may_disturb_others(&self) -> bool {
+        self.effects().any(|(_, _, effect)| git::disturbs_others(effect))
+    }
+
+    /// Judges only what the call would do to files that other sessions are working on. Each comes with its session.
+    pub fn judge_others_work(&self, files: &BTreeMap<PathBuf, String>) -> Judgement {
+        self.review_steps(|review| git::check_others_work(review, files)).into_judgement()
+    }
+
+    /// Each effect that the call may have, with things as they stand just before it.
+    pub fn effects(&self) -> impl Iterator<Item = (&Step, Stakes<'_>, &Effect)> {
+        let steps = self.steps.iter().enumerate().filter(|(_, step)| !step.skipped);
+        steps.flat_map(move |(index, step)| {
+            step.effects.iter().enumerate().map(move |(nth, effect)| {
+                let mut stakes = self.stakes(index);
+                stakes.past.now.1 = nth;
+                (step, stakes, effect)
+            })
+        })
+    }
+
     fn review_steps(&self, check: impl Fn(&mut Review)) -> Reviewed {
         let limits = self.profile.limits(self.charter.read_only);
         let (mut findings, mut remedies, own) = (Vec::new(), BTreeMap::new(), OnceCell::new());
-        let mut cover = Cover::Files { kept: Vec::new(), own: Vec::new() };
+        let mut cover = Cover::nothing();
         for (index, step) in self.steps.iter().enumerate() {
             let before = findings.len();
+            let is_spoiled = cover == Cover::None;
+            let mut step_cover = if is_spoiled { Cover::None } else { Cover::nothing() };
             check(&mut Review {
                 case: self,
                 limits: &limits,
@@ -122,7 +146,7 @@ impl Case<'_> {
                 spellings: OnceCell::new(),
                 findings: &mut findings,
                 remedies: &mut remedies,
-                cover: &mut cover,
+                cover: &mut step_cover,
             });
             if findings.len() > before && self.is_inside_a_program(step) {
                 let mut inside = findings.split_off(before);
@@ -134,6 +158,11 @@ impl Case<'_> {
                         || Group::of(&finding.rule) == Group::Users
                 });
                 findings.append(&mut inside);
+            }
+            // Only the findings that stay have to be covered.
+            let is_at_stake = !is_spoiled && step_cover != Cover::nothing();
+            if is_at_stake && (findings.len() > before || !self.is_inside_a_program(step)) {
+                cover = cover.and(step_cover);
             }
         }
         Reviewed { findings, remedies, cover }

@@ -6,10 +6,10 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::survey::{address, each_effect};
+use super::survey::address;
 use crate::approval::{Book, Store};
 use crate::catalogue::outward;
-use crate::host::{Can, Host, Incoming};
+use crate::host::{Can, Incoming};
 use crate::log::{self, Entry};
 use crate::plumbing::{Machine, text, time::Time};
 use crate::rules::Case;
@@ -21,11 +21,10 @@ pub const RULE: &str = outward::PUSH.id;
 
 /// A session can be resumed weeks later, when its yes is long forgotten by the person who gave it.
 const LIFE: Duration = Duration::from_secs(86_400);
-const OPEN_QUESTIONS: usize = 20;
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 struct Answers {
-    /// Those that are open, or were answered with no.
+    /// Those that version 0.2.0 has left open. New ones go into the journal.
     questions: Vec<Question>,
     yeses: Vec<Yes>,
 }
@@ -33,10 +32,11 @@ struct Answers {
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 struct Question {
     session: String,
+    /// Only a question of version 0.2.0 has this: a digest of the call's id and its words.
     call: String,
     branches: Vec<Branch>,
     entry: Entry,
-    /// The way out, until the main agent has been told of it.
+    /// The way out, for the main agent.
     advice: Option<String>,
 }
 
@@ -61,7 +61,6 @@ impl Book for Answers {
     const FILE: &str = "answers.json";
 
     fn clear_old(&mut self, now: Time) {
-        self.questions.drain(..self.questions.len().saturating_sub(OPEN_QUESTIONS));
         self.questions.retain(|question| now < question.entry.time.plus(LIFE));
         self.yeses.retain(|yes| now < yes.at.plus(LIFE));
     }
@@ -79,13 +78,15 @@ impl Pushes {
         if cases.iter().any(forgets) {
             return Self(pushes);
         }
-        each_effect(cases, |stakes, effect| match effect {
-            Effect::Git { folder, change: GitChange::Push(push) } => {
-                pushes.push(branch(stakes, folder, push))
+        for (_, stakes, effect) in cases.iter().flat_map(Case::effects) {
+            match effect {
+                Effect::Git { folder, change: GitChange::Push(push) } => {
+                    pushes.push(branch(&stakes, folder, push))
+                }
+                Effect::Hazard(Hazard::Push, _) => pushes.push(None),
+                _ => {}
             }
-            Effect::Hazard(Hazard::Push, _) => pushes.push(None),
-            _ => {}
-        });
+        }
         pushes.dedup();
         Self(pushes)
     }
@@ -111,27 +112,23 @@ fn branch(stakes: &Stakes, folder: &Target, push: &Push) -> Option<Branch> {
     (push.force != Force::Blind).then(|| Branch { name: format!("{remote}/{name}"), key, with_lease })
 }
 
-fn session_key(host: Host, id: &str) -> String {
-    format!("{} {id}", host.word())
-}
-
 fn session_of(incoming: &Incoming) -> Option<String> {
-    Some(session_key(incoming.host, incoming.session.id.as_ref().filter(|id| !id.is_empty())?))
+    Some(format!("{} {}", incoming.host.word(), incoming.session.id.as_ref().filter(|id| !id.is_empty())?))
 }
 
-/// Another hook can change a call between the question and the run.
-fn call_of(incoming: &Incoming) -> Option<String> {
-    let id = Some(incoming.session.call_id.as_ref()?).filter(|_| incoming.host.can(Can::PairCalls));
-    Some(text::digest(json!([id, incoming.call.summary()]).to_string()))
-}
-
-/// Drops the asks about pushing, if the person has said yes to every branch that the call pushes to.
-pub fn recall(incoming: &Incoming, cases: &[Case], judgement: &mut Judgement, machine: &Machine) {
+/// The judgement without its asks about pushing, if the person has said yes to every branch that the call pushes to.
+pub fn without_remembered_pushes(
+    judgement: &Judgement,
+    incoming: &Incoming,
+    cases: &[Case],
+    machine: &Machine,
+) -> Judgement {
+    let mut judgement = judgement.clone();
     if judgement.verdict != Verdict::Ask || !judgement.rules().contains(&RULE) {
-        return;
+        return judgement;
     }
-    let (session, yeses) =
-        (session_of(incoming), Store::<Answers>::on(machine).read().unwrap_or_default().yeses);
+    let session = session_of(incoming);
+    let yeses = Store::<Answers>::on(machine).read().unwrap_or_default().yeses;
     let is_covered = |wanted: &&Branch| {
         let mut given = yeses.iter().filter(|yes| Some(&yes.session) == session.as_ref());
         given.any(|Yes { branch, .. }| branch.key == wanted.key && branch.with_lease >= wanted.with_lease)
@@ -140,64 +137,75 @@ pub fn recall(incoming: &Incoming, cases: &[Case], judgement: &mut Judgement, ma
         let mut findings = judgement.findings.iter();
         judgement.remedies.retain(|_| findings.next().is_some_and(|finding| finding.rule != RULE));
         judgement.findings.retain(|finding| finding.rule != RULE);
-        if judgement.findings.is_empty() {
-            judgement.lift();
-        }
     }
+    if judgement.findings.is_empty() { judgement.passed() } else { judgement }
 }
 
-/// Notes a question. Until it gets a yes it counts as a no, which ends an earlier yes to its branches.
-pub fn asked(incoming: &Incoming, judgement: &Judgement, pushes: Pushes, entry: Entry, machine: &Machine) {
-    let (Some(session), Some(call)) = (session_of(incoming), call_of(incoming)) else { return };
+/// Gives a question as the journal keeps it. Until it gets a yes it counts as a no, which ends an earlier yes
+/// to its branches.
+pub fn asked(
+    incoming: &Incoming,
+    judgement: &Judgement,
+    pushes: Pushes,
+    entry: Entry,
+    machine: &Machine,
+) -> Option<String> {
+    let session = session_of(incoming).filter(|_| incoming.session.call_id.is_some())?;
     // The person has agreed to a push only if they were asked about one.
-    let branches = pushes.0.into_iter().flatten().filter(|_| judgement.rules().contains(&RULE)).collect();
-    let first = judgement.findings.first().filter(|_| !incoming.actor.is_subagent());
-    let question = Question { session, call, branches, entry, advice: first.map(|it| it.instead.clone()) };
-    let _ = Store::<Answers>::on(machine).update(|answers| {
-        let is_in_question = |yes: &Yes| question.branches.iter().any(|branch| branch.key == yes.branch.key);
-        answers.yeses.retain(|yes| yes.session != question.session || !is_in_question(yes));
-        answers.questions.retain(|it| (&it.session, &it.call) != (&question.session, &question.call));
-        answers.questions.push(question.clone());
-    });
+    let branches =
+        Vec::from_iter(pushes.0.into_iter().flatten().filter(|_| judgement.rules().contains(&RULE)));
+    if !branches.is_empty() {
+        let is_in_question =
+            |yes: &Yes| yes.session == session && branches.iter().any(|it| it.key == yes.branch.key);
+        let _ =
+            Store::<Answers>::on(machine).update(|answers| answers.yeses.retain(|yes| !is_in_question(yes)));
+    }
+    let advice =
+        judgement.findings.first().filter(|_| !incoming.actor.is_subagent()).map(|it| it.instead.clone());
+    serde_json::to_string(&Question { session, call: String::new(), branches, entry, advice }).ok()
 }
 
-/// Takes the end of a call for a yes, if the host was told to ask about it.
-pub fn has_run(incoming: &Incoming, machine: &Machine) {
-    let store = Store::<Answers>::on(machine);
-    let answered = store.update(|Answers { questions, yeses }| {
-        let is_ours = |it: &Question| {
-            Some(&it.session) == session_of(incoming).as_ref() && Some(&it.call) == call_of(incoming).as_ref()
-        };
-        let Question { session, branches, entry, .. } = questions.remove(questions.iter().position(is_ours)?);
-        yeses.extend(branches.into_iter().map(|branch| Yes {
-            session: session.clone(),
-            branch,
-            at: store.now,
-        }));
-        Some(entry)
-    });
-    if let Ok(Some(entry)) = answered {
-        log::append(&entry.approved(store.now), machine);
+/// Takes the end of a call for a yes to its question.
+pub fn approve(question: &str, machine: &Machine) {
+    if let Ok(question) = serde_json::from_str(question) {
+        note_yes(question, machine);
     }
 }
 
-/// The way out for each call that is not known to have run, once. A host reports the end of only some tools.
-pub fn advice(host: Host, session: &str, machine: &Machine) -> Option<String> {
-    let tell = |Question { entry, advice, .. }: &mut Question| {
-        let (call, advice) = (text::line(entry.call.as_ref()?, 100), advice.take()?);
-        Some(format!("sekisho: if the user refused `{call}` and does not say how to go on, {advice}"))
-    };
-    let session = session_key(host, session);
-    let lines = Store::<Answers>::on(machine).update(|answers| {
-        Vec::from_iter(answers.questions.iter_mut().filter(|it| it.session == session).filter_map(tell))
+fn note_yes(Question { session, branches, entry, .. }: Question, machine: &Machine) {
+    let store = Store::<Answers>::on(machine);
+    let yes = |branch: &Branch| Yes { session: session.clone(), branch: branch.clone(), at: store.now };
+    let _ = store.update(|answers| answers.yeses.extend(branches.iter().map(yes)));
+    log::append(&entry.approved(store.now), machine);
+}
+
+/// The same for a question that version 0.2.0 has left open in `answers.json`.
+pub fn approve_stored_question(incoming: &Incoming, machine: &Machine) {
+    let answered = Store::<Answers>::on(machine).update(|Answers { questions, .. }| {
+        let id = incoming.session.call_id.as_ref().filter(|_| incoming.host.can(Can::PairCalls));
+        let is_ours = |it: &Question| {
+            Some(&it.session) == session_of(incoming).as_ref()
+                && it.call == text::digest(json!([id, incoming.call.summary()]).to_string())
+        };
+        Some(questions.remove(questions.iter().position(is_ours)?))
     });
-    Some(lines.ok()?.join("\n")).filter(|text| !text.is_empty())
+    answered.into_iter().flatten().for_each(|question| note_yes(question, machine));
+}
+
+/// The way out for the agent, if the person has refused this question.
+pub fn advice(question: &str) -> Option<String> {
+    let Question { entry, advice, .. } = serde_json::from_str(question).ok()?;
+    Some(format!(
+        "if the user refused `{}` and does not say how to go on, {}",
+        text::line(&entry.call?, 100),
+        advice?
+    ))
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::host::typed;
+    use crate::host::{Host, typed};
     use crate::{guard, policy::Policy};
 
     #[test]
@@ -218,11 +226,10 @@ mod tests {
         (push.call.cwd, push.session.start) = (Some(project.clone()), Some(project));
         (push.session.id, push.session.call_id) = (Some("session".into()), Some("call".into()));
         let attempt_and_say_yes = || {
-            guard::consider(&push, &Policy::load(&machine, None), &machine, |mut judgement, cases| {
-                recall(&push, cases, &mut judgement, &machine);
+            guard::consider(&push, &Policy::load(&machine, None), &machine, |judgement, cases| {
+                let judgement = without_remembered_pushes(&judgement, &push, cases, &machine);
                 let entry = Entry::new(None, push.host, &judgement, &crate::host::answer::Answer::Pass, None);
-                asked(&push, &judgement, Pushes::of(cases), entry, &machine);
-                has_run(&push, &machine);
+                approve(&asked(&push, &judgement, Pushes::of(cases), entry, &machine).unwrap(), &machine);
                 judgement.verdict
             })
         };

@@ -1,31 +1,48 @@
-//! From a verdict to an answer, by way of what people have decided. Without the state, every stop stands.
+//! The second half of the decision: from a judgement to the answer, by way of the snapshot and of what people have
+//! decided. Without the state, every stop stands.
 
+mod afterwards;
 mod answers;
 mod notify;
+mod requests;
+mod site;
 mod survey;
+mod turns;
+mod warnings;
+
+use std::time::{Duration, SystemTime};
 
 use serde_json::Value;
 
+pub use self::afterwards::after_call;
 use self::answers::Pushes;
-pub use self::answers::{advice, has_run, recall};
 pub use self::notify::view;
-use crate::approval::{Channel, Outcome, Request, Stake, Status, Store, Subject};
-use crate::copies::Coverage;
-use crate::host::Incoming;
-use crate::host::answer::{Answer, Route};
-use crate::log::{self, Entry};
-use crate::plumbing::{Machine, time::Time};
+use self::requests::Decision;
+pub use self::requests::may_retry;
+pub use self::site::{Site, tidy};
+pub use self::turns::{Briefing, hear_of_turn};
+use crate::copies::{self, Caller, Copy, Coverage, Plan, Recorder};
+use crate::host::answer::{Answer, Attendance, Route};
+use crate::host::{Can, Host, Incoming, Session};
+use crate::log::{self, redacted};
+use crate::plumbing::{Machine, text, time::milliseconds};
 use crate::policy::Policy;
 use crate::rules::Case;
-use crate::vocabulary::{Judgement, Remedy, Verdict};
+use crate::store::{Agent, Answered, Author, CallKey, Claim, Entry, Running, SessionKey, Store};
+use crate::vocabulary::{Actor, Judgement, Verdict};
 
-/// How many items of a list the host's prompt shows.
-const LISTED: usize = 5;
+/// Within this span, the same answer to the same call is the other registration's.
+const ECHO: Duration = Duration::from_secs(30);
+/// The calls of one batch are within this many lines of each other.
+const BATCH: usize = 500;
 
 /// A call that has been judged.
+#[derive(Clone, Copy)]
 pub struct Attempt<'a> {
     pub incoming: &'a Incoming,
-    pub judgement: &'a Judgement,
+    pub payload: &'a Value,
+    /// Whether a person watches the session, if the registration says so.
+    pub attendance: Option<Attendance>,
     pub cases: &'a [Case<'a>],
     pub policy: &'a Policy,
     pub machine: &'a Machine,
@@ -33,135 +50,178 @@ pub struct Attempt<'a> {
 
 pub struct Settled {
     pub answer: Answer,
-    /// The id of the request that the call became, or that decided it.
-    pub request: Option<String>,
-    /// What went wrong, for the person.
-    pub problem: Option<String>,
+    /// What the person should be told, whatever the answer.
+    pub notices: Vec<String>,
+    /// Something was added to the store.
+    pub has_stored: bool,
 }
 
-impl Attempt<'_> {
-    /// `copy` says what the copy holds that was made for the call.
-    pub fn settle(&self, payload: &Value, route: Route, copy: &Coverage) -> Settled {
-        let judgement = self.judgement;
-        let is_final = judgement.findings.iter().any(|it| it.level == Verdict::Deny && !it.overridable);
-        let answer = match judgement.verdict {
-            Verdict::Pass => Answer::Pass,
-            Verdict::Allow => Answer::Allow(judgement.reason()),
-            _ if is_final => Answer::Deny(format!("{}\nNo approval can lift this.", judgement.reason())),
-            _ => return self.stop(payload, route, survey::survey(self.cases, copy)),
-        };
-        Settled { answer, request: None, problem: None }
+/// Decides what the host is told. `may_stand` hears of an answer that holds even if the rest of the work hangs.
+pub fn settle(attempt: Attempt, judged: &Judgement, may_stand: &dyn Fn(&Answer, &[String])) -> Settled {
+    let Attempt { incoming, payload, cases, machine, .. } = attempt;
+    let judgement = answers::without_remembered_pushes(judged, incoming, cases, machine);
+    let mut plan = if judgement.verdict == Verdict::Deny { Plan::default() } else { Plan::of(cases) };
+    let mut notices = judgement.notices.clone();
+    let may_disturb_others = cases.iter().any(Case::may_disturb_others);
+    if judgement.verdict == Verdict::Pass && plan.is_empty() && !may_disturb_others {
+        return Settled { answer: Answer::Pass, notices, has_stored: false };
+    }
+    // A snapshot that hangs stops only a call that would destroy work without it.
+    if !judgement.verdict.stops() && plan.needed.is_empty() {
+        may_stand(&requests::without_request(&judgement), &notices);
     }
 
-    /// Logs an answer, and notes a question so that its yes can be known.
-    pub fn record(&self, answer: &Answer, request: Option<String>) {
-        let Self { incoming, judgement, machine, .. } = *self;
-        let entry = Entry::new(Some(incoming), incoming.host, judgement, answer, request);
-        log::append(&entry, machine);
-        if let Answer::Ask { .. } = answer {
-            answers::asked(incoming, judgement, Pushes::of(self.cases), entry, machine);
-        }
+    // Keep what the call may change, and see what that leaves to ask about.
+    let (store, key) = (Store::new(machine), call_key(incoming));
+    let mut claim = store.claim(&key).ok();
+    let recorder = Recorder { store: &store, worth: cases[0].worth, session: key.session };
+    let is_relied_on = judgement.verdict == Verdict::Ask || !plan.needed.is_empty();
+    let mut copy = keep(&plan, is_relied_on, incoming, recorder, &mut claim);
+    let no_copy = Coverage::failed(
+        copy.as_ref().and_then(|it| it.as_ref().err()).cloned().unwrap_or("it was not copied".into()),
+    );
+    let coverage = copy.as_ref().and_then(|it| it.as_ref().ok()).map_or(&no_copy, |copy| &copy.coverage);
+    let mut judgement =
+        coverage.weigh(&judgement, &plan, cases, Some(&Caller { recorder, id: incoming.actor.id() }));
+    if judgement.verdict != Verdict::Deny {
+        copies::objection_of_other_sessions(cases, &store, key.session)
+            .into_iter()
+            .for_each(|stop| judgement.add(stop));
     }
 
-    fn stop(&self, payload: &Value, route: Route, mut stake: Stake) -> Settled {
-        let Self { incoming, judgement, machine, .. } = *self;
-        let channel = match (judgement.verdict, route) {
-            (Verdict::Deny, _) => Some(Channel::Denied),
-            (_, Route::Park(_)) => Some(Channel::Deferred),
-            (_, Route::Relay) => Some(Channel::Relayed),
-            (_, Route::Report) => Some(Channel::Reported),
-            (_, Route::Prompt | Route::Nobody) => None,
-        };
-        // The copy for a denied call is made only once the denial is overridden.
-        stake.is_copied.take_if(|_| judgement.verdict == Verdict::Deny);
-        let subject =
-            Subject { stake: Some(stake.clone()), ..incoming.subject(payload, &judgement.findings) };
-        let (store, call_id) = (Store::new(machine), incoming.session.call_id.as_deref());
-        let outcome = store.update(|ledger| ledger.settle(&subject, call_id, channel, store.now));
-        let mut problem = outcome.as_ref().err().map(|error| format!("approvals do not work: {error:#}"));
-
-        let reason = judgement.reason();
-        let (answer, request) = match outcome {
-            Ok(Outcome::Granted(request)) => {
-                (Answer::Allow(format!("sekisho: {}", request.decision_in_words())), Some(request))
-            }
-            Ok(Outcome::Refused(request)) => (Answer::Deny(refusal(&request, store.now)), Some(request)),
-            Ok(Outcome::Waits(request)) => (self.hold(&request, route, reason), Some(request)),
-            Ok(Outcome::Filed { request, earlier }) => {
-                if let Some(command) =
-                    self.policy.notify.as_ref().filter(|_| request.channel != Channel::Denied)
-                {
-                    let started = notify::notify(command, &request, machine);
-                    problem = started.err().map(|error| format!("`notify` could not be started: {error}"));
-                }
-                let earlier = earlier.map(|earlier| format!("\nEarlier: {}", earlier.decision_in_words()));
-                (self.hold(&request, route, reason + &earlier.unwrap_or_default()), Some(request))
-            }
-            _ if judgement.verdict == Verdict::Deny => (Answer::Deny(reason), None),
-            _ if route == Route::Prompt => {
-                let advice =
-                    format!("{reason}\nThe user was asked. That advice holds only if the call did not run.");
-                (Answer::Ask { question: self.question(&stake), advice }, None)
-            }
-            // A run that paused now would wait for a decision that nobody can give.
-            unfiled => {
-                let cause = match unfiled {
-                    Err(error) if channel.is_some() => format!("no request could be filed: {error:#}"),
-                    _ => "nobody can be asked here".into(),
-                };
-                let next = format!("This needs a person's approval, and {cause}. Stop and report it.");
-                (Answer::Deny(format!("{reason}\n{next}")), None)
-            }
-        };
-        Settled { answer, request: request.map(|request| request.id()), problem }
-    }
-
-    /// The answer to a call whose request is on file.
-    fn hold(&self, request: &Request, route: Route, reason: String) -> Answer {
-        match (request.channel, route) {
-            (Channel::Denied, _) => Answer::Deny(format!(
-                "{reason}\nOnly a person can let it through, once, with `sekisho approve --override {}`.",
-                request.id()
-            )),
-            (_, Route::Park(parking)) => {
-                Answer::Defer(parking, format!("{reason}\nA person decides with {}.", request.commands()))
-            }
-            _ => Answer::Deny(format!("{reason}\n{}", self.incoming.host.hand_up(request))),
-        }
-    }
-
-    /// What the person reads at the host's prompt: what is at stake, and how not to be asked again.
-    fn question(&self, stake: &Stake) -> String {
-        let mut lines = vec![self.judgement.grounds()];
-        lines.extend(stake.lines(LISTED));
-        let branches =
-            Pushes::of(self.cases).names().filter(|_| self.judgement.rules().contains(&answers::RULE));
-        lines.extend(
-            branches.map(|names| format!("A yes also covers later pushes to {names} in this session.")),
-        );
-        lines.extend(log::remedies(self.judgement).first().map(|remedy| match remedy {
-            Remedy::File { .. } => "To stop being asked about this, see `sekisho log --summary`.".into(),
-            _ => "To stop being asked about this, run `sekisho permit --last` in a shell of your own.".into(),
-        }));
-        lines.join("\n")
-    }
-}
-
-fn refusal(request: &Request, now: Time) -> String {
-    let instead = match (request.status(now), request.note()) {
-        (Status::Revised, Some(_)) => "make those changes, then try again.",
-        (Status::Revised, None) => {
-            "make the changes that they gave you, then try again. If you have none, stop and ask."
-        }
-        _ => "do not retry it or reach the same end another way. Go on without it, or stop and report.",
+    // Find out what people have decided, or put the call to them.
+    let route = match judgement.verdict {
+        Verdict::Ask => incoming.route(payload, attempt.attendance, attempt.policy, machine),
+        _ => Route::Nobody,
     };
-    format!("sekisho: {} [{}]\nInstead: {instead}", request.decision_in_words(), request.subject.rule())
+    let Decision { mut answer, request, problem } = requests::decide(attempt, &judgement, route, coverage);
+    let earlier =
+        Vec::from_iter((answer != Answer::Pass).then(|| earlier_answers(&store, &key)).into_iter().flatten());
+    let form = incoming
+        .host
+        .form(incoming, payload, machine)
+        .filter(|_| matches!(answer, Answer::Allow(_)) && request.is_some());
+    let is_surplus = form.is_some_and(|form| {
+        earlier.iter().filter(|(it, _)| it.granted_form == Some(form.index)).count()
+            >= form.registrations.max(1)
+    });
+    if let (Some(request), true) = (&request, is_surplus) {
+        answer = Answer::Deny(format!("sekisho: {request} was approved for one call, and this is a second."));
+    }
+
+    // A denied call gets its snapshot only once a person has overridden the denial.
+    if judgement.verdict == Verdict::Deny && matches!(answer, Answer::Allow(_)) {
+        may_stand(&answer, &notices);
+        plan = Plan::of(cases);
+        copy = keep(&plan, true, incoming, recorder, &mut claim);
+    }
+    notices.extend(copy.iter().flat_map(|copy| warnings::before_call(copy, key.session, cases[0].workspace)));
+    notices.extend(problem);
+
+    // Write it down.
+    let words = format!("{} {request:?}", answer.name());
+    let is_echo = earlier.first().is_some_and(|(it, age)| it.answer == words && *age < ECHO);
+    let entry = log::Entry::new(Some(incoming), incoming.host, &judgement, &answer, request);
+    if answer != Answer::Pass {
+        (!is_echo).then(|| log::append(&entry, machine));
+        let is_new_question = matches!(answer, Answer::Ask { .. }) && !is_echo;
+        let question = is_new_question
+            .then(|| answers::asked(incoming, &judgement, Pushes::of(cases), entry, machine))
+            .flatten();
+        let attempt = key.attempt.clone().unwrap_or_default();
+        let answered = Answered {
+            call: key.call.clone(),
+            attempt,
+            answer: words,
+            granted_form: form.map(|it| it.index),
+            question,
+        };
+        note_answer(answered, &answer, is_surplus, recorder, &mut claim);
+    }
+    Settled { answer, notices, has_stored: copy.is_some() }
 }
 
-/// Whether the actor may still be invited to retry. An invitation that cannot be counted is not made.
-pub fn may_retry(incoming: &Incoming, machine: &Machine) -> bool {
-    let (store, session) = (Store::new(machine), &incoming.session);
-    let actor =
-        format!("{} {}", session.id.as_deref().unwrap_or_default(), incoming.actor.id().unwrap_or_default());
-    store.update(|ledger| ledger.invite_retry(&actor, session.call_id.as_deref(), store.now)).unwrap_or(false)
+pub fn session_key(host: Host, session: &Session) -> SessionKey {
+    SessionKey::new(host.word(), session.id.as_deref())
+}
+
+fn call_key(Incoming { host, call, actor, session }: &Incoming) -> CallKey {
+    let (id, is_paired) = (session.call_id.as_deref(), host.can(Can::PairCalls));
+    CallKey::new(session_key(*host, session), actor.id(), id, is_paired, &call.summary())
+}
+
+/// Who is at work, as the journal has it.
+fn agent(host: Host, session: &Session, actor: &Actor) -> Agent {
+    let session = session.id.as_deref().unwrap_or_default().trim_start_matches("ses_");
+    Agent {
+        host: host.word().into(),
+        session: text::line(&session.chars().take(8).collect::<String>(), 8),
+        id: actor.id().map(Into::into),
+        title: text::line(&actor.to_string(), 60),
+    }
+}
+
+/// Nothing if there is nothing to keep, and else the copy or why there is none. If the call may pass on the
+/// strength of the copy, that is first made safe against a power cut.
+fn keep(
+    plan: &Plan,
+    is_relied_on: bool,
+    incoming: &Incoming,
+    recorder: Recorder,
+    claim: &mut Option<Claim>,
+) -> Option<Result<Copy, String>> {
+    let begin = || {
+        let summary = incoming.call.summary();
+        let call = text::line(&redacted(&summary[..summary.floor_char_boundary(2_000)]), 200);
+        let author = Author::Agent(agent(incoming.host, &incoming.session, &incoming.actor));
+        let mut copy = recorder.begin(plan, author, call, claim.as_ref().and_then(|it| it.running))?;
+        claim.as_mut().map_or(Ok(()), |claim| claim.set(copy.running))?;
+        if is_relied_on {
+            copy.coverage.add_commits(plan, recorder.store);
+            (!copy.coverage.kept.is_empty()).then(|| recorder.store.sync()).transpose()?;
+        }
+        Ok(copy)
+    };
+    (!plan.is_empty())
+        .then(begin)
+        .map(|begun| begun.map_err(|error: std::io::Error| format!("the store cannot be written: {error}")))
+}
+
+/// What this very call has been told lately, through any registration. The newest comes first, with its age.
+fn earlier_answers(store: &Store, key: &CallKey) -> Vec<(Answered, Duration)> {
+    let now = milliseconds(SystemTime::now());
+    let lines = store.recent_lines_of(key.session).take(if key.attempt.is_some() { BATCH } else { 0 });
+    let answer = |line: crate::store::Line| match line.entry {
+        Entry::Answered(it) if Some(&it.attempt) == key.attempt.as_ref() => {
+            Some((it, Duration::from_millis(now.saturating_sub(line.time))))
+        }
+        _ => None,
+    };
+    lines.filter_map(answer).collect()
+}
+
+/// Writes an answer into the journal. The end of the call is awaited only if the call may still run,
+/// or if it `is_granted_twin`: the second of two equal calls, of which the first runs.
+fn note_answer(
+    answered: Answered,
+    answer: &Answer,
+    is_granted_twin: bool,
+    recorder: Recorder,
+    claim: &mut Option<Claim>,
+) {
+    let Some(claim) = claim else { return };
+    let (is_question, is_of_use) =
+        (answered.question.is_some(), !answered.attempt.is_empty() || answered.question.is_some());
+    let line =
+        is_of_use.then(|| recorder.store.append(recorder.session, Entry::Answered(answered)).ok()).flatten();
+    match (answer, claim.running, line) {
+        (Answer::Deny(_) | Answer::Defer(..), running, _) if !is_granted_twin => {
+            running.and_then(|it| it.id).map(|id| recorder.note_not_run(id));
+            claim.end();
+        }
+        (_, None, Some(line)) if is_question => {
+            _ = claim.set(Running { first_line: line.number, ..Running::default() })
+        }
+        _ => {}
+    }
 }

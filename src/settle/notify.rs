@@ -1,14 +1,13 @@
 //! Tells other programs of a request.
 
 use std::io::{self, Seek, Write};
-use std::os::unix::process::CommandExt;
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 
 use serde_json::{Value, json};
 
 use crate::approval::Request;
 use crate::host::resume_command;
-use crate::plumbing::{Machine, time::Time};
+use crate::plumbing::{Machine, system, time::Time};
 
 /// Starts the person's command and leaves it to itself. Its input is a file, which never fills up as a pipe
 /// does, and it holds none of the hook's own streams, whose end the host waits for.
@@ -16,9 +15,9 @@ pub fn notify(command: &str, request: &Request, machine: &Machine) -> io::Result
     let mut input = tempfile::tempfile_in(machine.state())?;
     input.write_all(format!("{}\n", view(request, request.filed)).as_bytes())?;
     input.rewind()?;
-    let mut shell = Command::new("/bin/sh");
+    let mut shell = system::shell(command);
     // In the project, a relative name could mean a program that the agent wrote.
-    shell.args(["-c", command]).current_dir(&machine.home).process_group(0);
+    system::detach(&mut shell).current_dir(&machine.home);
     shell.stdin(input).stdout(Stdio::null()).stderr(Stdio::null()).spawn().map(drop)
 }
 

@@ -26,23 +26,12 @@ struct Survey<'a> {
     lost: BTreeSet<PathBuf>,
     /// Whether the copy lacks anything that would be lost: a file, a commit or a stash.
     lacks_copy: bool,
+    /// Whether commits or stashes would be dropped.
+    has_commits: bool,
     copy: &'a Coverage,
     sent: BTreeSet<PathBuf>,
     /// Why there may be more to lose than is known.
     doubt: Option<Unknown>,
-}
-
-/// Each effect that the call may have, with things as they stand just before it.
-pub fn each_effect(cases: &[Case], mut visit: impl FnMut(&Stakes, &Effect)) {
-    for case in cases {
-        for (index, step) in case.steps.iter().enumerate().filter(|(_, step)| !step.skipped) {
-            let mut stakes = case.stakes(index);
-            for (nth, effect) in step.effects.iter().enumerate() {
-                stakes.past.now.1 = nth;
-                visit(&stakes, effect);
-            }
-        }
-    }
 }
 
 pub fn survey(cases: &[Case], copy: &Coverage) -> Stake {
@@ -55,11 +44,12 @@ pub fn survey(cases: &[Case], copy: &Coverage) -> Stake {
         read: 0,
         lost,
         lacks_copy: false,
+        has_commits: false,
         copy,
         sent,
         doubt: None,
     };
-    each_effect(cases, |stakes, effect| survey.effect(stakes, effect));
+    cases.iter().flat_map(Case::effects).for_each(|(_, stakes, effect)| survey.effect(&stakes, effect));
     let (lost, sent) = (std::mem::take(&mut survey.lost), std::mem::take(&mut survey.sent));
     survey.files("Sends", "", &sent);
     survey.files("Loses the work in", "", &lost);
@@ -77,7 +67,8 @@ pub fn survey(cases: &[Case], copy: &Coverage) -> Stake {
     }
     Stake {
         lists: survey.lists,
-        is_copied: (!lost.is_empty() || !is_whole).then_some(is_whole && !survey.lacks_copy),
+        is_copied: (!lost.is_empty() || survey.has_commits || !is_whole)
+            .then_some(is_whole && !survey.lacks_copy),
         digest: text::hex(&survey.digest.finalize()),
     }
 }
@@ -117,7 +108,10 @@ impl Survey<'_> {
                 if let Ok(Some(repository)) = stakes.checkout(folder) {
                     let listed = self.lists.len();
                     self.in_history(&repository, change);
-                    self.lacks_copy |= self.lists.len() > listed;
+                    let drops_commits = self.lists.len() > listed;
+                    self.lacks_copy |=
+                        drops_commits && self.copy.why_not(&repository.root.join(".git")).is_some();
+                    self.has_commits |= drops_commits;
                 }
             }
             _ => {}
@@ -238,7 +232,7 @@ impl Survey<'_> {
             Ok(commits) if commits.is_empty() => {}
             Ok(commits) => {
                 commits.iter().for_each(|commit| self.bind(commit.as_bytes()));
-                let title = format!("{verb} {}{rest}", counted(commits.len(), "commit"));
+                let title = format!("{verb} {}{rest}", text::count(commits.len(), "commit"));
                 self.list(title, commits.iter().map(shortened).collect());
             }
             Err(cause) => self.list(format!("{verb} commits{rest} that cannot be listed{cause}"), Vec::new()),
@@ -259,7 +253,7 @@ impl Survey<'_> {
         }
         if !files.is_empty() {
             let names = files.iter().map(|file| self.workspace.in_full(file)).collect();
-            self.list(format!("{verb} {}{rest}", counted(files.len(), "file")), names);
+            self.list(format!("{verb} {}{rest}", text::count(files.len(), "file")), names);
         }
     }
 
@@ -294,8 +288,4 @@ pub fn address(repository: &Repository, remote: &str) -> Known<String> {
 fn log(repository: &Repository, range: &[&str]) -> Known<Vec<String>> {
     let args = [&["log", "--no-show-signature", "--no-notes", "--format=%H %s"], range, &["--"]].concat();
     Ok(repository.line(&args)?.lines().map(Into::into).collect())
-}
-
-fn counted(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }

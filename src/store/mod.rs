@@ -1,85 +1,134 @@
-//! The store of copies, in the state folder:
+//! The store of snapshots, in `copies/2` in the state folder:
 //!
 //! | Name | Holds |
 //! |---|---|
-//! | `records/ID` | One copy's list of files |
-//! | `objects/HASH` | One content |
-//! | `latest/KEY`, `sessions/KEY` | The last copy of a checkout, and which calls a session has made |
+//! | `packs/NUMBER` | Objects: the blocks of files, and the lists that make up a snapshot |
+//! | `index/NUMBER` | Where each object is. It can be made again from the packs. |
+//! | `clones/ID` | A large file, where the file system can clone it |
+//! | `journal/NUMBER` | The turns and calls of all sessions, with their snapshots and what each changed |
+//! | `latest/KEY` | The newest snapshot of one checkout or folder |
+//! | `running/KEY` | A call that has begun, and whose end has not been reported |
 //! | `told/KEY` | That the person has heard what one project has no copy of |
-//! | `drafts/` | What is being written. It is renamed once it is whole, and a record only after its contents. |
 //! | `tally` | The last id and the space in use |
-//! | `lock` | Shared by all who keep or restore, and taken alone to prune |
+//! | `lock` | Shared by all who keep or restore, and taken alone to remove packs |
+//! | `upkeep`, `undoing` | Locked by the one process that prunes or migrates, and by the one that undoes |
+//!
+//! Whatever refers to an object is written only after that object, so a kill leaves nothing half made.
 
-mod item;
-mod left_out;
+mod change;
+mod checksum;
+mod cipher;
+mod contents;
+mod index;
+mod journal;
+mod latest;
+mod list;
+mod marks;
+mod migration;
 mod objects;
+mod packs;
 mod prune;
-mod put_back;
+mod reading;
 mod record;
-mod restore;
-mod versions;
+mod retention;
+mod running;
+mod snapshot;
+mod tally;
+mod version;
 
-use std::fs::{self, DirBuilder, File};
-use std::io::{self, Write};
-use std::os::unix::fs::{DirBuilderExt, FileExt};
+use std::cell::{OnceCell, RefCell};
+use std::fs::{self, File};
+use std::io;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
-use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use crate::plumbing::{Machine, state, text, time::Time};
-pub use item::{FileState, Item};
-pub use left_out::Outcome;
-pub use objects::{Draft, content_of, open_plain};
-use record::Aftermath;
-pub use record::{Content, Kept, LeftOut, Name, Record, Role, Seen, Stamp, VERSION, Version};
-pub use restore::{Restoration, RestorePlan, RestoreRequest};
+use crate::plumbing::{Machine, state, system, text};
+pub use change::{
+    Change, Changes, DroppedStash, Fate, Harm, IndexChange, PathState, RefChange, RepositoryChange,
+    RepositoryDamage,
+};
+pub use contents::{Content, Progress};
+pub use journal::{
+    Agent, Answered, Author, Began, Ended, Ending, Entry, Line, Move, NamedFile, Place, SessionKey, Turn,
+    Undoing,
+};
+pub use latest::{Latest, LatestFile};
+pub use list::List;
+pub use packs::Id;
+pub use prune::Pause;
+pub use record::{Past, Record};
+pub use retention::Bounds;
+pub use running::{CallKey, Claim, Running};
+pub use snapshot::{Folder, FolderFile, GitState, History, OpenSnapshot, Snapshot, Tracked};
+pub use tally::Tally;
+pub use version::{Data, LeftOut, Name, Outcome, Reason, Role, Seen, Stamp, Version, is_since};
 
-/// The actor of the copy that `sekisho restore` makes of what it replaces.
-pub const RESTORE_ACTOR: &str = "sekisho";
+#[cfg(feature = "fuzzing")]
+pub use {migration::fuzz as fuzz_format_1, packs::fuzz as fuzz_pack, snapshot::fuzz as fuzz_snapshot};
 
-const SHELVES: [&str; 5] = ["records", "objects", "latest", "sessions", "drafts"];
+/// The version of the format. Each has a folder of its own.
+const FORMAT: &str = "2";
 
 pub struct Store {
     folder: PathBuf,
-}
-
-#[derive(Clone, Copy, Default, Serialize, Deserialize)]
-pub struct Tally {
-    last_id: u64,
-    pub bytes: u64,
-    pruned: Time,
-}
-
-/// How much may be written without leaving the disk nearly full.
-#[derive(Clone, Copy)]
-pub struct Room {
-    pub usual: u64,
-    /// For a file that a call names. Without its copy, even an ordinary `Write` would have to ask.
-    pub at_need: u64,
+    key_file: PathBuf,
+    key: OnceCell<cipher::Key>,
+    objects: RefCell<objects::Objects>,
 }
 
 /// The space that a file of this length takes.
-pub fn on_disk(length: u64) -> u64 {
+fn on_disk(length: u64) -> u64 {
     length.next_multiple_of(4096)
 }
 
+/// A short name that is fit for a file, for any bytes.
+pub fn key_of(bytes: &[u8]) -> String {
+    text::hex(&Sha256::digest(bytes)[..16])
+}
+
+fn damaged() -> io::Error {
+    io::Error::new(io::ErrorKind::InvalidData, "its copy is damaged")
+}
+
+/// The files in a folder of the store. A folder that has not been made yet has none.
+fn files_in(folder: &Path) -> io::Result<Vec<PathBuf>> {
+    match fs::read_dir(folder) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Vec::new()),
+        entries => entries?.map(|entry| Ok(entry?.path())).collect(),
+    }
+}
+
+/// The numbers that the files in a folder are named by, the lowest first.
+fn numbers_in<T: std::str::FromStr + Ord>(folder: &Path) -> io::Result<Vec<T>> {
+    let mut numbers =
+        Vec::from_iter(files_in(folder)?.iter().filter_map(|it| it.file_name()?.to_str()?.parse().ok()));
+    numbers.sort_unstable();
+    Ok(numbers)
+}
+
 impl Store {
-    /// Each version of the format has a folder of its own.
     pub fn new(machine: &Machine) -> Self {
-        Self { folder: machine.copies().join(VERSION.to_string()) }
+        let folder = machine.copies().join(FORMAT);
+        let objects = RefCell::new(objects::Objects::new(&folder));
+        Self { folder, key_file: machine.key_of_copies(), key: OnceCell::new(), objects }
     }
 
-    /// Makes the store if need be. Nothing is pruned while the file that is given stays open.
+    pub fn exists(&self) -> bool {
+        self.folder.exists() || self.has_format_1()
+    }
+
+    /// Makes the store if need be. No object is removed while the file that is given stays open.
     pub fn enter(&self) -> io::Result<File> {
         let lock = self.open_lock()?;
-        if !self.folder.join("drafts").exists() {
-            let make = |shelf| DirBuilder::new().recursive(true).mode(0o700).create(self.folder.join(shelf));
-            SHELVES.into_iter().try_for_each(make)?;
-        }
         state::wait_for(|| lock.try_lock_shared())?;
         Ok(lock)
+    }
+
+    /// The lock of the one process that undoes or redoes.
+    pub fn lock_undo(&self) -> io::Result<File> {
+        let lock = state::open(&self.folder.join("undoing"), File::options().write(true))?;
+        state::wait_for(|| lock.try_lock()).map(|()| lock)
     }
 
     /// NFS gives a shared lock only on a file that is open for reading, and a sole one only if it is for writing.
@@ -87,107 +136,24 @@ impl Store {
         state::open(&self.folder.join("lock"), File::options().read(true).write(true))
     }
 
-    pub fn key(of: &[u8]) -> String {
-        text::hex(&Sha256::digest(of)[..16])
-    }
-
-    /// The file on a shelf that goes with any key.
-    pub fn place(&self, shelf: &str, key: &[u8]) -> PathBuf {
-        self.folder.join(shelf).join(Self::key(key))
-    }
-
-    fn record_file(&self, id: u64) -> PathBuf {
-        self.folder.join("records").join(id.to_string())
-    }
-
-    pub fn has(&self, id: u64) -> bool {
-        self.record_file(id).exists()
-    }
-
-    pub fn record(&self, id: u64) -> Result<Record> {
-        let read =
-            fs::read(self.record_file(id)).map_err(Into::into).and_then(|bytes| Record::parse(id, &bytes));
-        read.with_context(|| format!("cannot read copy {id}"))
-    }
-
-    /// The newest first.
-    pub fn ids(&self) -> io::Result<Vec<u64>> {
-        let mut ids: Vec<u64> =
-            self.list("records")?.iter().filter_map(|it| it.file_name()?.to_str()?.parse().ok()).collect();
-        ids.sort_unstable_by(|a, b| b.cmp(a));
-        Ok(ids)
-    }
-
-    fn list(&self, shelf: &str) -> io::Result<Vec<PathBuf>> {
-        match fs::read_dir(self.folder.join(shelf)) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Vec::new()),
-            entries => entries?.map(|entry| Ok(entry?.path())).collect(),
-        }
-    }
-
-    /// A file that readers see whole or not at all.
-    fn drafted(&self, value: &impl Serialize) -> io::Result<tempfile::NamedTempFile> {
-        let mut draft = tempfile::NamedTempFile::new_in(self.folder.join("drafts"))?;
-        let mut writer = io::BufWriter::new(draft.as_file_mut());
-        serde_json::to_writer(&mut writer, value)?;
-        writer.flush()?;
-        drop(writer);
-        Ok(draft)
-    }
-
-    pub fn replace(&self, place: &Path, value: &impl Serialize) -> io::Result<()> {
-        Ok(self.drafted(value)?.into_temp_path().persist(place)?)
-    }
-
-    /// Files a record under a new id, and counts the space that it and its new contents have `taken`.
-    pub fn add(&self, record: &mut Record, taken: u64) -> io::Result<Tally> {
-        let draft = self.drafted(record)?;
-        let taken = taken + on_disk(draft.as_file().metadata()?.len());
-        let tally =
-            self.count(|tally| (tally.last_id, tally.bytes) = (tally.last_id + 1, tally.bytes + taken))?;
-        record.id = tally.last_id;
-        draft.persist_noclobber(self.record_file(record.id))?;
-        Ok(tally)
-    }
-
-    pub fn amend(&self, record: &Record) -> io::Result<()> {
-        self.replace(&self.record_file(record.id), record)
-    }
-
-    /// Changes the tally. One that is lost or damaged is made again, as if the store had never been pruned.
-    pub fn count(&self, change: impl FnOnce(&mut Tally)) -> io::Result<Tally> {
-        const WIDTH: usize = 128;
-        let file = state::open(&self.folder.join("tally"), File::options().read(true).write(true))?;
-        state::wait_for(|| file.try_lock())?;
-        let mut bytes = [b' '; WIDTH];
-        file.read_at(&mut bytes, 0)?;
-        let mut tally = match serde_json::from_slice::<Tally>(&bytes) {
-            Ok(tally) if tally.last_id.max(tally.bytes) < 1 << 60 && !self.has(tally.last_id + 1) => tally,
-            _ => Tally { last_id: self.ids()?.first().map_or(0, |&id| id.min(1 << 60)), ..Tally::default() },
-        };
-        change(&mut tally);
-        file.write_all_at(format!("{:WIDTH$}", serde_json::to_string(&tally)?).as_bytes(), 0)?;
-        Ok(tally)
-    }
-
-    pub fn room(&self) -> io::Result<Room> {
-        let disk =
-            rustix::fs::statvfs(self.folder.ancestors().find(|it| it.exists()).unwrap_or(&self.folder))?;
-        let reserve = (disk.f_blocks.saturating_mul(disk.f_frsize) / 50).min(1 << 30);
-        let free = disk.f_bavail.saturating_mul(disk.f_frsize);
-        Ok(Room { usual: free.saturating_sub(reserve), at_need: free.saturating_sub(reserve.min(32 << 20)) })
+    pub fn free_space(&self) -> io::Result<u64> {
+        system::free_space(self.folder.ancestors().find(|it| it.exists()).unwrap_or(&self.folder))
     }
 
     /// Whether this is the first time that anyone asks about a topic in a project.
     pub fn is_first_word_on(&self, project: &Path, topic: &str) -> bool {
-        let note = self.place("told", &[project.as_os_str().as_encoded_bytes(), topic.as_bytes()].concat());
+        let note =
+            self.folder.join("told").join(key_of(&[system::bytes_of(project), topic.as_bytes()].concat()));
         !note.exists() && state::open(&note, File::options().write(true)).is_ok()
     }
 
     /// The space in use, by a look at every file.
-    pub fn size(&self) -> io::Result<u64> {
-        let files =
-            SHELVES.into_iter().map(|shelf| self.list(shelf)).collect::<io::Result<Vec<_>>>()?.concat();
-        Ok(files.iter().filter_map(|file| file.metadata().ok()).map(|file| on_disk(file.len())).sum())
+    pub fn size(&self) -> u64 {
+        let entries = walkdir::WalkDir::new(&self.folder).into_iter().flatten();
+        entries
+            .filter_map(|it| it.metadata().ok())
+            .filter(|it| it.is_file())
+            .map(|it| on_disk(it.len()))
+            .sum()
     }
 }

@@ -1,167 +1,223 @@
-//! The contents of kept files, each stored once under its SHA-256: compressed, or as a clone of a large file.
+//! Objects: small pieces of data, each stored once under its hash, and checked whenever it is read.
 
-use std::fs::{self, File, Permissions};
-use std::io::{self, Read, Write};
-use std::os::unix::fs::PermissionsExt;
+use std::collections::{BTreeMap, BTreeSet, HashMap, btree_map};
+use std::fs::File;
+use std::io;
 use std::path::{Path, PathBuf};
-use std::time::Instant;
 
-use lz4_flex::frame::{BlockSize, FrameDecoder, FrameEncoder, FrameInfo};
-use rustix::fs::{Mode, OFlags};
-use sha2::{Digest, Sha256};
+use serde::{Serialize, de::DeserializeOwned};
 
-use super::{Content, Kept, Name, Stamp, Store, Version, on_disk};
-use crate::plumbing::text;
-use crate::workspace::databases::{HEADER, SideFile, bytes_in_use, database_of};
-use crate::workspace::{Known, Repository, Workspace};
+use super::index::Index;
+use super::packs::{self, Id, Location, NewPack};
+use super::{Store, damaged, numbers_in, on_disk};
+use crate::plumbing::system;
 
-/// A clone costs no space, which makes up for its not being compressed.
-const WORTH_CLONING: u64 = 1 << 20;
-const CLONE: &str = "clone";
+/// A pack of this size is finished, so that pruning never has to copy much at once.
+const MAX_PACK: u32 = 16 << 20;
+const MAX_OPEN_PACKS: usize = 32;
 
-/// A content that has been read, and is not yet in the store.
-pub struct Draft {
-    file: tempfile::TempPath,
-    hash: String,
-    size: u64,
-    is_clone: bool,
+pub(super) struct Objects {
+    folder: PathBuf,
+    pub index: Index,
+    open_packs: BTreeMap<u32, File>,
+    new_pack: Option<NewPack>,
+    /// What this process has written.
+    written: HashMap<Id, Location>,
+    /// The files that hold what this process has put into the store, whoever wrote them.
+    pub relied_on: BTreeSet<PathBuf>,
+    last_pack_relied_on: Option<u32>,
+    /// What the packs' own tables say, once the index has failed to find an object.
+    from_tables: Option<Vec<Location>>,
+    searches_packs: bool,
+    /// What the tally does not know yet.
+    pub uncounted: Growth,
+    /// All that this process has added, in bytes.
+    pub added: u64,
+    /// A write has failed, so some objects that seemed to be stored are not.
+    failure: Option<String>,
 }
 
-fn is_in_time(until: Option<Instant>) -> io::Result<()> {
-    match until.is_some_and(|until| Instant::now() > until) {
-        true => Err(io::Error::new(io::ErrorKind::TimedOut, "there was no time to copy it")),
-        false => Ok(()),
-    }
+#[derive(Default)]
+pub(super) struct Growth {
+    pub bytes: u64,
+    pub objects: u64,
+    pub packs: u64,
 }
 
-impl Draft {
-    pub fn content(&self) -> Content {
-        Content::File { hash: self.hash.clone(), size: self.size }
-    }
-}
-
-/// Passes on all that a source holds, and gives its hash and its size.
-fn pour(mut source: impl Read, mut sink: impl Write, until: Option<Instant>) -> io::Result<(String, u64)> {
-    let (mut hasher, mut size, mut buffer) = (Sha256::new(), 0, [0; 16 << 10]);
-    loop {
-        is_in_time(until)?;
-        match source.read(&mut buffer)? {
-            0 => return Ok((text::hex(&hasher.finalize()), size)),
-            count => {
-                hasher.update(&buffer[..count]);
-                sink.write_all(&buffer[..count])?;
-                size += count as u64;
-            }
+impl Objects {
+    pub fn new(folder: &Path) -> Self {
+        Self {
+            folder: folder.into(),
+            index: Index::new(folder),
+            open_packs: BTreeMap::new(),
+            new_pack: None,
+            written: HashMap::new(),
+            relied_on: BTreeSet::new(),
+            last_pack_relied_on: None,
+            from_tables: None,
+            searches_packs: false,
+            uncounted: Growth::default(),
+            added: 0,
+            failure: None,
         }
     }
-}
 
-pub fn content_of(source: impl Read) -> io::Result<Content> {
-    pour(source, io::sink(), None).map(|(hash, size)| Content::File { hash, size })
-}
-
-/// Opens a file without following a link or waiting on a pipe, in case one has just taken its place.
-pub fn open_plain(path: &Path) -> io::Result<File> {
-    let flags = OFlags::RDONLY | OFlags::NOFOLLOW | OFlags::NONBLOCK | OFlags::CLOEXEC;
-    Ok(rustix::fs::open(path, flags, Mode::empty())?.into())
-}
-
-impl Kept {
-    pub fn is_in_last_commit(&self, workspace: &Workspace) -> bool {
-        workspace.repository(&self.path).is_some_and(|repository| self.is_in("HEAD", &repository) == Ok(true))
-    }
-
-    pub fn is_in(&self, revision: &str, repository: &Repository) -> Known<bool> {
-        let content =
-            repository.read_blob(&repository.name_in(revision, &self.path)?, |blob| content_of(blob))?;
-        Ok(content.is_ok_and(|content| content == self.content))
-    }
-
-    /// Whether what lies at a path has this content and mode.
-    pub fn is_at(&self, path: &Path) -> bool {
-        let Ok(file) = path.symlink_metadata() else { return false };
-        match &self.content {
-            _ if matches!(&self.version, Version::Disk(stamp) if stamp.vouches_for(&Stamp::of(&file))) => {
-                true
+    /// The object at a location, as its pack holds it.
+    pub fn read(&mut self, location: Location) -> io::Result<Vec<u8>> {
+        if let Some(pack) = self.new_pack.as_mut().filter(|pack| pack.number == location.pack) {
+            pack.flush()?;
+        }
+        if self.open_packs.len() > MAX_OPEN_PACKS {
+            self.open_packs.clear();
+        }
+        let pack = match self.open_packs.entry(location.pack) {
+            btree_map::Entry::Occupied(open) => open.into_mut(),
+            btree_map::Entry::Vacant(closed) => {
+                closed.insert(File::open(packs::path(&self.folder, location.pack))?)
             }
-            Content::Link(to) => path.read_link().is_ok_and(|link| Name(link) == *to),
-            Content::File { size, .. } => {
-                (file.is_file() && file.len() == *size && file.permissions().mode() & 0o777 == self.mode)
-                    && open_plain(path).and_then(content_of).is_ok_and(|content| content == self.content)
+        };
+        packs::read(pack, location)
+    }
+
+    /// The first of these locations at which the object is whole.
+    fn first_whole(&mut self, locations: &[Location]) -> io::Result<(Location, Vec<u8>)> {
+        let mut error = io::Error::new(io::ErrorKind::NotFound, "its copy is not in the store any more");
+        for &location in locations {
+            match self.read(location).and_then(packs::decompress) {
+                Ok(bytes) if Id::of(&bytes) == location.id => return Ok((location, bytes)),
+                Err(cause) if cause.kind() == io::ErrorKind::NotFound => {}
+                Err(cause) => error = cause,
+                Ok(_) => error = damaged(),
             }
         }
+        Err(error)
+    }
+
+    fn get(&mut self, id: Id) -> io::Result<(Location, Vec<u8>)> {
+        let known = self.written.get(&id).map_or_else(|| self.index.find(id), |&own| vec![own]);
+        let found = self.first_whole(&known).or_else(|_| {
+            self.index.forget(id);
+            let added_meanwhile = self.index.find(id);
+            self.first_whole(&added_meanwhile)
+        });
+        if found.is_ok() || !self.searches_packs {
+            return found;
+        }
+        let all = self.from_tables.get_or_insert_with(|| {
+            let numbers = numbers_in(&self.folder.join("packs")).unwrap_or_default();
+            let table = |number| packs::read_table(&File::open(packs::path(&self.folder, number))?, number);
+            let mut all =
+                Vec::from_iter(numbers.into_iter().flat_map(|number| table(number).unwrap_or_default()));
+            all.sort_unstable();
+            all
+        });
+        let start = all.partition_point(|it| it.id < id);
+        let in_tables = Vec::from_iter(all[start..].iter().take_while(|it| it.id == id).copied());
+        self.first_whole(&in_tables).or(found)
+    }
+
+    fn rely_on(&mut self, pack: u32) {
+        if self.last_pack_relied_on.replace(pack) != Some(pack) {
+            self.relied_on.insert(packs::path(&self.folder, pack));
+        }
+    }
+
+    /// An object that is there already is read back, so that a damaged one is written anew.
+    fn put(&mut self, bytes: &[u8]) -> io::Result<Id> {
+        let id = Id::of(bytes);
+        if self.written.contains_key(&id) {
+            return Ok(id);
+        }
+        for location in self.index.find(id) {
+            if self.read(location).and_then(packs::decompress).is_ok_and(|stored| stored == bytes) {
+                self.rely_on(location.pack);
+                return Ok(id);
+            }
+        }
+        self.write(id, &packs::compress(bytes)).map(|()| id)
+    }
+
+    pub fn write(&mut self, id: Id, stored: &[u8]) -> io::Result<()> {
+        self.unless_failed(|objects| {
+            let pack = match &mut objects.new_pack {
+                Some(pack) => pack,
+                none => none.insert(NewPack::create(&objects.folder)?),
+            };
+            let location = pack.add(id, stored)?;
+            let is_full = pack.length >= MAX_PACK;
+            objects.written.insert(id, location);
+            objects.rely_on(location.pack);
+            objects.added += (stored.len() + 2 * Location::LENGTH) as u64;
+            if is_full { objects.finish_pack() } else { Ok(()) }
+        })
+    }
+
+    fn finish_pack(&mut self) -> io::Result<()> {
+        let Some(pack) = self.new_pack.take() else { return Ok(()) };
+        let length = u64::from(pack.length);
+        let table = pack.finish()?;
+        let table_length = (table.len() * Location::LENGTH) as u64;
+        self.uncounted.bytes += on_disk(length + table_length + 8) + table_length;
+        self.uncounted.objects += table.len() as u64;
+        self.uncounted.packs += 1;
+        self.index.add(&table)
+    }
+
+    fn unless_failed(&mut self, write: impl FnOnce(&mut Self) -> io::Result<()>) -> io::Result<()> {
+        if let Some(failure) = &self.failure {
+            return Err(io::Error::other(failure.clone()));
+        }
+        write(self).inspect_err(|error| self.failure = Some(error.to_string()))
     }
 }
 
 impl Store {
-    fn object(&self, hash: &str) -> PathBuf {
-        self.folder.join("objects").join(hash)
+    /// Makes reads look through all packs for an object that the index does not know. That is too slow for the hook.
+    pub fn thorough(self) -> Self {
+        self.objects.borrow_mut().searches_packs = true;
+        self
     }
 
-    /// Reads a content, by cloning its file if that is given and can be done.
-    pub fn draft(&self, source: impl Read, file: Option<(&Path, u64)>, until: Instant) -> io::Result<Draft> {
-        is_in_time(Some(until))?;
-        let drafts = self.folder.join("drafts");
-        let clone =
-            |(path, _)| tempfile::Builder::new().make_in(&drafts, |to| reflink_copy::reflink(path, to)).ok();
-        if let Some(clone) = file.filter(|(_, size)| *size >= WORTH_CLONING).and_then(clone) {
-            fs::set_permissions(clone.path(), Permissions::from_mode(0o600))?;
-            let (hash, size) = pour(open_plain(clone.path())?, io::sink(), Some(until))?;
-            return Ok(Draft { file: clone.into_temp_path(), hash, size, is_clone: true });
-        }
-        let mut draft = tempfile::NamedTempFile::new_in(drafts)?;
-        let frame = FrameInfo::new().block_size(BlockSize::Max64KB);
-        let mut packer = FrameEncoder::with_frame_info(frame, io::BufWriter::new(draft.as_file_mut()));
-        let (hash, size) = pour(source, &mut packer, Some(until))?;
-        packer.finish()?.flush()?;
-        Ok(Draft { file: draft.into_temp_path(), hash, size, is_clone: false })
+    pub(super) fn put(&self, bytes: &[u8]) -> io::Result<Id> {
+        self.objects.borrow_mut().put(bytes)
     }
 
-    /// Stores a content, unless a sound object has it already. Gives the space that this took.
-    pub fn adopt(&self, Draft { file, hash, is_clone, .. }: Draft) -> io::Result<u64> {
-        let mut taken = 0;
-        if self.read_object(&hash, io::sink()).is_err() {
-            taken = on_disk(file.metadata()?.len());
-            file.persist(self.object(&hash).with_extension(if is_clone { CLONE } else { "" }))?;
-        }
-        Ok(taken)
+    pub(super) fn get(&self, id: Id) -> io::Result<Vec<u8>> {
+        self.objects.borrow_mut().get(id).map(|(_, bytes)| bytes)
     }
 
-    /// Up to `length` bytes from the start of a content, or none if it cannot be read. They are not checked.
-    pub fn start_of(&self, content: &Content, length: usize) -> Vec<u8> {
-        let mut start = Vec::new();
-        if let Content::File { hash, .. } = content {
-            let _ = self.open_object(hash).and_then(|it| it.take(length as u64).read_to_end(&mut start));
-        }
-        start
+    /// Checks that an object is whole, and notes that it must be synced with what this process has written.
+    pub(super) fn rely_on(&self, id: Id) -> io::Result<()> {
+        let mut objects = self.objects.borrow_mut();
+        objects.get(id).map(|(location, _)| objects.rely_on(location.pack))
     }
 
-    /// How many bytes of a kept SQLite database are in use, with the `others` among which its log may be.
-    pub fn bytes_in_use<'a>(&self, main: &Kept, mut others: impl Iterator<Item = &'a Kept>) -> Option<u64> {
-        let is_its_log = |it: &&Kept| {
-            database_of(&it.path).is_some_and(|(of, kind)| of == *main.path && kind == SideFile::Log)
-        };
-        let log = others.find(is_its_log).and_then(|log| match &log.content {
-            Content::File { hash, .. } => self.open_object(hash).ok(),
-            Content::Link(_) => None,
-        });
-        bytes_in_use(&self.start_of(&main.content, HEADER), log)
+    pub fn put_value(&self, value: &impl Serialize) -> io::Result<Id> {
+        self.put(&postcard::to_allocvec(value).map_err(io::Error::other)?)
     }
 
-    fn open_object(&self, hash: &str) -> io::Result<Box<dyn Read>> {
-        if let Ok(packed) = File::open(self.object(hash)) {
-            return Ok(Box::new(FrameDecoder::new(io::BufReader::new(packed))));
-        }
-        let clone = File::open(self.object(hash).with_extension(CLONE));
-        Ok(Box::new(clone.map_err(|_| io::Error::other("its copy is missing"))?))
+    pub fn get_value<T: DeserializeOwned>(&self, id: Id) -> io::Result<T> {
+        postcard::from_bytes(&self.get(id)?).map_err(|_| damaged())
     }
 
-    /// Passes on a content. If it then fails, what was passed on is not to be used.
-    pub fn read_object(&self, hash: &str, mut sink: impl Write) -> io::Result<()> {
-        match pour(self.open_object(hash)?, &mut sink, None) {
-            Ok((read, _)) if read == hash => Ok(()),
-            Err(error) if error.raw_os_error().is_some() => Err(error),
-            _ => Err(io::Error::other("its copy is damaged")),
-        }
+    /// How many bytes this process has added to the store.
+    pub fn added(&self) -> u64 {
+        self.objects.borrow().added
+    }
+
+    /// Lets other processes find the objects that this one has written. It fails if any could not be written.
+    pub fn publish(&self) -> io::Result<()> {
+        self.objects.borrow_mut().unless_failed(Objects::finish_pack)
+    }
+
+    /// Makes sure that what this process has put into the store outlasts a power cut.
+    pub fn sync(&self) -> io::Result<()> {
+        self.publish()?;
+        let files = std::mem::take(&mut self.objects.borrow_mut().relied_on);
+        self.objects.borrow_mut().last_pack_relied_on = None;
+        files.iter().try_for_each(|file| File::open(file)?.sync_data())?;
+        BTreeSet::from_iter(files.iter().filter_map(|file| file.parent()))
+            .into_iter()
+            .try_for_each(system::sync_folder)
     }
 }

@@ -30,7 +30,7 @@ impl CommandPattern {
 }
 
 /// A glob over paths. It also matches everything below a folder that it matches.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct PathPattern {
     base: PathBuf,
     glob: glob::Pattern,

@@ -74,10 +74,17 @@ pub enum Cover {
 }
 
 impl Cover {
+    /// What a call needs that asks about nothing.
+    pub fn nothing() -> Self {
+        Self::Files { kept: Vec::new(), own: Vec::new() }
+    }
+
     pub fn and(self, other: Self) -> Self {
         match (self, other) {
-            (Self::Files { kept, own }, Self::Files { kept: more_kept, own: more_own }) => {
-                Self::Files { kept: [kept, more_kept].concat(), own: [own, more_own].concat() }
+            (Self::Files { mut kept, mut own }, Self::Files { kept: more_kept, own: more_own }) => {
+                kept.extend(more_kept);
+                own.extend(more_own);
+                Self::Files { kept, own }
             }
             _ => Self::None,
         }
@@ -118,9 +125,9 @@ impl Judgement {
         }
     }
 
-    /// Lets the call pass, now that a copy covers all that it asked about.
-    pub fn lift(&mut self) {
-        (self.verdict, self.findings, self.remedies) = (Verdict::Pass, Vec::new(), Vec::new());
+    /// The judgement of the same call once nothing is left to ask about, as when a copy covers it all.
+    pub fn passed(&self) -> Self {
+        Self { verdict: Verdict::Pass, findings: Vec::new(), remedies: Vec::new(), ..self.clone() }
     }
 
     /// Takes in the findings of a further look at the call. No copy lifts those.

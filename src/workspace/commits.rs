@@ -25,7 +25,7 @@ const MAX_FILES: usize = 2_000;
 pub struct StashedFile {
     pub path: PathBuf,
     /// The commit of the stash that has it.
-    revision: String,
+    pub revision: String,
     pub is_tracked: bool,
 }
 
@@ -56,12 +56,16 @@ impl Repository {
             .chain(["--glob=refs/*".into()])
             .chain(kept.filter_map(|revision| self.commit(revision).ok()?))
             .collect();
-        let kept: Vec<&str> = kept.iter().map(String::as_str).collect();
-        let only_here = [&[full.as_str(), "--not"], kept.as_slice(), &["--"]].concat();
+        self.count_stranded(&full, &Vec::from_iter(kept.iter().map(String::as_str)))
+    }
+
+    /// How many commits only `tip` leads to. None count if the `kept` revisions hold all of their changes.
+    pub(super) fn count_stranded(&self, tip: &str, kept: &[&str]) -> Known<usize> {
+        let only_here = [&[tip, "--not"], kept, &["--"]].concat();
         let commits = self.line(&[&["rev-list", "--boundary"], only_here.as_slice()].concat())?;
         let forks: Vec<&str> = commits.lines().filter_map(|line| line.strip_prefix('-')).collect();
         let count = commits.lines().count() - forks.len();
-        let is_held = count > 0 && self.holds_changes(&full, &kept, &forks, &only_here) == Some(true);
+        let is_held = count > 0 && self.holds_changes(tip, kept, &forks, &only_here) == Some(true);
         Ok(if is_held { 0 } else { count })
     }
 
@@ -90,6 +94,11 @@ impl Repository {
         if count.parse().is_ok_and(|count: usize| number >= count) {
             return Ok(None);
         }
+        self.files_in_stash(&stash).map(Some)
+    }
+
+    /// The same for a stash that is given as any revision.
+    pub fn files_in_stash(&self, stash: &str) -> Known<Vec<StashedFile>> {
         let changed = |versions: &[&str], is_tracked| {
             const NAMES: [&str; 7] =
                 ["diff-tree", "-r", "-z", "--root", "--no-commit-id", "--name-only", "--diff-filter=d"];
@@ -101,11 +110,11 @@ impl Repository {
                 is_tracked,
             })))
         };
-        let mut files = changed(&[&format!("{stash}^1"), &stash], true)?;
+        let mut files = changed(&[&format!("{stash}^1"), stash], true)?;
         if let Some(untracked) = self.object(&format!("{stash}^3"))? {
             files.extend(changed(&[&untracked], false)?);
         }
-        Ok(Some(files))
+        Ok(files)
     }
 
     /// Whether each file that a stash changes or adds is on the disk just as the stash has it.

@@ -4,11 +4,11 @@
 use std::fs::File;
 use std::io::{BufReader, Read};
 use std::path::{Path, PathBuf};
-
-use rustix::process::{Flock, FlockType, fcntl_getlk};
+use std::time::Duration;
 
 use super::names::name;
 use crate::plumbing::Names;
+use crate::plumbing::system::{self, is_locked};
 
 const DATABASES: Names =
     Names("*.db *.sqlite *.sqlite3 *.db3 *.duckdb *.rdb *.aof *.mdb *.realm *.tfstate PG_VERSION ibdata1");
@@ -22,6 +22,9 @@ pub const HEADER: usize = 100;
 pub const LOG_HEADER: usize = 32;
 /// No more of a log than this is looked through. SQLite starts one over at about 4 MB.
 const MAX_LOG: u64 = 64 << 20;
+
+/// With a journal beside it, a database that was written this recently is in the middle of a commit.
+const COMMIT: Duration = Duration::from_millis(20);
 
 /// A file that lies beside a database, under the database's name with an ending.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -58,33 +61,35 @@ pub fn has_database_name(path: &Path) -> bool {
 
 /// By the name alone: `app.db-wal` is the log of `app.db`.
 fn split_side_file(path: &Path) -> Option<(PathBuf, SideFile)> {
-    use std::os::unix::ffi::OsStrExt;
-    let name = path.file_name()?.as_bytes();
+    let name = path.file_name()?.as_encoded_bytes();
     ENDINGS.into_iter().find_map(|(ending, kind)| {
         let main = name.strip_suffix(ending.as_bytes()).filter(|main| !main.is_empty())?;
-        Some((path.with_file_name(std::ffi::OsStr::from_bytes(main)), kind))
+        Some((path.with_file_name(system::path_of(main)), kind))
     })
 }
 
 /// The database that a file belongs to, if it is a side file. A person may keep `travel` and `travel-journal`
 /// side by side, so for such an ending the name or the contents must show that it is a database's.
 pub fn database_of(path: &Path) -> Option<(PathBuf, SideFile)> {
-    let is_telling = name(path).ends_with("-wal") || name(path).ends_with("-shm");
+    let is_telling = || name(path).ends_with("-wal") || name(path).ends_with("-shm");
     split_side_file(path).filter(|(main, _)| {
-        is_telling || has_database_name(main) || is_sqlite(main) || start_of(path, 8) == JOURNAL_MAGIC
+        is_telling() || has_database_name(main) || is_sqlite(main) || start_of(path, 8) == JOURNAL_MAGIC
+    })
+}
+
+/// The names that the side files of a database would have.
+pub fn side_file_names(database: &Path) -> [(PathBuf, SideFile); 4] {
+    ENDINGS.map(|(ending, kind)| {
+        let mut file = database.as_os_str().to_owned();
+        file.push(ending);
+        (file.into(), kind)
     })
 }
 
 /// The side files of a database that are on the disk.
 pub fn side_files(database: &Path) -> Vec<(PathBuf, SideFile)> {
-    let with_ending = |(ending, kind): (&str, SideFile)| {
-        let mut file = database.as_os_str().to_owned();
-        file.push(ending);
-        (PathBuf::from(file), kind)
-    };
     let is_there = |file: &Path| file.symlink_metadata().is_ok_and(|it| it.is_file());
-    ENDINGS
-        .map(with_ending)
+    side_file_names(database)
         .into_iter()
         .filter(|(file, _)| is_there(file) && database_of(file).is_some())
         .collect()
@@ -97,6 +102,12 @@ pub fn holds_data(file: &Path, kind: SideFile) -> bool {
         SideFile::Journal => start_of(file, 1).first().is_some_and(|&byte| byte != 0),
         SideFile::Index => false,
     }
+}
+
+/// A database's own file, and then the side files that it needs.
+pub fn files_of_database(main: &Path) -> Vec<PathBuf> {
+    let needed = side_files(main).into_iter().filter(|(file, kind)| holds_data(file, *kind));
+    [main.to_path_buf()].into_iter().chain(needed.map(|(file, _)| file)).collect()
 }
 
 /// The first bytes of a regular file, or none if it cannot be read.
@@ -158,12 +169,6 @@ fn last_header_in(log: impl Read, page_size: u64) -> Option<Vec<u8>> {
     committed
 }
 
-/// Whether another process holds a lock on a file, as one does that has a database with a log open.
-pub fn is_locked(file: &Path) -> bool {
-    let has_lock = |file: File| matches!(fcntl_getlk(&file, &Flock::from(FlockType::WriteLock)), Ok(Some(_)));
-    file.is_file() && File::open(file).is_ok_and(has_lock)
-}
-
 /// A database that is a folder of files.
 #[derive(Clone, Debug)]
 pub struct DatabaseFolder {
@@ -184,6 +189,10 @@ const MARKERS: [(&str, Names); 4] = [
 const NO_MEMBERS: Names = Names("*.conf *.cnf *.pid *.lock .git*");
 
 impl DatabaseFolder {
+    pub fn is_marker(name: &Path) -> bool {
+        name.to_str().is_some_and(|name| MARKERS.iter().any(|(marker, _)| Names(marker).has(name)))
+    }
+
     pub fn marked_by(file: &Path) -> Option<Self> {
         let (_, members) = MARKERS.into_iter().find(|(marker, _)| Names(marker).has(&name(file)))?;
         Some(Self { path: file.parent()?.into(), members })
@@ -202,5 +211,45 @@ impl DatabaseFolder {
     pub fn is_in_use(&self) -> bool {
         self.path.join("postmaster.pid").exists()
             || ["LOCK", "ibdata1", "mongod.lock"].iter().any(|file| is_locked(&self.path.join(file)))
+    }
+}
+
+/// What must be the same before and after a database is read, for the copy to be sound.
+#[derive(PartialEq)]
+pub enum Generation {
+    /// While SQLite's log has one header it only grows, and it holds every page that a checkpoint may have
+    /// written to the database meanwhile. So a writer may go on.
+    Log(Vec<u8>),
+    /// Without such a log, nothing may change.
+    Files(Vec<FileGeneration>),
+}
+
+#[derive(PartialEq)]
+pub struct FileGeneration {
+    path: PathBuf,
+    size: u64,
+    modified: i64,
+    /// It shows a commit that came within one tick of the file system's clock.
+    header: Vec<u8>,
+}
+
+impl Generation {
+    /// Nothing while a commit is being written into the database.
+    pub fn of(main: &Path) -> Option<Self> {
+        let sides = side_files(main);
+        let side = |wanted| sides.iter().find(|(file, kind)| *kind == wanted && holds_data(file, *kind));
+        let log = side(SideFile::Log).map(|(file, _)| start_of(file, LOG_HEADER));
+        if let Some(header) = log.filter(|header| header.len() == LOG_HEADER && is_sqlite(main)) {
+            return Some(Self::Log(header));
+        }
+        let since_last_write = main.metadata().and_then(|it| it.modified()).ok()?.elapsed();
+        if side(SideFile::Journal).is_some() && since_last_write.is_ok_and(|span| span < COMMIT) {
+            return None;
+        }
+        let describe = |path: PathBuf| {
+            let (file, header) = (path.symlink_metadata().ok()?, start_of(&path, HEADER));
+            Some(FileGeneration { path, size: file.len(), modified: system::modified(&file), header })
+        };
+        files_of_database(main).into_iter().map(describe).collect::<Option<_>>().map(Self::Files)
     }
 }

@@ -3,17 +3,17 @@
 use std::cell::{OnceCell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsStr;
-use std::io::Read;
-use std::os::unix::ffi::OsStrExt;
+use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
+use std::rc::Rc;
 use std::sync::mpsc;
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, Instant};
 
 use super::spelling::Spellings;
 use super::state::Status;
 use super::{Known, Unknown};
-use crate::plumbing::{Machine, Names, executable, text};
+use crate::plumbing::{Machine, Names, executable, system, text};
 
 /// Lazy fetches, a file-system monitor and hooks would all run the repository's own commands.
 const SETTINGS: Names =
@@ -23,16 +23,22 @@ const INHERITED: Names = Names(
     "PATH XDG_CONFIG_HOME GIT_CONFIG_GLOBAL GIT_CONFIG_SYSTEM GIT_CONFIG_NOSYSTEM GIT_CONFIG_PARAMETERS",
 );
 
+/// Lists the files that commits change, those of a stash included.
+pub(super) const FILES_IN_COMMITS: [&str; 8] =
+    ["log", "-m", "--root", "--name-only", "--no-renames", "--no-show-signature", "--format=", "-z"];
+
 pub struct Repository {
     pub root: PathBuf,
     pub(super) machine: Machine,
     deadline: Instant,
     spellings: Spellings,
     pub(super) status: OnceCell<Known<Status>>,
-    answers: RefCell<BTreeMap<Vec<String>, Known<Answer>>>,
+    /// The questions that git is working on, by their arguments.
+    open_questions: RefCell<BTreeMap<Vec<String>, Known<Question>>>,
+    pub(super) answers: RefCell<BTreeMap<Vec<String>, Known<Rc<Answer>>>>,
 }
 
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub(super) struct Answer {
     code: Option<i32>,
     pub output: Vec<u8>,
@@ -40,23 +46,23 @@ pub(super) struct Answer {
 }
 
 /// A git that is running, and where its answer will arrive.
-pub(super) struct Question(Child, mpsc::Receiver<Answer>);
-
-impl Answer {
-    pub fn sound(self) -> Known<Self> {
-        if self.code == Some(0) { Ok(self) } else { Err(Unknown::GitFailed) }
-    }
-}
+struct Question(Child, mpsc::Receiver<Answer>);
 
 impl Repository {
     pub(super) fn at(root: &Path, machine: &Machine, deadline: Instant) -> Self {
-        let (root, machine) = (root.into(), machine.clone());
-        let spellings = Spellings::default();
-        Self { root, machine, deadline, spellings, status: OnceCell::new(), answers: RefCell::default() }
+        Self {
+            root: root.into(),
+            machine: machine.clone(),
+            deadline,
+            spellings: Spellings::default(),
+            status: OnceCell::new(),
+            open_questions: RefCell::default(),
+            answers: RefCell::default(),
+        }
     }
 
     /// Whether slow work can go on, and still leave time for the questions that follow it.
-    pub(super) fn has_time_to_spare(&self) -> bool {
+    pub fn has_time_to_spare(&self) -> bool {
         Instant::now() + Duration::from_secs(1) < self.deadline
     }
 
@@ -64,10 +70,12 @@ impl Repository {
         store_of(&self.root)
     }
 
-    fn spawn(&self, args: &[&str]) -> Known<Child> {
-        if Instant::now() > self.deadline {
-            return Err(Unknown::TooSlow);
-        }
+    /// The folder with this checkout's own `HEAD` and index. In a linked worktree it lies inside the store.
+    pub fn own_folder(&self) -> PathBuf {
+        linked_folder(&self.root).unwrap_or_else(|| self.root.join(".git"))
+    }
+
+    pub(super) fn command(&self, args: &[&str]) -> Command {
         // Given a bare name and an environment, the standard library forks, which is slower.
         let mut git = Command::new(executable::on_path("git", &self.machine).unwrap_or("git".into()));
         git.env_clear().env("HOME", &self.machine.home).env("BLANK", "");
@@ -82,48 +90,75 @@ impl Repository {
             git.arg("-c").arg(setting);
         }
         git.arg("-C").arg(&self.root).args(args);
-        git.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        git.spawn().map_err(|_| Unknown::GitMissing)
+        git.stdout(Stdio::piped()).stderr(Stdio::piped());
+        git
+    }
+
+    /// Only for commands that read all of their `input` before they print much.
+    fn spawn(&self, args: &[&str], input: &str, until: Instant) -> Known<Child> {
+        if Instant::now() > until {
+            return Err(Unknown::TooSlow);
+        }
+        let stdin = if input.is_empty() { Stdio::null() } else { Stdio::piped() };
+        let mut child = self.command(args).stdin(stdin).spawn().map_err(|_| Unknown::GitMissing)?;
+        // A git that has failed takes no input, and its exit code says so.
+        let _ = child.stdin.take().map(|mut stdin| stdin.write_all(input.as_bytes()));
+        Ok(child)
+    }
+
+    /// Lets `read` have git's output as it comes, however large it is. Git is ended at `until`.
+    pub(super) fn stream<T>(
+        &self,
+        args: &[&str],
+        input: &str,
+        until: Instant,
+        read: impl FnOnce(&mut dyn Read) -> T,
+    ) -> Known<T> {
+        let mut child = self.spawn(args, input, until)?;
+        let mut output = child.stdout.take().ok_or(Unknown::GitFailed)?;
+        let (is_read, wait) = mpsc::channel::<()>();
+        let watch = move || {
+            let time_left = until.saturating_duration_since(Instant::now());
+            if wait.recv_timeout(time_left) == Err(mpsc::RecvTimeoutError::Timeout) {
+                let _ = child.kill();
+            }
+            child.wait().is_ok_and(|status| status.success())
+        };
+        let watcher = std::thread::Builder::new().spawn(watch).map_err(|_| Unknown::GitFailed)?;
+        let read = read(&mut output);
+        drop((output, is_read));
+        match watcher.join() {
+            Ok(true) => Ok(read),
+            _ if Instant::now() >= until => Err(Unknown::TooSlow),
+            _ => Err(Unknown::GitFailed),
+        }
+    }
+
+    /// What git prints for revisions that are too many for a command line. Each is a line of `input`.
+    pub(super) fn ask_about(&self, args: &[&str], input: &str) -> Known<Vec<u8>> {
+        let mut output = Vec::new();
+        let read = self.stream(args, input, self.deadline, |it| it.read_to_end(&mut output))?;
+        read.map(|_| output).map_err(|_| Unknown::GitFailed)
     }
 
     /// Lets `read` have an object's contents as they come, however large they are.
     pub fn read_blob<T>(&self, id: &str, read: impl FnOnce(&mut dyn Read) -> T) -> Known<T> {
-        let mut child = self.spawn(&["cat-file", "blob", id])?;
-        let read = child.stdout.take().map(|mut blob| read(&mut blob));
-        read.filter(|_| child.wait().is_ok_and(|status| status.success())).ok_or(Unknown::GitFailed)
-    }
-
-    /// The files that stashes and other branches have taken in since a moment, in seconds.
-    pub fn committed_since(&self, moment: u64) -> Known<Vec<PathBuf>> {
-        self.files_in_commits(&["--all", "--not", "HEAD"], moment)
+        self.stream(&["cat-file", "blob", id], "", self.deadline, read)
     }
 
     /// The files that the commits of any branch have changed since a moment, in seconds.
     pub fn changed_by_commits_since(&self, moment: u64) -> Known<BTreeSet<PathBuf>> {
-        self.files_in_commits(&["--branches", "HEAD"], moment).map(BTreeSet::from_iter)
+        let since = format!("--max-age={moment}");
+        let names = self.ask(&[&FILES_IN_COMMITS[..], &[&since, "--branches", "HEAD", "--"]].concat())?;
+        Ok(self.paths_in(&names))
     }
 
-    fn files_in_commits(&self, revisions: &[&str], since: u64) -> Known<Vec<PathBuf>> {
-        let log = Names("log -m --root --name-only --no-renames --no-show-signature --format= -z");
-        let since = format!("--max-age={since}");
-        let names =
-            self.ask(&[&Vec::from_iter(log.each()), &[since.as_str()][..], revisions, &["--"]].concat())?;
-        Ok(records(&names).map(|name| self.path(name.trim_ascii_start())).collect())
+    pub(super) fn paths_in(&self, names: &[u8]) -> BTreeSet<PathBuf> {
+        records(names).map(|name| self.path(name.trim_ascii_start())).collect()
     }
 
-    /// When `git commit` last ran in this checkout. A commit's own date has only whole seconds.
-    pub fn last_commit_run(&self) -> Option<SystemTime> {
-        let own = linked_folder(&self.root).unwrap_or_else(|| self.root.join(".git"));
-        own.join("COMMIT_EDITMSG").metadata().and_then(|it| it.modified()).ok()
-    }
-
-    /// The commits that stashes and other branches have got since a moment, in seconds.
-    pub fn commits_since(&self, moment: u64) -> Known<String> {
-        self.line(&["rev-list", "--all", &format!("--max-age={moment}"), "--not", "HEAD"])
-    }
-
-    pub(super) fn start(&self, args: &[&str]) -> Known<Question> {
-        let mut child = self.spawn(args)?;
+    fn start(&self, args: &[&str]) -> Known<Question> {
+        let mut child = self.spawn(args, "", self.deadline)?;
         let (mut stdout, mut stderr) =
             child.stdout.take().zip(child.stderr.take()).ok_or(Unknown::GitFailed)?;
         let (sender, receiver) = mpsc::channel();
@@ -135,7 +170,7 @@ impl Repository {
         Ok(Question(child, receiver))
     }
 
-    pub(super) fn finish(&self, Question(mut child, receiver): Question) -> Known<Answer> {
+    fn finish(&self, Question(mut child, receiver): Question) -> Known<Answer> {
         let answer = receiver.recv_timeout(self.deadline.saturating_duration_since(Instant::now()));
         if answer.is_err() {
             let _ = child.kill();
@@ -144,9 +179,26 @@ impl Repository {
         Ok(Answer { code, ..answer.map_err(|_| Unknown::TooSlow)? })
     }
 
-    fn answer(&self, args: &[&str]) -> Known<Answer> {
+    /// Sets git to work on a question, so that the answer is there sooner when it is needed.
+    pub(super) fn ask_ahead(&self, args: &[&str]) {
+        let key = Vec::from_iter(args.iter().map(|&arg| arg.to_owned()));
+        if !self.answers.borrow().contains_key(&key) {
+            self.open_questions.borrow_mut().entry(key).or_insert_with(|| self.start(args));
+        }
+    }
+
+    fn answer(&self, args: &[&str]) -> Known<Rc<Answer>> {
         let key = args.iter().map(|&arg| arg.to_owned()).collect();
-        self.answers.borrow_mut().entry(key).or_insert_with(|| self.finish(self.start(args)?)).clone()
+        let ask = |key: &Vec<String>| {
+            let question = self.open_questions.borrow_mut().remove(key).unwrap_or_else(|| self.start(args));
+            self.finish(question?).map(Rc::new)
+        };
+        self.answers.borrow_mut().entry(key).or_insert_with_key(ask).clone()
+    }
+
+    /// The answer of a git that has succeeded.
+    pub(super) fn sound_answer(&self, args: &[&str]) -> Known<Rc<Answer>> {
+        Some(self.answer(args)?).filter(|it| it.code == Some(0)).ok_or(Unknown::GitFailed)
     }
 
     pub(super) fn questions_asked(&self) -> usize {
@@ -155,7 +207,7 @@ impl Repository {
 
     /// What git prints. Only for questions that run no filter on a working file.
     pub(super) fn ask(&self, args: &[&str]) -> Known<Vec<u8>> {
-        Ok(self.answer(args)?.sound()?.output)
+        Ok(self.sound_answer(args)?.output.clone())
     }
 
     pub fn line(&self, args: &[&str]) -> Known<String> {
@@ -203,9 +255,9 @@ impl Repository {
     }
 
     /// The file that git means by a name in its output.
-    pub(super) fn path(&self, bytes: &[u8]) -> PathBuf {
-        let relative = OsStr::from_bytes(bytes.strip_suffix(b"/").unwrap_or(bytes));
-        self.spellings.on_disk(&self.root, relative.as_ref())
+    pub fn path(&self, bytes: &[u8]) -> PathBuf {
+        let relative = system::path_of(bytes.strip_suffix(b"/").unwrap_or(bytes));
+        self.spellings.on_disk(&self.root, relative)
     }
 
     /// Git's name for a file in a revision, or in a stage of the index such as `:2`.

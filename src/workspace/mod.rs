@@ -5,10 +5,12 @@ mod commits;
 pub mod databases;
 mod filters;
 mod git;
-mod inventory;
+mod history;
 mod names;
 mod output;
 mod output_names;
+pub mod porcelain;
+mod repair;
 mod search;
 mod spelling;
 mod state;
@@ -27,14 +29,15 @@ use std::path::{Component, Path, PathBuf};
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
-use crate::plumbing::{Machine, text};
+use crate::plumbing::{Machine, deadline::Stage, system, text};
 use crate::vocabulary::{Script, tidy};
 pub use commits::StashedFile;
 pub use databases::is_database;
 pub use git::{Repository, linked_folder, store_of};
+pub use history::{Commit, Operation, Refs, Stash, TreeChange};
 pub use names::{in_git_store, is_named_for_tests, is_secret_folder, may_be_secret};
-pub use output_names::{in_cache, is_output, is_throwaway};
-use state::Staged;
+pub use output::{FolderKind, Surroundings, Tracking};
+pub use output_names::{in_cache, is_lock_file, is_output, is_throwaway};
 pub use state::{Concern, State, Work};
 pub use unknown::{Known, Unknown, all_known};
 pub use zones::{Zone, is_system_folder, project_root, zone_elsewhere};
@@ -42,8 +45,8 @@ pub use zones::{Zone, is_system_folder, project_root, zone_elsewhere};
 /// Stands in for a project that is not known. Nothing exists below it.
 pub const NO_PROJECT: &str = "/home/sekisho-nobody/project";
 
-/// All facts together get this long, which leaves time to answer within the hook's deadline.
-const PATIENCE: Duration = Duration::from_secs(3);
+/// How long a person's own command may take to find things out.
+const PERSONS_PATIENCE: Duration = Duration::from_secs(3_600);
 const MAX_SCRIPT: u64 = 256 << 10;
 
 pub struct Workspace<'a> {
@@ -93,7 +96,7 @@ impl<'a> Workspace<'a> {
             has_facts: cwd.is_some_and(|cwd| cwd.is_dir()),
             origin: origin.map_or_else(|| start.clone(), |origin| tidy(&origin)),
             start,
-            deadline: Instant::now() + PATIENCE,
+            deadline: Stage::Facts.end(),
             max_entries: Cell::new(400_000),
             declared_zone,
             real_home: OnceCell::new(),
@@ -106,7 +109,7 @@ impl<'a> Workspace<'a> {
 
     /// For a person, who can wait.
     pub fn patient(self) -> Self {
-        Self { deadline: self.deadline + 100 * PATIENCE, ..self }
+        Self { deadline: Instant::now() + PERSONS_PATIENCE, ..self }
     }
 
     /// Looks for something with fewer entries to a search than usual.
@@ -117,9 +120,15 @@ impl<'a> Workspace<'a> {
         found
     }
 
-    /// When the time for facts runs out.
-    pub fn deadline(&self) -> Instant {
-        self.deadline
+    /// When a stage of the work must end. A person's own command has far longer than the hook.
+    pub fn end_of(&self, stage: Stage) -> Instant {
+        self.deadline + stage.span().saturating_sub(Stage::Facts.span())
+    }
+
+    /// The same places, with nothing remembered of the disk or of git.
+    pub fn afresh(&self) -> Self {
+        let fresh = Self::new(self.machine, Some(&self.start), Some(&self.origin), self.declared_zone);
+        Self { has_facts: self.has_facts, deadline: self.deadline, ..fresh }
     }
 
     pub fn machine(&self) -> &Machine {
@@ -224,7 +233,7 @@ impl<'a> Workspace<'a> {
                 }
             }
             // Where names ignore case, only the system knows how they are stored.
-            return if cfg!(target_os = "macos") { real.canonicalize().unwrap_or(real) } else { tidy(&real) };
+            return if system::IGNORES_CASE { real.canonicalize().unwrap_or(real) } else { tidy(&real) };
         }
     }
 
@@ -259,20 +268,14 @@ impl<'a> Workspace<'a> {
         if is_bare && !folder.ends_with(".git") { Some(self.open(folder)) } else { self.repository(folder) }
     }
 
-    fn open(&self, root: &Path) -> Rc<Repository> {
+    /// The repository that has its checkout at `root`, or is to have it there, with nothing remembered of it.
+    pub fn open(&self, root: &Path) -> Rc<Repository> {
         Rc::new(Repository::at(root, self.machine, self.deadline))
     }
 
     pub fn git_alias(&self, folder: &Path, name: &str) -> Known<Option<String>> {
         let alias = |it: Rc<Repository>| it.look_up(&["config", "--get", &format!("alias.{name}")]);
         self.git_in(&self.resolve(folder)).map_or(Ok(None), alias)
-    }
-
-    /// The version of a file that only git's index has, if git has been asked about its checkout.
-    pub fn only_staged(&self, file: &Path) -> Option<(Rc<Repository>, Staged)> {
-        let repository = self.repository(file.parent()?)?;
-        let staged = repository.status.get()?.as_ref().ok()?.only_staged.get(file)?.clone();
-        Some((repository, staged))
     }
 
     /// A resolved file as the last commit has it.

@@ -11,7 +11,7 @@ use super::output_names::{
     BUILD_FOLDERS, BUILT_FILES, BUNDLES, DATA_FOLDERS, GENERATED_FILES, GENERATED_FOLDERS,
     IGNORED_SCRATCH_FOLDERS, LARGE_BUILT_FILES, LOCK_FILES, NOTES, OFTEN_GENERATED_FILES, SCRATCH_FOLDERS,
     SHARED_ENDINGS, SOURCE_CODE, WHOLLY_GENERATED_FOLDERS, has_source_beside_it, is_data, is_environment,
-    is_leftover, is_program, is_tool_folder,
+    is_leftover, is_program, is_tool_folder_with,
 };
 use super::state::Concern;
 
@@ -21,7 +21,7 @@ const SMALL: u64 = 1 << 20;
 const LARGE: u64 = 10 << 20;
 
 /// How git sees a file that it does not track.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Tracking {
     Untracked,
     Ignored,
@@ -29,7 +29,7 @@ pub enum Tracking {
 }
 
 /// What the names of the folders above a file say about it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum FolderKind {
     Ordinary,
     /// Such as an ignored `tmp` or `out`, where work and output lie side by side.
@@ -43,7 +43,7 @@ pub enum FolderKind {
 }
 
 /// Where a file lies.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Hash)]
 pub struct Surroundings {
     pub tracking: Tracking,
     pub kind: FolderKind,
@@ -58,14 +58,24 @@ impl Surroundings {
         Self { tracking, kind: FolderKind::Ordinary, is_at_top: true, expects_work: true }
     }
 
+    /// The surroundings of a file or folder that git lists as ignored, in the checkout at `root`.
+    pub fn of_ignored(root: &Path, entry: &Path) -> Self {
+        folders_between(root, entry).fold(Self::ordinary(Tracking::Ignored), Self::inside_ignored).at_top()
+    }
+
     /// The surroundings of what is in a folder that lies here.
     pub fn inside(self, folder: &Path) -> Self {
+        self.inside_with(folder, &|name| folder.join(name).exists())
+    }
+
+    /// The same for a folder that has been listed. `has` says whether it has an entry such as `CACHEDIR.TAG`.
+    pub fn inside_with(self, folder: &Path, has: &dyn Fn(&str) -> bool) -> Self {
         let name = &*name(folder);
         let is_untracked = self.tracking == Tracking::Untracked;
         let (kind, expects_work) = match self.kind {
             FolderKind::Tool => (FolderKind::Tool, false),
-            _ if is_tool_folder(folder) => (FolderKind::Tool, false),
-            FolderKind::Ordinary if is_environment(folder) => (FolderKind::Scratch, is_untracked),
+            _ if is_tool_folder_with(folder, has) => (FolderKind::Tool, false),
+            FolderKind::Ordinary if is_environment(folder, has) => (FolderKind::Scratch, is_untracked),
             // An ignored `data` says nothing of `data/target`. Outside git, the name is all there is to go by.
             FolderKind::Ordinary if BUILD_FOLDERS.has(name) => {
                 (FolderKind::Build, self.tracking != Tracking::OutsideGit)
@@ -180,7 +190,9 @@ impl Surroundings {
     pub fn is_worth_a_spare_copy(self, file: &Path) -> bool {
         match (self.tracking, self.kind) {
             (Tracking::Untracked, _) => true,
-            (_, FolderKind::Ordinary) => !BUILT_FILES.has(&name(file)) && !is_program(file),
+            (_, FolderKind::Ordinary) => {
+                !BUILT_FILES.has(&name(file)) && !is_program(file) && size(file) < LARGE
+            }
             _ => {
                 (self.is_at_top || self.kind == FolderKind::Scratch || is_data(file))
                     && !self.is_built(file)
@@ -188,6 +200,12 @@ impl Surroundings {
             }
         }
     }
+}
+
+/// The folders below `top` that lie above `path`, the outermost first.
+pub(super) fn folders_between<'a>(top: &Path, path: &'a Path) -> impl Iterator<Item = &'a Path> + use<'a> {
+    let folders = path.ancestors().skip(1).take_while(|folder| folder.starts_with(top) && *folder != top);
+    Vec::from_iter(folders).into_iter().rev()
 }
 
 fn size(file: &Path) -> u64 {

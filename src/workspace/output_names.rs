@@ -107,16 +107,21 @@ pub fn has_source_beside_it(file: &Path) -> bool {
     })
 }
 
-pub fn is_environment(folder: &Path) -> bool {
-    (ENVIRONMENTS.has(&name(folder)) && !folder.join("conda-meta").exists())
-        || folder.join("pyvenv.cfg").exists()
+/// Whether a folder is a Python environment. `has` says whether the folder has an entry of some name.
+pub fn is_environment(folder: &Path, has: &dyn Fn(&str) -> bool) -> bool {
+    (ENVIRONMENTS.has(&name(folder)) && !has("conda-meta")) || has("pyvenv.cfg")
 }
 
 /// Whether a tool makes all that is in a folder again.
 pub fn is_tool_folder(folder: &Path) -> bool {
+    is_tool_folder_with(folder, &|name| folder.join(name).exists())
+}
+
+pub fn is_tool_folder_with(folder: &Path, has: &dyn Fn(&str) -> bool) -> bool {
+    let is_in_environment = |parent: &Path| is_environment(parent, &|name| parent.join(name).exists());
     TOOL_FOLDERS.has(&name(folder))
-        || (ENVIRONMENT_PARTS.has(&name(folder)) && folder.parent().is_some_and(is_environment))
-        || (TOOL_MARKERS.iter().any(|marker| folder.join(marker).exists()) && !is_environment(folder))
+        || (ENVIRONMENT_PARTS.has(&name(folder)) && folder.parent().is_some_and(is_in_environment))
+        || (TOOL_MARKERS.into_iter().any(has) && !is_environment(folder, has))
 }
 
 pub fn has_tool_folder_name(path: &Path) -> bool {

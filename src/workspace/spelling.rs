@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 
 use unicode_normalization::UnicodeNormalization;
 
-const IGNORES_CASE: bool = cfg!(target_os = "macos");
+use crate::plumbing::system::IGNORES_CASE;
 
 #[derive(Default)]
 pub struct Spellings {

@@ -74,8 +74,6 @@ pub struct Status {
     pub submodules: Vec<PathBuf>,
     /// Files of the last commit that the index has no more, so that git lists them as untracked.
     pub unindexed: BTreeSet<PathBuf>,
-    /// The versions in the index that are neither the last commit's nor on the disk.
-    pub only_staged: BTreeMap<PathBuf, Staged>,
 }
 
 impl Status {
@@ -83,10 +81,4 @@ impl Status {
     pub fn entry_for<'a>(&self, path: &'a Path) -> Option<(&'a Path, State)> {
         path.ancestors().find_map(|entry| Some((entry, *self.entries.get(entry)?)))
     }
-}
-
-#[derive(Clone, Default)]
-pub struct Staged {
-    pub id: String,
-    pub mode: u32,
 }

@@ -2,13 +2,11 @@
 
 use std::path::Path;
 
-use super::git::{Question, records};
-use super::state::{Staged, State, Status};
-use super::{Known, Repository, Unknown};
-use crate::plumbing::{Names, text};
+use super::porcelain::StatusLine;
+use super::state::{State, Status};
+use super::{Known, Repository};
+use crate::plumbing::text;
 
-const STATUS: Names =
-    Names("status --porcelain -z -unormal --ignored=matching --no-renames --ignore-submodules=all");
 /// Past this many questions about single files, one status is quicker.
 const FEW_QUESTIONS: usize = 6;
 
@@ -34,7 +32,7 @@ impl Repository {
         }
     }
 
-    pub(super) fn is_as_in(&self, revision: &str, file: &Path) -> bool {
+    pub fn is_as_in(&self, revision: &str, file: &Path) -> bool {
         if is_large(file) {
             let id =
                 file.to_str().and_then(|file| self.line(&["hash-object", "--no-filters", "--", file]).ok());
@@ -56,79 +54,50 @@ impl Repository {
     }
 
     fn read_status(&self) -> Known<Status> {
-        let index = self.start(&["ls-files", "-z", "-v", "-s"]);
-        let [changes, index] = [self.start_status(), index].map(|question| self.finish(question?)?.sound());
-        let (changes, index) = (changes?, index?);
+        self.ask_ahead_about_index();
+        let (porcelain, index) = (self.porcelain()?, self.index_facts()?);
 
         let mut status = Status::default();
         let (mut edited, mut also_staged) = (Vec::new(), Vec::new());
-        for record in records(&changes.output) {
-            let (code, path) = record.split_at_checked(3).ok_or(Unknown::GitFailed)?;
-            let path = self.path(path);
+        for line in porcelain.lines() {
+            let (code, path) = match line? {
+                StatusLine::Untracked(path) => (*b"??", self.path(path)),
+                StatusLine::Ignored(path) => (*b"!!", self.path(path)),
+                StatusLine::Tracked(tracked) => (tracked.code, self.path(tracked.path)),
+            };
             let state = match code {
-                [b'?', ..] => State::Untracked,
-                [b'!', ..] => State::Ignored,
-                [b'U', ..] | [_, b'U', _] | [b'A', b'A', _] if self.is_unresolved(&path) => continue,
-                [b'D', b' ', _] if path.exists() => {
+                [b'?', _] => State::Untracked,
+                [b'!', _] => State::Ignored,
+                [b'U', _] | [_, b'U'] | [b'A', b'A'] if self.is_unresolved(&path) => continue,
+                [b'D', b'.'] if path.exists() => {
                     status.unindexed.insert(path);
                     continue;
                 }
                 // Nothing is lost with a file that is gone already.
-                [b'D', b' ' | b'D', _] | [b' ', b'D', _] => continue,
-                [_, b' ', _] | [b'M' | b'A' | b'T', b'D', _] => State::Staged,
+                [b'D', b'.' | b'D'] | [b'.', b'D'] => continue,
+                [_, b'.'] | [b'M' | b'A' | b'T', b'D'] => State::Staged,
                 _ => State::Changed,
             };
-            if matches!(code, [b'M' | b'A', b'M' | b'D' | b'T', _]) {
-                status.only_staged.insert(path.clone(), Staged::default());
-            }
-            if let [in_index, b'M', _] = code {
+            if let [in_index, b'M'] = code {
                 edited.push(path.clone());
-                also_staged.extend((*in_index != b' ').then(|| path.clone()));
+                also_staged.extend((in_index != b'.').then(|| path.clone()));
             }
             status.entries.insert(path, state);
         }
         for file in self.unchanged_in_lfs(&edited) {
-            status.only_staged.remove(&file);
-            match also_staged.contains(&file) {
-                true => status.entries.insert(file, State::Staged),
-                false => status.entries.remove(&file),
-            };
-        }
-        // Git leaves out a folder that it cannot list, with only a warning.
-        for line in changes.warnings.split(|&byte| byte == b'\n') {
-            if let Some(rest) = line.strip_prefix(b"warning: could not open directory '") {
-                let end = rest.iter().rposition(|&byte| byte == b'\'').unwrap_or(rest.len());
-                status.entries.insert(self.path(&rest[..end]), State::Untracked);
+            if also_staged.contains(&file) {
+                status.entries.insert(file, State::Staged);
+            } else {
+                status.entries.remove(&file);
             }
         }
-        for record in records(&index.output)
-            .filter(|it| !status.only_staged.is_empty() && it.get(2..4) == Some(b"10"))
-            .collect::<Vec<_>>()
-        {
-            let mut fields = record.splitn(5, |byte| b" \t".contains(byte)).skip(1);
-            if let (Some(mode), Some(id), Some(path)) = (fields.next(), fields.next(), fields.nth(1))
-                && let Some(staged) = status.only_staged.get_mut(&self.path(path))
-            {
-                let mode = if mode.ends_with(b"755") { 0o755 } else { 0o644 };
-                *staged = Staged { id: String::from_utf8_lossy(id).into(), mode };
-            }
-        }
-        status.only_staged.retain(|_, staged| !staged.id.is_empty());
-        // Status does not look at files that are marked skip-worktree or assume-unchanged.
-        for record in records(&index.output).filter(|it| !it.starts_with(b"H 1") || it.starts_with(b"H 16")) {
-            let path = self.path(record.splitn(2, |&byte| byte == b'\t').nth(1).ok_or(Unknown::GitFailed)?);
-            if record.get(2..4) == Some(b"16") {
-                status.submodules.push(path);
-            } else if record.first() != Some(&b'M') && path.exists() && !self.is_as_in("HEAD", &path) {
+        status.submodules = index.submodules.iter().map(|path| self.path(path)).collect();
+        for path in index.overlooked.iter().map(|(path, _)| self.path(path)) {
+            if !self.is_as_in("HEAD", &path) {
                 status.entries.insert(path, State::Changed);
             }
         }
         Ok(status)
-    }
-
-    fn start_status(&self) -> Known<Question> {
-        let blanks = self.options_against_filters()?;
-        self.start(&Vec::from_iter(blanks.iter().map(String::as_str).chain(STATUS.each())))
     }
 }
 

@@ -1,51 +1,29 @@
-//! Lists the files below a path that git does not track, each with how much its loss would matter.
+//! Lists the files that a call names by their folder, and that git does not track, each with how much its loss would matter.
 
 use std::collections::VecDeque;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
-use super::git::linked_folder;
 use super::output::{FolderKind, Surroundings, Tracking};
 use super::state::{Concern, State, Work};
 use super::{Unknown, Workspace};
+use crate::plumbing::deadline::Stage;
 
-/// A git that never answers uses up the workspace's time, and the files must then be listed without it.
-const EXTRA_TIME: Duration = Duration::from_millis(500);
-/// Of a folder that has too many files for an inventory, this many are listed. A call that wipes the folder
-/// takes them too, and so is noticed.
-const SAMPLE: usize = 100;
+/// The most files in one folder of output that are listed although they are probably output.
+const MAX_OUTPUT: usize = 5_000;
 
-/// Why files are listed. That decides how hard the walk looks.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Purpose {
-    /// A call says that it destroys the path.
-    Named,
-    /// A whole checkout is copied before a program that may change anything. This happens on many calls.
-    Inventory,
-}
-
-impl Purpose {
-    /// The most entries that are looked at in one folder of a kind, with the folders below it.
-    fn max_entries(self, kind: FolderKind) -> usize {
-        match (self, kind) {
-            (Self::Named, FolderKind::Ordinary) => usize::MAX,
-            (Self::Named, FolderKind::Tool) => 20_000,
-            (Self::Named, _) => 100_000,
-            (Self::Inventory, FolderKind::Tool) => 500,
-            (Self::Inventory, _) => 5_000,
-        }
-    }
-
-    /// The most files in such a folder that are listed although they are probably output.
-    fn max_output(self) -> usize {
-        if self == Self::Named { 5_000 } else { 200 }
+/// The most entries that are looked at in one folder of a kind, with the folders below it.
+fn max_entries(kind: FolderKind) -> usize {
+    match kind {
+        FolderKind::Tool => 20_000,
+        FolderKind::Ordinary => 50_000,
+        _ => 100_000,
     }
 }
 
 pub struct Walk<'a> {
     pub workspace: &'a Workspace<'a>,
-    pub purpose: Purpose,
     /// The file or folder that git lists, in which the walk starts.
     pub listed_as: &'a Path,
     /// Whether git lists a path by itself, as it does an ignored `.env` in an untracked folder.
@@ -72,9 +50,6 @@ impl Walk<'_> {
     /// The work in a file that lies in these surroundings.
     pub fn file(&self, path: PathBuf, around: Surroundings) -> Option<Work> {
         let concern = match around.concern(&path)? {
-            Concern::Output if self.purpose == Purpose::Inventory && !around.is_worth_a_spare_copy(&path) => {
-                return None;
-            }
             Concern::Serious | Concern::Routine if self.workspace.holds_nothing(&path) => Concern::Slight,
             concern => concern,
         };
@@ -91,20 +66,18 @@ impl Walk<'_> {
         let (mut found, mut parts) = (Found::default(), vec![(path.to_path_buf(), around)]);
         // A `node_modules` in a folder of notes has limits of its own, and cannot crowd out the notes.
         while let Some((top, around)) = parts.pop() {
-            if !(around.is_left_out() && self.purpose == Purpose::Inventory) {
-                self.part(&top, around, &mut found, &mut parts);
-            }
+            self.part(&top, around, &mut found, &mut parts);
         }
         found
     }
 
     /// Walks the folders of one kind, the shallowest first. Folders of another kind are added to `others`.
     fn part(&self, top: &Path, around: Surroundings, found: &mut Found, others: &mut Vec<Folder>) {
-        let limit = self.purpose.max_entries(around.kind).min(self.workspace.max_entries.get());
+        let limit = max_entries(around.kind).min(self.workspace.max_entries.get());
         let (mut folders, mut work) = (VecDeque::from([(top.to_path_buf(), around)]), Vec::new());
         let (mut met, mut cut_short) = (0, None);
         'walk: while let Some((folder, around)) = folders.pop_front() {
-            if self.is_checkout(&folder) {
+            if self.workspace.is_checkout(&folder) {
                 found.checkouts.push(NestedCheckout {
                     root: folder,
                     is_among_output: around.kind != FolderKind::Ordinary,
@@ -121,7 +94,7 @@ impl Walk<'_> {
             };
             for entry in entries {
                 met += 1;
-                let is_late = || Instant::now() > self.workspace.deadline + EXTRA_TIME;
+                let is_late = || Instant::now() > self.workspace.end_of(Stage::Listing);
                 if met > limit || is_late() {
                     cut_short = Some(if met > limit { Unknown::TooMany } else { Unknown::TooSlow });
                     break 'walk;
@@ -143,14 +116,10 @@ impl Walk<'_> {
             }
         }
 
-        if cut_short.is_some() && self.purpose == Purpose::Inventory {
-            work.retain(|it| it.concern != Concern::Output);
-            work.truncate(SAMPLE);
-        }
         let (mut output, other_work): (Vec<_>, Vec<_>) =
             work.into_iter().partition(|it| it.concern == Concern::Output);
-        if output.len() > self.purpose.max_output() {
-            output.truncate(self.purpose.max_output());
+        if output.len() > MAX_OUTPUT {
+            output.truncate(MAX_OUTPUT);
             output.push(Work {
                 unlisted: Some(Unknown::TooMany),
                 ..self.work(top.into(), around, Concern::Output)
@@ -171,13 +140,5 @@ impl Walk<'_> {
             _ => Concern::Output,
         };
         Some(Work { unlisted: Some(cause), ..self.work(folder.into(), around, concern) })
-    }
-
-    /// Packages and caches may hold a stray `.git` that is no repository.
-    fn is_checkout(&self, folder: &Path) -> bool {
-        let dot_git = folder.join(".git");
-        dot_git.exists()
-            && (dot_git.join("HEAD").exists() || linked_folder(folder).is_some())
-            && !self.workspace.real_home().starts_with(folder)
     }
 }

@@ -3,11 +3,11 @@
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use super::output::{Surroundings, Tracking};
+use super::output::{Surroundings, Tracking, folders_between};
 use super::output_names::{in_cache, is_lock_file, is_output, is_tool_folder};
 use super::state::{Concern, State, Status, Work};
-use super::walk::{Found, Purpose, Walk};
-use super::{Known, Presence, Repository, Unknown, Workspace, all_known, in_git_store};
+use super::walk::{Found, Walk};
+use super::{Known, Presence, Repository, Unknown, Workspace, Zone, all_known, in_git_store, linked_folder};
 use crate::vocabulary::{Filter, Search};
 
 impl Workspace<'_> {
@@ -35,8 +35,23 @@ impl Workspace<'_> {
     }
 
     /// A repository that holds the whole home tracks only a few of its files.
-    pub(super) fn checkout(&self, path: &Path) -> Option<Rc<Repository>> {
+    pub fn checkout(&self, path: &Path) -> Option<Rc<Repository>> {
         self.repository(path).filter(|it| !self.real_home().starts_with(&it.root))
+    }
+
+    /// The checkout, or else the project, in which a program that runs in a resolved folder is at work.
+    pub fn bounds_of(&self, folder: &Path) -> Option<PathBuf> {
+        let checkout = self.checkout(folder).filter(|it| self.zone(&it.root) != Zone::Temp);
+        let project = self.project().filter(|project| folder.starts_with(project));
+        checkout.map(|it| it.root.clone()).or(project.map(Into::into))
+    }
+
+    /// Whether a folder is the root of a checkout. Packages and caches may hold a stray `.git` that is none.
+    pub fn is_checkout(&self, folder: &Path) -> bool {
+        let dot_git = folder.join(".git");
+        dot_git.exists()
+            && (dot_git.join("HEAD").exists() || linked_folder(folder).is_some())
+            && !self.real_home().starts_with(folder)
     }
 
     /// What deleting a resolved path would lose.
@@ -63,7 +78,7 @@ impl Workspace<'_> {
     fn work_outside_git(&self, path: &Path) -> Known<Vec<Work>> {
         let root =
             self.project().filter(|project| path.starts_with(project)).or(path.parent()).unwrap_or(path);
-        self.with_nested_checkouts(self.find_outside_git(root, path, Purpose::Named))
+        self.with_nested_checkouts(self.find_outside_git(root, path))
     }
 
     fn with_nested_checkouts(&self, found: Found) -> Known<Vec<Work>> {
@@ -79,8 +94,8 @@ impl Workspace<'_> {
     }
 
     /// The files at or below a path, as if no git were there. Only the names below `root` count.
-    pub(super) fn find_outside_git(&self, root: &Path, path: &Path, purpose: Purpose) -> Found {
-        let walk = Walk { workspace: self, purpose, listed_as: path, is_listed_apart: &|_| false };
+    fn find_outside_git(&self, root: &Path, path: &Path) -> Found {
+        let walk = Walk { workspace: self, listed_as: path, is_listed_apart: &|_| false };
         let around = folders_between(root, path)
             .fold(Surroundings::ordinary(Tracking::OutsideGit), Surroundings::inside);
         walk.from(path, around, Surroundings::inside)
@@ -103,35 +118,25 @@ impl Workspace<'_> {
         let entries = above.into_iter().chain(below.map(|(entry, state)| (entry.as_path(), *state)));
         let mut work = all_known(entries.filter(|(_, state)| wanted(*state)).map(|(entry, _)| {
             let start = if path.starts_with(entry) { path } else { entry };
-            self.with_nested_checkouts(self.find_in_entry(repository, status, entry, start, Purpose::Named))
+            self.with_nested_checkouts(self.find_in_entry(repository, status, entry, start))
         }))?;
         work.retain(|it| !(status.unindexed.contains(&it.path) && repository.is_as_in("HEAD", &it.path)));
         Ok(work)
     }
 
     /// The files in what git's status lists as one entry, from `start` down.
-    pub(super) fn find_in_entry(
-        &self,
-        repository: &Repository,
-        status: &Status,
-        entry: &Path,
-        start: &Path,
-        purpose: Purpose,
-    ) -> Found {
+    fn find_in_entry(&self, repository: &Repository, status: &Status, entry: &Path, start: &Path) -> Found {
         let around_entry = match status.entries.get(entry).copied() {
             Some(state @ (State::Staged | State::Changed)) => {
                 let concern = if is_lock_file(entry) { Concern::Output } else { Concern::Serious };
                 return Found { work: vec![Work::new(entry, state, concern)], checkouts: Vec::new() };
             }
-            Some(State::Ignored) => {
-                let at_root = Surroundings::ordinary(Tracking::Ignored);
-                folders_between(&repository.root, entry).fold(at_root, Surroundings::inside_ignored).at_top()
-            }
+            Some(State::Ignored) => Surroundings::of_ignored(&repository.root, entry),
             // Git tracks files in the folder above an untracked entry, so that folder is no output.
             _ => Surroundings::ordinary(Tracking::Untracked),
         };
         let is_listed_apart = &|path: &Path| status.entries.contains_key(path);
-        let walk = Walk { workspace: self, purpose, listed_as: entry, is_listed_apart };
+        let walk = Walk { workspace: self, listed_as: entry, is_listed_apart };
         if start == entry {
             return walk.from(start, around_entry, Surroundings::inside_listed);
         }
@@ -155,10 +160,4 @@ impl Walk<'_> {
             Err(_) => Found::default(),
         }
     }
-}
-
-/// The folders below `top` that lie above `path`, the outermost first.
-fn folders_between<'a>(top: &Path, path: &'a Path) -> impl Iterator<Item = &'a Path> + use<'a> {
-    let folders = path.ancestors().skip(1).take_while(|folder| folder.starts_with(top) && *folder != top);
-    Vec::from_iter(folders).into_iter().rev()
 }

@@ -3,31 +3,24 @@
 
 mod deadline;
 mod input;
-mod keep;
-mod turn;
 
 use std::io::{self, IsTerminal};
 use std::process::ExitCode;
 use std::sync::OnceLock;
-use std::time::Duration;
 
 use anyhow::Result;
 use clap::ValueEnum;
 use serde_json::Value;
 
-use self::turn::Turn;
-use crate::copies::Plan;
 use crate::guard;
-use crate::host::answer::{Answer, Attendance, Reply, Route};
-use crate::host::{Can, Event, Host, Incoming};
+use crate::host::answer::{Answer, Attendance, Reply};
+use crate::host::{Can, Event, Host};
 use crate::log::{self, Entry};
-use crate::plumbing::Machine;
+use crate::plumbing::{Machine, deadline::Stage};
 use crate::policy::Policy;
-use crate::settle::{self, Attempt, Settled, may_retry};
-use crate::vocabulary::{Judgement, Verdict};
-
-/// Half of the timeout that is registered with the host.
-const DEADLINE: Duration = Duration::from_secs(5);
+use crate::settle::{self, Attempt, Briefing, Settled, may_retry};
+use crate::store::Pause;
+use crate::vocabulary::Judgement;
 
 /// Whose payload it is, once that has been read.
 static SENDER: OnceLock<Host> = OnceLock::new();
@@ -72,7 +65,8 @@ impl Args {
 
 pub fn run(args: Args, machine: &Machine) -> Result<ExitCode> {
     let copy = machine.clone();
-    deadline::watch(DEADLINE, move |refusal| refuse(args.host, refusal, &copy));
+    crate::plumbing::deadline::start();
+    deadline::watch(Stage::Answer.span(), move |refusal| refuse(args.host, refusal, &copy));
     deadline::deliver(&respond(args, machine).unwrap_or_else(|refusal| refuse(args.host, &refusal, machine)))
 }
 
@@ -93,50 +87,29 @@ fn respond(args: Args, machine: &Machine) -> Result<Reply, Box<Judgement>> {
 
     let policy = deadline::reading_policy(|| Policy::load(machine, incoming.session.start.as_deref()));
     policy.remember(machine);
-    Ok(guard::consider(&incoming, &policy, machine, |mut judgement, cases| {
-        settle::recall(&incoming, cases, &mut judgement, machine);
-        let plan =
-            if judgement.verdict == Verdict::Deny { Plan::default() } else { Plan::of_named_files(cases) };
-        // A copy that hangs stops only a call that would destroy work without it.
-        if !judgement.verdict.stops() && plan.needed.is_empty() {
-            let answer = if judgement.verdict == Verdict::Allow {
-                Answer::Allow(judgement.reason())
-            } else {
-                Answer::Pass
+    let Settled { answer, notices, has_stored } =
+        guard::consider(&incoming, &policy, machine, |judgement, cases| {
+            let attempt = Attempt {
+                incoming: &incoming,
+                payload: &payload,
+                attendance: args.session,
+                cases,
+                policy: &policy,
+                machine,
             };
-            deadline::fall_back_on(host.reply(&payload, &answer, &judgement.notices));
-        }
-        let leaves_state = judgement.verdict != Verdict::Pass || !plan.is_empty();
-        let turn = leaves_state.then(|| Turn::take(&incoming, machine)).flatten();
-        let (mut copy, coverage) = keep::before(&incoming, plan, cases, &mut judgement);
-        let route = match judgement.verdict {
-            Verdict::Ask => incoming.route(&payload, args.session, &policy, machine),
-            _ => Route::Nobody,
-        };
-        let attempt = Attempt { incoming: &incoming, judgement: &judgement, cases, policy: &policy, machine };
-        let Settled { mut answer, request, problem } = attempt.settle(&payload, route, &coverage);
-        if let (Answer::Allow(_), Some(request), Some(turn)) = (&answer, &request, &turn)
-            && host.form(&incoming, &payload, machine).is_some_and(|form| turn.is_surplus(form))
-        {
-            answer =
-                Answer::Deny(format!("sekisho: {request} was approved for one call, and this is a second."));
-        }
-        if answer != Answer::Pass
-            && !turn.as_ref().is_some_and(|turn| turn.repeats(&format!("{} {request:?}", answer.name())))
-        {
-            attempt.record(&answer, request);
-        }
-        if judgement.verdict == Verdict::Deny && matches!(answer, Answer::Allow(_)) {
-            deadline::fall_back_on(host.reply(&payload, &answer, &judgement.notices));
-            (copy, _) = keep::before(&incoming, Plan::of_named_files(cases), cases, &mut judgement);
-        }
-        let notices: Vec<String> = judgement.notices.into_iter().chain(problem).collect();
-        let reply = host.reply(&payload, &answer, &notices);
-        // However long pruning takes, it changes no answer.
-        deadline::fall_back_on(reply.clone());
-        copy.inspect(|copy| copy.prune_store(machine, &policy.keep));
-        reply
-    }))
+            settle::settle(attempt, &judgement, &|answer, notices| {
+                deadline::fall_back_on(host.reply(&payload, answer, notices))
+            })
+        });
+    let reply = host.reply(&payload, &answer, &notices);
+    Ok(if has_stored { tidy_after(reply, &policy, Pause::BeforeCall, machine) } else { reply })
+}
+
+/// However long pruning takes, it changes no answer.
+fn tidy_after(reply: Reply, policy: &Policy, pause: Pause, machine: &Machine) -> Reply {
+    deadline::fall_back_on(reply.clone());
+    settle::tidy(policy, pause, machine);
+    reply
 }
 
 /// Answers a call that could not be judged.
@@ -152,30 +125,53 @@ fn refuse(host: Host, refusal: &Judgement, machine: &Machine) -> Reply {
         log::append(&entry, &machine);
         drop(logged);
     });
-    let _ = wait.recv_timeout(DEADLINE / 10);
+    let _ = wait.recv_timeout(Stage::Answer.span() / 10);
     host.reply(&Value::Null, &answer, &[])
 }
 
-/// Answers news. Where the host refused a call that the guard would let through, the agent may try again.
+/// Answers an event that only carries news. Nothing means that there is nothing to say.
 fn hear(Args { host, session }: Args, event: Event, payload: &Value, machine: &Machine) -> Option<Reply> {
-    let call =
-        matches!(event, Event::Finished | Event::Refused).then(|| host.read(payload, machine).ok()).flatten();
-    if let (Event::Refused, Some(call)) = (event, &call) {
-        let policy = Policy::load(machine, call.session.start.as_deref());
-        let invited = !guard::judge(call, &policy, machine).verdict.stops() && may_retry(call, machine);
-        return host.invite_retry(payload).filter(|_| invited);
-    }
-    let after = |call: Incoming| {
-        settle::has_run(&call, machine);
-        let _turn = machine.copies().exists().then(|| Turn::take(&call, machine));
-        keep::after(&call, machine)
-    };
-    match call.and_then(after).filter(|_| host.can(Can::Report)) {
-        Some(notice) => Some(host.tell(payload, &format!("sekisho: {notice}"))),
-        // A no at the prompt ends the turn, and the host drops the advice that came with the question.
-        None => host.hear(payload, session, machine).or_else(|| {
-            let news = host.news(payload, machine).filter(|_| event == Event::TurnStarted)?;
-            host.brief(payload, &settle::advice(host, &news.session.id?, machine)?)
-        }),
+    let of_host = || host.hear(payload, session, machine);
+    let silence = || host.reply(payload, &Answer::Pass, &[]);
+    match event {
+        // Where the host has refused a call that the guard would let through, the agent may try again.
+        Event::Refused => {
+            let call = host.read(payload, machine).ok()?;
+            let policy = Policy::load(machine, call.session.start.as_deref());
+            let is_invited =
+                !guard::judge(&call, &policy, machine).verdict.stops() && may_retry(&call, machine);
+            host.invite_retry(payload).filter(|_| is_invited)
+        }
+        Event::Finished => {
+            let Some((notice, policy)) =
+                host.read(payload, machine).ok().and_then(|it| settle::after_call(&it, machine))
+            else {
+                return of_host();
+            };
+            let told = notice
+                .filter(|_| host.can(Can::Report))
+                .map(|notice| host.tell(payload, &format!("sekisho: {notice}")));
+            Some(tidy_after(
+                told.or_else(of_host).unwrap_or_else(silence),
+                &policy,
+                Pause::AfterCall,
+                machine,
+            ))
+        }
+        _ => {
+            let Some(news) = host.news(payload, machine) else { return of_host() };
+            let policy = Policy::load(machine, news.session.start.as_deref());
+            let Briefing { for_model, for_person } =
+                settle::hear_of_turn(host, event, &news, &policy, machine);
+            let context = Vec::from_iter(for_model.iter().map(|line| format!("sekisho: {line}"))).join("\n");
+            let briefed = || (!context.is_empty()).then(|| host.brief(payload, &context)).flatten();
+            let reply =
+                of_host().or_else(briefed).unwrap_or_else(|| host.reply(payload, &Answer::Pass, &for_person));
+            Some(if event == Event::TurnEnded {
+                tidy_after(reply, &policy, Pause::Idle, machine)
+            } else {
+                reply
+            })
+        }
     }
 }

@@ -8,27 +8,33 @@ use serde_json::{Value, json};
 
 use crate::cli::output::{self, count};
 use crate::plumbing::{text, time::Time};
-use crate::stakes::Worth;
-use crate::store::{Content, Item, Restoration, RestorePlan, RestoreRequest, Stamp, Store};
+use crate::recovery::{FileStep, Restoration, RestorePlan, RestoreRequest, Reversal, Source};
 use crate::workspace::Workspace;
 
-/// Larger files are not compared line by line.
-const MAX_DIFF: u64 = 1 << 20;
 /// Of a file's other versions, only the newest are named.
 const MAX_OTHERS: usize = 8;
 
 /// One entry for each file, with an `error` if it did not come back.
-pub fn as_json(plan: &RestorePlan, outcomes: &[Result<()>]) -> Vec<Value> {
+pub fn as_json(plan: &RestorePlan, outcomes: &[Result<()>], in_git: &Reversal) -> Vec<Value> {
     let mut entries = Vec::new();
     for (Restoration { item, .. }, outcome) in plan.restorations.iter().zip(outcomes) {
         let error = outcome.as_ref().err().map(ToString::to_string);
         let entry =
-            |place: &Path| json!({"id": item.source.id, "path": place.to_string_lossy(), "error": error});
+            |place: &Path| json!({"id": item.origin.id, "path": place.to_string_lossy(), "error": error});
         entries.extend(item.parts.iter().map(|part| entry(&part.place)));
     }
     let not_kept = plan.not_kept.iter();
     entries.extend(
-        not_kept.map(|(id, it)| json!({"id": id, "path": it.path.to_string_lossy(), "error": it.why})),
+        not_kept.map(|(id, it)| json!({"id": id, "path": it.path.to_string_lossy(), "error": it.why()})),
+    );
+    let id = plan.calls.first().map(|call| call.id());
+    let of_git = in_git
+        .files
+        .iter()
+        .map(|step| (&step.path, None))
+        .chain(in_git.left.iter().map(|it| (&it.path, Some(&it.why))));
+    entries.extend(
+        of_git.map(|(path, error)| json!({"id": id, "path": path.to_string_lossy(), "error": error})),
     );
     entries
 }
@@ -68,7 +74,7 @@ impl Report<'_> {
             parts => format!(" (a database of {})", count(parts.len(), "file")),
         };
         let copy =
-            if self.request.id.is_none() { format!(" from copy {}", item.source.id) } else { String::new() };
+            if self.request.id.is_none() { format!(" from copy {}", item.origin.id) } else { String::new() };
         output::line(format!("{bring} {name}{parts}{copy}"));
         for file in stale.iter().map(|file| self.workspace.in_full(file)) {
             output::line(format!("{remove} {file}, which belongs to a later state of that database"));
@@ -80,28 +86,37 @@ impl Report<'_> {
         }
     }
 
+    pub fn committed_file(&self, step: &FileStep) {
+        let verb = match (&step.source, self.only_looks) {
+            (Source::Absent, true) => "Would remove",
+            (Source::Absent, false) => "Removed",
+            (_, true) => "Would bring back",
+            (_, false) => "Brought back",
+        };
+        output::line(format!("{verb} {}", self.workspace.in_full(&step.path)));
+    }
+
     /// All that follows the lines about single files.
-    pub fn summary(&self, plan: &RestorePlan) {
+    pub fn summary(&self, plan: &RestorePlan, git_had_nothing: bool) {
         let workspace = self.workspace;
         for (id, it) in &plan.not_kept {
             let copy = if self.request.id.is_some() { "the copy".into() } else { format!("copy {id}") };
-            output::warning(format!(
-                "{} is not in {copy}: {}",
-                workspace.in_full(&it.path),
-                text::line(&it.why, 200)
-            ));
+            output::warning(format!("{} is not in {copy}: {}", workspace.in_full(&it.path), it.why()));
         }
-        if plan.restorations.is_empty() && plan.not_kept.is_empty() {
+        if plan.restorations.is_empty() && plan.not_kept.is_empty() && git_had_nothing {
             output::line(match (self.request.id, plan.present.as_slice()) {
                 (None, [only]) => {
                     let name = workspace.in_full(&only.path);
-                    format!("Nothing to bring back: {name} is as copy {} has it.", only.source.id)
+                    format!("Nothing to bring back: {name} is as copy {} has it.", only.origin.id)
                 }
                 _ => "Nothing to bring back: no file that is kept has been lost.".into(),
             });
         }
+        if plan.is_thinned {
+            output::line("That copy has been thinned out. It has only the files that its call changed.");
+        }
         for it in &plan.not_watched {
-            let (name, why) = (workspace.in_full(&it.path), text::line(&it.why, 200));
+            let (name, why) = (workspace.in_full(&it.path), it.why());
             output::line(format!("Whether {name} is still whole is not known. It has no whole copy: {why}."));
         }
         if self.request.id.is_none() {
@@ -111,10 +126,13 @@ impl Report<'_> {
 
     /// Says which copies were chosen, and how to get another version.
     fn origins(&self, plan: &RestorePlan) {
-        let sources = plan.restorations.iter().map(|it| (it.item.source.id, &it.item.source));
-        for (id, source) in BTreeMap::from_iter(sources) {
-            let (when, call) = (source.time.ago(Time::now()), text::line(&source.call, 80));
-            output::line(format!("Copy {id} was made {when}, before `{call}`."));
+        let origins = plan.restorations.iter().map(|it| (it.item.origin.id, &it.item.origin));
+        for (id, origin) in BTreeMap::from_iter(origins) {
+            output::line(format!(
+                "Copy {id} was made {}, {}.",
+                origin.time.ago(Time::now()),
+                origin.occasion
+            ));
         }
         for (path, ids) in &plan.other_versions {
             let Some(newest) = ids.first() else { continue };
@@ -142,32 +160,4 @@ impl Report<'_> {
             ));
         }
     }
-}
-
-/// From what is there now to what the copy has.
-pub fn diff(item: &Item, store: &Store, worth: &Worth) -> String {
-    const NOT_TEXT: &str = "  It is not text, or is too large to compare.";
-    let [part] = item.parts.as_slice() else { return NOT_TEXT.into() };
-    let (kept, place) = (&part.kept, &part.place);
-    let hash = match &kept.content {
-        _ if kept.is_secret || worth.may_hold_secrets(&kept.path) => {
-            return "  It may hold secrets, so its lines are not shown.".into();
-        }
-        Content::Link(to) => return format!("  A link to {}", output::shown(to)),
-        Content::File { hash, .. } => hash,
-    };
-    let as_text = |bytes: Vec<u8>| String::from_utf8(bytes).ok().filter(|text| !text.contains('\0'));
-    let is_small = Stamp::at(place).is_none_or(|now| now.size <= MAX_DIFF) && kept.size() <= MAX_DIFF;
-    let texts = || {
-        let mut kept = Vec::new();
-        is_small.then(|| store.read_object(hash, &mut kept).ok())??;
-        // A link in its place may lead to a secret.
-        let is_plain = place.is_file() && worth.workspace.resolve(place) == *place;
-        Some((as_text(if is_plain { text::bytes(place).ok()? } else { Vec::new() })?, as_text(kept)?))
-    };
-    let Some((now, kept)) = texts() else { return NOT_TEXT.into() };
-    let lines = text::diff(&now, &kept);
-    let harmless =
-        |line: &str| line.chars().map(|next| if next == '\t' { next } else { text::visible(next) }).collect();
-    lines.lines().map(harmless).collect::<Vec<String>>().join("\n")
 }

@@ -39,7 +39,7 @@ fn special(Flags { options, .. }: &Flags, _: Lifts) -> Option<Launch> {
 /// Only the host's command line shows that nobody can be asked. A shell may stand between it and the hook.
 pub fn is_headless() -> bool {
     const CODE: Opt = valued("-c");
-    let parent = std::os::unix::process::parent_id();
+    let parent = crate::plumbing::system::parent_process();
     let is_shell = Flags::of_process(parent, &[CODE], true).values(CODE).next().is_some();
     let host = if is_shell { parent_of(parent) } else { Some(parent) };
     host.is_some_and(|host| Flags::of_process(host, OPTIONS, true).options.has(PROMPT))

@@ -4,13 +4,15 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 
-use super::item::{Ending, FileState, Item, Kind, Part};
+use super::item::{Ending, FileState, Item, Items, Kind, Origin, Part, Sighting, items_changed_by};
 use super::versions::{Damage, Versions};
-use super::{LeftOut, Outcome, Role, Stamp, Store};
+use super::{Blobs, Placement, Source, net_changes};
+use crate::plumbing::{system::is_locked, text, time::Time};
+use crate::store::{Outcome, Past, Place, Record, Role, Stamp, Store, Version};
 use crate::workspace::Workspace;
-use crate::workspace::databases::{SideFile, database_of, is_locked, side_files};
+use crate::workspace::databases::{SideFile, database_of, side_files};
 
 /// The words of `sekisho restore`, with its paths resolved.
 pub struct RestoreRequest {
@@ -27,6 +29,10 @@ pub struct RestorePlan {
     pub not_kept: Vec<(u64, LeftOut)>,
     /// Folders that were left out, so that nobody knows whether they have lost files.
     pub not_watched: Vec<LeftOut>,
+    /// The calls that the id stands for, the oldest first. What they did to commits is not planned here.
+    pub calls: Vec<Record>,
+    /// The whole snapshot has been pruned, so that only what the call changed can be had.
+    pub is_thinned: bool,
     /// The files that are as the chosen version has them already.
     pub present: Vec<Item>,
     /// For each file that was asked for by name, the ids of the copies that have other versions of it.
@@ -35,6 +41,13 @@ pub struct RestorePlan {
     pub edited: Vec<PathBuf>,
     /// The files that are gone from a folder, and that git has.
     pub in_git: Vec<PathBuf>,
+}
+
+/// A file or a folder of which there is no copy.
+#[derive(Clone)]
+pub struct LeftOut {
+    pub path: PathBuf,
+    version: Version,
 }
 
 /// One file or database that is to come back.
@@ -105,15 +118,43 @@ impl RestoreRequest {
     }
 }
 
-impl Store {
-    pub fn plan_restore(&self, request: &RestoreRequest, workspace: &Workspace) -> Result<RestorePlan> {
-        let mut planner = Planner { store: self, request, workspace, plan: RestorePlan::default() };
-        match request.id {
-            Some(id) => planner.add_copy(id)?,
-            None => request.paths.iter().try_for_each(|path| planner.add_path(path))?,
-        }
-        Ok(planner.plan)
+impl LeftOut {
+    pub fn why(&self) -> String {
+        text::line(&self.version.why_not_kept().map(ToString::to_string).unwrap_or_default(), 200)
     }
+
+    fn outcome(&self) -> Outcome {
+        self.version.outcome(&self.path)
+    }
+}
+
+impl Restoration {
+    pub fn placement<'a>(&'a self, store: &'a Store, blobs: &'a Blobs) -> Placement<'a> {
+        let Self { item, stale, is_in_use, .. } = self;
+        let files = item
+            .parts
+            .iter()
+            .map(|it| (it.place.as_path(), Source::Kept(it.version.clone()), it.version.mode));
+        let database = matches!(item.kind, Kind::Database).then_some(item.path.as_path());
+        Placement {
+            files: files.collect(),
+            store,
+            blobs,
+            database,
+            is_in_use: *is_in_use,
+            stale,
+            folder_modes: &item.origin.folder_modes,
+        }
+    }
+}
+
+pub fn plan_restore(request: &RestoreRequest, store: &Store, workspace: &Workspace) -> Result<RestorePlan> {
+    let mut planner = Planner { store, request, workspace, plan: RestorePlan::default() };
+    match request.id {
+        Some(id) => planner.add_copy(id)?,
+        None => request.paths.iter().try_for_each(|path| planner.add_path(path))?,
+    }
+    Ok(planner.plan)
 }
 
 struct Planner<'a> {
@@ -124,30 +165,105 @@ struct Planner<'a> {
 }
 
 fn overlaps(left_out: &LeftOut, path: &Path) -> bool {
-    left_out.path.starts_with(path) || path.starts_with(&*left_out.path)
+    left_out.path.starts_with(path) || path.starts_with(&left_out.path)
 }
 
 impl Planner<'_> {
+    /// The call with an id, or the calls of the turn with that id. Gives the snapshots from before too.
+    fn find(&mut self, id: u64) -> Option<(Origin, Vec<Place>)> {
+        for past in self.store.past() {
+            match past {
+                Past::Call(record) if record.id() == id => {
+                    let found = (Origin::of(&record), record.began.places.clone());
+                    self.plan.calls = vec![*record];
+                    return Some(found);
+                }
+                Past::Call(record) if record.began.turn == Some(id) => self.plan.calls.insert(0, *record),
+                Past::Turn { turn, at, .. } if turn.id == id => {
+                    let origin = Origin {
+                        id,
+                        time: Time::from_milliseconds(at),
+                        occasion: format!("before \"{}\"", text::line(&turn.prompt, 80)),
+                        is_by_restore: false,
+                        project: turn.project.0,
+                        ended: self.plan.calls.iter().filter_map(|call| Some(call.end.as_ref()?.at)).max(),
+                        folder_modes: self.plan.calls.iter().flat_map(Record::folder_modes).collect(),
+                    };
+                    return Some((origin, turn.places));
+                }
+                _ => {}
+            }
+        }
+        None
+    }
+
+    /// The versions from before the calls: those that they changed, or with `is_whole` all that were kept.
+    fn sightings(&mut self, places: &[Place], is_whole: bool) -> Result<Vec<Sighting>> {
+        let (store, calls) = (self.store, &self.plan.calls);
+        let changes = net_changes(calls, store)?;
+        // A call that goes on in the background seems to have changed nothing.
+        let ending =
+            if calls.iter().any(Record::has_changes) { Ending::Untouched } else { Ending::NotReported };
+        if !is_whole && ending == Ending::Untouched {
+            return Ok(changes.into_iter().filter_map(Sighting::of).collect());
+        }
+        let mut known =
+            BTreeSet::from_iter(changes.iter().map(|it| (it.path.0.clone(), it.is_of_staged_version())));
+        let mut sightings = Vec::from_iter(changes.into_iter().filter_map(Sighting::of));
+        let mut add = |(path, version): (PathBuf, Version)| {
+            if known.insert((path.clone(), version.role == Role::Staged)) {
+                sightings.push(Sighting { path, version, ending, was_destroyed: false });
+            }
+        };
+        for named in calls.iter().flat_map(|call| call.named(store).unwrap_or_default()) {
+            named
+                .state
+                .version()
+                .cloned()
+                .map(|version| (named.path.0, version))
+                .into_iter()
+                .for_each(&mut add);
+        }
+        for Place { root, snapshot } in places {
+            match store.open_snapshot(root, *snapshot).and_then(|it| it.files_at(Path::new("/"))) {
+                Ok(files) => files.into_iter().for_each(&mut add),
+                Err(_) => self.plan.is_thinned = true,
+            }
+        }
+        Ok(sightings)
+    }
+
     /// The files of one copy that lie at the request's paths, or else those that its call changed.
     fn add_copy(&mut self, id: u64) -> Result<()> {
         let RestoreRequest { paths, to, .. } = self.request;
-        ensure!(self.store.has(id), "there is no copy {id}; `sekisho restore` lists the copies");
-        let record = self.store.record(id)?;
-        let mut items =
-            record.items(&|file| paths.is_empty() || paths.iter().any(|path| file.starts_with(path)));
+        let (origin, places) = self
+            .find(id)
+            .with_context(|| format!("there is no copy {id}; `sekisho restore` lists the copies"))?;
+        let sightings = self.sightings(&places, !paths.is_empty() || to.is_some())?;
+        let Items { kept: mut items, left_out, .. } = Items::group(origin, sightings, self.store);
+        let left_out = Vec::from_iter(left_out.into_iter().map(|(path, version)| LeftOut { path, version }));
+        items.retain(|item| paths.is_empty() || paths.iter().any(|path| item.lies_at(path)));
         for path in paths {
+            let is_committed = || {
+                let changes = net_changes(&self.plan.calls, self.store).unwrap_or_default();
+                to.is_none()
+                    && changes
+                        .iter()
+                        .any(|it| it.path.starts_with(path) && it.before != crate::store::PathState::Absent)
+            };
             let is_known = items.iter().any(|item| item.lies_at(path))
-                || record.left_out.iter().any(|it| overlaps(it, path));
+                || left_out.iter().any(|it| overlaps(it, path))
+                || is_committed();
             ensure!(is_known, "copy {id} does not hold {}", self.workspace.shown(path));
         }
         if paths.is_empty() && to.is_none() {
             items.retain(|item| item.parts.iter().any(|part| part.ending != Ending::Untouched));
         }
         let is_alone = items.iter().filter(|item| !item.is_output()).count() == 1;
-        items.retain(|item| to.is_some() || item.state(self.workspace) != FileState::Same);
+        items.retain(|item| to.is_some() || item.state(self.store, self.workspace) != FileState::Same);
 
         let is_asked_about = |it: &&LeftOut| paths.is_empty() || paths.iter().any(|path| overlaps(it, path));
-        for left_out in record.left_out.iter().filter(is_asked_about) {
+        for left_out in left_out.iter().filter(is_asked_about) {
             self.add_left_out(id, left_out, &items);
         }
         for item in items {
@@ -163,9 +279,9 @@ impl Planner<'_> {
 
     /// Notes what the copy left out, if that has changed since. `items` are those that differ from the copy.
     fn add_left_out(&mut self, id: u64, left_out: &LeftOut, items: &[Item]) {
-        let is_output = left_out.role == Some(Role::Spare);
+        let is_output = left_out.version.is_output();
         let lost_its_sample = || {
-            items.iter().any(|item| item.path.starts_with(&*left_out.path) && Stamp::at(&item.path).is_none())
+            items.iter().any(|item| item.path.starts_with(&left_out.path) && Stamp::at(&item.path).is_none())
         };
         let is_missed = match left_out.outcome() {
             _ if self.request.to.is_some() => true,
@@ -175,21 +291,95 @@ impl Planner<'_> {
         };
         if is_missed {
             self.plan.not_kept.push((id, left_out.clone()));
-        } else if left_out.seen.is_none() && !is_output {
+        } else if left_out.version.is_unlisted() && !is_output {
             self.plan.not_watched.push(left_out.clone());
         }
+    }
+
+    /// Every version that the store has at or below a path, the newest first.
+    fn all_versions(&self, path: &Path) -> Vec<Items> {
+        let (store, mut all) = (self.store, Vec::new());
+        let is_near =
+            |file: &Path| file.starts_with(path) || database_of(file).is_some_and(|(main, _)| main == path);
+        // The newest version of each file is in the latest snapshot, or is what the last call left.
+        let mut latest = store.all_latest();
+        latest
+            .retain(|it| it.snapshot.is_some() && (path.starts_with(&*it.root) || it.root.starts_with(path)));
+        let of_latest = |latest: &crate::store::Latest, id: u64| {
+            let snapshot = store.open_snapshot(&latest.root, latest.snapshot?).ok()?;
+            let sides = crate::workspace::databases::side_file_names(path)
+                .into_iter()
+                .filter_map(|(file, _)| Some((file.clone(), snapshot.file(&file)?)));
+            let files = snapshot
+                .files_at(path)
+                .ok()?
+                .into_iter()
+                .filter(|(_, it)| it.role != Role::Staged)
+                .chain(sides);
+            let (time, project) = (Time::from_milliseconds(latest.time), latest.root.0.clone());
+            let origin = Origin {
+                id,
+                time,
+                occasion: "as the latest snapshot".into(),
+                is_by_restore: false,
+                project,
+                ended: None,
+                folder_modes: Vec::new(),
+            };
+            Some(Items::group(origin, files.map(Sighting::unreported).collect(), store))
+        };
+        let mut is_superseded = BTreeSet::new();
+        for record in store.records() {
+            let line = record.end.as_ref().map_or(0, |end| end.line);
+            let newer = latest.extract_if(.., |it| it.line >= line);
+            all.extend(newer.filter_map(|it| of_latest(&it, record.id())));
+            let (mut is_about_path, mut left_behind) = (record.end.is_none(), Vec::new());
+            let _ = record.visit_files(store, |change| {
+                is_about_path |= is_near(&change.path)
+                    || (path.starts_with(&*change.path) && change.before.version().is_some());
+                if is_near(&change.path)
+                    && !change.is_of_staged_version()
+                    && is_superseded.insert(change.path.0.clone())
+                {
+                    left_behind.extend(
+                        change
+                            .after
+                            .kept()
+                            .cloned()
+                            .map(|version| Sighting::unreported((change.path.0, version))),
+                    );
+                }
+            });
+            let origin = Origin::of(&record);
+            let origin = Origin {
+                occasion: origin.occasion.replacen("before", "after", 1),
+                is_by_restore: false,
+                ..origin
+            };
+            let mut after = Items::group(origin, left_behind, store);
+            after.kept.retain(|item| item.state(store, self.workspace) != FileState::Same);
+            all.extend((!after.kept.is_empty()).then_some(after));
+            all.extend(is_about_path.then(|| items_changed_by(&record, store).ok()).flatten());
+        }
+        all.extend(latest.iter().filter_map(|it| of_latest(it, store.tally().last_id)));
+        all
     }
 
     /// The right version of a file, or of each file that a folder has lost, from whichever copy has it.
     fn add_path(&mut self, path: &Path) -> Result<()> {
         let (mut files, mut left_out) = (BTreeMap::<PathBuf, Versions>::new(), BTreeMap::new());
-        for record in self.store.ids()?.into_iter().filter_map(|id| self.store.record(id).ok()) {
+        for items in self.all_versions(path) {
             // A file's being left out is of no account once a newer copy has it.
-            for it in record.left_out.iter().filter(|it| overlaps(it, path) && !files.contains_key(&*it.path))
-            {
-                left_out.entry(it.path.clone()).or_insert_with(|| (record.id, it.clone()));
+            for it in items.left_out.into_iter().map(|(path, version)| LeftOut { path, version }) {
+                let is_same = it.outcome() == Outcome::Same;
+                let is_news = left_out
+                    .get(&it.path)
+                    .is_none_or(|(_, newer): &(u64, LeftOut)| newer.outcome() == Outcome::Same && !is_same);
+                if overlaps(&it, path) && !files.contains_key(&it.path) && is_news {
+                    left_out.insert(it.path.clone(), (items.id, it));
+                }
             }
-            for item in record.items(&|file| file.starts_with(path)) {
+            for item in items.kept.into_iter().filter(|item| item.lies_at(path)) {
                 files.entry(item.path.clone()).or_default().add_older(item);
             }
         }
@@ -208,7 +398,9 @@ impl Planner<'_> {
         for versions in files.values() {
             let Some((item, damage)) = versions.choose(self.store, self.workspace) else { continue };
             if item.is_named_by(path) {
-                self.plan.other_versions.push((item.path.clone(), versions.other_ids(item, self.workspace)));
+                self.plan
+                    .other_versions
+                    .push((item.path.clone(), versions.other_ids(item, self.store, self.workspace)));
                 self.add(item.clone(), Asked::ByName);
                 is_held = true;
             } else if !self.is_outdated_by_git(item) {
@@ -223,10 +415,10 @@ impl Planner<'_> {
         self.plan.in_git.extend(in_git);
         let lost = self.what_the_folder_lost(in_folder, has_other_losses);
         for (id, it) in left_out.into_values() {
-            let is_the_file = *it.path == *path || (path.starts_with(&*it.path) && !is_held);
+            let is_the_file = it.path == path || (path.starts_with(&it.path) && !is_held);
             if is_the_file && (files.is_empty() || it.outcome() != Outcome::Same) {
                 self.plan.not_kept.push((id, it));
-            } else if it.path.starts_with(path) && (it.outcome().is_loss() || it.seen.is_none()) {
+            } else if it.path.starts_with(path) && (it.outcome().is_loss() || it.version.is_unlisted()) {
                 self.add_left_out(id, &it, &lost);
             }
         }
@@ -240,7 +432,7 @@ impl Planner<'_> {
         let is_gone = Stamp::at(&item.path).is_none();
         match item.main().map(|main| main.ending) {
             Some(Ending::Removed) if is_gone => false,
-            Some(Ending::Changed(_)) if is_gone && !item.was_destroyed() => {
+            Some(Ending::Changed(_) | Ending::Reset) if is_gone && !item.was_destroyed() => {
                 item.is_committed_since(0, self.workspace)
             }
             _ => item.is_committed_since(1, self.workspace),
@@ -257,14 +449,14 @@ impl Planner<'_> {
         // A build that replaces its own files must not hide what happened to the work beside them.
         let is_all_output = chosen.iter().all(|(item, _)| item.is_output());
         let work = || chosen.iter().filter(|(item, _)| is_all_output || !item.is_output());
-        let is_edited = |item: &Item| item.state(self.workspace) == FileState::Different;
+        let is_edited = |item: &Item| item.state(self.store, self.workspace) == FileState::Different;
         let worst = work().map(|(_, damage)| *damage).chain(has_other_losses.then_some(Damage::Lost)).max();
         let accidents =
-            BTreeSet::from_iter(work().filter(|it| it.1 == Damage::Lost).map(|it| it.0.source.id));
+            BTreeSet::from_iter(work().filter(|it| it.1 == Damage::Lost).map(|it| it.0.origin.id));
 
         let is_lost = |(item, damage): &mut (&Item, Damage)| match damage {
             Damage::Lost => true,
-            Damage::Overwritten => worst == Some(Damage::Overwritten) || accidents.contains(&item.source.id),
+            Damage::Overwritten => worst == Some(Damage::Overwritten) || accidents.contains(&item.origin.id),
             Damage::Moved => worst == Some(Damage::Moved),
             Damage::Edited => false,
         };
@@ -283,11 +475,10 @@ impl Planner<'_> {
         if self.plan.restorations.last().is_some_and(|last| last.item.path == item.path) {
             return;
         }
-        if item.state(workspace) == FileState::Same {
+        if item.state(self.store, workspace) == FileState::Same {
             return self.plan.present.push(item);
         }
-        let differs =
-            |part: &&Part| FileState::of(&part.kept, &part.place, workspace) == FileState::Different;
+        let differs = |part: &&Part| part.state(self.store) == FileState::Different;
         let stale = item.stale_files(workspace);
         let displaced =
             item.parts.iter().filter(differs).map(|part| part.place.clone()).chain(stale.clone()).collect();
@@ -315,7 +506,7 @@ impl Planner<'_> {
             true => has_contents(&item.path),
             false => {
                 displaced.iter().any(has_contents)
-                    || (item.is_database() && item.state(self.workspace) != FileState::Gone)
+                    || (item.is_database() && item.state(self.store, self.workspace) != FileState::Gone)
             }
         };
         if is_one_file && item.main().is_none() && is_there {
@@ -327,7 +518,7 @@ impl Planner<'_> {
         if let Some(missing) =
             item.missing.as_ref().filter(|_| to.is_none() && !force && (is_one_file || is_there))
         {
-            return Some(Obstacle::Incomplete(missing.why.clone()));
+            return Some(Obstacle::Incomplete(missing.to_string()));
         }
         if *force || !is_there {
             return None;
@@ -336,7 +527,7 @@ impl Planner<'_> {
             return Some(Obstacle::ChangedSince);
         }
         let is_meant = item.was_destroyed()
-            || item.parts.iter().any(|part| part.kept.role == Role::Named)
+            || item.parts.iter().any(|part| part.version.role == Role::Named)
             || matches!(asked, Asked::ByIdAndName | Asked::ByName)
             || (asked == Asked::Alone && !is_in_use);
         (item.is_database() && !is_meant).then_some(Obstacle::OnlyChanged)
@@ -346,18 +537,19 @@ impl Planner<'_> {
         let is_its_doing = |part: &Part| match (part.ending, Stamp::at(&part.place)) {
             (_, None) => true,
             (Ending::Changed(left), Some(now)) => (left.size, left.modified) == (now.size, now.modified),
+            (Ending::Reset, _) => self.workspace.is_committed(&part.place),
             // Without word of how the call ended, it is taken to have done what it said, and any reset.
             (Ending::NotReported, _) => {
-                part.kept.role == Role::Named || self.workspace.is_committed(&part.place)
+                part.version.role == Role::Named || self.workspace.is_committed(&part.place)
             }
             (Ending::Untouched | Ending::Moved | Ending::Removed, Some(now)) => now.size == 0,
         };
-        let is_later = |file: &PathBuf| match (item.source.ended, Stamp::at(file)) {
+        let is_later = |file: &PathBuf| match (item.origin.ended, Stamp::at(file)) {
             (Some(ended), Some(now)) => now.made > ended,
             _ => !item
                 .parts
                 .iter()
-                .any(|part| part.kept.role == Role::Named || part.ending != Ending::NotReported),
+                .any(|part| part.version.role == Role::Named || part.ending != Ending::NotReported),
         };
         item.parts.iter().filter(|part| displaced.contains(&part.place)).all(is_its_doing)
             && !stale.iter().any(is_later)
@@ -366,12 +558,12 @@ impl Planner<'_> {
 
 impl Item {
     fn lies_at(&self, path: &Path) -> bool {
-        self.path.starts_with(path) || self.parts.iter().any(|part| part.kept.path.starts_with(path))
+        self.path.starts_with(path) || self.parts.iter().any(|part| part.path.starts_with(path))
     }
 
     /// Whether a path is that of the item itself, and not of a folder above it.
     fn is_named_by(&self, path: &Path) -> bool {
-        self.path == path || self.parts.iter().any(|part| *part.kept.path == *path)
+        self.path == path || self.parts.iter().any(|part| part.path == *path)
     }
 
     fn is_in_use(&self) -> bool {

@@ -1,14 +1,9 @@
 //! Chooses which of a file's versions a person means by `sekisho restore FILE`: the one that was destroyed.
 
-use std::collections::BTreeSet;
-
 use super::item::{Ending, FileState, Item, Kind, Part};
-use super::{Kept, Role, Stamp, Store};
+use crate::store::{Role, Stamp, Store};
 use crate::workspace::Workspace;
-use crate::workspace::databases::{bytes_in_use_at, start_of};
-
-/// Two versions are compared by this much of their starts.
-const COMPARED: usize = 1 << 20;
+use crate::workspace::databases::{SideFile, bytes_in_use_at, database_of};
 
 /// What happened to a version. The worst comes last.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -32,7 +27,7 @@ struct Candidate<'a> {
 impl Candidate<'_> {
     /// Whether this version is wanted rather than an `older` one. A destroyed version stays the wanted one until
     /// real work has followed it: the empty tables of a new database are none, and a longer draft is.
-    fn supersedes(&self, older: &Self, workspace: &Workspace) -> bool {
+    fn supersedes(&self, older: &Self, store: &Store, workspace: &Workspace) -> bool {
         let is_comparable = self.data.saturating_mul(2) >= older.data;
         let is_work = match self.damage {
             _ if older.damage <= Damage::Moved => return true,
@@ -40,7 +35,11 @@ impl Candidate<'_> {
             Damage::Overwritten => is_comparable,
             Damage::Edited => self.data > older.data,
         };
-        is_work && !self.item.main().is_some_and(|main| main.kept.is_in_last_commit(workspace))
+        is_work
+            && !self
+                .item
+                .main()
+                .is_some_and(|main| store.is_in_last_commit(&main.version, &main.path, workspace))
     }
 }
 
@@ -54,8 +53,8 @@ impl Versions {
         let is_unchanged =
             item.parts.iter().all(|it| matches!(it.ending, Ending::NotReported | Ending::Untouched));
         let is_repeated =
-            self.0.last().is_some_and(|newer| newer.is_same_as(&item) && !newer.source.is_by_restore);
-        if !(is_unchanged && is_repeated) || item.source.is_by_restore {
+            self.0.last().is_some_and(|newer| newer.is_same_as(&item) && !newer.origin.is_by_restore);
+        if !(is_unchanged && is_repeated) || item.origin.is_by_restore {
             self.0.push(item);
         }
     }
@@ -64,11 +63,12 @@ impl Versions {
     /// come back already.
     pub fn choose(&self, store: &Store, workspace: &Workspace) -> Option<(&Item, Damage)> {
         let all = &self.0;
-        let is_present = Vec::from_iter(all.iter().map(|item| item.state(workspace) == FileState::Same));
-        let by_calls = || (0..all.len()).filter(|&index| !all[index].source.is_by_restore);
+        let is_present =
+            Vec::from_iter(all.iter().map(|item| item.state(store, workspace) == FileState::Same));
+        let by_calls = || (0..all.len()).filter(|&index| !all[index].origin.is_by_restore);
 
         // What a restore has replaced is no version to go back to, or each restore would undo the one before.
-        let last_restore = all.iter().position(|item| item.source.is_by_restore).unwrap_or(all.len());
+        let last_restore = all.iter().position(|item| item.origin.is_by_restore).unwrap_or(all.len());
         let candidates: Vec<usize> = if (0..last_restore).any(|index| !is_present[index]) {
             (0..last_restore).collect()
         } else if let Some(restored) = by_calls().find(|&index| index > last_restore && is_present[index]) {
@@ -93,7 +93,7 @@ impl Versions {
         };
         let oldest_first = candidates.iter().rev().filter_map(|&index| candidate(index));
         let chosen = oldest_first
-            .reduce(|older, newer| if newer.supersedes(&older, workspace) { newer } else { older });
+            .reduce(|older, newer| if newer.supersedes(&older, store, workspace) { newer } else { older });
         let newest = || candidates.first().map(|&index| (&all[index], self.damage(index, store, workspace)));
         chosen.map(|it| (it.item, it.damage)).or_else(newest)
     }
@@ -101,16 +101,13 @@ impl Versions {
     fn damage(&self, index: usize, store: &Store, workspace: &Workspace) -> Damage {
         let item = &self.0[index];
         let Some(main) = item.main() else {
-            let is_lost = item.was_destroyed() || item.state(workspace) == FileState::Gone;
+            let is_lost = item.was_destroyed() || item.state(store, workspace) == FileState::Gone;
             return if is_lost { Damage::Lost } else { Damage::Edited };
         };
         match main.ending {
             Ending::Moved => return Damage::Moved,
-            Ending::Changed(now)
-                if main.was_destroyed
-                    && main.kept.role == Role::Named
-                    && now.size > 0
-                    && !item.is_database() =>
+            Ending::Changed(Stamp { size: 1.., .. }) | Ending::Reset
+                if main.was_destroyed && main.version.role == Role::Named && !item.is_database() =>
             {
                 return Damage::Overwritten;
             }
@@ -121,62 +118,48 @@ impl Versions {
         // The host may not have reported the call's end, or a background job did it later.
         let next = self.0[..index].last().filter(|it| it.main().is_some());
         let next_size = next.map_or_else(|| Stamp::at(&item.path).map_or(0, |it| it.size), Item::size);
-        if next_size == 0 && (main.kept.size() > 0 || Stamp::at(&item.path).is_none()) {
+        if next_size == 0 && (main.version.size() > 0 || Stamp::at(&item.path).is_none()) {
             return Damage::Lost;
         }
         if let Some(before) = item.bytes_in_use(store) {
             let after = next.map_or_else(|| bytes_in_use_at(&item.path), |it| it.bytes_in_use(store));
             return if after.unwrap_or(0) < before / 2 { Damage::Lost } else { Damage::Edited };
         }
-        let next = next.and_then(Item::main).map(|part| &part.kept);
+        let next = next.and_then(Item::main).map(|part| &part.version);
         // A rewrite that was committed afterwards was meant.
-        match store.keeps_most_lines(&main.kept, next) || item.is_committed_since(1, workspace) {
+        match store.keeps_most_lines(&main.version, next, &main.path) || item.is_committed_since(1, workspace)
+        {
             true => Damage::Edited,
             false => Damage::Overwritten,
         }
     }
 
     /// The copies that have another version than `chosen` and than the present one, each version once.
-    pub fn other_ids(&self, chosen: &Item, workspace: &Workspace) -> Vec<u64> {
+    pub fn other_ids(&self, chosen: &Item, store: &Store, workspace: &Workspace) -> Vec<u64> {
         let mut others: Vec<&Item> = Vec::new();
         for item in self.0.iter().filter(|item| !item.is_same_as(chosen) && item.missing.is_none()) {
-            if !others.iter().any(|other| other.is_same_as(item)) && item.state(workspace) != FileState::Same
+            if !others.iter().any(|other| other.is_same_as(item))
+                && item.state(store, workspace) != FileState::Same
             {
                 others.push(item);
             }
         }
-        others.iter().map(|item| item.source.id).collect()
-    }
-}
-
-impl Store {
-    /// Whether at least half of a version's lines are in the `next` version, or else in the file on the disk.
-    pub fn keeps_most_lines(&self, kept: &Kept, next: Option<&Kept>) -> bool {
-        fn lines(text: &[u8]) -> BTreeSet<&[u8]> {
-            text.split(|&byte| byte == b'\n')
-                .map(<[u8]>::trim_ascii)
-                .filter(|line| !line.is_empty())
-                .collect()
-        }
-        let before = self.start_of(&kept.content, COMPARED);
-        let after =
-            next.map_or_else(|| start_of(&kept.path, COMPARED), |it| self.start_of(&it.content, COMPARED));
-        let before = lines(&before);
-        2 * before.intersection(&lines(&after)).count() >= before.len()
+        others.iter().map(|item| item.origin.id).collect()
     }
 }
 
 impl Item {
     fn bytes_in_use(&self, store: &Store) -> Option<u64> {
-        store.bytes_in_use(&self.main()?.kept, self.parts.iter().map(|part| &part.kept))
+        let is_log = |part: &&Part| matches!(database_of(&part.path), Some((_, SideFile::Log)));
+        store.bytes_in_use(&self.main()?.version, self.parts.iter().find(is_log).map(|part| &part.version))
     }
 
     /// Whether the call that followed the copy is known to have destroyed it.
     pub(super) fn was_destroyed(&self) -> bool {
         let is_lost = |part: &Part| match part.ending {
             Ending::Removed => true,
-            Ending::Changed(stamp) => stamp.size == 0 && part.kept.size() > 0,
-            Ending::NotReported | Ending::Untouched | Ending::Moved => false,
+            Ending::Changed(stamp) => stamp.size == 0 && part.version.size() > 0,
+            Ending::NotReported | Ending::Untouched | Ending::Reset | Ending::Moved => false,
         };
         // A database removes some of its own files as it works.
         self.parts.iter().any(|part| part.was_destroyed)
@@ -186,7 +169,7 @@ impl Item {
 
     /// Whether a commit has changed the file from this many `seconds` after the copy on.
     pub(super) fn is_committed_since(&self, seconds: u64, workspace: &Workspace) -> bool {
-        let since = self.source.time.milliseconds() / 1_000 + seconds;
+        let since = self.origin.time.milliseconds() / 1_000 + seconds;
         let committed =
             workspace.repository(&self.path).and_then(|it| it.changed_by_commits_since(since).ok());
         committed.is_some_and(|files| files.contains(&self.path))

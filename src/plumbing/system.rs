@@ -1,0 +1,142 @@
+//! All that differs from one operating system to the next. No other file calls Unix directly.
+
+use std::ffi::OsStr;
+use std::fs::{self, DirBuilder, File, Metadata, OpenOptions, Permissions};
+use std::io;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::{DirBuilderExt, FileExt, MetadataExt, OpenOptionsExt, PermissionsExt};
+use std::os::unix::process::CommandExt;
+use std::path::Path;
+use std::process::Command;
+
+use rustix::fs::{FlockOperation, Mode, OFlags};
+use rustix::process::{Flock, FlockType, Resource, getrlimit};
+
+/// Whether `Notes.md` and `notes.md` usually name the same file.
+pub const IGNORES_CASE: bool = cfg!(target_os = "macos");
+
+/// The path that these bytes spell, as git prints it or the store keeps it.
+pub fn path_of(bytes: &[u8]) -> &Path {
+    Path::new(OsStr::from_bytes(bytes))
+}
+
+pub fn bytes_of(path: &Path) -> &[u8] {
+    path.as_os_str().as_bytes()
+}
+
+/// A number that stays with a file when the file is renamed.
+pub fn inode(file: &Metadata) -> u64 {
+    file.ino()
+}
+
+/// When a file was last written, in nanoseconds since 1970. Programs such as `tar` set this date freely.
+pub fn modified(file: &Metadata) -> i64 {
+    file.mtime().saturating_mul(1_000_000_000).saturating_add(file.mtime_nsec())
+}
+
+/// When a file was last written, renamed or given another mode. No program can set this date.
+pub fn changed(file: &Metadata) -> i64 {
+    file.ctime().saturating_mul(1_000_000_000).saturating_add(file.ctime_nsec())
+}
+
+/// A file's permissions, such as `0o644`.
+pub fn mode(file: &Metadata) -> u16 {
+    (file.mode() & 0o777) as u16
+}
+
+pub fn set_mode(path: &Path, mode: u16) -> io::Result<()> {
+    fs::set_permissions(path, Permissions::from_mode(u32::from(mode & 0o777)))
+}
+
+pub fn owner(file: &Metadata) -> u32 {
+    file.uid()
+}
+
+/// Gives a file to the owner of another. Only root can, and only root needs to, so a failure is no error.
+pub fn give_to_owner_of(path: &Path, other: &Metadata) {
+    let _ = std::os::unix::fs::lchown(path, Some(other.uid()), Some(other.gid()));
+}
+
+/// Makes a folder that only its owner can open.
+pub fn make_private_folder(path: &Path) -> io::Result<()> {
+    DirBuilder::new().mode(0o700).create(path)
+}
+
+/// Makes a file that only its owner can read. It fails if the file exists.
+pub fn make_private_file(path: &Path, options: &mut OpenOptions) -> io::Result<File> {
+    options.create_new(true).mode(0o600).open(path)
+}
+
+pub fn make_link(to: &Path, link: &Path) -> io::Result<()> {
+    std::os::unix::fs::symlink(to, link)
+}
+
+/// Opens a file without following a link or waiting on a pipe, in case one has just taken its place.
+pub fn open_plain(path: &Path) -> io::Result<File> {
+    let flags = OFlags::RDONLY | OFlags::NOFOLLOW | OFlags::NONBLOCK | OFlags::CLOEXEC;
+    Ok(rustix::fs::open(path, flags, Mode::empty())?.into())
+}
+
+pub fn read_at(file: &File, bytes: &mut [u8], offset: u64) -> io::Result<()> {
+    file.read_exact_at(bytes, offset)
+}
+
+pub fn write_at(file: &File, bytes: &[u8], offset: u64) -> io::Result<()> {
+    file.write_all_at(bytes, offset)
+}
+
+/// Makes sure that the names in a folder outlast a power cut.
+pub fn sync_folder(folder: &Path) -> io::Result<()> {
+    File::open(folder)?.sync_all()
+}
+
+/// How many bytes this user may still write to the disk that holds a path.
+pub fn free_space(path: &Path) -> io::Result<u64> {
+    let disk = rustix::fs::statvfs(path)?;
+    Ok(disk.f_bavail.saturating_mul(disk.f_frsize))
+}
+
+/// Whether another process holds a lock on a file, as one does that has a database with a log open.
+pub fn is_locked(file: &Path) -> bool {
+    let wanted = Flock::from(FlockType::WriteLock);
+    let has_lock = |file: File| matches!(rustix::process::fcntl_getlk(&file, &wanted), Ok(Some(_)));
+    file.is_file() && File::open(file).is_ok_and(has_lock)
+}
+
+/// Opens a database that no program is using, and keeps SQLite out of it for as long as it stays open.
+pub fn lock_database(database: &Path) -> io::Result<File> {
+    let flags = OFlags::RDWR | OFlags::NOFOLLOW | OFlags::NONBLOCK | OFlags::CLOEXEC;
+    let file = File::from(rustix::fs::open(database, flags, Mode::empty())?);
+    let is_plain = file.metadata().map(|it| it.is_file() && it.nlink() == 1)?;
+    is_plain.then_some(()).ok_or(io::ErrorKind::InvalidInput)?;
+    rustix::fs::fcntl_lock(&file, FlockOperation::NonBlockingLockExclusive)?;
+    Ok(file)
+}
+
+/// The system's shell, set to run a line of code.
+pub fn shell(code: &str) -> Command {
+    let mut shell = Command::new("/bin/sh");
+    shell.args(["-c", code]);
+    shell
+}
+
+/// Lets a program go on when a host ends the hook together with its children.
+pub fn detach(program: &mut Command) -> &mut Command {
+    program.process_group(0)
+}
+
+pub fn parent_process() -> u32 {
+    std::os::unix::process::parent_id()
+}
+
+/// Under `ulimit -f`, a write that goes too far ends the process. After this, such a write only fails.
+pub fn survive_limit_on_files() {
+    if getrlimit(Resource::Fsize).current.is_some() {
+        let _ = signal_hook::flag::register(signal_hook::consts::SIGXFSZ, std::sync::Arc::new(false.into()));
+    }
+}
+
+/// The most bytes that the main thread's stack may take, if there is a limit.
+pub fn limit_on_stack() -> Option<u64> {
+    getrlimit(Resource::Stack).current
+}

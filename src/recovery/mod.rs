@@ -1,0 +1,22 @@
+//! The ways back: what `restore`, `undo` and `redo` would do, and the doing of it.
+
+mod blobs;
+mod item;
+mod put_back;
+mod rebuild;
+mod restore;
+mod reversal;
+mod reverse_files;
+mod reverse_refs;
+mod source;
+mod turns;
+mod versions;
+
+pub use blobs::Blobs;
+pub use item::{FileState, Item, Items, Origin, items_changed_by};
+pub use put_back::Placement;
+pub use rebuild::{has_commits_again, repair};
+pub use restore::{Restoration, RestorePlan, RestoreRequest, plan_restore};
+pub use reversal::{Extent, FileStep, Left, RepositoryStep, Reversal};
+pub use source::{Contents, Source};
+pub use turns::{PastTurn, Selection, UndoRequest, net_changes, turns_of};

@@ -1,0 +1,327 @@
+//! Works out where `HEAD`, the branches, the tags, the stashes and the index are to be once some calls are taken
+//! back. Whatever someone else has moved since stays, and so does a commit that was pushed.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+
+use anyhow::{Result, anyhow, bail};
+
+use super::{Extent, Left, RepositoryStep, Reversal};
+use crate::plumbing::text;
+use crate::store::{Ending, IndexChange, Name, Record, RefChange, RepositoryChange, RepositoryDamage, Store};
+use crate::workspace::porcelain::{Head, IndexEntry};
+use crate::workspace::{Refs, Repository, Workspace};
+
+/// One repository, as it would be after the steps so far.
+struct Planner<'a> {
+    repository: &'a Repository,
+    refs: Refs,
+    head: Head,
+    /// In seconds, when the first call began.
+    since: u64,
+    /// The refs that stay where they are, and whether that is because they were pushed.
+    staying: BTreeMap<String, bool>,
+    notes: Vec<String>,
+}
+
+/// Fails if git is in the middle of something that these changes did not start.
+fn check_operation(
+    repository: &Repository,
+    changes: &[(&Record, RepositoryChange)],
+    workspace: &Workspace,
+) -> Result<()> {
+    let Some(operation) = repository.operation() else { return Ok(()) };
+    let is_started = |(_, it): &(_, RepositoryChange)| {
+        it.before.operation.is_none()
+            && it.after.as_ref().is_some_and(|after| after.operation == Some(operation))
+    };
+    if !changes.iter().any(is_started) {
+        let (command, root) = (operation.command(), workspace.shown(&repository.root));
+        bail!(
+            "git is in the middle of a `git {command}` in {root}. Finish it, or run `git {command} --abort`, and try again"
+        );
+    }
+    Ok(())
+}
+
+/// Adds the steps for each repository, and gives the checkouts whose `HEAD` returns to another commit.
+pub fn plan(
+    reversal: &mut Reversal,
+    calls: &[Record],
+    extent: Extent,
+    force: bool,
+    store: &Store,
+    workspace: &Workspace,
+) -> Result<BTreeSet<PathBuf>> {
+    let mut by_root = BTreeMap::<PathBuf, Vec<(&Record, RepositoryChange)>>::new();
+    for call in calls.iter().rev() {
+        call.repositories()
+            .into_iter()
+            .for_each(|it| by_root.entry(it.root.0.clone()).or_default().push((call, it)));
+    }
+    match extent {
+        Extent::WhatGitHad([_, ..]) => return Ok(BTreeSet::new()),
+        Extent::WhatGitHad([]) => {
+            by_root.retain(|_, changes| changes.iter().any(|(_, it)| has_anything_to_restore(it)))
+        }
+        Extent::Everything => {
+            let mut roots = BTreeSet::new();
+            for call in calls {
+                call.visit_files(store, |change| {
+                    roots.extend(
+                        workspace
+                            .checkout_of(change.path.parent().unwrap_or(&change.path))
+                            .filter(|_| change.matters()),
+                    )
+                })?;
+                let what = text::line(&call.began.call, 60);
+                let has_run = matches!(call.ending(), Some(Ending::Reported | Ending::AfterQuestion));
+                let outward = call.began.outward.iter().filter(|_| has_run);
+                reversal.notes.extend(
+                    outward.map(|words| format!("`{what}` was to {words}. That cannot be taken back here.")),
+                );
+                let checkouts = call.new_checkouts().into_iter().filter(|root| root.join(".git").exists());
+                reversal.notes.extend(checkouts.map(|root| {
+                    format!("`{what}` made the checkout {}, which stays.", workspace.shown(&root))
+                }));
+            }
+            roots.into_iter().for_each(|root| _ = by_root.entry(root).or_default());
+        }
+    }
+
+    let mut moved_back = BTreeSet::new();
+    for (root, changes) in by_root {
+        let repository = workspace.open(&root);
+        check_operation(&repository, &changes, workspace)?;
+        if changes.is_empty() {
+            continue;
+        }
+        match plan_one(&repository, &changes, (extent, force), reversal, store) {
+            Ok(is_moved) => moved_back.extend(is_moved.then_some(root)),
+            Err(error) => reversal.left.push(Left {
+                path: Name(root.join(".git")),
+                why: format!("{error:#}"),
+                can_be_forced: false,
+            }),
+        }
+    }
+    Ok(moved_back)
+}
+
+fn has_anything_to_restore(change: &RepositoryChange) -> bool {
+    change.has_lost_work() || change.damage.is_some() || change.refs.iter().any(|it| it.after.is_none())
+}
+
+/// `changes` are the newest first.
+fn plan_one(
+    repository: &Repository,
+    changes: &[(&Record, RepositoryChange)],
+    (extent, force): (Extent, bool),
+    reversal: &mut Reversal,
+    store: &Store,
+) -> Result<bool> {
+    let unreadable = |cause| anyhow!("git cannot read that repository{cause}");
+    anyhow::ensure!(repository.root.join(".git").exists(), "that repository is gone");
+    let (refs, head) = (repository.refs().map_err(unreadable)?, repository.head().map_err(unreadable)?);
+    let since = (reversal.since / 1_000).saturating_sub(1);
+    let mut planner = Planner {
+        repository,
+        refs: refs.clone(),
+        head: head.clone(),
+        since,
+        staying: BTreeMap::new(),
+        notes: Vec::new(),
+    };
+    let mut step = RepositoryStep {
+        root: repository.root.as_path().into(),
+        quit: repository.operation(),
+        ..Default::default()
+    };
+
+    let all_index =
+        changes.iter().map(|(call, it)| call.index_changes(it, store)).collect::<Result<Vec<_>, _>>()?;
+    let damaged = changes.iter().filter(|(_, it)| it.damage.is_some());
+    let tracked = damaged.flat_map(|(_, it)| store.get_list(&it.before.tracked).unwrap_or_default());
+    let tracked = Vec::from_iter(tracked.map(|it| Name(repository.root.join(&*it.path))));
+    let paths = all_index.iter().flatten().map(|it| &it.path).chain(&tracked);
+    let paths = Vec::from_iter(BTreeSet::from_iter(paths.map(|path| &**path)));
+    let index_now = if paths.is_empty() {
+        BTreeMap::new()
+    } else {
+        repository.index_entries(&paths).map_err(unreadable)?
+    };
+    let mut index = BTreeMap::<PathBuf, IndexEntry>::new();
+    for ((call, change), index_changes) in changes.iter().zip(&all_index) {
+        let is_doubtful = call.ending() == Some(Ending::Assumed) && !force;
+        let takes_all = matches!(extent, Extent::Everything) && !is_doubtful;
+        if is_doubtful && matches!(extent, Extent::Everything) && !change.has_lost_work() {
+            let why =
+                "it changed during a call whose end was never reported, so the change may be yours".into();
+            reversal.left.push(Left { path: Name(repository.root.join(".git")), why, can_be_forced: true });
+        }
+        let commit = planner.commit();
+        planner.reverse(call, change, takes_all);
+        let is_back = planner.commit() == change.before.head.commit;
+        if change.damage.is_some() && is_back {
+            step.resets_index = commit != planner.commit();
+            let staged = store.get_list(&change.before.tracked)?;
+            index = staged.into_iter().map(|it| (repository.root.join(&*it.path), it.in_index)).collect();
+        }
+        // If a commit stays, so does what it took from the index.
+        let has_same_commit =
+            change.after.as_ref().is_some_and(|after| after.head.commit == change.before.head.commit);
+        let has_moved_back = is_back && commit != planner.commit();
+        if has_moved_back || (takes_all && (is_back || has_same_commit)) {
+            for IndexChange { path, before, after } in index_changes {
+                if index.get(&path.0).or(index_now.get(&path.0)).unwrap_or(&IndexEntry::default()) == after {
+                    index.insert(path.0.clone(), before.clone());
+                }
+            }
+        }
+        let staged = store.get_list(&change.before.tracked).unwrap_or_default().into_iter();
+        step.staged.extend(
+            staged.filter_map(|it| Some((Name(repository.root.join(&*it.path)), it.only_staged?.content()?))),
+        );
+    }
+
+    if let Some(operation) =
+        changes.last().and_then(|(_, first)| first.before.operation).filter(|_| step.quit.is_none())
+    {
+        let command = operation.command();
+        planner.notes.push(format!("Git was in the middle of a `git {command}` then. It is not now, so start that again if you need it."));
+    }
+    // The branch that stays checked out is not deleted.
+    if let Some(name) = planner.head.branch.as_ref().map(|it| format!("refs/heads/{it}"))
+        && let Some(id) = refs.local.get(&name)
+        && !changes.iter().any(|(_, it)| it.before.head == Head { commit: None, ..planner.head.clone() })
+    {
+        planner.refs.local.entry(name).or_insert(id.clone());
+    }
+    for name in BTreeSet::from_iter(refs.local.keys().chain(planner.refs.local.keys())) {
+        let [from, to] = [&refs, &planner.refs].map(|it| it.local.get(name).cloned());
+        step.refs.extend((from != to).then(|| (name.clone(), from, to)));
+    }
+    let has_other_head =
+        planner.head.branch != head.branch || (head.branch.is_none() && planner.head.commit != head.commit);
+    step.head = has_other_head.then(|| Head { commit: planner.commit(), ..planner.head.clone() });
+    step.stashes = Some((refs.stashes, planner.refs.stashes.clone()));
+    let change = |(path, after): (PathBuf, IndexEntry)| {
+        let before = index_now.get(&path).cloned().unwrap_or_default();
+        (before != after || step.resets_index).then_some(IndexChange { path: Name(path), before, after })
+    };
+    step.index = index.into_iter().filter_map(change).collect();
+    let is_moved = planner.commit() != head.commit;
+    reversal.notes.append(&mut planner.notes);
+    reversal.repositories.push(step);
+    Ok(is_moved)
+}
+
+impl Planner<'_> {
+    /// The commit that would be checked out.
+    fn commit(&self) -> Option<String> {
+        match &self.head.branch {
+            Some(branch) => self.refs.local.get(&format!("refs/heads/{branch}")).cloned(),
+            None => self.head.commit.clone(),
+        }
+    }
+
+    /// Without `takes_all`, only what the call lost comes back, and nothing that it made goes.
+    fn reverse(&mut self, call: &Record, change: &RepositoryChange, takes_all: bool) {
+        let is_replaced = change.damage == Some(RepositoryDamage::Replaced);
+        for moved in &change.refs {
+            if takes_all {
+                self.move_back(moved, change);
+            } else if moved.before.is_some() && (moved.dropped > 0 || moved.after.is_none() || is_replaced) {
+                self.bring_back(moved);
+            }
+        }
+        if let Some((before, after)) = change.head.as_ref().filter(|_| takes_all || is_replaced) {
+            self.switch_back(before, after);
+        } else if let Some((before, _)) = change.head.as_ref().filter(|_| change.left_behind > 0) {
+            self.add_branch(&format!("restored-{}", call.id()), before.commit.clone());
+        }
+
+        let stashes = &mut self.refs.stashes;
+        for new in change.new_stashes.iter().filter(|_| takes_all) {
+            stashes.iter().position(|stash| stash.id == new.id).map(|place| stashes.remove(place));
+        }
+        for dropped in change.dropped_stashes.iter().filter(|it| takes_all || it.is_lost) {
+            if stashes.iter().all(|stash| stash.id != dropped.stash.id) {
+                stashes.insert(stashes.len().saturating_sub(dropped.older), dropped.stash.clone());
+            }
+        }
+    }
+
+    fn stays(&mut self, moved: &RefChange, is_pushed: bool, why: &str) {
+        if self.staying.insert(moved.name.clone(), is_pushed).is_none() {
+            self.notes
+                .push(format!("{} stays where it is, because {why}.", text::line(moved.short_name(), 80)));
+        }
+    }
+
+    fn move_back(&mut self, moved: &RefChange, change: &RepositoryChange) {
+        let now = self.refs.local.get(&moved.name);
+        let base = moved.before.as_deref().or(change.before.head.commit.as_deref());
+        let is_pushed = |tip: &String| {
+            moved.name.starts_with("refs/heads/")
+                && self.repository.was_pushed_since(tip, base, self.since) != Ok(false)
+        };
+        if now == moved.before.as_ref() {
+            return;
+        }
+        if now != moved.after.as_ref() {
+            self.stays(moved, false, "it has moved again since. Only its files go back");
+        } else if self.refs.elsewhere.contains(&moved.name) {
+            self.stays(moved, false, "another worktree has it checked out");
+        } else if change.damage.is_none() && now.is_some_and(is_pushed) {
+            self.stays(moved, true, "its commits have been pushed. Only its files go back");
+        } else if let Some(before) = &moved.before {
+            self.refs.local.insert(moved.name.clone(), before.clone());
+        } else {
+            self.refs.local.remove(&moved.name);
+        }
+    }
+
+    /// A branch that has moved on since stays, and the lost commits get a branch beside it.
+    fn bring_back(&mut self, moved: &RefChange) {
+        let now = self.refs.local.get(&moved.name);
+        let has_them = |now: &String| {
+            let lost = self
+                .repository
+                .commits_between(&[now.clone()].into(), &moved.before.iter().cloned().collect());
+            lost.is_ok_and(|commits| commits.is_empty())
+        };
+        if now.is_none() || (now == moved.after.as_ref() && !self.refs.elsewhere.contains(&moved.name)) {
+            self.refs.local.extend(moved.before.clone().map(|before| (moved.name.clone(), before)));
+        } else if !now.is_some_and(has_them) {
+            self.add_branch(&format!("{}-restored", moved.short_name()), moved.before.clone());
+        }
+    }
+
+    fn add_branch(&mut self, name: &str, commit: Option<String>) {
+        let mut names = (1..).map(|count| {
+            if count == 1 { format!("refs/heads/{name}") } else { format!("refs/heads/{name}-{count}") }
+        });
+        let free = names.find(|name| self.refs.local.get(name).is_none_or(|id| Some(id) == commit.as_ref()));
+        self.refs.local.extend(free.zip(commit));
+    }
+
+    /// `HEAD` goes back only if that gives the very commit that was checked out.
+    fn switch_back(&mut self, before: &Head, after: &Head) {
+        let in_full = |head: &Head| head.branch.as_ref().map(|branch| format!("refs/heads/{branch}"));
+        let is_as_left =
+            self.head.branch == after.branch && (after.branch.is_some() || self.head.commit == after.commit);
+        let has_moved_on = in_full(after).is_some_and(|name| self.staying.get(&name) == Some(&false));
+        let is_free = in_full(before).is_none_or(|name| {
+            self.refs.local.get(&name) == before.commit.as_ref() && !self.refs.elsewhere.contains(&name)
+        });
+        if is_as_left && !has_moved_on && is_free {
+            self.head = before.clone();
+        } else if self.head.branch != before.branch {
+            let name = text::line(before.branch.as_deref().unwrap_or("the earlier commit"), 80);
+            self.notes.push(format!(
+                "The checkout does not go back to {name}, because it or that branch has moved since."
+            ));
+        }
+    }
+}

@@ -1,0 +1,257 @@
+//! A project's turns as the journal has them, and which calls an undo or a redo means.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+
+use anyhow::{Context, Result, bail};
+
+use crate::plumbing::{text, time::Time};
+use crate::store::{Agent, Author, Change, Fate, Past, Record, Store};
+
+/// A prompt and the calls that followed it. A call outside any turn, a restore and an undo are each a turn too.
+#[derive(Clone)]
+pub struct PastTurn {
+    pub id: u64,
+    pub time: Time,
+    pub prompt: Option<String>,
+    pub agent: Option<Agent>,
+    /// In the order in which they ended.
+    pub calls: Vec<Record>,
+    /// The ids of those that have been taken back.
+    pub undone: BTreeSet<u64>,
+}
+
+/// The words of `sekisho undo` and `sekisho redo`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum UndoRequest {
+    Latest,
+    One(u64),
+    Since(u64),
+    Redo,
+}
+
+/// Calls that are to be taken back together.
+pub struct Selection {
+    pub id: u64,
+    /// Such as `57, "Rename the billing module"`.
+    pub title: String,
+    /// In the order in which they ended.
+    pub calls: Vec<Record>,
+}
+
+fn sort_by_end(calls: &mut [Record]) {
+    calls.sort_by_key(|call| (call.end.as_ref().map_or(u64::MAX, |end| end.line), call.id()));
+}
+
+/// For each file, the state before the first of these calls and after the last. The order is that of the paths.
+pub fn net_changes(calls: &[Record], store: &Store) -> Result<Vec<Change>> {
+    if let [only] = calls {
+        return only.files(store);
+    }
+    let mut net = BTreeMap::<_, Change>::new();
+    for change in
+        calls.iter().map(|call| call.files(store)).collect::<Result<Vec<_>>>()?.into_iter().flatten()
+    {
+        let key = (change.path.0.clone().into_os_string(), change.is_of_staged_version());
+        match net.get_mut(&key) {
+            Some(_) if change.fate == Fate::Unchanged => {}
+            Some(earlier) => {
+                earlier.fate = if earlier.harm().is_some() { earlier.fate } else { change.fate };
+                earlier.after = change.after;
+            }
+            None => _ = net.insert(key, change),
+        }
+    }
+    let has_changed =
+        |change: &Change| change.fate == Fate::Unchanged || !change.before.is_same_as(&change.after);
+    Ok(net.into_values().filter(has_changed).collect())
+}
+
+/// Whether a call was made in a project, or from elsewhere has worked in it.
+fn is_in(record: &Record, project: &Path, store: &Store) -> bool {
+    let began = &record.began;
+    // A host that was started in the home, or in a folder of projects, works in each of them.
+    let may_reach_it = project.starts_with(&*began.project)
+        || began
+            .places
+            .iter()
+            .any(|place| place.root.starts_with(project) || project.starts_with(&*place.root));
+    let mut has_changed_it = *began.project == *project;
+    if !has_changed_it && (may_reach_it || !began.named.is_empty()) {
+        let _ = record.visit_files(store, |change| has_changed_it |= change.path.starts_with(project));
+        has_changed_it |= record.repositories().iter().any(|it| *it.root == *project);
+    }
+    has_changed_it
+}
+
+/// A project's turns, the newest first. Only as much of the journal is read as is asked for.
+pub fn turns_of<'a>(project: &'a Path, store: &'a Store) -> impl Iterator<Item = PastTurn> + 'a {
+    let mut past = store.past();
+    // The calls whose turns' first lines have not been reached yet.
+    let mut waiting = BTreeMap::<u64, Vec<Record>>::new();
+    let mut undone = BTreeSet::<u64>::new();
+    std::iter::from_fn(move || {
+        loop {
+            let (id, time, prompt, agent, mut calls, is_ours) = match past.next() {
+                Some(Past::Call(record)) => {
+                    if let (Author::Undo(undoing), Some(_)) = (&record.began.author, &record.end)
+                        && !undone.contains(&record.id())
+                    {
+                        undone.extend(&undoing.calls);
+                    }
+                    match record.began.turn {
+                        Some(turn) => {
+                            waiting.entry(turn).or_default().push(*record);
+                            continue;
+                        }
+                        None => {
+                            (record.id(), record.time(), None, record.agent().cloned(), vec![*record], false)
+                        }
+                    }
+                }
+                Some(Past::Turn { turn, at, .. }) => {
+                    let calls = waiting.remove(&turn.id).unwrap_or_default();
+                    (
+                        turn.id,
+                        Time::from_milliseconds(at),
+                        Some(turn.prompt),
+                        Some(turn.agent),
+                        calls,
+                        *turn.project == *project,
+                    )
+                }
+                Some(Past::Other(_)) => continue,
+                // The start of these turns has been pruned.
+                None => {
+                    let (id, calls) = waiting.pop_last()?;
+                    let first = calls.last()?;
+                    (id, first.time(), None, first.agent().cloned(), calls.clone(), false)
+                }
+            };
+            if is_ours || calls.iter().any(|call| is_in(call, project, store)) {
+                sort_by_end(&mut calls);
+                let undone = calls.iter().map(Record::id).filter(|id| undone.contains(id)).collect();
+                return Some(PastTurn { id, time, prompt, agent, calls, undone });
+            }
+        }
+    })
+}
+
+impl PastTurn {
+    /// The prompt in quotes, or what else the turn is.
+    pub fn title(&self) -> String {
+        match (&self.prompt, self.calls.first()) {
+            (Some(prompt), _) => format!("\"{}\"", text::line(prompt, 60)),
+            (None, Some(call)) => title_of(call),
+            (None, None) => String::new(),
+        }
+    }
+
+    pub fn is_by_agent(&self) -> bool {
+        self.agent.is_some()
+    }
+
+    /// The calls that have changed something, and have not been taken back.
+    pub fn standing_calls(&self) -> impl Iterator<Item = &Record> {
+        self.calls.iter().filter(|call| call.has_changes() && !self.undone.contains(&call.id()))
+    }
+
+    /// The same with the calls whose doing cannot be taken back, such as a push.
+    fn open_calls(&self) -> Vec<Record> {
+        self.calls.iter().filter(|call| !self.undone.contains(&call.id())).cloned().collect()
+    }
+
+    fn selection(&self, calls: Vec<Record>) -> Selection {
+        Selection { id: self.id, title: format!("{}, {}", self.id, self.title()), calls }
+    }
+
+    pub fn undoing(&self) -> Option<&crate::store::Undoing> {
+        if let Author::Undo(undoing) = &self.calls.first()?.began.author { Some(undoing) } else { None }
+    }
+}
+
+fn title_of(call: &Record) -> String {
+    match &call.began.author {
+        Author::Outside => "changes that no call made".into(),
+        _ => format!("`{}`", text::line(&call.began.call, 60)),
+    }
+}
+
+impl UndoRequest {
+    /// Right after an undo that has left some files, `sekisho undo --force` means the rest of that same turn.
+    pub fn with_force(self, force: bool, project: &Path, store: &Store) -> Self {
+        let last = (force && self == Self::Latest).then(|| {
+            turns_of(project, store).find(|it| {
+                it.undoing().is_some() || (it.is_by_agent() && it.standing_calls().next().is_some())
+            })
+        });
+        let partial = last
+            .flatten()
+            .filter(|it| it.undone.is_empty())
+            .and_then(|it| it.undoing().filter(|it| it.is_partial && !it.is_redo).map(|it| it.id));
+        partial.map_or(self, Self::One)
+    }
+
+    /// What the request may mean, the likeliest first. For `Latest`, that is every turn which has changed a file:
+    /// only a look at the disk shows whether one has left something changed.
+    pub fn candidates<'a>(
+        self,
+        project: &'a Path,
+        store: &'a Store,
+    ) -> Result<Box<dyn Iterator<Item = Selection> + 'a>> {
+        let mut turns = turns_of(project, store);
+        let unknown = |id| format!("this project has no turn or call {id}; `sekisho history` lists them");
+        let has = |turn: &PastTurn, id| turn.id == id || turn.calls.iter().any(|call| call.id() == id);
+        let only = match self {
+            Self::Latest => {
+                let changed =
+                    turns.filter(|turn| turn.is_by_agent() && turn.standing_calls().next().is_some());
+                return Ok(Box::new(changed.map(|turn| turn.selection(turn.open_calls()))));
+            }
+            Self::One(id) => {
+                let turn = turns.find(|turn| has(turn, id)).with_context(|| unknown(id))?;
+                match turn.calls.iter().find(|call| call.id() == id) {
+                    Some(call) => Selection {
+                        id,
+                        title: format!("{id}, {}", title_of(call)),
+                        calls: vec![call.clone()],
+                    },
+                    // Whoever names a turn that is undone wants the rest of it, as with `--force` after a clash.
+                    None if turn.standing_calls().next().is_none() => turn.selection(turn.calls.clone()),
+                    None => turn.selection(turn.open_calls()),
+                }
+            }
+            Self::Since(id) => {
+                let (mut calls, mut title) = (Vec::new(), None);
+                // A turn of another session may have begun earlier, and gone on after it.
+                for turn in turns {
+                    title = title.or_else(|| has(&turn, id).then(|| turn.title()));
+                    calls.extend(
+                        turn.open_calls()
+                            .into_iter()
+                            .filter(|call| call.id() >= id && call.agent().is_some()),
+                    );
+                }
+                sort_by_end(&mut calls);
+                Selection {
+                    id,
+                    title: format!("{id}, {}, and all after it", title.with_context(|| unknown(id))?),
+                    calls,
+                }
+            }
+            Self::Redo => {
+                let is_open =
+                    |turn: &PastTurn| turn.undoing().is_some_and(|it| !it.is_redo) && turn.undone.is_empty();
+                let Some(turn) = turns.find(is_open) else {
+                    bail!("nothing has been undone in this project")
+                };
+                Selection {
+                    id: turn.id,
+                    title: turn.undoing().map(|it| it.title.clone()).unwrap_or_default(),
+                    calls: turn.calls,
+                }
+            }
+        };
+        Ok(Box::new(std::iter::once(only)))
+    }
+}

@@ -1,0 +1,101 @@
+//! The start and end of a session's turns: their snapshots, and what the model is told.
+
+use super::afterwards::tell_of_losses;
+use super::{Site, agent, answers, session_key};
+use crate::copies::{Recorder, project_of};
+use crate::host::{Event, Host, News};
+use crate::log::hide;
+use crate::plumbing::{Machine, text};
+use crate::policy::Policy;
+use crate::store::{Entry, Line, Past, Store};
+use crate::vocabulary::Actor;
+
+const INTRODUCTION: &str = "`sekisho history` lists what each turn has changed here, shell commands and commits \
+    included, and if the user asks you to undo a turn, `sekisho undo` takes back the latest.";
+/// Of the files that an undo has changed, the model is told this many.
+const MAX_TOLD: usize = 20;
+
+#[derive(Default)]
+pub struct Briefing {
+    pub for_model: Vec<String>,
+    pub for_person: Vec<String>,
+}
+
+/// A snapshot that fails here is not told of, since the next call's will fail too, and say why.
+pub fn hear_of_turn(host: Host, event: Event, news: &News, policy: &Policy, machine: &Machine) -> Briefing {
+    let (store, session, actor) = (Store::new(machine), session_key(host, &news.session), Actor::default());
+    let (cwd, start) = (news.cwd.as_deref(), news.session.start.as_deref());
+    let site = Site { machine, policy, store: &store, session, actor: &actor, cwd, start, is_patient: false };
+    let mut briefing = Briefing::default();
+    match (event, &news.prompt, &news.agent_id) {
+        (Event::SessionStarted, ..) if policy.keep.enabled => briefing.for_model.push(INTRODUCTION.into()),
+        _ if !session.is_named() => {}
+        (Event::TurnStarted, Some(prompt), _) => site.record(|recorder| {
+            briefing.for_model = news_since_last_prompt(recorder);
+            let first_line = prompt
+                .lines()
+                .find(|line| !line.trim().is_empty())
+                .filter(|_| policy.keep.enabled)
+                .unwrap_or_default();
+            let first_line = text::line(&hide(&first_line[..first_line.floor_char_boundary(2_000)]), 200);
+            let interrupted = recorder
+                .start_turn(agent(host, &news.session, &actor), first_line.trim().into())
+                .unwrap_or_default();
+            briefing.for_model.extend(
+                interrupted.iter().filter_map(|it| tell_of_losses(it, recorder, host, &news.session)),
+            );
+        }),
+        (Event::TurnStarted, None, _) => _ = store.append(session, Entry::TurnResumed),
+        (Event::TurnEnded, ..) => site.record(|recorder| {
+            let interrupted = recorder.end_turn().unwrap_or_default();
+            briefing.for_person.extend(
+                interrupted.iter().filter_map(|it| tell_of_losses(it, recorder, host, &news.session)),
+            );
+        }),
+        (Event::SubagentEnded, _, Some(id)) if store.exists() => {
+            _ = store.append(session, Entry::SubagentEnded(id.clone()))
+        }
+        _ => {}
+    }
+    briefing
+}
+
+/// The way out for each call that the person has refused, and the files that an undo or a restore has changed.
+/// A no at the host's prompt ends the turn, and the host drops the advice that came with the question.
+fn news_since_last_prompt(Recorder { store, worth, session }: Recorder) -> Vec<String> {
+    let (mut news, mut approved, mut first_line) = (Vec::new(), Vec::new(), None);
+    for Line { entry, number, .. } in store.recent_lines_of(session) {
+        first_line = Some(number);
+        match entry {
+            Entry::TurnStarted(_) => break,
+            Entry::Approved(call) => approved.push(call),
+            Entry::Answered(it) if !approved.contains(&it.call) => {
+                news.extend(
+                    it.question
+                        .and_then(|question| answers::advice(&question))
+                        .filter(|it| !news.contains(it)),
+                );
+            }
+            _ => {}
+        }
+    }
+    let lines = store.lines().take_while(|line| first_line.is_some_and(|first| line.number > first));
+    let project = project_of(worth.workspace);
+    for record in Store::past_in(lines).filter_map(Past::into_record) {
+        if record.is_by_sekisho() && record.has_changes() && record.began.project.0 == project {
+            let files = record.files(store).unwrap_or_default();
+            let mut names =
+                Vec::from_iter(files.iter().take(MAX_TOLD).map(|change| worth.workspace.shown(&change.path)));
+            names.extend((files.len() > MAX_TOLD).then(|| format!("{} more files", files.len() - MAX_TOLD)));
+            names.extend(
+                (!record.repositories().is_empty()).then(|| "git's branches, stashes or index".into()),
+            );
+            let (call, names) = (&record.began.call, names.join(", "));
+            news.push(format!(
+                "since the last prompt, `{call}` has changed {names}. Look again before you rely on those."
+            ));
+        }
+    }
+    news.reverse();
+    news
+}

@@ -1,0 +1,43 @@
+//! How the store writes a value that is no object: with postcard, then a checksum, and all of that in COBS.
+//!
+//! COBS leaves no zero byte in a value, so a zero can end it. A value that is cut short or damaged is
+//! then passed over, and the values around it are still read.
+
+use std::fs::File;
+use std::io::{self, Read, Seek};
+
+use serde::{Serialize, de::DeserializeOwned};
+use sha2::{Digest, Sha256};
+
+use crate::plumbing::system;
+
+const LENGTH: usize = 4;
+
+/// The value, and the zero that ends it.
+pub fn encode(value: &impl Serialize) -> io::Result<Vec<u8>> {
+    let mut bytes = postcard::to_allocvec(value).map_err(io::Error::other)?;
+    bytes.extend_from_slice(&Sha256::digest(&bytes)[..LENGTH]);
+    let mut encoded = cobs::encode_vec(&bytes);
+    encoded.push(0);
+    Ok(encoded)
+}
+
+/// The value in some bytes that hold no zero, if it is whole and if its own bytes start with `prefix`.
+pub fn decode<T: DeserializeOwned>(encoded: &mut [u8], prefix: &[u8]) -> Option<T> {
+    let length = cobs::decode_in_place(encoded).ok()?;
+    let (bytes, checksum) = encoded.get(..length)?.split_last_chunk::<LENGTH>()?;
+    let is_wanted = bytes.starts_with(prefix) && Sha256::digest(bytes)[..LENGTH] == *checksum;
+    is_wanted.then(|| postcard::from_bytes(bytes).ok())?
+}
+
+/// The value at the start of a file.
+pub fn read<T: DeserializeOwned>(mut file: &File) -> Option<T> {
+    let mut bytes = Vec::with_capacity(512);
+    file.rewind().and_then(|()| file.take(1 << 20).read_to_end(&mut bytes)).ok()?;
+    decode(bytes.split_mut(|&byte| byte == 0).next()?, &[])
+}
+
+/// Writes over the value at the start of a file. The caller holds a lock on that file.
+pub fn write(file: &File, value: &impl Serialize) -> io::Result<()> {
+    system::write_at(file, &encode(value)?, 0)
+}
