@@ -9,13 +9,13 @@ use anyhow::{Context, Result};
 use serde_json::json;
 
 use super::output::{self, BOLD, DIM, paint, verdict_style};
-use crate::catalogue::loss;
 use crate::copies::{self, Coverage, Plan};
 use crate::guard;
 use crate::host::{Can, Host, Incoming, Session, typed};
 use crate::plumbing::{Machine, text};
 use crate::policy::Policy;
-use crate::vocabulary::{Cover, Judgement, Standing, Step, Verdict};
+use crate::rules::Case;
+use crate::vocabulary::{Judgement, Standing, Step, Verdict};
 use crate::workspace::Workspace;
 
 const MAX_STEPS: usize = 40;
@@ -88,13 +88,14 @@ pub fn run(args: Args, machine: &Machine) -> Result<ExitCode> {
     };
     let incoming = args.caller.makes(&command, machine)?;
     let policy = Policy::load(machine, incoming.session.start.as_deref());
-    let (judgement, mut steps, copy, about_copy) =
+    let (judgement, mut steps, copy, about_copy, may_disturb_others) =
         guard::consider(&incoming, &policy, machine, |judgement, cases| {
             let (workspace, worth) = (cases[0].workspace, cases[0].worth);
             let plan = if judgement.verdict == Verdict::Deny { Plan::default() } else { Plan::of(cases) };
             let copy = Coverage::foreseen(&plan, worth);
             let about_copy = describe_copy(&copy, workspace);
-            (copies::foresee(judgement, cases), cases[0].steps.to_vec(), copy, about_copy)
+            let may_disturb_others = cases.iter().any(Case::may_disturb_others);
+            (copies::foresee(judgement, cases), cases[0].steps.to_vec(), copy, about_copy, may_disturb_others)
         });
     steps.retain(|step| !step.words.is_empty() || !step.effects.is_empty());
 
@@ -122,10 +123,13 @@ pub fn run(args: Args, machine: &Machine) -> Result<ExitCode> {
         show_steps(&steps);
         show_findings(&judgement, &incoming.call.summary());
         about_copy.iter().for_each(output::line);
-        let may_be_own = matches!(&judgement.cover, Cover::Files { own, .. } if !own.is_empty())
-            || judgement.rules() == [loss::NO_COPY.id];
         let why = match judgement.verdict {
-            Verdict::Ask if may_be_own => ", unless its own session has made that work",
+            _ if copies::may_be_own_work(&judgement) => {
+                ", unless it has made that work itself, which only the hook can know"
+            }
+            Verdict::Pass if may_disturb_others => {
+                ", unless another session is working on those files, which only the hook can know"
+            }
             Verdict::Pass => ": no rule stops it, so the host's own permissions decide",
             Verdict::Allow => ": the policy lets it skip the host's prompt",
             _ => "",

@@ -10,13 +10,13 @@ use serde::Serialize;
 
 use super::offers::{self, Met, Offer};
 use super::output;
-use crate::guard;
 use crate::host::Incoming;
 use crate::host::transcript::{self, Past};
 use crate::log::{redacted, remedies};
 use crate::plumbing::{Machine, text, time::Time};
 use crate::policy::Policy;
 use crate::vocabulary::{Remedy, Verdict};
+use crate::{copies, guard};
 
 /// Show what the policy would have stopped in past Claude Code sessions
 #[derive(clap::Args)]
@@ -63,6 +63,8 @@ struct Stop {
     /// The most telling first.
     rules: Vec<String>,
     verdict: Verdict,
+    /// The hook would have passed it if the agent had made that work itself.
+    may_be_own_work: bool,
     #[serde(skip)]
     remedies: Vec<Remedy>,
 }
@@ -160,6 +162,7 @@ impl Report {
                 piece: redacted(&first.piece),
                 rules: judgement.rules().into_iter().map(Into::into).collect(),
                 verdict: judgement.verdict,
+                may_be_own_work: copies::may_be_own_work(&judgement),
                 remedies: remedies(&judgement),
             });
         }
@@ -211,6 +214,13 @@ fn show(report: &Report, each_call: bool, machine: &Machine) -> Result<()> {
         offers::show(&report.offers(), machine);
     }
     output::line("Calls were judged against today's disk, which may differ from the one they met.");
+    let own = stopped.iter().filter(|stop| stop.may_be_own_work).count();
+    if own > 0 {
+        let calls = output::count(own, "call");
+        output::line(format!(
+            "The hook passes {calls} of those if the agent made that work itself, which a transcript does not prove."
+        ));
+    }
     if *without_folder > 0 {
         let calls = output::count(*without_folder, "call");
         output::line(format!("The folder of {calls} is gone, and what cannot be proved harmless asks."));

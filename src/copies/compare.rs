@@ -23,7 +23,7 @@ pub struct Comparison<'a> {
     pub before: &'a OpenSnapshot<'a>,
     pub after: &'a OpenSnapshot<'a>,
     /// When the first snapshot was taken, in milliseconds.
-    since: u64,
+    pub since: u64,
     tracked_before: BTreeMap<PathBuf, Tracked>,
     tracked_after: BTreeMap<PathBuf, Tracked>,
     /// How the two commits differ. Nothing if git cannot say, as when `.git` has been removed or replaced.

@@ -8,6 +8,7 @@ use super::capture::{self, Taken};
 use super::keeper::Keeper;
 use super::named::NamedFiles;
 use super::{Caller, Plan};
+use crate::catalogue::loss;
 use crate::rules::Case;
 use crate::stakes::Worth;
 use crate::store::{Reason, Role, Stamp, Store, Version};
@@ -225,6 +226,12 @@ pub fn foresee(judgement: Judgement, cases: &[Case]) -> Judgement {
     let mut coverage = Coverage::foreseen_by_name(&plan, &mut allowance);
     coverage.kept.extend(plan.places.iter().map(|root| root.join(".git")));
     coverage.weigh(&judgement, &plan, cases, None)
+}
+
+/// Whether a judgement that was only foreseen asks about nothing but work which the caller may have made itself.
+pub fn may_be_own_work(judgement: &Judgement) -> bool {
+    let has_own = matches!(&judgement.cover, Cover::Files { own, .. } if !own.is_empty());
+    judgement.verdict == Verdict::Ask && (has_own || judgement.rules() == [loss::NO_COPY.id])
 }
 
 /// Such as "survey.csv, model.pt (each is larger than 1.0 GB)", with one such item for each cause.

@@ -72,9 +72,14 @@ impl<'a> EndedCall<'a> {
     }
 
     pub fn fate(&self, change: &Change) -> Fate {
-        let Some(old) = change.before.version().filter(|_| change.fate != Fate::Unchanged) else {
-            return change.fate;
-        };
+        let Some(old) = change.before.version() else { return change.fate };
+        if change.fate == Fate::Unchanged {
+            // A server deletes rows by writing to its log alone.
+            let has_lost_rows = database_of(&change.path).is_none()
+                && !old.is_output()
+                && self.has_far_fewer_rows(&change.path, old);
+            return if has_lost_rows { Fate::Destroyed(Harm::RemovedRows) } else { Fate::Unchanged };
+        }
         let harm = match old.is_kept() {
             _ if old.is_output() || (old.stamp.size == 0 && old.size() == 0 && !old.is_unlisted()) => None,
             true => self.harm_to_kept(change, old),

@@ -26,7 +26,7 @@ use crate::stakes::Worth;
 use crate::store::{SessionKey, Store};
 use crate::workspace::Workspace;
 pub use beginning::Copy;
-pub use coverage::{Coverage, foresee, in_words};
+pub use coverage::{Coverage, foresee, in_words, may_be_own_work};
 pub use neighbours::objection_of_other_sessions;
 pub use notice::{Loss, losses, notice};
 pub use ownership::Caller;

@@ -54,6 +54,9 @@ impl RepositoryChange {
                 RepositoryDamage::Removed => "removed",
                 RepositoryDamage::Replaced => "replaced",
                 RepositoryDamage::Broken => "damaged",
+                RepositoryDamage::Pruned => {
+                    return vec![format!("dropped commits, and pruned them from {dot_git}")];
+                }
             };
             return vec![format!(
                 "{verb} {dot_git}{}",

@@ -7,6 +7,7 @@ use crate::rules::Case;
 use crate::stakes::{Stakes, Worth};
 use crate::store::{Move, Name, Reason, Role};
 use crate::vocabulary::{Change, Effect, GitChange, HOLE, Hazard, Place, Step, Store, Target};
+use crate::workspace::databases::DatabaseFolder;
 use crate::workspace::{Concern, Presence, State, Unknown, Work, Workspace, Zone, in_git_store, is_output};
 
 /// A call that changes more files than this is watched through a snapshot of their checkout.
@@ -304,6 +305,13 @@ impl Plan {
     fn want(&mut self, work: &Work, role: Role, is_by_name: bool, worth: &Worth) {
         if let Some(cause) = &work.unlisted {
             return self.leave_out(&work.path, role, cause);
+        }
+        // A database that is a folder comes back only whole, so its other files need a snapshot too.
+        if let Some(database) = DatabaseFolder::marked_by(&work.path).filter(|_| role < Role::Temporary) {
+            let around = || {
+                Some(database.path.parent()?.to_path_buf()).filter(|it| worth.workspace.vital(it).is_none())
+            };
+            self.places.extend(worth.workspace.bounds_of(&database.path).or_else(around));
         }
         let planned = self.files.entry(work.path.clone()).or_insert_with(|| PlannedFile {
             role,

@@ -6,8 +6,10 @@ use std::path::PathBuf;
 
 use super::commits::tips;
 use super::compare::Comparison;
+use crate::plumbing::time::milliseconds;
 use crate::store::{
-    Change, DroppedStash, History, IndexChange, List, RefChange, RepositoryChange, RepositoryDamage,
+    Change, DroppedStash, GitState, History, IndexChange, List, RefChange, RepositoryChange,
+    RepositoryDamage, is_since,
 };
 use crate::workspace::{Refs, Repository, Stash, Workspace};
 
@@ -40,10 +42,19 @@ impl FoundInRepository {
         let [old_history, new_history] =
             [before, after].map(|it| (!is_same_history).then(|| it.history()).flatten());
         let repository = workspace.open(&after.root);
-        let has_none_of = |history: &History| {
-            let tips = tips(&history.refs, &old.head);
-            !tips.is_empty()
-                && repository.missing_objects(&tips).is_ok_and(|missing| missing.len() == tips.len())
+        let is_new_repository = || {
+            let born = after.root.join(".git/objects").metadata().and_then(|it| it.created());
+            let has_none_of = |history: &History| {
+                let tips = &tips(&history.refs, &old.head) | &history.refs.remote_tips;
+                !tips.is_empty()
+                    && repository.missing_objects(&tips).is_ok_and(|missing| missing.len() == tips.len())
+            };
+            born.map_or(true, |born| is_since(milliseconds(born), comparison.since))
+                && old_history.is_some_and(has_none_of)
+        };
+        let has_lost_head = || {
+            let commit = BTreeSet::from_iter(old.head.commit.clone());
+            repository.missing_objects(&commit).is_ok_and(|missing| !missing.is_empty())
         };
         let damage = match (new, new_history) {
             (None, _) if !after.root.join(".git").exists() => Some(RepositoryDamage::Removed),
@@ -54,16 +65,19 @@ impl FoundInRepository {
             (Some(_), None) if old_history.is_some() && repository.has_time_to_spare() => {
                 Some(RepositoryDamage::Broken)
             }
-            (Some(new), Some(history)) if !comparison.has_same_repository() || new.head.commit.is_none() => {
-                let is_new = history.refs.remote_tips.is_empty() || !comparison.has_same_repository();
-                (is_new && old_history.is_some_and(has_none_of)).then_some(RepositoryDamage::Replaced)
+            (Some(new), Some(_)) if !comparison.has_same_repository() || new.head.commit.is_none() => {
+                if is_new_repository() {
+                    Some(RepositoryDamage::Replaced)
+                } else {
+                    has_lost_head().then_some(RepositoryDamage::Pruned)
+                }
             }
             _ => None,
         };
         if new.is_none() && damage.is_none() {
             return None;
         }
-        let has_moved = |new: &&crate::store::GitState| {
+        let has_moved = |new: &&GitState| {
             new.head.branch != old.head.branch
                 || (new.head.branch.is_none() && new.head.commit != old.head.commit)
         };

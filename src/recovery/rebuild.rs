@@ -84,7 +84,7 @@ fn repair_one(change: &RepositoryChange, store: &Store, workspace: &Workspace) -
         }
         if repository.has_whole_commits(&tips) || add_commits(&repository, &tips, &history, store).is_ok() {
             // A repository that was made after the call lacks the old branches.
-            return if change.damage == Some(RepositoryDamage::Replaced) {
+            return if change.damage.is_some_and(RepositoryDamage::leaves_git_working) {
                 Ok(None)
             } else {
                 add_missing_refs(&repository, &history).map(|()| None)

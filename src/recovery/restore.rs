@@ -368,14 +368,17 @@ impl Planner<'_> {
     /// The right version of a file, or of each file that a folder has lost, from whichever copy has it.
     fn add_path(&mut self, path: &Path) -> Result<()> {
         let (mut files, mut left_out) = (BTreeMap::<PathBuf, Versions>::new(), BTreeMap::new());
+        let (store, workspace) = (self.store, self.workspace);
+        let has_another =
+            |versions: &Versions| versions.0.iter().any(|it| it.state(store, workspace) != FileState::Same);
         for items in self.all_versions(path) {
-            // A file's being left out is of no account once a newer copy has it.
+            // A file's being left out is of no account once a newer copy has a version to go back to.
             for it in items.left_out.into_iter().map(|(path, version)| LeftOut { path, version }) {
                 let is_same = it.outcome() == Outcome::Same;
                 let is_news = left_out
                     .get(&it.path)
                     .is_none_or(|(_, newer): &(u64, LeftOut)| newer.outcome() == Outcome::Same && !is_same);
-                if overlaps(&it, path) && !files.contains_key(&it.path) && is_news {
+                if overlaps(&it, path) && !files.get(&it.path).is_some_and(has_another) && is_news {
                     left_out.insert(it.path.clone(), (items.id, it));
                 }
             }
@@ -383,7 +386,8 @@ impl Planner<'_> {
                 files.entry(item.path.clone()).or_default().add_older(item);
             }
         }
-        if files.is_empty() && left_out.is_empty() {
+        let is_unchanged_link = path.is_symlink() && path.exists() && !files.values().any(has_another);
+        if (files.is_empty() || is_unchanged_link) && left_out.is_empty() {
             // What is written through a link is kept under the name that the link leads to.
             let (real, shown) = (self.workspace.resolve(path), self.workspace.shown(path));
             ensure!(

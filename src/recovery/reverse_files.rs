@@ -9,7 +9,9 @@ use anyhow::Result;
 use super::source::Contents;
 use super::{Blobs, Extent, FileStep, Left, Reversal, Source};
 use crate::plumbing::{system, time::milliseconds};
-use crate::store::{Change, Ending, Fate, Name, PathState, Record, RepositoryChange, Store, is_since};
+use crate::store::{
+    Change, Ending, Fate, GitState, Name, PathState, Record, RepositoryChange, Stamp, Store, is_since,
+};
 use crate::workspace::Workspace;
 use crate::workspace::databases::{DatabaseFolder, database_of, holds_data, side_files};
 
@@ -43,7 +45,7 @@ pub fn plan(
         repositories
             .iter()
             .filter(|it| it.damage.is_some())
-            .for_each(|it| add_committed_files(it, &mut changes, store, workspace));
+            .for_each(|it| add_committed_files(call, it, &mut changes, store, workspace));
         for change in
             changes.into_iter().filter(|change| is_wanted(change, extent, &repositories, moved_back))
         {
@@ -156,32 +158,53 @@ fn is_wanted(
 
 /// While a repository was damaged, git could not say which committed files the call changed. Now it can.
 fn add_committed_files(
+    call: &Record,
     repository: &RepositoryChange,
     changes: &mut Vec<Change>,
     store: &Store,
     workspace: &Workspace,
 ) {
-    let committed =
-        workspace.open(&repository.root).tree_changes(None, repository.before.head.commit.as_deref());
-    let Ok(committed) = committed else { return };
-    let mut committed =
-        BTreeMap::from_iter(committed.into_iter().filter_map(|it| Some((it.path, it.after?))));
+    let files_of = |git: &GitState| {
+        let all = workspace.open(&repository.root).tree_changes(None, git.head.commit.as_deref()).ok()?;
+        let files =
+            all.into_iter().filter_map(|it| Some((it.path, it.after.filter(|it| !it.is_submodule())?)));
+        Some(BTreeMap::from_iter(files))
+    };
+    let Some(mut old) = files_of(&repository.before) else { return };
+    let mut new = repository.after.as_ref().and_then(files_of).unwrap_or_default();
     for change in changes.iter_mut().filter(|change| change.path.starts_with(&*repository.root)) {
-        let blob = committed.remove(&change.path.0);
+        new.remove(&change.path.0);
+        let blob = old.remove(&change.path.0);
         if change.before == PathState::Unknown {
             change.before = blob.map_or(PathState::Absent, PathState::Committed);
         }
     }
-    // A file that git listed before, and that is not among the changes, had been deleted already.
-    let listed = store.get_list(&repository.before.tracked).unwrap_or_default();
-    let deleted_before = BTreeSet::from_iter(listed.iter().map(|it| repository.root.join(&*it.path)));
-    let is_missing = |(path, blob): &(PathBuf, crate::workspace::porcelain::Blob)| {
-        !blob.is_submodule() && path.symlink_metadata().is_err() && !deleted_before.contains(path)
-    };
-    let missing = committed.into_iter().filter(is_missing);
-    changes.extend(
-        missing.map(|(path, blob)| Change::new(&path, PathState::Committed(blob), PathState::Absent)),
-    );
+    // A file that git listed before, and that is not among the changes, is as it was.
+    for listed in store.get_list(&repository.before.tracked).unwrap_or_default() {
+        let path = repository.root.join(&*listed.path);
+        old.remove(&path);
+        new.remove(&path);
+    }
+
+    for (path, blob) in old {
+        let before = PathState::Committed(blob);
+        let after = match new.remove(&path) {
+            _ if path.symlink_metadata().is_err() => PathState::Absent,
+            Some(blob) => PathState::Committed(blob),
+            None => continue,
+        };
+        changes.extend((before != after).then(|| Change::new(&path, before, after)));
+    }
+    // The rest is only in the new commit. It may have been there before, untracked.
+    let place = call.began.places.iter().find(|place| place.root == repository.root);
+    if let Some(snapshot) = place.and_then(|place| store.open_snapshot(&place.root, place.snapshot).ok()) {
+        let is_new = |path: &Path| Stamp::at(path).is_some_and(|it| it.was_touched_since(call.began_at));
+        new.retain(|path, _| snapshot.file(path).is_none() && is_new(path));
+        changes.extend(
+            new.into_iter()
+                .map(|(path, blob)| Change::new(&path, PathState::Absent, PathState::Committed(blob))),
+        );
+    }
 }
 
 fn is_database(steps: &[Step]) -> bool {

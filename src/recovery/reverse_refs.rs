@@ -227,15 +227,17 @@ impl Planner<'_> {
 
     /// Without `takes_all`, only what the call lost comes back, and nothing that it made goes.
     fn reverse(&mut self, call: &Record, change: &RepositoryChange, takes_all: bool) {
-        let is_replaced = change.damage == Some(RepositoryDamage::Replaced);
+        let has_lost_commits = change.damage.is_some_and(RepositoryDamage::leaves_git_working);
         for moved in &change.refs {
             if takes_all {
                 self.move_back(moved, change);
-            } else if moved.before.is_some() && (moved.dropped > 0 || moved.after.is_none() || is_replaced) {
+            } else if moved.before.is_some()
+                && (moved.dropped > 0 || moved.after.is_none() || has_lost_commits)
+            {
                 self.bring_back(moved);
             }
         }
-        if let Some((before, after)) = change.head.as_ref().filter(|_| takes_all || is_replaced) {
+        if let Some((before, after)) = change.head.as_ref().filter(|_| takes_all || has_lost_commits) {
             self.switch_back(before, after);
         } else if let Some((before, _)) = change.head.as_ref().filter(|_| change.left_behind > 0) {
             self.add_branch(&format!("restored-{}", call.id()), before.commit.clone());
@@ -273,7 +275,7 @@ impl Planner<'_> {
             self.stays(moved, false, "it has moved again since. Only its files go back");
         } else if self.refs.elsewhere.contains(&moved.name) {
             self.stays(moved, false, "another worktree has it checked out");
-        } else if change.damage.is_none() && now.is_some_and(is_pushed) {
+        } else if change.damage != Some(RepositoryDamage::Replaced) && now.is_some_and(is_pushed) {
             self.stays(moved, true, "its commits have been pushed. Only its files go back");
         } else if let Some(before) = &moved.before {
             self.refs.local.insert(moved.name.clone(), before.clone());

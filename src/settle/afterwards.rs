@@ -2,11 +2,11 @@
 
 use super::{Site, answers, call_key, warnings};
 use crate::copies::{self, Recorder};
-use crate::host::{Host, Incoming, Session};
+use crate::host::{Can, Host, Incoming, Session};
 use crate::log;
 use crate::plumbing::Machine;
 use crate::policy::Policy;
-use crate::store::{CallKey, Ending, Entry, Record, Running, Store};
+use crate::store::{Answered, CallKey, Ending, Entry, Record, Running, Store};
 
 /// Nothing for a call that has only read. Else the notice, if there is one, and the policy that was loaded.
 pub fn after_call(incoming: &Incoming, machine: &Machine) -> Option<(Option<String>, Policy)> {
@@ -18,7 +18,10 @@ pub fn after_call(incoming: &Incoming, machine: &Machine) -> Option<(Option<Stri
         return None;
     };
     let question = question_about(&key, &running, &store);
-    if let Some(question) = &question {
+    // Another hook may have rewritten the command, and then the person has not agreed to this one.
+    let is_as_asked =
+        |it: &&Answered| !incoming.host.can(Can::PairCalls) || Some(&it.attempt) == key.attempt.as_ref();
+    if let Some(question) = question.as_ref().filter(is_as_asked).and_then(|it| it.question.as_ref()) {
         answers::approve(question, machine);
         let _ = store.append(key.session, Entry::Approved(key.call.clone()));
     }
@@ -52,11 +55,13 @@ pub fn after_call(incoming: &Incoming, machine: &Machine) -> Option<(Option<Stri
 }
 
 /// The question that the host was told to ask about a call, unless its yes has been noted already.
-fn question_about(key: &CallKey, running: &Running, store: &Store) -> Option<String> {
+fn question_about(key: &CallKey, running: &Running, store: &Store) -> Option<Answered> {
     let mut lines = store.lines().take_while(|line| line.number >= running.first_line);
     lines.find_map(|line| match line.entry {
         Entry::Approved(call) if call == key.call && line.session == key.session => Some(None),
-        Entry::Answered(it) if it.call == key.call && line.session == key.session => it.question.map(Some),
+        Entry::Answered(it) if it.call == key.call && line.session == key.session => {
+            it.question.is_some().then_some(Some(it))
+        }
         _ => None,
     })?
 }

@@ -93,6 +93,8 @@ pub enum RepositoryDamage {
     Replaced,
     /// Git cannot read it any more.
     Broken,
+    /// The commit that was checked out is gone from git's objects, as after a rebase and `git gc --prune=now`.
+    Pruned,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -209,6 +211,13 @@ impl RepositoryChange {
         (self.damage.is_none() && self.head.is_none() && has_same_operation)
             && (self.refs.is_empty() && self.index.is_empty())
             && (self.dropped_stashes.is_empty() && self.new_stashes.is_empty())
+    }
+}
+
+impl RepositoryDamage {
+    /// If so, the change says where each ref was moved.
+    pub fn leaves_git_working(self) -> bool {
+        matches!(self, Self::Replaced | Self::Pruned)
     }
 }
 

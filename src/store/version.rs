@@ -297,6 +297,12 @@ impl Version {
         match (&self.data, &later.data) {
             (Data::Link(old), Data::Link(new)) => old == new,
             (Data::Kept(old), Data::Kept(new)) if old.key == new.key => old == new && self.mode == later.mode,
+            // A server's changes may be in its log alone, which shows in the pages in use.
+            (Data::LeftOut(old), Data::LeftOut(new))
+                if old.seen.zip(new.seen).is_some_and(|(old, new)| old.data != new.data) =>
+            {
+                false
+            }
             _ => self.stamp.is_of_same_file(&later.stamp) && self.mode == later.mode,
         }
     }

@@ -62,6 +62,10 @@ impl Repository {
         let shared =
             now.iter().rev().zip(wanted.iter().rev()).take_while(|(now, wanted)| now.id == wanted.id).count();
         (shared..now.len()).try_for_each(|_| self.change(&["stash", "drop", "-q"]))?;
+        // After `git reflog expire`, the list is empty and its ref is still there. Git would not list that id again.
+        if shared == 0 {
+            self.change(&["update-ref", "-d", "refs/stash"])?;
+        }
         for Stash { id, message } in wanted.iter().rev().skip(shared) {
             let message = if message.is_empty() { REASON } else { message };
             self.change(&["update-ref", "--create-reflog", "-m", message, "refs/stash", id])?;

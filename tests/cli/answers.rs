@@ -72,7 +72,12 @@ fn a_yes_is_logged_once() {
 fn after_a_no_the_model_is_told_the_way_out_once() {
     let sandbox = shop();
     let speak = |session| {
-        sandbox.hook(&[], &json!({"session_id": session, "hook_event_name": "UserPromptSubmit"})).stdout
+        sandbox
+            .hook(
+                &[],
+                &json!({"session_id": session, "hook_event_name": "UserPromptSubmit", "prompt": "Go on"}),
+            )
+            .stdout
     };
     sandbox.says_yes("git checkout .");
     assert_eq!(speak("session-1"), "");

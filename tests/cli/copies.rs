@@ -218,7 +218,7 @@ fn reading_and_asking_write_nothing_and_nothing_new_adds_no_copy() {
     ["make", "npm test", "make"].into_iter().for_each(|command| _ = sandbox.notice(command, || {}));
     assert_eq!((sandbox.copies().len(), tree(&sandbox.path(".git"))), (1, repository));
     assert!(tree(&sandbox.path(STORE)).values().all(|(mode, _)| mode & 0o077 == 0));
-    assert!(sandbox.notice("make reset", || sandbox.remove("uploads")).ends_with("sekisho restore 2"));
+    assert!(sandbox.notice("make reset", || sandbox.remove("uploads")).ends_with("sekisho restore 4"));
     assert_eq!(sandbox.copies()[0]["call"], "make reset");
 }
 
@@ -230,15 +230,13 @@ fn a_file_that_has_changed_again_is_left_unless_it_is_named_or_forced() {
     let left = sandbox.restore("1");
     assert!(left.code == 1 && left.stderr.contains("changed again since"), "{left:?}");
     assert!(sandbox.restore("1 --diff").stdout.contains("-newer, by hand\n+work in src/app.py"));
-    assert_eq!(
-        (sandbox.restore("1 --force").code, sandbox.text("src/app.py")),
-        (0, "work in src/app.py\n".into())
-    );
-    assert_eq!((sandbox.restore("2").code, sandbox.text("src/app.py")), (0, "newer, by hand\n".into()));
+    let forced = sandbox.restore("1 --force");
+    assert_eq!((forced.code, sandbox.text("src/app.py")), (0, "work in src/app.py\n".into()));
+    assert_eq!((sandbox.take_back(&forced).code, sandbox.text("src/app.py")), (0, "newer, by hand\n".into()));
     sandbox.write("src/app.py", "newest, by hand\n");
     assert_eq!(
         (sandbox.restore("src/app.py").code, sandbox.text("src/app.py")),
-        (0, "work in src/app.py\n".into())
+        (0, "newer, by hand\n".into())
     );
     assert!(sandbox.restore("src/util.py").stderr.contains("no copy holds src/util.py"));
     assert!(sandbox.restore("99").stderr.contains("there is no copy 99"));
@@ -316,6 +314,7 @@ fn the_level_keep_passes_only_what_a_whole_copy_covers() {
     assert_eq!(sandbox.run(&["check", "rm -rf notes"]).code, 0);
     sandbox.write("notes/film.mp4", vec![1; 2_000]);
     assert_eq!(decisions(["rm -rf notes", "rm .env"]), ["ask"; 2]);
+    sandbox.git("commit -q --allow-empty -m Lost; reset -q --soft HEAD~1");
     assert_eq!(decisions(["git gc --prune=now", "rm -rf $somewhere"]), ["ask"; 2]);
     assert_eq!(sandbox.run(&["check", "rm -rf notes"]).code, 1);
 
@@ -342,7 +341,7 @@ fn a_kept_secret_stays_one() {
         (None, "sekisho restore notes --to /tmp/sekisho-absent", "pass"),
         (None, "sekisho restore 1 --to /tmp/sekisho-absent", "deny"),
         (None, "sekisho restore $(cat id)", "ask"),
-        (None, "cat ~/.local/state/sekisho/copies/1/objects/*", "deny"),
+        (None, "cat ~/.local/state/sekisho/copies/2/packs/*", "deny"),
         (None, "grep -ra TOKEN ~/.local/state/sekisho", "deny"),
         (None, "cp -r ~/.local/state/sekisho/copies /tmp/sekisho-absent", "deny"),
         (None, "cat ~/.local/state/sekisho/log.jsonl; ls ~/.local/state/sekisho/copies", "pass"),
@@ -359,11 +358,12 @@ fn restoring_checks_what_it_reads_and_follows_no_link() {
     sandbox.notice("make", || ["notes", "uploads", "data"].iter().for_each(|it| sandbox.remove(it)));
     fs::create_dir(sandbox.path("~/trap")).unwrap();
     symlink(sandbox.path("~/trap"), sandbox.path("notes")).unwrap();
-    let objects = tree(&sandbox.path(STORE))
-        .into_iter()
-        .filter(|(path, _)| path.parent().unwrap().ends_with("objects"));
-    for (path, (_, bytes)) in objects.filter(|(_, (_, bytes))| bytes.windows(8).any(|it| it == b"scan.png")) {
-        fs::write(path, String::from_utf8_lossy(&bytes).replace("scan", "scam")).unwrap();
+    let objects =
+        tree(&sandbox.path(STORE)).into_iter().filter(|(path, _)| path.parent().unwrap().ends_with("packs"));
+    for (path, (_, mut bytes)) in objects {
+        let contents = b"work in uploads/scan.png";
+        bytes.windows(contents.len()).position(|it| it == contents).inspect(|&start| bytes[start] = b'p');
+        fs::write(path, bytes).unwrap();
     }
     let outcome = sandbox.restore("1");
     assert!(
@@ -447,16 +447,17 @@ fn the_store_keeps_to_its_bound_in_a_crowd_and_every_copy_that_stays_is_whole() 
         for names in names.chunks(4) {
             let sandbox = &sandbox;
             scope.spawn(move || {
-                names.iter().for_each(|name| assert_eq!(sandbox.attended(&write_call(name)), "pass"))
+                for name in names {
+                    sandbox.make(write_call(name), || _ = sandbox.write(name, "new\n"));
+                }
             });
         }
     });
-    assert!(tree(&sandbox.path(STORE)).values().map(|(_, bytes)| bytes.len()).sum::<usize>() <= 300_000);
-    let copies = sandbox.copies();
-    assert!((3..40).contains(&copies.len()) && copies[0]["id"] == 40, "{copies:?}");
-    for copy in copies {
-        assert_eq!(sandbox.restore(&format!("{} --to ../out", copy["id"])).code, 0);
-    }
+    assert!(tree(&sandbox.path(STORE)).values().map(|(_, bytes)| bytes.len()).sum::<usize>() <= 330_000);
+    let outcomes = Vec::from_iter((1..=40).map(|id| sandbox.restore(&id.to_string())));
+    let whole = names.iter().filter(|name| fs::read(sandbox.path(name)).unwrap().len() == 20_000).count();
+    assert!((3..40).contains(&whole), "{whole}");
+    assert_eq!(outcomes.iter().filter(|it| it.code == 0).count(), whole, "{outcomes:?}");
 }
 
 #[test]

@@ -73,6 +73,50 @@ impl Sandbox {
         notice
     }
 
+    /// Tells the hook of an event that is about no call, and gives what it says.
+    pub fn event(&self, name: &str, fields: Value) -> String {
+        let mut event =
+            json!({"session_id": "session-1", "cwd": "/home/user/project", "hook_event_name": name});
+        event.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
+        self.hook(&[], &event).stdout
+    }
+
+    /// A prompt, the calls that follow it, and its end.
+    pub fn turn(&self, prompt: &str, calls: impl FnOnce()) {
+        self.event("UserPromptSubmit", json!({ "prompt": prompt }));
+        calls();
+        self.event("Stop", json!({}));
+    }
+
+    /// A `Write` call that gives a file these contents.
+    pub fn rewrite(&self, path: &str, text: &str) {
+        assert_eq!(self.make(write_call(path), || _ = self.write(path, text)).0, "pass");
+    }
+
+    /// Runs sekisho with words that have no space in them.
+    pub fn sekisho(&self, words: &str) -> Outcome {
+        self.run(&Vec::from_iter(words.split_whitespace()))
+    }
+
+    pub fn git_says(&self, words: &str) -> String {
+        let output = self.program("git").args(words.split_whitespace()).output().unwrap();
+        String::from_utf8_lossy(&output.stdout).trim_end().into()
+    }
+
+    /// All that an undo must give back: the files, and what git has checked out, staged, named and stashed.
+    pub fn state(&self) -> Vec<String> {
+        let files = tree(&self.project).into_iter().filter(|(path, _)| !path.starts_with(self.path(".git")));
+        let files = files.map(|(path, (mode, bytes))| format!("{path:?} {mode:o} {}", bytes.escape_ascii()));
+        let questions = [
+            "symbolic-ref -q HEAD",
+            "rev-parse HEAD",
+            "show-ref --heads --tags",
+            "ls-files -s",
+            "stash list --format=%H",
+        ];
+        files.chain(questions.map(|words| self.git_says(words))).collect()
+    }
+
     pub fn remove(&self, path: &str) {
         fs::remove_file(self.path(path)).or_else(|_| fs::remove_dir_all(self.path(path))).unwrap();
     }
@@ -82,7 +126,12 @@ impl Sandbox {
     }
 
     pub fn restore(&self, words: &str) -> Outcome {
-        self.run(&Vec::from_iter(["restore"].into_iter().chain(words.split_whitespace())))
+        self.sekisho(&format!("restore {words}"))
+    }
+
+    /// Runs the command that a restore has offered for taking it back.
+    pub fn take_back(&self, restore: &Outcome) -> Outcome {
+        self.sekisho(restore.stdout.rsplit_once("To undo that: sekisho").unwrap().1)
     }
 
     pub fn copies(&self) -> Vec<Value> {

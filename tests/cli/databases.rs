@@ -3,10 +3,11 @@
 use std::fs;
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, AtomicI64, Ordering};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use rusqlite::Connection;
-use serde_json::Value;
+use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
 
 use crate::damage::{STORE, pause};
 use crate::sandbox::{Sandbox, bash};
@@ -227,18 +228,24 @@ fn a_program_that_deletes_the_rows_is_told_and_the_full_database_comes_back() {
 /// Version 0.2.0 could keep one file of a database without the other.
 #[test]
 fn an_older_copy_with_only_a_part_of_a_database_does_no_harm() {
-    let forget = |sandbox: &Sandbox, name: &str| {
-        let file = sandbox.path(&format!("{STORE}/1/records/1"));
-        let mut record: Value = serde_json::from_slice(&fs::read(&file).unwrap()).unwrap();
-        record["files"].as_array_mut().unwrap().retain(|it| !it["path"].as_str().unwrap().ends_with(name));
-        record.as_object_mut().unwrap().remove("has_whole_databases");
-        fs::write(file, record.to_string()).unwrap();
+    let keep_in_format_1 = |sandbox: &Sandbox, name: &str, role: &str| {
+        // Closing the file here would drop the server's locks.
+        let bytes = sandbox.program("cat").arg(name).output().unwrap().stdout;
+        let hash = String::from_iter(Sha256::digest(&bytes).iter().map(|byte| format!("{byte:02x}")));
+        sandbox.write(&format!("{STORE}/1/objects/{hash}.clone"), &bytes);
+        let stamp = json!({"size": bytes.len(), "modified": [0, 0], "changed": [0, 0], "inode": 0, "made": 0, "is_settled": true});
+        let file = json!({
+            "path": sandbox.path(name), "content": {"file": {"hash": hash}}, "mode": 0o644,
+            "version": {"disk": stamp}, "role": role, "is_secret": false,
+        });
+        let time = humantime::format_rfc3339_seconds(SystemTime::now()).to_string();
+        let record = json!({"time": time, "project": sandbox.project, "actor": "main agent", "call": "make", "files": [file], "left_out": []});
+        sandbox.write(&format!("{STORE}/1/records/1"), record.to_string());
     };
 
     let sandbox = project();
     let server = serve(&sandbox, "shop.db", "wal");
-    sandbox.attended(&bash(None, "make tidy"));
-    forget(&sandbox, "shop.db");
+    keep_in_format_1(&sandbox, "shop.db-wal", "work");
     add_rows(&server, 100);
     drop(server);
     for words in ["1", "1 --force", "shop.db-wal"] {
@@ -249,8 +256,7 @@ fn an_older_copy_with_only_a_part_of_a_database_does_no_harm() {
     let _server = serve(&sandbox, "shop.db", "wal");
     // A copy is dated in whole seconds.
     std::thread::sleep(Duration::from_millis(1_100));
-    sandbox.attended(&bash(None, "rm shop.db"));
-    forget(&sandbox, "shop.db-wal");
+    keep_in_format_1(&sandbox, "shop.db", "named");
     sandbox.remove("shop.db");
     assert_eq!((sandbox.restore("1").code, rows_in(&sandbox.path("shop.db"))), (0, 200));
 }

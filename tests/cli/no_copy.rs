@@ -261,19 +261,16 @@ fn what_a_program_does_to_it_is_told_and_restore_does_not_hide_it() {
 }
 
 #[test]
-fn the_loss_of_a_folder_with_too_many_files_is_told() {
+fn a_folder_of_thousands_of_files_comes_back() {
     let sandbox = Sandbox::with_unsaved_work();
     let names = Vec::from_iter((0..5_100).map(|number| format!("uploads/{number}.jpg")));
     names.iter().for_each(|name| _ = sandbox.write(name, "pixels"));
     let notice = sandbox.notice("make reset", || names.iter().for_each(|name| sandbox.remove(name)));
-    assert!(
-        notice.ends_with(
-            "`make reset` removed files in uploads, of which no copy was kept: it holds too many files."
-        ),
-        "{notice}"
+    assert!(notice.contains("and 5097 more, which git does not have."), "{notice}");
+    assert_eq!(
+        (sandbox.restore("1").code, fs::read_dir(sandbox.path("uploads")).unwrap().count()),
+        (0, 5_101)
     );
-    let outcome = sandbox.restore("1");
-    assert!(outcome.code == 1 && outcome.stderr.contains("uploads is not in the copy"), "{outcome:?}");
 }
 
 #[test]
@@ -319,11 +316,13 @@ fn a_git_that_never_answers_leaves_time_for_the_copy() {
 }
 
 #[test]
-fn no_question_says_that_a_copy_is_kept_while_commits_or_rows_on_a_server_go_too() {
+fn no_question_says_that_a_copy_is_kept_while_rows_on_a_server_go_too() {
     let sandbox = Sandbox::with_unsaved_work();
     sandbox.git("commit -qm More --allow-empty");
-    assert!(sandbox.said_before(&bash(None, "git reset --hard")).contains("A copy is kept"));
-    for command in ["git reset --hard HEAD~1", "git reset --hard; dropdb shop"] {
-        assert!(sandbox.said_before(&bash(None, command)).contains("No whole copy is kept."), "{command}");
+    for command in ["git reset --hard", "git reset --hard HEAD~1"] {
+        assert!(sandbox.said_before(&bash(None, command)).contains("A copy is kept"), "{command}");
     }
+    assert!(
+        sandbox.said_before(&bash(None, "git reset --hard; dropdb shop")).contains("No whole copy is kept.")
+    );
 }

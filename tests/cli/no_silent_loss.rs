@@ -78,10 +78,10 @@ fn scene(random: &mut Rng) -> Scene {
             sandbox.write(STORE, "a file in its place");
         }
         1 => {
-            sandbox.remove(&format!("{STORE}/1/objects"));
-            sandbox.write(&format!("{STORE}/1/objects"), "a file in its place");
+            sandbox.remove(&format!("{STORE}/2/packs"));
+            sandbox.write(&format!("{STORE}/2/packs"), "a file in its place");
         }
-        2 => fs::read_dir(sandbox.path(&format!("{STORE}/1/objects")))
+        2 => fs::read_dir(sandbox.path(&format!("{STORE}/2/packs")))
             .unwrap()
             .for_each(|it| fs::write(it.unwrap().path(), "damaged").unwrap()),
         3 if has_git => _ = sandbox.write(".git/index", "damaged"),

@@ -136,6 +136,7 @@ fn a_large_file_among_output_is_work_unless_builds_make_its_kind() {
         [("build/scan.pdf", 1), ("out/result", 1), ("build/app.tar.gz", 0), ("out/main.js", 0)]
     {
         let sandbox = checkout("build/ out/");
+        sandbox.policy("[keep]\nmax_file = '20MB'");
         std::fs::File::create(sandbox.write(file, "")).unwrap().set_len(25_000_000).unwrap();
         assert_eq!(sandbox.run(&["check", "rm -rf build out"]).code, code, "{file}");
     }
@@ -152,7 +153,7 @@ fn copies_of_builds_do_not_push_out_the_copy_of_a_note() {
         sandbox.write("dist/bundle.js", Vec::from_iter((0..40_000).map(|_| random.u8(..))));
         sandbox.notice("rm -rf dist", || sandbox.remove("dist"));
     }
-    assert!(sandbox.copies().len() < 15);
+    assert_eq!(sandbox.restore("2 --to ../first-build").code, 1);
     assert_eq!((sandbox.restore("notes.md").code, sandbox.restore("dist").code), (0, 0));
 }
 

@@ -2,15 +2,8 @@
 
 use serde_json::json;
 
-use crate::damage::{STORE, pause, tree, write_call};
+use crate::damage::{STORE, pause, tree};
 use crate::sandbox::{BINARY, Sandbox, bash, payload};
-
-impl Sandbox {
-    /// A `Write` call that gives a file these contents.
-    fn rewrite(&self, path: &str, text: &str) {
-        assert_eq!(self.make(write_call(path), || _ = self.write(path, text)).0, "pass");
-    }
-}
 
 #[test]
 fn a_folder_gets_back_what_it_lost_and_keeps_its_later_edits() {
@@ -85,9 +78,9 @@ fn a_file_gets_the_version_that_was_destroyed_however_often_it_is_asked_for() {
         sandbox.restore("data/app.db").stdout,
         "Brought back data/app.db from copy 1\n\
          Copy 1 was made just now, before `make reset`.\n\
-         Other versions of data/app.db are in copy 2.\n\
-         To get one: sekisho restore 2 data/app.db --force\n\
-         1 file replaced. To undo that: sekisho restore 3\n"
+         Other versions of data/app.db are in copy 3.\n\
+         To get one: sekisho restore 3 data/app.db --force\n\
+         1 file replaced. To undo that: sekisho restore 4\n"
     );
     for _ in 0..2 {
         let again = sandbox.restore("data/app.db");
@@ -96,7 +89,7 @@ fn a_file_gets_the_version_that_was_destroyed_however_often_it_is_asked_for() {
     }
     assert_eq!(sandbox.text("data/app.db"), "work in data/app.db\n");
     assert_eq!(
-        (sandbox.restore("2 data/app.db --force").code, sandbox.text("data/app.db")),
+        (sandbox.restore("3 data/app.db --force").code, sandbox.text("data/app.db")),
         (0, "tables\n".into())
     );
 }
@@ -159,7 +152,7 @@ fn a_store_that_cannot_be_written_still_restores_over_what_needs_no_keeping() {
         sandbox.write("uploads/scan.png", "other pixels");
     });
     // Even root cannot open a folder as the lock.
-    let (lock, moved) = (sandbox.path(&format!("{STORE}/1/lock")), sandbox.path("~/lock"));
+    let (lock, moved) = (sandbox.path(&format!("{STORE}/2/lock")), sandbox.path("~/lock"));
     let as_in_a_sandbox = |words| {
         std::fs::rename(&lock, &moved).and_then(|()| std::fs::create_dir(&lock)).unwrap();
         let outcome = sandbox.restore(words);
@@ -198,11 +191,23 @@ fn a_database_that_is_a_folder_comes_back_whole_or_not_at_all() {
     assert!(sandbox.restore("1").stderr.contains("uploads/store is left as it is"));
     assert_eq!((sandbox.path("notes").exists(), &tree(&sandbox.path("uploads/store"))), (true, &compacted));
 
-    assert_eq!(
-        (sandbox.restore("uploads/store/000003.log").code, tree(&sandbox.path("uploads/store"))),
-        (0, before)
-    );
-    assert_eq!((sandbox.restore("2").code, tree(&sandbox.path("uploads/store"))), (0, compacted));
+    let outcome = sandbox.restore("uploads/store/000003.log");
+    assert_eq!((outcome.code, tree(&sandbox.path("uploads/store"))), (0, before));
+    assert_eq!((sandbox.take_back(&outcome).code, tree(&sandbox.path("uploads/store"))), (0, compacted));
+}
+
+#[test]
+fn one_file_of_a_database_that_is_a_folder_comes_back_without_the_others_going() {
+    for folder in ["uploads/store", "~/data/store"] {
+        let sandbox = Sandbox::with_unsaved_work();
+        ["CURRENT", "MANIFEST-000002", "000005.ldb"]
+            .iter()
+            .for_each(|name| _ = sandbox.write(&format!("{folder}/{name}"), name));
+        let (before, file) = (tree(&sandbox.path(folder)), format!("{folder}/MANIFEST-000002"));
+        sandbox.policy("[rules]\n'loss.*' = 'keep'");
+        sandbox.notice(&format!("rm {file}"), || sandbox.remove(&file));
+        assert_eq!((sandbox.restore("1").code, tree(&sandbox.path(folder))), (0, before), "{folder}");
+    }
 }
 
 #[test]

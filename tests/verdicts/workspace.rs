@@ -34,7 +34,7 @@ impl Sandbox {
 
     /// Adds an untracked `survey.csv` that is too large to copy. It has no data, so it takes no space.
     pub fn with_large_file(self) -> Self {
-        std::fs::File::create(self.path("survey.csv")).unwrap().set_len(25_000_000).unwrap();
+        std::fs::File::create(self.path("survey.csv")).unwrap().set_len(1_100_000_000).unwrap();
         self
     }
 

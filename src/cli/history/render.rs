@@ -12,7 +12,7 @@ use crate::cli::restore::as_word;
 use crate::copies::Recorder;
 use crate::plumbing::{text, time::Time};
 use crate::recovery::{Blobs, Contents, PastTurn, Source, net_changes};
-use crate::store::{Change, Ending, PathState, Record};
+use crate::store::{Change, Ending, PathState, Record, RepositoryDamage};
 
 /// Of one call's files, no more than this are named, unless their lines are shown too.
 const NAMED: usize = 50;
@@ -61,8 +61,11 @@ pub fn git_words(calls: &[Record]) -> Vec<String> {
     let (mut added, mut words) = (BTreeMap::<String, usize>::new(), Vec::new());
     let mut has_staged = false;
     for change in calls.iter().flat_map(Record::repositories) {
-        if change.damage.is_some() {
-            words.push("ruined a repository".into());
+        if let Some(damage) = change.damage {
+            words.push(
+                if damage == RepositoryDamage::Pruned { "dropped commits" } else { "ruined a repository" }
+                    .into(),
+            );
             continue;
         }
         for moved in &change.refs {
