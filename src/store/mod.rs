@@ -34,6 +34,8 @@ mod retention;
 mod running;
 mod snapshot;
 mod tally;
+#[cfg(test)]
+mod tests;
 mod version;
 
 use std::cell::{OnceCell, RefCell};

@@ -81,7 +81,7 @@ impl Store {
         Bounds { bytes: if tenth >= used / 2 { bounds.bytes.min(tenth) } else { bounds.bytes }, ..bounds }
     }
 
-    fn prune_at(&self, by_policy: Bounds, pause: Pause, now: u64) -> io::Result<()> {
+    pub(super) fn prune_at(&self, by_policy: Bounds, pause: Pause, now: u64) -> io::Result<()> {
         let bounds = self.within_disk(by_policy);
         let is_due = |tally: &Tally| *tally != Tally::default() && tally.is_pruning_due(bounds, pause, now);
         if !is_due(&self.tally()) {

@@ -113,6 +113,17 @@ fn the_second_releases_copies() {
 }
 
 #[test]
+fn copies_in_format_1_keep_their_ids_beside_new_ones() {
+    let machine = home_of("0.2.0");
+    let sandbox = &machine.sandbox;
+    sandbox.write("draft.md", "work\n");
+    assert!(sandbox.notice("make tidy", || sandbox.remove("draft.md")).ends_with("sekisho restore 2"));
+    assert!(!sandbox.path(&format!("{STATE}/copies/1")).exists());
+    assert_eq!([sandbox.restore("1").code, sandbox.restore("2").code], [0, 0]);
+    assert_eq!([sandbox.text("notes/run.sh"), sandbox.text("draft.md")], ["echo hello\n", "work\n"]);
+}
+
+#[test]
 fn the_second_releases_permits_and_answers() {
     let machine = home_of("0.2.0");
     let verdicts = ["npm publish", "cat .env.local", "cargo publish"]
