@@ -195,17 +195,16 @@ impl<'a> Keeper<'a> {
             None => None,
         };
         let goes_on = || self.obstacle().is_none();
-        let may_be_cloned = start.is_none() && !want.is_secret;
-        let progress = match may_be_cloned.then(|| self.store.put_clone(path, stamp.size, &goes_on)).flatten()
-        {
-            Some(clone) => Ok(Progress::Whole(clone)),
-            None => {
-                let skipped =
-                    source.seek(SeekFrom::Start(start.map_or(0, |it| it.size))).map_err(unreadable)?;
+        // A later version shares most of its blocks with the earlier one, which a second clone would not show.
+        let may_be_cloned = start.is_none() && !want.is_secret && !want.has_earlier_version;
+        let progress = may_be_cloned
+            .then(|| self.store.put_clone(path, stamp.size, &goes_on))
+            .flatten()
+            .unwrap_or_else(|| {
+                let skipped = source.seek(SeekFrom::Start(start.map_or(0, |it| it.size)))?;
                 let mut rest = (&source).take(stamp.size.saturating_sub(skipped));
                 self.store.put_content(&mut rest, want.is_secret, start, &goes_on)
-            }
-        };
+            });
         match progress {
             Ok(Progress::Whole(content)) => Ok((want.version(Data::Kept(content), stamp, mode), source)),
             Ok(Progress::Stopped(start)) => {

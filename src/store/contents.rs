@@ -7,21 +7,24 @@
 //! | Up to one segment, which is 4 MiB | The list of its blocks' ids |
 //! | More | The list of the ids of those lists |
 
+use std::cell::RefCell;
 use std::fs::{self, File};
 use std::io::{self, Read};
-use std::path::{Path, PathBuf};
+use std::ops::Range;
+use std::path::Path;
 
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use super::cipher::Key;
-use super::{Id, Store, damaged, on_disk};
-use crate::plumbing::{state, system};
+use super::packs::{self, NewPack};
+use super::{Id, Store, damaged};
+use crate::plumbing::system;
 
 const BLOCK: usize = 16 << 10;
 const BLOCKS_IN_SEGMENT: usize = 256;
 const SEGMENT: u64 = (BLOCK * BLOCKS_IN_SEGMENT) as u64;
-/// A smaller file is stored in blocks even where it could be cloned, since blocks are compressed and shared.
-const WORTH_CLONING: u64 = 2 * SEGMENT;
+/// A smaller file is better compressed than cloned, and a larger one is more than a pack can hold.
+const WORTH_CLONING: Range<u64> = 2 * SEGMENT..u32::MAX as u64;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Content {
@@ -51,13 +54,13 @@ fn joined(ids: &[Id]) -> Vec<u8> {
     ids.iter().flat_map(|id| id.0).collect()
 }
 
-/// Cuts what a source holds into objects, and hands each to `put`. `segments` are the ones that come before it.
+/// Cuts what a source holds into blocks, and makes the lists of their ids. `segments` are the ones that come before it.
 /// Before each further segment, `goes_on` is asked.
 fn cut(
     source: &mut dyn Read,
-    key: Option<&Key>,
     mut segments: Vec<Id>,
-    put: &dyn Fn(&[u8]) -> io::Result<Id>,
+    put_block: &dyn Fn(&[u8]) -> io::Result<Id>,
+    put_list: &dyn Fn(&[u8]) -> io::Result<Id>,
     goes_on: &dyn Fn() -> bool,
 ) -> io::Result<Progress> {
     let mut size = segments.len() as u64 * SEGMENT;
@@ -70,35 +73,45 @@ fn cut(
             break;
         }
         if blocks.len() == BLOCKS_IN_SEGMENT {
-            segments.push(put(&joined(&std::mem::take(&mut blocks)))?);
+            segments.push(put_list(&joined(&std::mem::take(&mut blocks)))?);
             if !goes_on() {
                 is_whole = false;
                 break;
             }
         }
         size += block.len() as u64;
-        blocks.push(match key {
-            Some(key) => put(&key.encrypt(&block)?)?,
-            None => put(&block)?,
-        });
+        blocks.push(put_block(&block)?);
         if block.len() < BLOCK {
             break;
         }
     }
     if size > BLOCK as u64 && !blocks.is_empty() {
-        segments.push(put(&joined(&blocks))?);
+        segments.push(put_list(&joined(&blocks))?);
     }
     let id = match (&segments[..], &blocks[..]) {
         ([], [only]) | ([only], _) => *only,
-        _ => put(&joined(&segments))?,
+        _ => put_list(&joined(&segments))?,
     };
-    let content = Content { id, size, key: key.map(|key| key.id) };
+    let content = Content { id, size, key: None };
     Ok(if is_whole { Progress::Whole(content) } else { Progress::Stopped(content) })
 }
 
-/// The same without storing anything.
-fn measure(source: &mut dyn Read, key: Option<&Key>, goes_on: &dyn Fn() -> bool) -> io::Result<Progress> {
-    cut(source, key, Vec::new(), &|bytes| Ok(Id::of(bytes)), goes_on)
+/// The same with one `put` for all objects. With a key, each block is encrypted first.
+fn cut_with_key(
+    source: &mut dyn Read,
+    key: Option<&Key>,
+    segments: Vec<Id>,
+    put: &dyn Fn(&[u8]) -> io::Result<Id>,
+    goes_on: &dyn Fn() -> bool,
+) -> io::Result<Progress> {
+    let put_block = |block: &[u8]| match key {
+        Some(key) => put(&key.encrypt(block)?),
+        None => put(block),
+    };
+    let mut progress = cut(source, segments, &put_block, put, goes_on)?;
+    let (Progress::Whole(content) | Progress::Stopped(content)) = &mut progress;
+    content.key = key.map(|key| key.id);
+    Ok(progress)
 }
 
 impl Progress {
@@ -121,7 +134,7 @@ impl Store {
     ) -> io::Result<Progress> {
         let key = is_secret.then(|| self.current_key()).transpose()?;
         let segments = start.map_or(Ok(Vec::new()), |start| self.segments(start))?;
-        cut(source, key, segments, &|bytes| self.put(bytes), goes_on)
+        cut_with_key(source, key, segments, &|bytes| self.put(bytes), goes_on)
     }
 
     pub fn put_bytes(&self, mut bytes: &[u8], is_secret: bool) -> io::Result<Content> {
@@ -141,40 +154,33 @@ impl Store {
         postcard::from_bytes(&self.bytes(content)?).map_err(|_| damaged())
     }
 
-    /// Stores a large file as a clone, which shares the file's space. Nothing if the file system has no clones.
-    pub fn put_clone(&self, file: &Path, size: u64, goes_on: &dyn Fn() -> bool) -> Option<Content> {
-        if size < WORTH_CLONING {
-            return None;
-        }
-        let folder = self.folder.join("clones");
-        state::make_folder(&folder).ok()?;
-        let clone =
-            tempfile::Builder::new().make_in(&folder, |clone| reflink_copy::reflink(file, clone)).ok()?;
-        system::set_mode(clone.path(), 0o600).ok()?;
-        let content =
-            measure(&mut system::open_plain(clone.path()).ok()?, None, goes_on).ok()?.whole().ok()?;
-        let place = self.clone_file(content.id);
-        let is_new = !place.exists();
-        clone.persist(&place).ok()?;
-        let mut objects = self.objects.borrow_mut();
-        objects.relied_on.insert(place);
-        objects.added += u64::from(is_new) * content.size;
-        objects.uncounted.bytes += u64::from(is_new) * on_disk(content.size);
-        Some(content)
+    /// Stores the first `size` bytes of a large file, with a clone of the file as the pack for its blocks. The
+    /// clone shares the file's space. Nothing if the file system has no clones.
+    pub fn put_clone(
+        &self,
+        file: &Path,
+        size: u64,
+        goes_on: &dyn Fn() -> bool,
+    ) -> Option<io::Result<Progress>> {
+        let clone = |pack: &Path| reflink_copy::reflink(file, pack);
+        let pack =
+            WORTH_CLONING.contains(&size).then(|| NewPack::from_clone(&self.folder, &clone).ok())??;
+        Some(self.put_blocks_of(pack, size, goes_on))
     }
 
-    pub(super) fn clone_file(&self, id: Id) -> PathBuf {
-        self.folder.join("clones").join(id.hex())
-    }
-
-    fn open_clone(&self, content: Content) -> Option<File> {
-        (content.size >= WORTH_CLONING).then(|| File::open(self.clone_file(content.id)).ok())?
+    fn put_blocks_of(&self, clone: NewPack, size: u64, goes_on: &dyn Fn() -> bool) -> io::Result<Progress> {
+        let mut source = File::open(packs::path(&self.folder, clone.number))?.take(size);
+        let clone = RefCell::new(clone);
+        let put_block =
+            |block: &[u8]| Ok(self.objects.borrow_mut().find_in_clone(block, &mut clone.borrow_mut()));
+        let progress = cut(&mut source, Vec::new(), &put_block, &|list| self.put(list), goes_on);
+        self.objects.borrow_mut().finish_clone(clone.into_inner()).and(progress)
     }
 
     /// The content that a source has, without storing it. It is encrypted like `other`, so that they compare.
     pub fn content_of(&self, source: &mut dyn Read, other: Option<Content>) -> io::Result<Content> {
         let key = other.and_then(|other| other.key).map(|id| self.key_with_id(id)).transpose()?;
-        measure(source, key, &|| true)?.whole()
+        cut_with_key(source, key, Vec::new(), &|bytes| Ok(Id::of(bytes)), &|| true)?.whole()
     }
 
     /// Whether the file at a path has this content.
@@ -202,7 +208,7 @@ impl Store {
         content: Content,
         visit: &mut dyn FnMut(Id) -> bool,
     ) -> io::Result<()> {
-        if !visit(content.id) || self.open_clone(content).is_some() {
+        if !visit(content.id) {
             return Ok(());
         }
         for segment in self.segments(content)? {
@@ -213,24 +219,16 @@ impl Store {
         Ok(())
     }
 
-    fn open_blocks(&self, content: Content) -> io::Result<Reader<'_>> {
+    /// Gives a content to read. A read fails where the copy is damaged.
+    pub fn open(&self, content: Content) -> io::Result<Box<dyn Read + '_>> {
         let blocks = if content.size <= BLOCK as u64 { vec![content.id] } else { Vec::new() };
-        Ok(Reader {
+        Ok(Box::new(Reader {
             store: self,
             key: content.key.map(|id| self.key_with_id(id)).transpose()?,
             segments: self.segments(content)?.into_iter(),
             blocks: blocks.into_iter(),
             block: io::Cursor::default(),
-        })
-    }
-
-    /// Gives a content to read. A read fails where the copy is damaged.
-    pub fn open(&self, content: Content) -> io::Result<Box<dyn Read + '_>> {
-        match self.open_clone(content) {
-            Some(clone) if self.is_content_of(&self.clone_file(content.id), content) => Ok(Box::new(clone)),
-            Some(_) => Ok(Box::new(self.open_blocks(content).map_err(|_| damaged())?)),
-            None => Ok(Box::new(self.open_blocks(content)?)),
-        }
+        }))
     }
 
     pub fn bytes(&self, content: Content) -> io::Result<Vec<u8>> {
@@ -241,19 +239,12 @@ impl Store {
     /// Up to `length` bytes from the start of a content, or none if it cannot be read.
     pub fn start_of(&self, content: Content, length: usize) -> Vec<u8> {
         let mut start = Vec::new();
-        let _ = match self.open_clone(content) {
-            Some(clone) => clone.take(length as u64).read_to_end(&mut start),
-            None => self.open_blocks(content).and_then(|it| it.take(length as u64).read_to_end(&mut start)),
-        };
+        let _ = self.open(content).and_then(|it| it.take(length as u64).read_to_end(&mut start));
         start
     }
 
     /// Reads a content to its end, and has `sync` take it in. It fails unless the content is whole.
     pub fn check(&self, content: Content) -> io::Result<()> {
-        if self.open_clone(content).is_some() {
-            self.objects.borrow_mut().relied_on.insert(self.clone_file(content.id));
-            return io::copy(&mut self.open(content)?, &mut io::sink()).map(drop);
-        }
         content.key.map(|id| self.key_with_id(id)).transpose()?;
         let mut outcome = Ok(());
         self.visit_content(content, &mut |id| {
@@ -312,6 +303,30 @@ mod tests {
                 assert_eq!(store.content_of(&mut bytes.as_slice(), Some(content)).unwrap(), content);
             }
         }
+    }
+
+    #[test]
+    fn a_clone_serves_as_a_pack_and_later_versions_add_only_their_own_blocks() {
+        let home = tempfile::tempdir().unwrap();
+        let store = Store::new(&Machine::at(home.path()));
+        let mut bytes = random_bytes(SEGMENT as usize + 5);
+        // The file has grown since its size was taken.
+        let clone =
+            NewPack::from_clone(&store.folder, &|pack| fs::write(pack, [&bytes[..], b"more"].concat()))
+                .unwrap();
+        let content = store.put_blocks_of(clone, bytes.len() as u64, &|| true).unwrap().whole().unwrap();
+        store.publish().unwrap();
+
+        // Without the index, the pack's own table is read.
+        let store = Store::new(&Machine::at(home.path())).thorough();
+        fs::rename(store.folder.join("index"), home.path().join("index")).unwrap();
+        assert!(store.bytes(content).unwrap() == bytes);
+
+        let store = Store::new(&Machine::at(home.path()));
+        fs::rename(home.path().join("index"), store.folder.join("index")).unwrap();
+        bytes[100_000] ^= 1;
+        let changed = store.put_bytes(&bytes, false).unwrap();
+        assert!(store.added() < 2 * BLOCK as u64 && store.bytes(changed).unwrap() == bytes);
     }
 
     #[test]

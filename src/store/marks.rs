@@ -3,13 +3,10 @@
 use std::collections::{BTreeMap, HashSet};
 use std::fs::File;
 use std::io;
-use std::path::PathBuf;
 
 use super::list::Item;
 use super::packs::{self, Location};
-use super::{
-    Content, Data, Folder, GitState, Id, List, Snapshot, Store, Version, files_in, numbers_in, on_disk,
-};
+use super::{Content, Data, Folder, GitState, Id, List, Snapshot, Store, Version, numbers_in};
 
 /// The store is meant to have no more objects than this, so that pruning needs little memory.
 pub const MAX_OBJECTS: u64 = 500_000;
@@ -20,7 +17,6 @@ pub struct Marks<'a> {
     pub locations: Vec<Location>,
     pub stays: Vec<bool>,
     pub packs: BTreeMap<u32, Pack>,
-    pub clones: BTreeMap<PathBuf, ClonedFile>,
     /// The locations that a pack's table has, and the index lacks.
     pub unindexed: Vec<Location>,
     /// The space that all which stays will take.
@@ -40,14 +36,8 @@ pub struct Pack {
     pub is_whole: bool,
 }
 
-pub struct ClonedFile {
-    pub size: u64,
-    pub stays: bool,
-}
-
 enum Mark {
     Object(usize),
-    Clone(PathBuf),
     Opened(Id),
 }
 
@@ -69,17 +59,11 @@ impl<'a> Marks<'a> {
         locations.sort_unstable();
         locations.dedup();
 
-        let mut clones = BTreeMap::new();
-        for file in files_in(&store.folder.join("clones"))? {
-            let size = file.metadata().map_or(0, |it| on_disk(it.len()));
-            clones.insert(file, ClonedFile { size, stays: false });
-        }
         Ok(Self {
             store,
             stays: vec![false; locations.len()],
             locations,
             packs,
-            clones,
             unindexed,
             bytes: 0,
             least_cost: max_bytes / MAX_OBJECTS,
@@ -97,7 +81,6 @@ impl<'a> Marks<'a> {
         for mark in std::mem::take(&mut self.attempt).into_iter().filter(|_| !fits) {
             match mark {
                 Mark::Object(place) => self.stays[place] = false,
-                Mark::Clone(file) => _ = self.clones.entry(file).and_modify(|it| it.stays = false),
                 Mark::Opened(piece) => _ = self.opened.remove(&piece),
             }
         }
@@ -136,17 +119,7 @@ impl<'a> Marks<'a> {
     }
 
     pub fn content(&mut self, content: Content) -> io::Result<()> {
-        let file = (!self.clones.is_empty()).then(|| self.store.clone_file(content.id)).unwrap_or_default();
-        match self.clones.get_mut(&file) {
-            Some(clone) if clone.stays => {}
-            Some(clone) => {
-                clone.stays = true;
-                self.bytes += clone.size;
-                self.attempt.push(Mark::Clone(file));
-            }
-            None => return self.store.visit_content(content, &mut |id| self.object(id)),
-        }
-        Ok(())
+        self.store.visit_content(content, &mut |id| self.object(id))
     }
 
     pub fn version(&mut self, version: &Version) -> io::Result<()> {

@@ -4,7 +4,6 @@
 //! |---|---|
 //! | `packs/NUMBER` | Objects: the blocks of files, and the lists that make up a snapshot |
 //! | `index/NUMBER` | Where each object is. It can be made again from the packs. |
-//! | `clones/ID` | A large file, where the file system can clone it |
 //! | `journal/NUMBER` | The turns and calls of all sessions, with their snapshots and what each changed |
 //! | `latest/KEY` | The newest snapshot of one checkout or folder |
 //! | `running/KEY` | A call that has begun, and whose end has not been reported |

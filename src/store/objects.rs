@@ -123,18 +123,36 @@ impl Objects {
     }
 
     /// An object that is there already is read back, so that a damaged one is written anew.
+    fn has(&mut self, id: Id, bytes: &[u8]) -> bool {
+        if self.written.contains_key(&id) {
+            return true;
+        }
+        let locations = self.index.find(id);
+        let is_whole = |location: &Location| {
+            self.read(*location).and_then(packs::decompress).is_ok_and(|it| it == bytes)
+        };
+        locations.into_iter().find(is_whole).inspect(|location| self.rely_on(location.pack)).is_some()
+    }
+
     fn put(&mut self, bytes: &[u8]) -> io::Result<Id> {
         let id = Id::of(bytes);
-        if self.written.contains_key(&id) {
-            return Ok(id);
+        if self.has(id, bytes) { Ok(id) } else { self.write(id, &packs::compress(bytes)).map(|()| id) }
+    }
+
+    /// Makes the next block of a clone an object, unless the store has it already.
+    pub fn find_in_clone(&mut self, block: &[u8], clone: &mut NewPack) -> Id {
+        let id = Id::of(block);
+        let new = (!self.has(id, block)).then_some(id);
+        if let Some(location) = clone.pass_block(new, block.len() as u32) {
+            self.written.insert(id, location);
+            self.rely_on(location.pack);
+            self.added += block.len() as u64;
         }
-        for location in self.index.find(id) {
-            if self.read(location).and_then(packs::decompress).is_ok_and(|stored| stored == bytes) {
-                self.rely_on(location.pack);
-                return Ok(id);
-            }
-        }
-        self.write(id, &packs::compress(bytes)).map(|()| id)
+        id
+    }
+
+    pub fn finish_clone(&mut self, mut clone: NewPack) -> io::Result<()> {
+        self.unless_failed(|objects| clone.cut_clone().and_then(|()| objects.finish(clone)))
     }
 
     pub fn write(&mut self, id: Id, stored: &[u8]) -> io::Result<()> {
@@ -153,7 +171,10 @@ impl Objects {
     }
 
     fn finish_pack(&mut self) -> io::Result<()> {
-        let Some(pack) = self.new_pack.take() else { return Ok(()) };
+        self.new_pack.take().map_or(Ok(()), |pack| self.finish(pack))
+    }
+
+    fn finish(&mut self, pack: NewPack) -> io::Result<()> {
         let length = u64::from(pack.length);
         let table = pack.finish()?;
         let table_length = (table.len() * Location::LENGTH) as u64;

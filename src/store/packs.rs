@@ -2,6 +2,8 @@
 //!
 //! Each object is one byte that says whether LZ4 has compressed it, and then its bytes. After the objects
 //! comes a table with the `Location` of each, the number of objects, and `SKP2`.
+//!
+//! A pack may also be a clone of a large file, with such a table added. Its objects are the file's blocks as they are.
 
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
@@ -11,11 +13,13 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use super::damaged;
-use crate::plumbing::{state, system, text};
+use crate::plumbing::{state, system};
 
 const MAGIC: &[u8; 4] = b"SKP2";
 const PLAIN: u8 = 0;
 const COMPRESSED: u8 = 1;
+/// The bit in a stored length that stands for `Location::is_bare`.
+const BARE: u32 = 1 << 31;
 /// No object is larger than this, so a damaged length cannot use up the memory.
 const MAX_OBJECT: usize = 16 << 20;
 
@@ -29,6 +33,8 @@ pub struct Location {
     pub pack: u32,
     pub offset: u32,
     pub length: u32,
+    /// The object is a block of a clone, and lacks the first byte.
+    pub is_bare: bool,
 }
 
 /// A pack that is being written.
@@ -45,24 +51,26 @@ impl Id {
     pub(super) fn of(bytes: &[u8]) -> Self {
         Self(Sha256::digest(bytes).first_chunk().copied().unwrap_or_default())
     }
-
-    pub(super) fn hex(self) -> String {
-        text::hex(&self.0)
-    }
 }
 
 impl Location {
     pub const LENGTH: usize = 32;
 
     pub fn to_bytes(self) -> Vec<u8> {
-        [&self.id.0[..], &self.pack.to_le_bytes(), &self.offset.to_le_bytes(), &self.length.to_le_bytes()]
-            .concat()
+        let length = if self.is_bare { self.length | BARE } else { self.length };
+        [&self.id.0[..], &self.pack.to_le_bytes(), &self.offset.to_le_bytes(), &length.to_le_bytes()].concat()
     }
 
     pub fn from_bytes(bytes: &[u8; Self::LENGTH]) -> Self {
         let number = |at: usize| u32::from_le_bytes([bytes[at], bytes[at + 1], bytes[at + 2], bytes[at + 3]]);
         let id = Id(bytes.first_chunk().copied().unwrap_or_default());
-        Self { id, pack: number(20), offset: number(24), length: number(28) }
+        Self {
+            id,
+            pack: number(20),
+            offset: number(24),
+            length: number(28) & !BARE,
+            is_bare: number(28) & BARE != 0,
+        }
     }
 
     pub fn all_in(table: &[u8]) -> impl Iterator<Item = Self> {
@@ -102,8 +110,9 @@ pub fn decompress(mut stored: Vec<u8>) -> io::Result<Vec<u8>> {
 /// The object at a location, as its pack holds it.
 pub fn read(pack: &File, location: Location) -> io::Result<Vec<u8>> {
     let length = Some(location.length as usize).filter(|&length| length <= MAX_OBJECT).ok_or_else(damaged)?;
-    let mut stored = vec![0; length];
-    system::read_at(pack, &mut stored, location.offset.into()).map_err(|_| damaged())?;
+    let start = usize::from(location.is_bare);
+    let mut stored = vec![PLAIN; start + length];
+    system::read_at(pack, &mut stored[start..], location.offset.into()).map_err(|_| damaged())?;
     Ok(stored)
 }
 
@@ -120,9 +129,23 @@ pub fn read_table(pack: &File, number: u32) -> io::Result<Vec<Location>> {
 
 impl NewPack {
     pub fn create(store: &Path) -> io::Result<Self> {
+        Self::made_by(store, &|pack| state::create(pack, File::options().write(true).clone()))
+    }
+
+    /// `clone` makes the file at a path, and fails if there is one already.
+    pub fn from_clone(store: &Path, clone: &dyn Fn(&Path) -> io::Result<()>) -> io::Result<Self> {
+        state::make_folder(&store.join("packs"))?;
+        Self::made_by(store, &|pack| {
+            clone(pack)?;
+            system::set_mode(pack, 0o600)?;
+            File::options().append(true).open(pack)
+        })
+    }
+
+    fn made_by(store: &Path, make: &dyn Fn(&Path) -> io::Result<File>) -> io::Result<Self> {
         loop {
             let number = getrandom::u32().map_err(|error| io::Error::other(error.to_string()))?;
-            match state::create(&path(store, number), File::options().write(true).clone()) {
+            match make(&path(store, number)) {
                 Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}
                 file => {
                     return Ok(Self {
@@ -141,10 +164,31 @@ impl NewPack {
             return Err(io::Error::other("a list is too long for the store"));
         }
         self.file.write_all(stored)?;
-        let location = Location { id, pack: self.number, offset: self.length, length: stored.len() as u32 };
+        let location = Location {
+            id,
+            pack: self.number,
+            offset: self.length,
+            length: stored.len() as u32,
+            is_bare: false,
+        };
         self.length += location.length;
         self.table.push(location);
         Ok(location)
+    }
+
+    /// Passes over the next block of a clone. It becomes an object if it has an `id`.
+    pub fn pass_block(&mut self, id: Option<Id>, length: u32) -> Option<Location> {
+        let location =
+            id.map(|id| Location { id, pack: self.number, offset: self.length, length, is_bare: true });
+        self.length += length;
+        self.table.extend(location);
+        location
+    }
+
+    /// Drops what follows the blocks that have been passed, so that the table comes after them.
+    pub fn cut_clone(&mut self) -> io::Result<()> {
+        self.length = self.table.last().map_or(0, |last| last.offset + last.length);
+        self.file.get_ref().set_len(self.length.into())
     }
 
     /// Makes what has been added so far readable.

@@ -109,16 +109,10 @@ impl Store {
         self.mark_since(before.last_line, &retention, &mut marks)?;
         self.count(|_| self.thin_journal(&retention, before.last_line))?;
         let packs = self.remove_packs(&doomed, &copied, &marks)?;
-        marks
-            .clones
-            .iter()
-            .filter(|(_, clone)| !clone.stays)
-            .try_for_each(|(file, _)| fs::remove_file(file))?;
         self.forget_old_calls(now)?;
 
         let staying = || marks.stays.iter().filter(|&&stays| stays).count() as u64;
-        let others: u64 =
-            ["index", "journal", "clones", "latest"].map(|folder| self.size_of(folder)).iter().sum();
+        let others: u64 = ["index", "journal", "latest"].map(|folder| self.size_of(folder)).iter().sum();
         self.count(|tally| {
             tally.bytes = packs + others;
             tally.bytes_after_pruning = if is_last_step { tally.bytes } else { 0 };
