@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fs::File;
 use std::io;
 use std::path::PathBuf;
-use std::time::Instant;
+use std::time::{Instant, SystemTime};
 
 use super::allowance::Allowance;
 use super::capture::{self, Taken};
@@ -12,8 +12,13 @@ use super::compare::Comparison;
 use super::keeper::Keeper;
 use super::named::{self, NamedFiles};
 use super::{Coverage, Plan, Recorder, project_of};
-use crate::plumbing::deadline::Stage;
+use crate::plumbing::{deadline::Stage, time::milliseconds};
 use crate::store::{Author, Began, Changes, Ended, Ending, Entry, Name, NamedFile, Reason, Running, Version};
+use crate::workspace::worktrees_of;
+
+/// In milliseconds.
+const RECENT: u64 = 60_000;
+const WORKTREES_BESIDE: usize = 2;
 
 /// What has been kept before a call. Nothing is pruned while it exists.
 pub struct Copy {
@@ -50,11 +55,18 @@ impl Recorder<'_> {
             keeper.until = Instant::now() + Stage::Copying.span();
         }
         let line = store.tally().last_line;
-        let taken = capture::take(&Vec::from_iter(plan.places.iter().cloned()), &mut keeper, false)?;
+        let beside = if is_persons { Vec::new() } else { self.worktrees_beside(&plan.places) };
+        let mut taken =
+            capture::take(&Vec::from_iter(plan.places.iter().chain(&beside).cloned()), &mut keeper, false)?;
         let in_snapshots = named::keep_for_scripts(plan, &taken, &mut keeper, &mut named);
         named::keep_by_name(plan, true, &mut keeper, &mut named);
         self.note_outside_changes(&taken, line, &mut keeper)?;
 
+        // The call is not blamed for what changes in those worktrees, since someone else may be at work there.
+        let is_own = |root: &PathBuf| plan.places.iter().any(|place| root.starts_with(place));
+        taken.retain(|it| {
+            is_own(&it.snapshot.root) || !beside.iter().any(|root| it.snapshot.root.starts_with(root))
+        });
         let untold = self.untold(&taken, &named);
         let coverage = Coverage::of(&named, in_snapshots, &taken);
         let named = Vec::from_iter(named.into_values());
@@ -82,6 +94,21 @@ impl Recorder<'_> {
                 }
             };
         Ok(Copy { running, coverage, untold, trouble: keeper.trouble, _lock: lock })
+    }
+
+    /// The other worktrees of these checkouts, which `git worktree remove` in a program could take. Only a few
+    /// get a snapshot with one call, and only if theirs is not recent.
+    fn worktrees_beside(&self, places: &BTreeSet<PathBuf>) -> Vec<PathBuf> {
+        let mut all =
+            Vec::from_iter(BTreeSet::from_iter(places.iter().flat_map(|place| worktrees_of(place))));
+        all.retain(|root| !places.iter().any(|place| root.starts_with(place)) && root.is_dir());
+        let time_of = |root: &PathBuf| {
+            self.store.latest(root).filter(|it| it.snapshot.is_some()).map_or(0, |it| it.time)
+        };
+        all.retain(|root| time_of(root).abs_diff(milliseconds(SystemTime::now())) > RECENT);
+        all.sort_by_cached_key(time_of);
+        all.truncate(WORKTREES_BESIDE);
+        all
     }
 
     /// Notes that the guard has stopped a call which has begun.

@@ -144,11 +144,11 @@ impl Pass {
     }
 
     /// How many entries are looked at in a folder of output, with those below it. Nothing if work is expected there.
-    fn budget(&self, around: Surroundings) -> Option<usize> {
+    fn budget(&self, around: Surroundings, is_first_snapshot: bool) -> Option<usize> {
         match around.kind {
             FolderKind::Tool => Some(500),
             FolderKind::Build | FolderKind::Generated if !around.expects_work => {
-                Some(if self.is_thorough { 50_000 } else { 2_000 })
+                Some(if self.is_thorough || is_first_snapshot { 50_000 } else { 2_000 })
             }
             _ => None,
         }
@@ -226,7 +226,8 @@ impl<'a, 'k> Lister<'a, 'k> {
         if inside.is_left_out() {
             self.ignored_tool_folders.insert(path.into());
         } else {
-            let budget = self.pass.budget(inside).map(|budget| Rc::new(Cell::new(budget)));
+            let budget =
+                self.pass.budget(inside, self.previous_time == 0).map(|budget| Rc::new(Cell::new(budget)));
             let relative = self.relative(path);
             self.job(relative).walk = Some(Walk { around: inside, is_inside: true, budget });
         }
@@ -354,8 +355,11 @@ impl<'a, 'k> Lister<'a, 'k> {
         }
         // A folder of another kind has a budget of its own, so that `node_modules` cannot crowd out notes.
         let is_same_kind = (inside.kind, inside.expects_work) == (around.kind, around.expects_work);
-        let budget =
-            if is_same_kind { budget } else { self.pass.budget(inside).map(|it| Rc::new(Cell::new(it))) };
+        let budget = if is_same_kind {
+            budget
+        } else {
+            self.pass.budget(inside, self.previous_time == 0).map(|it| Rc::new(Cell::new(it)))
+        };
         budget.iter().for_each(|budget| budget.set(budget.get().saturating_sub(found.len() + 1)));
         if is_cut_short && budget.is_none() {
             self.note_gap(relative, Reason::TooManyFiles);

@@ -265,7 +265,10 @@ impl Plan {
         };
         let folders = step.folder.iter().filter(|it| it.place == Place::Here).map(|it| &*it.path);
         let is_here = step.folder.as_ref().is_none_or(|folder| folder.place != Place::Remote);
-        let folders = Vec::from_iter(folders.map(|it| workspace.resolve(it)));
+        // In `python3 build.py`, it is the code in the file that changes things, and that is a step of its own.
+        let starts =
+            step.starts_in.iter().filter(|it| step.folder.is_none() && !it.contains(HOLE)).map(Path::new);
+        let folders = Vec::from_iter(folders.chain(starts).map(|it| workspace.resolve(it)));
         self.places.extend(folders.iter().filter_map(|folder| place_of(folder, workspace)));
         let others = target
             .filter(|it| it.place == Place::Here)
@@ -278,8 +281,13 @@ impl Plan {
         }
 
         let (Effect::Unknown, Some(folder)) = (effect, folders.first()) else { return };
-        for word in step.words.iter().chain(&step.prefix).take(MAX_WORDS) {
-            let word = word.split_once('=').map_or(word.as_str(), |(_, value)| value);
+        // A program in a file may spell out where else it works, as in `shutil.rmtree("../site/posts")`.
+        let code =
+            step.script.as_ref().filter(|_| step.words.is_empty()).and_then(|it| workspace.script(&it.file));
+        let quoted =
+            code.iter().flat_map(|code| code.split(['"', '\'', '`'])).filter(|text| text.starts_with("../"));
+        for word in step.words.iter().chain(&step.prefix).map(String::as_str).chain(quoted).take(MAX_WORDS) {
+            let word = word.split_once('=').map_or(word, |(_, value)| value);
             let leads_elsewhere =
                 word.starts_with('/') || word.contains("..") || workspace.project().is_none();
             let path = (leads_elsewhere && !word.contains(['\n', HOLE])).then(|| folder.join(word));

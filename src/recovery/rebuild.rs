@@ -78,7 +78,7 @@ fn repair_one(change: &RepositoryChange, store: &Store, workspace: &Workspace) -
         staged()?;
     }
     if repository.works() {
-        let has_remotes = repository.line(&["remote"]).is_ok_and(|remotes| !remotes.is_empty());
+        let has_remotes = repository.has_remotes();
         if change.damage == Some(RepositoryDamage::Replaced) && !has_remotes {
             write_config(&dot_git, &history, store)?;
         }
@@ -155,8 +155,9 @@ fn add_missing_refs(repository: &Repository, history: &History) -> Result<()> {
 fn make_anew(repository: &Repository, git: &GitState, history: &History, store: &Store) -> Result<()> {
     let tips = tips(git, history);
     repository.init(tips.first().map(String::as_str))?;
-    if history.shared_store.is_none() {
-        write_config(&repository.root.join(".git"), history, store)?;
+    write_config(&repository.root.join(".git"), history, store)?;
+    if history.shared_store.is_some() {
+        repository.stand_alone()?;
     }
     // The remotes' branches come back with this. It may fail offline, where the packs can be enough.
     let _ = (!history.refs.remote_tips.is_empty()).then(|| repository.fetch());

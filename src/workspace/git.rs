@@ -295,6 +295,20 @@ pub fn store_of(root: &Path) -> PathBuf {
     store.canonicalize().unwrap_or(store)
 }
 
+/// All checkouts that share their history with this one: the main one, and its linked worktrees.
+pub fn worktrees_of(root: &Path) -> Vec<PathBuf> {
+    let store = store_of(root);
+    let linked = store.join("worktrees").read_dir().into_iter().flatten().flatten();
+    let linked = linked.filter_map(|it| {
+        it.path().join(text::read(&it.path().join("gitdir")).ok()?.trim()).canonicalize().ok()
+    });
+    linked
+        .chain([store])
+        .filter(|it| it.ends_with(".git"))
+        .filter_map(|it| Some(it.parent()?.into()))
+        .collect()
+}
+
 pub(super) fn records(output: &[u8]) -> impl Iterator<Item = &[u8]> {
     output.split(|&byte| byte == 0).filter(|record| !record.is_empty())
 }

@@ -33,7 +33,7 @@ use crate::plumbing::{Machine, deadline::Stage, system, text};
 use crate::vocabulary::{Script, tidy};
 pub use commits::StashedFile;
 pub use databases::is_database;
-pub use git::{Repository, linked_folder, store_of};
+pub use git::{Repository, linked_folder, store_of, worktrees_of};
 pub use history::{Commit, Operation, Refs, Stash, TreeChange};
 pub use names::{in_git_store, is_named_for_tests, is_secret_folder, may_be_secret};
 pub use output::{FolderKind, Surroundings, Tracking};

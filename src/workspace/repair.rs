@@ -46,6 +46,23 @@ impl Repository {
         }
     }
 
+    /// A submodule's or a worktree's configuration is for a `.git` that lies elsewhere. This fits it to one in the checkout.
+    pub fn stand_alone(&self) -> Result<()> {
+        let file = self.root.join(".git/config");
+        let config = |words: &[&str]| {
+            let mut git = self.command(&["config", "--file"]);
+            // Git would fail on the setting before it could remove it.
+            git.arg(&file).args(words).env("GIT_WORK_TREE", &self.root);
+            self.run(git, &mut io::empty())
+        };
+        let _ = config(&["--unset", "core.worktree"]);
+        config(&["core.bare", "false"]).map(drop)
+    }
+
+    pub fn has_remotes(&self) -> bool {
+        self.line(&["remote"]).is_ok_and(|remotes| !remotes.is_empty())
+    }
+
     /// Changes what `HEAD` leads to, and neither the index nor any file.
     pub fn set_head(&self, head: &Head) -> Result<()> {
         match (&head.branch, &head.commit) {

@@ -90,6 +90,35 @@ fn a_removed_checkout_comes_back_with_what_its_remote_has_fetched_again() {
 }
 
 #[test]
+fn a_submodules_commits_come_back_when_its_history_is_gone() {
+    let sandbox = with_unpushed_work();
+    sandbox.git("submodule add -q -b main ../remote.git lib; commit -qm Lib; -C lib checkout -q origin/main; -C lib commit -q --allow-empty -m Own");
+    sandbox.notice("make distclean", || [".git/modules", "lib"].iter().for_each(|it| sandbox.remove(it)));
+    let outcome = sandbox.restore("1");
+    assert_eq!(
+        (outcome.code, sandbox.git_says("-C lib log -1 --format=%s")),
+        (0, "Own".into()),
+        "{outcome:?}"
+    );
+}
+
+#[test]
+fn a_worktree_beside_the_checkout_is_kept_and_its_edits_are_not_the_calls() {
+    let sandbox = Sandbox::with_unsaved_work();
+    sandbox.git("worktree add -q ../login");
+    ["~/login/login.py", "~/login/mine.py"].iter().for_each(|file| _ = sandbox.write(file, "work\n"));
+    sandbox.notice("make", || {
+        sandbox.remove("~/login/login.py");
+        sandbox.write("~/login/mine.py", "edited by hand\n");
+    });
+    assert!(sandbox.sekisho("undo").stdout.starts_with("Nothing to take back"));
+    assert_eq!(
+        (sandbox.restore("../login/login.py").code, sandbox.text("~/login/login.py")),
+        (0, "work\n".into())
+    );
+}
+
+#[test]
 fn for_any_repository_and_any_damage_the_snapshot_gives_it_back() {
     let rounds = std::env::var("PROBES").map_or(16, |count| count.parse().unwrap());
     for seed in 0..rounds {

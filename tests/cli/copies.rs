@@ -112,7 +112,16 @@ fn an_untracked_file_is_kept_before_a_committed_version_replaces_it() {
 fn a_task_that_runs_in_another_checkout_has_that_one_copied() {
     let sandbox = Sandbox::with_unsaved_work();
     sandbox.git("init -q ../other");
-    for command in ["make -C ../other tidy", "task --dir ../other tidy", "gradle -p ../other tidy"] {
+    sandbox.write("build.py", "import tasks\ntasks.run()\n");
+    sandbox.write("publish.py", "import shutil\nshutil.rmtree('../other/draft.md')\n");
+    sandbox.git("add build.py publish.py; commit -qm Scripts");
+    for command in [
+        "make -C ../other tidy",
+        "task --dir ../other tidy",
+        "gradle -p ../other tidy",
+        "python3 build.py --out ../other",
+        "python3 publish.py",
+    ] {
         sandbox.write("~/other/draft.md", command);
         let notice = sandbox.notice(command, || sandbox.remove("~/other/draft.md"));
         assert!(notice.contains("draft.md") && notice.contains("restore"), "{command}: {notice}");
