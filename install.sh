@@ -57,9 +57,10 @@ if [ -f "$source/Cargo.toml" ]; then
   built=$build/$triple/release/sekisho
 
   # The hook starts anew for every tool call, and the dynamic loader would be a third of its time.
+  # A panic ends the program, so the tables for unwinding would only make it larger.
   case $triple in
     *-linux-*)
-      compile '-C target-feature=+crt-static -C relocation-model=static' || {
+      compile '-C target-feature=+crt-static -C relocation-model=static -C force-unwind-tables=no' || {
         echo "install.sh: the static build failed (it needs the static C library). Trying a dynamic one." >&2
         compile ''
       }
