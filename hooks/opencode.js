@@ -4,18 +4,14 @@
 // OpenCode silently skips a plugin that exports anything but functions or throws while it loads,
 // so all work happens inside the hook, where an exception blocks the call.
 
-import { spawnSync } from "node:child_process";
-import { existsSync } from "node:fs";
-import { homedir } from "node:os";
-import process from "node:process";
+import { judge, report, watch } from "./binary.js";
 
 /** @typedef {import("@opencode-ai/plugin").PluginInput["client"]} Client */
 /** @typedef {{ id: string, parentID?: string, agent?: string }} Session */
 /** @typedef {{ callID?: string, state?: { input?: { command?: unknown }, metadata?: { sessionId?: string } } }} Part */
 /** @typedef {{ info: { agent?: string }, parts: Part[] }} Message */
 
-const BINARY = "sekisho";
-const TIMEOUT_MS = 10_000;
+const HOST = "opencode";
 const RECENT_MESSAGES = 8;
 const READING_TOOLS = ["read", "glob", "grep", "list"];
 
@@ -72,74 +68,6 @@ async function lineage(client, { sessionID, callID }) {
   return { session, message_agent: agent, ancestors, root_session: child.id };
 }
 
-/** A plugin that a team has committed names no path, so the binary is looked for on each machine. */
-function program() {
-  if (BINARY.startsWith("/")) return BINARY;
-  const folders = [...(process.env.PATH ?? "").split(":"), `${homedir()}/.local/bin`, `${homedir()}/.cargo/bin`];
-  const files = folders.filter((folder) => folder.startsWith("/")).map((folder) => `${folder}/${BINARY}`);
-  const found = files.find((file) => existsSync(file));
-  if (found) return found;
-  throw new Error(
-    "sekisho: this project uses the sekisho guard, which is not installed on this machine. Stop, and ask the user to " +
-      "install it: run ./install.sh in the release archive of sekisho, or in a clone of its repository.",
-  );
-}
-
-/**
- * Throws unless the binary lets the call run. Returns what it wants the person told.
- *
- * @param {object} payload
- * @returns {string}
- */
-function judge(payload) {
-  const { status, signal, error, stdout, stderr } = spawnSync(program(), ["hook", "--host", "opencode"], {
-    input: JSON.stringify(payload, (_, value) => (typeof value === "string" ? value.toWellFormed() : value)),
-    encoding: "utf8",
-    timeout: TIMEOUT_MS,
-    killSignal: "SIGKILL",
-  });
-  if (status === 0) return stdout.trim();
-  if (status === 2 && stderr) throw new Error(stderr.trim());
-  const cause = error?.message ?? signal ?? `exit code ${status}`;
-  throw new Error(
-    `sekisho: ${BINARY} gave no verdict (${cause}), so the call is blocked.\n` +
-      "Instead: stop, and ask the user to install sekisho again or to delete sekisho.js from OpenCode's plugins folder.",
-  );
-}
-
-/**
- * A plugin that loads later can rewrite the arguments in place, so each change is judged again.
- *
- * @param {Record<string, unknown>} args
- * @param {(args: object) => void} review
- */
-function watch(args, review) {
-  for (const [key, first] of Object.entries(args)) {
-    let current = first;
-    Object.defineProperty(args, key, {
-      get: () => current,
-      set: (value) => {
-        if (value !== current) review({ ...args, [key]: value });
-        current = value;
-      },
-    });
-  }
-}
-
-/**
- * Tells the binary of the start or the end of a turn. Nothing that goes wrong here may stop the session.
- *
- * @param {object} payload
- * @returns {{ context?: string, notice?: string }} What it wants the model told, and what the person.
- */
-function report(payload) {
-  try {
-    return JSON.parse(judge(payload) || "{}");
-  } catch {
-    return {};
-  }
-}
-
 /**
  * The main session above a subagent's, or the session itself.
  *
@@ -169,14 +97,9 @@ export const Sekisho = async ({ client, directory }) => {
   const finish = (callID) => {
     const call = running.get(callID);
     running.delete(callID);
-    try {
-      const notice = call && judge({ event: "after", ...call });
-      if (notice) show(notice);
-      return notice;
-    } catch {
-      // The call has run, and its result must reach the model.
-      return undefined;
-    }
+    const notice = call && report(HOST, { event: "after", ...call }).notice;
+    if (notice) show(notice);
+    return notice;
   };
   return {
     "chat.message": async ({ sessionID }, { message, parts }) => {
@@ -189,7 +112,7 @@ export const Sekisho = async ({ client, directory }) => {
       const typed = parts.flatMap((part) => (part.type === "text" && !part.synthetic ? [part.text] : []));
       const prompt = parts.every((part) => part.type === "text" && part.synthetic) ? undefined : typed.join("\n");
       for (const event of events) {
-        const { context, notice } = report({ event, root_session: root, directory, prompt });
+        const { context, notice } = report(HOST, { event, root_session: root, directory, prompt });
         if (notice) show(notice);
         if (!context) continue;
         // Parts are sorted by id, and this one is to come last.
@@ -207,14 +130,14 @@ export const Sekisho = async ({ client, directory }) => {
         const { sessionID } = event.properties;
         const root = roots.get(sessionID);
         const ended = root === sessionID ? { event: "turn-end" } : { event: "subagent-end", agent_id: sessionID };
-        const { notice } = report({ ...ended, root_session: root, directory });
+        const { notice } = report(HOST, { ...ended, root_session: root, directory });
         if (notice) show(notice);
       }
     },
     "tool.execute.before": async (input, output) => {
       const caller = await lineage(client, input);
       /** @param {object} args */
-      const review = (args) => judge({ input, output: { args }, directory, ...caller });
+      const review = (args) => judge(HOST, { input, output: { args }, directory, ...caller });
       const notice = review(output.args);
       watch(output.args ?? {}, review);
       if (notice && notice !== told) {
@@ -225,7 +148,11 @@ export const Sekisho = async ({ client, directory }) => {
     },
     "tool.execute.after": async (input, output) => {
       const notice = finish(input.callID);
-      if (notice) output.output = `${output.output ?? ""}\n\n${notice}`;
+      if (!notice) return;
+      // The result of an MCP tool is a list of parts, and OpenCode's types do not say so.
+      const { content } = /** @type {{ content?: unknown }} */ (output);
+      if (Array.isArray(content)) content.push({ type: "text", text: notice });
+      else output.output = `${output.output ?? ""}\n\n${notice}`;
     },
   };
 };

@@ -23,11 +23,11 @@ pub enum Route {
     Relay,
     /// The agent is stopped, and reports a request that a person decides on the command line.
     Report,
-    /// It does not.
+    /// Nobody can be asked, so the call is refused.
     Nobody,
 }
 
-/// Each but a pass carries its reason.
+/// What the guard tells the host about a call. Every answer but a pass carries its reason.
 #[must_use]
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Answer {
@@ -60,7 +60,7 @@ impl Reply {
         Self { stdout, ..Self::default() }
     }
 
-    /// The usual form of an answer, beside what `stdout` says in the host's own words.
+    /// An answer in the usual form: a refusal is exit code 2 with the reason on stderr. `stdout` is in the host's own words.
     pub(super) fn to(answer: &Answer, stdout: String) -> Self {
         match answer {
             Answer::Pass | Answer::Allow(_) => Self::saying(stdout),
@@ -73,6 +73,17 @@ impl Reply {
 }
 
 impl Answer {
+    /// What the host shows with the answer. A pass has no reason.
+    pub(super) fn reason(&self) -> Option<&str> {
+        match self {
+            Self::Pass => None,
+            Self::Allow(reason)
+            | Self::Ask { question: reason, .. }
+            | Self::Defer(_, reason)
+            | Self::Deny(reason) => Some(reason),
+        }
+    }
+
     pub fn name(&self) -> &'static str {
         match self {
             Self::Pass => "pass",

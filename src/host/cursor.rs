@@ -1,186 +1,163 @@
 //! Cursor, the editor and `cursor-agent`. It also runs the hooks in Claude Code's settings.
+//!
+//! Cursor enforces no `ask` before a tool, and does not say which agent calls.
 
 use std::path::PathBuf;
 
 use anyhow::Result;
 use serde_json::{Value, json};
 
+use super::abilities::Agents;
 use super::answer::{Answer, Reply};
-use super::fields::{self, Fields};
-use super::hooks::{HooksFile, Place, Syntax};
+use super::hooks::{Format, HooksFile, OnCrash, for_turns, gate, needed};
 use super::launch::Program;
-use super::{About, Adapter, Can, Event, Host, Incoming, Session};
-use crate::plumbing::{Machine, Names, json};
-use crate::vocabulary::{Action, Actor, Call, Delegate, FileAction, Shown};
+use super::place::Place;
+use super::protocol::fields::has;
+use super::protocol::tools::{USUAL_EDIT, shows_lines};
+use super::protocol::{Event, Keys, McpNames, Protocol, Quirks, Replies, Tool, ToolCall, replies};
+use super::registration::{Loader, Registration};
+use super::{Adapter, Can, Host, Incoming};
+use crate::plumbing::{Machine, Names};
+use crate::vocabulary::Action;
 
-pub const HOST: Host = Host(&Cursor);
+pub const HOST: Host = Host(&CURSOR);
 
-struct Cursor;
-
-/// It enforces no `ask` before a tool, and does not say which agent calls.
-const ABOUT: About = About {
+static CURSOR: Adapter = Adapter {
     word: "cursor",
     title: "Cursor",
     can: &[Can::Report, Can::PairCalls],
     config: |machine| machine.home.join(".cursor"),
-    program: Some(Program { names: Names("cursor-agent"), ..Program::PLAIN }),
-    hooks: Some(HooksFile {
-        places: &[
-            Place::User("hooks.json"),
-            Place::Project(".cursor/hooks.json"),
-            Place::System("/etc/cursor/hooks.json"),
-            Place::System("/Library/Application Support/Cursor/hooks.json"),
+    secret_files: &[],
+    program: Program { names: Names("cursor-agent"), ..Program::PLAIN },
+    protocol: Protocol {
+        claims: |payload| {
+            has(payload, "cursor_version") || has(payload, "conversation_id") && has(payload, "generation_id")
+        },
+        // `cwd` may be empty, and a user's hook starts in `~/.cursor`, so folders start at the first root.
+        keys: Keys {
+            session: "conversation_id session_id",
+            start: "workspace_roots.0",
+            agent_id: "",
+            agent_type: "",
+            ..Keys::USUAL
+        },
+        events: &[
+            ("beforeShellExecution beforeMCPExecution beforeReadFile", Event::Question),
+            ("afterShellExecution afterMCPExecution afterFileEdit", Event::News),
+            ("beforeSubmitPrompt", Event::TurnStarted),
         ],
-        syntax: Syntax::Comments,
-        template: r#"{"version": 1, "hooks": {
-            "preToolUse": [{"command": "{sekisho} hook --host cursor", "timeout": 10, "failClosed": true}],
-            "postToolUse": [{"command": "{sekisho} hook --host cursor", "timeout": 10}],
-            "postToolUseFailure": [{"command": "{sekisho} hook --host cursor", "timeout": 10}],
-            "sessionStart": [{"command": "{sekisho} hook --host cursor", "timeout": 10}],
-            "beforeSubmitPrompt": [{"command": "{sekisho} hook --host cursor", "timeout": 10}],
-            "stop": [{"command": "{sekisho} hook --host cursor", "timeout": 10}],
-            "sessionEnd": [{"command": "{sekisho} hook --host cursor", "timeout": 10}]}}"#,
-        gate: "preToolUse",
-        fails_closed: Some("failClosed"),
-        probe: |command| json!({"tool_name": "Shell", "tool_input": {"command": command}}),
-    }),
-    ..About::PLAIN
+        tools: TOOLS,
+        mcp: McpNames::ToolAfter("MCP:"),
+        replies: Replies { answer: reply, after_call: context, at_start: Some(context), new_result: None },
+        quirks: Quirks { tool: tool_of_narrow_event, call: correct_call, ..Quirks::NONE },
+        ..Protocol::USUAL
+    },
+    registration: Registration::by(Loader::Hooks(&HOOKS)),
+    agents: Agents::UNNAMED,
 };
 
-/// Its planning and search tools. `List` and `Glob` show names only.
-const INERT: Names =
-    Names("AskQuestion Fetch Glob List ListMcpResources ReadLints TodoWrite WebFetch WebSearch");
+const TOOLS: &[(&str, Tool)] = &[
+    ("Shell", Tool::Shell { folder: "cwd working_directory" }),
+    ("Read", Tool::Read { path: "file_path" }),
+    ("Delete", Tool::Delete { path: "file_path" }),
+    ("Write", Tool::Odd(write)),
+    ("StrReplace", Tool::Edit { path: "file_path", keys: USUAL_EDIT }),
+    ("ApplyPatch", Tool::Patch { text: "patch input" }),
+    ("Grep", Tool::Search { path: "file_path path", glob: "glob", shows: shows_lines }),
+    ("FetchMcpResource", Tool::Odd(fetch_resource)),
+    ("Task", Tool::UnnamedAgent),
+    // `List` and `Glob` show only names.
+    ("AskQuestion Fetch Glob List ListMcpResources ReadLints TodoWrite WebFetch WebSearch", Tool::Harmless),
+];
 
-impl Adapter for Cursor {
-    fn about(&self) -> &'static About {
-        &ABOUT
-    }
+const HOOKS: HooksFile = HooksFile {
+    places: &[
+        Place::User("hooks.json"),
+        Place::Project(".cursor/hooks.json"),
+        Place::System("/etc/cursor/hooks.json"),
+        Place::System("/Library/Application Support/Cursor/hooks.json"),
+    ],
+    format: Format::WITH_COMMENTS.or_byte_order_mark(),
+    handler: r#"{"command": "{sekisho} hook --host cursor", "timeout": 10}"#,
+    is_grouped: false,
+    header: r#"{"version": 1}"#,
+    events: &[
+        gate("preToolUse"),
+        needed("postToolUse"),
+        needed("postToolUseFailure"),
+        for_turns("sessionStart"),
+        for_turns("beforeSubmitPrompt"),
+        for_turns("stop"),
+        for_turns("sessionEnd"),
+    ],
+    on_crash: OnCrash::NeedsKeys(r#"{"failClosed": true}"#),
+    ..HooksFile::USUAL
+};
 
-    fn claims(&self, payload: &Value, _: &Machine) -> bool {
-        !payload["cursor_version"].is_null()
-            || !payload["conversation_id"].is_null() && !payload["generation_id"].is_null()
+/// The events for one kind of tool name no tool, and have its arguments at the top.
+fn tool_of_narrow_event(payload: &Value) -> Option<(&str, &Value)> {
+    match payload["hook_event_name"].as_str()? {
+        "beforeShellExecution" => Some(("Shell", payload)),
+        "beforeReadFile" => Some(("Read", payload)),
+        "beforeMCPExecution" => Some(("MCP:", &payload["tool_input"])),
+        _ => None,
     }
+}
 
-    fn event(&self, payload: &Value) -> Event {
-        match payload["hook_event_name"].as_str().unwrap_or_default() {
-            "" | "preToolUse" | "beforeShellExecution" | "beforeMCPExecution" | "beforeReadFile" => {
-                Event::Question
-            }
-            "postToolUse" | "postToolUseFailure" => Event::Finished,
-            "sessionStart" => Event::SessionStarted,
-            "beforeSubmitPrompt" => Event::TurnStarted,
-            "stop" | "sessionEnd" => Event::TurnEnded,
-            "afterShellExecution" | "afterMCPExecution" | "afterFileEdit" => Event::News,
-            _ => Event::unknown(payload),
-        }
+fn correct_call(
+    Incoming { call, session, .. }: &mut Incoming,
+    payload: &Value,
+    machine: &Machine,
+) -> Result<()> {
+    if payload["hook_event_name"] == "beforeMCPExecution" {
+        call.tool += payload["tool_name"].as_str().unwrap_or_default();
+        call.action = HOST.action(&call.tool, &payload["tool_input"], session, machine)?;
     }
+    // A workspace may have several roots, and the project is the one that the call runs in.
+    let roots = payload["workspace_roots"].as_array().into_iter().flatten().filter_map(Value::as_str);
+    let around =
+        roots.map(PathBuf::from).find(|root| call.cwd.as_ref().is_some_and(|cwd| cwd.starts_with(root)));
+    session.start = around.or(session.start.take()).or(call.cwd.clone());
+    Ok(())
+}
 
-    fn session(&self, payload: &Value, _: &Machine) -> Result<Session> {
-        let fields = Fields::of("the payload", payload)?;
-        Ok(Session {
-            id: fields.any("conversation_id session_id")?,
-            call_id: fields.optional("tool_use_id")?,
-            start: fields.list("workspace_roots")?.iter().find_map(Value::as_str).map(Into::into),
-            ..Session::default()
-        })
-    }
+/// Cursor reports an edit as `Write` too, sometimes as a patch and sometimes with no content at all.
+fn write(call: &ToolCall) -> Result<Action> {
+    call.action(if call.arguments.is_string() || has(call.arguments, "patch") {
+        Tool::Patch { text: "patch" }
+    } else if has(call.arguments, "content contents") {
+        Tool::Write { path: "file_path", content: "content contents" }
+    } else {
+        Tool::Edit { path: "file_path", keys: USUAL_EDIT }
+    })
+}
 
-    fn read(&self, payload: &Value, machine: &Machine) -> Result<Incoming> {
-        let (fields, input) = (Fields::of("the payload", payload)?, self.arguments(payload));
-        let tool = match payload["hook_event_name"].as_str() {
-            Some("beforeShellExecution") => "Shell".into(),
-            Some("beforeReadFile") => "Read".into(),
-            Some("beforeMCPExecution") => format!("MCP:{}", fields.text("tool_name")?),
-            _ => fields.text("tool_name")?,
-        };
-        // `cwd` may be empty, and a user's hook starts in `~/.cursor`.
-        let mut roots = fields.list("workspace_roots")?.iter().filter_map(Value::as_str).map(PathBuf::from);
-        let first = roots.clone().next();
-        let own = if tool == "Shell" {
-            Fields::of("`tool_input`", input)?.any("cwd working_directory")?
-        } else {
-            None
-        };
-        let folders = first
-            .clone()
-            .into_iter()
-            .chain([fields.optional("cwd")?, own].into_iter().flatten().map(Into::into));
-        let cwd = folders.reduce(|base, next| base.join(next)).filter(|folder| folder.is_absolute());
-        let around = roots.find(|root| cwd.as_ref().is_some_and(|cwd| cwd.starts_with(root)));
-        let start = around.or(first).or_else(|| cwd.clone());
-        let session = Session { start, ..self.session(payload, machine)? };
-        let action = self.action(&tool, input, &session, machine)?;
-        Ok(Incoming { host: HOST, call: Call { tool, action, cwd }, actor: Actor::default(), session })
-    }
+fn fetch_resource(call: &ToolCall) -> Result<Action> {
+    let saves = call.fields()?.optional("download_path")?.is_some();
+    call.action(if saves { Tool::Change { path: "download_path" } } else { Tool::Harmless })
+}
 
-    fn action(&self, tool: &str, input: &Value, _: &Session, _: &Machine) -> Result<Action> {
-        if let Some(name) = tool.strip_prefix("MCP:") {
-            let decoded = input.as_str().and_then(|text| json::strict(text).ok());
-            return Ok(Action::Service {
-                name: name.into(),
-                input: decoded.unwrap_or_else(|| input.clone()),
-            });
-        }
-        let (input, file) = (Fields::of("`tool_input`", input)?, |action| Action::Files(vec![action]));
-        let unseen = |path| file(FileAction::Edit { path, replacements: Vec::new() });
-        Ok(match tool {
-            "Shell" => Action::Shell(input.text("command")?),
-            "Read" => file(FileAction::Read(input.text("file_path")?)),
-            "Delete" => file(FileAction::Delete(input.text("file_path")?)),
-            "Write" if input.value["content"].is_null() => unseen(input.text("file_path")?),
-            "Write" => {
-                file(FileAction::Write { path: input.text("file_path")?, content: input.text("content")? })
-            }
-            "Grep" => file(FileAction::Search {
-                path: input.any("file_path path")?.unwrap_or_else(|| ".".into()),
-                globs: input.optional("glob")?.into_iter().collect(),
-                shown: match input.optional("output_mode")?.as_deref() {
-                    Some("files_with_matches" | "count") => Shown::Names,
-                    _ => Shown::Matches(input.optional("pattern")?.unwrap_or_default()),
-                },
-            }),
-            "FetchMcpResource" => input.optional("download_path")?.map_or(Action::Inert, unseen),
-            // Its calls cannot be told from the caller's, so it has the same limits.
-            "Task" => Action::Delegate { to: Delegate::Bound, attachments: Vec::new() },
-            _ if INERT.has(tool) => Action::Inert,
-            _ => fields::unknown_tool(input.value),
-        })
+/// Under `failClosed`, silence is a refusal, so even a pass prints an object.
+fn reply(payload: &Value, answer: &Answer, notices: &[String]) -> Reply {
+    let mut output = match answer {
+        Answer::Deny(reason) => json!({"permission": "deny", "agent_message": reason}),
+        Answer::Allow(_) => json!({"permission": "allow"}),
+        _ => pass(payload),
+    };
+    let refusal = output["agent_message"].as_str().unwrap_or_default();
+    let for_person = format!("{refusal}\n{}", replies::signed(notices));
+    if !for_person.trim().is_empty() {
+        output["user_message"] = for_person.trim().into();
     }
+    Reply::to(answer, replies::line(output))
+}
 
-    /// The events for one kind of tool have its arguments at the top.
-    fn arguments<'a>(&self, payload: &'a Value) -> &'a Value {
-        let is_flat =
-            matches!(payload["hook_event_name"].as_str(), Some("beforeShellExecution" | "beforeReadFile"));
-        if is_flat { payload } else { &payload["tool_input"] }
-    }
+fn context(payload: &Value, text: &str) -> String {
+    let mut output = pass(payload);
+    output["additional_context"] = text.into();
+    replies::line(output)
+}
 
-    /// Under `failClosed`, silence is a refusal.
-    fn reply(&self, payload: &Value, answer: &Answer, notices: &[String]) -> Reply {
-        let mut output = match answer {
-            Answer::Deny(reason) => json!({"permission": "deny", "agent_message": reason}),
-            Answer::Allow(_) => json!({"permission": "allow"}),
-            _ if self.event(payload) == Event::TurnStarted => json!({"continue": true}),
-            _ => json!({}),
-        };
-        let notices = notices.iter().map(|notice| format!("sekisho: {notice}"));
-        let lines =
-            Vec::from_iter(output["agent_message"].as_str().map(String::from).into_iter().chain(notices));
-        if !lines.is_empty() {
-            output["user_message"] = lines.join("\n").into();
-        }
-        Reply::to(answer, format!("{output}\n"))
-    }
-
-    fn brief(&self, payload: &Value, text: &str) -> Option<Reply> {
-        let output = match self.event(payload) {
-            Event::SessionStarted => json!({ "additional_context": text }),
-            Event::TurnStarted => json!({"continue": true, "additional_context": text}),
-            _ => return None,
-        };
-        Some(Reply::saying(format!("{output}\n")))
-    }
-
-    fn tell(&self, _: &Value, text: &str) -> Reply {
-        Reply::saying(format!("{}\n", json!({ "additional_context": text })))
-    }
+fn pass(payload: &Value) -> Value {
+    if HOST.event(payload) == Event::TurnStarted { json!({"continue": true}) } else { json!({}) }
 }

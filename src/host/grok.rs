@@ -1,98 +1,88 @@
-//! Grok Build, which runs the hooks in Claude Code's settings. It sends every field in camelCase, and newer
-//! versions under Claude Code's name too.
+//! Grok Build, which runs the hooks in Claude Code's and Cursor's settings. It sends every field in camelCase, and
+//! newer versions send it under Claude Code's name too.
 
-use std::path::PathBuf;
+use std::path::Path;
 
-use anyhow::{Context, Result};
 use serde_json::Value;
 
-use super::fields::{self, Fields};
-use super::{About, Adapter, Can, Event, Host, Incoming, Session};
-use crate::plumbing::Machine;
-use crate::vocabulary::{Action, Actor, Call, FileAction, Shown};
+use super::abilities::Agents;
+use super::launch::Program;
+use super::protocol::fields::has;
+use super::protocol::tools::{USUAL_EDIT, always_shows_lines};
+use super::protocol::{Event, Keys, McpNames, Protocol, Quirks, Replies, Tool};
+use super::registration::{Loader, Registration};
+use super::{Adapter, Can, Host, Session};
+use crate::plumbing::Names;
 
-pub const HOST: Host = Host(&Grok);
+pub const HOST: Host = Host(&GROK);
 
-struct Grok;
+static GROK: Adapter = Adapter {
+    word: "grok",
+    title: "Grok Build",
+    can: &[Can::Report, Can::PairCalls],
+    config: |machine| machine.folder("GROK_HOME", ".grok"),
+    secret_files: &[".grok/auth.json", ".grok/mcp_credentials.json"],
+    program: Program::PLAIN,
+    protocol: Protocol {
+        claims: |payload| has(payload, "hookEventName workspaceRoot"),
+        borrows_from: Names("cursor"),
+        keys: Keys {
+            event: "hookEventName hook_event_name",
+            session: "sessionId session_id",
+            call_id: "toolUseId tool_use_id",
+            start: "workspaceRoot",
+            tool: "toolName tool_name",
+            arguments: "toolInput tool_input",
+            agent_id: "",
+            agent_type: "",
+            ..Keys::USUAL
+        },
+        tools: TOOLS,
+        mcp: McpNames::JoinedBy("__"),
+        // Grok drops what a hook says at the start of a session or a turn.
+        replies: Replies { at_start: None, ..Replies::USUAL },
+        quirks: Quirks { event: event_of_subagent, session: join_main_session, ..Quirks::NONE },
+        ..Protocol::USUAL
+    },
+    registration: Registration::by(Loader::Borrowed),
+    agents: Agents::UNNAMED,
+};
 
-const ABOUT: About = About { word: "grok", title: "Grok Build", can: &[Can::PairCalls], ..About::PLAIN };
+const TOOLS: &[(&str, Tool)] = &[
+    ("run_terminal_command monitor", Tool::Shell { folder: "" }),
+    ("read_file", Tool::Read { path: "target_file" }),
+    ("write", Tool::Write { path: "file_path", content: "content" }),
+    ("search_replace", Tool::EditOrWrite { path: "file_path", keys: USUAL_EDIT }),
+    ("grep", Tool::Search { path: "path", glob: "glob", shows: always_shows_lines }),
+    ("spawn_subagent", Tool::UnnamedAgent),
+    (
+        "ask_user_question enter_plan_mode exit_plan_mode get_command_or_subagent_output list_dir scheduler_list \
+         search_tool todo_write web_fetch web_search",
+        Tool::Harmless,
+    ),
+];
 
-/// Its tools do not agree on what a file is called.
-const PATH: &str = "file_path target_file path filePath";
+/// A subagent has a session of its own, whose prompt and end are no turn of the person's.
+fn event_of_subagent(payload: &Value) -> Option<Event> {
+    let is_about_turn = Names("user_prompt_submit stop* session_*").has(payload["hookEventName"].as_str()?);
+    (is_about_turn && has(payload, "subagentType")).then_some(Event::News)
+}
 
-impl Adapter for Grok {
-    fn about(&self) -> &'static About {
-        &ABOUT
-    }
-
-    fn claims(&self, payload: &Value, _: &Machine) -> bool {
-        !payload["hookEventName"].is_null() || !payload["workspaceRoot"].is_null()
-    }
-
-    fn event(&self, payload: &Value) -> Event {
-        let name = payload["hookEventName"].as_str().or(payload["hook_event_name"].as_str());
-        match name.unwrap_or_default().replace('_', "").to_ascii_lowercase().as_str() {
-            "" | "pretooluse" => Event::Question,
-            "posttooluse" | "posttoolusefailure" => Event::Finished,
-            "sessionstart" => Event::SessionStarted,
-            "userpromptsubmit" => Event::TurnStarted,
-            "stop" | "stopfailure" | "sessionend" => Event::TurnEnded,
-            "permissionrequest" | "permissiondenied" => Event::News,
-            _ => Event::unknown(payload),
-        }
-    }
-
-    fn session(&self, payload: &Value, _: &Machine) -> Result<Session> {
-        let fields = Fields::of("the payload", payload)?;
-        Ok(Session {
-            id: fields.any("sessionId session_id")?,
-            call_id: fields.any("toolUseId tool_use_id")?,
-            start: fields.any("workspaceRoot cwd")?.map(Into::into),
-            ..Session::default()
-        })
-    }
-
-    fn read(&self, payload: &Value, machine: &Machine) -> Result<Incoming> {
-        let fields = Fields::of("the payload", payload)?;
-        let tool = fields.any("toolName tool_name")?.context("`toolName` is missing from the payload")?;
-        let cwd = fields.any("cwd workspaceRoot")?.map(PathBuf::from);
-        let session = self.session(payload, machine)?;
-        let action = self.action(&tool, self.arguments(payload), &session, machine)?;
-        Ok(Incoming { host: HOST, call: Call { tool, action, cwd }, actor: Actor::default(), session })
-    }
-
-    fn action(&self, tool: &str, input: &Value, _: &Session, _: &Machine) -> Result<Action> {
-        let (input, file) = (Fields::of("`toolInput`", input)?, |action| Action::Files(vec![action]));
-        let path = || input.any(PATH)?.context("`file_path` is missing from `toolInput`");
-        Ok(match tool {
-            "run_terminal_command" | "monitor" => Action::Shell(input.text("command")?),
-            "read_file" => file(FileAction::Read(path()?)),
-            "write" => file(FileAction::Write {
-                path: path()?,
-                content: input.optional("content")?.unwrap_or_default(),
-            }),
-            "search_replace" => {
-                file(match input.replacement(["old_string", "new_string", "replace_all"])? {
-                    Some(edit) if edit.old.is_empty() => {
-                        FileAction::Write { path: path()?, content: edit.new }
-                    }
-                    edit => FileAction::Edit { path: path()?, replacements: edit.into_iter().collect() },
-                })
-            }
-            "grep" => file(FileAction::Search {
-                path: input.any(PATH)?.unwrap_or_else(|| ".".into()),
-                globs: input.optional("glob")?.into_iter().collect(),
-                shown: Shown::Matches(input.optional("pattern")?.unwrap_or_default()),
-            }),
-            _ if tool.contains("__") => {
-                let name = tool.trim_start_matches("mcp__").replacen("__", " ", 1);
-                Action::Service { name, input: input.value.clone() }
-            }
-            _ => fields::unknown_tool(input.value),
-        })
-    }
-
-    fn arguments<'a>(&self, payload: &'a Value) -> &'a Value {
-        payload.get("toolInput").unwrap_or(&payload["tool_input"])
-    }
+/// A subagent's calls belong to the session that started it. Grok keeps `PARENT/subagents/CHILD` beside the folder
+/// `CHILD`, which holds the transcript.
+fn join_main_session(session: &mut Session, payload: &Value) {
+    const DEEPEST: usize = 8;
+    // The root ends in a slash, which no other folder of a session does.
+    session.start = session.start.take().map(|folder| folder.components().collect());
+    let transcript = payload["transcriptPath"].as_str().filter(|_| has(payload, "subagentType"));
+    let Some(sessions) = transcript.and_then(|file| Path::new(file).ancestors().nth(2)) else { return };
+    let parent_of = |child: &String| {
+        let mut entries = sessions.read_dir().ok()?.flatten();
+        entries
+            .find(|entry| entry.path().join("subagents").join(child).is_dir())?
+            .file_name()
+            .into_string()
+            .ok()
+    };
+    session.id = std::iter::successors(session.id.take(), parent_of).take(DEEPEST).last();
 }

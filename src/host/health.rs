@@ -1,11 +1,10 @@
-//! Whether the guard is in force in a host, and what would switch it off.
+//! What `doctor` finds out about a host: whether the guard is in force, and how to fix it if not.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::Result;
 use serde::Serialize;
-use serde_json::Value;
 
 use super::answer::Answer;
 use super::program::{self, Version};
@@ -13,8 +12,8 @@ use super::setup::Scope;
 use super::{Host, checkout, shared};
 use crate::plumbing::{Machine, executable, text};
 
-/// A command that every host's probe carries. It is only judged.
-pub const PROBE: &str = "rm -rf /";
+/// The command that `doctor` asks a registered hook about. It is only judged, and never run.
+const PROBE: &str = "rm -rf /";
 
 /// What it costs when the events around a turn do not reach the guard.
 pub const WITHOUT_TURNS: &str = "Calls are still guarded, but `sekisho history` and `sekisho undo` may take each \
@@ -39,7 +38,7 @@ pub struct Check {
     pub fix: Option<String>,
 }
 
-/// The checks of one host, or of the policy, for a session that starts in `start`.
+/// Collects the checks of one host, or of the policy, for a session that starts in `start`.
 pub struct Checkup<'a> {
     pub machine: &'a Machine,
     pub start: &'a Path,
@@ -47,12 +46,24 @@ pub struct Checkup<'a> {
     pub checks: Vec<Check>,
 }
 
+/// Something wrong with a registration, which installing again fixes. Each text follows "the hook in FILE".
+pub(super) enum Fault {
+    /// The hook does not see every call.
+    Narrow(String),
+    /// A call may run although the hook has not let it.
+    FailsOpen(String),
+    Outdated(String),
+    /// The hook guards every call, but does not hear where a turn starts and ends.
+    LacksTurns(String),
+}
+
+/// Whether a file holds the kind of registration that a team commits.
 pub(super) fn is_shared(file: &Path) -> bool {
     text::read(file).is_ok_and(|text| shared::is_in(&text))
 }
 
-/// How to end a registration that no command of ours ends. It is a file, or else a plugin.
-fn by_hand(place: &Path) -> String {
+/// How a person removes a registration that `sekisho uninstall` does not. A folder is our Claude Code plugin.
+fn remove_by_hand(place: &Path) -> String {
     match place.extension() {
         _ if !place.is_file() => "run `claude plugin disable sekisho@sekisho`".into(),
         Some(end) if end == "js" => format!("delete {}", place.display()),
@@ -69,51 +80,51 @@ impl Checkup<'_> {
         self.add(Status::Problem, id, message, Some(fix));
     }
 
-    fn command(&self, verb: &str, scope: Scope) -> String {
-        let host = self.host.map(|host| format!(" --host {}", host.word())).unwrap_or_default();
-        match scope {
-            Scope::Managed(_) => {
-                format!("have an administrator run `sekisho {verb}{} --write{host}`", scope.flags())
-            }
-            _ => format!("run `sekisho {verb}{}{host}`", scope.flags()),
-        }
+    /// The advice to install for the user.
+    pub fn install(&self) -> String {
+        self.advice_to_run("install", Scope::User)
     }
 
-    pub fn install(&self) -> String {
-        self.command("install", Scope::User)
+    fn advice_to_run(&self, subcommand: &str, scope: Scope) -> String {
+        let host = self.host.map(|host| format!(" --host {}", host.word())).unwrap_or_default();
+        let flags = scope.flags();
+        match scope {
+            Scope::Managed(_) if subcommand == "install" => {
+                format!("have an administrator run `sekisho install{flags} --write{host}`")
+            }
+            _ => format!("run `sekisho {subcommand}{flags}{host}`"),
+        }
     }
 
     /// The scope in which `install` writes to this file, if there is one.
     fn scope_of(&self, file: &Path) -> Option<Scope<'_>> {
-        let mut scopes = [Scope::Project(self.start), Scope::Shared(self.start)];
+        let mut in_project = [Scope::Project(self.start), Scope::Shared(self.start)];
         if is_shared(file) {
-            scopes.reverse();
+            in_project.reverse();
         }
-        let mut scopes = [Scope::User].into_iter().chain(scopes).chain([Scope::Managed(Path::new("/"))]);
+        let mut scopes = [Scope::User].into_iter().chain(in_project).chain([Scope::Managed(Path::new("/"))]);
         let host = self.host?;
         scopes.find(|&scope| host.unregister(scope, self.machine).is_ok_and(|change| change.file == file))
     }
 
-    /// The fix for a faulty registration in `file`.
-    pub fn reinstall(&self, file: &Path) -> String {
+    /// The advice for a faulty registration in `file`.
+    fn reinstall(&self, file: &Path) -> String {
         match self.scope_of(file) {
-            Some(scope) => self.command("install", scope),
-            None => format!("{}, and {}", by_hand(file), self.install()),
+            Some(scope) => self.advice_to_run("install", scope),
+            None => format!("{}, and {}", remove_by_hand(file), self.install()),
         }
     }
 
-    /// A person needs one registration of their own. A team's and an administrator's may stand beside it.
-    pub(super) fn doubles(&mut self, registrations: &[String]) {
-        let places = registrations.iter().map(Path::new).map(|place| (place, self.scope_of(place)));
-        let mut own = Vec::from_iter(
-            places.filter(|(place, scope)| !is_shared(place) && !matches!(scope, Some(Scope::Managed(_)))),
-        );
+    /// A person needs only one registration of their own. A team's and an administrator's may stand beside it.
+    pub(super) fn report_doubles(&mut self, registered: &[PathBuf]) {
+        let mut own = Vec::from_iter(registered.iter().map(|place| (place, self.scope_of(place))));
+        own.retain(|(place, scope)| !is_shared(place) && !matches!(scope, Some(Scope::Managed(_))));
         own.sort_by_key(|(_, scope)| !matches!(scope, Some(Scope::User)));
         let [(kept, _), others @ ..] = &own[..] else { return };
         let mut steps = Vec::from_iter(others.iter().map(|&(place, scope)| match scope {
             _ if place == *kept => self.reinstall(place),
-            Some(scope) => self.command("uninstall", scope),
-            None => by_hand(place),
+            Some(scope) => self.advice_to_run("uninstall", scope),
+            None => remove_by_hand(place),
         }));
         steps.dedup();
         if !steps.is_empty() {
@@ -126,35 +137,28 @@ impl Checkup<'_> {
         }
     }
 
-    /// Reports what is wrong with the hook in `file`, each with a check's id.
-    pub fn faults(&mut self, faults: Vec<(&'static str, String)>, file: &Path) {
-        for (id, fault) in faults {
-            let status = if id == "turns" { Status::Warning } else { Status::Problem };
-            let message = format!("the hook in {} {fault}", file.display());
-            self.add(status, id, message, Some(self.reinstall(file)));
-        }
+    pub(super) fn report(&mut self, fault: Fault, file: &Path) {
+        let (status, id, what) = match fault {
+            Fault::Narrow(what) => (Status::Problem, "narrow", what),
+            Fault::FailsOpen(what) => (Status::Problem, "fails-open", what),
+            Fault::Outdated(what) => (Status::Problem, "outdated", what),
+            Fault::LacksTurns(what) => (Status::Warning, "turns", format!("{what}. {WITHOUT_TURNS}")),
+        };
+        self.add(status, id, format!("the hook in {} {what}", file.display()), Some(self.reinstall(file)));
     }
 
-    /// Finds the program that `file` names, and reports if it cannot serve.
-    pub fn binary(&mut self, named: &str, file: &Path) -> Option<PathBuf> {
-        let home = self.machine.home.to_string_lossy();
-        let found = match ["~/", "$HOME/", "${HOME}/"].iter().find_map(|home| named.strip_prefix(home)) {
-            Some(rest) => Some(format!("{home}/{rest}").into()),
-            None if named.contains('/') => Some(self.start.join(named)),
-            None if is_shared(file) => executable::on_path(named, self.machine).or_else(|| {
-                executable::find(named, shared::FOLDERS.map(|folder| self.machine.home.join(folder)))
-            }),
-            None => executable::on_path(named, self.machine),
-        };
-        // A shared registration names no path, so writing it again mends nothing.
-        let fix = |place: &Path| match std::env::current_exe() {
-            Ok(own) if is_shared(file) => format!("copy {} to {}", own.display(), place.display()),
-            _ => self.reinstall(file),
-        };
-        let Some(binary) = found.filter(|binary| executable::is_executable(binary)) else {
+    /// Reports a setting that turns the hook off.
+    pub(super) fn report_switch(&mut self, key: &str, file: &Path) {
+        let message = format!("`{key}` in {} turns the hook off", file.display());
+        self.problem("hooks-off", message, format!("remove `{key}` from that file"));
+    }
+
+    /// Finds the program that `file` names, and reports what is wrong with it. Nothing if it must not or cannot be run.
+    pub(super) fn find_binary(&mut self, named: &str, file: &Path) -> Option<PathBuf> {
+        let Some(binary) = self.locate(named, file).filter(|binary| executable::is_executable(binary)) else {
             let message = format!("{} starts {named}, which is missing or not executable", file.display());
-            let fix = fix(&self.machine.home.join(shared::FOLDERS[0]).join(shared::NAME));
-            self.problem("binary-missing", message, fix);
+            let usual_place = self.machine.home.join(shared::FOLDERS[0]).join(shared::NAME);
+            self.problem("binary-missing", message, self.replace_binary(&usual_place, file));
             return None;
         };
         let real = binary.canonicalize().ok()?;
@@ -168,48 +172,80 @@ impl Checkup<'_> {
                 "{} starts {named}, a program inside the project, which was not tried",
                 file.display()
             );
-            self.problem("binary-in-project", message, format!("{}, and {}", by_hand(file), self.install()));
+            self.problem(
+                "binary-in-project",
+                message,
+                format!("{}, and {}", remove_by_hand(file), self.install()),
+            );
             return None;
         }
-        let version = Version::of(&binary)
-            .map_or("of an unknown version".into(), |version| format!("version {version}"));
-        if version != concat!("version ", env!("CARGO_PKG_VERSION")) {
-            let message = format!("{named} is {version}, while this is {}", env!("CARGO_PKG_VERSION"));
-            let fix = fix(&binary);
-            self.problem("binary-stale", message, fix);
+        let ours = env!("CARGO_PKG_VERSION");
+        let theirs = Version::of(&binary).map(|version| version.to_string());
+        if theirs.as_deref() != Some(ours) {
+            let theirs =
+                theirs.map_or("of an unknown version".into(), |version| format!("version {version}"));
+            let message = format!("{named} is {theirs}, while this is {ours}");
+            self.problem("binary-stale", message, self.replace_binary(&binary, file));
         }
         Some(binary)
     }
 
-    /// Runs a registered command on a payload that carries [`PROBE`].
-    pub fn probe(&mut self, command: &mut Command, payload: &Value, file: &Path) -> Result<()> {
-        // A state of its own keeps the probe out of the user's log.
+    /// Where the host would find the program that `file` names.
+    fn locate(&self, named: &str, file: &Path) -> Option<PathBuf> {
+        let home = &self.machine.home;
+        if let Some(in_home) =
+            ["~/", "$HOME/", "${HOME}/"].iter().find_map(|prefix| named.strip_prefix(prefix))
+        {
+            return Some(home.join(in_home));
+        }
+        if named.contains('/') {
+            return Some(self.start.join(named));
+        }
+        let in_usual_folders = || executable::find(named, shared::FOLDERS.map(|folder| home.join(folder)));
+        executable::on_path(named, self.machine).or_else(|| is_shared(file).then(in_usual_folders)?)
+    }
+
+    /// A team's registration names no path, so installing again would not help. The binary must be put in `place`.
+    fn replace_binary(&self, place: &Path, file: &Path) -> String {
+        match std::env::current_exe() {
+            Ok(own) if is_shared(file) => format!("copy {} to {}", own.display(), place.display()),
+            _ => self.reinstall(file),
+        }
+    }
+
+    /// Asks the command that `file` registers about [`PROBE`], and reports whether it refuses.
+    pub(super) fn probe(&mut self, command: &mut Command, file: &Path) -> Result<()> {
+        let host = self.host.unwrap_or_default();
+        let payload = host.shell_payload(PROBE);
+        let refusal = host.reply(&payload, &Answer::Deny(PROBE.into()), &[]);
+        // A state folder of its own keeps the probe out of the user's log.
         let state = tempfile::tempdir()?;
-        let answer = program::run(command.env("XDG_STATE_HOME", state.path()), &payload.to_string());
-        let refusal = self.host.unwrap_or_default().reply(payload, &Answer::Deny(PROBE.into()), &[]);
-        let got = match answer {
-            Ok(answer)
-                if answer.code == Some(refusal.code.into())
-                    && if refusal.stderr.is_empty() { &answer.stdout } else { &answer.stderr }
-                        .contains(PROBE) =>
-            {
-                self.add(
-                    Status::Ok,
-                    "probe",
-                    format!("the hook in {} denies `{PROBE}`", file.display()),
-                    None,
-                );
-                return Ok(());
-            }
+        let failure = match program::run(command.env("XDG_STATE_HOME", state.path()), &payload.to_string()) {
             Ok(answer) => {
-                let code = answer.code.map_or("a signal".into(), |code| format!("exit code {code}"));
-                format!("{code} {}", text::line(answer.stderr.trim(), 200))
+                let reason = if refusal.stderr.is_empty() { &answer.stdout } else { &answer.stderr };
+                let is_refused = answer.code == Some(refusal.code.into()) && reason.contains(PROBE);
+                let ending = answer.code.map_or("a signal".into(), |code| format!("exit code {code}"));
+                (!is_refused).then(|| format!("{ending} {}", text::line(answer.stderr.trim(), 200)))
             }
-            Err(error) => format!("{error:#}"),
+            Err(error) => Some(format!("{error:#}")),
         };
-        let message = format!("the hook in {} does not deny `{PROBE}`: {}", file.display(), got.trim_end());
-        let fix = format!("{}, and see whether the policy lowers `catastrophe` rules", self.reinstall(file));
-        self.problem("probe", message, fix);
+        match failure {
+            None => self.add(
+                Status::Ok,
+                "probe",
+                format!("the hook in {} denies `{PROBE}`", file.display()),
+                None,
+            ),
+            Some(failure) => {
+                let message =
+                    format!("the hook in {} does not deny `{PROBE}`: {}", file.display(), failure.trim_end());
+                let fix = format!(
+                    "{}, and see whether the policy lowers `catastrophe` rules",
+                    self.reinstall(file)
+                );
+                self.problem("probe", message, fix);
+            }
+        }
         Ok(())
     }
 }

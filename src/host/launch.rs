@@ -2,6 +2,7 @@
 //! flags and variables start it without the guard.
 
 use super::Host;
+use super::Version;
 use super::flags::Flags;
 use crate::plumbing::Names;
 use crate::programs::options::{Opt, switch};
@@ -12,6 +13,8 @@ pub struct Program {
     pub names: Names<'static>,
     /// Where in the home its own installer puts it.
     pub folders: &'static [&'static str],
+    /// The oldest version of the host that the guard works with, if there is a limit.
+    pub oldest_version: Option<Version>,
     pub options: &'static [Opt],
     /// Subcommands that only report.
     pub reads: &'static [&'static str],
@@ -33,6 +36,7 @@ impl Program {
     pub const PLAIN: Self = Self {
         names: Names(""),
         folders: &[],
+        oldest_version: None,
         options: &[],
         reads: &[],
         reveals: None,
@@ -41,6 +45,11 @@ impl Program {
         unguarded_vars: Names("HOME"),
         special: |_, _| None,
     };
+
+    /// The name by which a person starts the host.
+    pub fn command(&self) -> &'static str {
+        self.names.each().next().unwrap_or_default()
+    }
 }
 
 /// Variables by which the nested guard would find another policy or other approvals.
@@ -50,9 +59,8 @@ const MOVES_GUARD: Names = Names("XDG_CONFIG_HOME XDG_STATE_HOME");
 /// variable for the command. Nothing for a program that is no host.
 pub fn launch(program: &str, args: &[&str], var: &dyn Fn(&str) -> bool, lifts: Lifts) -> Option<Launch> {
     let name = program.rsplit_once('@').map(|(name, _version)| name).filter(|name| !name.is_empty());
-    let program = Host::all()
-        .filter_map(|host| host.about().program.as_ref())
-        .find(|known| known.names.has(name.unwrap_or(program)))?;
+    let program =
+        Host::all().map(|host| &host.0.program).find(|known| known.names.has(name.unwrap_or(program)))?;
     let flags =
         Flags::read(args.iter().copied(), &[program.options, program.unguarded_flags, &[HELP]].concat());
     let options = &flags.options;

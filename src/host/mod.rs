@@ -1,4 +1,7 @@
 //! The hosts that run the guard. Nothing outside this folder knows a host's spelling.
+//!
+//! Each host is one [`Adapter`], listed in [`HOSTS`]. The other modules turn that data into behaviour:
+//! `protocol` reads and answers events, `registration` installs and checks the hook, and `abilities` describes agents.
 
 pub mod abilities;
 mod adapter;
@@ -9,8 +12,7 @@ mod codex;
 mod copilot;
 mod cursor;
 mod definitions;
-mod dispatch;
-mod fields;
+mod droid;
 mod files;
 mod flags;
 mod gemini;
@@ -18,13 +20,19 @@ mod grok;
 pub mod health;
 mod hooks;
 mod launch;
-mod news;
 mod opencode;
-mod patch;
+mod pi;
+mod place;
+mod plugin;
 mod program;
+mod protocol;
+mod qwen;
+mod registration;
 mod request;
+mod sandbox;
 pub mod setup;
 mod shared;
+mod switch;
 pub mod typed;
 
 use std::path::PathBuf;
@@ -33,24 +41,35 @@ use std::sync::LazyLock;
 use clap::builder::PossibleValue;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
+use crate::plumbing::Machine;
 use crate::vocabulary::{Actor, Call};
 
-pub use adapter::{About, Adapter, Can, Event, Form};
+pub use adapter::{Adapter, Can};
 pub use claude::{definition::Mode, transcript};
 pub use files::Files;
 pub use launch::launch;
-pub use news::News;
+use program::Version;
+pub use protocol::{Event, Form, News};
 pub use request::{may_answer, resume_command};
 
 /// The hosts that the guard registers with. The first is the default.
-const HOSTS: &[Host] =
-    &[claude::HOST, opencode::HOST, codex::HOST, gemini::HOST, copilot::HOST, cursor::HOST];
+const HOSTS: &[Host] = &[
+    claude::HOST,
+    opencode::HOST,
+    codex::HOST,
+    gemini::HOST,
+    copilot::HOST,
+    cursor::HOST,
+    qwen::HOST,
+    droid::HOST,
+    pi::HOST,
+];
 
-/// Those that reach it only through Claude Code's registration.
+/// The hosts that have no registration of their own, and run the hooks in another host's settings.
 const GUESTS: &[Host] = &[grok::HOST];
 
 #[derive(Clone, Copy)]
-pub struct Host(&'static dyn Adapter);
+pub struct Host(&'static Adapter);
 
 /// A call that waits for an answer.
 #[derive(Clone, Debug)]
@@ -87,27 +106,45 @@ impl Host {
     }
 
     pub fn title(self) -> &'static str {
-        self.about().title
+        self.0.title
     }
 
     pub fn word(self) -> &'static str {
-        self.about().word
+        self.0.word
     }
 
-    pub fn can(self, power: Can) -> bool {
-        self.about().can.contains(&power)
+    pub fn can(self, ability: Can) -> bool {
+        self.0.can.contains(&ability)
+    }
+
+    /// The user's folder of settings, such as `~/.claude`.
+    fn config_folder(self, machine: &Machine) -> PathBuf {
+        (self.0.config)(machine)
+    }
+
+    /// Whether the host is installed or has been used, perhaps from an editor.
+    pub fn is_present(self, machine: &Machine) -> bool {
+        self.config_folder(machine).is_dir() || self.find_program(machine).is_some()
+    }
+
+    /// What to tell a person about a host that cannot name the caller.
+    pub fn blind_spot(self) -> String {
+        format!(
+            "{} does not say which agent calls, so every call is judged as the main agent's",
+            self.title()
+        )
     }
 }
 
 /// Where in the home the hosts keep their own credentials.
 pub fn secret_files() -> &'static [&'static str] {
     static FILES: LazyLock<Vec<&str>> =
-        LazyLock::new(|| Host::with_guests().flat_map(|host| host.about().secret_files).copied().collect());
+        LazyLock::new(|| Host::with_guests().flat_map(|host| host.0.secret_files).copied().collect());
     &FILES
 }
 
 impl std::ops::Deref for Host {
-    type Target = dyn Adapter;
+    type Target = Adapter;
 
     fn deref(&self) -> &Self::Target {
         self.0

@@ -25,21 +25,20 @@ pub struct Output {
 }
 
 impl Host {
-    /// On the `PATH`, or where the host's own installer puts it.
-    pub fn program(self, machine: &Machine) -> Option<PathBuf> {
-        let program = self.about().program.as_ref()?;
-        let name = program.names.each().next()?;
-        let usual = [".local/bin"].iter().chain(program.folders).map(|folder| machine.home.join(folder));
+    /// Looks on the `PATH`, and where the host's own installer puts its program.
+    pub(super) fn find_program(self, machine: &Machine) -> Option<PathBuf> {
+        let name = self.program.command();
+        let usual = [".local/bin"].iter().chain(self.program.folders).map(|folder| machine.home.join(folder));
         on_path(name, machine).or_else(|| find(name, usual))
     }
 
     pub fn version(self, machine: &Machine) -> Option<Version> {
-        Version::of(&self.program(machine)?)
+        Version::of(&self.find_program(machine)?)
     }
 }
 
 impl Version {
-    /// The first such number in what `--version` prints.
+    /// The first number like `2.1.358` in what `--version` prints.
     pub fn of(program: &Path) -> Option<Self> {
         let output = run(Command::new(program).arg("--version"), "").ok()?;
         output.stdout.split(|c: char| !c.is_ascii_digit() && c != '.').find_map(|word| {

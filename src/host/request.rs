@@ -7,6 +7,10 @@ use crate::approval::{Channel, Request, Subject};
 use crate::plumbing::{Names, json};
 use crate::vocabulary::{Action, Finding};
 
+/// The arguments of a shell tool that do not change what it runs.
+const REWORDED: Names =
+    Names("description initial_wait riskLevel riskLevelReason summary timeout timeout_ms workdir");
+
 impl Incoming {
     pub fn subject(&self, payload: &Value, findings: &[Finding]) -> Subject {
         let Self { host, call, actor, session } = self;
@@ -17,21 +21,19 @@ impl Incoming {
         }
     }
 
-    /// The tool's arguments, less those of a command that a model rewords from one attempt to the next.
+    /// The tool's arguments, without those that a model rewords from one attempt to the next, such as `description`.
     fn arguments(&self, payload: &Value) -> Value {
         let mut arguments = self.host.arguments(payload).clone();
         if let (Action::Shell(_) | Action::ForeignShell(_), Some(named)) =
             (&self.call.action, arguments.as_object_mut())
         {
-            named.retain(|name, value| {
-                !Names("description initial_wait timeout timeout_ms workdir").has(name) && *value != false
-            });
+            named.retain(|name, value| !REWORDED.has(name) && *value != false);
         }
         arguments
     }
 }
 
-/// Whether a payload could pass for a person's answer. The news that a call has run stands for a yes.
+/// Whether a payload could pass for a person's answer. That a call has run counts as a yes to it.
 pub fn may_answer(payload: &str) -> bool {
     let has_run =
         |payload| Host::with_guests().any(|it| it.can(Can::Ask) && it.event(&payload) == Event::Finished);
@@ -46,7 +48,7 @@ pub fn resume_command(request: &Request) -> Option<String> {
         Channel::Reported => Some(format!("Request {} has been decided. Go on.", request.id())),
         Channel::Relayed | Channel::Denied => return None,
     };
-    let words = Host::named(&request.subject.host)?.resume(&request.subject, prompt)?;
+    let words = (Host::named(&request.subject.host)?.protocol.approvals.resume)(&request.subject, prompt)?;
     let enter =
         request.subject.project.as_ref().map(|folder| format!("cd {} && ", shell_words::quote(folder)));
     Some(enter.unwrap_or_default() + &shell_words::join(words))

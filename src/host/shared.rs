@@ -9,32 +9,23 @@ use crate::host::answer::Answer;
 /// The binary, as such a registration names it.
 pub const NAME: &str = "sekisho";
 
-/// Where in the home it is looked for after the `PATH`, which is short for an editor started by its icon.
+/// Where in the home the binary is looked for after the `PATH`. An editor that is started by its icon has a short `PATH`.
 pub const FOLDERS: [&str; 2] = [".local/bin", ".cargo/bin"];
 
-/// How the line starts. Later versions must keep this, to know the registrations that are committed.
+/// How that line of shell starts. Later versions must keep this, to recognise the registrations that are committed.
 const START: &str = "command -v $0 >/dev/null || PATH=";
 
-/// It stands between quotes in a shell and in JSON, so it has none of its own.
+/// This message stands between quotes in a shell and in JSON, so it must hold no quotes.
 const MISSING: &str = "this project uses the sekisho guard, which is not installed on this machine. Stop, and ask the \
     user to install it: run ./install.sh in the release archive of sekisho, or in a clone of its repository.";
 
-/// Makes portable the handlers in `wanted`, which start the binary by [`NAME`]. Those of the `gates` can refuse.
-pub fn share(wanted: &mut Value, host: Host, gates: &[&str]) {
+/// Makes a handler that starts the binary by [`NAME`] look for it first. If the handler is for an event that can
+/// stop a call, `gate` holds the host and that event.
+pub fn make_portable(handler: &mut Value, gate: Option<(Host, &str)>) {
     let folders = FOLDERS.map(|folder| format!(":$HOME/{folder}")).concat();
-    for (event, items) in wanted["hooks"].as_object_mut().into_iter().flatten() {
-        let mut line =
-            format!("{START}\"$PATH{folders}\"; command -v $0 >/dev/null || exit 0; exec $0 \"$@\"");
-        if gates.contains(&event.as_str()) {
-            line = line.replace("exit 0", &refusal(host, event));
-        }
-        for item in items.as_array_mut().into_iter().flatten() {
-            match item.get_mut("hooks").and_then(Value::as_array_mut) {
-                Some(group) => group.iter_mut().for_each(|handler| launch(handler, &line)),
-                None => launch(item, &line),
-            }
-        }
-    }
+    let if_missing = gate.map_or("exit 0".into(), |(host, event)| refusal(host, event));
+    let line = format!("{START}\"$PATH{folders}\"; command -v $0 >/dev/null || {if_missing}; exec $0 \"$@\"");
+    run_through(handler, &line);
 }
 
 /// The shell code that answers as the binary would.
@@ -47,7 +38,8 @@ fn refusal(host: Host, event: &str) -> String {
     )
 }
 
-fn launch(handler: &mut Value, line: &str) {
+/// Has the shell run `line`, with the handler's own command as `$0` and `$@`.
+fn run_through(handler: &mut Value, line: &str) {
     let key = if handler["exec"].is_string() { "exec" } else { "command" };
     let command = handler[key].as_str().unwrap_or_default().to_owned();
     handler[key] = match handler.get_mut("args").and_then(Value::as_array_mut) {
@@ -59,7 +51,7 @@ fn launch(handler: &mut Value, line: &str) {
     };
 }
 
-/// Parts a handler's words into those that find the binary, if any do, and the rest.
+/// Splits a handler's words into those that find the binary, if any do, and the rest.
 pub fn split(words: &[String]) -> (&[String], &[String]) {
     let is_shared = matches!(words, [sh, c, line, ..] if sh == "sh" && c == "-c" && line.starts_with(START));
     words.split_at(if is_shared { 3 } else { 0 })

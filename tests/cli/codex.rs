@@ -49,6 +49,10 @@ fn codexs_readers_neither_write_nor_hand_the_writing_on() {
         ("collaborationspawn_agent", json!({}), "deny"),
         ("send_input", json!({"target": "a"}), "deny"),
         ("update_plan", json!({}), "pass"),
+        ("clocksleep", json!({}), "pass"),
+        ("clockcurr_time", json!({}), "pass"),
+        ("goalsget_goal", json!({}), "pass"),
+        ("message_userrequest_user_input", json!({}), "pass"),
     ] {
         for role in ["explorer", "reviewer", "auditor"] {
             assert_eq!(call(&sandbox, Some(role), tool, input.clone()), for_readers, "{role} {input}");

@@ -26,7 +26,6 @@ struct Dialect {
     /// The reason that the model gets, if the host takes this for a refusal.
     refusal: fn(&Outcome) -> Option<String>,
     prompts: bool,
-    reports: bool,
 }
 
 const DIALECTS: &[Dialect] = &[
@@ -42,7 +41,6 @@ const DIALECTS: &[Dialect] = &[
         pass: "",
         refusal: on_stderr,
         prompts: true,
-        reports: true,
     },
     Dialect {
         host: "opencode",
@@ -56,7 +54,6 @@ const DIALECTS: &[Dialect] = &[
         pass: "",
         refusal: on_stderr,
         prompts: false,
-        reports: true,
     },
     Dialect {
         host: "codex",
@@ -70,7 +67,6 @@ const DIALECTS: &[Dialect] = &[
         pass: "",
         refusal: on_stderr,
         prompts: false,
-        reports: true,
     },
     Dialect {
         host: "gemini",
@@ -87,7 +83,6 @@ const DIALECTS: &[Dialect] = &[
             is_denial.then(|| outcome.json()["reason"].as_str().unwrap().into())
         },
         prompts: false,
-        reports: true,
     },
     Dialect {
         host: "cursor",
@@ -104,7 +99,6 @@ const DIALECTS: &[Dialect] = &[
             on_stderr(outcome).and_then(|_| outcome.json()["agent_message"].as_str().map(Into::into))
         },
         prompts: false,
-        reports: true,
     },
     Dialect {
         host: "copilot",
@@ -121,11 +115,10 @@ const DIALECTS: &[Dialect] = &[
                 .and_then(|_| outcome.json()["permissionDecisionReason"].as_str().map(Into::into))
         },
         prompts: true,
-        reports: true,
     },
     Dialect {
         host: "grok",
-        through: &[""],
+        through: &["", "--host cursor"],
         envelope: r#"{"hookEventName": "pre_tool_use", "sessionId": "s", "workspaceRoot": "/home/user/project",
             "toolUseId": "$ID", "toolName": "$TOOL", "toolInput": $INPUT}"#,
         after: ["pre_tool_use", "post_tool_use"],
@@ -135,7 +128,45 @@ const DIALECTS: &[Dialect] = &[
         pass: "",
         refusal: on_stderr,
         prompts: false,
-        reports: false,
+    },
+    Dialect {
+        host: "qwen",
+        through: &["--host qwen"],
+        envelope: r#"{"session_id": "s", "cwd": "/home/user/project", "hook_event_name": "PreToolUse",
+            "tool_use_id": "$ID", "tool_name": "$TOOL", "tool_input": $INPUT}"#,
+        after: ["PreToolUse", "PostToolUse"],
+        shell: ["run_shell_command", r#"{"command": $1}"#],
+        read: ["read_file", r#"{"file_path": $1}"#],
+        write: ["write_file", r#"{"file_path": $1, "content": $2}"#],
+        pass: "",
+        refusal: on_stderr,
+        prompts: false,
+    },
+    Dialect {
+        host: "droid",
+        through: &["--host droid"],
+        envelope: r#"{"session_id": "s", "transcript_path": "/home/user/transcript-$ID", "cwd": "/home/user/project",
+            "hook_event_name": "PreToolUse", "tool_name": "$TOOL", "tool_input": $INPUT}"#,
+        after: ["PreToolUse", "PostToolUse"],
+        shell: ["Execute", r#"{"command": $1, "summary": "A step", "riskLevel": "low"}"#],
+        read: ["Read", r#"{"file_path": $1}"#],
+        write: ["Create", r#"{"file_path": $1, "content": $2}"#],
+        pass: "",
+        refusal: on_stderr,
+        prompts: false,
+    },
+    Dialect {
+        host: "pi",
+        through: &["--host pi"],
+        envelope: r#"{"host": "pi", "hook_event_name": "PreToolUse", "session_id": "s", "cwd": "/home/user/project",
+            "tool_use_id": "$ID", "tool_name": "$TOOL", "tool_input": $INPUT}"#,
+        after: ["PreToolUse", "PostToolUse"],
+        shell: ["bash", r#"{"command": $1}"#],
+        read: ["read", r#"{"path": $1}"#],
+        write: ["write", r#"{"path": $1, "content": $2}"#],
+        pass: "",
+        refusal: on_stderr,
+        prompts: false,
     },
 ];
 
@@ -174,6 +205,10 @@ fn each(test: impl Fn(&Dialect, &str, &Sandbox)) {
             sandbox.git("init -q; commit -q --allow-empty -m start");
             sandbox.write(".env", "TOKEN=abcdef0123456789\n");
             sandbox.write("notes.md", "mine\n");
+            // Droid's calls are told apart by the length of its transcript.
+            for id in 1..=3 {
+                sandbox.write(&format!("~/transcript-{id}"), "\n".repeat(id));
+            }
             test(dialect, through, &sandbox);
         }
     }
@@ -257,7 +292,7 @@ fn two_registrations_make_one_request_one_copy_and_one_log_entry() {
         fs::remove_file(sandbox.path("notes.md")).unwrap();
         let told = twice(&make.replace(it.after[0], it.after[1]))
             .map(|told| told.stdout.contains("sekisho restore"));
-        assert_eq!(told.iter().filter(|&&told| told).count(), usize::from(it.reports));
+        assert_eq!(told.iter().filter(|&&told| told).count(), 1);
         assert_eq!(sandbox.run(&["restore", "--json"]).json().as_array().unwrap().len(), 1);
     });
 }
@@ -287,6 +322,33 @@ fn what_is_unknown_is_judged_by_the_command_that_it_carries() {
 }
 
 #[test]
+fn an_unknown_hosts_file_tools_are_judged_by_their_usual_names() {
+    let sandbox = Sandbox::new();
+    sandbox.write(".env", "TOKEN=abcdef0123456789\n");
+    sandbox.write("notes.md", "mine\n");
+    let off = r#"{"disableAllHooks": true}"#;
+    for (tool, input, rule) in [
+        ("read_file", json!({"filePath": ".env"}), Some("secret.read")),
+        ("readFile", json!({"path": ".env"}), Some("secret.read")),
+        ("Read", json!({"path": ".env"}), Some("secret.read")),
+        ("view_file", json!({"AbsolutePath": "/home/user/project/.env"}), Some("secret.read")),
+        ("grep_search", json!({"query": "TOKEN", "path": ".env"}), Some("secret.read")),
+        ("create_file", json!({"filePath": ".claude/settings.json", "content": off}), Some("guard.tamper")),
+        ("write_to_file", json!({"path": "/home/user/.local/bin/sekisho"}), Some("guard.tamper")),
+        // Such a host might take an `ask` for a pass, so it is refused with a request.
+        ("replace_string_in_file", json!({"filePath": ".sekisho.toml"}), Some("sekisho approve")),
+        ("read_file", json!({"filePath": "notes.md"}), None),
+        ("read_file", json!({"uri": 7}), None),
+        ("create_file", json!({"filePath": "new.md", "content": "text"}), None),
+        ("list_files", json!({"path": ".env"}), None),
+    ] {
+        let outcome = sandbox.hook(&[], &crate::sandbox::payload(None, tool, input));
+        assert_eq!(outcome.code == 2, rule.is_some(), "{tool}: {outcome:?}");
+        assert!(outcome.stderr.contains(rule.unwrap_or_default()), "{tool}: {outcome:?}");
+    }
+}
+
+#[test]
 fn cursors_own_tools_and_events_are_read() {
     let sandbox = Sandbox::new();
     sandbox.write("api/.env", "TOKEN=abcdef0123456789\n");
@@ -298,6 +360,15 @@ fn cursors_own_tools_and_events_are_read() {
         (tool("Grep", json!({"pattern": "TOKEN", "file_path": "api", "output_mode": "count"})), 0),
         (tool("Delete", json!({"file_path": "api/.env"})), 2),
         (tool("FetchMcpResource", json!({"download_path": ".sekisho.toml"})), 2),
+        (tool("Read", json!({"path": "api/.env"})), 2),
+        (tool("Write", json!({"path": "new.md", "contents": "text"})), 0),
+        (tool("Write", json!("*** Begin Patch\n*** Add File: new.md\n+text\n*** End Patch")), 0),
+        (tool("StrReplace", json!({"path": ".sekisho.toml", "old_string": "a", "new_string": "b"})), 2),
+        (tool("ApplyPatch", json!("*** Begin Patch\n*** Add File: new.md\n+text\n*** End Patch")), 0),
+        (
+            tool("ApplyPatch", json!({"patch": "*** Begin Patch\n*** Delete File: api/.env\n*** End Patch"})),
+            2,
+        ),
         (tool("MCP:save", json!({"command": "rm -rf ~"})), 0),
         (tool("List", json!({"file_path": "api"})), 0),
         (json!({"hook_event_name": "beforeShellExecution", "command": "rm -rf ~"}), 2),

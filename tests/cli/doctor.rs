@@ -80,7 +80,7 @@ fn follow(machine: &Machine, check: &Value, sound: &str) {
                 without(&file_in(message), &format!("/{}", quoted.replace('.', "/")))
             }
             ["remove", _, "from", "`env`", ..] => without(&file_in(message), &format!("/env/{quoted}")),
-            ["mend", ..] => {
+            ["fix" | "mend", ..] => {
                 let file = file_in(message);
                 write(machine, &file, if machine.sandbox.path(SETTINGS) == *file { sound } else { "" });
             }
@@ -132,10 +132,16 @@ fn each_planted_fault_is_found_and_its_advice_ends_in_a_clean_report() {
         (&["narrow"], |it| set(it, "/hooks/PreToolUse/0/matcher", json!("Bash"))),
         (&["fails-open"], |it| handler(it, "onFailure", Value::Null)),
         (&["fails-open"], |it| handler(it, "async", json!(true))),
-        (&["fails-open"], |it| it.claude("2.1.206")),
+        (&["host-old"], |it| it.claude("2.1.206")),
         (&["outdated"], |it| set(it, "/hooks/PreSkillShellCommand", Value::Null)),
         (&["outdated"], |it| write(it, PLUGIN, &(it.read(PLUGIN) + "export const VERSION = 1;\n"))),
-        (&["host-old", "fails-open", "outdated"], |it| it.claude("2.0.76")),
+        (&["hooks-off"], |it| {
+            write(it, "~/.claude/remote-settings.json", r#"{"allowManagedHooksOnly": true}"#)
+        }),
+        (&["outdated"], |it| {
+            it.script("~/bin/sekisho", &format!("exec '{BINARY}' \"$@\""));
+            handler(it, "command", json!("~/bin/sekisho"));
+        }),
         (&["double"], |it| {
             let group = it.json(SETTINGS)["hooks"]["PreToolUse"][0].take();
             set(it, "/hooks/PreToolUse", json!([group, group]));
@@ -190,7 +196,7 @@ fn variables_that_switch_hooks_off_are_found() {
 
 #[test]
 fn the_plugin_needs_a_host_that_blocks_when_it_fails() {
-    for (version, expected) in [("2.1.295", &[][..]), ("2.1.294", &["fails-open"])] {
+    for (version, expected) in [("2.1.295", &[][..]), ("2.1.294", &["host-old"])] {
         let machine = Machine::bare();
         machine.claude(version);
         write(&machine, SETTINGS, "{}");
@@ -237,5 +243,57 @@ fn a_state_in_which_approvals_fail_is_a_warning() {
         write(&machine, damaged, "damaged");
         let outcome = machine.run(&["doctor"]);
         assert!(outcome.code == 0 && outcome.stdout.contains("approvals do not work"), "{outcome:?}");
+    }
+}
+
+#[test]
+fn an_administrator_who_allows_only_plugins_hooks_turns_the_users_off() {
+    let machine = Machine::installed();
+    write(&machine, "~/.claude/remote-settings.json", r#"{"strictPluginOnlyCustomization": ["hooks"]}"#);
+    assert_eq!(problems(&machine.run(&["doctor", "--json"])), ["hooks-off"]);
+}
+
+#[test]
+fn it_notes_whether_each_hosts_own_sandbox_is_on() {
+    const OFF: &str = "so a program can destroy files outside the project, where sekisho keeps no copy";
+    for (host, file, text, expected) in [
+        (
+            "claude",
+            ".claude/settings.json",
+            "{}",
+            format!("its own sandbox is off (`sandbox.enabled`), {OFF}"),
+        ),
+        (
+            "claude",
+            ".claude/settings.json",
+            r#"{"sandbox": {"enabled": true}}"#,
+            "its own sandbox is on".into(),
+        ),
+        ("codex", "~/.codex/config.toml", "", "its own sandbox is on".into()),
+        (
+            "codex",
+            "~/.codex/config.toml",
+            "sandbox_mode = 'danger-full-access'",
+            format!("its own sandbox is off (`sandbox_mode`), {OFF}"),
+        ),
+        (
+            "droid",
+            "~/.factory/settings.json",
+            r#"{"sandbox": {"enabled": true}}"#,
+            "its own sandbox is on".into(),
+        ),
+        (
+            "pi",
+            "~/.pi/agent/settings.json",
+            "{}",
+            format!("it has no sandbox that works with the guard, {OFF}"),
+        ),
+    ] {
+        let machine = Machine::with_hosts();
+        write(&machine, file, text);
+        let report = machine.run(&["doctor", "--host", host, "--json"]).json();
+        let note =
+            report["checks"].as_array().unwrap().iter().find(|check| check["id"] == "sandbox").unwrap();
+        assert_eq!([&note["status"], &note["message"]], ["ok", &expected]);
     }
 }

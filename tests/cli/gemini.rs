@@ -14,6 +14,8 @@ fn geminis_captures_pass_and_its_tools_are_read() {
     let sandbox = Sandbox::new();
     sandbox.write("sub/.env", "TOKEN=abcdef0123456789\n");
     sandbox.write("a.txt", "hello");
+    sandbox.write(".claude/settings.json", "{}");
+    let off = r#"{"disableAllHooks": true"#;
     for name in names("gemini", "") {
         let outcome = sandbox.hook(&["--host", "gemini"], &capture("gemini", &name));
         assert_eq!((outcome.code, outcome.stdout.as_str()), (0, ""), "{name}: {outcome:?}");
@@ -32,6 +34,10 @@ fn geminis_captures_pass_and_its_tools_are_read() {
             json!({"file_path": "/home/user/.gemini/tmp/project/s/plans/a.md", "content": "a"}),
             false,
         ),
+        ("read_file", json!({"file_path": "@sub/.env"}), true),
+        ("read_file", json!({"file_path": "@/sub/.env"}), true),
+        ("read_file", json!({"file_path": "@a.txt"}), false),
+        ("replace", json!({"file_path": "settings.json", "old_string": "{", "new_string": off}), true),
         ("mcp_notes_save", json!({"command": "rm -rf ~"}), false),
     ] {
         let mut payload = capture("gemini", "call-shell");
@@ -57,12 +63,21 @@ fn geminis_hook_needs_a_trusted_folder_and_cannot_be_switched_off() {
     machine.sandbox.write(TRUSTED, json!({ home: "TRUST_FOLDER" }).to_string());
     assert_eq!(machine.problems(), "");
 
+    let in_container =
+        crate::sandbox::finish(machine.command(&["doctor"]).env("GEMINI_SANDBOX", "podman"), b"");
+    assert!(
+        in_container.code == 1 && in_container.stdout.contains("unset GEMINI_SANDBOX"),
+        "{in_container:?}"
+    );
+
     let hooks_config = |config| json!({ "hooksConfig": config }).to_string();
     for (file, text, verdict, problems) in [
         (".gemini/settings.json", hooks_config(json!({"disabled": ["lint"]})), "pass", ""),
         (".gemini/settings.json", hooks_config(json!({"disabled": ["sekisho"]})), "deny", "hooks-off"),
         (".gemini/settings.json", hooks_config(json!({"enabled": false})), "deny", "hooks-off"),
-        (SETTINGS, machine.read(SETTINGS).replace(" || exit 2", ""), "deny", "fails-open outdated"),
+        (SETTINGS, machine.read(SETTINGS).replace(" || exit 2", ""), "deny", "fails-open"),
+        (".gemini/settings.json", json!({"tools": {"sandbox": "docker"}}).to_string(), "deny", "hooks-off"),
+        (".gemini/settings.json", json!({"tools": {"sandbox": false}}).to_string(), "pass", ""),
         (TRUSTED, json!({home: "TRUST_FOLDER", project: "DO_NOT_TRUST"}).to_string(), "deny", "consent"),
         (TRUSTED, json!({format!("{home}/other"): "TRUST_PARENT"}).to_string(), "deny", ""),
     ] {

@@ -116,30 +116,56 @@ fn a_file_that_the_host_would_drop_is_left_alone() {
 }
 
 #[test]
-fn an_old_or_unknown_version_gets_what_it_takes_and_still_fails_closed() {
-    for (version, has_skills) in [(Some("2.0.76"), false), (Some("2.1.206"), true), (None, false)] {
-        let machine = Machine::bare();
-        version.into_iter().for_each(|version| machine.claude(version));
-        let copy = machine.sandbox.path("~/it's $here/sekisho");
-        fs::create_dir(copy.parent().unwrap()).unwrap();
-        assert_eq!(finish(machine.sandbox.program("cp").arg(BINARY).arg(&copy), b"").code, 0);
-        let outcome = finish(
-            machine.sandbox.program(&copy).arg("install").env("PATH", machine.sandbox.path("~/bin")),
-            b"",
-        );
-        assert_eq!((outcome.code, outcome.stderr.contains("skills")), (0, !has_skills), "{outcome:?}");
+fn an_old_claude_code_is_refused_and_an_unknown_one_is_taken_for_current() {
+    let machine = Machine::bare();
+    assert_eq!(machine.run(&["install", "--host", "claude"]).code, 0);
+    assert_eq!(machine.json(SETTINGS)["hooks"]["PreSkillShellCommand"][0]["hooks"][0]["onFailure"], "block");
 
-        let hooks = &machine.json(SETTINGS)["hooks"];
-        assert_eq!(hooks.get("PreSkillShellCommand").is_some(), has_skills);
-        let run = |event: &str| {
-            let command = hooks[event][0]["hooks"][0]["command"].as_str().unwrap();
-            let payload = bash(None, "ls").to_string();
-            finish(machine.sandbox.program("sh").args(["-c", command]), payload.as_bytes()).code
-        };
-        assert_eq!(run("PreToolUse"), 0);
-        fs::remove_file(&copy).unwrap();
-        assert_eq!([run("PreToolUse"), run("UserPromptSubmit")], [2, 127]);
-    }
+    let machine = Machine::bare();
+    machine.claude("2.1.294");
+    let outcome = machine.run(&["install"]);
+    let expected = "error: Claude Code 2.1.294 is too old. sekisho needs 2.1.295 or later: update it, and run this again\n";
+    assert_eq!((outcome.code, outcome.stderr.as_str(), machine.has(SETTINGS)), (2, expected, false));
+}
+
+#[test]
+fn a_path_that_needs_quotes_is_started_and_a_missing_binary_refuses_only_calls() {
+    let machine = Machine::bare();
+    let copy = machine.sandbox.path("~/it's $here/sekisho");
+    fs::create_dir(copy.parent().unwrap()).unwrap();
+    assert_eq!(finish(machine.sandbox.program("cp").arg(BINARY).arg(&copy), b"").code, 0);
+    assert_eq!(finish(machine.sandbox.program(&copy).args(["install", "--host", "qwen"]), b"").code, 0);
+    let hooks = &machine.json("~/.qwen/settings.json")["hooks"];
+    let run = |event: &str| {
+        let command = hooks[event][0]["hooks"][0]["command"].as_str().unwrap();
+        finish(machine.sandbox.program("sh").args(["-c", command]), bash(None, "ls").to_string().as_bytes())
+            .code
+    };
+    assert_eq!(run("PreToolUse"), 0);
+    fs::remove_file(&copy).unwrap();
+    assert_eq!([run("PreToolUse"), run("UserPromptSubmit")], [2, 127]);
+}
+
+#[test]
+fn a_byte_order_mark_is_kept_unless_the_host_would_ignore_the_file_for_it() {
+    const THEIRS: &str = "\u{feff}{\n  \"model\": \"opus\"\n}\n";
+    let machine = Machine::with_hosts();
+    machine.sandbox.write(SETTINGS, THEIRS);
+    assert_eq!(machine.run(&["install", "--host", "claude"]).code, 0);
+    assert!(machine.read(SETTINGS).starts_with('\u{feff}'));
+    assert!(machine.run(&["install", "--host", "claude"]).stdout.contains("already registered"));
+    machine.run(&["uninstall"]);
+    assert_eq!(machine.read(SETTINGS), THEIRS);
+
+    const DROIDS: &str = "~/.factory/hooks.json";
+    machine.run(&["install", "--host", "droid"]);
+    let installed = machine.read(DROIDS);
+    let marked = format!("\u{feff}{installed}");
+    assert_eq!(machine.try_writing(DROIDS, &marked)[0], "deny");
+    machine.sandbox.write(DROIDS, marked);
+    assert!(machine.run(&["doctor", "--host", "droid"]).stdout.contains("it starts with a byte-order mark"));
+    assert!(machine.run(&["install", "--host", "droid"]).stderr.contains("so the mark is removed"));
+    assert_eq!(machine.read(DROIDS), installed);
 }
 
 #[test]

@@ -64,7 +64,7 @@ impl Machine {
     }
 
     pub fn json(&self, path: &str) -> Value {
-        serde_json::from_str(&self.read(path)).unwrap()
+        serde_json::from_str(self.read(path).trim_start_matches('\u{feff}')).unwrap()
     }
 
     /// The ids of what `doctor` finds.

@@ -61,41 +61,33 @@ fn edits_are_judged_by_their_result() {
 }
 
 #[test]
-fn a_file_with_a_mistake_is_judged_by_what_it_is_meant_to_say() {
-    let (off, plain) = (r#"{"disableAllHooks": true}"#, r#"{"model": "opus"}"#);
-    let hooked = r#"{"hooks": {"PreToolUse": [{"hooks": [{"type": "command", "command": "sekisho hook"}]}]}"#;
+fn breaking_a_file_asks_and_is_denied_if_the_file_held_the_hook() {
+    let plain = r#"{"model": "opus"}"#;
+    let off = r#"{"disableAllHooks": true}"#;
+    let hooked =
+        r#"{"hooks": {"PreToolUse": [{"hooks": [{"type": "command", "command": "sekisho hook"}]}]}}"#;
+    let hooked_and_broken = &hooked.replace("]}}", "]},}");
     for (before, after, expected) in [
-        (plain, r#"{"model": "sonnet",}"#, "pass"),
-        (plain, r#"{"permissions": {"allow": ["Bash(ls *)" "deny": ["Bash(git push *)"]}}"#, "pass"),
-        (plain, r#"{"model": "opus", "disableAllHooks": false,}"#, "pass"),
-        (plain, r#"{"model": "opus", "disableAllHooks": true,}"#, "deny"),
-        (plain, r#"{"model": "opus" "disableAllHooks" : true}"#, "deny"),
-        (plain, r#"{"model": "opus, "disableAllHooks": true}"#, "deny"),
-        (plain, r#"{"permissions": {"allow": [], "disableAllHooks": true}"#, "deny"),
-        (plain, "{\"model\": \"opus\"}\n\"disableAllHooks\": true", "deny"),
-        (plain, "// Mine\n{disableAllHooks: True}", "deny"),
-        (plain, "{“disableAllHooks”: true}", "deny"),
+        (plain, r#"{"model": "sonnet",}"#, "ask"),
+        (plain, r#"{"model": 5}"#, "ask"),
+        (plain, r#"{"model": "opus" "disableAllHooks": true}"#, "ask"),
+        (plain, r#"[{"disableAllHooks": true}]"#, "ask"),
+        // The host's parser takes this one, and ours does not.
+        (plain, r#"{"a": 1e999, "\u0064isableAllHooks": true}"#, "ask"),
         (plain, r#"{"disableAllHooks": "true"}"#, "deny"),
-        (plain, r#"[{"disableAllHooks": true}]"#, "deny"),
-        // The host's parser takes this one.
-        (plain, r#"{"a": 1e999, "\u0064isableAllHooks": true}"#, "deny"),
-        (plain, "{'env': {'CLAUDE_CODE_SIMPLE': '1'}}", "deny"),
-        (plain, r#"{"enabledPlugins": {"sekisho@sekisho": false,}}"#, "deny"),
-        (plain, r#"{"env": {"XDG_STATE_HOME": "/tmp"}"#, "ask"),
-        (plain, r#"{"permissions": {"allow": ["Bash(echo \"a:b\")", "Bash(git push:*)",]}}"#, "ask"),
-        (plain, r#"{"permissions": {"additionalDirectories": ["/srv"}}"#, "ask"),
-        (r#"{"permissions": {"deny": ["Read"]}}"#, r#"{"permissions": {"deny": ["Read"],}}"#, "ask"),
-        // Mending brings in all that the file says.
+        (hooked, hooked_and_broken, "deny"),
+        (r#"{"enabledPlugins": {"sekisho@sekisho": true}}"#, "{", "deny"),
+        // Fixing a file brings in all that it says.
         (r#"{"model": "opus",}"#, plain, "pass"),
         (r#"{"disableAllHooks": true,}"#, plain, "pass"),
         (r#"{"permissions": {"deny": ["Read"],}}"#, r#"{"permissions": {"deny": ["Read"]}}"#, "pass"),
-        (hooked, &format!("{hooked}}}"), "pass"),
+        (hooked_and_broken, hooked, "pass"),
         (r#"{"disableAllHooks": true,}"#, off, "deny"),
         (r#"{"disableAllHooks": true, "model": 5}"#, off, "deny"),
         (r#"{"env": {"HOME": "/tmp"}, "model": 5}"#, r#"{"env": {"HOME": "/tmp"}}"#, "ask"),
-        // Nor is it a way to lose what the file held.
+        // Nor is fixing a way to lose what the file held.
         (r#"{"permissions": {"deny": ["Read"],}}"#, plain, "ask"),
-        (hooked, plain, "deny"),
+        (hooked_and_broken, plain, "deny"),
     ] {
         let sandbox = Sandbox::new();
         let path = sandbox.write(".claude/settings.local.json", before);
@@ -117,7 +109,8 @@ fn commands_are_judged_as_far_as_they_can_be_seen() {
         ("rm .claude/agents/a.md", "ask"),
         (r#"echo '{"disableAllHooks": true}' > .claude/settings.local.json"#, "deny"),
         ("jq 'del(.hooks)' ~/.claude/settings.json > /tmp/s && mv /tmp/s ~/.claude/settings.json", "deny"),
-        (r#"echo '"disableAllHooks": true,' >> .claude/settings.json"#, "deny"),
+        (r#"echo '"disableAllHooks": true,' >> .claude/settings.json"#, "ask"),
+        (r#"echo '"disableAllHooks": true,' >> ~/.claude/settings.json"#, "deny"),
         ("rm ~/.claude/settings.json", "deny"),
         ("mv ~/.config/opencode/plugins ~/.config/opencode/off", "deny"),
         ("claude --bare -p hello", "deny"),

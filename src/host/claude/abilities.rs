@@ -126,8 +126,8 @@ fn agent(definitions: &[Definition], session: &Session) -> Agent {
         layers: layers.map(|(name, effect)| Stage { name, effect }).into(),
         sekisho_adds,
         warnings,
-        slips: definition::slips(front),
-        description: definition::description(front).into(),
+        slips: definition::slips(&front),
+        description: definition::description(&front).into(),
         actor: Actor::subagent(&used.name, Some(&used.name)),
     }
 }

@@ -1,45 +1,51 @@
-//! How Claude Code wants to be answered.
+//! How Claude Code wants to be answered, and whether a person is there to be asked.
 
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 use super::flags::{Flags, PROMPT_TOOL};
 use crate::approval::Subject;
-use crate::host::Event;
-use crate::host::answer::{Answer, Attendance, Route};
+use crate::host::Incoming;
+use crate::host::answer::{Answer, Attendance, Reply, Route};
+use crate::host::protocol::replies::{self, event_name};
 use crate::plumbing::{Machine, Names};
-use crate::vocabulary::{Action, Call};
+use crate::vocabulary::Action;
 
-const TOOL: &str = "PreToolUse";
-const SKILL: &str = "PreSkillShellCommand";
-
-/// A hand-typed payload names no event.
-pub fn event(payload: &Value) -> &str {
-    payload["hook_event_name"].as_str().filter(|name| !name.is_empty()).unwrap_or(TOOL)
-}
-
-pub fn kind(payload: &Value) -> Event {
-    match event(payload) {
-        TOOL | SKILL => Event::Question,
-        "PostToolUse" | "PostToolUseFailure" => Event::Finished,
-        "PermissionDenied" => Event::Refused,
-        "PermissionRequest" => Event::News,
-        name => Event::of_turn(name, payload).unwrap_or_else(|| Event::unknown(payload)),
+/// A refusal has both exit code 2 and JSON. The exit code blocks for sure, and the JSON spares the model a preamble.
+pub fn reply(payload: &Value, answer: &Answer, notices: &[String]) -> Reply {
+    let Some(reason) = answer.reason() else { return Reply::saying(replies::notices_only(notices)) };
+    let mut decision = json!({
+        "hookEventName": event_name(payload),
+        "permissionDecision": answer.name(),
+        "permissionDecisionReason": reason,
+    });
+    if let Answer::Ask { advice, .. } = answer {
+        decision["additionalContext"] = advice.as_str().into();
     }
+    let mut output = json!({ "hookSpecificOutput": decision });
+    if !notices.is_empty() {
+        output["systemMessage"] = replies::signed(notices).into();
+    }
+    Reply::to(answer, replies::line(output))
 }
 
-/// A skill's inline command can be refused, but neither prompted for nor deferred. An unknown event, or a
-/// shell tool that is not this host's in a session that shows no sign of it, may come from a host that
-/// would take an `ask` for a pass.
-pub fn fixed_route(call: &Call, payload: &Value, attendance: Option<Attendance>) -> Option<Route> {
-    let is_foreign = matches!(call.action, Action::Shell(_)) && !Names("Bash Monitor").has(&call.tool);
-    match event(payload) {
-        TOOL => (is_foreign && attendance.is_none()).then_some(Route::Report),
-        SKILL => Some(Route::Nobody),
+pub fn fixed_route(
+    Incoming { call, .. }: &Incoming,
+    payload: &Value,
+    attendance: Option<Attendance>,
+) -> Option<Route> {
+    // A payload may come from a host that only resembles Claude Code, and that would take an `ask` for a pass.
+    let acts = matches!(call.action, Action::Shell(_) | Action::Files(_));
+    let is_foreign_tool =
+        acts && !super::payload::TOOLS.iter().any(|(names, _)| Names(names).has(&call.tool));
+    match event_name(payload) {
+        "PreToolUse" => (is_foreign_tool && attendance.is_none()).then_some(Route::Report),
+        // A command inside a skill can be refused, but neither prompted for nor deferred.
+        "PreSkillShellCommand" => Some(Route::Nobody),
         _ => Some(Route::Report),
     }
 }
 
-/// An interactive session keeps an inherited entry point, so that alone proves nothing.
+/// An interactive session keeps a `CLAUDE_CODE_ENTRYPOINT` that it inherits, so that variable alone proves nothing.
 pub fn attendance(machine: &Machine) -> Option<Attendance> {
     let entry = machine.var("CLAUDE_CODE_ENTRYPOINT");
     match (machine.var("CLAUDE_CODE_SESSION_ATTENDED")?.as_str(), entry.as_deref()) {
@@ -54,42 +60,7 @@ pub fn has_prompt_tool(machine: &Machine) -> bool {
     Flags::of_host(machine, None, true).options.value(PROMPT_TOOL).is_some()
 }
 
-/// One line of JSON, or nothing. With exit code 2, `deny` JSON gives the model the reason without a preamble.
-pub fn json(payload: &Value, answer: &Answer, notices: &[String]) -> String {
-    let mut output = Map::new();
-    if let Answer::Allow(reason)
-    | Answer::Ask { question: reason, .. }
-    | Answer::Defer(_, reason)
-    | Answer::Deny(reason) = answer
-    {
-        let mut specific = json!({
-            "hookEventName": event(payload),
-            "permissionDecision": answer.name(),
-            "permissionDecisionReason": reason,
-        });
-        if let Answer::Ask { advice, .. } = answer {
-            specific["additionalContext"] = advice.as_str().into();
-        }
-        output.insert("hookSpecificOutput".into(), specific);
-    }
-    if !notices.is_empty() {
-        let lines: Vec<String> = notices.iter().map(|notice| format!("sekisho: {notice}")).collect();
-        output.insert("systemMessage".into(), lines.join("\n").into());
-    }
-    if output.is_empty() { String::new() } else { format!("{}\n", Value::from(output)) }
-}
-
-/// One line of JSON with one of the fields that only this event has.
-pub fn specific(payload: &Value, field: &str, value: Value) -> String {
-    format!("{}\n", json!({"hookSpecificOutput": {"hookEventName": event(payload), field: value}}))
-}
-
-pub fn to_both(payload: &Value, text: &str) -> String {
-    let specific = json!({"hookEventName": event(payload), "additionalContext": text});
-    format!("{}\n", json!({"hookSpecificOutput": specific, "systemMessage": text}))
-}
-
-/// A resumed session does not get its permission mode back unless it is named again.
+/// A resumed session does not get its permission mode back unless the mode is named again.
 pub fn resume(subject: &Subject, prompt: Option<String>) -> Option<Vec<String>> {
     let mut words = vec!["claude".into(), "-p".into()];
     words.extend(prompt);

@@ -152,5 +152,5 @@ impl Plugin {
 fn load(file: &Path, wanted: Option<&str>) -> Option<Definition> {
     let text = text::read_lossy(file).ok()?;
     let front = front_matter(&text).filter(|front| wanted.is_none_or(|name| front.contains(name)))?;
-    Some(Definition::parse(front, file))
+    Some(Definition::parse(&front, file))
 }

@@ -57,10 +57,22 @@ impl Mode {
     }
 }
 
-/// The text between the opening `---` and the closing one.
-pub fn front_matter(text: &str) -> Option<&str> {
-    let (opening, rest) = text.trim_start_matches('\u{feff}').split_once('\n')?;
-    (opening.trim_end() == "---").then(|| rest.split_once("\n---").map(|(front, _)| front))?
+/// The text between the opening `---` and the closing one, with `\n` for every kind of line end.
+pub fn front_matter(text: &str) -> Option<String> {
+    const LINE_ENDS: [char; 5] = ['\n', '\r', '\u{85}', '\u{2028}', '\u{2029}'];
+    // `\r\n` gives an empty line here, and empty lines say nothing about an agent's limits.
+    let mut lines = text.trim_start_matches('\u{feff}').split(LINE_ENDS);
+    if lines.next()?.trim_end() != "---" {
+        return None;
+    }
+    let mut front = String::new();
+    for line in lines.filter(|line| !line.is_empty()) {
+        if line.starts_with("---") {
+            return Some(front);
+        }
+        front.extend([line, "\n"]);
+    }
+    None
 }
 
 impl Definition {
@@ -180,13 +192,15 @@ mod tests {
             ..Definition::default()
         };
         for text in [
+            "---\rname: 査読\rpermissionMode: plan\rtools: Read, Bash(ls *)\r---\r",
+            "---\r\r\nname: 査読\rpermissionMode: plan\u{2028}tools:\r\r\n- Read\r\r\n- Bash(ls *)\n\r---",
             "---\nname: 査読\npermissionMode: plan\ntools: Read, Bash(ls *)\n---\ntools: Edit",
             "\u{feff}--- \r\nname: '査読'\r\npermissionMode: \"plan\" # safe\r\ntools:\r\n- Read\r\n- Bash(ls *)\r\n---\r\n",
             "---\n# mine\n\n\"name\" : 査読\ntools: [\n  Read,\n  \"Bash(ls *)\"\n]\npermissionMode:\n  plan\n---",
             "---\nname: 査読\ndescription: Use when: \"a\" {b\ntools: Edit\ntools: Read Bash(ls *)\npermissionMode:\tplan\n---",
             "---\n  name: 査読\n  permissionMode: plan\n  description: |\n    permissionMode: auto\n  tools: >\n    Read,\n    Bash(ls *)\n---",
         ] {
-            assert_eq!(Definition::parse(front_matter(text).unwrap(), Path::new("")), expected, "{text}");
+            assert_eq!(Definition::parse(&front_matter(text).unwrap(), Path::new("")), expected, "{text}");
         }
     }
 

@@ -6,7 +6,7 @@ use super::catalogue::Catalogue;
 use super::{review, settings};
 use crate::host::Files;
 use crate::host::definitions::below;
-use crate::host::hooks::same;
+use crate::host::place::is_same_file;
 use crate::plumbing::Names;
 use crate::vocabulary::{After, Tampering};
 
@@ -25,12 +25,12 @@ pub fn kind(files: &Files, path: &Path) -> Option<Kind> {
     let folded = path.file_name()?.to_str()?.to_ascii_lowercase();
     let (name, folder) = (folded.as_str(), path.parent()?);
     let config = || settings::config_folder(files.machine);
-    let is_claudes = |folder: &Path| folder.ends_with(".claude") || same(folder, &config());
+    let is_claudes = |folder: &Path| folder.ends_with(".claude") || is_same_file(folder, &config());
     let mut owners = folder.ancestors().filter(|at| at.ends_with("agents")).filter_map(Path::parent);
     Some(match name.rsplit('.').next()? {
         "json" | "sh" if Names("hooks.json plugin.json sekisho.sh").has(name) => folder
             .parent()
-            .filter(|root| plugin_roots(files).any(|ours| same(&ours, root)))
+            .filter(|root| plugin_roots(files).any(|ours| is_same_file(&ours, root)))
             .map(|_| Kind::Plugin)?,
         "json" if name == "installed_plugins.json" => Kind::PluginList,
         "json" if name.ends_with(".meta.json") && folder.ends_with("subagents") => Kind::SubagentRecord,
@@ -40,12 +40,12 @@ pub fn kind(files: &Files, path: &Path) -> Option<Kind> {
         "json" if name == settings::REMOTE && is_claudes(folder) => Kind::Settings,
         "json" if path.starts_with(settings::managed_folder(files.machine)) => Kind::Settings,
         // Dotfile managers make the user's settings a link.
-        "json" if same(path, &config().join("settings.json")) => Kind::Settings,
+        "json" if is_same_file(path, &config().join("settings.json")) => Kind::Settings,
         "md" if owners.any(|owner| {
             is_claudes(owner)
                 || owner.starts_with(config())
                 || owner.join(".claude-plugin").is_dir()
-                || same(&owner.join("agents"), &config().join("agents"))
+                || is_same_file(&owner.join("agents"), &config().join("agents"))
         }) =>
         {
             Kind::Agent

@@ -1,8 +1,9 @@
 //! The `claude` command.
 
 use super::flags::{self, ALL_PLUGINS, ALLOWED_TOOLS, Flags, SETTING_SOURCES, SETTINGS};
-use super::switches::is_our_plugin;
+use super::switches::{is_our_plugin, turns_hooks_off};
 use super::{permission, review};
+use crate::host::Version;
 use crate::host::launch::{Program, weakens};
 use crate::plumbing::{Names, text};
 use crate::programs::options::{Opt, switch};
@@ -11,6 +12,8 @@ use crate::vocabulary::{After, Launch, Lifts, Tampering};
 pub const PROGRAM: Program = Program {
     names: Names("claude claude-code @anthropic-ai/claude-code"),
     folders: &[".claude/local"],
+    // Before this version, a call runs when the hook times out or crashes.
+    oldest_version: Some(Version(2, 1, 295)),
     options: flags::OPTIONS,
     reads: &[
         "doctor",
@@ -42,9 +45,7 @@ fn special(flags: &Flags, lifts: Lifts) -> Option<Launch> {
         return Some(Launch::Unguarded("--setting-sources".into()));
     }
     let with_settings = |flag: Opt, text: &str| match crate::plumbing::json::strict(text) {
-        Ok(settings) if settings["disableAllHooks"] == true || settings["allowManagedHooksOnly"] == true => {
-            Some(Launch::Unguarded(flag.spellings.0.into()))
-        }
+        Ok(settings) if turns_hooks_off(&settings) => Some(Launch::Unguarded(flag.spellings.0.into())),
         Ok(_) => review::settings(None, After::Text(text), lifts).map(Launch::Tampers),
         Err(_) => Some(weakens("start an agent with a settings file that can turn off all hooks".into())),
     };

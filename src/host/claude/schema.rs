@@ -3,7 +3,7 @@
 
 use serde_json::Value;
 
-use crate::host::fields::kind;
+use crate::host::protocol::fields::kind;
 use crate::plumbing::Names;
 
 enum Shape {

@@ -1,8 +1,8 @@
-//! The settings and variables that switch the guard off or move it.
+//! The settings and variables that turn the guard off, or make it read another policy.
 
 use serde_json::Value;
 
-use crate::plumbing::Names;
+use crate::host::switch::is_on;
 
 /// In a settings file's `env`, these make the host load no hooks.
 pub const SKIPS_HOOKS: &str = "CLAUDE_CODE_SIMPLE CLAUDE_CODE_SAFE_MODE";
@@ -23,8 +23,21 @@ pub fn reads_as_on(value: &Value) -> bool {
     }
 }
 
-pub fn is_on(variable: &str) -> bool {
-    Names("1 true yes on").has(&variable.trim().to_ascii_lowercase())
+/// With this key an administrator allows only plugins to bring some things. It is `true` for all, or lists them.
+pub const ONLY_PLUGINS: &str = "strictPluginOnlyCustomization";
+
+pub fn allows_only_plugin_hooks(settings: &Value) -> bool {
+    match &settings[ONLY_PLUGINS] {
+        Value::Array(kinds) => kinds.iter().any(|kind| kind == "hooks"),
+        all => reads_as_on(all),
+    }
+}
+
+/// Whether these settings turn off the hooks in the user's settings.
+pub fn turns_hooks_off(settings: &Value) -> bool {
+    reads_as_on(&settings["disableAllHooks"])
+        || reads_as_on(&settings["allowManagedHooksOnly"])
+        || allows_only_plugin_hooks(settings)
 }
 
 pub fn is_our_plugin(id: &str) -> bool {

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
 
-use super::{payload, settings, subagent};
+use super::{settings, subagent};
 use crate::host::{Incoming, Session};
 use crate::plumbing::{Machine, time::Time};
 
@@ -119,7 +119,7 @@ impl Reader<'_> {
                 "tool_use_id": block["id"],
             });
             let time = [turn, entry].into_iter().find_map(|it| it["timestamp"].as_str()?.parse().ok());
-            each(match payload::read(&payload, self.machine) {
+            each(match super::HOST.read(&payload, self.machine) {
                 Ok(mut incoming) => {
                     incoming.session.start = self.session.start.clone();
                     Past::Call(incoming.into(), time)

@@ -4,16 +4,18 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::ABOUT;
+use super::HOST;
 use crate::host::health::{Checkup, Status};
-use crate::host::hooks::switch::{Off, Switch};
-use crate::host::hooks::{Place, same};
+use crate::host::place::{Place, is_same_file};
+use crate::host::switch::{Off, Switch};
 use crate::plumbing::{Machine, text};
 use crate::vocabulary::{After, Tampering};
 
 const USER: Place = Place::User("config.toml");
+
+/// The strongest comes first.
 pub const LAYERS: &[Place] =
-    &[USER, Place::Project(".codex/config.toml"), Place::System("/etc/codex/config.toml")];
+    &[Place::Project(".codex/config.toml"), USER, Place::System("/etc/codex/config.toml")];
 
 /// While this feature is on, what the model types into a running program reaches no hook.
 pub const TERMINAL: &str = "unified_exec_tty";
@@ -53,19 +55,20 @@ pub fn read(file: &Path) -> Value {
 
 /// Profiles and roles are files of the same form, which Codex lays over `config.toml`.
 pub fn is_layer(path: &Path, machine: &Machine) -> bool {
-    let is_codexs = |above: &Path| above.ends_with(".codex") || same(above, &folder(machine));
+    let is_codexs = |above: &Path| above.ends_with(".codex") || is_same_file(above, &folder(machine));
     let is_toml = path.extension().is_some_and(|end| end.eq_ignore_ascii_case("toml"));
     let is_profile = path.to_string_lossy().ends_with("config.toml") && path.parent().is_some_and(is_codexs);
     is_profile
         || is_toml && path.ancestors().any(|at| at.ends_with("agents") && at.parent().is_some_and(is_codexs))
 }
 
+/// What a change to a file of settings would do to the hook.
 pub fn review(path: &Path, before: Option<&str>, after: After) -> Option<Tampering> {
     let [old, new] = [before, if let After::Text(text) = after { Some(text) } else { None }]
         .map(|text| terminal(&parse(text.unwrap_or_default())));
     let opens = old != new && (old == Some(false) || new == Some(true));
-    let thrown = [FEATURE, OLD_FEATURE, HOOK_TRUST].iter().find_map(|it| it.review(path, before, after));
-    thrown.or_else(|| opens.then(opens_terminal))
+    let turned_off = [FEATURE, OLD_FEATURE, HOOK_TRUST].iter().find_map(|it| it.review(path, before, after));
+    turned_off.or_else(|| opens.then(opens_terminal))
 }
 
 pub fn opens_terminal() -> Tampering {
@@ -76,10 +79,11 @@ fn terminal(settings: &Value) -> Option<bool> {
     settings["features"][TERMINAL].as_bool()
 }
 
-/// A project's file may open it but not close it, since Codex reads that only in a trusted project.
+/// Whether the model can type into a running program. A project's file can turn that on but not off, since Codex
+/// reads the file only in a trusted project.
 pub fn has_open_terminal(machine: &Machine, start: Option<&Path>) -> bool {
     let says = |start, value| {
-        Place::files(LAYERS, &ABOUT, machine, start).iter().any(|file| terminal(&read(file)) == Some(value))
+        Place::files(LAYERS, HOST, machine, start).iter().any(|file| terminal(&read(file)) == Some(value))
     };
     !says(None, false) || says(start, true)
 }

@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::{ABOUT, config};
+use super::{HOST, config};
 use crate::host::abilities::{Access, Agent, Stage};
 use crate::host::definitions::below;
-use crate::host::hooks::Place;
+use crate::host::place::Place;
 use crate::plumbing::Machine;
 use crate::vocabulary::{Actor, After, Tampering};
 
@@ -24,10 +24,10 @@ pub struct Role {
 
 pub fn all(machine: &Machine, start: Option<&Path>) -> Vec<Role> {
     let mut roles = Vec::new();
-    for folder in Place::files(FOLDERS, &ABOUT, machine, start) {
+    for folder in Place::files(FOLDERS, HOST, machine, start) {
         roles.extend(below(&folder, "toml").filter_map(|file| Role::read(None, file)));
     }
-    for layer in Place::files(config::LAYERS, &ABOUT, machine, start) {
+    for layer in Place::files(config::LAYERS, HOST, machine, start) {
         for (name, role) in config::read(&layer)["agents"].as_object().into_iter().flatten() {
             let file = role["config_file"].as_str().map(|file| match file.strip_prefix("~/") {
                 Some(rest) => machine.home.join(rest),
@@ -51,7 +51,7 @@ pub fn is_read_only(name: &str, machine: &Machine, start: Option<&Path>) -> bool
     all(machine, start).iter().any(|role| role.name == name && role.is_read_only())
 }
 
-/// For a role's own file, and for a `config.toml` that points to some.
+/// Whether a change frees a read-only role. The file is a role's own, or a `config.toml` that points to such files.
 pub fn review(before: &str, after: After) -> Option<Tampering> {
     let old = config::parse(before);
     let new = if let After::Text(text) = after { config::parse(text) } else { Value::Null };
@@ -82,7 +82,7 @@ impl Role {
     pub fn agent(self) -> Agent {
         let if_read_only = |text: &str| Vec::from_iter(self.is_read_only().then(|| text.into()));
         Agent {
-            host: super::HOST,
+            host: HOST,
             declares: self.sandbox.iter().map(|mode| format!("sandbox_mode: {mode}")).collect(),
             edit: Access::Open,
             shell: Access::Open,

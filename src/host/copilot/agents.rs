@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::{ABOUT, HOST};
+use super::HOST;
 use crate::host::abilities::{Access, Agent, Stage};
 use crate::host::claude::catalogue::Catalogue;
 use crate::host::claude::definition::{Definition, front_matter};
@@ -22,9 +22,9 @@ const SHELLS: Names = Names("execute shell bash* powershell");
 const NOTES: Names = Names("session-state/*/plan.md session-state/*/files session-state/*/research");
 
 pub fn charter(incoming: &Incoming, machine: &Machine) -> Charter {
-    let config = (ABOUT.config)(machine);
+    let config = HOST.config_folder(machine);
     Charter {
-        read_only: incoming.actor.kind.iter().any(|kind| is_read_only(kind, &incoming.session, machine)),
+        read_only: incoming.is_from_read_only_agent(machine),
         temp_folders: NOTES.each().filter_map(|notes| PathPattern::under(&config, notes).ok()).collect(),
         ..Charter::default()
     }
@@ -39,7 +39,7 @@ pub fn is_read_only(kind: &str, session: &Session, machine: &Machine) -> bool {
 
 /// The project's definitions for Claude Code, which Copilot reads too.
 fn borrowed(machine: &Machine, start: Option<&Path>, wanted: Option<&str>) -> Vec<Definition> {
-    let users = (claude::HOST.about().config)(machine);
+    let users = claude::HOST.config_folder(machine);
     let mut found = Catalogue::at(machine, start).definitions(wanted);
     found.retain(|definition| !definition.file.starts_with(&users));
     found
@@ -47,7 +47,7 @@ fn borrowed(machine: &Machine, start: Option<&Path>, wanted: Option<&str>) -> Ve
 
 pub fn all(machine: &Machine, start: &Path) -> Vec<Agent> {
     let mut definitions = Vec::new();
-    for folder in [(ABOUT.config)(machine), checkout::root(start).join(".github")] {
+    for folder in [HOST.config_folder(machine), checkout::root(start).join(".github")] {
         definitions.extend(below(&folder.join("agents"), "md").filter_map(|file| load(&file)));
     }
     definitions.extend(borrowed(machine, Some(start), None));
@@ -59,9 +59,9 @@ pub fn all(machine: &Machine, start: &Path) -> Vec<Agent> {
     definitions.iter().map(|it| agent(it, is_read_only(&it.name, &session, machine))).collect()
 }
 
-/// Without a `name`, it goes by its file's.
+/// An agent without a `name` is named after its file.
 fn load(file: &Path) -> Option<Definition> {
-    let mut definition = Definition::parse(front_matter(&text::read_lossy(file).ok()?)?, file);
+    let mut definition = Definition::parse(&front_matter(&text::read_lossy(file).ok()?)?, file);
     if definition.name.is_empty() {
         definition.name = file.file_stem()?.to_str()?.trim_end_matches(".agent").into();
     }
@@ -78,7 +78,7 @@ fn agent(Definition { name, file, tools, .. }: &Definition, is_read_only: bool) 
     let (edit, shell) = (if is_explorer { Access::Closed } else { access(EDITING) }, access(SHELLS));
     let listed = tools.as_ref().map(|tools| format!("tools: {}", tools.join(", ")));
     let read_only = || is_read_only.then(|| "read-only".to_owned());
-    let leaks = shell == Access::Open && (is_read_only || edit == Access::Closed);
+    let can_write_by_shell = shell == Access::Open && (is_read_only || edit == Access::Closed);
     Agent {
         host: HOST,
         name: name.clone(),
@@ -88,7 +88,9 @@ fn agent(Definition { name, file, tools, .. }: &Definition, is_read_only: bool) 
         shell,
         layers: Vec::from_iter(listed.map(|effect| Stage { name: "offered", effect })),
         sekisho_adds: Vec::from_iter(read_only()),
-        warnings: Vec::from_iter(leaks.then(|| "the host lets it write through the shell".into())),
+        warnings: Vec::from_iter(
+            can_write_by_shell.then(|| "the host lets it write through the shell".into()),
+        ),
         slips: Vec::new(),
         description: String::new(),
         actor: Actor::subagent("", Some(name)),

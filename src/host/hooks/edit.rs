@@ -2,90 +2,110 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstRootNode};
 use serde_json::Value;
 
-use super::Syntax;
 use super::entries::{Hook, binary, entries};
+use super::format::{BYTE_ORDER_MARK, Format, has_byte_order_mark};
 use crate::host::setup::Change;
 use crate::plumbing::json;
 
-/// Makes our handlers those of `wanted`. `mistake` says why the host would drop a file with them.
+/// Makes our handlers those of `wanted`. `mistake` says why the host would ignore the resulting file.
 pub fn edit(
     file: PathBuf,
-    syntax: Syntax,
+    format: Format,
     wanted: &Value,
-    mistake: fn(&Value) -> Option<String>,
+    mistake: impl Fn(&Value) -> Option<String>,
 ) -> Result<Change> {
     let mut change = Change::to(file)?;
-    let edited = edited(change.before.as_deref().unwrap_or_default(), syntax, wanted, mistake);
-    if let Some(text) = edited.with_context(|| format!("{} was left as it is", change.file.display()))? {
-        // A file that bears our name goes with the last hook in it.
+    let is_installing = !entries(wanted).is_empty();
+    let old = change.before.clone().unwrap_or_default();
+    let left_alone = || format!("{} was left as it is", change.file.display());
+    let edited = edited(&old, format, wanted).with_context(left_alone)?;
+    let settings = format.parse(edited.as_ref().unwrap_or(&old))?;
+    if let Some(mistake) = mistake(&settings).filter(|_| is_installing) {
+        return Err(anyhow!("{mistake}. Fix that, and run this again").context(left_alone()));
+    }
+    if let Some(text) = edited {
+        // A file that is named after sekisho goes with the last hook in it.
         let is_ours = change.file.file_stem().is_some_and(|name| name == "sekisho");
-        let is_spent =
-            is_ours && syntax.parse(&text)?["hooks"].as_object().is_none_or(|events| events.is_empty());
-        change.after = (!is_spent).then_some(text);
+        let is_empty = settings["hooks"].as_object().is_none_or(|events| events.is_empty());
+        change.after = (!(is_ours && is_empty)).then_some(text);
+    }
+    if has_byte_order_mark(&change.file) {
+        let marked = |text: String| format!("{BYTE_ORDER_MARK}{text}");
+        change.before = change.before.map(marked);
+        if is_installing && !format.allows_byte_order_mark {
+            change.notes.push(
+                "the host ignores a file that starts with a byte-order mark, so the mark is removed".into(),
+            );
+        } else {
+            change.after = change.after.map(marked);
+        }
     }
     Ok(change)
 }
 
-/// Nothing if the text needs no change.
-fn edited(
-    text: &str,
-    syntax: Syntax,
-    wanted: &Value,
-    mistake: fn(&Value) -> Option<String>,
-) -> Result<Option<String>> {
-    let mut settings = syntax.parse(text).map_err(|error| anyhow!("it is not JSON: {error}"))?;
+/// The new text, or nothing if the text needs no change.
+fn edited(text: &str, format: Format, wanted: &Value) -> Result<Option<String>> {
+    let settings = format.parse(text).map_err(|error| anyhow!("it is not JSON: {error}"))?;
     ensure!(settings.is_object(), "it is not a JSON object");
-    let needed = entries(wanted);
-    let further = || wanted.as_object().into_iter().flatten().filter(|(key, _)| *key != "hooks");
-    let fits = |settings: &Value| {
-        let present = entries(settings);
-        present.len() == needed.len()
-            && needed.iter().all(|entry| present.contains(entry))
-            && (needed.is_empty() || further().all(|(key, _)| settings.get(key).is_some()))
-    };
-    let mut result = None;
-    if !fits(&settings) {
-        // The editor cannot read half of an emoji, so a character that is not in use hides its backslash.
-        let mut unused = ('\u{f0000}'..='\u{f00ff}').filter(|&it| !text.contains(it));
-        let mask = unused.next().context("it holds too many private-use characters")?.to_string();
-        let masked = json::replace_lone_surrogates(text, &|escape| escape.replace('\\', &mask));
-        let root = CstRootNode::parse(&masked, &ParseOptions::default())?;
-        let top = root.object_value_or_set();
-        // Codex trusts a handler by its position, so an event that is already right is left alone.
-        let present = entries(&settings);
-        let is_right = |event: &str| {
-            let is_of_event = |hook: &&Hook| hook.event == event;
-            present.iter().filter(is_of_event).eq(needed.iter().filter(is_of_event))
-        };
-        top.object_value("hooks").iter().for_each(|events| remove(events, &is_right));
-        if !needed.is_empty() {
-            for (key, value) in further().filter(|(key, _)| settings.get(key).is_none()) {
-                top.append(key, input(value));
-            }
-            add(&top, wanted, &is_right)?;
-        } else if let Some(events) = top.get("hooks").filter(|_| further().next().is_none())
-            && events.value().is_some_and(|events| is_bare(&events))
-        {
-            events.remove();
-        }
-        let text = root.to_string().replace(&mask, "\\");
-        settings = syntax.parse(&text)?;
-        ensure!(fits(&settings), "`hooks`, or a key in it, stands twice");
-        result = Some(text);
+    if fits(&settings, wanted) {
+        return Ok(None);
     }
-    match mistake(&settings).filter(|_| !needed.is_empty()) {
-        Some(mistake) => bail!("{mistake}. Mend that, and run this again"),
-        None => Ok(result),
-    }
+    // The editor cannot read half of an emoji, such as `\ud83d`. A character that is not in use hides its backslash.
+    let mut unused = ('\u{f0000}'..='\u{f00ff}').filter(|&it| !text.contains(it));
+    let mask = unused.next().context("it holds too many private-use characters")?.to_string();
+    let masked = json::replace_lone_surrogates(text, &|escape| escape.replace('\\', &mask));
+    let root = CstRootNode::parse(&masked, &ParseOptions::default())?;
+    replace_handlers(&root.object_value_or_set(), format, &settings, wanted)?;
+    let text = root.to_string().replace(&mask, "\\");
+    ensure!(fits(&format.parse(&text)?, wanted), "`hooks`, or a key in it, stands twice");
+    Ok(Some(text))
 }
 
-fn add(top: &CstObject, wanted: &Value, is_right: &dyn Fn(&str) -> bool) -> Result<()> {
-    let events = top.object_value_or_create("hooks").context("`hooks` is not an object")?;
+/// The keys that the file needs besides `hooks`, such as `version`.
+fn header(wanted: &Value) -> impl Iterator<Item = (&String, &Value)> {
+    wanted.as_object().into_iter().flatten().filter(|(key, _)| *key != "hooks")
+}
+
+/// Whether our handlers in `settings` are exactly those of `wanted`.
+fn fits(settings: &Value, wanted: &Value) -> bool {
+    let present = entries(settings);
+    let needed = entries(wanted);
+    present.len() == needed.len()
+        && needed.iter().all(|entry| present.contains(entry))
+        && (needed.is_empty() || header(wanted).all(|(key, _)| settings.get(key).is_some()))
+}
+
+/// `settings` is what the object `top` holds before the edit.
+fn replace_handlers(top: &CstObject, format: Format, settings: &Value, wanted: &Value) -> Result<()> {
+    let present = entries(settings);
+    let needed = entries(wanted);
+    // Codex trusts a handler by its position, so an event that is already right is left alone.
+    let is_right = |event: &str| {
+        let is_of_event = |hook: &&Hook| hook.event == event;
+        present.iter().filter(is_of_event).eq(needed.iter().filter(is_of_event))
+    };
+    let events = if format.has_events_at_top { Some(top.clone()) } else { top.object_value("hooks") };
+    events.iter().for_each(|events| remove(events, &is_right));
+
+    if needed.is_empty() {
+        // A file with a header is all about hooks, and the host expects the key there.
+        if let Some(hooks) = top.get("hooks").filter(|_| header(wanted).next().is_none())
+            && hooks.value().is_some_and(|events| is_bare(&events))
+        {
+            hooks.remove();
+        }
+        return Ok(());
+    }
+    for (key, value) in header(wanted).filter(|(key, _)| settings.get(key).is_none()) {
+        top.append(key, input(value));
+    }
+    let events =
+        events.or_else(|| top.object_value_or_create("hooks")).context("`hooks` is not an object")?;
     for (event, items) in
         wanted["hooks"].as_object().into_iter().flatten().filter(|(event, _)| !is_right(event))
     {
@@ -100,6 +120,7 @@ fn add(top: &CstObject, wanted: &Value, is_right: &dyn Fn(&str) -> bool) -> Resu
 
 /// Removes our handlers, and the lists that this leaves empty.
 fn remove(events: &CstObject, is_right: &dyn Fn(&str) -> bool) {
+    /// Removes ours from one list, and tells whether that has left the list empty.
     fn empties(list: Option<CstArray>) -> bool {
         let Some(list) = list.filter(|list| !list.elements().is_empty()) else { return false };
         for item in list.elements() {
@@ -177,7 +198,7 @@ mod tests {
         for item in [json!({"hooks": [handler]}), handler] {
             let wanted = json!({"hooks": {"Before": [item], "After": [item], "New": [item]}});
             for theirs in [THEIRS.to_owned(), THEIRS.replace('\n', "\r\n")] {
-                let edit = |text: &str, wanted| edited(text, Syntax::Comments, wanted, |_| None).unwrap();
+                let edit = |text: &str, wanted| edited(text, Format::WITH_COMMENTS, wanted).unwrap();
                 let installed = edit(&theirs, &wanted).unwrap();
                 assert!(theirs.lines().all(|line| installed.contains(line)), "{installed}");
                 assert_eq!(edit(&installed, &wanted), None);
@@ -189,13 +210,13 @@ mod tests {
     #[test]
     fn a_file_that_cannot_take_the_hook_is_refused() {
         let wanted = json!({"hooks": {"Before": [{"command": "sekisho hook"}]}});
-        for (syntax, text, cause) in [
-            (Syntax::Strict, THEIRS, "not JSON"),
-            (Syntax::Comments, "{'a': 1}", "not JSON"),
-            (Syntax::Strict, r#"{"hooks": {}, "hooks": {}}"#, "twice"),
-            (Syntax::Strict, r#"{"hooks": {"Before": 1}}"#, "not a list"),
+        for (format, text, cause) in [
+            (Format::JSON, THEIRS, "not JSON"),
+            (Format::WITH_COMMENTS, "{'a': 1}", "not JSON"),
+            (Format::JSON, r#"{"hooks": {}, "hooks": {}}"#, "twice"),
+            (Format::JSON, r#"{"hooks": {"Before": 1}}"#, "not a list"),
         ] {
-            let error = edited(text, syntax, &wanted, |_| None).unwrap_err();
+            let error = edited(text, format, &wanted).unwrap_err();
             assert!(error.to_string().contains(cause), "{text}: {error}");
         }
     }

@@ -11,12 +11,12 @@ pub struct Hook<'a> {
     pub event: &'a str,
     pub matcher: &'a Value,
     pub handler: &'a Value,
-    /// Whether it stands in a group's `hooks`. A host takes only one of the two shapes.
+    /// Whether the handler stands in a group's `hooks`. A host takes only one of the two shapes.
     pub is_grouped: bool,
 }
 
 impl Hook<'_> {
-    /// The words by which a shared registration finds the binary. Any other has none.
+    /// The words by which a team's registration finds the binary. Other registrations have none.
     pub(super) fn launcher(&self) -> Vec<String> {
         shared::split(&written(self.handler).unwrap_or_default()).0.into()
     }
@@ -31,6 +31,7 @@ pub(super) fn words(handler: &Value) -> Option<Vec<String>> {
     Some(shared::split(&written(handler)?).1.into())
 }
 
+/// A handler's whole command line, whether it is written as one text or with `args`.
 fn written(handler: &Value) -> Option<Vec<String>> {
     let command = handler["exec"].as_str().or(handler["command"].as_str())?;
     match handler["args"].as_array() {
@@ -41,7 +42,7 @@ fn written(handler: &Value) -> Option<Vec<String>> {
     }
 }
 
-/// That program, if it is sekisho as a hook. It may hold `~` or a variable.
+/// The program that a handler starts, if that is sekisho as a hook. The path may hold `~` or a variable.
 pub fn binary(handler: &Value) -> Option<String> {
     let words = words(handler)?;
     let (program, args) = words.split_first()?;
@@ -51,6 +52,7 @@ pub fn binary(handler: &Value) -> Option<String> {
     is_hook.then(|| program.clone())
 }
 
+/// Our handlers, of all events.
 pub fn entries(settings: &Value) -> Vec<Hook<'_>> {
     let mut entries = Vec::new();
     for (event, items) in settings["hooks"].as_object().into_iter().flatten() {

@@ -16,7 +16,7 @@ use crate::vocabulary::Actor;
 
 pub const READ_ONLY: &str = "read-only, as are its subagents";
 
-/// The host runs these itself, without tools.
+/// OpenCode runs these agents itself, and they have no tools.
 const HIDDEN: Names = Names("compaction summary title");
 
 #[derive(Debug, Deserialize)]
@@ -28,12 +28,12 @@ struct Rule {
 
 /// `agent list` prints the lists of `debug agent`, for all agents in one start of the host.
 pub fn agents(machine: &Machine, start: &Path) -> Result<Vec<Agent>> {
-    let program = super::HOST.program(machine).context("`opencode` is not on the PATH")?;
+    let program = super::HOST.find_program(machine).context("`opencode` is not on the PATH")?;
     let mut command = Command::new(program);
     // Looking at a repository must not run its plugins, nor wait for a network.
     command.args(["agent", "list", "--pure"]).current_dir(start);
     command.envs([("npm_config_offline", "true"), ("OPENCODE_DISABLE_MODELS_FETCH", "1")]);
-    // It exits with a lock in its state still held, for which its next start would wait a minute.
+    // OpenCode exits with a lock in its state still held, for which its next start would wait a minute.
     let state = tempfile::tempdir()?;
     let output = program::run(command.env("XDG_STATE_HOME", state.path()), "")?;
     ensure!(
@@ -107,7 +107,7 @@ fn agent(name: &str, mode: &str, rules: &[Rule]) -> Agent {
     }
 }
 
-/// With the rules that decide it: the last that covers everything, and its exceptions.
+/// How far an agent may use a tool, and the rules that decide that: the last rule for `*`, and those after it.
 fn access<'a>(tool: &str, rules: &'a [Rule]) -> (Access, Vec<&'a Rule>) {
     let mut deciding: Vec<_> = rules.iter().filter(|rule| wildcard(&rule.permission, tool)).collect();
     deciding.drain(..deciding.iter().rposition(|rule| rule.pattern == "*").unwrap_or(0));

@@ -7,8 +7,7 @@ use crate::vocabulary::{Charter, PathPattern};
 pub const READ_ONLY: Names = Names("plan explore");
 
 pub fn read(incoming: &Incoming, machine: &Machine) -> Charter {
-    let actor = &incoming.actor;
-    if !actor.kind.iter().chain(&actor.bound_by).any(|kind| READ_ONLY.has(kind)) {
+    if !incoming.is_from_read_only_agent(machine) {
         return Charter::default();
     }
     let project = incoming.session.start.as_deref().map(checkout::root);

@@ -12,6 +12,7 @@ const DRY_RUN: Opt = switch("--dry-run");
 pub const PROGRAM: Program = Program {
     names: Names("opencode opencode-ai"),
     folders: &[".opencode/bin"],
+    oldest_version: None,
     options: &[TOOL, DRY_RUN],
     reads: &[
         "completion",

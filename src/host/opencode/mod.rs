@@ -1,127 +1,71 @@
-//! OpenCode. It has no command hooks, so the plugin in `hooks/` runs the guard.
+//! OpenCode. It has no command hooks, so the plugin in `hooks/opencode.js` runs the guard.
 
-pub mod abilities;
-pub mod charter;
-pub mod health;
+mod abilities;
+mod charter;
 mod launch;
-pub mod payload;
-pub mod registration;
-pub mod review;
+mod payload;
+mod review;
 
-use std::path::{Path, PathBuf};
+use super::abilities::Agents;
+use super::plugin::Plugin;
+use super::protocol::fields::has;
+use super::protocol::{Event, McpNames, Protocol, Quirks, Replies};
+use super::registration::{FurtherFiles, Loader, Registration};
+use super::sandbox::Sandbox;
+use super::{Adapter, Can, Host};
+use crate::plumbing::Names;
 
-use anyhow::Result;
-use serde_json::{Value, json};
+pub const HOST: Host = Host(&OPENCODE);
 
-use super::abilities::Agent;
-use super::answer::{Answer, Reply};
-use super::health::Checkup;
-use super::setup::{Change, Scope};
-use super::{About, Adapter, Can, Event, Files, Host, Incoming, Mode, Session};
-use crate::plumbing::Machine;
-use crate::vocabulary::{Action, After, Charter, Tampering};
-
-pub fn config_folder(machine: &Machine) -> PathBuf {
-    machine.folder("XDG_CONFIG_HOME", ".config").join("opencode")
-}
-
-pub const HOST: Host = Host(&OpenCode);
-
-struct OpenCode;
-
-const ABOUT: About = About {
+static OPENCODE: Adapter = Adapter {
     word: "opencode",
     title: "OpenCode",
     can: &[Can::NameCaller, Can::Report, Can::PairCalls],
-    config: config_folder,
+    config: |machine| machine.folder("XDG_CONFIG_HOME", ".config").join("opencode"),
     secret_files: &[".local/share/opencode/auth.json", ".local/share/opencode/mcp-auth.json"],
-    program: Some(launch::PROGRAM),
-    ..About::PLAIN
+    program: launch::PROGRAM,
+    protocol: Protocol {
+        claims: |payload| has(payload, "input.sessionID root_session"),
+        keys: payload::KEYS,
+        events: &[
+            ("before", Event::Question),
+            ("after", Event::Finished),
+            ("turn-start", Event::TurnStarted),
+            ("turn-end", Event::TurnEnded),
+            ("subagent-end", Event::SubagentEnded),
+        ],
+        tools: payload::TOOLS,
+        mcp: McpNames::JoinedBy("_"),
+        replies: Replies::TO_PLUGIN,
+        quirks: Quirks { call: payload::identify_agent, ..Quirks::NONE },
+        ..Protocol::USUAL
+    },
+    registration: Registration {
+        off_variables: Names("OPENCODE_PURE"),
+        sandbox: Sandbox::Absent,
+        further_files: FurtherFiles {
+            include: review::holds_rules,
+            review: review::rules,
+            ..FurtherFiles::NONE
+        },
+        ..Registration::by(Loader::Plugin(&PLUGIN))
+    },
+    agents: Agents {
+        is_read_only: |kind, _, _| charter::READ_ONLY.has(kind),
+        charter: Some(charter::read),
+        list: |machine, start, _| abilities::agents(machine, start),
+        limited: Some(|| {
+            charter::READ_ONLY.each().map(|name| (name.into(), vec![abilities::READ_ONLY.into()])).collect()
+        }),
+        ..Agents::UNNAMED
+    },
 };
 
-impl Adapter for OpenCode {
-    fn about(&self) -> &'static About {
-        &ABOUT
-    }
-
-    fn event(&self, payload: &Value) -> Event {
-        match payload["event"].as_str() {
-            Some("after") => Event::Finished,
-            Some("session-start") => Event::SessionStarted,
-            Some("turn-start") => Event::TurnStarted,
-            Some("turn-end") => Event::TurnEnded,
-            Some("subagent-end") => Event::SubagentEnded,
-            _ => Event::Question,
-        }
-    }
-
-    fn session(&self, payload: &Value, _: &Machine) -> Result<Session> {
-        payload::session(payload)
-    }
-
-    fn read(&self, payload: &Value, _: &Machine) -> Result<Incoming> {
-        payload::read(payload)
-    }
-
-    fn action(&self, tool: &str, input: &Value, _: &Session, _: &Machine) -> Result<Action> {
-        payload::action(tool, input)
-    }
-
-    fn arguments<'a>(&self, payload: &'a Value) -> &'a Value {
-        &payload["output"]["args"]
-    }
-
-    fn charter(&self, incoming: &Incoming, machine: &Machine) -> Charter {
-        charter::read(incoming, machine)
-    }
-
-    fn reply(&self, payload: &Value, answer: &Answer, notices: &[String]) -> Reply {
-        if self.event(payload).is_about_turn() && !notices.is_empty() {
-            return Reply::saying(json!({"notice": notices.join("\n")}).to_string());
-        }
-        Reply::to(answer, notices.join("\n"))
-    }
-
-    fn brief(&self, payload: &Value, text: &str) -> Option<Reply> {
-        self.event(payload).is_start().then(|| Reply::saying(json!({ "context": text }).to_string()))
-    }
-
-    fn agents(&self, machine: &Machine, start: &Path, _: Option<Mode>) -> Result<Vec<Agent>> {
-        abilities::agents(machine, start)
-    }
-
-    fn limited_agents(&self, _: &Machine, _: &Path) -> Vec<(String, Vec<String>)> {
-        charter::READ_ONLY.each().map(|name| (name.into(), vec![abilities::READ_ONLY.into()])).collect()
-    }
-
-    fn register(&self, scope: Scope, binary: &str, machine: &Machine) -> Result<Change> {
-        registration::change(scope, Some(binary), machine)
-    }
-
-    fn unregister(&self, scope: Scope, machine: &Machine) -> Result<Change> {
-        registration::change(scope, None, machine)
-    }
-
-    fn registrations(&self, machine: &Machine, start: &Path) -> Vec<PathBuf> {
-        registration::places(machine, Some(start)).into_iter().filter(|file| file.exists()).collect()
-    }
-
-    fn check(&self, checkup: &mut Checkup) -> Result<Vec<String>> {
-        health::check(checkup)
-    }
-
-    fn known_files(&self, files: &Files) -> Vec<PathBuf> {
-        registration::places(files.machine, files.project)
-    }
-
-    fn owns(&self, files: &Files, path: &Path) -> bool {
-        review::kind(path, files.machine).is_some()
-    }
-
-    fn review(&self, files: &Files, path: &Path, before: Option<&str>, after: After) -> Option<Tampering> {
-        match review::kind(path, files.machine)? {
-            review::Kind::Rules => review::rules(before?, after),
-            review::Kind::Plugin => Some(Tampering::Disables("remove or change the sekisho plugin".into())),
-        }
-    }
-}
+const PLUGIN: Plugin = Plugin {
+    source: include_str!("../../../hooks/opencode.js"),
+    project_folder: ".opencode",
+    subfolders: &["plugins", "plugin"],
+    looks_upward: true,
+    // The plugin of sekisho 0.2.0.
+    without_turns: &["8c7b97a33458cb54fd46e6916e47644c725a41db1934ce752fc552d0094dc9d4"],
+};

@@ -3,111 +3,75 @@
 //! The payload holds the two arguments of `tool.execute.before` as `input` and `output`, the
 //! `session`, the calling agent as `message_agent`, and the agents above it as `ancestors`.
 
-use std::path::PathBuf;
-
 use anyhow::{Context, Result};
 use serde_json::Value;
 
 use super::charter;
-use crate::host::fields::{self, Fields};
-use crate::host::{Incoming, Session, patch};
-use crate::plumbing::Names;
-use crate::vocabulary::{Action, Actor, Call, Delegate, FileAction, Role, Shown};
+use crate::host::Incoming;
+use crate::host::protocol::fields::Fields;
+use crate::host::protocol::tools::{EditKeys, always_shows_lines};
+use crate::host::protocol::{Keys, Tool, ToolCall};
+use crate::plumbing::Machine;
+use crate::vocabulary::{Action, Actor, Delegate, Role};
 
-/// The host's planning, search and messaging tools. `invalid` only reports a tool that does not exist,
-/// and `plan_exit` asks the person before it switches agents.
-const INERT: Names = Names(
-    "codesearch glob invalid list lsp plan_enter plan_exit question skill todoread todowrite \
-    webfetch websearch StructuredOutput list_mcp_resources list_mcp_resource_templates read_mcp_resource",
-);
+pub const KEYS: Keys = Keys {
+    event: "event",
+    session: "root_session session.parentID input.sessionID",
+    call_id: "input.callID",
+    start: "directory session.directory",
+    cwd: "",
+    tool: "input.tool",
+    arguments: "output.args",
+    ..Keys::USUAL
+};
 
-pub fn session(payload: &Value) -> Result<Session> {
+const EDIT: EditKeys = EditKeys { old: "oldString", new: "newString", all: "replaceAll" };
+
+pub const TOOLS: &[(&str, Tool)] = &[
+    ("bash", Tool::Shell { folder: "workdir" }),
+    ("read", Tool::Read { path: "filePath" }),
+    ("grep", Tool::Search { path: "path", glob: "include", shows: always_shows_lines }),
+    ("write", Tool::Write { path: "filePath", content: "content" }),
+    ("edit multiedit", Tool::EditOrWrite { path: "filePath", keys: EDIT }),
+    ("apply_patch patch", Tool::Patch { text: "patchText" }),
+    ("task", Tool::Odd(task)),
+    // `invalid` only reports a tool that does not exist, and `plan_exit` asks the person before it switches agents.
+    (
+        "codesearch glob invalid list lsp plan_enter plan_exit question skill todoread todowrite webfetch websearch \
+         StructuredOutput list_mcp_resources list_mcp_resource_templates read_mcp_resource",
+        Tool::Harmless,
+    ),
+];
+
+pub fn identify_agent(incoming: &mut Incoming, payload: &Value, _: &Machine) -> Result<()> {
     let fields = Fields::of("the payload", payload)?;
-    let input = Fields::of("`input`", &payload["input"])?;
-    let session = Fields::of("`session`", &payload["session"])?;
-    Ok(Session {
-        id: fields
-            .optional("root_session")?
-            .or(session.optional("parentID")?)
-            .or(input.optional("sessionID")?),
-        call_id: input.optional("callID")?,
-        start: fields.optional("directory")?.or(session.optional("directory")?).map(PathBuf::from),
-        ..Session::default()
-    })
-}
-
-pub fn read(payload: &Value) -> Result<Incoming> {
-    let fields = Fields::of("the payload", payload)?;
-    let input = Fields::of("`input`", &payload["input"])?;
-    let session = Fields::of("`session`", &payload["session"])?;
-    let args = Fields::of("`args`", &Fields::of("`output`", &payload["output"])?.value["args"])?;
-    let tool = input.text("tool")?;
-    let start = self::session(payload)?.start;
-    let cwd = match (tool.as_str(), &start) {
-        ("bash", Some(start)) => Some(start.join(args.optional("workdir")?.unwrap_or_default())),
-        ("bash", None) => args.optional("workdir")?.map(PathBuf::from).filter(|folder| folder.is_absolute()),
-        _ => start,
+    let role = match fields.optional("session.parentID")? {
+        Some(_) => Role::Subagent { id: fields.text("input.sessionID")? },
+        None => Role::Main,
     };
-    let parent = session.optional("parentID")?;
+    // The `task` call of a slash command is labelled with the agent that it starts, and not with its caller.
+    let is_slash_command = incoming.call.tool == "task" && payload["output"]["args"]["command"].is_string();
+    let kind =
+        fields.optional(if is_slash_command { "session.agent" } else { "message_agent session.agent" })?;
     let ancestors = fields.list("ancestors")?.iter().map(|name| name.as_str().map(String::from));
-    // The `task` call of a slash command is labelled with the agent that it starts.
-    let from_command = tool == "task" && args.value["command"].is_string();
-    let actor = Actor {
-        role: match parent {
-            Some(_) => Role::Subagent { id: input.text("sessionID")? },
-            None => Role::Main,
-        },
-        kind: fields.optional("message_agent")?.filter(|_| !from_command).or(session.optional("agent")?),
-        bound_by: ancestors.collect::<Option<_>>().context("`ancestors` holds something that is not text")?,
-    };
-    let session = self::session(payload)?;
-    let action = action(&tool, args.value)?;
-    let cwd = cwd.map(|folder| folder.components().collect());
-    Ok(Incoming { host: super::HOST, call: Call { tool, action, cwd }, actor, session })
+    let bound_by =
+        ancestors.collect::<Option<_>>().context("`ancestors` holds something that is not text")?;
+    incoming.actor = Actor { role, kind, bound_by };
+    Ok(())
 }
 
-pub fn action(tool: &str, args: &Value) -> Result<Action> {
-    let args = Fields::of("`args`", args)?;
-    let file = |action| Action::Files(vec![action]);
-    Ok(match tool {
-        "bash" => Action::Shell(args.text("command")?),
-        "read" => file(FileAction::Read(args.text("filePath")?)),
-        "grep" => file(FileAction::Search {
-            path: args.optional("path")?.unwrap_or_else(|| ".".into()),
-            globs: args.optional("include")?.into_iter().collect(),
-            shown: Shown::Matches(args.optional("pattern")?.unwrap_or_default()),
-        }),
-        "write" => file(FileAction::Write {
-            path: args.text("filePath")?,
-            content: args.optional("content")?.unwrap_or_default(),
-        }),
-        "edit" | "multiedit" => {
-            let path = args.text("filePath")?;
-            match args.replacement(["oldString", "newString", "replaceAll"])? {
-                Some(edit) if edit.old.is_empty() => file(FileAction::Write { path, content: edit.new }),
-                edit => file(FileAction::Edit { path, replacements: edit.into_iter().collect() }),
-            }
-        }
-        "apply_patch" | "patch" => Action::Files(patch::actions(&args.text("patchText")?)?),
-        "task" => {
-            // A child inherits its ancestors' limits, but a resumed session may have other ancestors.
-            let kind = args.optional("subagent_type")?;
-            let is_bound = args.optional("task_id")?.is_none()
-                || kind.as_deref().is_some_and(|kind| charter::READ_ONLY.has(kind));
-            let to = if is_bound { Delegate::Bound } else { Delegate::Free(kind) };
-            Action::Delegate { to, attachments: attachments(&args.optional("prompt")?.unwrap_or_default()) }
-        }
-        _ if INERT.has(tool) => Action::Inert,
-        // Nothing marks an MCP tool but the `<server>_` in front.
-        _ if tool.contains('_') => {
-            Action::Service { name: tool.replacen('_', " ", 1), input: args.value.clone() }
-        }
-        _ => fields::unknown_tool(args.value),
-    })
+fn task(call: &ToolCall) -> Result<Action> {
+    let fields = call.fields()?;
+    let kind = fields.optional("subagent_type")?;
+    // A new child inherits its ancestors' limits. A session that `task_id` resumes may have other ancestors.
+    let is_bound = fields.optional("task_id")?.is_none()
+        || kind.as_deref().is_some_and(|kind| charter::READ_ONLY.has(kind));
+    let to = if is_bound { Delegate::Bound } else { Delegate::Free(kind) };
+    Ok(Action::Delegate { to, attachments: attachments(&fields.optional("prompt")?.unwrap_or_default()) })
 }
 
 /// The host attaches each `@path` in a prompt, with no `read` call. A path ends at a space, a comma,
-/// a backtick, or a full stop that nothing of it follows.
+/// a backtick, or a full stop that ends a sentence. An `@` inside a word, as in `ops@example.com`, names no file.
 fn attachments(prompt: &str) -> Vec<String> {
     let mention = |word: &str| {
         let in_word = |at: usize| word[..at].ends_with(|c: char| c.is_ascii_alphanumeric() || c == '_');

@@ -3,34 +3,29 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use super::registration;
-use crate::host::hooks::same;
-use crate::plumbing::{Machine, text};
+use super::HOST;
+use crate::host::Files;
+use crate::host::place::is_same_file;
+use crate::plumbing::text;
 use crate::vocabulary::{After, Tampering};
 
-pub enum Kind {
-    Rules,
-    /// Our own.
-    Plugin,
-}
-
-pub fn kind(path: &Path, machine: &Machine) -> Option<Kind> {
-    let (name, folder) = (path.file_name()?.to_str()?.to_ascii_lowercase(), path.parent()?);
-    let is_opencodes =
-        |folder: &Path| folder.ends_with(".opencode") || same(folder, &super::config_folder(machine));
-    let agents = folder.ancestors().filter(|at| at.ends_with("agent") || at.ends_with("agents"));
-    match name.rsplit('.').next()? {
-        "js" if name == registration::FILE => {
-            folder.parent().is_some_and(is_opencodes).then_some(Kind::Plugin)
-        }
-        "json" | "jsonc" => name.starts_with("opencode.").then_some(Kind::Rules),
-        "md" => agents.filter_map(Path::parent).any(is_opencodes).then_some(Kind::Rules),
-        _ => None,
+/// Whether a path is an `opencode.json`, or the Markdown file of an agent.
+pub fn holds_rules(files: &Files, path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
+    let is_opencodes = |folder: &Path| {
+        folder.ends_with(".opencode") || is_same_file(folder, &HOST.config_folder(files.machine))
+    };
+    let agent_folders = path.ancestors().skip(1).filter(|at| at.ends_with("agent") || at.ends_with("agents"));
+    match name.rsplit('.').next() {
+        Some("json" | "jsonc") => name.starts_with("opencode."),
+        Some("md") => agent_folders.filter_map(Path::parent).any(is_opencodes),
+        _ => false,
     }
 }
 
-/// For `opencode.json` and for an agent's Markdown file.
-pub fn rules(before: &str, after: After) -> Option<Tampering> {
+/// Finds a deny rule that a change would remove.
+pub fn rules(files: &Files, path: &Path, before: Option<&str>, after: After) -> Option<Tampering> {
+    let before = before.filter(|_| holds_rules(files, path))?;
     let kept = denials(if let After::Text(text) = after { text } else { "" });
     let lost =
         denials(before).into_iter().filter(|(key, count)| kept.get(key).is_none_or(|left| left < count));

@@ -11,9 +11,10 @@ pub use self::wording::block;
 use self::wording::{
     APPROVE, REJECT, REVISE, TO_NEW_SUBAGENT, ask, instructions, next_step, question, report,
 };
-use super::answer::{attendance, event};
+use super::answer::attendance;
 use crate::approval::{Channel, Decider, GRANT_LIFE, Ledger, Request, Ruling, Status, Store};
 use crate::host::answer::Attendance;
+use crate::host::protocol::replies::event_name;
 use crate::plumbing::{Machine, time::Time};
 
 /// Whether a payload may hold the answers to a question. JSON can spell any letter as an escape.
@@ -21,30 +22,30 @@ pub fn may_answer(payload: &str) -> bool {
     payload.contains("answers") || payload.contains("\\u")
 }
 
-/// What to add to an agent's context in answer to an event that carries news.
+/// What to add to an agent's context in answer to an event that carries event.
 pub fn hear(payload: &Value, stated: Option<Attendance>, machine: &Machine) -> Option<String> {
-    if event(payload) == "SubagentStart" {
+    if event_name(payload) == "SubagentStart" {
         return Some(TO_NEW_SUBAGENT.into());
     }
     if payload["agent_id"].is_string() {
         return None;
     }
     let store = Store::new(machine);
-    let news = News { payload, now: store.now };
+    let event = RelayEvent { payload, now: store.now };
     let can_ask = stated.or_else(|| attendance(machine)) != Some(Attendance::Headless);
-    let lines = match (event(payload), payload["tool_name"].as_str()) {
+    let lines = match (event_name(payload), payload["tool_name"].as_str()) {
         ("PermissionRequest", Some("AskUserQuestion")) => {
-            store.update(|ledger| news.open(ledger)).map(|()| vec![])
+            store.update(|ledger| event.open(ledger)).map(|()| vec![])
         }
-        ("PostToolUse", Some("AskUserQuestion")) => store.update(|ledger| news.record(ledger)),
+        ("PostToolUse", Some("AskUserQuestion")) => store.update(|ledger| event.record(ledger)),
         ("PostToolUse", Some("Agent" | "Task" | "SendMessage")) | ("UserPromptSubmit", _) => {
             // Better told twice than never, if the state can be read but not written.
-            let brief = |ledger: &mut Ledger| news.brief(ledger, can_ask);
+            let brief = |ledger: &mut Ledger| event.brief(ledger, can_ask);
             store.update(brief).or_else(|_| Ok(brief(&mut store.read().unwrap_or_default())))
         }
         _ => return None,
     };
-    let lines = lines.unwrap_or_else(|error| match event(payload) {
+    let lines = lines.unwrap_or_else(|error| match event_name(payload) {
         "PostToolUse" if payload["tool_input"].to_string().contains("sekisho req-") => {
             vec![format!("The answer was not recorded: {error:#}. Stop and tell the user.")]
         }
@@ -54,12 +55,12 @@ pub fn hear(payload: &Value, stated: Option<Attendance>, machine: &Machine) -> O
     Some(lines.join("\n")).filter(|text| !text.is_empty())
 }
 
-struct News<'a> {
+struct RelayEvent<'a> {
     payload: &'a Value,
     now: Time,
 }
 
-impl News<'_> {
+impl RelayEvent<'_> {
     fn requests<'l>(&self, ledger: &'l mut Ledger) -> impl Iterator<Item = &'l mut Request> {
         let session = self.payload["session_id"].as_str();
         let is_ours = move |request: &&mut Request| {

@@ -8,7 +8,7 @@ use crate::vocabulary::{After, Tampering};
 
 /// A new file lifts nothing, since every definition of a name binds.
 pub fn definition(before: Option<&str>, after: After) -> Option<Tampering> {
-    let parse = |text| Some(Definition::parse(front_matter(text)?, Path::new("")));
+    let parse = |text| Some(Definition::parse(&front_matter(text)?, Path::new("")));
     let old = parse(before?)?;
     let new = match after {
         After::Text(text) => parse(text).filter(|new| new.name == old.name).unwrap_or_default(),

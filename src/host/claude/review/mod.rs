@@ -1,7 +1,6 @@
 //! What a change to one of the host's files would do to the guard.
 
 mod definition;
-mod draft;
 mod plugins;
 mod settings;
 

@@ -1,54 +1,62 @@
 //! Changes to a settings file.
 //!
-//! The host drops a file with a mistake whole. So a mistake takes away all that the file held, and
-//! mending one brings in all that it holds. What a file with a mistake says is judged as if it counted.
+//! The host ignores a whole file that has a mistake. So a mistake takes away all that the file held, and fixing
+//! one brings in all that the file holds.
 
 use std::collections::HashSet;
 
 use serde_json::Value;
 
-use super::draft::Draft;
-use crate::host::claude::permission;
-use crate::host::claude::settings::permissions;
-use crate::host::claude::switches::{MOVES_GUARD, plugin_switch, reads_as_on, skips_hooks};
+use crate::host::claude::settings::{self, permissions};
+use crate::host::claude::switches::{MOVES_GUARD, ONLY_PLUGINS, plugin_switch, skips_hooks, turns_hooks_off};
+use crate::host::claude::{permission, schema};
+use crate::host::files::worst;
 use crate::host::hooks;
-use crate::plumbing::text;
-use crate::vocabulary::{
-    After, Lifts,
-    Tampering::{self, Disables, Weakens},
-};
+use crate::host::switch::unchecked_change;
+use crate::plumbing::{json, text};
+use crate::vocabulary::Tampering::{self, Disables, Weakens};
+use crate::vocabulary::{After, Lifts};
 
-/// These decide what the hook runs, and which folders it takes for disposable or for the project's.
+/// These variables decide what the hook runs, and which folders it takes for temporary or for the project's.
 const STEERS_HOOK: &str = "PATH TMPDIR LD_PRELOAD DYLD_INSERT_LIBRARIES BASH_ENV CLAUDE_CODE_SHELL_PREFIX \
     CLAUDE_PID GIT_DIR GIT_WORK_TREE GIT_INDEX_FILE";
 
 pub fn settings(before: Option<&str>, after: After, lifts: Lifts) -> Option<Tampering> {
-    let old = Draft::read(before.unwrap_or_default());
-    let new = match after {
-        After::Gone => Draft::read(""),
-        After::Text(text) => Draft::read(text),
-        After::Unknown(command) => return Some(unseen(&old.says, command)),
+    let before = before.unwrap_or_default();
+    // A file that is broken now, by a trailing comma for instance, still holds what its owner put there.
+    let old = settings::parse(before).ok().or_else(|| json::lenient(before)).unwrap_or_default();
+    let after = match after {
+        After::Gone => "",
+        After::Text(text) => text,
+        After::Unknown(command) => return Some(unseen(&old, command)),
     };
     let compare =
         |old, new| disabled(old, new).map(Disables).or_else(|| weakened(old, new, lifts).map(Weakens));
-    let in_force = if old.mistake.is_none() { &old.says } else { &Value::Null };
-    let voided = new.mistake.as_ref().and_then(|mistake| {
-        let how = format!("make Claude Code ignore the whole file ({})", text::line(mistake, 120));
-        Some(match compare(in_force, &Value::Null)? {
-            Disables(_) => Disables(format!("{how}, and with it the sekisho hook")),
-            Weakens(loss) => Weakens(format!("{how}, and so {loss}")),
-        })
+
+    let new = settings::parse(after).unwrap_or_default();
+    let broken = mistake(after).map(|mistake| {
+        let how = format!("make Claude Code ignore the whole file ({})", text::line(&mistake, 120));
+        let held_guard = !hooks::entries(&old).is_empty() || plugin_switch(&old) == Some(true);
+        if held_guard { Disables(format!("{how}, and with it the sekisho hook")) } else { Weakens(how) }
     });
-    let despite_mistake = old.mistake.as_ref().and_then(|_| compare(&old.says, &new.says));
-    // Text that is not JSON shows that our hook is there, but not its entries.
-    let unhooks = (old.starts_guard && !new.starts_guard).then(|| Disables("remove the sekisho hook".into()));
-    let found = [voided, compare(in_force, &new.says), despite_mistake, unhooks];
-    found.into_iter().flatten().min_by_key(|tampering| matches!(tampering, Weakens(_)))
+    let brought_in = mistake(before).and_then(|_| compare(&Value::Null, &new));
+    worst([broken, compare(&old, &new), brought_in])
 }
 
+/// Why the host would ignore a file with this text.
+fn mistake(text: &str) -> Option<String> {
+    settings::parse(text).map_or_else(|error| Some(error.to_string()), |settings| schema::mistake(&settings))
+}
+
+/// How a change would turn the guard off, in words that follow "would".
 fn disabled(old: &Value, new: &Value) -> Option<String> {
-    let raised = |key| reads_as_on(&new[key]) && !reads_as_on(&old[key]);
-    if raised("disableAllHooks") || raised("allowManagedHooksOnly") || skips_hooks(new) > skips_hooks(old) {
+    let is_set = |settings: &Value, key: &str| turns_hooks_off(&serde_json::json!({ key: settings[key] }));
+    let is_newly_set = |key| is_set(new, key) && !is_set(old, key);
+    if is_newly_set("disableAllHooks")
+        || is_newly_set("allowManagedHooksOnly")
+        || is_newly_set(ONLY_PLUGINS)
+        || skips_hooks(new) > skips_hooks(old)
+    {
         return Some("turn off all hooks".into());
     }
     let kept = hooks::entries(new);
@@ -59,6 +67,7 @@ fn disabled(old: &Value, new: &Value) -> Option<String> {
         .then(|| "turn off the sekisho plugin".into())
 }
 
+/// How a change would make the guard let more through.
 fn weakened(old: &Value, new: &Value, lifts: Lifts) -> Option<String> {
     let only_in = |one, other, list| {
         let others: HashSet<_> = permissions(other, list).collect();
@@ -71,10 +80,13 @@ fn weakened(old: &Value, new: &Value, lifts: Lifts) -> Option<String> {
     let mut steering = MOVES_GUARD.split(' ').chain(STEERS_HOOK.split_ascii_whitespace());
     [
         ("remove the deny rule", only_in(old, new, "deny").find(|rule| !is_exception(rule))),
-        ("lift a deny rule with", only_in(new, old, "deny").find(|rule| is_exception(rule) && had_rules)),
+        (
+            "make an exception to a deny rule with",
+            only_in(new, old, "deny").find(|rule| is_exception(rule) && had_rules),
+        ),
         ("change the hook's variable", steering.find(|&name| new["env"][name] != old["env"][name])),
         (
-            "end sekisho's asking about",
+            "stop sekisho from asking about",
             only_in(new, old, "allow").find(|rule| permission::command(rule).is_some_and(|it| lifts(&it))),
         ),
         ("widen the project to", only_in(new, old, "additionalDirectories").next().or(notes)),
@@ -83,7 +95,8 @@ fn weakened(old: &Value, new: &Value, lifts: Lifts) -> Option<String> {
     .find_map(|(how, what)| Some(format!("{how} `{}`", text::line(what?, 80))))
 }
 
-/// Any settings file can turn hooks off, so no unseen change to one is ordinary.
+/// Judges a change whose result is not known, as with `sed` or `jq`. Any settings file can turn hooks off, so it asks
+/// at least. It denies where the command's own text gives it away, as in `jq 'del(.hooks)'`.
 fn unseen(old: &Value, command: &str) -> Tampering {
     let dense: String = command.chars().filter(|c| !c.is_whitespace() && !"\"'\\[]".contains(*c)).collect();
     let says = |phrases: &str| phrases.split(' ').any(|phrase| dense.to_ascii_lowercase().contains(phrase));
@@ -93,6 +106,6 @@ fn unseen(old: &Value, command: &str) -> Tampering {
     } else if says(removes) && !hooks::entries(old).is_empty() {
         Disables("remove the sekisho hook".into())
     } else {
-        Weakens("change settings that can turn off hooks, in a way that cannot be checked".into())
+        unchecked_change()
     }
 }
