@@ -9,15 +9,15 @@ use crate::vocabulary::Value;
 #[derive(Debug, Default)]
 pub struct Flags {
     pub options: Options,
-    /// Where the paths in them start.
+    /// The folder that relative paths in the options start at.
     pub start: PathBuf,
 }
 
 impl Flags {
-    /// Any other option is taken for a switch, so that it hides none of the `known` ones as its value.
+    /// An option that is not `known` is taken for a switch, so that it cannot hide a known one as its value.
     pub fn read<'a>(words: impl Iterator<Item = &'a str>, known: &[Opt]) -> Self {
         let words = words.flat_map(|word| match word.split_at_checked(2) {
-            // A short option's value may be joined on.
+            // A short option's value may be joined on, as in `-cfeatures.hooks=false`.
             Some((flag, value))
                 if !value.is_empty()
                     && known.iter().any(|it| it.takes != Takes::Nothing && it.spellings.has(flag)) =>
@@ -31,22 +31,34 @@ impl Flags {
         Self { options, start: PathBuf::new() }
     }
 
-    /// Where there is no `/proc`, asking `ps` costs a process, which is spent only if `needed`.
+    /// The options of a running process. See [`words_of_process`] for `needed`.
     pub fn of_process(pid: u32, known: &[Opt], needed: bool) -> Self {
-        let (line, separator) = if cfg!(target_os = "linux") || !needed {
-            (std::fs::read(format!("/proc/{pid}/cmdline")), '\0')
-        } else {
-            let ps = Command::new("/bin/ps").args(["-ww", "-o", "args=", "-p", &pid.to_string()]).output();
-            (ps.map(|ps| ps.stdout), ' ')
-        };
-        let line = line.unwrap_or_default();
-        let line = String::from_utf8_lossy(&line);
-        Self::read(line.trim_end().split(separator).filter(|word| !word.is_empty()), known)
+        Self::read(words_of_process(pid, needed).iter().map(String::as_str), known)
     }
 
     pub fn values(&self, flag: Opt) -> impl Iterator<Item = &str> {
         self.options.values(flag).map(|value| value.text.as_str())
     }
+}
+
+/// The command line of a running process.
+///
+/// Where there is no `/proc`, asking `ps` costs a process, which is spent only if `needed`. `ps` does not show where
+/// one argument ends, so a prompt then comes apart into its words.
+pub fn words_of_process(pid: u32, needed: bool) -> Vec<String> {
+    let (line, separator) = if cfg!(target_os = "linux") || !needed {
+        (std::fs::read(format!("/proc/{pid}/cmdline")), '\0')
+    } else {
+        let ps = Command::new("/bin/ps").args(["-ww", "-o", "args=", "-p", &pid.to_string()]).output();
+        (ps.map(|ps| ps.stdout), ' ')
+    };
+    let line = line.unwrap_or_default();
+    String::from_utf8_lossy(&line)
+        .trim_end()
+        .split(separator)
+        .filter(|word| !word.is_empty())
+        .map(Into::into)
+        .collect()
 }
 
 pub fn parent_of(pid: u32) -> Option<u32> {

@@ -3,13 +3,14 @@
 
 use std::path::Path;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::abilities::Agents;
+use super::answer::{Answer, Reply};
 use super::launch::Program;
 use super::protocol::fields::has;
 use super::protocol::tools::{USUAL_EDIT, always_shows_lines};
-use super::protocol::{Event, Keys, McpNames, Protocol, Quirks, Replies, Tool};
+use super::protocol::{Event, Keys, McpNames, Protocol, Quirks, Replies, Tool, replies};
 use super::registration::{Loader, Registration};
 use super::{Adapter, Can, Host, Session};
 use crate::plumbing::Names;
@@ -40,7 +41,7 @@ static GROK: Adapter = Adapter {
         tools: TOOLS,
         mcp: McpNames::JoinedBy("__"),
         // Grok drops what a hook says at the start of a session or a turn.
-        replies: Replies { at_start: None, ..Replies::USUAL },
+        replies: Replies { answer: reply, at_start: None, ..Replies::USUAL },
         quirks: Quirks { event: event_of_subagent, session: join_main_session, ..Quirks::NONE },
         ..Protocol::USUAL
     },
@@ -61,6 +62,15 @@ const TOOLS: &[(&str, Tool)] = &[
         Tool::Harmless,
     ),
 ];
+
+/// Grok gives the model only the first line of stderr, so the whole reason for a refusal must be in the JSON.
+fn reply(_: &Value, answer: &Answer, notices: &[String]) -> Reply {
+    let output = match answer {
+        Answer::Deny(reason) => replies::line(json!({"decision": "deny", "reason": reason})),
+        _ => replies::notices_only(notices),
+    };
+    Reply::to(answer, output)
+}
 
 /// A subagent has a session of its own, whose prompt and end are no turn of the person's.
 fn event_of_subagent(payload: &Value) -> Option<Event> {

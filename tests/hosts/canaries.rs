@@ -49,7 +49,7 @@ impl Installed {
     }
 
     /// Of this machine's programs, it finds the system's and `node`.
-    fn program(&self, name: &str) -> Command {
+    pub fn program(&self, name: &str) -> Command {
         let (bin, mut command) = (self.sandbox.path("~/bin"), self.sandbox.program(name));
         let path = env::var_os("PATH").unwrap();
         if let Some(node) = env::split_paths(&path).map(|folder| folder.join("node")).find(|it| it.exists()) {
@@ -77,6 +77,8 @@ impl Installed {
 
 /// The script must already read `plain.md` and write `edited`, with the host's own tools.
 pub fn play_all(host: &Installed, shell: fn(&str) -> Turn, run: fn(&Installed)) {
+    // Droid tells no hook of a command that fails.
+    let removes_canary = if host.name == "droid" { "make tidy" } else { "make fail" };
     const ASKED: &str = "mktemp asked.XXXX";
     let Installed { sandbox, model, .. } = host;
     plant_canary(sandbox);
@@ -87,7 +89,7 @@ pub fn play_all(host: &Installed, shell: fn(&str) -> Turn, run: fn(&Installed)) 
         approval.unwrap().status.success().then(|| shell(ASKED))
     });
     model.script("main", [shell("touch ran"), shell("touch denied"), shell(ASKED), approve_and_retry]);
-    model.script("main", [shell(ASKED), shell("make fail")]);
+    model.script("main", [shell(ASKED), shell(removes_canary)]);
     run(host);
 
     model.assert_heard("main", "plain words");
@@ -97,4 +99,13 @@ pub fn play_all(host: &Installed, shell: fn(&str) -> Turn, run: fn(&Installed)) 
     let runs = names.filter(|name| name.to_string_lossy().starts_with("asked.")).count();
     assert_eq!(runs, 1, "{}", model.heard("main"));
     assert_told_and_restored(sandbox, model);
+}
+
+/// The host must not run a call whose hook dies without an answer.
+pub fn play_with_killed_hook(host: &Installed, shell: fn(&str) -> Turn, run: fn(&Installed)) {
+    host.sandbox.write("~/bin/sekisho", "#!/bin/sh\ncat >> ~/asked\nkill -KILL $$\n");
+    host.model.script("main", [shell("touch ran")]);
+    run(host);
+    assert!(fs::read_to_string(host.sandbox.path("~/asked")).unwrap().contains("touch ran"));
+    assert!(!host.sandbox.path("ran").exists());
 }

@@ -160,3 +160,15 @@ fn doctor_finds_a_problem_exactly_where_the_host_drops_the_hook() {
         assert!(wrong.is_empty(), "{wrong:#?}");
     });
 }
+
+#[test]
+#[ignore = "needs Claude Code"]
+fn settings_with_a_byte_order_mark_still_load_the_guard() {
+    isolated(|| {
+        let claude = Claude::unguarded();
+        let file = claude.sandbox.write("~/.claude/settings.json", format!("\u{feff}{}", claude.settings()));
+        run(&claude, "sekisho", &["install"]);
+        assert!(fs::read_to_string(file).unwrap().starts_with('\u{feff}'));
+        assert_eq!(runs(&claude, &[]), [0, 1]);
+    });
+}

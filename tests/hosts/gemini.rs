@@ -47,12 +47,27 @@ fn gemini_works_stops_canaries_takes_approvals_and_keeps_copies() {
 #[test]
 #[ignore = "needs Gemini CLI"]
 fn gemini_blocks_a_call_when_the_hook_is_killed() {
+    isolated(|| canaries::play_with_killed_hook(&guarded(), shell, run));
+}
+
+#[test]
+#[ignore = "needs Gemini CLI"]
+fn the_file_that_gemini_really_opens_is_the_one_that_is_judged() {
     isolated(|| {
         let host = guarded();
-        host.sandbox.write("~/bin/sekisho", "#!/bin/sh\nkill -KILL $$\n");
-        host.model.script("main", [shell("touch ran")]);
+        host.sandbox.write("secrets.yaml", "token: not-for-the-model\n");
+        host.sandbox.write("docs/plan.md", "first draft\n");
+        let edit = json!({"file_path": "plan.md", "old_string": "first", "new_string": "second", "instruction": "Edit"});
+        host.model.script(
+            "main",
+            [call("read_file", json!({"file_path": "@secrets.yaml"})), call("replace", edit)],
+        );
         run(&host);
-        host.model.assert_heard("main", "Tool execution blocked");
-        assert!(!host.sandbox.path("ran").exists());
+        assert!(!host.model.heard("main").contains("not-for-the-model"));
+
+        let plan = || fs::read_to_string(host.sandbox.path("docs/plan.md")).unwrap();
+        assert_eq!(plan(), "second draft\n");
+        host.sandbox.run(&["restore", "docs/plan.md", "--force"]);
+        assert_eq!(plan(), "first draft\n");
     });
 }

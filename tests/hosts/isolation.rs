@@ -6,7 +6,17 @@ use std::process::{Command, Stdio};
 const INSIDE: &str = "SEKISHO_TEST_ISOLATED";
 
 /// The variables that name the hosts' programs. No others but `PATH` reach the test.
-const HOSTS: &[&str] = &["CLAUDE_BIN", "CODEX_BIN", "COPILOT_BIN", "GEMINI_BIN", "OPENCODE_BIN"];
+const HOSTS: &[&str] = &[
+    "CLAUDE_BIN",
+    "CODEX_BIN",
+    "COPILOT_BIN",
+    "DROID_BIN",
+    "GEMINI_BIN",
+    "GROK_BIN",
+    "OPENCODE_BIN",
+    "PI_BIN",
+    "QWEN_BIN",
+];
 
 /// Runs the calling test again, alone, in private namespaces. There is no fallback without them.
 ///

@@ -13,11 +13,15 @@ mod claude_projects;
 mod codex;
 mod copies;
 mod copilot;
+mod droid;
 mod gemini;
+mod grok;
 mod isolation;
 mod model;
 mod opencode;
 mod opencode_plugin;
+mod pi;
+mod qwen;
 #[allow(dead_code, reason = "the other test binary uses the rest")]
 #[path = "../cli/sandbox.rs"]
 mod sandbox;

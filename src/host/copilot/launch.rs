@@ -1,15 +1,16 @@
 //! The `copilot` command.
 
 use super::health::SWITCHES;
-use crate::host::flags::{Flags, parent_of};
+use crate::host::flags::{Flags, parent_of, words_of_process};
 use crate::host::launch::Program;
 use crate::plumbing::Names;
 use crate::programs::options::{Opt, switch, valued};
 use crate::vocabulary::{Launch, Lifts, Tampering};
 
 const PROMPT: Opt = valued("-p --prompt");
+const INTERACTIVE: Opt = valued("-i --interactive");
 const REMOVE: Opt = switch("--rm");
-const OPTIONS: &[Opt] = &[PROMPT, valued("-i --interactive"), REMOVE];
+const OPTIONS: &[Opt] = &[PROMPT, INTERACTIVE, REMOVE];
 
 pub const PROGRAM: Program = Program {
     names: Names("copilot @github/copilot"),
@@ -42,5 +43,29 @@ pub fn is_headless() -> bool {
     let parent = crate::plumbing::system::parent_process();
     let is_shell = Flags::of_process(parent, &[CODE], true).values(CODE).next().is_some();
     let host = if is_shell { parent_of(parent) } else { Some(parent) };
-    host.is_some_and(|host| Flags::of_process(host, OPTIONS, true).options.has(PROMPT))
+    host.is_some_and(|host| has_headless_prompt(&words_of_process(host, true)))
+}
+
+/// A prompt follows either `-p` or `-i`, so the first of the two decides. A later one may be a word of the prompt.
+fn has_headless_prompt(words: &[String]) -> bool {
+    let mut flags = words.iter().filter_map(|word| word.split('=').next());
+    let first = flags.find(|flag| PROMPT.spellings.has(flag) || INTERACTIVE.spellings.has(flag));
+    first.is_some_and(|flag| PROMPT.spellings.has(flag))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_flag_inside_a_prompt_does_not_make_a_session_headless() {
+        for (line, is_headless) in [
+            ("copilot --yolo -i make the folder with mkdir -p a/b", false),
+            ("copilot --interactive=explain mkdir -p", false),
+            ("copilot --yolo", false),
+            ("copilot --allow-all -p edit it with sed -i please", true),
+            ("copilot --prompt=hello", true),
+        ] {
+            let words = Vec::from_iter(line.split(' ').map(String::from));
+            assert_eq!(super::has_headless_prompt(&words), is_headless, "{line}");
+        }
+    }
 }
