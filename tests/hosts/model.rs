@@ -195,8 +195,9 @@ impl Stage {
     fn turn(&mut self, request: &Value) -> Turn {
         let messages = request["messages"].as_array().into_iter().flatten();
         let heard: String = messages.filter(|message| message["role"] != "assistant").map(words).collect();
-        // Requests without tools are the host's own, such as for a title.
-        let is_agent = request["tools"].as_array().is_some_and(|tools| !tools.is_empty());
+        // A request without tools, or with one that must be called, is the host's own, such as for a title.
+        let is_agent = request["tools"].as_array().is_some_and(|tools| !tools.is_empty())
+            && request["tool_choice"]["function"].is_null();
         let Some(part) = between(&heard, "<part>", "</part>").filter(|_| is_agent) else { return say("ok") };
         self.heard.insert(part.into(), heard.clone());
         let turns = self.parts.entry(part.into()).or_default();
