@@ -1,6 +1,5 @@
 //! The whole decision: from a call to its verdict. Judging changes nothing.
 
-mod allow_rules;
 #[cfg(test)]
 mod tests;
 
@@ -35,12 +34,8 @@ pub fn consider<T>(
     machine: &Machine,
     then: impl FnOnce(Judgement, &[Case]) -> T,
 ) -> T {
-    let hosts = Hosts {
-        launch: |program, args, var| host::launch(program, args, var, allow_rules::lifts),
-        may_answer: host::may_answer,
-    };
-    let files =
-        host::Files { machine, project: incoming.session.start.as_deref(), lifts: allow_rules::lifts };
+    let hosts = host::programs();
+    let files = host::Files { machine, project: incoming.session.start.as_deref() };
     let (charter, start) = (incoming.charter(machine), Instant::now());
     decide(incoming, &charter, hosts, &files, policy, |mut judgement, cases| {
         let passes = |trusted: Policy| {

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::abilities::Agents;
-use super::launch::Program;
+use super::program::Command;
 use super::protocol::Protocol;
 use super::registration::Registration;
 use crate::plumbing::Machine;
@@ -19,8 +19,8 @@ pub struct Adapter {
     pub config: fn(&Machine) -> PathBuf,
     /// The files in which the host keeps its credentials, relative to the home.
     pub secret_files: &'static [&'static str],
-    /// The host's own command, as an agent might run it.
-    pub program: Program,
+    /// The host's own program, which an agent might run too.
+    pub command: Command,
     /// How the host's events are read and answered.
     pub protocol: Protocol,
     /// How the host comes to run the guard, and what would stop that.

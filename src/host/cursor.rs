@@ -10,14 +10,16 @@ use serde_json::{Value, json};
 use super::abilities::Agents;
 use super::answer::{Answer, Reply};
 use super::hooks::{Format, HooksFile, OnCrash, for_turns, gate, needed};
-use super::launch::Program;
+use super::launch::{ABOUT_ITSELF, starts_agent};
 use super::place::Place;
+use super::program::Command;
 use super::protocol::fields::has;
 use super::protocol::tools::{USUAL_EDIT, shows_lines};
 use super::protocol::{Event, Keys, McpNames, Protocol, Quirks, Replies, Tool, ToolCall, replies};
 use super::registration::{Loader, Registration};
 use super::{Adapter, Can, Host, Incoming};
-use crate::plumbing::{Machine, Names};
+use crate::plumbing::Machine;
+use crate::programs::table::{Does::Then, program};
 use crate::vocabulary::Action;
 
 pub const HOST: Host = Host(&CURSOR);
@@ -28,7 +30,11 @@ static CURSOR: Adapter = Adapter {
     can: &[Can::Report, Can::PairCalls],
     config: |machine| machine.home.join(".cursor"),
     secret_files: &[],
-    program: Program { names: Names("cursor-agent"), ..Program::PLAIN },
+    command: Command::of(
+        program("cursor-agent", "--version", "nothing")
+            .takes(&[ABOUT_ITSELF])
+            .does(Then(|run, options| starts_agent(run, options, &[], ""))),
+    ),
     protocol: Protocol {
         claims: |payload| {
             has(payload, "cursor_version") || has(payload, "conversation_id") && has(payload, "generation_id")

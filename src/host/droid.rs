@@ -6,7 +6,13 @@ use serde_json::Value;
 
 use super::abilities::Agents;
 use super::hooks::{Format, HooksFile, for_turns, gate, needed};
-use super::launch::Program;
+use super::launch::{ABOUT_ITSELF, MANAGES, may_be_prompt, starts_agent};
+use super::program::Command;
+use crate::programs::Run;
+use crate::programs::options::Options;
+use crate::programs::table::Does::Then;
+use crate::programs::table::{on, program};
+
 use super::place::Place;
 use super::protocol::tools::{EditKeys, shows_names};
 use super::protocol::{Keys, McpNames, Protocol, Quirks, Tool};
@@ -29,12 +35,7 @@ static DROID: Adapter = Adapter {
         ".factory/mcp-oauth.v2.file",
         ".factory/mcp-oauth.v2.key",
     ],
-    program: Program {
-        names: Names("droid @factory/cli"),
-        manages: Names("mcp plugin update"),
-        unguarded_vars: Names("FACTORY_HOME_OVERRIDE HOME"),
-        ..Program::PLAIN
-    },
+    command: COMMAND,
     protocol: Protocol {
         claims: |payload| {
             payload["permission_mode"].as_str().is_some_and(|mode| Names("off spec auto-*").has(mode))
@@ -61,6 +62,18 @@ static DROID: Adapter = Adapter {
     },
     agents: Agents::UNNAMED,
 };
+
+const COMMAND: Command = Command::of(
+    program("droid @factory/cli", "--version", "nothing")
+        .takes(&[ABOUT_ITSELF])
+        .rows(&[on("mcp|plugin|update", MANAGES)])
+        .first(|run, options| may_be_prompt(run, options, starts_session))
+        .does(Then(starts_session)),
+);
+
+fn starts_session(run: &mut Run, options: &Options) {
+    starts_agent(run, options, &[], "FACTORY_HOME_OVERRIDE");
+}
 
 const TOOLS: &[(&str, Tool)] = &[
     ("Execute", Tool::Shell { folder: "" }),

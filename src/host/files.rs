@@ -6,13 +6,12 @@ use super::Host;
 use super::place::Place;
 use super::registration::Loader;
 use crate::plumbing::Machine;
-use crate::vocabulary::{After, HostFiles, Lifts, Tampering};
+use crate::vocabulary::{After, HostFiles, Tampering};
 
 /// The files of all hosts, whichever host is calling.
 pub struct Files<'a> {
     pub machine: &'a Machine,
     pub project: Option<&'a Path>,
-    pub lifts: Lifts,
 }
 
 impl HostFiles for Files<'_> {

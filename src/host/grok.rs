@@ -7,13 +7,15 @@ use serde_json::{Value, json};
 
 use super::abilities::Agents;
 use super::answer::{Answer, Reply};
-use super::launch::Program;
+
+use super::program::Command;
 use super::protocol::fields::has;
 use super::protocol::tools::{USUAL_EDIT, always_shows_lines};
 use super::protocol::{Event, Keys, McpNames, Protocol, Quirks, Replies, Tool, replies};
 use super::registration::{Loader, Registration};
 use super::{Adapter, Can, Host, Session};
 use crate::plumbing::Names;
+use crate::programs::table::program;
 
 pub const HOST: Host = Host(&GROK);
 
@@ -23,7 +25,7 @@ static GROK: Adapter = Adapter {
     can: &[Can::Report, Can::PairCalls],
     config: |machine| machine.folder("GROK_HOME", ".grok"),
     secret_files: &[".grok/auth.json", ".grok/mcp_credentials.json"],
-    program: Program::PLAIN,
+    command: Command::of(program("grok", "-p hello", "unknown")),
     protocol: Protocol {
         claims: |payload| has(payload, "hookEventName workspaceRoot"),
         borrows_from: Names("cursor"),

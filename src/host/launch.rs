@@ -1,101 +1,90 @@
-//! What a command does that runs a host's own program: a nested host is a new main agent, and some
-//! flags and variables start it without the guard.
+//! What a command does that runs a host's own program. A nested host is a new main agent, and some flags and
+//! variables start it without the guard. Each host describes its program with ordinary rows, which use the parts here.
 
-use super::Host;
-use super::Version;
-use super::flags::Flags;
 use crate::plumbing::Names;
-use crate::programs::options::{Opt, switch};
-use crate::vocabulary::{Launch, Lifts, Tampering};
+use crate::programs::Run;
+use crate::programs::options::{Opt, Options, switch};
+use crate::programs::table::Does;
+use crate::vocabulary::{Effect, Hazard, Source, Tampering, Value};
 
-pub struct Program {
-    /// The first is the one on the `PATH`.
-    pub names: Names<'static>,
-    /// Where in the home its own installer puts it.
-    pub folders: &'static [&'static str],
-    /// The oldest version of the host that the guard works with, if there is a limit.
-    pub oldest_version: Option<Version>,
-    pub options: &'static [Opt],
-    /// Subcommands that only report.
-    pub reads: &'static [&'static str],
-    /// The subcommand that prints its configuration, and the credentials in that.
-    pub reveals: Option<(&'static str, &'static str)>,
-    /// Subcommands that change the host's own state and run no tool.
-    pub manages: Names<'static>,
-    pub unguarded_flags: &'static [Opt],
-    /// Each is a name, or `NAME=value` if only that value counts.
-    pub unguarded_vars: Names<'static>,
-    /// For what the fields above cannot say.
-    pub special: fn(&Flags, Lifts) -> Option<Launch>,
-}
+/// Every host's entry takes these.
+pub const ABOUT_ITSELF: Opt = switch("-h --help -v -V --version");
 
-const HELP: Opt = switch("-h --help -v -V --version");
+/// A subcommand that changes the host's own state, and runs no tool.
+pub const MANAGES: Does = Does::Then(|run, options| run.unknown_unless(only_explains(options)));
 
-impl Program {
-    /// For the fields that a host leaves out.
-    pub const PLAIN: Self = Self {
-        names: Names(""),
-        folders: &[],
-        oldest_version: None,
-        options: &[],
-        reads: &[],
-        reveals: None,
-        manages: Names(""),
-        unguarded_flags: &[],
-        unguarded_vars: Names("HOME"),
-        special: |_, _| None,
-    };
-
-    /// The name by which a person starts the host.
-    pub fn command(&self) -> &'static str {
-        self.names.each().next().unwrap_or_default()
-    }
-}
-
-/// Variables by which the nested guard would find another policy or other approvals.
+/// With these variables the nested guard would find another policy or other approvals.
 const MOVES_GUARD: Names = Names("XDG_CONFIG_HOME XDG_STATE_HOME");
 
-/// `program` is a base name or an npm package's name, and `var` says whether the call itself sets a
-/// variable for the command. Nothing for a program that is no host.
-pub fn launch(program: &str, args: &[&str], var: &dyn Fn(&str) -> bool, lifts: Lifts) -> Option<Launch> {
-    let name = program.rsplit_once('@').map(|(name, _version)| name).filter(|name| !name.is_empty());
-    let program =
-        Host::all().map(|host| &host.0.program).find(|known| known.names.has(name.unwrap_or(program)))?;
-    let flags =
-        Flags::read(args.iter().copied(), &[program.options, program.unguarded_flags, &[HELP]].concat());
-    let options = &flags.options;
-    // Beside another flag, `--help` could be that flag's value. So could a subcommand's name after one.
-    if options.has(HELP) && options.only(&[HELP]) {
-        return Some(Launch::Reads);
-    }
-    let starts_with = |words: &str| args.starts_with(&Vec::from_iter(words.split(' ')));
-    if let Some(launch) = (program.special)(&flags, lifts) {
-        return Some(launch);
-    }
-    if program.reads.iter().copied().any(starts_with) {
-        return Some(Launch::Reads);
-    }
-    if let Some((_, secrets)) = program.reveals.filter(|(subcommand, _)| starts_with(subcommand)) {
-        return Some(Launch::Reveals(secrets));
-    }
-    if program.manages.each().any(starts_with) {
-        return Some(Launch::Agent);
-    }
-    let set = |names: Names<'static>| names.each().find(|name| var(name));
-    let flag = program.unguarded_flags.iter().find(|&&flag| options.has(flag)).map(|flag| flag.spellings.0);
-    Some(match (flag.or_else(|| set(program.unguarded_vars)), set(MOVES_GUARD)) {
-        (Some(cause), _) => Launch::Unguarded(cause.into()),
-        (None, Some(name)) => weakens(format!("start an agent whose guard looks elsewhere, through {name}")),
-        // It may be a subcommand after the host's own flags.
-        (None, None) => match program.reveals {
-            Some((subcommand, secrets)) if args.windows(2).any(|words| words.join(" ") == subcommand) => {
-                Launch::Reveals(secrets)
-            }
-            _ => Launch::Agent,
-        },
-    })
+/// Whether the host only prints its help or its version. Beside another flag, `--help` could be that flag's value.
+pub fn only_explains(options: &Options) -> bool {
+    options.has(ABOUT_ITSELF) && options.only(&[ABOUT_ITSELF])
 }
 
-pub fn weakens(how: String) -> Launch {
-    Launch::Tampers(Tampering::Weakens(how))
+/// Starts an agent, which runs without the guard if one of `flags` is given or one of `variables` is set.
+/// A variable is written as `NAME`, or as `NAME=value` if only that value counts.
+pub fn starts_agent(run: &mut Run, options: &Options, flags: &[Opt], variables: &'static str) {
+    if only_explains(options) {
+        return;
+    }
+    let flag = flags.iter().find(|&&flag| options.has(flag)).and_then(|flag| flag.spellings.each().next());
+    let variable = Names(variables).each().chain(["HOME"]).find(|variable| sets(run, variable));
+    if let Some(cause) = flag.or(variable) {
+        starts_unguarded(run, cause);
+    } else if let Some(name) = MOVES_GUARD.each().find(|name| sets(run, name)) {
+        let how = format!("start an agent whose guard reads another policy or state, through {name}");
+        tampers(run, Tampering::Weakens(how));
+    } else {
+        run.unknown();
+    }
+}
+
+/// After a flag, a subcommand's name may only be the first word of a prompt, as in `pi -ne install it`. Such a command
+/// is also judged as the start of a session.
+pub fn may_be_prompt(run: &mut Run, options: &Options, starts_session: fn(&mut Run, &Options)) {
+    if options.leading > 0 && !options.words.is_empty() {
+        starts_session(run, options);
+    }
+}
+
+/// `cause` is the flag or the variable that leaves the guard out.
+pub fn starts_unguarded(run: &mut Run, cause: &str) {
+    run.hazard(Hazard::UnguardedHost, format!("start an agent without its hooks ({cause})"));
+}
+
+pub fn tampers(run: &mut Run, tampering: Tampering) {
+    run.effects.push(Effect::Tamper(tampering));
+}
+
+/// Prints settings that hold credentials, such as "an MCP server's variables and headers".
+pub fn reveals(run: &mut Run, options: &Options, credentials: &str) {
+    if !only_explains(options) {
+        run.output = Value::of(Source::Credential(credentials.into()));
+    }
+}
+
+/// Whether the call itself sets a variable for the command. A value that is not known may be the one that counts.
+fn sets(run: &Run, variable: &str) -> bool {
+    match variable.split_once('=') {
+        Some((name, value)) => {
+            run.world.variable(name).is_some_and(|it| it.known().is_none_or(|it| it == value))
+        }
+        None => run.world.variable(variable).is_some(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::host::{Host, programs};
+    use crate::trace::examples::effects;
+
+    #[test]
+    fn every_hosts_program_has_the_effects_of_its_example() {
+        for entry in Host::all().map(|host| &host.0.command.entry) {
+            let (args, wanted) = entry.example;
+            for name in entry.names.each() {
+                assert_eq!(effects(format!("{name} {args}"), programs()), wanted, "{name} {args}");
+            }
+        }
+    }
 }

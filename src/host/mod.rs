@@ -42,15 +42,14 @@ use clap::builder::PossibleValue;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::plumbing::Machine;
+use crate::programs::{Hosts, table::Program};
 use crate::vocabulary::{Actor, Call};
 
 pub use adapter::{Adapter, Can};
 pub use claude::{definition::Mode, transcript};
 pub use files::Files;
-pub use launch::launch;
-use program::Version;
 pub use protocol::{Event, Form, News};
-pub use request::{may_answer, resume_command};
+pub use request::resume_command;
 
 /// The hosts that the guard registers with. The first is the default.
 const HOSTS: &[Host] = &[
@@ -141,6 +140,13 @@ pub fn secret_files() -> &'static [&'static str] {
     static FILES: LazyLock<Vec<&str>> =
         LazyLock::new(|| Host::with_guests().flat_map(|host| host.0.secret_files).copied().collect());
     &FILES
+}
+
+/// What the table of programs needs to know of the hosts.
+pub fn programs() -> Hosts {
+    static ENTRIES: LazyLock<Vec<&Program>> =
+        LazyLock::new(|| Host::all().map(|host| &host.0.command.entry).collect());
+    Hosts { programs: &ENTRIES, may_answer: request::may_answer }
 }
 
 impl std::ops::Deref for Host {

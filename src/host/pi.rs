@@ -8,7 +8,12 @@ use serde_json::Value;
 
 use super::abilities::Agents;
 use super::health::Checkup;
-use super::launch::Program;
+use super::launch::{ABOUT_ITSELF, MANAGES, may_be_prompt, reveals, starts_agent};
+use super::program::Command;
+use crate::programs::Run;
+use crate::programs::table::Does::{Reads, Then};
+use crate::programs::table::{on, program};
+
 use super::place::Place;
 use super::plugin::{FILE_NAME, Plugin};
 use super::protocol::tools::{EditKeys, always_shows_lines};
@@ -17,8 +22,8 @@ use super::registration::{Loader, Registration};
 use super::sandbox::Sandbox;
 use super::switch::{Off, Switch, setting};
 use super::{Adapter, Can, Host, Incoming};
-use crate::plumbing::{Machine, Names, wildcard};
-use crate::programs::options::{switch, valued};
+use crate::plumbing::{Machine, wildcard};
+use crate::programs::options::{Opt, Options, switch, valued};
 
 pub const HOST: Host = Host(&PI);
 
@@ -28,15 +33,7 @@ static PI: Adapter = Adapter {
     can: &[Can::Report, Can::PairCalls],
     config: |machine| machine.folder("PI_CODING_AGENT_DIR", ".pi/agent"),
     secret_files: &[".pi/agent/auth.json"],
-    program: Program {
-        names: Names("pi pi-coding-agent @earendil-works/pi-coding-agent"),
-        reads: &["list", "mcp list"],
-        reveals: Some(("auth print-api-key", "an API key")),
-        manages: Names("auth config install mcp remove uninstall update"),
-        unguarded_flags: &[switch("--no-extensions -ne"), valued("--agent-dir")],
-        unguarded_vars: Names("PI_CODING_AGENT_DIR HOME"),
-        ..Program::PLAIN
-    },
+    command: COMMAND,
     protocol: Protocol {
         claims: |payload| payload["host"] == "pi",
         tools: TOOLS,
@@ -59,6 +56,26 @@ static PI: Adapter = Adapter {
     },
     agents: Agents::UNNAMED,
 };
+
+const NO_EXTENSIONS: Opt = switch("--no-extensions -ne");
+const AGENT_DIR: Opt = valued("--agent-dir");
+
+const COMMAND: Command = Command::of(
+    program("pi pi-coding-agent @earendil-works/pi-coding-agent", "-ne -p hello", "UnguardedHost")
+        .takes(&[ABOUT_ITSELF, NO_EXTENSIONS, AGENT_DIR])
+        .rows(&[
+            on("list $", Reads),
+            on("mcp list", Reads),
+            on("auth print-*", Then(|run, options| reveals(run, options, "the key for a model's provider"))),
+            on("auth|config|install|mcp|remove|uninstall|update", MANAGES),
+        ])
+        .first(|run, options| may_be_prompt(run, options, starts_session))
+        .does(Then(starts_session)),
+);
+
+fn starts_session(run: &mut Run, options: &Options) {
+    starts_agent(run, options, &[NO_EXTENSIONS, AGENT_DIR], "PI_CODING_AGENT_DIR");
+}
 
 const TOOLS: &[(&str, Tool)] = &[
     ("bash", Tool::Shell { folder: "" }),

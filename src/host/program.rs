@@ -2,7 +2,7 @@
 
 use std::io::{Read, Seek, Write};
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process;
 use std::time::{Duration, Instant};
 use std::{fmt, thread};
 
@@ -11,8 +11,30 @@ use anyhow::{Context, Result, bail};
 use super::Host;
 use crate::plumbing::Machine;
 use crate::plumbing::executable::{find, on_path};
+use crate::programs::table::Program;
 
 const DEADLINE: Duration = Duration::from_secs(60);
+
+/// A host's own program.
+pub struct Command {
+    /// What running it does, as in the table of programs. The first name is the one on the `PATH`.
+    pub entry: Program,
+    /// Where in the home the host's own installer puts it.
+    pub folders: &'static [&'static str],
+    /// The oldest version that the guard works with, if there is a limit.
+    pub oldest_version: Option<Version>,
+}
+
+impl Command {
+    pub const fn of(entry: Program) -> Self {
+        Self { entry, folders: &[], oldest_version: None }
+    }
+
+    /// The name by which a person starts the host.
+    pub fn name(&self) -> &'static str {
+        self.entry.names.each().next().unwrap_or_default()
+    }
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Version(pub u32, pub u32, pub u32);
@@ -27,8 +49,8 @@ pub struct Output {
 impl Host {
     /// Looks on the `PATH`, and where the host's own installer puts its program.
     pub(super) fn find_program(self, machine: &Machine) -> Option<PathBuf> {
-        let name = self.program.command();
-        let usual = [".local/bin"].iter().chain(self.program.folders).map(|folder| machine.home.join(folder));
+        let name = self.command.name();
+        let usual = [".local/bin"].iter().chain(self.command.folders).map(|folder| machine.home.join(folder));
         on_path(name, machine).or_else(|| find(name, usual))
     }
 
@@ -40,7 +62,7 @@ impl Host {
 impl Version {
     /// The first number like `2.1.358` in what `--version` prints.
     pub fn of(program: &Path) -> Option<Self> {
-        let output = run(Command::new(program).arg("--version"), "").ok()?;
+        let output = run(process::Command::new(program).arg("--version"), "").ok()?;
         output.stdout.split(|c: char| !c.is_ascii_digit() && c != '.').find_map(|word| {
             let mut numbers = word.split('.').map(|number| number.parse().ok());
             Some(Self(numbers.next()??, numbers.next()??, numbers.next()??))
@@ -56,7 +78,7 @@ impl fmt::Display for Version {
 
 /// Files stand in for pipes: a child that outlives the program cannot hold them open, and OpenCode
 /// cuts long output to a pipe short.
-pub fn run(command: &mut Command, input: &str) -> Result<Output> {
+pub fn run(command: &mut process::Command, input: &str) -> Result<Output> {
     let name = command.get_program().display().to_string();
     let file = || tempfile::tempfile().context("cannot create a temporary file");
     let (mut stdin, stdout, stderr) = (file()?, file()?, file()?);

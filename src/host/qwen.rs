@@ -9,7 +9,12 @@ use super::abilities::{Access, Agent, Agents};
 use super::claude::definition::{Definition, front_matter};
 use super::definitions::below;
 use super::hooks::{Format, HooksFile, for_turns, gate, needed};
-use super::launch::Program;
+use super::launch::{ABOUT_ITSELF, MANAGES, may_be_prompt, starts_agent};
+use super::program::Command;
+use crate::programs::Run;
+use crate::programs::table::Does::{Reads, Then};
+use crate::programs::table::{on, program};
+
 use super::place::Place;
 use super::protocol::fields::has;
 use super::protocol::tools::{USUAL_EDIT, always_shows_lines};
@@ -19,7 +24,7 @@ use super::sandbox::Sandbox;
 use super::switch::{Off, Switch};
 use super::{Adapter, Can, Host, Incoming, Mode};
 use crate::plumbing::{Machine, Names, text};
-use crate::programs::options::switch;
+use crate::programs::options::{Opt, Options, switch};
 use crate::vocabulary::Actor;
 
 pub const HOST: Host = Host(&QWEN);
@@ -30,16 +35,7 @@ static QWEN: Adapter = Adapter {
     can: &[Can::NameCaller, Can::Report, Can::PairCalls],
     config: |machine| machine.folder("QWEN_HOME", ".qwen"),
     secret_files: &[".qwen/oauth_creds.json", ".qwen/mcp-oauth-tokens.json"],
-    program: Program {
-        names: Names("qwen qwen-code @qwen-code/qwen-code"),
-        reads: &["extensions list", "mcp list"],
-        manages: Names("auth extensions hooks mcp"),
-        unguarded_flags: &[switch("--bare"), switch("--safe-mode")],
-        unguarded_vars: Names(
-            "QWEN_CODE_SAFE_MODE QWEN_CODE_SIMPLE QWEN_CODE_SYSTEM_DEFAULTS_PATH QWEN_CODE_SYSTEM_SETTINGS_PATH QWEN_HOME HOME",
-        ),
-        ..Program::PLAIN
-    },
+    command: COMMAND,
     protocol: Protocol {
         claims: |payload| {
             has(payload, "timestamp")
@@ -68,6 +64,22 @@ static QWEN: Adapter = Adapter {
         ..Agents::UNNAMED
     },
 };
+
+const BARE: Opt = switch("--bare");
+const SAFE_MODE: Opt = switch("--safe-mode");
+const UNGUARDING_VARIABLES: &str = "QWEN_CODE_SAFE_MODE QWEN_CODE_SIMPLE QWEN_CODE_SYSTEM_DEFAULTS_PATH QWEN_CODE_SYSTEM_SETTINGS_PATH QWEN_HOME";
+
+const COMMAND: Command = Command::of(
+    program("qwen qwen-code @qwen-code/qwen-code", "--safe-mode -p hello", "UnguardedHost")
+        .takes(&[ABOUT_ITSELF, BARE, SAFE_MODE])
+        .rows(&[on("extensions|mcp list", Reads), on("auth|extensions|hooks|mcp", MANAGES)])
+        .first(|run, options| may_be_prompt(run, options, starts_session))
+        .does(Then(starts_session)),
+);
+
+fn starts_session(run: &mut Run, options: &Options) {
+    starts_agent(run, options, &[BARE, SAFE_MODE], UNGUARDING_VARIABLES);
+}
 
 const TOOLS: &[(&str, Tool)] = &[
     ("run_shell_command monitor", Tool::Shell { folder: "directory" }),

@@ -70,7 +70,7 @@ impl Host {
     pub fn register(self, scope: Scope, binary: &str, machine: &Machine) -> Result<Change> {
         // A team's and an administrator's registration is for other machines, whatever this one has.
         if matches!(scope, Scope::User | Scope::Project(_))
-            && let Some(oldest) = self.program.oldest_version
+            && let Some(oldest) = self.command.oldest_version
             && let Some(version) = self.version(machine).filter(|&version| version < oldest)
         {
             bail!(
@@ -135,8 +135,8 @@ impl Host {
     }
 
     fn check_version(self, checkup: &mut Checkup) {
-        let Some(oldest) = self.program.oldest_version else { return };
-        let command = self.program.command();
+        let Some(oldest) = self.command.oldest_version else { return };
+        let command = self.command.name();
         match self.version(checkup.machine) {
             Some(version) if version < oldest => {
                 let message = format!("version {version} is too old: sekisho needs {oldest} or later");

@@ -37,12 +37,12 @@ mod sed;
 mod services;
 mod sql;
 mod system;
-mod table;
+pub mod table;
 mod tasks;
 mod toolchains;
 mod wrappers;
 
-use crate::vocabulary::{Effect, Hazard, Launch, Source, Value};
+use crate::vocabulary::{Effect, Source, Value};
 pub use credentials::names_a_secret;
 pub use dotenv::assigned_in;
 pub use grep::search;
@@ -57,14 +57,15 @@ pub use tasks::{Novelty, novelty};
 /// What only the hosts' own modules know.
 #[derive(Clone, Copy)]
 pub struct Hosts {
-    pub launch: Launcher,
+    /// The entries for the hosts' own programs, such as `claude`.
+    pub programs: &'static [&'static Program],
     /// Whether a payload could pass for a person's answer.
     pub may_answer: fn(&str) -> bool,
 }
 
-/// Tells what a command does if it runs one of the hosts: its program, its arguments, and whether the
-/// call sets a given variable for it.
-type Launcher = fn(&str, &[&str], &dyn Fn(&str) -> bool) -> Option<Launch>;
+impl Hosts {
+    pub const NONE: Self = Self { programs: &[], may_answer: |_| false };
+}
 
 /// The families that agents use most come first.
 pub const FAMILIES: [&[Program]; 29] = [
@@ -119,37 +120,27 @@ pub fn works_on_files(name: &str) -> bool {
 
 pub fn describe(run: &mut Run) {
     let asks_for_help = matches!(run.args, [only] if only.text == "--help" || only.text == "--version");
-    let args: Vec<&str> = run.args.iter().map(|arg| arg.text.as_str()).collect();
-    let sets = |setting: &str| match setting.split_once('=') {
-        Some((name, value)) => {
-            run.world.variable(name).is_some_and(|it| it.known().is_none_or(|it| it == value))
-        }
-        None => run.world.variable(setting).is_some(),
-    };
-    let launch = (run.world.hosts().launch)(run.name, &args, &sets);
-    // A host can share its name with another program, as `copilot` does with AWS's.
-    match (lookup(run.name), launch) {
+    let name = perform::without_version(run.name);
+    let host = run.world.hosts().programs.iter().find(|host| host.names.has(name));
+    match (lookup(run.name), host) {
         (Some(_), _) if asks_for_help => {}
-        (Some(program), None | Some(Launch::Agent)) => program.describe(run, run.args),
-        (_, launch) => unlisted(run, launch),
+        // A host can share its name with another program, as `copilot` does with AWS's. The other program's entry
+        // counts where the host's has nothing to say.
+        (Some(other), Some(host)) => {
+            let mut as_host = run.clone();
+            host.describe(&mut as_host, run.args);
+            if as_host.effects == [Effect::Unknown] { other.describe(run, run.args) } else { *run = as_host }
+        }
+        (Some(program), None) | (None, Some(&program)) => program.describe(run, run.args),
+        (None, None) => unlisted(run),
     }
 }
 
-fn unlisted(run: &mut Run, launch: Option<Launch>) {
-    match launch {
-        Some(Launch::Reads) => {}
-        Some(Launch::Reveals(what)) => run.output = Value::of(Source::Credential(what.into())),
-        Some(Launch::Agent) => run.unknown(),
-        Some(Launch::Unguarded(cause)) => {
-            run.hazard(Hazard::UnguardedHost, format!("start an agent without its hooks ({cause})"));
-        }
-        Some(Launch::Tampers(tampering)) => run.effects.push(Effect::Tamper(tampering)),
-        None => {
-            run.unknown();
-            // It may print what it is given, but a token is piped to a program to be used.
-            run.output = Value::mixed([run.input]);
-            run.output.sources.retain(|source| !matches!(source, Source::Credential(_)));
-            run.note_shell_setup();
-        }
-    }
+fn unlisted(run: &mut Run) {
+    run.unknown();
+    // An unknown program may print its input. A token is the exception: in
+    // `echo $TOKEN | tool login`, it is piped in to be used.
+    run.output = Value::mixed([run.input]);
+    run.output.sources.retain(|source| !matches!(source, Source::Credential(_)));
+    run.note_shell_setup();
 }

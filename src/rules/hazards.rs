@@ -2,11 +2,23 @@
 
 use super::Review;
 use crate::catalogue::{Group, Rule, catastrophe, guard, irreversible, loss, outward, risky};
-use crate::vocabulary::{Effect, Hazard, Standing, Subject};
+use crate::vocabulary::{Effect, GitChange, Hazard, Standing, Subject};
 
 pub fn check(review: &mut Review, effect: &Effect) {
     let Effect::Hazard(hazard, what) = effect else { return };
-    let rule = match hazard {
+    meets(review, rule_for(*hazard), what);
+}
+
+/// Whether an outward rule is about this effect, so that an allow rule in a host's settings can let it through.
+pub fn is_outward(effect: &Effect) -> bool {
+    match effect {
+        Effect::Hazard(hazard, _) => Group::of(rule_for(*hazard).id) == Group::Outward,
+        _ => matches!(effect, Effect::Git { change: GitChange::Push(_), .. }),
+    }
+}
+
+fn rule_for(hazard: Hazard) -> &'static Rule {
+    match hazard {
         Hazard::WriteDevice => &catastrophe::DEVICE,
         Hazard::ForkBomb => &catastrophe::FORK_BOMB,
         Hazard::UnguardedHost => &guard::UNGUARDED_HOST,
@@ -26,8 +38,7 @@ pub fn check(review: &mut Review, effect: &Effect) {
         Hazard::Publish => &outward::PUBLISH,
         Hazard::Privilege => &outward::SUDO,
         Hazard::Install => &outward::INSTALL,
-    };
-    meets(review, rule, what);
+    }
 }
 
 /// The user's own settings speak for an outward rule that the policy has not made stricter.

@@ -36,6 +36,8 @@ use crate::vocabulary::{
 };
 use crate::workspace::Workspace;
 
+pub use hazards::is_outward;
+
 /// Of each rule, no more findings than this are kept, or looked for.
 const MAX_FINDINGS: usize = 8;
 

@@ -6,15 +6,11 @@ use crate::vocabulary::{Action, Call, Effect};
 use crate::workspace::{NO_PROJECT, Workspace};
 
 /// The effects of a command as an example states them: a hazard by its kind, and paths from the project.
-fn effects(command: String) -> String {
+pub fn effects(command: String, hosts: Hosts) -> String {
     let machine = Machine::blank();
     let call = Call { tool: "Bash".into(), action: Action::Shell(command), cwd: None };
-    let super::Readings { in_bash: trace, .. } = super::follow(
-        &call,
-        &Workspace::new(&machine, None, None, &|_| None),
-        &[],
-        Hosts { launch: |_, _, _| None, may_answer: |_| false },
-    );
+    let super::Readings { in_bash: trace, .. } =
+        super::follow(&call, &Workspace::new(&machine, None, None, &|_| None), &[], hosts);
     let word = |effect: &Effect| match effect {
         Effect::Hazard(hazard, _) => format!("{hazard:?}"),
         Effect::Unknown => "unknown".into(),
@@ -37,7 +33,7 @@ fn every_program_has_the_effects_of_its_example() {
         assert!(wanted != "unknown", "any program has an unknown effect; show more of {}", program.names.0);
         for name in program.names.each() {
             assert!(seen.insert(name), "{name} has two entries");
-            let got = effects(format!("{} {args}", name.replace('*', "1")));
+            let got = effects(format!("{} {args}", name.replace('*', "1")), Hosts::NONE);
             wrong.extend(
                 (got != wanted).then(|| format!("{name} {args}\n    wanted {wanted}\n       got {got}")),
             );
@@ -62,10 +58,10 @@ fn a_wrapped_command_keeps_its_effects() {
         .flatten()
         .filter(|it| it.example.0.contains("rm a") && it.example.1.contains("delete a"));
     for (program, command) in wrappers.flat_map(|program| commands.map(|command| (program, command))) {
-        let bare = effects(command.into());
+        let bare = effects(command.into(), Hosts::NONE);
         for name in program.names.each() {
             let line = format!("{name} {}", program.example.0.replace("rm a", command));
-            let got = effects(line.clone());
+            let got = effects(line.clone(), Hosts::NONE);
             wrong.extend((!bare.split("; ").all(|effect| got.contains(effect))).then_some((line, got)));
         }
     }

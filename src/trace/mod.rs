@@ -6,7 +6,7 @@ mod builtins;
 mod command;
 mod conditions;
 #[cfg(test)]
-mod examples;
+pub mod examples;
 mod flow;
 mod loops;
 mod nested;

@@ -58,9 +58,6 @@ pub enum Subject {
     Tool(String),
 }
 
-/// Tells whether allowing these commands in a host's settings would end the guard's asking about one.
-pub type Lifts = fn(&CommandPattern) -> bool;
-
 /// The files through which hosts load the guard and limit their agents.
 pub trait HostFiles {
     /// Those that may exist now, so that removing a folder above one can be noticed.
@@ -87,18 +84,4 @@ pub enum After<'a> {
 pub enum Tampering {
     Disables(String),
     Weakens(String),
-}
-
-/// What a command does that runs a host's own program.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Launch {
-    /// Only reports, as `--version` does.
-    Reads,
-    /// Only reports, but with these credentials in what it prints.
-    Reveals(&'static str),
-    /// Starts an agent that loads the guard but not the caller's limits, or changes the host's own state.
-    Agent,
-    /// Runs tools without the guard. Holds the flag or variable that has this effect.
-    Unguarded(String),
-    Tampers(Tampering),
 }

@@ -47,6 +47,7 @@ fn a_nested_host_must_load_the_guard() {
         ("FACTORY_HOME_OVERRIDE=/tmp/d droid exec go", UNGUARDED),
         ("pi -p go", ""),
         ("pi -ne -p go", UNGUARDED),
+        ("pi -ne install the dependencies", UNGUARDED),
         ("pi --agent-dir /tmp/p -p go", UNGUARDED),
         ("pi auth print-api-key --provider openai", "secret.print"),
         ("CLAUDE_CONFIG_DIR=/tmp/c claude -p go", UNGUARDED),

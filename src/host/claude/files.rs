@@ -74,7 +74,7 @@ pub fn known(files: &Files) -> Vec<PathBuf> {
 
 pub fn review(files: &Files, path: &Path, before: Option<&str>, after: After) -> Option<Tampering> {
     match kind(files, path)? {
-        Kind::Settings => review::settings(before, after, files.lifts),
+        Kind::Settings => review::settings(before, after),
         Kind::Agent => review::definition(before, after),
         Kind::PluginList => review::installed_plugins(before, after),
         Kind::SubagentRecord => Some(Tampering::Weakens("change the record of a subagent's type".into())),

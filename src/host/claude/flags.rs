@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 pub use crate::host::flags::Flags;
 use crate::plumbing::Machine;
-use crate::programs::options::{Opt, list, switch, valued};
+use crate::programs::options::{Opt, list, valued};
 
 pub const SETTINGS: [Opt; 2] = [valued("--settings"), valued("--managed-settings")];
 pub const SETTING_SOURCES: Opt = valued("--setting-sources");
@@ -15,9 +15,8 @@ pub const AGENTS: Opt = valued("--agents");
 pub const ADD_DIR: Opt = list("--add-dir");
 pub const PLUGIN_DIR: Opt = valued("--plugin-dir");
 pub const PROMPT_TOOL: Opt = valued("--permission-prompt-tool");
-pub const ALL_PLUGINS: Opt = switch("-a --all");
 
-pub const OPTIONS: &[Opt] = &[
+const OPTIONS: &[Opt] = &[
     SETTINGS[0],
     SETTINGS[1],
     SETTING_SOURCES,
@@ -27,11 +26,10 @@ pub const OPTIONS: &[Opt] = &[
     ADD_DIR,
     PLUGIN_DIR,
     PROMPT_TOOL,
-    ALL_PLUGINS,
 ];
 
 impl Flags {
-    /// See [`Flags::of_process`] for `needed`.
+    /// The flags of the Claude Code that runs this hook. See [`Flags::of_process`] for `needed`.
     pub fn of_host(machine: &Machine, start: Option<&Path>, needed: bool) -> Self {
         let Some(pid) = machine.var("CLAUDE_PID").and_then(|pid| pid.parse().ok()) else {
             return Self::default();

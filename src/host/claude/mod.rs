@@ -1,6 +1,7 @@
 //! Claude Code.
 
 mod abilities;
+mod allow_rules;
 mod answer;
 pub mod catalogue;
 mod charter;
@@ -36,7 +37,7 @@ static CLAUDE: Adapter = Adapter {
     can: &[Can::Ask, Can::Defer, Can::NameCaller, Can::Report, Can::PairCalls],
     config: settings::config_folder,
     secret_files: &[".claude/.credentials.json"],
-    program: launch::PROGRAM,
+    command: launch::COMMAND,
     protocol: Protocol {
         claims: payload::is_claudes,
         keys: Keys { mode: "permission_mode", transcript: "transcript_path", ..Keys::USUAL },

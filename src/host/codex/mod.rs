@@ -29,7 +29,7 @@ static CODEX: Adapter = Adapter {
     can: &[Can::NameCaller, Can::Report, Can::PairCalls],
     config: config::folder,
     secret_files: &[".codex/auth.json", ".codex/.credentials.json"],
-    program: launch::PROGRAM,
+    command: launch::COMMAND,
     protocol: Protocol {
         claims: |payload| {
             payload["turn_id"].is_string() && payload["model"].is_string()

@@ -2,39 +2,52 @@
 
 use super::health::SWITCHES;
 use crate::host::flags::{Flags, parent_of, words_of_process};
-use crate::host::launch::Program;
+use crate::host::launch::{ABOUT_ITSELF, MANAGES, may_be_prompt, starts_agent, tampers};
+use crate::host::program::Command;
 use crate::plumbing::Names;
-use crate::programs::options::{Opt, switch, valued};
-use crate::vocabulary::{Launch, Lifts, Tampering};
+use crate::programs::Run;
+use crate::programs::options::{Opt, Options, switch, valued};
+use crate::programs::table::Does::{Reads, Then};
+use crate::programs::table::{on, program};
+use crate::vocabulary::Tampering;
 
 const PROMPT: Opt = valued("-p --prompt");
 const INTERACTIVE: Opt = valued("-i --interactive");
+const CONFIG_DIR: Opt = valued("--config-dir");
 const REMOVE: Opt = switch("--rm");
-const OPTIONS: &[Opt] = &[PROMPT, INTERACTIVE, REMOVE];
 
-pub const PROGRAM: Program = Program {
-    names: Names("copilot @github/copilot"),
-    options: OPTIONS,
-    reads: &["completion", "help", "version", "mcp list", "plugin list"],
-    manages: Names("config login mcp plugin update"),
-    unguarded_flags: &[valued("--config-dir")],
-    unguarded_vars: Names("COPILOT_HOME HOME"),
-    special,
-    ..Program::PLAIN
-};
+pub const COMMAND: Command = Command::of(
+    program("copilot @github/copilot", "--config-dir /tmp/a -p hello", "UnguardedHost")
+        .takes(&[ABOUT_ITSELF, PROMPT, INTERACTIVE, CONFIG_DIR, REMOVE])
+        .rows(&[
+            on("completion|help|version", Reads),
+            on("mcp|plugin list", Reads),
+            on("config", Then(configures)),
+            on("login|mcp|plugin|update", MANAGES),
+        ])
+        .first(|run, options| may_be_prompt(run, options, starts_session))
+        .does(Then(starts_session)),
+);
 
-/// `copilot config KEY VALUE` writes a setting.
-fn special(Flags { options, .. }: &Flags, _: Lifts) -> Option<Launch> {
-    let words = options.operands.iter().map(|operand| operand.text.as_str());
-    let mut words = words.skip_while(|&word| word != "config").skip(1);
-    let (key, value) = (words.next()?, words.next());
-    let throws = match key {
+fn starts_session(run: &mut Run, options: &Options) {
+    starts_agent(run, options, &[CONFIG_DIR], "COPILOT_HOME");
+}
+
+/// `copilot config KEY VALUE` writes a setting, and `copilot config --rm KEY` removes one.
+fn configures(run: &mut Run, options: &Options) {
+    let key = options.word(0);
+    let value = options.operands.get(1);
+    let changes_hooks = match key {
         "disableAllHooks" => {
-            !options.has(REMOVE) && value.is_some_and(|value| !Names("false off").has(value))
+            !options.has(REMOVE) && value.is_some_and(|value| !Names("false off").has(&value.text))
         }
         _ => SWITCHES.iter().any(|switch| switch.key == key) && (value.is_some() || options.has(REMOVE)),
     };
-    throws.then(|| Launch::Tampers(Tampering::Disables(format!("change which hooks run, with `{key}`"))))
+    if changes_hooks {
+        tampers(run, Tampering::Disables(format!("change which hooks run, with `{key}`")));
+    } else {
+        run.perform(MANAGES, options);
+    }
 }
 
 /// Only the host's command line shows that nobody can be asked. A shell may stand between it and the hook.

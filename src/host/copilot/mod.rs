@@ -25,7 +25,7 @@ static COPILOT: Adapter = Adapter {
     config: |machine| machine.folder("COPILOT_HOME", ".copilot"),
     // Without a keychain, Copilot keeps its token in this file.
     secret_files: &[".copilot/config.json"],
-    program: launch::PROGRAM,
+    command: launch::COMMAND,
     protocol: Protocol {
         claims: payload::is_copilots,
         keys: payload::KEYS,

@@ -12,7 +12,12 @@ use serde_json::{Value, json};
 use super::abilities::Agents;
 use super::answer::{Answer, Reply};
 use super::hooks::{Format, HooksFile, for_turns, gate, needed};
-use super::launch::Program;
+use super::launch::{ABOUT_ITSELF, MANAGES, may_be_prompt, starts_agent};
+use super::program::Command;
+use crate::programs::Run;
+use crate::programs::table::Does::{Reads, Then};
+use crate::programs::table::{on, program};
+
 use super::place::Place;
 use super::protocol::fields::has;
 use super::protocol::tools::{EditKeys, USUAL_EDIT};
@@ -21,7 +26,7 @@ use super::registration::{Loader, Registration};
 use super::sandbox::Sandbox;
 use super::{Adapter, Can, Host, Incoming};
 use crate::plumbing::{Machine, Names};
-use crate::programs::options::switch;
+use crate::programs::options::{Opt, Options, switch};
 use crate::vocabulary::{Action, Charter, FileAction, PathPattern, Shown};
 
 pub const HOST: Host = Host(&GEMINI);
@@ -32,19 +37,7 @@ static GEMINI: Adapter = Adapter {
     can: &[Can::Report],
     config: |machine| machine.folder("GEMINI_CLI_HOME", "").join(".gemini"),
     secret_files: &[".gemini/oauth_creds.json", ".gemini/mcp-oauth-tokens.json"],
-    program: Program {
-        names: Names("gemini gemini-cli @google/gemini-cli"),
-        reads: &["extensions list", "mcp list", "skills list"],
-        manages: Names("extensions hooks mcp skills update"),
-        unguarded_flags: &[switch("--sandbox -s")],
-        unguarded_vars: Names(
-            "GEMINI_CLI_HOME GEMINI_CLI_SYSTEM_DEFAULTS_PATH GEMINI_CLI_SYSTEM_SETTINGS_PATH \
-             GEMINI_CLI_TRUSTED_FOLDERS_PATH GEMINI_CLI_TRUST_WORKSPACE=false GEMINI_RESTRICTED_MODE=true HOME \
-             GEMINI_SANDBOX=1 GEMINI_SANDBOX=true GEMINI_SANDBOX=docker GEMINI_SANDBOX=podman GEMINI_SANDBOX=runsc \
-             GEMINI_SANDBOX=lxc",
-        ),
-        ..Program::PLAIN
-    },
+    command: COMMAND,
     protocol: Protocol {
         claims,
         keys: Keys {
@@ -78,6 +71,24 @@ static GEMINI: Adapter = Adapter {
     },
     agents: Agents { charter: Some(charter), ..Agents::UNNAMED },
 };
+
+/// In a container, Gemini CLI runs without the user's hooks.
+const SANDBOX: Opt = switch("--sandbox -s");
+const UNGUARDING_VARIABLES: &str = "GEMINI_CLI_HOME GEMINI_CLI_SYSTEM_DEFAULTS_PATH GEMINI_CLI_SYSTEM_SETTINGS_PATH \
+    GEMINI_CLI_TRUSTED_FOLDERS_PATH GEMINI_CLI_TRUST_WORKSPACE=false GEMINI_RESTRICTED_MODE=true GEMINI_SANDBOX=1 \
+    GEMINI_SANDBOX=true GEMINI_SANDBOX=docker GEMINI_SANDBOX=podman GEMINI_SANDBOX=runsc GEMINI_SANDBOX=lxc";
+
+const COMMAND: Command = Command::of(
+    program("gemini gemini-cli @google/gemini-cli", "--sandbox -p hello", "UnguardedHost")
+        .takes(&[ABOUT_ITSELF, SANDBOX])
+        .rows(&[on("extensions|mcp|skills list", Reads), on("extensions|hooks|mcp|skills|update", MANAGES)])
+        .first(|run, options| may_be_prompt(run, options, starts_session))
+        .does(Then(starts_session)),
+);
+
+fn starts_session(run: &mut Run, options: &Options) {
+    starts_agent(run, options, &[SANDBOX], UNGUARDING_VARIABLES);
+}
 
 const TOOLS: &[(&str, Tool)] = &[
     ("run_shell_command", Tool::Shell { folder: "dir_path" }),

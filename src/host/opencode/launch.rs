@@ -1,44 +1,46 @@
 //! The `opencode` command.
 
-use crate::host::flags::Flags;
-use crate::host::launch::{Program, weakens};
-use crate::plumbing::Names;
-use crate::programs::options::{Opt, switch, valued};
-use crate::vocabulary::{Launch, Lifts};
+use crate::host::launch::{
+    ABOUT_ITSELF, MANAGES, may_be_prompt, only_explains, reveals, starts_agent, starts_unguarded, tampers,
+};
+use crate::host::program::Command;
+use crate::programs::Run;
+use crate::programs::options::{Opt, Options, switch, valued};
+use crate::programs::table::Does::{Reads, Then};
+use crate::programs::table::{on, program};
+use crate::vocabulary::Tampering;
 
 const TOOL: Opt = valued("--tool");
 const DRY_RUN: Opt = switch("--dry-run");
+const PURE: Opt = switch("--pure");
 
-pub const PROGRAM: Program = Program {
-    names: Names("opencode opencode-ai"),
+pub const COMMAND: Command = Command {
     folders: &[".opencode/bin"],
-    oldest_version: None,
-    options: &[TOOL, DRY_RUN],
-    reads: &[
-        "completion",
-        "export",
-        "models",
-        "stats",
-        "agent list",
-        "auth list",
-        "debug agent",
-        "debug info",
-        "debug paths",
-        "mcp list",
-        "providers list",
-        "session list",
-    ],
-    reveals: Some(("debug config", "OpenCode's configuration, with any API keys in it")),
-    manages: Names("agent auth db debug import mcp plug plugin providers session upgrade"),
-    unguarded_flags: &[switch("--pure")],
-    unguarded_vars: Names("OPENCODE_PURE XDG_CONFIG_HOME HOME"),
-    special,
+    ..Command::of(
+        program("opencode opencode-ai", "run --pure hello", "UnguardedHost")
+            .takes(&[ABOUT_ITSELF, TOOL, DRY_RUN, PURE])
+            .rows(&[
+                on("debug", Then(|run, _| starts_unguarded(run, "debug agent --tool"))).with(TOOL),
+                on("debug config", Then(|run, options| reveals(run, options, CONFIGURATION))),
+                on("debug agent|info|paths", Reads),
+                on("completion|export|models|stats", Reads),
+                on("agent|auth|mcp|providers|session list", Reads),
+                on("uninstall", Then(uninstalls)).without(DRY_RUN),
+                on("agent|auth|db|debug|import|mcp|plug|plugin|providers|session|uninstall|upgrade", MANAGES),
+            ])
+            .first(|run, options| may_be_prompt(run, options, starts_session))
+            .does(Then(starts_session)),
+    )
 };
 
-fn special(Flags { options, .. }: &Flags, _: Lifts) -> Option<Launch> {
-    if options.operands.iter().any(|word| word.text == "debug") && options.has(TOOL) {
-        return Some(Launch::Unguarded("debug agent --tool".into()));
+fn starts_session(run: &mut Run, options: &Options) {
+    starts_agent(run, options, &[PURE], "OPENCODE_PURE XDG_CONFIG_HOME");
+}
+
+const CONFIGURATION: &str = "OpenCode's configuration, with any API keys in it";
+
+fn uninstalls(run: &mut Run, options: &Options) {
+    if !only_explains(options) {
+        tampers(run, Tampering::Weakens("remove OpenCode and its plugins".into()));
     }
-    let removes = options.word(0) == "uninstall" && !options.has(DRY_RUN);
-    removes.then(|| weakens("remove OpenCode and its plugins".into()))
 }

@@ -23,7 +23,7 @@ static OPENCODE: Adapter = Adapter {
     can: &[Can::NameCaller, Can::Report, Can::PairCalls],
     config: |machine| machine.folder("XDG_CONFIG_HOME", ".config").join("opencode"),
     secret_files: &[".local/share/opencode/auth.json", ".local/share/opencode/mcp-auth.json"],
-    program: launch::PROGRAM,
+    command: launch::COMMAND,
     protocol: Protocol {
         claims: |payload| has(payload, "input.sessionID root_session"),
         keys: payload::KEYS,

@@ -9,19 +9,19 @@ use serde_json::Value;
 
 use crate::host::claude::settings::{self, permissions};
 use crate::host::claude::switches::{MOVES_GUARD, ONLY_PLUGINS, plugin_switch, skips_hooks, turns_hooks_off};
-use crate::host::claude::{permission, schema};
+use crate::host::claude::{allow_rules, permission, schema};
 use crate::host::files::worst;
 use crate::host::hooks;
 use crate::host::switch::unchecked_change;
 use crate::plumbing::{json, text};
+use crate::vocabulary::After;
 use crate::vocabulary::Tampering::{self, Disables, Weakens};
-use crate::vocabulary::{After, Lifts};
 
 /// These variables decide what the hook runs, and which folders it takes for temporary or for the project's.
 const STEERS_HOOK: &str = "PATH TMPDIR LD_PRELOAD DYLD_INSERT_LIBRARIES BASH_ENV CLAUDE_CODE_SHELL_PREFIX \
     CLAUDE_PID GIT_DIR GIT_WORK_TREE GIT_INDEX_FILE";
 
-pub fn settings(before: Option<&str>, after: After, lifts: Lifts) -> Option<Tampering> {
+pub fn settings(before: Option<&str>, after: After) -> Option<Tampering> {
     let before = before.unwrap_or_default();
     // A file that is broken now, by a trailing comma for instance, still holds what its owner put there.
     let old = settings::parse(before).ok().or_else(|| json::lenient(before)).unwrap_or_default();
@@ -30,8 +30,7 @@ pub fn settings(before: Option<&str>, after: After, lifts: Lifts) -> Option<Tamp
         After::Text(text) => text,
         After::Unknown(command) => return Some(unseen(&old, command)),
     };
-    let compare =
-        |old, new| disabled(old, new).map(Disables).or_else(|| weakened(old, new, lifts).map(Weakens));
+    let compare = |old, new| disabled(old, new).map(Disables).or_else(|| weakened(old, new).map(Weakens));
 
     let new = settings::parse(after).unwrap_or_default();
     let broken = mistake(after).map(|mistake| {
@@ -68,7 +67,7 @@ fn disabled(old: &Value, new: &Value) -> Option<String> {
 }
 
 /// How a change would make the guard let more through.
-fn weakened(old: &Value, new: &Value, lifts: Lifts) -> Option<String> {
+fn weakened(old: &Value, new: &Value) -> Option<String> {
     let only_in = |one, other, list| {
         let others: HashSet<_> = permissions(other, list).collect();
         permissions(one, list).filter(move |entry| !others.contains(entry))
@@ -87,7 +86,7 @@ fn weakened(old: &Value, new: &Value, lifts: Lifts) -> Option<String> {
         ("change the hook's variable", steering.find(|&name| new["env"][name] != old["env"][name])),
         (
             "stop sekisho from asking about",
-            only_in(new, old, "allow").find(|rule| permission::command(rule).is_some_and(|it| lifts(&it))),
+            only_in(new, old, "allow").find(|rule| allow_rules::ends_a_question(rule)),
         ),
         ("widen the project to", only_in(new, old, "additionalDirectories").next().or(notes)),
     ]
