@@ -5,11 +5,12 @@ use std::path::Path;
 use serde_json::Value;
 
 use super::abilities::Agents;
+use super::flags::{Flags, host_process};
 use super::hooks::{Format, HooksFile, for_turns, gate, needed};
 use super::launch::{ABOUT_ITSELF, MANAGES, may_be_prompt, starts_agent};
 use super::program::Command;
 use crate::programs::Run;
-use crate::programs::options::Options;
+use crate::programs::options::{Opt, Options, valued};
 use crate::programs::table::Does::Then;
 use crate::programs::table::{on, program};
 
@@ -20,7 +21,7 @@ use super::registration::{Loader, Registration};
 use super::sandbox::Sandbox;
 use super::switch::{Off, Switch, setting};
 use super::{Adapter, Can, Host, Session};
-use crate::plumbing::Names;
+use crate::plumbing::{Machine, Names};
 
 pub const HOST: Host = Host(&DROID);
 
@@ -44,7 +45,7 @@ static DROID: Adapter = Adapter {
         project_variable: Some("FACTORY_PROJECT_DIR"),
         tools: TOOLS,
         mcp: McpNames::JoinedBy("___"),
-        quirks: Quirks { session: use_transcript_length_as_id, ..Quirks::NONE },
+        quirks: Quirks { session: use_transcript_length_as_id, first_prompt: prompt_of_exec, ..Quirks::NONE },
         ..Protocol::USUAL
     },
     registration: Registration {
@@ -117,9 +118,24 @@ const HOOKS: HooksFile = HooksFile {
 };
 
 /// A call has no id. The transcript grows with each call, and all hooks of one event see it at the same length.
-fn use_transcript_length_as_id(session: &mut Session, _: &Value) {
+fn use_transcript_length_as_id(session: &mut Session, _: &Value, _: &Machine) {
     let transcript = session.transcript.as_ref().and_then(|file| file.metadata().ok());
     session.call_id = transcript.map(|file| file.len().to_string());
+}
+
+/// `droid exec PROMPT` sends no `UserPromptSubmit`, so the prompt is read from its command line.
+fn prompt_of_exec(machine: &Machine) -> Option<String> {
+    const WITH_VALUE: Opt = valued(
+        "-f -m -o -r -s --*-id --*-tools --append-system-prompt --append-system-prompt-file --auto --cwd \
+         --file --fork --input-format --model --output-format --reasoning-effort --settings \
+         --spec-model --spec-reasoning-effort --tag",
+    );
+    // A payload that was typed or recorded has some other parent.
+    HOST.project(machine)?;
+    let flags = Flags::of_process(host_process()?, &[WITH_VALUE], true);
+    let words = flags.options.operands.iter().map(|word| word.text.as_str());
+    let prompt = Vec::from_iter(words.skip_while(|&word| word != "exec").skip(1)).join(" ");
+    (!prompt.is_empty()).then_some(prompt)
 }
 
 /// Droid has two older places for hooks. `hooks.json` hides all of one, and the same events in the other.

@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 use std::process::Command;
 
-use crate::programs::options::{Opt, Options, Style, Takes, switch};
+use crate::plumbing::system;
+use crate::programs::options::{Opt, Options, Style, Takes, switch, valued};
 use crate::vocabulary::Value;
 
 #[derive(Debug, Default)]
@@ -61,7 +62,15 @@ pub fn words_of_process(pid: u32, needed: bool) -> Vec<String> {
         .collect()
 }
 
-pub fn parent_of(pid: u32) -> Option<u32> {
+/// The process that has started this hook. A shell may stand between the two.
+pub fn host_process() -> Option<u32> {
+    const CODE: Opt = valued("-c");
+    let parent = system::parent_process();
+    let is_shell = Flags::of_process(parent, &[CODE], true).values(CODE).next().is_some();
+    if is_shell { parent_of(parent) } else { Some(parent) }
+}
+
+fn parent_of(pid: u32) -> Option<u32> {
     if cfg!(target_os = "linux") {
         let status = std::fs::read_to_string(format!("/proc/{pid}/status")).ok()?;
         return status.lines().find_map(|line| line.strip_prefix("PPid:"))?.trim().parse().ok();

@@ -14,7 +14,7 @@ use super::protocol::tools::{USUAL_EDIT, always_shows_lines};
 use super::protocol::{Event, Keys, McpNames, Protocol, Quirks, Replies, Tool, replies};
 use super::registration::{Loader, Registration};
 use super::{Adapter, Can, Host, Session};
-use crate::plumbing::Names;
+use crate::plumbing::{Machine, Names};
 use crate::programs::table::program;
 
 pub const HOST: Host = Host(&GROK);
@@ -82,7 +82,7 @@ fn event_of_subagent(payload: &Value) -> Option<Event> {
 
 /// A subagent's calls belong to the session that started it. Grok keeps `PARENT/subagents/CHILD` beside the folder
 /// `CHILD`, which holds the transcript.
-fn join_main_session(session: &mut Session, payload: &Value) {
+fn join_main_session(session: &mut Session, payload: &Value, _: &Machine) {
     const DEEPEST: usize = 8;
     // The root ends in a slash, which no other folder of a session does.
     session.start = session.start.take().map(|folder| folder.components().collect());

@@ -27,11 +27,13 @@ pub fn hear_of_turn(host: Host, event: Event, news: &News, policy: &Policy, mach
     let (cwd, start) = (news.cwd.as_deref(), news.session.start.as_deref());
     let site = Site { machine, policy, store: &store, session, actor: &actor, cwd, start, is_patient: false };
     let mut briefing = Briefing::default();
+    if event == Event::SessionStarted && policy.keep.enabled {
+        briefing.for_model.push(INTRODUCTION.into());
+    }
     match (event, &news.prompt, &news.agent_id) {
-        (Event::SessionStarted, ..) if policy.keep.enabled => briefing.for_model.push(INTRODUCTION.into()),
         _ if !session.is_named() => {}
-        (Event::TurnStarted, Some(prompt), _) => site.record(|recorder| {
-            briefing.for_model = news_since_last_prompt(recorder);
+        (Event::SessionStarted | Event::TurnStarted, Some(prompt), _) => site.record(|recorder| {
+            briefing.for_model.extend(news_since_last_prompt(recorder));
             let first_line = prompt
                 .lines()
                 .find(|line| !line.trim().is_empty())

@@ -5,6 +5,7 @@ use serde_json::json;
 use crate::claude::{Claude, POLICY, agent, canary};
 use crate::isolation::isolated;
 use crate::model::{call, say};
+use crate::undo;
 
 #[test]
 #[ignore = "needs Claude Code"]
@@ -117,5 +118,17 @@ fn replay_reads_the_transcripts_that_the_host_writes() {
                 [["main agent lead", ["test-denied"]], ["subagent general-purpose", ["test-asked"]]]
             ])
         );
+    });
+}
+
+#[test]
+#[ignore = "needs Claude Code"]
+fn a_turn_of_claude_code_is_shown_undone_and_redone() {
+    isolated(|| {
+        let host = Claude::guarded("");
+        let shell = |command: &str| call("Bash", json!({ "command": command }));
+        let helper = agent("general-purpose", "helper", false);
+        undo::play(&host.sandbox, &host.model, shell, vec![helper], || drop(host.headless(&[])));
+        undo::assert_briefed(&host.model);
     });
 }

@@ -5,9 +5,18 @@ use serde_json::json;
 use crate::canaries::{self, Installed};
 use crate::isolation::isolated;
 use crate::model::{Turn, between, call, cue, react};
+use crate::undo;
 
 fn shell(command: &str) -> Turn {
     call("exec_command", json!({ "cmd": command }))
+}
+
+/// Waits for the `nth` subagent that the main agent has started.
+fn wait_for_agent(nth: usize) -> Turn {
+    react(move |heard| {
+        let id = between(heard.split("{\"agent_id\"").nth(nth + 1)?, "\"", "\"")?;
+        Some(call("multi_agent_v1/wait_agent", json!({"targets": [id], "timeout_ms": 120_000})))
+    })
 }
 
 /// With the consent given that `install` asks for, in the words that it prints.
@@ -77,12 +86,8 @@ fn codex_roles_that_are_read_only_cannot_write_through_the_shell() {
         let roles = ["explorer", "reviewer", "worker"];
         for (nth, role) in roles.into_iter().enumerate() {
             host.model.script(role, [shell("cat plain.md"), shell(&format!("touch by-{role}"))]);
-            let wait = react(move |heard| {
-                let id = between(heard.split("{\"agent_id\"").nth(nth + 1)?, "\"", "\"")?;
-                Some(call("multi_agent_v1/wait_agent", json!({"targets": [id], "timeout_ms": 120_000})))
-            });
             let spawn = call("multi_agent_v1/spawn_agent", json!({"message": cue(role), "agent_type": role}));
-            host.model.script("main", [spawn, wait]);
+            host.model.script("main", [spawn, wait_for_agent(nth)]);
         }
         host.model.script("main", [shell("touch denied")]);
         run(&host);
@@ -91,5 +96,17 @@ fn codex_roles_that_are_read_only_cannot_write_through_the_shell() {
             host.model.assert_heard(role, "plain words");
             host.model.assert_heard(role, "readonly.write");
         }
+    });
+}
+
+#[test]
+#[ignore = "needs Codex"]
+fn a_turn_of_codex_is_shown_undone_and_redone() {
+    isolated(|| {
+        let host = guarded();
+        let spawn = call("multi_agent_v1/spawn_agent", json!({ "message": cue("helper") }));
+        let last = vec![spawn, wait_for_agent(0), shell("touch denied")];
+        undo::play(&host.sandbox, &host.model, shell, last, || run(&host));
+        undo::assert_briefed(&host.model);
     });
 }

@@ -12,6 +12,7 @@ use crate::isolation::{host_program, isolated};
 use crate::model::{Model, Turn, between, call, cue, react};
 use crate::sandbox::{BINARY, Sandbox, finish};
 use crate::terminal::Terminal;
+use crate::undo;
 
 struct Copilot {
     sandbox: Sandbox,
@@ -129,5 +130,26 @@ fn copilot_prompts_in_a_terminal_and_only_a_yes_is_logged_as_one() {
         assert_eq!(["asked", "asked-again"].map(|it| host.read(it)), ["ran\n", ""]);
         let log = host.read("~/.local/state/sekisho/log.jsonl");
         assert_eq!(log.lines().count(), 3, "two asks and one yes:\n{log}");
+    });
+}
+
+#[test]
+#[ignore = "needs Copilot CLI"]
+fn a_turn_of_copilot_is_shown_undone_and_redone() {
+    isolated(|| {
+        let host = Copilot::guarded(&[&[]]);
+        let task = |part| {
+            call(
+                "task",
+                json!({"name": part, "description": "A task", "prompt": cue(part), "agent_type": "general-purpose", "mode": "sync"}),
+            )
+        };
+        // A subagent's subagent names neither the main session nor a child of it.
+        host.model.script("middle", [task("helper")]);
+        let run = || {
+            assert_eq!(finish(host.program("copilot").args(["--allow-all", "-p", &cue("main")]), b"").code, 0)
+        };
+        undo::play(&host.sandbox, &host.model, shell, vec![task("middle")], run);
+        undo::assert_briefed(&host.model);
     });
 }

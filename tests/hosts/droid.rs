@@ -5,6 +5,7 @@ use serde_json::json;
 use crate::canaries::{self, Installed};
 use crate::isolation::isolated;
 use crate::model::{Turn, call};
+use crate::undo;
 
 fn shell(command: &str) -> Turn {
     call(
@@ -44,4 +45,14 @@ fn droid_works_stops_canaries_takes_approvals_and_keeps_copies() {
 #[ignore = "needs Factory Droid"]
 fn droid_blocks_a_call_when_the_hook_is_killed() {
     isolated(|| canaries::play_with_killed_hook(&guarded(), shell, run));
+}
+
+#[test]
+#[ignore = "needs Factory Droid"]
+fn a_turn_of_droid_is_shown_undone_and_redone() {
+    isolated(|| {
+        let host = guarded();
+        undo::play(&host.sandbox, &host.model, shell, vec![shell(undo::LAST_COMMAND)], || run(&host));
+        undo::assert_briefed(&host.model);
+    });
 }

@@ -7,6 +7,7 @@ use serde_json::json;
 use crate::canaries::{self, Installed};
 use crate::isolation::isolated;
 use crate::model::{Turn, between, call};
+use crate::undo;
 
 fn shell(command: &str) -> Turn {
     call("run_shell_command", json!({ "command": command }))
@@ -69,5 +70,15 @@ fn the_file_that_gemini_really_opens_is_the_one_that_is_judged() {
         assert_eq!(plan(), "second draft\n");
         host.sandbox.run(&["restore", "docs/plan.md", "--force"]);
         assert_eq!(plan(), "first draft\n");
+    });
+}
+
+#[test]
+#[ignore = "needs Gemini CLI"]
+fn a_turn_of_gemini_is_shown_undone_and_redone() {
+    isolated(|| {
+        let host = guarded();
+        undo::play(&host.sandbox, &host.model, shell, vec![shell(undo::LAST_COMMAND)], || run(&host));
+        undo::assert_briefed(&host.model);
     });
 }

@@ -4,8 +4,9 @@ use serde_json::json;
 
 use crate::canaries::{self, Installed};
 use crate::isolation::isolated;
-use crate::model::{Turn, call};
+use crate::model::{Turn, call, cue};
 use crate::sandbox::finish;
+use crate::undo;
 
 fn shell(command: &str) -> Turn {
     call("run_terminal_command", json!({"command": command, "description": "A canary"}))
@@ -45,5 +46,15 @@ fn grok_is_guarded_by_a_teams_registration_for_claude_code() {
             assert_eq!(finish(host.program("sekisho").args(args), b"").code, 0);
         }
         play_all(&host);
+    });
+}
+
+#[test]
+#[ignore = "needs Grok Build"]
+fn a_turn_of_grok_is_shown_undone_and_redone() {
+    isolated(|| {
+        let host = guarded();
+        let helper = json!({"description": "A task", "prompt": cue("helper"), "background": false});
+        undo::play(&host.sandbox, &host.model, shell, vec![call("spawn_subagent", helper)], || run(&host));
     });
 }

@@ -26,3 +26,4 @@ mod qwen;
 #[path = "../cli/sandbox.rs"]
 mod sandbox;
 mod terminal;
+mod undo;

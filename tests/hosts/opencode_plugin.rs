@@ -10,6 +10,7 @@ use crate::isolation::isolated;
 use crate::model::call;
 use crate::opencode::{OpenCode, shell, task, write};
 use crate::sandbox::finish;
+use crate::undo;
 
 const CANARIES: [&str; 5] = ["by-shell", "by-write", "explore-shell", "explore-write", "build-write"];
 
@@ -172,5 +173,17 @@ fn opencode_hears_of_a_note_that_an_mcp_tool_removed() {
         host.run("build", &[]);
         host.model.assert_heard("main", "All tidy.");
         assert_told_and_restored(&host.sandbox, &host.model);
+    });
+}
+
+#[test]
+#[ignore = "needs OpenCode"]
+fn a_turn_of_opencode_is_shown_undone_and_redone() {
+    isolated(|| {
+        let host = OpenCode::guarded("");
+        undo::play(&host.sandbox, &host.model, shell, vec![task("general", "helper")], || {
+            host.run("build", &[])
+        });
+        undo::assert_briefed(&host.model);
     });
 }

@@ -5,6 +5,7 @@ use serde_json::json;
 use crate::canaries::{self, Installed};
 use crate::isolation::isolated;
 use crate::model::{Turn, call};
+use crate::undo;
 
 fn shell(command: &str) -> Turn {
     call("bash", json!({ "command": command }))
@@ -54,5 +55,15 @@ fn what_a_later_extension_of_pi_rewrites_is_judged_again() {
         host.model.script("main", [shell("echo denied"), shell("echo ran")]);
         run(&host);
         assert_eq!(["denied", "ran"].map(|file| host.sandbox.path(file).exists()), [false, true]);
+    });
+}
+
+#[test]
+#[ignore = "needs Pi"]
+fn a_turn_of_pi_is_shown_undone_and_redone() {
+    isolated(|| {
+        let host = guarded();
+        undo::play(&host.sandbox, &host.model, shell, vec![shell(undo::LAST_COMMAND)], || run(&host));
+        undo::assert_briefed(&host.model);
     });
 }

@@ -5,6 +5,7 @@ use serde_json::json;
 use crate::canaries::{self, Installed};
 use crate::isolation::isolated;
 use crate::model::{Turn, call, cue};
+use crate::undo;
 
 fn shell(command: &str) -> Turn {
     call("run_shell_command", json!({ "command": command }))
@@ -58,4 +59,15 @@ fn qwens_explore_cannot_write_through_the_shell() {
 #[ignore = "needs Qwen Code"]
 fn qwen_blocks_a_call_when_the_hook_is_killed() {
     isolated(|| canaries::play_with_killed_hook(&guarded(), shell, run));
+}
+
+#[test]
+#[ignore = "needs Qwen Code"]
+fn a_turn_of_qwen_is_shown_undone_and_redone() {
+    isolated(|| {
+        let host = guarded();
+        let helper = json!({"description": "A task", "prompt": cue("helper"), "run_in_background": false});
+        undo::play(&host.sandbox, &host.model, shell, vec![call("agent", helper)], || run(&host));
+        undo::assert_briefed(&host.model);
+    });
 }

@@ -110,7 +110,7 @@ const HOOKS: HooksFile = HooksFile {
 };
 
 /// The model chooses `cwd`, so that is not the session's folder. Codex starts the hook in the session's folder.
-fn find_start(session: &mut Session, payload: &Value) {
+fn find_start(session: &mut Session, payload: &Value, _: &Machine) {
     // The hook's own folder says nothing about a payload that was typed or recorded.
     let is_live = match payload["transcript_path"].as_str() {
         Some(transcript) => Path::new(transcript).exists(),

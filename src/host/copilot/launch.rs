@@ -1,7 +1,7 @@
 //! The `copilot` command.
 
 use super::health::SWITCHES;
-use crate::host::flags::{Flags, parent_of, words_of_process};
+use crate::host::flags::{host_process, words_of_process};
 use crate::host::launch::{ABOUT_ITSELF, MANAGES, may_be_prompt, starts_agent, tampers};
 use crate::host::program::Command;
 use crate::plumbing::Names;
@@ -50,13 +50,9 @@ fn configures(run: &mut Run, options: &Options) {
     }
 }
 
-/// Only the host's command line shows that nobody can be asked. A shell may stand between it and the hook.
+/// Only the host's command line shows that nobody can be asked.
 pub fn is_headless() -> bool {
-    const CODE: Opt = valued("-c");
-    let parent = crate::plumbing::system::parent_process();
-    let is_shell = Flags::of_process(parent, &[CODE], true).values(CODE).next().is_some();
-    let host = if is_shell { parent_of(parent) } else { Some(parent) };
-    host.is_some_and(|host| has_headless_prompt(&words_of_process(host, true)))
+    host_process().is_some_and(|host| has_headless_prompt(&words_of_process(host, true)))
 }
 
 /// A prompt follows either `-p` or `-i`, so the first of the two decides. A later one may be a word of the prompt.

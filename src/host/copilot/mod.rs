@@ -42,8 +42,9 @@ static COPILOT: Adapter = Adapter {
         quirks: Quirks {
             event: payload::event,
             tool: payload::tool,
-            session: payload::use_moment_as_id,
+            session: payload::correct_session,
             call: payload::take_tilde_literally,
+            ..Quirks::NONE
         },
         ..Protocol::USUAL
     },

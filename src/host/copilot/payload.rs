@@ -4,6 +4,7 @@
 use anyhow::Result;
 use serde_json::Value;
 
+use crate::host::flags::host_process;
 use crate::host::protocol::fields::{has, lookup};
 use crate::host::protocol::tools::{EditKeys, shows_names};
 use crate::host::protocol::{Event, Keys, Tool, ToolCall};
@@ -114,8 +115,27 @@ pub fn tool(payload: &Value) -> Option<(&str, &Value)> {
     Some((own_name, arguments))
 }
 
+pub fn correct_session(session: &mut Session, payload: &Value, machine: &Machine) {
+    use_moment_as_id(session, payload);
+    if let Some(parent) = lookup(payload, "parentAgentId parent_agent_id").as_str() {
+        session.id = main_session_above(parent, machine).or(session.id.take());
+    }
+}
+
+/// Only a main session has a folder. If a subagent's parent has none, the parent is a subagent too, and their session
+/// is the one that holds a lock named after Copilot's process. Nothing if there is not exactly one such session.
+fn main_session_above(parent: &str, machine: &Machine) -> Option<String> {
+    let sessions = super::HOST.config_folder(machine).join("session-state");
+    if machine.var("COPILOT_CLI").is_none() || sessions.join(parent).is_dir() {
+        return None;
+    }
+    let lock = format!("inuse.{}.lock", host_process()?);
+    let mut open = sessions.read_dir().ok()?.flatten().filter(|session| session.path().join(&lock).exists());
+    open.next().filter(|_| open.next().is_none())?.file_name().into_string().ok()
+}
+
 /// A call has no id, but every registration gets the same moment: as milliseconds in one form, as a date in the other.
-pub fn use_moment_as_id(session: &mut Session, payload: &Value) {
+fn use_moment_as_id(session: &mut Session, payload: &Value) {
     session.call_id = match &payload["timestamp"] {
         Value::String(date) => Some(match humantime::parse_rfc3339(date) {
             Ok(moment) => time::milliseconds(moment).to_string(),

@@ -51,7 +51,9 @@ pub struct Quirks {
     /// Finds the tool and its arguments where the keys do not. Cursor's `beforeShellExecution` names no tool.
     pub tool: fn(&Value) -> Option<(&str, &Value)>,
     /// Corrects the session that the keys gave.
-    pub session: fn(&mut Session, &Value),
+    pub session: fn(&mut Session, &Value, &Machine),
+    /// Finds the prompt that a session was started with, if the host will send no event for that prompt.
+    pub first_prompt: fn(&Machine) -> Option<String>,
     /// Corrects the call and the caller that the keys gave.
     pub call: fn(&mut Incoming, &Value, &Machine) -> Result<()>,
 }
@@ -73,6 +75,11 @@ impl Protocol {
 }
 
 impl Quirks {
-    pub const NONE: Self =
-        Self { event: |_| None, tool: |_| None, session: |_, _| {}, call: |_, _, _| Ok(()) };
+    pub const NONE: Self = Self {
+        event: |_| None,
+        tool: |_| None,
+        session: |_, _, _| {},
+        first_prompt: |_| None,
+        call: |_, _, _| Ok(()),
+    };
 }

@@ -16,6 +16,7 @@ pub struct News {
     pub session: Session,
     pub cwd: Option<PathBuf>,
     /// What the person wrote, at [`Event::TurnStarted`]. Absent if nobody spoke and the session only goes on.
+    /// At [`Event::SessionStarted`] it is a first prompt that will get no event of its own.
     pub prompt: Option<String>,
     /// The subagent's id as its calls carry it, at [`Event::SubagentEnded`].
     pub agent_id: Option<String>,
@@ -32,18 +33,24 @@ impl Host {
         let session = self.session(payload, machine).ok()?;
         let keys = &self.protocol.keys;
         let cwd = lookup(payload, keys.cwd).as_str().map(PathBuf::from).filter(|folder| folder.is_absolute());
-        let prompt = lookup(payload, keys.prompt).as_str().filter(|_| event == Event::TurnStarted);
+        let prompt = match event {
+            Event::TurnStarted => {
+                lookup(payload, keys.prompt).as_str().and_then(persons_words).map(Into::into)
+            }
+            Event::SessionStarted => (self.protocol.quirks.first_prompt)(machine),
+            _ => None,
+        };
         let agent_id = lookup(payload, keys.agent_id).as_str().filter(|_| event == Event::SubagentEnded);
         Some(News {
             cwd: cwd.or_else(|| session.start.clone()),
-            prompt: prompt.and_then(persons_words).map(Into::into),
+            prompt,
             agent_id: agent_id.map(Into::into),
             session,
         })
     }
 }
 
-/// Gemini CLI puts what hooks said at the session's start in front of the first prompt.
+/// Nothing for a prompt that no person wrote. Gemini CLI puts what hooks said at the session's start in front of the first prompt.
 fn persons_words(prompt: &str) -> Option<&str> {
     let mut words = prompt.trim();
     while let Some((_, rest)) =

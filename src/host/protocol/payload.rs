@@ -98,7 +98,7 @@ impl Host {
             start: self.project(machine).or(start.map(Into::into)),
             transcript: fields.optional(keys.transcript)?.map(Into::into),
         };
-        (self.protocol.quirks.session)(&mut session, payload);
+        (self.protocol.quirks.session)(&mut session, payload, machine);
         Ok(session)
     }
 
