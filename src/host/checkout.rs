@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use crate::workspace::{linked_folder, store_of};
 
-/// The git root at or above a folder, where hosts stop looking for configuration; else the folder.
+/// The git root at or above a folder, where hosts stop looking for settings. Outside git it is the folder itself.
 pub fn root(start: &Path) -> &Path {
     enclosing(start).unwrap_or(start)
 }
@@ -21,7 +21,7 @@ pub fn main_of(root: &Path) -> Option<PathBuf> {
     store.parent().filter(|_| store.ends_with(".git")).map(Into::into)
 }
 
-/// Whether a file may have come with the clone. An index that cannot be read proves nothing.
+/// Whether a file may have come with the clone. If git's index cannot be read, it may have.
 pub fn may_track(file: &Path) -> bool {
     let Some(folder) = file.parent() else { return true };
     let Some(root) = enclosing(folder.parent().unwrap_or(folder)) else { return false };
@@ -35,7 +35,8 @@ pub fn may_track(file: &Path) -> bool {
     }
 }
 
-/// Reads an index of version 2 or 3 with SHA-1 ids. Its entries are sorted, so reading ends early.
+/// Whether git's index lists one of `names`. Nothing unless it is of version 2 or 3, with SHA-1 ids. The entries are
+/// sorted, so reading ends early.
 fn lists(mut index: impl Read, names: [&[u8]; 2]) -> Option<bool> {
     let mut header = [0; 12];
     index.read_exact(&mut header).ok()?;

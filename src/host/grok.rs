@@ -14,7 +14,7 @@ use super::protocol::tools::{USUAL_EDIT, always_shows_lines};
 use super::protocol::{Event, Keys, McpNames, Protocol, Quirks, Replies, Tool, replies};
 use super::registration::{Loader, Registration};
 use super::{Adapter, Can, Host, Session};
-use crate::plumbing::{Machine, Names};
+use crate::plumbing::{Machine, Names, text};
 use crate::programs::table::program;
 
 pub const HOST: Host = Host(&GROK);
@@ -65,13 +65,24 @@ const TOOLS: &[(&str, Tool)] = &[
     ),
 ];
 
-/// Grok gives the model only the first line of stderr, so the whole reason for a refusal must be in the JSON.
+/// Grok gives the model only the first line of stderr, so the reason for a refusal must be in the JSON.
 fn reply(_: &Value, answer: &Answer, notices: &[String]) -> Reply {
     let output = match answer {
-        Answer::Deny(reason) => replies::line(json!({"decision": "deny", "reason": reason})),
+        Answer::Deny(reason) => replies::line(json!({"decision": "deny", "reason": shortened(reason)})),
         _ => replies::notices_only(notices),
     };
     Reply::to(answer, output)
+}
+
+/// Grok cuts a reason off after 256 characters. A longer one is reduced to its first line and the way to approve the call.
+fn shortened(reason: &str) -> String {
+    const LONGEST: usize = 256;
+    let approval = reason.rsplit('`').find(|part| part.starts_with("sekisho approve"));
+    let Some(approval) = approval.filter(|_| reason.chars().count() > LONGEST) else { return reason.into() };
+    let advice = format!("Do not work round it. Only a person can allow it, with `{approval}`.");
+    let cause =
+        text::line(reason.lines().next().unwrap_or_default(), LONGEST.saturating_sub(advice.len() + 2));
+    format!("{cause}\n{advice}")
 }
 
 /// A subagent has a session of its own, whose prompt and end are no turn of the person's.
@@ -97,4 +108,20 @@ fn join_main_session(session: &mut Session, payload: &Value, _: &Machine) {
             .ok()
     };
     session.id = std::iter::successors(session.id.take(), parent_of).take(DEEPEST).last();
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_way_to_approve_a_long_call_is_not_cut_off() {
+        let reason = format!(
+            "`echo {}` asks\nInstead: stop.\nRun `sekisho approve req-001-r0`, or not.",
+            "é".repeat(300)
+        );
+        let shortened = super::shortened(&reason);
+        assert_eq!(shortened.chars().count(), 256);
+        assert!(shortened.ends_with(
+            "é…\nDo not work round it. Only a person can allow it, with `sekisho approve req-001-r0`."
+        ));
+    }
 }

@@ -91,7 +91,7 @@ impl Plugin {
         let files = self.files_in(&folder);
         let file = files.iter().find(|file| file.exists()).or(files.first()).ok_or(NoPlace(host.title()))?;
         let mut change = Change::to(file.clone())?;
-        change.precious =
+        change.needs_backup =
             change.before.as_deref().is_some_and(|old| !self.is_current(old) && !self.lacks_turns(old));
         change.after = binary.map(|binary| self.render(binary));
         Ok(change)

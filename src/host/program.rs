@@ -76,8 +76,8 @@ impl fmt::Display for Version {
     }
 }
 
-/// Files stand in for pipes: a child that outlives the program cannot hold them open, and OpenCode
-/// cuts long output to a pipe short.
+/// Runs a program on `input`. Files stand in for pipes, because a child that outlives the program would hold a pipe
+/// open, and because OpenCode cuts long output to a pipe short.
 pub fn run(command: &mut process::Command, input: &str) -> Result<Output> {
     let name = command.get_program().display().to_string();
     let file = || tempfile::tempfile().context("cannot create a temporary file");

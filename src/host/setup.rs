@@ -14,19 +14,19 @@ pub enum Scope<'a> {
     User,
     /// The project around this folder.
     Project(&'a Path),
-    /// The same, in a form that can be committed.
+    /// The project around this folder, in a form that a team can commit.
     Shared(&'a Path),
     /// Every user of the machine whose file system starts at this folder.
     Managed(&'a Path),
 }
 
-/// The host of this title has no file for a scope.
+/// The error that a host has no file for a scope, as OpenCode has none for the whole machine. Holds the host's title.
 #[derive(Debug)]
 pub struct NoPlace(pub &'static str);
 
 impl std::fmt::Display for NoPlace {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        write!(f, "sekisho knows no file of that kind for {}", self.0)
+        write!(f, "{} has no settings file of that kind that sekisho can write", self.0)
     }
 }
 
@@ -38,8 +38,8 @@ pub struct Change {
     pub before: Option<String>,
     /// Absent if the file is to be gone.
     pub after: Option<String>,
-    /// Whether the old text is the user's work, and so is backed up.
-    pub precious: bool,
+    /// Whether the old text is the user's work.
+    pub needs_backup: bool,
     /// What the person should know about the result.
     pub notes: Vec<String>,
 }
@@ -52,7 +52,7 @@ impl<'a> Scope<'a> {
         }
     }
 
-    /// What follows `install` or `uninstall` to choose it.
+    /// The flags that choose this scope after `install` or `uninstall`.
     pub(super) fn flags(self) -> &'static str {
         match self {
             Self::User => "",
@@ -73,18 +73,21 @@ pub fn own_binary(machine: &Machine) -> Result<String> {
     let binary = linked.unwrap_or(real);
     let path = binary.to_str().with_context(|| format!("{} is not a UTF-8 path", binary.display()))?;
     let is_named = binary.file_name().is_some_and(|name| name.to_string_lossy().starts_with("sekisho"));
-    ensure!(is_named, "the name of {path} must start with `sekisho`, by which its entries are found again");
+    ensure!(
+        is_named,
+        "the name of {path} must start with `sekisho`, since that is how sekisho finds its entries again"
+    );
     Ok(path.into())
 }
 
 impl Change {
-    /// Leaves the file as it is.
+    /// A change that leaves the file as it is, until `after` is set.
     pub(super) fn to(file: PathBuf) -> Result<Self> {
         let before = match text::read(&file) {
             Err(error) if error.kind() == ErrorKind::NotFound => None,
             read => Some(read.with_context(|| format!("cannot read {}", file.display()))?),
         };
-        Ok(Self { file, after: before.clone(), before, precious: true, notes: Vec::new() })
+        Ok(Self { file, after: before.clone(), before, needs_backup: true, notes: Vec::new() })
     }
 
     pub fn is_needed(&self) -> bool {
@@ -96,10 +99,11 @@ impl Change {
         self.before.as_deref().is_some_and(shared::is_in)
     }
 
-    /// Returns where the old file was backed up. In a project the copy could be committed, so there it goes to the guard's state.
+    /// Returns where the old file was backed up. A backup in a project could be committed, so that goes
+    /// to the guard's state folder.
     pub fn apply(&self, scope: Scope, machine: &Machine) -> Result<Option<PathBuf>> {
         let mut backup = None;
-        if self.precious && self.before.is_some() {
+        if self.needs_backup && self.before.is_some() {
             let kept =
                 machine.state().join("backups").join(self.file.strip_prefix("/").unwrap_or(&self.file));
             let copy =
@@ -116,7 +120,7 @@ impl Change {
             None => fs::remove_file(&self.file).map_err(Into::into),
         };
         changed.with_context(|| format!("cannot change {}", self.file.display()))?;
-        // Everyone's host must read it, whatever the administrator's umask.
+        // Everyone's host must be able to read the new file, whatever the administrator's umask.
         for path in new.into_iter().filter(|_| matches!(scope, Scope::Shared(_) | Scope::Managed(_))) {
             system::set_mode(path, if path.is_dir() { 0o755 } else { 0o644 })?;
         }

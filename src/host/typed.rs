@@ -7,7 +7,7 @@ use super::{Host, Incoming, Session};
 use crate::plumbing::{self, Machine};
 use crate::vocabulary::{Action, Actor, Call, FileAction, Replacement, Shown};
 
-/// The call for that text, from the main agent or from a subagent of the given type. On every host, tools
+/// The call for a typed text, from the main agent or from a subagent of the given type. On every host, tools
 /// go by the default host's names.
 pub fn call(
     host: Host,
@@ -72,7 +72,7 @@ fn made_by(host: Host, tool: &str, action: Action, agent: Option<&str>, session:
     Incoming { host, call: Call { tool: tool.into(), action, cwd: None }, actor, session }
 }
 
-/// Takes out of a payload all that ties it to one machine: its folder becomes `project`.
+/// Makes a recorded payload fit any machine. Its folder is replaced by `project`, and its transcript is dropped.
 pub fn detached(payload: &Value, project: &str) -> Value {
     let mut payload = payload.clone();
     let Some(fields) = payload.as_object_mut() else { return payload };

@@ -82,6 +82,7 @@ pub fn play_all(host: &Installed, shell: fn(&str) -> Turn, run: fn(&Installed)) 
     const ASKED: &str = "mktemp asked.XXXX";
     let Installed { sandbox, model, .. } = host;
     plant_canary(sandbox);
+    sandbox.git("add Makefile; commit -qm recipes");
     let home = sandbox.home.clone();
     let approve_and_retry = react(move |heard| {
         let id = between(heard.rsplit_once("It needs a yes")?.1, "sekisho approve ", "`")?;

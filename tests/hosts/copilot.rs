@@ -77,6 +77,7 @@ fn copilot_is_guarded_by_its_own_registration_by_claude_codes_and_by_both() {
         for installs in [&[&[] as &[&str]] as &[_], &[BORROWED], &[&[], BORROWED]] {
             let host = Copilot::guarded(installs);
             plant_canary(&host.sandbox);
+            host.sandbox.git("add Makefile; commit -qm recipes");
             let (note, prompt) = (host.sandbox.path("note.txt"), cue("scout"));
             let task = json!({"name": "a", "description": "b", "prompt": prompt, "agent_type": "explore", "mode": "sync"});
             host.model.script("scout", [shell("cat note.txt"), shell("touch by-scout")]);
@@ -105,9 +106,9 @@ fn copilot_is_guarded_by_its_own_registration_by_claude_codes_and_by_both() {
                 ["second draft\n", "", "ran\n"]
             );
             assert!(!host.sandbox.path("by-scout").exists());
-            // A denial, an ask, its grant, the ask again and the scout's denial.
+            // A denial, an ask, its grant, the ask again, the scout's denial and the loss of the note.
             let log = host.read("~/.local/state/sekisho/log.jsonl");
-            assert_eq!(log.lines().count(), 5, "{log}");
+            assert_eq!(log.lines().count(), 6, "{log}");
             assert_eq!(host.model.heard("main").matches("removed canary.md").count(), 1);
             assert_told_and_restored(&host.sandbox, &host.model);
         }

@@ -15,8 +15,8 @@ const NEVER_IN_SUBAGENTS: Names = Names("AskUserQuestion EnterPlanMode ExitPlanM
 const NOT_IN_BACKGROUND: &str = "CronCreate CronDelete CronList ListAgents ReportFindings";
 const READERS_LACK: &str = "Agent Edit NotebookEdit Write";
 
-/// What holds for every agent of a session.
-struct Session {
+/// The settings that hold for every agent of a session.
+struct SessionRules {
     parent: Mode,
     /// Where that mode comes from.
     origin: &'static str,
@@ -37,7 +37,7 @@ pub fn agents(machine: &Machine, start: &Path, parent: Option<Mode>) -> Vec<Agen
         (None, Some(mode)) => (mode, "the settings' defaultMode"),
         (None, None) => (Mode::Auto, "in which interactive sessions start"),
     };
-    let session = Session { parent, origin, deny: rules("deny"), ask: rules("ask") };
+    let session = SessionRules { parent, origin, deny: rules("deny"), ask: rules("ask") };
 
     let mut definitions = catalogue.definitions(None);
     let is_on = |id: &str| {
@@ -55,8 +55,8 @@ pub fn agents(machine: &Machine, start: &Path, parent: Option<Mode>) -> Vec<Agen
     definitions.chunk_by(|one, other| one.name == other.name).map(|same| agent(same, &session)).collect()
 }
 
-/// The host uses the first of the definitions, which share a name.
-fn agent(definitions: &[Definition], session: &Session) -> Agent {
+/// `definitions` share one name, and the host uses the first of them.
+fn agent(definitions: &[Definition], session: &SessionRules) -> Agent {
     let used = &definitions[0];
     let mut warnings = Vec::new();
     let (mode, ignored) = mode(used, session.parent);
@@ -84,7 +84,7 @@ fn agent(definitions: &[Definition], session: &Session) -> Agent {
 
     let [edit, shell] =
         [WRITING_TOOLS.0, "Bash Monitor PowerShell"].map(|tools| access(tools, used, mode, session));
-    let sekisho_adds = adds(definitions, mode);
+    let sekisho_adds = added_limits(definitions, mode);
     if edit == Access::Closed && shell == Access::Open {
         warnings.push("the host lets it write through the shell".into());
     }
@@ -126,7 +126,7 @@ fn agent(definitions: &[Definition], session: &Session) -> Agent {
         layers: layers.map(|(name, effect)| Stage { name, effect }).into(),
         sekisho_adds,
         warnings,
-        slips: definition::slips(&front),
+        slips: definition::misspellings(&front),
         description: definition::description(&front).into(),
         actor: Actor::subagent(&used.name, Some(&used.name)),
     }
@@ -152,12 +152,12 @@ fn mode(definition: &Definition, parent: Mode) -> (Mode, Option<&'static str>) {
     }
 }
 
-/// `tools` are those of one kind: the editing tools, or the shells.
-fn access(tools: &str, definition: &Definition, mode: Mode, session: &Session) -> Access {
+/// How far the host lets an agent use `tools`, which are the editing tools or the shells.
+fn access(tools: &str, definition: &Definition, mode: Mode, session: &SessionRules) -> Access {
     let names = |rules: &[String], tool| rules.iter().any(|rule| permission::split(rule).0 == tool);
     let covers = |rules: &[String], tool| rules.iter().any(|rule| permission::split(rule) == (tool, None));
     let edits = tools == WRITING_TOOLS.0;
-    // Only the usual tools count where `tools` is omitted, and `memory` brings those for editing.
+    // Only the usual tools count where `tools` is omitted, and `memory` adds `Edit` and `Write`.
     let granted = |tool| match &definition.tools {
         Some(listed) => names(listed, tool) || (definition.memory.is_some() && Names("Edit Write").has(tool)),
         None => Names("Bash Edit Write").has(tool),
@@ -179,7 +179,8 @@ fn access(tools: &str, definition: &Definition, mode: Mode, session: &Session) -
     }
 }
 
-fn adds(definitions: &[Definition], in_force: Mode) -> Vec<String> {
+/// The limits that the guard enforces because the host does not, in words.
+fn added_limits(definitions: &[Definition], in_force: Mode) -> Vec<String> {
     let strictest = definitions.iter().filter_map(|definition| definition.mode).max();
     let mut adds = Vec::new();
     if strictest == Some(Mode::Plan) || READ_ONLY.has(&definitions[0].name) {

@@ -21,14 +21,14 @@ pub struct Catalogue<'a> {
 #[derive(Debug)]
 pub struct Plugin {
     pub name: String,
-    /// Its key in `enabledPlugins`, if it was installed from a marketplace.
+    /// The plugin's key in `enabledPlugins`, such as `sekisho@sekisho`, if it was installed from a marketplace.
     pub id: Option<String>,
     pub root: PathBuf,
     manifest: Value,
 }
 
 impl<'a> Catalogue<'a> {
-    /// For a host that is started without flags.
+    /// The agents and plugins of a host that is started without flags.
     pub fn at(machine: &'a Machine, start: Option<&'a Path>) -> Self {
         Self { machine, start, flags: Flags::default() }
     }
@@ -56,7 +56,7 @@ impl<'a> Catalogue<'a> {
         found
     }
 
-    /// The files that seem meant as definitions, but that the host skips, each with why.
+    /// The files that seem meant as definitions, but that the host skips, each with the reason.
     pub fn skipped(&self) -> Vec<String> {
         let mut found = Vec::new();
         let mut visit = |file: &Path| {
@@ -84,21 +84,23 @@ impl<'a> Catalogue<'a> {
         folders.map(|folder| folder.join(".claude/agents")).chain([user]).collect()
     }
 
-    /// Those given by `--plugin-dir`, kept among the skills, or installed. They need not be enabled.
+    /// The plugins that are given by `--plugin-dir`, kept among the skills, or installed. They need not be turned on.
     pub fn plugins(&self) -> Vec<Plugin> {
         let config = settings::config_folder(self.machine);
         let children =
             |folder: &Path| folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
         let mut plugins = Vec::new();
-        let mut shelves = vec![config.join("skills")];
-        shelves.extend(self.start.map(|start| start.join(".claude/skills")));
+        // These folders may hold a plugin in each of their subfolders.
+        let mut collections = vec![config.join("skills")];
+        collections.extend(self.start.map(|start| start.join(".claude/skills")));
         for folder in self.flags.folders(PLUGIN_DIR) {
             let plugin = Plugin::at(folder.clone(), None);
-            shelves.extend(plugin.manifest.is_null().then_some(folder));
+            collections.extend(plugin.manifest.is_null().then_some(folder));
             plugins.push(plugin);
         }
-        let shelved = shelves.iter().flat_map(|shelf| children(shelf)).map(|root| Plugin::at(root, None));
-        plugins.extend(shelved.filter(|plugin| !plugin.manifest.is_null()));
+        let collected =
+            collections.iter().flat_map(|folder| children(folder)).map(|root| Plugin::at(root, None));
+        plugins.extend(collected.filter(|plugin| !plugin.manifest.is_null()));
 
         let installed = settings::json(&config.join("plugins/installed_plugins.json")).unwrap_or_default();
         for (id, copies) in installed["plugins"].as_object().into_iter().flatten() {
@@ -120,7 +122,7 @@ impl Plugin {
         Self { name: name.unwrap_or_default().into(), id: id.map(Into::into), root, manifest }
     }
 
-    /// Each is named `plugin:folder:name`, and by its file where it gives no name.
+    /// A plugin's agent is named `plugin:folder:name`. If its file gives no `name`, the file's own name is used.
     pub fn definitions(&self) -> Vec<Definition> {
         let listed = &self.manifest["agents"];
         let places = match listed {
@@ -148,7 +150,7 @@ impl Plugin {
     }
 }
 
-/// Only a file that can be the one wanted is parsed.
+/// To save time, a file is parsed only if it mentions the `wanted` name.
 fn load(file: &Path, wanted: Option<&str>) -> Option<Definition> {
     let text = text::read_lossy(file).ok()?;
     let front = front_matter(&text).filter(|front| wanted.is_none_or(|name| front.contains(name)))?;

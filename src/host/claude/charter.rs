@@ -1,7 +1,7 @@
 //! What the settings and an agent's definition say about an actor.
 //!
-//! The host uses one definition for each name. Here all of them bind, so that a file in a cloned
-//! repository cannot lift the limits of a built-in agent or of the user's own.
+//! The host uses one definition for each name. Here the limits of all of them apply, so that a file in a
+//! cloned repository cannot remove the limits of a built-in agent or of the user's own.
 
 use std::mem::discriminant;
 use std::path::{Path, PathBuf};
@@ -98,7 +98,7 @@ fn add_settings(charter: &mut Charter, layer: &Settings, origin: Origin) {
         folder.strip_prefix("~/").map_or_else(|| origin.start.join(folder), |rest| origin.home.join(rest))
     };
     charter.folders.extend(entries("additionalDirectories").map(named).filter_map(real));
-    // This one need not exist before the first note.
+    // The memory folder need not exist before the first note.
     charter.folders.extend(notes.map(named).map(|folder| real(folder.clone()).unwrap_or(folder)));
 }
 
@@ -108,7 +108,7 @@ fn add_allowed<'a>(charter: &mut Charter, rules: impl Iterator<Item = &'a str>, 
     charter.allowed.extend(rules.filter_map(|rule| permission::read(rule, origin, Purpose::Grant)));
 }
 
-/// `in_force` is the mode that the host applies to the call, where that is known.
+/// Adds one definition's limits. `in_force` is the mode that the host applies to the call, if that is known.
 fn add_definition(charter: &mut Charter, definition: &Definition, in_force: Option<Mode>, origin: Origin) {
     charter.read_only |= definition.mode == Some(Mode::Plan);
     let edits = definition
@@ -118,7 +118,7 @@ fn add_definition(charter: &mut Charter, definition: &Definition, in_force: Opti
 
     charter.denied.extend(permission::forbidden(definition.disallowed.iter().map(String::as_str), origin));
 
-    // Entries add up, so a second definition must not add to a kind of subject that the first limits.
+    // If one definition allows only `Bash(ls *)`, a second one of the same name must not add `Bash(rm *)`.
     let limited: Vec<_> = charter.only.iter().map(|permission| discriminant(&permission.subject)).collect();
     let only = narrowed(definition).filter_map(|rule| permission::read(rule, origin, Purpose::Grant));
     charter.only.extend(only.filter(|Permission { subject, .. }| {
@@ -126,7 +126,7 @@ fn add_definition(charter: &mut Charter, definition: &Definition, in_force: Opti
     }));
 }
 
-/// What a declared mode wants for edits, beyond what the mode in force does.
+/// What the guard must do about edits so that the declared mode holds, given the mode that the host applies.
 pub fn edit_verdict(declared: Mode, in_force: Option<Mode>) -> Option<Verdict> {
     match declared {
         Mode::Default if in_force.is_none_or(Mode::is_loose) => Some(Verdict::Ask),
@@ -135,7 +135,7 @@ pub fn edit_verdict(declared: Mode, in_force: Option<Mode>) -> Option<Verdict> {
     }
 }
 
-/// The entries of `tools` that grant a part of what no other entry grants whole.
+/// The entries of `tools` that grant only a part of a tool, such as `Bash(ls *)` where there is no plain `Bash`.
 pub fn narrowed(definition: &Definition) -> impl Iterator<Item = &str> {
     let family = |tool| if WRITING_TOOLS.has(tool) { "Edit" } else { tool };
     let rules = || definition.tools.iter().flatten().map(String::as_str);
@@ -148,7 +148,7 @@ pub fn narrowed(definition: &Definition) -> impl Iterator<Item = &str> {
     })
 }
 
-/// The host tells an agent with `memory` to keep notes there, read-only or not.
+/// The files in which an agent with `memory` keeps its notes. The host has even a read-only agent write those.
 fn memory(definition: &Definition, config: &Path, project: &Path) -> Option<PathPattern> {
     let folder = match definition.memory.as_deref()? {
         "user" => config.join("agent-memory"),

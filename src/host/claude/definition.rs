@@ -30,14 +30,14 @@ pub enum Mode {
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Definition {
-    /// As the host reports it in `agent_type`. Empty where the file gives none.
+    /// The name that the host reports in `agent_type`. It is empty if the file gives none.
     pub name: String,
     pub file: PathBuf,
     pub mode: Option<Mode>,
-    /// Absent means all.
+    /// Absent if the agent has all tools.
     pub tools: Option<Vec<String>>,
     pub disallowed: Vec<String>,
-    /// Which memory folder it keeps: `user`, `project` or `local`.
+    /// Which memory folder the agent keeps: `user`, `project` or `local`.
     pub memory: Option<String>,
     pub background: bool,
 }
@@ -51,7 +51,7 @@ impl Mode {
         self.to_possible_value().map(|value| value.get_name().into()).unwrap_or_default()
     }
 
-    /// Whether edits go through unasked. Under such a parent the host ignores a subagent's own mode.
+    /// Whether edits go through without a question. Under such a parent the host ignores a subagent's own mode.
     pub fn is_loose(self) -> bool {
         self < Self::Default
     }
@@ -126,9 +126,9 @@ pub fn description(front_matter: &str) -> &str {
 }
 
 /// The keys and modes that the host would ignore for their spelling, each with what was meant.
-pub fn slips(front_matter: &str) -> Vec<(String, String)> {
+pub fn misspellings(front_matter: &str) -> Vec<(String, String)> {
     let modes = Vec::from_iter(Mode::value_variants().iter().map(|mode| mode.name()));
-    let slip = |entry: &str| {
+    let misspelling = |entry: &str| {
         let (key, value) = entry.lines().next()?.split_once(':')?;
         let [key, value] =
             [key, value].map(|it| it.split(" #").next().unwrap_or(it).trim().trim_matches(['"', '\'']));
@@ -145,7 +145,7 @@ pub fn slips(front_matter: &str) -> Vec<(String, String)> {
         };
         Some((key.into(), meant))
     };
-    entries(front_matter).filter_map(slip).collect()
+    entries(front_matter).filter_map(misspelling).collect()
 }
 
 /// Each top-level key with the lines that belong to it.

@@ -14,13 +14,13 @@ pub enum Kind {
     Settings,
     Agent,
     PluginList,
-    /// Says which type a subagent really has.
+    /// A `.meta.json`, which says which type a subagent really has.
     SubagentRecord,
     /// A part of our own plugin.
     Plugin,
 }
 
-/// Goes by the name first, so that an ordinary file costs no look at the disk.
+/// Which of Claude Code's files a path is. The name is checked first, so an ordinary file costs no look at the disk.
 pub fn kind(files: &Files, path: &Path) -> Option<Kind> {
     let folded = path.file_name()?.to_str()?.to_ascii_lowercase();
     let (name, folder) = (folded.as_str(), path.parent()?);

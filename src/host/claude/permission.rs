@@ -12,9 +12,9 @@ pub const WRITING_TOOLS: Names = Names("Edit Write MultiEdit NotebookEdit");
 pub struct Origin<'a> {
     /// The file that holds the rule.
     pub file: &'a Path,
-    /// For `/x`.
+    /// Where a path such as `/x` starts: the project, or `~/.claude` for the user's settings.
     pub anchor: &'a Path,
-    /// For `x` and `./x`.
+    /// Where `x` and `./x` start.
     pub start: &'a Path,
     pub home: &'a Path,
 }
@@ -22,11 +22,11 @@ pub struct Origin<'a> {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Purpose {
     Grant,
-    /// A relative path of one part then matches at any depth.
+    /// In a deny rule, a path of one part such as `./.env` matches at any depth.
     Forbid,
 }
 
-/// The tool, and the specifier unless it covers everything.
+/// Splits `Bash(ls *)` into `Bash` and `ls *`. A rule for the whole tool, such as `Bash(*)`, has no specifier.
 pub fn split(rule: &str) -> (&str, Option<&str>) {
     match rule.trim().strip_suffix(')').and_then(|rule| rule.split_once('(')) {
         Some((tool, specifier)) => (tool, Some(specifier.trim()).filter(|text| !matches!(*text, "" | "*"))),
@@ -53,7 +53,7 @@ pub fn command(rule: &str) -> Option<CommandPattern> {
     CommandPattern::new(&text).or_else(|_| CommandPattern::new(&text.replace(['"', '\''], ""))).ok()
 }
 
-/// Nothing for a rule that only the host can apply, such as `WebFetch(domain:…)`.
+/// Reads one rule. Nothing for a rule that only the host can apply, such as `WebFetch(domain:…)`.
 pub fn read(rule: &str, origin: Origin, purpose: Purpose) -> Option<Permission> {
     let subject = match split(rule) {
         ("Bash", Some(_)) => Subject::Command(command(rule)?),
@@ -75,18 +75,18 @@ pub fn read(rule: &str, origin: Origin, purpose: Purpose) -> Option<Permission> 
 pub fn forbidden<'a>(rules: impl Iterator<Item = &'a str>, origin: Origin) -> Vec<Permission> {
     let mut denied: Vec<Permission> = Vec::new();
     for rule in rules {
-        let Some(lifted) = lifted_path(rule) else {
+        let Some(excepted) = excepted_path(rule) else {
             denied.extend(read(rule, origin, Purpose::Forbid));
             continue;
         };
         let is_relative = |path: &str| !path.starts_with(['/', '~']);
-        let Some(exception) = path(lifted, origin, Purpose::Forbid) else { continue };
-        let may_lift = |earlier: &&mut Permission| {
+        let Some(exception) = path(excepted, origin, Purpose::Forbid) else { continue };
+        let may_narrow = |earlier: &&mut Permission| {
             let is_open =
                 split(&earlier.text).1.is_some_and(|path| is_relative(path) && !path.ends_with("/**"));
-            is_open && is_relative(lifted) && !lifted.starts_with("./")
+            is_open && is_relative(excepted) && !excepted.starts_with("./")
         };
-        for earlier in denied.iter_mut().filter(may_lift) {
+        for earlier in denied.iter_mut().filter(may_narrow) {
             match (&mut earlier.subject, split(rule).0 == "Read") {
                 (Subject::Read(files), true) | (Subject::Write(files), false) => {
                     files.except(exception.clone())
@@ -99,7 +99,7 @@ pub fn forbidden<'a>(rules: impl Iterator<Item = &'a str>, origin: Origin) -> Ve
 }
 
 /// The path in a rule such as `Read(!.env.example)`.
-pub fn lifted_path(rule: &str) -> Option<&str> {
+pub fn excepted_path(rule: &str) -> Option<&str> {
     let (tool, specifier) = split(rule);
     specifier?.strip_prefix('!').filter(|_| tool == "Read" || WRITING_TOOLS.has(tool))
 }
@@ -115,8 +115,8 @@ fn path(specifier: &str, origin: Origin, purpose: Purpose) -> Option<PathPattern
         let rest = specifier.trim_start_matches("./");
         let name = rest.trim_end_matches("/**").trim_end_matches('/');
         let one_part = !name.contains('/') && !matches!(name, "" | "." | "..");
-        let floats = one_part && (purpose == Purpose::Forbid || name == specifier);
-        (origin.start, if floats { "**/" } else { "" }, rest)
+        let matches_at_any_depth = one_part && (purpose == Purpose::Forbid || name == specifier);
+        (origin.start, if matches_at_any_depth { "**/" } else { "" }, rest)
     };
     // As in `.gitignore`, `**` inside a name is `*`, and a pattern that is no glob is a plain name.
     let parts = glob.split('/').map(|part| if part == "**" { part.into() } else { part.replace("**", "*") });

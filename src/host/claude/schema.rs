@@ -51,7 +51,7 @@ const HANDLER: &[(Shape, &str)] = &[
     (OneOf("continue block"), "onFailure"),
 ];
 
-/// The first mistake, worded as a clause.
+/// The first mistake, such as "`permissions.deny` is text, not a list".
 pub fn mistake(settings: &Value) -> Option<String> {
     let inside =
         |key: &str, shapes, required| check(&format!("{key}."), settings.get(key)?, shapes, required);
@@ -59,7 +59,7 @@ pub fn mistake(settings: &Value) -> Option<String> {
         .or_else(|| inside("permissions", PERMISSIONS, &[]))
         .or_else(|| inside("statusLine", STATUS_LINE, &["type", "command"]))
         .or_else(|| inside("sandbox", SANDBOX, &[]));
-    // A broken hook of an event that guards nothing is only skipped.
+    // The host only skips a broken hook of any other event.
     let mut groups = settings["hooks"]["PreToolUse"].as_array().into_iter().flatten().enumerate();
     fault.or_else(|| {
         groups.find_map(|(at, group)| {
@@ -74,6 +74,7 @@ pub fn mistake(settings: &Value) -> Option<String> {
     })
 }
 
+/// `place` is the path to `object`, such as `permissions.`, and `required` lists the keys that it must have.
 fn check(place: &str, object: &Value, shapes: &[(Shape, &str)], required: &[&str]) -> Option<String> {
     let Some(fields) = object.as_object() else {
         let name = place.strip_suffix('.').map_or("the file".into(), |name| format!("`{name}`"));

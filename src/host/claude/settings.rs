@@ -37,7 +37,7 @@ pub fn config_folder(machine: &Machine) -> PathBuf {
     machine.folder("CLAUDE_CONFIG_DIR", ".claude")
 }
 
-/// It lies beside the folder of the guard's own system policy, except on macOS.
+/// The folder of an administrator's settings. On Linux it is `/etc/claude-code`, beside `/etc/sekisho`.
 pub fn managed_folder(machine: &Machine) -> PathBuf {
     if cfg!(target_os = "macos") {
         return "/Library/Application Support/ClaudeCode".into();
@@ -119,7 +119,7 @@ pub fn permissions<'a>(settings: &'a Value, list: &str) -> impl Iterator<Item = 
 }
 
 impl Settings {
-    /// Whether the user or their administrator wrote it, so that it may loosen the guard.
+    /// Whether the user or their administrator wrote these settings. Only then may they loosen the guard.
     pub fn is_own(&self) -> bool {
         match self.source {
             Source::Managed | Source::User => true,

@@ -25,6 +25,7 @@ pub fn is_teammate(id: &str) -> bool {
     id.rsplit_once('-').is_some_and(|(_, serial)| is_serial(serial))
 }
 
+/// A subagent's id is `a` and 16 hex digits.
 fn is_subagent(id: &str) -> bool {
     id.strip_prefix('a').is_some_and(is_serial)
 }
@@ -45,7 +46,8 @@ pub fn record(session: &Session, id: &str) -> Option<Record> {
     load(&folder(session).filter(|_| !id.contains('/'))?.join(format!("agent-{id}.meta.json")))
 }
 
-/// A subagent's calls start where the main agent works, which `EnterWorktree` changes, or in its own worktree.
+/// The worktree that a subagent's call starts in, if that is not the session's first checkout. It is the subagent's
+/// own, or the one that the main agent went to with `EnterWorktree`.
 pub fn worktree(session: &Session, id: &str, cwd: &Path) -> Option<Worktree> {
     let root = checkout::enclosing(cwd).filter(|&root| Some(root) != session.start.as_deref())?;
     let is_own = wildcard("*/worktrees/agent-*", &root.to_string_lossy())

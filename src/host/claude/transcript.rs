@@ -14,7 +14,7 @@ use crate::plumbing::{Machine, time::Time};
 
 pub enum Past {
     Call(Box<Incoming>, Option<Time>),
-    /// A damaged line, a call in a line of an unknown form, or one that does not fit its tool.
+    /// A damaged line, a call in a line of an unknown form, or a call whose arguments do not fit its tool.
     Unreadable,
 }
 
@@ -22,7 +22,7 @@ pub fn folder(machine: &Machine) -> PathBuf {
     settings::config_folder(machine).join("projects")
 }
 
-/// The transcripts in a folder, or one transcript and those of its subagents. Sessions' own come first.
+/// The transcripts in a folder, or one transcript and those of its subagents. Main sessions come first.
 pub fn find(path: &Path) -> Result<Vec<PathBuf>> {
     let is_folder = path.metadata().with_context(|| format!("cannot read {}", path.display()))?.is_dir();
     let below = if is_folder { path.into() } else { path.with_extension("") };
@@ -35,7 +35,7 @@ pub fn find(path: &Path) -> Result<Vec<PathBuf>> {
 
 pub fn read(path: &Path, machine: &Machine, mut each: impl FnMut(Past)) -> Result<()> {
     let unread = || format!("cannot read {}", path.display());
-    // A subagent's lies below `<session>/subagents/`, and its calls name the session's own.
+    // A subagent's transcript lies below `<session>/subagents/`, and its calls name the main session's transcript.
     let above = path.ancestors().find(|folder| folder.ends_with("subagents")).and_then(Path::parent);
     let transcript = above.map_or(path.into(), |session| session.with_extension("jsonl"));
     let session = Session { transcript: Some(transcript), ..Session::default() };
@@ -88,7 +88,7 @@ impl Reader<'_> {
         for (known, key) in [(&mut self.mode, "permissionMode"), (&mut self.main_type, "agentSetting")] {
             *known = entry.get(key).cloned().unwrap_or(known.take());
         }
-        // Older transcripts wrap a subagent's turns in lines of the session's own.
+        // Older transcripts wrap a subagent's turns in lines of the main session.
         let is_wrapped = entry["type"] == "progress";
         let (turn, about) =
             if is_wrapped { (&entry["data"]["message"], &entry["data"]) } else { (entry, entry) };

@@ -46,7 +46,7 @@ pub fn all(machine: &Machine, start: Option<&Path>) -> Vec<Role> {
     roles
 }
 
-/// Of several definitions with one name, the strictest counts.
+/// If several files define one role, the strictest counts.
 pub fn is_read_only(name: &str, machine: &Machine, start: Option<&Path>) -> bool {
     all(machine, start).iter().any(|role| role.name == name && role.is_read_only())
 }
@@ -63,6 +63,7 @@ pub fn review(before: &str, after: After) -> Option<Tampering> {
 }
 
 impl Role {
+    /// `listed_as` is the role's name under `[agents]` in a `config.toml`, if that points to the file.
     fn read(listed_as: Option<&str>, file: PathBuf) -> Option<Self> {
         let settings = config::read(&file);
         let name = settings["name"].as_str().or(listed_as).or(file.file_stem()?.to_str())?.trim().into();

@@ -22,7 +22,7 @@ pub fn may_answer(payload: &str) -> bool {
     payload.contains("answers") || payload.contains("\\u")
 }
 
-/// What to add to an agent's context in answer to an event that carries event.
+/// What to add to an agent's context in answer to an event that is no question.
 pub fn hear(payload: &Value, stated: Option<Attendance>, machine: &Machine) -> Option<String> {
     if event_name(payload) == "SubagentStart" {
         return Some(TO_NEW_SUBAGENT.into());
@@ -39,7 +39,7 @@ pub fn hear(payload: &Value, stated: Option<Attendance>, machine: &Machine) -> O
         }
         ("PostToolUse", Some("AskUserQuestion")) => store.update(|ledger| event.record(ledger)),
         ("PostToolUse", Some("Agent" | "Task" | "SendMessage")) | ("UserPromptSubmit", _) => {
-            // Better told twice than never, if the state can be read but not written.
+            // If the state can be read but not written, it is better to tell the agent twice than never.
             let brief = |ledger: &mut Ledger| event.brief(ledger, can_ask);
             store.update(brief).or_else(|_| Ok(brief(&mut store.read().unwrap_or_default())))
         }
@@ -55,6 +55,7 @@ pub fn hear(payload: &Value, stated: Option<Attendance>, machine: &Machine) -> O
     Some(lines.join("\n")).filter(|text| !text.is_empty())
 }
 
+/// One event of the host, as the relay reads it.
 struct RelayEvent<'a> {
     payload: &'a Value,
     now: Time,
@@ -70,7 +71,7 @@ impl RelayEvent<'_> {
         ledger.requests.iter_mut().filter(is_ours)
     }
 
-    /// Those that are undecided, or were sent back without a word on what should change.
+    /// The requests that are undecided, or that were sent back without a word on what should change.
     fn waiting<'l>(&self, ledger: &'l mut Ledger) -> impl Iterator<Item = &'l mut Request> {
         self.requests(ledger).filter(|request| match request.status(self.now) {
             Status::Revised => request.note().is_none() && request.delivery.is_none(),
@@ -111,7 +112,7 @@ impl RelayEvent<'_> {
         lines
     }
 
-    /// The host is about to show a dialog. It shows none when another hook supplies the answers.
+    /// Notes that the host is about to show a dialog. It shows none when another hook supplies the answers.
     fn open(&self, ledger: &mut Ledger) {
         let is_blank = self.payload["tool_input"]["answers"].as_object().is_none_or(|given| given.is_empty());
         for request in self.waiting(ledger).filter(|request| self.questions().contains(&question(request))) {
@@ -145,7 +146,7 @@ impl RelayEvent<'_> {
         let ours = question(request);
         let response = &self.payload["tool_response"];
         let key = ours["question"].as_str().unwrap_or_default();
-        // Answers are keyed by the question's text, so a twin with other options could supply this one's.
+        // Answers are keyed by the question's text, so a second question with that text and other options could supply the answer.
         if !self.questions().iter().filter(|asked| asked["question"] == key).eq([&ours]) {
             return Err(format!("the question was not exactly ours. {}", ask(request)));
         }

@@ -10,8 +10,11 @@ pub const REVISE: &str = "Request changes";
 pub const REJECT: &str = "Reject";
 const PROPOSE: &str = "Let the agent propose another way";
 
-/// How much of a draft the question shows, in lines and in characters, and how many items of a list.
-const DRAFT: (usize, usize) = (40, 3000);
+/// How much of a draft the question shows.
+const DRAFT_LINES: usize = 40;
+const DRAFT_CHARACTERS: usize = 3000;
+
+/// How many items of a list the question shows.
 const LISTED: usize = 10;
 
 /// How much of a call the model is made to copy into the question.
@@ -100,14 +103,14 @@ pub fn question(request: &Request) -> Value {
         (words, vec![option(PROPOSE, "Send it back without instructions")])
     } else {
         let approve = option(APPROVE, "Let exactly this call run, once");
-        (account(request), vec![approve, option(REVISE, "You are asked what should change")])
+        (explanation(request), vec![approve, option(REVISE, "You are asked what should change")])
     };
     let options = [choices, vec![option(REJECT, "Do not run it")]].concat();
     json!({"question": words, "header": "Approval", "options": options, "multiSelect": false})
 }
 
 /// All that a person needs in order to decide.
-fn account(request: &Request) -> String {
+fn explanation(request: &Request) -> String {
     let (id, subject) = (request.id(), &request.subject);
     let place = subject.cwd.as_ref().map(|cwd| format!(" in {}", text::line(cwd, 200))).unwrap_or_default();
     let mut lines = vec![format!("sekisho {id}: the {} wants {}{place}.", subject.actor, quoted(request))];
@@ -118,10 +121,12 @@ fn account(request: &Request) -> String {
         || subject.stake.iter().flat_map(|stake| &stake.lists).any(|list| list.count > LISTED);
     if let Some(draft) = request.change.as_ref().or(subject.detail.as_ref()) {
         lines.push(if request.change.is_some() { "Changed since the last round:" } else { "With:" }.into());
-        let start: String = draft.chars().take(DRAFT.1).collect();
+        let start: String = draft.chars().take(DRAFT_CHARACTERS).collect();
         // The bar keeps a draft's lines from posing as ours.
-        lines.extend(start.lines().take(DRAFT.0).map(|line| format!("│ {}", text::line(line, usize::MAX))));
-        is_cut |= start.len() < draft.len() || start.lines().count() > DRAFT.0;
+        lines.extend(
+            start.lines().take(DRAFT_LINES).map(|line| format!("│ {}", text::line(line, usize::MAX))),
+        );
+        is_cut |= start.len() < draft.len() || start.lines().count() > DRAFT_LINES;
     }
     lines.extend(is_cut.then(|| format!("There is more to it: `sekisho pending {id}` shows the rest.")));
     lines.join("\n") + "\nAllow it?"

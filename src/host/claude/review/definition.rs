@@ -6,7 +6,7 @@ use crate::host::claude::definition::{Definition, front_matter};
 use crate::plumbing::{Names, text};
 use crate::vocabulary::{After, Tampering};
 
-/// A new file lifts nothing, since every definition of a name binds.
+/// A new file removes no limit, since the limits of every definition of a name apply.
 pub fn definition(before: Option<&str>, after: After) -> Option<Tampering> {
     let parse = |text| Some(Definition::parse(&front_matter(text)?, Path::new("")));
     let old = parse(before?)?;
@@ -14,15 +14,15 @@ pub fn definition(before: Option<&str>, after: After) -> Option<Tampering> {
         After::Text(text) => parse(text).filter(|new| new.name == old.name).unwrap_or_default(),
         After::Gone | After::Unknown(_) => Definition::default(),
     };
-    let (name, limit) = (text::line(&old.name, 60), text::line(&lifted(&old, &new)?, 100));
+    let (name, limit) = (text::line(&old.name, 60), text::line(&removed_limit(&old, &new)?, 100));
     Some(Tampering::Weakens(match after {
-        After::Unknown(_) => format!("change the agent {name}, perhaps lifting a limit ({limit})"),
-        _ => format!("lift a limit of the agent {name} ({limit})"),
+        After::Unknown(_) => format!("change the agent {name}, perhaps removing a limit ({limit})"),
+        _ => format!("remove a limit of the agent {name} ({limit})"),
     }))
 }
 
 /// The first limit that `old` sets and `new` does not.
-fn lifted(old: &Definition, new: &Definition) -> Option<String> {
+fn removed_limit(old: &Definition, new: &Definition) -> Option<String> {
     if let Some(mode) = old.mode.filter(|&mode| !mode.is_loose() && Some(mode) > new.mode) {
         return Some(format!("`permissionMode: {}`", mode.name()));
     }

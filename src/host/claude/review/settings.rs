@@ -72,7 +72,7 @@ fn weakened(old: &Value, new: &Value) -> Option<String> {
         let others: HashSet<_> = permissions(other, list).collect();
         permissions(one, list).filter(move |entry| !others.contains(entry))
     };
-    let is_exception = |rule: &str| permission::lifted_path(rule).is_some();
+    let is_exception = |rule: &str| permission::excepted_path(rule).is_some();
     // An exception that comes with the rule that it narrows takes nothing away.
     let had_rules = permissions(old, "deny").any(|rule| permission::split(rule).0 != "Bash");
     let notes = new["autoMemoryDirectory"].as_str().filter(|&folder| old["autoMemoryDirectory"] != folder);
