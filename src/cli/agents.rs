@@ -66,13 +66,14 @@ pub fn run(args: Args, machine: &Machine) -> Result<ExitCode> {
     if args.json {
         output::json(&json!({"agents": agents}))?;
     } else if args.name.is_some() {
-        agents.iter().for_each(layers);
+        agents.iter().for_each(print_layers);
     } else {
-        overview(&agents)?;
+        print_overview(&agents)?;
     }
     Ok(ExitCode::SUCCESS)
 }
 
+/// Joins phrases for one cell of the table.
 fn phrases(phrases: &[String]) -> String {
     if phrases.is_empty() { "-".into() } else { phrases.join("; ") }
 }
@@ -81,7 +82,7 @@ fn enforced(agent: &Agent) -> String {
     format!("edit {}, shell {}", agent.edit.word(), agent.shell.word())
 }
 
-fn overview(agents: &[Agent]) -> Result<()> {
+fn print_overview(agents: &[Agent]) -> Result<()> {
     for host in Host::all() {
         let agents: Vec<_> = agents.iter().filter(|agent| agent.host == host).collect();
         let Some(first) = agents.first() else { continue };
@@ -99,7 +100,7 @@ fn overview(agents: &[Agent]) -> Result<()> {
         };
         output::table(["AGENT", "DECLARES", "HOST ENFORCES", "SEKISHO ADDS"], agents.iter().map(row))?;
         output::line("");
-        agents.iter().copied().for_each(warnings);
+        agents.iter().copied().for_each(print_warnings);
         output::line("");
     }
     output::line(output::paint(
@@ -109,7 +110,7 @@ fn overview(agents: &[Agent]) -> Result<()> {
     Ok(())
 }
 
-fn layers(agent: &Agent) {
+fn print_layers(agent: &Agent) {
     let file = agent.file.as_ref().map(|file| format!(", {}", file.display())).unwrap_or_default();
     output::line(output::paint(
         BOLD,
@@ -120,10 +121,10 @@ fn layers(agent: &Agent) {
     for (name, effect) in [("declares", phrases(&agent.declares))].into_iter().chain(layers).chain(outcome) {
         output::line(format!("  {name:18} {}", text::line(&effect, usize::MAX)));
     }
-    warnings(agent);
+    print_warnings(agent);
 }
 
-fn warnings(agent: &Agent) {
+fn print_warnings(agent: &Agent) {
     for warning in &agent.warnings {
         let warning = text::line(&format!("{}: {warning}", agent.name), usize::MAX);
         output::line(format!("{} {warning}", output::paint(CAUTION, "!")));

@@ -29,6 +29,7 @@ pub struct Args {
     write: bool,
 }
 
+// The flags that `install` and `uninstall` share.
 #[derive(clap::Args)]
 pub struct Target {
     /// Only this host, in place of every host that is found
@@ -49,6 +50,15 @@ pub struct Target {
     /// Say what would change, and change nothing
     #[arg(long)]
     pub dry_run: bool,
+}
+
+/// What is said of a change, ahead of the file's name.
+pub struct Wording {
+    pub done: &'static str,
+    /// For `--dry-run`.
+    pub planned: &'static str,
+    /// For a file that is already right.
+    pub needless: &'static str,
 }
 
 pub fn run(Args { target, write }: Args, machine: &Machine) -> Result<ExitCode> {
@@ -72,14 +82,21 @@ pub fn run(Args { target, write }: Args, machine: &Machine) -> Result<ExitCode> 
     let mut code = ExitCode::SUCCESS;
     let mut changed = false;
     for host in hosts {
-        let outcomes = ["registered in", "would register in", "already registered in"];
+        let wording = Wording {
+            done: "registered in",
+            planned: "would register in",
+            needless: "already registered in",
+        };
         let change = host.register(scope, &binary, machine);
-        if let (Ok(change), true) = (&change, target.managed && !write) {
+        if let Ok(change) = &change
+            && target.managed
+            && !write
+        {
             anstream::eprintln!("{} reads this from {}:", host.title(), shown(&change.file));
             output::line(change.after.as_deref().unwrap_or_default().trim_end());
             continue;
         }
-        match change.and_then(|change| target.carry_out(host, scope, &change, outcomes, machine)) {
+        match change.and_then(|change| target.carry_out(host, scope, &change, wording, machine)) {
             Ok(needed) => changed |= needed,
             Err(error) if target.skips(&error) => {
                 output::warning(error.to_string());
@@ -91,16 +108,8 @@ pub fn run(Args { target, write }: Args, machine: &Machine) -> Result<ExitCode> 
                 continue;
             }
         }
-        if target.managed {
-            continue;
-        }
-        for (name, limits) in host.limited_agents(machine, &start) {
-            output::line(format!("  agent {}", text::line(&format!("{name}: {}", limits.join("; ")), 200)));
-        }
-        let checks = if target.dry_run { Vec::new() } else { host.checks(machine, &start, true)? };
-        for check in checks.into_iter().filter(|check| check.status == Status::Problem || check.id == "turns")
-        {
-            output::warning(format!("{}\n  To fix: {}", check.message, check.fix.unwrap_or_default()));
+        if !target.managed {
+            tell_what_is_left(host, target.dry_run, &start, machine)?;
         }
     }
     if changed && !target.dry_run {
@@ -114,6 +123,18 @@ pub fn run(Args { target, write }: Args, machine: &Machine) -> Result<ExitCode> 
         );
     }
     Ok(code)
+}
+
+/// Names the agents that are now limited, and whatever still keeps the host from running the hooks.
+fn tell_what_is_left(host: Host, is_dry_run: bool, start: &Path, machine: &Machine) -> Result<()> {
+    for (name, limits) in host.limited_agents(machine, start) {
+        output::line(format!("  agent {}", text::line(&format!("{name}: {}", limits.join("; ")), 200)));
+    }
+    let checks = if is_dry_run { Vec::new() } else { host.checks(machine, start, true)? };
+    for check in checks.into_iter().filter(|check| check.status == Status::Problem || check.id == "turns") {
+        output::warning(format!("{}\n  To fix: {}", check.message, check.fix.unwrap_or_default()));
+    }
+    Ok(())
 }
 
 impl Target {
@@ -137,7 +158,7 @@ impl Target {
         host: Host,
         scope: Scope,
         change: &Change,
-        [done, planned, needless]: [&str; 3],
+        Wording { done, planned, needless }: Wording,
         machine: &Machine,
     ) -> Result<bool> {
         if matches!(scope, Scope::Project(_)) && change.was_shared() {

@@ -5,9 +5,10 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 
-use super::install::Target;
+use super::install::{Target, Wording};
 use super::output::{self, shown};
 use crate::host::Host;
+use crate::host::setup::Change;
 use crate::plumbing::Machine;
 
 /// Remove the guard from your agents
@@ -34,13 +35,16 @@ pub fn run(Args { target, purge }: Args, machine: &Machine) -> Result<ExitCode> 
     for host in Host::all() {
         let mut removed = None;
         if target.host.is_none_or(|named| named == host) {
-            let outcomes = ["removed from", "would be removed from", "not registered in"];
-            let change = host.unregister(scope, machine);
-            match change.and_then(|change| {
-                target
-                    .carry_out(host, scope, &change, outcomes, machine)
-                    .map(|done| done.then_some(change.file))
-            }) {
+            let wording = Wording {
+                done: "removed from",
+                planned: "would be removed from",
+                needless: "not registered in",
+            };
+            let remove = |change: Change| {
+                let was_needed = target.carry_out(host, scope, &change, wording, machine)?;
+                Ok(was_needed.then_some(change.file))
+            };
+            match host.unregister(scope, machine).and_then(remove) {
                 Ok(file) => removed = file,
                 Err(error) if target.skips(&error) => {}
                 Err(error) => {
@@ -57,18 +61,8 @@ pub fn run(Args { target, purge }: Args, machine: &Machine) -> Result<ExitCode> 
         }
     }
 
-    let state = machine.state();
-    match (state.exists(), purge && !failed, target.dry_run) {
-        (false, ..) => {}
-        (true, false, _) => output::line(format!(
-            "The copies, the log and approvals remain in {} (--purge deletes them).",
-            shown(&state)
-        )),
-        (true, true, true) => output::line(format!("Would delete {}", shown(&state))),
-        (true, true, false) => {
-            fs::remove_dir_all(&state).with_context(|| format!("cannot delete {}", state.display()))?;
-            output::line(format!("Deleted {}", shown(&state)));
-        }
+    if machine.state().exists() {
+        deal_with_state(purge && !failed, target.dry_run, machine)?;
     }
     if machine.user_policy().exists() {
         output::line(format!("Your policy remains in {}", shown(&machine.user_policy())));
@@ -80,4 +74,21 @@ pub fn run(Args { target, purge }: Args, machine: &Machine) -> Result<ExitCode> 
         ));
     }
     Ok(if failed { super::FAILED.into() } else { ExitCode::SUCCESS })
+}
+
+/// Deletes the guard's state folder, or says that it remains.
+fn deal_with_state(purge: bool, is_dry_run: bool, machine: &Machine) -> Result<()> {
+    let state = machine.state();
+    if !purge {
+        output::line(format!(
+            "The copies, the log and approvals remain in {} (--purge deletes them).",
+            shown(&state)
+        ));
+    } else if is_dry_run {
+        output::line(format!("Would delete {}", shown(&state)));
+    } else {
+        fs::remove_dir_all(&state).with_context(|| format!("cannot delete {}", state.display()))?;
+        output::line(format!("Deleted {}", shown(&state)));
+    }
+    Ok(())
 }

@@ -51,6 +51,17 @@ fn an_old_registration_guards_and_doctor_warns_of_the_events_that_it_lacks() {
 }
 
 #[test]
+fn a_teams_old_registration_lacks_only_the_new_events() {
+    let machine = registered_by_old_version("claude", "shared.json", ".claude/settings.json");
+    let found = complaints(&machine, "claude");
+    assert!(matches!(&found[..], [warning] if warning.starts_with("warning turns")), "{found:?}");
+    let gate = || machine.json(".claude/settings.json")["hooks"]["PreToolUse"].take();
+    let old_gate = gate();
+    assert_eq!(machine.run(&["install", "--project", "--shared", "--host", "claude"]).code, 0);
+    assert_eq!((gate(), complaints(&machine, "claude")), (old_gate, Vec::new()));
+}
+
+#[test]
 fn codex_keeps_trusting_the_handlers_that_it_already_has() {
     let machine = registered_by_old_version("codex", "json", CODEX_HOOKS);
     // `install` names the binary by its real path.
