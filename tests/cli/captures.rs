@@ -23,6 +23,19 @@ pub fn names(host: &str, prefix: &str) -> Vec<String> {
     names
 }
 
+/// A captured event gets no output, except that the model hears of `undo` when a session starts.
+#[track_caller]
+pub fn assert_silent_unless_session_starts(name: &str, outcome: &Outcome) {
+    if name.ends_with("session-start") {
+        assert!(
+            outcome.json()["hookSpecificOutput"]["additionalContext"].to_string().contains("`sekisho undo`"),
+            "{outcome:?}"
+        );
+    } else {
+        assert_eq!(outcome.stdout, "", "{name}");
+    }
+}
+
 fn opencode(sandbox: &Sandbox, agents: &[&str], tool: &str, args: Value) -> Outcome {
     let name = if agents.len() > 1 { "call-bash-subagent-general" } else { "call-bash" };
     let mut payload = capture("opencode", name);
@@ -55,6 +68,7 @@ fn captured_news_is_met_with_silence_unless_there_is_something_to_tell() {
         let said = sandbox.hook(&[], &capture("claude-code", &name)).stdout;
         match name.as_str() {
             "subagent-start" => assert!(said.contains("You are a subagent"), "{said}"),
+            "session-start-headless" => assert!(said.contains("`sekisho undo`"), "{said}"),
             "permission-denied-auto" => assert!(said.contains(r#""retry":true"#), "{said}"),
             _ => assert_eq!(said, "", "{name}"),
         }

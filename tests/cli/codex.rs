@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::captures::{capture, names};
+use crate::captures::{assert_silent_unless_session_starts, capture, names};
 use crate::machine::Machine;
 use crate::sandbox::Sandbox;
 
@@ -26,11 +26,8 @@ fn of_codexs_captures_only_a_readers_writes_and_a_bare_shell_are_stopped() {
         let is_stopped = ["explorer", "custom", "mode-subagent", "tty"].iter().any(|end| name.ends_with(end));
         for through in [&["--host", "codex"][..], &[]] {
             let outcome = sandbox.hook(through, &capture("codex", &name));
-            assert_eq!(
-                (outcome.code, outcome.stdout.as_str()),
-                (i32::from(is_stopped) * 2, ""),
-                "{name}: {outcome:?}"
-            );
+            assert_eq!(outcome.code, i32::from(is_stopped) * 2, "{name}: {outcome:?}");
+            assert_silent_unless_session_starts(&name, &outcome);
         }
     }
 }

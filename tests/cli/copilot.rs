@@ -47,6 +47,11 @@ fn every_capture_is_read_and_only_the_harmful_ones_are_stopped() {
     for file in fs::read_dir(CAPTURES).unwrap().map(Result::unwrap) {
         let payload = serde_json::from_slice(&fs::read(file.path()).unwrap()).unwrap();
         let expected = match file.file_name().to_str().unwrap() {
+            "event-session-start.json" | "claude-form-session-start.json" => {
+                let context = send(&sandbox, &[], &payload).json()["additionalContext"].take();
+                assert!(context.to_string().contains("`sekisho undo`"), "{file:?}");
+                continue;
+            }
             "call-bash-subagent-nested.json" => "deny",
             "call-mcp.json" | "claude-form-mcp.json" => "ask",
             _ => "pass",

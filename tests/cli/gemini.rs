@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::captures::{capture, names};
+use crate::captures::{assert_silent_unless_session_starts, capture, names};
 use crate::machine::Machine;
 use crate::sandbox::Sandbox;
 
@@ -18,7 +18,8 @@ fn geminis_captures_pass_and_its_tools_are_read() {
     let off = r#"{"disableAllHooks": true"#;
     for name in names("gemini", "") {
         let outcome = sandbox.hook(&["--host", "gemini"], &capture("gemini", &name));
-        assert_eq!((outcome.code, outcome.stdout.as_str()), (0, ""), "{name}: {outcome:?}");
+        assert_eq!(outcome.code, 0, "{name}: {outcome:?}");
+        assert_silent_unless_session_starts(&name, &outcome);
     }
     for (tool, input, is_denied) in [
         ("run_shell_command", json!({"command": "cat .e*", "dir_path": "sub"}), true),
