@@ -84,7 +84,9 @@ impl Ledger {
                     return Outcome::Refused(request.clone());
                 }
                 (Status::Waiting | Status::Denied, Some(channel)) => {
-                    (request.subject, request.channel, request.briefed) = (subject.clone(), channel, false);
+                    request.subject = subject.clone();
+                    request.channel = channel;
+                    request.briefed = false;
                     return Outcome::Waits(request.clone());
                 }
                 _ => {}
@@ -161,7 +163,9 @@ impl Ledger {
         );
         let request = &mut self.requests[index];
         request.decision = Some(Decision { ruling, at: now, by });
-        (request.delivery, request.shown_in, request.briefed) = (None, None, by == Decider::Relay);
+        request.delivery = None;
+        request.shown_in = None;
+        request.briefed = by == Decider::Relay;
         Ok(request.clone())
     }
 
@@ -234,7 +238,8 @@ mod tests {
     fn what_follows_a_decision() {
         const DAY: u64 = 86_400;
         let approve = || Ruling::Approve { until: at(0).plus(GRANT_LIFE) };
-        let (revise, reject) = (|| Ruling::Revise { note: None }, || Ruling::Reject { note: None });
+        let revise = || Ruling::Revise { note: None };
+        let reject = || Ruling::Reject { note: None };
         let granted = ("push", "a", 1, "granted req-001-r0");
         let refused = ("push", "a", 1, "refused req-001-r0");
         for (ruling, attempts) in [

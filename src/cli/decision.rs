@@ -99,7 +99,8 @@ fn decide(target: Target, ruling: Ruling, machine: &Machine) -> Result<ExitCode>
 /// A job can carry the requests over to a new home, and forget the registration.
 fn warn_if_unguarded(request: &Request, machine: &Machine) {
     let subject = &request.subject;
-    if let (Some(host), Some(project)) = (Host::named(&subject.host), &subject.project)
+    if let Some(host) = Host::named(&subject.host)
+        && let Some(project) = &subject.project
         && resume_command(request).is_some()
         && host.registrations(machine, project.as_ref()).is_empty()
     {

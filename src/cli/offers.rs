@@ -82,7 +82,8 @@ pub fn show(offers: &[Offer], machine: &Machine) {
     const SHOWN: usize = 10;
     for Offer { rule, command, stops, approved, quiet } in offers.iter().take(SHOWN) {
         let approved = if *approved > 0 { format!(", {approved} approved") } else { String::new() };
-        let (command, rule) = (paint(BOLD, text::line(command, 100)), text::line(rule, 100));
+        let command = paint(BOLD, text::line(command, 100));
+        let rule = text::line(rule, 100);
         output::line(format!("{command}: {}{approved} [{rule}]", count(*stops, "stop")));
         let quiet = quiet.as_deref().unwrap_or("No narrow line quiets this.");
         quiet.lines().for_each(|line| output::line(format!("    {}", text::line(line, usize::MAX))));

@@ -59,7 +59,8 @@ impl Args {
 
     /// The ledger as it is once nothing waits or the time is up, and that moment.
     fn wait(&self, machine: &Machine) -> Result<(Ledger, Time)> {
-        let (start, mut told) = (Instant::now(), None);
+        let start = Instant::now();
+        let mut told = None;
         loop {
             let store = Store::new(machine);
             let ledger = store.read()?;
@@ -82,7 +83,8 @@ pub fn run(args: Args, machine: &Machine) -> Result<ExitCode> {
     let (ledger, now) = args.wait(machine)?;
     let mut requests = args.select(&ledger)?;
     let count = |status| requests.iter().filter(|request| request.status(now) == status).count();
-    let (waiting, denied) = (count(Status::Waiting), count(Status::Denied));
+    let waiting = count(Status::Waiting);
+    let denied = count(Status::Denied);
     let code = u8::from((args.check || args.wait.is_some()) && waiting > 0).into();
     if args.resume {
         let latest = requests.iter().rev().find_map(|request| Some((request, resume_command(request)?)));
@@ -115,7 +117,9 @@ pub fn run(args: Args, machine: &Machine) -> Result<ExitCode> {
 }
 
 pub fn show(request: &Request, now: Time, most_lines: usize) {
-    let (id, subject, status) = (request.id(), &request.subject, request.status(now));
+    let id = request.id();
+    let subject = &request.subject;
+    let status = request.status(now);
     let style = match status {
         Status::Waiting | Status::Revised => CAUTION,
         Status::Approved | Status::Used => GOOD,
@@ -151,7 +155,9 @@ pub fn show(request: &Request, now: Time, most_lines: usize) {
         field("Why", &format!("{} [{}]", ground.reason, ground.rule));
     }
     field("Note", request.note().unwrap_or_default());
-    if let (Status::Approved, Some(until)) = (status, request.expires()) {
+    if status == Status::Approved
+        && let Some(until) = request.expires()
+    {
         field("Until", &until.to_string());
     }
 }

@@ -107,7 +107,8 @@ fn make(args: &Args, mut policy: Policy, machine: &Machine) -> Result<Vec<Permit
         [whole] => vec![Permitted::Command(whole.clone())],
         words => vec![Permitted::Command(shell_words::join(words))],
     };
-    let (project, until) = ((!args.everywhere).then_some(here), args.span.map(|it| Time::now().plus(it)));
+    let project = (!args.everywhere).then_some(here);
+    let until = args.span.map(|it| Time::now().plus(it));
     let permit = |what| Permit { id: 0, what, lifts: args.lifts.clone(), project: project.clone(), until };
     let mut permits = Vec::from_iter(wanted.into_iter().map(permit));
     for permit in &permits {

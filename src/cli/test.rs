@@ -135,8 +135,8 @@ fn in_words(judgement: &Judgement) -> String {
 }
 
 fn examples(rule: &UserRule, policy: &Policy, outcomes: &mut Vec<Outcome>) -> Result<()> {
-    let (id, agent) =
-        (&rule.id.value, rule.agents.iter().flatten().next().map(|name| name.replace('*', "any")));
+    let id = &rule.id.value;
+    let agent = rule.agents.iter().flatten().next().map(|name| name.replace('*', "any"));
     for (example, wanted) in
         rule.matches.iter().map(|it| (it, true)).chain(rule.no_match.iter().map(|it| (it, false)))
     {
@@ -176,7 +176,8 @@ fn cases(file: &Path, policy: &Policy, outcomes: &mut Vec<Outcome>) -> Result<()
 fn case(line: &str, place: String, policy: &Policy) -> Result<Outcome> {
     ensure!(line.starts_with('{'), "a file of cases is JSON Lines: one whole {{…}} object on each line");
     let case: Case = serde_json::from_str(line)?;
-    let (host, machine) = (case.host, &Machine::blank());
+    let host = case.host;
+    let machine = &Machine::blank();
     let agent = case.agent.as_deref().filter(|_| host.can(Can::NameCaller));
     let incoming = match (case.command, case.tool.zip(case.input), case.payload) {
         (Some(command), None, None) => typed::call(host, &command, agent, Session::default(), machine)?,

@@ -28,7 +28,8 @@ pub struct Args {
 
 pub fn run(args: Args, machine: &Machine) -> Result<ExitCode> {
     let path = policy::project_file(machine, &std::env::current_dir()?);
-    let (mut loosens, shown) = (Vec::new(), text::line(&path.to_string_lossy(), 400));
+    let mut loosens = Vec::new();
+    let shown = text::line(&path.to_string_lossy(), 400);
     let outcome = if args.revoke {
         if Shelf::Trusted.read(&path, machine).is_some() {
             Shelf::Trusted.remove(&path, machine).context("cannot remove the record of trust")?;

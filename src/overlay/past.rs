@@ -32,13 +32,15 @@ pub(super) struct Event<'a> {
 impl<'a> Past<'a> {
     /// The latest first.
     pub(super) fn events(&self) -> impl Iterator<Item = Event<'a>> + use<'a> {
-        let (steps, now) = (self.steps, self.now);
+        let steps = self.steps;
+        let now = self.now;
         let mut next_sure = Some(now.0);
         (0..=now.0).rev().take(MAX_STEPS).flat_map(move |index| {
             let step = &steps[index];
             let is_sure = next_sure == Some(index);
             next_sure = if is_sure { step.follows } else { next_sure };
-            let (is_sure, effects) = (is_sure && !step.is_ambiguous, step.effects.iter().enumerate());
+            let is_sure = is_sure && !step.is_ambiguous;
+            let effects = step.effects.iter().enumerate();
             let before = effects.take(if index == now.0 { now.1 } else { usize::MAX }).rev().take(MAX_STEPS);
             before.filter(|_| !step.skipped).map(move |(nth, effect)| Event {
                 at: (index, nth),
@@ -142,10 +144,12 @@ impl<'a> Past<'a> {
         let mut ignoring = Ignoring::default();
         for Event { effect, .. } in self.events() {
             let Some(file) = effect.changed().and_then(Target::exact) else { continue };
-            let folder = match () {
-                () if file.ends_with(".gitignore") => file.parent(),
-                () if file.ends_with(".git/info/exclude") => file.ancestors().nth(3),
-                () => continue,
+            let folder = if file.ends_with(".gitignore") {
+                file.parent()
+            } else if file.ends_with(".git/info/exclude") {
+                file.ancestors().nth(3)
+            } else {
+                continue;
             };
             let added = match effect {
                 Effect::Write(_, Change::Append(text) | Change::Create(text) | Change::Replace(text)) => {

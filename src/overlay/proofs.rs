@@ -157,7 +157,9 @@ impl Past<'_> {
 
     fn is_in_history(&self, work: &Work) -> bool {
         let Some(root) = self.workspace.checkout_of(&work.path) else { return false };
-        let (mut is_staged, mut is_committed, mut is_stashed) = (work.state == State::Staged, false, false);
+        let mut is_staged = work.state == State::Staged;
+        let mut is_committed = false;
+        let mut is_stashed = false;
         for (change, is_sure) in self.in_git(&root).into_iter().rev() {
             match change {
                 GitChange::Unstage => is_staged = false,
@@ -177,7 +179,8 @@ impl Past<'_> {
 
     /// What the call has done to the branches of a checkout that is on `start` as the call begins.
     pub fn branching<'b>(&'b self, root: &Path, start: &'b str) -> Branching<'b> {
-        let (mut branching, mut on) = (Branching::default(), start);
+        let mut branching = Branching::default();
+        let mut on = start;
         let earlier = self.in_git(root);
         for (age, &(change, is_sure)) in earlier.iter().enumerate().rev() {
             match change {

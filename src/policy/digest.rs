@@ -25,9 +25,11 @@ const LAYOUT: u64 = fingerprint(&[
 
 const fn fingerprint(texts: &[&str]) -> u64 {
     let [text, others @ ..] = texts else { return 0 };
-    let (mut sum, mut rest) = (fingerprint(others), text.as_bytes());
+    let mut sum = fingerprint(others);
+    let mut rest = text.as_bytes();
     while let [byte, after @ ..] = rest {
-        (sum, rest) = ((sum ^ *byte as u64).wrapping_mul(0x100_0000_01b3), after);
+        sum = (sum ^ *byte as u64).wrapping_mul(0x100_0000_01b3);
+        rest = after;
     }
     sum
 }

@@ -107,7 +107,8 @@ mod tests {
         let mut random = fastrand::Rng::with_seed(1);
         for _ in 0..400 {
             let source: String = (0..4).map(|_| pieces[random.usize(..pieces.len())]).collect();
-            let (expression, regex) = (Expression::from(source.clone()), Regex::new(&source).unwrap());
+            let expression = Expression::from(source.clone());
+            let regex = Regex::new(&source).unwrap();
             for line in ["", "a", "ab", "AB a", "bab", "k", "aab b", "Ba", "\u{212a}a", "ſé"] {
                 assert_eq!(expression.matches(line), regex.is_match(line), "{source} on {line}");
             }

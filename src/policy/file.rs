@@ -216,7 +216,8 @@ impl File {
         let checked = read.and_then(|file| if is_checked { Ok(file) } else { file.check().map(|()| file) });
         checked.map_err(|(span, message)| {
             if let Some(least) = salvage::needs_later(source) {
-                let (path, own) = (path.display(), env!("CARGO_PKG_VERSION"));
+                let path = path.display();
+                let own = env!("CARGO_PKG_VERSION");
                 return text::line(
                     &format!("{path} needs sekisho {least} or later, and this is {own}; update sekisho"),
                     400,
@@ -309,33 +310,27 @@ impl UserRule {
 
     fn check(&self, earlier: &[Self]) -> Result<(), &'static str> {
         let id = &self.id.value;
-        Err(match () {
-            () if id.is_empty()
-                || id.contains(|next: char| {
-                    next.is_whitespace() || next.is_control() || "[]*".contains(next)
-                }) =>
-            {
-                "needs an id without spaces, brackets or `*`"
-            }
-            () if earlier.iter().any(|rule| rule.id.value == *id) => "is defined twice",
-            () if catalogue::all()
-                .any(|rule| id.strip_prefix(rule.prefix()).is_some_and(|rest| rest.starts_with('.'))) =>
-            {
-                "has an id in a built-in group; to change a built-in rule, set its level under [rules]"
-            }
-            () if self.command.is_none()
-                && self.regex.is_none()
-                && self.tool.is_none()
-                && self.path.is_none() =>
-            {
-                "needs a `command`, `regex`, `tool` or `path`"
-            }
-            () if self.access.is_some() && self.path.is_none() => "has `access` but no `path`",
-            () if self.command.is_some() && self.commands().is_empty() => "has an empty list for `command`",
-            () if !self.lifts.is_empty() && self.level != Verdict::Pass => {
-                "has `lifts`, which needs the level pass"
-            }
-            () => return Ok(()),
-        })
+        let is_forbidden = |sign: char| sign.is_whitespace() || sign.is_control() || "[]*".contains(sign);
+        let is_in_group =
+            |rule: &catalogue::Rule| id.strip_prefix(rule.prefix()).is_some_and(|rest| rest.starts_with('.'));
+        let has_condition =
+            self.command.is_some() || self.regex.is_some() || self.tool.is_some() || self.path.is_some();
+        if id.is_empty() || id.contains(is_forbidden) {
+            Err("needs an id without spaces, brackets or `*`")
+        } else if earlier.iter().any(|rule| rule.id.value == *id) {
+            Err("is defined twice")
+        } else if catalogue::all().any(is_in_group) {
+            Err("has an id in a built-in group; to change a built-in rule, set its level under [rules]")
+        } else if !has_condition {
+            Err("needs a `command`, `regex`, `tool` or `path`")
+        } else if self.access.is_some() && self.path.is_none() {
+            Err("has `access` but no `path`")
+        } else if self.command.is_some() && self.commands().is_empty() {
+            Err("has an empty list for `command`")
+        } else if !self.lifts.is_empty() && self.level != Verdict::Pass {
+            Err("has `lifts`, which needs the level pass")
+        } else {
+            Ok(())
+        }
     }
 }

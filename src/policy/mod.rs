@@ -169,7 +169,8 @@ impl Policy {
         let file = &self.layers[at].file;
         (!file.loosenings().is_empty() || !file.overrides().is_empty()).then(|| {
             let mut trusted = self.clone();
-            (trusted.layers[at].power, trusted.untrusted_at) = (Power::Full, None);
+            trusted.layers[at].power = Power::Full;
+            trusted.untrusted_at = None;
             trusted.layers.drain(at - usize::from(self.has_earlier_trust)..at);
             trusted
         })
@@ -197,7 +198,8 @@ impl Policy {
         }
         if let Some((file, _)) = current {
             if file.notify.is_some() {
-                let (path, own) = (path.display(), machine.user_policy());
+                let path = path.display();
+                let own = machine.user_policy();
                 self.problems.push(format!("{path}: `notify` is ignored here; move it to {}", own.display()));
             }
             self.untrusted_at = (!is_trusted).then_some(self.layers.len());

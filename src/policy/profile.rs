@@ -174,7 +174,9 @@ impl<'a> Profile<'a> {
     pub fn level(&self, id: &str, default: Verdict) -> Level {
         let general = self.policy.layers.iter().map(|layer| (&layer.file.rules, layer.power));
         let own = self.sections.iter().map(|(_, section, power)| (&section.rules, *power));
-        let (mut chosen, mut least, mut floor) = (None, Grade::Allow, Grade::Allow);
+        let mut chosen = None;
+        let mut least = Grade::Allow;
+        let mut floor = Grade::Allow;
         for (levels, power) in general.chain(own) {
             let Some(level) = level_in(levels, id) else { continue };
             match power {

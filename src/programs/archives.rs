@@ -55,7 +55,8 @@ const OUT: Opt = valued("-o");
 pub const PROGRAMS: &[Program] = &[
     bare("tar gtar bsdtar", "czf b a", "read a; write b; copy a to b").does(Then(|run, _| {
         // In the old style, `czf out.tgz`, the letters' values follow the bundle in order.
-        let (mut args, mut rest) = (Vec::new(), run.args.iter());
+        let mut args = Vec::new();
+        let mut rest = run.args.iter();
         if run.args.first().is_some_and(|first| !first.text.starts_with('-')) {
             for letter in rest.next().into_iter().flat_map(|bundle| bundle.text.chars()) {
                 args.push(Value::from(format!("-{letter}")));
@@ -164,7 +165,8 @@ fn unpack(run: &mut Run, folder: Option<&Value>, overwrites: Option<Origin>) {
 
 fn tar(run: &mut Run, options: &Options) {
     run.unknown_unless(options.are_known() && !options.has(ACTION));
-    let (folder, archive) = (options.value(FOLDER), options.value(FILE).cloned().unwrap_or("-".into()));
+    let folder = options.value(FOLDER);
+    let archive = options.value(FILE).cloned().unwrap_or("-".into());
     if options.has(PACK) {
         let in_folder = |file: &Value| match folder.filter(|_| !file.text.starts_with('/')) {
             Some(folder) => Value::joined([folder, file], "/"),

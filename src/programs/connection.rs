@@ -95,9 +95,10 @@ fn is_this_machine(host: &str) -> bool {
 
 /// Where a whole address leads, as in `DATABASE_URL`.
 pub fn store_at(address: &str) -> Store {
-    match host_in(address).is_some_and(is_this_machine) {
-        true => Store::Local { database: database_in(address).into() },
-        false => Store::Server,
+    if host_in(address).is_some_and(is_this_machine) {
+        Store::Local { database: database_in(address).into() }
+    } else {
+        Store::Server
     }
 }
 
@@ -171,7 +172,8 @@ fn hosts_in_file(run: &Run, file: &Target, groups: &str, levels: usize) -> Vec<S
         let is_doubtful = run.world.presence(file) == Presence::File || !file.is_known() || text.len() > 1;
         return Vec::from_iter(is_doubtful.then(|| HOLE.into()));
     }
-    let (mut hosts, mut counts) = (Vec::new(), false);
+    let mut hosts = Vec::new();
+    let mut counts = false;
     for line in text.lines().map(|line| line.split('#').next().unwrap_or_default().trim()).take(4096) {
         let included = match line.split_once(' ').filter(|_| levels > 0) {
             Some(("!include", path)) => vec![path.trim().into()],

@@ -169,9 +169,10 @@ fn start(run: &mut Run, options: &Options) {
             .zip(field("target destination dst dest"))
             .or_else(|| parts.next().zip(parts.next()))?;
         // A named volume holds data of which nothing is known here.
-        let from = match from.starts_with(['/', '.', HOLE]) {
-            true => run.target(&from.into()),
-            false => Value::from(from).target("/volumes", &Place::Container),
+        let from = if from.starts_with(['/', '.', HOLE]) {
+            run.target(&from.into())
+        } else {
+            Value::from(from).target("/volumes", &Place::Container)
         };
         Some((tidy(inside.as_ref()), from))
     };
@@ -190,7 +191,8 @@ fn start(run: &mut Run, options: &Options) {
         .cloned()
         .collect();
     let nested = run.runs(&command);
-    (nested.place, nested.folder) = (Some(place), options.value(WORKDIR).cloned());
+    nested.place = Some(place);
+    nested.folder = options.value(WORKDIR).cloned();
 }
 
 fn in_container(run: &mut Run, options: &Options) {

@@ -74,9 +74,12 @@ pub const PROGRAMS: &[Program] = &[
             valued("-m -o -g --mode --owner --group"),
             switch("-c -C -D -p -s -v"),
         ])
-        .does(Then(|run, options| match options.has(FOLDERS) {
-            true => each(run, &options.operands, Change::MakeFolder),
-            false => transfer(run, options, false),
+        .does(Then(|run, options| {
+            if options.has(FOLDERS) {
+                each(run, &options.operands, Change::MakeFolder)
+            } else {
+                transfer(run, options, false)
+            }
         })),
     gnu("ditto", "-v a b", COPIES)
         .takes(&[
@@ -304,7 +307,8 @@ fn write_pieces(run: &mut Run, options: &Options, prefix: &str, suffix_length: O
 fn dd(run: &mut Run, _: &Options) {
     let operand =
         |name: &str| run.args.iter().find_map(|arg| Some(arg.with_text(arg.text.strip_prefix(name)?)));
-    let (from, to) = (operand("if="), operand("of="));
+    let from = operand("if=");
+    let to = operand("of=");
     let copied = Value::mixed([&run.read_all(from.as_slice())]);
     match to {
         Some(to) if operand("conv=").is_some_and(|it| it.text.contains("notrunc")) => run.edit(&to),

@@ -69,7 +69,8 @@ impl<'a> Expression<'a> {
     }
 
     fn alternatives(&mut self) -> Filter {
-        let (mut choices, outer) = (Vec::new(), self.reached.len());
+        let mut choices = Vec::new();
+        let outer = self.reached.len();
         loop {
             let start = self.reached.len();
             while !matches!(self.peek(), ")" | "-o" | "-or") {
@@ -230,12 +231,15 @@ fn find(run: &mut Run, _: &Options) {
 
 /// A command with `value` wherever `placeholder` stands.
 pub fn substituted(command: &[Value], placeholder: &str, value: &Value) -> Vec<Value> {
-    let fill = |word: &Value| match word.text.contains(placeholder) {
-        true if value.text.len() * word.text.matches(placeholder).count() < 1 << 16 => {
+    const LONGEST: usize = 1 << 16;
+    let fill = |word: &Value| {
+        if !word.text.contains(placeholder) {
+            word.clone()
+        } else if value.text.len() * word.text.matches(placeholder).count() < LONGEST {
             value.with_text(&word.text.replace(placeholder, &value.text))
+        } else {
+            word.text.replace(placeholder, &HOLE.to_string()).into()
         }
-        true => word.text.replace(placeholder, &HOLE.to_string()).into(),
-        false => word.clone(),
     };
     command.iter().map(fill).collect()
 }

@@ -133,7 +133,8 @@ pub fn is_local(host: &str) -> bool {
 
 impl Request {
     pub fn describe(self, run: &mut Run) {
-        let (url, body) = (self.url.text.to_lowercase(), self.body.text.to_lowercase());
+        let url = self.url.text.to_lowercase();
+        let body = self.body.text.to_lowercase();
         let is_mutation = body.split(|next: char| !next.is_alphanumeric()).any(|word| word == "mutation");
         let is_query =
             url.ends_with("graphql") && !is_mutation && !self.body.is_opaque() && !body.contains("query=\0");

@@ -64,9 +64,12 @@ pub const PROGRAMS: &[Program] = &[
         .does(Wraps(python)),
     // To a shell, `+e` is an option too.
     bare(SHELLS, "+e -o pipefail -c 'rm a'", "delete a").does(Then(|run, options| {
-        let as_option = |arg: &Value| match Names("+o +O +e +x +u +eu +ex").has(&arg.text) {
-            true => arg.text.replace('+', "-").into(),
-            false => arg.clone(),
+        let as_option = |arg: &Value| {
+            if Names("+o +O +e +x +u +eu +ex").has(&arg.text) {
+                arg.text.replace('+', "-").into()
+            } else {
+                arg.clone()
+            }
         };
         SHELL.describe(run, &Vec::from_iter(options.operands.iter().map(as_option)));
     })),
@@ -185,7 +188,9 @@ fn python(run: &mut Run, options: &Options) {
     let after = |option| Vec::from_iter(options.values(option).chain(&options.operands).cloned());
     if options.has(PYTHON_CODE) && options.value(MODULE).is_none() {
         run.interprets(Language::Python, after(PYTHON_CODE).into_iter().next().unwrap_or_default(), &[]);
-    } else if let (true, [module, args @ ..]) = (options.has(MODULE), &after(MODULE)[..]) {
+    } else if options.has(MODULE)
+        && let [module, args @ ..] = &after(MODULE)[..]
+    {
         python_module(run, module, args);
     } else if options.word(0).ends_with("manage.py") {
         run.runs_as("django-admin", options.from(1));

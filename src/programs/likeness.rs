@@ -19,9 +19,8 @@ fn readings(program: &str, args: &[&str]) -> Vec<Options> {
 
 /// A pattern with a `*` in it leaves room for further options.
 pub fn is_spelling_of(pattern: &str, words: &[String]) -> bool {
-    let (Some((wanted, rest)), Some((path, args))) = (pattern.split_once(' '), words.split_first()) else {
-        return false;
-    };
+    let Some((wanted, rest)) = pattern.split_once(' ') else { return false };
+    let Some((path, args)) = words.split_first() else { return false };
     let program = usual_name(path.rsplit('/').next().unwrap_or(path));
     if wanted == "*" || !(wildcard(wanted, path) || wildcard(wanted, &program)) {
         return false;
@@ -39,8 +38,10 @@ fn fits(wanted: &Options, given: &Options, pattern: &str) -> bool {
     let mut operands: Vec<&str> = wanted.operands.iter().map(|it| it.text.as_str()).collect();
     operands.extend(pattern.ends_with('*').then_some("*"));
     operands.dedup_by(|one, other| *one == "*" && *other == "*");
-    let (operands, line) = (operands.join(" "), Value::joined(&given.operands, " ").text);
-    let (wanted, given) = (wanted.named(), given.named());
+    let operands = operands.join(" ");
+    let line = Value::joined(&given.operands, " ").text;
+    let wanted = wanted.named();
+    let given = given.named();
     let is = |(name, value): &(&str, String), other: &(&str, String)| {
         wildcard(name, other.0) && (value.is_empty() || wildcard(value, &other.1))
     };

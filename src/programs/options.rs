@@ -131,7 +131,8 @@ impl Options {
             let mut guesses = Guesses { bits, made: 0 };
             (Self::read(args, grammar, &mut guesses), guesses.made)
         };
-        let (mut readings, mut open) = (Vec::new(), vec![0_u32]);
+        let mut readings = Vec::new();
+        let mut open = vec![0_u32];
         while let Some(bits) = open.pop() {
             let (reading, made) = read(bits);
             readings.push(reading);
@@ -141,7 +142,9 @@ impl Options {
     }
 
     fn read(mut args: &[Value], grammar: &dyn Grammar, guesses: &mut Guesses) -> Self {
-        let (mut options, style, count) = (Self::default(), grammar.style(), args.len());
+        let mut options = Self::default();
+        let style = grammar.style();
+        let count = args.len();
         while let Some(arg) = args.split_off_first() {
             if style == Style::Bare || options.dashes.is_some() || !is_option(arg) {
                 if options.operands.is_empty() {
@@ -247,7 +250,8 @@ impl Options {
     /// Each option with its values, by its long name where the list shows which that is.
     pub fn named(&self) -> Vec<(&str, String)> {
         let long = |given: &Given| {
-            let (all, letter) = (given.known?.spellings.each(), given.spelling.strip_prefix('-')?);
+            let all = given.known?.spellings.each();
+            let letter = given.spelling.strip_prefix('-')?;
             // Options that nothing asks about share a list, and then only the initial pairs them.
             let is_pair = all.clone().count() == 2;
             let mut longs = all.filter(|it| {
@@ -294,7 +298,8 @@ fn split(arg: &Value, style: Style, known: &[Opt], guesses: &mut Guesses) -> Vec
     }
     let mut bundle = Vec::new();
     for (at, letter) in text.char_indices().skip(1) {
-        let (spelling, rest) = (format!("-{letter}"), &text[at + letter.len_utf8()..]);
+        let spelling = format!("-{letter}");
+        let rest = &text[at + letter.len_utf8()..];
         let known = find(&spelling);
         let takes_rest = !rest.is_empty()
             && (rest.starts_with('=')

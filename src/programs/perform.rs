@@ -71,9 +71,10 @@ impl<'a> Run<'a> {
     pub fn runs_in_project(&mut self, command: &[Value]) {
         self.unknown();
         let Some((program, args)) = command.split_first() else { return };
-        let nested = match program.text.ends_with(".py") {
-            true => self.runs_as("python", command),
-            false => self.runs(&[&[program.with_text(without_version(&program.text))], args].concat()),
+        let nested = if program.text.ends_with(".py") {
+            self.runs_as("python", command)
+        } else {
+            self.runs(&[&[program.with_text(without_version(&program.text))], args].concat())
         };
         nested.variables.push(("VIRTUAL_ENV".into(), Value::unknown()));
         nested.loads_variables = true;

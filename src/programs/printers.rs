@@ -97,7 +97,8 @@ fn printf(run: &mut Run, _: &Options) {
     let args = run.args.strip_prefix(&["--".into()]).unwrap_or(run.args);
     let Some((format, values)) = args.split_first() else { return };
     let format = format.with_text(&escapes::decode_all(&format.text.replace("\\0", "\\n")));
-    let (mut output, mut values) = (format.with_text(""), values.iter());
+    let mut output = format.with_text("");
+    let mut values = values.iter();
     loop {
         let left = values.len();
         let mut rest = format.text.as_str();

@@ -96,7 +96,8 @@ pub fn remote_option(run: &mut Run, options: &Options) {
 
 pub fn on_remote(run: &mut Run, code: Value) {
     let nested = run.runs_shell(code);
-    (nested.place, nested.folder) = (Some(Place::Remote), Some(REMOTE_HOME.into()));
+    nested.place = Some(Place::Remote);
+    nested.folder = Some(REMOTE_HOME.into());
 }
 
 /// The files that `host:path` names.

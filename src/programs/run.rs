@@ -351,8 +351,8 @@ impl<'a> Run<'a> {
             }
             self.effects.push(Effect::Read(from.clone()));
             let is_bulk = matches!(from.pick, Pick::Glob(_)) || self.world.presence(&from) != Presence::File;
-            let (folder, to) =
-                (if from.pick == Pick::Itself { destination(&from) } else { to.clone() }, destination(&from));
+            let folder = if from.pick == Pick::Itself { destination(&from) } else { to.clone() };
+            let to = destination(&from);
             if is_bulk && !how.keeps_existing && self.world.presence(&folder) == Presence::Folder {
                 self.effects.push(Effect::Fill(folder, Origin::Files(from.clone())));
             }

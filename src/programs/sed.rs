@@ -50,7 +50,8 @@ fn script<'a>(run: &mut Run, options: &Options, operands: &'a [Value]) -> (Value
 }
 
 fn sed(run: &mut Run, options: &Options) {
-    let (mut operands, mut suffix) = (options.operands.as_slice(), options.value(IN_PLACE));
+    let mut operands = options.operands.as_slice();
+    let mut suffix = options.value(IN_PLACE);
     let in_place = options.has(IN_PLACE) || suffix.is_some();
     // On macOS the suffix is the next argument.
     let is_suffix = |word: &str| word.is_empty() || Names(".bak .bk .orig .old .tmp .backup ~").has(word);
@@ -78,7 +79,8 @@ fn hides_values(script: &str) -> bool {
     script.split(';').any(|command| {
         let Some(rest) = command.trim().strip_prefix('s') else { return false };
         let mut fields = rest.split(rest.chars().next().unwrap_or('/')).skip(1);
-        let (pattern, replacement) = (fields.next().unwrap_or_default(), fields.next().unwrap_or("&"));
+        let pattern = fields.next().unwrap_or_default();
+        let replacement = fields.next().unwrap_or("&");
         let pattern = pattern.replace(['\\', '(', ')', '$', '^'], "");
         Names("=.* =.+ =..* .*=.* [*]?=.* [*]*=.* [*]+=.*").has(&pattern)
             && !replacement.contains('&')
@@ -179,14 +181,20 @@ fn awk(run: &mut Run, options: &Options) {
 /// Notes the commands and files that a script names. Gives nothing if it does more than read and print.
 fn awk_script(run: &mut Run, script: &str) -> Option<()> {
     let literal = |text: &str| Some(Value::from(text.trim_start().strip_prefix('"')?.split_once('"')?.0));
-    let (mut rest, mut after_operand, mut printing, mut parentheses, mut proved) =
-        (script, false, false, 0, true);
+    let mut rest = script;
+    let mut after_operand = false;
+    let mut printing = false;
+    let mut parentheses = 0;
+    let mut proved = true;
     while let Some(next) = rest.chars().next() {
         let word =
             &rest[..rest.find(|next: char| !next.is_alphanumeric() && next != '_').unwrap_or(rest.len())];
         rest = &rest[word.len().max(next.len_utf8())..];
         match (word, next) {
-            ("print" | "printf", _) => (printing, parentheses) = (true, 0),
+            ("print" | "printf", _) => {
+                printing = true;
+                parentheses = 0;
+            }
             ("system", _) => {
                 proved = false;
                 literal(rest.trim_start().trim_start_matches('(')).map(|code| run.runs_shell(code));

@@ -148,7 +148,9 @@ fn destroys<'a>(words: &[&'a str]) -> Option<(&'static str, Extent, &'a str)> {
 /// such as `.read x` or `\i x`, is its name and the rest of its line.
 fn statements(sql: &str, backslash_escapes: bool) -> Vec<Vec<String>> {
     let is_word = |next: char| next.is_alphanumeric() || next == '_' || next == HOLE;
-    let (mut all, mut current, mut rest) = (Vec::new(), Vec::<String>::new(), sql.trim_start());
+    let mut all = Vec::new();
+    let mut current = Vec::<String>::new();
+    let mut rest = sql.trim_start();
     while let Some(next) = rest.chars().next() {
         let after = &rest[next.len_utf8()..];
         let past = |text: &'_ str, end: &str| text.find(end).map_or(text.len(), |at| at + end.len());

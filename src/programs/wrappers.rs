@@ -155,9 +155,12 @@ pub const PROGRAMS: &[Program] = &[
         .rows(&[on("*", ALSO_RUNS)]),
     gnu("watch", "-n 1 rm a", DELETES)
         .takes(&[EXEC, valued("-n -q --interval"), optional("-d --differences"), switch("-b -c -e -g -t")])
-        .does(Wraps(|run, options| match options.has(EXEC) {
-            true => _ = run.runs(&options.operands),
-            false => _ = runs_line(run, &options.operands),
+        .does(Wraps(|run, options| {
+            if options.has(EXEC) {
+                _ = run.runs(&options.operands)
+            } else {
+                _ = runs_line(run, &options.operands)
+            }
         })),
     program("watchexec entr cross-env-shell", "rm a", ALSO_DELETES).does(Wraps(|run, options| {
         run.unknown();
@@ -266,13 +269,18 @@ fn as_another_user(run: &mut Run, options: &Options) {
 
 /// The items that arrive on standard input: each word if they are few and known, or else one for all.
 fn items(input: &Value, by_line: bool) -> Vec<Value> {
+    const LONGEST_INPUT: usize = 1 << 14;
+    const MAX_LINES: usize = 64;
     let item = |text: &str| input.with_text(text.trim().trim_matches(['"', '\'']));
-    let words: Vec<Value> = match input.is_opaque() || input.text.len() > 1 << 14 {
-        true => return vec![super::readers::some_lines(input)],
-        false if by_line => input.text.lines().map(item).collect(),
-        false => input.text.split_whitespace().map(item).collect(),
-    };
-    if by_line && words.len() > 64 { vec![Value::mixed([input])] } else { words }
+    if input.is_opaque() || input.text.len() > LONGEST_INPUT {
+        vec![super::readers::some_lines(input)]
+    } else if !by_line {
+        input.text.split_whitespace().map(item).collect()
+    } else if input.text.lines().count() > MAX_LINES {
+        vec![Value::mixed([input])]
+    } else {
+        input.text.lines().map(item).collect()
+    }
 }
 
 fn xargs(run: &mut Run, options: &Options) {

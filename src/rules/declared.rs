@@ -6,7 +6,8 @@ use crate::plumbing::wildcard;
 use crate::vocabulary::{Action, Effect, Permission, Place, Standing, Subject, Verdict};
 
 pub fn check(review: &mut Review) {
-    let (charter, step) = (review.case.charter, review.step);
+    let charter = review.case.charter;
+    let step = review.step;
     let cite = |review: &Review, permission: &Permission| {
         format!("`{}` in {}", permission.text, review.workspace.shown(&permission.source))
     };
@@ -52,8 +53,8 @@ fn forbids(review: &Review, subject: &Subject) -> bool {
 
 /// Whether the step is of the subject's kind, and outside every entry of that kind.
 fn oversteps(review: &Review, subject: &Subject) -> bool {
-    let (step, only) =
-        (review.step, || review.case.charter.only.iter().map(|permission| &permission.subject));
+    let step = review.step;
+    let only = || review.case.charter.only.iter().map(|permission| &permission.subject);
     let reads: Vec<_> =
         only().filter_map(|it| if let Subject::Read(files) = it { Some(files) } else { None }).collect();
     let writes: Vec<_> =

@@ -18,7 +18,8 @@ pub fn check(review: &mut Review, effect: &Effect) -> bool {
     if matches!(effect, Effect::Write(_, Change::MakeFolder)) {
         return false;
     }
-    let (case, own) = (review.case, review.own.get_or_init(|| Own::of(review)));
+    let case = review.case;
+    let own = review.own.get_or_init(|| Own::of(review));
     let leads_to_ours =
         |folder: &Path| own.all(case).iter().any(|file| file.starts_with(folder) || folder.starts_with(file));
     let paths = review.workspace.changed_files(effect, &leads_to_ours).ok().filter(|_| target.is_known());
@@ -63,7 +64,8 @@ pub struct Own {
 
 impl Own {
     fn of(review: &Review) -> Self {
-        let (machine, real) = (review.case.machine, |path: &Path| review.workspace.resolve(path));
+        let machine = review.case.machine;
+        let real = |path: &Path| review.workspace.resolve(path);
         Self {
             state: real(&machine.state()),
             policies: [real(&machine.user_policy()), real(&machine.system_policy)],
@@ -100,7 +102,8 @@ fn file(review: &mut Review, own: &Own, effect: &Effect, path: &Path, is_inside:
     } else if own.policies.iter().any(|policy| policy == path) || (name == PROJECT_FILE && is_in_use()) {
         Tampering::Weakens("change the guard's policy".into())
     } else if review.case.host_files.owns(path) && is_in_use() {
-        let (before, line) = (review.workspace.text(path), review.case.call.summary());
+        let before = review.workspace.text(path);
+        let line = review.case.call.summary();
         let text = (!is_inside).then(|| result(review, effect, before.as_deref())).flatten();
         let after = match (effect, &text) {
             (Effect::Write(_, Change::Touch), _) => return true,

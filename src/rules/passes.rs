@@ -12,7 +12,8 @@ use crate::workspace::Zone;
 
 impl Case<'_> {
     fn is_in_project(&self, folder: &Path) -> bool {
-        let (path, checkout) = (self.workspace.resolve(folder), self.workspace.checkout_of(folder));
+        let path = self.workspace.resolve(folder);
+        let checkout = self.workspace.checkout_of(folder);
         let project = self.profile.policy.project();
         !folder.to_string_lossy().contains(HOLE)
             && (self.workspace.zone(&path) == Zone::Project
@@ -29,7 +30,8 @@ impl Case<'_> {
 impl Review<'_> {
     /// Whether the system's floor leaves a person free to lift a rule on this step.
     pub(super) fn is_liftable(&self, id: &str) -> bool {
-        let (case, group) = (self.case, Group::of(id));
+        let case = self.case;
+        let group = Group::of(id);
         let meets_floor = |list| {
             let mut listed = case.profile.list(list).iter().filter(|it| it.is_floor);
             listed.any(|it| {
@@ -74,7 +76,8 @@ impl Review<'_> {
     }
 
     pub(super) fn is_pushable(&self, folder: &Target, push: &Push) -> bool {
-        let (rule, profile) = (&catalogue::outward::PUSH, self.case.profile);
+        let rule = &catalogue::outward::PUSH;
+        let profile = self.case.profile;
         let asks = profile.level(rule.id, rule.level).verdict == Verdict::Ask;
         if profile.pushable().next().is_none() || !asks || !self.is_liftable(rule.id) {
             return false;
@@ -92,7 +95,8 @@ impl Review<'_> {
 
     /// The narrowest loosening that would lift a finding on this step, if there is a narrow one.
     pub(super) fn remedy(&self, id: &str, level: Verdict) -> Option<Remedy> {
-        let (case, step) = (self.case, self.step);
+        let case = self.case;
+        let step = self.step;
         // A line would not say what runs, where that comes through a pipe.
         let is_fed = step.effects.iter().any(|effect| matches!(effect, Effect::Data { .. }))
             && case.call.summary().contains(['<', '|']);
@@ -101,8 +105,9 @@ impl Review<'_> {
         }
         let lifts = (level == Verdict::Deny).then(|| id.to_owned());
         let effect = step.effects.get(self.stakes.past.now.1);
-        if let (true, None, Some(Effect::Git { folder, change: GitChange::Push(push) })) =
-            (id == catalogue::outward::PUSH.id, &lifts, effect)
+        if id == catalogue::outward::PUSH.id
+            && lifts.is_none()
+            && let Some(Effect::Git { folder, change: GitChange::Push(push) }) = effect
             && let Some(Landing { on: RemoteRef::Branch { name, .. }, .. }) = self.plain_landing(folder, push)
         {
             return Some(Remedy::Push { branch: name });

@@ -159,7 +159,9 @@ fn secret_in(review: &Review, value: &Value) -> Option<PathBuf> {
 
 /// The first secret that staging would give to git.
 fn staged(review: &Review, folder: &Target, paths: &Pathspec, reach: Reach) -> Known<Option<PathBuf>> {
-    let (workspace, worth, only) = (review.workspace, review.stakes.worth, paths.only.iter().flatten());
+    let workspace = review.workspace;
+    let worth = review.stakes.worth;
+    let only = paths.only.iter().flatten();
     let named = only.clone().find_map(|path| secret_at(worth, path));
     let is_broad =
         |path: &Target| path.exact().is_none_or(|path| workspace.presence(path) == Presence::Folder);

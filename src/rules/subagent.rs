@@ -61,8 +61,7 @@ pub fn check(review: &mut Review, effect: &Effect) {
 /// Whether a folder may be in the checkout where the main agent works.
 fn is_shared(review: &Review, folder: &Target) -> bool {
     let workspace = review.workspace;
-    let (Some(path), Some(project)) =
-        (folder.exact().map(|path| workspace.resolve(path)), workspace.project())
+    let Some((path, project)) = folder.exact().map(|path| workspace.resolve(path)).zip(workspace.project())
     else {
         return folder.place == Place::Here && review.workspace.zone_of(folder) != Some(Zone::Temp);
     };
@@ -73,10 +72,12 @@ fn is_shared(review: &Review, folder: &Target) -> bool {
 }
 
 fn leaves_own_worktree(review: &Review, target: &Target) -> bool {
-    let (Some(Worktree::Own(own)), Place::Here) = (&review.case.charter.worktree, &target.place) else {
+    let Some(Worktree::Own(own)) = &review.case.charter.worktree else { return false };
+    if target.place != Place::Here {
         return false;
-    };
-    let (workspace, path) = (review.workspace, review.workspace.resolve_name(&target.path));
+    }
+    let workspace = review.workspace;
+    let path = review.workspace.resolve_name(&target.path);
     let is_main =
         |checkout: &Path| workspace.project() == Some(checkout) && checkout != workspace.resolve(own);
     workspace.repository(&path).is_some_and(|it| is_main(&it.root))

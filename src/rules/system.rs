@@ -16,8 +16,10 @@ pub fn check(review: &mut Review, effect: &Effect) -> bool {
     let Some(target) = effect.changed().filter(|it| !matches!(it.place, Place::Throwaway(_))) else {
         return false;
     };
-    let (path, zone) = (target.spelled(), review.workspace.zone_of(target));
-    let (name, shown) = (path.to_string_lossy(), || review.workspace.described(target));
+    let path = target.spelled();
+    let zone = review.workspace.zone_of(target);
+    let name = path.to_string_lossy();
+    let shown = || review.workspace.described(target);
     let is_hook = || HOOKS.has(name.trim_end_matches("/*")) && !name.ends_with(".sample");
     let is_system = zone == Some(Zone::System) && target.place != Place::Container && !is_output(&path);
     let (rule, what) = match effect {

@@ -29,7 +29,9 @@ pub fn expand(word: &[Part]) -> Result<Vec<Vec<Atom<'_>>>, Error> {
             _ => atoms.push(Atom::Part(part)),
         }
     }
-    let (mut open, mut done, mut work) = (vec![atoms], Vec::new(), 0);
+    let mut open = vec![atoms];
+    let mut done = Vec::new();
+    let mut work = 0;
     while let Some(atoms) = open.pop() {
         let Some((start, end, choices)) = first_group(&atoms) else {
             done.push(atoms);

@@ -145,11 +145,14 @@ impl Parser<'_> {
             }
             self.expect(")")?;
             let body = self.list()?;
-            let end = match () {
-                () if self.eat(";;&") => ArmEnd::TestNext,
-                () if self.eat(";&") => ArmEnd::FallThrough,
-                () if self.eat(";;") || self.sees_keyword("esac") => ArmEnd::Leave,
-                () => return Err(self.wanted("esac")),
+            let end = if self.eat(";;&") {
+                ArmEnd::TestNext
+            } else if self.eat(";&") {
+                ArmEnd::FallThrough
+            } else if self.eat(";;") || self.sees_keyword("esac") {
+                ArmEnd::Leave
+            } else {
+                return Err(self.wanted("esac"));
             };
             arms.push(Arm { patterns, body, end });
         }
@@ -203,7 +206,8 @@ impl Parser<'_> {
     /// The right side of `=~`, in which parentheses and `|` belong to the word. It is bare text only if it
     /// has no quotes and no expansions.
     fn regex(&mut self) -> Parsed<Word> {
-        let (start, mut word) = (self.at, vec![Part::Quoted(String::new())]);
+        let start = self.at;
+        let mut word = vec![Part::Quoted(String::new())];
         loop {
             match self.peek() {
                 Some(b'(') => word.push(self.glob_group()?),

@@ -79,7 +79,8 @@ pub fn pattern(word: &[Part], shell: &mut impl Shell) -> Expanded<Value> {
     if value.is_glob || (fields.pattern != value.text && !word.iter().all(is_literal)) {
         value.text.push(HOLE);
     } else {
-        (value.text, value.is_glob) = (fields.pattern, true);
+        value.text = fields.pattern;
+        value.is_glob = true;
     }
     Ok(value)
 }

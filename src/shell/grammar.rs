@@ -61,10 +61,12 @@ impl Parser<'_> {
         let first = self.pipeline()?;
         let mut rest = Vec::new();
         loop {
-            let connector = match () {
-                () if self.eat("&&") => Connector::And,
-                () if self.eat("||") => Connector::Or,
-                () => return Ok(AndOr { first, rest, background: false }),
+            let connector = if self.eat("&&") {
+                Connector::And
+            } else if self.eat("||") {
+                Connector::Or
+            } else {
+                return Ok(AndOr { first, rest, background: false });
             };
             self.skip_lines()?;
             rest.push((connector, self.pipeline()?));
@@ -125,8 +127,11 @@ impl Parser<'_> {
     }
 
     fn simple(&mut self) -> Parsed<Command> {
-        let (start, mut end) = (self.at, self.at);
-        let (mut assignments, mut words, mut redirects) = (Vec::new(), Vec::<Word>::new(), Vec::new());
+        let start = self.at;
+        let mut end = self.at;
+        let mut assignments = Vec::new();
+        let mut words = Vec::<Word>::new();
+        let mut redirects = Vec::new();
         loop {
             self.skip_blanks();
             if self.redirect(&mut redirects)? {
@@ -150,7 +155,9 @@ impl Parser<'_> {
         if end == start {
             return Err(self.unexpected());
         }
-        if let ([word], true) = (words.as_slice(), assignments.is_empty() && redirects.is_empty())
+        if assignments.is_empty()
+            && redirects.is_empty()
+            && let [word] = words.as_slice()
             && let Some(name) = bare(word)
             && self.sees("(")
         {

@@ -17,7 +17,8 @@ pub fn evaluate(expression: &str, mut variable: impl FnMut(&str) -> Option<Strin
 
 /// Operators are spelled as in `(( … ))` or as in `[ … ]`.
 pub fn apply(left: &str, operator: &str, right: &str) -> Option<i64> {
-    let (left, right) = (number(left)?, number(right)?);
+    let left = number(left)?;
+    let right = number(right)?;
     let holds = match operator {
         "+" => return left.checked_add(right),
         "-" => return left.checked_sub(right),

@@ -57,9 +57,11 @@ impl Parser<'_> {
         }
         if let Some(modifiers) = modifiers::leading(self.rest()).strip_prefix(':').filter(|_| self.as_zsh()) {
             self.at += 1 + modifiers.len();
-            (parameter.operator, parameter.operand) = (":", vec![Part::Quoted(modifiers.into())]);
+            parameter.operator = ":";
+            parameter.operand = vec![Part::Quoted(modifiers.into())];
         } else if (self.sees(":s/") || self.sees(":gs/")) && self.as_zsh() && self.eat(":") {
-            (parameter.operator, parameter.operand) = (":", vec![Part::Quoted(self.plain_run().into())]);
+            parameter.operator = ":";
+            parameter.operand = vec![Part::Quoted(self.plain_run().into())];
         }
         Ok(parameter)
     }

@@ -76,7 +76,8 @@ impl<'a> Parser<'a> {
 
     /// The coming bytes with their offsets, without continuations.
     fn ahead(&self) -> impl Iterator<Item = (usize, u8)> + 'a {
-        let (bytes, mut at) = (self.text.as_bytes(), self.at);
+        let bytes = self.text.as_bytes();
+        let mut at = self.at;
         std::iter::from_fn(move || {
             while bytes.get(at..at + 2) == Some(b"\\\n") {
                 at += 2;
@@ -240,10 +241,13 @@ impl<'a> Parser<'a> {
         self.reread(excerpt.text.len())?;
         let mut inner = Parser::new(&excerpt.text, self.dialect, self.is_zsh);
         inner.origins = Some(&excerpt.origins);
-        (inner.depth, inner.words, inner.rereads) = (self.depth, self.words, self.rereads);
+        inner.depth = self.depth;
+        inner.words = self.words;
+        inner.rereads = self.rereads;
         let mut found = T::default();
         let error = inner.deeper(|inner| parse(inner, &mut found)).err().or(inner.late_error);
-        (self.words, self.rereads) = (inner.words, inner.rereads);
+        self.words = inner.words;
+        self.rereads = inner.rereads;
         match error {
             Some(limit @ Error::Limit(_)) => return Err(limit),
             error => self.late_error = self.late_error.take().or(error),

@@ -16,37 +16,40 @@ impl Parser<'_> {
             return Ok(false);
         }
         let both = descriptor.is_none();
-        let kind = match () {
-            () if self.eat("<<<") => RedirectKind::HereString(self.required_word()?),
-            () if self.eat("<<-") => self.heredoc(true)?,
-            () if self.eat("<<") => self.heredoc(false)?,
-            () if self.eat("<>") => RedirectKind::Update(self.required_word()?),
-            () if self.eat_zsh_operator(&[">>&", "&>>", ">>"]) => RedirectKind::Append(self.required_word()?),
-            () if self.eat_zsh_operator(&[">&", "&>", ">"]) => RedirectKind::Write(self.required_word()?),
-            () if self.dialect == Dialect::Zsh && self.eat(">>&") => {
-                RedirectKind::Append(self.required_word()?)
-            }
-            () if self.sees("<&") || self.sees(">&") => {
-                let reads = self.eat("<&") || !self.eat(">&");
-                let descriptor = descriptor.or(reads.then_some(0));
-                self.skip_blanks();
-                let kind = if self.eat("-") {
-                    RedirectKind::Close
-                } else {
-                    RedirectKind::Duplicate(self.required_word()?)
-                };
-                into.push(Redirect { descriptor, kind });
-                return Ok(true);
-            }
-            () if self.eat("<") => RedirectKind::Read(self.required_word()?),
-            () if self.eat(">>") || (both && self.eat("&>>")) => RedirectKind::Append(self.required_word()?),
-            () if self.eat(">|") || self.eat(">") || (both && self.eat("&>")) => {
-                RedirectKind::Write(self.required_word()?)
-            }
-            () => {
-                self.at = start;
-                return Ok(false);
-            }
+        let kind = if self.eat("<<<") {
+            RedirectKind::HereString(self.required_word()?)
+        } else if self.eat("<<-") {
+            self.heredoc(true)?
+        } else if self.eat("<<") {
+            self.heredoc(false)?
+        } else if self.eat("<>") {
+            RedirectKind::Update(self.required_word()?)
+        } else if self.eat_zsh_operator(&[">>&", "&>>", ">>"]) {
+            RedirectKind::Append(self.required_word()?)
+        } else if self.eat_zsh_operator(&[">&", "&>", ">"]) {
+            RedirectKind::Write(self.required_word()?)
+        } else if self.dialect == Dialect::Zsh && self.eat(">>&") {
+            RedirectKind::Append(self.required_word()?)
+        } else if self.sees("<&") || self.sees(">&") {
+            let reads = self.eat("<&") || !self.eat(">&");
+            let descriptor = descriptor.or(reads.then_some(0));
+            self.skip_blanks();
+            let kind = if self.eat("-") {
+                RedirectKind::Close
+            } else {
+                RedirectKind::Duplicate(self.required_word()?)
+            };
+            into.push(Redirect { descriptor, kind });
+            return Ok(true);
+        } else if self.eat("<") {
+            RedirectKind::Read(self.required_word()?)
+        } else if self.eat(">>") || (both && self.eat("&>>")) {
+            RedirectKind::Append(self.required_word()?)
+        } else if self.eat(">|") || self.eat(">") || (both && self.eat("&>")) {
+            RedirectKind::Write(self.required_word()?)
+        } else {
+            self.at = start;
+            return Ok(false);
         };
         into.push(Redirect { descriptor, kind });
         Ok(true)
@@ -83,7 +86,8 @@ impl Parser<'_> {
 
     fn heredoc(&mut self, strips_tabs: bool) -> Parsed<RedirectKind> {
         self.skip_blanks();
-        let (mut delimiter, mut quoted) = (String::new(), false);
+        let mut delimiter = String::new();
+        let mut quoted = false;
         while let Some(next) = self.peek().filter(|&next| !ends_word(next)) {
             let expands = next == b'`' || self.sees("$(") || self.sees("${") || self.sees("$[");
             let mut piece = Word::new();

@@ -267,7 +267,8 @@ impl<'a> Parser<'a> {
 
     /// The expression after `opener`, if `))` closes it. Otherwise it is a subshell, and nothing is taken.
     pub fn arithmetic(&mut self, opener: &str) -> Parsed<Option<Word>> {
-        let (start, late_error) = (self.at, self.late_error.clone());
+        let start = self.at;
+        let late_error = self.late_error.clone();
         if !self.eat(opener) {
             return Ok(None);
         }

@@ -154,7 +154,8 @@ impl Stakes<'_> {
             CleanScope::Ignored | CleanScope::IgnoredInTrackedFolders => (false, true, true),
             CleanScope::Both { folders } => (true, true, folders),
         };
-        let (root, earlier) = (&repository.root, self.past.in_git(&repository.root));
+        let root = &repository.root;
+        let earlier = self.past.in_git(&repository.root);
         // A file whose ignore rule the call removes is untracked from then on.
         let ignoring = self.past.ignoring();
         let ignored = ignored || !ignoring.forgotten.is_empty();

@@ -52,13 +52,17 @@ const NOTHING: Known<Vec<Work>> = Ok(Vec::new());
 impl Stakes<'_> {
     /// What is really there, and what earlier commands of the call move there.
     pub(super) fn deleted(&self, effect: &Effect, target: &Target) -> Known<Vec<Work>> {
-        let (workspace, is_tree) = (self.workspace, matches!(effect, Effect::DeleteTree(_)));
+        let workspace = self.workspace;
+        let is_tree = matches!(effect, Effect::DeleteTree(_));
         let is_unseen_output = !workspace.has_facts() && names_output(target);
         let is_unseen_temp =
             workspace.zone_of(target) == Some(Zone::Temp) && !(workspace.has_facts() && target.is_known());
-        let paths = match is_unseen_output || is_unseen_temp {
-            true if !self.worth.profile.has_list(Listed::Precious) => Vec::new(),
-            _ => workspace.changed_files(effect, &|folder| workspace.may_hold_work(folder))?,
+        let holds_no_work =
+            (is_unseen_output || is_unseen_temp) && !self.worth.profile.has_list(Listed::Precious);
+        let paths = if holds_no_work {
+            Vec::new()
+        } else {
+            workspace.changed_files(effect, &|folder| workspace.may_hold_work(folder))?
         };
         let named = paths.iter().map(|path| self.lost_with(path, is_tree, is_many(target, is_tree)));
         all_known(named.chain([self.moved_in(target, is_tree)]))
@@ -90,7 +94,8 @@ impl Stakes<'_> {
 
     /// What would go with one resolved path.
     fn lost_with(&self, path: &Path, is_tree: bool, is_many: bool) -> Known<Vec<Work>> {
-        let (workspace, presence) = (self.workspace, self.workspace.presence(path));
+        let workspace = self.workspace;
+        let presence = self.workspace.presence(path);
         let is_file = presence == Presence::File || !is_tree;
         let mut work = match workspace.zone(path) {
             _ if workspace.holds_nothing(path) => {
@@ -139,7 +144,8 @@ impl Stakes<'_> {
     }
 
     pub(super) fn overwritten(&self, target: &Target, change: &Change) -> Known<Vec<Work>> {
-        let (workspace, name) = (self.workspace, target.spelled());
+        let workspace = self.workspace;
+        let name = target.spelled();
         if matches!(change, Change::MakeFolder | Change::Mode { .. } | Change::Create(_) | Change::Link(_)) {
             return Ok(Vec::new());
         }

@@ -42,7 +42,9 @@ impl Stakes<'_> {
 
     /// Whether a stash from before the call is by now on the disk and nowhere else.
     fn has_emptied_older_stash(&self, root: &Path) -> bool {
-        let (mut own_stashes, mut is_applied, mut is_emptied) = (0, false, false);
+        let mut own_stashes = 0;
+        let mut is_applied = false;
+        let mut is_emptied = false;
         for (change, is_sure) in self.past.in_git(root).into_iter().rev() {
             match change {
                 GitChange::Stash(..) => own_stashes += 1,

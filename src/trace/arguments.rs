@@ -75,7 +75,8 @@ impl Tracer<'_> {
 
     /// What `getopts` finds, unless it is a bundle of letters, a mistake or not known.
     fn next_option(&self, letters: &str) -> Option<Found> {
-        let (all, read) = (self.arguments()?, self.options_read()?);
+        let all = self.arguments()?;
+        let read = self.options_read()?;
         let end = |read| Some(Found { letter: None, value: Value::default(), read });
         let Some(word) = all.get(read) else { return end(read) };
         let mut rest = match word.known().filter(|_| !word.is_glob)? {

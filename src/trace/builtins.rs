@@ -96,7 +96,8 @@ impl Tracer<'_> {
                 let command = parse(args, const { &[valued("-a")] }).operands;
                 let mut failed = self.under(step, |tracer| tracer.words(&command, false))?;
                 if name == "exec" && command.first().is_some_and(Value::is_known) {
-                    (self.scope.reached, failed.reached) = (false, false);
+                    self.scope.reached = false;
+                    failed.reached = false;
                 }
                 return Ok(Some(failed));
             }

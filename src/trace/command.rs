@@ -48,7 +48,8 @@ impl Tracer<'_> {
         let spell = |Assignment { name, .. }: &Assignment| {
             Some(format!("{name}={}", self.scope.variables.get(name)?.values.first()?.text))
         };
-        let (step, prefix) = (self.steps.len(), assignments.iter().filter_map(spell).collect());
+        let step = self.steps.len();
+        let prefix = assignments.iter().filter_map(spell).collect();
         let mut failed = self.words(&words, true)?;
         if let Some(step) = self.steps.get_mut(step) {
             step.prefix = prefix;
@@ -166,7 +167,8 @@ impl Tracer<'_> {
         args: &[Value],
         describe: &dyn Fn(&mut Run),
     ) -> Traced<Option<bool>> {
-        let (mut outputs, mut outcomes) = (Vec::new(), Vec::new());
+        let mut outputs = Vec::new();
+        let mut outcomes = Vec::new();
         for folder in Rc::clone(&self.scope.folders).iter() {
             self.charge(self.input.weight())?;
             let world = Surroundings { tracer: self, step, folder };
@@ -244,11 +246,14 @@ impl World for Surroundings<'_> {
 
     fn environment(&self, name: &str) -> Option<Value> {
         let Tracer { scope, frame, workspace, .. } = self.tracer;
-        match () {
-            () if scope.variables.contains_key(name) => self.variable(name),
-            () if frame.place != Place::Here => None,
-            () if scope.has_unseen_variables => Some(Value::unknown()),
-            () => workspace.variable(name).map(Value::from),
+        if scope.variables.contains_key(name) {
+            self.variable(name)
+        } else if frame.place != Place::Here {
+            None
+        } else if scope.has_unseen_variables {
+            Some(Value::unknown())
+        } else {
+            workspace.variable(name).map(Value::from)
         }
     }
 

@@ -166,7 +166,8 @@ impl Tracer<'_> {
 
     pub(super) fn case(&mut self, subject: &Word, arms: &[Arm]) -> Traced {
         let subject = self.deciding(|tracer| expand::single(subject, tracer))?;
-        let (mut ends, mut fallen) = (Vec::new(), self.scope.unreached());
+        let mut ends = Vec::new();
+        let mut fallen = self.scope.unreached();
         for Arm { patterns, body, end } in arms {
             let patterns = patterns.iter().map(|word| self.deciding(|tracer| expand::pattern(word, tracer)));
             let patterns = patterns.collect::<Traced<Vec<_>>>()?;

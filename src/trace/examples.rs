@@ -31,7 +31,8 @@ fn effects(command: String) -> String {
 
 #[test]
 fn every_program_has_the_effects_of_its_example() {
-    let (mut seen, mut wrong) = (std::collections::BTreeSet::new(), Vec::new());
+    let mut seen = std::collections::BTreeSet::new();
+    let mut wrong = Vec::new();
     for program in FAMILIES.into_iter().flatten() {
         let (args, wanted) = program.example;
         assert!(wanted != "unknown", "any program has an unknown effect; show more of {}", program.names.0);

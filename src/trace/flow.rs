@@ -123,7 +123,8 @@ impl Tracer<'_> {
 
     /// Follows a subshell whose status counts. If nothing can end it early, it succeeds only by its last steps.
     fn awaited(&mut self, follow: impl FnOnce(&mut Self) -> Traced<Scope>) -> Traced<Scope> {
-        let (failed, ends) = (self.scope.clone(), self.dead_ends);
+        let failed = self.scope.clone();
+        let ends = self.dead_ends;
         let follows = self.subshell(|tracer| follow(tracer).map(|_| tracer.scope.follows))?;
         if self.dead_ends == ends {
             self.scope.follows = follows;
@@ -134,7 +135,8 @@ impl Tracer<'_> {
     /// Follows code whose changes to the scope end with it, and then the traps that it set.
     pub(super) fn subshell<T>(&mut self, follow: impl FnOnce(&mut Self) -> Traced<T>) -> Traced<T> {
         let outer = self.scope.clone();
-        let (jumps, traps) = (self.pending.jumps.len(), self.pending.traps.len());
+        let jumps = self.pending.jumps.len();
+        let traps = self.pending.traps.len();
         let loops = std::mem::take(&mut self.pending.loops);
         let followed = follow(self)?;
         self.traps(traps)?;
@@ -155,8 +157,8 @@ impl Tracer<'_> {
         }
         let outer = std::mem::replace(&mut self.span, command.span.clone());
         let has_words = matches!(&command.kind, Kind::Simple { words, .. } if !words.is_empty());
-        let (before, outer_choices) =
-            (has_words.then(|| self.scope.clone()), std::mem::take(&mut self.pending.choices));
+        let before = has_words.then(|| self.scope.clone());
+        let outer_choices = std::mem::take(&mut self.pending.choices);
         self.pending.is_covered = None;
         let failed = self.deeper(|tracer| tracer.redirected(command))?;
         if let Some(before) = before {

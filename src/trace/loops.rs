@@ -77,8 +77,11 @@ impl Tracer<'_> {
     fn repeat(&mut self, round: impl Fn(&mut Self) -> Traced) -> Traced {
         let mut repeats = 0;
         while repeats < MAX_REPEATS {
-            let (before, skipped, left) = (self.scope.clone(), self.skipped, self.arguments_left());
-            let (relied, removed) = (self.times_relied_on_disk.get(), self.overlay.removals.latest());
+            let before = self.scope.clone();
+            let skipped = self.skipped;
+            let left = self.arguments_left();
+            let relied = self.times_relied_on_disk.get();
+            let removed = self.overlay.removals.latest();
             round(self)?;
             if !self.scope.reached {
                 break;

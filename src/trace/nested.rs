@@ -87,7 +87,8 @@ impl Tracer<'_> {
         if self.frame.script.is_none() {
             self.frame.given = args.iter().filter_map(Value::known).map(Into::into).collect();
         }
-        (self.scope.exits_on_failure, self.scope.exports_all) = (false, false);
+        self.scope.exits_on_failure = false;
+        self.scope.exports_all = false;
         self.scope.exits_on_unset = false;
         self.variables()?.retain(|_, variable| variable.exported);
         self.functions()?.values_mut().for_each(|function| function.certain = false);
@@ -102,7 +103,8 @@ impl Tracer<'_> {
                 source.sources.iter().filter(|source| !matches!(source, Source::File(_))).cloned().collect();
             let is_file = source.sources.iter().any(|source| matches!(source, Source::Excerpt(_)));
             let follow = |tracer: &mut Self| {
-                (tracer.frame.origins, tracer.frame.is_file) = (origins, is_file);
+                tracer.frame.origins = origins;
+                tracer.frame.is_file = is_file;
                 tracer.code(language, &tracer.with_start_from_disk(source))
             };
             if !is_file {
@@ -143,7 +145,8 @@ impl Tracer<'_> {
         if let Some(parent) = self.frame.parent {
             self.steps[step].piece = self.steps[parent].piece.clone();
         }
-        let (workspace, script) = (self.workspace, self.frame.script.clone());
+        let workspace = self.workspace;
+        let script = self.frame.script.clone();
         let committed = || workspace.committed_text(&script.as_ref()?.file);
         // It may give the commands that it runs any environment.
         self.scope.has_unseen_variables = true;

@@ -60,7 +60,8 @@ impl Tracer<'_> {
         if self.steps[step].skipped || self.frame.place == Place::Remote {
             return;
         }
-        let (effects, moment) = (&self.steps[step].effects, self.steps.len());
+        let effects = &self.steps[step].effects;
+        let moment = self.steps.len();
         self.overlay.removals.note(moment, effects);
         for effect in effects {
             if let Effect::Write(target, Change::MakeFolder) = effect
@@ -75,7 +76,9 @@ impl Tracer<'_> {
     /// What is at a target, if no earlier step can have removed it. The shell is in the folder `from`.
     pub(super) fn sure_presence(&self, target: &Target, from: &str) -> Presence {
         let Some(path) = target.exact() else { return Presence::Unknown };
-        let (removals, workspace, tidied) = (&self.overlay.removals, self.workspace, tidy(path));
+        let removals = &self.overlay.removals;
+        let workspace = self.workspace;
+        let tidied = tidy(path);
         let is_still_there = |since| !removals.may_have_taken(&tidied, since, workspace);
         // No program is taken to remove the folders that the shell is in, or `/tmp`.
         let is_fixed = || {

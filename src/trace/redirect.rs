@@ -47,7 +47,8 @@ impl Tracer<'_> {
                 }
             }
         }
-        let (before, first_step) = (self.scope.clone(), self.steps.len());
+        let before = self.scope.clone();
+        let first_step = self.steps.len();
         // Opening a file can fail, whatever the command would have done.
         let may_fail = matches!(command.kind, Kind::Simple { .. })
             && outputs.iter().chain(&opened).any(|(name, _)| !name.text.starts_with("/dev/"));

@@ -213,7 +213,8 @@ impl Tracer<'_> {
                     choices.extend((choices.len() < MAX_CHOICES).then_some(choice));
                 }
             }
-            let (exported, is_doubted) = (a.exported || b.exported, a.is_doubted || b.is_doubted);
+            let exported = a.exported || b.exported;
+            let is_doubted = a.is_doubted || b.is_doubted;
             let local =
                 a.local.max(b.local).map(|it| Local { is_sure: it.is_sure && a.local == b.local, ..it });
             joined

@@ -34,7 +34,9 @@ impl Tracer<'_> {
         let reserve = RESERVE.min(self.budget / 2);
         self.budget -= reserve;
         self.running.push(name.into());
-        let (scope, input, pending) = (self.scope.clone(), self.input.clone(), self.pending.set_aside());
+        let scope = self.scope.clone();
+        let input = self.input.clone();
+        let pending = self.pending.set_aside();
         let earlier_output = self.captured.as_mut().map(take);
 
         let followed = self.under(step, |tracer| {
@@ -48,9 +50,12 @@ impl Tracer<'_> {
         if is_outermost {
             swap(&mut self.budget, &mut self.other_budget);
         }
-        (self.input, self.pending) = (input, pending);
+        self.input = input;
+        self.pending = pending;
         let is_whole = |weight: usize| followed.is_ok() && !(is_outermost && weight > MAX_LEFTOVER);
-        if let (Some(output), Some(earlier)) = (&mut self.captured, earlier_output) {
+        if let Some(output) = &mut self.captured
+            && let Some(earlier) = earlier_output
+        {
             let own = replace(output, earlier);
             output.push(&if is_whole(own.weight()) { own } else { Value::mixed([&own]) });
         }
@@ -83,7 +88,8 @@ impl Tracer<'_> {
         // What such a script prints is up to it, and is shown by its own steps.
         let captured = self.captured.take();
         let followed = self.stored(step, &text, |tracer| {
-            (tracer.frame.script, tracer.frame.is_file) = (Some(script), true);
+            tracer.frame.script = Some(script);
+            tracer.frame.is_file = true;
             tracer.frame.recipe = None;
             tracer.body(|tracer| tracer.code(language, &text))
         });
@@ -94,10 +100,8 @@ impl Tracer<'_> {
     /// The text of a file that the call has added to, with what the file holds already.
     pub(super) fn with_start_from_disk(&self, contents: &Value) -> String {
         let whole = || {
-            let (added, Source::File(file)) = (contents.text.strip_prefix(HOLE)?, contents.sources.first()?)
-            else {
-                return None;
-            };
+            let added = contents.text.strip_prefix(HOLE)?;
+            let Source::File(file) = contents.sources.first()? else { return None };
             let path = file.exact()?;
             let is_new = self.workspace.presence(path) == Presence::Absent;
             let start =

@@ -13,7 +13,8 @@ impl Tracer<'_> {
             return self.subshell(|tracer| tracer.shell(&command.replace(HOLE, ""))).map(drop);
         }
         let step = self.step(&[])?;
-        (self.steps[step].piece, self.steps[step].span) = (call.summary(), None);
+        self.steps[step].piece = call.summary();
+        self.steps[step].span = None;
         let home = self.inherited("HOME");
         self.perform(step, "", &[], &|run| describe(run, &call.action, &home.text)).map(drop)
     }

@@ -261,9 +261,12 @@ impl Shell for Tracer<'_> {
             (_, Ok(position @ 1..)) => self.argument(position),
             _ if !self.pending.is_deciding => get(name).cloned(),
             _ if self.is_set_nowhere(name) => Some(Vec::new()),
-            _ => self.scope.variables.get(name).map(|variable| match variable.is_doubted {
-                true => vec![Value::mixed(&variable.values)],
-                false => variable.values.clone(),
+            _ => self.scope.variables.get(name).map(|variable| {
+                if variable.is_doubted {
+                    vec![Value::mixed(&variable.values)]
+                } else {
+                    variable.values.clone()
+                }
             }),
         };
         let found = found.unwrap_or_else(|| vec![self.inherited(name)]);

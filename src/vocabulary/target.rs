@@ -161,7 +161,8 @@ impl Search {
 
     /// The names that it asks for, if it asks by name.
     pub fn names(&self) -> Vec<&str> {
-        let (mut open, mut names) = (vec![&self.filter], Vec::new());
+        let mut open = vec![&self.filter];
+        let mut names = Vec::new();
         while let Some(filter) = open.pop() {
             match filter {
                 Filter::All(filters) | Filter::Any(filters) => open.extend(filters),

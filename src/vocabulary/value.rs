@@ -133,11 +133,14 @@ impl Value {
             format!("{}/", folder.trim_end_matches('/'))
         };
         // In a pattern, what was quoted is escaped, as in `[[]`.
-        let unescaped = |part: &str| match self.is_glob {
-            true => ["*", "?", "]", "["]
-                .iter()
-                .fold(part.to_owned(), |part, sign| part.replace(&format!("[{sign}]"), sign)),
-            false => part.into(),
+        let unescaped = |part: &str| {
+            if self.is_glob {
+                ["*", "?", "]", "["]
+                    .iter()
+                    .fold(part.to_owned(), |part, sign| part.replace(&format!("[{sign}]"), sign))
+            } else {
+                part.into()
+            }
         };
         let is_literal = |part: &&str| {
             !part.contains(HOLE)

@@ -197,7 +197,8 @@ fn forgets(run: &mut Run, options: &Options) {
 
 fn in_each_submodule(run: &mut Run, options: &Options) {
     run.unknown();
-    let (workspace, here) = (run.world.workspace(), run.here());
+    let workspace = run.world.workspace();
+    let here = run.here();
     let repository = here.exact().and_then(|here| workspace.repository(&workspace.resolve(here)));
     let known = repository.and_then(|it| Some(it.status().ok()?.submodules.clone()));
     let known = known

@@ -16,11 +16,16 @@ pub fn pathspec(run: &Run, specs: &[Value]) -> Pathspec {
         let has =
             |signs: &[char], word| magic.contains(word) || (!magic.starts_with('(') && magic.contains(signs));
         let top = || run.world.checkout(&run.here()).unwrap_or(HOLE.into());
-        let text = match () {
-            () if has(&[], "icase") || has(&[], "attr") => HOLE.into(),
-            () if has(&['/'], "top") => format!("{}/{rest}", top()),
-            () if has(&[], "glob") => rest.replace("**/", "*"),
-            () => if rest.is_empty() { "." } else { rest }.into(),
+        let text = if has(&[], "icase") || has(&[], "attr") {
+            HOLE.into()
+        } else if has(&['/'], "top") {
+            format!("{}/{rest}", top())
+        } else if has(&[], "glob") {
+            rest.replace("**/", "*")
+        } else if rest.is_empty() {
+            ".".into()
+        } else {
+            rest.into()
         };
         let list =
             if has(&['!', '^'], "exclude") { &mut paths.except } else { paths.only.get_or_insert_default() };

@@ -29,7 +29,8 @@ pub const TAG: &[Opt] =
     &[DELETE, FORCE, valued("-m -F -u --message --file"), switch("-a -s --annotate --sign")];
 
 pub fn list(run: &mut Run, options: &Options) {
-    let (workspace, here) = (run.world.workspace(), run.here());
+    let workspace = run.world.workspace();
+    let here = run.here();
     let current = || workspace.repository(&workspace.resolve(here.exact()?))?.branch_at("HEAD").ok()?;
     // git does not delete the branch that is checked out.
     let is_at_risk = |base: &String| base != "HEAD" && current() != Some(format!("refs/heads/{base}"));
@@ -56,7 +57,8 @@ pub fn branch(run: &mut Run, options: &Options) {
     if options.has(UPSTREAM) || options.has(MOVE) || options.has(FORCE_MOVE) {
         run.git(GitChange::Reroute);
     }
-    let (forced, first) = (options.has(FORCE), options.word(0).to_owned());
+    let forced = options.has(FORCE);
+    let first = options.word(0).to_owned();
     if options.has(FORCE_DELETE) || (forced && options.has(DELETE)) {
         let at_risk = |name: &Value| {
             let base =
@@ -153,7 +155,9 @@ pub fn integrate(run: &mut Run, options: &Options) {
     for merged in options.operands.iter().filter(|_| name == "merge") {
         run.git(GitChange::Mark { revision: merged.text.clone(), by: None });
     }
-    if let ("rebase", [_, branch]) = (name, options.operands.as_slice()) {
+    if name == "rebase"
+        && let [_, branch] = options.operands.as_slice()
+    {
         run.git(GitChange::Switch(branch.text.clone()));
     } else if name == "rebase" || options.has(REBASE) {
         run.git(GitChange::MoveTree);
@@ -212,10 +216,12 @@ pub fn push(run: &mut Run, options: &Options) {
     let refspecs = options.from(1);
     let starts =
         |sign| refspecs.iter().any(|refspec| refspec.text.starts_with(sign) && refspec.text.len() > 1);
-    let force = match () {
-        () if options.has(FORCE) || options.has(MIRROR) || starts('+') => Force::Blind,
-        () if options.has(LEASE) => Force::Lease,
-        () => Force::None,
+    let force = if options.has(FORCE) || options.has(MIRROR) || starts('+') {
+        Force::Blind
+    } else if options.has(LEASE) {
+        Force::Lease
+    } else {
+        Force::None
     };
     if force == Force::Blind {
         run.hazard(Hazard::ForcePush, "overwrite commits on the remote, other people's too");

@@ -47,7 +47,8 @@ fn given(options: &Options) -> impl Iterator<Item = (String, Value)> {
 pub fn apply(run: &mut Run, options: &Options) {
     options.values(FOLDER).for_each(|folder| run.folder = Some(run.path(folder)));
     let named = |option, name| options.value(option).cloned().or_else(|| run.world.variable(name));
-    let (store, tree) = (named(STORE, "GIT_DIR"), named(WORK_TREE, "GIT_WORK_TREE"));
+    let store = named(STORE, "GIT_DIR");
+    let tree = named(WORK_TREE, "GIT_WORK_TREE");
     let checkout = |store: &Value| {
         Some(
             store.with_text(store.text.strip_suffix(".git").filter(|it| it.is_empty() || it.ends_with('/'))?),

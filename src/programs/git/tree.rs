@@ -40,11 +40,14 @@ pub fn add(run: &mut Run, options: &Options) {
         return;
     }
     let names_files = !options.operands.is_empty() || options.has(EVERYTHING) || options.has(UPDATE);
-    let reach = match () {
-        () if options.has(PATCH) || !names_files => return run.unknown(),
-        () if options.has(UPDATE) => Reach::Tracked,
-        () if options.has(FORCE) => Reach::Ignored,
-        () => Reach::Untracked,
+    let reach = if options.has(PATCH) || !names_files {
+        return run.unknown();
+    } else if options.has(UPDATE) {
+        Reach::Tracked
+    } else if options.has(FORCE) {
+        Reach::Ignored
+    } else {
+        Reach::Untracked
     };
     run.git(GitChange::Stage(pathspec(run, &options.operands), reach));
 }
@@ -192,10 +195,12 @@ pub const CLEAN: &[Opt] = &[DRY_RUN.means(Means::Help), FORCE, FOLDERS, IGNORED_
 
 pub fn clean(run: &mut Run, options: &Options) {
     let folders = options.has(FOLDERS) || !options.operands.is_empty();
-    let scope = match () {
-        () if options.has(IGNORED) => CleanScope::Ignored,
-        () if options.has(IGNORED_TOO) => CleanScope::Both { folders },
-        () => CleanScope::Untracked { folders },
+    let scope = if options.has(IGNORED) {
+        CleanScope::Ignored
+    } else if options.has(IGNORED_TOO) {
+        CleanScope::Both { folders }
+    } else {
+        CleanScope::Untracked { folders }
     };
     let kept =
         options.values(EXCLUDE).filter(|_| scope != CleanScope::Ignored).map(|it| it.text.clone()).collect();
@@ -224,10 +229,12 @@ const PARTLY: Opt = switch("-p -S --patch --staged --pathspec-from-file");
 pub const STASH: &[Opt] = &[ALL, UNTRACKED, PARTLY, QUIET, valued("-m --message"), switch("-k --keep-index")];
 
 pub fn stash(run: &mut Run, options: &Options) {
-    let reach = match () {
-        () if options.has(ALL) => Reach::Ignored,
-        () if options.has(UNTRACKED) => Reach::Untracked,
-        () => Reach::Tracked,
+    let reach = if options.has(ALL) {
+        Reach::Ignored
+    } else if options.has(UNTRACKED) {
+        Reach::Untracked
+    } else {
+        Reach::Tracked
     };
     let paths = match options.words.get(1) {
         _ if options.has(PARTLY) => Pathspec::of([]),

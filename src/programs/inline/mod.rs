@@ -47,7 +47,8 @@ pub fn read_code(run: &mut Run, language: Language, code: &str, file: Option<Com
             .collect::<BTreeSet<_>>()
     });
     let values = Values { world: run.world, variables: BTreeMap::new() };
-    let (modules, origins) = (outline::modules(&tokens), BTreeMap::new());
+    let modules = outline::modules(&tokens);
+    let origins = BTreeMap::new();
     let mut reader = Reader {
         run,
         language,
@@ -62,8 +63,8 @@ pub fn read_code(run: &mut Run, language: Language, code: &str, file: Option<Com
     for statement in tokens.split(|token| token.is(";")) {
         let before = (reader.run.effects.len(), reader.run.nested.len());
         reader.statement(statement);
-        let (mut effects, mut nested) =
-            (reader.run.effects.split_off(before.0), reader.run.nested.split_off(before.1));
+        let mut effects = reader.run.effects.split_off(before.0);
+        let mut nested = reader.run.nested.split_off(before.1);
         only_reads &= nested.is_empty() && effects.iter().all(Effect::only_reads);
         if file.is_some() {
             effects.retain(|effect| match effect {
@@ -124,7 +125,8 @@ impl Reader<'_, '_> {
         for (at, token) in names {
             let name = token.name();
             self.note(name);
-            let (before, after) = (&tokens[..at], &tokens[at + 1..]);
+            let before = &tokens[..at];
+            let after = &tokens[at + 1..];
             let owner = before.strip_suffix(&[Token::Sign('.')]).map_or(&[][..], receiver);
             match after {
                 [Token::Sign('('), inside @ ..] => self.call(name, owner, &arguments(inside)),

@@ -61,7 +61,8 @@ pub fn only_reads(tokens: &[Token], language: Language) -> bool {
 }
 
 fn python(tokens: &[Token], at: usize) -> bool {
-    let (before, after) = (&tokens[..at], &tokens[at + 1..]);
+    let before = &tokens[..at];
+    let after = &tokens[at + 1..];
     let is_called = after.first().is_some_and(|next| next.is("("));
     match (before, tokens[at].name()) {
         (_, "") => true,
@@ -75,10 +76,9 @@ fn python(tokens: &[Token], at: usize) -> bool {
             name.starts_with(|first: char| first.is_ascii_digit()) || PYTHON_NAMES.has(name)
         }
         (_, "import") => {
-            let (is_from, imported) = (
-                before.iter().rev().take(6).take_while(|it| !it.is(";")).any(|it| it.name() == "from"),
-                until(after, ";"),
-            );
+            let is_from =
+                before.iter().rev().take(6).take_while(|it| !it.is(";")).any(|it| it.name() == "from");
+            let imported = until(after, ";");
             let known = |token: &Token| match token.name() {
                 "" => !token.is("*"),
                 name => {

@@ -32,7 +32,10 @@ fn is_name(next: char) -> bool {
 /// Code that is spliced into a string follows that string's statement as a statement of its own.
 pub fn split(code: &str, language: Language, nesting: usize) -> Vec<Token<'_>> {
     let is_script = language == Language::JavaScript;
-    let (mut tokens, mut spliced, mut depth, mut rest) = (Vec::new(), Vec::new(), 0_usize, code);
+    let mut tokens = Vec::new();
+    let mut spliced = Vec::new();
+    let mut depth = 0_usize;
+    let mut rest = code;
     while let Some(next) = rest.chars().next() {
         let past = |end: &str| rest.find(end).map_or(rest.len(), |at| at + end.len());
         let starts_value = tokens.last().is_none_or(|last: &Token| last.is("(,=:!&|?{;["));
@@ -162,7 +165,8 @@ pub fn until<'t, 'a>(tokens: &'t [Token<'a>], ends: &str) -> &'t [Token<'a>] {
 
 /// The comma-separated expressions that `tokens` starts with.
 pub fn arguments<'t, 'a>(tokens: &'t [Token<'a>]) -> Vec<&'t [Token<'a>]> {
-    let (mut all, mut rest) = (Vec::new(), until(tokens, ";"));
+    let mut all = Vec::new();
+    let mut rest = until(tokens, ";");
     while !rest.is_empty() {
         let argument = until(rest, ",");
         all.push(argument);
@@ -174,7 +178,8 @@ pub fn arguments<'t, 'a>(tokens: &'t [Token<'a>]) -> Vec<&'t [Token<'a>]> {
 /// The chain of names, calls and subscripts that `tokens` ends with, as in `Path(a).parent`.
 pub fn receiver<'t, 'a>(tokens: &'t [Token<'a>]) -> &'t [Token<'a>] {
     let tokens = &tokens[tokens.len().saturating_sub(LONGEST)..];
-    let (mut depth, mut after_name) = (0, false);
+    let mut depth = 0;
+    let mut after_name = false;
     let start = tokens.iter().rposition(|token| {
         let is_word = !matches!(token, Token::Sign(_));
         let is_keyword = Names("with in and or not if else return await").has(token.name());

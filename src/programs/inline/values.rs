@@ -51,7 +51,8 @@ impl Values<'_> {
     }
 
     fn chain(&self, tokens: &[Token], depth: usize) -> Vec<Value> {
-        let (mut current, mut rest) = (None::<Vec<Value>>, tokens);
+        let mut current = None::<Vec<Value>>;
+        let mut rest = tokens;
         while let Some((token, after)) = rest.split_first() {
             let is_call = !token.name().is_empty() && after.first().is_some_and(|next| next.is("("));
             let opens = usize::from(is_call);

@@ -229,7 +229,8 @@ fn named_script(run: &mut Run, options: &Options) {
 }
 
 fn script_or_program(run: &mut Run, options: &Options) {
-    let (order, command) = (Order::new(run, options), options.from(0));
+    let order = Order::new(run, options);
+    let command = options.from(0);
     let is_runtime = Names("bun deno").has(run.name) && order.selected.is_none();
     // Without `run`, deno takes only a file.
     if run.name == "deno" && options.words.is_empty() && !options.word(0).contains('.') {

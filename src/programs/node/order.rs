@@ -132,11 +132,15 @@ impl<'a> Order<'a> {
 
     fn runs_task(&self, run: &mut Run, package: &Package, task: Task, args: &[Value]) {
         run.unknown();
-        let hooks = |prefix| match self.options.has(IGNORE_SCRIPTS) {
-            true => Vec::new(),
-            false => package.tasks(&format!("{prefix}{}", task.name)),
+        let hooks = |prefix| {
+            if self.options.has(IGNORE_SCRIPTS) {
+                Vec::new()
+            } else {
+                package.tasks(&format!("{prefix}{}", task.name))
+            }
         };
-        let (before, after) = (hooks("pre"), hooks("post"));
+        let before = hooks("pre");
+        let after = hooks("post");
         let mut start = |text, script, args: &[Value]| {
             let manager = ("npm_execpath".into(), run.name.into());
             let nested = run.runs_task(text, script, args);

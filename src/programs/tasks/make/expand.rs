@@ -165,9 +165,8 @@ impl Make<'_> {
             ("error" | "warning" | "info" | "file", _) => String::new(),
             ("wildcard", [patterns]) => self.wildcard(patterns)?,
             ("abspath" | "realpath", [paths]) => {
-                let absolute = |path: &str| match path.starts_with(HOLE) {
-                    true => path.into(),
-                    false => text_of(&tidy(&self.folder.join(path))),
+                let absolute = |path: &str| {
+                    if path.starts_with(HOLE) { path.into() } else { text_of(&tidy(&self.folder.join(path))) }
                 };
                 Vec::from_iter(paths.split_whitespace().map(absolute)).join(" ")
             }

@@ -24,9 +24,8 @@ struct Match {
 
 impl Match {
     fn new(index: usize, rule: &Rule, stem: &str, folder: &str) -> Self {
-        let fill = |name: &String| match name.contains('%') {
-            true => format!("{folder}{}", name.replacen('%', stem, 1)),
-            false => name.clone(),
+        let fill = |name: &String| {
+            if name.contains('%') { format!("{folder}{}", name.replacen('%', stem, 1)) } else { name.clone() }
         };
         Self {
             index,
