@@ -8,9 +8,6 @@ use crate::vocabulary::{HOLE, Source, Value};
 
 type Expanded<T> = Result<T, Error>;
 
-/// zsh's option, kept as a variable that no command can name.
-pub const EXTENDED_GLOB: &str = "extended glob";
-
 /// The shell in which words are expanded.
 pub trait Shell {
     /// The elements of a variable: one for a plain value, none if it is known to be unset.
@@ -29,6 +26,8 @@ pub trait Shell {
     fn spend(&mut self, work: usize) -> Expanded<()>;
     /// Asked only where bash and zsh differ.
     fn is_zsh(&self) -> bool;
+    /// Whether zsh's `setopt extendedglob` may be in force, which makes patterns of `^x` and `*~x`.
+    fn has_extended_glob(&self) -> bool;
 }
 
 /// The arguments that words become, after braces, `~`, parameters, substitutions and splitting.
@@ -150,9 +149,7 @@ impl Fields {
             .split_once('^')
             .map(|it| it.0)
             .filter(|it| (first && it.is_empty()) || it.ends_with('/')));
-        if let Some(start) =
-            negation.filter(|_| self.splits && shell.variable(EXTENDED_GLOB) == ["on".into()])
-        {
+        if let Some(start) = negation.filter(|_| self.splits && shell.has_extended_glob()) {
             return self.bare(&format!("{start}*"), first, last, shell);
         }
         let tilde = text.split_once('~').filter(|(before, after)| {

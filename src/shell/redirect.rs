@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::rc::Rc;
 
 use super::reader::{Dialect, Excerpt, Parsed, Parser, PendingHeredoc, ends_word};
-use super::syntax::{Part, Redirect, RedirectKind, Word, is_name, is_name_byte};
+use super::syntax::{Descriptor, Part, Redirect, RedirectKind, Word, is_name, is_name_byte};
 
 impl Parser<'_> {
     /// Takes the redirection that starts here, if one does.
@@ -15,7 +15,8 @@ impl Parser<'_> {
             self.at = start;
             return Ok(false);
         }
-        let both = descriptor.is_none();
+        // `&>` redirects both outputs, and so takes no descriptor.
+        let may_be_both = descriptor.is_none();
         let kind = if self.eat("<<<") {
             RedirectKind::HereString(self.required_word()?)
         } else if self.eat("<<-") {
@@ -32,7 +33,7 @@ impl Parser<'_> {
             RedirectKind::Append(self.required_word()?)
         } else if self.sees("<&") || self.sees(">&") {
             let reads = self.eat("<&") || !self.eat(">&");
-            let descriptor = descriptor.or(reads.then_some(0));
+            let descriptor = descriptor.or(reads.then_some(Descriptor::Number(0)));
             self.skip_blanks();
             let kind = if self.eat("-") {
                 RedirectKind::Close
@@ -43,9 +44,9 @@ impl Parser<'_> {
             return Ok(true);
         } else if self.eat("<") {
             RedirectKind::Read(self.required_word()?)
-        } else if self.eat(">>") || (both && self.eat("&>>")) {
+        } else if self.eat(">>") || (may_be_both && self.eat("&>>")) {
             RedirectKind::Append(self.required_word()?)
-        } else if self.eat(">|") || self.eat(">") || (both && self.eat("&>")) {
+        } else if self.eat(">|") || self.eat(">") || (may_be_both && self.eat("&>")) {
             RedirectKind::Write(self.required_word()?)
         } else {
             self.at = start;
@@ -68,20 +69,20 @@ impl Parser<'_> {
     }
 
     /// The `2` or `{name}` that may stand before an operator.
-    fn descriptor(&mut self) -> Option<u32> {
+    fn descriptor(&mut self) -> Option<Descriptor> {
         let start = self.at;
-        let number = match self.peek()? {
-            b'0'..=b'9' => self.take_while(|byte| byte.is_ascii_digit()).parse().ok(),
+        let descriptor = match self.peek()? {
+            b'0'..=b'9' => self.take_while(|byte| byte.is_ascii_digit()).parse().ok().map(Descriptor::Number),
             b'{' if self.eat("{") => {
                 let name = self.take_while(is_name_byte);
-                (is_name(&name) && self.eat("}")).then_some(u32::MAX)
+                (is_name(&name) && self.eat("}")).then_some(Descriptor::Named)
             }
             _ => None,
         };
-        if number.is_none() {
+        if descriptor.is_none() {
             self.at = start;
         }
-        number
+        descriptor
     }
 
     fn heredoc(&mut self, strips_tabs: bool) -> Parsed<RedirectKind> {

@@ -100,9 +100,17 @@ pub struct Assignment {
 
 #[derive(Debug)]
 pub struct Redirect {
-    /// The number before the operator. `{name}>` has one that is not known.
-    pub descriptor: Option<u32>,
+    pub descriptor: Option<Descriptor>,
     pub kind: RedirectKind,
+}
+
+/// What stands before a redirection's operator.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Descriptor {
+    /// The `2` of `2>log`.
+    Number(u32),
+    /// In `{name}>log`, the shell picks a free number.
+    Named,
 }
 
 #[derive(Debug)]

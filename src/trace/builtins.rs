@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use super::conditions::Brackets;
 use super::loops::Jump;
+use super::nested::Trap;
 use super::scope::Scope;
 use super::variables::hides_a_command;
 use super::{Traced, Tracer};
@@ -14,9 +15,6 @@ use crate::shell::expand::{self, Shell};
 use crate::shell::syntax::{Part, Word, is_name};
 use crate::vocabulary::{Effect, HOLE, Pick, Source, Target, Value};
 use crate::workspace::Presence;
-
-/// Where `pushd` keeps the folders that it left. No script can name this variable.
-const STACK: &str = "folder stack";
 
 const ARRAY: Opt = valued("-a");
 const READ: &[Opt] = &[ARRAY, valued("-d -i -n -N -p -t -u")];
@@ -113,11 +111,16 @@ impl Tracer<'_> {
                         "trap" => arg.clone(),
                         _ => arg.with_text(arg.text.split_once('=').map_or("", |it| it.1)),
                     };
-                    self.pending.traps.push((code, self.scope.clone(), self.frame.clone(), step));
+                    self.pending.traps.push(Trap {
+                        code,
+                        scope: self.scope.clone(),
+                        frame: self.frame.clone(),
+                        step,
+                    });
                 }
             }
             "setopt" if args.iter().any(|it| it.text.to_lowercase().replace('_', "") == "extendedglob") => {
-                self.set(crate::shell::expand::EXTENDED_GLOB, vec!["on".into()], false)?;
+                self.scope.has_extended_glob = true;
             }
             "exit" => self.scope.reached = false,
             "return" => self.jump(Jump::Return),
@@ -260,7 +263,7 @@ impl Tracer<'_> {
 
     fn change_folder(&mut self, builtin: &str, args: &[Value]) -> Traced<Scope> {
         let mut failed = self.scope.clone();
-        let mut stack = self.scope.variables.get(STACK).map(|stack| stack.values.clone()).unwrap_or_default();
+        let mut stack = self.scope.folder_stack.to_vec();
         let to = match parse(args, &[]).operands.pop() {
             _ if builtin == "popd" => stack.pop(),
             Some(to) if to.text == "-" => self.variable("OLDPWD").pop(),
@@ -274,7 +277,8 @@ impl Tracer<'_> {
         failed.reached &= targets.iter().zip(self.scope.folders.iter()).any(may_fail);
         if builtin != "cd" {
             stack.extend((builtin == "pushd").then(|| self.scope.folder()));
-            self.set(STACK, stack, false)?;
+            self.charge(stack.iter().map(Value::weight).sum())?;
+            self.scope.folder_stack = stack.into();
         }
         self.set("OLDPWD", vec![self.scope.folder()], false)?;
         self.scope.set_folders(targets.iter().map(|target| match target.pick {

@@ -59,6 +59,7 @@ impl Tracer<'_> {
         }
         self.restore(&outer, assignments.iter().map(|assignment| &assignment.name))?;
         failed.variables = Rc::clone(&self.scope.variables);
+        failed.hidden_variables = Rc::clone(&self.scope.hidden_variables);
         Ok(failed)
     }
 

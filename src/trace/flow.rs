@@ -4,19 +4,18 @@ use std::rc::Rc;
 
 use super::command::Running;
 use super::loops::Jump;
+use super::nested::Trap;
 use super::scope::{Function, Scope};
-use super::{Frame, Traced, Tracer};
+use super::{Traced, Tracer};
 use crate::shell::expand;
 use crate::shell::syntax::{AndOr, Command, Connector, Kind, List, Pipeline};
-use crate::vocabulary::Value;
 
 /// What the commands so far have left for later.
 #[derive(Default)]
 pub struct Pending {
     /// Each `break`, `continue` or `return` that has yet to land, with the scope in which it ran.
     pub jumps: Vec<(Jump, Scope)>,
-    /// Code for when the shell ends, with the scope, frame and step that set it.
-    pub traps: Vec<(Value, Scope, Frame, usize)>,
+    pub traps: Vec<Trap>,
     pub calls: Vec<Running>,
     pub forks: usize,
     /// How many conditions enclose this point. In one, `set -e` does nothing.

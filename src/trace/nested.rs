@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::scope::Scope;
-use super::{Traced, Tracer};
+use super::{Frame, Traced, Tracer};
 use crate::plumbing::Names;
 use crate::programs::{self, Code, Language, Nested};
 use crate::shell::expand::Shell;
@@ -11,6 +11,14 @@ use crate::shell::{self, Error};
 use crate::vocabulary::{Effect, HOLE, Pick, Source, Value};
 
 const MAX_CODE: usize = 4 << 20;
+
+/// Code that runs when the shell ends, with the scope, frame and step in which `trap` set it.
+pub struct Trap {
+    pub code: Value,
+    pub scope: Scope,
+    pub frame: Frame,
+    pub step: usize,
+}
 
 impl Tracer<'_> {
     /// Follows shell code in the current scope.
@@ -90,6 +98,8 @@ impl Tracer<'_> {
         self.scope.exits_on_failure = false;
         self.scope.exports_all = false;
         self.scope.exits_on_unset = false;
+        self.scope.has_extended_glob = false;
+        self.scope.folder_stack = Rc::default();
         self.variables()?.retain(|_, variable| variable.exported);
         self.functions()?.values_mut().for_each(|function| function.certain = false);
         self.set("0", vec![name.cloned().unwrap_or_else(Value::unknown)], false)?;
@@ -159,7 +169,7 @@ impl Tracer<'_> {
     /// has that value, and any other the one it had when the trap was set.
     pub(super) fn traps(&mut self, from: usize) -> Traced {
         while self.pending.traps.len() > from {
-            let Some((code, mut scope, frame, step)) = self.pending.traps.pop() else { break };
+            let Some(Trap { code, mut scope, frame, step }) = self.pending.traps.pop() else { break };
             self.charge(8 * self.scope.variables.len())?;
             for (name, variable) in self.scope.variables.iter() {
                 if variable.values.iter().all(Value::is_known) || !scope.variables.contains_key(name) {
@@ -168,6 +178,10 @@ impl Tracer<'_> {
             }
             // The shell may as well end early, with any of the values in between.
             Rc::make_mut(&mut scope.variables).values_mut().for_each(|variable| variable.is_doubted = true);
+            if self.scope.folder_stack.iter().all(Value::is_known) {
+                scope.folder_stack = Rc::clone(&self.scope.folder_stack);
+            }
+            scope.has_extended_glob |= self.scope.has_extended_glob;
             scope.functions = Rc::clone(&self.scope.functions);
             scope.set_folders(Rc::clone(&scope.folders).iter().chain(self.scope.folders.iter()).cloned());
             let outer =

@@ -4,7 +4,7 @@ use super::scope::Scope;
 use super::{Traced, Tracer};
 use crate::programs::Run;
 use crate::shell::expand;
-use crate::shell::syntax::{Command, Kind, Redirect, RedirectKind, Word};
+use crate::shell::syntax::{Command, Descriptor, Kind, Redirect, RedirectKind, Word};
 use crate::vocabulary::{Change, Effect, Value};
 
 /// Makes the change that writing a value is.
@@ -21,7 +21,11 @@ impl Tracer<'_> {
         let mut outputs: Vec<(Value, Writing)> = Vec::new();
         let mut opened: Vec<(Value, Writing)> = Vec::new();
         for Redirect { descriptor, kind } in &command.redirects {
-            let files = if descriptor.is_none_or(|it| it == 1) { &mut outputs } else { &mut opened };
+            let files = if descriptor.is_none_or(|it| it == Descriptor::Number(1)) {
+                &mut outputs
+            } else {
+                &mut opened
+            };
             match kind {
                 RedirectKind::Write(word) => files.push((self.file_name(word)?, Change::Replace)),
                 RedirectKind::Append(word) => files.push((self.file_name(word)?, Change::Append)),

@@ -18,6 +18,12 @@ pub struct Scope {
     pub folders: Rc<[String]>,
     /// Those that the call has set. `@` holds the positional parameters.
     pub variables: Rc<BTreeMap<String, Variable>>,
+    /// The variables that a function's `local` hides, by their name and the depth of that function.
+    pub hidden_variables: Rc<BTreeMap<(String, usize), Variable>>,
+    /// The folders that `pushd` has left, the latest last.
+    pub folder_stack: Rc<[Value]>,
+    /// zsh's `setopt extendedglob` may be in force.
+    pub has_extended_glob: bool,
     pub functions: Rc<BTreeMap<String, Function>>,
     /// `set -e` is in force.
     pub exits_on_failure: bool,
@@ -66,6 +72,40 @@ impl Variable {
     pub fn weight(&self) -> usize {
         self.choices.iter().chain([&self.values]).flatten().map(Value::weight).sum()
     }
+
+    /// Whether each value that it may have is written out, in `values` or in `choices`.
+    fn lists_its_values(&self) -> bool {
+        self.is_covered || self.values.iter().all(|value| !value.is_opaque())
+    }
+
+    /// A variable that covers this one and the same variable in another branch.
+    fn joined(self, other: Self) -> Self {
+        let values = either_list(&self.values, &other.values);
+        let mut is_covered = self.lists_its_values() && other.lists_its_values();
+        let mut choices = Vec::new();
+        for choice in [self.values, other.values].into_iter().chain(self.choices).chain(other.choices) {
+            let says_more =
+                choice != values && choice.iter().any(|value| !value.text.is_empty() && !value.is_opaque());
+            if !says_more || choices.contains(&choice) {
+                continue;
+            }
+            if choices.len() < MAX_CHOICES {
+                choices.push(choice);
+            } else {
+                is_covered = false;
+            }
+        }
+        let is_local_in_both = self.local == other.local;
+        let local = self.local.max(other.local);
+        Self {
+            values,
+            choices,
+            is_covered,
+            exported: self.exported || other.exported,
+            is_doubted: self.is_doubted || other.is_doubted,
+            local: local.map(|local| Local { is_sure: local.is_sure && is_local_in_both, ..local }),
+        }
+    }
 }
 
 impl Scope {
@@ -73,6 +113,9 @@ impl Scope {
         Self {
             folders: Rc::new([folder.into()]),
             variables: Rc::default(),
+            hidden_variables: Rc::default(),
+            folder_stack: Rc::default(),
+            has_extended_glob: false,
             functions: Rc::default(),
             exits_on_failure: false,
             exits_on_unset: false,
@@ -99,13 +142,20 @@ impl Scope {
 
     /// The work of copying it.
     pub fn weight(&self) -> usize {
-        let variables = self.variables.values().map(|variable| variable.weight() + 8);
+        let variables = self
+            .variables
+            .values()
+            .chain(self.hidden_variables.values())
+            .map(|variable| variable.weight() + 8);
         variables.chain(self.folders.iter().map(|folder| folder.len() / 16)).sum::<usize>()
+            + self.folder_stack.iter().map(Value::weight).sum::<usize>()
             + self.functions.len()
     }
 
     pub fn same_as(&self, other: &Self) -> bool {
         self.folders == other.folders
+            && self.folder_stack == other.folder_stack
+            && self.has_extended_glob == other.has_extended_glob
             && self.has_unseen_variables == other.has_unseen_variables
             && (Rc::ptr_eq(&self.variables, &other.variables) || self.variables == other.variables)
     }
@@ -137,8 +187,17 @@ pub fn either(a: &Value, b: &Value) -> Value {
     either
 }
 
+/// The same for two arrays.
+fn either_list(a: &[Value], b: &[Value]) -> Vec<Value> {
+    if a.len() == b.len() {
+        a.iter().zip(b).map(|(a, b)| either(a, b)).collect()
+    } else {
+        vec![Value::mixed(a.iter().chain(b))]
+    }
+}
+
 impl Tracer<'_> {
-    /// Makes the current scope cover `other` as well.
+    /// Makes the current scope cover `other` as well, as after the two branches of an `if`.
     pub(super) fn join(&mut self, other: Scope) -> Traced {
         if self.scope.reached != other.reached {
             if other.reached {
@@ -146,7 +205,37 @@ impl Tracer<'_> {
             }
             return Ok(());
         }
-        let mut theirs = other.follows;
+        self.join_dependencies(other.follows)?;
+        self.scope.exits_on_failure &= other.exits_on_failure;
+        self.scope.exits_on_unset |= other.exits_on_unset;
+        self.scope.exports_all |= other.exports_all;
+        self.scope.has_extended_glob |= other.has_extended_glob;
+        self.scope.has_unseen_variables |= other.has_unseen_variables;
+        self.scope.sightings.join(&other.sightings);
+        if self.scope.folders != other.folders {
+            let folders: Vec<String> =
+                other.folders.iter().chain(self.scope.folders.iter()).cloned().collect();
+            self.scope.set_folders(folders);
+        }
+        if !Rc::ptr_eq(&self.scope.folder_stack, &other.folder_stack) {
+            self.charge(self.scope.folder_stack.iter().chain(&*other.folder_stack).map(Value::weight).sum())?;
+            self.scope.folder_stack = either_list(&self.scope.folder_stack, &other.folder_stack).into();
+        }
+        self.join_functions(&other)?;
+        self.scope.variables =
+            self.joined_variables(Rc::clone(&self.scope.variables), &other.variables, |tracer, name| {
+                tracer.inherited(name)
+            })?;
+        self.scope.hidden_variables = self.joined_variables(
+            Rc::clone(&self.scope.hidden_variables),
+            &other.hidden_variables,
+            |_, _| Value::unknown(),
+        )?;
+        Ok(())
+    }
+
+    /// Goes back along both chains of steps that must have succeeded, to the latest one that they share.
+    fn join_dependencies(&mut self, mut theirs: Option<usize>) -> Traced {
         while self.scope.follows != theirs {
             self.charge(1)?;
             if self.scope.follows.is_none() || theirs.is_none() {
@@ -156,71 +245,43 @@ impl Tracer<'_> {
             let later = if self.scope.follows > theirs { &mut self.scope.follows } else { &mut theirs };
             *later = later.and_then(|step| self.steps.get(step)?.follows);
         }
-        self.scope.exits_on_failure &= other.exits_on_failure;
-        self.scope.exits_on_unset |= other.exits_on_unset;
-        self.scope.sightings.join(&other.sightings);
-        self.scope.exports_all |= other.exports_all;
-        self.scope.has_unseen_variables |= other.has_unseen_variables;
-        if self.scope.folders != other.folders {
-            let folders: Vec<String> =
-                other.folders.iter().chain(self.scope.folders.iter()).cloned().collect();
-            self.scope.set_folders(folders);
+        Ok(())
+    }
+
+    fn join_functions(&mut self, other: &Scope) -> Traced {
+        if Rc::ptr_eq(&self.scope.functions, &other.functions) {
+            return Ok(());
         }
-        if !Rc::ptr_eq(&self.scope.functions, &other.functions) {
-            self.charge(4 * (self.scope.functions.len() + other.functions.len()))?;
-            let functions = Rc::make_mut(&mut self.scope.functions);
-            for (name, function) in functions.iter_mut() {
-                function.certain &= other
-                    .functions
-                    .get(name)
-                    .is_some_and(|it| it.certain && Rc::ptr_eq(&it.body, &function.body));
-            }
-            for (name, function) in other.functions.iter() {
-                functions
-                    .entry(name.clone())
-                    .or_insert_with(|| Function { certain: false, ..function.clone() });
-            }
+        self.charge(4 * (self.scope.functions.len() + other.functions.len()))?;
+        let functions = Rc::make_mut(&mut self.scope.functions);
+        for (name, function) in functions.iter_mut() {
+            let is_same = |theirs: &Function| theirs.certain && Rc::ptr_eq(&theirs.body, &function.body);
+            function.certain &= other.functions.get(name).is_some_and(is_same);
         }
-        if !Rc::ptr_eq(&self.scope.variables, &other.variables) {
-            self.join_variables(&other)?;
+        for (name, function) in other.functions.iter() {
+            functions.entry(name.clone()).or_insert_with(|| Function { certain: false, ..function.clone() });
         }
         Ok(())
     }
 
-    fn join_variables(&mut self, other: &Scope) -> Traced {
-        let ours = Rc::clone(&self.scope.variables);
-        let mut joined = BTreeMap::new();
-        for name in ours.keys().chain(other.variables.keys().filter(|name| !ours.contains_key(*name))) {
-            let inherited =
-                || Variable { values: vec![self.inherited(name)], exported: false, ..Variable::default() };
-            let [a, b] =
-                [&ours, &other.variables].map(|side| side.get(name).cloned().unwrap_or_else(inherited));
-            self.charge(8 + a.weight() + b.weight())?;
-            let values = if a.values.len() == b.values.len() {
-                a.values.iter().zip(&b.values).map(|(a, b)| either(a, b)).collect()
-            } else {
-                vec![Value::mixed(a.values.iter().chain(&b.values))]
-            };
-            let lists_its_values =
-                |side: &Variable| side.is_covered || side.values.iter().all(|value| !value.is_opaque());
-            let mut is_covered = lists_its_values(&a) && lists_its_values(&b);
-            let mut choices = Vec::new();
-            for choice in [a.values, b.values].into_iter().chain(a.choices).chain(b.choices) {
-                let tells = choice != values
-                    && choice.iter().any(|value| !value.text.is_empty() && !value.is_opaque());
-                if tells && !choices.contains(&choice) {
-                    is_covered &= choices.len() < MAX_CHOICES;
-                    choices.extend((choices.len() < MAX_CHOICES).then_some(choice));
-                }
-            }
-            let exported = a.exported || b.exported;
-            let is_doubted = a.is_doubted || b.is_doubted;
-            let local =
-                a.local.max(b.local).map(|it| Local { is_sure: it.is_sure && a.local == b.local, ..it });
-            joined
-                .insert(name.clone(), Variable { values, exported, choices, is_covered, is_doubted, local });
+    /// Joins the variables of two branches. `unset` gives the value of one that a branch has not set.
+    fn joined_variables<K: Ord + Clone>(
+        &mut self,
+        ours: Rc<BTreeMap<K, Variable>>,
+        theirs: &Rc<BTreeMap<K, Variable>>,
+        unset: impl Fn(&Self, &K) -> Value,
+    ) -> Traced<Rc<BTreeMap<K, Variable>>> {
+        if Rc::ptr_eq(&ours, theirs) {
+            return Ok(ours);
         }
-        self.scope.variables = Rc::new(joined);
-        Ok(())
+        let mut joined = BTreeMap::new();
+        for name in ours.keys().chain(theirs.keys().filter(|name| !ours.contains_key(*name))) {
+            let unset = || Variable { values: vec![unset(self, name)], ..Variable::default() };
+            let first = ours.get(name).cloned().unwrap_or_else(unset);
+            let second = theirs.get(name).cloned().unwrap_or_else(unset);
+            self.charge(8 + first.weight() + second.weight())?;
+            joined.insert(name.clone(), first.joined(second));
+        }
+        Ok(Rc::new(joined))
     }
 }

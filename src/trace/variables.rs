@@ -39,11 +39,6 @@ pub fn hides_a_command(text: &str) -> bool {
     })
 }
 
-/// Where a variable waits while a function has its own of that name. No script can spell this name.
-fn shadowed(name: &str, depth: usize) -> String {
-    format!("{name} {depth}")
-}
-
 impl Tracer<'_> {
     /// A variable that the call has not set.
     pub(super) fn inherited(&self, name: &str) -> Value {
@@ -104,21 +99,21 @@ impl Tracer<'_> {
         Ok(())
     }
 
-    /// Makes a variable the running function's own, without a value at first.
+    /// Follows `local NAME`: the running function gets a variable of its own, without a value at first.
     pub(super) fn make_local(&mut self, name: &str) -> Traced {
         let depth = self.pending.calls.len();
-        let variables = self.variables()?;
         let mut own = Variable::default();
-        if let Some(earlier) = variables.remove(name) {
+        if let Some(earlier) = self.variables()?.remove(name) {
             match earlier.local.filter(|local| local.depth == depth) {
                 Some(local) => own = Variable { is_doubted: earlier.is_doubted || !local.is_sure, ..earlier },
                 None => {
                     own.exported = earlier.exported;
-                    variables.insert(shadowed(name, depth), earlier);
+                    self.hidden_variables()?.insert((name.into(), depth), earlier);
                 }
             }
         }
-        variables.insert(name.into(), Variable { local: Some(Local { depth, is_sure: true }), ..own });
+        own.local = Some(Local { depth, is_sure: true });
+        self.variables()?.insert(name.into(), own);
         Ok(())
     }
 
@@ -126,16 +121,25 @@ impl Tracer<'_> {
     pub(super) fn end_locals(&mut self) -> Traced {
         let depth = self.pending.calls.len();
         self.charge(self.scope.variables.len())?;
-        let variables = self.variables()?;
-        let own = variables.extract_if(.., |_, variable| variable.local.is_some_and(|it| it.depth == depth));
-        for (name, own) in Vec::from_iter(own) {
+        let is_own =
+            |_: &String, variable: &mut Variable| variable.local.is_some_and(|local| local.depth == depth);
+        for (name, own) in Vec::from_iter(self.variables()?.extract_if(.., is_own)) {
             let is_sure = own.local.is_some_and(|local| local.is_sure);
-            let outer = variables.remove(&shadowed(&name, depth));
-            let outer = outer.or((!is_sure).then_some(Variable { local: None, ..own }));
-            variables
-                .extend(outer.map(|it| (name, Variable { is_doubted: it.is_doubted || !is_sure, ..it })));
+            let hidden = self.hidden_variables()?.remove(&(name.clone(), depth));
+            // If `local` ran in only some branches, the function may have set the outer variable.
+            if let Some(mut outer) = hidden.or((!is_sure).then_some(Variable { local: None, ..own })) {
+                outer.is_doubted |= !is_sure;
+                self.variables()?.insert(name, outer);
+            }
         }
         Ok(())
+    }
+
+    fn hidden_variables(&mut self) -> Traced<&mut BTreeMap<(String, usize), Variable>> {
+        if Rc::strong_count(&self.scope.hidden_variables) > 1 {
+            self.charge(self.scope.hidden_variables.values().map(|variable| variable.weight() + 8).sum())?;
+        }
+        Ok(Rc::make_mut(&mut self.scope.hidden_variables))
     }
 
     /// Gives these variables the values that they had in `outer`.
@@ -326,6 +330,10 @@ impl Shell for Tracer<'_> {
         let may_be_zsh = !self.frame.is_stored || names_zsh();
         self.shells_differ.set(self.shells_differ.get() || may_be_zsh);
         may_be_zsh && self.as_zsh
+    }
+
+    fn has_extended_glob(&self) -> bool {
+        self.scope.has_extended_glob
     }
 
     fn origins(&self) -> &[Source] {
