@@ -19,6 +19,7 @@ const MAX_LINKS: usize = 40;
 
 #[derive(Default)]
 pub struct Overlay {
+    /// What the call has put at each path so far.
     entries: BTreeMap<PathBuf, Node>,
     has_links: bool,
     pub removals: Removals,
@@ -26,8 +27,9 @@ pub struct Overlay {
     first_stash_taken: Option<usize>,
     /// Something ran that may have made files under any name.
     may_have_created: bool,
-    /// The step that first writes to each path, and the one that first gives it wholly new contents.
+    /// For each path, the step that first writes to it.
     first_written: BTreeMap<PathBuf, usize>,
+    /// For each path, the step that first gives it wholly new contents.
     first_replaced: BTreeMap<PathBuf, usize>,
     /// The steps that move something to a resolved path, and from where.
     moves: BTreeMap<PathBuf, Vec<(usize, Target)>>,
@@ -39,8 +41,8 @@ enum Node {
     Folder,
     File(Value),
     Link(Target),
-    /// It, or something in it, may be gone.
-    Doubtful,
+    /// The path, or something below it, may have been deleted or moved away.
+    MaybeGone,
 }
 
 impl Overlay {
@@ -50,7 +52,7 @@ impl Overlay {
         match effect {
             Effect::Move { from, to } if to.path.has_root() => {
                 let carried =
-                    self.arrivals(&workspace.resolve(&from.path), true).take(64).map(|(_, from)| from);
+                    self.moves_to(&workspace.resolve(&from.path), true).take(64).map(|(_, from)| from);
                 let sources: Vec<_> = carried.chain([from]).map(|from| (step, from.clone())).collect();
                 self.moves.entry(workspace.resolve(&to.path)).or_default().extend(sources);
             }
@@ -74,10 +76,11 @@ impl Overlay {
         effect
             .changed()
             .filter(|target| target.place == Place::Here)
-            .map_or(0, |target| self.lay(target, effect))
+            .map_or(0, |target| self.apply(target, effect))
     }
 
-    fn arrivals(&self, path: &Path, is_tree: bool) -> impl Iterator<Item = &(usize, Target)> + use<'_> {
+    /// The moves that end at a path, or for a tree anywhere below it. Each comes with its step and its source.
+    fn moves_to(&self, path: &Path, is_tree: bool) -> impl Iterator<Item = &(usize, Target)> + use<'_> {
         let path = path.to_path_buf();
         let below = self.moves.range(path.clone()..);
         below
@@ -85,7 +88,8 @@ impl Overlay {
             .flat_map(|(_, it)| it)
     }
 
-    fn lay(&mut self, target: &Target, effect: &Effect) -> usize {
+    /// Records what an effect leaves at its target, and gives the work that this took.
+    fn apply(&mut self, target: &Target, effect: &Effect) -> usize {
         if let (Effect::Write(_, Change::Append(more)), Some(Node::File(value))) =
             (effect, self.entries.get_mut(&target.spelled()))
         {
@@ -106,12 +110,12 @@ impl Overlay {
                 }
             }
             Effect::Write(..) => return 0,
-            _ => Node::Doubtful,
+            _ => Node::MaybeGone,
         };
         self.has_links |= matches!(entry, Node::Link(_));
         let work = if let Node::File(value) = &entry { value.weight() } else { 1 };
         let key = match (&entry, &target.pick) {
-            (Node::Doubtful, Pick::Glob(_) | Pick::Found(_)) => {
+            (Node::MaybeGone, Pick::Glob(_) | Pick::Found(_)) => {
                 target.picking(Pick::Glob("*".into())).spelled()
             }
             _ => target.spelled(),
@@ -163,18 +167,19 @@ impl Overlay {
         self.entries.get(&target.spelled()).filter(|_| target.place == Place::Here)
     }
 
+    /// Whether a file or a folder would be at a target by now. `on_disk` is asked if the call has not touched it.
     pub fn presence(&self, target: &Target, on_disk: impl FnOnce() -> Presence) -> Presence {
         if self.entries.is_empty() {
             return on_disk();
         }
-        let is_doubtful = |path: PathBuf| matches!(self.entries.get(&path), Some(Node::Doubtful));
+        let may_be_gone = |path: PathBuf| matches!(self.entries.get(&path), Some(Node::MaybeGone));
         match self.entry(target) {
             Some(Node::Folder) => Presence::Folder,
             Some(_) => Presence::Unknown,
             None if target
                 .spelled()
                 .ancestors()
-                .any(|it| is_doubtful(it.into()) || is_doubtful(it.with_file_name("*"))) =>
+                .any(|it| may_be_gone(it.into()) || may_be_gone(it.with_file_name("*"))) =>
             {
                 Presence::Unknown
             }

@@ -13,6 +13,7 @@ pub(super) const MAX_STEPS: usize = 256;
 /// A step's index, and an effect's among those of the step.
 pub type Moment = (usize, usize);
 
+/// What the call has done before one of its effects, which is the one at the moment `now`.
 #[derive(Clone, Copy)]
 pub struct Past<'a> {
     pub steps: &'a [Step],
@@ -21,28 +22,31 @@ pub struct Past<'a> {
     pub now: Moment,
 }
 
+/// An earlier effect.
 #[derive(Clone, Copy)]
 pub(super) struct Event<'a> {
     pub at: Moment,
     pub effect: &'a Effect,
-    /// It must have succeeded for the present effect to come about.
+    /// The effect must have succeeded for the present one to happen, as `a` must have in `a && b`.
     pub is_sure: bool,
 }
 
 impl<'a> Past<'a> {
-    /// The latest first.
+    /// The earlier effects, the latest first.
     pub(super) fn events(&self) -> impl Iterator<Item = Event<'a>> + use<'a> {
         let steps = self.steps;
-        let now = self.now;
-        let mut next_sure = Some(now.0);
-        (0..=now.0).rev().take(MAX_STEPS).flat_map(move |index| {
+        let (present_step, present_effect) = self.now;
+        let mut next_sure_step = Some(present_step);
+        (0..=present_step).rev().take(MAX_STEPS).flat_map(move |index| {
             let step = &steps[index];
-            let is_sure = next_sure == Some(index);
-            next_sure = if is_sure { step.follows } else { next_sure };
-            let is_sure = is_sure && !step.is_ambiguous;
-            let effects = step.effects.iter().enumerate();
-            let before = effects.take(if index == now.0 { now.1 } else { usize::MAX }).rev().take(MAX_STEPS);
-            before.filter(|_| !step.skipped).map(move |(nth, effect)| Event {
+            let has_succeeded = next_sure_step == Some(index);
+            if has_succeeded {
+                next_sure_step = step.follows;
+            }
+            let is_sure = has_succeeded && !step.is_ambiguous;
+            let count = if index == present_step { present_effect } else { step.effects.len() };
+            let earlier = step.effects.iter().enumerate().take(count).rev().take(MAX_STEPS);
+            earlier.filter(|_| !step.skipped).map(move |(nth, effect)| Event {
                 at: (index, nth),
                 effect,
                 is_sure,
@@ -50,8 +54,8 @@ impl<'a> Past<'a> {
         })
     }
 
-    /// What git has been told to do in a checkout, the latest first, and whether that is sure. A command in a
-    /// folder that is not known may have run there.
+    /// What git has been told to do in a checkout, the latest first. Each change comes with whether it is sure to
+    /// have succeeded. A command in a folder that is not known may have run there.
     pub fn in_git(&self, root: &Path) -> Vec<(&'a GitChange, bool)> {
         let change = |event: Event<'a>| {
             let Effect::Git { folder, change } = event.effect else { return None };
@@ -63,6 +67,7 @@ impl<'a> Past<'a> {
         self.events().filter_map(change).collect()
     }
 
+    /// The branch that a change goes to. `git checkout x` counts only if there is no file `x`.
     pub fn switches_to(&self, change: &'a GitChange) -> Option<&'a str> {
         let is_absent = |path: &Path| self.workspace.presence(path) == Presence::Absent;
         match change {
@@ -104,6 +109,7 @@ impl<'a> Past<'a> {
         self.now.0 + 1 < self.steps.len()
     }
 
+    /// Whether an earlier step has popped or dropped a stash.
     pub fn has_taken_a_stash(&self) -> bool {
         self.overlay.first_stash_taken.is_some_and(|step| step < self.now.0)
     }
@@ -135,11 +141,11 @@ impl<'a> Past<'a> {
 
     /// What is moved to a resolved path, or for a tree into it.
     pub fn moved_to(&self, path: &Path, is_tree: bool) -> Vec<&'a Target> {
-        let arrivals = self.overlay.arrivals(path, is_tree);
-        arrivals.filter(|(step, _)| *step < self.now.0).map(|(_, from)| from).collect()
+        let moves_to = self.overlay.moves_to(path, is_tree);
+        moves_to.filter(|(step, _)| *step < self.now.0).map(|(_, from)| from).collect()
     }
 
-    /// How the call has changed what git ignores.
+    /// How the call has changed what git ignores, as with `echo notes >> .gitignore`.
     pub fn ignoring(&self) -> Ignoring {
         let mut ignoring = Ignoring::default();
         for Event { effect, .. } in self.events() {

@@ -9,9 +9,10 @@ use crate::vocabulary::{
 };
 use crate::workspace::{Concern, State, Work};
 
-/// Further copies of one copy are not followed.
+/// How many copies of one copy are followed.
 const MAX_COPIES: usize = 8;
 
+/// What a call has done to a checkout's branches so far.
 #[derive(Default)]
 pub struct Branching<'a> {
     /// The branch that is checked out by now.
@@ -33,7 +34,8 @@ fn unpacks(step: &Step) -> bool {
 }
 
 impl Past<'_> {
-    /// Eases the concern about work that is by now copied, committed or stashed.
+    /// Lowers the concern about work that is by now copied, committed or stashed, as in `git stash && git reset
+    /// --hard`.
     pub fn mark_saved(&self, work: &mut [Work]) {
         let sure: Vec<Event> = self.events().filter(|it| it.is_sure && !it.effect.only_reads()).collect();
         let uses_git = sure.iter().any(|event| matches!(event.effect, Effect::Git { .. }));
@@ -45,7 +47,8 @@ impl Past<'_> {
         }
     }
 
-    /// Whether something is sure to have been written to a file that stays.
+    /// Whether something, such as the diff of a stash, is sure to have been written to a file that outlasts the
+    /// call.
     pub fn has_saved(&self, source: &Source) -> bool {
         self.events().any(|event| match event.effect {
             Effect::Write(to, Change::Replace(value)) if event.is_sure && value.sources.contains(source) => {
@@ -75,6 +78,7 @@ impl Past<'_> {
             || !self.outlasts_call(arrival, self.now)
     }
 
+    /// Whether an event has put some work into a copy or a saved diff that outlasts the call.
     fn has_copied(&self, event: &Event, work: &Work) -> bool {
         let holds_it = |source: &Source| match source {
             Source::Edits(paths) => {
@@ -146,7 +150,8 @@ impl Past<'_> {
             && self.workspace.covers(paths, file) != Some(false)
     }
 
-    /// A search cannot be tried on a copy that is not there yet, so only the names that it asks for can rule it out.
+    /// Whether a target may include a copy that the call makes. A search cannot be tried on a file that is not
+    /// there yet, so only the names that it asks for can rule the copy out.
     fn may_take(&self, target: &Target, copy: &Path) -> bool {
         let is_other = |name: &str| !copy.iter().any(|part| wildcard(name, &part.to_string_lossy()));
         self.workspace.selects(target, copy).unwrap_or_else(|| match &target.pick {
@@ -155,6 +160,7 @@ impl Past<'_> {
         })
     }
 
+    /// Whether the call is sure to have committed or stashed some work, and has not taken that back.
     fn is_in_history(&self, work: &Work) -> bool {
         let Some(root) = self.workspace.checkout_of(&work.path) else { return false };
         let mut is_staged = work.state == State::Staged;
@@ -186,7 +192,9 @@ impl Past<'_> {
             match change {
                 GitChange::Commit(_) => branching.with_new_commits.push(on),
                 GitChange::Rewind => branching.with_new_commits.retain(|&branch| branch != on),
-                GitChange::Mark { revision, by } if is_sure && self.lasts(by.as_deref(), &earlier[..age]) => {
+                GitChange::Mark { revision, by }
+                    if is_sure && self.ref_or_merge_lasts(by.as_deref(), &earlier[..age]) =>
+                {
                     let revision = if revision == "HEAD" { on } else { revision };
                     branching.with_new_commits.retain(|&branch| branch != revision);
                     branching.kept.push(revision);
@@ -197,8 +205,9 @@ impl Past<'_> {
         Branching { on, ..branching }
     }
 
-    /// Whether no step of the call deletes a new ref, or none `since` takes back a merge.
-    fn lasts(&self, new_ref: Option<&str>, since: &[(&GitChange, bool)]) -> bool {
+    /// Whether what keeps a revision is still there at the end. A new ref must not be deleted by any step. With no
+    /// ref it is a merge, which no step `since` may take back.
+    fn ref_or_merge_lasts(&self, new_ref: Option<&str>, since: &[(&GitChange, bool)]) -> bool {
         let Some(name) = new_ref else { return since.iter().all(|(it, _)| **it != GitChange::Rewind) };
         let deletion = GitChange::Abandon { name: Some(name.into()), onto: None };
         let deletes = |effect: &Effect| matches!(effect, Effect::Git { change, .. } if *change == deletion);
@@ -206,7 +215,7 @@ impl Past<'_> {
         since.iter().all(|(it, _)| **it != deletion) && !later.take(MAX_STEPS).any(deletes)
     }
 
-    /// Whether staging or stashing takes a file, if that can be told.
+    /// Whether `git add` or `git stash` takes a file, if that can be told.
     pub fn takes(&self, change: &GitChange, work: &Work) -> Option<bool> {
         match change {
             GitChange::Stage(paths, reach) | GitChange::Stash(paths, reach)

@@ -9,9 +9,10 @@ use crate::workspace::Workspace;
 /// With more removals than this to look through, any file may be gone.
 const MAX_CHECKED: usize = 64;
 
-/// Each moment here is the number of steps that had begun by then. The call starts at 0.
+/// A moment here is the number of steps that had begun by then. The call starts at 0.
 #[derive(Default)]
 pub struct Removals {
+    /// What steps have deleted or moved away, each with its moment.
     named: Vec<(usize, Target)>,
     /// The latest moment at which something ran that may remove files without naming them.
     unnamed: usize,

@@ -9,6 +9,7 @@ const MAX_WORK: usize = 2_000_000;
 /// A longer sequence is taken as one unknown number.
 const MAX_SEQUENCE: u64 = 256;
 
+/// One unquoted character of a word, or a part that braces leave whole, such as `"a,b"` or `$x`.
 #[derive(Clone, Copy)]
 pub enum Atom<'a> {
     Character(char),
@@ -21,6 +22,7 @@ impl Atom<'_> {
     }
 }
 
+/// The words that a word becomes: `a{b,c}` gives `ab` and `ac`.
 pub fn expand(word: &[Part]) -> Result<Vec<Vec<Atom<'_>>>, Error> {
     let mut atoms = Vec::new();
     for part in word {
@@ -52,7 +54,8 @@ pub fn choices(pattern: &str) -> Vec<String> {
     expand(&[Part::Bare(pattern.into())]).map_or(vec!["*".into()], |all| all.into_iter().map(text).collect())
 }
 
-/// The first pair of braces to close that expands, and what it expands to.
+/// Finds the first pair of braces that expands, innermost first. Gives the positions of its `{` and `}`, and its
+/// choices.
 fn first_group<'a>(atoms: &[Atom<'a>]) -> Option<(usize, usize, Vec<Vec<Atom<'a>>>)> {
     let mut groups: Vec<Vec<usize>> = Vec::new();
     for (at, atom) in atoms.iter().enumerate() {
@@ -77,6 +80,7 @@ fn first_group<'a>(atoms: &[Atom<'a>]) -> Option<(usize, usize, Vec<Vec<Atom<'a>
     None
 }
 
+/// The choices of `1..5`, `a..e` or `0..10..2`.
 fn sequence<'a>(atoms: &[Atom]) -> Option<Vec<Vec<Atom<'a>>>> {
     let text: String = atoms.iter().take(64).map(Atom::character).collect::<Option<_>>()?;
     let (from, to) = text.split_once("..")?;

@@ -1,28 +1,28 @@
 //! Compound commands: groups, conditions, loops and `case`.
 
 use super::reader::{Dialect, Parsed, Parser, ends_word};
-use super::syntax::{Arm, ArmEnd, Kind, List, Part, Word, bare};
+use super::syntax::{Arm, ArmEnd, CommandKind, List, Part, Word, bare};
 use crate::vocabulary::HOLE;
 
 impl Parser<'_> {
     /// The compound command that starts here, if one does.
-    pub fn compound(&mut self) -> Parsed<Option<Kind>> {
+    pub fn compound(&mut self) -> Parsed<Option<CommandKind>> {
         let zsh = self.dialect == Dialect::Zsh;
         Ok(Some(match self.peek() {
-            Some(b'(') if zsh && self.eat("()") => Kind::Group(self.command()?.into_list()),
+            Some(b'(') if zsh && self.eat("()") => CommandKind::Group(self.command()?.into_list()),
             Some(b'(') => self.parenthesis()?,
-            Some(b'{') if self.eat_keyword("{") => Kind::Group(self.group()?),
+            Some(b'{') if self.eat_keyword("{") => CommandKind::Group(self.group()?),
             Some(b'[') if self.eat_keyword("[[") => self.test()?,
             Some(b'i') if self.eat_keyword("if") => self.conditional()?,
             Some(first @ (b'w' | b'u')) if self.eat_keyword("while") || self.eat_keyword("until") => {
-                Kind::Loop { condition: self.list()?, until: first == b'u', body: self.loop_body()? }
+                CommandKind::Loop { condition: self.list()?, until: first == b'u', body: self.loop_body()? }
             }
-            Some(b'r') if self.sees_keyword("repeat") && self.as_zsh() && self.eat("repeat") => {
+            Some(b'r') if self.sees_keyword("repeat") && self.prefers_zsh() && self.eat("repeat") => {
                 let start = self.at;
                 let mut rounds_left = self.required_word()?;
                 rounds_left.push(Part::Quoted(HOLE.into()));
-                let condition = Kind::Arithmetic(rounds_left).into_list(self.span(start, self.at));
-                Kind::Loop { condition, until: false, body: self.loop_body()? }
+                let condition = CommandKind::Arithmetic(rounds_left).into_list(self.span(start, self.at));
+                CommandKind::Loop { condition, until: false, body: self.loop_body()? }
             }
             Some(b'f' | b's') if self.eat_keyword("for") || self.eat_keyword("select") => {
                 self.for_loop(Self::loop_body)?
@@ -41,14 +41,14 @@ impl Parser<'_> {
         }))
     }
 
-    fn parenthesis(&mut self) -> Parsed<Kind> {
+    fn parenthesis(&mut self) -> Parsed<CommandKind> {
         if let Some(expression) = self.arithmetic("((")? {
-            return Ok(Kind::Arithmetic(expression));
+            return Ok(CommandKind::Arithmetic(expression));
         }
         self.expect("(")?;
         let list = self.list()?;
         self.expect(")")?;
-        Ok(Kind::Subshell(list))
+        Ok(CommandKind::Subshell(list))
     }
 
     pub fn group(&mut self) -> Parsed<List> {
@@ -60,7 +60,7 @@ impl Parser<'_> {
         Ok(list)
     }
 
-    fn conditional(&mut self) -> Parsed<Kind> {
+    fn conditional(&mut self) -> Parsed<CommandKind> {
         let mut arms = Vec::new();
         loop {
             let condition = self.list()?;
@@ -71,7 +71,7 @@ impl Parser<'_> {
                 }
                 let otherwise =
                     if self.eat_keyword("else") { self.command()?.into_list() } else { List::new() };
-                return Ok(Kind::If { arms, otherwise });
+                return Ok(CommandKind::If { arms, otherwise });
             }
             self.expect_keyword("then")?;
             arms.push((condition, self.list()?));
@@ -81,15 +81,15 @@ impl Parser<'_> {
         }
         let otherwise = if self.eat_keyword("else") { self.list()? } else { List::new() };
         self.expect_keyword("fi")?;
-        Ok(Kind::If { arms, otherwise })
+        Ok(CommandKind::If { arms, otherwise })
     }
 
-    fn for_loop(&mut self, body: fn(&mut Self) -> Parsed<List>) -> Parsed<Kind> {
+    fn for_loop(&mut self, body: fn(&mut Self) -> Parsed<List>) -> Parsed<CommandKind> {
         self.skip_blanks();
         let start = self.at;
         if let Some(expression) = self.arithmetic("((")? {
-            let condition = Kind::Arithmetic(expression).into_list(self.span(start, self.at));
-            return Ok(Kind::Loop { condition, until: false, body: self.loop_body()? });
+            let condition = CommandKind::Arithmetic(expression).into_list(self.span(start, self.at));
+            return Ok(CommandKind::Loop { condition, until: false, body: self.loop_body()? });
         }
         let mut names = vec![bare(&self.required_word()?).unwrap_or_default().to_owned()];
         self.skip_blanks();
@@ -108,7 +108,7 @@ impl Parser<'_> {
         } else {
             None
         };
-        Ok(Kind::For { names, words, body: body(self)? })
+        Ok(CommandKind::For { names, words, body: body(self)? })
     }
 
     fn loop_body(&mut self) -> Parsed<List> {
@@ -127,7 +127,7 @@ impl Parser<'_> {
         Ok(body)
     }
 
-    fn case(&mut self) -> Parsed<Kind> {
+    fn case(&mut self) -> Parsed<CommandKind> {
         let subject = self.required_word()?;
         self.skip_lines()?;
         self.expect_keyword("in")?;
@@ -135,7 +135,7 @@ impl Parser<'_> {
         loop {
             self.skip_lines()?;
             if self.eat_keyword("esac") {
-                return Ok(Kind::Case { subject, arms });
+                return Ok(CommandKind::Case { subject, arms });
             }
             self.eat("(");
             let mut patterns = self.words()?;
@@ -152,14 +152,14 @@ impl Parser<'_> {
             } else if self.eat(";;") || self.sees_keyword("esac") {
                 ArmEnd::Leave
             } else {
-                return Err(self.wanted("esac"));
+                return Err(self.missing("esac"));
             };
             arms.push(Arm { patterns, body, end });
         }
     }
 
     /// A coprocess has a name only if a compound command follows it.
-    fn coprocess(&mut self) -> Parsed<Kind> {
+    fn coprocess(&mut self) -> Parsed<CommandKind> {
         self.skip_blanks();
         let start = self.at;
         let sees_compound = |parser: &Self| {
@@ -171,21 +171,22 @@ impl Parser<'_> {
             let name = self.word()?;
             self.skip_blanks();
             if sees_compound(self) {
-                list = Kind::Case { subject: name, arms: Vec::new() }.into_list(self.span(start, self.at));
+                list = CommandKind::Case { subject: name, arms: Vec::new() }
+                    .into_list(self.span(start, self.at));
             } else {
                 self.rewind(start)?;
             }
         }
         list.extend(self.command()?.into_list());
-        Ok(Kind::Subshell(list))
+        Ok(CommandKind::Subshell(list))
     }
 
-    fn test(&mut self) -> Parsed<Kind> {
+    fn test(&mut self) -> Parsed<CommandKind> {
         let mut words: Vec<Word> = Vec::new();
         loop {
             self.skip_lines()?;
             if self.eat_keyword("]]") {
-                return Ok(Kind::Test(words));
+                return Ok(CommandKind::Test(words));
             }
             let word = if words.last().and_then(|last| bare(last)) == Some("=~") {
                 self.regex()?
@@ -197,7 +198,7 @@ impl Parser<'_> {
                 self.count_word()?;
                 vec![Part::Bare(operator.into())]
             } else {
-                return Err(self.wanted("]]"));
+                return Err(self.missing("]]"));
             };
             words.push(word);
         }

@@ -3,19 +3,20 @@
 use std::iter::Peekable;
 use std::str::Chars;
 
-/// The text up to its first NUL, which ends a string in bash.
+/// Decodes the text up to its first NUL, which ends a string in bash.
 pub fn decode(text: &str) -> String {
     let mut decoded = decode_all(text);
     decoded.truncate(decoded.find('\0').unwrap_or(decoded.len()));
     decoded
 }
 
-/// To `echo`, a backslash before a quote stays.
+/// Decodes as `echo -e` does, which keeps a backslash before a quote.
 pub fn decode_echo(text: &str) -> String {
     let decode = |part: &str| decode_all(&part.replace("\\\"", "\\\\\"").replace("\\'", "\\\\'"));
     Vec::from_iter(text.split("\\\\").map(decode)).join("\\")
 }
 
+/// Decodes all of the text, with any NULs in it.
 pub fn decode_all(text: &str) -> String {
     let mut bytes = Vec::with_capacity(text.len());
     let mut rest = text.chars().peekable();

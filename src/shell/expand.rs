@@ -24,7 +24,8 @@ pub trait Shell {
     /// Where the holes came from that were already in the code, as in `sh -c "rm $file"`.
     fn origins(&self) -> &[Source];
     fn spend(&mut self, work: usize) -> Expanded<()>;
-    /// Asked only where bash and zsh differ.
+    /// Whether the call is being read as zsh. Asking marks the call for a second reading, so ask only where the two
+    /// shells differ.
     fn is_zsh(&self) -> bool;
     /// Whether zsh's `setopt extendedglob` may be in force, which makes patterns of `^x` and `*~x`.
     fn has_extended_glob(&self) -> bool;
@@ -74,7 +75,7 @@ pub fn pattern(word: &[Part], shell: &mut impl Shell) -> Expanded<Value> {
         Part::Substitution { quoted, .. } => *quoted,
         _ => true,
     };
-    // What an unquoted variable holds is live, but has been escaped here.
+    // A `*` in an unquoted variable is a wildcard, but has been escaped here. So the pattern is not known.
     if value.is_glob || (fields.pattern != value.text && !word.iter().all(is_literal)) {
         value.text.push(HOLE);
     } else {
@@ -84,8 +85,10 @@ pub fn pattern(word: &[Part], shell: &mut impl Shell) -> Expanded<Value> {
     Ok(value)
 }
 
+/// The arguments that words have become so far. A shell calls each one a field.
 #[derive(Default)]
 struct Fields {
+    /// Unquoted expansions are split at spaces and matched against files.
     splits: bool,
     done: Vec<Value>,
     current: Option<Value>,
@@ -113,7 +116,8 @@ impl Fields {
         }
     }
 
-    fn live(&mut self, text: &str, is_glob: bool) {
+    /// Adds text in which `*`, `?` and `[` keep their meaning.
+    fn pattern_text(&mut self, text: &str, is_glob: bool) {
         let field = self.current.get_or_insert_default();
         field.text.push_str(text);
         field.is_glob |= is_glob;
@@ -122,7 +126,7 @@ impl Fields {
 
     fn unquoted(&mut self, text: &str) {
         let has_class = text.split_once('[').is_some_and(|(_, rest)| rest.contains(']'));
-        self.live(text, self.splits && (has_class || text.contains(['*', '?'])));
+        self.pattern_text(text, self.splits && (has_class || text.contains(['*', '?'])));
     }
 
     fn word(&mut self, word: &[Part], shell: &mut impl Shell) -> Expanded<()> {
@@ -135,6 +139,7 @@ impl Fields {
         Ok(())
     }
 
+    /// Gives the current field the sources of any holes that were already in the code.
     fn inherit(&mut self, text: &str, shell: &impl Shell) {
         if !shell.origins().is_empty() && text.contains(HOLE) {
             self.current.get_or_insert_default().add_sources(shell.origins());
@@ -144,11 +149,10 @@ impl Fields {
     /// Unquoted text, in which `~` counts at the start of a word and after `name=`.
     fn bare(&mut self, text: &str, first: bool, last: bool, shell: &mut impl Shell) {
         self.inherit(text, shell);
-        // Any name at all covers what `^x` and `*~x` leave of a folder.
-        let negation = text.split_once("*~").map(|it| it.0).or(text
-            .split_once('^')
-            .map(|it| it.0)
-            .filter(|it| (first && it.is_empty()) || it.ends_with('/')));
+        // zsh's `^x` and `*~x` mean every name but `x`. They are read as `*`, which covers that.
+        let before = |sign: &str| text.split_once(sign).map(|(start, _)| start);
+        let starts_name = |start: &&str| (first && start.is_empty()) || start.ends_with('/');
+        let negation = before("*~").or(before("^").filter(starts_name));
         if let Some(start) = negation.filter(|_| self.splits && shell.has_extended_glob()) {
             return self.bare(&format!("{start}*"), first, last, shell);
         }
@@ -211,18 +215,18 @@ impl Fields {
             }
             Part::GlobGroup(inner) => {
                 single(inner, shell)?;
-                // Any name at all covers what the group selects.
+                // A group such as `!(a|b)` is read as `*`, which covers whatever it selects.
                 if self.pattern.ends_with(['!', '^', '@', '+', '?', '*']) {
                     self.pattern.pop();
                 }
-                self.live("*", true);
+                self.pattern_text("*", true);
             }
             Part::Qualifiers { dotfiles } => {
                 let (folder, name) = self.pattern.split_at(self.pattern.rfind('/').map_or(0, |at| at + 1));
                 if *dotfiles && self.splits && name.starts_with('*') {
                     self.done.push(Value { is_glob: true, ..format!("{folder}.[!.]{name}").into() });
                 }
-                self.live("", true);
+                self.pattern_text("", true);
             }
         }
         Ok(())
@@ -232,7 +236,7 @@ impl Fields {
         shell.spend(value.weight())?;
         if quoted || !self.splits {
             if value.is_glob {
-                self.live(&value.text, true)
+                self.pattern_text(&value.text, true)
             } else {
                 self.quoted(&value.text)
             }
@@ -268,6 +272,7 @@ pub fn arithmetic(expression: &[Part], shell: &mut impl Shell) -> Expanded<Optio
     Ok(value)
 }
 
+/// The values of `$name` or `${…}`.
 fn resolve(parameter: &Parameter, shell: &mut impl Shell) -> Expanded<Vec<Value>> {
     let Parameter { prefix, name, operator, .. } = parameter;
     let has_fallback = operator.ends_with(['-', '=', '+']);
@@ -301,7 +306,7 @@ fn resolve(parameter: &Parameter, shell: &mut impl Shell) -> Expanded<Vec<Value>
             let folder = Value::joined(&shell.variable("PWD"), "").text;
             return Ok(values.iter().map(|value| modifiers::apply(value, &suffix, &folder)).collect());
         }
-        // To bash it is an offset, by a variable of that name.
+        // To bash, `${file:h}` is `$file` from the offset `$h` on, which is all of it if `h` is unset.
         if shell.is_set_nowhere(&suffix[1..2]) {
             return Ok(values);
         }
@@ -348,6 +353,7 @@ fn resolve(parameter: &Parameter, shell: &mut impl Shell) -> Expanded<Vec<Value>
     })
 }
 
+/// Whether the `0:4` of `${TOKEN:0:4}` takes at most the first eight characters.
 fn is_short_prefix(range: &str) -> bool {
     range
         .trim_start_matches('0')
@@ -356,7 +362,7 @@ fn is_short_prefix(range: &str) -> bool {
         .is_some_and(|length| length <= 8)
 }
 
-/// What an operator makes of a known value of a path's length.
+/// What an operator such as `${a%.txt}` or `${a//b/c}` makes of a value that is known and short.
 fn edited(value: &Value, parameter: &Parameter, operand: &Value) -> Option<Value> {
     let text = value.known().filter(|text| text.len() <= 512 && !value.is_glob)?;
     let operand = operand.known().filter(|operand| !operand.contains(['?', '[']))?;

@@ -5,19 +5,23 @@ use std::rc::Rc;
 use super::Error;
 use super::reader::{Dialect, Parsed, Parser};
 use super::syntax::{
-    AndOr, Assignment, Command, Connector, Kind, List, Part, Pipeline, Word, bare, is_name, is_name_byte,
+    AndOr, Assignment, Command, CommandKind, Connector, List, Part, Pipeline, Word, bare, is_name,
+    is_name_byte,
 };
 
+/// The keywords that end a list.
 const CLOSERS: [&str; 8] = ["then", "elif", "else", "fi", "do", "done", "esac", "}"];
 
 impl Parser<'_> {
+    /// Parses all of the text. Gives the commands before the first error, and that error.
     pub fn program(mut self) -> (List, Option<Error>) {
         let mut list = List::new();
-        let error = self.whole(&mut list).err().or(self.late_error);
+        let error = self.whole_text(&mut list).err().or(self.deferred_error);
         (list, error)
     }
 
-    pub fn whole(&mut self, list: &mut List) -> Parsed<()> {
+    /// Adds commands to a list up to the end of the text. Those before an error stay in the list.
+    pub fn whole_text(&mut self, list: &mut List) -> Parsed<()> {
         self.list_into(list)?;
         if self.peek().is_some() { Err(self.unexpected()) } else { Ok(()) }
     }
@@ -164,11 +168,15 @@ impl Parser<'_> {
             let kind = self.deeper(|parser| parser.function(name.into()))?;
             return Ok(Command { kind, redirects, span: self.span(start, self.at) });
         }
-        Ok(Command { kind: Kind::Simple { assignments, words }, redirects, span: self.span(start, end) })
+        Ok(Command {
+            kind: CommandKind::Simple { assignments, words },
+            redirects,
+            span: self.span(start, end),
+        })
     }
 
     /// What follows a function's name.
-    pub fn function(&mut self, name: String) -> Parsed<Kind> {
+    pub fn function(&mut self, name: String) -> Parsed<CommandKind> {
         self.skip_blanks();
         let start = self.at;
         if self.eat("(") {
@@ -178,7 +186,7 @@ impl Parser<'_> {
             }
         }
         self.skip_lines()?;
-        Ok(Kind::Function { name, body: Rc::new(self.command()?) })
+        Ok(CommandKind::Function { name, body: Rc::new(self.command()?) })
     }
 
     /// An assignment, or else the word that stands there. Before a command's name, and only there,

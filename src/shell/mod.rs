@@ -16,7 +16,7 @@ mod word;
 use reader::{Dialect, Parser};
 use syntax::List;
 
-/// How deeply commands and expansions may nest. A stack overflow cannot be caught, so this is the defence.
+/// How deeply commands and expansions may nest. A stack overflow cannot be caught, so it must be prevented.
 pub const MAX_DEPTH: usize = 128;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -25,7 +25,7 @@ pub enum Error {
         message: String,
         at: usize,
     },
-    /// Names the limit that was reached.
+    /// A limit was reached. The text follows "because", as in "it nests too deeply".
     Limit(&'static str),
 }
 

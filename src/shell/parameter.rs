@@ -1,7 +1,7 @@
 //! What follows a `$`: parameters, arithmetic and command substitution.
 
 use super::modifiers;
-use super::reader::{Excerpt, Parsed, Parser};
+use super::reader::{InnerText, Parsed, Parser};
 use super::syntax::{Parameter, Part, Word, is_name_byte};
 use super::word::push_quoted;
 
@@ -10,6 +10,7 @@ const OPERATORS: [&str; 19] =
     [":-", ":=", ":+", ":?", "-", "=", "+", "?", "##", "#", "%%", "%", "//", "/", "^^", "^", ",,", ",", ":"];
 
 impl Parser<'_> {
+    /// Parses what starts with `$`, and adds it to the word.
     pub fn dollar(&mut self, word: &mut Word, quoted: bool) -> Parsed<()> {
         self.count_word()?;
         let part = if let Some(expression) = self.arithmetic("$((")? {
@@ -28,7 +29,7 @@ impl Parser<'_> {
             self.expect("$")?;
             let has_flag = matches!(self.peek(), Some(b'=' | b'~' | b'^'))
                 && self.peek_second().is_some_and(is_name_byte)
-                && self.as_zsh();
+                && self.prefers_zsh();
             let prefix = String::from_iter(has_flag.then(|| self.take_raw()).flatten());
             let name = match self.peek() {
                 Some(b'0'..=b'9') => String::from_iter(self.take_raw()),
@@ -52,14 +53,16 @@ impl Parser<'_> {
     /// In zsh, `$a[1]` and `$f:h` need no braces.
     fn unbraced(&mut self, mut parameter: Parameter) -> Parsed<Parameter> {
         let is_index = |next: u8| next.is_ascii_digit() || b"-@$".contains(&next);
-        if self.sees("[") && self.peek_second().is_some_and(is_index) && self.as_zsh() && self.eat("[") {
+        if self.sees("[") && self.peek_second().is_some_and(is_index) && self.prefers_zsh() && self.eat("[") {
             parameter.subscript = Some(self.subscript()?);
         }
-        if let Some(modifiers) = modifiers::leading(self.rest()).strip_prefix(':').filter(|_| self.as_zsh()) {
+        if let Some(modifiers) =
+            modifiers::leading(self.rest()).strip_prefix(':').filter(|_| self.prefers_zsh())
+        {
             self.at += 1 + modifiers.len();
             parameter.operator = ":";
             parameter.operand = vec![Part::Quoted(modifiers.into())];
-        } else if (self.sees(":s/") || self.sees(":gs/")) && self.as_zsh() && self.eat(":") {
+        } else if (self.sees(":s/") || self.sees(":gs/")) && self.prefers_zsh() && self.eat(":") {
             parameter.operator = ":";
             parameter.operand = vec![Part::Quoted(self.plain_run().into())];
         }
@@ -73,6 +76,7 @@ impl Parser<'_> {
         }
     }
 
+    /// Parses what follows `${`.
     fn braced(&mut self, quoted: bool) -> Parsed<Parameter> {
         let mut parameter = Parameter { quoted, ..Parameter::default() };
         if self.sees("(") {
@@ -99,7 +103,7 @@ impl Parser<'_> {
         }
         while !self.eat("}") {
             if self.peek().is_none() {
-                return Err(self.wanted("}"));
+                return Err(self.missing("}"));
             }
             self.unquoted_piece(&mut parameter.operand)?;
         }
@@ -120,17 +124,17 @@ impl Parser<'_> {
             loop {
                 let next = parser.peek();
                 match next {
-                    None => return Err(parser.wanted(char::from(closer).encode_utf8(&mut [0; 4]))),
+                    None => return Err(parser.missing(char::from(closer).encode_utf8(&mut [0; 4]))),
                     Some(b'"') => parser.double_quoted(&mut word)?,
                     Some(b'\'') => {
                         let start = parser.at;
                         parser.single_quoted()?;
-                        parser.exposed(&mut word, &parser.text[start..parser.at], start)?;
+                        parser.parse_substitutions_in(&mut word, &parser.text[start..parser.at], start)?;
                     }
                     Some(b'$') if parser.sees("$'") => {
                         let start = parser.at;
                         let decoded = parser.ansi_quoted()?;
-                        parser.exposed(&mut word, &decoded, start)?;
+                        parser.parse_substitutions_in(&mut word, &decoded, start)?;
                     }
                     Some(byte) if byte == closer || next == opener => {
                         parser.at += 1;
@@ -146,10 +150,11 @@ impl Parser<'_> {
         })
     }
 
-    fn exposed(&mut self, word: &mut Word, text: &str, at: usize) -> Parsed<()> {
-        let mut excerpt = Excerpt::default();
-        excerpt.push(self, text, at);
-        word.extend(self.excerpt(&excerpt, |parser, word: &mut Word| parser.quoted_text(word, None))?);
+    /// Finds the substitutions in text whose quotes do not stop them, as in `$(( '$(date)' ))`.
+    fn parse_substitutions_in(&mut self, word: &mut Word, text: &str, at: usize) -> Parsed<()> {
+        let mut inner_text = InnerText::default();
+        inner_text.push(self, text, at);
+        word.extend(self.parse_inner(&inner_text, |parser, word: &mut Word| parser.quoted_text(word, None))?);
         Ok(())
     }
 }

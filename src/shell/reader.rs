@@ -20,13 +20,16 @@ const MAX_WORDS: usize = 400_000;
 
 pub struct Parser<'a> {
     pub text: &'a str,
+    /// The position in `text`.
     pub at: usize,
     pub dialect: Dialect,
     is_zsh: &'a dyn Fn() -> bool,
+    /// The here-documents that the current line has opened.
     pub heredocs: Vec<PendingHeredoc>,
     pub in_substitution: bool,
-    /// An error in text that bash parses only when it runs, and after which it carries on.
-    pub late_error: Option<Error>,
+    /// A syntax error inside backticks or a here-document. Bash parses those only when it runs them, and then
+    /// carries on.
+    pub deferred_error: Option<Error>,
     /// For text cut out of other text: where each of its bytes stood in the original.
     origins: Option<&'a [usize]>,
     depth: usize,
@@ -57,7 +60,7 @@ impl<'a> Parser<'a> {
             is_zsh,
             heredocs: Vec::new(),
             in_substitution: false,
-            late_error: None,
+            deferred_error: None,
             origins: None,
             depth: 0,
             words: 0,
@@ -65,8 +68,8 @@ impl<'a> Parser<'a> {
         }
     }
 
-    /// Whether to take zsh's reading of what bash would also accept.
-    pub fn as_zsh(&self) -> bool {
+    /// Whether to take zsh's reading of text that bash would also accept, such as `$file:h`.
+    pub fn prefers_zsh(&self) -> bool {
         self.dialect == Dialect::Zsh || (self.is_zsh)()
     }
 
@@ -120,16 +123,18 @@ impl<'a> Parser<'a> {
         })
     }
 
+    /// Whether a token comes next.
     pub fn sees(&self, token: &str) -> bool {
         self.end_of(token).is_some()
     }
 
+    /// Takes a token if it comes next, and tells whether it did.
     pub fn eat(&mut self, token: &str) -> bool {
         self.end_of(token).map(|end| self.at = end).is_some()
     }
 
     pub fn expect(&mut self, token: &str) -> Parsed<()> {
-        if self.eat(token) { Ok(()) } else { Err(self.wanted(token)) }
+        if self.eat(token) { Ok(()) } else { Err(self.missing(token)) }
     }
 
     /// Whether the next word is exactly this one, unquoted.
@@ -150,7 +155,7 @@ impl<'a> Parser<'a> {
     }
 
     pub fn expect_keyword(&mut self, keyword: &str) -> Parsed<()> {
-        if self.eat_keyword(keyword) { Ok(()) } else { Err(self.wanted(keyword)) }
+        if self.eat_keyword(keyword) { Ok(()) } else { Err(self.missing(keyword)) }
     }
 
     /// Skips spaces and a comment, up to the newline.
@@ -172,6 +177,7 @@ impl<'a> Parser<'a> {
         Ok(())
     }
 
+    /// Where a position in this text stood in the original command.
     pub fn origin(&self, at: usize) -> usize {
         self.origins.map_or(at, |origins| origins.get(at).or(origins.last()).copied().unwrap_or_default())
     }
@@ -185,7 +191,8 @@ impl<'a> Parser<'a> {
         Error::Syntax { message: message.into(), at: self.origin(self.at) }
     }
 
-    pub fn wanted(&self, token: &str) -> Error {
+    /// The error for a token that should have come next.
+    pub fn missing(&self, token: &str) -> Error {
         match self.next_token() {
             Some(found) => self.error(format!("`{token}` is missing before `{found}`")),
             None => self.error(format!("`{token}` is missing")),
@@ -220,6 +227,7 @@ impl<'a> Parser<'a> {
         if self.words > MAX_WORDS { Err(Error::Limit("it has more than 400,000 words")) } else { Ok(()) }
     }
 
+    /// Counts bytes that are parsed a second time. Without a limit, `$(($(($((…` would take exponential time.
     fn reread(&mut self, bytes: usize) -> Parsed<()> {
         self.rereads = self.rereads.checked_sub(bytes).ok_or(Error::Limit("it is too tangled to parse"))?;
         Ok(())
@@ -233,24 +241,24 @@ impl<'a> Parser<'a> {
 
     /// Parses text that was cut out of this text, under the same limits. Bash reads such text only when
     /// it runs it, so what `parse` had found before a syntax error is kept and the error is reported last.
-    pub fn excerpt<T: Default>(
+    pub fn parse_inner<T: Default>(
         &mut self,
-        excerpt: &Excerpt,
+        inner_text: &InnerText,
         parse: impl FnOnce(&mut Parser, &mut T) -> Parsed<()>,
     ) -> Parsed<T> {
-        self.reread(excerpt.text.len())?;
-        let mut inner = Parser::new(&excerpt.text, self.dialect, self.is_zsh);
-        inner.origins = Some(&excerpt.origins);
+        self.reread(inner_text.text.len())?;
+        let mut inner = Parser::new(&inner_text.text, self.dialect, self.is_zsh);
+        inner.origins = Some(&inner_text.origins);
         inner.depth = self.depth;
         inner.words = self.words;
         inner.rereads = self.rereads;
         let mut found = T::default();
-        let error = inner.deeper(|inner| parse(inner, &mut found)).err().or(inner.late_error);
+        let error = inner.deeper(|inner| parse(inner, &mut found)).err().or(inner.deferred_error);
         self.words = inner.words;
         self.rereads = inner.rereads;
         match error {
             Some(limit @ Error::Limit(_)) => return Err(limit),
-            error => self.late_error = self.late_error.take().or(error),
+            error => self.deferred_error = self.deferred_error.take().or(error),
         }
         Ok(found)
     }
@@ -258,12 +266,12 @@ impl<'a> Parser<'a> {
 
 /// Text on its way to a parse of its own, such as a backtick's body with its escapes removed.
 #[derive(Default)]
-pub struct Excerpt {
+pub struct InnerText {
     pub text: String,
     origins: Vec<usize>,
 }
 
-impl Excerpt {
+impl InnerText {
     /// Adds text that stands at `at` in the parser's text.
     pub fn push(&mut self, parser: &Parser, text: &str, at: usize) {
         self.text.push_str(text);

@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 use std::rc::Rc;
 
-use super::reader::{Dialect, Excerpt, Parsed, Parser, PendingHeredoc, ends_word};
+use super::reader::{Dialect, InnerText, Parsed, Parser, PendingHeredoc, ends_word};
 use super::syntax::{Descriptor, Part, Redirect, RedirectKind, Word, is_name, is_name_byte};
 
 impl Parser<'_> {
@@ -61,7 +61,7 @@ impl Parser<'_> {
         let rest = self.rest();
         let is_forced =
             |operator: &&&str| match rest.strip_prefix(**operator).and_then(|it| it.bytes().next()) {
-                Some(b'!') => self.as_zsh(),
+                Some(b'!') => self.prefers_zsh(),
                 Some(b'|') => self.dialect == Dialect::Zsh,
                 _ => false,
             };
@@ -122,15 +122,15 @@ impl Parser<'_> {
             let word = if heredoc.quoted || !body.text.contains(['$', '`', '\\']) {
                 vec![Part::Quoted(body.text)]
             } else {
-                self.excerpt(&body, |parser, word| parser.quoted_text(word, None))?
+                self.parse_inner(&body, |parser, word| parser.quoted_text(word, None))?
             };
             heredoc.body.get_or_init(|| word);
         }
         Ok(())
     }
 
-    fn heredoc_text(&mut self, heredoc: &PendingHeredoc) -> Excerpt {
-        let mut body = Excerpt::default();
+    fn heredoc_text(&mut self, heredoc: &PendingHeredoc) -> InnerText {
+        let mut body = InnerText::default();
         while !self.rest().is_empty() {
             let line_start = body.text.len();
             if heredoc.strips_tabs {

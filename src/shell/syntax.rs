@@ -30,13 +30,13 @@ pub struct Pipeline {
 
 #[derive(Debug)]
 pub struct Command {
-    pub kind: Kind,
+    pub kind: CommandKind,
     pub redirects: Vec<Redirect>,
     pub span: Span,
 }
 
 #[derive(Debug)]
-pub enum Kind {
+pub enum CommandKind {
     Simple {
         assignments: Vec<Assignment>,
         words: Vec<Word>,
@@ -183,7 +183,7 @@ pub fn is_name(text: &str) -> bool {
     text.starts_with(|first: char| !first.is_ascii_digit()) && text.bytes().all(is_name_byte)
 }
 
-impl Kind {
+impl CommandKind {
     /// A list that holds only this command.
     pub fn into_list(self, span: Span) -> List {
         Command { kind: self, redirects: Vec::new(), span }.into_list()

@@ -1,6 +1,6 @@
 //! Words: quoting, and the substitutions inside them.
 
-use super::reader::{Dialect, Excerpt, Parsed, Parser, ends_word};
+use super::reader::{Dialect, InnerText, Parsed, Parser, ends_word};
 use super::syntax::{List, Part, Word, bare, is_name};
 use super::{Error, escapes};
 
@@ -68,7 +68,7 @@ impl<'a> Parser<'a> {
         let qualifies = !word.is_empty() && inside.bytes().all(|next| b"ND./@-".contains(&next));
         if inside.contains('|') && !is_extended && self.dialect == Dialect::Zsh {
             push_bare(word, &format!("{{{}}}", inside.replace('|', ",")));
-        } else if !(qualifies && (self.dialect == Dialect::Zsh || (is_extended && self.as_zsh()))) {
+        } else if !(qualifies && (self.dialect == Dialect::Zsh || (is_extended && self.prefers_zsh()))) {
             return false;
         }
         word.push(Part::Qualifiers { dotfiles: qualifies && inside.contains('D') });
@@ -90,7 +90,7 @@ impl<'a> Parser<'a> {
         let mut open = 1;
         while open > 0 {
             match self.peek() {
-                None => return Err(self.wanted(")")),
+                None => return Err(self.missing(")")),
                 Some(next @ (b'(' | b')')) => {
                     open += if next == b'(' { 1 } else { -1 };
                     self.at += 1;
@@ -247,13 +247,13 @@ impl<'a> Parser<'a> {
     fn backticks(&mut self, in_double_quotes: bool) -> Parsed<List> {
         self.count_word()?;
         self.expect("`")?;
-        let mut body = Excerpt::default();
+        let mut body = InnerText::default();
         loop {
             self.peek();
             let mut start = self.at;
             match self.take_raw() {
                 None => return Err(self.error("a backtick is never closed")),
-                Some('`') => return self.excerpt(&body, |parser, list| parser.whole(list)),
+                Some('`') => return self.parse_inner(&body, |parser, list| parser.whole_text(list)),
                 Some('\\') => match self.take_raw() {
                     Some('$' | '`' | '\\') => start += 1,
                     Some('"') if in_double_quotes => start += 1,
@@ -268,14 +268,14 @@ impl<'a> Parser<'a> {
     /// The expression after `opener`, if `))` closes it. Otherwise it is a subshell, and nothing is taken.
     pub fn arithmetic(&mut self, opener: &str) -> Parsed<Option<Word>> {
         let start = self.at;
-        let late_error = self.late_error.clone();
+        let deferred_error = self.deferred_error.clone();
         if !self.eat(opener) {
             return Ok(None);
         }
         match self.evaluated_text(Some(b'('), b')') {
             Ok(expression) if self.eat(")") => return Ok(Some(expression)),
             Err(limit @ Error::Limit(_)) => return Err(limit),
-            _ => self.late_error = late_error,
+            _ => self.deferred_error = deferred_error,
         }
         self.rewind(start)?;
         Ok(None)

@@ -6,7 +6,7 @@ use crate::shell::syntax::is_name;
 use crate::vocabulary::Value;
 
 /// Whether a value is sure to be one argument, and not any number of them.
-fn is_one(value: &Value) -> bool {
+fn is_one_argument(value: &Value) -> bool {
     !value.is_opaque() && !value.is_glob
 }
 
@@ -17,13 +17,19 @@ impl Tracer<'_> {
 
     /// `$#`.
     pub(super) fn argument_count(&self) -> Option<usize> {
-        self.arguments().filter(|all| all.iter().all(is_one)).map(<[_]>::len)
+        self.arguments().filter(|all| all.iter().all(is_one_argument)).map(<[_]>::len)
     }
 
     /// `$1` and so on, as no value or one. An unknown argument may stand for all that are missing.
     pub(super) fn argument(&self, position: usize) -> Option<Vec<Value>> {
         let all = self.arguments()?;
-        Some(all.get(position - 1).or(all.last().filter(|last| !is_one(last))).cloned().into_iter().collect())
+        Some(
+            all.get(position - 1)
+                .or(all.last().filter(|last| !is_one_argument(last)))
+                .cloned()
+                .into_iter()
+                .collect(),
+        )
     }
 
     /// How many arguments `getopts` has read.
@@ -41,9 +47,9 @@ impl Tracer<'_> {
         let all = self.variable("@");
         let count = args.first().map_or(Some(1), |count| count.text.parse().ok());
         let (rest, succeeds) = match count.map(|count| all.split_at_checked(count)) {
-            Some(None) if all.iter().all(is_one) => return Ok(Some(false)),
+            Some(None) if all.iter().all(is_one_argument) => return Ok(Some(false)),
             // A script that is given `"$dir"` nearly always takes it for one argument.
-            Some(Some((taken, rest))) if !rest.is_empty() || taken.iter().all(is_one) => {
+            Some(Some((taken, rest))) if !rest.is_empty() || taken.iter().all(is_one_argument) => {
                 (rest.into(), Some(true))
             }
             _ => (vec![Value::mixed(&all)], None),
@@ -59,7 +65,7 @@ impl Tracer<'_> {
         };
         let succeeds = found.as_ref().map(|found| found.letter.is_some());
         let values = match found {
-            Some(Found { letter, value, read }) => {
+            Some(FoundOption { letter, value, read }) => {
                 [letter.unwrap_or('?').to_string().into(), value, (read + 1).to_string().into()]
             }
             None => [Value::unknown(), Value::mixed(&self.variable("@")), Value::unknown()],
@@ -74,10 +80,10 @@ impl Tracer<'_> {
     }
 
     /// What `getopts` finds, unless it is a bundle of letters, a mistake or not known.
-    fn next_option(&self, letters: &str) -> Option<Found> {
+    fn next_option(&self, letters: &str) -> Option<FoundOption> {
         let all = self.arguments()?;
         let read = self.options_read()?;
-        let end = |read| Some(Found { letter: None, value: Value::default(), read });
+        let end = |read| Some(FoundOption { letter: None, value: Value::default(), read });
         let Some(word) = all.get(read) else { return end(read) };
         let mut rest = match word.known().filter(|_| !word.is_glob)? {
             "--" => return end(read + 1),
@@ -91,13 +97,14 @@ impl Tracer<'_> {
             (true, "") => (all.get(read + 1)?.clone(), 2),
             (true, attached) => (word.with_text(attached), 1),
         };
-        Some(Found { letter: Some(letter), value, read: read + taken })
+        Some(FoundOption { letter: Some(letter), value, read: read + taken })
     }
 }
 
-struct Found {
-    /// Nothing at the end of the options.
+struct FoundOption {
+    /// The option's letter, or nothing at the end of the options.
     letter: Option<char>,
     value: Value,
+    /// How many arguments have been read, with this option.
     read: usize,
 }

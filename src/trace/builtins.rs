@@ -27,7 +27,7 @@ const REFERENCE: Opt = switch("-n");
 const CONVERTED: Opt = switch("-i -l -u");
 const SETTING: Opt = valued("-o");
 
-/// The options of a builtin that take a value. They end at the first operand.
+/// A builtin's options that take a value. Its options end at the first operand.
 struct Builtin(&'static [Opt]);
 
 impl Grammar for Builtin {
@@ -44,7 +44,7 @@ impl Grammar for Builtin {
     }
 }
 
-/// A builtin's options are all known, so the reading in which no other takes a value is the right one.
+/// Reads a builtin's arguments. Every option that takes a value is listed, so the first reading is the right one.
 fn parse(args: &[Value], valued: &'static [Opt]) -> Options {
     Options::readings(args, &Builtin(valued)).into_iter().next().unwrap_or_default()
 }
@@ -54,7 +54,7 @@ pub fn declares(name: &str) -> bool {
 }
 
 impl Tracer<'_> {
-    /// The words of `export` and its kin, whose assignments are not split.
+    /// Expands the words of `export` and its kin. In `export a=$b`, the value is not split at spaces.
     pub(super) fn declaration(&mut self, words: &[Word]) -> Traced<Vec<Value>> {
         let mut fields = Vec::new();
         for word in words {
@@ -72,7 +72,7 @@ impl Tracer<'_> {
         Ok(fields)
     }
 
-    /// Follows a builtin and gives the scope in which it failed, or nothing if `name` is none.
+    /// Follows a builtin, and gives the scope in which it failed. Gives nothing if `name` is no builtin.
     pub(super) fn builtin(&mut self, step: usize, name: &str, args: &[Value]) -> Traced<Option<Scope>> {
         let first = args.first().map_or("", |first| first.text.as_str());
         let evaluates =
@@ -81,7 +81,7 @@ impl Tracer<'_> {
             self.reevaluate()?;
         }
         let mut succeeds = None;
-        let loops = first.parse().unwrap_or(1).min(self.pending.loops);
+        let loops = first.parse().unwrap_or(1).min(self.flow.loops);
         match name {
             "cd" | "pushd" | "popd" => return self.change_folder(name, args).map(Some),
             "test" | "[" => {
@@ -94,8 +94,8 @@ impl Tracer<'_> {
                 let command = parse(args, const { &[valued("-a")] }).operands;
                 let mut failed = self.under(step, |tracer| tracer.words(&command, false))?;
                 if name == "exec" && command.first().is_some_and(Value::is_known) {
-                    self.scope.reached = false;
-                    failed.reached = false;
+                    self.scope.is_reached = false;
+                    failed.is_reached = false;
                 }
                 return Ok(Some(failed));
             }
@@ -111,7 +111,7 @@ impl Tracer<'_> {
                         "trap" => arg.clone(),
                         _ => arg.with_text(arg.text.split_once('=').map_or("", |it| it.1)),
                     };
-                    self.pending.traps.push(Trap {
+                    self.flow.traps.push(Trap {
                         code,
                         scope: self.scope.clone(),
                         frame: self.frame.clone(),
@@ -122,7 +122,7 @@ impl Tracer<'_> {
             "setopt" if args.iter().any(|it| it.text.to_lowercase().replace('_', "") == "extendedglob") => {
                 self.scope.has_extended_glob = true;
             }
-            "exit" => self.scope.reached = false,
+            "exit" => self.scope.is_reached = false,
             "return" => self.jump(Jump::Return),
             "break" | "continue" if loops == 0 => {}
             "break" => self.jump(Jump::Break(loops)),
@@ -139,13 +139,13 @@ impl Tracer<'_> {
             "read" => self.read(&parse(args, READ))?,
             "mapfile" | "readarray" => self.read(&parse(args, MAPFILE))?,
             "printf" if first == "-v" => {
-                self.forget(args.get(1).map_or("", |name| &name.text), Value::mixed(args))?
+                self.assign_if_name(args.get(1).map_or("", |name| &name.text), Value::mixed(args))?
             }
             "let" => {
                 let words = Value::joined(args, " ").text;
                 words
                     .split(|next: char| !next.is_alphanumeric() && next != '_')
-                    .try_for_each(|name| self.forget(name, Value::unknown()))?;
+                    .try_for_each(|name| self.assign_if_name(name, Value::unknown()))?;
             }
             _ if declares(name) => self.declare(step, name, args)?,
             _ => return Ok(None),
@@ -153,7 +153,7 @@ impl Tracer<'_> {
         Ok(Some(self.outcome(succeeds)))
     }
 
-    fn forget(&mut self, name: &str, value: Value) -> Traced {
+    fn assign_if_name(&mut self, name: &str, value: Value) -> Traced {
         if is_name(name) { self.assign(name, value) } else { Ok(()) }
     }
 
@@ -164,7 +164,7 @@ impl Tracer<'_> {
             word if !word.is_empty() && !word.contains(char::is_whitespace) => self.input.with_text(word),
             _ => Value::mixed([&self.input]),
         };
-        names.into_iter().try_for_each(|name| self.forget(&name.text, line.clone()))
+        names.into_iter().try_for_each(|name| self.assign_if_name(&name.text, line.clone()))
     }
 
     fn declare(&mut self, step: usize, builtin: &str, args: &[Value]) -> Traced {
@@ -175,7 +175,7 @@ impl Tracer<'_> {
         }
         let is_local = Names("local declare typeset").has(builtin)
             && ![GLOBAL, FUNCTIONS, PRINT].into_iter().any(|option| options.has(option))
-            && !self.pending.calls.is_empty();
+            && !self.flow.calls.is_empty();
         for arg in &options.operands {
             if let Some(name) = arg.text.split(['=', '+']).next().filter(|name| is_local && is_name(name)) {
                 self.make_local(name)?;
@@ -274,7 +274,7 @@ impl Tracer<'_> {
         let targets: Vec<_> = self.scope.folders.iter().map(|folder| self.target(&to, folder)).collect();
         let may_fail =
             |(target, from): (&Target, &String)| self.sure_presence(target, from) != Presence::Folder;
-        failed.reached &= targets.iter().zip(self.scope.folders.iter()).any(may_fail);
+        failed.is_reached &= targets.iter().zip(self.scope.folders.iter()).any(may_fail);
         if builtin != "cd" {
             stack.extend((builtin == "pushd").then(|| self.scope.folder()));
             self.charge(stack.iter().map(Value::weight).sum())?;

@@ -20,9 +20,9 @@ const SYSTEM_FOLDERS: Names =
     Names("/bin /usr/bin /sbin /usr/sbin /usr/local/bin /opt/homebrew/bin /run/current-system/sw/bin");
 
 /// A function that is running.
-pub struct Running {
+pub struct FunctionCall {
     name: String,
-    /// How many forks were open when it started.
+    /// How many pipelines and background jobs were open when the function started.
     forks: usize,
 }
 
@@ -63,17 +63,18 @@ impl Tracer<'_> {
         Ok(failed)
     }
 
-    /// Follows a command whose words are expanded. A wrapper runs programs only, never `functions`.
-    pub(super) fn words(&mut self, words: &[Value], functions: bool) -> Traced<Scope> {
+    /// Follows a command whose words are expanded. A wrapper such as `env` runs only programs, so it passes `false`
+    /// for `may_be_function`.
+    pub(super) fn words(&mut self, words: &[Value], may_be_function: bool) -> Traced<Scope> {
         let Some((program, args)) = words.split_first() else { return Ok(self.scope.clone()) };
         let step = self.step(words)?;
-        if let Some(function) = self.scope.functions.get(&program.text).filter(|_| functions).cloned() {
+        if let Some(function) = self.scope.functions.get(&program.text).filter(|_| may_be_function).cloned() {
             if function.frame.is_stored && self.running.is_empty() {
                 self.stored(step, &program.text, |tracer| tracer.function(step, &function, words))?;
             } else {
                 self.function(step, &function, words)?;
             }
-            if function.certain {
+            if function.is_certain {
                 return Ok(self.scope.clone());
             }
         }
@@ -86,7 +87,7 @@ impl Tracer<'_> {
         let path = program.text.rsplit_once('/').filter(|_| !program.text.starts_with('@'));
         let name = path.map_or(program.text.trim_start_matches('='), |(_, name)| name);
         if name.contains(HOLE) || (program.is_glob && name.contains(['*', '?', '['])) {
-            match self.pending.is_covered {
+            match self.flow.first_has_only_choices {
                 Some(true) if program.is_opaque() && program.sources.is_empty() => {
                     self.record(step, Effect::Unknown)?
                 }
@@ -94,28 +95,29 @@ impl Tracer<'_> {
                 _ if self.frame.recipe.is_some() && program.sources.is_empty() => {
                     self.record(step, Effect::Unknown)?
                 }
-                _ => self.unseen(step, program)?,
+                _ => self.record_unseen_code(step, program)?,
             }
-            // It may expand to nothing, or to a wrapper.
+            // The unknown word may expand to nothing or to a wrapper, as in `$SUDO rm a`, so the rest may be a command.
             self.under(step, |tracer| tracer.words(args, false))?;
             self.note_end(step);
             return Ok(failed);
         }
-        let elsewhere = path.is_some_and(|(folder, _)| !SYSTEM_FOLDERS.has(folder));
+        let is_outside_system_folders = path.is_some_and(|(folder, _)| !SYSTEM_FOLDERS.has(folder));
         let succeeds = self.perform(step, &programs::usual_name(name), args, &|run| {
-            if elsewhere {
+            if is_outside_system_folders {
                 run.executes(program);
             }
             programs::describe(run);
         })?;
         // A `mkdir` that fails has nearly always found its folder there already.
-        failed.sightings = self.scope.sightings.clone();
-        failed.reached &= succeeds != Some(true);
-        self.scope.reached &= succeeds != Some(false);
+        failed.disk_facts = self.scope.disk_facts.clone();
+        failed.is_reached &= succeeds != Some(true);
+        self.scope.is_reached &= succeeds != Some(false);
         Ok(failed)
     }
 
-    pub(super) fn unseen(&mut self, step: usize, code: &Value) -> Traced {
+    /// Records that a step runs code whose text is not known, as `curl … | sh` does.
+    pub(super) fn record_unseen_code(&mut self, step: usize, code: &Value) -> Traced {
         let (hazard, what) = if code.sources.contains(&Source::Download) {
             (Hazard::RunDownload, "run code that it downloads, unseen")
         } else if code.sources.contains(&Source::Decoded) {
@@ -126,7 +128,7 @@ impl Tracer<'_> {
         self.record(step, Effect::Hazard(hazard, what.into()))
     }
 
-    /// Follows what a step runs.
+    /// Follows code that a step runs, whose own steps then have that one as their parent.
     pub(super) fn under<T>(&mut self, step: usize, follow: impl FnOnce(&mut Self) -> Traced<T>) -> Traced<T> {
         let outer = (self.frame.clone(), self.span.clone());
         self.frame.parent = Some(step);
@@ -138,15 +140,15 @@ impl Tracer<'_> {
     fn function(&mut self, step: usize, function: &Function, words: &[Value]) -> Traced {
         let Some((name, args)) = words.split_first() else { return Ok(()) };
         let running: Vec<usize> =
-            self.pending.calls.iter().filter(|call| call.name == name.text).map(|call| call.forks).collect();
-        if running.first().is_some_and(|&forks| self.pending.forks > forks) && args.is_empty() {
+            self.flow.calls.iter().filter(|call| call.name == name.text).map(|call| call.forks).collect();
+        if running.first().is_some_and(|&forks| self.flow.forks > forks) && args.is_empty() {
             return self.record(step, Effect::Hazard(Hazard::ForkBomb, "start processes without end".into()));
         }
         // One round of recursion shows what all the others do.
         if running.len() > 1 {
             return Ok(());
         }
-        self.pending.calls.push(Running { name: name.text.clone(), forks: self.pending.forks });
+        self.flow.calls.push(FunctionCall { name: name.text.clone(), forks: self.flow.forks });
         self.make_local("@")?;
         self.set("@", args.to_vec(), false)?;
         let outer = std::mem::replace(&mut self.frame, function.frame.clone());
@@ -155,7 +157,7 @@ impl Tracer<'_> {
         self.frame = outer;
         followed?;
         self.end_locals()?;
-        self.pending.calls.pop();
+        self.flow.calls.pop();
         Ok(())
     }
 
@@ -172,7 +174,7 @@ impl Tracer<'_> {
         let mut outcomes = Vec::new();
         for folder in Rc::clone(&self.scope.folders).iter() {
             self.charge(self.input.weight())?;
-            let world = Surroundings { tracer: self, step, folder };
+            let world = ProgramWorld { tracer: self, step, folder };
             let mut run = Run::new(name, args, &self.input, &world);
             describe(&mut run);
             let here = run.effects.iter().any(|effect| !effect.only_reads()).then(|| run.here());
@@ -222,13 +224,13 @@ impl Tracer<'_> {
 }
 
 /// What a program can learn of the point in the call at which it runs.
-struct Surroundings<'a> {
+struct ProgramWorld<'a> {
     tracer: &'a Tracer<'a>,
     step: usize,
     folder: &'a str,
 }
 
-impl World for Surroundings<'_> {
+impl World for ProgramWorld<'_> {
     fn target(&self, argument: &Value) -> Target {
         self.tracer.target(argument, self.folder)
     }
@@ -297,10 +299,10 @@ impl World for Surroundings<'_> {
     }
 
     fn branch(&self, folder: &Target) -> Option<String> {
-        let Tracer { steps, overlay, workspace, captured, pending, frame, .. } = self.tracer;
-        // A later round may find another branch, and no part of a script is ruled out by a name.
+        let Tracer { steps, overlay, workspace, captured, flow, frame, .. } = self.tracer;
+        // In a loop, a later round may be on another branch. In a script, a branch's name must not rule out any code.
         let folder =
-            folder.exact().filter(|_| captured.is_some() && pending.all_loops == 0 && !frame.is_stored)?;
+            folder.exact().filter(|_| captured.is_some() && flow.all_loops == 0 && !frame.is_stored)?;
         let past = Past { steps, overlay, workspace, now: (self.step, 0) };
         let repository = workspace.git_in(&workspace.resolve(folder))?;
         let may_rename = past.in_git(&repository.root).iter().any(|(it, _)| **it == GitChange::Reroute);

@@ -1,6 +1,7 @@
-//! Tests and `case`: which way they go, where known values and the disk settle it. Nothing means either way.
+//! Tests and `case`: which way they go, where known values and the disk settle it. `None` means that a test
+//! may go either way.
 
-use super::presence::Sightings;
+use super::presence::DiskFacts;
 use super::scope::Scope;
 use super::variables::hides_a_command;
 use super::{Traced, Tracer};
@@ -12,7 +13,7 @@ use crate::vocabulary::{HOLE, Value, tidy};
 use crate::workspace::Presence;
 
 /// The work of compiling a small regular expression.
-const REGEX: usize = 2_000;
+const REGEX_WORK: usize = 2_000;
 
 /// `[ … ]` or `[[ … ]]`. Only the second takes patterns.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -43,16 +44,16 @@ impl Tracer<'_> {
     /// Ends a command whose outcome may be known, and gives the scope in which it failed.
     pub(super) fn outcome(&mut self, succeeds: Option<bool>) -> Scope {
         let mut failed = self.scope.clone();
-        self.scope.reached &= succeeds != Some(false);
-        failed.reached &= succeeds != Some(true);
+        self.scope.is_reached &= succeeds != Some(false);
+        failed.is_reached &= succeeds != Some(true);
         failed
     }
 
-    /// Expands words on which a branch turns.
+    /// Expands words that choose a branch. A variable that unread code may have changed is unknown there.
     pub(super) fn deciding<T>(&mut self, expand: impl FnOnce(&mut Self) -> Traced<T>) -> Traced<T> {
-        let outer = std::mem::replace(&mut self.pending.is_deciding, true);
+        let outer = std::mem::replace(&mut self.flow.is_deciding, true);
         let expanded = expand(self);
-        self.pending.is_deciding = outer;
+        self.flow.is_deciding = outer;
         expanded
     }
 
@@ -64,7 +65,7 @@ impl Tracer<'_> {
                 if matches!(operator, Some("=" | "==" | "!=")) { expand::pattern } else { expand::single };
             let mut value = self.deciding(|tracer| expand(word, tracer))?;
             if operator == Some("=~") {
-                self.charge(REGEX)?;
+                self.charge(REGEX_WORK)?;
                 value.text.extend(bare(word).is_none().then_some(HOLE));
             }
             values.push(value);
@@ -83,31 +84,31 @@ impl Tracer<'_> {
         if has("(") {
             return failed;
         }
-        let mut if_true = self.scope.sightings.clone();
+        let mut if_true = self.scope.disk_facts.clone();
         for part in words.split(|word| word.text == or || word.text == and) {
             let (negated, part) = without_negation(part);
             let [operator, path] = part else { continue };
             if !has(or) {
-                self.learn(&mut if_true, &operator.text, path, !negated);
+                self.note_file_test(&mut if_true, &operator.text, path, !negated);
             }
             if !has(and) {
-                self.learn(&mut failed.sightings, &operator.text, path, negated);
+                self.note_file_test(&mut failed.disk_facts, &operator.text, path, negated);
             }
         }
-        self.scope.sightings = if_true;
+        self.scope.disk_facts = if_true;
         failed
     }
 
     /// Notes what follows from a test such as `-d build`, given whether it `holds`.
-    fn learn(&self, sightings: &mut Sightings, operator: &str, path: &Value, holds: bool) {
+    fn note_file_test(&self, disk_facts: &mut DiskFacts, operator: &str, path: &Value, holds: bool) {
         let [folder] = &*self.scope.folders else { return };
         let target = self.target(path, folder);
         let Some(path) = target.exact().filter(|_| Names("-e -f -r -d -s").has(operator)) else { return };
         match (operator, holds, self.workspace.presence(path)) {
-            ("-d", true, _) => sightings.add_folder(tidy(path), self.steps.len()),
+            ("-d", true, _) => disk_facts.add_folder(tidy(path), self.steps.len()),
             ("-e" | "-f" | "-s", false, Presence::File) | ("-e" | "-d", false, Presence::Folder) => {
                 // After `rm link`, what the link led to is still there.
-                sightings.add_gone(self.workspace.resolve_name(path));
+                disk_facts.add_gone(self.workspace.resolve_name(path));
             }
             _ => {}
         }
@@ -139,7 +140,7 @@ impl Tracer<'_> {
                 "=" | "==" | "!=" if right.is_glob && brackets == Brackets::Single => return None,
                 "=" | "==" => matches(left, right)?,
                 "!=" => !matches(left, right)?,
-                "=~" if brackets == Brackets::Double => finds(left, right)?,
+                "=~" if brackets == Brackets::Double => regex_matches(left, right)?,
                 operator if operator.starts_with('-') => {
                     numbers::apply(&left.text, operator, &right.text)? != 0
                 }
@@ -167,29 +168,29 @@ impl Tracer<'_> {
     pub(super) fn case(&mut self, subject: &Word, arms: &[Arm]) -> Traced {
         let subject = self.deciding(|tracer| expand::single(subject, tracer))?;
         let mut ends = Vec::new();
-        let mut fallen = self.scope.unreached();
+        let mut falls_through = self.scope.unreached();
         for Arm { patterns, body, end } in arms {
             let patterns = patterns.iter().map(|word| self.deciding(|tracer| expand::pattern(word, tracer)));
             let patterns = patterns.collect::<Traced<Vec<_>>>()?;
             self.charge(patterns.len() * subject.weight())?;
             let not_taken =
                 self.outcome(any_holds(patterns.iter().map(|pattern| matches(&subject, pattern))));
-            self.join(fallen)?;
+            self.join(falls_through)?;
             let failed = self.list(body)?;
             self.join(failed)?;
             let done = std::mem::replace(&mut self.scope, not_taken);
-            fallen = done.unreached();
+            falls_through = done.unreached();
             match end {
                 ArmEnd::Leave => ends.push(done),
-                ArmEnd::FallThrough => fallen = done,
+                ArmEnd::FallThrough => falls_through = done,
                 ArmEnd::TestNext => self.join(done)?,
             }
         }
-        ends.into_iter().chain([fallen]).try_for_each(|end| self.join(end))
+        ends.into_iter().chain([falls_through]).try_for_each(|end| self.join(end))
     }
 }
 
-/// A `text` that is a glob stands for some file's name.
+/// Whether text matches a pattern, if that can be told. A `text` that is itself a glob stands for an unknown name.
 fn matches(text: &Value, pattern: &Value) -> Option<bool> {
     if pattern.is_glob && pattern.text == "*" {
         return Some(true);
@@ -198,8 +199,9 @@ fn matches(text: &Value, pattern: &Value) -> Option<bool> {
     if pattern.is_glob { shell_match(pattern.known()?, text) } else { Some(pattern.known()? == text) }
 }
 
-/// The regex crate reads an expression as POSIX does, but for its flags and its operations on classes.
-fn finds(text: &Value, expression: &Value) -> Option<bool> {
+/// Follows `[[ text =~ expression ]]`. The regex crate reads an expression as POSIX does, except for its flags and
+/// its operations on classes.
+fn regex_matches(text: &Value, expression: &Value) -> Option<bool> {
     let is_common = |it: &&str| it.len() <= 256 && !it.contains("(?") && !Names("*[*--*]* *[*[*]]*").has(it);
     let text = text.known().filter(|it| !text.is_glob && it.is_ascii() && !it.contains('\n'))?;
     Some(regex::Regex::new(expression.known().filter(is_common)?).ok()?.is_match(text))

@@ -21,50 +21,51 @@ pub enum Jump {
 
 impl Tracer<'_> {
     pub(super) fn jump(&mut self, jump: Jump) {
-        self.pending.jumps.push((jump, self.scope.clone()));
-        self.scope.reached = false;
+        self.flow.jumps.push((jump, self.scope.clone()));
+        self.scope.is_reached = false;
     }
 
-    /// Follows code, and goes on from its end and from each of its jumps that `lands` here.
-    fn landing(
+    /// Follows code, and goes on from its end and from each `break`, `continue` or `return` in it that `lands`
+    /// here.
+    fn collect_jumps(
         &mut self,
         lands: fn(Jump) -> bool,
         follow: impl FnOnce(&mut Self) -> Traced<Scope>,
     ) -> Traced {
-        let earlier = self.pending.jumps.len();
+        let earlier = self.flow.jumps.len();
         let failed = follow(self)?;
         self.join(failed)?;
-        let jumps = self.pending.jumps.split_off(earlier);
+        let jumps = self.flow.jumps.split_off(earlier);
         self.charge(jumps.len())?;
         for (jump, scope) in jumps {
-            if lands(jump) { self.join(scope)? } else { self.pending.jumps.push((jump, scope)) }
+            if lands(jump) { self.join(scope)? } else { self.flow.jumps.push((jump, scope)) }
         }
         Ok(())
     }
 
     /// Follows all of a function or a script.
     pub(super) fn body(&mut self, follow: impl FnOnce(&mut Self) -> Traced<Scope>) -> Traced {
-        let outer_loops = std::mem::take(&mut self.pending.loops);
-        self.landing(|_| true, follow)?;
-        self.pending.loops = outer_loops;
+        let outer_loops = std::mem::take(&mut self.flow.loops);
+        self.collect_jumps(|_| true, follow)?;
+        self.flow.loops = outer_loops;
         Ok(())
     }
 
     fn round(&mut self, body: &List) -> Traced {
-        self.landing(|jump| jump == Jump::Continue(1), |tracer| tracer.list(body))
+        self.collect_jumps(|jump| jump == Jump::Continue(1), |tracer| tracer.list(body))
     }
 
     fn whole_loop(&mut self, follow: impl FnOnce(&mut Self) -> Traced) -> Traced {
-        let earlier = self.pending.jumps.len();
-        self.pending.loops += 1;
-        self.pending.all_loops += 1;
-        self.landing(
+        let earlier = self.flow.jumps.len();
+        self.flow.loops += 1;
+        self.flow.all_loops += 1;
+        self.collect_jumps(
             |jump| jump == Jump::Break(1),
             |tracer| follow(tracer).map(|()| tracer.scope.unreached()),
         )?;
-        self.pending.loops -= 1;
-        self.pending.all_loops -= 1;
-        for (jump, _) in self.pending.jumps.iter_mut().skip(earlier) {
+        self.flow.loops -= 1;
+        self.flow.all_loops -= 1;
+        for (jump, _) in self.flow.jumps.iter_mut().skip(earlier) {
             if let Jump::Break(loops) | Jump::Continue(loops) = jump {
                 *loops = loops.saturating_sub(1);
             }
@@ -72,29 +73,36 @@ impl Tracer<'_> {
         Ok(())
     }
 
-    /// Follows a body that runs any number of times: round by round while it works through known arguments.
-    /// Then once, once more if that changed the scope or removed files, and on while a change may open a closed branch.
+    /// Follows a body that may run any number of times.
+    ///
+    /// While the body works through known arguments, as with `shift`, every round is followed. After that it is
+    /// followed once, and again if that changed the scope or removed files. Further rounds are followed only while
+    /// they rule commands out, since a changed variable may yet let those run.
     fn repeat(&mut self, round: impl Fn(&mut Self) -> Traced) -> Traced {
         let mut repeats = 0;
         while repeats < MAX_REPEATS {
             let before = self.scope.clone();
-            let skipped = self.skipped;
-            let left = self.arguments_left();
-            let relied = self.times_relied_on_disk.get();
-            let removed = self.overlay.removals.latest();
+            let skipped = self.skipped_count;
+            let arguments_left = self.arguments_left();
+            let times_relied = self.times_relied_on_disk.get();
+            let latest_removal = self.overlay.removals.latest();
             round(self)?;
-            if !self.scope.reached {
+            if !self.scope.is_reached {
                 break;
             }
-            if self.arguments_left().zip(left).is_some_and(|(now, left)| now < left) {
+            if self
+                .arguments_left()
+                .zip(arguments_left)
+                .is_some_and(|(now, arguments_left)| now < arguments_left)
+            {
                 continue;
             }
             self.join(before.clone())?;
             // The next round may not find the folder that this one went into.
-            let is_stale =
-                self.times_relied_on_disk.get() > relied && self.overlay.removals.latest() > removed;
+            let is_stale = self.times_relied_on_disk.get() > times_relied
+                && self.overlay.removals.latest() > latest_removal;
             let is_settled = self.scope.same_as(&before) && !(is_stale && repeats == 0);
-            if is_settled || (repeats > 0 && self.skipped == skipped) {
+            if is_settled || (repeats > 0 && self.skipped_count == skipped) {
                 break;
             }
             repeats += 1;
@@ -109,7 +117,7 @@ impl Tracer<'_> {
                 if until {
                     std::mem::swap(&mut tracer.scope, &mut ended);
                 }
-                tracer.pending.jumps.push((Jump::Break(1), ended));
+                tracer.flow.jumps.push((Jump::Break(1), ended));
                 tracer.round(body)
             })
         })
@@ -123,19 +131,19 @@ impl Tracer<'_> {
         if items.is_empty() && self.frame.is_stored {
             return Ok(());
         }
-        let outer = self.pending.rounds;
+        let outer = self.flow.rounds;
         if items.is_empty() || items.len() * outer.max(1) > MAX_ROUNDS {
             items = vec![items.into_iter().reduce(|a, b| either(&a, &b)).unwrap_or_else(Value::unknown)];
         }
-        self.pending.rounds = items.len() * outer.max(1);
+        self.flow.rounds = items.len() * outer.max(1);
         self.whole_loop(|tracer| {
             items.chunks(names.len().max(1)).try_for_each(|items| {
-                let many = items.iter().any(|item| item.is_glob || !item.is_known());
-                let filler = items.last().filter(|_| many).cloned().unwrap_or_default();
+                let may_be_many = items.iter().any(|item| item.is_glob || !item.is_known());
+                let filler = items.last().filter(|_| may_be_many).cloned().unwrap_or_default();
                 for (index, name) in names.iter().enumerate() {
                     tracer.assign(name, items.get(index).unwrap_or(&filler).clone())?;
                 }
-                if !many {
+                if !may_be_many {
                     return tracer.round(body);
                 }
                 let without_rounds = tracer.scope.clone();
@@ -143,7 +151,7 @@ impl Tracer<'_> {
                 tracer.join(without_rounds)
             })
         })?;
-        self.pending.rounds = outer;
+        self.flow.rounds = outer;
         Ok(())
     }
 }

@@ -29,18 +29,23 @@ use crate::vocabulary::{Call, Effect, Place, Recipe, Script, Source, Standing, S
 use crate::workspace::Workspace;
 use scope::Scope;
 
-/// One unit is about the work of copying sixteen bytes, and a step costs `STEP`.
+/// The work that following one call may take. One unit is about that of copying sixteen bytes.
 const BUDGET: usize = 8_000_000;
+/// The work that one step costs.
 const STEP: usize = 60;
 /// Stored code has a budget of its own, so that no script can use up the call's.
 const STORED_BUDGET: usize = BUDGET / 4;
+/// How much of scripts and other files is read for one call.
 const MAX_BYTES_READ: usize = 32 << 20;
 
-/// Of the usual 8 MB, this leaves room for parsing the deepest code at the deepest point.
+/// How much stack the tracer may use. Of the usual 8 MB, this leaves room to parse deeply nested code at the
+/// deepest point.
 const MAX_STACK: usize = 3 << 20;
 
+/// An error is a limit that was met, after which nothing more is followed.
 type Traced<T = ()> = Result<T, Error>;
 
+/// One reading of a call: its steps, and what they would do to the disk.
 pub struct Trace {
     pub steps: Vec<Step>,
     pub overlay: Overlay,
@@ -51,15 +56,21 @@ pub struct Trace {
 /// The ways in which one call may run.
 pub struct Readings {
     pub in_bash: Trace,
-    /// Only if zsh reads some part of the call otherwise.
+    /// Present only if zsh reads some part of the call differently, as it does `$array`.
     pub in_zsh: Option<Trace>,
-    /// The others take a variable that is set nowhere for unknown, since the shell's profile may set it.
-    /// In this one it is empty in a script. Only if the call deletes at a place that is not known.
+    /// The other readings treat a variable that is set nowhere as unknown, since the shell's profile may set it.
+    /// This one treats it as empty inside scripts, where `rm -rf "$HOME/$APP"` then deletes the home. It is present
+    /// only if the call deletes at a place that is not known.
     pub with_unset_as_empty: Option<Trace>,
 }
 
-/// `given` holds the variables that the host sets for a command.
-pub fn follow(call: &Call, workspace: &Workspace, given: &[(&str, String)], hosts: Hosts) -> Readings {
+/// Turns a call into steps. `host_variables` are those that the host sets for a command.
+pub fn follow(
+    call: &Call,
+    workspace: &Workspace,
+    host_variables: &[(&str, String)],
+    hosts: Hosts,
+) -> Readings {
     let start = |as_zsh| Tracer {
         as_zsh,
         shells_differ: Cell::new(false),
@@ -67,7 +78,7 @@ pub fn follow(call: &Call, workspace: &Workspace, given: &[(&str, String)], host
         has_met_unset: false,
         times_relied_on_disk: Cell::new(0),
         workspace,
-        given,
+        host_variables,
         hosts,
         steps: Vec::new(),
         syntax_error: None,
@@ -75,11 +86,11 @@ pub fn follow(call: &Call, workspace: &Workspace, given: &[(&str, String)], host
         reads: Vec::new(),
         pipeline_reads: 0,
         budget: BUDGET,
-        other_budget: STORED_BUDGET,
+        parked_budget: STORED_BUDGET,
         bytes_left: Cell::new(MAX_BYTES_READ),
         running: Vec::new(),
-        skipped: 0,
-        dead_ends: 0,
+        skipped_count: 0,
+        exit_count: 0,
         depth: 0,
         stack_base: stack_address(),
         scope: Scope::new(&workspace.start().to_string_lossy()),
@@ -87,7 +98,7 @@ pub fn follow(call: &Call, workspace: &Workspace, given: &[(&str, String)], host
         span: 0..0,
         input: Value::default(),
         captured: None,
-        pending: flow::Pending::default(),
+        flow: flow::FlowState::default(),
     };
     let mut bash = start(false);
     let error = bash.call(call).err().or(bash.syntax_error);
@@ -115,12 +126,14 @@ fn stack_address() -> usize {
     std::ptr::from_ref(std::hint::black_box(&local)).addr()
 }
 
+/// The state of following one reading of a call.
 struct Tracer<'a> {
     workspace: &'a Workspace<'a>,
-    given: &'a [(&'a str, String)],
+    /// The variables that the host sets for a command.
+    host_variables: &'a [(&'a str, String)],
     hosts: Hosts,
     as_zsh: bool,
-    /// Something has been met that depends on `as_zsh`.
+    /// The call holds something that bash and zsh read differently.
     shells_differ: Cell<bool>,
     takes_unset_as_empty: bool,
     /// A script has read a variable that is set nowhere.
@@ -134,39 +147,43 @@ struct Tracer<'a> {
     reads: Vec<Target>,
     pipeline_reads: usize,
     budget: usize,
-    /// That of stored code while the call's own text is followed, and the other way round.
-    other_budget: usize,
+    /// The budget that is not in use: that of stored code while the call's own text is followed, and the call's
+    /// while stored code is.
+    parked_budget: usize,
+    /// How much more may be read from files.
     bytes_left: Cell<usize>,
     /// The stored code that is being followed, the outermost first.
     running: Vec<String>,
-    /// How many commands have been met that would not run.
-    skipped: usize,
-    /// How many have been met that, like `exit`, lead nowhere.
-    dead_ends: usize,
+    /// How many commands so far a test or an `exit` has ruled out.
+    skipped_count: usize,
+    /// How many commands so far have ended their shell or function, as `exit` and `return` do.
+    exit_count: usize,
     depth: usize,
     stack_base: usize,
     scope: Scope,
     frame: Frame,
     /// The current command, in the frame's text.
     span: Span,
+    /// The current command's standard input.
     input: Value,
     /// The output so far, if it goes anywhere but into the tool's result.
     captured: Option<Value>,
-    pending: flow::Pending,
+    flow: flow::FlowState,
 }
 
 /// The code that is being followed, and how it was reached.
 #[derive(Clone, Default)]
 struct Frame {
     text: Rc<str>,
-    /// Where the holes in the text came from.
+    /// Where the holes in the text came from. In `sh -c "$(curl …)"`, that is a download.
     origins: Rc<[Source]>,
     /// The step that runs this code, unless it is the call's own.
     parent: Option<usize>,
+    /// The file on disk that the code was read from.
     script: Option<Rc<Script>>,
     recipe: Option<Rc<Recipe>>,
-    /// The arguments that the call gave to that script.
-    given: Rc<[String]>,
+    /// The arguments that the call gave to the script or the recipe.
+    callers_arguments: Rc<[String]>,
     /// The text is a file's, on disk or written by the call.
     is_file: bool,
     /// The call does not spell out this code, or the code that leads to it.
@@ -178,7 +195,7 @@ impl Frame {
     /// Whether a word is an argument that the call gave to this script. In a recipe, the argument may also be
     /// a part of a path, as in `rm -rf $(CURDIR)/$(OUT)`.
     fn is_callers_argument(&self, word: &str) -> bool {
-        self.given.iter().take(16).map(|given| given.trim_end_matches('/')).any(|given| {
+        self.callers_arguments.iter().take(16).map(|given| given.trim_end_matches('/')).any(|given| {
             let is_part_of_path = || !given.is_empty() && format!("/{word}/").contains(&format!("/{given}/"));
             word.trim_end_matches(['/', '*']) == given || (self.recipe.is_some() && is_part_of_path())
         })
@@ -186,11 +203,13 @@ impl Frame {
 }
 
 impl Tracer<'_> {
+    /// Takes some work off the budget.
     fn charge(&mut self, work: usize) -> Traced {
         self.budget = self.budget.checked_sub(work).ok_or(Error::Limit("it is too much work to follow"))?;
         Ok(())
     }
 
+    /// Follows something one level deeper, unless that would risk overflowing the stack.
     fn deeper<T>(&mut self, follow: impl FnOnce(&mut Self) -> Traced<T>) -> Traced<T> {
         // Expansions nest between these levels too, so the stack itself is measured.
         if self.depth >= 2 * MAX_DEPTH || stack_address().abs_diff(self.stack_base) > MAX_STACK {
@@ -219,13 +238,13 @@ impl Tracer<'_> {
             standing: self.frame.parent.map_or(Standing::Written, Standing::Under),
             effects: Vec::new(),
             follows: self.scope.follows,
-            skipped: !self.scope.reached,
+            skipped: !self.scope.is_reached,
             script: self.frame.script.clone(),
             recipe: self.frame.recipe.clone(),
             is_ambiguous: false,
             folder: None,
             starts_in: Rc::clone(&self.scope.folders),
-            found_gone: Rc::clone(&self.scope.sightings.gone),
+            found_gone: Rc::clone(&self.scope.disk_facts.gone),
             has_callers_argument: words.iter().any(|word| self.frame.is_callers_argument(&word.text)),
         });
         Ok(self.steps.len() - 1)
@@ -239,7 +258,7 @@ impl Tracer<'_> {
     }
 
     fn record_one(&mut self, step: usize, effect: Effect) -> Traced {
-        let work = if self.scope.reached { self.overlay.note(step, &effect, self.workspace) } else { 0 };
+        let work = if self.scope.is_reached { self.overlay.note(step, &effect, self.workspace) } else { 0 };
         self.charge(8 + work)?;
         match &effect {
             Effect::Read(file) => self.reads.push(file.clone()),
@@ -267,6 +286,7 @@ impl Tracer<'_> {
         Ok(())
     }
 
+    /// Follows something, and collects its output in place of showing it, as `$(…)` does.
     fn capture<T>(&mut self, follow: impl FnOnce(&mut Self) -> Traced<T>) -> Traced<(T, Value)> {
         let outer = self.captured.replace(Value::default());
         let followed = follow(self);

@@ -48,18 +48,20 @@ impl Tracer<'_> {
 
     /// Follows what a program runs, in a process of its own.
     pub(super) fn nested(&mut self, step: usize, folder: &str, nested: Nested) -> Traced {
-        let Nested { code, place, folder: moved, variables, loads_variables, exits_on_unset, input } = nested;
+        let Nested { code, place, folder: new_folder, variables, loads_variables, exits_on_unset, input } =
+            nested;
         let outer_input = input.map(|input| std::mem::replace(&mut self.input, input));
         let is_wrapped = matches!(code, Code::Command(_)) && place.is_none();
-        let sightings = self.under(step, |tracer| {
+        let disk_facts = self.under(step, |tracer| {
             tracer.subshell(|tracer| {
                 tracer.scope.set_folders([folder.to_owned()]);
                 if let Some(place) = place {
                     tracer.frame.place = place;
-                    tracer.scope = Scope { reached: tracer.scope.reached, ..Scope::new(&HOLE.to_string()) };
+                    tracer.scope =
+                        Scope { is_reached: tracer.scope.is_reached, ..Scope::new(&HOLE.to_string()) };
                 }
-                if let Some(moved) = moved {
-                    let target = moved.target(&tracer.scope.folder().text, &Default::default());
+                if let Some(new_folder) = new_folder {
+                    let target = new_folder.target(&tracer.scope.folder().text, &Default::default());
                     let hole = if target.pick == Pick::Itself { String::new() } else { HOLE.into() };
                     tracer.scope.set_folders([format!("{}{hole}", target.path.display())]);
                 }
@@ -68,21 +70,21 @@ impl Tracer<'_> {
                 match code {
                     Code::Command(words) => drop(tracer.words(&words, false)?),
                     Code::Script { language, source, args } => {
-                        tracer.start_afresh(args.first(), args.get(1..).unwrap_or_default())?;
+                        tracer.start_new_shell(args.first(), args.get(1..).unwrap_or_default())?;
                         tracer.scope.exits_on_unset = exits_on_unset;
                         tracer.script(step, language, &source)?;
                     }
                     Code::Task { text, script, args } => {
-                        tracer.start_afresh(None, &args)?;
+                        tracer.start_new_shell(None, &args)?;
                         tracer.task(step, &text, script, &args)?;
                     }
                 }
-                Ok(tracer.scope.sightings.clone())
+                Ok(tracer.scope.disk_facts.clone())
             })
         })?;
         // After `timeout 60 git clone URL copy`, a `cd copy` is as sure as without the wrapper.
         if is_wrapped {
-            self.scope.sightings = sightings;
+            self.scope.disk_facts = disk_facts;
         }
         if let Some(input) = outer_input {
             self.input = input;
@@ -90,18 +92,18 @@ impl Tracer<'_> {
         Ok(())
     }
 
-    /// A new interpreter sees only what was exported.
-    pub(super) fn start_afresh(&mut self, name: Option<&Value>, args: &[Value]) -> Traced {
+    /// Starts a new interpreter with `name` as `$0`. It sees only the variables that were exported.
+    pub(super) fn start_new_shell(&mut self, name: Option<&Value>, args: &[Value]) -> Traced {
         if self.frame.script.is_none() {
-            self.frame.given = args.iter().filter_map(Value::known).map(Into::into).collect();
+            self.frame.callers_arguments = args.iter().filter_map(Value::known).map(Into::into).collect();
         }
         self.scope.exits_on_failure = false;
         self.scope.exports_all = false;
         self.scope.exits_on_unset = false;
         self.scope.has_extended_glob = false;
         self.scope.folder_stack = Rc::default();
-        self.variables()?.retain(|_, variable| variable.exported);
-        self.functions()?.values_mut().for_each(|function| function.certain = false);
+        self.variables()?.retain(|_, variable| variable.is_exported);
+        self.functions()?.values_mut().for_each(|function| function.is_certain = false);
         self.set("0", vec![name.cloned().unwrap_or_else(Value::unknown)], false)?;
         self.set("@", args.into(), false)
     }
@@ -125,10 +127,13 @@ impl Tracer<'_> {
         }
         let is_file = |source: &Source| matches!(source, Source::File(_));
         let is_setup = source.sources == [Source::ShellSetup];
-        let hidden = source.sources.contains(&Source::Download) || source.sources.contains(&Source::Decoded);
+        let is_disguised =
+            source.sources.contains(&Source::Download) || source.sources.contains(&Source::Decoded);
         self.record(step, Effect::Unknown)?;
-        if hidden || !(is_setup || source.sources.iter().any(is_file) || language == Language::Executable) {
-            self.unseen(step, source)?;
+        if is_disguised
+            || !(is_setup || source.sources.iter().any(is_file) || language == Language::Executable)
+        {
+            self.record_unseen_code(step, source)?;
             self.doubt_variables()?;
             return Ok(self.scope.clone());
         }
@@ -140,6 +145,7 @@ impl Tracer<'_> {
         Ok(self.scope.clone())
     }
 
+    /// Follows code whose text is known.
     pub(super) fn code(&mut self, language: Language, text: &str) -> Traced<Scope> {
         // The options in a first line such as `#!/bin/sh -eu` count only if the script is run by its name.
         let first_line =
@@ -158,18 +164,20 @@ impl Tracer<'_> {
         let workspace = self.workspace;
         let script = self.frame.script.clone();
         let committed = || workspace.committed_text(&script.as_ref()?.file);
-        // It may give the commands that it runs any environment.
+        // Python and its kin may give any environment to the commands that they run.
         self.scope.has_unseen_variables = true;
         let file = self.frame.is_file.then_some(&committed as programs::Committed);
         self.perform(step, "", &[], &|run| programs::read_code(run, language, text, file))?;
         Ok(self.scope.clone())
     }
 
-    /// Follows the traps set since the first `from`, as the shell ends. A variable that is known by now
-    /// has that value, and any other the one it had when the trap was set.
+    /// Follows the traps that this shell has set, as it ends. The first `from` traps belong to outer shells.
+    ///
+    /// A variable that is known by now has that value, and any other has the value that it had when the trap was
+    /// set.
     pub(super) fn traps(&mut self, from: usize) -> Traced {
-        while self.pending.traps.len() > from {
-            let Some(Trap { code, mut scope, frame, step }) = self.pending.traps.pop() else { break };
+        while self.flow.traps.len() > from {
+            let Some(Trap { code, mut scope, frame, step }) = self.flow.traps.pop() else { break };
             self.charge(8 * self.scope.variables.len())?;
             for (name, variable) in self.scope.variables.iter() {
                 if variable.values.iter().all(Value::is_known) || !scope.variables.contains_key(name) {

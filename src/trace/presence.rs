@@ -7,12 +7,12 @@ use super::Tracer;
 use crate::vocabulary::{Change, Effect, Place, Target, tidy};
 use crate::workspace::{Presence, is_system_folder};
 
-/// Of each kind of sighting, only the latest are kept.
-const MAX_SIGHTINGS: usize = 32;
+/// Of each kind of fact, only this many of the latest are kept.
+const MAX_FACTS: usize = 32;
 
 /// What the commands on one way through a call have shown about the disk.
 #[derive(Clone, Default)]
-pub struct Sightings {
+pub struct DiskFacts {
     /// The folders that were made, or passed a `[ -d … ]`, each with the number of steps that had begun by then.
     folders: Rc<Vec<(PathBuf, usize)>>,
     /// The resolved paths that are on the disk now, and that a test has found to be gone. In
@@ -23,10 +23,10 @@ pub struct Sightings {
 fn add<T: Clone>(list: &mut Rc<Vec<T>>, item: T) {
     let list = Rc::make_mut(list);
     list.push(item);
-    list.drain(..list.len().saturating_sub(MAX_SIGHTINGS));
+    list.drain(..list.len().saturating_sub(MAX_FACTS));
 }
 
-impl Sightings {
+impl DiskFacts {
     pub fn add_folder(&mut self, folder: PathBuf, moment: usize) {
         add(&mut self.folders, (folder, moment));
     }
@@ -40,7 +40,7 @@ impl Sightings {
         self.folders.iter().filter(|(seen, _)| seen.starts_with(folder)).map(|(_, moment)| *moment).max()
     }
 
-    /// Keeps what holds on the `other` way too.
+    /// Keeps only the facts that also hold in the `other` branch.
     pub fn join(&mut self, other: &Self) {
         if !Rc::ptr_eq(&self.folders, &other.folders) {
             let on_both = |(folder, moment): &(PathBuf, usize)| {
@@ -68,7 +68,7 @@ impl Tracer<'_> {
                 && let Some(folder) = target.exact().map(tidy)
                 && self.workspace.presence(&folder) != Presence::File
             {
-                self.scope.sightings.add_folder(folder, moment);
+                self.scope.disk_facts.add_folder(folder, moment);
             }
         }
     }
@@ -87,7 +87,7 @@ impl Tracer<'_> {
                 || is_system_folder(&tidied)
         };
         let presence = match self.presence(target) {
-            _ if self.scope.sightings.moment_of(&tidied).is_some_and(is_still_there) => Presence::Folder,
+            _ if self.scope.disk_facts.moment_of(&tidied).is_some_and(is_still_there) => Presence::Folder,
             Presence::Absent => return Presence::Absent,
             Presence::Folder if is_fixed() => Presence::Folder,
             presence if presence == workspace.presence(path) && is_still_there(0) => presence,

@@ -11,7 +11,7 @@ const MAX_CALLERS_WORDS: usize = 16;
 
 impl Tracer<'_> {
     pub(super) fn recipe(&mut self, step: usize, command: RecipeCommand) -> Traced {
-        let dead_ends = self.dead_ends;
+        let exit_count = self.exit_count;
         let mut end = None;
         self.stored(step, &command.text, |tracer| {
             tracer.subshell(|tracer| {
@@ -23,9 +23,9 @@ impl Tracer<'_> {
             })
         })?;
         // The next command runs only if this one has succeeded, as if `&&` stood between them.
-        if let Some(end) = end.filter(|_| command.must_succeed && self.dead_ends == dead_ends) {
+        if let Some(end) = end.filter(|_| command.must_succeed && self.exit_count == exit_count) {
             self.scope.follows = end.follows;
-            self.scope.sightings = end.sightings;
+            self.scope.disk_facts = end.disk_facts;
         }
         Ok(())
     }
@@ -33,8 +33,9 @@ impl Tracer<'_> {
     fn enter_recipe(&mut self, command: &RecipeCommand) -> Traced {
         // A committed recipe that runs `$(MAKE) clean OUT=dist` is not the caller, but it may pass on the
         // caller's own arguments.
-        let is_callers =
-            |word: &&str| self.frame.script.is_none() || self.frame.given.iter().any(|it| it == word);
+        let is_callers = |word: &&str| {
+            self.frame.script.is_none() || self.frame.callers_arguments.iter().any(|it| it == word)
+        };
         let words = command.callers_arguments.iter().flat_map(|argument| argument.split_whitespace());
         let words = words.map(|word| word.trim_matches(['"', '\'', ';'])).filter(is_callers);
         let given = words.take(MAX_CALLERS_WORDS).map(Into::into).collect();
@@ -44,7 +45,7 @@ impl Tracer<'_> {
         for (name, value) in &command.variables {
             self.export_silently(name, value)?;
         }
-        self.start_afresh(Some(&Value::unknown()), &command.args)?;
+        self.start_new_shell(Some(&Value::unknown()), &command.args)?;
         self.scope.exits_on_unset = command.exits_on_unset;
 
         let file = &command.recipe.file;
@@ -52,7 +53,7 @@ impl Tracer<'_> {
             self.frame.script = Some(Rc::new(Script { file: file.path.clone(), part: None }));
         }
         self.frame.recipe = Some(Rc::new(command.recipe.clone()));
-        self.frame.given = given;
+        self.frame.callers_arguments = given;
         self.frame.origins = Rc::default();
         self.frame.is_file = command.language != Language::Shell;
         Ok(())

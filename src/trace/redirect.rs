@@ -4,10 +4,10 @@ use super::scope::Scope;
 use super::{Traced, Tracer};
 use crate::programs::Run;
 use crate::shell::expand;
-use crate::shell::syntax::{Command, Descriptor, Kind, Redirect, RedirectKind, Word};
+use crate::shell::syntax::{Command, CommandKind, Descriptor, Redirect, RedirectKind, Word};
 use crate::vocabulary::{Change, Effect, Value};
 
-/// Makes the change that writing a value is.
+/// Turns what is written into a change: `Change::Replace` for `>`, and `Change::Append` for `>>`.
 type Writing = fn(Value) -> Change;
 
 impl Tracer<'_> {
@@ -17,7 +17,7 @@ impl Tracer<'_> {
         }
         let outer_input = self.input.clone();
         self.charge(outer_input.weight())?;
-        // The last of these takes the output; the others are only opened.
+        // In `a > b > c 2> d`, only `c` gets the output. `b` and `d` are only opened.
         let mut outputs: Vec<(Value, Writing)> = Vec::new();
         let mut opened: Vec<(Value, Writing)> = Vec::new();
         for Redirect { descriptor, kind } in &command.redirects {
@@ -54,11 +54,11 @@ impl Tracer<'_> {
         let before = self.scope.clone();
         let first_step = self.steps.len();
         // Opening a file can fail, whatever the command would have done.
-        let may_fail = matches!(command.kind, Kind::Simple { .. })
+        let may_fail = matches!(command.kind, CommandKind::Simple { .. })
             && outputs.iter().chain(&opened).any(|(name, _)| !name.text.starts_with("/dev/"));
         let (mut failed, output) = match &command.kind {
             // As in `$(< file)`.
-            Kind::Simple { words, .. } if words.is_empty() && outputs.is_empty() => {
+            CommandKind::Simple { words, .. } if words.is_empty() && outputs.is_empty() => {
                 let step = self.step(&[])?;
                 self.output(step, self.input.clone())?;
                 (self.kind(&command.kind)?, Value::default())
@@ -67,10 +67,10 @@ impl Tracer<'_> {
             kind => self.capture(|tracer| tracer.kind(kind))?,
         };
         self.input = outer_input;
-        failed.reached |= may_fail && self.scope.reached;
+        failed.is_reached |= may_fail && self.scope.is_reached;
         let mut after = std::mem::replace(&mut self.scope, before);
         self.scope.follows = after.follows;
-        let taker = outputs.pop();
+        let receiver = outputs.pop();
         // A program that is not known is taken to read a file that it is given, as in `format a > a`.
         let is_given = |name: &Value| {
             let step = self.steps.get(first_step).filter(|_| may_fail);
@@ -78,11 +78,11 @@ impl Tracer<'_> {
                 it.effects.contains(&Effect::Unknown) && it.words.last() == Some(&name.text)
             })
         };
-        if let Some((name, _)) = taker.as_ref().filter(|(name, _)| name.is_known() && is_given(name)) {
+        if let Some((name, _)) = receiver.as_ref().filter(|(name, _)| name.is_known() && is_given(name)) {
             self.reads.push(name.target(&self.scope.folder().text, &self.frame.place));
         }
         let others = outputs.into_iter().chain(opened).map(|file| (file, Value::unknown()));
-        for ((name, writing), written) in others.chain(taker.map(|file| (file, output))) {
+        for ((name, writing), written) in others.chain(receiver.map(|file| (file, output))) {
             if matches!(
                 name.text.as_str(),
                 "/dev/stderr" | "/dev/stdout" | "/dev/tty" | "/dev/fd/1" | "/dev/fd/2"

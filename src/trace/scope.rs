@@ -3,20 +3,21 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use super::presence::Sightings;
+use super::presence::DiskFacts;
 use super::{Frame, Traced, Tracer};
 use crate::shell::syntax::Command;
 use crate::vocabulary::{HOLE, Value};
 
 /// With more folders than this to choose from, the folder is unknown.
 const MAX_FOLDERS: usize = 6;
+/// How many of a variable's values from different branches are kept.
 const MAX_CHOICES: usize = 3;
 
 #[derive(Clone)]
 pub struct Scope {
     /// Every folder that the shell may be in, since a `cd` can fail.
     pub folders: Rc<[String]>,
-    /// Those that the call has set. `@` holds the positional parameters.
+    /// The variables that the call has set. `@` holds the positional parameters.
     pub variables: Rc<BTreeMap<String, Variable>>,
     /// The variables that a function's `local` hides, by their name and the depth of that function.
     pub hidden_variables: Rc<BTreeMap<(String, usize), Variable>>,
@@ -31,32 +32,36 @@ pub struct Scope {
     pub exits_on_unset: bool,
     /// `set -a` may be in force.
     pub exports_all: bool,
-    pub reached: bool,
+    /// The shell can get to this point. After `exit`, it cannot.
+    pub is_reached: bool,
     /// Code that was not read, such as an environment file, may have set any variable.
     pub has_unseen_variables: bool,
-    /// See `Step::follows`.
+    /// The latest step that changed something, and that must have succeeded for the shell to get here.
     pub follows: Option<usize>,
-    pub sightings: Sightings,
+    pub disk_facts: DiskFacts,
 }
 
 #[derive(Clone, Default, PartialEq)]
 pub struct Variable {
+    /// One value for a plain variable, several for an array, and none if it is unset.
     pub values: Vec<Value>,
-    pub exported: bool,
-    /// What `values` was known to be in the branches that were joined into it.
+    pub is_exported: bool,
+    /// The values that the variable had in the branches that were joined. After `if a; then d=x; else d=y; fi`,
+    /// `values` is unknown, and the choices are `x` and `y`.
     pub choices: Vec<Vec<Value>>,
-    /// It has one of those in every branch.
-    pub is_covered: bool,
-    /// Such code ran after it was set, so that no branch may be ruled out by it.
+    /// The variable has one of its `choices` in every branch.
+    pub has_only_choices: bool,
+    /// Code that was not read may have changed the variable, so no test on it rules a branch out.
     pub is_doubted: bool,
+    /// Set if the variable belongs to a function.
     pub local: Option<Local>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Local {
-    /// How many functions were running when it was declared.
+    /// How many functions were running when the variable was declared.
     pub depth: usize,
-    /// It was so in every branch.
+    /// The variable was declared `local` in every branch.
     pub is_sure: bool,
 }
 
@@ -64,24 +69,25 @@ pub struct Local {
 pub struct Function {
     pub body: Rc<Command>,
     pub frame: Frame,
-    /// Otherwise the program of the same name may run instead.
-    pub certain: bool,
+    /// The function is defined in every branch. Otherwise a program of the same name may run in its place.
+    pub is_certain: bool,
 }
 
 impl Variable {
+    /// The work of copying the variable.
     pub fn weight(&self) -> usize {
         self.choices.iter().chain([&self.values]).flatten().map(Value::weight).sum()
     }
 
     /// Whether each value that it may have is written out, in `values` or in `choices`.
     fn lists_its_values(&self) -> bool {
-        self.is_covered || self.values.iter().all(|value| !value.is_opaque())
+        self.has_only_choices || self.values.iter().all(|value| !value.is_opaque())
     }
 
     /// A variable that covers this one and the same variable in another branch.
     fn joined(self, other: Self) -> Self {
         let values = either_list(&self.values, &other.values);
-        let mut is_covered = self.lists_its_values() && other.lists_its_values();
+        let mut has_only_choices = self.lists_its_values() && other.lists_its_values();
         let mut choices = Vec::new();
         for choice in [self.values, other.values].into_iter().chain(self.choices).chain(other.choices) {
             let says_more =
@@ -92,7 +98,7 @@ impl Variable {
             if choices.len() < MAX_CHOICES {
                 choices.push(choice);
             } else {
-                is_covered = false;
+                has_only_choices = false;
             }
         }
         let is_local_in_both = self.local == other.local;
@@ -100,8 +106,8 @@ impl Variable {
         Self {
             values,
             choices,
-            is_covered,
-            exported: self.exported || other.exported,
+            has_only_choices,
+            is_exported: self.is_exported || other.is_exported,
             is_doubted: self.is_doubted || other.is_doubted,
             local: local.map(|local| Local { is_sure: local.is_sure && is_local_in_both, ..local }),
         }
@@ -120,15 +126,15 @@ impl Scope {
             exits_on_failure: false,
             exits_on_unset: false,
             exports_all: false,
-            reached: true,
+            is_reached: true,
             has_unseen_variables: false,
             follows: None,
-            sightings: Sightings::default(),
+            disk_facts: DiskFacts::default(),
         }
     }
 
     pub fn unreached(&self) -> Self {
-        Self { reached: false, ..self.clone() }
+        Self { is_reached: false, ..self.clone() }
     }
 
     /// The folder, with a hole where the possible ones differ.
@@ -140,7 +146,7 @@ impl Scope {
             .unwrap_or_default()
     }
 
-    /// The work of copying it.
+    /// The work of copying the scope.
     pub fn weight(&self) -> usize {
         let variables = self
             .variables
@@ -152,6 +158,7 @@ impl Scope {
             + self.functions.len()
     }
 
+    /// Whether the two scopes would give the next command the same folders and variables.
     pub fn same_as(&self, other: &Self) -> bool {
         self.folders == other.folders
             && self.folder_stack == other.folder_stack
@@ -175,7 +182,7 @@ impl Scope {
     }
 }
 
-/// A value that covers both: the folders that they share, and a hole.
+/// A value that covers two others. For `/a/b` and `/a/c`, that is `/a/` and a hole.
 pub fn either(a: &Value, b: &Value) -> Value {
     if a == b {
         return a.clone();
@@ -199,8 +206,8 @@ fn either_list(a: &[Value], b: &[Value]) -> Vec<Value> {
 impl Tracer<'_> {
     /// Makes the current scope cover `other` as well, as after the two branches of an `if`.
     pub(super) fn join(&mut self, other: Scope) -> Traced {
-        if self.scope.reached != other.reached {
-            if other.reached {
+        if self.scope.is_reached != other.is_reached {
+            if other.is_reached {
                 self.scope = other;
             }
             return Ok(());
@@ -211,7 +218,7 @@ impl Tracer<'_> {
         self.scope.exports_all |= other.exports_all;
         self.scope.has_extended_glob |= other.has_extended_glob;
         self.scope.has_unseen_variables |= other.has_unseen_variables;
-        self.scope.sightings.join(&other.sightings);
+        self.scope.disk_facts.join(&other.disk_facts);
         if self.scope.folders != other.folders {
             let folders: Vec<String> =
                 other.folders.iter().chain(self.scope.folders.iter()).cloned().collect();
@@ -255,11 +262,13 @@ impl Tracer<'_> {
         self.charge(4 * (self.scope.functions.len() + other.functions.len()))?;
         let functions = Rc::make_mut(&mut self.scope.functions);
         for (name, function) in functions.iter_mut() {
-            let is_same = |theirs: &Function| theirs.certain && Rc::ptr_eq(&theirs.body, &function.body);
-            function.certain &= other.functions.get(name).is_some_and(is_same);
+            let is_same = |theirs: &Function| theirs.is_certain && Rc::ptr_eq(&theirs.body, &function.body);
+            function.is_certain &= other.functions.get(name).is_some_and(is_same);
         }
         for (name, function) in other.functions.iter() {
-            functions.entry(name.clone()).or_insert_with(|| Function { certain: false, ..function.clone() });
+            functions
+                .entry(name.clone())
+                .or_insert_with(|| Function { is_certain: false, ..function.clone() });
         }
         Ok(())
     }

@@ -11,9 +11,10 @@ use crate::workspace::Presence;
 
 /// A script that uses up the budget leaves this much for what comes after it.
 const RESERVE: usize = 64_000;
-/// A script may call itself with other arguments, but deeper rounds show nothing new.
+/// How often one script may be entered from inside itself. Deeper rounds show nothing new.
 const MAX_ENTRIES: usize = 3;
-/// Of variables or of output, a script leaves no more than this for the call's own commands to carry.
+/// If a script leaves variables or output that weigh more than this, they become unknown. Otherwise copying them
+/// would use up the call's own budget.
 const MAX_LEFTOVER: usize = 8_000;
 
 impl Tracer<'_> {
@@ -29,14 +30,14 @@ impl Tracer<'_> {
         }
         let is_outermost = self.running.is_empty();
         if is_outermost {
-            swap(&mut self.budget, &mut self.other_budget);
+            swap(&mut self.budget, &mut self.parked_budget);
         }
         let reserve = RESERVE.min(self.budget / 2);
         self.budget -= reserve;
         self.running.push(name.into());
         let scope = self.scope.clone();
         let input = self.input.clone();
-        let pending = self.pending.set_aside();
+        let flow = self.flow.set_aside();
         let earlier_output = self.captured.as_mut().map(take);
 
         let followed = self.under(step, |tracer| {
@@ -48,10 +49,10 @@ impl Tracer<'_> {
         self.running.pop();
         self.budget += reserve;
         if is_outermost {
-            swap(&mut self.budget, &mut self.other_budget);
+            swap(&mut self.budget, &mut self.parked_budget);
         }
         self.input = input;
-        self.pending = pending;
+        self.flow = flow;
         let is_whole = |weight: usize| followed.is_ok() && !(is_outermost && weight > MAX_LEFTOVER);
         if let Some(output) = &mut self.captured
             && let Some(earlier) = earlier_output
@@ -59,7 +60,7 @@ impl Tracer<'_> {
             let own = replace(output, earlier);
             output.push(&if is_whole(own.weight()) { own } else { Value::mixed([&own]) });
         }
-        if !self.scope.reached || !is_whole(self.scope.weight()) {
+        if !self.scope.is_reached || !is_whole(self.scope.weight()) {
             self.scope = scope;
             self.doubt_variables()?;
         }
@@ -118,6 +119,7 @@ impl Tracer<'_> {
         self.may_read(text.len()).then_some(text)
     }
 
+    /// Takes some bytes off what the call may read, and tells whether there were enough.
     pub(super) fn may_read(&self, bytes: usize) -> bool {
         self.bytes_left.replace(self.bytes_left.get().saturating_sub(bytes)) > bytes
     }

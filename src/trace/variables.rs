@@ -11,27 +11,30 @@ use crate::shell::expand::{self, Shell};
 use crate::shell::syntax::{Assignment, List, Part, is_name};
 use crate::vocabulary::{Effect, HOLE, Hazard, Place, Source, Value};
 
-/// Exported, these change how a program prints but not what it does.
+/// Exporting one of these changes how a program prints, but not what it does.
 const HARMLESS: Names = Names(
     "LC_* LANG LANGUAGE TZ TERM COLUMNS LINES NO_COLOR FORCE_COLOR CLICOLOR* CI IFS GREP_COLOR* \
     PYTHONIOENCODING PYTHONUNBUFFERED PYTHONDONTWRITEBYTECODE PYTHONUTF8 GIT_OPTIONAL_LOCKS GIT_TERMINAL_PROMPT \
     GH_REPO GOOS GOARCH AWS_PROFILE AWS_REGION AWS_DEFAULT_REGION",
 );
 
-/// These may be exported already, so that merely assigning one changes what programs do.
-const STEERING: Names = Names(
+/// These variables may be exported already, so that merely assigning one, as in `PATH=/tmp`, changes what programs
+/// do.
+const OFTEN_EXPORTED: Names = Names(
     "PATH path HOME ENV BASH_ENV SHELL CDPATH PS4 TMPDIR LD_* DYLD_* GIT_* XDG_* *PAGER EDITOR VISUAL \
     LESS* *_OPTIONS *_OPTS *_CONFIG *_CONFIG_* PYTHON* NODE_* GOFLAGS KUBECONFIG",
 );
 
-/// A shell, a package manager or a host sets these for a command, though the guard is not given them.
-const GIVEN: Names = Names(
+/// A shell, a package manager or a host sets these for a command, although they are not in the guard's own
+/// environment.
+const SET_FOR_COMMANDS: Names = Names(
     "_ BASH* ZSH* SHELL* SHLVL PWD OLDPWD HOME IFS TMPDIR USER* LOGNAME UID EUID GID GROUPS PPID HOST* OSTYPE \
     MACHTYPE RANDOM SRANDOM SECONDS EPOCH* LINENO LINES COLUMNS FUNCNAME PIPESTATUS pipestatus status path argv REPLY \
     MAPFILE OPT* COPROC* PS1 PS2 PS3 PS4 SUDO_* GIT_* npm_* NODE INIT_CWD CLAUDE* OPENCODE* AGENT AI_AGENT",
 );
 
-/// Bash expands a subscript whenever it evaluates such text as a number or a name.
+/// Whether some text looks like `a[$(command)]`. Bash runs the command whenever it evaluates such text as a number
+/// or a name.
 pub fn hides_a_command(text: &str) -> bool {
     text.match_indices('[').any(|(at, _)| {
         let runs = text[at + 1..].starts_with('`') || text[at + 1..].starts_with("$(");
@@ -42,23 +45,24 @@ pub fn hides_a_command(text: &str) -> bool {
 impl Tracer<'_> {
     /// A variable that the call has not set.
     pub(super) fn inherited(&self, name: &str) -> Value {
-        let here = self.frame.place == Place::Here;
+        let is_here = self.frame.place == Place::Here;
         match name {
-            "HOME" if here => self.workspace.home().to_string_lossy().into_owned().into(),
+            "HOME" if is_here => self.workspace.home().to_string_lossy().into_owned().into(),
             "HOME" => "/root".into(),
             "PWD" => self.scope.folder(),
             "IFS" => " \t\n".into(),
             "SHELL" | "BASH" => format!("{HOLE}/sh").into(),
-            "TMPDIR" if here => self.workspace.named_temp().map_or_else(Value::unknown, Value::from),
+            "TMPDIR" if is_here => self.workspace.named_temp().map_or_else(Value::unknown, Value::from),
             _ if names_a_secret(name) => Value::of(Source::Credential(format!("${name}"))),
             _ => {
-                let given = self.given.iter().find(|given| here && given.0 == name);
-                given.map_or_else(Value::unknown, |given| given.1.as_str().into())
+                let from_host = self.host_variables.iter().find(|(known, _)| is_here && *known == name);
+                from_host.map_or_else(Value::unknown, |(_, value)| value.as_str().into())
             }
         }
     }
 
-    /// What the call has set, if programs get it. Assigning is enough for a variable that was exported before.
+    /// A variable that the call has set, if programs get it. Assigning is enough for a variable that was exported
+    /// before the call.
     pub(super) fn exported(&self, name: &str) -> Option<Value> {
         let variable = self.scope.variables.get(name)?;
         let may_be_inherited = || {
@@ -67,7 +71,7 @@ impl Tracer<'_> {
                 || !self.workspace.has_facts()
                 || self.workspace.variable(name).is_some()
         };
-        variable.values.first().filter(|_| variable.exported || may_be_inherited()).cloned()
+        variable.values.first().filter(|_| variable.is_exported || may_be_inherited()).cloned()
     }
 
     /// Notes that code has run in this shell that could not be read.
@@ -91,7 +95,7 @@ impl Tracer<'_> {
             let variable = self.variables()?.entry(name.into()).or_default();
             *variable = Variable {
                 values: vec![value],
-                exported: true,
+                is_exported: true,
                 local: variable.local,
                 ..Variable::default()
             };
@@ -101,13 +105,13 @@ impl Tracer<'_> {
 
     /// Follows `local NAME`: the running function gets a variable of its own, without a value at first.
     pub(super) fn make_local(&mut self, name: &str) -> Traced {
-        let depth = self.pending.calls.len();
+        let depth = self.flow.calls.len();
         let mut own = Variable::default();
         if let Some(earlier) = self.variables()?.remove(name) {
             match earlier.local.filter(|local| local.depth == depth) {
                 Some(local) => own = Variable { is_doubted: earlier.is_doubted || !local.is_sure, ..earlier },
                 None => {
-                    own.exported = earlier.exported;
+                    own.is_exported = earlier.is_exported;
                     self.hidden_variables()?.insert((name.into(), depth), earlier);
                 }
             }
@@ -119,7 +123,7 @@ impl Tracer<'_> {
 
     /// Ends the running function's own variables, which uncovers those of the same names.
     pub(super) fn end_locals(&mut self) -> Traced {
-        let depth = self.pending.calls.len();
+        let depth = self.flow.calls.len();
         self.charge(self.scope.variables.len())?;
         let is_own =
             |_: &String, variable: &mut Variable| variable.local.is_some_and(|local| local.depth == depth);
@@ -158,6 +162,7 @@ impl Tracer<'_> {
         Ok(())
     }
 
+    /// The variables, for changing. Scopes share them until then, so the copy is charged here.
     pub(super) fn variables(&mut self) -> Traced<&mut BTreeMap<String, Variable>> {
         if Rc::strong_count(&self.scope.variables) > 1 {
             self.charge(self.scope.variables.values().map(|variable| variable.weight() + 8).sum())?;
@@ -174,24 +179,25 @@ impl Tracer<'_> {
 
     pub(super) fn set(&mut self, name: &str, values: Vec<Value>, export: bool) -> Traced {
         let export = export || (self.scope.exports_all && is_name(name));
-        let exported = export || self.scope.variables.get(name).is_some_and(|variable| variable.exported);
+        let is_exported =
+            export || self.scope.variables.get(name).is_some_and(|variable| variable.is_exported);
         let pages_plainly =
             name.ends_with("PAGER") && values.iter().all(|value| matches!(&*value.text, "" | "cat"));
-        if !pages_plainly && !HARMLESS.has(name) && (exported || STEERING.has(name)) {
+        if !pages_plainly && !HARMLESS.has(name) && (is_exported || OFTEN_EXPORTED.has(name)) {
             self.record_alone(Effect::Unknown)?;
         }
         if values.iter().any(|value| hides_a_command(&value.text)) {
             self.reevaluate()?;
         }
         let local = self.scope.variables.get(name).and_then(|variable| variable.local);
-        self.variables()?.insert(name.into(), Variable { values, exported, local, ..Variable::default() });
+        self.variables()?.insert(name.into(), Variable { values, is_exported, local, ..Variable::default() });
         Ok(())
     }
 
     /// Sets a variable for a program that has an unknown effect anyway, so that it needs no step of its own.
     pub(super) fn export_silently(&mut self, name: &str, value: &Value) -> Traced {
         self.charge(value.weight())?;
-        let variable = Variable { values: vec![value.clone()], exported: true, ..Variable::default() };
+        let variable = Variable { values: vec![value.clone()], is_exported: true, ..Variable::default() };
         self.variables()?.insert(name.into(), variable);
         Ok(())
     }
@@ -243,7 +249,7 @@ impl Tracer<'_> {
 impl Shell for Tracer<'_> {
     fn variable(&mut self, name: &str) -> Vec<Value> {
         if self.frame.is_stored
-            && !self.pending.is_deciding
+            && !self.flow.is_deciding
             && !self.scope.exits_on_unset
             && self.is_set_nowhere(name)
         {
@@ -253,17 +259,17 @@ impl Shell for Tracer<'_> {
             }
         }
         let choices = self.scope.variables.get(name).map_or(0, |variable| variable.choices.len());
-        self.pending.choices = self.pending.choices.max(choices);
-        self.pending
-            .is_covered
-            .get_or_insert(choices > 0 && self.scope.variables.get(name).is_some_and(|it| it.is_covered));
+        self.flow.choices = self.flow.choices.max(choices);
+        self.flow.first_has_only_choices.get_or_insert(
+            choices > 0 && self.scope.variables.get(name).is_some_and(|it| it.has_only_choices),
+        );
         let get = |name| self.scope.variables.get(name).map(|variable| &variable.values);
         let found = match (name, name.parse::<usize>()) {
             ("*", _) => get("@").cloned(),
             ("#", _) => self.argument_count().map(|count| vec![count.to_string().into()]),
             ("BASH_SOURCE", _) => get(name).or(get("0")).cloned(),
             (_, Ok(position @ 1..)) => self.argument(position),
-            _ if !self.pending.is_deciding => get(name).cloned(),
+            _ if !self.flow.is_deciding => get(name).cloned(),
             _ if self.is_set_nowhere(name) => Some(Vec::new()),
             _ => self.scope.variables.get(name).map(|variable| {
                 if variable.is_doubted {
@@ -283,7 +289,7 @@ impl Shell for Tracer<'_> {
             && self.frame.place == Place::Here
             && !self.scope.has_unseen_variables
             && !self.scope.variables.contains_key(name)
-            && !GIVEN.has(name)
+            && !SET_FOR_COMMANDS.has(name)
             && !names_a_secret(name)
             && self.workspace.has_facts()
             && self.workspace.variable(name).is_none()
@@ -291,7 +297,7 @@ impl Shell for Tracer<'_> {
 
     fn fail_on_empty(&mut self) -> bool {
         // A shell that a host keeps open from call to call may go on with the next line.
-        self.scope.reached &= !self.frame.is_stored;
+        self.scope.is_reached &= !self.frame.is_stored;
         self.frame.is_stored
     }
 
@@ -300,20 +306,20 @@ impl Shell for Tracer<'_> {
     }
 
     fn substitute(&mut self, list: &List, consumes: bool) -> Traced<Value> {
-        let was_deciding = std::mem::take(&mut self.pending.is_deciding);
+        let was_deciding = std::mem::take(&mut self.flow.is_deciding);
         let output = if consumes {
             let outer = std::mem::replace(&mut self.input, Value::unknown());
             self.subshell(|tracer| tracer.list(list))?;
             self.input = outer;
             Value::default()
         } else {
-            // It has read all that it needs before any file is opened for the command around it.
+            // In `echo "$(cat a)" > a`, the substitution has read the file before the redirection empties it.
             let reads = self.reads.len();
             let (_, output) = self.capture(|tracer| tracer.subshell(|tracer| tracer.list(list)))?;
             self.reads.truncate(reads);
             output
         };
-        self.pending.is_deciding = was_deciding;
+        self.flow.is_deciding = was_deciding;
         Ok(output)
     }
 
