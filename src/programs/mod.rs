@@ -28,6 +28,7 @@ mod own;
 mod packages;
 mod perform;
 mod printers;
+mod prompts;
 mod publishers;
 mod readers;
 mod remote;
@@ -49,6 +50,7 @@ pub use grep::search;
 pub use inline::{Committed, read_code};
 pub use interpreters::Language;
 pub use likeness::{is_spelling_of, lacks_operands};
+pub use prompts::waits_for_commands;
 pub use run::{Code, Nested, RecipeCommand, Run, Transfer, World};
 pub use services::describe_service;
 use table::Program;
@@ -117,6 +119,12 @@ pub fn works_on_files(name: &str) -> bool {
     families.into_iter().flatten().any(|program| program.names.has(name))
 }
 
+/// Whether a program only changes how a command runs, as `timeout` and `nice` do, and not what it does.
+pub fn is_transparent_wrapper(name: &str) -> bool {
+    lookup(name).is_some_and(|program| program.is_transparent)
+}
+
+/// Fills in what a program would do, by its entry in the table.
 pub fn describe(run: &mut Run) {
     let asks_for_help = matches!(run.args, [only] if only.text == "--help" || only.text == "--version");
     let args: Vec<&str> = run.args.iter().map(|arg| arg.text.as_str()).collect();

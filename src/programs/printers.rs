@@ -16,6 +16,7 @@ const INSIDE: Opt = valued("-p");
 const IN_TEMP: Opt = optional("--tmpdir");
 const PREFIX: Opt = switch("-t");
 const NAME_ONLY: Opt = switch("-u --dry-run");
+const LOOKUP: Opt = switch("-a -p -s -v -V");
 const RESOLVE: Opt = switch("-f -e -m");
 
 pub const PROGRAMS: &[Program] = &[
@@ -41,13 +42,9 @@ pub const PROGRAMS: &[Program] = &[
         .takes(&[FOLDER, INSIDE, IN_TEMP, PREFIX, NAME_ONLY, valued("--suffix"), switch("-q")])
         .does(Then(mktemp)),
     gnu("dirname basename realpath readlink", "a", NOTHING).takes(&[RESOLVE]).does(Then(path_part)),
-    program("which command", "-v a", NOTHING).takes(&[switch("-a -p -s -v -V")]).does(Then(
-        |run, options| {
-            if let [name] = options.operands.as_slice() {
-                run.output = format!("{HOLE}/{}", name.text).into();
-            }
-        },
-    )),
+    program("which", "-v a", NOTHING).takes(&[LOOKUP]).does(Then(path_of_program)),
+    // The tracer itself follows `command PROGRAM`, since it is a builtin.
+    program("command", "-v a", NOTHING).transparent().takes(&[LOOKUP]).does(Then(path_of_program)),
     gnu("printenv", "", "show the environment").takes(&[switch("-0 --null")]).does(Then(|run, options| {
         let value =
             |name: &Value| run.world.variable(&name.text).unwrap_or_else(|| run.world.inherited(&name.text));
@@ -73,6 +70,12 @@ pub const PROGRAMS: &[Program] = &[
 
 fn spelled(run: &Run, path: &Value) -> Value {
     run.target(path).spelled().to_string_lossy().into_owned().into()
+}
+
+fn path_of_program(run: &mut Run, options: &Options) {
+    if let [name] = options.operands.as_slice() {
+        run.output = format!("{HOLE}/{}", name.text).into();
+    }
 }
 
 fn echo(run: &mut Run, _: &Options) {

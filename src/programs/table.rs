@@ -23,6 +23,7 @@ pub struct Program {
     pub rows: &'static [Row],
     otherwise: Does,
     pub first: fn(&mut Run, &Options),
+    pub is_transparent: bool,
 }
 
 pub struct Row {
@@ -83,6 +84,7 @@ pub const fn program(names: &'static str, example: &'static str, effects: &'stat
         rows: &[],
         otherwise: Does::Changes,
         first: |_, _| {},
+        is_transparent: false,
     }
 }
 
@@ -117,6 +119,12 @@ impl Program {
     /// What it does ahead of whichever row matches.
     pub const fn first(self, first: fn(&mut Run, &Options)) -> Self {
         Self { first, ..self }
+    }
+
+    /// Marks a wrapper that changes nothing about what its command does. A `pass` rule for `npm test` then
+    /// also covers `timeout 60 npm test`.
+    pub const fn transparent(self) -> Self {
+        Self { is_transparent: true, ..self }
     }
 
     /// What it does where no row matches.

@@ -20,6 +20,8 @@ const REPLACE: Opt = optional("-i --replace");
 const DELIMITER: Opt = valued("-d --delimiter");
 const SPLIT: Opt = valued("-S --split-string");
 const EMPTY: Opt = switch("-i --ignore-environment");
+const ENV: &[Opt] =
+    &[SPLIT, EMPTY, valued("-C --chdir").means(Means::Folder), valued("-a -u -P --unset --argv0")];
 const EDIT: Opt = switch("-e --edit");
 const LIST: Opt = switch("-l -V --list --version");
 const FORGET: Opt = switch("-k -K --reset-timestamp --remove-timestamp");
@@ -43,9 +45,8 @@ pub const PROGRAMS: &[Program] = &[
             switch("-0 -o -p -r -t -x --null --no-run-if-empty --verbose --exit"),
         ])
         .does(Wraps(xargs)),
-    gnu("env genv cross-env", "-u X A=1 rm a", ALSO_DELETES)
-        .takes(&[SPLIT, EMPTY, valued("-C --chdir").means(Means::Folder), valued("-a -u -P --unset --argv0")])
-        .does(Wraps(env)),
+    gnu("env", "-u X A=1 rm a", ALSO_DELETES).transparent().takes(ENV).does(Wraps(env)),
+    gnu("genv cross-env", "-u X A=1 rm a", ALSO_DELETES).takes(ENV).does(Wraps(env)),
     gnu("sudo doas pkexec run0", "-Eu me rm a", "Privilege; delete a")
         .takes(&[
             EDIT,
@@ -61,22 +62,32 @@ pub const PROGRAMS: &[Program] = &[
         .takes(&[CODE, USER, valued("-s -g -G --shell --group"), switch("-l -m -p --login")])
         .does(Then(as_another_user)),
     gnu("timeout gtimeout", "--sig KILL 5 rm a", DELETES)
+        .transparent()
         .takes(&[valued("-k -s --kill-after --signal"), switch("-v --foreground --preserve-status")])
         .rows(&[on("*", Runs)]),
-    gnu("nice gnice", "-n 5 rm a", DELETES).takes(&[valued("-n --adjustment")]).does(Runs),
+    gnu("nice gnice", "-n 5 rm a", DELETES).transparent().takes(&[valued("-n --adjustment")]).does(Runs),
     gnu("ionice", "-tc 3 rm a", DELETES)
+        .transparent()
         .takes(&[valued("-c -n --class --classdata"), valued("-p -P -u").means(Means::Change), switch("-t")])
         .does(Runs),
-    gnu("stdbuf gstdbuf", "-o L rm a", DELETES).takes(&[valued("-i -o -e --output --error")]).does(Runs),
+    gnu("stdbuf gstdbuf", "-o L rm a", DELETES)
+        .transparent()
+        .takes(&[valued("-i -o -e --output --error")])
+        .does(Runs),
     gnu("setsid", "-w rm a", DELETES).takes(&[switch("-c -f -w --ctty --fork --wait")]).does(Runs),
-    gnu("caffeinate", "-it 9 rm a", DELETES).takes(&[valued("-t -w"), switch("-d -i -m -s -u")]).does(Runs),
-    program("chronic", "-e rm a", DELETES).takes(&[switch("-e -v")]).does(Runs),
-    program("unbuffer ifne busybox toybox shx", "rm a", DELETES).does(Runs),
+    gnu("caffeinate", "-it 9 rm a", DELETES)
+        .transparent()
+        .takes(&[valued("-t -w"), switch("-d -i -m -s -u")])
+        .does(Runs),
+    program("chronic", "-e rm a", DELETES).transparent().takes(&[switch("-e -v")]).does(Runs),
+    program("unbuffer", "rm a", DELETES).transparent().does(Runs),
+    program("ifne busybox toybox shx", "rm a", DELETES).does(Runs),
     go("arch", "-arch arm64 rm a", DELETES)
         .takes(&[valued("-arch -d -e"), switch("-arm64 -arm64e -x86_64 -x86_64h -i386 -32 -64 -c")])
         .rows(&[on("$", Reads)])
         .does(Runs),
     gnu("time gtime", "-f %e rm a", DELETES)
+        .transparent()
         .takes(&[valued("-f --format"), REPORT, APPEND, switch("-l -p -v")])
         .does(Wraps(|run, options| {
             let writing = if options.has(APPEND) { Change::Append } else { Change::Replace };

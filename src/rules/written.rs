@@ -3,6 +3,7 @@
 use super::Case;
 use crate::plumbing::Names;
 use crate::policy::Command;
+use crate::programs;
 use crate::vocabulary::{Effect, HOLE, Standing, Step};
 
 /// They change how a program reports, never which code it loads or what it works on.
@@ -12,9 +13,6 @@ const HARMLESS: Names = Names(
     PYTHONUNBUFFERED PYTHONDONTWRITEBYTECODE PYTHONHASHSEED PYTHONUTF8 PYTHONFAULTHANDLER OMP_NUM_THREADS",
 );
 const FOR_TESTS: Names = Names("NODE_ENV=test RAILS_ENV=test RACK_ENV=test MIX_ENV=test APP_ENV=test");
-const WRAPPERS: Names = Names(
-    "timeout gtimeout time gtime nice gnice ionice stdbuf gstdbuf caffeinate chronic unbuffer command env",
-);
 
 fn is_harmless(assignment: &str) -> bool {
     FOR_TESTS.has(assignment) || assignment.split_once('=').is_some_and(|(name, _)| HARMLESS.has(name))
@@ -23,7 +21,7 @@ fn is_harmless(assignment: &str) -> bool {
 /// Whether a step does nothing but run the `inner` one.
 fn only_wraps(step: &Step, inner: &Step) -> bool {
     let Some([program, own @ ..]) = step.words.strip_suffix(inner.words.as_slice()) else { return false };
-    WRAPPERS.has(program)
+    programs::is_transparent_wrapper(program)
         && step.effects.iter().all(Effect::only_reads)
         && !own.iter().any(|word| word.contains(HOLE))
         && (program != "env" || own.iter().all(|word| is_harmless(word)))
