@@ -1,34 +1,30 @@
-//! A ledger on disk: one file, replaced whole under a lock.
+//! A ledger on disk: one file, which is replaced whole under a lock.
 
-use std::marker::PhantomData;
-use std::path::PathBuf;
-use std::{fs, io};
-
-use anyhow::{Context, Result, ensure};
+use anyhow::Result;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use super::Ledger;
-use crate::plumbing::{Machine, state::Lock, time::Time};
+use crate::plumbing::{Machine, time::Time, versioned::VersionedFile};
 
 const VERSION: u32 = 1;
 
-#[derive(Serialize, Deserialize)]
-struct Saved<T> {
-    version: u32,
+#[derive(Default, Serialize, Deserialize)]
+struct Contents<T> {
     ledger: T,
 }
 
-/// What a store can hold.
+/// Records that are kept in a file of their own, and cleared when they are old.
 pub trait Book: Clone + Default + PartialEq + Serialize + DeserializeOwned {
+    /// The file's name in the state folder.
     const FILE: &str;
 
     fn clear_old(&mut self, now: Time);
 }
 
-pub struct Store<B = Ledger> {
-    path: PathBuf,
+pub struct Store<T = Ledger> {
+    file: VersionedFile<Contents<T>>,
+    /// The one moment by which everything is dated and expired.
     pub now: Time,
-    book: PhantomData<B>,
 }
 
 impl Book for Ledger {
@@ -45,44 +41,29 @@ impl Store {
     }
 }
 
-impl<B: Book> Store<B> {
+impl<T: Book> Store<T> {
     pub fn on(machine: &Machine) -> Self {
-        Self { path: machine.state().join(B::FILE), now: Time::now(), book: PhantomData }
+        Self { file: VersionedFile::new(machine.state().join(T::FILE), VERSION), now: Time::now() }
     }
 
-    pub fn read(&self) -> Result<B> {
-        let path = self.path.display();
-        let mut ledger = match fs::read(&self.path) {
-            Ok(bytes) => {
-                parse(&bytes).with_context(|| format!("cannot read {path}; move it away to start afresh"))?
-            }
-            Err(error) if error.kind() == io::ErrorKind::NotFound => B::default(),
-            Err(error) => return Err(error).context(format!("cannot read {path}")),
-        };
+    pub fn read(&self) -> Result<T> {
+        let mut ledger = self.file.read()?.unwrap_or_default().ledger;
         ledger.clear_old(self.now);
         Ok(ledger)
     }
 
-    /// Gives the result of `change` only once it is on disk. Most events change nothing, so it is first
-    /// tried without the lock, and run again under it.
-    pub fn update<T>(&self, change: impl Fn(&mut B) -> T) -> Result<T> {
+    /// Gives the result of `change` only once the change is on disk. Most events change nothing, so `change`
+    /// is first tried without the lock, and then run again under it.
+    pub fn update<R>(&self, change: impl Fn(&mut T) -> R) -> Result<R> {
         let before = self.read()?;
         let mut trial = before.clone();
         let result = change(&mut trial);
         if trial == before {
             return Ok(result);
         }
-        let unwritten = || format!("cannot write {}", self.path.display());
-        let lock = Lock::on(&self.path).with_context(unwritten)?;
-        let mut ledger = self.read()?;
-        let result = change(&mut ledger);
-        lock.replace(&serde_json::to_vec(&Saved { version: VERSION, ledger })?).with_context(unwritten)?;
-        Ok(result)
+        self.file.update(|Contents { ledger }| {
+            ledger.clear_old(self.now);
+            Ok(change(ledger))
+        })
     }
-}
-
-fn parse<B: Book>(bytes: &[u8]) -> Result<B> {
-    let Saved { version, ledger } = serde_json::from_slice::<Saved<&serde_json::value::RawValue>>(bytes)?;
-    ensure!(version == VERSION, "another version of sekisho wrote it (format {version})");
-    Ok(serde_json::from_str(ledger.get())?)
 }

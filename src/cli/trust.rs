@@ -40,9 +40,7 @@ pub fn run(args: Args, machine: &Machine) -> Result<ExitCode> {
         let (file, source) = policy::read(&path)?;
         loosens = [file.loosenings(), file.overrides()].concat();
         if !args.dry_run {
-            Shelf::Trusted
-                .write(&path, &source, machine)
-                .with_context(|| format!("cannot write to {}", machine.state().display()))?;
+            Shelf::Trusted.write(&path, &source, machine)?;
         }
         let verb = if args.dry_run { "Would trust" } else { "Trusted" };
         format!(

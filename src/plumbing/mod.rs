@@ -9,6 +9,7 @@ pub mod state;
 pub mod system;
 pub mod text;
 pub mod time;
+pub mod versioned;
 
 pub use machine::Machine;
 pub use matching::*;

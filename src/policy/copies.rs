@@ -3,22 +3,25 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use crate::plumbing::{Machine, state::Lock};
+use crate::plumbing::{Machine, versioned::VersionedFile};
 
 const VERSION: u32 = 1;
 
+/// Which copy of a policy file is meant.
 #[derive(Clone, Copy)]
 pub enum Shelf {
+    /// The latest version that had no mistake.
     LastGood,
+    /// The version that `sekisho trust` accepted.
     Trusted,
 }
 
 #[derive(Serialize, Deserialize)]
 struct Record {
-    version: u32,
     path: String,
     text: String,
 }
@@ -31,26 +34,25 @@ pub fn place(folder: &str, file: &Path, machine: &Machine) -> PathBuf {
 }
 
 impl Shelf {
-    fn place(self, file: &Path, machine: &Machine) -> PathBuf {
+    fn stored_file(self, file: &Path, machine: &Machine) -> VersionedFile<Record> {
         let folder = match self {
             Self::LastGood => "last-good",
             Self::Trusted => "trusted",
         };
-        place(folder, file, machine).with_extension("json")
+        VersionedFile::new(place(folder, file, machine).with_extension("json"), VERSION)
     }
 
+    /// The text of the copy. One that cannot be read counts as absent.
     pub fn read(self, file: &Path, machine: &Machine) -> Option<String> {
-        let record: Record = serde_json::from_slice(&std::fs::read(self.place(file, machine)).ok()?).ok()?;
-        (record.version == VERSION).then_some(record.text)
+        Some(self.stored_file(file, machine).read().ok()??.text)
     }
 
-    pub fn write(self, file: &Path, text: &str, machine: &Machine) -> io::Result<()> {
-        let record =
-            Record { version: VERSION, path: file.to_string_lossy().into_owned(), text: text.into() };
-        Lock::on(&self.place(file, machine))?.replace(&serde_json::to_vec(&record)?)
+    pub fn write(self, file: &Path, text: &str, machine: &Machine) -> Result<()> {
+        self.stored_file(file, machine)
+            .write(&Record { path: file.to_string_lossy().into_owned(), text: text.into() })
     }
 
     pub fn remove(self, file: &Path, machine: &Machine) -> io::Result<()> {
-        std::fs::remove_file(self.place(file, machine))
+        std::fs::remove_file(self.stored_file(file, machine).path())
     }
 }

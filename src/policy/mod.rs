@@ -267,10 +267,11 @@ impl Policy {
             let _ = digest::remove(path, machine);
         }
         for (path, source, file) in &self.news {
-            // Without the copy, a later mistake makes every call ask.
-            let _ = Shelf::LastGood
-                .write(path, source, machine)
-                .and_then(|()| digest::write(path, source, file, machine));
+            // A cached file is never copied again, so it is cached only once the copy exists. Failing here is
+            // safe: without the copy, a later mistake makes every call ask.
+            if Shelf::LastGood.write(path, source, machine).is_ok() {
+                let _ = digest::write(path, source, file, machine);
+            }
         }
     }
 

@@ -1,14 +1,13 @@
 //! What `sekisho permit` stores: pass rules that a person made, outside every repository.
 
-use std::io::ErrorKind;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::command::{Command, Commands};
 use super::file::{File, UserRule};
-use crate::plumbing::{Machine, state::Lock, time::Time};
+use crate::plumbing::{Machine, time::Time, versioned::VersionedFile};
 use crate::vocabulary::Verdict;
 use crate::workspace::store_of;
 
@@ -19,7 +18,7 @@ const VERSION: u32 = 1;
 pub enum Permitted {
     /// A pattern, as in a rule.
     Command(String),
-    /// Plain pushes to it.
+    /// Plain pushes to this branch.
     Branch(String),
 }
 
@@ -28,22 +27,22 @@ pub struct Permit {
     pub id: u64,
     #[serde(flatten)]
     pub what: Permitted,
+    /// The rules whose denials it overrides too.
     pub lifts: Vec<String>,
-    /// Without one, it holds everywhere.
+    /// The project that the permit holds in. Without one, it holds everywhere.
     pub project: Option<String>,
     pub until: Option<Time>,
 }
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Permits {
-    version: u32,
-    /// No id is given twice.
+    /// The highest id so far, so that none is given twice.
     pub last_id: u64,
     pub permits: Vec<Permit>,
 }
 
-fn place(machine: &Machine) -> PathBuf {
-    machine.state().join("permits.json")
+fn stored_file(machine: &Machine) -> VersionedFile<Permits> {
+    VersionedFile::new(machine.state().join("permits.json"), VERSION)
 }
 
 /// What a permit calls the project at `root`. Its worktrees go by the same name.
@@ -53,31 +52,22 @@ pub fn project_name(root: &Path) -> String {
 }
 
 impl Permits {
-    /// Those that have not run out.
+    /// The permits that have not expired.
     pub fn read(machine: &Machine) -> Result<Self> {
-        let path = place(machine);
-        let read = || {
-            let mut stored: Self = match crate::plumbing::text::bytes(&path) {
-                Err(error) if error.kind() == ErrorKind::NotFound => {
-                    Self { version: VERSION, ..Self::default() }
-                }
-                bytes => serde_json::from_slice(&bytes?)?,
-            };
-            ensure!(stored.version == VERSION, "it has version {}, not {VERSION}", stored.version);
-            stored.permits.retain(|permit| permit.until.is_none_or(|until| Time::now() < until));
-            Ok(stored)
-        };
-        read().with_context(|| format!("cannot read {}", path.display()))
+        let mut stored = stored_file(machine).read()?.unwrap_or_default();
+        stored.clear_expired();
+        Ok(stored)
     }
 
     pub fn update<T>(machine: &Machine, change: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        let path = place(machine);
-        let failure = || format!("cannot write {}", path.display());
-        let lock = Lock::on(&path).with_context(failure)?;
-        let mut stored = Self::read(machine)?;
-        let outcome = change(&mut stored)?;
-        lock.replace(&serde_json::to_vec(&stored)?).with_context(failure)?;
-        Ok(outcome)
+        stored_file(machine).update(|stored| {
+            stored.clear_expired();
+            change(stored)
+        })
+    }
+
+    fn clear_expired(&mut self) {
+        self.permits.retain(|permit| permit.until.is_none_or(|until| Time::now() < until));
     }
 }
 
