@@ -59,7 +59,7 @@ pub fn run(args: Args, machine: &Machine) -> Result<ExitCode> {
         ensure!(!agents.is_empty(), "no agent is named `{name}`. There are: {known}");
     }
     for agent in &mut agents {
-        agent.warnings.extend(cautions::of_agent(agent, &policy).iter().map(ToString::to_string));
+        agent.warnings.extend(cautions::of_agent(agent).iter().map(ToString::to_string));
         agent.sekisho_adds.extend(policy.describe(&agent.actor));
     }
 

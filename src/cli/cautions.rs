@@ -3,12 +3,11 @@
 use serde::Serialize;
 use serde_json::json;
 
-use super::offers::section;
 use crate::catalogue::Group;
 use crate::guard;
-use crate::host::abilities::{Access, Agent};
+use crate::host::abilities::Agent;
 use crate::host::{Host, Incoming, Session};
-use crate::plumbing::{Machine, Names, text};
+use crate::plumbing::{Machine, text};
 use crate::policy::{Command, Policy, UserRule};
 use crate::programs;
 use crate::vocabulary::{Action, Actor, Call, Finding, Verdict};
@@ -85,43 +84,12 @@ pub fn of_names(policy: &Policy, agents: &[Agent]) -> Vec<Caution> {
     policy.agent_names().filter(|name| !name.contains('*')).filter_map(of_name).collect()
 }
 
-/// A description may also speak of things that are read-only, or of one place that the agent leaves alone.
-fn claims_to_only_read(description: &str) -> bool {
-    const THINGS: Names =
-        Names("file* field* propert* replica* database* volume* mount* attribute* endpoint* view*");
-    let text = description.to_lowercase().replace("read only", "readonly").replace("read-only", "readonly");
-    let words = Vec::from_iter(["", ""].into_iter().chain(text.split_whitespace()).chain([""]));
-    let bare = |word: &'_ str| word.trim_matches(|it: char| !it.is_alphabetic()).to_owned();
-    words.windows(3).any(|it| {
-        let [before, word, after] = [it[0], it[1], it[2]].map(bare);
-        let is_last = after.is_empty() || !it[1].ends_with(char::is_alphabetic);
-        let changes = Names("modif* edit* write* change*").has(&word)
-            && (is_last || Names("any* file* code or").has(&after));
-        (word == "readonly" && before != "not" && (is_last || !THINGS.has(&after)))
-            || (changes && Names("never not cannot without doesn't").has(&before))
-    })
-}
-
-pub fn of_agent(agent: &Agent, policy: &Policy) -> Vec<Caution> {
+/// The keys and values in an agent's definition that the host ignores because they are misspelled.
+pub fn of_agent(agent: &Agent) -> Vec<Caution> {
     let place = agent.file.as_ref().map_or("its definition".into(), |file| file.display().to_string());
-    let slips = agent.slips.iter().map(|(written, meant)| Caution {
+    let caution = |(written, meant): &(String, String)| Caution {
         message: format!("`{written}` is ignored"),
         fix: format!("write `{meant}` in {place}"),
-    });
-    let mut cautions = Vec::from_iter(slips);
-    let by_nature = agent.sekisho_adds.iter().any(|it| it == "read-only");
-    let is_read_only = policy.profile(&agent.actor).limits(by_nature).iter().any(|limit| limit.read_only);
-    if claims_to_only_read(&agent.description)
-        && !is_read_only
-        && (agent.edit, agent.shell) != (Access::Closed, Access::Closed)
-    {
-        cautions.push(Caution {
-            message: "it describes itself as read-only, and is not".into(),
-            fix: format!(
-                "add the lines `{}` and `profile = \"read-only\"` to the policy",
-                section(&agent.name)
-            ),
-        });
-    }
-    cautions
+    };
+    agent.slips.iter().map(caution).collect()
 }

@@ -89,7 +89,7 @@ fn policy(checkup: &mut Checkup) {
         checkup.add(Status::Warning, "policy-doubtful", message, Some(fix));
     }
     for agent in &agents {
-        for Caution { message, fix } in cautions::of_agent(agent, &policy) {
+        for Caution { message, fix } in cautions::of_agent(agent) {
             checkup.add(Status::Warning, "agent-doubtful", format!("{}: {message}", agent.name), Some(fix));
         }
     }

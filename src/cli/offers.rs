@@ -45,7 +45,7 @@ pub fn tally<'a>(calls: impl Iterator<Item = Met<'a>>) -> Vec<Offer<'a>> {
 }
 
 /// The heading of an agent's table.
-pub fn section(agent: &str) -> String {
+fn section(agent: &str) -> String {
     let is_bare =
         !agent.is_empty() && agent.chars().all(|it| it.is_ascii_alphanumeric() || "-_".contains(it));
     if is_bare { format!("[agents.{agent}]") } else { format!("[agents.{}]", json!(agent)) }

@@ -36,8 +36,6 @@ pub struct Agent {
     #[serde(skip)]
     pub slips: Vec<(String, String)>,
     #[serde(skip)]
-    pub description: String,
-    #[serde(skip)]
     pub actor: Actor,
 }
 

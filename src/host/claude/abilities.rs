@@ -127,7 +127,6 @@ fn agent(definitions: &[Definition], session: &Session) -> Agent {
         sekisho_adds,
         warnings,
         slips: definition::slips(front),
-        description: definition::description(front).into(),
         actor: Actor::subagent(&used.name, Some(&used.name)),
     }
 }

@@ -108,11 +108,6 @@ impl Definition {
     }
 }
 
-pub fn description(front_matter: &str) -> &str {
-    let text = entries(front_matter).find_map(|entry| entry.trim_start().strip_prefix("description:"));
-    text.unwrap_or_default().trim_start_matches([' ', '|', '>', '-'])
-}
-
 /// The keys and modes that the host would ignore for their spelling, each with what was meant.
 pub fn slips(front_matter: &str) -> Vec<(String, String)> {
     let modes = Vec::from_iter(Mode::value_variants().iter().map(|mode| mode.name()));

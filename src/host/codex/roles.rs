@@ -19,7 +19,6 @@ pub struct Role {
     name: String,
     pub file: Option<PathBuf>,
     sandbox: Option<String>,
-    description: String,
 }
 
 pub fn all(machine: &Machine, start: Option<&Path>) -> Vec<Role> {
@@ -39,7 +38,7 @@ pub fn all(machine: &Machine, start: Option<&Path>) -> Vec<Role> {
     }
     for name in ["default", EXPLORER, "worker"] {
         if roles.iter().all(|role| role.name != name) {
-            roles.push(Role { name: name.into(), file: None, sandbox: None, description: String::new() });
+            roles.push(Role { name: name.into(), file: None, sandbox: None });
         }
     }
     roles.sort_by(|one, other| one.name.cmp(&other.name));
@@ -66,13 +65,7 @@ impl Role {
     fn read(listed_as: Option<&str>, file: PathBuf) -> Option<Self> {
         let settings = config::read(&file);
         let name = settings["name"].as_str().or(listed_as).or(file.file_stem()?.to_str())?.trim().into();
-        let description = settings["description"].as_str().unwrap_or_default().into();
-        Some(Self {
-            name,
-            description,
-            sandbox: settings["sandbox_mode"].as_str().map(Into::into),
-            file: Some(file),
-        })
+        Some(Self { name, sandbox: settings["sandbox_mode"].as_str().map(Into::into), file: Some(file) })
     }
 
     fn is_read_only(&self) -> bool {
@@ -94,7 +87,6 @@ impl Role {
             warnings: if_read_only("the host lets it write wherever the main agent may"),
             actor: Actor::subagent(&self.name, Some(&self.name)),
             slips: Vec::new(),
-            description: self.description,
             name: self.name,
             file: self.file,
         }

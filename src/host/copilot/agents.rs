@@ -90,7 +90,6 @@ fn agent(Definition { name, file, tools, .. }: &Definition, is_read_only: bool) 
         sekisho_adds: Vec::from_iter(read_only()),
         warnings: Vec::from_iter(leaks.then(|| "the host lets it write through the shell".into())),
         slips: Vec::new(),
-        description: String::new(),
         actor: Actor::subagent("", Some(name)),
     }
 }

@@ -102,7 +102,6 @@ fn agent(name: &str, mode: &str, rules: &[Rule]) -> Agent {
         sekisho_adds: read_only.then(|| READ_ONLY.into()).into_iter().collect(),
         warnings,
         slips: Vec::new(),
-        description: String::new(),
         actor,
     }
 }
