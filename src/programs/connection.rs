@@ -96,7 +96,7 @@ fn is_this_machine(host: &str) -> bool {
 /// Where a whole address leads, as in `DATABASE_URL`.
 pub fn store_at(address: &str) -> Store {
     if host_in(address).is_some_and(is_this_machine) {
-        Store::Local { database: database_in(address).into() }
+        Store::local(database_in(address))
     } else {
         Store::Server
     }
@@ -122,9 +122,7 @@ impl Client {
             return Store::Server;
         }
         let named = operand.or(options.value(self.database)).map(|address| database_in(&address.text).into());
-        Store::Local {
-            database: named.or_else(|| variables(self.database_variables).next()).unwrap_or_default(),
-        }
+        Store::Local { name: named.or_else(|| variables(self.database_variables).next()) }
     }
 }
 

@@ -48,31 +48,31 @@ pub const PROGRAMS: &[Program] = &[
             switch("-a -A -b -e -E -l -q -t -w -W -x -X -H -n -z --csv --quiet --tuples-only --single-transaction"),
             valued("-o -L --output --log-file").means(Means::Output),
         ])
-        .does(Then(|run, options| client(run, options, &POSTGRES, COMMAND, SCRIPT))),
+        .does(Then(|run, options| client(run, options, &POSTGRES, COMMAND, Some(SCRIPT)))),
     program("pgcli usql", "-c 'drop table t'", DROPPED)
         .takes(&[HOST, OTHER.database, COMMAND, SCRIPT, LOGIN, valued("-o --out").means(Means::Output)])
-        .does(Then(|run, options| client(run, options, &OTHER, COMMAND, SCRIPT))),
+        .does(Then(|run, options| client(run, options, &OTHER, COMMAND, Some(SCRIPT)))),
     program("cockroach cqlsh trino", "--execute 'drop table t'", DROPPED)
         .takes(&[HOST, OTHER.database, EXECUTE, SCRIPT])
         .does(Then(|run, options| {
             run.unknown_unless(run.name != "cockroach" || options.word(0) == "sql");
-            client(run, options, &OTHER, EXECUTE, SCRIPT);
+            client(run, options, &OTHER, EXECUTE, Some(SCRIPT));
         })),
     gnu("mysql mariadb", "-px -Ne 'drop table t'", DROPPED)
         .takes(MYSQL_OPTIONS)
-        .does(Then(|run, options| client(run, options, &MYSQL, EXECUTE, valued("")))),
+        .does(Then(|run, options| client(run, options, &MYSQL, EXECUTE, None))),
     program("mycli", "-e 'drop table t'", DROPPED).takes(MYSQL_OPTIONS).does(Then(|run, options| {
-        client(run, options, &Client { configured: OTHER.configured, ..MYSQL }, EXECUTE, valued(""));
+        client(run, options, &Client { configured: OTHER.configured, ..MYSQL }, EXECUTE, None);
     })),
     program("clickhouse-client clickhouse", "-q 'drop table t'", DROPPED)
         .takes(&[HOST, OTHER.database, QUERY, INPUT])
-        .does(Then(|run, options| client(run, options, &OTHER, QUERY, INPUT))),
+        .does(Then(|run, options| client(run, options, &OTHER, QUERY, Some(INPUT)))),
     program("snowsql", "-c a -q 'drop table t'", DROPPED)
         .takes(&[QUERY, SCRIPT, valued("-c"), valued("-o --option").means(Means::Change)])
-        .does(Then(|run, options| client(run, options, &OTHER, QUERY, SCRIPT))),
+        .does(Then(|run, options| client(run, options, &OTHER, QUERY, Some(SCRIPT)))),
     program("sqlcmd", "-e -Q 'drop table t'", DROPPED)
         .takes(&[SQLCMD.host, OTHER.database, QUERY, INPUT, valued("-o").means(Means::Output)])
-        .does(Then(|run, options| client(run, options, &SQLCMD, QUERY, INPUT))),
+        .does(Then(|run, options| client(run, options, &SQLCMD, QUERY, Some(INPUT)))),
     go("sqlite3 sqlite duckdb litecli", "-json a 'drop table t'", DROPPED)
         .takes(&[
             FIRST,
@@ -157,8 +157,14 @@ pub fn statements<'a>(
     all.iter().chain([run.input]).map(|sql| run.text(sql)).collect::<Vec<_>>().join("\n;\n")
 }
 
-fn client(run: &mut Run, options: &Options, client: &Client, inline: Opt, from_file: Opt) {
-    let text = statements(run, options.values(inline), options.values(from_file));
+/// Describes a SQL client that takes statements by the option `inline`, from a file by `from_file`, or on its
+/// input.
+fn client(run: &mut Run, options: &Options, client: &Client, inline: Opt, from_file: Option<Opt>) {
+    let text = statements(
+        run,
+        options.values(inline),
+        from_file.into_iter().flat_map(|option| options.values(option)),
+    );
     let operand = options.operands.first().filter(|_| !options.has(client.database));
     sql::describe(run, &text, client.store(run, options, operand));
 }
@@ -169,7 +175,7 @@ fn pg_restore(run: &mut Run, options: &Options) {
     }
     let store = POSTGRES.store(run, options, None);
     // With `--create`, the archive names the database.
-    wipes(run, if options.has(CREATE) { store.sibling("") } else { store }, "drop what a database holds");
+    wipes(run, if options.has(CREATE) { store.sibling(None) } else { store }, "drop what a database holds");
 }
 
 fn mongorestore(run: &mut Run, options: &Options) {
@@ -186,11 +192,7 @@ fn sqlite(run: &mut Run, options: &Options) {
 }
 
 pub fn d1(run: &mut Run, options: &Options) {
-    let store = if options.has(D1_REMOTE) {
-        Store::Server
-    } else {
-        Store::Local { database: options.word(0).into() }
-    };
+    let store = if options.has(D1_REMOTE) { Store::Server } else { Store::local(options.word(0)) };
     let text = statements(run, options.values(COMMAND), options.values(SCRIPT));
     run.unknown();
     sql::describe(run, &text, store);

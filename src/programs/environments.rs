@@ -70,7 +70,7 @@ pub const PROGRAMS: &[Program] = &[
     bare("nix", "develop .#ci -c rm a", ALSO_DELETES).rows(&[on("run *#* --", Then(from_flake))]).does(Then(
         |run, options| {
             let start = options.operands.iter().position(|word| CODE.spellings.has(&word.text));
-            run.runs_in_project(options.from(start.map_or(usize::MAX, |at| at + 1)));
+            run.runs_in_project(start.map_or(&[], |at| options.from(at + 1)));
         },
     )),
 ];
@@ -86,7 +86,7 @@ fn from_flake(run: &mut Run, options: &Options) {
 }
 
 fn after_dashes(run: &mut Run, options: &Options) {
-    loads(run, options.from(options.dashes.unwrap_or(usize::MAX)));
+    loads(run, options.after_dashes());
 }
 
 /// The version may be left out.

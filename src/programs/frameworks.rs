@@ -136,7 +136,7 @@ fn resets(run: &mut Run, options: &Options) {
         || options.words.iter().chain(&options.operands).any(|word| word.text == "RAILS_ENV=test");
     let is_for_tests = match run.world.variable("DATABASE_URL") {
         Some(url) => {
-            matches!(store_at(&url.text), Store::Local { database } if is_named_for_tests(&database))
+            matches!(store_at(&url.text), Store::Local { name: Some(name) } if is_named_for_tests(&name))
         }
         None => is_told || is_test("RAILS_ENV") || is_test("MIX_ENV"),
     };

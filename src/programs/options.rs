@@ -273,6 +273,11 @@ impl Options {
         self.operands.get(index).map_or("", |operand| &operand.text)
     }
 
+    /// The operands after a `--`. Without one, there are none.
+    pub fn after_dashes(&self) -> &[Value] {
+        self.dashes.map_or(&[], |dashes| self.from(dashes))
+    }
+
     /// The operands from this one on.
     pub fn from(&self, index: usize) -> &[Value] {
         self.operands.get(index..).unwrap_or_default()

@@ -40,7 +40,7 @@ fn describe_within(run: &mut Run, sql: &str, store: &mut Store, includes: usize)
                 describe_within(run, &run.text(&contents), store, includes - 1);
             }
             ["use" | "\\u" | "\\c" | "\\connect" | "\\r", name] if !name.contains([' ', '=', ':']) => {
-                *store = store.sibling(name.trim_matches(['"', ';']));
+                *store = store.sibling(Some(name.trim_matches(['"', ';'])));
             }
             ["\\c" | "\\connect" | "\\r" | "connect", ..] if matches!(store, Store::Local { .. }) => {
                 *store = Store::Server
@@ -61,24 +61,26 @@ fn describe_within(run: &mut Run, sql: &str, store: &mut Store, includes: usize)
         if let Some((what, extent, table)) = destroys(&words).filter(|_| !undone)
             && !created.contains(&table)
         {
-            let store =
-                named_database(&words, table, is_mysql).map_or(store.clone(), |name| store.sibling(name));
+            let store = database_of_statement(store, &words, table, is_mysql);
             run.effects.push(Effect::Data { what: format!("{what} {table}"), extent, store });
         }
     }
 }
 
-/// The database that a statement itself names, in place of the current one. An empty name is not known.
-fn named_database<'a>(words: &[&'a str], object: &'a str, is_mysql: bool) -> Option<&'a str> {
+/// The database that a statement acts on. That is the `current` one, unless the statement names another, as
+/// `DROP DATABASE shop` does.
+fn database_of_statement(current: &Store, words: &[&str], object: &str, is_mysql: bool) -> Store {
     let is_qualified = words.iter().any(|word| word.contains('.') && !word.starts_with('\''));
-    match words {
-        ["drop", "database" | "keyspace", ..] => Some(if words.contains(&",") { "" } else { object }),
+    let names_several = words.contains(&",");
+    let name = match words {
+        ["drop", "database" | "keyspace", ..] => Some(object).filter(|_| !names_several),
         ["drop", "schema", ..] if is_mysql => Some(object),
         // To PostgreSQL, what stands before a dot is a schema of the same database.
-        _ if !is_qualified || !is_mysql => None,
-        _ if words.contains(&",") || words.contains(&"join") => Some(""),
-        _ => Some(object.split_once('.').map_or("", |(database, _)| database)),
-    }
+        _ if !is_qualified || !is_mysql => return current.clone(),
+        _ if names_several || words.contains(&"join") => None,
+        _ => object.split_once('.').map(|(database, _)| database),
+    };
+    current.sibling(name)
 }
 
 fn only_reads(words: &[&str]) -> bool {

@@ -13,7 +13,7 @@ pub fn check(review: &mut Review, effect: &Effect) {
         }
         (Store::Server, _) => review.meets(&loss::DATA, &format!("{what} on a server")),
         (Store::Transient, _) | (_, Extent::Rows) => {}
-        (Store::Local { database }, _) if is_named_for_tests(database) => {}
+        (Store::Local { name: Some(name) }, _) if is_named_for_tests(name) => {}
         (Store::Local { .. }, _) => review.meets(&loss::DATA, &format!("{what} in a local database")),
         (Store::File(file), _) => {
             let what = format!("{what} in {}", review.workspace.described(file));

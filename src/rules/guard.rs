@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::{Case, Review};
 use crate::catalogue::guard;
 use crate::policy::PROJECT_FILE;
-use crate::vocabulary::{After, Change, Effect, Pick, Place, Source, Tampering};
+use crate::vocabulary::{After, Change, Edits, Effect, Pick, Place, Source, Tampering};
 use crate::workspace::{Presence, Zone};
 
 /// Whether the effect is on such files alone, so that it has been judged in full.
@@ -132,7 +132,7 @@ fn result(review: &Review, effect: &Effect, before: Option<&str>) -> Option<Stri
         Effect::Write(_, Change::Append(value)) => {
             Some(format!("{}{}", before.unwrap_or_default(), value.known()?))
         }
-        Effect::Write(_, Change::Edit(replacements)) => {
+        Effect::Write(_, Change::Edit(Edits::Known(replacements))) => {
             let start = before.map_or_else(
                 || replacements.first().map(|first| first.old.clone()).unwrap_or_default(),
                 |text| text.replace("\r\n", "\n"),

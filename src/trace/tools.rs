@@ -3,7 +3,7 @@
 use super::{Traced, Tracer};
 use crate::programs::{self, Run, Transfer};
 use crate::vocabulary::{
-    Action, Call, Change, Delegate, Effect, FileAction, GitChange, HOLE, Hazard, Shown, Value,
+    Action, Call, Change, Delegate, Edits, Effect, FileAction, GitChange, HOLE, Hazard, Shown, Value,
 };
 
 impl Tracer<'_> {
@@ -67,7 +67,7 @@ fn describe(run: &mut Run, action: &Action, home: &str) {
                     }
                     FileAction::Edit { replacements, .. } if replacements.is_empty() => run.edit(&file),
                     FileAction::Edit { replacements, .. } => {
-                        run.write(&file, Change::Edit(replacements.clone()))
+                        run.write(&file, Change::Edit(Edits::Known(replacements.clone())))
                     }
                     FileAction::Delete(_) => run.delete(&file, false),
                     FileAction::Move { to, .. } => run.transfer(

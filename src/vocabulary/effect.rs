@@ -121,8 +121,8 @@ pub enum Change {
     Replace(Value),
     /// Writes a file only where there is none.
     Create(Value),
-    /// Changes these parts in place.
-    Edit(Vec<Replacement>),
+    /// Changes some parts in place, and keeps the rest.
+    Edit(Edits),
     /// Changes it in place, to something that is not known.
     Rewrite,
     /// Empties it before the command that is to read it has done so.
@@ -132,6 +132,13 @@ pub enum Change {
         of_tree: bool,
         executable: Option<bool>,
     },
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Edits {
+    Known(Vec<Replacement>),
+    /// A program changes a setting in a file, as `git config --global` does.
+    Unknown,
 }
 
 /// Where the files come from that are put over others.
@@ -156,9 +163,9 @@ pub enum Extent {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Store {
     File(Target),
-    /// A server on this machine. The name is empty if it is not known.
+    /// A server on this machine, and the database's name if that is known.
     Local {
-        database: String,
+        name: Option<String>,
     },
     Server,
     /// One in which no change outlasts the command: it is in memory, or opened read-only.
@@ -189,10 +196,14 @@ pub enum Hazard {
 }
 
 impl Store {
-    /// Another database of the same server.
-    pub fn sibling(&self, database: &str) -> Self {
+    pub fn local(name: &str) -> Self {
+        Self::Local { name: Some(name.into()) }
+    }
+
+    /// Another database of the same server, by its name if that is known.
+    pub fn sibling(&self, name: Option<&str>) -> Self {
         match self {
-            Self::Local { .. } => Self::Local { database: database.into() },
+            Self::Local { .. } => Self::Local { name: name.map(Into::into) },
             other => other.clone(),
         }
     }

@@ -79,7 +79,7 @@ fn print(run: &mut Run, options: &Options) {
             Some("D") if is_of_disk => DELETED,
             _ => tracked(),
         };
-        return names(run, pathspec(run, options.from(options.dashes.unwrap_or(usize::MAX))), kind);
+        return names(run, pathspec(run, options.after_dashes()), kind);
     }
     let sums_up = options.has(SUMMARY) || (name == "log" && !options.has(LINES));
     if options.has(NAMES) || (sums_up && !options.has(PATCH)) {

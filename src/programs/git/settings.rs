@@ -3,7 +3,7 @@
 use crate::plumbing::Names;
 use crate::programs::Run;
 use crate::programs::options::{Opt, Options, switch, valued};
-use crate::vocabulary::{Change, GitChange, Hazard, Value};
+use crate::vocabulary::{Change, Edits, GitChange, Hazard, Value};
 
 pub const FOLDER: Opt = valued("-C");
 pub const NO_PAGER: Opt = switch("-P --no-pager");
@@ -120,7 +120,7 @@ pub fn config(run: &mut Run, options: &Options) {
         // One setting is put in, and the others stay.
         run.write(
             &format!("{}/.gitconfig", run.world.inherited("HOME").text).into(),
-            Change::Edit(Vec::new()),
+            Change::Edit(Edits::Unknown),
         );
     }
     if let [.., key, path] = options.operands.as_slice()

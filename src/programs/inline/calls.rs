@@ -146,7 +146,7 @@ impl Reader<'_, '_> {
             Some("" | ":memory:") => Store::Transient,
             Some(path) => Store::File(self.run.target(&self.located(path.into()))),
             None if texts.chain([&first.text]).any(|text| Names("*localhost* *127.0.0.1*").has(text)) => {
-                Store::Local { database: database_in(&first.text).into() }
+                Store::local(database_in(&first.text))
             }
             None => Store::Server,
         }

@@ -13,9 +13,9 @@ pub fn read_mongo(run: &mut Run, code: &str, mut store: Store) {
     let tokens = tokens::split(code, Language::JavaScript, 0);
     for at in 0..tokens.len() {
         match &tokens[at..] {
-            [Token::Name("use"), Token::Name(name), ..] => store = store.sibling(name),
+            [Token::Name("use"), Token::Name(name), ..] => store = store.sibling(Some(name)),
             // Which of several databases a later call is made on is not followed.
-            [Token::Name("use" | "getSiblingDB" | "getDB"), ..] => store = store.sibling(""),
+            [Token::Name("use" | "getSiblingDB" | "getDB"), ..] => store = store.sibling(None),
             [Token::Name("Mongo" | "connect"), ..] => store = Store::Server,
             _ => {}
         }

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use super::super::files::{self, EnvironmentValue, Followed, Stopped, text_of};
 use super::syntax::{self, Expression};
-use super::{Evaluated, Just, tokens};
+use super::{Definition, Evaluated, Just, tokens};
 use crate::vocabulary::{HOLE, tidy};
 
 impl Just<'_> {
@@ -80,10 +80,11 @@ impl Just<'_> {
         let Some(assignment) = self.assignments.get(name).map(Rc::clone) else { return Ok(HOLE.into()) };
         // An assignment sees no recipe's parameters, and a command in it belongs to no recipe.
         let parameters = std::mem::take(&mut self.parameters);
-        let outer = std::mem::replace(&mut self.origin, (Rc::clone(&assignment.file), name.into()));
+        let definition = Definition { file: Rc::clone(&assignment.file), name: Some(name.into()) };
+        let outer = std::mem::replace(&mut self.definition, definition);
         let mut value = self.evaluate(&assignment.value)?;
         self.parameters = parameters;
-        self.origin = outer;
+        self.definition = outer;
         value.names.insert(name.into());
         self.values.insert(name.into(), value.clone());
         Ok(value)
@@ -119,8 +120,8 @@ impl Just<'_> {
             },
             ("justfile", []) => text_of(&self.root_justfile),
             ("justfile_dir", []) => folder_of(&self.root_justfile),
-            ("source_file", []) => text_of(&self.origin.0.path),
-            ("source_dir", []) => folder_of(&self.origin.0.path),
+            ("source_file", []) => text_of(&self.definition.file.path),
+            ("source_dir", []) => folder_of(&self.definition.file.path),
             ("invocation_dir" | "invocation_directory_native", []) => text_of(&self.invocation_folder),
             ("home_dir", []) => text_of(self.run.world.workspace().home()),
             ("just_executable", []) => "just".into(),

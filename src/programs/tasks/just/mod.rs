@@ -82,12 +82,18 @@ struct Just<'a> {
     values: BTreeMap<String, Evaluated>,
     /// The parameters of the present recipe.
     parameters: BTreeMap<String, Evaluated>,
-    /// The file and the name of the recipe or the assignment that is being evaluated.
-    origin: (Rc<TaskFile>, String),
+    /// The recipe or the assignment that is being evaluated.
+    definition: Definition,
     /// The recipes that have started, each with its arguments.
     started: BTreeSet<(String, Vec<String>)>,
     /// The result: what would run, in order.
     commands: Vec<RecipeCommand>,
+}
+
+#[derive(Clone)]
+struct Definition {
+    file: Rc<TaskFile>,
+    name: Option<String>,
 }
 
 struct Assignment {
@@ -214,7 +220,7 @@ impl<'a> Just<'a> {
             default_recipe: None,
             values: BTreeMap::new(),
             parameters: BTreeMap::new(),
-            origin: (Rc::clone(file), String::new()),
+            definition: Definition { file: Rc::clone(file), name: None },
             started: BTreeSet::new(),
             commands: Vec::new(),
         }

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use super::super::files::{Followed, Stopped};
 use super::syntax::{self, Dependency, Recipe};
-use super::{Evaluated, FiledRecipe, Just};
+use super::{Definition, Evaluated, FiledRecipe, Just};
 use crate::plumbing::Names;
 use crate::programs::{Language, RecipeCommand};
 use crate::vocabulary::{self, HOLE};
@@ -54,8 +54,8 @@ impl Just<'_> {
         }
         self.budget.descend()?;
         let outer_parameters = std::mem::take(&mut self.parameters);
-        let origin = (Rc::clone(file), syntax::recipe_name(&recipe.name));
-        let outer_origin = std::mem::replace(&mut self.origin, origin);
+        let definition = Definition { file: Rc::clone(file), name: Some(syntax::recipe_name(&recipe.name)) };
+        let outer_definition = std::mem::replace(&mut self.definition, definition);
 
         let arguments = self.bind(recipe, arguments)?;
         self.run_dependencies(recipe, &recipe.before)?;
@@ -63,7 +63,7 @@ impl Just<'_> {
         self.run_dependencies(recipe, &recipe.after)?;
 
         self.parameters = outer_parameters;
-        self.origin = outer_origin;
+        self.definition = outer_definition;
         self.budget.ascend();
         Ok(())
     }
@@ -185,9 +185,9 @@ impl Just<'_> {
         let is_script = code.text.starts_with("#!");
         let named = shell.split(['/', ' ']).find_map(Language::named);
         let Some(language) = named.or(is_script.then_some(Language::Executable)) else { return Ok(None) };
-        let (file, name) = self.origin.clone();
+        let Definition { file, name } = self.definition.clone();
         let mut names = code.names.clone();
-        names.insert(name);
+        names.extend(name);
         names.extend(self.folder_names.iter().cloned());
         let recipe =
             vocabulary::Recipe { file, all_files: Vec::new(), names, definitions: syntax::definitions };
