@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::Run;
 use super::options::{Means, Opt, Options, list, optional, switch, valued};
-use super::readers::{excerpt, to_file};
+use super::readers::{excerpt, output_to_file};
 use super::table::Does::{Reads, Then};
 use super::table::{Program, bare, gnu, on, program};
 use crate::vocabulary::{Change, Effect, Origin, Source, Target, Value};
@@ -48,7 +48,7 @@ const LEFT_OUT: Opt = list("-x --exclude");
 const TREE: Opt = switch("-r --recurse-paths");
 const INTO: Opt = valued("-d");
 const OVERWRITE: Opt = switch("-o");
-const LOOKS: Opt = switch("-c -l -t --stdout --to-stdout --list --test");
+const ONLY_SHOWS: Opt = switch("-c -l -t --stdout --to-stdout --list --test");
 const DECOMPRESS: Opt = switch("-d --decompress");
 const OUT: Opt = valued("-o");
 
@@ -92,7 +92,7 @@ pub const PROGRAMS: &[Program] = &[
         })),
     gnu("gzip gunzip bzip2 bunzip2 xz unxz zstd unzstd lz4 pigz", "-c a -o b", "read a; write b")
         .takes(&[
-            LOOKS,
+            ONLY_SHOWS,
             DECOMPRESS,
             OUT,
             valued("-S --suffix"),
@@ -101,13 +101,13 @@ pub const PROGRAMS: &[Program] = &[
         ])
         .does(Then(|run, options| {
             run.output = excerpt(run, &options.operands);
-            if !(options.has(LOOKS) || options.operands.is_empty()) {
+            if !(options.has(ONLY_SHOWS) || options.operands.is_empty()) {
                 run.output = Value::default();
                 run.unknown();
             } else if options.has(DECOMPRESS) || run.name.contains("un") {
                 run.output.add_sources(&[Source::Decoded]);
             }
-            to_file(run, options.value(OUT));
+            output_to_file(run, options.value(OUT));
         })),
 ];
 
@@ -116,15 +116,17 @@ pub fn is_whole<'a>(mut left_out: impl Iterator<Item = &'a Value>) -> bool {
     left_out.all(|it| it.text.split('/').any(|part| part == ".git" || is_output(Path::new(part))))
 }
 
-/// Unless they descend, rsync, tar and zip pass over what is in a folder, and still succeed.
+/// Whether some of the files are folders that would be left out. Without an option such as `-r`, rsync, tar and zip
+/// skip what is in a folder, and still succeed.
 pub fn skips_folders(run: &Run, files: &[Value], descends: bool) -> bool {
     let is_folder = |file: &Target| run.world.presence(file) == Presence::Folder;
     let mut targets = files.iter().map(|file| run.target(file));
     !descends && targets.any(|it| run.world.matches(&it).unwrap_or(vec![it]).iter().any(is_folder))
 }
 
-/// An archive is a copy of its files, if it is whole.
-fn packed(run: &mut Run, archive: &Value, files: &[Value], is_whole: bool, removes: bool) {
+/// Records an archive as a copy of its files if it holds all of them, and deletes the files if the program
+/// `removes` them.
+fn note_packed(run: &mut Run, archive: &Value, files: &[Value], is_whole: bool, removes: bool) {
     for file in files {
         if is_whole && archive.text != "-" && !archive.text.starts_with("/dev/") {
             run.effects.push(Effect::Copy { from: run.target(file), to: run.target(archive) });
@@ -145,7 +147,7 @@ fn zip(run: &mut Run, options: &Options) {
     }
     let descends = options.has(TREE) || run.name != "zip";
     let is_whole = is_whole(options.values(LEFT_OUT)) && !skips_folders(run, files, descends);
-    packed(run, archive, files, is_whole, options.has(MOVE) || options.has(DELETES));
+    note_packed(run, archive, files, is_whole, options.has(MOVE) || options.has(DELETES));
 }
 
 /// What comes out of an archive, of which only some `members` may be asked for.
@@ -164,7 +166,7 @@ fn unpack(run: &mut Run, folder: Option<&Value>, overwrites: Option<Origin>) {
 }
 
 fn tar(run: &mut Run, options: &Options) {
-    run.unknown_unless(options.are_known() && !options.has(ACTION));
+    run.unknown_unless(options.are_all_listed() && !options.has(ACTION));
     let folder = options.value(FOLDER);
     let archive = options.value(FILE).cloned().unwrap_or("-".into());
     if options.has(PACK) {
@@ -174,10 +176,10 @@ fn tar(run: &mut Run, options: &Options) {
         };
         let files: Vec<Value> = options.operands.iter().map(in_folder).collect();
         run.output = excerpt(run, &files);
-        to_file(run, Some(&archive));
+        output_to_file(run, Some(&archive));
         let is_whole =
             is_whole(options.values(EXCLUDE)) && !skips_folders(run, &files, !options.has(SHALLOW));
-        packed(run, &archive, &files, is_whole, options.has(REMOVE));
+        note_packed(run, &archive, &files, is_whole, options.has(REMOVE));
     } else if options.has(TO_OUTPUT) {
         run.output = Value::mixed([run.input]);
     } else if options.has(UNPACK) {

@@ -14,7 +14,8 @@ pub const DELETING: Row = on(
     ".. delete|destroy|remove|rm|purge|terminate|teardown|*:delete|*:destroy|*:remove|*:reset|delete-*",
     DESTROYS,
 );
-/// What follows one of these verbs is a name, even if it reads like another verb.
+/// The verbs that change something. They come before the rows that read, so that in `gcloud jobs create list`,
+/// `list` is only a name.
 pub const CHANGING: Row = on(
     ".. create|update|set|unset|add|import|export|patch|submit|start|stop|restart|reset|resize|call|publish|\
     execute|enable|disable|cancel|suspend|resume|reboot|rename|move|clone|restore|rollback|promote|failover|\
@@ -86,7 +87,7 @@ pub const PROGRAMS: &[Program] = &[
             on("* describe-*|list-*|head-*|lookup-*|filter-*|ls|tail|scan|query|list", Reads),
             // An operand that is no option's value is a file to write.
             on("* get-* $", Reads).takes(&[AWS_SWITCHES, list("--names --*-ids --*-names"), valued("--*")]),
-            on("s3api get-object *", Then(|run, it| it.words.last().into_iter().for_each(|file| run.replace(file)))),
+            on("s3api get-object *", Then(|run, it| it.subcommand.last().into_iter().for_each(|file| run.replace(file)))),
         ]),
     program("gcloud", "--project a sql instances delete b", DESTROYED)
         .takes(&[
@@ -173,9 +174,9 @@ fn bucket_copy(run: &mut Run, options: &Options) {
     let unknown = || files.iter().rposition(|file| file.text.starts_with(HOLE));
     let bucket = files.iter().rposition(is_remote).or_else(unknown);
     let (sent, rest) = files.split_at(bucket.unwrap_or(files.len().saturating_sub(2)));
-    run.unknown_unless(!options.words.iter().any(|word| Names("mv move moveto put").has(&word.text)));
+    run.unknown_unless(!options.subcommand.iter().any(|word| Names("mv move moveto put").has(&word.text)));
     match rest {
-        _ if options.say(Means::DryRun) => {}
+        _ if options.any_means(Means::DryRun) => {}
         [_, to, ..] if sent.is_empty() && to.text == "-" => {}
         [from, to, ..] if sent.iter().all(is_remote) => {
             let how = Transfer { into_folder: run.is_folder(to), ..Transfer::default() };

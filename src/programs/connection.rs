@@ -15,13 +15,15 @@ pub const EXTRA_FILE: Opt = valued("--defaults-extra-file");
 pub const NO_FILES: Opt = switch("--no-defaults");
 pub const GROUP_SUFFIX: Opt = valued("--defaults-group-suffix");
 
+/// How a database client is told where to connect.
 pub struct Client {
-    /// The options that give a host, and those that give a database by its name or its address.
+    /// The option that gives a host.
     pub host: Opt,
+    /// The option that gives a database, by its name or its address.
     pub database: Opt,
     pub host_variables: &'static str,
     pub database_variables: &'static str,
-    /// The hosts in its configuration. A hole is one that cannot be told.
+    /// Finds the hosts in the client's own configuration files. A hole is a host that cannot be told.
     pub configured: fn(&Run, &Options) -> Vec<String>,
 }
 
@@ -72,7 +74,7 @@ fn setting<'a>(address: &'a str, keys: &str) -> Option<&'a str> {
 fn host_in(address: &str) -> Option<&str> {
     match setting(address, "host hostaddr") {
         None if address.contains("://") => Some(host(address)).filter(|host| !host.is_empty()),
-        // What is not known at its start may be any address, or any options.
+        // An address that starts with a hole, such as `$URL`, may lead anywhere.
         None => address.starts_with(HOLE).then_some(address),
         named => named,
     }
@@ -103,7 +105,7 @@ pub fn store_at(address: &str) -> Store {
 }
 
 impl Client {
-    /// `operand` is the one that names the database, if there is one.
+    /// The database that the client reaches. `operand` is the one that names the database, if there is one.
     pub fn store(&self, run: &Run, options: &Options, operand: Option<&Value>) -> Store {
         let addresses = || options.operands.iter().chain(options.values(self.database));
         let variables = |names: &'static str| {
@@ -136,7 +138,7 @@ fn postgres_service(run: &Run, options: &Options) -> Vec<String> {
     let Some(service) = in_call.or_else(|| run.world.environment("PGSERVICE")) else { return Vec::new() };
     let file = run.world.environment("PGSERVICEFILE").unwrap_or_else(|| in_home(run, ".pg_service.conf"));
     let file = run.target(&file);
-    // A service that is not there may be in the system's file, whose place depends on the build.
+    // A service that is not in the user's file may be in the system's file, whose place depends on the build.
     let is_there = run.text(&run.world.contents(&file)).contains(&format!("[{}]", service.text));
     if is_there { hosts_in_file(run, &file, &service.text, 0) } else { vec![HOLE.into()] }
 }
@@ -144,7 +146,7 @@ fn postgres_service(run: &Run, options: &Options) -> Vec<String> {
 fn mysql_option_files(run: &Run, options: &Options) -> Vec<String> {
     const SYSTEM: [&str; 4] =
         ["/etc/my.cnf", "/etc/mysql/my.cnf", "/usr/local/etc/my.cnf", "/opt/homebrew/etc/my.cnf"];
-    // This one is encrypted.
+    // `.mylogin.cnf` is encrypted, so its hosts cannot be read.
     let has_logins = run.world.presence(&run.target(&in_home(run, ".mylogin.cnf"))) == Presence::File;
     if has_logins || options.has(LOGIN_PATH) || run.world.environment("MYSQL_HOME").is_some() {
         return vec![HOLE.into()];
@@ -171,7 +173,7 @@ fn hosts_in_file(run: &Run, file: &Target, groups: &str, levels: usize) -> Vec<S
         return Vec::from_iter(is_doubtful.then(|| HOLE.into()));
     }
     let mut hosts = Vec::new();
-    let mut counts = false;
+    let mut is_in_wanted_group = false;
     for line in text.lines().map(|line| line.split('#').next().unwrap_or_default().trim()).take(4096) {
         let included = match line.split_once(' ').filter(|_| levels > 0) {
             Some(("!include", path)) => vec![path.trim().into()],
@@ -186,8 +188,8 @@ fn hosts_in_file(run: &Run, file: &Target, groups: &str, levels: usize) -> Vec<S
                 .flat_map(|path| hosts_in_file(run, &Target::local(path), groups, levels - 1)),
         );
         if let Some(group) = line.strip_prefix('[') {
-            counts = Names(groups).has(group.trim_end_matches(']'));
-        } else if let Some((key, value)) = line.split_once('=').filter(|_| counts) {
+            is_in_wanted_group = Names(groups).has(group.trim_end_matches(']'));
+        } else if let Some((key, value)) = line.split_once('=').filter(|_| is_in_wanted_group) {
             hosts.extend(
                 Names("host hostaddr").has(key.trim()).then(|| value.trim().trim_matches(['"', '\'']).into()),
             );

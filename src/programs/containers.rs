@@ -12,15 +12,15 @@ use crate::vocabulary::{Change, Effect, HOLE, Hazard, Place, Source, Value, tidy
 const DAEMON: Opt = valued("-H -c --host --context --connection --url");
 const PROJECT: Opt = valued("-f -p --file --project-name --project-directory --profile --progress --ansi");
 const MOUNT: Opt = valued("-v --volume --mount");
-const BORROWED: Opt = valued("--volumes-from");
+const VOLUMES_FROM: Opt = valued("--volumes-from");
 const ENTRYPOINT: Opt = valued("--entrypoint");
 const WORKDIR: Opt = valued("-w --workdir");
 const LATEST: Opt = switch("-l --latest");
 const USER: Opt = valued("-u --user");
 const TERMINAL: Opt = switch("-i -t -T --interactive --tty --no-TTY --no-tty");
-const STARTS: &[Opt] = &[
+const RUN_OPTIONS: &[Opt] = &[
     MOUNT,
-    BORROWED,
+    VOLUMES_FROM,
     ENTRYPOINT,
     WORKDIR,
     USER,
@@ -50,8 +50,8 @@ pub const PROGRAMS: &[Program] = &[
             below("buildx", &[valued("--builder")]),
             below("exec", &[LATEST]),
             below("container exec", &[LATEST]),
-            on("run|exec", Wraps(start)).takes(STARTS),
-            on("compose|container run|exec", Wraps(start)).takes(STARTS),
+            on("run|exec", Wraps(start)).takes(RUN_OPTIONS),
+            on("compose|container run|exec", Wraps(start)).takes(RUN_OPTIONS),
             on("volume rm|remove|prune", DROPS_VOLUMES),
             on("compose|container down|rm|remove", DROPS_VOLUMES).with(VOLUMES).takes(&[FORCE, switch("-s")]),
             on("compose up", DROPS_VOLUMES).with(switch("-V --renew-anon-volumes")).takes(&[switch("-d")]),
@@ -91,7 +91,7 @@ pub const PROGRAMS: &[Program] = &[
         .takes(&[HELP])
         .rows(&[
             on("exec|.", Wraps(in_container)).takes(&[valued("-d -s -u --dir --service --user"), switch("-q --raw")]),
-            // Without this option, it keeps a snapshot of the database.
+            // Without this option, ddev keeps a snapshot of the database.
             on("delete", DROPS_VOLUMES).with(switch("-O --omit-snapshot")),
             on("stop|rm|remove", DROPS_VOLUMES).with(switch("-R --remove-data")),
             on("destroy", DROPS_VOLUMES),
@@ -157,7 +157,7 @@ pub const PROGRAMS: &[Program] = &[
 
 /// `docker run` and `exec`, whose operands are an image or a container and then a command.
 fn start(run: &mut Run, options: &Options) {
-    let says = |word: &str| options.words.iter().any(|it| it.text == word);
+    let says = |word: &str| options.subcommand.iter().any(|it| it.text == word);
     run.unknown_unless(!says("run") && options.only(&[TERMINAL, USER, WORKDIR, PROJECT, LATEST]));
     let mount = |spec: &Value| {
         let field = |names: &str| {
@@ -178,7 +178,7 @@ fn start(run: &mut Run, options: &Options) {
     };
     let place = match run.world.place() {
         Place::Here if options.has(DAEMON) || run.world.variable("DOCKER_HOST").is_some() => Place::Remote,
-        Place::Here if says("run") && !says("compose") && !options.has(BORROWED) => {
+        Place::Here if says("run") && !says("compose") && !options.has(VOLUMES_FROM) => {
             Place::Throwaway(options.values(MOUNT).filter_map(mount).collect())
         }
         Place::Remote => Place::Remote,
@@ -187,7 +187,7 @@ fn start(run: &mut Run, options: &Options) {
     let command: Vec<Value> = options
         .value(ENTRYPOINT)
         .into_iter()
-        .chain(options.from(usize::from(!options.has(LATEST))))
+        .chain(options.operands_from(usize::from(!options.has(LATEST))))
         .cloned()
         .collect();
     let nested = run.runs(&command);
@@ -197,7 +197,7 @@ fn start(run: &mut Run, options: &Options) {
 
 fn in_container(run: &mut Run, options: &Options) {
     run.unknown();
-    let nested = match options.from(0) {
+    let nested = match options.operands_from(0) {
         [line] => run.runs_shell(line.clone()),
         command => run.runs(command),
     };
@@ -205,7 +205,7 @@ fn in_container(run: &mut Run, options: &Options) {
 }
 
 fn in_guest(run: &mut Run, options: &Options) {
-    run.unknown_unless(!options.words.first().is_some_and(|verb| Names("run debug").has(&verb.text)));
+    run.unknown_unless(!options.subcommand.first().is_some_and(|verb| Names("run debug").has(&verb.text)));
     run.runs(&options.operands).place = Some(Place::Remote);
 }
 

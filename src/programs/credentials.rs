@@ -2,12 +2,13 @@
 
 use super::Run;
 use super::options::{Means, Opt, Options, switch, valued};
-use super::readers::{streams_to, to_file};
+use super::readers::{output_to_file, stream_output_to_file};
 use super::table::Does::{Changes, Reads, Reveals, RunsInProject, Then};
 use super::table::{DESTROYS, HELP, Program, Row, gnu, go, on, program};
 use crate::plumbing::Names;
 use crate::vocabulary::{Source, Value};
 
+/// Whether a variable's name says that it holds a secret, as `GITHUB_TOKEN` does and `TOKEN_FILE` does not.
 pub fn names_a_secret(variable: &str) -> bool {
     const SECRET: Names = Names(
         "*TOKEN *TOKEN_* *SECRET* *PASSWORD* *PASSWD* *_PASS *_PWD *PASSPHRASE *_KEY *APIKEY *_PAT *_DSN \
@@ -21,7 +22,7 @@ pub fn names_a_secret(variable: &str) -> bool {
 }
 
 const DELETING: Row = on(".. delete|destroy|disable|rm|remove", DESTROYS);
-/// What follows one of these verbs is a name.
+/// After one of these verbs comes a name, so `vault kv put delete` deletes nothing.
 const NAMING: Row = on(".. get|set|put|create|edit|write|list|read|show", Changes);
 const STATUS: Row = on("status|whoami|version", Reads);
 const OUTPUT: Opt = valued("-o --output");
@@ -99,7 +100,7 @@ pub const PROGRAMS: &[Program] = &[
             STATUS,
         ]),
     program("chamber", "exec a c -- rm b", WRAPPED).takes(&[HELP]).rows(&[
-        on("exec", Then(|run, it| run.runs_in_project(it.from(it.dashes.unwrap_or(1))))),
+        on("exec", Then(|run, it| run.runs_in_project(it.operands_from(it.dashes.unwrap_or(1))))),
         on("read|export|env", Reveals).without(valued("-o --output-file")),
         on("delete", DESTROYS),
     ]),
@@ -163,7 +164,7 @@ fn with_secrets(run: &mut Run, options: &Options) {
 
 fn make_key(run: &mut Run, options: &Options) {
     run.unknown_unless(options.has(SHOWS_KEY) && !options.has(EDITS_KEY));
-    // Over an existing key it asks first, so only an answer on its input overwrites.
+    // ssh-keygen asks before it overwrites a key, so it does so only with an answer, as in `yes | ssh-keygen`.
     if !options.has(SHOWS_KEY) && !options.has(EDITS_KEY) && *run.input != Value::default() {
         let kind = options.value(KEY_TYPE).map_or("ed25519", |it| &it.text);
         let default = format!("{}/.ssh/id_{kind}", run.world.inherited("HOME").text);
@@ -178,7 +179,7 @@ fn openssl(run: &mut Run, options: &Options) {
     if shows_input && (!options.has(NO_OUTPUT) || options.has(TEXT)) {
         encodes(run, &Vec::from_iter(options.value(IN).cloned()), options.value(OUT));
     } else {
-        to_file(run, options.value(OUT));
+        output_to_file(run, options.value(OUT));
     }
     if options.has(DECODE) {
         run.output.add_sources(&[Source::Decoded]);
@@ -187,5 +188,5 @@ fn openssl(run: &mut Run, options: &Options) {
 
 fn encodes(run: &mut Run, files: &[Value], output: Option<&Value>) {
     run.output = Value::mixed([&run.read_all(files)]);
-    streams_to(run, output);
+    stream_output_to_file(run, output);
 }

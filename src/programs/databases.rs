@@ -183,7 +183,7 @@ fn mongorestore(run: &mut Run, options: &Options) {
 }
 
 fn sqlite(run: &mut Run, options: &Options) {
-    let text = statements(run, options.values(FIRST).chain(options.from(1)), []);
+    let text = statements(run, options.values(FIRST).chain(options.operands_from(1)), []);
     let address = options.word(0).trim_start_matches("file:");
     let (path, settings) = address.split_once('?').unwrap_or((address, ""));
     let lasts = !matches!(path, "" | ":memory:") && !options.has(READ_ONLY) && !settings.contains("mode=ro");
@@ -205,7 +205,7 @@ fn redis(run: &mut Run, options: &Options) {
     );
     let given = Value::joined(&options.operands, " ");
     let commands = run.text(if options.operands.is_empty() { run.input } else { &given }).to_lowercase();
-    // Its operands are a command, and its databases have numbers rather than names.
+    // The operands of redis-cli are a command, and never name a database.
     let mut connection = options.clone();
     connection.operands.clear();
     let store = REDIS.store(run, &connection, None);

@@ -27,7 +27,8 @@ pub fn assigned_in(text: &str) -> Option<Vec<&str>> {
     names.collect::<Option<Vec<_>>>().filter(|names| names.len() <= 256)
 }
 
-/// Whether a pattern names only plain settings, and each line of the file that it could match is one.
+/// Whether a search of an environment file shows no secret, as `grep ^PORT= .env` does. The pattern must name only
+/// plain settings, and each line that it could match must be one.
 pub fn picks_plain_settings(run: &Run, file: &Value, pattern: &str) -> bool {
     if !FILES.has(file.text.rsplit('/').next().unwrap_or_default()) {
         return false;
@@ -53,7 +54,8 @@ fn is_plain(name: &str) -> bool {
         && !names_a_secret(name)
 }
 
-/// A password may hide in an address, or in a further setting on the same line.
+/// Whether a line sets a plain setting. A password may hide in an address with `@`, or in a second setting on the
+/// line.
 fn is_plain_setting(line: &str) -> bool {
     let setting =
         line.trim_start_matches(['#', ' ', '\u{feff}']).trim_start_matches("EXPORT ").split_once('=');

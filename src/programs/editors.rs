@@ -2,7 +2,7 @@
 
 use super::Run;
 use super::options::{Means, Opt, Options, switch, valued};
-use super::readers::{excerpt, shows};
+use super::readers::{excerpt, show_operands};
 use super::table::Does::{Reads, Then};
 use super::table::{Program, gnu, on, program};
 use crate::vocabulary::Value;
@@ -22,13 +22,13 @@ pub const PROGRAMS: &[Program] = &[
         .does(Then(editor)),
     program("sd", "-n 1 x y a", EDITS)
         .takes(&[PREVIEW, valued("-f -n --flags --max-replacements"), switch("-F -s --fixed-strings")])
-        .does(Then(|run, options| match options.from(2) {
+        .does(Then(|run, options| match options.operands_from(2) {
             files if files.is_empty() || options.has(PREVIEW) => run.output = excerpt(run, files),
             files => edits(run, files),
         })),
     program("dos2unix unix2dos", "-k a", EDITS)
         .takes(&[valued("-c --convmode"), switch("-k -q")])
-        .rows(&[on("$", Then(shows))])
+        .rows(&[on("$", Then(show_operands))])
         .does(Then(|run, options| edits(run, &options.operands))),
     gnu("patch", "-p 1 -i b a", EDITS)
         .takes(&[

@@ -70,7 +70,7 @@ pub const PROGRAMS: &[Program] = &[
     bare("nix", "develop .#ci -c rm a", ALSO_DELETES).rows(&[on("run *#* --", Then(from_flake))]).does(Then(
         |run, options| {
             let start = options.operands.iter().position(|word| CODE.spellings.has(&word.text));
-            run.runs_in_project(start.map_or(&[], |at| options.from(at + 1)));
+            run.runs_in_project(start.map_or(&[], |at| options.operands_from(at + 1)));
         },
     )),
 ];
@@ -81,26 +81,26 @@ fn loads(run: &mut Run, command: &[Value]) {
 }
 
 fn from_flake(run: &mut Run, options: &Options) {
-    let package = options.words[1].text.rsplit('#').next().unwrap_or_default();
-    run.runs_in_project(&[&[package.into()], options.from(0)].concat());
+    let package = options.subcommand[1].text.rsplit('#').next().unwrap_or_default();
+    run.runs_in_project(&[&[package.into()], options.operands_from(0)].concat());
 }
 
 fn after_dashes(run: &mut Run, options: &Options) {
     loads(run, options.after_dashes());
 }
 
-/// The version may be left out.
+/// The command in `nvm exec 22 npm test`. The version may be left out.
 fn after_version(options: &Options) -> &[Value] {
     let first = options.word(0).trim_start_matches('v');
     let is_version = first.starts_with(|start: char| start.is_ascii_digit())
         || Names("lts* stable latest default system").has(first)
         || (first == "node" && !options.word(1).contains(['.', '-']));
-    options.from(is_version.into())
+    options.operands_from(is_version.into())
 }
 
 #[cfg(test)]
 mod tests {
-    /// That is how the test of wrapped commands finds them.
+    /// The test of wrapped commands finds the wrappers by the `rm a` in their examples.
     #[test]
     fn the_example_of_each_wrapper_runs_the_same_command() {
         let wrappers = crate::programs::wrappers::PROGRAMS.iter().chain(super::PROGRAMS);

@@ -121,7 +121,7 @@ pub const PROGRAMS: &[Program] = &[
     gnu("truncate gtruncate fallocate", "-s 0 a", "write a")
         .takes(&[valued("-s -r -l --size --reference --length --offset"), switch("-c")])
         .does(Then(|run, options| each(run, &options.operands, Change::Replace(Value::default())))),
-    // What is in the trash can be had again.
+    // Files in the trash can be brought back, so this is a move.
     gnu("trash trash-put", "-v a", "move a to …").takes(&[switch("-f -F -r -v")]).does(Then(
         |run, options| {
             for path in &options.operands {
@@ -158,7 +158,7 @@ fn each(run: &mut Run, paths: &[Value], change: Change) {
 
 fn make_folders(run: &mut Run, options: &Options) {
     each(run, &options.operands, Change::MakeFolder);
-    // Scratch work begins with `mkdir -p /tmp/x && cd /tmp/x`, and goes on there.
+    // In `mkdir -p /tmp/x && cd /tmp/x; rm -rf *`, the `mkdir` is taken to succeed, so the `rm` runs there.
     let is_sure = |path: Target| run.world.is_temp(&path) && run.world.presence(&path) != Presence::File;
     let all_sure = options.has(PARENTS)
         && !options.operands.is_empty()
@@ -182,10 +182,10 @@ fn mode(options: &Options, mode: &str) -> Change {
 
 fn change_mode(run: &mut Run, options: &Options) {
     // A mode such as `-x` reads as an option, which leaves only files as operands.
-    let as_option = options.unknown().last();
+    let as_option = options.unlisted().last();
     let change = mode(options, as_option.unwrap_or(options.word(0)));
     let change = if run.name == "chmod" { change } else { mode(options, "") };
-    each(run, options.from(usize::from(options.only(&[TREE, QUIET]))), change);
+    each(run, options.operands_from(usize::from(options.only(&[TREE, QUIET]))), change);
 }
 
 fn tee(run: &mut Run, options: &Options) {
@@ -209,7 +209,7 @@ fn destination<'a>(run: &Run, options: &'a Options) -> Option<(&'a [Value], &'a 
 fn transfer(run: &mut Run, options: &Options, moves: bool) {
     let Some((sources, to, into_folder)) = destination(run, options) else { return };
     // The later of `-n` and `-f` holds, for `mv` and for BSD's `cp`.
-    let keeps_existing = options.overrides(KEEP, FORCE)
+    let keeps_existing = options.comes_after(KEEP, FORCE)
         || options.has(BACKUP)
         || options.value(UPDATE).is_some_and(|when| when.text.starts_with("none"));
     let is_device = |path: &Value| path.text.starts_with("/dev/") && !path.text.starts_with("/dev/shm");
@@ -233,7 +233,7 @@ fn transfer(run: &mut Run, options: &Options, moves: bool) {
             run.transfer(&source, &run.target(to), Transfer { moves, into_folder, keeps_existing });
         }
     }
-    // One unknown word may stand for several.
+    // A single operand may be an unknown word that stands for several, as in `cp $FILES`.
     run.unknown_unless(!sources.is_empty());
 }
 

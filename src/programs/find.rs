@@ -46,16 +46,16 @@ enum Action<'a> {
     Run(&'a [Value]),
 }
 
-/// An expression as it is being read.
+/// find's expression, such as `-name '*.o' -delete`, as it is being read.
 struct Expression<'a> {
     rest: &'a [Value],
     /// What must hold for the current term to be reached.
-    reached: Vec<Filter>,
+    conditions: Vec<Filter>,
     actions: Vec<(Action<'a>, Filter)>,
     pruned: Vec<Filter>,
     depths: (usize, usize),
     written: Vec<&'a Value>,
-    understood: bool,
+    is_understood: bool,
     terms: usize,
 }
 
@@ -70,25 +70,26 @@ impl<'a> Expression<'a> {
 
     fn alternatives(&mut self) -> Filter {
         let mut choices = Vec::new();
-        let outer = self.reached.len();
+        let outer = self.conditions.len();
         loop {
-            let start = self.reached.len();
+            let start = self.conditions.len();
             while !matches!(self.peek(), ")" | "-o" | "-or") {
                 let term = self.term();
-                self.reached.push(term);
+                self.conditions.push(term);
             }
-            let choice = Filter::All(self.reached.split_off(start));
-            self.reached.push(Filter::Not(Box::new(choice.clone())));
+            let choice = Filter::All(self.conditions.split_off(start));
+            self.conditions.push(Filter::Not(Box::new(choice.clone())));
             choices.push(choice);
             if self.next().is_none_or(|next| next.text == ")") || choices.len() > MAX_TERMS {
-                self.reached.truncate(outer);
+                self.conditions.truncate(outer);
                 return Filter::Any(choices);
             }
         }
     }
 
     fn act(&mut self, action: Action<'a>) -> Filter {
-        let filter = if self.terms > MAX_TERMS { Filter::Maybe } else { Filter::All(self.reached.clone()) };
+        let filter =
+            if self.terms > MAX_TERMS { Filter::Maybe } else { Filter::All(self.conditions.clone()) };
         self.actions.push((action, filter));
         Filter::All(Vec::new())
     }
@@ -130,7 +131,7 @@ impl<'a> Expression<'a> {
                 always
             }
             "-prune" if self.terms <= MAX_TERMS => {
-                self.pruned.push(Filter::All(self.reached.clone()));
+                self.pruned.push(Filter::All(self.conditions.clone()));
                 always
             }
             "-delete" => self.act(Action::Delete),
@@ -154,14 +155,15 @@ impl<'a> Expression<'a> {
             }
             _ if ALWAYS_TRUE.has(word) || Names("-a -and").has(word) => always,
             _ => {
-                self.understood &= PLAIN_TESTS.has(word) || !word.starts_with('-');
+                self.is_understood &= PLAIN_TESTS.has(word) || !word.starts_with('-');
                 Filter::Maybe
             }
         }
     }
 }
 
-/// A test that is not worked out, but that holds only where this one does.
+/// A test that is not worked out, but that holds only where the `wider` one does. `-size 0` selects only empty
+/// files.
 fn some_of(wider: Option<Filter>) -> Filter {
     Filter::All([Filter::Maybe].into_iter().chain(wider).collect())
 }
@@ -188,12 +190,12 @@ fn find(run: &mut Run, _: &Options) {
     let (roots, rest) = args.split_at(args.iter().take_while(|arg| !Names("-* ( !").has(&arg.text)).count());
     let mut expression = Expression {
         rest,
-        reached: Vec::new(),
+        conditions: Vec::new(),
         actions: Vec::new(),
         pruned: Vec::new(),
         depths: (0, usize::MAX),
         written: Vec::new(),
-        understood: true,
+        is_understood: true,
         terms: 0,
     };
     let mut whole = expression.alternatives();
@@ -201,18 +203,18 @@ fn find(run: &mut Run, _: &Options) {
         whole = Filter::Maybe;
         expression.alternatives();
     }
-    let Expression { mut actions, pruned, depths, written, understood, .. } = expression;
-    run.unknown_unless(understood);
+    let Expression { mut actions, pruned, depths, written, is_understood, .. } = expression;
+    run.unknown_unless(is_understood);
     written.into_iter().for_each(|file| run.replace(file));
     if actions.is_empty() {
         actions.push((Action::Print, whole));
     }
     let here = [Value::from(".")];
     let roots = if roots.is_empty() { &here } else { roots };
-    let many = roots.len() * actions.len() > 64;
+    let are_too_many = roots.len() * actions.len() > 64;
     for (action, filter) in actions {
         let mut found = Value::unknown();
-        for root in roots.iter().filter(|_| !many) {
+        for root in roots.iter().filter(|_| !are_too_many) {
             let search = Search {
                 start: root.text.clone(),
                 depths: depths.0..=depths.1,
@@ -274,8 +276,8 @@ fn fd(run: &mut Run, _: &Options) {
         }
         let pruned = Filter::Name(if options.has(HIDDEN) { "" } else { ".*" }.into());
         filters.push(Filter::Not(Box::new(pruned.clone())));
-        let here = (options.from(1).is_empty() && !options.has(ROOT)).then(|| Value::from("."));
-        for root in options.from(1).iter().chain(options.values(ROOT)).chain(&here) {
+        let here = (options.operands_from(1).is_empty() && !options.has(ROOT)).then(|| Value::from("."));
+        for root in options.operands_from(1).iter().chain(options.values(ROOT)).chain(&here) {
             let search =
                 Search { pruned: pruned.clone(), ..Search::new(&root.text, Filter::All(filters.clone())) };
             run.output.add_sources(&[Source::Names(run.target(root).searched(search))]);

@@ -3,7 +3,7 @@
 use super::Run;
 use super::http::Request;
 use super::options::{Means, Opt, Options, switch, valued};
-use super::readers::to_file;
+use super::readers::output_to_file;
 use super::table::Does::{self, Changes, Reads, Reveals, Risks, Then};
 use super::table::{HELP, PUBLISHES, Program, below, on, program};
 use crate::vocabulary::{GitChange, HOLE, Hazard, Source, Value};
@@ -76,8 +76,8 @@ fn sends(run: &mut Run, options: &Options, files: &[Value]) {
 }
 
 fn release(run: &mut Run, options: &Options) {
-    sends(run, options, options.from(1));
-    let is_edit = options.words.iter().any(|word| word.text == "edit");
+    sends(run, options, options.operands_from(1));
+    let is_edit = options.subcommand.iter().any(|word| word.text == "edit");
     if options.has_off(DRAFT) || !(is_edit || options.has(DRAFT)) {
         run.perform(PUBLISHES, options);
     }
@@ -91,7 +91,7 @@ fn gist(run: &mut Run, options: &Options) {
 
 fn download(run: &mut Run, options: &Options) {
     run.unknown();
-    to_file(run, options.value(OUTPUT));
+    output_to_file(run, options.value(OUTPUT));
 }
 
 fn checkout(run: &mut Run, options: &Options) {

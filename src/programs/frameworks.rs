@@ -133,7 +133,7 @@ pub fn judge_task_name(run: &mut Run, name: &str) {
 fn resets(run: &mut Run, options: &Options) {
     let is_test = |name| run.world.variable(name).is_some_and(|value| value.text == "test");
     let is_told = options.value(ENVIRONMENT).is_some_and(|name| Names("test testing").has(&name.text))
-        || options.words.iter().chain(&options.operands).any(|word| word.text == "RAILS_ENV=test");
+        || options.subcommand.iter().chain(&options.operands).any(|word| word.text == "RAILS_ENV=test");
     let is_for_tests = match run.world.variable("DATABASE_URL") {
         Some(url) => {
             matches!(store_at(&url.text), Store::Local { name: Some(name) } if is_named_for_tests(&name))

@@ -71,7 +71,7 @@ fn grep(run: &mut Run, options: &Options, recursive: bool) {
     let pattern_is_operand = ![PATTERN, PATTERN_FILE, ALL_NAMES].into_iter().any(|it| options.has(it));
     let patterns: Vec<&Value> =
         options.values(PATTERN).chain(options.operands.first().filter(|_| pattern_is_operand)).collect();
-    let mut files = options.from(usize::from(pattern_is_operand)).to_vec();
+    let mut files = options.operands_from(usize::from(pattern_is_operand)).to_vec();
     if files.is_empty() && recursive {
         files.push(".".into());
     }
@@ -89,7 +89,7 @@ fn grep(run: &mut Run, options: &Options, recursive: bool) {
             run.output.add_sources(&[Source::Names(names)]);
         }
     } else if !(options.has(COUNTS)
-        || (options.has(MATCHES) && patterns.iter().all(|it| takes_only_names(&it.text))))
+        || (options.has(MATCHES) && patterns.iter().all(|it| prints_only_names(&it.text))))
     {
         run.output =
             some_lines(&if files.is_empty() { run.input.clone() } else { Value::joined(&found, "") });
@@ -127,7 +127,7 @@ fn named(globs: &[&str], also: Filter) -> Search {
 }
 
 /// Whether `grep -o` with this pattern stops at the `=` of `NAME=value`.
-fn takes_only_names(pattern: &str) -> bool {
+fn prints_only_names(pattern: &str) -> bool {
     let name = pattern
         .strip_suffix('=')
         .unwrap_or(pattern)

@@ -42,7 +42,7 @@ pub const PROGRAMS: &[Program] = &[
             CHANGING,
             READING,
         ]),
-    // These two make a preview unless they are told otherwise.
+    // Vercel and Netlify make a preview unless they are told otherwise.
     program("vercel vc", "--target production", "Publish")
         .takes(&[HELP, valued("-A -S -t -e -b --local-config --scope --token --env --cwd"), switch("-y --yes"), PRODUCTION, TARGET])
         .rows(&[
@@ -146,7 +146,7 @@ fn vercel(run: &mut Run, options: &Options) {
 fn run_remotely(run: &mut Run, options: &Options) {
     run.unknown();
     // Dokku names the application first.
-    on_remote(run, Value::joined(options.from(usize::from(run.name == "dokku")), " "));
+    on_remote(run, Value::joined(options.operands_from(usize::from(run.name == "dokku")), " "));
 }
 
 fn on_server(run: &mut Run, options: &Options, given: &[Value]) {

@@ -2,7 +2,7 @@
 
 use super::Run;
 use super::options::{Means, Opt, Options, switch, valued};
-use super::readers::to_file;
+use super::readers::output_to_file;
 use super::table::Does::{Risks, Then};
 use super::table::{HELP, Program, gnu, on, program};
 use crate::plumbing::Names;
@@ -179,7 +179,7 @@ fn save(run: &mut Run, url: &Value, folder: Option<&Value>, writing: fn(Value) -
 
 fn curl(run: &mut Run, options: &Options) {
     let reports_to_file = options.values(REPORT).any(|format| format.text.contains("%output"));
-    run.unknown_unless(options.are_known() && !reports_to_file);
+    run.unknown_unless(options.are_all_listed() && !reports_to_file);
     let mut body = Value::joined(options.values(DATA).chain(options.values(RAW_DATA)), "&");
     let attached = options.values(DATA).chain(options.values(HEADER)).filter_map(|data| {
         let (name, file) = data.text.split_once('@').or(data.text.split_once("=<"))?;
@@ -206,12 +206,12 @@ fn curl(run: &mut Run, options: &Options) {
     }
     for file in options.values(OUTPUT) {
         let folder = options.value(OUTPUT_FOLDER).filter(|_| file.text != "-");
-        to_file(run, Some(&Value::joined(folder.into_iter().chain([file]), "/")));
+        output_to_file(run, Some(&Value::joined(folder.into_iter().chain([file]), "/")));
     }
 }
 
 fn wget(run: &mut Run, options: &Options) {
-    run.unknown_unless(options.are_known());
+    run.unknown_unless(options.are_all_listed());
     let mut body = Value::joined(options.values(BODY), "&");
     options.values(BODY_FILE).for_each(|file| body.push(&run.read(file)));
     let method = options
@@ -230,12 +230,12 @@ fn wget(run: &mut Run, options: &Options) {
             );
         }
     }
-    to_file(run, options.value(DOCUMENT));
+    output_to_file(run, options.value(DOCUMENT));
 }
 
 fn httpie(run: &mut Run, options: &Options) {
     let named = Names("GET HEAD POST PUT PATCH DELETE OPTIONS").has(&options.word(0).to_uppercase());
-    let Some((url, items)) = options.from(usize::from(named)).split_first() else { return };
+    let Some((url, items)) = options.operands_from(usize::from(named)).split_first() else { return };
     let fields = items.iter().filter(|item| item.text.contains(['=', '@']) && !item.text.contains("=="));
     let mut body = Value::joined(fields.clone().chain([run.input]), "");
     fields
@@ -251,5 +251,5 @@ fn httpie(run: &mut Run, options: &Options) {
     run.output = Value::of(Source::Download);
     let url = if url.text.starts_with(':') { format!("localhost{}", url.text).into() } else { url.clone() };
     Request { method, url, body }.describe(run);
-    to_file(run, options.value(OUTPUT));
+    output_to_file(run, options.value(OUTPUT));
 }

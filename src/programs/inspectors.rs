@@ -2,7 +2,7 @@
 
 use super::Run;
 use super::options::{Means, Opt, optional, switch, valued};
-use super::readers::{SHOWS, shows};
+use super::readers::{SHOWS, show_operands};
 use super::table::Does::{Reads, ReadsAsListed, Risks, Then, Wraps};
 use super::table::{PUBLISHES, Program, bare, gnu, go, on, program};
 use crate::plumbing::Names;
@@ -33,7 +33,7 @@ pub const PROGRAMS: &[Program] = &[
     .does(Reads),
     program("ps", "-p 1", NOTHING).takes(&[BY_ID, valued("-o -u -C"), switch("-a -A -e -f -w -x")]).does(Then(|run, options| {
         processes(run, options.has(BY_ID));
-        if options.leading == 0 && options.word(0).contains('e') {
+        if options.before_operands == 0 && options.word(0).contains('e') {
             run.output.add_sources(&[Source::Environment]);
         }
     })),
@@ -70,12 +70,12 @@ pub const PROGRAMS: &[Program] = &[
     go("clang-format", "-n a", NOTHING).takes(&[acting("-i")]).does(Reads),
     gnu("csvstat csvlook csvcut csvgrep csvjson csvsort in2csv", "-d , a", SHOWS)
         .takes(&[valued("-c -d -f -m -r"), acting("--write-sheets")])
-        .does(Then(shows)),
+        .does(Then(show_operands)),
     program("glow", "-w 80 a", SHOWS).takes(&[valued("-s -w")]).does(Then(|run, options| {
         run.unknown_unless(options.word(0) != "config");
-        shows(run, options);
+        show_operands(run, options);
     })),
-    program("pygmentize", "-l sh a", SHOWS).takes(&[OUTPUT, valued("-f -l -O"), acting("-x")]).does(Then(shows)),
+    program("pygmentize", "-l sh a", SHOWS).takes(&[OUTPUT, valued("-f -l -O"), acting("-x")]).does(Then(show_operands)),
     program("xsv qsv", "count a -o b", "write b")
         .takes(&[OUTPUT])
         .rows(&[on("headers|count|stats|slice|select|search|table|frequency", Reads)]),

@@ -15,7 +15,7 @@ pub enum Language {
     Python,
     JavaScript,
     /// Perl, Ruby and PHP, which spell their file calls much alike.
-    Other,
+    PerlLike,
     /// Whatever the file's first line says.
     Executable,
 }
@@ -23,7 +23,7 @@ pub enum Language {
 const SHELLS: &str = "sh bash zsh dash ksh ash mksh fish csh tcsh";
 const PYTHONS: &str = "python python2 python3 python2.* python3.* pypy pypy3 py";
 const NODES: &str = "node nodejs tsx ts-node";
-const OTHERS: &str = "perl ruby php";
+const PERL_LIKE: &str = "perl ruby php";
 
 const COMMAND: Opt = switch("-c --command");
 const FROM_INPUT: Opt = switch("-s");
@@ -31,7 +31,7 @@ const NO_EXECUTION: Opt = switch("-n");
 const EXITS_ON_UNSET: Opt = switch("-u");
 const SETTING: Opt = valued("-o -O");
 const INTERACTIVE: Opt = switch("-i").means(Means::Change);
-/// These end Python's own options, so a value that is not attached is read as the first operand.
+/// `-c` and `-m` end Python's own options, so a value that is not attached is read as the first operand.
 const PYTHON_CODE: Opt = optional("-c");
 const MODULE: Opt = optional("-m");
 const JSON_TOOL: &[Opt] = &[valued("--indent")];
@@ -94,7 +94,7 @@ pub const PROGRAMS: &[Program] = &[
             switch("-0 -7 -a -c -l -s -T -w"),
         ])
         .rows(&[on("$", ReadsAsListed).with(switch("-v -V")).without(PERL_LINE)])
-        .does(Wraps(|run, options| other(run, options, PERL_LINE))),
+        .does(Wraps(|run, options| perl_like(run, options, PERL_LINE))),
     program("ruby", "-r json -pi -e 1 a", "unknown; edit a; unknown")
         .takes(&[
             RUBY_LINE,
@@ -109,16 +109,17 @@ pub const PROGRAMS: &[Program] = &[
             on("$", ReadsAsListed).with(switch("-v")).without(RUBY_LINE),
             on("", ReadsAsListed).with(switch("-c")),
         ])
-        .does(Wraps(|run, options| other(run, options, RUBY_LINE))),
+        .does(Wraps(|run, options| perl_like(run, options, RUBY_LINE))),
     program("php", "-d x=1 artisan db:wipe", "unknown; ResetDatabase")
         .takes(&[PHP_LINE, valued("-c -d -S -t -z").means(Means::Change), switch("-f -q")])
         .rows(&[on("", ReadsAsListed).with(switch("-i -l -m -v --ini")).without(PHP_LINE)])
-        .does(Wraps(|run, options| other(run, options, PHP_LINE))),
+        .does(Wraps(|run, options| perl_like(run, options, PHP_LINE))),
     bare("pwsh powershell cmd", "/c dir", "ForeignShell")
         .does(Risks(Hazard::ForeignShell, "run PowerShell or cmd, which the guard cannot read")),
 ];
 
 impl Language {
+    /// The language that some text is run in. For `Executable` that is the one in its `#!` line, or else the shell.
     pub fn of_text(self, text: &str) -> Option<Self> {
         let first_line = text.strip_prefix("#!").and_then(|rest| rest.lines().next());
         let Some(line) = first_line.filter(|_| self == Self::Executable) else {
@@ -135,7 +136,7 @@ impl Language {
             (PYTHONS, Self::Python),
             (NODES, Self::JavaScript),
             ("javascript typescript", Self::JavaScript),
-            (OTHERS, Self::Other),
+            (PERL_LIKE, Self::PerlLike),
         ];
         languages.into_iter().find_map(|(names, language)| Names(names).has(name).then_some(language))
     }
@@ -157,16 +158,16 @@ pub fn script(run: &mut Run, language: Language, operands: &[Value]) {
 }
 
 fn shell(run: &mut Run, options: &Options) {
-    run.unknown_unless(options.are_known());
+    run.unknown_unless(options.are_all_listed());
     match options.operands.split_first() {
         _ if options.has(NO_EXECUTION) && !options.has(INTERACTIVE) => {}
         Some((code, args)) if options.has(COMMAND) => _ = run.interprets(Language::Shell, code.clone(), args),
         _ if options.has(FROM_INPUT) => {
-            script(run, Language::Shell, &[&["-".into()], options.from(0)].concat())
+            script(run, Language::Shell, &[&["-".into()], options.operands_from(0)].concat())
         }
         _ => {
             // To a shell, a lone `-` only ends the options.
-            let words = options.from(usize::from(options.word(0) == "-"));
+            let words = options.operands_from(usize::from(options.word(0) == "-"));
             script(run, Language::Shell, words);
             // A script that is not in this folder is looked for on the PATH.
             let is_elsewhere = |file: &Value| {
@@ -193,7 +194,7 @@ fn python(run: &mut Run, options: &Options) {
     {
         python_module(run, module, args);
     } else if options.word(0).ends_with("manage.py") {
-        run.runs_as("django-admin", options.from(1));
+        run.runs_as("django-admin", options.operands_from(1));
     } else {
         script(run, Language::Python, &options.operands);
     }
@@ -204,7 +205,7 @@ fn python_module(run: &mut Run, module: &Value, args: &[Value]) {
         "json.tool" => {
             let files = Options::readings(args, &(Style::Gnu, JSON_TOOL)).swap_remove(0).operands;
             run.output = excerpt(run, &files[..files.len().min(1)]);
-            super::readers::to_file(run, files.get(1));
+            super::readers::output_to_file(run, files.get(1));
         }
         "site" | "platform" | "sysconfig" | "ast" | "tokenize" => {}
         name => {
@@ -226,28 +227,31 @@ pub fn evaluates(run: &mut Run, options: &Options) -> bool {
 }
 
 fn node(run: &mut Run, options: &Options) {
-    run.unknown_unless(options.are_known());
+    run.unknown_unless(options.are_all_listed());
     match (options.value(TASK), options.word(0)) {
         _ if evaluates(run, options) => {}
         (Some(name), _) => {
             let own = ["run".into(), "--ignore-scripts".into(), name.clone(), "--".into()];
-            run.runs_as("npm", &[&own, options.from(0)].concat());
+            run.runs_as("npm", &[&own, options.operands_from(0)].concat());
         }
-        (_, "ace") => _ = run.runs_as("artisan", options.from(1)),
+        (_, "ace") => _ = run.runs_as("artisan", options.operands_from(1)),
         _ => script(run, Language::JavaScript, &options.operands),
     }
 }
 
-fn other(run: &mut Run, options: &Options, line: Opt) {
+/// Describes Perl, Ruby or PHP, which takes a line of code by `code_option`.
+fn perl_like(run: &mut Run, options: &Options, code_option: Opt) {
     run.unknown();
-    let code = Value::joined(options.values(line), "\n");
+    let code = Value::joined(options.values(code_option), "\n");
     if code.text.is_empty() {
         return match options.word(0).rsplit('/').next() {
-            Some(tool @ ("artisan" | "console" | "rails" | "rake")) => _ = run.runs_as(tool, options.from(1)),
-            _ => script(run, Language::Other, &options.operands),
+            Some(tool @ ("artisan" | "console" | "rails" | "rake")) => {
+                _ = run.runs_as(tool, options.operands_from(1))
+            }
+            _ => script(run, Language::PerlLike, &options.operands),
         };
     }
-    run.interprets(Language::Other, code, &[]);
+    run.interprets(Language::PerlLike, code, &[]);
     if options.has(IN_PLACE) {
         for file in &options.operands {
             options.value(IN_PLACE).into_iter().for_each(|suffix| run.back_up(file, suffix));

@@ -21,7 +21,6 @@ mod http;
 mod inline;
 mod inspectors;
 mod interpreters;
-mod likeness;
 mod node;
 pub mod options;
 mod own;
@@ -36,6 +35,7 @@ mod run;
 mod scaffolders;
 mod sed;
 mod services;
+mod spellings;
 mod sql;
 mod system;
 mod table;
@@ -49,10 +49,10 @@ pub use dotenv::assigned_in;
 pub use grep::search;
 pub use inline::{Committed, read_code};
 pub use interpreters::Language;
-pub use likeness::{is_spelling_of, lacks_operands};
 pub use prompts::waits_for_commands;
 pub use run::{Code, Nested, RecipeCommand, Run, Transfer, World};
 pub use services::describe_service;
+pub use spellings::{is_spelling_of, lacks_operands};
 use table::Program;
 pub use tasks::{Novelty, novelty};
 
@@ -154,7 +154,8 @@ fn unlisted(run: &mut Run, launch: Option<Launch>) {
         Some(Launch::Tampers(tampering)) => run.effects.push(Effect::Tamper(tampering)),
         None => {
             run.unknown();
-            // It may print what it is given, but a token is piped to a program to be used.
+            // An unknown program may print its input. A token is the exception: in
+            // `echo $TOKEN | tool login`, it is piped in to be used.
             run.output = Value::mixed([run.input]);
             run.output.sources.retain(|source| !matches!(source, Source::Credential(_)));
             run.note_shell_setup();

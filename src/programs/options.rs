@@ -3,11 +3,11 @@
 use crate::plumbing::Names;
 use crate::vocabulary::Value;
 
-/// After this many options that are not known, the rest are all taken alike.
+/// Each option that is not listed doubles the readings. After this many, the rest are all guessed alike.
 const MAX_GUESSES: u32 = 4;
 
-/// An option by its spellings, as in `switch("-r -R --recursive")`. Options that nothing asks about
-/// may share one.
+/// An option by its spellings, as in `switch("-r -R --recursive")`. Several options may share one `Opt` if no code
+/// asks about them.
 #[derive(Clone, Copy, Debug)]
 pub struct Opt {
     pub spellings: Names<'static>,
@@ -15,6 +15,7 @@ pub struct Opt {
     pub means: Option<Means>,
 }
 
+/// Which values an option takes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Takes {
     Nothing,
@@ -25,20 +26,20 @@ pub enum Takes {
     List,
 }
 
-/// What options mean alike in many programs, so that no entry need act on it.
+/// Meanings that options have in many programs. `Run::perform` acts on these, so that no entry has to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Means {
-    /// The program only explains itself.
+    /// The program only prints its help.
     Help,
-    /// It only says what it would do.
+    /// The program only says what it would do.
     DryRun,
-    /// It has side effects, even where it would otherwise only read.
+    /// The program has side effects, even where it would otherwise only read.
     Change,
     /// The value is a file that is written.
     Output,
-    /// The value is the folder that it works in.
+    /// The value is the folder that the program works in.
     Folder,
-    /// The value is shell code that it runs.
+    /// The value is shell code that the program runs.
     Code,
 }
 
@@ -46,7 +47,7 @@ pub enum Means {
 pub enum Style {
     /// Letters can be bundled, and long options are spelled out.
     Exact,
-    /// The same, but any start of a long option that is no other's will do.
+    /// The same, but a long option may be cut short, as `--rec` for `--recursive`, if that is not ambiguous.
     Gnu,
     /// `-word` is one option, as is `--word`. Its spellings are listed with one dash.
     Go,
@@ -54,22 +55,27 @@ pub enum Style {
     Bare,
 }
 
+/// An option without a value.
 pub const fn switch(spellings: &'static str) -> Opt {
     Opt { spellings: Names(spellings), takes: Takes::Nothing, means: None }
 }
 
+/// An option with one value: `-n 5`, `-n5` or `--lines=5`.
 pub const fn valued(spellings: &'static str) -> Opt {
     Opt { takes: Takes::Words(1), ..switch(spellings) }
 }
 
+/// An option whose value must be attached, and may be left out: `-i` or `-i.bak`.
 pub const fn optional(spellings: &'static str) -> Opt {
     Opt { takes: Takes::Attached, ..switch(spellings) }
 }
 
+/// An option with two values: `--arg name value`.
 pub const fn pair(spellings: &'static str) -> Opt {
     Opt { takes: Takes::Words(2), ..switch(spellings) }
 }
 
+/// An option that takes every word up to the next option.
 pub const fn list(spellings: &'static str) -> Opt {
     Opt { takes: Takes::List, ..switch(spellings) }
 }
@@ -93,24 +99,25 @@ pub trait Grammar {
 #[derive(Clone, Debug, Default)]
 pub struct Options {
     given: Vec<Given>,
-    /// The operands that the words of a row have matched.
-    pub words: Vec<Value>,
+    /// The operands that a row of the table has matched, such as `stash drop`. They are taken out of `operands`.
+    pub subcommand: Vec<Value>,
     pub operands: Vec<Value>,
     /// How many operands came before a `--`.
     pub dashes: Option<usize>,
     /// How many arguments came before the first operand.
-    pub leading: usize,
+    pub before_operands: usize,
 }
 
 #[derive(Clone, Debug)]
 struct Given {
     spelling: String,
-    /// Nothing if the program is not known to take it there.
+    /// Nothing if the option is not listed for this program and subcommand.
     known: Option<Opt>,
     values: Vec<Value>,
 }
 
-/// For each option that is not known and that a word follows, a bit says whether it takes that word.
+/// An option that is not listed may or may not take the next word as its value. Each bit holds the guess for one
+/// such option.
 struct Guesses {
     bits: u32,
     made: u32,
@@ -148,7 +155,7 @@ impl Options {
         while let Some(arg) = args.split_off_first() {
             if style == Style::Bare || options.dashes.is_some() || !is_option(arg) {
                 if options.operands.is_empty() {
-                    options.leading = count - args.len() - 1;
+                    options.before_operands = count - args.len() - 1;
                 }
                 options.operands.push(arg.clone());
                 if grammar.starts_command(&options.operands) {
@@ -187,13 +194,13 @@ impl Options {
         })
     }
 
-    /// Whether it is given, and not taken back as in `--draft=false` or by a later `--no-draft`.
+    /// Whether an option is given, and not taken back as in `--draft=false` or by a later `--no-draft`.
     pub fn has(&self, option: Opt) -> bool {
         self.uses(option).next_back().is_some_and(|given| self.is_on(given))
     }
 
-    /// Whether it is given after any use of `other`.
-    pub fn overrides(&self, option: Opt, other: Opt) -> bool {
+    /// Whether `option` is given after every use of `other`. In `mv -f -n`, the later one holds.
+    pub fn comes_after(&self, option: Opt, other: Opt) -> bool {
         let last = |option| self.uses(option).next_back().map(std::ptr::from_ref);
         last(option) > last(other)
     }
@@ -202,7 +209,7 @@ impl Options {
         self.uses(option).count()
     }
 
-    /// Whether it is given as in `--draft=false`.
+    /// Whether an option is given and turned off, as in `--draft=false`.
     pub fn has_off(&self, option: Opt) -> bool {
         self.uses(option).next_back().is_some_and(|given| !self.is_on(given))
     }
@@ -222,6 +229,7 @@ impl Options {
         self.uses(option).flat_map(|given| &given.values)
     }
 
+    /// The option's last value.
     pub fn value(&self, option: Opt) -> Option<&Value> {
         self.values(option).next_back()
     }
@@ -230,7 +238,8 @@ impl Options {
         self.given.iter().filter(move |given| given.known.is_some_and(|known| known.means == Some(means)))
     }
 
-    pub fn say(&self, means: Means) -> bool {
+    /// Whether an option with this meaning is given.
+    pub fn any_means(&self, means: Means) -> bool {
         self.meaning(means).next_back().is_some_and(|given| self.is_on(given))
     }
 
@@ -238,21 +247,21 @@ impl Options {
         self.meaning(means).flat_map(|given| &given.values)
     }
 
-    /// The spellings that the program is not known to take.
-    pub fn unknown(&self) -> impl Iterator<Item = &str> {
+    /// The options that are given but not listed for the program.
+    pub fn unlisted(&self) -> impl Iterator<Item = &str> {
         self.given.iter().filter(|given| given.known.is_none()).map(|given| given.spelling.as_str())
     }
 
-    pub fn are_known(&self) -> bool {
-        self.unknown().next().is_none()
+    pub fn are_all_listed(&self) -> bool {
+        self.unlisted().next().is_none()
     }
 
-    /// Each option with its values, by its long name where the list shows which that is.
-    pub fn named(&self) -> Vec<(&str, String)> {
+    /// Each option with its values, by its long name where that can be told: `-r` becomes `--recursive`.
+    pub fn by_long_name(&self) -> Vec<(&str, String)> {
         let long = |given: &Given| {
             let all = given.known?.spellings.each();
             let letter = given.spelling.strip_prefix('-')?;
-            // Options that nothing asks about share a list, and then only the initial pairs them.
+            // Where several options share one `Opt`, only the first letter shows which long name goes with `-f`.
             let is_pair = all.clone().count() == 2;
             let mut longs = all.filter(|it| {
                 it.strip_prefix("--").is_some_and(|name| is_pair || name.starts_with(&letter.to_lowercase()))
@@ -268,18 +277,18 @@ impl Options {
         allowed.iter().map(|&option| self.uses(option).count()).sum::<usize>() >= self.given.len()
     }
 
-    /// An operand's text, or nothing at all if there are fewer.
+    /// An operand's text, which is empty if there are fewer operands.
     pub fn word(&self, index: usize) -> &str {
         self.operands.get(index).map_or("", |operand| &operand.text)
     }
 
     /// The operands after a `--`. Without one, there are none.
     pub fn after_dashes(&self) -> &[Value] {
-        self.dashes.map_or(&[], |dashes| self.from(dashes))
+        self.dashes.map_or(&[], |dashes| self.operands_from(dashes))
     }
 
     /// The operands from this one on.
-    pub fn from(&self, index: usize) -> &[Value] {
+    pub fn operands_from(&self, index: usize) -> &[Value] {
         self.operands.get(index..).unwrap_or_default()
     }
 }

@@ -70,7 +70,7 @@ pub fn undo(run: &mut Run, options: &Options) {
     let (workspace, here) = (run.world.workspace(), run.here());
     let id = options.value(SINCE).or(options.operands.first());
     let request = match id.map(|id| id.text.parse()) {
-        _ if options.words.iter().any(|word| word.text == "redo") => Some(UndoRequest::Redo),
+        _ if options.subcommand.iter().any(|word| word.text == "redo") => Some(UndoRequest::Redo),
         None => Some(UndoRequest::Latest),
         Some(id) => id.ok().map(if options.has(SINCE) { UndoRequest::Since } else { UndoRequest::One }),
     };

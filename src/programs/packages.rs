@@ -85,7 +85,7 @@ pub const PROGRAMS: &[Program] = &[
         on("exec|exe|ex|e", RunsInProject),
         on("list|show|info|outdated|check|version", Reads).without(switch("--path --outdated")),
     ]),
-    // It takes any start of a command that is no other's, as Composer does.
+    // gem and Composer accept abbreviated commands, such as `gem i` for `gem install`.
     gnu("gem", "i x", "Install").takes(&[HELP, switch("--explain").means(Means::DryRun)]).rows(&[
         on("pus*|y*", PUBLISHES),
         on("i|ins*|uni*|up*", INSTALLS),
@@ -161,7 +161,7 @@ pub const PROGRAMS: &[Program] = &[
 
 fn pip_install(run: &mut Run, options: &Options) {
     let contained = run.by_path || run.world.in_virtualenv() || options.has(CONTAINED);
-    if options.say(Means::DryRun) || (contained && !options.has(OUTSIDE)) {
+    if options.any_means(Means::DryRun) || (contained && !options.has(OUTSIDE)) {
         return run.unknown();
     }
     run.hazard(

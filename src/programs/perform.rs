@@ -6,44 +6,46 @@ use super::table::{Does, Program};
 use crate::plumbing::Names;
 use crate::vocabulary::{Effect, HOLE, Source, Value};
 
-/// In any program that has one of these, it leaves a file behind.
+/// A program that is given one of these options leaves a file behind, even if it otherwise only reads.
 const WRITING: Names =
     Names("--log-file --logfile --logs-dir --cache --cache-dir --output-dir --output-file");
-/// Among more effects than this, those that two readings share are not sought.
+/// Two readings are merged without duplicates only up to this many effects, since that takes quadratic time.
 const FEW_EFFECTS: usize = 256;
 
 impl Program {
-    /// Where the arguments can be read in several ways, the run gets the effects of each.
+    /// Fills in what the program would do. Where its arguments can be read in several ways, the run gets the
+    /// effects of each.
     pub fn describe(&self, run: &mut Run, args: &[Value]) {
         let before = run.clone();
         for (index, mut options) in Options::readings(args, self).into_iter().enumerate() {
             let mut reading = before.clone();
             let does = self.select(&mut options);
-            if !self.rows.is_empty() && options.leading > 0 {
-                reading.has_subcommand(&args[options.leading..]);
+            if !self.rows.is_empty() && options.before_operands > 0 {
+                reading.note_subcommand(&args[options.before_operands..]);
             }
             (self.first)(&mut reading, &options);
             reading.perform(does, &options);
             // An option that is not known may leave files out of a copy, or their contents.
-            reading.is_ambiguous |= (!options.are_known() || options.say(Means::DryRun))
+            reading.is_ambiguous |= (!options.are_all_listed() || options.any_means(Means::DryRun))
                 && reading.effects.iter().any(|effect| matches!(effect, Effect::Copy { .. }));
             if !self.rows.is_empty() && reading.nested.is_empty() && !matches!(does, Does::Reveals) {
                 reading.note_shell_setup();
             }
-            if index == 0 { *run = reading } else { run.may_also(reading) }
+            if index == 0 { *run = reading } else { run.add_reading(reading) }
         }
     }
 }
 
 impl<'a> Run<'a> {
+    /// Acts on the options that mean the same in every program, such as `-C` and `--help`, and then on `does`.
     pub fn perform(&mut self, does: Does, options: &Options) {
-        if options.say(Means::Help) {
+        if options.any_means(Means::Help) {
             return;
         }
         for folder in options.values_meaning(Means::Folder) {
             self.folder = Some(self.path(folder));
         }
-        self.unknown_unless(!options.say(Means::Change));
+        self.unknown_unless(!options.any_means(Means::Change));
         for file in options.values_meaning(Means::Output).filter(|file| file.text != "-") {
             self.replace(file);
         }
@@ -51,15 +53,15 @@ impl<'a> Run<'a> {
             self.unknown();
             self.runs_shell(code.clone());
         }
-        self.perform_action(does, options);
+        self.perform_row(does, options);
     }
 
-    /// The same without what the options mean in any program, for a caller that has dealt with those.
-    pub fn perform_action(&mut self, does: Does, options: &Options) {
+    /// Acts only on `does`, for a caller that has dealt with those options.
+    pub fn perform_row(&mut self, does: Does, options: &Options) {
         match does {
-            Does::Reads => self.unknown_unless(!options.unknown().any(|option| WRITING.has(option))),
-            Does::ReadsAsListed => self.unknown_unless(options.are_known()),
-            Does::Risks(hazard, what) if !options.say(Means::DryRun) => self.hazard(hazard, what),
+            Does::Reads => self.unknown_unless(!options.unlisted().any(|option| WRITING.has(option))),
+            Does::ReadsAsListed => self.unknown_unless(options.are_all_listed()),
+            Does::Risks(hazard, what) if !options.any_means(Means::DryRun) => self.hazard(hazard, what),
             Does::Changes | Does::Risks(..) => self.unknown(),
             Does::Reveals => self.output = Value::of(Source::Credential("a stored credential".into())),
             Does::Runs => _ = self.runs(&options.operands),
@@ -68,6 +70,7 @@ impl<'a> Run<'a> {
         }
     }
 
+    /// Runs a command in the project's own environment, as `uv run` and `npx` do.
     pub fn runs_in_project(&mut self, command: &[Value]) {
         self.unknown();
         let Some((program, args)) = command.split_first() else { return };
@@ -80,7 +83,8 @@ impl<'a> Run<'a> {
         nested.loads_variables = true;
     }
 
-    fn may_also(&mut self, other: Run<'a>) {
+    /// Adds what another reading of the same arguments would do.
+    fn add_reading(&mut self, other: Run<'a>) {
         self.is_ambiguous |= self.effects != other.effects;
         add_new(&mut self.effects, other.effects);
         add_new(&mut self.nested, other.nested);

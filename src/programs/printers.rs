@@ -52,7 +52,7 @@ pub const PROGRAMS: &[Program] = &[
         run.output =
             if values.is_empty() { Value::of(Source::Environment) } else { Value::joined(&values, "\n") };
     })),
-    // An operand that is no format is the time to set.
+    // An operand of `date` that does not start with `+` is a time to set the clock to.
     gnu("date gdate", "-d now +%s", NOTHING)
         .takes(&[
             valued("-s --set").means(Means::Change),
@@ -103,7 +103,7 @@ fn printf(run: &mut Run, _: &Options) {
     let mut output = format.with_text("");
     let mut values = values.iter();
     loop {
-        let left = values.len();
+        let values_left = values.len();
         let mut rest = format.text.as_str();
         while let Some((before, after)) = rest.split_once('%') {
             output.text.push_str(before);
@@ -123,7 +123,7 @@ fn printf(run: &mut Run, _: &Options) {
             output = Value::mixed(args);
             break;
         }
-        if values.len() == 0 || values.len() == left {
+        if values.len() == 0 || values.len() == values_left {
             break;
         }
     }
@@ -157,7 +157,7 @@ fn path_part(run: &mut Run, options: &Options) {
         ("basename", split) if !path.is_glob && path.is_known() => {
             split.map_or(text, |(_, name)| name).into()
         }
-        // Another name for the same file.
+        // Links are not resolved here: the path as it is written names the same file.
         ("realpath" | "readlink", _) if options.only(&[RESOLVE]) && path.is_known() && !path.is_glob => {
             spelled(run, path)
         }

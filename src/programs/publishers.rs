@@ -7,7 +7,7 @@ use super::toolchains::TASKS;
 use crate::vocabulary::{Hazard, Value};
 
 pub const PROGRAMS: &[Program] = &[
-    // Node's takes no subcommand, and Python's does.
+    // The semantic-release of Node takes no subcommand, and that of Python does.
     program("semantic-release multi-semantic-release", "--ci", "Publish")
         .takes(&[HELP, switch("-d --noop --print --print-* --no-push").means(Means::DryRun)])
         .rows(&[on("changelog|generate-config", Changes)])

@@ -52,7 +52,7 @@ pub const PROGRAMS: &[Program] = &[
             optional("--*-sort --check --debug --ignore-* --merge --reverse --stable --unique --zero-terminated"),
         ])
         .does(Then(|run, options| {
-            run.unknown_unless(options.are_known());
+            run.unknown_unless(options.are_all_listed());
             lines(run, &options.operands, options.value(OUTPUT));
         })),
     gnu("shuf", "-n 1 -o b a", "read a; write b")
@@ -60,11 +60,11 @@ pub const PROGRAMS: &[Program] = &[
         .does(Then(|run, options| lines(run, &options.operands, options.value(OUTPUT)))),
     gnu("uniq", "-f 1 a b", "read a; write b")
         .takes(&[valued("-f -s -w --skip-fields --skip-chars --check-chars"), switch("-c -d -D -i -u -z --count")])
-        .does(Then(first_to_second)),
+        .does(Then(first_file_to_second)),
     go("xxd", "-l 9 a b", "read a; write b")
         .takes(&[REVERT, valued("-c -cols -g -groupsize -l -len -s -seek -o -n -name -R"), switch("-b -i -p -u")])
         .does(Then(|run, options| {
-            first_to_second(run, options);
+            first_file_to_second(run, options);
             run.output.add_sources(options.has(REVERT).then_some(Source::Decoded).as_slice());
         })),
     gnu("cut", "-c 1 a", SHOWS)
@@ -84,15 +84,15 @@ pub const PROGRAMS: &[Program] = &[
         run.unknown_unless(options.has(OUTPUT));
         convert(run, options);
     })),
-    gnu("nl", "-b a a", SHOWS).takes(&[valued("-b -d -f -h -i -l -n -s -v -w")]).does(Then(shows)),
-    gnu("paste", "-sd , a", SHOWS).takes(&[valued("-d --delimiters"), switch("-s")]).does(Then(shows)),
+    gnu("nl", "-b a a", SHOWS).takes(&[valued("-b -d -f -h -i -l -n -s -v -w")]).does(Then(show_operands)),
+    gnu("paste", "-sd , a", SHOWS).takes(&[valued("-d --delimiters"), switch("-s")]).does(Then(show_operands)),
     // None of their options does more than change what is shown.
     gnu(
         "od hexdump hd strings rev fold fmt pr expand unexpand column join comm look col zcat bzcat xzcat zstdcat gzcat gron",
         "a",
         SHOWS,
     )
-    .does(Then(shows)),
+    .does(Then(show_operands)),
     gnu("tr envsubst", "a < a", SHOWS).does(Then(|run, _| run.output = excerpt(run, &[]))),
     gnu("less more most zless", "--log-f b a", "write b; read a; show what is in a")
         .takes(&[
@@ -112,13 +112,13 @@ pub const PROGRAMS: &[Program] = &[
             switch("--generate-config-file --build --clear").means(Means::Change),
             valued("-l -r -H --language --line-range --style --theme"),
         ])
-        .does(Then(shows)),
+        .does(Then(show_operands)),
     gnu("diff colordiff difft", "-U 1 a a", SHOWS)
         .takes(&[BRIEF, AGAINST, valued("-C -I -U -W -x --exclude --label"), switch("-b -B -i -N -r -u -w -y")])
         .does(Then(|run, options| compare(run, options, !options.has(BRIEF)))),
     gnu("sdiff diff3", "--out b a a", "write b; read a; show what is in a")
         .takes(&[OUTPUT.means(Means::Output), valued("--diff-program").means(Means::Change)])
-        .does(Then(shows)),
+        .does(Then(show_operands)),
     gnu("cmp", "-n 9 a b", "read a; read b")
         .takes(&[BYTES, valued("-i -n"), switch("-s")])
         .does(Then(|run, options| compare(run, options, options.has(BYTES)))),
@@ -141,9 +141,9 @@ pub const PROGRAMS: &[Program] = &[
             switch("-0 -N -P -v -y -Y --nul-output --verbose"),
         ])
         .does(Then(|run, options| {
-            run.unknown_unless(options.are_known());
-            let operands = options.from(usize::from(Names("e eval ea eval-all").has(options.word(0))));
-            // It needs no filter, and tells one from a file by looking.
+            run.unknown_unless(options.are_all_listed());
+            let operands = options.operands_from(usize::from(Names("e eval ea eval-all").has(options.word(0))));
+            // yq may be given a file without a filter, as in `yq config.yml`.
             let is_file = |it: &Value| !it.text.starts_with('.') && operands.len() == 1 || Names("*.yml *.yaml ./* ../*").has(&it.text);
             query(run, options, operands, !operands.first().is_some_and(is_file));
         })),
@@ -154,7 +154,7 @@ pub const PROGRAMS: &[Program] = &[
             valued("-xpath -schema -relaxng -dtdvalid -encode"),
             switch("-format -noout -html"),
         ])
-        .does(Then(shows)),
+        .does(Then(show_operands)),
     go("pbcopy xclip xsel wl-copy", "< a", "read a; send what is in a")
         .takes(&[valued("-selection -sel -t")])
         .does(Then(|run, options| {
@@ -181,12 +181,12 @@ pub fn contents(run: &mut Run, files: &[Value]) -> Value {
     all
 }
 
-/// Something made from those contents.
+/// Output that is made from these files, and so shows any secret in them.
 pub fn excerpt(run: &mut Run, files: &[Value]) -> Value {
     Value::mixed([&contents(run, files)])
 }
 
-/// Some of a value's lines, so that a list of files is still one.
+/// Some of a value's lines. After `find … | head`, the result is still a list of those files.
 pub fn some_lines(value: &Value) -> Value {
     let mut lines = Value::mixed([value]);
     lines.add_sources(
@@ -200,31 +200,32 @@ pub fn some_lines(value: &Value) -> Value {
     lines
 }
 
-pub fn to_file(run: &mut Run, file: Option<&Value>) {
+/// Sends the output to a file in place of showing it, as `-o FILE` does. `-` means standard output.
+pub fn output_to_file(run: &mut Run, file: Option<&Value>) {
     if let Some(file) = file.filter(|file| file.text != "-") {
         let output = std::mem::take(&mut run.output);
         run.write(file, Change::Replace(output));
     }
 }
 
-pub fn shows(run: &mut Run, options: &Options) {
+pub fn show_operands(run: &mut Run, options: &Options) {
     run.output = excerpt(run, &options.operands);
 }
 
 fn lines(run: &mut Run, files: &[Value], to: Option<&Value>) {
     run.output = some_lines(&contents(run, files));
-    to_file(run, to);
+    output_to_file(run, to);
 }
 
-fn first_to_second(run: &mut Run, options: &Options) {
-    // A glob may stand for both.
+fn first_file_to_second(run: &mut Run, options: &Options) {
+    // A glob may stand for both the input and the output file.
     run.unknown_unless(!options.operands.iter().any(|file| file.is_glob));
     lines(run, options.operands.get(..1).unwrap_or_default(), None);
-    streams_to(run, options.operands.get(1));
+    stream_output_to_file(run, options.operands.get(1));
 }
 
-/// For a program that opens its output before it has read its input.
-pub fn streams_to(run: &mut Run, file: Option<&Value>) {
+/// The same for a program that opens that file before it has read its input.
+pub fn stream_output_to_file(run: &mut Run, file: Option<&Value>) {
     if let Some(file) = file.filter(|file| file.text != "-") {
         let output = std::mem::take(&mut run.output);
         run.stream(file, Change::Replace(output));
@@ -232,9 +233,9 @@ pub fn streams_to(run: &mut Run, file: Option<&Value>) {
 }
 
 fn convert(run: &mut Run, options: &Options) {
-    shows(run, options);
+    show_operands(run, options);
     run.output.add_sources(options.has(DECODE).then_some(Source::Decoded).as_slice());
-    to_file(run, options.value(OUTPUT));
+    output_to_file(run, options.value(OUTPUT));
 }
 
 fn compare(run: &mut Run, options: &Options, shows_text: bool) {

@@ -19,7 +19,7 @@ const TREE: Opt = switch("-a -r --archive --recursive");
 const LEFT_OUT: Opt = valued(
     "-f --exclude --filter --exclude-from --files-from --only-write-batch --compare-dest --max-size --min-size",
 );
-const UNINSTALLS: Does = Risks(Hazard::DestroyResource, "remove an app's data from the device");
+const UNINSTALLS_APP: Does = Risks(Hazard::DestroyResource, "remove an app's data from the device");
 
 pub const PROGRAMS: &[Program] = &[
     program("ssh mosh autossh", "-p 22 a rm b", "delete /root/b on another machine")
@@ -63,12 +63,12 @@ pub const PROGRAMS: &[Program] = &[
         .rows(&[
             on("shell|exec-out", Wraps(|run, options| on_remote(run, Value::joined(&options.operands, " "))))
                 .takes(&[switch("-n -t -T -x")]),
-            on("uninstall", UNINSTALLS).without(switch("-k")),
+            on("uninstall", UNINSTALLS_APP).without(switch("-k")),
             on("devices|version", Reads),
         ]),
     // Android's package manager, as `adb shell` runs it.
     program("pm", "clear a", "DestroyResource").rows(&[
-        on("uninstall|clear", UNINSTALLS).without(switch("-k --cache-only")),
+        on("uninstall|clear", UNINSTALLS_APP).without(switch("-k --cache-only")),
         on("list|path", Reads),
     ]),
 ];
@@ -78,7 +78,7 @@ const REMOTE_HOME: &str = "/root";
 
 fn ssh(run: &mut Run, options: &Options) {
     let runs_here = options.values(SETTING).any(|setting| setting.text.to_lowercase().contains("command"));
-    run.unknown_unless(options.are_known() && !runs_here);
+    run.unknown_unless(options.are_all_listed() && !runs_here);
     let command = &options.operands;
     if !run.input.sources.is_empty() && !command.is_empty() {
         run.send(run.input);
@@ -90,7 +90,7 @@ pub fn remote_option(run: &mut Run, options: &Options) {
     run.unknown();
     options.values(REMOTE_CODE).for_each(|code| on_remote(run, code.clone()));
     if let Some(dashes) = options.dashes {
-        on_remote(run, Value::joined(options.from(dashes), " "));
+        on_remote(run, Value::joined(options.operands_from(dashes), " "));
     }
 }
 
@@ -101,7 +101,7 @@ pub fn on_remote(run: &mut Run, code: Value) {
 }
 
 /// The files that `host:path` names.
-fn remote(operand: &Value) -> Option<Target> {
+fn remote_target(operand: &Value) -> Option<Target> {
     let (host, path) = operand.text.split_once(':')?;
     let path = path.strip_prefix('~').map_or(path, |rest| rest.trim_start_matches('/'));
     (!host.contains('/')).then(|| operand.with_text(path).target(REMOTE_HOME, &Place::Remote))
@@ -109,19 +109,20 @@ fn remote(operand: &Value) -> Option<Target> {
 
 fn sync(run: &mut Run, options: &Options) {
     let is_rsync = run.name == "rsync";
-    let Some((to, sources)) = options.operands.split_last().filter(|_| !options.say(Means::DryRun)) else {
+    let Some((to, sources)) = options.operands.split_last().filter(|_| !options.any_means(Means::DryRun))
+    else {
         return;
     };
     let keeps_existing = options.has(KEEP) || options.has(BACKUP);
     for source in sources {
-        let keeps_path = options.has(WITH_PATH) && remote(source).or(remote(to)).is_none();
+        let keeps_path = options.has(WITH_PATH) && remote_target(source).or(remote_target(to)).is_none();
         // `rsync -R src/./app/a.py backup` makes only the folders after the `/./`, so `backup/app`.
         let kept_path = source.with_text(source.text.rsplit("/./").next().unwrap_or_default());
         let to = &if keeps_path { with_folders_of(&kept_path, to) } else { to.clone() };
-        let destination = remote(to).unwrap_or_else(|| run.target(to));
+        let destination = remote_target(to).unwrap_or_else(|| run.target(to));
         let contents_meant =
             is_rsync && (source.text.ends_with('/') || source.text.ends_with("/.") || source.text == ".");
-        let from = remote(source).unwrap_or_else(|| run.target(source));
+        let from = remote_target(source).unwrap_or_else(|| run.target(source));
         let mirrored = if contents_meant { destination.clone() } else { from.inside(&destination) };
         if options.has(DELETE) && !source.is_glob {
             let all = if mirrored.pick == Pick::Itself {

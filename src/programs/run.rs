@@ -1,4 +1,4 @@
-//! One run of a program: what it is given, and the words in which it says what it would do.
+//! One run of a program: what it is given, and the methods by which its entry says what it would do.
 
 use std::path::{Path, PathBuf};
 
@@ -11,6 +11,7 @@ use crate::workspace::{Known, Presence, Workspace};
 
 /// What a program can learn of the point in the call at which it runs.
 pub trait World {
+    /// The files that an argument names, from the folder that the shell is in.
     fn target(&self, argument: &Value) -> Target;
     fn place(&self) -> &Place;
     fn workspace(&self) -> &Workspace<'_>;
@@ -18,10 +19,12 @@ pub trait World {
     fn variable(&self, name: &str) -> Option<Value>;
     /// A variable as a program would get it, or nothing if it is not set. Its value is not to be shown.
     fn environment(&self, name: &str) -> Option<Value>;
+    /// A variable that the call has not set. Only a few, such as `HOME`, are known.
     fn inherited(&self, name: &str) -> Value;
     fn in_virtualenv(&self) -> bool;
     fn presence(&self, target: &Target) -> Presence;
-    /// What reading a file would give, without reading the disk.
+    /// What reading a file would give. The disk is not read: for a file that the call has not written, this is a
+    /// hole that names the file as its source.
     fn contents(&self, target: &Target) -> Value;
     fn text_on_disk(&self, target: &Target) -> Option<String>;
     /// The text of a script, given what reading its file would give. Nothing if it is too large or not known.
@@ -34,50 +37,51 @@ pub trait World {
     fn branch(&self, folder: &Target) -> Option<String>;
     /// What a git alias stands for in a folder.
     fn git_alias(&self, folder: &Target, name: &str) -> Known<Option<String>>;
-    /// Whether a command of the same pipeline reads a file.
+    /// Whether a command of the same pipeline reads a file, as in `sort a | tee a`.
     fn is_being_read(&self, file: &Target) -> bool;
     /// The files that a glob matches, if that can be known.
     fn matches(&self, glob: &Target) -> Option<Vec<Target>>;
-    /// As many of them as can be found, with those that the call has written.
+    /// The files that a glob matches, as far as they can be found, with those that the call has written.
     fn find(&self, glob: &Target) -> Vec<PathBuf>;
     fn is_temp(&self, target: &Target) -> bool;
-    /// Asked only where bash and zsh differ.
+    /// Whether the call is being read as zsh. Ask only where the two shells differ.
     fn is_zsh(&self) -> bool;
     /// A number that no other command of the call gets.
     fn fresh_number(&self) -> usize;
     fn hosts(&self) -> Hosts;
 }
 
+/// A program's name, arguments and input, and what its entry has said so far that it would do.
 #[derive(Clone)]
 pub struct Run<'a> {
     pub name: &'a str,
     pub args: &'a [Value],
     pub input: &'a Value,
     pub world: &'a dyn World,
-    /// It was started by a path outside the system's folders, such as a virtualenv's.
+    /// The program was started by a path outside the system's folders, such as `.venv/bin/pip`.
     pub by_path: bool,
-    /// The folder that an option sends it to.
+    /// The folder that an option such as `-C` sends the program to.
     pub folder: Option<Value>,
-    /// It may have only some of its effects, so none of them proves anything to a later command.
+    /// The program may have only some of its effects, so none of them proves anything to a later command.
     pub is_ambiguous: bool,
     pub effects: Vec<Effect>,
     pub nested: Vec<Nested>,
     pub recipe_commands: Vec<RecipeCommand>,
     pub output: Value,
-    /// Nothing means that it may go either way.
+    /// Whether the program succeeds, if that is sure, as it is for `true`.
     pub succeeds: Option<bool>,
     /// The command as people name it in a rule, where that differs from how it was written.
     pub plain: Vec<String>,
 }
 
-/// Code that a program would run, and what it would change for it.
+/// Code that a program would run, and the place, folder and variables that it would give that code.
 #[derive(Clone, PartialEq)]
 pub struct Nested {
     pub code: Code,
     pub place: Option<Place>,
     pub folder: Option<Value>,
     pub variables: Vec<(String, Value)>,
-    /// It also sets variables that the call does not name, as from an environment file.
+    /// The code also gets variables that the call does not name, as from an environment file.
     pub loads_variables: bool,
     /// The shell is started with `-u`.
     pub exits_on_unset: bool,
@@ -109,7 +113,7 @@ pub struct RecipeCommand {
     pub recipe: Recipe,
     pub folder: PathBuf,
     pub variables: Vec<(String, Value)>,
-    /// It also gets variables that are not known, as from `include .env`.
+    /// The command also gets variables that are not known, as from `include .env`.
     pub loads_variables: bool,
     /// Its shell is started with `-u`.
     pub exits_on_unset: bool,
@@ -117,7 +121,7 @@ pub struct RecipeCommand {
     pub args: Vec<Value>,
     /// The values from the command line that went into it, such as `notes` in `make clean OUT=notes`.
     pub callers_arguments: Vec<String>,
-    /// It is sure to run, and the commands after it run only if it succeeds.
+    /// The command is sure to run, and the commands after it run only if it succeeds.
     pub must_succeed: bool,
 }
 
@@ -170,8 +174,9 @@ impl<'a> Run<'a> {
         }
     }
 
-    /// Says that the arguments before these are the program's own options: `git -C x push` is `git push`.
-    pub fn has_subcommand(&mut self, words: &[Value]) {
+    /// Notes that the arguments before these words are the program's own options, so that a rule for `git push`
+    /// matches `git -C x push`.
+    pub fn note_subcommand(&mut self, words: &[Value]) {
         if (1..self.args.len()).contains(&words.len()) {
             let words = words.iter().map(|word| word.text.as_str());
             self.plain = [self.name].into_iter().chain(words).map(Into::into).collect();
@@ -208,19 +213,21 @@ impl<'a> Run<'a> {
             || self.world.presence(&self.target(argument)) == Presence::Folder
     }
 
+    /// Says that the program may have any side effect.
     pub fn unknown(&mut self) {
         if !self.effects.contains(&Effect::Unknown) {
             self.effects.push(Effect::Unknown);
         }
     }
 
-    /// A program with an option that is not known here is not proved to only read.
+    /// The same, unless it is `proved` to have none beyond those that are stated.
     pub fn unknown_unless(&mut self, proved: bool) {
         if !proved {
             self.unknown();
         }
     }
 
+    /// States a hazard. Inside a container, installing, `sudo` and killing processes do no harm to this machine.
     pub fn hazard(&mut self, hazard: Hazard, what: impl Into<String>) {
         let is_contained = matches!(self.world.place(), Place::Container | Place::Throwaway(_));
         match hazard {
@@ -297,7 +304,8 @@ impl<'a> Run<'a> {
         }
     }
 
-    /// Writes to a file that is opened before the pipeline has read anything.
+    /// Writes to a file that is opened before the pipeline has read anything, so that `sort a > a` empties `a`
+    /// first.
     pub fn stream(&mut self, file: &Value, change: Change) {
         let target = self.target(file);
         let is_read =
@@ -395,6 +403,7 @@ impl<'a> Run<'a> {
         })
     }
 
+    /// Runs another command.
     pub fn runs(&mut self, command: &[Value]) -> &mut Nested {
         self.nest(Code::Command(command.to_vec()))
     }
@@ -411,6 +420,7 @@ impl<'a> Run<'a> {
         self.interprets(Language::Shell, code, &[])
     }
 
+    /// Runs stored shell code, such as a script in `package.json` or a git alias.
     pub fn runs_task(&mut self, text: String, script: Option<Script>, args: &[Value]) -> &mut Nested {
         self.nest(Code::Task { text, script, args: args.to_vec() })
     }

@@ -47,7 +47,7 @@ pub fn removes(run: &mut Run, options: &Options) {
     options.operands.iter().take(1).for_each(|folder| run.delete(folder, true));
 }
 
-/// They leave `.git`. Without a folder, they ask for one.
+/// `create-vite --overwrite` and its kin delete all but `.git`. Without a folder they ask for one, and delete nothing.
 fn empties(run: &mut Run, options: &Options) {
     run.unknown();
     for folder in options.operands.iter().take(1) {
@@ -58,7 +58,7 @@ fn empties(run: &mut Run, options: &Options) {
 /// Which files a template has is not known, so any in the folder may be written.
 pub fn overwrites(run: &mut Run, options: &Options) {
     run.unknown();
-    if !options.say(Means::DryRun) {
+    if !options.any_means(Means::DryRun) {
         let folder = options.operands.first().map_or_else(|| run.here(), |folder| run.target(folder));
         run.effects.push(Effect::Fill(folder, Origin::Template));
     }

@@ -45,7 +45,7 @@ fn script<'a>(run: &mut Run, options: &Options, operands: &'a [Value]) -> (Value
             Some((script, files)) => (script.clone(), files),
             None => (Value::joined(options.values(SCRIPT), "\n"), operands),
         };
-    run.unknown_unless(!script.is_opaque() && options.are_known());
+    run.unknown_unless(!script.is_opaque() && options.are_all_listed());
     (script, files)
 }
 
@@ -101,14 +101,18 @@ fn sed_script(run: &mut Run, mut rest: &str) -> Option<()> {
         let mut after = rest.chars();
         let Some(command) = after.next() else { return Some(()) };
         rest = match command {
-            '/' => past(after.as_str(), '/', true)?,
+            '/' => after_delimiter(after.as_str(), '/', true)?,
             '\\' => {
                 let delimiter = after.next()?;
-                past(after.as_str(), delimiter, true)?
+                after_delimiter(after.as_str(), delimiter, true)?
             }
             's' | 'y' => {
                 let delimiter = after.next()?;
-                let flags = past(past(after.as_str(), delimiter, command == 's')?, delimiter, false)?;
+                let flags = after_delimiter(
+                    after_delimiter(after.as_str(), delimiter, command == 's')?,
+                    delimiter,
+                    false,
+                )?;
                 // What follows the harmless flags, `w` or `e`, reads as the command of that name.
                 flags.trim_start_matches(|flag: char| flag.is_ascii_digit() || "gpiImM".contains(flag))
             }
@@ -142,7 +146,7 @@ fn sed_script(run: &mut Run, mut rest: &str) -> Option<()> {
 }
 
 /// The text after the next `delimiter` that is neither escaped nor, in a regex, inside brackets.
-fn past(text: &str, delimiter: char, is_regex: bool) -> Option<&str> {
+fn after_delimiter(text: &str, delimiter: char, is_regex: bool) -> Option<&str> {
     let mut rest = text.chars();
     loop {
         match rest.next()? {
@@ -182,52 +186,52 @@ fn awk(run: &mut Run, options: &Options) {
 fn awk_script(run: &mut Run, script: &str) -> Option<()> {
     let literal = |text: &str| Some(Value::from(text.trim_start().strip_prefix('"')?.split_once('"')?.0));
     let mut rest = script;
-    let mut after_operand = false;
-    let mut printing = false;
+    let mut is_after_operand = false;
+    let mut is_printing = false;
     let mut parentheses = 0;
-    let mut proved = true;
+    let mut only_reads = true;
     while let Some(next) = rest.chars().next() {
         let word =
             &rest[..rest.find(|next: char| !next.is_alphanumeric() && next != '_').unwrap_or(rest.len())];
         rest = &rest[word.len().max(next.len_utf8())..];
         match (word, next) {
             ("print" | "printf", _) => {
-                printing = true;
+                is_printing = true;
                 parentheses = 0;
             }
             ("system", _) => {
-                proved = false;
+                only_reads = false;
                 literal(rest.trim_start().trim_start_matches('(')).map(|code| run.runs_shell(code));
             }
             ("getline", _) => drop(
                 rest.split_once('<').and_then(|(_, file)| literal(file)).map(|file| run.show_file(&file)),
             ),
-            ("", '"') => rest = past(rest, '"', false)?,
-            ("", '/') if !after_operand => rest = past(rest, '/', true)?,
+            ("", '"') => rest = after_delimiter(rest, '"', false)?,
+            ("", '/') if !is_after_operand => rest = after_delimiter(rest, '/', true)?,
             ("", '#') => rest = rest.trim_start_matches(|next| next != '\n'),
             ("", '(') => parentheses += 1,
             ("", ')') => parentheses -= 1,
-            ("", ';' | '}') => printing = false,
-            ("", '\n') if after_operand => printing = false,
+            ("", ';' | '}') => is_printing = false,
+            ("", '\n') if is_after_operand => is_printing = false,
             ("", '|') if rest.starts_with('|') => rest = &rest[1..],
-            ("", '|' | '@') => proved = false,
-            ("", '>') if printing && parentheses <= 0 => {
+            ("", '|' | '@') => only_reads = false,
+            ("", '>') if is_printing && parentheses <= 0 => {
                 match (rest.strip_prefix('>'), literal(rest.trim_start_matches('>'))) {
                     (Some(after), Some(file)) => {
                         run.write(&file, Change::Append(Value::unknown()));
                         rest = after;
                     }
                     (None, Some(file)) => run.replace(&file),
-                    (_, None) => proved = false,
+                    (_, None) => only_reads = false,
                 }
             }
             _ => {}
         }
         if !matches!(next, ' ' | '\t') {
-            after_operand = (!word.is_empty() && !word.starts_with("print"))
+            is_after_operand = (!word.is_empty() && !word.starts_with("print"))
                 || ")]\"".contains(next)
-                || (next == '/' && !after_operand);
+                || (next == '/' && !is_after_operand);
         }
     }
-    proved.then_some(())
+    only_reads.then_some(())
 }

@@ -6,16 +6,18 @@ use super::{Language, Run, sql};
 use crate::plumbing::Names;
 use crate::vocabulary::{Change, Effect, Extent, HOLE, Hazard, Store, Value};
 
+/// The words in a tool's name that say that it reads, changes or destroys something.
 const FETCHES: &str = "get list read search fetch find query describe show view lookup resolve retrieve inspect count check status \
     info diff log logs docs documentation grep glob tree outline overview explain snapshot whoami thinking sequentialthinking ask";
 const CHANGES: &str = "create update write edit set add put post send insert apply run execute exec start stop restart deploy move rename \
     replace upload publish push merge commit save install close cancel approve assign click type submit patch modify mark toggle \
     enable disable reset checkout fork import sync generate trigger invoke evaluate download archive restore";
 const DESTROYS: &str = "delete destroy drop purge terminate truncate wipe remove flush erase";
-/// Removing one of these loses nothing of weight.
-const TRIFLES: &str = "comment label labels reaction reviewer assignee tab cookie cookies breakpoint todo draft cache observations \
+/// Removing one of these loses little, as with `delete_comment`.
+const MINOR_THINGS: &str = "comment label labels reaction reviewer assignee tab cookie cookies breakpoint todo draft cache observations \
     relations watcher tag highlight lines symbol drag";
-/// These servers hand their code to a shell or an interpreter on this machine. Another's `command` may mean anything.
+/// These servers hand their code to a shell or an interpreter on this machine. In any other server, an argument
+/// called `command` may mean anything.
 const RUNNERS: Names = Names("*context-mode* *lean-ctx* *desktop-commander*");
 /// With any other argument, such as `env`, more may happen than the code shows.
 const RUNNER_ARGUMENTS: Names =
@@ -42,7 +44,7 @@ pub fn describe_service(run: &mut Run, name: &str, input: &Json) {
     if runs {
         strings("command cmd").into_iter().for_each(|command| _ = run.runs_shell(command));
     }
-    if has(DESTROYS) && !has(TRIFLES) && input["dry_run"] != true && input["dryRun"] != true {
+    if has(DESTROYS) && !has(MINOR_THINGS) && input["dry_run"] != true && input["dryRun"] != true {
         if on_this_disk && !paths.is_empty() {
             paths.iter().for_each(|path| run.delete(path, true));
         } else if has("drop truncate flush") && has("table database collection schema db all") {
@@ -73,12 +75,12 @@ pub fn describe_service(run: &mut Run, name: &str, input: &Json) {
     } else if on_this_disk && has("read") {
         paths.iter().for_each(|path| run.show_file(path));
     }
-    // In `get_workflow_run` and `list_comments`, the first verb tells and the rest are nouns.
+    // In `get_workflow_run`, only the first verb counts, and `run` is a noun.
     let verb = words
         .iter()
         .skip(1)
         .find(|word| [FETCHES, CHANGES, DESTROYS].iter().any(|verbs| Names(verbs).has(word)));
-    let leads =
+    let starts_with_reading_verb =
         verb.is_some_and(|verb| Names("get list read search fetch describe").has(verb)) && !has("and or");
     let method_reads = strings("method")
         .iter()
@@ -86,7 +88,7 @@ pub fn describe_service(run: &mut Run, name: &str, input: &Json) {
     run.unknown_unless(
         method_reads
             && !input.to_string().contains("mutation")
-            && (leads || (has(FETCHES) && !has(CHANGES) && !has(DESTROYS))),
+            && (starts_with_reading_verb || (has(FETCHES) && !has(CHANGES) && !has(DESTROYS))),
     );
 }
 

@@ -23,11 +23,11 @@ pub fn describe(run: &mut Run, sql: &str, store: Store) {
     describe_within(run, sql, &mut { store }, 3);
 }
 
-fn describe_within(run: &mut Run, sql: &str, store: &mut Store, includes: usize) {
+fn describe_within(run: &mut Run, sql: &str, store: &mut Store, include_levels: usize) {
     let is_mysql = Names("mysql mariadb mycli").has(run.name);
     let statements = statements(sql, is_mysql);
     let verbs = || statements.iter().filter_map(|statement| statement.first());
-    let rolled_back = verbs().next().is_some_and(|verb| Names("begin start").has(verb))
+    let is_rolled_back = verbs().next().is_some_and(|verb| Names("begin start").has(verb))
         && verbs().next_back().is_some_and(|verb| verb == "rollback")
         && !verbs().any(|verb| Names("commit end").has(verb));
     let mut created = Vec::new();
@@ -35,9 +35,9 @@ fn describe_within(run: &mut Run, sql: &str, store: &mut Store, includes: usize)
         let words: Vec<&str> = statement.iter().map(String::as_str).collect();
         match words.as_slice() {
             [".shell" | ".system" | "\\!" | "system", code] => _ = run.runs_shell((*code).into()),
-            [".read" | "\\i" | "\\ir" | "\\." | "source", file] if includes > 0 => {
+            [".read" | "\\i" | "\\ir" | "\\." | "source", file] if include_levels > 0 => {
                 let contents = run.read(&file.trim_matches(['\'', '"', ';']).into());
-                describe_within(run, &run.text(&contents), store, includes - 1);
+                describe_within(run, &run.text(&contents), store, include_levels - 1);
             }
             ["use" | "\\u" | "\\c" | "\\connect" | "\\r", name] if !name.contains([' ', '=', ':']) => {
                 *store = store.sibling(Some(name.trim_matches(['"', ';'])));
@@ -54,11 +54,11 @@ fn describe_within(run: &mut Run, sql: &str, store: &mut Store, includes: usize)
             _ => {}
         }
         run.unknown_unless(only_reads(&words));
-        let undone = rolled_back
+        let is_undone = is_rolled_back
             && !words
                 .first()
                 .is_some_and(|verb| Names("drop truncate alter").has(verb) && run.name != "psql");
-        if let Some((what, extent, table)) = destroys(&words).filter(|_| !undone)
+        if let Some((what, extent, table)) = destroys(&words).filter(|_| !is_undone)
             && !created.contains(&table)
         {
             let store = database_of_statement(store, &words, table, is_mysql);
@@ -115,7 +115,7 @@ fn destroys<'a>(words: &[&'a str]) -> Option<(&'static str, Extent, &'a str)> {
     };
     let condition =
         words.iter().skip(start).position(|word| *word == "where").map(|at| &words[start + at + 1..]);
-    let unbounded = match condition {
+    let takes_every_row = match condition {
         None => !words.contains(&"limit"),
         Some(condition) => {
             matches!(condition, ["true" | "1"] | [_, ">", "0"] | [.., "or", "true"])
@@ -128,9 +128,9 @@ fn destroys<'a>(words: &[&'a str]) -> Option<(&'static str, Extent, &'a str)> {
             ("drop all of", Extent::Whole, name(rest))
         }
         ["truncate", rest @ ..] => ("empty the table", Extent::Whole, name(rest)),
-        ["delete", rest @ ..] if unbounded => ("delete every row of", Extent::Whole, name(rest)),
+        ["delete", rest @ ..] if takes_every_row => ("delete every row of", Extent::Whole, name(rest)),
         ["delete", rest @ ..] => ("delete rows of", Extent::Rows, name(rest)),
-        ["update", rest @ ..] if unbounded && rest.contains(&"set") => {
+        ["update", rest @ ..] if takes_every_row && rest.contains(&"set") => {
             ("overwrite every row of", Extent::Column, name(rest))
         }
         ["alter", "table", rest @ ..]

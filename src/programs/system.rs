@@ -145,8 +145,8 @@ pub const PROGRAMS: &[Program] = &[
                 super::own::SINCE,
             ]),
             on("init", Then(writes_policy)),
-            on("hook", Then(fed_hook)),
-            on("$", Then(fed_hook)),
+            on("hook", Then(feeds_hook)),
+            on("$", Then(feeds_hook)),
             on("check|test|rules|pending|doctor|agents|log|history|replay|completions|help", Reads),
             on("\0*", Risks(Hazard::LoosenGuard, "run a subcommand of the guard that cannot be seen")),
         ]),
@@ -166,7 +166,7 @@ fn kill(run: &mut Run, _: &Options) {
 }
 
 fn crontab(run: &mut Run, options: &Options) {
-    // `(crontab -l; echo …) | crontab -` keeps what was there, while known text replaces it.
+    // `(crontab -l; echo …) | crontab -` keeps the jobs, while `echo … | crontab -` replaces them.
     let replaces = options.word(0) != "-" || run.input.is_known();
     if options.has(REMOVE) || (!options.has(SHOW) && !options.has(EDIT) && replaces) {
         run.hazard(Hazard::DestroySystem, "remove the user's scheduled jobs");
@@ -176,7 +176,11 @@ fn crontab(run: &mut Run, options: &Options) {
 
 fn parted(run: &mut Run, options: &Options) {
     let looks = |word: &Value| Names("print p unit u free all list devices s *B % cyl chs").has(&word.text);
-    partitions(run, options, !options.from(1).is_empty() && options.from(1).iter().all(looks));
+    partitions(
+        run,
+        options,
+        !options.operands_from(1).is_empty() && options.operands_from(1).iter().all(looks),
+    );
 }
 
 fn partitions(run: &mut Run, options: &Options, only_lists: bool) {
@@ -188,7 +192,7 @@ fn partitions(run: &mut Run, options: &Options, only_lists: bool) {
 /// Formatting an image file only overwrites that file.
 fn on_device(run: &mut Run, options: &Options) {
     let device = options.operands.iter().find(|operand| operand.text.starts_with("/dev/"));
-    match device.or(options.operands.first()).filter(|_| !options.say(Means::DryRun)) {
+    match device.or(options.operands.first()).filter(|_| !options.any_means(Means::DryRun)) {
         Some(device) if device.is_known() => run.replace(device),
         Some(_) => run.hazard(Hazard::WriteDevice, "erase a disk"),
         None => run.unknown(),
@@ -200,7 +204,7 @@ fn writes_policy(run: &mut Run, _: &Options) {
 }
 
 /// Trying the hook on a call is harmless, but a made-up event could pass for a person's answer.
-fn fed_hook(run: &mut Run, _: &Options) {
+fn feeds_hook(run: &mut Run, _: &Options) {
     let payload = Value::from(run.text(run.input));
     run.unknown();
     if !payload.is_known() || (run.world.hosts().may_answer)(&payload.text) {

@@ -9,9 +9,10 @@ use super::options::{Grammar, Means, Opt, Options, Style, optional, switch};
 use crate::plumbing::{Names, wildcard};
 use crate::vocabulary::{Hazard, Value};
 
-/// No subcommand lies deeper among the operands.
+/// A subcommand is looked for among this many of the first operands.
 const MAX_WORDS: usize = 8;
 
+/// A program's entry in the table.
 pub struct Program {
     pub names: Names<'static>,
     /// Arguments, and the effects that they have under each of the names.
@@ -26,16 +27,19 @@ pub struct Program {
     pub is_transparent: bool,
 }
 
+/// What one subcommand does.
 pub struct Row {
     words: &'static str,
-    /// Nothing in a row that only lends its options to the subcommands below it.
+    /// Nothing in a row made by `below`, which only lends its options to the subcommands below it.
     does: Option<Does>,
     options: &'static [Opt],
-    /// An option that must be given, and the values that count if not all do.
+    /// The row matches only if this option is given, with one of these values if any are listed.
     with: Option<(Opt, Option<Names<'static>>)>,
+    /// The row matches only if this option is not given.
     without: Option<Opt>,
 }
 
+/// What a program or one of its subcommands does.
 #[derive(Clone, Copy)]
 pub enum Does {
     Reads,
@@ -43,7 +47,7 @@ pub enum Does {
     ReadsAsListed,
     /// Has side effects that stop only a read-only actor.
     Changes,
-    /// The text follows "would".
+    /// Is a hazard. The text follows "would", as in "would publish".
     Risks(Hazard, &'static str),
     /// Prints a credential.
     Reveals,
@@ -51,8 +55,9 @@ pub enum Does {
     Runs,
     /// Runs it in the project's environment, which it may install first.
     RunsInProject,
+    /// This function works out the effects.
     Then(fn(&mut Run, &Options)),
-    /// The same, where the operands are a command with options of its own.
+    /// Like `Then`, for operands that are a command. In `sudo rm -f a`, the `-f` then stays with `rm`.
     Wraps(fn(&mut Run, &Options)),
 }
 
@@ -65,10 +70,11 @@ pub const INSTALLS: Does = Does::Risks(Hazard::Install, "change the software ins
 pub const PUBLISHES: Does = Does::Risks(Hazard::Publish, "publish, which cannot be taken back");
 
 pub const HELP: Opt = switch("-h --help").means(Means::Help);
-/// The same where the project's own code is loaded first, or may be handed the option.
+/// `-h` for a program that loads the project's own code first, or may pass the option on. It rules out hazards, but
+/// proves no reading.
 pub const USAGE: Opt = switch("-h").means(Means::DryRun);
-/// A program that does not know one of these refuses to start, so either way it risks nothing.
-const REHEARSES: Opt = optional("--dry-run -dry-run --help -help").means(Means::DryRun);
+/// Every program gets these. One that does not know them refuses to start, so either way it risks nothing.
+const DRY_RUN_OR_HELP: Opt = optional("--dry-run -dry-run --help -help").means(Means::DryRun);
 
 /// A program whose effects are not known until more is said of it. A test runs the `example` arguments
 /// under each of the names, and wants these `effects`.
@@ -88,15 +94,17 @@ pub const fn program(names: &'static str, example: &'static str, effects: &'stat
     }
 }
 
-/// The same for the other styles of options.
+/// Like `program`, for one that accepts abbreviated long options.
 pub const fn gnu(names: &'static str, example: &'static str, effects: &'static str) -> Program {
     Program { style: Style::Gnu, ..program(names, example, effects) }
 }
 
+/// Like `program`, for one that takes `-word` and `--word` as one option.
 pub const fn go(names: &'static str, example: &'static str, effects: &'static str) -> Program {
     Program { style: Style::Go, ..program(names, example, effects) }
 }
 
+/// Like `program`, for one whose arguments are all operands.
 pub const fn bare(names: &'static str, example: &'static str, effects: &'static str) -> Program {
     Program { style: Style::Bare, ..program(names, example, effects) }
 }
@@ -107,7 +115,7 @@ impl Program {
         Self { options, ..self }
     }
 
-    /// The options that count only ahead of a subcommand.
+    /// The options that count only before a subcommand, as `-C` does in `git -C app push`.
     pub const fn leading(self, leading: &'static [Opt]) -> Self {
         Self { leading, ..self }
     }
@@ -116,7 +124,7 @@ impl Program {
         Self { rows, ..self }
     }
 
-    /// What it does ahead of whichever row matches.
+    /// A function that runs before whichever row matches.
     pub const fn first(self, first: fn(&mut Run, &Options)) -> Self {
         Self { first, ..self }
     }
@@ -127,12 +135,12 @@ impl Program {
         Self { is_transparent: true, ..self }
     }
 
-    /// What it does where no row matches.
+    /// What the program does if no row matches.
     pub const fn does(self, otherwise: Does) -> Self {
         Self { otherwise, ..self }
     }
 
-    /// What one reading comes to. The operands that a row's words match become the reading's words.
+    /// Finds the first row that matches, and moves the operands that it matches to the reading's `subcommand`.
     pub fn select(&self, options: &mut Options) -> Does {
         let holds = |row: &Row| {
             let is_given = |(option, values): (Opt, Option<Names>)| match values {
@@ -147,7 +155,7 @@ impl Program {
                 .filter(|_| !row.words.ends_with('$') || length == options.operands.len())
         });
         let (does, length) = found.unwrap_or((self.otherwise, 0));
-        options.words = options.operands.drain(..length).collect();
+        options.subcommand = options.operands.drain(..length).collect();
         options.dashes = options.dashes.map(|dashes| dashes.saturating_sub(length));
         does
     }
@@ -178,7 +186,7 @@ impl Grammar for Program {
             row.options.iter().copied().chain(row.with.map(|(option, _)| option)).chain(row.without)
         });
         let leading = if operands.is_empty() { self.leading } else { &[] };
-        own.chain([leading, self.options, &[REHEARSES]].concat()).collect()
+        own.chain([leading, self.options, &[DRY_RUN_OR_HELP]].concat()).collect()
     }
 
     fn starts_command(&self, operands: &[Value]) -> bool {
@@ -201,6 +209,7 @@ impl Grammar for Program {
     }
 }
 
+/// A row for the subcommand with these words.
 pub const fn on(words: &'static str, does: Does) -> Row {
     Row { does: Some(does), ..below(words, &[]) }
 }

@@ -11,7 +11,7 @@ use crate::vocabulary::{GitChange, Hazard};
 /// Runs the tasks that the operands name.
 pub const TASKS: Does = Then(|run, options| {
     run.unknown();
-    let tasks = options.operands.iter().filter(|_| !options.say(Means::DryRun));
+    let tasks = options.operands.iter().filter(|_| !options.any_means(Means::DryRun));
     tasks.for_each(|task| judge_task_name(run, &task.text));
 });
 const REWRITES: Does = Then(|run, options| {

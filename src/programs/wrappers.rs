@@ -103,7 +103,7 @@ pub const PROGRAMS: &[Program] = &[
             on("init|config", Changes),
         ])
         .does(Runs),
-    // Each option of these is followed both with a value and without.
+    // No options are listed for these, so each option is read both with a value and without.
     program(
         "nohup gnohup fakeroot proxychains proxychains4 torsocks tsocks catchsegv eatmydata \
         numactl setpriv cpulimit nocache trickle taskpolicy sandbox-exec systemd-inhibit systemd-cat \
@@ -112,7 +112,7 @@ pub const PROGRAMS: &[Program] = &[
         ALSO_DELETES,
     )
     .does(ALSO_RUNS),
-    // A value is always attached.
+    // The options of these take a value only if it is attached, as in `--tool=x`.
     program("valgrind firejail prlimit", "-q --x=1 rm a", ALSO_DELETES)
         .takes(&[switch("-*")])
         .does(ALSO_RUNS),
@@ -219,8 +219,9 @@ pub const PROGRAMS: &[Program] = &[
             ]),
             on("send-keys|send * Enter|C-m $", Then(typed_line)),
         ]),
-    bare("sudoedit", "a", "Privilege; edit a")
-        .does(Then(|run, options| _ = run.runs_as("sudo", &[&["-e".into()], options.from(0)].concat()))),
+    bare("sudoedit", "a", "Privilege; edit a").does(Then(|run, options| {
+        _ = run.runs_as("sudo", &[&["-e".into()], options.operands_from(0)].concat())
+    })),
 ];
 
 fn runs_line<'a>(run: &'a mut Run, words: &[Value]) -> &'a mut Nested {
@@ -246,7 +247,7 @@ fn with_variables(run: &mut Run, words: &[Value]) {
 }
 
 fn env(run: &mut Run, options: &Options) {
-    let words = options.from(usize::from(options.word(0) == "-"));
+    let words = options.operands_from(usize::from(options.word(0) == "-"));
     if let Some(line) = options.value(SPLIT) {
         runs_line(run, &[std::slice::from_ref(line), words].concat());
     } else if words.iter().all(|word| word.text.contains('=')) {
@@ -261,7 +262,7 @@ fn sudo(run: &mut Run, options: &Options) {
         return run.unknown_unless(options.has(LIST));
     }
     run.hazard(Hazard::Privilege, "run with raised privileges");
-    match options.from(0) {
+    match options.operands_from(0) {
         files if options.has(EDIT) => files.iter().for_each(|file| run.edit(file)),
         [] if options.has(SHELL) => _ = run.runs_shell(run.input.clone()),
         words => with_variables(run, words),
@@ -270,7 +271,7 @@ fn sudo(run: &mut Run, options: &Options) {
 
 fn as_another_user(run: &mut Run, options: &Options) {
     run.hazard(Hazard::Privilege, "act as another user");
-    match options.from(0) {
+    match options.operands_from(0) {
         _ if options.has(CODE) => {}
         command if options.has(USER) => _ = run.runs(command),
         [_, code] if run.name == "sg" => _ = run.runs_shell(code.clone()),
@@ -329,7 +330,7 @@ fn parallel(run: &mut Run, options: &Options) {
 
 fn in_terminal(run: &mut Run, options: &Options) {
     run.unknown();
-    match options.from(0) {
+    match options.operands_from(0) {
         [code] => run.runs_shell(code.clone()),
         command => run.runs(command),
     };
@@ -339,7 +340,7 @@ fn in_terminal(run: &mut Run, options: &Options) {
 fn typed_line(run: &mut Run, options: &Options) {
     run.unknown();
     let is_whole = |line: &&Value| shell_words::split(&line.text).is_ok() && !line.text.contains(['(', ')']);
-    if let Some(line) = options.words.get(1).filter(is_whole) {
+    if let Some(line) = options.subcommand.get(1).filter(is_whole) {
         run.runs_shell(line.clone());
     }
 }

@@ -103,7 +103,8 @@ pub const PROGRAMS: &[Program] = &[
                 .takes(&[FORCE, ALL, tree::UPDATE, tree::RESET_INDEX])
                 .without(tree::PREFIX),
             on("sparse-checkout list", Reads),
-            on("sparse-checkout set|init", Then(tree::narrow)).takes(&[switch("--cone --sparse-index")]),
+            on("sparse-checkout set|init", Then(tree::sparse_checkout))
+                .takes(&[switch("--cone --sparse-index")]),
             on("apply", ReadsAsListed).with(switch("--check --stat --numstat --summary")).takes(&[
                 tree::REVERSE,
                 CACHED,
@@ -128,12 +129,12 @@ pub const PROGRAMS: &[Program] = &[
             on("update-ref", Then(refs::update)).takes(&[DELETE, valued("-m")]),
             on("symbolic-ref * $", Reads).without(DELETE),
             below("rev-parse|symbolic-ref", &[reads::SHORT, QUIET]),
-            on("reflog expire|delete|drop", Then(forgets)).takes(&[refs::REHEARSES]),
+            on("reflog expire|delete|drop", Then(prunes_lost_commits)).takes(&[refs::ANY_DRY_RUN]),
             on("reflog write", Changes),
             on("reflog", Reads).takes(&[OUTPUT]),
-            on("prune", Then(forgets)).takes(&[refs::REHEARSES]),
-            on("filter-branch|filter-repo", Then(destroys_history)).takes(&[refs::REHEARSES]),
-            on("gc", Then(forgets)).with_value(optional("--prune"), "now all"),
+            on("prune", Then(prunes_lost_commits)).takes(&[refs::ANY_DRY_RUN]),
+            on("filter-branch|filter-repo", Then(destroys_history)).takes(&[refs::ANY_DRY_RUN]),
+            on("gc", Then(prunes_lost_commits)).with_value(optional("--prune"), "now all"),
             on("clone", Then(tree::clone)).takes(&[
                 valued("-b -c -j -o -u --branch --config --depth --filter --origin --reference --template"),
                 switch("-n -q --bare --mirror --quiet --recursive --recurse-submodules --single-branch"),
@@ -158,7 +159,7 @@ pub const PROGRAMS: &[Program] = &[
             on("bisect start", Then(|run, _| run.git(GitChange::MoveTree))),
             on("config", Then(settings::config)).takes(settings::CONFIG),
             on("remote|notes $", Reads),
-            on("remote add|set-url|set-head|rename", Then(reroute)),
+            on("remote add|set-url|set-head|rename", Then(changes_remote)),
             on("remote show", Then(reads::remote)),
             on("remote|notes get-url|list|show", Reads),
             on("lfs|rerere ls-files|status|env|version", Reads),
@@ -178,21 +179,21 @@ pub const PROGRAMS: &[Program] = &[
         ])
         .does(Then(settings::alias)),
     gnu("git-filter-repo bfg", "--path a", "destroy history in .")
-        .takes(&[refs::REHEARSES])
+        .takes(&[refs::ANY_DRY_RUN])
         .does(Then(destroys_history)),
 ];
 
 fn destroys_history(run: &mut Run, options: &Options) {
-    if options.has(refs::REHEARSES) { run.unknown() } else { run.git(GitChange::DestroyHistory) }
+    if options.has(refs::ANY_DRY_RUN) { run.unknown() } else { run.git(GitChange::DestroyHistory) }
 }
 
-fn reroute(run: &mut Run, _: &Options) {
+fn changes_remote(run: &mut Run, _: &Options) {
     run.unknown();
     run.git(GitChange::Reroute);
 }
 
-fn forgets(run: &mut Run, options: &Options) {
-    if options.has(refs::REHEARSES) { run.unknown() } else { run.git(GitChange::ForgetLost) }
+fn prunes_lost_commits(run: &mut Run, options: &Options) {
+    if options.has(refs::ANY_DRY_RUN) { run.unknown() } else { run.git(GitChange::ForgetLost) }
 }
 
 fn in_each_submodule(run: &mut Run, options: &Options) {

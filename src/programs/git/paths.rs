@@ -40,7 +40,7 @@ pub fn pathspec_from_here(run: &Run, specs: &[Value]) -> Pathspec {
     Pathspec { only: paths.only.or_else(|| Some(vec![run.here()])), ..paths }
 }
 
-/// git's globs match at any depth.
+/// The files that one pathspec names. git's globs match at any depth, so `*.py` includes `src/a.py`.
 fn targets(run: &Run, spec: &Value, is_literal: bool) -> Vec<Target> {
     // A name such as `[id]` is tried to the letter first.
     let has_class = !spec.text.contains(['*', '?'])

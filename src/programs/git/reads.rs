@@ -9,7 +9,7 @@ use super::tree::PREFIX;
 use crate::plumbing::Names;
 use crate::programs::Run;
 use crate::programs::options::{Means, Opt, Options, optional, switch, valued};
-use crate::programs::readers::to_file;
+use crate::programs::readers::output_to_file;
 use crate::vocabulary::{Effect, Filter, Pathspec, Search, Source, Value};
 
 const SUMMARY: Opt = optional("-s -q --stat --numstat --shortstat --name-status --quiet");
@@ -55,7 +55,7 @@ const IGNORED: Opt = switch("-i --ignored");
 const STANDARD: Opt = switch("--exclude-standard");
 const TRACKED: Opt = switch("-c -m --cached --modified");
 const GONE: Opt = switch("-d --deleted");
-/// No file on the disk is among those that are deleted.
+/// Selects nothing, since a file that git lists as deleted is not on the disk.
 const DELETED: Filter = Filter::Any(Vec::new());
 pub const FILES: &[Opt] =
     &[OTHERS, IGNORED, STANDARD, TRACKED, GONE, valued("-x -X --exclude"), switch("-z")];
@@ -65,11 +65,11 @@ pub const ARCHIVE: Opt = valued("-o --output");
 
 pub fn contents(run: &mut Run, options: &Options) {
     print(run, options);
-    to_file(run, options.value(SAVED));
+    output_to_file(run, options.value(SAVED));
 }
 
 fn print(run: &mut Run, options: &Options) {
-    let name = options.words[0].text.as_str();
+    let name = options.subcommand[0].text.as_str();
     if name == "diff" && options.has(NAMES) {
         let is_of_disk =
             options.dashes.unwrap_or(options.operands.len()) == 0 && options.only(&[NAMES, KINDS]);
@@ -79,7 +79,7 @@ fn print(run: &mut Run, options: &Options) {
             Some("D") if is_of_disk => DELETED,
             _ => tracked(),
         };
-        return names(run, pathspec(run, options.after_dashes()), kind);
+        return print_names(run, pathspec(run, options.after_dashes()), kind);
     }
     let sums_up = options.has(SUMMARY) || (name == "log" && !options.has(LINES));
     if options.has(NAMES) || (sums_up && !options.has(PATCH)) {
@@ -87,7 +87,7 @@ fn print(run: &mut Run, options: &Options) {
     }
     show(run, options, &options.operands, Names("diff* blame annotate").has(name));
     if name == "diff" && !options.operands.iter().any(|operand| operand.text.contains("..")) {
-        let specs = options.from(options.dashes.unwrap_or(usize::from(options.word(0) == "HEAD")));
+        let specs = options.operands_from(options.dashes.unwrap_or(usize::from(options.word(0) == "HEAD")));
         let here = run.here();
         let is_at_root = || run.world.checkout(&here).is_some_and(|root| here.spelled() == Path::new(&root));
         let is_whole = options.only(&[PATCH, SUMMARY, WHOLE, SAVED, RELATIVE, FOLDER, NO_PAGER, SETTING])
@@ -102,14 +102,15 @@ fn print(run: &mut Run, options: &Options) {
 
 pub fn grep(run: &mut Run, options: &Options) {
     if !options.has(COUNTS) {
-        show(run, options, options.from(usize::from(!options.has(PATTERN))), true);
+        show(run, options, options.operands_from(usize::from(!options.has(PATTERN))), true);
     }
 }
 
-/// Short of history, git shows only what it tracks, which is no secret.
-fn show(run: &mut Run, options: &Options, operands: &[Value], is_of_the_present: bool) {
+/// Says that git prints these files. A tracked file as it is now is left out, since what is committed is no secret.
+/// An older version may be one.
+fn show(run: &mut Run, options: &Options, operands: &[Value], is_present_version: bool) {
     let is_tracked = |text: &str| {
-        is_of_the_present && !options.has(UNTRACKED) && !text.contains(':') && !text.starts_with(['/', '~'])
+        is_present_version && !options.has(UNTRACKED) && !text.contains(':') && !text.starts_with(['/', '~'])
     };
     for operand in operands.iter().filter(|it| !Names(":!* :^* :(*").has(&it.text) && !is_tracked(&it.text)) {
         let shown = run.read(&operand.with_text(operand.text.rsplit(':').next().unwrap_or_default()));
@@ -128,7 +129,7 @@ pub fn files(run: &mut Run, options: &Options) {
         (options.has(TRACKED) || !(options.has(OTHERS) || options.has(GONE)), tracked()),
     ];
     let kinds = kinds.into_iter().filter_map(|(is_listed, kind)| is_listed.then_some(kind)).collect();
-    names(run, pathspec_from_here(run, &options.operands), Filter::Any(kinds));
+    print_names(run, pathspec_from_here(run, &options.operands), Filter::Any(kinds));
 }
 
 fn tracked() -> Filter {
@@ -136,7 +137,7 @@ fn tracked() -> Filter {
 }
 
 /// Prints the names of some of these files.
-fn names(run: &mut Run, paths: Pathspec, kind: Filter) {
+fn print_names(run: &mut Run, paths: Pathspec, kind: Filter) {
     let some = Filter::All(vec![Filter::Maybe, kind, Filter::Not(Box::new(Filter::Folder))]);
     let search =
         Search { depths: 0..=usize::MAX, pruned: Filter::Name(".git".into()), ..Search::new(".", some) };
@@ -152,7 +153,8 @@ pub fn top_level(run: &mut Run, _: &Options) {
 
 pub fn branch(run: &mut Run, options: &Options) {
     // To `rev-parse`, `--short` asks for the commit's id.
-    let is_id = options.words[0].text == "rev-parse" && run.args.iter().any(|it| it.text.starts_with("--sh"));
+    let is_id =
+        options.subcommand[0].text == "rev-parse" && run.args.iter().any(|it| it.text.starts_with("--sh"));
     if !is_id && options.only(&[SHORT, CURRENT, QUIET, FOLDER, NO_PAGER]) {
         run.output = run.world.branch(&run.here()).map_or_else(Value::unknown, |name| (name + "\n").into());
     }
@@ -164,7 +166,7 @@ pub fn remote(run: &mut Run, _: &Options) {
 
 pub fn archive(run: &mut Run, options: &Options) {
     if !options.has(PREFIX) {
-        run.output = Value::of(Source::CommitArchive(pathspec(run, options.from(1))));
+        run.output = Value::of(Source::CommitArchive(pathspec(run, options.operands_from(1))));
     }
-    to_file(run, options.value(ARCHIVE));
+    output_to_file(run, options.value(ARCHIVE));
 }

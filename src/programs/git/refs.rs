@@ -7,7 +7,7 @@ use crate::programs::options::{Opt, Options, optional, switch, valued};
 use crate::vocabulary::{Destination, Force, GitChange, HOLE, Hazard, Push, Source, Value};
 
 pub const SENDS: &str = "send commits to a remote";
-pub const REHEARSES: Opt = switch("-n --dry-run --analyze");
+pub const ANY_DRY_RUN: Opt = switch("-n --dry-run --analyze");
 pub const DELETE: Opt = switch("-d --delete");
 
 const MERGED: Opt = valued("--merged");
@@ -41,7 +41,7 @@ pub fn list(run: &mut Run, options: &Options) {
 fn only_lists(options: &Options) -> bool {
     let changes =
         [DELETE, FORCE, MOVE, FORCE_DELETE, FORCE_MOVE, UPSTREAM].into_iter().any(|it| options.has(it));
-    let may_change = options.unknown().any(|it| it.starts_with("--un") || it.starts_with("--ed"));
+    let may_change = options.unlisted().any(|it| it.starts_with("--un") || it.starts_with("--ed"));
     !changes && !may_change && (options.operands.is_empty() || options.has(PICKS) || options.has(MERGED))
 }
 
@@ -75,7 +75,7 @@ pub fn branch(run: &mut Run, options: &Options) {
         run.git(GitChange::Abandon { name: Some(to), onto: Some(from) });
     } else if forced {
         run.git(GitChange::Abandon { name: Some(first), onto: Some(revision(options)) });
-    } else if ![DELETE, MOVE, UPSTREAM].into_iter().any(|it| options.has(it)) && options.are_known() {
+    } else if ![DELETE, MOVE, UPSTREAM].into_iter().any(|it| options.has(it)) && options.are_all_listed() {
         run.git(GitChange::Mark { revision: revision(options), by: Some(first) });
     }
 }
@@ -98,7 +98,7 @@ pub fn update(run: &mut Run, options: &Options) {
     let onto = options.operands.get(1).filter(|_| !options.has(DELETE)).map(|onto| onto.text.clone());
     run.git(match options.word(0) {
         "refs/stash" => GitChange::DropStash(None),
-        // The refs come on its input.
+        // With `--stdin`, the refs are not among the arguments.
         "" => GitChange::Abandon { name: Some(HOLE.into()), onto },
         name => GitChange::Abandon { name: Some(name.into()), onto },
     });
@@ -115,13 +115,13 @@ fn stash_number(options: &Options) -> Option<usize> {
 
 pub fn show_stash(run: &mut Run, options: &Options) {
     match stash_number(options) {
-        _ if !options.are_known() => run.unknown(),
+        _ if !options.are_all_listed() => run.unknown(),
         number => run.output.add_sources(number.map(Source::Stash).as_slice()),
     }
 }
 
 pub fn unstash(run: &mut Run, options: &Options) {
-    let change = match options.words[1].text.as_str() {
+    let change = match options.subcommand[1].text.as_str() {
         "drop" => return run.git(GitChange::DropStash(stash_number(options))),
         "clear" => return run.git(GitChange::DropStash(None)),
         "apply" => GitChange::ApplyStash(stash_number(options)),
@@ -149,7 +149,7 @@ pub const FETCH: &[Opt] = &[
 ];
 
 pub fn integrate(run: &mut Run, options: &Options) {
-    let name = options.words[0].text.as_str();
+    let name = options.subcommand[0].text.as_str();
     run.unknown();
     check_hooks(run, options, NO_VERIFY);
     for merged in options.operands.iter().filter(|_| name == "merge") {
@@ -171,14 +171,14 @@ pub fn abort_merge(run: &mut Run, _: &Options) {
 }
 
 pub fn fetch(run: &mut Run, options: &Options) {
-    if options.words[0].text == "pull" {
+    if options.subcommand[0].text == "pull" {
         integrate(run, options)
     } else {
         run.unknown()
     }
     let prunes = |refspec: &str| options.has(PRUNE) && refspec.contains('*');
     let drops_commits = |it: &&Value| it.text.starts_with('+') || options.has(FORCE) || prunes(&it.text);
-    for refspec in options.from(1).iter().filter(drops_commits) {
+    for refspec in options.operands_from(1).iter().filter(drops_commits) {
         let Some((from, to)) = refspec.text.trim_start_matches('+').split_once(':') else { continue };
         if !to.is_empty() && (!to.starts_with("refs/") || to.starts_with("refs/heads/")) {
             let onto = Some(format!("{}/{}", options.word(0), from.trim_start_matches("refs/heads/")));
@@ -213,7 +213,7 @@ pub fn push(run: &mut Run, options: &Options) {
     if options.has(DRY_RUN) {
         return run.unknown();
     }
-    let refspecs = options.from(1);
+    let refspecs = options.operands_from(1);
     let starts =
         |sign| refspecs.iter().any(|refspec| refspec.text.starts_with(sign) && refspec.text.len() > 1);
     let force = if options.has(FORCE) || options.has(MIRROR) || starts('+') {

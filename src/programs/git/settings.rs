@@ -55,7 +55,7 @@ pub fn apply(run: &mut Run, options: &Options) {
         )
     };
     let folder = match (store, tree) {
-        // The history of a tree may be kept anywhere, where no look at the tree would find it.
+        // With `--git-dir=~/.dotfiles --work-tree=~`, looking at the tree would not find its repository.
         (Some(store), Some(_)) if checkout(&store).is_none() => Some(Value::unknown()),
         (Some(store), None) => checkout(&store).or(Some(store)),
         (_, tree) => tree,
@@ -63,7 +63,7 @@ pub fn apply(run: &mut Run, options: &Options) {
     if let Some(folder) = folder.filter(|folder| !folder.text.is_empty()) {
         run.folder = Some(run.path(&folder));
     }
-    let subcommand = options.words.first().map_or("", |word| &word.text);
+    let subcommand = options.subcommand.first().map_or("", |word| &word.text);
     for (key, value) in given(options) {
         run.unknown_unless(
             HARMLESS.has(&key) || (key.contains("pager") && matches!(&*value.text, "" | "cat" | "false")),
@@ -141,7 +141,7 @@ pub fn alias(run: &mut Run, options: &Options) {
     match alias {
         Ok(Some(alias)) => {
             let code = alias.strip_prefix('!').map_or_else(|| format!("git {alias}"), Into::into);
-            run.runs_task(code, None, run.args.get(options.leading + 1..).unwrap_or_default());
+            run.runs_task(code, None, run.args.get(options.before_operands + 1..).unwrap_or_default());
         }
         Ok(None) => {}
         Err(cause) => run.hazard(Hazard::RunUnseen, format!("run what may be a git alias, unseen{cause}")),

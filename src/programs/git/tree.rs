@@ -98,12 +98,12 @@ pub fn checkout(run: &mut Run, options: &Options) {
     let (revisions, specs) =
         options.operands.split_at(options.dashes.unwrap_or(options.operands.len().min(1)));
     run.unknown();
-    // With nobody to answer, it takes no hunk.
+    // `git checkout -p` asks about each hunk, and discards none if nothing answers.
     if options.has(PATCH) && run.input.text.is_empty() {
         return;
     }
     if !specs.is_empty() || options.has(FROM_FILE) || options.has(PATCH) {
-        take(run, revisions.first().filter(|_| options.dashes.is_some()), specs);
+        take_from_revision(run, revisions.first().filter(|_| options.dashes.is_some()), specs);
         // Without `--`, the first word may be a path as well.
         let specs = if options.dashes.is_some() { specs } else { &options.operands };
         return discard(run, options, specs, !revisions.is_empty());
@@ -115,7 +115,8 @@ pub fn checkout(run: &mut Run, options: &Options) {
     if let Some(branch) = new_branch.filter(|_| !options.has(ORPHAN)) {
         run.git(GitChange::Mark { revision: start.into(), by: Some(branch.text.clone()) });
     }
-    let may_be_path = options.words[0].text == "checkout" && new_branch.is_none() && !options.has(DETACH);
+    let may_be_path =
+        options.subcommand[0].text == "checkout" && new_branch.is_none() && !options.has(DETACH);
     let path = revisions.first().filter(|_| may_be_path);
     if path.is_some_and(|path| path.text.starts_with(':')) {
         return discard(run, options, revisions, false);
@@ -143,12 +144,12 @@ pub fn restore(run: &mut Run, options: &Options) {
     }
     if options.has(WORKTREE) || !staged {
         discard(run, options, &options.operands, staged);
-        take(run, options.value(SOURCE), &options.operands);
+        take_from_revision(run, options.value(SOURCE), &options.operands);
     }
 }
 
 /// Files that are taken from another revision get contents that cannot be seen here.
-fn take(run: &mut Run, revision: Option<&Value>, specs: &[Value]) {
+fn take_from_revision(run: &mut Run, revision: Option<&Value>, specs: &[Value]) {
     if revision.is_some_and(|revision| revision.text != "HEAD") {
         specs.iter().filter(|spec| !spec.text.starts_with(':')).for_each(|spec| run.edit(spec));
     }
@@ -212,7 +213,7 @@ pub fn clean(run: &mut Run, options: &Options) {
     });
 }
 
-pub fn narrow(run: &mut Run, options: &Options) {
+pub fn sparse_checkout(run: &mut Run, options: &Options) {
     let paths = Pathspec { only: None, except: options.operands.iter().map(|it| run.target(it)).collect() };
     run.git(GitChange::Clean {
         paths,
@@ -236,7 +237,7 @@ pub fn stash(run: &mut Run, options: &Options) {
     } else {
         Reach::Tracked
     };
-    let paths = match options.words.get(1) {
+    let paths = match options.subcommand.get(1) {
         _ if options.has(PARTLY) => Pathspec::of([]),
         Some(verb) if verb.text == "save" => Pathspec::default(),
         _ => pathspec(run, &options.operands),
@@ -287,7 +288,7 @@ pub fn apply(run: &mut Run, options: &Options) {
 }
 
 pub fn reset_submodules(run: &mut Run, options: &Options) {
-    let reach = if options.words[1].text == "deinit" { Reach::Ignored } else { Reach::Tracked };
+    let reach = if options.subcommand[1].text == "deinit" { Reach::Ignored } else { Reach::Tracked };
     run.git(GitChange::DiscardSubmodules(pathspec(run, &options.operands), reach));
 }
 

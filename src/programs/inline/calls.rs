@@ -1,6 +1,6 @@
 //! The calls that inline code is recognised by, and what each does.
 
-use super::Reader;
+use super::CodeReader;
 use super::tokens::{self, Token, arguments, until};
 use crate::plumbing::Names;
 use crate::programs::connection::database_in;
@@ -16,7 +16,7 @@ fn argument<'t, 'a>(args: &[&'t [Token<'a>]], position: usize, key: &'a str) -> 
     named.or(args.get(position).copied().filter(|arg| !matches!(arg, [Token::Name(_), Token::Sign('='), ..])))
 }
 
-impl Reader<'_, '_> {
+impl CodeReader<'_, '_> {
     pub(super) fn call(&mut self, name: &str, owner: &[Token], args: &[&[Token]]) {
         let written_as = match owner {
             [] => name,
@@ -40,17 +40,17 @@ impl Reader<'_, '_> {
         let (path, rest) = if is_method { (owner, args) } else { (first, args.get(1..).unwrap_or_default()) };
         let mentions = |word| args.iter().flat_map(|arg| arg.iter()).any(|token| token.name() == word);
         let is_file_module = Names("os shutil fs fse Deno Bun File FileUtils promises").has(module);
-        let written = self.handled.clone();
+        let written = self.statement_sources.clone();
         match name {
             "rmtree" | "remove_tree" | "rm_rf" | "rm_r" | "rimraf" | "rimrafSync" | "removeSync"
             | "emptyDirSync" => {
-                self.each(first, |run, path| run.delete(path, true));
+                self.for_each_path(first, |run, path| run.delete(path, true));
             }
             "rmSync" | "rmdirSync" | "unlink" | "unlinkSync" | "rm_f" => {
-                self.each(path, |run, path| run.delete(path, mentions("recursive")))
+                self.for_each_path(path, |run, path| run.delete(path, mentions("recursive")))
             }
             "rm" | "rmdir" | "remove" | "delete" if is_file_module => {
-                self.each(first, |run, path| run.delete(path, mentions("recursive")))
+                self.for_each_path(first, |run, path| run.delete(path, mentions("recursive")))
             }
             "open" | "openSync" | "fopen" => {
                 let mode = argument(args, usize::from(!is_method), "mode").map(|mode| self.values.one(mode));
@@ -65,7 +65,7 @@ impl Reader<'_, '_> {
                 let mut content =
                     rest.first().map_or_else(Value::unknown, |content| self.values.one(content));
                 content.add_sources(&written.sources);
-                self.each(path, |run, path| run.write(path, Change::Replace(content.clone())));
+                self.for_each_path(path, |run, path| run.write(path, Change::Replace(content.clone())));
             }
             "write" | "truncate" if is_file_module => self.open(first, "w"),
             "appendFileSync" | "appendFile" => self.open(first, "a"),
@@ -79,7 +79,7 @@ impl Reader<'_, '_> {
             | "Popen" | "spawnSync" | "execFileSync" => self.command(args),
             "run" | "call" if Names("subprocess sp").has(module) => self.command(args),
             "exec" | "spawn" | "execFile"
-                if self.language == Language::Other || Names("cp child_process").has(module) =>
+                if self.language == Language::PerlLike || Names("cp child_process").has(module) =>
             {
                 self.command(args)
             }
@@ -89,7 +89,7 @@ impl Reader<'_, '_> {
             {
                 self.run.interprets(self.language, written, &[]);
             }
-            "b64decode" | "atob" => self.handled.add_sources(&[Source::Decoded]),
+            "b64decode" | "atob" => self.statement_sources.add_sources(&[Source::Decoded]),
             "connect" | "create_engine" | "Database" | "DatabaseSync" | "Client" | "Pool"
             | "createConnection" | "createPool" => {
                 self.database = Some(self.store(
@@ -109,21 +109,26 @@ impl Reader<'_, '_> {
                 for token in args.iter().filter(|arg| !is_header(arg)).flat_map(|arg| arg.iter()) {
                     let reads =
                         Names("open read_text read_bytes readFileSync").has(token.name()).then_some(&written);
-                    sent.add_sources(reads.or(self.origins.get(token.name())).map_or(&[], |it| &it.sources));
+                    sent.add_sources(
+                        reads.or(self.variable_sources.get(token.name())).map_or(&[], |it| &it.sources),
+                    );
                 }
                 self.run.send(&sent);
-                self.handled = Value::of(Source::Download);
+                self.statement_sources = Value::of(Source::Download);
             }
             _ if PRINTS.has(name) && (name != "write" || Names("stdout stderr").has(module)) => {
                 for token in args.iter().flat_map(|arg| arg.iter()) {
                     if let Token::Text(text) = token {
                         text.split(|next: char| !next.is_alphanumeric() && next != '_')
                             .filter(|_| text.contains(tokens::SPLICE))
-                            .for_each(|name| self.note(name));
+                            .for_each(|name| self.note_name(name));
                     }
                 }
-                let shown: Vec<Value> =
-                    args.iter().map(|arg| self.values.one(arg)).chain([self.handled.clone()]).collect();
+                let shown: Vec<Value> = args
+                    .iter()
+                    .map(|arg| self.values.one(arg))
+                    .chain([self.statement_sources.clone()])
+                    .collect();
                 self.run.output.add_sources(&Value::mixed(&shown).sources);
             }
             _ => {}
@@ -165,7 +170,7 @@ impl Reader<'_, '_> {
         self.values.of(expression).into_iter().map(|path| self.located(path)).collect()
     }
 
-    fn each(&mut self, path: &[Token], act: impl Fn(&mut Run, &Value)) {
+    fn for_each_path(&mut self, path: &[Token], act: impl Fn(&mut Run, &Value)) {
         self.paths(path).iter().for_each(|path| act(self.run, path));
     }
 
@@ -174,10 +179,10 @@ impl Reader<'_, '_> {
             match mode.trim_matches(['b', 't', 'U']) {
                 "r" => {
                     let contents = Value::mixed([&self.run.read(&path)]);
-                    self.handled.add_sources(&contents.sources);
+                    self.statement_sources.add_sources(&contents.sources);
                 }
-                "w" | "w+" => self.run.write(&path, Change::Replace(self.handled.clone())),
-                "a" | "a+" | "x" => self.run.write(&path, Change::Append(self.handled.clone())),
+                "w" | "w+" => self.run.write(&path, Change::Replace(self.statement_sources.clone())),
+                "a" | "a+" | "x" => self.run.write(&path, Change::Append(self.statement_sources.clone())),
                 _ => self.run.edit(&path),
             }
         }
@@ -186,7 +191,7 @@ impl Reader<'_, '_> {
     fn transfer(&mut self, from: &[Token], to: Option<&&[Token]>, moves: bool) {
         let to = to.map_or_else(Value::unknown, |to| self.located(self.values.one(to)));
         let how = Transfer { moves, into_folder: self.run.is_folder(&to), keeps_existing: false };
-        self.each(from, |run, from| run.transfer(from, &run.target(&to), how));
+        self.for_each_path(from, |run, from| run.transfer(from, &run.target(&to), how));
     }
 
     /// A command line, a list of words, or a program and then such a list.

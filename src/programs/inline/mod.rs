@@ -17,16 +17,16 @@ pub use mongo::read_mongo;
 use tokens::{Token, arguments, receiver, until};
 use values::Values;
 
-struct Reader<'r, 'a> {
+struct CodeReader<'r, 'a> {
     run: &'r mut Run<'a>,
     language: Language,
     values: Values<'a>,
     /// The module that each imported name stands for, or comes from.
     modules: BTreeMap<String, String>,
     /// For each variable, the files and downloads that went into it.
-    origins: BTreeMap<String, Value>,
-    /// The same for the current statement.
-    handled: Value,
+    variable_sources: BTreeMap<String, Value>,
+    /// The files and downloads that the current statement has touched so far.
+    statement_sources: Value,
     database: Option<Store>,
     /// Where the code has changed folder to.
     folder: Option<Value>,
@@ -35,11 +35,12 @@ struct Reader<'r, 'a> {
 /// Gives the text of a file as it was last committed.
 pub type Committed<'a> = &'a dyn Fn() -> Option<String>;
 
-/// Code in a file is a program, of which much may never run. Only what is new in it and plain counts.
+/// Fills in what some code would do. If the code is a `file`, much of it may never run, so only statements count
+/// that are not committed and whose targets are written out.
 pub fn read_code(run: &mut Run, language: Language, code: &str, file: Option<Committed>) {
     let reachable = outline::without_unused_functions(code, language);
     let tokens = tokens::split(&reachable, language, 0);
-    let old = LazyCell::new(|| {
+    let committed_statements = LazyCell::new(|| {
         let text = file.and_then(|committed| committed()).unwrap_or_default();
         tokens::split(&text, language, 0)
             .split(|token| token.is(";"))
@@ -48,23 +49,24 @@ pub fn read_code(run: &mut Run, language: Language, code: &str, file: Option<Com
     });
     let values = Values { world: run.world, variables: BTreeMap::new() };
     let modules = outline::modules(&tokens);
-    let origins = BTreeMap::new();
-    let mut reader = Reader {
+    let variable_sources = BTreeMap::new();
+    let mut reader = CodeReader {
         run,
         language,
         values,
         modules,
-        origins,
-        handled: Value::unknown(),
+        variable_sources,
+        statement_sources: Value::unknown(),
         database: None,
         folder: None,
     };
     let mut only_reads = reachable.len() == code.len() && proof::only_reads(&tokens, language);
     for statement in tokens.split(|token| token.is(";")) {
-        let before = (reader.run.effects.len(), reader.run.nested.len());
+        let effect_count = reader.run.effects.len();
+        let nested_count = reader.run.nested.len();
         reader.statement(statement);
-        let mut effects = reader.run.effects.split_off(before.0);
-        let mut nested = reader.run.nested.split_off(before.1);
+        let mut effects = reader.run.effects.split_off(effect_count);
+        let mut nested = reader.run.nested.split_off(nested_count);
         only_reads &= nested.is_empty() && effects.iter().all(Effect::only_reads);
         if file.is_some() {
             effects.retain(|effect| match effect {
@@ -80,7 +82,9 @@ pub fn read_code(run: &mut Run, language: Language, code: &str, file: Option<Com
                 Code::Task { .. } => true,
             });
         }
-        if !(effects.is_empty() && nested.is_empty() || old.contains(&format!("{statement:?}"))) {
+        if !(effects.is_empty() && nested.is_empty()
+            || committed_statements.contains(&format!("{statement:?}")))
+        {
             reader.run.effects.append(&mut effects);
             reader.run.nested.append(&mut nested);
         }
@@ -88,16 +92,16 @@ pub fn read_code(run: &mut Run, language: Language, code: &str, file: Option<Com
     run.unknown_unless(only_reads);
 }
 
-impl Reader<'_, '_> {
+impl CodeReader<'_, '_> {
     fn statement(&mut self, tokens: &[Token]) {
-        self.handled = Value::unknown();
+        self.statement_sources = Value::unknown();
         let mut bound = Vec::new();
         for (at, token) in tokens.iter().enumerate() {
             let after = &tokens[at + 1..];
             let binding = match (&tokens[..at], after) {
                 ([.., Token::Name("for")], [Token::Name("in"), rest @ ..])
                 | (_, [Token::Name("of"), rest @ ..]) => Some(until(rest, ":")),
-                // Of several names that a loop binds, the last takes what there is to take.
+                // In `for root, dirs, files in os.walk(…)`, the last name gets the values.
                 ([Token::Name("for"), .., Token::Sign(',')], [Token::Name("in"), rest @ ..]) => Some(rest),
                 (
                     [] | [.., Token::Name("const" | "let" | "var" | "my") | Token::Sign(':')],
@@ -117,35 +121,40 @@ impl Reader<'_, '_> {
             tokens.iter().enumerate().filter(|(_, token)| !token.name().is_empty()).collect();
         names.sort_by_cached_key(|&(at, _)| match &tokens[at + 1..] {
             [Token::Sign('('), inside @ ..] => at + 2 + until(inside, "").len(),
-            [Token::Text(_) | Token::Name(_), ..] if self.language == Language::Other => {
+            [Token::Text(_) | Token::Name(_), ..] if self.language == Language::PerlLike => {
                 2 * tokens.len() - at
             }
             _ => at,
         });
         for (at, token) in names {
             let name = token.name();
-            self.note(name);
+            self.note_name(name);
             let before = &tokens[..at];
             let after = &tokens[at + 1..];
             let owner = before.strip_suffix(&[Token::Sign('.')]).map_or(&[][..], receiver);
             match after {
                 [Token::Sign('('), inside @ ..] => self.call(name, owner, &arguments(inside)),
-                [Token::Text(_) | Token::Name(_), ..] if self.language == Language::Other => {
+                [Token::Text(_) | Token::Name(_), ..] if self.language == Language::PerlLike => {
                     self.call(name, owner, &arguments(after))
                 }
                 _ => {}
             }
         }
-        // What comes back from a library that was handed a file's contents is not those contents.
-        if proof::only_reads(tokens, self.language) || self.handled.sources.contains(&Source::Download) {
-            self.origins.extend(bound.into_iter().map(|name| (name.into(), self.handled.clone())));
+        // In `client = connect(key)`, a library was handed the key, but `client` does not show it.
+        if proof::only_reads(tokens, self.language)
+            || self.statement_sources.sources.contains(&Source::Download)
+        {
+            self.variable_sources
+                .extend(bound.into_iter().map(|name| (name.into(), self.statement_sources.clone())));
         }
     }
 
-    fn note(&mut self, name: &str) {
-        match self.origins.get(name) {
-            Some(origin) => self.handled.add_sources(&origin.sources),
-            None if name == "stdin" => self.handled.add_sources(&Value::mixed([self.run.input]).sources),
+    fn note_name(&mut self, name: &str) {
+        match self.variable_sources.get(name) {
+            Some(origin) => self.statement_sources.add_sources(&origin.sources),
+            None if name == "stdin" => {
+                self.statement_sources.add_sources(&Value::mixed([self.run.input]).sources)
+            }
             None => {}
         }
     }

@@ -29,11 +29,12 @@ const PYTHON_NAMES: Names = Names(
     unified_diff dedent indent fill wrap shorten quote unquote urlparse parse_qs unescape unpack normalize machine \
     python_version annotations Decimal __name__",
 );
+/// With one of these, code can reach a function without naming it.
 const PYTHON_ESCAPES: Names =
     Names("eval exec compile getattr setattr delattr globals locals vars breakpoint help __*");
 
-const SCRIPT_MODULES: Names = Names("fs path os util url fs/promises *.json");
-const SCRIPT_CALLS: Names = Names(
+const JAVASCRIPT_MODULES: Names = Names("fs path os util url fs/promises *.json");
+const JAVASCRIPT_CALLS: Names = Names(
     "if for while switch catch function return of in typeof async require log error warn info table dir \
     parse stringify keys values entries fromEntries assign from isArray map filter forEach reduce find findIndex some every \
     sort reverse slice splice concat push pop shift flat flatMap includes indexOf lastIndexOf join split trim* to* replace \
@@ -42,17 +43,17 @@ const SCRIPT_CALLS: Names = Names(
     readdir readdirSync existsSync statSync lstatSync isFile isDirectory min max round floor ceil abs now getTime parseInt \
     parseFloat String Number Boolean Set Map Date RegExp URL Error",
 );
-const SCRIPT_ESCAPES: Names = Names(
+const JAVASCRIPT_ESCAPES: Names = Names(
     "eval Function constructor prototype __proto__ import global globalThis Reflect module mainModule \
     *inding dlopen kill fetch report rm rmdir unlink rename writeFile appendFile copyFile cp mkdir truncate chmod symlink open flag \
     *WriteStream",
 );
 
-/// Opening a file for writing is seen as a write, so it is not looked at here.
+/// Whether code uses only the listed names. `open(…, "w")` passes here, because `calls.rs` reports it as a write.
 pub fn only_reads(tokens: &[Token], language: Language) -> bool {
     let holds = |at| match language {
         Language::Python => python(tokens, at),
-        Language::JavaScript => script(tokens, at),
+        Language::JavaScript => javascript(tokens, at),
         _ => false,
     };
     // What the shell puts into the code can be code, even between quotes.
@@ -68,7 +69,7 @@ fn python(tokens: &[Token], at: usize) -> bool {
         (_, "") => true,
         (_, "open") => is_called,
         ([.., Token::Sign('=' | '(' | '[')], "os") => after.first().is_some_and(|next| next.is(".")),
-        // With one argument, or on the module, this one renames a file.
+        // `os.replace(a, b)` and `path.replace(b)` rename a file, while `text.replace(a, b)` only reads.
         ([.., owner, Token::Sign('.')], "replace") => {
             is_called && arguments(&after[1..]).len() > 1 && !Names("os Path").has(owner.name())
         }
@@ -101,10 +102,10 @@ fn python(tokens: &[Token], at: usize) -> bool {
     }
 }
 
-fn script(tokens: &[Token], at: usize) -> bool {
+fn javascript(tokens: &[Token], at: usize) -> bool {
     match &tokens[at..] {
         [Token::Name("require"), Token::Sign('('), Token::Text(module), Token::Sign(')'), rest @ ..] => {
-            SCRIPT_MODULES.has(module.trim_start_matches("node:"))
+            JAVASCRIPT_MODULES.has(module.trim_start_matches("node:"))
                 && (module.ends_with(".json") || !rest.first().is_some_and(|next| next.is("[")))
         }
         [Token::Name("require"), ..]
@@ -113,9 +114,9 @@ fn script(tokens: &[Token], at: usize) -> bool {
         [Token::Name(name), rest @ ..]
             if name.ends_with("Sync") || rest.first().is_some_and(|next| next.is("(")) =>
         {
-            SCRIPT_CALLS.has(name)
+            JAVASCRIPT_CALLS.has(name)
         }
-        [token, ..] => !SCRIPT_ESCAPES.has(token.name()),
+        [token, ..] => !JAVASCRIPT_ESCAPES.has(token.name()),
         [] => true,
     }
 }

@@ -29,9 +29,10 @@ fn is_name(next: char) -> bool {
     next.is_alphanumeric() || next == '_' || next == '$' || next == HOLE
 }
 
-/// Code that is spliced into a string follows that string's statement as a statement of its own.
+/// Splits code into tokens. Code inside a string, as in `f"{a()}"`, follows that string's statement as a statement
+/// of its own.
 pub fn split(code: &str, language: Language, nesting: usize) -> Vec<Token<'_>> {
-    let is_script = language == Language::JavaScript;
+    let is_javascript = language == Language::JavaScript;
     let mut tokens = Vec::new();
     let mut spliced = Vec::new();
     let mut depth = 0_usize;
@@ -40,9 +41,9 @@ pub fn split(code: &str, language: Language, nesting: usize) -> Vec<Token<'_>> {
         let past = |end: &str| rest.find(end).map_or(rest.len(), |at| at + end.len());
         let starts_value = tokens.last().is_none_or(|last: &Token| last.is("(,=:!&|?{;["));
         let length = match next {
-            '#' if !is_script => rest.find('\n').unwrap_or(rest.len()),
-            '/' if is_script && rest.starts_with("//") => rest.find('\n').unwrap_or(rest.len()),
-            '/' if is_script && rest.starts_with("/*") => past("*/"),
+            '#' if !is_javascript => rest.find('\n').unwrap_or(rest.len()),
+            '/' if is_javascript && rest.starts_with("//") => rest.find('\n').unwrap_or(rest.len()),
+            '/' if is_javascript && rest.starts_with("/*") => past("*/"),
             '\\' if rest.starts_with("\\\n") => 2,
             '\'' | '"' | '`' | '/' if next != '/' || (language != Language::Python && starts_value) => {
                 let prefix = match tokens.last() {
@@ -57,11 +58,11 @@ pub fn split(code: &str, language: Language, nesting: usize) -> Vec<Token<'_>> {
                 let opener = match language {
                     Language::Python if prefix.contains(['f', 'F']) => "{",
                     Language::JavaScript if next == '`' => "${",
-                    Language::Other if next != '\'' => "#{",
+                    Language::PerlLike if next != '\'' => "#{",
                     _ => "",
                 };
                 let (text, length) = string(rest, language, opener, &mut spliced);
-                if next == '`' && language == Language::Other {
+                if next == '`' && language == Language::PerlLike {
                     tokens.extend([
                         Token::Name("system"),
                         Token::Sign('('),

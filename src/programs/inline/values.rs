@@ -29,6 +29,7 @@ impl Values<'_> {
         }
     }
 
+    /// Works out terms that are joined by `+`, `/` or `%`.
     fn sum(&self, tokens: &[Token], depth: usize) -> Vec<Value> {
         let first = until(tokens, "+/%");
         let mut sum = self.chain(first, depth);
@@ -50,6 +51,7 @@ impl Values<'_> {
         sum
     }
 
+    /// Works out one term, such as `Path("a").parent` or `os.environ["A"]`.
     fn chain(&self, tokens: &[Token], depth: usize) -> Vec<Value> {
         let mut current = None::<Vec<Value>>;
         let mut rest = tokens;
@@ -163,6 +165,7 @@ impl Values<'_> {
     }
 }
 
+/// Every start joined to every end.
 fn combined(starts: &[Value], ends: &[Value], separator: &str) -> Vec<Value> {
     if starts.len() * ends.len() > MAX_CHOICES || starts.iter().any(|start| start.text.len() > LONGEST_TEXT) {
         return vec![Value::unknown()];

@@ -1,8 +1,8 @@
 //! npm, pnpm, yarn, bun and deno: whether a word is the manager's own command, a script, a file or an
 //! installed program.
 
-mod order;
 mod package;
+mod task_run;
 
 use super::Run;
 use super::interpreters::{EVAL, Language, PRINT, evaluates};
@@ -12,9 +12,9 @@ use super::table::Does::{Changes, Reads, ReadsAsListed, Reveals, Risks, RunsInPr
 use super::table::{HELP, INSTALLS, PUBLISHES, Program, Row, bare, gnu, on, program};
 use crate::plumbing::Names;
 use crate::vocabulary::{Hazard, Value};
-use order::{
-    DENO_ALL, DENO_FILTER, FILTER, IGNORE_SCRIPTS, INCLUDE, NPM_ALL, NPM_FILTER, NPM_ROOT, Order, PNPM_ALL,
-    PNPM_ROOT, TOGETHER, YARN_ALL,
+use task_run::{
+    DENO_ALL, DENO_FILTER, FILTER, IGNORE_SCRIPTS, INCLUDE, NPM_ALL, NPM_FILTER, NPM_ROOT, PNPM_ALL,
+    PNPM_ROOT, TOGETHER, TaskRun, YARN_ALL,
 };
 
 const GLOBAL: Opt = switch("-g --global");
@@ -95,7 +95,7 @@ pub const PROGRAMS: &[Program] = &[
         .rows(&[
             on(
                 "recursive|multi|m",
-                Wraps(|run, it| _ = run.runs_as("pnpm", &[&["-r".into()], it.from(0)].concat())),
+                Wraps(|run, it| _ = run.runs_as("pnpm", &[&["-r".into()], it.operands_from(0)].concat())),
             ),
             LISTS_SCRIPTS,
             on("run|run-script", Wraps(|run, options| _ = script(run, options, &options.operands))),
@@ -219,26 +219,26 @@ pub const PROGRAMS: &[Program] = &[
 
 /// Runs the script that `command` names, and tells whether any package has it.
 fn script(run: &mut Run, options: &Options, command: &[Value]) -> bool {
-    let is_found = Order::new(run, options).runs_script(run, command);
+    let is_found = TaskRun::new(run, options).runs_script(run, command);
     run.unknown_unless(is_found);
     is_found
 }
 
 fn named_script(run: &mut Run, options: &Options) {
-    script(run, options, &[&options.words, options.from(0)].concat());
+    script(run, options, &[&options.subcommand, options.operands_from(0)].concat());
 }
 
 fn script_or_program(run: &mut Run, options: &Options) {
-    let order = Order::new(run, options);
-    let command = options.from(0);
-    let is_runtime = Names("bun deno").has(run.name) && order.selected.is_none();
+    let task_run = TaskRun::new(run, options);
+    let command = options.operands_from(0);
+    let is_runtime = Names("bun deno").has(run.name) && task_run.selected.is_none();
     // Without `run`, deno takes only a file.
-    if run.name == "deno" && options.words.is_empty() && !options.word(0).contains('.') {
+    if run.name == "deno" && options.subcommand.is_empty() && !options.word(0).contains('.') {
         return run.unknown();
     }
     if (run.name == "bun" && evaluates(run, options))
-        || order.runs_script(run, command)
-        || (is_runtime && order.runs_file(run, command))
+        || task_run.runs_script(run, command)
+        || (is_runtime && task_run.runs_file(run, command))
     {
         return;
     }
@@ -250,7 +250,7 @@ fn script_or_program(run: &mut Run, options: &Options) {
     };
     if finds_programs && command.first().is_some_and(Value::is_known) {
         runs_installed(run, command);
-        order.place(run);
+        task_run.run_in_packages(run);
     }
 }
 
@@ -265,12 +265,12 @@ fn deno_task(run: &mut Run, options: &Options) {
     }
     run.unknown();
     run.runs_shell(Value::joined(&options.operands, " "));
-    Order::new(run, options).place(run);
+    TaskRun::new(run, options).run_in_packages(run);
 }
 
 fn exec(run: &mut Run, options: &Options) {
     let mut command = options.operands.clone();
-    let is_line = match (run.name, options.words.first().map(|word| word.text.as_str())) {
+    let is_line = match (run.name, options.subcommand.first().map(|word| word.text.as_str())) {
         ("pnpm", _) => options.has(SHELL_MODE),
         ("yarn" | "bun", Some("exec")) => command.len() == 1,
         _ => false,
@@ -284,22 +284,22 @@ fn exec(run: &mut Run, options: &Options) {
         Some(code) => _ = run.runs_shell(code),
         None => run.runs_in_project(&command),
     }
-    Order::new(run, options).place(run);
+    TaskRun::new(run, options).run_in_packages(run);
 }
 
 /// `npm create vite` runs `create-vite`. Only npm wants a `--` before that program's options.
 fn create(run: &mut Run, options: &Options) {
     run.unknown();
-    let Some(name) = options.words.last().filter(|name| name.is_known()) else { return };
+    let Some(name) = options.subcommand.last().filter(|name| name.is_known()) else { return };
     let args = run.args.iter().skip_while(|arg| *arg != name).skip(1).filter(|arg| arg.text != "--");
     run.runs_as(&format!("create-{}", without_version(&name.text)), &Vec::from_iter(args.cloned()));
 }
 
 /// `yarn workspace NAME …` and its kin run yarn again, in each package.
 fn in_workspaces(run: &mut Run, options: &Options) {
-    let verb = options.words.last().filter(|word| word.text == "run");
+    let verb = options.subcommand.last().filter(|word| word.text == "run");
     run.runs_as("yarn", &Vec::from_iter(verb.into_iter().chain(&options.operands).cloned()));
-    Order::new(run, options).place(run);
+    TaskRun::new(run, options).run_in_packages(run);
 }
 
 /// By its path, a package's program is never taken for a builtin of the shell, such as `export`.

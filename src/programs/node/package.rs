@@ -18,7 +18,7 @@ pub struct Package {
 
 struct Manifest {
     json: Json,
-    /// Nothing if the call itself writes it.
+    /// The manifest's path. Nothing if the call itself writes the manifest.
     on_disk: Option<PathBuf>,
 }
 
@@ -100,12 +100,12 @@ impl Package {
 }
 
 /// The packages that are managed together.
-pub struct Workspace {
+pub struct Monorepo {
     pub root: Option<Package>,
     pub members: Vec<Package>,
 }
 
-impl Workspace {
+impl Monorepo {
     /// The workspace that a folder belongs to. Without one, it has no packages.
     pub fn around(run: &Run, folder: &Path) -> Self {
         for folder in folder.ancestors() {

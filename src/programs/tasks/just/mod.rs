@@ -146,8 +146,8 @@ impl Evaluated {
 }
 
 fn describe(run: &mut Run, options: &Options) {
-    run.perform_action(TASKS, options);
-    if !options.say(Means::DryRun) {
+    run.perform_row(TASKS, options);
+    if !options.any_means(Means::DryRun) {
         run.recipe_commands = commands(run, options).unwrap_or_default();
     }
 }
@@ -177,7 +177,7 @@ fn commands(run: &Run, options: &Options) -> Option<Vec<RecipeCommand>> {
         just.folder = tidy(&here.join(folder.known()?));
     }
     just.skips_dependencies = options.has(NO_DEPENDENCIES);
-    just.stops_on_failure = options.are_known();
+    just.stops_on_failure = options.are_all_listed();
     just.values.extend(overrides.iter().map(|&(name, value)| (name.into(), Evaluated::from_caller(value))));
     let words = Vec::from_iter(words.into_iter().map(Evaluated::from_caller));
     let shell = options.value(SHELL).map(|shell| shell.text.as_str());

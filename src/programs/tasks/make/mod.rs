@@ -134,7 +134,7 @@ impl Variable {
 }
 
 fn describe(run: &mut Run, options: &Options) {
-    run.perform_action(TASKS, options);
+    run.perform_row(TASKS, options);
     run.recipe_commands = commands(run, options).unwrap_or_default();
 }
 
@@ -177,9 +177,9 @@ impl<'a> Make<'a> {
             budget: Budget::default(),
             folder: folder.into(),
             include_folders: options.values(INCLUDE_FOLDER).map(|it| folder.join(&it.text)).collect(),
-            is_dry_run: options.say(Means::DryRun),
+            is_dry_run: options.any_means(Means::DryRun),
             makes_all: options.has(ALWAYS_MAKE),
-            stops_on_failure: options.are_known() && !may_overlap,
+            stops_on_failure: options.are_all_listed() && !may_overlap,
             overrides: BTreeMap::new(),
             files: Vec::new(),
             file_names: Vec::new(),

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::package::{Package, Task, Workspace};
+use super::package::{Monorepo, Package, Task};
 use crate::plumbing::Names;
 use crate::programs::frameworks::judge_task_name;
 use crate::programs::interpreters::{self, Language};
@@ -27,9 +27,10 @@ const SOURCE_FILES: Names = Names("*.js *.mjs *.cjs *.jsx *.ts *.mts *.cts *.tsx
 /// Of filters, and of names to run, no more than this many are followed.
 const MAX_NAMES: usize = 64;
 
-pub struct Order<'a> {
+/// One request to a package manager to run something.
+pub struct TaskRun<'a> {
     options: &'a Options,
-    /// Nothing means the one package around the folder.
+    /// The packages that options such as `--filter` select. Nothing means the one package around the folder.
     pub selected: Option<Vec<Package>>,
 }
 
@@ -52,7 +53,7 @@ impl<'a> Selection<'a> {
             all,
             root,
         };
-        match (manager, &options.words[..]) {
+        match (manager, &options.subcommand[..]) {
             ("npm", _) => by(NPM_FILTER, options.has(NPM_ALL), options.has(NPM_ROOT)),
             ("pnpm", _) => by(FILTER, options.has(PNPM_ALL), options.has(PNPM_ROOT)),
             ("bun", _) => by(FILTER, options.has(NPM_ALL), false),
@@ -68,7 +69,7 @@ impl<'a> Selection<'a> {
     }
 
     fn packages(&self, run: &Run, start: &Path) -> Vec<Package> {
-        let Workspace { root, mut members } = Workspace::around(run, start);
+        let Monorepo { root, mut members } = Monorepo::around(run, start);
         let filters = || self.filters.iter().take(MAX_NAMES);
         let wanted = || filters().filter(|filter| !filter.starts_with('!'));
         let takes_all = wanted().next().is_none() && (self.all || !self.filters.is_empty());
@@ -86,7 +87,7 @@ impl<'a> Selection<'a> {
     }
 }
 
-impl<'a> Order<'a> {
+impl<'a> TaskRun<'a> {
     pub fn new(run: &Run, options: &'a Options) -> Self {
         let selection = Selection::of(run.name, options);
         let selected = (selection.all || selection.root || !selection.filters.is_empty())
@@ -95,7 +96,7 @@ impl<'a> Order<'a> {
     }
 
     /// Moves all that the manager runs into each selected package.
-    pub fn place(&self, run: &mut Run) {
+    pub fn run_in_packages(&self, run: &mut Run) {
         let folders = match self.selected.as_deref() {
             None => return,
             Some([]) => vec![Value::unknown()],

@@ -17,7 +17,8 @@ fn readings(program: &str, args: &[&str]) -> Vec<Options> {
     }
 }
 
-/// A pattern with a `*` in it leaves room for further options.
+/// Whether a command is the one that a pattern names: `rm -rf *` names `rm --force -r dist`. A pattern with a `*`
+/// in it leaves room for further options.
 pub fn is_spelling_of(pattern: &str, words: &[String]) -> bool {
     let Some((wanted, rest)) = pattern.split_once(' ') else { return false };
     let Some((path, args)) = words.split_first() else { return false };
@@ -40,8 +41,8 @@ fn fits(wanted: &Options, given: &Options, pattern: &str) -> bool {
     operands.dedup_by(|one, other| *one == "*" && *other == "*");
     let operands = operands.join(" ");
     let line = Value::joined(&given.operands, " ").text;
-    let wanted = wanted.named();
-    let given = given.named();
+    let wanted = wanted.by_long_name();
+    let given = given.by_long_name();
     let is = |(name, value): &(&str, String), other: &(&str, String)| {
         wildcard(name, other.0) && (value.is_empty() || wildcard(value, &other.1))
     };
