@@ -12,11 +12,12 @@ use crate::plumbing::{text, time::Time};
 /// A request that nothing has happened to for this long is cleared.
 const KEPT_FOR: Duration = Duration::from_secs(14 * 86_400);
 
-/// How many requests are kept besides those that wait or hold a grant.
-const KEPT_CLOSED: usize = 100;
+/// How many denied requests are kept, and how many that are over.
+const MAX_CLOSED_REQUESTS: usize = 100;
 
-/// How often one actor is invited to retry a call that the host refused, and within what span.
-const RETRIES: (usize, Duration) = (3, Duration::from_secs(3600));
+/// How often within `RETRY_SPAN` one actor is invited to retry a call that the host refused.
+const MAX_RETRIES: usize = 3;
+const RETRY_SPAN: Duration = Duration::from_secs(3600);
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Ledger {
@@ -38,15 +39,15 @@ struct Retry {
 #[must_use]
 #[derive(Clone, Debug, PartialEq)]
 pub enum Outcome {
-    /// It spent this grant.
+    /// A person approved the call, and this attempt uses up that grant.
     Granted(Request),
     /// A person rejected this very call, or wants it changed.
     Refused(Request),
-    /// It is now on file. `earlier` is the actor's request that a person turned down before it.
+    /// A new request is filed. `earlier` is the same actor's last request, if a person turned that down.
     Filed { request: Request, earlier: Option<Box<Request>> },
-    /// It was on file already, and is undecided.
+    /// The request was filed before, and nobody has decided it.
     Waits(Request),
-    /// No request concerns it.
+    /// There is no request for the call, and none is filed.
     Unfiled,
 }
 
@@ -63,7 +64,7 @@ impl Ledger {
         let same =
             self.requests.iter_mut().rfind(|request| request.subject.fingerprint == subject.fingerprint);
         if let Some(request) = same {
-            let is_first = request.delivery.is_none() || request.is_echo(call_id, now);
+            let is_first = request.delivery.is_none() || request.is_same_attempt(call_id, now);
             match (request.status(now), channel) {
                 (Status::Waiting | Status::Denied | Status::Approved, _)
                     if !request.subject.has_same_stake(subject) =>
@@ -76,7 +77,8 @@ impl Ledger {
                     request.delivery.get_or_insert(delivery);
                     return Outcome::Granted(request.clone());
                 }
-                // Once told, an agent may bring the same call again: the change may have lain elsewhere.
+                // After a request for changes, an agent may repeat the same call, since the change that was
+                // asked for may be in another file. That starts the next round.
                 (status @ (Status::Rejected | Status::Revised), _)
                     if is_first || status == Status::Rejected =>
                 {
@@ -175,16 +177,17 @@ impl Ledger {
         if call_id.is_some() && earlier().any(|retry| retry.call_id.as_deref() == call_id) {
             return true;
         }
-        let invited = earlier().count() < RETRIES.0;
+        let invited = earlier().count() < MAX_RETRIES;
         if invited {
             self.retries.push(Retry { actor: actor.into(), call_id: call_id.map(Into::into), at: now });
         }
         invited
     }
 
-    /// The oldest go first, so no round outlives a later one, whose id would then be given out again.
+    /// Clears old requests, the oldest first. A later round is thus never cleared before an earlier one, which
+    /// would let its id be given out again.
     pub fn clear_old(&mut self, now: Time) {
-        self.retries.retain(|retry| now < retry.at.plus(RETRIES.1));
+        self.retries.retain(|retry| now < retry.at.plus(RETRY_SPAN));
         self.requests.retain(|request| {
             let touched = request.decision.as_ref().map_or(request.filed, |decision| decision.at);
             now < touched.plus(KEPT_FOR) || request.status(now) == Status::Approved
@@ -193,11 +196,11 @@ impl Ledger {
         let closed = [Status::Used, Status::Expired, Status::Revised, Status::Rejected];
         for kind in [&[Status::Denied][..], &closed] {
             let is_kind = |request: &Request| kind.contains(&request.status(now));
-            let mut left = self.requests.iter().filter(|request| is_kind(request)).count();
+            let mut remaining = self.requests.iter().filter(|request| is_kind(request)).count();
             self.requests.retain(|request| {
-                let goes = left > KEPT_CLOSED && is_kind(request);
-                left -= usize::from(goes);
-                !goes
+                let is_cleared = remaining > MAX_CLOSED_REQUESTS && is_kind(request);
+                remaining -= usize::from(is_cleared);
+                !is_cleared
             });
         }
     }
@@ -274,11 +277,11 @@ mod tests {
     fn clearing_spares_what_waits_and_frees_no_id() {
         let mut ledger = decided(Ruling::Revise { note: None });
         assert_eq!(attempt(&mut ledger, "second round", "a", 1), "filed req-001-r1");
-        for number in 0..3 * KEPT_CLOSED {
+        for number in 0..3 * MAX_CLOSED_REQUESTS {
             let _ = ledger.settle(&subject(&number.to_string()), None, Some(Channel::Denied), at(2));
         }
         ledger.clear_old(at(3));
-        assert_eq!(ledger.requests.len(), KEPT_CLOSED + 2);
+        assert_eq!(ledger.requests.len(), MAX_CLOSED_REQUESTS + 2);
         assert_eq!(ledger.history("req-001").unwrap().len(), 2);
         assert_eq!(attempt(&mut ledger, "next year", "b", 365 * 86_400), "filed req-302-r0");
         assert_eq!(ledger.requests.len(), 1);

@@ -1,4 +1,4 @@
-//! One round of one item: a stopped call, and what a person made of it.
+//! A request: a stopped call, and what a person decided about it.
 
 use std::fmt;
 use std::time::Duration;
@@ -11,9 +11,11 @@ use crate::plumbing::{text, time::Time};
 /// How long a grant waits to be used, unless the person says otherwise.
 pub const GRANT_LIFE: Duration = Duration::from_secs(3600);
 
-/// How far apart two registrations of the hook may see one call.
-const ECHO: Duration = Duration::from_secs(30);
+/// If the hook is registered twice, both runs see one call within this time.
+const SAME_ATTEMPT_SPAN: Duration = Duration::from_secs(30);
 
+/// A stopped call that waits for a person, or has been decided. Its id is like `req-001-r0`: item 1, round 0. After
+/// a person asks for changes, the agent's next call is the next round of the same item.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Request {
     pub item: u64,
@@ -22,13 +24,13 @@ pub struct Request {
     pub channel: Channel,
     pub subject: Subject,
     pub decision: Option<Decision>,
-    /// The attempt that spent the grant, or was told of the refusal.
+    /// The attempt at the call that used up the grant, or that was told of the refusal.
     pub delivery: Option<Delivery>,
     /// Whether the main agent has been told how the request stands.
     pub briefed: bool,
     /// The turn in which the host opened the question for the person.
     pub shown_in: Option<String>,
-    /// How its text differs from the round before.
+    /// How the text that the call writes differs from the round before, as a diff.
     pub change: Option<String>,
     /// The same call has come again with something else at stake, so a yes to this one is of no use.
     #[serde(default)]
@@ -82,6 +84,7 @@ pub enum Decider {
     Relay,
 }
 
+/// The attempt at a call that was told a decision.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Delivery {
     pub call_id: Option<String>,
@@ -121,7 +124,7 @@ impl Request {
         }
     }
 
-    /// Whether the run that stopped for it is still to be told how it stands.
+    /// Whether a headless run has stopped for this request, and has not yet been told the decision.
     pub fn holds_up_run(&self, now: Time) -> bool {
         self.delivery.is_none()
             && match self.channel {
@@ -150,10 +153,11 @@ impl Request {
         }
     }
 
-    /// Whether this attempt is the one that took delivery, seen again by another registration.
-    pub(super) fn is_echo(&self, call_id: Option<&str>, now: Time) -> bool {
-        let same =
-            |it: &Delivery| call_id.is_some() && it.call_id.as_deref() == call_id && now <= it.at.plus(ECHO);
+    /// Whether this is the attempt that got the decision, seen again by a second registration of the hook.
+    pub(super) fn is_same_attempt(&self, call_id: Option<&str>, now: Time) -> bool {
+        let same = |it: &Delivery| {
+            call_id.is_some() && it.call_id.as_deref() == call_id && now <= it.at.plus(SAME_ATTEMPT_SPAN)
+        };
         self.delivery.as_ref().is_some_and(same)
     }
 

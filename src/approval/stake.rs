@@ -17,13 +17,14 @@ pub struct Stake {
 pub struct Listing {
     /// Such as "Sends 2 commits to origin/main".
     pub title: String,
-    /// The first of them.
+    /// The first commits or files.
     pub items: Vec<String>,
+    /// How many there are in all.
     pub count: usize,
 }
 
 impl Stake {
-    /// In words, with no more than `most` items of each list.
+    /// The lines that a person reads, with no more than `most` items of each list.
     pub fn lines(&self, most: usize) -> Vec<String> {
         let mut lines = Vec::new();
         for Listing { title, items, count } in &self.lists {

@@ -8,8 +8,8 @@ use crate::plumbing::text;
 use crate::vocabulary::{Action, Actor, Call, FileAction, Finding, Replacement, Verdict};
 
 /// How much of a call is kept for the person to read. The fingerprint covers all of it.
-const KEPT_CHARACTERS: usize = 20_000;
-const KEPT_FINDINGS: usize = 20;
+const MAX_CHARACTERS: usize = 20_000;
+const MAX_FINDINGS: usize = 20;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Subject {
@@ -34,6 +34,7 @@ pub struct Subject {
     pub stake: Option<Stake>,
 }
 
+/// A finding, as a request stores it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Ground {
     pub rule: String,
@@ -42,7 +43,8 @@ pub struct Ground {
 }
 
 impl Subject {
-    /// `arguments` are the tool's own, which hold what a [`Call`] has no use for.
+    /// `arguments` are the tool's own JSON. They bind a grant to all of the call, even to what a [`Call`] leaves
+    /// out.
     pub fn new(
         host: &str,
         session: Option<&str>,
@@ -53,7 +55,7 @@ impl Subject {
     ) -> Self {
         let agent_id = actor.id().map(String::from);
         let cwd = call.cwd.as_ref().map(|path| path.display().to_string());
-        let detail = detail(&call.action, &arguments).map(kept);
+        let detail = detail(&call.action, &arguments).map(shortened);
         arguments.sort_all_objects();
         let grounds: Vec<_> = findings.iter().map(|it| (&it.rule, it.level, &it.piece, &it.reason)).collect();
         let identity = json!([host, session, agent_id, actor.kind, cwd, call.tool, arguments, grounds]);
@@ -70,9 +72,9 @@ impl Subject {
             cwd,
             actor: text::line(&actor.to_string(), 100),
             agent_id,
-            call: kept(call.summary()),
+            call: shortened(call.summary()),
             detail,
-            findings: findings.iter().take(KEPT_FINDINGS).map(ground).collect(),
+            findings: findings.iter().take(MAX_FINDINGS).map(ground).collect(),
             fingerprint: text::digest(identity.to_string()),
             stake: None,
         }
@@ -95,7 +97,7 @@ impl Subject {
         Some(change).filter(|change| !change.is_empty())
     }
 
-    /// The most telling rule.
+    /// The rule of the first finding, which is the strictest.
     pub fn rule(&self) -> &str {
         self.findings.first().map_or("", |ground| &ground.rule)
     }
@@ -122,8 +124,8 @@ fn detail(action: &Action, arguments: &Value) -> Option<String> {
     }
 }
 
-fn kept(mut text: String) -> String {
-    if let Some((end, _)) = text.char_indices().nth(KEPT_CHARACTERS) {
+fn shortened(mut text: String) -> String {
+    if let Some((end, _)) = text.char_indices().nth(MAX_CHARACTERS) {
         let rest = text[end..].chars().count();
         text.replace_range(end.., &format!("\n[{rest} more characters are not shown]"));
     }

@@ -1,5 +1,5 @@
-//! A command as a policy names it. People copy these from their host's settings, so the habits of those
-//! are understood or reported.
+//! A command as a policy names it. People copy these from their host's settings, so a final `:*` is
+//! understood, and a `Bash(…)` around the command is reported.
 
 use anyhow::{Result, ensure};
 use serde::de::{self, value::SeqAccessDeserializer};
@@ -39,7 +39,8 @@ impl Command {
         self.0.matches(line)
     }
 
-    /// What it stands for in a rule that stops, where a final `:*` may also mean ` *`.
+    /// The patterns that this stands for in a rule that asks or denies. As in a host's settings, `make:*` also
+    /// means `make *`.
     pub fn forbidden(&self) -> impl Iterator<Item = CommandPattern> {
         let open = self
             .as_str()
@@ -48,6 +49,7 @@ impl Command {
         open.and_then(|it| CommandPattern::new(&it).ok()).into_iter().chain([self.0.clone()])
     }
 
+    /// Whether the pattern starts with a variable, as `RAILS_ENV=test rails *` does.
     pub fn sets_variable(&self) -> bool {
         self.as_str().split(' ').next().is_some_and(|first| wildcard("*=*", first))
     }

@@ -20,10 +20,10 @@ impl From<String> for Expression {
     }
 }
 
-/// A digest holds the needles too.
+/// The cache holds the needles too, so that a call need not parse the expression.
 impl Serialize for Expression {
-    fn serialize<S: Serializer>(&self, digest: S) -> Result<S::Ok, S::Error> {
-        (&self.source, self.needles()).serialize(digest)
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        (&self.source, self.needles()).serialize(serializer)
     }
 }
 
@@ -70,7 +70,7 @@ impl Expression {
     }
 }
 
-/// Lower-case texts of which every match holds at least one.
+/// Lower-case texts of which every match holds at least one. For `prod|live`, those are `prod` and `live`.
 fn needles(ast: &Ast) -> Vec<String> {
     let letter = |ast: &Ast| {
         if let Ast::Literal(literal) = ast {

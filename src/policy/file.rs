@@ -51,7 +51,7 @@ pub enum SubagentApproval {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
-pub enum Kind {
+pub enum ProfileKind {
     ReadOnly,
     Standard,
 }
@@ -130,7 +130,7 @@ pub struct File {
     pub keep: KeepSection,
     pub rule: Vec<UserRule>,
     /// By `main`, `subagent`, or a type, in which `*` stands for any text.
-    pub agents: BTreeMap<String, Section>,
+    pub agents: BTreeMap<String, AgentSection>,
 }
 
 #[derive(Debug, Default, Deserialize, Serialize)]
@@ -194,9 +194,9 @@ pub struct UserRule {
 #[derive(Debug, Default, Deserialize, Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
-pub struct Section {
+pub struct AgentSection {
     /// A read-only agent may do only what is proved free of side effects.
-    pub profile: Option<Kind>,
+    pub profile: Option<ProfileKind>,
     /// What it may run beyond reads.
     pub run: Vec<Command>,
     /// The only places where it may write, besides temp folders.
@@ -204,10 +204,12 @@ pub struct Section {
     pub rules: Levels,
 }
 
+/// Where in the text a mistake is, and what to tell the person.
 type Mistake = (Range<usize>, String);
 
 impl File {
-    /// A text that `is_checked` was read without a mistake before, and is not checked again.
+    /// Parses a policy. An error names the file and the line. A text that `is_checked` has been read without a
+    /// mistake before, and is not checked again.
     pub fn parse(source: &str, path: &Path, is_checked: bool) -> Result<Self, String> {
         let read = toml::from_str::<Self>(source).map_err(|error| {
             let span = error.span().unwrap_or(0..0);
@@ -295,7 +297,7 @@ fn check_id<'a>(id: &str, own: impl Iterator<Item = &'a UserRule>) -> Result<(),
     Err(format!("there is no rule `{id}`{}", text::suggestion(id, known.iter().map(String::as_str))))
 }
 
-/// What is wrong with an entry of `lifts`, which may also name one of the user's `own` rules.
+/// Checks an entry of `lifts`, which may also name one of the user's `own` rules.
 pub fn check_lift<'a>(id: &str, own: impl Iterator<Item = &'a UserRule>) -> Result<(), String> {
     if catalogue::all().any(|rule| wildcard(id, rule.id) && !Group::of(rule.id).is_overridable()) {
         return Err(format!("nothing lifts `{id}`"));

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Deserializer, Serialize};
 
-/// In a digest, which has no mistakes, it is the value alone.
+/// The cache holds only files without mistakes, so there the place is left out.
 #[derive(Debug, Serialize)]
 #[serde(transparent)]
 pub struct Located<T> {

@@ -1,6 +1,6 @@
 //! What trusting a project's file would bring into force.
 
-use super::file::{File, Grade, Kind};
+use super::file::{File, Grade, ProfileKind};
 use super::{Keep, Listed, OnPass};
 use crate::catalogue;
 use crate::plumbing::wildcard;
@@ -38,13 +38,14 @@ impl File {
             phrases.extend(self.list(list).iter().map(|pattern| format!("treats {pattern} as {meaning}")));
         }
         for (name, section) in &self.agents {
-            let opens = section.profile.map_or(!section.run.is_empty(), |kind| kind == Kind::Standard);
+            let opens = section.profile.map_or(!section.run.is_empty(), |kind| kind == ProfileKind::Standard);
             phrases.extend(opens.then(|| format!("lets {name} do more than read")));
         }
         phrases
     }
 
-    /// What loosens only where the user's policy, or an agent's nature, is stricter.
+    /// What loosens only if the user's policy, or an agent's own default, is stricter. Setting a rule to `ask` is
+    /// an example.
     pub fn overrides(&self) -> Vec<String> {
         let mut phrases = self.levels(false);
         phrases.extend((self.remember == Some(true)).then(|| "remembers a yes to a push".into()));

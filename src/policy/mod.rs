@@ -1,8 +1,8 @@
 //! The user's policy: its files, their layers, and what they mean for one actor.
 
+mod cache;
 mod command;
 mod copies;
-mod digest;
 mod expression;
 mod file;
 mod keep;
@@ -33,6 +33,7 @@ use salvage::SwitchedOff;
 
 pub const PROJECT_FILE: &str = ".sekisho.toml";
 
+/// The system's, the user's and the project's policy files and the permits, as layers in that order.
 #[derive(Clone, Debug, Default)]
 pub struct Policy {
     pub on_pass: OnPass,
@@ -45,38 +46,48 @@ pub struct Policy {
     pub keep: Keep,
     /// Mistakes in the files, each with its file and line.
     pub problems: Vec<String>,
-    /// A mistake in a file for which no good version can stand in.
+    /// A mistake in a file that has no last good version to fall back on. While there is one, every call asks.
     pub gap: Option<String>,
-    /// A trusted version of the project's file is in force that is not the one on the disk.
-    has_earlier_trust: bool,
+    /// The project's file has changed or gone since it was trusted, so its trusted version is in force.
+    has_outdated_trust: bool,
     layers: Vec<Layer>,
     project: PathBuf,
     home: PathBuf,
     /// Files that were read without a mistake and differ from their last good versions.
-    news: Vec<(PathBuf, String, Rc<File>)>,
+    newly_parsed: Vec<NewlyParsed>,
+    /// The policy files that do not exist, whose last good versions are to be removed.
     absent: Vec<PathBuf>,
-    /// What can be read of the files that have a mistake, until it joins the layers.
-    salvaged: Vec<(Rc<File>, Power)>,
-    /// What a file of the user's or the system's says is not to be copied, although it has a mistake.
+    /// The readable parts of the files that have a mistake. They become the last layers.
+    salvaged: Vec<(Rc<File>, Authority)>,
+    /// What the user's or the system's file says not to copy. That holds even while the file has a mistake.
     switched_off: SwitchedOff,
-    /// Where in the layers the project's file is, if it is not trusted.
-    untrusted_at: Option<usize>,
+    /// The index in `layers` of the project's file, if that is not trusted.
+    untrusted_layer: Option<usize>,
+}
+
+#[derive(Clone, Debug)]
+struct NewlyParsed {
+    path: PathBuf,
+    source: String,
+    file: Rc<File>,
 }
 
 #[derive(Clone, Debug)]
 struct Layer {
     file: Rc<File>,
-    power: Power,
-    /// What it passes, it passes only in the project.
+    authority: Authority,
+    /// The layer is the project's own, so its `pass` rules hold only for commands that run in the project.
     is_local: bool,
 }
 
+/// How far a layer may change what the layers before it say.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Power {
+enum Authority {
     /// Overrides the layers before it.
     Full,
+    /// May only make things stricter, like a project's file that is not trusted.
     TightensOnly,
-    /// Tightens only, and nobody can let through what it denies.
+    /// The system's file. It may only make things stricter, and nobody can let through what it denies.
     Floor,
 }
 
@@ -86,7 +97,7 @@ pub fn project_file(machine: &Machine, start: &Path) -> PathBuf {
     project_root(&start, &machine.home).unwrap_or(&start).join(PROJECT_FILE)
 }
 
-/// Reads a file in which a mistake is an error, and gives its text too.
+/// Reads a policy file, and gives its text too. A mistake in the file is an error.
 pub fn read(path: &Path) -> Result<(File, String)> {
     let source = text::read(path).with_context(|| format!("cannot read {}", path.display()))?;
     Ok((File::parse(&source, path, false).map_err(|mistake| anyhow!(mistake))?, source))
@@ -95,34 +106,34 @@ pub fn read(path: &Path) -> Result<(File, String)> {
 impl Policy {
     /// The layers in force for a host that started in `start`. Changes no state.
     pub fn load(machine: &Machine, start: Option<&Path>) -> Self {
-        Self::around(machine, start, |policy| {
-            policy.current(&machine.user_policy(), machine).map(|(file, _)| file)
+        Self::with_user_file(machine, start, |policy| {
+            policy.read_layer(&machine.user_policy(), machine).map(|(file, _)| file)
         })
     }
 
     /// The same, with `file` in place of the user's policy. A mistake in it is an error.
     pub fn trial(machine: &Machine, start: Option<&Path>, file: &Path) -> Result<Self> {
         let (file, _) = read(file)?;
-        Ok(Self::around(machine, start, |_| Some(file.into())))
+        Ok(Self::with_user_file(machine, start, |_| Some(file.into())))
     }
 
     /// One file alone, in a project that does not exist.
     pub fn of(file: File, machine: &Machine) -> Self {
         let mut policy = Self { project: NO_PROJECT.into(), home: machine.home.clone(), ..Self::default() };
-        policy.add(file.into(), Power::Full);
+        policy.add(file.into(), Authority::Full);
         policy
     }
 
-    fn around(
+    fn with_user_file(
         machine: &Machine,
         start: Option<&Path>,
-        users: impl FnOnce(&mut Self) -> Option<Rc<File>>,
+        user_file: impl FnOnce(&mut Self) -> Option<Rc<File>>,
     ) -> Self {
         let mut policy = Self { project: NO_PROJECT.into(), home: machine.home.clone(), ..Self::default() };
-        let system = policy.current(&machine.system_policy, machine).map(|(file, _)| file);
-        for file in system.clone().into_iter().chain(users(&mut policy)) {
+        let system = policy.read_layer(&machine.system_policy, machine).map(|(file, _)| file);
+        for file in system.clone().into_iter().chain(user_file(&mut policy)) {
             policy.notify = file.notify.clone().or(policy.notify);
-            policy.add(file, Power::Full);
+            policy.add(file, Authority::Full);
         }
         policy.keep.enabled &= !policy.switched_off.copies;
         policy.keep.secrets &= !policy.switched_off.secrets;
@@ -138,11 +149,11 @@ impl Policy {
         for permit in Permits::read(machine).map(|stored| stored.permits).unwrap_or_default() {
             policy.add_permit(&permit);
         }
-        for (file, power) in std::mem::take(&mut policy.salvaged) {
-            policy.add(file, power);
+        for (file, authority) in std::mem::take(&mut policy.salvaged) {
+            policy.add(file, authority);
         }
         if let Some(file) = system {
-            policy.add(file, Power::Floor);
+            policy.add(file, Authority::Floor);
         }
         policy
     }
@@ -153,7 +164,7 @@ impl Policy {
         {
             self.layers.push(Layer {
                 file: file.into(),
-                power: Power::Full,
+                authority: Authority::Full,
                 is_local: permit.project.is_some(),
             });
         }
@@ -165,13 +176,13 @@ impl Policy {
 
     /// The policy that `sekisho trust` would bring into force, if that loosens anything.
     pub fn if_trusted(&self) -> Option<Self> {
-        let at = self.untrusted_at?;
+        let at = self.untrusted_layer?;
         let file = &self.layers[at].file;
         (!file.loosenings().is_empty() || !file.overrides().is_empty()).then(|| {
             let mut trusted = self.clone();
-            trusted.layers[at].power = Power::Full;
-            trusted.untrusted_at = None;
-            trusted.layers.drain(at - usize::from(self.has_earlier_trust)..at);
+            trusted.layers[at].authority = Authority::Full;
+            trusted.untrusted_layer = None;
+            trusted.layers.drain(at - usize::from(self.has_outdated_trust)..at);
             trusted
         })
     }
@@ -187,14 +198,14 @@ impl Policy {
         // A linked worktree shares the trust of the main checkout.
         let is_linked = || self.project.join(".git").is_file();
         let of_main = || Shelf::Trusted.read(&store_of(&self.project).with_file_name(PROJECT_FILE), machine);
-        let pinned = Shelf::Trusted.read(path, machine).or_else(|| is_linked().then(of_main)?);
-        let current = self.current(path, machine);
-        let is_trusted = current.as_ref().map(|(_, source)| source) == pinned.as_ref();
+        let trusted_source = Shelf::Trusted.read(path, machine).or_else(|| is_linked().then(of_main)?);
+        let current = self.read_layer(path, machine);
+        let is_trusted = current.as_ref().map(|(_, source)| source) == trusted_source.as_ref();
         if let Some(file) =
-            pinned.filter(|_| !is_trusted).and_then(|source| File::parse(&source, path, true).ok())
+            trusted_source.filter(|_| !is_trusted).and_then(|source| File::parse(&source, path, true).ok())
         {
-            self.has_earlier_trust = true;
-            self.add(file.into(), Power::Full);
+            self.has_outdated_trust = true;
+            self.add(file.into(), Authority::Full);
         }
         if let Some((file, _)) = current {
             if file.notify.is_some() {
@@ -202,14 +213,14 @@ impl Policy {
                 let own = machine.user_policy();
                 self.problems.push(format!("{path}: `notify` is ignored here; move it to {}", own.display()));
             }
-            self.untrusted_at = (!is_trusted).then_some(self.layers.len());
-            self.add(file, if is_trusted { Power::Full } else { Power::TightensOnly });
+            self.untrusted_layer = (!is_trusted).then_some(self.layers.len());
+            self.add(file, if is_trusted { Authority::Full } else { Authority::TightensOnly });
         }
     }
 
-    /// A file as it is now or, while it has a mistake, as it last was without one. What the
-    /// mistaken one tightens holds besides, since it may only be meant for a later version.
-    fn current(&mut self, path: &Path, machine: &Machine) -> Option<(Rc<File>, String)> {
+    /// Reads a file as it is now or, while it has a mistake, as it last was without one. Whatever the mistaken
+    /// version makes stricter applies as well, since its "mistake" may be a key of a later sekisho.
+    fn read_layer(&mut self, path: &Path, machine: &Machine) -> Option<(Rc<File>, String)> {
         let source = match text::read(path) {
             Err(error)
                 if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory)
@@ -220,11 +231,15 @@ impl Policy {
             }
             source => source.map_err(|error| text::line(&format!("{}: {error}", path.display()), 400)),
         };
-        let parsed = source.clone().and_then(|source| match digest::read(path, &source, machine) {
+        let parsed = source.clone().and_then(|source| match cache::read(path, &source, machine) {
             Some(file) => Ok((file.into(), source)),
             None => {
                 let file = Rc::new(File::parse(&source, path, false)?);
-                self.news.push((path.into(), source.clone(), Rc::clone(&file)));
+                self.newly_parsed.push(NewlyParsed {
+                    path: path.into(),
+                    source: source.clone(),
+                    file: Rc::clone(&file),
+                });
                 Ok((file, source))
             }
         });
@@ -233,53 +248,54 @@ impl Policy {
         self.switched_off.note(&text::read_lossy(path).unwrap_or_default());
         let source = source.ok();
         if let Some(file) = source.as_deref().and_then(salvage::salvage).map(Rc::new) {
-            self.salvaged.push((Rc::clone(&file), Power::TightensOnly));
-            self.salvaged.extend((path == machine.system_policy).then_some((file, Power::Floor)));
+            self.salvaged.push((Rc::clone(&file), Authority::TightensOnly));
+            self.salvaged.extend((path == machine.system_policy).then_some((file, Authority::Floor)));
         }
         let last_good = Shelf::LastGood.read(path, machine).or_else(|| Shelf::Trusted.read(path, machine));
-        let stand_in =
+        let last_good_file =
             last_good.and_then(|source| Some((File::parse(&source, path, true).ok()?.into(), source)));
-        let is_covered = stand_in.is_some() && source.as_deref().and_then(salvage::needs_later).is_none();
+        let is_covered =
+            last_good_file.is_some() && source.as_deref().and_then(salvage::needs_later).is_none();
         let meanwhile = if is_covered { "its last good version is in force" } else { "every call asks" };
         self.problems.push(format!("{mistake} (until that is mended, {meanwhile})"));
         self.gap = self.gap.take().or((!is_covered).then_some(mistake));
-        stand_in
+        last_good_file
     }
 
-    fn add(&mut self, file: Rc<File>, power: Power) {
-        fn set<T: Copy>(value: &mut T, wanted: Option<T>, power: Power, stricter: fn(T, T) -> T) {
+    fn add(&mut self, file: Rc<File>, authority: Authority) {
+        fn set<T: Copy>(value: &mut T, wanted: Option<T>, authority: Authority, stricter: fn(T, T) -> T) {
             let Some(wanted) = wanted else { return };
-            *value = if power == Power::Full { wanted } else { stricter(*value, wanted) };
+            *value = if authority == Authority::Full { wanted } else { stricter(*value, wanted) };
         }
         let keep = self.keep.with(&file.keep);
-        set(&mut self.on_pass, file.on_pass, power, Ord::min);
-        set(&mut self.headless, file.headless, power, Ord::max);
-        set(&mut self.subagent_approval, file.subagent_approval, power, Ord::max);
-        set(&mut self.forgets, file.remember.map(|remember| !remember), power, Ord::max);
-        let more = if power == Power::Floor { Keep::at_least } else { Keep::widened };
-        set(&mut self.keep, Some(keep), power, more);
-        self.layers.push(Layer { file, power, is_local: false });
+        set(&mut self.on_pass, file.on_pass, authority, Ord::min);
+        set(&mut self.headless, file.headless, authority, Ord::max);
+        set(&mut self.subagent_approval, file.subagent_approval, authority, Ord::max);
+        set(&mut self.forgets, file.remember.map(|remember| !remember), authority, Ord::max);
+        let more = if authority == Authority::Floor { Keep::at_least } else { Keep::widened };
+        set(&mut self.keep, Some(keep), authority, more);
+        self.layers.push(Layer { file, authority, is_local: false });
     }
 
     /// Keeps the files that were read without a mistake as their last good versions. A deleted file has none.
     pub fn remember(&self, machine: &Machine) {
         for path in self.absent.iter().filter(|path| Shelf::LastGood.remove(path, machine).is_ok()) {
-            let _ = digest::remove(path, machine);
+            let _ = cache::remove(path, machine);
         }
-        for (path, source, file) in &self.news {
+        for NewlyParsed { path, source, file } in &self.newly_parsed {
             // A cached file is never copied again, so it is cached only once the copy exists. Failing here is
             // safe: without the copy, a later mistake makes every call ask.
             if Shelf::LastGood.write(path, source, machine).is_ok() {
-                let _ = digest::write(path, source, file, machine);
+                let _ = cache::write(path, source, file, machine);
             }
         }
     }
 
-    /// How the project's file differs from what was trusted, and what to do about it.
+    /// How the project's file differs from what was trusted, and the command that puts that right.
     pub fn untrusted(&self) -> Option<(String, &'static str)> {
         let path = self.project.join(PROJECT_FILE);
-        let current = self.untrusted_at.map(|at| &self.layers[at]);
-        let (state, fix) = match (self.has_earlier_trust, current) {
+        let current = self.untrusted_layer.map(|at| &self.layers[at]);
+        let (state, fix) = match (self.has_outdated_trust, current) {
             (true, None) if !path.exists() => {
                 ("is gone, but its trusted version still applies", "run `sekisho trust --revoke`")
             }
@@ -303,6 +319,9 @@ impl Policy {
 
     /// The rules that users wrote, in every layer.
     pub fn user_rules(&self) -> impl Iterator<Item = &UserRule> {
-        self.layers.iter().filter(|layer| layer.power != Power::Floor).flat_map(|layer| &layer.file.rule)
+        self.layers
+            .iter()
+            .filter(|layer| layer.authority != Authority::Floor)
+            .flat_map(|layer| &layer.file.rule)
     }
 }

@@ -4,17 +4,24 @@ use std::cell::OnceCell;
 use std::path::Path;
 
 use super::command::Command;
-use super::file::{File, Grade, Kind, Levels, Patterns, Section, UserRule};
-use super::{Layer, Policy, Power};
+use super::file::{AgentSection, File, Grade, Levels, Patterns, ProfileKind, UserRule};
+use super::{Authority, Layer, Policy};
 use crate::plumbing::wildcard;
 use crate::vocabulary::{Actor, PathPattern, Verdict};
 
 pub struct Profile<'a> {
     pub policy: &'a Policy,
     actor: &'a Actor,
-    /// Those that name the actor, the most general first, with the name and whether each may loosen.
-    sections: Vec<(&'a str, &'a Section, Power)>,
+    /// The `[agents.…]` tables that apply to the actor, the most general first.
+    sections: Vec<NamedSection<'a>>,
     lists: [OnceCell<Vec<Layered<PathPattern>>>; 5],
+}
+
+/// An `[agents.NAME]` table, and the authority that it has over the actor.
+struct NamedSection<'a> {
+    name: &'a str,
+    section: &'a AgentSection,
+    authority: Authority,
 }
 
 /// The lists under `[paths]`.
@@ -27,40 +34,42 @@ pub enum Listed {
     Writable,
 }
 
-/// What a rule's findings get.
+/// The level that the policy gives one rule for this actor.
 pub struct Level {
     pub verdict: Verdict,
     pub lifts: Lifts,
-    /// The system's floor denies it, so that nobody can let it through.
+    /// The system's policy denies the rule, so nobody can let a call through.
     pub is_floor: bool,
-    /// The least that the floor sets.
+    /// The level that the system's policy sets, below which no other layer can go.
     pub floor: Verdict,
 }
 
-/// Which of a rule's asks a whole copy makes needless.
+/// When a call that a rule would ask about passes because a copy of its files is kept.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Lifts {
     Nothing,
-    /// Those about work that the call names and the session has made.
+    /// Only if the call names the files, and the same session has made them.
     OwnWork,
+    /// Whenever the copy is whole. This is the level `keep`.
     Anything,
 }
 
-/// A rule or a pattern, and whether it is the floor's, which no other layer changes.
+/// A rule or a pattern, with what matters about the layer that it comes from.
 pub struct Layered<T> {
     pub value: T,
     pub is_floor: bool,
-    /// It is the project's own, and passes nothing elsewhere.
+    /// The value comes from the project's layer, and passes nothing outside the project.
     pub is_local: bool,
 }
 
 impl Layer {
     fn gives<T>(&self, value: T) -> Layered<T> {
-        Layered { value, is_floor: self.power == Power::Floor, is_local: self.is_local }
+        Layered { value, is_floor: self.authority == Authority::Floor, is_local: self.is_local }
     }
 }
 
-/// Bounds on an actor. Every limit holds by itself, so one layer's exceptions open no other's.
+/// What an actor is limited to. Every limit holds by itself, so one layer's `run` list makes no exception to
+/// another's `read-only`.
 #[derive(Default)]
 pub struct Limit<'a> {
     pub read_only: bool,
@@ -69,21 +78,23 @@ pub struct Limit<'a> {
     pub is_floor: bool,
 }
 
-type Places = Option<Vec<PathPattern>>;
+type WritePlaces = Option<Vec<PathPattern>>;
 
 impl<'a> Limit<'a> {
-    /// Takes in a section with its `write` list. In a read-only limit such a list opens places, so one that
-    /// is only meant to narrow is given back, to hold by itself.
-    fn apply(&mut self, section: &'a Section, places: Places, may_open: bool) -> Places {
+    /// Takes in an agent's table, whose `write` list is `places`.
+    ///
+    /// In a read-only limit, a `write` list allows more. A list that is only meant to allow less is therefore
+    /// returned, to become a limit of its own.
+    fn apply(&mut self, section: &'a AgentSection, places: WritePlaces, may_loosen: bool) -> WritePlaces {
         self.run.extend(&section.run);
         match section.profile {
-            _ if !may_open => return places,
-            Some(Kind::ReadOnly) if !self.read_only && places.is_none() => {
+            _ if !may_loosen => return places,
+            Some(ProfileKind::ReadOnly) if !self.read_only && places.is_none() => {
                 self.read_only = true;
                 return self.write.take();
             }
-            Some(Kind::ReadOnly) => self.read_only = true,
-            Some(Kind::Standard) => self.read_only = false,
+            Some(ProfileKind::ReadOnly) => self.read_only = true,
+            Some(ProfileKind::Standard) => self.read_only = false,
             None => {}
         }
         self.write = places.or(self.write.take());
@@ -101,7 +112,7 @@ impl<'a> Limit<'a> {
 }
 
 /// Whether `name` means the actor by its role, or by a type that the host vouches for.
-fn names(name: &str, actor: &Actor) -> bool {
+fn names_actor(name: &str, actor: &Actor) -> bool {
     match name {
         "main" => !actor.is_subagent(),
         "subagent" => actor.is_subagent(),
@@ -109,8 +120,9 @@ fn names(name: &str, actor: &Actor) -> bool {
     }
 }
 
-fn binds(name: &str, actor: &Actor) -> bool {
-    names(name, actor) || (!is_role(name) && actor.bound_by.iter().any(|kind| wildcard(name, kind)))
+/// The same, but the type of one of the actor's ancestors counts too. That is enough to tighten, but not to loosen.
+fn binds_actor(name: &str, actor: &Actor) -> bool {
+    names_actor(name, actor) || (!is_role(name) && actor.bound_by.iter().any(|kind| wildcard(name, kind)))
 }
 
 fn is_role(name: &str) -> bool {
@@ -125,17 +137,15 @@ fn level_in(levels: &Levels, id: &str) -> Option<Grade> {
 impl Policy {
     pub fn profile<'a>(&'a self, actor: &'a Actor) -> Profile<'a> {
         let mut sections = Vec::new();
-        for Layer { file, power, .. } in &self.layers {
-            for (name, section) in file.agents.iter().filter(|(name, _)| binds(name, actor)) {
-                let is_borrowed = *power == Power::Full && !names(name, actor);
-                sections.push((
-                    name.as_str(),
-                    section,
-                    if is_borrowed { Power::TightensOnly } else { *power },
-                ));
+        for Layer { file, authority, .. } in &self.layers {
+            for (name, section) in file.agents.iter().filter(|(name, _)| binds_actor(name, actor)) {
+                // A table for an agent's parent can only tighten the agent.
+                let is_inherited = *authority == Authority::Full && !names_actor(name, actor);
+                let authority = if is_inherited { Authority::TightensOnly } else { *authority };
+                sections.push(NamedSection { name, section, authority });
             }
         }
-        sections.sort_by_key(|(name, ..)| (!is_role(name), !name.contains('*')));
+        sections.sort_by_key(|NamedSection { name, .. }| (!is_role(name), !name.contains('*')));
         Profile { policy: self, actor, sections, lists: Default::default() }
     }
 
@@ -143,25 +153,8 @@ impl Policy {
     pub fn describe(&self, actor: &Actor) -> Vec<String> {
         let profile = self.profile(actor);
         let mut phrases = Vec::new();
-        for (name, section, _) in &profile.sections {
-            let list =
-                |entries: Vec<&str>| if entries.is_empty() { "nothing".into() } else { entries.join(", ") };
-            let kind = section.profile.map(|kind| {
-                if kind == Kind::ReadOnly { "read-only".into() } else { "standard profile".into() }
-            });
-            let run = (!section.run.is_empty())
-                .then(|| format!("may run {}", list(section.run.iter().map(Command::as_str).collect())));
-            let write = section.write.as_ref().map(|places| {
-                format!("may write {}", list(places.iter().map(|it| it.value.as_str()).collect()))
-            });
-            let levels = section.rules.iter().map(|(id, level)| format!("{id} = {level}"));
-            phrases.extend(
-                kind.into_iter()
-                    .chain(run)
-                    .chain(write)
-                    .chain(levels)
-                    .map(|phrase: String| format!("{phrase} by [agents.{name}]")),
-            );
+        for NamedSection { name, section, .. } in &profile.sections {
+            phrases.extend(section.in_words().iter().map(|phrase| format!("{phrase} by [agents.{name}]")));
         }
         let own = profile.rules().map(|rule| rule.value).filter(|rule| rule.agents.is_some());
         phrases.extend(own.map(|rule| format!("rule {}: {}", rule.id, rule.level)));
@@ -172,24 +165,24 @@ impl Policy {
 
 impl<'a> Profile<'a> {
     pub fn level(&self, id: &str, default: Verdict) -> Level {
-        let general = self.policy.layers.iter().map(|layer| (&layer.file.rules, layer.power));
-        let own = self.sections.iter().map(|(_, section, power)| (&section.rules, *power));
+        let general = self.policy.layers.iter().map(|layer| (&layer.file.rules, layer.authority));
+        let own = self.sections.iter().map(|named| (&named.section.rules, named.authority));
         let mut chosen = None;
-        let mut least = Grade::Allow;
+        let mut tightened = Grade::Allow;
         let mut floor = Grade::Allow;
-        for (levels, power) in general.chain(own) {
+        for (levels, authority) in general.chain(own) {
             let Some(level) = level_in(levels, id) else { continue };
-            match power {
-                Power::Full => chosen = Some(level),
-                Power::TightensOnly => least = least.max(level),
-                Power::Floor => floor = level,
+            match authority {
+                Authority::Full => chosen = Some(level),
+                Authority::TightensOnly => tightened = tightened.max(level),
+                Authority::Floor => floor = level,
             }
         }
-        let grade = chosen.unwrap_or(default.into()).max(least).max(floor);
+        let grade = chosen.unwrap_or(default.into()).max(tightened).max(floor);
         let lifts = match grade {
             Grade::Keep => Lifts::Anything,
-            // Whoever writes `ask` wants to be asked.
-            Grade::Ask if chosen.is_none() && least.max(floor) < Grade::Ask => Lifts::OwnWork,
+            // `ask` as a default spares the session's own work, but a person who writes `ask` wants to be asked.
+            Grade::Ask if chosen.is_none() && tightened.max(floor) < Grade::Ask => Lifts::OwnWork,
             _ => Lifts::Nothing,
         };
         Level { verdict: grade.verdict(), lifts, is_floor: floor == Grade::Deny, floor: floor.verdict() }
@@ -198,10 +191,10 @@ impl<'a> Profile<'a> {
     /// The users' rules that apply to the actor.
     pub fn rules(&self) -> impl Iterator<Item = Layered<&'a UserRule>> {
         let actor = self.actor;
-        self.policy.layers.iter().flat_map(move |layer @ Layer { file, power, .. }| {
+        self.policy.layers.iter().flat_map(move |layer @ Layer { file, authority, .. }| {
             let applies = move |rule: &&UserRule| {
-                let means = if rule.level.stops() { binds } else { names };
-                (rule.level.stops() || *power == Power::Full)
+                let means = if rule.level.stops() { binds_actor } else { names_actor };
+                (rule.level.stops() || *authority == Authority::Full)
                     && rule.agents.as_ref().is_none_or(|agents| agents.iter().any(|name| means(name, actor)))
             };
             file.rule.iter().filter(applies).map(move |value| layer.gives(value))
@@ -209,31 +202,34 @@ impl<'a> Profile<'a> {
     }
 
     pub fn pushable(&self) -> impl Iterator<Item = Layered<&'a String>> {
-        let trusted = self.policy.layers.iter().filter(|layer| layer.power == Power::Full);
+        let trusted = self.policy.layers.iter().filter(|layer| layer.authority == Authority::Full);
         trusted.flat_map(|layer| layer.file.branches.pushable.iter().map(|name| layer.gives(name)))
     }
 
-    /// The sections that may loosen make one limit, each changing what those before it set. The floor's make
-    /// another. Any other section makes one of its own, which nothing opens.
+    /// The limits on the actor. The tables that may loosen make one limit, each changing what those before it set.
+    /// The floor's tables make another. Every other table makes a limit of its own.
     ///
-    /// `by_nature` says that the host, or the agent's definition, makes it read-only.
-    pub fn limits(&self, by_nature: bool) -> Vec<Limit<'a>> {
-        let mut chosen = Limit { read_only: by_nature, ..Limit::default() };
+    /// An agent `is_read_only_by_default` if the host or its own definition says so.
+    pub fn limits(&self, is_read_only_by_default: bool) -> Vec<Limit<'a>> {
+        let mut chosen = Limit { read_only: is_read_only_by_default, ..Limit::default() };
         let mut floor = Limit { is_floor: true, ..Limit::default() };
         let mut separate = Vec::new();
-        for &(name, section, power) in &self.sections {
+        for &NamedSection { name, section, authority } in &self.sections {
             let places = section.write.as_ref().map(|places| self.compile(places).collect());
-            // Only its very type opens anything to such an agent, and nothing to its descendants.
-            let is_very_type = !is_role(name) && !name.contains('*') && self.actor.bound_by.is_empty();
+            // Only a table that names the agent exactly, like `[agents.Explore]`, can loosen an agent that is
+            // read-only by default. `[agents."*"]` cannot, and nothing loosens the agents that it starts.
+            let names_exact_type = !is_role(name) && !name.contains('*') && self.actor.bound_by.is_empty();
             let mut own = Limit::default();
-            let narrowing = match power {
-                Power::Full => chosen.apply(section, places, !by_nature || is_very_type),
-                Power::Floor => floor.apply(section, places, true),
-                Power::TightensOnly => own.apply(section, places, true),
+            let narrowing = match authority {
+                Authority::Full => {
+                    chosen.apply(section, places, !is_read_only_by_default || names_exact_type)
+                }
+                Authority::Floor => floor.apply(section, places, true),
+                Authority::TightensOnly => own.apply(section, places, true),
             };
             separate.extend([
                 own,
-                Limit { write: narrowing, is_floor: power == Power::Floor, ..Limit::default() },
+                Limit { write: narrowing, is_floor: authority == Authority::Floor, ..Limit::default() },
             ]);
         }
         let limits = [chosen, floor].into_iter().chain(separate);
@@ -249,43 +245,69 @@ impl<'a> Profile<'a> {
         patterns.iter().filter_map(|text| self.pattern(&text.value))
     }
 
+    /// The patterns of one list under `[paths]`, from every layer that may add to it.
     pub fn list(&self, list: Listed) -> &[Layered<PathPattern>] {
         self.lists[list as usize].get_or_init(|| {
-            // A list that loosens must not undo a level that the floor sets.
-            let loosens = match list {
-                Listed::Secret | Listed::Precious => None,
-                Listed::NotSecret => Some("secret."),
-                Listed::Disposable | Listed::Writable => Some("loss."),
-            };
-            let floor = self.policy.layers.iter().filter(|layer| layer.power == Power::Floor);
-            let binds = |group| {
-                floor
-                    .clone()
-                    .flat_map(|layer| &layer.file.rules)
-                    .any(|(id, level)| id.starts_with(group) && level.value.verdict().stops())
-            };
-            let needed = loosens.map(|group| if binds(group) { Power::Floor } else { Power::Full });
+            let needed = self.authority_needed_for(list);
+            let layers =
+                self.policy.layers.iter().filter(|layer| needed.is_none_or(|it| it == layer.authority));
             let mut patterns = Vec::new();
-            for layer @ Layer { file, power, .. } in &self.policy.layers {
-                if needed.is_none_or(|needed| needed == *power) {
-                    patterns.extend(self.compile(file.list(list)).map(|value| layer.gives(value)));
-                }
+            for layer in layers {
+                patterns.extend(self.compile(layer.file.list(list)).map(|pattern| layer.gives(pattern)));
             }
             patterns
         })
+    }
+
+    /// Any layer may add to a list that tightens. A list that loosens must not undo a level that the floor sets:
+    /// if the floor denies `secret.read`, only the floor's own `not_secret` counts.
+    fn authority_needed_for(&self, list: Listed) -> Option<Authority> {
+        let group = match list {
+            Listed::Secret | Listed::Precious => return None,
+            Listed::NotSecret => "secret.",
+            Listed::Disposable | Listed::Writable => "loss.",
+        };
+        let floor = self.policy.layers.iter().filter(|layer| layer.authority == Authority::Floor);
+        let mut levels = floor.flat_map(|layer| &layer.file.rules);
+        let is_set_by_floor =
+            levels.any(|(id, level)| id.starts_with(group) && level.value.verdict().stops());
+        Some(if is_set_by_floor { Authority::Floor } else { Authority::Full })
     }
 
     pub fn lists(&self, list: Listed, path: &Path) -> bool {
         self.list(list).iter().any(|pattern| pattern.value.matches(path))
     }
 
-    /// Whether the floor lists it, so that no other list takes it out.
+    /// Whether the system's policy lists a path, so that no other list can take it out.
     pub fn floor_lists(&self, list: Listed, path: &Path) -> bool {
         self.list(list).iter().any(|pattern| pattern.is_floor && pattern.value.matches(path))
     }
 
     pub fn has_list(&self, list: Listed) -> bool {
         !self.list(list).is_empty()
+    }
+}
+
+impl AgentSection {
+    /// One short phrase for each key that is set, such as "may run npm test".
+    fn in_words(&self) -> Vec<String> {
+        let listed =
+            |entries: Vec<&str>| if entries.is_empty() { "nothing".into() } else { entries.join(", ") };
+        let mut phrases = Vec::new();
+        match self.profile {
+            Some(ProfileKind::ReadOnly) => phrases.push("read-only".into()),
+            Some(ProfileKind::Standard) => phrases.push("standard profile".into()),
+            None => {}
+        }
+        if !self.run.is_empty() {
+            phrases.push(format!("may run {}", listed(self.run.iter().map(Command::as_str).collect())));
+        }
+        if let Some(places) = &self.write {
+            phrases
+                .push(format!("may write {}", listed(places.iter().map(|it| it.value.as_str()).collect())));
+        }
+        phrases.extend(self.rules.iter().map(|(id, level)| format!("{id} = {level}")));
+        phrases
     }
 }
 

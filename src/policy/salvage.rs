@@ -6,20 +6,20 @@ use toml::de::{DeTable, DeValue, Deserializer};
 
 use super::File;
 
-/// Each mistake costs one more reading of the file.
-const MISTAKES: usize = 200;
+/// How many mistakes are worked around. Each costs one more reading of the file.
+const MAX_MISTAKES: usize = 200;
 
 /// The file without the keys and entries that are in the way. A rule that loses a condition matches more, so
 /// the result must only be used to tighten.
 pub fn salvage(source: &str) -> Option<File> {
     let mut table = DeTable::parse(source).ok()?;
-    for _ in 0..MISTAKES {
+    for _ in 0..MAX_MISTAKES {
         let mistake = match File::deserialize(Deserializer::from(table.clone())) {
             Err(error) => error.span()?,
             Ok(mut file) => match file.check() {
                 Err((span, _)) => span,
                 Ok(()) => {
-                    // Even the floor's lists would loosen.
+                    // These lists loosen, even in the system's file, so a file with a mistake does not get them.
                     (file.paths.not_secret, file.paths.disposable, file.paths.writable) = Default::default();
                     return Some(file);
                 }

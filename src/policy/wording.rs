@@ -14,7 +14,8 @@ pub fn misplaced(source: &str, line: usize) -> Option<String> {
         .then(|| format!("`{key}` must stand above the first [table]"))
 }
 
-/// Serde names the word it met and then those it knows, each in backticks.
+/// Rewords one of serde's messages, and suggests the nearest known word. Serde names the word that it found and
+/// then those that it knows, each in backticks.
 pub fn with_spelling(message: &str, written: &str) -> String {
     // An unquoted `loss.delete = "ask"` is a table to TOML.
     if message.starts_with("wanted exactly 1")

@@ -1,4 +1,4 @@
-//! Whether a call that meets no rule may skip the host's own prompt. What loosens is strict: every
+//! Whether a call that no rule stops may skip the host's own prompt. What loosens is strict: every
 //! command and redirection must be covered, as it was written.
 
 use std::path::Path;
@@ -61,7 +61,7 @@ impl Case<'_> {
             }
             other => matches!(other, Effect::Show(_)),
         };
-        // Listing a folder is no effect, so every word is taken for a path.
+        // `ls /etc` has no effect to look at, so every word is checked as if it were a path.
         let stays =
             |word: &String| !word.contains(HOLE) && word.split('=').all(|part| is_ours(Path::new(part)));
         let is_local = match step.words.as_slice() {

@@ -13,7 +13,7 @@ const DISKS: Names = Names(
     /dev/md* /dev/loop* /dev/mem /dev/kmem /dev/root /proc/sysrq-trigger",
 );
 
-/// Whether the effect is one, so that no lesser rule need be tried.
+/// Tells whether the effect is a catastrophe, so that no lesser rule need look at it.
 pub fn check(review: &mut Review, effect: &Effect) -> bool {
     let (rule, verb) = match effect {
         Effect::Write(target, Change::Replace(_) | Change::Append(_) | Change::Edit(_) | Change::Rewrite) => {
@@ -41,6 +41,7 @@ pub fn check(review: &mut Review, effect: &Effect) -> bool {
     true
 }
 
+/// Names the vital folder that an effect takes, such as the home, if it takes one.
 fn vital(review: &Review, effect: &Effect, target: &Target) -> Option<String> {
     let describe = |path: &Path| match target.place {
         Place::Here if path.parent().is_none() => review.workspace.vital(path).map(String::from),
@@ -66,7 +67,7 @@ fn vital(review: &Review, effect: &Effect, target: &Target) -> Option<String> {
         }
         Pick::Found(search) if takes_all(&search.filter) => true,
         Pick::Found(_) if matches!(effect, Effect::Delete(_)) => return None,
-        Pick::Found(search) if is_doubtful(&search.filter) => return None,
+        Pick::Found(search) if has_unknown_test(&search.filter) => return None,
         Pick::Found(_) => false,
     };
     // What is in the project, or in a temp folder, is weighed file by file, and git can bring the rest back.
@@ -103,10 +104,11 @@ fn takes_all(filter: &Filter) -> bool {
     }
 }
 
-fn is_doubtful(filter: &Filter) -> bool {
+/// Whether a search has a test that is not worked out here, such as `-mtime`.
+fn has_unknown_test(filter: &Filter) -> bool {
     match filter {
-        Filter::All(filters) | Filter::Any(filters) => filters.iter().any(is_doubtful),
-        Filter::Not(filter) => is_doubtful(filter),
+        Filter::All(filters) | Filter::Any(filters) => filters.iter().any(has_unknown_test),
+        Filter::Not(filter) => has_unknown_test(filter),
         other => matches!(other, Filter::Maybe | Filter::Untracked | Filter::Ignored),
     }
 }

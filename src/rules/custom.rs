@@ -9,7 +9,7 @@ pub fn check(review: &mut Review) {
     for Layered { value: rule, is_floor, .. } in
         review.case.profile.rules().filter(|rule| rule.value.level.stops())
     {
-        if !meets(review, rule) {
+        if !matches_rule(review, rule) {
             continue;
         }
         let id = &rule.id.value;
@@ -29,8 +29,8 @@ pub fn check(review: &mut Review) {
     }
 }
 
-/// Every condition that the rule gives must hold.
-fn meets(review: &Review, rule: &UserRule) -> bool {
+/// Whether the step matches a rule. Every condition that the rule gives must hold.
+fn matches_rule(review: &Review, rule: &UserRule) -> bool {
     let step = review.step;
     let touches = |files: PathPattern| {
         step.effects.iter().any(|effect| rule.covers(effect) && review.case.touches(effect, &files))

@@ -14,7 +14,8 @@ pub fn check(review: &mut Review) {
     if let Some(permission) = charter.denied.iter().find(|permission| forbids(review, &permission.subject)) {
         review.meets(&declared::DENY, &format!("break the rule {}", cite(review, permission)));
     }
-    if let Some(permission) = charter.only.iter().find(|permission| oversteps(review, &permission.subject)) {
+    if let Some(permission) = charter.only.iter().find(|permission| goes_beyond(review, &permission.subject))
+    {
         review.meets(&declared::TOOLS, &format!("go beyond {}", cite(review, permission)));
     }
     let Some((verdict, words)) = &charter.edits else { return };
@@ -51,35 +52,39 @@ fn forbids(review: &Review, subject: &Subject) -> bool {
     }
 }
 
-/// Whether the step is of the subject's kind, and outside every entry of that kind.
-fn oversteps(review: &Review, subject: &Subject) -> bool {
-    let step = review.step;
-    let only = || review.case.charter.only.iter().map(|permission| &permission.subject);
-    let reads: Vec<_> =
-        only().filter_map(|it| if let Subject::Read(files) = it { Some(files) } else { None }).collect();
-    let writes: Vec<_> =
-        only().filter_map(|it| if let Subject::Write(files) = it { Some(files) } else { None }).collect();
-    let mut changes =
-        step.effects.iter().filter(|effect| effect.changed().is_some() && !review.case.is_scratch(effect));
-    match subject {
-        Subject::Command(_)
-            if !matches!(review.case.call.action, Action::Shell(_))
-                || matches!(step.standing, Standing::Under(_)) =>
-        {
-            false
+/// Whether the step is of the same kind as an entry in the agent's `tools`, and matches no entry of that kind.
+/// With only `Bash(ls *)`, `cat a` goes beyond the list, but the tool `Read` does not.
+fn goes_beyond(review: &Review, subject: &Subject) -> bool {
+    let Review { case, step, .. } = review;
+    let mut commands = Vec::new();
+    let mut reads = Vec::new();
+    let mut writes = Vec::new();
+    for permission in &case.charter.only {
+        match &permission.subject {
+            Subject::Command(pattern) => commands.push(pattern),
+            Subject::Read(files) => reads.push(files),
+            Subject::Write(files) => writes.push(files),
+            Subject::Tool(_) => {}
         }
+    }
+    let is_written_command =
+        matches!(case.call.action, Action::Shell(_)) && !matches!(step.standing, Standing::Under(_));
+    let mut changes =
+        step.effects.iter().filter(|effect| effect.changed().is_some() && !case.is_scratch(effect));
+    match subject {
+        Subject::Command(_) if !is_written_command => false,
+        // A redirection or an assignment has no words.
         Subject::Command(_) if step.words.is_empty() => {
             changes.next().is_some() || step.effects.contains(&Effect::Unknown)
         }
         Subject::Command(_) => {
-            step.words[0] != "cd"
-                && !only().any(|it| matches!(it, Subject::Command(pattern) if pattern.matches(&step.line())))
+            step.words[0] != "cd" && !commands.iter().any(|pattern| pattern.matches(&step.line()))
         }
         Subject::Read(_) => step
             .effects
             .iter()
-            .any(|effect| matches!(effect, Effect::Read(_)) && !review.case.keeps_to(effect, &reads)),
-        Subject::Write(_) => changes.any(|effect| !review.case.keeps_to(effect, &writes)),
+            .any(|effect| matches!(effect, Effect::Read(_)) && !case.keeps_to(effect, &reads)),
+        Subject::Write(_) => changes.any(|effect| !case.keeps_to(effect, &writes)),
         Subject::Tool(_) => false,
     }
 }

@@ -9,7 +9,8 @@ use crate::policy::PROJECT_FILE;
 use crate::vocabulary::{After, Change, Edits, Effect, Pick, Place, Source, Tampering};
 use crate::workspace::{Presence, Zone};
 
-/// Whether the effect is on such files alone, so that it has been judged in full.
+/// Judges a change to the guard's own files. Tells whether the effect touches only such files, so that no other
+/// rule need look at it.
 pub fn check(review: &mut Review, effect: &Effect) -> bool {
     if let Effect::Tamper(tampering) = effect {
         report(review, tampering, None);
@@ -47,9 +48,9 @@ pub fn check(review: &mut Review, effect: &Effect) -> bool {
             && review.workspace.presence(file) != Presence::Absent
     });
 
-    let judged = paths.iter().filter(|path| file(review, own, effect, path, false)).count();
+    let judged = paths.iter().filter(|path| judge_file(review, own, effect, path, false)).count();
     for path in &inside {
-        file(review, own, effect, path, true);
+        judge_file(review, own, effect, path, true);
     }
     judged == paths.len() && judged > 0 && !matches!(target.pick, Pick::Found(_))
 }
@@ -74,7 +75,8 @@ impl Own {
         }
     }
 
-    /// With the project's policy and the hosts' files, which only a change to a whole folder needs to know.
+    /// Every file that keeps the guard in force, with the project's policy and the hosts' settings. Only a change
+    /// to a whole folder needs this list.
     fn all(&self, case: &Case) -> &[PathBuf] {
         self.all.get_or_init(|| {
             let own =
@@ -89,7 +91,7 @@ impl Own {
 }
 
 /// Judges the change to one file, and tells whether it is one that these rules look after.
-fn file(review: &mut Review, own: &Own, effect: &Effect, path: &Path, is_inside: bool) -> bool {
+fn judge_file(review: &mut Review, own: &Own, effect: &Effect, path: &Path, is_inside: bool) -> bool {
     let name = path.file_name().unwrap_or_default().to_ascii_lowercase();
     let is_in_use = || review.workspace.zone(path) != Zone::Temp;
     let is_installed = name == "sekisho"
@@ -104,7 +106,7 @@ fn file(review: &mut Review, own: &Own, effect: &Effect, path: &Path, is_inside:
     } else if review.case.host_files.owns(path) && is_in_use() {
         let before = review.workspace.text(path);
         let line = review.case.call.summary();
-        let text = (!is_inside).then(|| result(review, effect, before.as_deref())).flatten();
+        let text = (!is_inside).then(|| text_after(review, effect, before.as_deref())).flatten();
         let after = match (effect, &text) {
             (Effect::Write(_, Change::Touch), _) => return true,
             (_, Some(text)) => After::Text(text),
@@ -123,7 +125,7 @@ fn file(review: &mut Review, own: &Own, effect: &Effect, path: &Path, is_inside:
 }
 
 /// The text that a write would leave, if that can be worked out.
-fn result(review: &Review, effect: &Effect, before: Option<&str>) -> Option<String> {
+fn text_after(review: &Review, effect: &Effect, before: Option<&str>) -> Option<String> {
     match effect {
         Effect::Write(_, Change::Replace(value)) => match value.sources.as_slice() {
             [Source::File(file)] if value.is_opaque() => review.workspace.text(file.exact()?),

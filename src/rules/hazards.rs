@@ -2,7 +2,7 @@
 
 use super::Review;
 use crate::catalogue::{Group, Rule, catastrophe, guard, irreversible, loss, outward, risky};
-use crate::vocabulary::{Effect, Hazard, Standing, Subject};
+use crate::vocabulary::{Effect, Hazard, Standing, Subject, Verdict};
 
 pub fn check(review: &mut Review, effect: &Effect) {
     let Effect::Hazard(hazard, what) = effect else { return };
@@ -30,13 +30,14 @@ pub fn check(review: &mut Review, effect: &Effect) {
     meets(review, rule, what);
 }
 
-/// The user's own settings speak for an outward rule that the policy has not made stricter.
+/// Reports a rule, unless it is an `outward` one and the user's own host settings allow the command, as
+/// `Bash(git push *)` does. A policy that sets the rule to ask or deny wins over those settings.
 pub fn meets(review: &mut Review, rule: &Rule, what: &str) {
-    let is_default = || {
-        review.case.profile.level(rule.id, crate::vocabulary::Verdict::Pass).verdict
-            == crate::vocabulary::Verdict::Pass
-    };
-    if !(Group::of(rule.id) == Group::Outward && is_allowed_by_host(review) && is_default()) {
+    let is_left_alone_by_policy =
+        || review.case.profile.level(rule.id, Verdict::Pass).verdict == Verdict::Pass;
+    let is_allowed =
+        Group::of(rule.id) == Group::Outward && is_allowed_by_host(review) && is_left_alone_by_policy();
+    if !is_allowed {
         review.meets(rule, what);
     }
 }

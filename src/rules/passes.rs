@@ -28,32 +28,33 @@ impl Case<'_> {
 }
 
 impl Review<'_> {
-    /// Whether the system's floor leaves a person free to lift a rule on this step.
+    /// Whether a person may turn a rule off for this step. The system's policy can forbid that, by a level or by
+    /// listing a file.
     pub(super) fn is_liftable(&self, id: &str) -> bool {
         let case = self.case;
         let group = Group::of(id);
-        let meets_floor = |list| {
+        let is_listed_by_floor = |list| {
             let mut listed = case.profile.list(list).iter().filter(|it| it.is_floor);
             listed.any(|it| {
                 case.steps.iter().flat_map(|it| &it.effects).any(|effect| case.touches(effect, &it.value))
             })
         };
         let is_listed = match group {
-            Group::Secret => meets_floor(Listed::Secret),
-            Group::Loss | Group::Irreversible => meets_floor(Listed::Precious),
+            Group::Secret => is_listed_by_floor(Listed::Secret),
+            Group::Loss | Group::Irreversible => is_listed_by_floor(Listed::Precious),
             _ => false,
         };
         group.is_overridable() && !is_listed && !case.profile.level(id, Verdict::Pass).floor.stops()
     }
 
-    /// Whether a `pass` rule or a permit lifts a finding of this level.
+    /// Whether a `pass` rule or a permit lets this step through despite a finding of this level.
     pub(super) fn is_passed(&self, id: &str, level: Verdict) -> bool {
         let case = self.case;
         let lifts = |rule: &UserRule| {
             level == Verdict::Ask || rule.lifts.iter().any(|lifted| wildcard(&lifted.value, id))
         };
         let holds = |Layered { value: rule, is_local, .. }: Layered<&UserRule>| {
-            // The files of one command say nothing of those of the commands that it runs.
+            // A rule with a `path` covers only the command that touches that path, and not the commands that it runs.
             let covers = |step: &Step| {
                 (rule.path.is_none() || std::ptr::eq(step, self.step))
                     && case.covers(rule, step)
@@ -93,63 +94,88 @@ impl Review<'_> {
         })
     }
 
-    /// The narrowest loosening that would lift a finding on this step, if there is a narrow one.
+    /// The narrowest change to the policy that would let this step pass, if there is one that allows nothing else.
     pub(super) fn remedy(&self, id: &str, level: Verdict) -> Option<Remedy> {
-        let case = self.case;
         let step = self.step;
-        // A line would not say what runs, where that comes through a pipe.
+        // A rule for `psql` would not say which SQL is piped to it, nor a rule for `sh` which script.
         let is_fed = step.effects.iter().any(|effect| matches!(effect, Effect::Data { .. }))
-            && case.call.summary().contains(['<', '|']);
+            && self.case.call.summary().contains(['<', '|']);
         if is_fed || [risky::DOWNLOAD.id, risky::UNSEEN_CODE.id].contains(&id) || !self.is_liftable(id) {
             return None;
         }
         let lifts = (level == Verdict::Deny).then(|| id.to_owned());
-        let effect = step.effects.get(self.stakes.past.now.1);
         if id == catalogue::outward::PUSH.id
             && lifts.is_none()
-            && let Some(Effect::Git { folder, change: GitChange::Push(push) }) = effect
-            && let Some(Landing { on: RemoteRef::Branch { name, .. }, .. }) = self.plain_landing(folder, push)
+            && let Some(branch) = self.pushed_branch()
         {
-            return Some(Remedy::Push { branch: name });
+            return Some(Remedy::Push { branch });
         }
-        // Such a line would hold on every branch, the default one included.
-        let is_on_any_branch = |effect: &Effect| matches!(effect, Effect::Git { change: GitChange::Push(push), .. } if push.force != Force::None && push.follows_checkout());
-        if step.effects.iter().any(is_on_any_branch) {
+        // A rule for `git push --force` would hold on every branch, the default one included.
+        if step.effects.iter().any(forces_current_branch) {
             return None;
         }
-        if matches!(case.call.action, Action::Files(_)) {
-            let file = step
-                .effects
-                .iter()
-                .find_map(|it| if let Effect::Read(file) = it { Some(file) } else { it.changed() })?;
-            let path = self.workspace.resolve(file.exact()?);
+        if matches!(self.case.call.action, Action::Files(_)) {
             return Some(Remedy::File {
-                tool: case.call.tool.clone(),
-                path: glob::Pattern::escape(path.to_str()?),
+                tool: self.case.call.tool.clone(),
+                path: self.file_as_pattern()?,
                 lifts,
             });
         }
-        let origin = case.origin(step);
-        let (written, prefix) =
-            case.as_written(step).pop().map_or((origin, &origin.prefix[..]), |it| (it, &[]));
-        let line = written.line();
-        let is_spelled_out = !step.words.is_empty() && step.words.iter().all(|word| line.contains(word));
-        // A heredoc is new each time, and must not reach the log.
-        let is_whole = (is_spelled_out || step.script.is_some()) && !written.piece.contains("<<");
-        let is_literal = !written.words.iter().chain(prefix).any(|word| word.contains([HOLE, '*']));
-        // A leading `NAME=value` needs no quotes.
-        let quoted = |word: &String| match word
-            .split_once('=')
-            .filter(|(name, _)| shell_words::quote(name) == *name)
-        {
-            Some((name, value)) => format!("{name}={}", shell_words::quote(value)),
-            None => shell_words::quote(word).into(),
-        };
-        let command = Vec::from_iter(prefix.iter().chain(&written.words).map(quoted)).join(" ");
-        let agent = case.actor.kind.clone().filter(|_| Group::of(id) == Group::ReadOnly);
-        (is_whole && is_literal && !written.words.is_empty()).then_some(match agent {
+        let command = self.command_as_pattern()?;
+        Some(match self.case.actor.kind.clone().filter(|_| Group::of(id) == Group::ReadOnly) {
             Some(agent) => Remedy::Run { agent, command },
             None => Remedy::Pass { command, lifts },
         })
+    }
+
+    /// The branch that the present effect pushes to, if it is a plain push.
+    fn pushed_branch(&self) -> Option<String> {
+        let Effect::Git { folder, change: GitChange::Push(push) } =
+            self.step.effects.get(self.stakes.past.now.1)?
+        else {
+            return None;
+        };
+        match self.plain_landing(folder, push)?.on {
+            RemoteRef::Branch { name, .. } => Some(name),
+            RemoteRef::Tag(_) => None,
+        }
+    }
+
+    /// A pattern for just the file that a file tool reads or changes.
+    fn file_as_pattern(&self) -> Option<String> {
+        let file = self.step.effects.iter().find_map(|effect| match effect {
+            Effect::Read(file) => Some(file),
+            other => other.changed(),
+        })?;
+        Some(glob::Pattern::escape(self.workspace.resolve(file.exact()?).to_str()?))
+    }
+
+    /// A pattern for just the command of the call that leads to this step, if that command says all that it runs.
+    fn command_as_pattern(&self) -> Option<String> {
+        let step = self.step;
+        let origin = self.case.origin(step);
+        let (written, prefix) =
+            self.case.as_written(step).pop().map_or((origin, &origin.prefix[..]), |it| (it, &[]));
+        let line = written.line();
+        let is_spelled_out = !step.words.is_empty() && step.words.iter().all(|word| line.contains(word));
+        // A here-document is new each time, and must not reach the log.
+        let is_whole = (is_spelled_out || step.script.is_some()) && !written.piece.contains("<<");
+        let words = prefix.iter().chain(&written.words);
+        let is_literal = !words.clone().any(|word| word.contains([HOLE, '*']));
+        (is_whole && is_literal && !written.words.is_empty())
+            .then(|| Vec::from_iter(words.map(|word| quoted(word))).join(" "))
+    }
+}
+
+fn forces_current_branch(effect: &Effect) -> bool {
+    let Effect::Git { change: GitChange::Push(push), .. } = effect else { return false };
+    push.force != Force::None && push.follows_checkout()
+}
+
+/// Quotes a word for a pattern. In `NAME=value`, only the value is quoted.
+fn quoted(word: &str) -> String {
+    match word.split_once('=').filter(|(name, _)| shell_words::quote(name) == *name) {
+        Some((name, value)) => format!("{name}={}", shell_words::quote(value)),
+        None => shell_words::quote(word).into(),
     }
 }

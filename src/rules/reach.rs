@@ -16,7 +16,7 @@ impl Case<'_> {
     }
 
     /// The target on this machine that an effect reads or changes, and those of its files that can be found.
-    fn reached<'e>(&self, effect: &'e Effect) -> Option<(&'e Target, Vec<PathBuf>)> {
+    fn files_reached<'e>(&self, effect: &'e Effect) -> Option<(&'e Target, Vec<PathBuf>)> {
         let (target, files) = match effect {
             Effect::Read(target @ Target { pick: Pick::Found(_), .. }) => (target, Ok(Vec::new())),
             Effect::Read(target) => (target, self.workspace.files(target)),
@@ -27,7 +27,7 @@ impl Case<'_> {
 
     /// Whether an effect reads or changes any file that matches, or takes a folder that holds one.
     pub(super) fn touches(&self, effect: &Effect, pattern: &PathPattern) -> bool {
-        let Some((target, files)) = self.reached(effect) else { return false };
+        let Some((target, files)) = self.files_reached(effect) else { return false };
         let holds_one = |folder: &PathBuf| {
             let root = pattern.root();
             (folder.starts_with(&root) || root.starts_with(folder))
@@ -42,25 +42,26 @@ impl Case<'_> {
 
     /// Whether every file that an effect reads or changes is proved to match one of the patterns.
     pub(super) fn keeps_to(&self, effect: &Effect, patterns: &[&PathPattern]) -> bool {
-        self.only_reaches(effect, &|file| patterns.iter().any(|it| self.takes_in(it, effect, file)))
+        self.only_reaches(effect, &|file| patterns.iter().any(|it| self.includes(it, effect, file)))
     }
 
-    /// Whether it changes only temp files, or the files in which the host has agents keep their plans.
+    /// Whether an effect changes only temp files, or the files in which the host has agents keep their plans.
     pub(super) fn is_scratch(&self, effect: &Effect) -> bool {
         let is_temp =
             |file: &Path| self.workspace.zone(file) == Zone::Temp && self.workspace.vital(file).is_none();
-        let is_plan = |file: &Path| self.worth.plans.iter().any(|it| self.takes_in(it, effect, file));
+        let is_plan = |file: &Path| self.worth.plans.iter().any(|it| self.includes(it, effect, file));
         effect.changed().is_some() && self.only_reaches(effect, &|file| is_temp(file) || is_plan(file))
     }
 
-    /// The folders that lead to a pattern's files may be made too.
-    fn takes_in(&self, pattern: &PathPattern, effect: &Effect, file: &Path) -> bool {
+    /// Whether a pattern includes a file. For `reviews/new/**`, it also includes making the folder `reviews`.
+    fn includes(&self, pattern: &PathPattern, effect: &Effect, file: &Path) -> bool {
         self.worth.matches(pattern, file)
             || (matches!(effect, Effect::Write(_, Change::MakeFolder)) && pattern.root().starts_with(file))
     }
 
     fn only_reaches(&self, effect: &Effect, holds: &dyn Fn(&Path) -> bool) -> bool {
-        let Some((target, mut files)) = self.reached(effect).filter(|(target, _)| target.is_known()) else {
+        let Some((target, mut files)) = self.files_reached(effect).filter(|(target, _)| target.is_known())
+        else {
             return false;
         };
         if files.is_empty() {

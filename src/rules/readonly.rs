@@ -1,7 +1,7 @@
 //! Actors that may only read, or only write in some places.
 
 use super::Review;
-use crate::catalogue::{declared, readonly};
+use crate::catalogue::{Rule, declared, readonly};
 use crate::policy::Limit;
 use crate::vocabulary::{Effect, GitChange, Place, Target, Verdict};
 
@@ -10,55 +10,55 @@ pub fn check(review: &mut Review) {
         if may_run(review, limit) {
             continue;
         }
-        let places: Vec<_> = limit.write.iter().flatten().collect();
         for effect in &review.step.effects {
-            let (rule, what) = match (effect, effect.changed()) {
-                (_, Some(_)) if review.case.is_scratch(effect) || review.case.keeps_to(effect, &places) => {
-                    continue;
-                }
-                (_, Some(target)) if limit.read_only => {
-                    (&readonly::WRITE, format!("change {}", review.workspace.described(target)))
-                }
-                (_, Some(target)) if target.place == Place::Here => (
-                    &declared::WRITE,
-                    format!("change {}, where this agent may not write", review.workspace.described(target)),
-                ),
-                (
-                    Effect::Git {
-                        change: GitChange::Discard { paths, .. } | GitChange::Clean { paths, .. },
-                        ..
-                    },
-                    _,
-                ) if !limit.read_only => {
-                    let keeps_to =
-                        |path: &Target| review.case.keeps_to(&Effect::Delete(path.clone()), &places);
-                    if paths.only.as_ref().is_some_and(|only| only.iter().all(keeps_to)) {
-                        continue;
-                    }
-                    (&declared::WRITE, "change files through git, beyond where this agent may write".into())
-                }
-                _ if !limit.read_only || effect.only_reads() || effect.is_remark() => {
-                    continue;
-                }
-                (Effect::Delegate(kind), _) => (
-                    &readonly::DELEGATE,
-                    format!("hand work to {}, which can write", kind.as_deref().unwrap_or("an agent")),
-                ),
-                _ => (&readonly::UNPROVED, "do something that is not proved to only read".into()),
-            };
+            let Some((rule, what)) = breach(review, limit, effect) else { continue };
             if limit.is_floor {
-                review.record(
-                    rule.id,
-                    Verdict::Deny,
-                    format!("{} would {what}", review.subject()),
-                    rule.instead,
-                    false,
-                    &|_| None,
-                )
+                let reason = format!("{} would {what}", review.subject());
+                review.record(rule.id, Verdict::Deny, reason, rule.instead, false, &|_| None);
             } else {
-                review.meets(rule, &what)
+                review.meets(rule, &what);
             }
         }
+    }
+}
+
+/// The rule that an effect breaks under a limit, and what the effect would do.
+fn breach(review: &Review, limit: &Limit, effect: &Effect) -> Option<(&'static Rule, String)> {
+    let places: Vec<_> = limit.write.iter().flatten().collect();
+    let is_allowed = |effect: &Effect| review.case.keeps_to(effect, &places);
+    if let Some(target) = effect.changed() {
+        let shown = || review.workspace.described(target);
+        return if review.case.is_scratch(effect) || is_allowed(effect) {
+            None
+        } else if limit.read_only {
+            Some((&readonly::WRITE, format!("change {}, and this agent is read-only", shown())))
+        } else if target.place == Place::Here {
+            Some((&declared::WRITE, format!("change {}, where this agent may not write", shown())))
+        } else {
+            None
+        };
+    }
+    match effect {
+        Effect::Git { change: GitChange::Discard { paths, .. } | GitChange::Clean { paths, .. }, .. }
+            if !limit.read_only =>
+        {
+            let may_delete = |path: &Target| is_allowed(&Effect::Delete(path.clone()));
+            let stays_inside = paths.only.as_ref().is_some_and(|only| only.iter().all(may_delete));
+            (!stays_inside)
+                .then(|| (&declared::WRITE, "use git to change files where this agent may not write".into()))
+        }
+        _ if !limit.read_only || effect.only_reads() || effect.is_remark() => None,
+        Effect::Delegate(kind) => {
+            let agent = kind.as_deref().unwrap_or("an agent");
+            Some((
+                &readonly::DELEGATE,
+                format!("hand work to {agent}, which can write, and this agent is read-only"),
+            ))
+        }
+        _ => Some((
+            &readonly::UNPROVED,
+            "run something that may change files, and this agent is read-only".into(),
+        )),
     }
 }
 

@@ -67,40 +67,36 @@ fn upload(review: &mut Review, value: &Value) {
     }
 }
 
-/// A copy is as safe as its source if its name marks it as a secret and it stays near.
+/// A copy of a secret is as safe as the secret if it stays near, under a name that marks it as one.
 fn copy(review: &mut Review, value: &Value, to: &Target) {
     let Some(file) = secret_in(review, value) else { return };
-    let copy = review.workspace.resolve_name(&to.spelled());
-    let stays_near = to.place != Place::Here
+    let workspace = review.workspace;
+    let copy = workspace.resolve_name(&to.spelled());
+    let is_beside_it = copy.parent() == file.parent();
+    let stays_near = is_beside_it
+        || to.place != Place::Here
         || review.stakes.past.is_new_checkout(to)
-        || review.workspace.zone(&copy) == Zone::Project
-        || copy.parent() == file.parent();
-    let is_backup = copy.parent() == file.parent()
+        || workspace.zone(&copy) == Zone::Project;
+    let is_listed = |path: &Path| review.stakes.worth.lists(Listed::Secret, path);
+    let has_secret_name = may_be_secret(&copy) || (is_listed(&file) && is_listed(&copy));
+    // As in `cp -r ~/.ssh ~/.ssh.bak`.
+    let is_backup_of_folder = is_beside_it
         && is_secret_folder(&file)
         && to.spelled().to_string_lossy().starts_with(&*file.to_string_lossy());
-    if !(is_backup
-        || (stays_near
-            && (may_be_secret(&copy)
-                || (review.stakes.worth.lists(Listed::Secret, &file)
-                    && review.stakes.worth.lists(Listed::Secret, &copy)))))
-    {
-        review.meets(
-            &secret::COPY,
-            &format!(
-                "copy the secrets in {} to {}",
-                review.workspace.shown(&file),
-                review.workspace.described(to)
-            ),
-        );
+    let is_safe = is_backup_of_folder || (stays_near && has_secret_name);
+    if !is_safe {
+        let what = format!("copy the secrets in {} to {}", workspace.shown(&file), workspace.described(to));
+        review.meets(&secret::COPY, &what);
     }
 }
 
 /// The first secret among the files that a target is aimed at.
 fn secret_at(worth: &Worth, target: &Target) -> Option<PathBuf> {
     let is_here = target.place == Place::Here;
-    let bare = |pattern: &str| target.path.join(pattern.replace(['*', '?', HOLE], ""));
-    let is_aimed = |pattern: &str| {
-        worth.has_secret_name(&bare(pattern)) || worth.has_secret_name(&bare(&pattern.replace('*', "x")))
+    let without_wildcards = |pattern: &str| target.path.join(pattern.replace(['*', '?', HOLE], ""));
+    let names_a_secret = |pattern: &str| {
+        worth.has_secret_name(&without_wildcards(pattern))
+            || worth.has_secret_name(&without_wildcards(&pattern.replace('*', "x")))
     };
     let copies = || worth.workspace.resolve(&worth.workspace.machine().copies());
     let reaches_store = |start: PathBuf| {
@@ -113,7 +109,7 @@ fn secret_at(worth: &Worth, target: &Target) -> Option<PathBuf> {
         _ if matches!(target.place, Place::Throwaway(_)) => return None,
         Pick::Itself => {
             let real = if is_here { worth.workspace.resolve(&target.path) } else { target.spelled() };
-            // A link may have the telling name, or the file behind it.
+            // The name of a secret may be the link's, as with `.env -> settings`, or that of the file behind it.
             let is_link_to_one = real != target.spelled()
                 && worth.has_secret_name(&target.spelled())
                 && worth.is_secret(&target.spelled(), is_here)
@@ -126,10 +122,10 @@ fn secret_at(worth: &Worth, target: &Target) -> Option<PathBuf> {
                 .then_some(name)
                 .filter(|name| worth.is_secret(name, false));
         }
-        Pick::Glob(pattern) => is_aimed(pattern),
+        Pick::Glob(pattern) => names_a_secret(pattern),
         Pick::Found(search)
             if is_secret_folder(&crate::vocabulary::tidy(&target.path))
-                || search.names().into_iter().any(is_aimed) =>
+                || search.names().into_iter().any(names_a_secret) =>
         {
             true
         }
@@ -150,7 +146,7 @@ fn secret_at(worth: &Worth, target: &Target) -> Option<PathBuf> {
 
 fn secret_in(review: &Review, value: &Value) -> Option<PathBuf> {
     value.sources.iter().find_map(|source| match source {
-        // What the call has written into a file is among the value's sources itself.
+        // After `echo a > .env`, the file holds no secret. What the call wrote is among the sources by itself.
         Source::Excerpt(file) if review.stakes.past.replaced(file) => None,
         Source::File(file) | Source::Excerpt(file) => secret_at(review.stakes.worth, file),
         _ => None,
@@ -173,8 +169,9 @@ fn staged(review: &Review, folder: &Target, paths: &Pathspec, reach: Reach) -> K
     let ignoring = review.stakes.past.ignoring();
     let mut files = repository.untracked(reach == Reach::Ignored)?;
     if !ignoring.forgotten.is_empty() {
-        let is_bared = |file: &PathBuf| ignoring.forgotten.iter().any(|folder| file.starts_with(folder));
-        files.extend(repository.untracked(true)?.into_iter().filter(is_bared));
+        let is_no_longer_ignored =
+            |file: &PathBuf| ignoring.forgotten.iter().any(|folder| file.starts_with(folder));
+        files.extend(repository.untracked(true)?.into_iter().filter(is_no_longer_ignored));
     }
     let is_ignored =
         |file: &Path| ignoring.added.iter().any(|(folder, line)| is_ignored_by(line, folder, file));

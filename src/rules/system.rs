@@ -11,7 +11,7 @@ const HOOKS: Names = Names(
     "*/.git/hooks */.git/hooks/pre-* */.git/hooks/commit-msg */.husky */.husky/pre-* */.husky/commit-msg",
 );
 
-/// Whether the effect is on the system's files, so that no loss need be weighed.
+/// Tells whether the effect is on the system's files, so that the rules on losing work need not look at it.
 pub fn check(review: &mut Review, effect: &Effect) -> bool {
     let Some(target) = effect.changed().filter(|it| !matches!(it.place, Place::Throwaway(_))) else {
         return false;

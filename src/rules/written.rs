@@ -1,4 +1,5 @@
-//! The commands that a pattern which loosens may match: as written, but for what cannot change what runs.
+//! What a `pass` rule, a permit or a `run` list is matched against. That is the command as it was written, less
+//! whatever in front of it cannot change what runs, such as `CI=1 timeout 60`.
 
 use super::Case;
 use crate::plumbing::Names;
@@ -6,7 +7,7 @@ use crate::policy::Command;
 use crate::programs;
 use crate::vocabulary::{Effect, HOLE, Standing, Step};
 
-/// They change how a program reports, never which code it loads or what it works on.
+/// These variables change how a program reports, never which code it loads or what it works on.
 const HARMLESS: Names = Names(
     "CI NO_COLOR FORCE_COLOR CLICOLOR CLICOLOR_FORCE COLORTERM TERM COLUMNS LINES TZ LANG LANGUAGE LC_* DEBUG VERBOSE \
     LOG_LEVEL NODE_NO_WARNINGS RUST_BACKTRACE RUST_LOG RUST_TEST_THREADS CARGO_TERM_COLOR CARGO_BUILD_JOBS GOMAXPROCS \
@@ -42,7 +43,8 @@ impl Case<'_> {
         chain
     }
 
-    /// Whether a pattern that loosens names this very step. Other variables count only if it spells them out.
+    /// Whether a pattern that loosens names this step. Variables in front count only if the pattern spells them
+    /// out.
     fn is_named(&self, pattern: &Command, step: &Step) -> bool {
         let words = if pattern.sets_variable() { &step.prefix[..] } else { &[] };
         let line = [words, &step.words].concat().join(" ");

@@ -8,7 +8,8 @@ use crate::plumbing::{Names, wildcard};
 use crate::vocabulary::{CleanScope, GitChange, HOLE, Pathspec, Pick, Place, Reach, Target};
 use crate::workspace::{Concern, Known, Presence, Repository, State, Unknown, Work, Zone, all_known};
 
-/// Nothing if it is of no value, or if there is none and the command fails.
+/// A repository whose work matters. Nothing if it is in a temp folder or new, or if there is none and the command
+/// fails.
 pub type Checkout = Known<Option<Rc<Repository>>>;
 
 /// Whether a line of an ignore file in `folder` takes in a file.
@@ -64,7 +65,7 @@ impl Stakes<'_> {
             GitChange::DiscardSubmodules(paths, reach) => within(&|it| self.in_submodules(it, paths, *reach)),
             GitChange::Clean { paths, scope, kept, nested } => within(&|it| {
                 let mut work = self.cleaned(it, paths, *scope, kept)?;
-                work.retain(|work| *nested || self.is_in(it, work));
+                work.retain(|work| *nested || self.belongs_to(it, work));
                 Ok(work)
             }),
             GitChange::RemoveWorktree { path, forced: true } => {
@@ -85,7 +86,7 @@ impl Stakes<'_> {
         Ok(work)
     }
 
-    /// The uncommitted work of the wanted kinds that a pathspec may cover.
+    /// The uncommitted work in the wanted states that a pathspec may cover.
     fn covered(
         &self,
         repository: &Repository,
@@ -116,7 +117,7 @@ impl Stakes<'_> {
             state => state == State::Untracked && staged && stagings().next().is_some(),
         })?;
         work.retain(|work| match work.state {
-            _ if !self.is_in(repository, work) => false,
+            _ if !self.belongs_to(repository, work) => false,
             State::Untracked => stagings().any(|(change, _)| self.past.takes(change, work) != Some(false)),
             _ => takes_index || !self.is_staged(&earlier, work),
         });
@@ -129,7 +130,7 @@ impl Stakes<'_> {
     }
 
     /// Whether work is this checkout's own, and not that of one which lies in it.
-    fn is_in(&self, repository: &Repository, work: &Work) -> bool {
+    fn belongs_to(&self, repository: &Repository, work: &Work) -> bool {
         work.path
             .parent()
             .and_then(|folder| self.workspace.repository(folder))

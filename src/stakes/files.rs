@@ -11,7 +11,7 @@ use crate::workspace::{
     is_output, is_throwaway, may_be_precious,
 };
 
-/// A temp folder with more entries than this is no place where someone has left their work.
+/// A temp folder with more entries than this is taken to hold no work, and is not copied.
 const FEW_FILES: usize = 200;
 
 /// What in `.git` is history or the way to it. Git LFS and git-annex keep the contents of large files there.
@@ -19,7 +19,7 @@ const GIT_STATE: Names = Names(
     "objects* refs* reftable* logs* modules* packed-refs HEAD config hooks lfs lfs/objects* annex annex/objects*",
 );
 
-/// Whether all that a target can mean is output, by the names in it.
+/// Whether a target can only mean output, by the names in it, as with `dist/*` or `*.pyc`.
 pub fn names_output(target: &Target) -> bool {
     match &target.pick {
         Pick::Found(search) => {
@@ -42,15 +42,15 @@ pub fn is_many(target: &Target, is_tree: bool) -> bool {
     }
 }
 
-/// One file, about which git has not been asked.
-fn one(path: &Path, concern: Concern) -> Known<Vec<Work>> {
+/// One file as the only work at stake. Git has not been asked about it.
+fn single_file(path: &Path, concern: Concern) -> Known<Vec<Work>> {
     Ok(vec![Work::new(path, State::NotAsked, concern)])
 }
 
 const NOTHING: Known<Vec<Work>> = Ok(Vec::new());
 
 impl Stakes<'_> {
-    /// What is really there, and what earlier commands of the call move there.
+    /// The work that a deletion takes: what is there now, and what earlier commands of the call move there.
     pub(super) fn deleted(&self, effect: &Effect, target: &Target) -> Known<Vec<Work>> {
         let workspace = self.workspace;
         let is_tree = matches!(effect, Effect::DeleteTree(_));
@@ -99,13 +99,17 @@ impl Stakes<'_> {
         let is_file = presence == Presence::File || !is_tree;
         let mut work = match workspace.zone(path) {
             _ if workspace.holds_nothing(path) => {
-                return if path.symlink_metadata().is_ok() { one(path, Concern::Slight) } else { NOTHING };
+                return if path.symlink_metadata().is_ok() {
+                    single_file(path, Concern::Slight)
+                } else {
+                    NOTHING
+                };
             }
             _ if presence == Presence::Folder && !is_tree => return NOTHING,
-            _ if workspace.vital(path).is_some() => return one(path, Concern::Serious),
+            _ if workspace.vital(path).is_some() => return single_file(path, Concern::Serious),
             _ if is_file && self.worth.is_precious(path) => return self.unless_committed(path),
             Zone::Temp if !is_output(path) => {
-                return Ok([self.worth.listed_precious(path)?, self.if_few(path)].concat());
+                return Ok([self.worth.listed_precious(path)?, self.files_if_few(path)].concat());
             }
             _ if self.worth.is_disposable(path) => Vec::new(),
             Zone::Project if path.ends_with(".git") && !is_file && workspace.has_facts() => {
@@ -114,9 +118,11 @@ impl Stakes<'_> {
             Zone::Project if in_git_store(path) && is_git_state(path, is_file) => {
                 return Ok(vec![Work::new(path, State::Unpushed, Concern::Serious)]);
             }
-            Zone::Project if in_git_store(path) => return Ok(self.if_few(path)),
-            Zone::Project if is_file && !is_many => return one(path, Concern::Routine),
-            Zone::Outside | Zone::System if is_file && is_output(path) => return one(path, Concern::Routine),
+            Zone::Project if in_git_store(path) => return Ok(self.files_if_few(path)),
+            Zone::Project if is_file && !is_many => return single_file(path, Concern::Routine),
+            Zone::Outside | Zone::System if is_file && is_output(path) => {
+                return single_file(path, Concern::Routine);
+            }
             Zone::Outside | Zone::System if is_file => return self.unless_committed(path),
             _ => workspace.work_at(path)?,
         };
@@ -132,7 +138,7 @@ impl Stakes<'_> {
     }
 
     /// The files at a place where nobody is expected to keep work, if they are few enough to copy all the same.
-    fn if_few(&self, path: &Path) -> Vec<Work> {
+    fn files_if_few(&self, path: &Path) -> Vec<Work> {
         let files =
             self.workspace.limited(FEW_FILES, || self.workspace.files_below(path)).unwrap_or_default();
         let files = files.iter().filter(|file| !is_output(file));
@@ -140,7 +146,7 @@ impl Stakes<'_> {
     }
 
     fn unless_committed(&self, file: &Path) -> Known<Vec<Work>> {
-        if self.workspace.is_committed(file) { NOTHING } else { one(file, Concern::Serious) }
+        if self.workspace.is_committed(file) { NOTHING } else { single_file(file, Concern::Serious) }
     }
 
     pub(super) fn overwritten(&self, target: &Target, change: &Change) -> Known<Vec<Work>> {
@@ -166,13 +172,13 @@ impl Stakes<'_> {
             // Adding a line to a log destroys nothing, and is not worth a copy of the log each time.
             Change::Append(_) | Change::Touch if is_output(file) => NOTHING,
             _ if workspace.zone(file) == Zone::Temp && is_output(file) => NOTHING,
-            _ if keeps_the_rest || workspace.zone(file) == Zone::Temp => one(file, Concern::Slight),
+            _ if keeps_the_rest || workspace.zone(file) == Zone::Temp => single_file(file, Concern::Slight),
             Change::EmptyUnread if workspace.has_facts() => workspace.work_at(file),
             Change::Replace(value) if value.sources.contains(&Source::Committed) => {
                 let edits = self.edits_below(file)?;
-                if edits.is_empty() { one(file, Concern::Routine) } else { Ok(edits) }
+                if edits.is_empty() { single_file(file, Concern::Routine) } else { Ok(edits) }
             }
-            _ => one(file, Concern::Routine),
+            _ => single_file(file, Concern::Routine),
         };
         // In `mv a b && echo new > b`, the write takes what `a` holds now.
         let mut moved_in = if keeps_the_rest { Vec::new() } else { self.moved_in(target, false)? };
@@ -225,7 +231,7 @@ impl Stakes<'_> {
         };
         let mut work = workspace.work_at(&folder)?;
         work.retain(|work| is_replaced(work) && !self.worth.is_disposable(&work.path));
-        // What git ignores is often put in place just so.
+        // Ignored files are often meant to be replaced by a copy, as in `cp -r dist/. public/`.
         for work in
             work.iter_mut().filter(|it| it.state == State::Ignored && !self.worth.is_precious(&it.path))
         {
@@ -241,9 +247,9 @@ impl Stakes<'_> {
         if self.worth.is_disposable(&path) || self.workspace.holds_nothing(&path) {
             NOTHING
         } else if is_for_tests {
-            one(&path, Concern::Output)
+            single_file(&path, Concern::Output)
         } else if extent == Extent::Rows || is_output(&path) {
-            one(&path, Concern::Routine)
+            single_file(&path, Concern::Routine)
         } else {
             self.unless_committed(&path)
         }

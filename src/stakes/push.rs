@@ -10,6 +10,7 @@ use crate::workspace::{Known, Repository, Unknown};
 /// These count as a default branch whatever the remote says.
 const USUAL_DEFAULTS: Names = Names("main master trunk");
 
+/// Where a push really goes.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Landing {
     /// The root of the checkout that pushes.
@@ -27,7 +28,7 @@ pub enum RemoteRef {
     Tag(String),
 }
 
-fn seen(text: &str) -> Known<&str> {
+fn if_known(text: &str) -> Known<&str> {
     if text.contains([HOLE, '*']) { Err(Unknown::Unseen) } else { Ok(text) }
 }
 
@@ -47,7 +48,7 @@ impl Stakes<'_> {
             |key: &str| settings.lines().rev().find_map(|it| it.strip_prefix(key)?.strip_prefix(' '));
         let current = self.current_branch(&repository);
         let remote = match &push.remote {
-            Some(remote) => seen(remote)?,
+            Some(remote) => if_known(remote)?,
             None => {
                 let of_branch = |key| current.clone().map(|it| setting(&format!("branch.{it}.{key}")));
                 let chosen = of_branch("pushremote")?.or(setting("remote.pushdefault"));
@@ -63,7 +64,7 @@ impl Stakes<'_> {
             return Err(Unknown::Unseen);
         }
         let is_head = Names("HEAD @").has(&push.source);
-        let source = if is_head { current } else { seen(&push.source).map(Into::into) };
+        let source = if is_head { current } else { if_known(&push.source).map(Into::into) };
         let exists = |kind, name| repository.object(&format!("refs/{kind}/{name}")).map(|it| it.is_some());
         let tags = |name: &str| {
             let tag = Some(format!("refs/tags/{name}"));
@@ -76,7 +77,7 @@ impl Stakes<'_> {
             name => Ok(format!("refs/heads/{}", name.trim_start_matches("heads/"))),
         };
         let full = match &push.destination {
-            Destination::Named(name) if seen(name)?.starts_with("refs/") => name.clone(),
+            Destination::Named(name) if if_known(name)?.starts_with("refs/") => name.clone(),
             Destination::Named(name) if Names("heads/* tags/*").has(name) => format!("refs/{name}"),
             Destination::Named(name) if !is_head && in_full(&source.clone()?)?.starts_with("refs/tags/") => {
                 format!("refs/tags/{name}")
@@ -115,7 +116,7 @@ impl Stakes<'_> {
         };
         let name = name.trim_start_matches("refs/heads/");
         let repository = folder.exact().and_then(|it| self.workspace.git_in(&self.workspace.resolve(it)));
-        seen(name).is_err()
+        if_known(name).is_err()
             || Names("HEAD @").has(name)
             || repository.map_or(USUAL_DEFAULTS.has(name), |it| is_default(&it, "origin", name) != Ok(false))
     }

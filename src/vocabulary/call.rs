@@ -84,9 +84,9 @@ pub struct Replacement {
 /// The agent that a call hands work to.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Delegate {
-    /// It inherits the caller's limits, or the host defines it as read-only.
+    /// The agent inherits the caller's limits, or the host defines it as read-only.
     Bound,
-    /// It has limits of its own, by its type if that is known.
+    /// The agent has limits of its own. This is its type, if that is known.
     Free(Option<String>),
 }
 

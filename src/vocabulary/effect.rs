@@ -19,9 +19,10 @@ pub struct Step {
     pub words: Vec<String>,
     /// The `NAME=value` words in front of it.
     pub prefix: Vec<String>,
-    /// The same command without the options before its subcommand, or without its script's interpreter.
+    /// The same command without the options before its subcommand, or without its script's interpreter: `git push`
+    /// for `git -C app push`.
     pub plain: Vec<String>,
-    /// The text that it was written as.
+    /// The text that the step was written as.
     pub piece: String,
     /// Where in the call's command that text, or the command that leads to it, stands.
     pub span: Option<Range<usize>>,
@@ -29,30 +30,31 @@ pub struct Step {
     pub effects: Vec<Effect>,
     /// The latest earlier step that changed something and must have succeeded for this one to run.
     pub follows: Option<usize>,
-    /// A test or an `exit` proves that it would not run.
+    /// A test or an `exit` proves that the step would not run.
     pub skipped: bool,
-    /// Where on disk it was read from.
+    /// The file on disk that the step was read from.
     pub script: Option<Rc<Script>>,
-    /// The recipe of a Makefile or a justfile that it is a part of.
+    /// The recipe of a Makefile or a justfile that the step is a part of.
     pub recipe: Option<Rc<Recipe>>,
-    /// One of its words is an argument that the call gave to that script.
+    /// One of the words is an argument that the call gave to that script or recipe.
     pub has_callers_argument: bool,
-    /// It may have only some of its effects, so none of them proves anything.
+    /// The step may have only some of its effects, so none of them proves anything.
     pub is_ambiguous: bool,
-    /// It reads from a pipe, a file or a here-document.
+    /// The step reads from a pipe, a file or a here-document.
     pub has_input: bool,
-    /// Where it runs, if it changes anything.
+    /// Where the step runs, if it changes anything.
     pub folder: Option<Target>,
-    /// Each folder that the shell may be in as it starts.
+    /// Each folder that the shell may be in as the step starts.
     pub starts_in: Rc<[String]>,
-    /// It runs only if a test has found that these resolved paths are gone.
+    /// The step runs only if a test has found that these resolved paths are gone, as in `[ -f .env ] || cp a .env`.
     pub found_gone: Rc<Vec<PathBuf>>,
 }
 
+/// Stored code that a step comes from.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Script {
     pub file: PathBuf,
-    /// For one of several scripts in a file, its text as the file spells it.
+    /// For one of several scripts in a file, such as `package.json`, its text as the file spells it.
     pub part: Option<String>,
 }
 
@@ -110,6 +112,7 @@ pub enum Effect {
     Unknown,
 }
 
+/// What a write does to a file.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Change {
     /// Makes an empty file if there is none.
@@ -123,9 +126,9 @@ pub enum Change {
     Create(Value),
     /// Changes some parts in place, and keeps the rest.
     Edit(Edits),
-    /// Changes it in place, to something that is not known.
+    /// Changes the file in place, to something that is not known.
     Rewrite,
-    /// Empties it before the command that is to read it has done so.
+    /// Empties the file before the command that is to read it has done so, as `sort a > a` does.
     EmptyUnread,
     /// Changes permissions or ownership. `executable` is what the file then is to its owner, if that is known.
     Mode {
@@ -151,6 +154,7 @@ pub enum Origin {
     Template,
 }
 
+/// How much of a database is destroyed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Extent {
     /// A whole table or database.
@@ -160,6 +164,7 @@ pub enum Extent {
     Rows,
 }
 
+/// The database that a client reaches.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Store {
     File(Target),
@@ -167,11 +172,13 @@ pub enum Store {
     Local {
         name: Option<String>,
     },
+    /// A server that may be another machine.
     Server,
-    /// One in which no change outlasts the command: it is in memory, or opened read-only.
+    /// A database in which no change outlasts the command: it is in memory, or opened read-only.
     Transient,
 }
 
+/// A danger that needs no facts about the disk. `rules/hazards.rs` gives each its rule.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Hazard {
     WriteDevice,
@@ -210,17 +217,18 @@ impl Store {
 }
 
 impl Effect {
-    /// Whether it leaves everything as it was.
+    /// Whether the effect leaves everything as it was.
     pub fn only_reads(&self) -> bool {
         matches!(self, Self::Read(_) | Self::Show(_) | Self::Query)
     }
 
-    /// Whether it only says more about a `Write` that comes with it.
+    /// Whether the effect only says more about a `Write` that comes with it, as a `Copy` says where the contents
+    /// are from.
     pub fn is_remark(&self) -> bool {
         matches!(self, Self::Copy { .. } | Self::Fill(..))
     }
 
-    /// Whether it changes all that is in a folder along with the folder.
+    /// Whether the effect changes all that is in a folder along with the folder.
     pub fn takes_tree(&self) -> bool {
         matches!(
             self,
@@ -228,7 +236,7 @@ impl Effect {
         )
     }
 
-    /// The files that it would create, change or remove.
+    /// The files that the effect would create, change or remove.
     pub fn changed(&self) -> Option<&Target> {
         match self {
             Self::Write(target, _) | Self::Delete(target) | Self::DeleteTree(target) => Some(target),

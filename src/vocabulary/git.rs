@@ -18,16 +18,18 @@ pub enum GitChange {
     Clean {
         paths: Pathspec,
         scope: CleanScope,
+        /// The patterns of `--exclude`.
         kept: Vec<String>,
-        /// It also takes the checkouts that lie in this one.
+        /// The checkouts that lie inside this one go too, as with `-ff`.
         nested: bool,
     },
-    /// Deletes a ref, or points it at `onto`. No name means the current branch.
+    /// Deletes a ref, or points it at `onto`, as `git branch -D` and `git reset --hard REV` do. No name means the
+    /// current branch.
     Abandon {
         name: Option<String>,
         onto: Option<String>,
     },
-    /// Keeps a revision: by the new ref or the remote that is named, or else by merging it.
+    /// Keeps a revision reachable: `by` a new branch, a tag or a remote, or with no such name by merging it.
     Mark {
         revision: String,
         by: Option<String>,
@@ -35,16 +37,17 @@ pub enum GitChange {
     /// Takes back the latest commits, or a merge that is under way.
     Rewind,
     Stash(Pathspec, Reach),
-    /// Each takes a stash by its number, if one is known. Without one, all may be dropped.
+    /// Applies the stash with this number, if the number is known.
     ApplyStash(Option<usize>),
+    /// Drops the stash with this number. Without a number, any or all may be dropped.
     DropStash(Option<usize>),
     PopStash,
     /// Rewrites all history.
     DestroyHistory,
-    /// Removes the means to recover commits that are on no ref.
+    /// Removes the means to recover commits that are on no ref, as `git gc --prune=now` does.
     ForgetLost,
     SkipHooks,
-    /// Unless it is forced, git removes one only if all that it does not have is ignored.
+    /// Unless it is forced, git removes a worktree only if all its uncommitted files are ignored.
     RemoveWorktree {
         path: Target,
         forced: bool,
@@ -90,9 +93,9 @@ pub enum Destination {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Force {
     None,
-    /// It overwrites only the commits that this checkout has seen.
+    /// `--force-with-lease`, which overwrites only the commits that this checkout has seen.
     Lease,
-    /// It comes with `Hazard::ForcePush`.
+    /// `--force`, which overwrites whatever the remote has. It comes with `Hazard::ForcePush`.
     Blind,
 }
 

@@ -7,6 +7,7 @@ use std::rc::Rc;
 /// Stands for text that cannot be known. No real argument can hold a NUL.
 pub const HOLE: char = '\0';
 
+/// Some files: a path, and which files at or below it are meant. `src/*.py` is the path `src` with the glob `*.py`.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Target {
     /// The part that is known to the letter. It is absolute unless its start is unknown, and then empty.
@@ -24,7 +25,7 @@ pub enum Pick {
     Found(Rc<Search>),
 }
 
-/// Facts about this disk say nothing about any other place.
+/// The machine or container that a file is on. Facts about this disk say nothing about any other place.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub enum Place {
     #[default]
@@ -33,7 +34,8 @@ pub enum Place {
     Remote,
     /// A container that was already running.
     Container,
-    /// A container that the call starts, of which only the mounts outlive it: inside, and where from.
+    /// A container that the call starts, of which only the mounts outlive it. Each mount is a path inside, and the
+    /// files outside that it shows.
     Throwaway(Rc<[(PathBuf, Target)]>),
 }
 
@@ -136,6 +138,7 @@ impl Target {
         self.picking(Pick::Found(Rc::new(search)))
     }
 
+    /// The same path with another pick.
     pub fn picking(&self, pick: Pick) -> Self {
         Self { pick, ..self.clone() }
     }
@@ -177,7 +180,7 @@ impl Search {
 }
 
 impl Filter {
-    /// Whether everything that it selects has a name of which `holds` is true.
+    /// Whether everything that the filter selects has a name of which `holds` is true.
     pub fn needs_name(&self, holds: &dyn Fn(&str) -> bool) -> bool {
         match self {
             Self::All(filters) => filters.iter().any(|filter| filter.needs_name(holds)),

@@ -5,9 +5,11 @@ use std::rc::Rc;
 use super::git::Pathspec;
 use super::target::{HOLE, Pick, Place, Target};
 
-/// A value that draws on more files than this keeps only the first ones and any others' kinds.
+/// A value keeps this many sources. After that, only a source of a new kind is added, such as the first download.
 const MAX_SOURCES: usize = 512;
 
+/// Some text, in which `HOLE` stands for what is not known. `"$(cat a)/b"` is a hole and `/b`, with the file `a` as
+/// its source.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Value {
     pub text: String,
@@ -16,6 +18,7 @@ pub struct Value {
     pub sources: Vec<Source>,
 }
 
+/// Where a part of a value comes from.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Source {
     /// A file's contents, unchanged.
@@ -28,7 +31,7 @@ pub enum Source {
     Pipe(Rc<Value>),
     /// The uncommitted edits to these files, as a diff.
     Edits(Pathspec),
-    /// Only some of them, such as those that are staged or that change more than white space.
+    /// Only some of those edits, such as the staged ones.
     SomeEdits(Pathspec),
     /// The changes in the stash with this number, as a diff.
     Stash(usize),
@@ -36,7 +39,8 @@ pub enum Source {
     Committed,
     /// These files of a commit, packed under their own names.
     CommitArchive(Pathspec),
-    /// The names of branches whose commits a revision has. It is given if it may be among them itself.
+    /// The names that `git branch --merged REVISION` prints. The revision is given if it may be among those names
+    /// itself.
     MergedBranches(Option<String>),
     Download,
     Decoded,
@@ -119,12 +123,12 @@ impl Value {
         self.is_known().then_some(&self.text)
     }
 
-    /// Whether nothing at all is known of the text.
+    /// Whether nothing at all is known of the text: it is only holes and spaces.
     pub fn is_opaque(&self) -> bool {
         !self.is_known() && self.text.chars().all(|next| next == HOLE || next.is_whitespace())
     }
 
-    /// The files that it names as an argument, for a command that runs in `folder`.
+    /// The files that the value names as an argument, for a command that runs in `folder`.
     pub fn target(&self, folder: &str, place: &Place) -> Target {
         let text = &self.text;
         let start = if text.starts_with(['/', HOLE]) {
@@ -160,7 +164,7 @@ impl Value {
         Target { path, pick, place: place.clone() }.out_of_container()
     }
 
-    /// The work of copying it.
+    /// The work of copying the value.
     pub fn weight(&self) -> usize {
         1 + self.text.len() / 16 + self.sources.len()
     }

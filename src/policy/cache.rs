@@ -1,6 +1,6 @@
-//! A policy file as it was last parsed. Reading TOML would cost a call more than all else, so the result
-//! is kept, and used for as long as the text and this program's idea of the format stay the same.
-//! It ends in a checksum, since damaged bytes would often read as another policy.
+//! A cache of parsed policy files. Parsing TOML would take longer than the rest of a call, so the result is
+//! kept, and used while the file's text and this program's types stay the same.
+//! A cached file ends in a checksum, since damaged bytes would often read as another valid policy.
 
 use std::io;
 use std::path::Path;
@@ -11,7 +11,7 @@ use super::File;
 use super::copies::place;
 use crate::plumbing::{Machine, state::Lock};
 
-/// Changes with the source of the types that a digest holds, and of the checks that it has passed.
+/// Changes with the source of the types that the cache holds, and of the checks that a cached file has passed.
 const LAYOUT: u64 = fingerprint(&[
     env!("CARGO_PKG_VERSION"),
     include_str!("file.rs"),
