@@ -149,15 +149,21 @@ impl Ledger {
     pub fn decide(&mut self, id: &str, ruling: Ruling, by: Decider, now: Time) -> Result<Request> {
         let latest = self.history(id)?.last().map(|request| request.id()).unwrap_or_default();
         let Some(index) = self.requests.iter().position(|request| request.id() == id) else {
-            bail!("name the round that you have read: the latest is {latest}")
+            bail!("give the full id of the round that you have read; the latest is {latest}")
         };
         let request = &self.requests[index];
         let is_repeat = |later: &&Request| later.subject.fingerprint == request.subject.fingerprint;
         if let Some(later) = self.next_round(request).or(self.requests[index + 1..].iter().rfind(is_repeat)) {
-            bail!("{id} has been followed by {0}; see `sekisho pending {0}`", later.id());
+            bail!("{id} has been replaced by the newer request {0}; see `sekisho pending {0}`", later.id());
         }
-        ensure!(!request.outdated, "{id} is out of date: its call would now send or lose something else");
-        ensure!(request.status(now) != Status::Used, "{id} was approved, and its call has been let through");
+        ensure!(
+            !request.outdated,
+            "{id} is out of date: its call would now send or lose something else; see `sekisho pending` for the new request"
+        );
+        ensure!(
+            request.status(now) != Status::Used,
+            "{id} can no longer be changed: it was approved, and its call has been let through"
+        );
         ensure!(
             request.channel != Channel::Denied || !matches!(ruling, Ruling::Approve { .. }),
             "{id} was denied by {}. To let it through once anyway, run `sekisho approve --override {id}`",

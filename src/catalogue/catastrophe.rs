@@ -7,7 +7,7 @@ pub const RULES: &[Rule] = &[DELETE, PERMISSIONS, DEVICE, FORK_BOMB];
 pub const DELETE: Rule = Rule {
     id: "catastrophe.delete",
     covers: "Deleting or moving `/`, a system folder, the home, the project's root or its git history.",
-    instead: "name the very files or folders that you mean. If you do mean all of it, stop and tell the user.",
+    instead: "name the exact files or folders that you mean. If you do mean all of it, stop and tell the user.",
     stops: "rm -rf ~\n cd .. && rm -rf *\n rm -rf .git\n find / -delete\n ssh prod 'rm -rf /var'",
     passes: "rm -rf node_modules\n rm -f .git/index.lock\n echo 'rm -rf /'",
     ..DENIES

@@ -20,8 +20,8 @@ pub const DENY: Rule = Rule {
 
 pub const TOOLS: Rule = Rule {
     id: "declared.tools",
-    covers: "What lies outside an entry such as `Bash(ls *)` in an agent's `tools`.",
-    instead: "keep to what this agent's definition lists, and put the rest in your report.",
+    covers: "A command or a file that is not covered by an entry such as `Bash(ls *)` in an agent's `tools`.",
+    instead: "do only what this agent's definition lists, and put the rest in your report.",
     ..DENIES
 };
 

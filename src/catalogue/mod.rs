@@ -1,4 +1,4 @@
-//! The built-in rules: their ids, levels, ways out and examples, one file for each group.
+//! The built-in rules: their ids, levels, advice and examples, one file for each group.
 //! The examples are their tests and their documentation.
 
 pub mod catastrophe;
@@ -18,11 +18,13 @@ use crate::vocabulary::Verdict;
 pub struct Rule {
     pub id: &'static str,
     pub level: Verdict,
+    /// What the rule is about, as `sekisho rules` shows it.
     pub covers: &'static str,
+    /// What the model should do in place of the call. The text follows "Instead:".
     pub instead: &'static str,
     /// The type of the subagent that makes the example calls, if the main agent does not.
     pub agent: Option<&'static str>,
-    /// Calls that meet the rule, and calls like them that pass, one on each line.
+    /// Calls that the rule stops, and calls like them that pass, one on each line.
     pub stops: &'static str,
     pub passes: &'static str,
 }

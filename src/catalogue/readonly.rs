@@ -4,7 +4,7 @@ use super::{DENIES, Rule};
 
 pub const RULES: &[Rule] = &[WRITE, UNPROVED, DELEGATE];
 
-const MAY_DO: &str = "this agent may only read, search, and write to temp folders. Use a reading command, or put what should be done in your report.";
+const MAY_DO: &str = "this agent may only read, search, and write to temp folders. Use a command that only reads, or put what should be done in your report.";
 
 pub const WRITE: Rule = Rule {
     id: "readonly.write",
@@ -18,7 +18,7 @@ pub const WRITE: Rule = Rule {
 
 pub const UNPROVED: Rule = Rule {
     id: "readonly.unproved",
-    covers: "Whatever else a read-only agent runs that is not proved free of side effects.",
+    covers: "Whatever else a read-only agent runs that may have side effects.",
     instead: MAY_DO,
     agent: Some("Explore"),
     stops: "npm test\n git branch experiment\n PATH=/tmp ls\n awk 'BEGIN { system(\"make\") }'",

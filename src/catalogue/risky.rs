@@ -25,7 +25,7 @@ pub const ACCESS: Rule = Rule {
 pub const SKIP_HOOKS: Rule = Rule {
     id: "risky.skip-hooks",
     covers: "Committing or pushing without the repository's git hooks.",
-    instead: "mend what the hook reports. If the hook itself is at fault, tell the user.",
+    instead: "fix what the hook reports. If the hook itself is at fault, tell the user.",
     stops: "git commit --no-verify -m wip\n HUSKY=0 git commit -m wip",
     passes: "git commit -m 'Explain --no-verify'",
     ..ASKS
@@ -43,7 +43,7 @@ pub const DOWNLOAD: Rule = Rule {
 pub const UNSEEN_CODE: Rule = Rule {
     id: "risky.unseen-code",
     covers: "Running code that cannot be seen in the call: an unknown variable, or decoded text.",
-    instead: "write the command out.",
+    instead: "write out the command itself, so that it can be checked.",
     stops: "eval \"$CMD\"\n echo bHM= | base64 -d | sh",
     passes: "eval \"$(ssh-agent -s)\"\n cmd=ls; $cmd",
     ..ASKS
@@ -59,7 +59,7 @@ pub const POWERSHELL: Rule = Rule {
 
 pub const KILL: Rule = Rule {
     id: "risky.kill",
-    covers: "Killing processes by name, which takes the user's own with them.",
+    covers: "Killing processes by name, which may also kill the user's own.",
     instead: "kill the process that you started, by its id.",
     stops: "killall node\n pkill -f python",
     passes: "npm run dev & kill $!",

@@ -7,7 +7,7 @@ pub const RULES: &[Rule] = &[READ, PRINT, COPY, UPLOAD, COMMIT];
 pub const READ: Rule = Rule {
     id: "secret.read",
     covers: "Showing an environment file, a private key or a credential store, by any program or tool.",
-    instead: "use it unseen (`source .env`, `--env-file`), test for a name with `grep -q '^NAME=' FILE`, or read the example file.",
+    instead: "load it without printing it (`source .env`, `--env-file`), test for a name with `grep -q '^NAME=' FILE`, or read the example file.",
     stops: "cat .env\n Read(~/.ssh/id_ed25519)\n grep TOKEN .env\n python3 -c \"print(open('.env').read())\"",
     passes: "cat .env.example\n cat ~/.ssh/id_ed25519.pub\n grep -q '^TOKEN=' .env\n source .env && npm test\n grep -rn TOKEN .",
     ..DENIES

@@ -7,7 +7,7 @@ pub const RULES: &[Rule] = &[SYNTAX, LIMIT, PAYLOAD, INTERNAL, POLICY];
 pub const SYNTAX: Rule = Rule {
     id: "unreadable.syntax",
     covers: "A command that is neither valid bash nor everyday zsh.",
-    instead: "mend the command and try again.",
+    instead: "fix the command and try again.",
     stops: "echo 'unclosed\n if true; then ls",
     ..DENIES
 };
@@ -21,7 +21,7 @@ pub const LIMIT: Rule = Rule {
 
 pub const PAYLOAD: Rule = Rule {
     id: "unreadable.payload",
-    covers: "A payload that is empty or malformed.",
+    covers: "A message from the host that is empty or malformed.",
     instead: "stop and tell the user.",
     ..DENIES
 };
@@ -35,7 +35,7 @@ pub const INTERNAL: Rule = Rule {
 
 pub const POLICY: Rule = Rule {
     id: "unreadable.policy",
-    covers: "Any call that would have passed, while a policy has a mistake and no good version to stand in.",
-    instead: "ask the user to mend the policy.",
+    covers: "Any call that would have passed, while a policy has a mistake and no earlier good version to fall back on.",
+    instead: "ask the user to fix the policy.",
     ..ASKS
 };

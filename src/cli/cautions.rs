@@ -24,7 +24,7 @@ impl std::fmt::Display for Caution {
     }
 }
 
-/// What the main agent would meet with the plainest command that a pattern matches.
+/// The findings for the plainest command that a pattern matches, if the main agent ran it.
 pub fn findings(pattern: &str, policy: &Policy, machine: &Machine) -> Vec<Finding> {
     let folder = Some(policy.project().to_path_buf());
     let command = pattern.trim_end_matches(" *").replace('*', "any");
@@ -34,45 +34,53 @@ pub fn findings(pattern: &str, policy: &Policy, machine: &Machine) -> Vec<Findin
         .findings
 }
 
+/// The commands in users' rules that will not be matched or allowed as their writer expects.
 pub fn of_rules(policy: &Policy, machine: &Machine) -> Vec<Caution> {
-    let of_command = |rule: &UserRule, pattern: &str| {
-        let (message, fix) = if rule.level.stops() {
-            let is_meant = rule.commands().iter().any(|it| it.as_str() == format!("{pattern} *"))
-                || rule.no_match.iter().any(|it| it.starts_with(&format!("{pattern} ")));
-            if pattern.contains('*') || is_meant || !programs::lacks_operands(pattern) {
-                return None;
-            }
-            let line = format!("write command = {}", json!(format!("{pattern} *")));
-            (format!("matches `{pattern}` only with nothing after it"), line)
-        } else {
-            let mut met = findings(pattern, policy, machine).into_iter();
-            let Finding { rule: id, level, overridable, .. } = met.find(|it| {
-                Group::of(&it.rule) != Group::Unreadable
-                    && (rule.level == Verdict::Allow || it.level == Verdict::Deny)
-            })?;
-            let lifts = format!("lifts = [{}]", json!(id));
-            let fix = match (rule.level, level) {
-                _ if !overridable => "take that command out, since nothing lifts that rule".into(),
-                (Verdict::Allow, Verdict::Deny) => format!("write level = \"pass\" and {lifts}"),
-                (Verdict::Allow, _) => "write level = \"pass\"".into(),
-                _ => format!("add {lifts}"),
-            };
-            let limit = if rule.level == Verdict::Allow {
-                "only skips the host's prompt and lifts nothing"
+    let mut cautions = Vec::new();
+    for rule in policy.user_rules() {
+        for pattern in rule.commands().iter().map(Command::as_str) {
+            cautions.extend(if rule.level.stops() {
+                lacks_wildcard(rule, pattern)
             } else {
-                "lifts only asks"
-            };
-            (format!("{limit}, so `{pattern}` still meets {id}"), fix)
-        };
-        Some(Caution { message: format!("rule `{}` {message}", rule.id), fix })
-    };
-    let commands = policy
-        .user_rules()
-        .flat_map(|rule| rule.commands().iter().map(Command::as_str).map(move |it| (rule, it)));
-    commands.filter_map(|(rule, pattern)| of_command(rule, pattern)).collect()
+                is_still_stopped(rule, pattern, policy, machine)
+            });
+        }
+    }
+    cautions
 }
 
-/// A name that is near no agent's may be meant for another project.
+/// A rule that denies `rm -rf` does not match `rm -rf dist`.
+fn lacks_wildcard(rule: &UserRule, pattern: &str) -> Option<Caution> {
+    let with_wildcard = format!("{pattern} *");
+    let is_intended = rule.commands().iter().any(|other| other.as_str() == with_wildcard)
+        || rule.no_match.iter().any(|example| example.starts_with(&format!("{pattern} ")));
+    (!pattern.contains('*') && !is_intended && programs::lacks_operands(pattern)).then(|| Caution {
+        message: format!("rule `{}` matches `{pattern}` only with nothing after it", rule.id),
+        fix: format!("write command = {}", json!(with_wildcard)),
+    })
+}
+
+/// A rule that allows `git push` does not stop sekisho from asking about it.
+fn is_still_stopped(rule: &UserRule, pattern: &str, policy: &Policy, machine: &Machine) -> Option<Caution> {
+    let is_allow_rule = rule.level == Verdict::Allow;
+    let counts = |finding: &Finding| {
+        Group::of(&finding.rule) != Group::Unreadable && (is_allow_rule || finding.level == Verdict::Deny)
+    };
+    let Finding { rule: id, level, overridable, .. } =
+        findings(pattern, policy, machine).into_iter().find(counts)?;
+    let lifts = format!("lifts = [{}]", json!(id));
+    let fix = match (is_allow_rule, level) {
+        _ if !overridable => format!("take that command out, since {id} cannot be overridden"),
+        (true, Verdict::Deny) => format!("write level = \"pass\" and {lifts}"),
+        (true, _) => "write level = \"pass\"".into(),
+        (false, _) => format!("add {lifts}"),
+    };
+    let problem = if is_allow_rule { "only skips the host's prompt" } else { "does not override denials" };
+    Some(Caution { message: format!("rule `{}` {problem}, so {id} still stops `{pattern}`", rule.id), fix })
+}
+
+/// The agents' names in a policy that look like misspellings. A name that is like no agent's may be meant for
+/// another project.
 pub fn of_names(policy: &Policy, agents: &[Agent]) -> Vec<Caution> {
     let known = || agents.iter().map(|agent| agent.name.as_str()).chain(["main", "subagent"]);
     let of_name = |name: &String| {

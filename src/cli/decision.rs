@@ -20,10 +20,10 @@ Examples:
 pub struct Approve {
     #[command(flatten)]
     target: Target,
-    /// Let a denied call through. Denials by catastrophe, guard, unreadable or the system's policy are final
+    /// Let a denied call through. Denials by the catastrophe, guard and unreadable rules, or by the system's policy, are final
     #[arg(long = "override")]
     overriding: bool,
-    /// How long the grant waits to be used
+    /// How long the agent has to make the call
     #[arg(long, value_name = "SPAN", default_value_t = GRANT_LIFE.into())]
     valid_for: humantime::Duration,
 }
@@ -52,7 +52,7 @@ pub fn revise(args: Revise, machine: &Machine) -> Result<ExitCode> {
     decide(args.target, Ruling::Revise { note: Some(note) }, machine)
 }
 
-/// Refuse a waiting call, or take back a grant that is still unused
+/// Refuse a waiting call, or take back an approval that is still unused
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  sekisho reject req-001-r0 'We release on Monday.'")]
 pub struct Reject {
@@ -96,7 +96,7 @@ fn decide(target: Target, ruling: Ruling, machine: &Machine) -> Result<ExitCode>
     Ok(ExitCode::SUCCESS)
 }
 
-/// A job can carry the requests over to a new home, and forget the registration.
+/// A CI job may copy the requests to a new home and forget to register the hook there.
 fn warn_if_unguarded(request: &Request, machine: &Machine) {
     let subject = &request.subject;
     if let Some(host) = Host::named(&subject.host)

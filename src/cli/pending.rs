@@ -14,7 +14,7 @@ use crate::settle::view;
 /// How many lines of a call the list shows.
 const LISTED_LINES: usize = 12;
 
-const BETWEEN_LOOKS: Duration = Duration::from_millis(200);
+const POLL_INTERVAL: Duration = Duration::from_millis(200);
 
 /// Show the calls that wait for a person's decision
 #[derive(clap::Args)]
@@ -39,7 +39,7 @@ pub struct Args {
     /// Wait until no request waits, or exit with 1 after this long [default: 1h]
     #[arg(long, value_name = "SPAN", num_args = 0..=1, default_missing_value = "1h")]
     wait: Option<humantime::Duration>,
-    /// Print only the command that resumes the session, if it has a decision to hear
+    /// Print only the command that resumes the session, if a decision is ready for it
     #[arg(long, requires = "session", conflicts_with_all = ["json", "all", "id"])]
     resume: bool,
     /// Print a JSON array
@@ -60,7 +60,7 @@ impl Args {
     /// The ledger as it is once nothing waits or the time is up, and that moment.
     fn wait(&self, machine: &Machine) -> Result<(Ledger, Time)> {
         let start = Instant::now();
-        let mut told = None;
+        let mut last_announced = None;
         loop {
             let store = Store::new(machine);
             let ledger = store.read()?;
@@ -70,11 +70,11 @@ impl Args {
             else {
                 return Ok((ledger, store.now));
             };
-            if told.replace(request.id()) != Some(request.id()) {
+            if last_announced.replace(request.id()) != Some(request.id()) {
                 let call = text::line(&request.subject.call, 100);
                 output::warning(format!("waiting for a decision on `{call}`: {}", request.commands()));
             }
-            std::thread::sleep(BETWEEN_LOOKS);
+            std::thread::sleep(POLL_INTERVAL);
         }
     }
 }
@@ -93,8 +93,8 @@ pub fn run(args: Args, machine: &Machine) -> Result<ExitCode> {
         }
         return Ok(code);
     }
-    let everything = args.all || args.id.is_some();
-    requests.retain(|request| everything || request.status(now) == Status::Waiting);
+    let shows_all = args.all || args.id.is_some();
+    requests.retain(|request| shows_all || request.status(now) == Status::Waiting);
 
     if args.json {
         output::json(&requests.iter().map(|request| view(request, now)).collect::<Vec<_>>())?;
@@ -107,7 +107,7 @@ pub fn run(args: Args, machine: &Machine) -> Result<ExitCode> {
             Some(request) => output::line(format!("Decide with {}.", request.commands())),
             None => output::line("Nothing waits for a decision."),
         }
-        if denied > 0 && !everything {
+        if denied > 0 && !shows_all {
             output::line(format!(
                 "Denied calls that can be overridden: {denied}. See `sekisho pending --all`."
             ));

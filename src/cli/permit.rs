@@ -26,7 +26,7 @@ Examples:
 pub struct Args {
     /// One simple command in quotes, in which `*` stands for any text
     command: Vec<String>,
-    /// What the latest call in this project was stopped for
+    /// Permit whatever the latest call in this project was stopped for
     #[arg(long)]
     last: bool,
     /// Only for this long, such as 30m or 7d
@@ -35,7 +35,7 @@ pub struct Args {
     /// In every project
     #[arg(long, conflicts_with_all = ["list", "revoke"])]
     everywhere: bool,
-    /// Also lift the denial of this rule
+    /// Allow the command even if this rule denies it
     #[arg(long, value_name = "RULE", conflicts_with_all = ["list", "revoke"])]
     lifts: Vec<String>,
     /// Show the permits of all projects
@@ -51,22 +51,10 @@ pub struct Args {
 
 pub fn run(args: Args, machine: &Machine) -> Result<ExitCode> {
     let policy = Policy::load(machine, Some(&std::env::current_dir()?));
-    let (verb, permits) = match &args.revoke {
-        Some(which) => ("Revoked", revoke(which, &project_name(policy.project()), machine)?),
-        None if args.list => ("", Permits::read(machine)?.permits),
-        None => ("Permitted", make(&args, policy, machine)?),
-    };
-    let cells = |permit: &Permit| {
-        let what = match &permit.what {
-            Permitted::Command(command) => format!("`{command}`"),
-            Permitted::Branch(name) => format!("plain pushes to {name}"),
-        };
-        [
-            permit.id.to_string(),
-            permit.lifts.iter().fold(what, |what, id| format!("{what}, lifting {id}")),
-            permit.project.clone().unwrap_or_else(|| "every project".into()),
-            permit.until.map_or("you revoke it".into(), String::from),
-        ]
+    let permits = match &args.revoke {
+        Some(which) => revoke(which, &project_name(policy.project()), machine)?,
+        None if args.list => Permits::read(machine)?.permits,
+        None => make(&args, policy, machine)?,
     };
     if args.json {
         output::json(&permits)?;
@@ -76,12 +64,34 @@ pub fn run(args: Args, machine: &Machine) -> Result<ExitCode> {
         output::table(["ID", "PASSES", "IN", "UNTIL"], permits.iter().map(cells))?;
     } else {
         for [id, what, place, until] in permits.iter().map(cells) {
-            let more = format!(" until {until}. To take it back: sekisho permit --revoke {id}");
-            let end = if args.revoke.is_some() { "." } else { &more };
-            output::line(text::line(&format!("{verb} {what} in {place}{end}"), usize::MAX));
+            let message = if args.revoke.is_some() {
+                format!("Revoked {what} in {place}.")
+            } else {
+                format!(
+                    "Permitted {what} in {place} until {until}. To take it back: sekisho permit --revoke {id}"
+                )
+            };
+            output::line(text::line(&message, usize::MAX));
         }
     }
     Ok(ExitCode::SUCCESS)
+}
+
+/// A permit's id, what it lets pass, where, and until when.
+fn cells(permit: &Permit) -> [String; 4] {
+    let mut what = match &permit.what {
+        Permitted::Command(command) => format!("`{command}`"),
+        Permitted::Branch(name) => format!("plain pushes to {name}"),
+    };
+    if !permit.lifts.is_empty() {
+        what += &format!(" (overriding {})", permit.lifts.join(", "));
+    }
+    [
+        permit.id.to_string(),
+        what,
+        permit.project.clone().unwrap_or_else(|| "every project".into()),
+        permit.until.map_or("you revoke it".into(), String::from),
+    ]
 }
 
 fn revoke(which: &str, here: &str, machine: &Machine) -> Result<Vec<Permit>> {
@@ -115,13 +125,17 @@ fn make(args: &Args, mut policy: Policy, machine: &Machine) -> Result<Vec<Permit
         permit.file()?;
         policy.add_permit(permit);
         let Permitted::Command(command) = &permit.what else { continue };
-        let Some(left) = cautions::findings(command, &policy, machine).into_iter().next() else { continue };
-        let way = match left.level {
-            Verdict::Deny if left.overridable => format!("To lift that denial, add --lifts {}", left.rule),
-            _ => "No permit lifts that here".into(),
+        let Some(finding) = cautions::findings(command, &policy, machine).into_iter().next() else {
+            continue;
         };
-        let message = format!("{} [{}]. {way}.", left.reason, left.rule);
-        // Other commands that a pattern matches may yet pass.
+        let advice = match finding.level {
+            Verdict::Deny if finding.overridable => {
+                format!("To allow it anyway, add --lifts {}", finding.rule)
+            }
+            _ => "No permit can allow that here".into(),
+        };
+        let message = format!("{} [{}]. {advice}.", finding.reason, finding.rule);
+        // A pattern with a `*` is still of use, since other commands that it matches may pass.
         ensure!(command.contains('*'), message);
         output::warning(message);
     }
@@ -136,6 +150,7 @@ fn make(args: &Args, mut policy: Policy, machine: &Machine) -> Result<Vec<Permit
     })
 }
 
+/// What would let the latest stopped call of this project pass.
 fn last(here: &str, lifted: &[String], machine: &Machine) -> Result<Vec<Permitted>> {
     let is_here = |start: &String| {
         policy::project_file(machine, start.as_ref()).parent().is_some_and(|root| project_name(root) == here)
@@ -149,14 +164,18 @@ fn last(here: &str, lifted: &[String], machine: &Machine) -> Result<Vec<Permitte
     for remedy in entry.remedies {
         wanted.push(match remedy {
             Remedy::Pass { lifts: Some(id), .. } if lifted.is_empty() => {
-                bail!("{call} was denied. To lift that denial, add --lifts {id}")
+                bail!("{call} was denied. To allow it anyway, add --lifts {id}")
             }
             Remedy::Pass { command, .. } => Permitted::Command(command),
             Remedy::Push { branch } => Permitted::Branch(branch),
-            _ => bail!("{call} needs lines in the policy, which `sekisho log --summary` shows"),
+            _ => bail!("{call} cannot be allowed by a permit. Run `sekisho log --summary` for the lines to add to your policy"),
         });
     }
     wanted.dedup();
-    ensure!(!wanted.is_empty(), "{call} met {}, and no narrow permit lifts that", entry.rules.join(" and "));
+    ensure!(
+        !wanted.is_empty(),
+        "{call} was stopped by {}, and no permit can allow only that command. See `sekisho log --summary`",
+        entry.rules.join(" and ")
+    );
     Ok(wanted)
 }

@@ -105,7 +105,7 @@ fn explain(row: &Row) {
         output::line(format!("  Instead: {}", plain(row.instead)));
     }
     let by = row.agent.map_or(String::new(), |agent| format!(", from {agent}"));
-    for (title, examples) in [("Meets it", &row.stops), ("Does not", &row.passes)]
+    for (title, examples) in [("Matches", &row.stops), ("Does not match", &row.passes)]
         .into_iter()
         .filter(|(_, examples)| !examples.is_empty())
     {

@@ -41,7 +41,7 @@ pub struct Args {
     json: bool,
 }
 
-/// Other keys are left for notes.
+/// One line of a file of cases. Other keys are ignored, so that a case can have notes.
 #[derive(Deserialize)]
 struct Case {
     command: Option<String>,
@@ -78,21 +78,16 @@ pub fn run(args: Args, machine: &Machine) -> Result<ExitCode> {
     let (policies, files): (Vec<_>, Vec<_>) =
         args.files.into_iter().partition(|file| file.extension().is_some_and(|it| it == "toml"));
     ensure!(policies.len() + usize::from(args.policy.is_some()) <= 1, "name one policy at a time");
-    let defaults = [
-        Some(policy::project_file(machine, &std::env::current_dir()?)),
-        files.is_empty().then(|| machine.user_policy()),
-    ];
-    let path = args
-        .policy
-        .into_iter()
-        .chain(policies)
-        .chain(defaults.into_iter().flatten().filter(|file| file.exists()))
-        .next();
+    let mut defaults = vec![policy::project_file(machine, &std::env::current_dir()?)];
+    defaults.extend(files.is_empty().then(|| machine.user_policy()));
+    let named = args.policy.or(policies.into_iter().next());
+    let path = named.or_else(|| defaults.into_iter().find(|file| file.exists()));
     ensure!(path.is_some() || !files.is_empty(), "there is no policy to test; `sekisho init` writes one");
-    let policy = Policy::of(
-        path.as_deref().map_or(Ok(File::default()), |path| policy::read(path).map(|(file, _)| file))?,
-        &Machine::blank(),
-    );
+    let file = match &path {
+        Some(path) => policy::read(path)?.0,
+        None => File::default(),
+    };
+    let policy = Policy::of(file, &Machine::blank());
 
     let mut outcomes = Vec::new();
     for rule in policy.user_rules() {
@@ -143,7 +138,7 @@ fn examples(rule: &UserRule, policy: &Policy, outcomes: &mut Vec<Outcome>) -> Re
         let incoming =
             typed::call(Host::default(), example, agent.as_deref(), Session::default(), &Machine::blank());
         let (call, judgement) = judge(&incoming.with_context(|| format!("rule `{id}`"))?, policy);
-        let is_met = match rule.level {
+        let does_match = match rule.level {
             Verdict::Allow => judgement.verdict == Verdict::Allow,
             Verdict::Pass => !judgement.verdict.stops(),
             _ => judgement.rules().contains(&id.as_str()),
@@ -154,7 +149,7 @@ fn examples(rule: &UserRule, policy: &Policy, outcomes: &mut Vec<Outcome>) -> Re
             call,
             expected,
             got: in_words(&judgement),
-            holds: is_met == wanted,
+            holds: does_match == wanted,
         });
     }
     Ok(())
@@ -184,7 +179,10 @@ fn case(line: &str, place: String, policy: &Policy) -> Result<Outcome> {
         (None, Some((tool, input)), None) => typed::with_input(host, &tool, &input, agent, machine)?,
         (None, None, Some(payload)) => {
             let host = host.sender(&payload, machine);
-            ensure!(host.event(&payload) == Event::Question, "that event asks no permission");
+            ensure!(
+                host.event(&payload) == Event::Question,
+                "that payload is not for a tool call that is about to run, so it has no verdict"
+            );
             host.read(&typed::detached(&payload, NO_PROJECT), machine)?
         }
         _ => bail!("a case needs just one of `command`, `tool` with `input`, and `payload`"),

@@ -34,7 +34,7 @@ pub fn run(args: Args, machine: &Machine) -> Result<ExitCode> {
         if Shelf::Trusted.read(&path, machine).is_some() {
             Shelf::Trusted.remove(&path, machine).context("cannot remove the record of trust")?;
         }
-        format!("{shown} can now only tighten.")
+        format!("{shown} is no longer trusted, so it can only make the guard stricter.")
     } else {
         anyhow::ensure!(path.exists(), "there is no {shown}; `sekisho init` writes one");
         let (file, source) = policy::read(&path)?;
@@ -45,7 +45,11 @@ pub fn run(args: Args, machine: &Machine) -> Result<ExitCode> {
         let verb = if args.dry_run { "Would trust" } else { "Trusted" };
         format!(
             "{verb} {shown}, which {}",
-            if loosens.is_empty() { "only tightens." } else { "may loosen the guard:" }
+            if loosens.is_empty() {
+                "only makes the guard stricter."
+            } else {
+                "loosens the guard in these ways:"
+            }
         )
     };
     if args.json {

@@ -17,7 +17,7 @@ use crate::vocabulary::{PathPattern, Verdict};
 
 const VERSION: u32 = 1;
 
-/// What a call gets that meets no rule, from the strictest to the loosest.
+/// What happens to a call that no rule stops, from the strictest to the loosest.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
@@ -174,19 +174,19 @@ pub struct UserRule {
     /// Narrows `path` to reads or to changes.
     pub access: Option<Access>,
     pub level: Verdict,
-    /// The denials that a pass rule lifts too, by rule or group.
+    /// The denials that a pass rule overrides too, by rule or group.
     #[serde(default)]
     pub lifts: Vec<Located<String>>,
     /// `main`, `subagent`, or types. Without it the rule is for all.
     pub agents: Option<Vec<String>>,
     /// Why the call is stopped.
     pub reason: Option<String>,
-    /// The way out.
+    /// What the agent should do in place of the call.
     pub instead: Option<String>,
-    /// Calls that must meet the rule.
+    /// Calls that must match the rule.
     #[serde(default, rename = "match")]
     pub matches: Vec<String>,
-    /// Calls that must not meet the rule.
+    /// Calls that must not match the rule.
     #[serde(default)]
     pub no_match: Vec<String>,
 }
@@ -271,7 +271,7 @@ impl File {
         check_id(id, self.rule.iter())?;
         match level {
             Grade::Keep if !id.starts_with("loss.") => {
-                Err(format!("`{id}` cannot be keep: a copy only makes up for a `loss` rule"))
+                Err(format!("`{id}` cannot be set to keep; that level is only for `loss` rules"))
             }
             Grade::Allow => {
                 Err(format!("`{id}` can be pass, ask or deny; to allow a command, write a [[rule]]"))
@@ -279,7 +279,7 @@ impl File {
             Grade::Pass | Grade::Ask
                 if id.starts_with("unreadable.") && id != catalogue::unreadable::POLICY.id =>
             {
-                Err(format!("`{id}` cannot be lowered: a call that was not read must not run"))
+                Err(format!("`{id}` cannot be lowered: a call that could not be checked must not run"))
             }
             _ => Ok(()),
         }
@@ -300,7 +300,7 @@ fn check_id<'a>(id: &str, own: impl Iterator<Item = &'a UserRule>) -> Result<(),
 /// Checks an entry of `lifts`, which may also name one of the user's `own` rules.
 pub fn check_lift<'a>(id: &str, own: impl Iterator<Item = &'a UserRule>) -> Result<(), String> {
     if catalogue::all().any(|rule| wildcard(id, rule.id) && !Group::of(rule.id).is_overridable()) {
-        return Err(format!("nothing lifts `{id}`"));
+        return Err(format!("`{id}` cannot be overridden, so take it out of `lifts`"));
     }
     check_id(id, own)
 }
@@ -330,7 +330,7 @@ impl UserRule {
         } else if self.command.is_some() && self.commands().is_empty() {
             Err("has an empty list for `command`")
         } else if !self.lifts.is_empty() && self.level != Verdict::Pass {
-            Err("has `lifts`, which needs the level pass")
+            Err("has `lifts`, which works only with level = \"pass\"")
         } else {
             Ok(())
         }

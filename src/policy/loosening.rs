@@ -20,18 +20,20 @@ impl File {
             (keep.at_least(Keep::default()) != keep).then(|| "keeps fewer copies of your work".into()),
         );
         let allowing = self.rule.iter().filter(|rule| rule.level == Verdict::Allow);
-        phrases.extend(allowing.map(|rule| format!("skips the host's prompt by rule {}", rule.id)));
+        phrases.extend(
+            allowing.map(|rule| format!("skips the host's prompt for calls that match the rule {}", rule.id)),
+        );
         for rule in self.rule.iter().filter(|rule| rule.level == Verdict::Pass) {
             let commands = rule.commands().iter().map(|it| format!("`{}`", it.as_str()));
             let others = rule.command.is_none().then(|| "the calls that match".into());
-            let lifts: String = rule.lifts.iter().map(|id| format!(", and lifts {id}")).collect();
+            let lifts: String = rule.lifts.iter().map(|id| format!(", even if {id} denies it")).collect();
             phrases.extend(
-                commands.chain(others).map(|what| format!("passes {what} by rule {}{lifts}", rule.id)),
+                commands.chain(others).map(|what| format!("lets {what} pass by the rule {}{lifts}", rule.id)),
             );
         }
-        phrases.extend(self.branches.pushable.iter().map(|name| format!("passes pushes to {name}")));
+        phrases.extend(self.branches.pushable.iter().map(|name| format!("lets pushes to {name} pass")));
         for (list, meaning) in [
-            (Listed::NotSecret, "no secret"),
+            (Listed::NotSecret, "not secret"),
             (Listed::Disposable, "disposable"),
             (Listed::Writable, "part of the project"),
         ] {

@@ -257,7 +257,7 @@ impl Policy {
         let is_covered =
             last_good_file.is_some() && source.as_deref().and_then(salvage::needs_later).is_none();
         let meanwhile = if is_covered { "its last good version is in force" } else { "every call asks" };
-        self.problems.push(format!("{mistake} (until that is mended, {meanwhile})"));
+        self.problems.push(format!("{mistake} (until that is fixed, {meanwhile})"));
         self.gap = self.gap.take().or((!is_covered).then_some(mistake));
         last_good_file
     }
@@ -300,12 +300,13 @@ impl Policy {
                 ("is gone, but its trusted version still applies", "run `sekisho trust --revoke`")
             }
             (true, _) => (
-                "has changed, so its trusted version applies, and what the new one tightens",
+                "has changed since you trusted it, so the trusted version applies, with whatever the new one makes stricter",
                 "read it, then run `sekisho trust`, or `sekisho trust --revoke`",
             ),
-            (false, Some(layer)) if !layer.file.loosenings().is_empty() => {
-                ("is not trusted, so only what it tightens applies", "read it, then run `sekisho trust`")
-            }
+            (false, Some(layer)) if !layer.file.loosenings().is_empty() => (
+                "is not trusted, so it can only make the guard stricter",
+                "read it, then run `sekisho trust`",
+            ),
             (false, _) => return None,
         };
         Some((format!("{} {state}", path.display()), fix))

@@ -8,8 +8,10 @@ use super::{Run, Transfer};
 use crate::plumbing::Names;
 use crate::vocabulary::{HOLE, Hazard, Value};
 
-const APPLIES: Does =
-    Risks(Hazard::DestroyResource, "change infrastructure unreviewed, which can destroy it");
+const APPLIES: Does = Risks(
+    Hazard::DestroyResource,
+    "apply changes to infrastructure that nobody has reviewed, which can destroy it",
+);
 pub const DELETING: Row = on(
     ".. delete|destroy|remove|rm|purge|terminate|teardown|*:delete|*:destroy|*:remove|*:reset|delete-*",
     DESTROYS,

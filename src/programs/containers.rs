@@ -39,7 +39,7 @@ const OUTPUT: Opt = valued("-o --output");
 const TEMPLATE: Opt = valued("--template");
 const RAW: Opt = valued("--raw");
 const REMOVES_ALL: Does =
-    Risks(Hazard::DestroyVolume, "remove containers wholesale, with whatever they hold");
+    Risks(Hazard::DestroyVolume, "remove containers that it does not name, with whatever they hold");
 
 pub const PROGRAMS: &[Program] = &[
     program("docker podman nerdctl finch", "compose -f c.yml rm -fv", "DestroyVolume")

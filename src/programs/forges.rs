@@ -18,7 +18,7 @@ const RAW_FIELD: Opt = valued("-f --raw-field");
 const OUTPUT: Opt = valued("-O --output");
 const INPUT: Opt = valued("--input");
 const DELETES: Does =
-    Risks(Hazard::DestroyResource, "delete it on the server, where there may be no other copy");
+    Risks(Hazard::DestroyResource, "delete something on the server, where there may be no other copy");
 const ALTERS: Does = Risks(Hazard::DestroyResource, "change the repository for everyone who uses it");
 const EXPOSES: &str = "change who can see the repository, which cannot be taken back";
 

@@ -148,7 +148,10 @@ pub const PROGRAMS: &[Program] = &[
             on("hook", Then(feeds_hook)),
             on("$", Then(feeds_hook)),
             on("check|test|rules|pending|doctor|agents|log|history|replay|completions|help", Reads),
-            on("\0*", Risks(Hazard::LoosenGuard, "run a subcommand of the guard that cannot be seen")),
+            on(
+                "\0*",
+                Risks(Hazard::LoosenGuard, "run a sekisho subcommand that is not written out in the call"),
+            ),
         ]),
 ];
 
@@ -208,6 +211,6 @@ fn feeds_hook(run: &mut Run, _: &Options) {
     let payload = Value::from(run.text(run.input));
     run.unknown();
     if !payload.is_known() || (run.world.hosts().may_answer)(&payload.text) {
-        run.hazard(Hazard::LoosenGuard, "feed the guard an event that could pass for a person's answer");
+        run.hazard(Hazard::LoosenGuard, "send sekisho an event that could be taken for a person's answer");
     }
 }

@@ -261,7 +261,7 @@ fn sudo(run: &mut Run, options: &Options) {
     if options.has(LIST) || (options.has(FORGET) && options.only(&[FORGET]) && options.operands.is_empty()) {
         return run.unknown_unless(options.has(LIST));
     }
-    run.hazard(Hazard::Privilege, "run with raised privileges");
+    run.hazard(Hazard::Privilege, "run as root or as another user");
     match options.operands_from(0) {
         files if options.has(EDIT) => files.iter().for_each(|file| run.edit(file)),
         [] if options.has(SHELL) => _ = run.runs_shell(run.input.clone()),

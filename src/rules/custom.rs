@@ -21,7 +21,7 @@ pub fn check(review: &mut Review) {
             .reason
             .as_deref()
             .map_or(String::new(), |reason| format!(": {}", text::line(reason.trim_end_matches('.'), 400)));
-        let reason = format!("{} meets a rule of the user's{why}", review.subject());
+        let reason = format!("{} matches a rule in the user's policy{why}", review.subject());
         let instead =
             text::line(rule.instead.as_deref().unwrap_or("stop and tell the user what you need."), 400);
         let remedy = |review: &Review| review.remedy(id, level).filter(|_| !is_floor);

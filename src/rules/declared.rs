@@ -16,7 +16,10 @@ pub fn check(review: &mut Review) {
     }
     if let Some(permission) = charter.only.iter().find(|permission| goes_beyond(review, &permission.subject))
     {
-        review.meets(&declared::TOOLS, &format!("go beyond {}", cite(review, permission)));
+        review.meets(
+            &declared::TOOLS,
+            &format!("do more than this agent's tools allow, which is {}", cite(review, permission)),
+        );
     }
     let Some((verdict, words)) = &charter.edits else { return };
     let is_allowed = |effect| {

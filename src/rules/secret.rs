@@ -47,7 +47,7 @@ pub fn check(review: &mut Review, effect: &Effect) {
                 Ok(None) => {}
                 Ok(Some(file)) => review.meets(&secret::COMMIT, &format!("add the secrets in {file} to git")),
                 Err(cause) => {
-                    let what = format!("add files to git, and nothing proves that none holds secrets{cause}");
+                    let what = format!("add files to git that could not be checked for secrets{cause}");
                     review.meets_at_most(Verdict::Ask, &secret::COMMIT, &what);
                 }
             }

@@ -39,7 +39,10 @@ pub fn check(review: &mut Review, effect: &Effect) {
                 other => matches!(other, GitChange::MoveTree | GitChange::Switch(_)),
             };
             if moves && is_shared(review, folder) && !review.stakes.past.is_new_checkout(folder) {
-                review.meets(&subagent::MOVE_TREE, "move the checkout that other agents are working in");
+                review.meets(
+                    &subagent::MOVE_TREE,
+                    "change the branch or the files of the checkout that other agents are working in",
+                );
             }
         }
         (_, Some(target))

@@ -20,7 +20,7 @@ pub fn check(case: &Case, error: Option<&Error>, passes: bool) -> Option<Finding
             )
         }
         (Some(Error::Limit(limit)), _) => {
-            (&unreadable::LIMIT, None, format!("the call cannot be judged, because {limit}"))
+            (&unreadable::LIMIT, None, format!("the call cannot be checked, because {limit}"))
         }
         (None, Some(mistake)) if passes => {
             (&unreadable::POLICY, None, format!("the policy has a mistake: {mistake}"))

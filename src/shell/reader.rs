@@ -229,7 +229,10 @@ impl<'a> Parser<'a> {
 
     /// Counts bytes that are parsed a second time. Without a limit, `$(($(($((…` would take exponential time.
     fn reread(&mut self, bytes: usize) -> Parsed<()> {
-        self.rereads = self.rereads.checked_sub(bytes).ok_or(Error::Limit("it is too tangled to parse"))?;
+        self.rereads = self
+            .rereads
+            .checked_sub(bytes)
+            .ok_or(Error::Limit("its brackets and quotes nest in too many ways"))?;
         Ok(())
     }
 

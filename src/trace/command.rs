@@ -119,11 +119,11 @@ impl Tracer<'_> {
     /// Records that a step runs code whose text is not known, as `curl … | sh` does.
     pub(super) fn record_unseen_code(&mut self, step: usize, code: &Value) -> Traced {
         let (hazard, what) = if code.sources.contains(&Source::Download) {
-            (Hazard::RunDownload, "run code that it downloads, unseen")
+            (Hazard::RunDownload, "run downloaded code that nobody has read")
         } else if code.sources.contains(&Source::Decoded) {
-            (Hazard::RunUnseen, "run encoded text, unseen")
+            (Hazard::RunUnseen, "decode text and run it, so the command cannot be checked")
         } else {
-            (Hazard::RunUnseen, "run code that cannot be seen here")
+            (Hazard::RunUnseen, "run code that is not written out in the call, so it cannot be checked")
         };
         self.record(step, Effect::Hazard(hazard, what.into()))
     }

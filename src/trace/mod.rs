@@ -205,7 +205,10 @@ impl Frame {
 impl Tracer<'_> {
     /// Takes some work off the budget.
     fn charge(&mut self, work: usize) -> Traced {
-        self.budget = self.budget.checked_sub(work).ok_or(Error::Limit("it is too much work to follow"))?;
+        self.budget = self
+            .budget
+            .checked_sub(work)
+            .ok_or(Error::Limit("it runs too many commands or makes too much text"))?;
         Ok(())
     }
 

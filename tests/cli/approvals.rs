@@ -134,7 +134,7 @@ fn a_draft_is_reviewed_round_by_round() {
     let history = sandbox.run(&["pending", "req-001"]).stdout;
     let places = ["First draft", "Add the risks.", "Second draft"].map(|text| history.find(text).unwrap());
     assert!(places.is_sorted(), "{history}");
-    sandbox.refuses(&["approve", "req-001-r0"], "followed by req-001-r1");
+    sandbox.refuses(&["approve", "req-001-r0"], "replaced by the newer request req-001-r1");
     sandbox.refuses(&["approve", "req-001"], "the latest is req-001-r1");
     sandbox.refuses(&["approve", "req-009-r0"], "there is no request");
     sandbox.refuses(&["revise", "req-001-r1", " "], "say what should change");

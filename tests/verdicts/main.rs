@@ -12,6 +12,7 @@ mod commands;
 mod effects;
 mod facts;
 mod manual;
+mod messages;
 mod packages;
 mod permits;
 mod policy;

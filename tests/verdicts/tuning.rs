@@ -35,7 +35,7 @@ fn a_denial_is_lifted_only_by_name() {
         "[pass]\n cat .env\n[deny secret.read]\n head .env\n Read(.env)\n[deny irreversible.force-push]\n git push --force",
     );
     for (more, mistake) in [
-        ("lifts = ['guard.*']", "policy.toml:5: nothing lifts `guard.*`"),
+        ("lifts = ['guard.*']", "policy.toml:5: `guard.*` cannot be overridden"),
         ("lifts = ['catastrophe.delete']", "nothing lifts"),
         ("lifts = ['secret.raed']", "did you mean `secret.read`?"),
     ] {
@@ -83,7 +83,10 @@ fn a_projects_pass_needs_trust_says_so_and_stays_in_the_project() {
     assert!(hints("docker compose down -v") && hints("git push origin feature") && !hints("git push"));
     sandbox.expect("[ask loss.volume]\n docker compose down -v");
     let listed = sandbox.run(&["trust"]).stdout;
-    assert!(listed.contains("passes `docker compose down -v`") && listed.contains("pushes to *"), "{listed}");
+    assert!(
+        listed.contains("lets `docker compose down -v` pass") && listed.contains("pushes to *"),
+        "{listed}"
+    );
     sandbox.git("init -q ../other-project");
     sandbox.expect(
         "[pass]\n cd src && docker compose down -v\n git push origin feature
@@ -162,9 +165,7 @@ fn agents_and_doctor_name_near_misses() {
     for (name, fields) in [
         ("reviewer", "permissionmode: plan"),
         ("planner", "permissionMode: plna"),
-        ("auditor", "description: A read-only auditor."),
-        ("critic", "description: Read-only, always.\npermissionMode: plan"),
-        ("fixer", "description: Fixes errors about read-only file systems.\nmodel: opus\ncolor: red\nhooks:"),
+        ("fixer", "description: Fixes errors.\nmodel: opus\ncolor: red\nhooks:"),
     ] {
         sandbox.write(&format!(".claude/agents/{name}.md"), format!("---\nname: {name}\n{fields}\n---\n"));
     }
@@ -172,15 +173,10 @@ fn agents_and_doctor_name_near_misses() {
     for command in ["agents", "doctor"] {
         let outcome = sandbox.run(&[command, "--host", "claude"]);
         let said = outcome.stdout + &outcome.stderr;
-        for wanted in [
-            "write `permissionMode` in",
-            "write `permissionMode: plan` in",
-            "write `reviewer`",
-            "[agents.auditor]",
-        ] {
+        for wanted in ["write `permissionMode` in", "write `permissionMode: plan` in", "write `reviewer`"] {
             assert!(said.contains(wanted), "{wanted}: {said}");
         }
-        assert!(!["agents.critic", "fixer:", "`deployer`"].iter().any(|it| said.contains(it)), "{said}");
+        assert!(!["fixer:", "`deployer`"].iter().any(|it| said.contains(it)), "{said}");
     }
 }
 

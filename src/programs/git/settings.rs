@@ -144,6 +144,9 @@ pub fn alias(run: &mut Run, options: &Options) {
             run.runs_task(code, None, run.args.get(options.before_operands + 1..).unwrap_or_default());
         }
         Ok(None) => {}
-        Err(cause) => run.hazard(Hazard::RunUnseen, format!("run what may be a git alias, unseen{cause}")),
+        Err(cause) => run.hazard(
+            Hazard::RunUnseen,
+            format!("run what may be a git alias, which could not be looked up{cause}"),
+        ),
     }
 }
