@@ -23,36 +23,58 @@ const RUNNERS: Names = Names("*context-mode* *lean-ctx* *desktop-commander*");
 const RUNNER_ARGUMENTS: Names =
     Names("command commands code language path cwd intent queries timeout timeout_ms");
 
-pub fn describe_service(run: &mut Run, name: &str, input: &Json) {
-    let words = words(name);
-    let has = |wanted: &str| words.iter().any(|word| Names(wanted).has(word));
-    let runs = has("run execute exec shell bash terminal process");
-    if runs && RUNNERS.has(name) {
+/// The words of a tool's name: `deleteFile` has `delete` and `file`.
+struct ToolName(Vec<String>);
+
+impl ToolName {
+    fn has_any(&self, wanted: &str) -> bool {
+        self.0.iter().any(|word| Names(wanted).has(word))
+    }
+}
+
+pub fn describe_service(run: &mut Run, full_name: &str, input: &Json) {
+    let name = ToolName(words(full_name));
+    let runs = name.has_any("run execute exec shell bash terminal process");
+    if runs && RUNNERS.has(full_name) {
         return runs_code(run, input);
     }
-    let strings = |keys| strings(input, keys, 4);
-    let is_database = has("sql query migration statement statements postgres mysql sqlite db database")
-        && !has("search docs");
-    let statements =
-        strings(if is_database { "sql query statement statements sqlStatements sql_query" } else { "sql" });
-    let is_sql = |text: &Value| text.text.split_whitespace().nth(1).is_some();
-    if statements.iter().any(is_sql) && (has("sql") || !has("docs graphql web")) {
-        return sql::describe(run, &Value::joined(&statements, "\n;\n").text, Store::Server);
+    if let Some(sql) = sql_of(&name, input) {
+        return sql::describe(run, &sql, Store::Server);
     }
-    let paths = strings("path paths file_path filePath relative_path");
-    let on_this_disk = has("file files directory") && strings("owner repo bucket project_id").is_empty();
     if runs {
-        strings("command cmd").into_iter().for_each(|command| _ = run.runs_shell(command));
+        for command in arguments(input, "command cmd") {
+            run.runs_shell(command);
+        }
     }
-    if has(DESTROYS) && !has(MINOR_THINGS) && input["dry_run"] != true && input["dryRun"] != true {
-        if on_this_disk && !paths.is_empty() {
+    describe_by_name(run, &name, input);
+    run.unknown_unless(only_reads(&name, input));
+}
+
+/// The SQL that a tool is given, if it is a database's.
+fn sql_of(name: &ToolName, input: &Json) -> Option<String> {
+    let is_database = name
+        .has_any("sql query migration statement statements postgres mysql sqlite db database")
+        && !name.has_any("search docs");
+    let keys = if is_database { "sql query statement statements sqlStatements sql_query" } else { "sql" };
+    let statements = arguments(input, keys);
+    let has_several_words = |text: &Value| text.text.split_whitespace().nth(1).is_some();
+    let is_sql = statements.iter().any(has_several_words)
+        && (name.has_any("sql") || !name.has_any("docs graphql web"));
+    is_sql.then(|| Value::joined(&statements, "\n;\n").text)
+}
+
+fn describe_by_name(run: &mut Run, name: &ToolName, input: &Json) {
+    let has = |wanted: &str| name.has_any(wanted);
+    let paths = arguments(input, "path paths file_path filePath relative_path");
+    let is_on_this_disk =
+        has("file files directory") && arguments(input, "owner repo bucket project_id").is_empty();
+    let is_dry_run = input["dry_run"] == true || input["dryRun"] == true;
+    if has(DESTROYS) && !has(MINOR_THINGS) && !is_dry_run {
+        if is_on_this_disk && !paths.is_empty() {
             paths.iter().for_each(|path| run.delete(path, true));
         } else if has("drop truncate flush") && has("table database collection schema db all") {
-            run.effects.push(Effect::Data {
-                what: "drop or empty a table".into(),
-                extent: Extent::Whole,
-                store: Store::Server,
-            });
+            let what = "drop or empty a table".into();
+            run.effects.push(Effect::Data { what, extent: Extent::Whole, store: Store::Server });
         } else {
             run.hazard(Hazard::DestroyResource, "delete something that a service holds");
         }
@@ -62,38 +84,34 @@ pub fn describe_service(run: &mut Run, name: &str, input: &Json) {
         run.hazard(Hazard::Merge, "merge a pull request");
     } else if has("push") && has("files git") {
         run.hazard(Hazard::Push, "send commits to a remote");
-    } else if on_this_disk && has("write create") {
-        let contents = strings("content contents text").pop().unwrap_or_else(Value::unknown);
-        paths.iter().for_each(|path| {
-            run.write(
-                path,
-                if has("directory") { Change::MakeFolder } else { Change::Replace(contents.clone()) },
-            )
-        });
-    } else if on_this_disk && has("edit") {
+    } else if is_on_this_disk && has("write create") {
+        let contents = arguments(input, "content contents text").pop().unwrap_or_else(Value::unknown);
+        let change = if has("directory") { Change::MakeFolder } else { Change::Replace(contents) };
+        paths.iter().for_each(|path| run.write(path, change.clone()));
+    } else if is_on_this_disk && has("edit") {
         paths.iter().for_each(|path| run.edit(path));
-    } else if on_this_disk && has("read") {
+    } else if is_on_this_disk && has("read") {
         paths.iter().for_each(|path| run.show_file(path));
     }
+}
+
+fn only_reads(name: &ToolName, input: &Json) -> bool {
     // In `get_workflow_run`, only the first verb counts, and `run` is a noun.
-    let verb = words
-        .iter()
-        .skip(1)
-        .find(|word| [FETCHES, CHANGES, DESTROYS].iter().any(|verbs| Names(verbs).has(word)));
-    let starts_with_reading_verb =
-        verb.is_some_and(|verb| Names("get list read search fetch describe").has(verb)) && !has("and or");
-    let method_reads = strings("method")
-        .iter()
-        .all(|method| method.text.to_lowercase().starts_with("get") || method.text.starts_with("list"));
-    run.unknown_unless(
-        method_reads
-            && !input.to_string().contains("mutation")
-            && (starts_with_reading_verb || (has(FETCHES) && !has(CHANGES) && !has(DESTROYS))),
-    );
+    let is_verb = |word: &&String| [FETCHES, CHANGES, DESTROYS].iter().any(|verbs| Names(verbs).has(word));
+    let first_verb = name.0.iter().skip(1).find(is_verb);
+    let starts_with_reading_verb = first_verb
+        .is_some_and(|verb| Names("get list read search fetch describe").has(verb))
+        && !name.has_any("and or");
+    let has_only_reading_verbs = name.has_any(FETCHES) && !name.has_any(CHANGES) && !name.has_any(DESTROYS);
+    let is_reading_method =
+        |method: &Value| method.text.to_lowercase().starts_with("get") || method.text.starts_with("list");
+    (starts_with_reading_verb || has_only_reading_verbs)
+        && arguments(input, "method").iter().all(is_reading_method)
+        && !input.to_string().contains("mutation")
 }
 
 fn runs_code(run: &mut Run, input: &Json) {
-    let strings = |keys| strings(input, keys, 4);
+    let strings = |keys| arguments(input, keys);
     let language = input["language"].as_str().and_then(Language::named);
     let commands = strings("command cmd").into_iter().map(|command| (Some(Language::Shell), command));
     for (language, code) in commands.chain(strings("code").into_iter().map(|code| (language, code))) {
@@ -107,7 +125,12 @@ fn runs_code(run: &mut Run, input: &Json) {
     run.unknown_unless(!run.nested.is_empty() && keys.all(|key| RUNNER_ARGUMENTS.has(key)));
 }
 
-/// The texts under these keys, down to a depth at which servers still put their arguments.
+/// The texts under any of these keys, also inside objects and lists.
+fn arguments(input: &Json, keys: &str) -> Vec<Value> {
+    const MAX_DEPTH: usize = 4;
+    strings(input, keys, MAX_DEPTH)
+}
+
 fn strings(input: &Json, keys: &str, depth: usize) -> Vec<Value> {
     let fields = input.as_object().filter(|_| depth > 0).into_iter().flatten();
     let items = fields.flat_map(|(key, value)| {

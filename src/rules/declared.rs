@@ -18,7 +18,7 @@ pub fn check(review: &mut Review) {
     {
         review.meets(
             &declared::TOOLS,
-            &format!("do more than this agent's tools allow, which is {}", cite(review, permission)),
+            &format!("do something that this agent's tools do not allow ({})", cite(review, permission)),
         );
     }
     let Some((verdict, words)) = &charter.edits else { return };

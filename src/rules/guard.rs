@@ -25,34 +25,40 @@ pub fn check(review: &mut Review, effect: &Effect) -> bool {
         |folder: &Path| own.all(case).iter().any(|file| file.starts_with(folder) || folder.starts_with(file));
     let paths = review.workspace.changed_files(effect, &leads_to_ours).ok().filter(|_| target.is_known());
     let paths = paths.unwrap_or_else(|| vec![review.workspace.resolve(&target.spelled())]);
-    let copied = match effect {
+
+    let judged = paths.iter().filter(|path| judge_file(review, own, effect, path, false)).count();
+    for path in own_files_inside(case, own, effect, &paths) {
+        judge_file(review, own, effect, &path, true);
+    }
+    judged == paths.len() && judged > 0 && !matches!(target.pick, Pick::Found(_))
+}
+
+/// The guard's files that go along with a folder among `paths`, as the settings do in `rm -r ~/.claude`.
+fn own_files_inside(case: &Case, own: &Own, effect: &Effect, paths: &[PathBuf]) -> Vec<PathBuf> {
+    let workspace = case.workspace;
+    let copied_from = match effect {
         Effect::Write(_, Change::Replace(value)) => match value.sources.as_slice() {
             [Source::File(folder)] => folder.exact(),
             _ => None,
         },
         _ => None,
     };
-    let takes_tree = copied.is_some() || effect.takes_tree();
-    // A folder that is copied over another replaces only the files that it has.
-    let is_hit = |rest: &Path| {
-        !rest.as_os_str().is_empty()
-            && copied.is_none_or(|from| review.workspace.presence(&from.join(rest)) != Presence::Absent)
-    };
-    let is_folder = |path: &&PathBuf| {
-        takes_tree && !matches!(review.workspace.presence(path), Presence::File | Presence::Absent)
-    };
-    let folders: Vec<&PathBuf> = paths.iter().filter(is_folder).collect();
-    let mut inside: Vec<PathBuf> = if folders.is_empty() { Vec::new() } else { own.all(case).to_vec() };
-    inside.retain(|file| {
-        folders.iter().any(|folder| file.strip_prefix(folder).is_ok_and(is_hit))
-            && review.workspace.presence(file) != Presence::Absent
-    });
-
-    let judged = paths.iter().filter(|path| judge_file(review, own, effect, path, false)).count();
-    for path in &inside {
-        judge_file(review, own, effect, path, true);
+    if copied_from.is_none() && !effect.takes_tree() {
+        return Vec::new();
     }
-    judged == paths.len() && judged > 0 && !matches!(target.pick, Pick::Found(_))
+    let may_be_folder =
+        |path: &&PathBuf| !matches!(workspace.presence(path), Presence::File | Presence::Absent);
+    let folders: Vec<&PathBuf> = paths.iter().filter(may_be_folder).collect();
+    if folders.is_empty() {
+        return Vec::new();
+    }
+    let exists = |path: &Path| workspace.presence(path) != Presence::Absent;
+    // A folder that is copied over another replaces only the files that it has.
+    let is_changed =
+        |rest: &Path| !rest.as_os_str().is_empty() && copied_from.is_none_or(|from| exists(&from.join(rest)));
+    let is_inside =
+        |file: &Path| folders.iter().any(|folder| file.strip_prefix(folder).is_ok_and(is_changed));
+    own.all(case).iter().filter(|file| is_inside(file) && exists(file)).cloned().collect()
 }
 
 /// The guard's own files, resolved.

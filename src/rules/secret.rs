@@ -7,7 +7,7 @@ use crate::catalogue::secret;
 use crate::policy::Listed;
 use crate::stakes::{Worth, is_ignored_by};
 use crate::vocabulary::{
-    Change, Effect, GitChange, HOLE, Pathspec, Pick, Place, Reach, Source, Target, Value, Verdict,
+    Change, Effect, GitChange, HOLE, Pathspec, Pick, Place, Reach, Source, Target, Value, Verdict, tidy,
 };
 use crate::workspace::{Known, Presence, Zone, in_cache, is_secret_folder, may_be_secret};
 
@@ -92,56 +92,64 @@ fn copy(review: &mut Review, value: &Value, to: &Target) {
 
 /// The first secret among the files that a target is aimed at.
 fn secret_at(worth: &Worth, target: &Target) -> Option<PathBuf> {
-    let is_here = target.place == Place::Here;
-    let without_wildcards = |pattern: &str| target.path.join(pattern.replace(['*', '?', HOLE], ""));
+    if let Some(store) = store_of_copies_at(worth, target) {
+        return Some(store);
+    }
+    let is_in_secret_folder = || is_secret_folder(&tidy(&target.path));
     let names_a_secret = |pattern: &str| {
+        let without_wildcards = |pattern: &str| target.path.join(pattern.replace(['*', '?', HOLE], ""));
         worth.has_secret_name(&without_wildcards(pattern))
             || worth.has_secret_name(&without_wildcards(&pattern.replace('*', "x")))
     };
-    let copies = || worth.workspace.resolve(&worth.workspace.machine().copies());
-    let reaches_store = |start: PathBuf| {
-        let is_above = start.ends_with("sekisho") && copies().starts_with(&start) && copies().exists();
-        let is_shallow = matches!(&target.pick, Pick::Glob(pattern) if !pattern.contains('/'));
-        worth.is_in_store(&start) || (is_above && !is_shallow)
-    };
-    let by_name = match &target.pick {
-        _ if is_here && reaches_store(worth.workspace.resolve(&target.path)) => return Some(copies()),
-        _ if matches!(target.place, Place::Throwaway(_)) => return None,
-        Pick::Itself => {
-            let real = if is_here { worth.workspace.resolve(&target.path) } else { target.spelled() };
-            // The name of a secret may be the link's, as with `.env -> settings`, or that of the file behind it.
-            let is_link_to_one = real != target.spelled()
-                && worth.has_secret_name(&target.spelled())
-                && worth.is_secret(&target.spelled(), is_here)
-                && !worth.workspace.is_committed(&real);
-            return (worth.is_secret(&real, is_here) || is_link_to_one).then_some(real);
-        }
+    match &target.pick {
+        _ if matches!(target.place, Place::Throwaway(_)) => None,
+        Pick::Itself => secret_file(worth, target),
         Pick::Glob(pattern) if !target.is_known() => {
-            let name = target.spelled();
-            return (!pattern.ends_with(HOLE) || is_secret_folder(&crate::vocabulary::tidy(&target.path)))
-                .then_some(name)
-                .filter(|name| worth.is_secret(name, false));
+            let has_known_name = !pattern.ends_with(HOLE) || is_in_secret_folder();
+            Some(target.spelled()).filter(|name| has_known_name && worth.is_secret(name, false))
         }
-        Pick::Glob(pattern) => names_a_secret(pattern),
-        Pick::Found(search)
-            if is_secret_folder(&crate::vocabulary::tidy(&target.path))
-                || search.names().into_iter().any(names_a_secret) =>
-        {
-            true
+        Pick::Glob(pattern) => secret_among_matches(worth, target, names_a_secret(pattern)),
+        // A search counts only if it is aimed at secrets, as `find . -name .env` is.
+        Pick::Found(search) if is_in_secret_folder() || search.names().into_iter().any(names_a_secret) => {
+            secret_among_matches(worth, target, true)
         }
-        Pick::Found(_) => return None,
-    };
-    match worth.workspace.expand(target) {
-        Ok(files) => {
-            let is_read = |file: &PathBuf| by_name || !file.is_dir();
-            files
-                .into_iter()
-                .filter(|file| worth.has_secret_name(file) || is_secret_folder(file) || file.is_symlink())
-                .filter(is_read)
-                .find(|file| worth.is_secret(&worth.workspace.resolve(file), true))
-        }
-        Err(_) => by_name.then(|| target.spelled()),
+        Pick::Found(_) => None,
     }
+}
+
+/// The folder of sekisho's copies, if a target reaches into it. It holds secrets under names that do not show it.
+fn store_of_copies_at(worth: &Worth, target: &Target) -> Option<PathBuf> {
+    if target.place != Place::Here {
+        return None;
+    }
+    let start = worth.workspace.resolve(&target.path);
+    let copies = || worth.workspace.resolve(&worth.workspace.machine().copies());
+    let is_above = start.ends_with("sekisho") && copies().starts_with(&start) && copies().exists();
+    let is_shallow = matches!(&target.pick, Pick::Glob(pattern) if !pattern.contains('/'));
+    (worth.is_in_store(&start) || (is_above && !is_shallow)).then(copies)
+}
+
+fn secret_file(worth: &Worth, target: &Target) -> Option<PathBuf> {
+    let is_here = target.place == Place::Here;
+    let name = target.spelled();
+    let real = if is_here { worth.workspace.resolve(&target.path) } else { name.clone() };
+    // The name of a secret may be the link's, as with `.env -> settings`, or that of the file behind it.
+    let is_secret_link = real != name
+        && worth.has_secret_name(&name)
+        && worth.is_secret(&name, is_here)
+        && !worth.workspace.is_committed(&real);
+    (worth.is_secret(&real, is_here) || is_secret_link).then_some(real)
+}
+
+/// The first secret that a glob or a search matches. If it `is_aimed` at secrets by their name, a folder of them
+/// counts too, and so does the pattern itself where its files cannot be listed.
+fn secret_among_matches(worth: &Worth, target: &Target, is_aimed: bool) -> Option<PathBuf> {
+    let Ok(files) = worth.workspace.expand(target) else { return is_aimed.then(|| target.spelled()) };
+    files
+        .into_iter()
+        .filter(|file| worth.has_secret_name(file) || is_secret_folder(file) || file.is_symlink())
+        .filter(|file| is_aimed || !file.is_dir())
+        .find(|file| worth.is_secret(&worth.workspace.resolve(file), true))
 }
 
 fn secret_in(review: &Review, value: &Value) -> Option<PathBuf> {

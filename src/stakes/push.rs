@@ -32,78 +32,124 @@ fn if_known(text: &str) -> Known<&str> {
     if text.contains([HOLE, '*']) { Err(Unknown::Unseen) } else { Ok(text) }
 }
 
+fn is_head(revision: &str) -> bool {
+    Names("HEAD @").has(revision)
+}
+
+/// The git settings that have a say in where a push goes, as lines of `key value`.
+struct PushSettings(String);
+
+impl PushSettings {
+    fn of(repository: &Repository) -> Known<Self> {
+        Ok(Self(
+            repository.look_up(&["config", "--get-regexp", r"^(push|remote|branch)\."])?.unwrap_or_default(),
+        ))
+    }
+
+    fn get(&self, key: &str) -> Option<&str> {
+        self.0.lines().rev().find_map(|line| line.strip_prefix(key)?.strip_prefix(' '))
+    }
+
+    fn mode(&self) -> &str {
+        self.get("push.default").unwrap_or("simple")
+    }
+
+    /// The remote that a bare `git push` uses on a branch.
+    fn remote_of(&self, branch: &str) -> &str {
+        let of_branch = |key: &str| self.get(&format!("branch.{branch}.{key}"));
+        of_branch("pushremote").or(self.get("remote.pushdefault")).or(of_branch("remote")).unwrap_or("origin")
+    }
+
+    fn sends_one_ref_to_named_remote(&self, remote: &str, push: &Push) -> bool {
+        let of_remote = |key: &str| self.get(&format!("remote.{remote}.{key}"));
+        let is_address = of_remote("url").is_none() && remote.contains([':', '/', '.']);
+        let has_own_refspecs =
+            !matches!(push.destination, Destination::Named(_)) && of_remote("push").is_some();
+        let sends_all_branches = self.mode() == "matching" && push.destination == Destination::Configured;
+        let is_mirror = of_remote("mirror").is_some_and(|value| value != "false");
+        !(is_address || has_own_refspecs || sends_all_branches || is_mirror)
+    }
+}
+
 impl Stakes<'_> {
     /// The one ref that a push from this folder would change.
     pub fn landing(&self, folder: &Target, push: &Push) -> Known<Landing> {
         let folder = folder.exact().filter(|_| !self.past.is_new_checkout(folder)).ok_or(Unknown::Unseen)?;
         let repository = self.workspace.git_in(&self.workspace.resolve(folder)).ok_or(Unknown::Unseen)?;
         let earlier = self.past.in_git(&repository.root);
-        let is_rerouted = earlier.iter().any(|(change, _)| **change == GitChange::Reroute);
-        if push.destination == Destination::Unknown || is_rerouted {
+        let changes_settings = earlier.iter().any(|(change, _)| **change == GitChange::Reroute);
+        if push.destination == Destination::Unknown || changes_settings {
             return Err(Unknown::Unseen);
         }
-        let settings = repository.look_up(&["config", "--get-regexp", r"^(push|remote|branch)\."])?;
-        let settings = settings.unwrap_or_default();
-        let setting =
-            |key: &str| settings.lines().rev().find_map(|it| it.strip_prefix(key)?.strip_prefix(' '));
+        let settings = PushSettings::of(&repository)?;
         let current = self.current_branch(&repository);
         let remote = match &push.remote {
             Some(remote) => if_known(remote)?,
-            None => {
-                let of_branch = |key| current.clone().map(|it| setting(&format!("branch.{it}.{key}")));
-                let chosen = of_branch("pushremote")?.or(setting("remote.pushdefault"));
-                chosen.or(of_branch("remote")?).unwrap_or("origin")
-            }
+            None => settings.remote_of(&current.clone()?),
         };
-        let of_remote = |key| setting(&format!("remote.{remote}.{key}"));
-        let is_address = of_remote("url").is_none() && remote.contains([':', '/', '.']);
-        let is_mapped = !matches!(push.destination, Destination::Named(_)) && of_remote("push").is_some();
-        let mode = setting("push.default").unwrap_or("simple");
-        let is_all = mode == "matching" && push.destination == Destination::Configured;
-        if is_address || is_mapped || is_all || of_remote("mirror").is_some_and(|it| it != "false") {
+        if !settings.sends_one_ref_to_named_remote(remote, push) {
             return Err(Unknown::Unseen);
         }
-        let is_head = Names("HEAD @").has(&push.source);
-        let source = if is_head { current } else { if_known(&push.source).map(Into::into) };
-        let exists = |kind, name| repository.object(&format!("refs/{kind}/{name}")).map(|it| it.is_some());
-        let tags = |name: &str| {
-            let tag = Some(format!("refs/tags/{name}"));
-            earlier.iter().any(|(change, _)| matches!(change, GitChange::Mark { by, .. } if *by == tag))
-        };
-        let in_full = |name: &str| match name.to_owned() {
-            name if name.starts_with("refs/") => Ok(name),
-            name if is_head || exists("heads", name.clone())? => Ok(format!("refs/heads/{name}")),
-            name if tags(&name) || exists("tags", name.clone())? => Ok(format!("refs/tags/{name}")),
-            name => Ok(format!("refs/heads/{}", name.trim_start_matches("heads/"))),
-        };
-        let full = match &push.destination {
-            Destination::Named(name) if if_known(name)?.starts_with("refs/") => name.clone(),
-            Destination::Named(name) if Names("heads/* tags/*").has(name) => format!("refs/{name}"),
-            Destination::Named(name) if !is_head && in_full(&source.clone()?)?.starts_with("refs/tags/") => {
-                format!("refs/tags/{name}")
-            }
-            Destination::Named(name) => format!("refs/heads/{name}"),
-            _ => {
-                let own = in_full(&source.clone()?)?;
-                // `git push origin HEAD` goes to the branch's own name under any setting.
-                let follows = Names("upstream tracking").has(mode)
-                    && (!is_head || push.destination == Destination::Configured);
-                match own.strip_prefix("refs/heads/").filter(|_| follows) {
-                    // A new branch may get its starting point for an upstream.
-                    Some(name) if !exists("heads", name.into())? => return Err(Unknown::Unseen),
-                    Some(name) => setting(&format!("branch.{name}.merge")).unwrap_or(&own).into(),
-                    None => own,
-                }
-            }
-        };
-        let on = match (full.strip_prefix("refs/heads/"), full.strip_prefix("refs/tags/")) {
-            (Some(name), _) => {
-                RemoteRef::Branch { name: name.into(), is_default: is_default(&repository, remote, name)? }
-            }
-            (_, Some(name)) => RemoteRef::Tag(name.into()),
-            _ => return Err(Unknown::Unseen),
+        let source = if is_head(&push.source) { current } else { if_known(&push.source).map(Into::into) };
+        let full_name = self.remote_ref(&repository, &settings, push, &source)?;
+        let on = if let Some(name) = full_name.strip_prefix("refs/heads/") {
+            RemoteRef::Branch { name: name.into(), is_default: is_default(&repository, remote, name)? }
+        } else {
+            RemoteRef::Tag(full_name.strip_prefix("refs/tags/").ok_or(Unknown::Unseen)?.into())
         };
         Ok(Landing { checkout: repository.root.clone(), remote: remote.into(), source, on })
+    }
+
+    /// The full name of the ref on the remote, such as `refs/heads/main`.
+    fn remote_ref(
+        &self,
+        repository: &Repository,
+        settings: &PushSettings,
+        push: &Push,
+        source: &Known<String>,
+    ) -> Known<String> {
+        let pushes_head = is_head(&push.source);
+        let local_ref = || self.local_ref(repository, &source.clone()?, pushes_head);
+        if let Destination::Named(name) = &push.destination {
+            return Ok(if if_known(name)?.starts_with("refs/") {
+                name.clone()
+            } else if Names("heads/* tags/*").has(name) {
+                format!("refs/{name}")
+            } else if !pushes_head && local_ref()?.starts_with("refs/tags/") {
+                format!("refs/tags/{name}")
+            } else {
+                format!("refs/heads/{name}")
+            });
+        }
+        let local_ref = local_ref()?;
+        // `git push origin HEAD` goes to the branch's own name under any setting.
+        let goes_upstream = Names("upstream tracking").has(settings.mode())
+            && (!pushes_head || push.destination == Destination::Configured);
+        match local_ref.strip_prefix("refs/heads/").filter(|_| goes_upstream) {
+            // A branch that the call makes may get its starting point for an upstream.
+            Some(_) if repository.object(&local_ref)?.is_none() => Err(Unknown::Unseen),
+            Some(name) => Ok(settings.get(&format!("branch.{name}.merge")).unwrap_or(&local_ref).into()),
+            None => Ok(local_ref),
+        }
+    }
+
+    /// The full name of the branch or tag that is pushed. A name that does not exist yet is taken for a branch,
+    /// unless the call makes a tag of that name.
+    fn local_ref(&self, repository: &Repository, name: &str, is_branch: bool) -> Known<String> {
+        let branch = format!("refs/heads/{name}");
+        let tag = format!("refs/tags/{name}");
+        let makes_tag = |(change, _): &(&GitChange, bool)| matches!(change, GitChange::Mark { by: Some(by), .. } if *by == tag);
+        Ok(if name.starts_with("refs/") {
+            name.into()
+        } else if is_branch || repository.object(&branch)?.is_some() {
+            branch
+        } else if self.past.in_git(&repository.root).iter().any(makes_tag)
+            || repository.object(&tag)?.is_some()
+        {
+            tag
+        } else {
+            format!("refs/heads/{}", name.trim_start_matches("heads/"))
+        })
     }
 
     /// Where the landing cannot be worked out, a branch that the command names is taken at its word.
@@ -117,7 +163,7 @@ impl Stakes<'_> {
         let name = name.trim_start_matches("refs/heads/");
         let repository = folder.exact().and_then(|it| self.workspace.git_in(&self.workspace.resolve(it)));
         if_known(name).is_err()
-            || Names("HEAD @").has(name)
+            || is_head(name)
             || repository.map_or(USUAL_DEFAULTS.has(name), |it| is_default(&it, "origin", name) != Ok(false))
     }
 

@@ -36,7 +36,7 @@ fn a_denial_is_lifted_only_by_name() {
     );
     for (more, mistake) in [
         ("lifts = ['guard.*']", "policy.toml:5: `guard.*` cannot be overridden"),
-        ("lifts = ['catastrophe.delete']", "nothing lifts"),
+        ("lifts = ['catastrophe.delete']", "`catastrophe.delete` cannot be overridden"),
         ("lifts = ['secret.raed']", "did you mean `secret.read`?"),
     ] {
         sandbox.policy(&passing("'a'", more));
