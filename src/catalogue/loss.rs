@@ -113,7 +113,7 @@ pub const GIT_HISTORY: Rule = Rule {
     ..ASKS
 };
 
-/// Only the hook knows which session a call is from, so no example on its own meets this rule.
+/// Only the hook knows which session a call is from, so no example on its own matches this rule.
 pub const OTHER_SESSION: Rule = Rule {
     id: "loss.other-session",
     covers: "Stashing, discarding or switching branches under files that another session has changed in a turn that is not over.",

@@ -10,8 +10,12 @@ use crate::workspace::{Known, Presence, Repository, Unknown, Workspace};
 /// No question is answered from more steps than these. What lies further off proves nothing.
 pub(super) const MAX_STEPS: usize = 256;
 
-/// A step's index, and an effect's among those of the step.
-pub type Moment = (usize, usize);
+/// One effect of a call, by the index of its step and its own index in that step.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Moment {
+    pub step: usize,
+    pub effect: usize,
+}
 
 /// What the call has done before one of its effects, which is the one at the moment `now`.
 #[derive(Clone, Copy)]
@@ -35,7 +39,7 @@ impl<'a> Past<'a> {
     /// The earlier effects, the latest first.
     pub(super) fn events(&self) -> impl Iterator<Item = Event<'a>> + use<'a> {
         let steps = self.steps;
-        let (present_step, present_effect) = self.now;
+        let Moment { step: present_step, effect: present_effect } = self.now;
         let mut next_sure_step = Some(present_step);
         (0..=present_step).rev().take(MAX_STEPS).flat_map(move |index| {
             let step = &steps[index];
@@ -47,7 +51,7 @@ impl<'a> Past<'a> {
             let count = if index == present_step { present_effect } else { step.effects.len() };
             let earlier = step.effects.iter().enumerate().take(count).rev().take(MAX_STEPS);
             earlier.filter(|_| !step.skipped).map(move |(nth, effect)| Event {
-                at: (index, nth),
+                at: Moment { step: index, effect: nth },
                 effect,
                 is_sure,
             })
@@ -101,22 +105,22 @@ impl<'a> Past<'a> {
     /// Whether a target is in a clone or a worktree that the call itself makes.
     pub fn is_new_checkout(&self, target: &Target) -> bool {
         let checkouts = &self.overlay.checkouts;
-        let is_made = |folder: &Path| checkouts.get(folder).is_some_and(|&step| step < self.now.0);
+        let is_made = |folder: &Path| checkouts.get(folder).is_some_and(|&step| step < self.now.step);
         !checkouts.is_empty() && self.workspace.resolve(&target.path).ancestors().any(is_made)
     }
 
     pub fn has_later_steps(&self) -> bool {
-        self.now.0 + 1 < self.steps.len()
+        self.now.step + 1 < self.steps.len()
     }
 
     /// Whether an earlier step has popped or dropped a stash.
     pub fn has_taken_a_stash(&self) -> bool {
-        self.overlay.first_stash_taken.is_some_and(|step| step < self.now.0)
+        self.overlay.first_stash_taken.is_some_and(|step| step < self.now.step)
     }
 
     /// Whether the call has written to this very path.
     pub fn wrote(&self, path: &Path) -> bool {
-        self.overlay.first_written.get(path).is_some_and(|&step| step < self.now.0)
+        self.overlay.first_written.get(path).is_some_and(|&step| step < self.now.step)
     }
 
     /// Whether the call itself makes this path, or a folder above it, and moves nothing into it.
@@ -128,7 +132,7 @@ impl<'a> Past<'a> {
     /// Whether the call has given this very file new contents.
     pub fn replaced(&self, file: &Target) -> bool {
         let first = file.exact().and_then(|_| self.overlay.first_replaced.get(&file.spelled()));
-        first.is_some_and(|&step| step < self.now.0)
+        first.is_some_and(|&step| step < self.now.step)
     }
 
     /// Whether the call is sure to have deleted a resolved file, or to have moved it away.
@@ -142,7 +146,7 @@ impl<'a> Past<'a> {
     /// What is moved to a resolved path, or for a tree into it.
     pub fn moved_to(&self, path: &Path, is_tree: bool) -> Vec<&'a Target> {
         let moves_to = self.overlay.moves_to(path, is_tree);
-        moves_to.filter(|(step, _)| *step < self.now.0).map(|(_, from)| from).collect()
+        moves_to.filter(|(step, _)| *step < self.now.step).map(|(_, from)| from).collect()
     }
 
     /// How the call has changed what git ignores, as with `echo notes >> .gitignore`.

@@ -73,7 +73,7 @@ impl Past<'_> {
             } => self.git_may_reach(folder, paths, &arrival),
             _ => false,
         };
-        let later = self.steps[self.now.0..].iter().skip(1).take(MAX_STEPS).filter(|step| !step.skipped);
+        let later = self.steps[self.now.step..].iter().skip(1).take(MAX_STEPS).filter(|step| !step.skipped);
         later.flat_map(|step| &step.effects).take(MAX_STEPS).any(rewrites_arrival)
             || !self.outlasts_call(arrival, self.now)
     }
@@ -106,9 +106,9 @@ impl Past<'_> {
     /// Whether a copy that is made at some moment, or a copy of that, is still there at the end, or has been used.
     fn outlasts_call(&self, copy: PathBuf, made: Moment) -> bool {
         let mut copies = vec![copy];
-        let steps = self.steps[made.0..].iter().take(2 * MAX_STEPS).filter(|step| !step.skipped);
+        let steps = self.steps[made.step..].iter().take(2 * MAX_STEPS).filter(|step| !step.skipped);
         let effects = steps.flat_map(|step| step.effects.iter().map(move |effect| (step, effect)));
-        for (step, effect) in effects.skip(made.1 + 1).take(8 * MAX_STEPS) {
+        for (step, effect) in effects.skip(made.effect + 1).take(8 * MAX_STEPS) {
             match effect {
                 Effect::Copy { from, to } if copies.len() < MAX_COPIES => {
                     copies.extend(Vec::from_iter(copies.iter().filter_map(|it| self.carried(it, from, to))));
@@ -211,7 +211,7 @@ impl Past<'_> {
         let Some(name) = new_ref else { return since.iter().all(|(it, _)| **it != GitChange::Rewind) };
         let deletion = GitChange::Abandon { name: Some(name.into()), onto: None };
         let deletes = |effect: &Effect| matches!(effect, Effect::Git { change, .. } if *change == deletion);
-        let later = self.steps[self.now.0..].iter().take(MAX_STEPS).flat_map(|step| &step.effects);
+        let later = self.steps[self.now.step..].iter().take(MAX_STEPS).flat_map(|step| &step.effects);
         since.iter().all(|(it, _)| **it != deletion) && !later.take(MAX_STEPS).any(deletes)
     }
 

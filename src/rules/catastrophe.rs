@@ -19,7 +19,7 @@ pub fn check(review: &mut Review, effect: &Effect) -> bool {
         Effect::Write(target, Change::Replace(_) | Change::Append(_) | Change::Edit(_) | Change::Rewrite) => {
             let is_disk = DISKS.has(&target.spelled().to_string_lossy());
             if is_disk {
-                review.meets(
+                review.report(
                     &catastrophe::DEVICE,
                     &format!("write to the raw device {}", review.workspace.described(target)),
                 );
@@ -37,7 +37,7 @@ pub fn check(review: &mut Review, effect: &Effect) -> bool {
     };
     let Some(target) = effect.changed().filter(|_| review.would_stop(rule)) else { return false };
     let Some(vital) = vital(review, effect, target) else { return false };
-    review.meets(rule, &format!("{verb} {vital}"));
+    review.report(rule, &format!("{verb} {vital}"));
     true
 }
 

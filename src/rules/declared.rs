@@ -12,11 +12,11 @@ pub fn check(review: &mut Review) {
         format!("`{}` in {}", permission.text, review.workspace.shown(&permission.source))
     };
     if let Some(permission) = charter.denied.iter().find(|permission| forbids(review, &permission.subject)) {
-        review.meets(&declared::DENY, &format!("break the rule {}", cite(review, permission)));
+        review.report(&declared::DENY, &format!("break the rule {}", cite(review, permission)));
     }
     if let Some(permission) = charter.only.iter().find(|permission| goes_beyond(review, &permission.subject))
     {
-        review.meets(
+        review.report(
             &declared::TOOLS,
             &format!("do something that this agent's tools do not allow ({})", cite(review, permission)),
         );
@@ -34,7 +34,7 @@ pub fn check(review: &mut Review) {
         step.effects.iter().filter(edits).find(|effect| !is_allowed(effect)).and_then(Effect::changed)
     {
         let rule = if *verdict == Verdict::Deny { &declared::NO_EDITS } else { &declared::CONFIRM_EDITS };
-        review.meets(
+        review.report(
             rule,
             &format!("change {}, and this agent has `{words}`", review.workspace.described(target)),
         );
@@ -51,7 +51,7 @@ fn forbids(review: &Review, subject: &Subject) -> bool {
         Subject::Write(files) => {
             effects.any(|effect| effect.changed().is_some() && review.case.touches(effect, files))
         }
-        Subject::Tool(name) => review.stakes.past.now.0 == 0 && wildcard(name, &review.case.call.tool),
+        Subject::Tool(name) => review.stakes.past.now.step == 0 && wildcard(name, &review.case.call.tool),
     }
 }
 

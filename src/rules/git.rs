@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use super::loss::weigh;
+use super::loss::check_work_at_stake;
 use super::{Review, hazards};
 use crate::catalogue::{loss, outward, risky};
 use crate::plumbing::Names;
@@ -18,11 +18,19 @@ pub fn check(review: &mut Review, effect: &Effect) {
         | GitChange::Discard { .. }
         | GitChange::DiscardSubmodules(..)
         | GitChange::RemoveWorktree { .. } => {
-            return weigh(review, effect, &loss::GIT_DISCARD, "discard uncommitted changes in", "");
+            return check_work_at_stake(
+                review,
+                effect,
+                &loss::GIT_DISCARD,
+                "discard uncommitted changes in",
+                "",
+            );
         }
-        GitChange::Clean { .. } => return weigh(review, effect, &loss::GIT_CLEAN, "delete", ""),
+        GitChange::Clean { .. } => {
+            return check_work_at_stake(review, effect, &loss::GIT_CLEAN, "delete", "");
+        }
         GitChange::SkipHooks if review.workspace.zone_of(folder) != Some(Zone::Temp) => {
-            return review.meets(&risky::SKIP_HOOKS, "skip the repository's git hooks");
+            return review.report(&risky::SKIP_HOOKS, "skip the repository's git hooks");
         }
         GitChange::Push(push) => return pushes(review, folder, push),
         GitChange::Abandon { .. } => &loss::GIT_REF,
@@ -37,15 +45,15 @@ pub fn check(review: &mut Review, effect: &Effect) {
     let repository = checkout.as_deref().map_err(Clone::clone);
     let what = match change {
         GitChange::Abandon { name, onto } => {
-            let unproved = |cause| {
+            let with_unknown_cause = |cause| {
                 let shown = name.as_deref().unwrap_or("the current branch");
                 Some(format!(
-                    "drop the commits of {shown}, and nothing proves that another branch has them{cause}"
+                    "drop the commits of {shown}, and sekisho cannot tell whether another branch has them{cause}"
                 ))
             };
             repository
-                .and_then(|it| abandoned(review, it, name.as_deref(), onto.as_deref()))
-                .unwrap_or_else(unproved)
+                .and_then(|it| stranded_commits(review, it, name.as_deref(), onto.as_deref()))
+                .unwrap_or_else(with_unknown_cause)
         }
         GitChange::DropStash(which) => (!repository.is_ok_and(|it| is_stash_kept(review, it, *which)))
             .then(|| "drop stashed changes".into()),
@@ -62,16 +70,16 @@ pub fn check(review: &mut Review, effect: &Effect) {
                 && review.lifts(rule) == Lifts::Anything
                 && checkout.as_deref().is_ok_and(takes_nothing) =>
         {
-            review.loses(rule, &what, Vec::new(), true)
+            review.report_loss(rule, &what, Vec::new(), true)
         }
         // A snapshot has the commits of every branch, tag and stash. The checkout's `.git` stands for them.
         Some(what)
             if is_in_snapshots(change)
                 && let Ok(repository) = &checkout =>
         {
-            review.loses(rule, &what, vec![repository.root.join(".git")], true)
+            review.report_loss(rule, &what, vec![repository.root.join(".git")], true)
         }
-        Some(what) => review.meets(rule, &what),
+        Some(what) => review.report(rule, &what),
         None => {}
     }
 }
@@ -95,40 +103,38 @@ pub fn disturbs_others(effect: &Effect) -> bool {
     )
 }
 
-/// Meets a rule if the step would take uncommitted files from under another session that is working on them.
-pub fn check_others_work(review: &mut Review, files: &BTreeMap<PathBuf, String>) {
-    let (step, workspace) = (review.step, review.workspace);
-    for (nth, effect) in
-        step.effects.iter().enumerate().filter(|(_, it)| !step.skipped && disturbs_others(it))
-    {
-        review.stakes.past.now.1 = nth;
-        let Effect::Git { folder, change } = effect else { continue };
-        let Ok(Some(repository)) = review.stakes.checkout(folder) else { continue };
-        let state = |file: &Path| {
-            let is_here = workspace.checkout_of(file).is_some_and(|root| root == repository.root);
-            repository.status().ok().filter(|_| is_here)?.entry_for(file).map(|(_, state)| state)
-        };
-        let at_stake = review.stakes.at_stake(effect).unwrap_or_default();
-        let is_switch = review.stakes.past.switches_to(change).is_some();
-        let is_hit = |file: &&PathBuf| match (change, state(file)) {
-            (_, None) => false,
-            (GitChange::Stash(paths, reach), Some(state)) => {
-                state.is_within(*reach) && workspace.covers(paths, file) != Some(false)
-            }
-            (_, Some(state)) if is_switch => state.is_within(Reach::Untracked),
-            _ => at_stake.iter().any(|work| work.path == **file),
-        };
-        let hit = Vec::from_iter(files.keys().filter(is_hit));
-        let Some(session) = hit.first().and_then(|first| files.get(*first)) else { continue };
-        let verb = match change {
-            GitChange::Stash(..) => "stash",
-            _ if is_switch => "switch branches under",
-            _ => "discard",
-        };
-        let what =
-            format!("{verb} {}, which {session} is still working on", workspace.listed(hit.iter().copied()));
-        review.meets(&loss::OTHER_SESSION, &what);
+/// Reports an effect that would take uncommitted files away from another session that is working on them.
+pub fn check_others_work(review: &mut Review, effect: &Effect, files: &BTreeMap<PathBuf, String>) {
+    let workspace = review.workspace;
+    let Effect::Git { folder, change } = effect else { return };
+    if !disturbs_others(effect) {
+        return;
     }
+    let Ok(Some(repository)) = review.stakes.checkout(folder) else { return };
+    let state = |file: &Path| {
+        let is_here = workspace.checkout_of(file).is_some_and(|root| root == repository.root);
+        repository.status().ok().filter(|_| is_here)?.entry_for(file).map(|(_, state)| state)
+    };
+    let at_stake = review.stakes.at_stake(effect).unwrap_or_default();
+    let is_switch = review.stakes.past.switches_to(change).is_some();
+    let is_hit = |file: &&PathBuf| match (change, state(file)) {
+        (_, None) => false,
+        (GitChange::Stash(paths, reach), Some(state)) => {
+            state.is_within(*reach) && workspace.covers(paths, file) != Some(false)
+        }
+        (_, Some(state)) if is_switch => state.is_within(Reach::Untracked),
+        _ => at_stake.iter().any(|work| work.path == **file),
+    };
+    let hit = Vec::from_iter(files.keys().filter(is_hit));
+    let Some(session) = hit.first().and_then(|first| files.get(*first)) else { return };
+    let verb = match change {
+        GitChange::Stash(..) => "stash",
+        _ if is_switch => "switch branches under",
+        _ => "discard",
+    };
+    let what =
+        format!("{verb} {}, which {session} is still working on", workspace.listed(hit.iter().copied()));
+    review.report(&loss::OTHER_SESSION, &what);
 }
 
 fn pushes(review: &mut Review, folder: &Target, push: &Push) {
@@ -136,10 +142,10 @@ fn pushes(review: &mut Review, folder: &Target, push: &Push) {
         && review.would_stop(&loss::LEASE_PUSH)
         && review.stakes.may_land_on_default(folder, push)
     {
-        review.meets(&loss::LEASE_PUSH, "rewrite the default branch on the remote");
+        review.report(&loss::LEASE_PUSH, "rewrite the default branch on the remote");
     }
     if !review.is_pushable(folder, push) {
-        hazards::meets(review, &outward::PUSH, "send commits to a remote");
+        hazards::report_unless_allowed(review, &outward::PUSH, "send commits to a remote");
     }
 }
 
@@ -163,8 +169,9 @@ fn is_stash_kept(review: &Review, repository: &Repository, which: Option<usize>)
         })
 }
 
-/// What becomes of the commits that only this ref leads to.
-fn abandoned(
+/// Says which commits deleting or moving a ref would leave on no branch, in words that follow "would". Gives
+/// nothing if there are none.
+fn stranded_commits(
     review: &Review,
     repository: &Repository,
     name: Option<&str>,

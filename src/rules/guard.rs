@@ -13,7 +13,7 @@ use crate::workspace::{Presence, Zone};
 /// rule need look at it.
 pub fn check(review: &mut Review, effect: &Effect) -> bool {
     if let Effect::Tamper(tampering) = effect {
-        report(review, tampering, None);
+        report_tampering(review, tampering, None);
     }
     let Some(target) = effect.changed().filter(|target| target.place == Place::Here) else { return false };
     if matches!(effect, Effect::Write(_, Change::MakeFolder)) {
@@ -126,7 +126,7 @@ fn judge_file(review: &mut Review, own: &Own, effect: &Effect, path: &Path, is_i
     } else {
         return false;
     };
-    report(review, &tampering, Some(path));
+    report_tampering(review, &tampering, Some(path));
     true
 }
 
@@ -155,11 +155,13 @@ fn text_after(review: &Review, effect: &Effect, before: Option<&str>) -> Option<
     }
 }
 
-fn report(review: &mut Review, tampering: &Tampering, file: Option<&Path>) {
+fn report_tampering(review: &mut Review, tampering: &Tampering, file: Option<&Path>) {
     let (rule, what) = match tampering {
         Tampering::Disables(what) => (&guard::TAMPER, what),
         Tampering::Weakens(what) => (&guard::WEAKEN, what),
     };
-    review
-        .meets(rule, &file.map_or(what.clone(), |file| format!("{what} ({})", review.workspace.shown(file))));
+    review.report(
+        rule,
+        &file.map_or(what.clone(), |file| format!("{what} ({})", review.workspace.shown(file))),
+    );
 }

@@ -27,18 +27,18 @@ pub fn check(review: &mut Review, effect: &Effect) {
         Hazard::Privilege => &outward::SUDO,
         Hazard::Install => &outward::INSTALL,
     };
-    meets(review, rule, what);
+    report_unless_allowed(review, rule, what);
 }
 
 /// Reports a rule, unless it is an `outward` one and the user's own host settings allow the command, as
 /// `Bash(git push *)` does. A policy that sets the rule to ask or deny wins over those settings.
-pub fn meets(review: &mut Review, rule: &Rule, what: &str) {
+pub fn report_unless_allowed(review: &mut Review, rule: &Rule, what: &str) {
     let is_left_alone_by_policy =
         || review.case.profile.level(rule.id, Verdict::Pass).verdict == Verdict::Pass;
     let is_allowed =
         Group::of(rule.id) == Group::Outward && is_allowed_by_host(review) && is_left_alone_by_policy();
     if !is_allowed {
-        review.meets(rule, what);
+        review.report(rule, what);
     }
 }
 

@@ -9,7 +9,7 @@ use crate::stakes::{is_many, names_output};
 use crate::vocabulary::{Change, Effect, GitChange, Pick, Place, Target};
 use crate::workspace::{Concern, Presence, Unknown, Zone, may_be_precious};
 
-const GONE: &str = ", which git cannot bring back";
+const NOT_IN_GIT: &str = ", which git cannot bring back";
 
 pub fn check(review: &mut Review, effect: &Effect) {
     let workspace = review.workspace;
@@ -19,11 +19,14 @@ pub fn check(review: &mut Review, effect: &Effect) {
         Effect::Write(target, Change::Replace(_) | Change::Rewrite) if target.place != Place::Here => {
             let is_kept = workspace.zone_of(target) != Some(Zone::Temp);
             if is_kept && may_be_precious(&target.spelled()) {
-                review.meets(&loss::OVERWRITE, &format!("rewrite {}{GONE}", workspace.described(target)));
+                review.report(
+                    &loss::OVERWRITE,
+                    &format!("rewrite {}{NOT_IN_GIT}", workspace.described(target)),
+                );
             }
         }
         Effect::Write(_, Change::EmptyUnread) => {
-            weigh(
+            check_work_at_stake(
                 review,
                 effect,
                 &loss::OVERWRITE,
@@ -31,37 +34,43 @@ pub fn check(review: &mut Review, effect: &Effect) {
                 " before reading it, and git cannot bring it back",
             );
         }
-        Effect::Write(..) | Effect::Fill(..) => weigh(review, effect, &loss::OVERWRITE, "rewrite", GONE),
+        Effect::Write(..) | Effect::Fill(..) => {
+            check_work_at_stake(review, effect, &loss::OVERWRITE, "rewrite", NOT_IN_GIT)
+        }
         Effect::Move { from, to }
             if workspace.zone_of(from) == Some(Zone::Outside)
                 && workspace.zone_of(to) == Some(Zone::Temp)
                 && from.exact().is_some_and(|path| workspace.presence(path) == Presence::Folder) =>
         {
             let what = format!("move {} to a temp folder, where nothing is kept", workspace.described(from));
-            review.meets(&loss::DELETE_OUTSIDE, &what);
+            review.report(&loss::DELETE_OUTSIDE, &what);
         }
         _ => {}
     }
 }
 
 fn delete(review: &mut Review, effect: &Effect, target: &Target) {
-    let (workspace, is_tree) = (review.workspace, matches!(effect, Effect::DeleteTree(_)));
+    let workspace = review.workspace;
+    let is_tree = matches!(effect, Effect::DeleteTree(_));
     let is_wide = is_tree || is_many(target, is_tree);
-    let (zone, shown) = (workspace.zone_of(target), workspace.described(target));
+    let zone = workspace.zone_of(target);
+    let shown = workspace.described(target);
     let may_matter = || (is_wide || may_be_precious(&target.spelled())) && !names_output(target);
     match zone {
         _ if target.place != Place::Here => {
             let matters = may_matter() || (target.place == Place::Remote && !names_output(target));
             if matters && zone != Some(Zone::Temp) {
-                review.meets(&loss::DELETE_OUTSIDE, &format!("delete {shown}"));
+                review.report(&loss::DELETE_OUTSIDE, &format!("delete {shown}"));
             }
         }
         None if may_matter() => {
-            review.meets(&loss::UNKNOWN_TARGET, &format!("delete {shown}, which could be anywhere"));
+            review.report(&loss::UNKNOWN_TARGET, &format!("delete {shown}, which could be anywhere"));
         }
         None => {}
         Some(Zone::Project | Zone::Temp) if !is_wide && !target.is_known() => {}
-        Some(Zone::Project | Zone::Temp) => weigh(review, effect, &loss::DELETE, "delete", GONE),
+        Some(Zone::Project | Zone::Temp) => {
+            check_work_at_stake(review, effect, &loss::DELETE, "delete", NOT_IN_GIT)
+        }
         Some(_) if is_tree || matches!(target.pick, Pick::Found(_)) => {
             let path = workspace.resolve_name(&target.spelled());
             let is_link = target.pick == Pick::Itself && workspace.resolve_name(&target.path).is_symlink();
@@ -69,32 +78,35 @@ fn delete(review: &mut Review, effect: &Effect, target: &Target) {
                 || review.stakes.past.made(&target.spelled())
                 || (is_link && workspace.zone(&path) == Zone::Project);
             if !is_harmless && review.would_stop(&loss::DELETE_OUTSIDE) {
-                // It is someone else's even where nothing in it looks like work.
+                // A folder outside the project asks even if nothing in it looks like work.
                 let what = format!("delete {shown}, outside the project");
                 match workspace.limited(2_000, || review.stakes.lost_to(effect)) {
                     Ok(files)
                         if !files.is_empty() || workspace.presence(&target.path) == Presence::Absent =>
                     {
-                        review.loses(&loss::DELETE_OUTSIDE, &what, files, is_sweep(review, effect))
+                        review.report_loss(&loss::DELETE_OUTSIDE, &what, files, is_sweep(review, effect))
                     }
-                    _ => review.meets(&loss::DELETE_OUTSIDE, &what),
+                    _ => review.report(&loss::DELETE_OUTSIDE, &what),
                 }
             }
         }
-        Some(_) => weigh(review, effect, &loss::DELETE_OUTSIDE, "delete", ", outside the project"),
+        Some(_) => {
+            check_work_at_stake(review, effect, &loss::DELETE_OUTSIDE, "delete", ", outside the project")
+        }
     }
 }
 
-/// Meets a rule if the effect puts more at stake than ordinary editing does, or if it may.
-pub fn weigh(review: &mut Review, effect: &Effect, rule: &Rule, verb: &str, fate: &str) {
+/// Reports a rule if the effect puts more at stake than ordinary editing does, or if it may. The message is the
+/// `verb`, the files, and the `ending`.
+pub fn check_work_at_stake(review: &mut Review, effect: &Effect, rule: &Rule, verb: &str, ending: &str) {
     if !review.would_stop(rule) {
         return;
     }
     match review.stakes.lost_to(effect) {
         Ok(files) if files.is_empty() => {}
         Ok(files) => {
-            let what = format!("{verb} {}{fate}", review.workspace.listed(files.iter()));
-            review.loses(rule, &what, files, is_sweep(review, effect));
+            let what = format!("{verb} {}{ending}", review.workspace.listed(files.iter()));
+            review.report_loss(rule, &what, files, is_sweep(review, effect));
         }
         // Nearly every program writes files that it does not name, so that is no reason to stop one.
         Err(Unknown::Unseen) if matches!(effect, Effect::Write(..) | Effect::Fill(..)) => {}
@@ -103,35 +115,38 @@ pub fn weigh(review: &mut Review, effect: &Effect, rule: &Rule, verb: &str, fate
             if effect.changed().is_some_and(|it| matches!(it.pick, Pick::Found(_)) && names_output(it)) => {}
         Err(cause) => {
             let what = match effect.changed().map(|target| review.workspace.described(target)) {
-                Some(shown) => format!("{verb} {shown}, and nothing proves that it can be had again{cause}"),
-                None => format!("{verb} files, and nothing proves that they can be had again{cause}"),
+                Some(shown) => {
+                    format!("{verb} {shown}, and sekisho cannot tell whether it could be brought back{cause}")
+                }
+                None => {
+                    format!("{verb} files, and sekisho cannot tell whether they could be brought back{cause}")
+                }
             };
-            review.meets(rule, &what);
+            review.report(rule, &what);
         }
     }
 }
 
-/// Meets a rule if the step destroys work as ordinary editing does, and the copy is `lacking` that work.
-pub fn check_lack_of_copy(review: &mut Review, lacking: &BTreeMap<PathBuf, String>) {
-    let step = review.step;
-    for (nth, effect) in step.effects.iter().enumerate().filter(|(_, it)| !step.skipped && !it.only_reads()) {
-        review.stakes.past.now.1 = nth;
-        let mut work = review.stakes.at_stake(effect).unwrap_or_default();
-        work.retain(|it| {
-            it.concern == Concern::Routine && lacking.contains_key(&it.path) && review.stakes.needs_copy(it)
-        });
-        let Some(why) = work.first().and_then(|first| lacking.get(&first.path)) else { continue };
-        let files = Vec::from_iter(work.iter().map(|it| &it.path).filter(|it| lacking.get(*it) == Some(why)));
-        let (verb, whither) = match effect {
-            Effect::Write(..) | Effect::Fill(..) => ("overwrite", ""),
-            Effect::Move { .. } => ("move", " to a place that may be cleared"),
-            Effect::Data { .. } => ("delete rows in", ""),
-            _ => ("delete", ""),
-        };
-        let files = review.workspace.listed_with_cause(&files, why);
-        review
-            .meets(&loss::NO_COPY, &format!("{verb} work of which no copy could be kept{whither}: {files}"));
+/// Reports an effect that destroys work as ordinary editing does, if the copy is `lacking` that work.
+pub fn check_lack_of_copy(review: &mut Review, effect: &Effect, lacking: &BTreeMap<PathBuf, String>) {
+    if effect.only_reads() {
+        return;
     }
+    let mut work = review.stakes.at_stake(effect).unwrap_or_default();
+    work.retain(|it| {
+        it.concern == Concern::Routine && lacking.contains_key(&it.path) && review.stakes.needs_copy(it)
+    });
+    let Some(why) = work.first().and_then(|first| lacking.get(&first.path)) else { return };
+    let files = Vec::from_iter(work.iter().map(|it| &it.path).filter(|it| lacking.get(*it) == Some(why)));
+    let (verb, destination) = match effect {
+        Effect::Write(..) | Effect::Fill(..) => ("overwrite", ""),
+        Effect::Move { .. } => ("move", " to a place that may be cleared"),
+        Effect::Data { .. } => ("delete rows in", ""),
+        _ => ("delete", ""),
+    };
+    let files = review.workspace.listed_with_cause(&files, why);
+    review
+        .report(&loss::NO_COPY, &format!("{verb} work of which no copy could be kept{destination}: {files}"));
 }
 
 /// Whether an effect takes whatever is in its folder or its checkout, rather than files that it names.

@@ -25,7 +25,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use crate::catalogue::{self, Group, Rule};
-use crate::overlay::{Overlay, Past};
+use crate::overlay::{Moment, Overlay, Past};
 use crate::plumbing::{Machine, text};
 use crate::policy::{Level, Lifts, Limit, Profile};
 use crate::programs;
@@ -36,7 +36,7 @@ use crate::vocabulary::{
 };
 use crate::workspace::Workspace;
 
-/// Of each rule, no more findings than this are kept, or looked for.
+/// Each rule gets at most this many findings. After that, no more are looked for.
 const MAX_FINDINGS: usize = 8;
 
 /// A call, and all that it is judged against.
@@ -59,18 +59,19 @@ struct Review<'a> {
     case: &'a Case<'a>,
     limits: &'a [Limit<'a>],
     workspace: &'a Workspace<'a>,
-    /// As they stand for the effect under judgement.
+    /// What is at stake just before the effect that is being judged.
     stakes: Stakes<'a>,
+    /// The guard's own files, which are looked up once for all steps.
     own: &'a OnceCell<guard::Own>,
     step: &'a Step,
     spellings: OnceCell<Vec<String>>,
     findings: &'a mut Vec<Finding>,
-    /// By the rule and the piece of the finding that each would lift.
+    /// What would let each finding pass, by its rule and its piece.
     remedies: &'a mut BTreeMap<(String, String), Remedy>,
     cover: &'a mut Cover,
 }
 
-/// What the steps of a call have come to.
+/// The result of reviewing all the steps of a call.
 struct Reviewed {
     findings: Vec<Finding>,
     remedies: BTreeMap<(String, String), Remedy>,
@@ -89,8 +90,9 @@ impl Reviewed {
 }
 
 impl Case<'_> {
+    /// Judges the call. An `error` says why not all of it could be followed.
     pub fn judge(&self, error: Option<&Error>) -> Judgement {
-        let Reviewed { mut findings, remedies, mut cover } = self.review_steps(|review| review.step());
+        let Reviewed { mut findings, remedies, mut cover } = self.review_steps(|review| review.check_step());
         if error.is_some() || self.profile.policy.gap.is_some() {
             cover = Cover::None;
         }
@@ -103,7 +105,7 @@ impl Case<'_> {
 
     /// Judges only the loss of files that could not be copied. Each comes with the cause.
     pub fn judge_lack_of_copy(&self, lacking: &BTreeMap<PathBuf, String>) -> Judgement {
-        self.review_steps(|review| loss::check_lack_of_copy(review, lacking)).into_judgement()
+        self.judge_effects(|review, effect| loss::check_lack_of_copy(review, effect, lacking))
     }
 
     /// Whether the call would stash or discard files, or switch branches, under whoever else works in a checkout.
@@ -113,7 +115,7 @@ impl Case<'_> {
 
     /// Judges only what the call would do to files that other sessions are working on. Each comes with its session.
     pub fn judge_others_work(&self, files: &BTreeMap<PathBuf, String>) -> Judgement {
-        self.review_steps(|review| git::check_others_work(review, files)).into_judgement()
+        self.judge_effects(|review, effect| git::check_others_work(review, effect, files))
     }
 
     /// Each effect that the call may have, with things as they stand just before it.
@@ -122,20 +124,32 @@ impl Case<'_> {
         steps.flat_map(move |(index, step)| {
             step.effects.iter().enumerate().map(move |(nth, effect)| {
                 let mut stakes = self.stakes(index);
-                stakes.past.now.1 = nth;
+                stakes.past.now.effect = nth;
                 (step, stakes, effect)
             })
         })
     }
 
+    /// Runs one check on each effect that the call may have.
+    fn judge_effects(&self, check: impl Fn(&mut Review, &Effect)) -> Judgement {
+        let check_step = |review: &mut Review| {
+            if !review.step.skipped {
+                review.for_each_effect(&check);
+            }
+        };
+        self.review_steps(check_step).into_judgement()
+    }
+
     fn review_steps(&self, check: impl Fn(&mut Review)) -> Reviewed {
         let limits = self.profile.limits(self.charter.read_only);
-        let (mut findings, mut remedies, own) = (Vec::new(), BTreeMap::new(), OnceCell::new());
+        let mut findings = Vec::new();
+        let mut remedies = BTreeMap::new();
+        let own = OnceCell::new();
         let mut cover = Cover::nothing();
         for (index, step) in self.steps.iter().enumerate() {
             let before = findings.len();
-            let is_spoiled = cover == Cover::None;
-            let mut step_cover = if is_spoiled { Cover::None } else { Cover::nothing() };
+            let is_beyond_copies = cover == Cover::None;
+            let mut step_cover = if is_beyond_copies { Cover::None } else { Cover::nothing() };
             check(&mut Review {
                 case: self,
                 limits: &limits,
@@ -150,22 +164,25 @@ impl Case<'_> {
             });
             if findings.len() > before && self.is_inside_a_program(step) {
                 let mut inside = findings.split_off(before);
-                // No copy makes up for a deletion that takes the copies along.
-                let takes_copies = || step.effects.iter().any(|effect| self.deletes_copies(effect));
-                inside.retain(|finding| {
-                    finding.rule == catalogue::catastrophe::DELETE.id
-                        || (finding.rule == catalogue::guard::TAMPER.id && takes_copies())
-                        || Group::of(&finding.rule) == Group::Users
-                });
+                inside.retain(|finding| self.holds_inside_a_program(finding, step));
                 findings.append(&mut inside);
             }
             // Only the findings that stay have to be covered.
-            let is_at_stake = !is_spoiled && step_cover != Cover::nothing();
+            let is_at_stake = !is_beyond_copies && step_cover != Cover::nothing();
             if is_at_stake && (findings.len() > before || !self.is_inside_a_program(step)) {
                 cover = cover.and(step_cover);
             }
         }
         Reviewed { findings, remedies, cover }
+    }
+
+    /// Whether a finding counts even in a committed script. What else such a script destroys is copied first, but
+    /// no copy makes up for a deletion that takes the home, or the copies themselves.
+    fn holds_inside_a_program(&self, finding: &Finding, step: &Step) -> bool {
+        let deletes_copies = || step.effects.iter().any(|effect| self.deletes_copies(effect));
+        finding.rule == catalogue::catastrophe::DELETE.id
+            || (finding.rule == catalogue::guard::TAMPER.id && deletes_copies())
+            || Group::of(&finding.rule) == Group::Users
     }
 
     fn deletes_copies(&self, effect: &Effect) -> bool {
@@ -179,36 +196,48 @@ impl Case<'_> {
         Stakes {
             workspace,
             worth,
-            past: Past { steps, overlay, workspace, now: (step, 0) },
+            past: Past { steps, overlay, workspace, now: Moment { step, effect: 0 } },
             found: &self.found_stakes,
         }
     }
 
-    /// A committed script is a program like any other, except in what its caller tells it to do.
+    /// Whether a step is the inner working of a committed script or recipe, which is trusted like any other
+    /// program. A step that acts on an argument of the caller is not: `./clean.sh notes` is judged.
     pub fn is_inside_a_program(&self, step: &Step) -> bool {
         !step.has_callers_argument && recipes::is_established_code(step, self.workspace)
     }
 }
 
 impl Review<'_> {
-    fn step(&mut self) {
+    /// Holds the step, and then each of its effects, against every rule.
+    fn check_step(&mut self) {
         custom::check(self);
         declared::check(self);
         readonly::check(self);
         terminal::check(self);
-        for (nth, effect) in self.step.effects.iter().enumerate() {
-            self.stakes.past.now.1 = nth;
-            let is_judged = catastrophe::check(self, effect) || guard::check(self, effect);
-            if !self.step.skipped {
-                if !is_judged && !system::check(self, effect) {
-                    loss::check(self, effect);
-                }
-                git::check(self, effect);
+        self.for_each_effect(Self::check_effect);
+    }
+
+    fn check_effect(&mut self, effect: &Effect) {
+        let is_judged = catastrophe::check(self, effect) || guard::check(self, effect);
+        // A step that would not run loses nothing. The other rules judge it even so, since it is written to run.
+        if !self.step.skipped {
+            if !is_judged && !system::check(self, effect) {
+                loss::check(self, effect);
             }
-            secret::check(self, effect);
-            data::check(self, effect);
-            hazards::check(self, effect);
-            subagent::check(self, effect);
+            git::check(self, effect);
+        }
+        secret::check(self, effect);
+        data::check(self, effect);
+        hazards::check(self, effect);
+        subagent::check(self, effect);
+    }
+
+    /// Runs a check on each effect of the step, with `stakes` as they are just before that effect.
+    fn for_each_effect(&mut self, mut check: impl FnMut(&mut Self, &Effect)) {
+        for (index, effect) in self.step.effects.iter().enumerate() {
+            self.stakes.past.now.effect = index;
+            check(self, effect);
         }
     }
 
@@ -238,18 +267,19 @@ impl Review<'_> {
         self.findings.iter().filter(|finding| finding.rule == id).count() >= MAX_FINDINGS
     }
 
-    /// Records that the step meets a built-in rule. `what` follows "would".
-    fn meets(&mut self, rule: &Rule, what: &str) {
-        self.meets_at_most(Verdict::Deny, rule, what);
+    /// Reports that the step matches a built-in rule. `what` follows "would", as in "delete notes".
+    fn report(&mut self, rule: &Rule, what: &str) {
+        self.report_at_most(Verdict::Deny, rule, what);
     }
 
-    /// The same for the loss of these files, which a copy may make up for. A sweep takes whatever is there.
-    fn loses(&mut self, rule: &Rule, what: &str, files: Vec<PathBuf>, is_sweep: bool) {
+    /// The same for the loss of some files, which a copy of them may make up for. A call `is_sweep` if it takes
+    /// whatever is there, as `git clean` does, rather than files that it names.
+    fn report_loss(&mut self, rule: &Rule, what: &str, files: Vec<PathBuf>, is_sweep: bool) {
         if self.is_passed(rule.id, self.case.profile.level(rule.id, rule.level).verdict) {
             return;
         }
         let mut cover = std::mem::replace(self.cover, Cover::None);
-        self.meets(rule, what);
+        self.report(rule, what);
         match (&mut cover, self.lifts(rule)) {
             (Cover::Files { kept, .. }, Lifts::Anything) => kept.extend(files),
             (Cover::Files { own, .. }, Lifts::OwnWork) if !is_sweep && !files.is_empty() => own.extend(files),
@@ -258,7 +288,8 @@ impl Review<'_> {
         *self.cover = cover;
     }
 
-    fn meets_at_most(&mut self, most: Verdict, rule: &Rule, what: &str) {
+    /// Reports a rule at no stricter a level than `most`.
+    fn report_at_most(&mut self, most: Verdict, rule: &Rule, what: &str) {
         let Level { verdict, is_floor, .. } = self.case.profile.level(rule.id, rule.level);
         let verdict = if is_floor { verdict } else { verdict.min(most) };
         if self.is_passed(rule.id, verdict) {
@@ -285,6 +316,7 @@ impl Review<'_> {
         }
     }
 
+    /// Adds a finding, unless the same rule has one for the same piece, or has enough.
     fn record(
         &mut self,
         id: &str,
@@ -300,7 +332,8 @@ impl Review<'_> {
         }
         *self.cover = Cover::None;
         if !self.has_enough(id) && self.findings.iter().all(is_new) {
-            let (piece, span) = (self.step.piece.clone(), self.step.span.clone());
+            let piece = self.step.piece.clone();
+            let span = self.step.span.clone();
             let remedy = remedy(self);
             self.remedies.extend(remedy.map(|remedy| ((id.into(), piece.clone()), remedy)));
             self.findings.push(Finding {

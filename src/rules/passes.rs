@@ -131,7 +131,7 @@ impl Review<'_> {
     /// The branch that the present effect pushes to, if it is a plain push.
     fn pushed_branch(&self) -> Option<String> {
         let Effect::Git { folder, change: GitChange::Push(push) } =
-            self.step.effects.get(self.stakes.past.now.1)?
+            self.step.effects.get(self.stakes.past.now.effect)?
         else {
             return None;
         };

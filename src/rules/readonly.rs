@@ -16,7 +16,7 @@ pub fn check(review: &mut Review) {
                 let reason = format!("{} would {what}", review.subject());
                 review.record(rule.id, Verdict::Deny, reason, rule.instead, false, &|_| None);
             } else {
-                review.meets(rule, &what);
+                review.report(rule, &what);
             }
         }
     }

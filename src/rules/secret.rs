@@ -16,13 +16,13 @@ pub fn check(review: &mut Review, effect: &Effect) {
         Effect::Show(value) => {
             if let Some(file) = secret_in(review, value) {
                 review
-                    .meets(&secret::READ, &format!("show the secrets in {}", review.workspace.shown(&file)));
+                    .report(&secret::READ, &format!("show the secrets in {}", review.workspace.shown(&file)));
             }
             for source in &value.sources {
                 match source {
-                    Source::Credential(name) => review.meets(&secret::PRINT, &format!("print {name}")),
+                    Source::Credential(name) => review.report(&secret::PRINT, &format!("print {name}")),
                     Source::Environment => {
-                        review.meets(&secret::PRINT, "print the environment, with any tokens in it")
+                        review.report(&secret::PRINT, "print the environment, with any tokens in it")
                     }
                     _ => {}
                 }
@@ -45,10 +45,12 @@ pub fn check(review: &mut Review, effect: &Effect) {
             match staged(review, folder, paths, *reach).map(|file| file.map(|it| review.workspace.shown(&it)))
             {
                 Ok(None) => {}
-                Ok(Some(file)) => review.meets(&secret::COMMIT, &format!("add the secrets in {file} to git")),
+                Ok(Some(file)) => {
+                    review.report(&secret::COMMIT, &format!("add the secrets in {file} to git"))
+                }
                 Err(cause) => {
                     let what = format!("add files to git that could not be checked for secrets{cause}");
-                    review.meets_at_most(Verdict::Ask, &secret::COMMIT, &what);
+                    review.report_at_most(Verdict::Ask, &secret::COMMIT, &what);
                 }
             }
         }
@@ -58,12 +60,12 @@ pub fn check(review: &mut Review, effect: &Effect) {
 
 fn upload(review: &mut Review, value: &Value) {
     if let Some(file) = secret_in(review, value) {
-        review.meets(
+        review.report(
             &secret::UPLOAD,
             &format!("send the secrets in {} to another machine", review.workspace.shown(&file)),
         );
     } else if value.sources.contains(&Source::Environment) {
-        review.meets(&secret::UPLOAD, "send the environment, with any tokens in it, to another machine");
+        review.report(&secret::UPLOAD, "send the environment, with any tokens in it, to another machine");
     }
 }
 
@@ -86,7 +88,7 @@ fn copy(review: &mut Review, value: &Value, to: &Target) {
     let is_safe = is_backup_of_folder || (stays_near && has_secret_name);
     if !is_safe {
         let what = format!("copy the secrets in {} to {}", workspace.shown(&file), workspace.described(to));
-        review.meets(&secret::COPY, &what);
+        review.report(&secret::COPY, &what);
     }
 }
 

@@ -29,7 +29,7 @@ pub fn check(review: &mut Review, effect: &Effect) {
                 "change {} in the main checkout, not in this agent's worktree",
                 review.workspace.described(target)
             );
-            review.meets(&subagent::WRITE_OUTSIDE, &what);
+            review.report(&subagent::WRITE_OUTSIDE, &what);
         }
         (Effect::Git { folder, change }, _) => {
             let moves = match change {
@@ -39,7 +39,7 @@ pub fn check(review: &mut Review, effect: &Effect) {
                 other => matches!(other, GitChange::MoveTree | GitChange::Switch(_)),
             };
             if moves && is_shared(review, folder) && !review.stakes.past.is_new_checkout(folder) {
-                review.meets(
+                review.report(
                     &subagent::MOVE_TREE,
                     "change the branch or the files of the checkout that other agents are working in",
                 );
@@ -52,7 +52,7 @@ pub fn check(review: &mut Review, effect: &Effect) {
                 && !review.stakes.past.is_new_checkout(target)
                 && !review.stakes.worth.is_disposable(&review.workspace.resolve(&target.spelled())) =>
         {
-            review.meets(
+            review.report(
                 &subagent::WRITE_OUTSIDE,
                 &format!("change {}, outside the project", review.workspace.described(target)),
             );

@@ -30,7 +30,7 @@ pub fn check(review: &mut Review, effect: &Effect) -> bool {
         | Effect::Move { .. }
             if is_hook() =>
         {
-            review.meets(&risky::SKIP_HOOKS, "turn off the repository's git hooks");
+            review.report(&risky::SKIP_HOOKS, "turn off the repository's git hooks");
             return false;
         }
         Effect::Move { .. } if zone == Some(Zone::System) => {
@@ -48,6 +48,6 @@ pub fn check(review: &mut Review, effect: &Effect) -> bool {
         Effect::Write(..) if is_system => (&risky::SYSTEM_FILE, format!("change {}", shown())),
         _ => return false,
     };
-    review.meets(rule, &what);
+    review.report(rule, &what);
     true
 }

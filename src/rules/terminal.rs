@@ -8,7 +8,7 @@ pub fn check(review: &mut Review) {
     let step = review.step;
     let may_be_typed_into = review.case.charter.has_open_terminal && !step.has_input && !step.skipped;
     if may_be_typed_into && programs::waits_for_commands(&step.words) {
-        review.meets(
+        review.report(
             &guard::OPEN_TERMINAL,
             "wait for typed commands, and sekisho cannot check those in this host",
         );

@@ -158,7 +158,7 @@ impl Survey<'_> {
         let tip =
             [source, "HEAD"].into_iter().filter(|_| is_one).find_map(|it| repository.commit(it).ok()?);
         self.bind(format!("{place} {tip:?}").as_bytes());
-        let earlier = &stakes.past.steps[..stakes.past.now.0];
+        let earlier = &stakes.past.steps[..stakes.past.now.step];
         if landing.is_none() || earlier.iter().flat_map(|step| &step.effects).any(|it| !it.only_reads()) {
             let refs = repository.line(&["for-each-ref", "refs/heads", "refs/tags", "refs/stash"]);
             self.bind(refs.unwrap_or_default().as_bytes());

@@ -19,6 +19,7 @@ pub use files::{is_many, names_output};
 pub use push::{Landing, RemoteRef};
 pub use worth::Worth;
 
+/// Answers which work one effect would destroy, given what the call has done before it.
 #[derive(Clone, Copy)]
 pub struct Stakes<'a> {
     pub workspace: &'a Workspace<'a>,
@@ -56,7 +57,7 @@ impl Stakes<'_> {
             Effect::Git { folder, change } => self.in_checkout(folder, change)?,
             _ => Vec::new(),
         };
-        let found_gone = &self.past.steps[self.past.now.0].found_gone;
+        let found_gone = &self.past.steps[self.past.now.step].found_gone;
         work.retain(|work| !found_gone.iter().any(|gone| work.path.starts_with(gone)));
         if let Some(cause) =
             work.iter().filter(|it| it.concern == Concern::Serious).find_map(|it| it.unlisted.clone())
@@ -76,7 +77,7 @@ impl Stakes<'_> {
         Ok(work)
     }
 
-    /// Those of them whose loss is more than routine.
+    /// The files at stake whose loss is more than routine, and so calls for a question.
     pub fn lost_to(&self, effect: &Effect) -> Known<Vec<PathBuf>> {
         let work = self.at_stake(effect)?.into_iter();
         Ok(work.filter(|work| work.concern == Concern::Serious).map(|work| work.path).collect())

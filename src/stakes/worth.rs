@@ -8,6 +8,7 @@ use crate::workspace::{
     Concern, Known, State, Work, Workspace, Zone, is_database, is_secret_folder, may_be_secret,
 };
 
+/// Tells which files are secret, precious or disposable.
 pub struct Worth<'a> {
     pub workspace: &'a Workspace<'a>,
     pub profile: &'a Profile<'a>,
@@ -18,7 +19,7 @@ pub struct Worth<'a> {
 }
 
 impl Worth<'_> {
-    /// A pattern holds alike in every worktree of the project.
+    /// Whether a pattern matches a path, or the same path in another worktree of the project.
     pub fn matches(&self, pattern: &PathPattern, path: &Path) -> bool {
         pattern.matches(path) || self.workspace.twin(path).is_some_and(|twin| pattern.matches(&twin))
     }
@@ -61,7 +62,7 @@ impl Worth<'_> {
             || self.host_secrets.iter().any(|file| path.ends_with(file))
     }
 
-    /// By its name alone, which takes no git to tell.
+    /// Whether a file may be a secret, by its name alone. Git is not asked whether it is committed.
     pub fn may_hold_secrets(&self, path: &Path) -> bool {
         self.profile.floor_lists(Listed::Secret, path)
             || ((self.has_secret_name(path) || path.ancestors().any(is_secret_folder))

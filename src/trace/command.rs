@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use super::scope::{Function, Scope};
 use super::{Traced, Tracer};
-use crate::overlay::Past;
+use crate::overlay::{Moment, Past};
 use crate::plumbing::Names;
 use crate::programs::{self, Hosts, Run, World};
 use crate::shell::expand::{self, Shell};
@@ -303,7 +303,7 @@ impl World for ProgramWorld<'_> {
         // In a loop, a later round may be on another branch. In a script, a branch's name must not rule out any code.
         let folder =
             folder.exact().filter(|_| captured.is_some() && flow.all_loops == 0 && !frame.is_stored)?;
-        let past = Past { steps, overlay, workspace, now: (self.step, 0) };
+        let past = Past { steps, overlay, workspace, now: Moment { step: self.step, effect: 0 } };
         let repository = workspace.git_in(&workspace.resolve(folder))?;
         let may_rename = past.in_git(&repository.root).iter().any(|(it, _)| **it == GitChange::Reroute);
         // Reading the file spares a call that only reads from starting git.

@@ -37,24 +37,25 @@ impl fmt::Display for Verdict {
     }
 }
 
-/// A rule that a call meets.
+/// A rule that a call matches.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Finding {
     pub rule: String,
     pub level: Verdict,
-    /// The piece of the call that meets the rule.
+    /// The command or redirection in the call that matches the rule.
     pub piece: String,
     /// Where in the command that piece, or the command that leads to it, stands.
     pub span: Option<Range<usize>>,
     /// A whole clause that names the piece: "`git push` would publish commits".
     pub reason: String,
-    /// The way out.
+    /// What the model should do in place of the call.
     pub instead: String,
     /// Whether a person may let the call through once although it is denied.
     pub overridable: bool,
 }
 
-/// The narrowest loosening that would lift a finding. `lifts` names its rule, if that denies.
+/// The narrowest change to the policy that would let a finding pass. If the finding is a denial, `lifts` names its
+/// rule.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "lowercase")]
 pub enum Remedy {
@@ -64,12 +65,12 @@ pub enum Remedy {
     Run { agent: String, command: String },
 }
 
-/// What a copy must hold to lift every ask on a call.
+/// Which files a copy must hold for a call to pass without being asked about.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Cover {
-    /// No copy would.
+    /// No copy would be enough.
     None,
-    /// The session must also have made those that are its `own`.
+    /// The copy must hold all of these. Those in `own` must also have been made by the same session.
     Files { kept: Vec<PathBuf>, own: Vec<PathBuf> },
 }
 
@@ -96,7 +97,7 @@ impl Cover {
 pub struct Judgement {
     pub cover: Cover,
     pub verdict: Verdict,
-    /// The most telling first. Only those that ask or deny.
+    /// The findings that ask or deny, the strictest first.
     pub findings: Vec<Finding>,
     /// One for each finding, if each has one.
     pub remedies: Vec<Remedy>,
@@ -130,7 +131,7 @@ impl Judgement {
         Self { verdict: Verdict::Pass, findings: Vec::new(), remedies: Vec::new(), ..self.clone() }
     }
 
-    /// Takes in the findings of a further look at the call. No copy lifts those.
+    /// Takes in the findings of a further look at the call. No copy makes up for those.
     pub fn add(&mut self, mut other: Self) {
         let Some(strictest) = other.findings.iter().map(|finding| finding.level).max() else { return };
         let has_remedies = |it: &Self| it.remedies.len() == it.findings.len();
@@ -142,10 +143,11 @@ impl Judgement {
         self.findings.append(&mut other.findings);
         self.remedies.append(&mut other.remedies);
         self.remedies.retain(|_| keeps_remedies);
-        (self.verdict, self.cover) = (self.verdict.max(strictest), Cover::None);
+        self.verdict = self.verdict.max(strictest);
+        self.cover = Cover::None;
     }
 
-    /// Each rule that the call meets, once, the most telling first.
+    /// Each rule that the call matches, once, the strictest first.
     pub fn rules(&self) -> Vec<&str> {
         let mut rules = Vec::new();
         for finding in &self.findings {
