@@ -4,7 +4,7 @@ use super::Run;
 use super::http::{host, is_local};
 use super::options::{Opt, Options, switch, valued};
 use crate::plumbing::Names;
-use crate::vocabulary::{HOLE, Pick, Place, Store, Target, Value};
+use crate::vocabulary::{Database, HOLE, Pick, Place, Target, Value};
 use crate::workspace::Presence;
 
 pub const HOST: Opt = valued("-h --host");
@@ -80,7 +80,7 @@ fn host_in(address: &str) -> Option<&str> {
     }
 }
 
-pub fn database_in(address: &str) -> &str {
+pub fn database_name_in(address: &str) -> &str {
     match (setting(address, "dbname"), address.split_once("://")) {
         (Some(name), _) => name,
         (None, Some((_, rest))) => {
@@ -96,17 +96,17 @@ fn is_this_machine(host: &str) -> bool {
 }
 
 /// Where a whole address leads, as in `DATABASE_URL`.
-pub fn store_at(address: &str) -> Store {
+pub fn database_at(address: &str) -> Database {
     if host_in(address).is_some_and(is_this_machine) {
-        Store::local(database_in(address))
+        Database::local(database_name_in(address))
     } else {
-        Store::Server
+        Database::Server
     }
 }
 
 impl Client {
     /// The database that the client reaches. `operand` is the one that names the database, if there is one.
-    pub fn store(&self, run: &Run, options: &Options, operand: Option<&Value>) -> Store {
+    pub fn database(&self, run: &Run, options: &Options, operand: Option<&Value>) -> Database {
         let addresses = || options.operands.iter().chain(options.values(self.database));
         let variables = |names: &'static str| {
             names.split_ascii_whitespace().filter_map(|name| run.world.environment(name)).map(|it| it.text)
@@ -121,10 +121,11 @@ impl Client {
             }
         }
         if *run.world.place() == Place::Remote || !hosts.iter().all(|host| is_this_machine(host)) {
-            return Store::Server;
+            return Database::Server;
         }
-        let named = operand.or(options.value(self.database)).map(|address| database_in(&address.text).into());
-        Store::Local { name: named.or_else(|| variables(self.database_variables).next()) }
+        let named =
+            operand.or(options.value(self.database)).map(|address| database_name_in(&address.text).into());
+        Database::Local { name: named.or_else(|| variables(self.database_variables).next()) }
     }
 }
 

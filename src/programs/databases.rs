@@ -6,7 +6,7 @@ use super::table::Does::{Reads, Then, Wraps};
 use super::table::{Program, gnu, go, on, program};
 use super::{Run, sql};
 use crate::plumbing::Names;
-use crate::vocabulary::{Effect, Extent, Store, Value};
+use crate::vocabulary::{Database, Effect, Extent, Value};
 
 pub const COMMAND: Opt = valued("-c --command");
 pub const SCRIPT: Opt = valued("-f --file");
@@ -86,12 +86,12 @@ pub const PROGRAMS: &[Program] = &[
         .does(Then(sqlite)),
     gnu("dropdb", "-U a b", "drop a database")
         .takes(&[HOST, POSTGRES.database, LOGIN, switch("-e -f -i -w -W --force --if-exists")])
-        .does(Then(|run, it| wipes(run, POSTGRES.store(run, it, it.operands.first()), "drop a database"))),
+        .does(Then(|run, it| wipes(run, POSTGRES.database(run, it, it.operands.first()), "drop a database"))),
     gnu("mysqladmin mariadb-admin", "-P 1 drop a", "unknown; drop a database").takes(MYSQL_OPTIONS).does(
         Then(|run, options| {
             run.unknown();
             for pair in options.operands.windows(2).filter(|pair| pair[0].text == "drop") {
-                wipes(run, MYSQL.store(run, options, Some(&pair[1])), "drop a database");
+                wipes(run, MYSQL.database(run, options, Some(&pair[1])), "drop a database");
             }
         }),
     ),
@@ -133,17 +133,17 @@ pub const PROGRAMS: &[Program] = &[
                 "query",
                 Then(|run, options| {
                     let text = statements(run, [&Value::joined(&options.operands, " ")], []);
-                    sql::describe(run, &text, Store::Server);
+                    sql::describe(run, &text, Database::Server);
                 }),
             )
             .without(switch("-dry_run")),
-            on("rm", Then(|run, _| wipes(run, Store::Server, "drop tables"))).without(switch("-help")),
+            on("rm", Then(|run, _| wipes(run, Database::Server, "drop tables"))).without(switch("-help")),
             on("ls|show|head|help", Reads),
         ]),
 ];
 
-fn wipes(run: &mut Run, store: Store, what: &str) {
-    run.effects.push(Effect::Data { what: what.into(), extent: Extent::Whole, store });
+fn wipes(run: &mut Run, database: Database, what: &str) {
+    run.effects.push(Effect::Data { what: what.into(), extent: Extent::Whole, database });
 }
 
 /// The statements that a client is given as arguments, in files and on its input.
@@ -166,20 +166,24 @@ fn client(run: &mut Run, options: &Options, client: &Client, inline: Opt, from_f
         from_file.into_iter().flat_map(|option| options.values(option)),
     );
     let operand = options.operands.first().filter(|_| !options.has(client.database));
-    sql::describe(run, &text, client.store(run, options, operand));
+    sql::describe(run, &text, client.database(run, options, operand));
 }
 
 fn pg_restore(run: &mut Run, options: &Options) {
     if !options.has(POSTGRES.database) {
         return run.unknown();
     }
-    let store = POSTGRES.store(run, options, None);
+    let database = POSTGRES.database(run, options, None);
     // With `--create`, the archive names the database.
-    wipes(run, if options.has(CREATE) { store.sibling(None) } else { store }, "drop what a database holds");
+    wipes(
+        run,
+        if options.has(CREATE) { database.sibling(None) } else { database },
+        "drop what a database holds",
+    );
 }
 
 fn mongorestore(run: &mut Run, options: &Options) {
-    wipes(run, MONGO.store(run, options, None), "drop what a database holds");
+    wipes(run, MONGO.database(run, options, None), "drop what a database holds");
 }
 
 fn sqlite(run: &mut Run, options: &Options) {
@@ -188,14 +192,14 @@ fn sqlite(run: &mut Run, options: &Options) {
     let (path, settings) = address.split_once('?').unwrap_or((address, ""));
     let lasts = !matches!(path, "" | ":memory:") && !options.has(READ_ONLY) && !settings.contains("mode=ro");
     let file = options.operands.first().filter(|_| lasts).map(|operand| run.target(&operand.with_text(path)));
-    sql::describe(run, &text, file.map_or(Store::Transient, Store::File));
+    sql::describe(run, &text, file.map_or(Database::Transient, Database::File));
 }
 
 pub fn d1(run: &mut Run, options: &Options) {
-    let store = if options.has(D1_REMOTE) { Store::Server } else { Store::local(options.word(0)) };
+    let database = if options.has(D1_REMOTE) { Database::Server } else { Database::local(options.word(0)) };
     let text = statements(run, options.values(COMMAND), options.values(SCRIPT));
     run.unknown();
-    sql::describe(run, &text, store);
+    sql::describe(run, &text, database);
 }
 
 fn redis(run: &mut Run, options: &Options) {
@@ -208,16 +212,16 @@ fn redis(run: &mut Run, options: &Options) {
     // The operands of redis-cli are a command, and never name a database.
     let mut connection = options.clone();
     connection.operands.clear();
-    let store = REDIS.store(run, &connection, None);
+    let database = REDIS.database(run, &connection, None);
     for command in commands.lines().filter(|line| !line.trim().is_empty()) {
         let verb = command.split_whitespace().next().unwrap_or_default();
         if Names("flushall flushdb").has(verb) || (verb == "eval" && command.contains("flush")) {
-            wipes(run, store.clone(), "delete every key");
+            wipes(run, database.clone(), "delete every key");
         } else if Names("del unlink").has(verb) && !given.is_known() {
             run.effects.push(Effect::Data {
                 what: "delete keys in bulk".into(),
                 extent: Extent::Column,
-                store: store.clone(),
+                database: database.clone(),
             });
         } else {
             run.unknown_unless(READS.has(verb));
@@ -240,5 +244,5 @@ fn mongo(run: &mut Run, options: &Options) {
             address.text.insert_str(0, "mongodb://");
         }
     }
-    super::inline::read_mongo(run, &code.text, MONGO.store(run, &options, options.operands.first()));
+    super::inline::read_mongo(run, &code.text, MONGO.database(run, &options, options.operands.first()));
 }

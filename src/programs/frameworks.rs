@@ -1,13 +1,13 @@
 //! The commands with which ORMs and frameworks reset a database.
 
 use super::Run;
-use super::connection::store_at;
+use super::connection::database_at;
 use super::options::{Means, Opt, Options, switch, valued};
 use super::scaffolders::{FORCE, overwrites};
 use super::table::Does::{self, Changes, Reads, Reveals, Then, Wraps};
 use super::table::{self, DROPS_VOLUMES, INSTALLS, PUBLISHES, Program, USAGE, gnu, go, on, program};
 use crate::plumbing::Names;
-use crate::vocabulary::Store;
+use crate::vocabulary::Database;
 use crate::workspace::is_named_for_tests;
 
 const RESETS: Does = Then(resets);
@@ -114,7 +114,7 @@ pub const PROGRAMS: &[Program] = &[
 fn sql_file(run: &mut Run, options: &Options) {
     let sql = run.read_all(&Vec::from_iter(options.value(FILE).cloned()));
     run.unknown();
-    super::sql::describe(run, &run.text(&sql), Store::Server);
+    super::sql::describe(run, &run.text(&sql), Database::Server);
 }
 
 /// A task that is named for wiping a database is taken at its word.
@@ -136,7 +136,7 @@ fn resets(run: &mut Run, options: &Options) {
         || options.subcommand.iter().chain(&options.operands).any(|word| word.text == "RAILS_ENV=test");
     let is_for_tests = match run.world.variable("DATABASE_URL") {
         Some(url) => {
-            matches!(store_at(&url.text), Store::Local { name: Some(name) } if is_named_for_tests(&name))
+            matches!(database_at(&url.text), Database::Local { name: Some(name) } if is_named_for_tests(&name))
         }
         None => is_told || is_test("RAILS_ENV") || is_test("MIX_ENV"),
     };

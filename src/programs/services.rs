@@ -4,7 +4,7 @@ use serde_json::Value as Json;
 
 use super::{Language, Run, sql};
 use crate::plumbing::Names;
-use crate::vocabulary::{Change, Effect, Extent, HOLE, Hazard, Store, Value};
+use crate::vocabulary::{Change, Database, Effect, Extent, HOLE, Hazard, Value};
 
 /// The words in a tool's name that say that it reads, changes or destroys something.
 const FETCHES: &str = "get list read search fetch find query describe show view lookup resolve retrieve inspect count check status \
@@ -39,7 +39,7 @@ pub fn describe_service(run: &mut Run, full_name: &str, input: &Json) {
         return runs_code(run, input);
     }
     if let Some(sql) = sql_of(&name, input) {
-        return sql::describe(run, &sql, Store::Server);
+        return sql::describe(run, &sql, Database::Server);
     }
     if runs {
         for command in arguments(input, "command cmd") {
@@ -74,7 +74,7 @@ fn describe_by_name(run: &mut Run, name: &ToolName, input: &Json) {
             paths.iter().for_each(|path| run.delete(path, true));
         } else if has("drop truncate flush") && has("table database collection schema db all") {
             let what = "drop or empty a table".into();
-            run.effects.push(Effect::Data { what, extent: Extent::Whole, store: Store::Server });
+            run.effects.push(Effect::Data { what, extent: Extent::Whole, database: Database::Server });
         } else {
             run.hazard(Hazard::DestroyResource, "delete something that a service holds");
         }

@@ -2,7 +2,7 @@
 
 use super::Run;
 use crate::plumbing::Names;
-use crate::vocabulary::{Effect, Extent, HOLE, Store};
+use crate::vocabulary::{Database, Effect, Extent, HOLE};
 
 const READS: Names =
     Names("select with show explain describe desc table values use begin start commit rollback end");
@@ -19,11 +19,11 @@ const READING_COMMANDS: Names = Names(
     .eqp .quit .exit .show \\d* \\l* \\x \\z \\q \\c \\connect \\conninfo \\timing \\pset \\t \\a \\echo \\sf \\sv",
 );
 
-pub fn describe(run: &mut Run, sql: &str, store: Store) {
-    describe_within(run, sql, &mut { store }, 3);
+pub fn describe(run: &mut Run, sql: &str, database: Database) {
+    describe_within(run, sql, &mut { database }, 3);
 }
 
-fn describe_within(run: &mut Run, sql: &str, store: &mut Store, include_levels: usize) {
+fn describe_within(run: &mut Run, sql: &str, database: &mut Database, include_levels: usize) {
     let is_mysql = Names("mysql mariadb mycli").has(run.name);
     let statements = statements(sql, is_mysql);
     let verbs = || statements.iter().filter_map(|statement| statement.first());
@@ -37,16 +37,16 @@ fn describe_within(run: &mut Run, sql: &str, store: &mut Store, include_levels: 
             [".shell" | ".system" | "\\!" | "system", code] => _ = run.runs_shell((*code).into()),
             [".read" | "\\i" | "\\ir" | "\\." | "source", file] if include_levels > 0 => {
                 let contents = run.read(&file.trim_matches(['\'', '"', ';']).into());
-                describe_within(run, &run.text(&contents), store, include_levels - 1);
+                describe_within(run, &run.text(&contents), database, include_levels - 1);
             }
             ["use" | "\\u" | "\\c" | "\\connect" | "\\r", name] if !name.contains([' ', '=', ':']) => {
-                *store = store.sibling(Some(name.trim_matches(['"', ';'])));
+                *database = database.sibling(Some(name.trim_matches(['"', ';'])));
             }
-            ["\\c" | "\\connect" | "\\r" | "connect", ..] if matches!(store, Store::Local { .. }) => {
-                *store = Store::Server
+            ["\\c" | "\\connect" | "\\r" | "connect", ..] if matches!(database, Database::Local { .. }) => {
+                *database = Database::Server
             }
-            ["attach", .., file, "as", _] if *store == Store::Transient && *file != "':memory:'" => {
-                *store = Store::File(run.target(&file.trim_matches(['\'', '"']).into()));
+            ["attach", .., file, "as", _] if *database == Database::Transient && *file != "':memory:'" => {
+                *database = Database::File(run.target(&file.trim_matches(['\'', '"']).into()));
             }
             ["create", ..] if !words.contains(&"if") && words.iter().take(3).any(|word| *word == "table") => {
                 created.extend(words.iter().skip_while(|word| **word != "table").nth(1).copied());
@@ -61,15 +61,15 @@ fn describe_within(run: &mut Run, sql: &str, store: &mut Store, include_levels: 
         if let Some((what, extent, table)) = destroys(&words).filter(|_| !is_undone)
             && !created.contains(&table)
         {
-            let store = database_of_statement(store, &words, table, is_mysql);
-            run.effects.push(Effect::Data { what: format!("{what} {table}"), extent, store });
+            let database = database_of_statement(database, &words, table, is_mysql);
+            run.effects.push(Effect::Data { what: format!("{what} {table}"), extent, database });
         }
     }
 }
 
 /// The database that a statement acts on. That is the `current` one, unless the statement names another, as
 /// `DROP DATABASE shop` does.
-fn database_of_statement(current: &Store, words: &[&str], object: &str, is_mysql: bool) -> Store {
+fn database_of_statement(current: &Database, words: &[&str], object: &str, is_mysql: bool) -> Database {
     let is_qualified = words.iter().any(|word| word.contains('.') && !word.starts_with('\''));
     let names_several = words.contains(&",");
     let name = match words {

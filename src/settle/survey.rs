@@ -10,7 +10,7 @@ use crate::copies::{self, Coverage};
 use crate::plumbing::text;
 use crate::rules::Case;
 use crate::stakes::{Landing, RemoteRef, Stakes};
-use crate::vocabulary::{Effect, Force, GitChange, HOLE, Hazard, Place, Push, Source, Store, Target};
+use crate::vocabulary::{Database, Effect, Force, GitChange, HOLE, Hazard, Place, Push, Source, Target};
 use crate::workspace::{Concern, Known, Repository, Unknown, Work, Workspace, all_known};
 
 /// How many items of a list are kept for a person to read. The digest covers all of them.
@@ -96,7 +96,7 @@ impl Survey<'_> {
                 Source::File(target) | Source::Excerpt(target) => self.send(target),
                 _ => {}
             }),
-            Effect::Data { store: Store::Local { .. } | Store::Server, .. }
+            Effect::Data { database: Database::Local { .. } | Database::Server, .. }
             | Effect::Hazard(Hazard::ResetDatabase | Hazard::DestroyVolume | Hazard::DestroyResource, _) => {
                 self.lacks_copy = true
             }

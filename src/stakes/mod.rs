@@ -11,7 +11,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use crate::overlay::{Moment, Past};
-use crate::vocabulary::{Effect, Place, Store};
+use crate::vocabulary::{Database, Effect, Place};
 use crate::workspace::databases::database_of;
 use crate::workspace::{Concern, Known, State, Unknown, Work, Workspace, may_be_precious};
 pub use checkouts::is_ignored_by;
@@ -53,7 +53,7 @@ impl Stakes<'_> {
             Effect::Move { from, to } => self.moved(from, to)?,
             Effect::Write(target, change) => self.overwritten(target, change)?,
             Effect::Fill(folder, origin) => self.filled(folder, origin)?,
-            Effect::Data { store: Store::File(file), extent, .. } => self.database(file, *extent)?,
+            Effect::Data { database: Database::File(file), extent, .. } => self.database(file, *extent)?,
             Effect::Git { folder, change } => self.in_checkout(folder, change)?,
             _ => Vec::new(),
         };

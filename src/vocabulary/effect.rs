@@ -101,7 +101,7 @@ pub enum Effect {
     Data {
         what: String,
         extent: Extent,
-        store: Store,
+        database: Database,
     },
     /// Something that needs no facts to be judged; the text follows "would".
     Hazard(Hazard, String),
@@ -166,7 +166,7 @@ pub enum Extent {
 
 /// The database that a client reaches.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Store {
+pub enum Database {
     File(Target),
     /// A server on this machine, and the database's name if that is known.
     Local {
@@ -202,7 +202,7 @@ pub enum Hazard {
     LoosenGuard,
 }
 
-impl Store {
+impl Database {
     pub fn local(name: &str) -> Self {
         Self::Local { name: Some(name.into()) }
     }

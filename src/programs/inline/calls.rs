@@ -3,9 +3,9 @@
 use super::CodeReader;
 use super::tokens::{self, Token, arguments, until};
 use crate::plumbing::Names;
-use crate::programs::connection::database_in;
+use crate::programs::connection::database_name_in;
 use crate::programs::{Language, Run, Transfer, sql};
-use crate::vocabulary::{Change, Source, Store, Value};
+use crate::vocabulary::{Change, Database, Source, Value};
 
 const PRINTS: Names = Names("print pprint log error dir table puts say echo printf write stdout");
 const SENDS: Names = Names("post put patch request Request urlopen fetch send sendall");
@@ -92,7 +92,7 @@ impl CodeReader<'_, '_> {
             "b64decode" | "atob" => self.statement_sources.add_sources(&[Source::Decoded]),
             "connect" | "create_engine" | "Database" | "DatabaseSync" | "Client" | "Pool"
             | "createConnection" | "createPool" => {
-                self.database = Some(self.store(
+                self.database = Some(self.database(
                     Names("sqlite* aiosqlite duckdb").has(module) || name.starts_with("Database"),
                     args,
                 ));
@@ -100,7 +100,7 @@ impl CodeReader<'_, '_> {
             "chdir" => self.folder = Some(self.located(self.values.one(first))),
             "execute" | "executescript" | "query" | "exec" | "$executeRawUnsafe" if !owner.is_empty() => {
                 let text = self.values.one(first.strip_prefix(&[Token::Name("text")]).unwrap_or(first));
-                sql::describe(self.run, &text.text, self.database.clone().unwrap_or(Store::Server));
+                sql::describe(self.run, &text.text, self.database.clone().unwrap_or(Database::Server));
             }
             _ if SENDS.has(name) || (name == "get" && Names("requests httpx").has(module)) => {
                 let is_header =
@@ -136,7 +136,7 @@ impl CodeReader<'_, '_> {
     }
 
     /// Where a connection with these arguments leads.
-    fn store(&self, is_file: bool, args: &[&[Token]]) -> Store {
+    fn database(&self, is_file: bool, args: &[&[Token]]) -> Database {
         let first = args.first().map_or_else(Value::default, |first| self.values.one(first));
         let texts = args
             .iter()
@@ -148,12 +148,12 @@ impl CodeReader<'_, '_> {
             .map(|path| path.strip_prefix('/').unwrap_or(path))
             .or(is_file.then_some(&first.text))
         {
-            Some("" | ":memory:") => Store::Transient,
-            Some(path) => Store::File(self.run.target(&self.located(path.into()))),
+            Some("" | ":memory:") => Database::Transient,
+            Some(path) => Database::File(self.run.target(&self.located(path.into()))),
             None if texts.chain([&first.text]).any(|text| Names("*localhost* *127.0.0.1*").has(text)) => {
-                Store::local(database_in(&first.text))
+                Database::local(database_name_in(&first.text))
             }
-            None => Store::Server,
+            None => Database::Server,
         }
     }
 

@@ -12,7 +12,7 @@ use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Code, Language, Run};
-use crate::vocabulary::{Effect, Extent, Source, Store, Value};
+use crate::vocabulary::{Database, Effect, Extent, Source, Value};
 pub use mongo::read_mongo;
 use tokens::{Token, arguments, receiver, until};
 use values::Values;
@@ -27,7 +27,7 @@ struct CodeReader<'r, 'a> {
     variable_sources: BTreeMap<String, Value>,
     /// The files and downloads that the current statement has touched so far.
     statement_sources: Value,
-    database: Option<Store>,
+    database: Option<Database>,
     /// Where the code has changed folder to.
     folder: Option<Value>,
 }

@@ -3,9 +3,9 @@
 use super::tokens::{self, Token};
 use crate::plumbing::Names;
 use crate::programs::{Language, Run};
-use crate::vocabulary::{Effect, Extent, Store};
+use crate::vocabulary::{Database, Effect, Extent};
 
-pub fn read_mongo(run: &mut Run, code: &str, mut store: Store) {
+pub fn read_mongo(run: &mut Run, code: &str, mut database: Database) {
     const READS: Names = Names(
         "find findOne count countDocuments estimatedDocumentCount distinct limit skip sort toArray pretty \
         forEach print printjson stats getCollection getCollectionNames getSiblingDB getIndexes explain ObjectId ISODate",
@@ -13,10 +13,10 @@ pub fn read_mongo(run: &mut Run, code: &str, mut store: Store) {
     let tokens = tokens::split(code, Language::JavaScript, 0);
     for at in 0..tokens.len() {
         match &tokens[at..] {
-            [Token::Name("use"), Token::Name(name), ..] => store = store.sibling(Some(name)),
+            [Token::Name("use"), Token::Name(name), ..] => database = database.sibling(Some(name)),
             // Which of several databases a later call is made on is not followed.
-            [Token::Name("use" | "getSiblingDB" | "getDB"), ..] => store = store.sibling(None),
-            [Token::Name("Mongo" | "connect"), ..] => store = Store::Server,
+            [Token::Name("use" | "getSiblingDB" | "getDB"), ..] => database = database.sibling(None),
+            [Token::Name("Mongo" | "connect"), ..] => database = Database::Server,
             _ => {}
         }
         let [Token::Name(name), Token::Sign('('), inside @ ..] = &tokens[at..] else { continue };
@@ -32,6 +32,6 @@ pub fn read_mongo(run: &mut Run, code: &str, mut store: Store) {
                 continue;
             }
         };
-        run.effects.push(Effect::Data { what: what.into(), extent, store: store.clone() });
+        run.effects.push(Effect::Data { what: what.into(), extent, database: database.clone() });
     }
 }
