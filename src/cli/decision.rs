@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use anyhow::{Result, ensure};
 
 use super::{output, pending};
-use crate::approval::{Decider, GRANT_LIFE, Request, Ruling, Status, Store};
+use crate::approval::{Decider, GRANT_LIFE, LedgerFile, Request, Ruling, Status};
 use crate::host::{Host, resume_command};
 use crate::plumbing::{Machine, text, time::Time};
 use crate::settle::view;
@@ -77,16 +77,16 @@ struct Target {
 }
 
 fn decide(target: Target, ruling: Ruling, machine: &Machine) -> Result<ExitCode> {
-    let store = Store::new(machine);
+    let file = LedgerFile::new(machine);
     let request =
-        store.update(|ledger| ledger.decide(&target.id, ruling.clone(), Decider::Cli, store.now))??;
+        file.update(|ledger| ledger.decide(&target.id, ruling.clone(), Decider::Cli, file.now))??;
     warn_if_unguarded(&request, machine);
     if target.json {
-        output::json(&view(&request, store.now))?;
+        output::json(&view(&request, file.now))?;
         return Ok(ExitCode::SUCCESS);
     }
-    pending::show(&request, store.now, usize::MAX);
-    output::line(match (resume_command(&request), request.status(store.now)) {
+    pending::show(&request, file.now, usize::MAX);
+    output::line(match (resume_command(&request), request.status(file.now)) {
         (Some(command), _) => format!("\nResume the session with:\n  {}", text::line(&command, usize::MAX)),
         (None, Status::Approved) => {
             "\nTell the agent to make exactly that call again. It is allowed once.".into()

@@ -8,7 +8,7 @@ use serde_json::json;
 
 use super::cautions::{self, Caution};
 use super::output::{self, BAD, BOLD, CAUTION, GOOD};
-use crate::approval::Store;
+use crate::approval::LedgerFile;
 use crate::copies::{self, Coverage, Plan};
 use crate::host::health::{Check, Checkup, Status};
 use crate::host::{self, Host};
@@ -105,7 +105,7 @@ fn state(checkup: &mut Checkup) {
     let nearest = folder.ancestors().find(|folder| folder.exists()).unwrap_or(&folder);
     let writable =
         tempfile::tempfile_in(nearest).with_context(|| format!("cannot write in {}", nearest.display()));
-    if let Err(error) = writable.and_then(|_| Store::new(checkup.machine).read()) {
+    if let Err(error) = writable.and_then(|_| LedgerFile::new(checkup.machine).read()) {
         let fix =
             format!("make {} a folder that you can write, and move a damaged file away", folder.display());
         checkup.add(Status::Warning, "state", format!("approvals do not work: {error:#}"), Some(fix));

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 
 use super::output::{self, BAD, BOLD, CAUTION, DIM, GOOD, paint};
-use crate::approval::{Ledger, Request, Status, Store};
+use crate::approval::{Ledger, LedgerFile, Request, Status};
 use crate::host::resume_command;
 use crate::plumbing::{Machine, text, time::Time};
 use crate::settle::view;
@@ -62,13 +62,13 @@ impl Args {
         let start = Instant::now();
         let mut last_announced = None;
         loop {
-            let store = Store::new(machine);
-            let ledger = store.read()?;
+            let file = LedgerFile::new(machine);
+            let ledger = file.read()?;
             let waiting =
-                self.select(&ledger)?.into_iter().rfind(|it| it.status(store.now) == Status::Waiting);
+                self.select(&ledger)?.into_iter().rfind(|it| it.status(file.now) == Status::Waiting);
             let Some(request) = waiting.filter(|_| self.wait.is_some_and(|span| start.elapsed() < *span))
             else {
-                return Ok((ledger, store.now));
+                return Ok((ledger, file.now));
             };
             if last_announced.replace(request.id()) != Some(request.id()) {
                 let call = text::line(&request.subject.call, 100);

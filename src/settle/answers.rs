@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::survey::address;
-use crate::approval::{Book, Store};
+use crate::approval::{LedgerFile, StoredLedger};
 use crate::catalogue::outward;
 use crate::host::{Can, Incoming};
 use crate::log::{self, Entry};
@@ -57,7 +57,7 @@ struct Branch {
     with_lease: bool,
 }
 
-impl Book for Answers {
+impl StoredLedger for Answers {
     const FILE: &str = "answers.json";
 
     fn clear_old(&mut self, now: Time) {
@@ -128,7 +128,7 @@ pub fn without_remembered_pushes(
         return judgement;
     }
     let session = session_of(incoming);
-    let yeses = Store::<Answers>::on(machine).read().unwrap_or_default().yeses;
+    let yeses = LedgerFile::<Answers>::on(machine).read().unwrap_or_default().yeses;
     let is_covered = |wanted: &&Branch| {
         let mut given = yeses.iter().filter(|yes| Some(&yes.session) == session.as_ref());
         given.any(|Yes { branch, .. }| branch.key == wanted.key && branch.with_lease >= wanted.with_lease)
@@ -157,8 +157,8 @@ pub fn asked(
     if !branches.is_empty() {
         let is_in_question =
             |yes: &Yes| yes.session == session && branches.iter().any(|it| it.key == yes.branch.key);
-        let _ =
-            Store::<Answers>::on(machine).update(|answers| answers.yeses.retain(|yes| !is_in_question(yes)));
+        let _ = LedgerFile::<Answers>::on(machine)
+            .update(|answers| answers.yeses.retain(|yes| !is_in_question(yes)));
     }
     let advice =
         judgement.findings.first().filter(|_| !incoming.actor.is_subagent()).map(|it| it.instead.clone());
@@ -173,7 +173,7 @@ pub fn approve(question: &str, machine: &Machine) {
 }
 
 fn note_yes(Question { session, branches, entry, .. }: Question, machine: &Machine) {
-    let store = Store::<Answers>::on(machine);
+    let store = LedgerFile::<Answers>::on(machine);
     let yes = |branch: &Branch| Yes { session: session.clone(), branch: branch.clone(), at: store.now };
     let _ = store.update(|answers| answers.yeses.extend(branches.iter().map(yes)));
     log::append(&entry.approved(store.now), machine);
@@ -181,7 +181,7 @@ fn note_yes(Question { session, branches, entry, .. }: Question, machine: &Machi
 
 /// The same for a question that version 0.2.0 has left open in `answers.json`.
 pub fn approve_stored_question(incoming: &Incoming, machine: &Machine) {
-    let answered = Store::<Answers>::on(machine).update(|Answers { questions, .. }| {
+    let answered = LedgerFile::<Answers>::on(machine).update(|Answers { questions, .. }| {
         let id = incoming.session.call_id.as_ref().filter(|_| incoming.host.can(Can::PairCalls));
         let is_ours = |it: &Question| {
             Some(&it.session) == session_of(incoming).as_ref()

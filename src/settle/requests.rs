@@ -2,7 +2,7 @@
 
 use super::answers::{self, Pushes};
 use super::{Attempt, notify, survey};
-use crate::approval::{Channel, Outcome, Request, Stake, Status, Store, Subject};
+use crate::approval::{Channel, LedgerFile, Outcome, Request, Stake, Status, Subject};
 use crate::copies::Coverage;
 use crate::host::Incoming;
 use crate::host::answer::{Answer, Route};
@@ -59,7 +59,7 @@ impl Stop<'_> {
         stake.is_copied.take_if(|_| judgement.verdict == Verdict::Deny);
         let subject =
             Subject { stake: Some(stake.clone()), ..incoming.subject(payload, &judgement.findings) };
-        let (store, call_id) = (Store::new(machine), incoming.session.call_id.as_deref());
+        let (store, call_id) = (LedgerFile::new(machine), incoming.session.call_id.as_deref());
         let outcome = store.update(|ledger| ledger.settle(&subject, call_id, channel, store.now));
         let mut problem = outcome.as_ref().err().map(|error| format!("approvals do not work: {error:#}"));
 
@@ -142,7 +142,7 @@ fn refusal(request: &Request, now: Time) -> String {
 
 /// Whether the actor may still be invited to retry. An invitation that cannot be counted is not made.
 pub fn may_retry(incoming: &Incoming, machine: &Machine) -> bool {
-    let (store, session) = (Store::new(machine), &incoming.session);
+    let (store, session) = (LedgerFile::new(machine), &incoming.session);
     let actor =
         format!("{} {}", session.id.as_deref().unwrap_or_default(), incoming.actor.id().unwrap_or_default());
     store.update(|ledger| ledger.invite_retry(&actor, session.call_id.as_deref(), store.now)).unwrap_or(false)

@@ -12,7 +12,7 @@ use self::wording::{
     APPROVE, REJECT, REVISE, TO_NEW_SUBAGENT, ask, instructions, next_step, question, report,
 };
 use super::answer::{attendance, event};
-use crate::approval::{Channel, Decider, GRANT_LIFE, Ledger, Request, Ruling, Status, Store};
+use crate::approval::{Channel, Decider, GRANT_LIFE, Ledger, LedgerFile, Request, Ruling, Status};
 use crate::host::answer::Attendance;
 use crate::plumbing::{Machine, time::Time};
 
@@ -29,7 +29,7 @@ pub fn hear(payload: &Value, stated: Option<Attendance>, machine: &Machine) -> O
     if payload["agent_id"].is_string() {
         return None;
     }
-    let store = Store::new(machine);
+    let store = LedgerFile::new(machine);
     let news = News { payload, now: store.now };
     let can_ask = stated.or_else(|| attendance(machine)) != Some(Attendance::Headless);
     let lines = match (event(payload), payload["tool_name"].as_str()) {

@@ -14,20 +14,20 @@ struct Contents<T> {
 }
 
 /// Records that are kept in a file of their own, and cleared when they are old.
-pub trait Book: Clone + Default + PartialEq + Serialize + DeserializeOwned {
+pub trait StoredLedger: Clone + Default + PartialEq + Serialize + DeserializeOwned {
     /// The file's name in the state folder.
     const FILE: &str;
 
     fn clear_old(&mut self, now: Time);
 }
 
-pub struct Store<T = Ledger> {
+pub struct LedgerFile<T = Ledger> {
     file: VersionedFile<Contents<T>>,
     /// The one moment by which everything is dated and expired.
     pub now: Time,
 }
 
-impl Book for Ledger {
+impl StoredLedger for Ledger {
     const FILE: &str = "approvals.json";
 
     fn clear_old(&mut self, now: Time) {
@@ -35,13 +35,13 @@ impl Book for Ledger {
     }
 }
 
-impl Store {
+impl LedgerFile {
     pub fn new(machine: &Machine) -> Self {
         Self::on(machine)
     }
 }
 
-impl<T: Book> Store<T> {
+impl<T: StoredLedger> LedgerFile<T> {
     pub fn on(machine: &Machine) -> Self {
         Self { file: VersionedFile::new(machine.state().join(T::FILE), VERSION), now: Time::now() }
     }
