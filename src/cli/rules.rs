@@ -9,7 +9,7 @@ use super::check::Caller;
 use super::output::{self, BOLD, paint, verdict_style};
 use crate::catalogue;
 use crate::plumbing::{Machine, text};
-use crate::policy::{Grade, Level, Lifts, Limit, Policy};
+use crate::policy::{Grade, Level, Limit, PassesWithCopy, Policy};
 use crate::vocabulary::Verdict;
 
 /// List the rules with their levels, or explain one
@@ -47,7 +47,7 @@ pub fn run(args: Args, machine: &Machine) -> Result<ExitCode> {
     let limits = profile.limits(incoming.charter(machine).read_only);
     let lines = |examples: &'static str| examples.lines().map(str::trim).collect();
     let grade = |level: Level| match Limit::bind(&limits, level.verdict) {
-        Verdict::Ask if level.lifts == Lifts::Anything => Grade::Keep,
+        Verdict::Ask if level.passes_with_copy == PassesWithCopy::Always => Grade::Keep,
         verdict => verdict.into(),
     };
     let built_in = catalogue::all().map(|rule| Row {

@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::output;
 use crate::plumbing::{Machine, text};
-use crate::policy::{self, Shelf};
+use crate::policy::{self, PolicyCopy};
 
 /// Accept this project's .sekisho.toml as it is now, with what it loosens
 #[derive(clap::Args)]
@@ -31,8 +31,8 @@ pub fn run(args: Args, machine: &Machine) -> Result<ExitCode> {
     let mut loosens = Vec::new();
     let shown = text::line(&path.to_string_lossy(), 400);
     let outcome = if args.revoke {
-        if Shelf::Trusted.read(&path, machine).is_some() {
-            Shelf::Trusted.remove(&path, machine).context("cannot remove the record of trust")?;
+        if PolicyCopy::Trusted.read(&path, machine).is_some() {
+            PolicyCopy::Trusted.remove(&path, machine).context("cannot remove the record of trust")?;
         }
         format!("{shown} is no longer trusted, so it can only make the guard stricter.")
     } else {
@@ -40,7 +40,7 @@ pub fn run(args: Args, machine: &Machine) -> Result<ExitCode> {
         let (file, source) = policy::read(&path)?;
         loosens = [file.loosenings(), file.overrides()].concat();
         if !args.dry_run {
-            Shelf::Trusted.write(&path, &source, machine)?;
+            PolicyCopy::Trusted.write(&path, &source, machine)?;
         }
         let verb = if args.dry_run { "Would trust" } else { "Trusted" };
         format!(
@@ -53,7 +53,7 @@ pub fn run(args: Args, machine: &Machine) -> Result<ExitCode> {
         )
     };
     if args.json {
-        let is_trusted = Shelf::Trusted
+        let is_trusted = PolicyCopy::Trusted
             .read(&path, machine)
             .is_some_and(|pinned| text::read(&path).is_ok_and(|now| now == pinned));
         output::json(&json!({ "file": path.to_string_lossy(), "trusted": is_trusted, "loosens": loosens }))?;

@@ -13,7 +13,7 @@ const VERSION: u32 = 1;
 
 /// Which copy of a policy file is meant.
 #[derive(Clone, Copy)]
-pub enum Shelf {
+pub enum PolicyCopy {
     /// The latest version that had no mistake.
     LastGood,
     /// The version that `sekisho trust` accepted.
@@ -33,7 +33,7 @@ pub fn place(folder: &str, file: &Path, machine: &Machine) -> PathBuf {
     machine.state().join(folder).join(format!("{name:032x}"))
 }
 
-impl Shelf {
+impl PolicyCopy {
     fn stored_file(self, file: &Path, machine: &Machine) -> VersionedFile<Record> {
         let folder = match self {
             Self::LastGood => "last-good",

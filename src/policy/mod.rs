@@ -24,11 +24,11 @@ use anyhow::{Context, Result, anyhow};
 use crate::plumbing::{Machine, text};
 use crate::workspace::{NO_PROJECT, project_root, store_of};
 pub use command::Command;
-pub use copies::Shelf;
+pub use copies::PolicyCopy;
 pub use file::{Access, File, Grade, Headless, OnPass, SubagentApproval, UserRule, check_lift};
 pub use keep::Keep;
 pub use permits::{Permit, Permits, Permitted, project_name};
-pub use profile::{Layered, Level, Lifts, Limit, Listed, Profile};
+pub use profile::{Layered, Level, Limit, Listed, PassesWithCopy, Profile};
 use salvage::SwitchedOff;
 
 pub const PROJECT_FILE: &str = ".sekisho.toml";
@@ -197,8 +197,9 @@ impl Policy {
         self.project = path.parent().unwrap_or(path).into();
         // A linked worktree shares the trust of the main checkout.
         let is_linked = || self.project.join(".git").is_file();
-        let of_main = || Shelf::Trusted.read(&store_of(&self.project).with_file_name(PROJECT_FILE), machine);
-        let trusted_source = Shelf::Trusted.read(path, machine).or_else(|| is_linked().then(of_main)?);
+        let of_main =
+            || PolicyCopy::Trusted.read(&store_of(&self.project).with_file_name(PROJECT_FILE), machine);
+        let trusted_source = PolicyCopy::Trusted.read(path, machine).or_else(|| is_linked().then(of_main)?);
         let current = self.read_layer(path, machine);
         let is_trusted = current.as_ref().map(|(_, source)| source) == trusted_source.as_ref();
         if let Some(file) =
@@ -251,7 +252,8 @@ impl Policy {
             self.salvaged.push((Rc::clone(&file), Authority::TightensOnly));
             self.salvaged.extend((path == machine.system_policy).then_some((file, Authority::Floor)));
         }
-        let last_good = Shelf::LastGood.read(path, machine).or_else(|| Shelf::Trusted.read(path, machine));
+        let last_good =
+            PolicyCopy::LastGood.read(path, machine).or_else(|| PolicyCopy::Trusted.read(path, machine));
         let last_good_file =
             last_good.and_then(|source| Some((File::parse(&source, path, true).ok()?.into(), source)));
         let is_covered =
@@ -279,13 +281,13 @@ impl Policy {
 
     /// Keeps the files that were read without a mistake as their last good versions. A deleted file has none.
     pub fn remember(&self, machine: &Machine) {
-        for path in self.absent.iter().filter(|path| Shelf::LastGood.remove(path, machine).is_ok()) {
+        for path in self.absent.iter().filter(|path| PolicyCopy::LastGood.remove(path, machine).is_ok()) {
             let _ = cache::remove(path, machine);
         }
         for NewlyParsed { path, source, file } in &self.newly_parsed {
             // A cached file is never copied again, so it is cached only once the copy exists. Failing here is
             // safe: without the copy, a later mistake makes every call ask.
-            if Shelf::LastGood.write(path, source, machine).is_ok() {
+            if PolicyCopy::LastGood.write(path, source, machine).is_ok() {
                 let _ = cache::write(path, source, file, machine);
             }
         }

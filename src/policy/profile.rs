@@ -37,7 +37,7 @@ pub enum Listed {
 /// The level that the policy gives one rule for this actor.
 pub struct Level {
     pub verdict: Verdict,
-    pub lifts: Lifts,
+    pub passes_with_copy: PassesWithCopy,
     /// The system's policy denies the rule, so nobody can let a call through.
     pub is_floor: bool,
     /// The level that the system's policy sets, below which no other layer can go.
@@ -46,12 +46,12 @@ pub struct Level {
 
 /// When a call that a rule would ask about passes because a copy of its files is kept.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Lifts {
-    Nothing,
+pub enum PassesWithCopy {
+    Never,
     /// Only if the call names the files, and the same session has made them.
-    OwnWork,
+    ForOwnWork,
     /// Whenever the copy is whole. This is the level `keep`.
-    Anything,
+    Always,
 }
 
 /// A rule or a pattern, with what matters about the layer that it comes from.
@@ -179,13 +179,18 @@ impl<'a> Profile<'a> {
             }
         }
         let grade = chosen.unwrap_or(default.into()).max(tightened).max(floor);
-        let lifts = match grade {
-            Grade::Keep => Lifts::Anything,
+        let passes_with_copy = match grade {
+            Grade::Keep => PassesWithCopy::Always,
             // `ask` as a default spares the session's own work, but a person who writes `ask` wants to be asked.
-            Grade::Ask if chosen.is_none() && tightened.max(floor) < Grade::Ask => Lifts::OwnWork,
-            _ => Lifts::Nothing,
+            Grade::Ask if chosen.is_none() && tightened.max(floor) < Grade::Ask => PassesWithCopy::ForOwnWork,
+            _ => PassesWithCopy::Never,
         };
-        Level { verdict: grade.verdict(), lifts, is_floor: floor == Grade::Deny, floor: floor.verdict() }
+        Level {
+            verdict: grade.verdict(),
+            passes_with_copy,
+            is_floor: floor == Grade::Deny,
+            floor: floor.verdict(),
+        }
     }
 
     /// The users' rules that apply to the actor.

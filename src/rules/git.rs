@@ -7,7 +7,7 @@ use super::loss::check_work_at_stake;
 use super::{Review, hazards};
 use crate::catalogue::{loss, outward, risky};
 use crate::plumbing::Names;
-use crate::policy::Lifts;
+use crate::policy::PassesWithCopy;
 use crate::vocabulary::{Effect, Force, GitChange, HOLE, Push, Reach, Source, Target};
 use crate::workspace::{Known, Repository, Unknown, Zone};
 
@@ -67,7 +67,7 @@ pub fn check(review: &mut Review, effect: &Effect) {
     match what {
         Some(what)
             if *change == GitChange::ForgetLost
-                && review.lifts(rule) == Lifts::Anything
+                && review.passes_with_copy(rule) == PassesWithCopy::Always
                 && checkout.as_deref().is_ok_and(takes_nothing) =>
         {
             review.report_loss(rule, &what, Vec::new(), true)

@@ -27,7 +27,7 @@ use std::path::PathBuf;
 use crate::catalogue::{self, Group, Rule};
 use crate::overlay::{Moment, Overlay, Past};
 use crate::plumbing::{Machine, text};
-use crate::policy::{Level, Lifts, Limit, Profile};
+use crate::policy::{Level, Limit, PassesWithCopy, Profile};
 use crate::programs;
 use crate::shell::Error;
 use crate::stakes::{FoundStakes, Stakes, Worth};
@@ -259,8 +259,8 @@ impl Review<'_> {
             && !(self.has_enough(rule.id) && *self.cover == Cover::None)
     }
 
-    fn lifts(&self, rule: &Rule) -> Lifts {
-        self.case.profile.level(rule.id, rule.level).lifts
+    fn passes_with_copy(&self, rule: &Rule) -> PassesWithCopy {
+        self.case.profile.level(rule.id, rule.level).passes_with_copy
     }
 
     fn has_enough(&self, id: &str) -> bool {
@@ -280,9 +280,11 @@ impl Review<'_> {
         }
         let mut cover = std::mem::replace(self.cover, Cover::None);
         self.report(rule, what);
-        match (&mut cover, self.lifts(rule)) {
-            (Cover::Files { kept, .. }, Lifts::Anything) => kept.extend(files),
-            (Cover::Files { own, .. }, Lifts::OwnWork) if !is_sweep && !files.is_empty() => own.extend(files),
+        match (&mut cover, self.passes_with_copy(rule)) {
+            (Cover::Files { kept, .. }, PassesWithCopy::Always) => kept.extend(files),
+            (Cover::Files { own, .. }, PassesWithCopy::ForOwnWork) if !is_sweep && !files.is_empty() => {
+                own.extend(files)
+            }
             _ => return,
         }
         *self.cover = cover;
