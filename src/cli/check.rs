@@ -15,7 +15,7 @@ use crate::host::{Can, Host, Incoming, Session, typed};
 use crate::plumbing::{Machine, text};
 use crate::policy::Policy;
 use crate::rules::Case;
-use crate::vocabulary::{Judgement, Standing, Step, Verdict};
+use crate::vocabulary::{Invocation, Judgement, Step, Verdict};
 use crate::workspace::Workspace;
 
 const MAX_STEPS: usize = 40;
@@ -165,13 +165,13 @@ fn describe_copy(copy: &Coverage, workspace: &Workspace) -> Vec<String> {
 
 fn show_steps(steps: &[Step]) {
     for step in steps.iter().take(MAX_STEPS) {
-        let indent = if matches!(step.standing, Standing::Under(_)) { "    " } else { "" };
+        let indent = if matches!(step.invocation, Invocation::RunBy(_)) { "    " } else { "" };
         let quoted = step.words.iter().map(|word| {
             if word.contains(' ') || word.is_empty() { shell_words::quote(word) } else { word.into() }
         });
         let line =
             if step.words.is_empty() { step.piece.clone() } else { quoted.collect::<Vec<_>>().join(" ") };
-        let note = if step.skipped { paint(DIM, "  (not reached)") } else { String::new() };
+        let note = if step.is_skipped { paint(DIM, "  (not reached)") } else { String::new() };
         output::line(format!("{indent}{}{note}", paint(BOLD, text::line(&line, WIDTH))));
         for effect in step.effects.iter().take(8) {
             output::line(format!(

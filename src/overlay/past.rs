@@ -45,12 +45,12 @@ impl<'a> Past<'a> {
             let step = &steps[index];
             let has_succeeded = next_sure_step == Some(index);
             if has_succeeded {
-                next_sure_step = step.follows;
+                next_sure_step = step.depends_on;
             }
             let is_sure = has_succeeded && !step.is_ambiguous;
             let count = if index == present_step { present_effect } else { step.effects.len() };
             let earlier = step.effects.iter().enumerate().take(count).rev().take(MAX_STEPS);
-            earlier.filter(|_| !step.skipped).map(move |(nth, effect)| Event {
+            earlier.filter(|_| !step.is_skipped).map(move |(nth, effect)| Event {
                 at: Moment { step: index, effect: nth },
                 effect,
                 is_sure,

@@ -73,7 +73,8 @@ impl Past<'_> {
             } => self.git_may_reach(folder, paths, &arrival),
             _ => false,
         };
-        let later = self.steps[self.now.step..].iter().skip(1).take(MAX_STEPS).filter(|step| !step.skipped);
+        let later =
+            self.steps[self.now.step..].iter().skip(1).take(MAX_STEPS).filter(|step| !step.is_skipped);
         later.flat_map(|step| &step.effects).take(MAX_STEPS).any(rewrites_arrival)
             || !self.outlasts_call(arrival, self.now)
     }
@@ -106,7 +107,7 @@ impl Past<'_> {
     /// Whether a copy that is made at some moment, or a copy of that, is still there at the end, or has been used.
     fn outlasts_call(&self, copy: PathBuf, made: Moment) -> bool {
         let mut copies = vec![copy];
-        let steps = self.steps[made.step..].iter().take(2 * MAX_STEPS).filter(|step| !step.skipped);
+        let steps = self.steps[made.step..].iter().take(2 * MAX_STEPS).filter(|step| !step.is_skipped);
         let effects = steps.flat_map(|step| step.effects.iter().map(move |effect| (step, effect)));
         for (step, effect) in effects.skip(made.effect + 1).take(8 * MAX_STEPS) {
             match effect {

@@ -147,9 +147,9 @@ pub fn script(run: &mut Run, language: Language, operands: &[Value]) {
     let source = run.read_all(&operands[..operands.len().min(1)]);
     let from_input = operands.first().is_none_or(|file| file.text == "-");
     if !from_input {
-        run.plain = operands.iter().map(|word| word.text.clone()).collect();
-        if !run.plain[0].contains('/') {
-            run.plain[0].insert_str(0, "./");
+        run.plain_words = operands.iter().map(|word| word.text.clone()).collect();
+        if !run.plain_words[0].contains('/') {
+            run.plain_words[0].insert_str(0, "./");
         }
     }
     let nested = run.interprets(language, source, operands);

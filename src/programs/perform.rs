@@ -95,8 +95,8 @@ impl<'a> Run<'a> {
         self.output.add_sources(&other.output.sources);
         self.succeeds = self.succeeds.filter(|_| self.succeeds == other.succeeds);
         // The last reading takes the most for values, and so leaves the subcommand first.
-        if !other.plain.is_empty() && other.plain.len() < self.plain.len() {
-            self.plain = other.plain;
+        if !other.plain_words.is_empty() && other.plain_words.len() < self.plain_words.len() {
+            self.plain_words = other.plain_words;
         }
     }
 }

@@ -71,7 +71,7 @@ pub struct Run<'a> {
     /// Whether the program succeeds, if that is sure, as it is for `true`.
     pub succeeds: Option<bool>,
     /// The command as people name it in a rule, where that differs from how it was written.
-    pub plain: Vec<String>,
+    pub plain_words: Vec<String>,
 }
 
 /// Code that a program would run, and the place, folder and variables that it would give that code.
@@ -170,7 +170,7 @@ impl<'a> Run<'a> {
             recipe_commands: Vec::new(),
             output: Value::unknown(),
             succeeds: None,
-            plain: Vec::new(),
+            plain_words: Vec::new(),
         }
     }
 
@@ -179,7 +179,7 @@ impl<'a> Run<'a> {
     pub fn note_subcommand(&mut self, words: &[Value]) {
         if (1..self.args.len()).contains(&words.len()) {
             let words = words.iter().map(|word| word.text.as_str());
-            self.plain = [self.name].into_iter().chain(words).map(Into::into).collect();
+            self.plain_words = [self.name].into_iter().chain(words).map(Into::into).collect();
         }
     }
 

@@ -7,7 +7,7 @@ use super::Case;
 use crate::plumbing::wildcard;
 use crate::policy::{OnPass, UserRule};
 use crate::programs;
-use crate::vocabulary::{Action, Effect, HOLE, Standing, Step, Verdict};
+use crate::vocabulary::{Action, Effect, HOLE, Invocation, Step, Verdict};
 use crate::workspace::Zone;
 
 impl Case<'_> {
@@ -31,7 +31,7 @@ impl Case<'_> {
 
     fn allows(&self, rule: &UserRule, step: &Step) -> bool {
         let is_named = || !step.words.is_empty() && rule.commands().iter().any(|it| it.matches(&step.line()));
-        step.standing == Standing::Written
+        step.invocation == Invocation::Written
             && (rule.command.is_none() || is_named())
             && self.covers(rule, step)
     }

@@ -3,7 +3,7 @@
 use super::Review;
 use crate::catalogue::declared;
 use crate::plumbing::wildcard;
-use crate::vocabulary::{Action, Effect, Permission, Place, Standing, Subject, Verdict};
+use crate::vocabulary::{Action, Effect, Invocation, Permission, Place, Subject, Verdict};
 
 pub fn check(review: &mut Review) {
     let charter = review.case.charter;
@@ -71,7 +71,7 @@ fn goes_beyond(review: &Review, subject: &Subject) -> bool {
         }
     }
     let is_written_command =
-        matches!(case.call.action, Action::Shell(_)) && !matches!(step.standing, Standing::Under(_));
+        matches!(case.call.action, Action::Shell(_)) && !matches!(step.invocation, Invocation::RunBy(_));
     let mut changes =
         step.effects.iter().filter(|effect| effect.changed().is_some() && !case.is_scratch(effect));
     match subject {

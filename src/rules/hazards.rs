@@ -2,7 +2,7 @@
 
 use super::Review;
 use crate::catalogue::{Group, Rule, catastrophe, guard, irreversible, loss, outward, risky};
-use crate::vocabulary::{Effect, Hazard, Standing, Subject, Verdict};
+use crate::vocabulary::{Effect, Hazard, Invocation, Subject, Verdict};
 
 pub fn check(review: &mut Review, effect: &Effect) {
     let Effect::Hazard(hazard, what) = effect else { return };
@@ -44,6 +44,6 @@ pub fn report_unless_allowed(review: &mut Review, rule: &Rule, what: &str) {
 
 fn is_allowed_by_host(review: &Review) -> bool {
     let allows = |subject: &Subject| matches!(subject, Subject::Command(pattern) if pattern.matches(&review.step.line()));
-    review.step.standing == Standing::Written
+    review.step.invocation == Invocation::Written
         && review.case.charter.allowed.iter().any(|permission| allows(&permission.subject))
 }

@@ -120,7 +120,7 @@ impl Case<'_> {
 
     /// Each effect that the call may have, with things as they stand just before it.
     pub fn effects(&self) -> impl Iterator<Item = (&Step, Stakes<'_>, &Effect)> {
-        let steps = self.steps.iter().enumerate().filter(|(_, step)| !step.skipped);
+        let steps = self.steps.iter().enumerate().filter(|(_, step)| !step.is_skipped);
         steps.flat_map(move |(index, step)| {
             step.effects.iter().enumerate().map(move |(nth, effect)| {
                 let mut stakes = self.stakes(index);
@@ -133,7 +133,7 @@ impl Case<'_> {
     /// Runs one check on each effect that the call may have.
     fn judge_effects(&self, check: impl Fn(&mut Review, &Effect)) -> Judgement {
         let check_step = |review: &mut Review| {
-            if !review.step.skipped {
+            if !review.step.is_skipped {
                 review.for_each_effect(&check);
             }
         };
@@ -221,7 +221,7 @@ impl Review<'_> {
     fn check_effect(&mut self, effect: &Effect) {
         let is_judged = catastrophe::check(self, effect) || guard::check(self, effect);
         // A step that would not run loses nothing. The other rules judge it even so, since it is written to run.
-        if !self.step.skipped {
+        if !self.step.is_skipped {
             if !is_judged && !system::check(self, effect) {
                 loss::check(self, effect);
             }
@@ -248,7 +248,7 @@ impl Review<'_> {
 
     fn is_spelling_of(&self, pattern: &CommandPattern) -> bool {
         self.is_command(&|line| pattern.matches(line))
-            || [&self.step.words, &self.step.plain]
+            || [&self.step.words, &self.step.plain_words]
                 .iter()
                 .any(|it| programs::is_spelling_of(pattern.as_str(), it))
     }

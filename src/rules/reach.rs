@@ -3,13 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use super::Case;
-use crate::vocabulary::{Change, Effect, PathPattern, Pick, Place, Standing, Step, Target};
+use crate::vocabulary::{Change, Effect, Invocation, PathPattern, Pick, Place, Step, Target};
 use crate::workspace::Zone;
 
 impl Case<'_> {
     /// The command, as it was written in the call, that leads to a step.
     pub(super) fn origin<'s>(&'s self, mut step: &'s Step) -> &'s Step {
-        while let Standing::Under(parent) = step.standing {
+        while let Invocation::RunBy(parent) = step.invocation {
             step = &self.steps[parent];
         }
         step

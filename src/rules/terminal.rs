@@ -6,7 +6,7 @@ use crate::programs;
 
 pub fn check(review: &mut Review) {
     let step = review.step;
-    let may_be_typed_into = review.case.charter.has_open_terminal && !step.has_input && !step.skipped;
+    let may_be_typed_into = review.case.charter.has_open_terminal && !step.has_input && !step.is_skipped;
     if may_be_typed_into && programs::waits_for_commands(&step.words) {
         review.report(
             &guard::OPEN_TERMINAL,

@@ -5,7 +5,7 @@ use super::Case;
 use crate::plumbing::Names;
 use crate::policy::Command;
 use crate::programs;
-use crate::vocabulary::{Effect, HOLE, Standing, Step};
+use crate::vocabulary::{Effect, HOLE, Invocation, Step};
 
 /// These variables change how a program reports, never which code it loads or what it works on.
 const HARMLESS: Names = Names(
@@ -31,8 +31,8 @@ fn only_wraps(step: &Step, inner: &Step) -> bool {
 impl Case<'_> {
     /// The command of the call that leads to a step, and those that it merely wraps, the outermost first.
     pub(super) fn as_written<'s>(&'s self, step: &'s Step) -> Vec<&'s Step> {
-        let parent = |step: &&'s Step| match step.standing {
-            Standing::Under(parent) => self.steps.get(parent),
+        let parent = |step: &&'s Step| match step.invocation {
+            Invocation::RunBy(parent) => self.steps.get(parent),
             _ => None,
         };
         let mut chain: Vec<&Step> = std::iter::successors(Some(step), parent).collect();

@@ -11,7 +11,7 @@ use crate::programs::{self, Hosts, Run, World};
 use crate::shell::expand::{self, Shell};
 use crate::shell::syntax::{Assignment, Word, bare};
 use crate::vocabulary::{
-    Effect, GitChange, HOLE, Hazard, Pick, Place, Source, Standing, Target, Value, tidy,
+    Effect, GitChange, HOLE, Hazard, Invocation, Pick, Place, Source, Target, Value, tidy,
 };
 use crate::workspace::{Known, Presence, Unknown, Zone, linked_folder};
 
@@ -53,8 +53,8 @@ impl Tracer<'_> {
         let mut failed = self.words(&words, true)?;
         if let Some(step) = self.steps.get_mut(step) {
             step.prefix = prefix;
-            if step.standing == Standing::Written {
-                step.standing = Standing::Prefixed;
+            if step.invocation == Invocation::Written {
+                step.invocation = Invocation::WithVariables;
             }
         }
         self.restore(&outer, assignments.iter().map(|assignment| &assignment.name))?;
@@ -178,9 +178,10 @@ impl Tracer<'_> {
             let mut run = Run::new(name, args, &self.input, &world);
             describe(&mut run);
             let here = run.effects.iter().any(|effect| !effect.only_reads()).then(|| run.here());
-            let Run { effects, nested, recipe_commands, output, plain, succeeds, is_ambiguous, .. } = run;
+            let Run { effects, nested, recipe_commands, output, plain_words, succeeds, is_ambiguous, .. } =
+                run;
             outcomes.push(succeeds);
-            self.steps[step].plain = plain;
+            self.steps[step].plain_words = plain_words;
             self.steps[step].folder = here;
             effects.into_iter().try_for_each(|effect| self.record(step, effect))?;
             self.steps[step].is_ambiguous |= is_ambiguous;

@@ -132,9 +132,9 @@ impl Tracer<'_> {
     fn awaited_subshell(&mut self, follow: impl FnOnce(&mut Self) -> Traced<Scope>) -> Traced<Scope> {
         let failed = self.scope.clone();
         let ends = self.exit_count;
-        let follows = self.subshell(|tracer| follow(tracer).map(|_| tracer.scope.follows))?;
+        let depends_on = self.subshell(|tracer| follow(tracer).map(|_| tracer.scope.depends_on))?;
         if self.exit_count == ends {
-            self.scope.follows = follows;
+            self.scope.depends_on = depends_on;
         }
         Ok(failed)
     }

@@ -25,7 +25,7 @@ use crate::overlay::Overlay;
 use crate::programs::Hosts;
 use crate::shell::syntax::Span;
 use crate::shell::{Error, MAX_DEPTH};
-use crate::vocabulary::{Call, Effect, Place, Recipe, Script, Source, Standing, Step, Target, Value};
+use crate::vocabulary::{Call, Effect, Invocation, Place, Recipe, Script, Source, Step, Target, Value};
 use crate::workspace::Workspace;
 use scope::Scope;
 
@@ -235,13 +235,13 @@ impl Tracer<'_> {
             has_input: self.input != Value::default(),
             words: words.iter().map(|word| word.text.clone()).collect(),
             prefix: Vec::new(),
-            plain: Vec::new(),
+            plain_words: Vec::new(),
             piece,
             span: parent.map_or(Some(self.span.clone()), |parent| parent.span.clone()),
-            standing: self.frame.parent.map_or(Standing::Written, Standing::Under),
+            invocation: self.frame.parent.map_or(Invocation::Written, Invocation::RunBy),
             effects: Vec::new(),
-            follows: self.scope.follows,
-            skipped: !self.scope.is_reached,
+            depends_on: self.scope.depends_on,
+            is_skipped: !self.scope.is_reached,
             script: self.frame.script.clone(),
             recipe: self.frame.recipe.clone(),
             is_ambiguous: false,
@@ -266,7 +266,7 @@ impl Tracer<'_> {
         match &effect {
             Effect::Read(file) => self.reads.push(file.clone()),
             Effect::Show(_) | Effect::Unknown => {}
-            _ => self.scope.follows = self.scope.follows.max(Some(step)),
+            _ => self.scope.depends_on = self.scope.depends_on.max(Some(step)),
         }
         self.steps[step].effects.push(effect);
         Ok(())

@@ -57,7 +57,7 @@ impl DiskFacts {
 impl Tracer<'_> {
     /// Takes note of what a command that has come to its end has removed, and of the folders that it has made.
     pub(super) fn note_end(&mut self, step: usize) {
-        if self.steps[step].skipped || self.frame.place == Place::Remote {
+        if self.steps[step].is_skipped || self.frame.place == Place::Remote {
             return;
         }
         let effects = &self.steps[step].effects;

@@ -24,7 +24,7 @@ impl Tracer<'_> {
         })?;
         // The next command runs only if this one has succeeded, as if `&&` stood between them.
         if let Some(end) = end.filter(|_| command.must_succeed && self.exit_count == exit_count) {
-            self.scope.follows = end.follows;
+            self.scope.depends_on = end.depends_on;
             self.scope.disk_facts = end.disk_facts;
         }
         Ok(())

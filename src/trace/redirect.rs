@@ -50,7 +50,7 @@ impl Tracer<'_> {
 
         // The files were opened in the folder that the command started in, as in `cd a > log`.
         let mut after = std::mem::replace(&mut self.scope, before);
-        self.scope.follows = after.follows;
+        self.scope.depends_on = after.depends_on;
         let receiver = outputs.pop();
         if let Some(file) = receiver.as_ref().filter(|_| may_fail) {
             self.note_if_read_by(first_step, &file.name);
@@ -61,7 +61,7 @@ impl Tracer<'_> {
         if let Some(file) = receiver {
             self.write_to(&file, output)?;
         }
-        after.follows = self.scope.follows;
+        after.depends_on = self.scope.depends_on;
         self.scope = after;
         Ok(failed)
     }

@@ -37,7 +37,7 @@ pub struct Scope {
     /// Code that was not read, such as an environment file, may have set any variable.
     pub has_unseen_variables: bool,
     /// The latest step that changed something, and that must have succeeded for the shell to get here.
-    pub follows: Option<usize>,
+    pub depends_on: Option<usize>,
     pub disk_facts: DiskFacts,
 }
 
@@ -128,7 +128,7 @@ impl Scope {
             exports_all: false,
             is_reached: true,
             has_unseen_variables: false,
-            follows: None,
+            depends_on: None,
             disk_facts: DiskFacts::default(),
         }
     }
@@ -212,7 +212,7 @@ impl Tracer<'_> {
             }
             return Ok(());
         }
-        self.join_dependencies(other.follows)?;
+        self.join_dependencies(other.depends_on)?;
         self.scope.exits_on_failure &= other.exits_on_failure;
         self.scope.exits_on_unset |= other.exits_on_unset;
         self.scope.exports_all |= other.exports_all;
@@ -243,14 +243,14 @@ impl Tracer<'_> {
 
     /// Goes back along both chains of steps that must have succeeded, to the latest one that they share.
     fn join_dependencies(&mut self, mut theirs: Option<usize>) -> Traced {
-        while self.scope.follows != theirs {
+        while self.scope.depends_on != theirs {
             self.charge(1)?;
-            if self.scope.follows.is_none() || theirs.is_none() {
-                self.scope.follows = None;
+            if self.scope.depends_on.is_none() || theirs.is_none() {
+                self.scope.depends_on = None;
                 break;
             }
-            let later = if self.scope.follows > theirs { &mut self.scope.follows } else { &mut theirs };
-            *later = later.and_then(|step| self.steps.get(step)?.follows);
+            let later = if self.scope.depends_on > theirs { &mut self.scope.depends_on } else { &mut theirs };
+            *later = later.and_then(|step| self.steps.get(step)?.depends_on);
         }
         Ok(())
     }

@@ -21,17 +21,17 @@ pub struct Step {
     pub prefix: Vec<String>,
     /// The same command without the options before its subcommand, or without its script's interpreter: `git push`
     /// for `git -C app push`.
-    pub plain: Vec<String>,
+    pub plain_words: Vec<String>,
     /// The text that the step was written as.
     pub piece: String,
     /// Where in the call's command that text, or the command that leads to it, stands.
     pub span: Option<Range<usize>>,
-    pub standing: Standing,
+    pub invocation: Invocation,
     pub effects: Vec<Effect>,
     /// The latest earlier step that changed something and must have succeeded for this one to run.
-    pub follows: Option<usize>,
+    pub depends_on: Option<usize>,
     /// A test or an `exit` proves that the step would not run.
-    pub skipped: bool,
+    pub is_skipped: bool,
     /// The file on disk that the step was read from.
     pub script: Option<Rc<Script>>,
     /// The recipe of a Makefile or a justfile that the step is a part of.
@@ -60,13 +60,13 @@ pub struct Script {
 
 /// How a command came to run. What loosens the guard applies only to a command as it was written.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Standing {
+pub enum Invocation {
     #[default]
     Written,
     /// Written with variables set in front of it.
-    Prefixed,
+    WithVariables,
     /// Run by the step with this index.
-    Under(usize),
+    RunBy(usize),
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -292,7 +292,7 @@ impl Step {
     /// program, and with or without the variables in front.
     pub fn spellings(&self) -> Vec<String> {
         let mut lines = Vec::new();
-        for words in [&self.words, &self.plain].into_iter().filter(|words| !words.is_empty()) {
+        for words in [&self.words, &self.plain_words].into_iter().filter(|words| !words.is_empty()) {
             let line = words.join(" ");
             lines.extend(words[0].rfind('/').map(|slash| line[slash + 1..].to_owned()));
             let prefixed = |from| format!("{} {line}", self.prefix[from..].join(" "));
