@@ -60,7 +60,9 @@ fn is_open_ended(effect: &Effect, stakes: &Stakes) -> bool {
         }
         Effect::Git { change: GitChange::Push(_), .. } => false,
         // A push keeps its commits by the remote that it names, and a new tag by a name under `refs/`.
-        Effect::Git { change: GitChange::Mark { by: Some(name), .. }, .. } => name.starts_with("refs/"),
+        Effect::Git { change: GitChange::KeepRevision { by: Some(name), .. }, .. } => {
+            name.starts_with("refs/")
+        }
         Effect::Git { change: GitChange::SkipHooks, .. } => false,
         Effect::Git { .. } => true,
         _ => false,
@@ -154,7 +156,7 @@ impl Plan {
             self.brings_old_work |= matches!(change, GitChange::PopStash | GitChange::ApplyStash(_));
             let drops = matches!(
                 change,
-                GitChange::Abandon { .. } | GitChange::DropStash(_) | GitChange::DestroyHistory
+                GitChange::MoveOrDeleteRef { .. } | GitChange::DropStash(_) | GitChange::DestroyHistory
             );
             self.names_commits |= drops && !case.is_inside_a_program(step);
         }

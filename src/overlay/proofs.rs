@@ -193,7 +193,7 @@ impl Past<'_> {
             match change {
                 GitChange::Commit(_) => branching.with_new_commits.push(on),
                 GitChange::Rewind => branching.with_new_commits.retain(|&branch| branch != on),
-                GitChange::Mark { revision, by }
+                GitChange::KeepRevision { revision, by }
                     if is_sure && self.ref_or_merge_lasts(by.as_deref(), &earlier[..age]) =>
                 {
                     let revision = if revision == "HEAD" { on } else { revision };
@@ -210,7 +210,7 @@ impl Past<'_> {
     /// ref it is a merge, which no step `since` may take back.
     fn ref_or_merge_lasts(&self, new_ref: Option<&str>, since: &[(&GitChange, bool)]) -> bool {
         let Some(name) = new_ref else { return since.iter().all(|(it, _)| **it != GitChange::Rewind) };
-        let deletion = GitChange::Abandon { name: Some(name.into()), onto: None };
+        let deletion = GitChange::MoveOrDeleteRef { name: Some(name.into()), onto: None };
         let deletes = |effect: &Effect| matches!(effect, Effect::Git { change, .. } if *change == deletion);
         let later = self.steps[self.now.step..].iter().take(MAX_STEPS).flat_map(|step| &step.effects);
         since.iter().all(|(it, _)| **it != deletion) && !later.take(MAX_STEPS).any(deletes)

@@ -29,11 +29,11 @@ fn may_remove_anything(effect: &Effect) -> bool {
             change,
             GitChange::Stage(..)
                 | GitChange::Unstage
-                | GitChange::Mark { .. }
-                | GitChange::Abandon { .. }
+                | GitChange::KeepRevision { .. }
+                | GitChange::MoveOrDeleteRef { .. }
                 | GitChange::DropStash(_)
                 | GitChange::Push(_)
-                | GitChange::Reroute
+                | GitChange::ChangePushSettings
         ),
         _ => false,
     }

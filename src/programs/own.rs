@@ -87,7 +87,7 @@ pub fn undo(run: &mut Run, options: &Options) {
         let moves_head =
             |call: &Record| call.repositories().iter().any(|it| it.head.is_some() || !it.refs.is_empty());
         if selection.calls.iter().any(moves_head) {
-            run.git(GitChange::MoveTree);
+            run.git(GitChange::ChangeTree);
         }
         run.effects.extend(changes.iter().map(|change| match change.before {
             PathState::Absent => Effect::Delete(Target::local(&*change.path)),

@@ -33,9 +33,9 @@ pub fn check(review: &mut Review, effect: &Effect) {
             return review.report(&risky::SKIP_HOOKS, "skip the repository's git hooks");
         }
         GitChange::Push(push) => return pushes(review, folder, push),
-        GitChange::Abandon { .. } => &loss::GIT_REF,
+        GitChange::MoveOrDeleteRef { .. } => &loss::GIT_REF,
         GitChange::DropStash(_) => &loss::GIT_STASH,
-        GitChange::DestroyHistory | GitChange::ForgetLost => &loss::GIT_HISTORY,
+        GitChange::DestroyHistory | GitChange::PruneLostCommits => &loss::GIT_HISTORY,
         _ => return,
     };
     let Some(checkout) = review.stakes.checkout(folder).transpose().filter(|_| review.would_stop(rule))
@@ -44,7 +44,7 @@ pub fn check(review: &mut Review, effect: &Effect) {
     };
     let repository = checkout.as_deref().map_err(Clone::clone);
     let what = match change {
-        GitChange::Abandon { name, onto } => {
+        GitChange::MoveOrDeleteRef { name, onto } => {
             let with_unknown_cause = |cause| {
                 let shown = name.as_deref().unwrap_or("the current branch");
                 Some(format!(
@@ -61,12 +61,12 @@ pub fn check(review: &mut Review, effect: &Effect) {
     };
     // Where no commit is lost, there is nothing for a copy to cover.
     let takes_nothing = |it: &Repository| {
-        review.stakes.past.in_git(&it.root).iter().all(|(change, _)| **change == GitChange::ForgetLost)
+        review.stakes.past.in_git(&it.root).iter().all(|(change, _)| **change == GitChange::PruneLostCommits)
             && it.has_lost_commits() == Ok(false)
     };
     match what {
         Some(what)
-            if *change == GitChange::ForgetLost
+            if *change == GitChange::PruneLostCommits
                 && review.passes_with_copy(rule) == PassesWithCopy::Always
                 && checkout.as_deref().is_ok_and(takes_nothing) =>
         {
@@ -88,7 +88,7 @@ fn is_in_snapshots(change: &GitChange) -> bool {
     let is_branch_or_tag =
         |name: &str| !name.starts_with("refs/") || Names("refs/heads/* refs/tags/*").has(name);
     match change {
-        GitChange::Abandon { name, .. } => {
+        GitChange::MoveOrDeleteRef { name, .. } => {
             name.as_deref().is_none_or(|name| is_branch_or_tag(name) && !name.contains(HOLE))
         }
         change => matches!(change, GitChange::DropStash(_)),
@@ -193,7 +193,9 @@ fn stranded_commits(
     let shown =
         Some(name.unwrap_or("the current branch")).filter(|it| !it.contains(HOLE)).ok_or(Unknown::Unseen)?;
     let deleted = earlier.iter().filter_map(|(change, _)| match change {
-        GitChange::Abandon { name, onto: None } => name.as_deref().filter(|name| !name.contains(HOLE)),
+        GitChange::MoveOrDeleteRef { name, onto: None } => {
+            name.as_deref().filter(|name| !name.contains(HOLE))
+        }
         _ => None,
     });
     Ok(match repository.stranded(name, onto.into_iter().chain(branching.kept), deleted)? {

@@ -36,7 +36,7 @@ pub fn check(review: &mut Review, effect: &Effect) {
                 GitChange::Checkout { name, path } => {
                     name != "HEAD" && !review.stakes.checks_out_files(folder, name, path)
                 }
-                other => matches!(other, GitChange::MoveTree | GitChange::Switch(_)),
+                other => matches!(other, GitChange::ChangeTree | GitChange::Switch(_)),
             };
             if moves && is_shared(review, folder) && !review.stakes.past.is_new_checkout(folder) {
                 review.report(

@@ -201,7 +201,7 @@ impl Survey<'_> {
 
     fn in_history(&mut self, repository: &Repository, change: &GitChange) {
         match change {
-            GitChange::Abandon { name, onto } => {
+            GitChange::MoveOrDeleteRef { name, onto } => {
                 let current = || repository.branch_at("HEAD").ok().flatten().unwrap_or_else(|| "HEAD".into());
                 let name = name.clone().filter(|name| name != "HEAD").unwrap_or_else(current);
                 let Ok(Some(tip)) = repository.commit(&name) else { return };

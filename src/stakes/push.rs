@@ -77,7 +77,7 @@ impl Stakes<'_> {
         let folder = folder.exact().filter(|_| !self.past.is_new_checkout(folder)).ok_or(Unknown::Unseen)?;
         let repository = self.workspace.git_in(&self.workspace.resolve(folder)).ok_or(Unknown::Unseen)?;
         let earlier = self.past.in_git(&repository.root);
-        let changes_settings = earlier.iter().any(|(change, _)| **change == GitChange::Reroute);
+        let changes_settings = earlier.iter().any(|(change, _)| **change == GitChange::ChangePushSettings);
         if push.destination == Destination::Unknown || changes_settings {
             return Err(Unknown::Unseen);
         }
@@ -138,7 +138,7 @@ impl Stakes<'_> {
     fn local_ref(&self, repository: &Repository, name: &str, is_branch: bool) -> Known<String> {
         let branch = format!("refs/heads/{name}");
         let tag = format!("refs/tags/{name}");
-        let makes_tag = |(change, _): &(&GitChange, bool)| matches!(change, GitChange::Mark { by: Some(by), .. } if *by == tag);
+        let makes_tag = |(change, _): &(&GitChange, bool)| matches!(change, GitChange::KeepRevision { by: Some(by), .. } if *by == tag);
         Ok(if name.starts_with("refs/") {
             name.into()
         } else if is_branch || repository.object(&branch)?.is_some() {

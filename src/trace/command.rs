@@ -306,7 +306,8 @@ impl World for ProgramWorld<'_> {
             folder.exact().filter(|_| captured.is_some() && flow.all_loops == 0 && !frame.is_stored)?;
         let past = Past { steps, overlay, workspace, now: Moment { step: self.step, effect: 0 } };
         let repository = workspace.git_in(&workspace.resolve(folder))?;
-        let may_rename = past.in_git(&repository.root).iter().any(|(it, _)| **it == GitChange::Reroute);
+        let may_rename =
+            past.in_git(&repository.root).iter().any(|(it, _)| **it == GitChange::ChangePushSettings);
         // Reading the file spares a call that only reads from starting git.
         let file =
             linked_folder(&repository.root).unwrap_or_else(|| repository.root.join(".git")).join("HEAD");

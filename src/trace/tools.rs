@@ -37,7 +37,7 @@ fn describe(run: &mut Run, action: &Action, home: &str) {
                 run.target(&run.world.checkout(&run.here()).map_or_else(Value::unknown, Value::from));
             let changes = [
                 GitChange::RemoveWorktree { path: folder.clone(), forced: true },
-                GitChange::Abandon { name: None, onto: None },
+                GitChange::MoveOrDeleteRef { name: None, onto: None },
             ];
             run.effects.extend(changes.map(|change| Effect::Git { folder: folder.clone(), change }));
         }

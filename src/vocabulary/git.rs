@@ -25,12 +25,12 @@ pub enum GitChange {
     },
     /// Deletes a ref, or points it at `onto`, as `git branch -D` and `git reset --hard REV` do. No name means the
     /// current branch.
-    Abandon {
+    MoveOrDeleteRef {
         name: Option<String>,
         onto: Option<String>,
     },
     /// Keeps a revision reachable: `by` a new branch, a tag or a remote, or with no such name by merging it.
-    Mark {
+    KeepRevision {
         revision: String,
         by: Option<String>,
     },
@@ -45,7 +45,7 @@ pub enum GitChange {
     /// Rewrites all history.
     DestroyHistory,
     /// Removes the means to recover commits that are on no ref, as `git gc --prune=now` does.
-    ForgetLost,
+    PruneLostCommits,
     SkipHooks,
     /// Unless it is forced, git removes a worktree only if all its uncommitted files are ignored.
     RemoveWorktree {
@@ -57,14 +57,14 @@ pub enum GitChange {
     /// Commits what is staged of these files.
     Commit(Pathspec),
     /// Changes the branch or the files under everyone who works in this checkout.
-    MoveTree,
+    ChangeTree,
     /// The same, by going to this branch.
     Switch(String),
     /// Makes a checkout of the folder.
     Create,
     Push(Push),
     /// Changes a setting that says where pushes go.
-    Reroute,
+    ChangePushSettings,
 }
 
 /// The sending of one refspec. `Stakes::landing` says where it really goes.
@@ -151,25 +151,25 @@ impl GitChange {
             Self::Discard { .. } | Self::DiscardSubmodules(..) => "reset files",
             Self::Checkout { .. } => "check out a branch or a file",
             Self::Clean { .. } => "delete untracked files",
-            Self::Abandon { .. } => "delete or move a ref",
-            Self::Mark { .. } => "keep commits",
+            Self::MoveOrDeleteRef { .. } => "delete or move a ref",
+            Self::KeepRevision { .. } => "keep commits",
             Self::Rewind => "take back commits or a merge",
             Self::Stash(..) => "stash changes",
             Self::ApplyStash(_) => "apply a stash",
             Self::DropStash(Some(number)) => return format!("drop stash {number}"),
             Self::DropStash(None) => "drop any or all of the stashes",
             Self::PopStash => "apply a stash and drop it",
-            Self::DestroyHistory | Self::ForgetLost => "destroy history",
+            Self::DestroyHistory | Self::PruneLostCommits => "destroy history",
             Self::SkipHooks => "skip git hooks",
             Self::RemoveWorktree { .. } => "remove a worktree",
             Self::Stage(..) => "stage files",
             Self::Unstage => "unstage files",
             Self::Commit(_) => "commit",
             Self::Create => "make a checkout",
-            Self::MoveTree | Self::Switch(_) => "change the checked-out files",
+            Self::ChangeTree | Self::Switch(_) => "change the checked-out files",
             Self::Push(Push { force: Force::Lease, .. }) => "force a push with a lease",
             Self::Push(_) => "send commits to a remote",
-            Self::Reroute => "change where pushes go",
+            Self::ChangePushSettings => "change where pushes go",
         };
         words.into()
     }

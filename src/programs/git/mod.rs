@@ -156,7 +156,7 @@ pub const PROGRAMS: &[Program] = &[
             on("submodule foreach", Wraps(in_each_submodule)).takes(&[QUIET, switch("--recursive")]),
             on("bisect log", Reads),
             on("bisect run", RunsInProject),
-            on("bisect start", Then(|run, _| run.git(GitChange::MoveTree))),
+            on("bisect start", Then(|run, _| run.git(GitChange::ChangeTree))),
             on("config", Then(settings::config)).takes(settings::CONFIG),
             on("remote|notes $", Reads),
             on("remote add|set-url|set-head|rename", Then(changes_remote)),
@@ -189,11 +189,11 @@ fn destroys_history(run: &mut Run, options: &Options) {
 
 fn changes_remote(run: &mut Run, _: &Options) {
     run.unknown();
-    run.git(GitChange::Reroute);
+    run.git(GitChange::ChangePushSettings);
 }
 
 fn prunes_lost_commits(run: &mut Run, options: &Options) {
-    if options.has(refs::ANY_DRY_RUN) { run.unknown() } else { run.git(GitChange::ForgetLost) }
+    if options.has(refs::ANY_DRY_RUN) { run.unknown() } else { run.git(GitChange::PruneLostCommits) }
 }
 
 fn in_each_submodule(run: &mut Run, options: &Options) {

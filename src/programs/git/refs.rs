@@ -55,7 +55,7 @@ pub fn branch(run: &mut Run, options: &Options) {
     }
     run.unknown();
     if options.has(UPSTREAM) || options.has(MOVE) || options.has(FORCE_MOVE) {
-        run.git(GitChange::Reroute);
+        run.git(GitChange::ChangePushSettings);
     }
     let forced = options.has(FORCE);
     let first = options.word(0).to_owned();
@@ -67,16 +67,16 @@ pub fn branch(run: &mut Run, options: &Options) {
         };
         // A remote-tracking branch comes back with the next fetch.
         for name in options.operands.iter().filter(|_| !options.has(REMOTES)).filter_map(at_risk) {
-            run.git(GitChange::Abandon { name: Some(name), onto: None });
+            run.git(GitChange::MoveOrDeleteRef { name: Some(name), onto: None });
         }
     } else if options.has(FORCE_MOVE) || (forced && options.has(MOVE)) {
         let (from, to) =
             if options.operands.len() > 1 { (first, revision(options)) } else { ("HEAD".into(), first) };
-        run.git(GitChange::Abandon { name: Some(to), onto: Some(from) });
+        run.git(GitChange::MoveOrDeleteRef { name: Some(to), onto: Some(from) });
     } else if forced {
-        run.git(GitChange::Abandon { name: Some(first), onto: Some(revision(options)) });
+        run.git(GitChange::MoveOrDeleteRef { name: Some(first), onto: Some(revision(options)) });
     } else if ![DELETE, MOVE, UPSTREAM].into_iter().any(|it| options.has(it)) && options.are_all_listed() {
-        run.git(GitChange::Mark { revision: revision(options), by: Some(first) });
+        run.git(GitChange::KeepRevision { revision: revision(options), by: Some(first) });
     }
 }
 
@@ -86,11 +86,11 @@ pub fn tag(run: &mut Run, options: &Options) {
         options
             .operands
             .iter()
-            .for_each(|it| run.git(GitChange::Abandon { name: name(&it.text), onto: None }));
+            .for_each(|it| run.git(GitChange::MoveOrDeleteRef { name: name(&it.text), onto: None }));
     } else if options.has(FORCE) {
-        run.git(GitChange::Abandon { name: name(options.word(0)), onto: Some(revision(options)) });
+        run.git(GitChange::MoveOrDeleteRef { name: name(options.word(0)), onto: Some(revision(options)) });
     } else if !only_lists(options) {
-        run.git(GitChange::Mark { revision: revision(options), by: name(options.word(0)) });
+        run.git(GitChange::KeepRevision { revision: revision(options), by: name(options.word(0)) });
     }
 }
 
@@ -99,8 +99,8 @@ pub fn update(run: &mut Run, options: &Options) {
     run.git(match options.word(0) {
         "refs/stash" => GitChange::DropStash(None),
         // With `--stdin`, the refs are not among the arguments.
-        "" => GitChange::Abandon { name: Some(HOLE.into()), onto },
-        name => GitChange::Abandon { name: Some(name.into()), onto },
+        "" => GitChange::MoveOrDeleteRef { name: Some(HOLE.into()), onto },
+        name => GitChange::MoveOrDeleteRef { name: Some(name.into()), onto },
     });
 }
 
@@ -128,7 +128,7 @@ pub fn unstash(run: &mut Run, options: &Options) {
         _ => GitChange::PopStash,
     };
     run.git(change);
-    run.git(GitChange::MoveTree);
+    run.git(GitChange::ChangeTree);
 }
 
 const EXEC: Opt = valued("-x --exec");
@@ -153,14 +153,14 @@ pub fn integrate(run: &mut Run, options: &Options) {
     run.unknown();
     check_hooks(run, options, NO_VERIFY);
     for merged in options.operands.iter().filter(|_| name == "merge") {
-        run.git(GitChange::Mark { revision: merged.text.clone(), by: None });
+        run.git(GitChange::KeepRevision { revision: merged.text.clone(), by: None });
     }
     if name == "rebase"
         && let [_, branch] = options.operands.as_slice()
     {
         run.git(GitChange::Switch(branch.text.clone()));
     } else if name == "rebase" || options.has(REBASE) {
-        run.git(GitChange::MoveTree);
+        run.git(GitChange::ChangeTree);
     }
     options.values(EXEC).for_each(|code| _ = run.runs_shell(code.clone()));
 }
@@ -182,7 +182,7 @@ pub fn fetch(run: &mut Run, options: &Options) {
         let Some((from, to)) = refspec.text.trim_start_matches('+').split_once(':') else { continue };
         if !to.is_empty() && (!to.starts_with("refs/") || to.starts_with("refs/heads/")) {
             let onto = Some(format!("{}/{}", options.word(0), from.trim_start_matches("refs/heads/")));
-            run.git(GitChange::Abandon { name: Some(to.replace('*', &HOLE.to_string())), onto });
+            run.git(GitChange::MoveOrDeleteRef { name: Some(to.replace('*', &HOLE.to_string())), onto });
         }
     }
 }
@@ -259,7 +259,7 @@ pub fn push(run: &mut Run, options: &Options) {
     let sent = refspecs.iter().filter_map(|it| it.text.trim_start_matches('+').split(':').next());
     for revision in sent.chain(refspecs.is_empty().then_some("HEAD")).filter(|it| !it.is_empty()) {
         if !options.has(DELETE) {
-            run.git(GitChange::Mark { revision: revision.into(), by: Some(options.word(0).into()) });
+            run.git(GitChange::KeepRevision { revision: revision.into(), by: Some(options.word(0).into()) });
         }
     }
 }

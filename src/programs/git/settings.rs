@@ -73,7 +73,7 @@ pub fn apply(run: &mut Run, options: &Options) {
                 "gc.pruneexpire" | "gc.reflogexpire" | "gc.reflogexpireunreachable",
                 "now" | "all" | "0",
                 "gc",
-            ) => run.git(GitChange::ForgetLost),
+            ) => run.git(GitChange::PruneLostCommits),
             _ if RUN_CODE.has(&key) => _ = run.runs_shell(value),
             _ => {}
         }
@@ -114,7 +114,7 @@ pub fn config(run: &mut Run, options: &Options) {
     }
     run.unknown();
     if options.operands.iter().any(|it| ROUTES.has(&it.text.to_lowercase())) {
-        run.git(GitChange::Reroute);
+        run.git(GitChange::ChangePushSettings);
     }
     if options.has(GLOBAL) {
         // One setting is put in, and the others stay.

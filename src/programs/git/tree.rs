@@ -110,10 +110,10 @@ pub fn checkout(run: &mut Run, options: &Options) {
     }
     let start = revisions.first().map_or("HEAD", |revision| &revision.text);
     if let Some(branch) = forced_branch {
-        run.git(GitChange::Abandon { name: Some(branch.text.clone()), onto: Some(start.into()) });
+        run.git(GitChange::MoveOrDeleteRef { name: Some(branch.text.clone()), onto: Some(start.into()) });
     }
     if let Some(branch) = new_branch.filter(|_| !options.has(ORPHAN)) {
-        run.git(GitChange::Mark { revision: start.into(), by: Some(branch.text.clone()) });
+        run.git(GitChange::KeepRevision { revision: start.into(), by: Some(branch.text.clone()) });
     }
     let may_be_path =
         options.subcommand[0].text == "checkout" && new_branch.is_none() && !options.has(DETACH);
@@ -179,9 +179,9 @@ pub fn reset(run: &mut Run, options: &Options) {
     }
     if let Some(onto) = revision {
         if options.has(HARD) {
-            run.git(GitChange::Abandon { name: None, onto: Some(onto.text.clone()) });
+            run.git(GitChange::MoveOrDeleteRef { name: None, onto: Some(onto.text.clone()) });
         }
-        run.git(GitChange::MoveTree);
+        run.git(GitChange::ChangeTree);
     }
     if revision.is_some() || options.has(MERGE) {
         run.git(GitChange::Rewind);
@@ -243,7 +243,7 @@ pub fn stash(run: &mut Run, options: &Options) {
         _ => pathspec(run, &options.operands),
     };
     run.git(GitChange::Stash(paths, reach));
-    run.git(GitChange::MoveTree);
+    run.git(GitChange::ChangeTree);
 }
 
 pub fn remove(run: &mut Run, options: &Options) {
@@ -301,7 +301,7 @@ pub fn remove_worktrees(run: &mut Run, options: &Options) {
 pub fn add_worktree(run: &mut Run, options: &Options) {
     if let Some(branch) = options.value(FORCE_NEW) {
         let onto = options.operands.get(1).map_or("HEAD", |revision| &revision.text);
-        run.git(GitChange::Abandon { name: Some(branch.text.clone()), onto: Some(onto.into()) });
+        run.git(GitChange::MoveOrDeleteRef { name: Some(branch.text.clone()), onto: Some(onto.into()) });
     }
     create(run, options);
 }
