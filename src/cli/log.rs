@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 
-use super::offers::{self, Met, Offer};
+use super::offers::{self, Offer, StoppedCall};
 use super::output;
 use crate::catalogue;
 use crate::log::{self, Entry};
@@ -124,7 +124,7 @@ fn row(entry: &Entry) -> [String; 5] {
 
 fn tally<'a>(entries: &[&'a Entry]) -> Vec<Offer<'a>> {
     offers::tally(entries.iter().filter_map(|entry| {
-        Some(Met {
+        Some(StoppedCall {
             rule: entry.rules.first()?,
             piece: entry.piece.as_ref().or(entry.call.as_ref()).map_or("", String::as_str),
             remedies: &entry.remedies,

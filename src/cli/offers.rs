@@ -11,7 +11,7 @@ use crate::plumbing::{Machine, text};
 use crate::vocabulary::Remedy;
 
 /// A call that was stopped, or that a person let through.
-pub struct Met<'a> {
+pub struct StoppedCall<'a> {
     pub rule: &'a str,
     pub piece: &'a str,
     pub remedies: &'a [Remedy],
@@ -31,9 +31,9 @@ pub struct Offer<'a> {
 }
 
 /// Groups the calls that the same lines would let pass. The group that was stopped most often comes first.
-pub fn tally<'a>(calls: impl Iterator<Item = Met<'a>>) -> Vec<Offer<'a>> {
+pub fn tally<'a>(calls: impl Iterator<Item = StoppedCall<'a>>) -> Vec<Offer<'a>> {
     let mut groups = BTreeMap::new();
-    for Met { rule, piece, remedies, is_approved } in calls {
+    for StoppedCall { rule, piece, remedies, is_approved } in calls {
         let offer =
             groups.entry((rule, remedies, remedies.is_empty().then_some(piece))).or_insert_with(|| {
                 let policy_lines = (!remedies.is_empty()).then(|| lines(remedies));

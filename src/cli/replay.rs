@@ -8,7 +8,7 @@ use anyhow::{Result, ensure};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde::Serialize;
 
-use super::offers::{self, Met, Offer};
+use super::offers::{self, Offer, StoppedCall};
 use super::output;
 use crate::host::Incoming;
 use crate::host::transcript::{self, Past};
@@ -145,7 +145,12 @@ impl Report {
     fn offers(&self) -> Vec<Offer<'_>> {
         offers::tally(self.stopped.iter().filter_map(|stop| {
             let piece = if stop.piece.is_empty() { &stop.call } else { &stop.piece };
-            Some(Met { rule: stop.rules.first()?, piece, remedies: &stop.remedies, is_approved: false })
+            Some(StoppedCall {
+                rule: stop.rules.first()?,
+                piece,
+                remedies: &stop.remedies,
+                is_approved: false,
+            })
         }))
     }
 
