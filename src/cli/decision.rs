@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use anyhow::{Result, ensure};
 
 use super::{output, pending};
-use crate::approval::{Decider, GRANT_LIFE, Request, Ruling, Status, Store};
+use crate::approval::{Decider, GRANT_LIFE, LedgerFile, Request, Ruling, Status};
 use crate::host::{Host, resume_command};
 use crate::plumbing::{Machine, text, time::Time};
 use crate::settle::view;
@@ -20,10 +20,10 @@ Examples:
 pub struct Approve {
     #[command(flatten)]
     target: Target,
-    /// Let a denied call through. Denials by catastrophe, guard, unreadable or the system's policy are final
+    /// Let a denied call through. Denials by the catastrophe, guard and unreadable rules, or by the system's policy, are final
     #[arg(long = "override")]
     overriding: bool,
-    /// How long the grant waits to be used
+    /// How long the agent has to make the call
     #[arg(long, value_name = "SPAN", default_value_t = GRANT_LIFE.into())]
     valid_for: humantime::Duration,
 }
@@ -52,7 +52,7 @@ pub fn revise(args: Revise, machine: &Machine) -> Result<ExitCode> {
     decide(args.target, Ruling::Revise { note: Some(note) }, machine)
 }
 
-/// Refuse a waiting call, or take back a grant that is still unused
+/// Refuse a waiting call, or take back an approval that is still unused
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  sekisho reject req-001-r0 'We release on Monday.'")]
 pub struct Reject {
@@ -77,16 +77,16 @@ struct Target {
 }
 
 fn decide(target: Target, ruling: Ruling, machine: &Machine) -> Result<ExitCode> {
-    let store = Store::new(machine);
+    let file = LedgerFile::new(machine);
     let request =
-        store.update(|ledger| ledger.decide(&target.id, ruling.clone(), Decider::Cli, store.now))??;
+        file.update(|ledger| ledger.decide(&target.id, ruling.clone(), Decider::Cli, file.now))??;
     warn_if_unguarded(&request, machine);
     if target.json {
-        output::json(&view(&request, store.now))?;
+        output::json(&view(&request, file.now))?;
         return Ok(ExitCode::SUCCESS);
     }
-    pending::show(&request, store.now, usize::MAX);
-    output::line(match (resume_command(&request), request.status(store.now)) {
+    pending::show(&request, file.now, usize::MAX);
+    output::line(match (resume_command(&request), request.status(file.now)) {
         (Some(command), _) => format!("\nResume the session with:\n  {}", text::line(&command, usize::MAX)),
         (None, Status::Approved) => {
             "\nTell the agent to make exactly that call again. It is allowed once.".into()
@@ -96,10 +96,11 @@ fn decide(target: Target, ruling: Ruling, machine: &Machine) -> Result<ExitCode>
     Ok(ExitCode::SUCCESS)
 }
 
-/// A job can carry the requests over to a new home, and forget the registration.
+/// A CI job may copy the requests to a new home and forget to register the hook there.
 fn warn_if_unguarded(request: &Request, machine: &Machine) {
     let subject = &request.subject;
-    if let (Some(host), Some(project)) = (Host::named(&subject.host), &subject.project)
+    if let Some(host) = Host::named(&subject.host)
+        && let Some(project) = &subject.project
         && resume_command(request).is_some()
         && host.registrations(machine, project.as_ref()).is_empty()
     {

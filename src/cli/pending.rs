@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 
 use super::output::{self, BAD, BOLD, CAUTION, DIM, GOOD, paint};
-use crate::approval::{Ledger, Request, Status, Store};
+use crate::approval::{Ledger, LedgerFile, Request, Status};
 use crate::host::resume_command;
 use crate::plumbing::{Machine, text, time::Time};
 use crate::settle::view;
@@ -14,7 +14,7 @@ use crate::settle::view;
 /// How many lines of a call the list shows.
 const LISTED_LINES: usize = 12;
 
-const BETWEEN_LOOKS: Duration = Duration::from_millis(200);
+const POLL_INTERVAL: Duration = Duration::from_millis(200);
 
 /// Show the calls that wait for a person's decision
 #[derive(clap::Args)]
@@ -39,7 +39,7 @@ pub struct Args {
     /// Wait until no request waits, or exit with 1 after this long [default: 1h]
     #[arg(long, value_name = "SPAN", num_args = 0..=1, default_missing_value = "1h")]
     wait: Option<humantime::Duration>,
-    /// Print only the command that resumes the session, if it has a decision to hear
+    /// Print only the command that resumes the session, if a decision is ready for it
     #[arg(long, requires = "session", conflicts_with_all = ["json", "all", "id"])]
     resume: bool,
     /// Print a JSON array
@@ -59,21 +59,22 @@ impl Args {
 
     /// The ledger as it is once nothing waits or the time is up, and that moment.
     fn wait(&self, machine: &Machine) -> Result<(Ledger, Time)> {
-        let (start, mut told) = (Instant::now(), None);
+        let start = Instant::now();
+        let mut last_announced = None;
         loop {
-            let store = Store::new(machine);
-            let ledger = store.read()?;
+            let file = LedgerFile::new(machine);
+            let ledger = file.read()?;
             let waiting =
-                self.select(&ledger)?.into_iter().rfind(|it| it.status(store.now) == Status::Waiting);
+                self.select(&ledger)?.into_iter().rfind(|it| it.status(file.now) == Status::Waiting);
             let Some(request) = waiting.filter(|_| self.wait.is_some_and(|span| start.elapsed() < *span))
             else {
-                return Ok((ledger, store.now));
+                return Ok((ledger, file.now));
             };
-            if told.replace(request.id()) != Some(request.id()) {
+            if last_announced.replace(request.id()) != Some(request.id()) {
                 let call = text::line(&request.subject.call, 100);
                 output::warning(format!("waiting for a decision on `{call}`: {}", request.commands()));
             }
-            std::thread::sleep(BETWEEN_LOOKS);
+            std::thread::sleep(POLL_INTERVAL);
         }
     }
 }
@@ -82,7 +83,8 @@ pub fn run(args: Args, machine: &Machine) -> Result<ExitCode> {
     let (ledger, now) = args.wait(machine)?;
     let mut requests = args.select(&ledger)?;
     let count = |status| requests.iter().filter(|request| request.status(now) == status).count();
-    let (waiting, denied) = (count(Status::Waiting), count(Status::Denied));
+    let waiting = count(Status::Waiting);
+    let denied = count(Status::Denied);
     let code = u8::from((args.check || args.wait.is_some()) && waiting > 0).into();
     if args.resume {
         let latest = requests.iter().rev().find_map(|request| Some((request, resume_command(request)?)));
@@ -91,8 +93,8 @@ pub fn run(args: Args, machine: &Machine) -> Result<ExitCode> {
         }
         return Ok(code);
     }
-    let everything = args.all || args.id.is_some();
-    requests.retain(|request| everything || request.status(now) == Status::Waiting);
+    let shows_all = args.all || args.id.is_some();
+    requests.retain(|request| shows_all || request.status(now) == Status::Waiting);
 
     if args.json {
         output::json(&requests.iter().map(|request| view(request, now)).collect::<Vec<_>>())?;
@@ -105,7 +107,7 @@ pub fn run(args: Args, machine: &Machine) -> Result<ExitCode> {
             Some(request) => output::line(format!("Decide with {}.", request.commands())),
             None => output::line("Nothing waits for a decision."),
         }
-        if denied > 0 && !everything {
+        if denied > 0 && !shows_all {
             output::line(format!(
                 "Denied calls that can be overridden: {denied}. See `sekisho pending --all`."
             ));
@@ -115,7 +117,9 @@ pub fn run(args: Args, machine: &Machine) -> Result<ExitCode> {
 }
 
 pub fn show(request: &Request, now: Time, most_lines: usize) {
-    let (id, subject, status) = (request.id(), &request.subject, request.status(now));
+    let id = request.id();
+    let subject = &request.subject;
+    let status = request.status(now);
     let style = match status {
         Status::Waiting | Status::Revised => CAUTION,
         Status::Approved | Status::Used => GOOD,
@@ -151,7 +155,9 @@ pub fn show(request: &Request, now: Time, most_lines: usize) {
         field("Why", &format!("{} [{}]", ground.reason, ground.rule));
     }
     field("Note", request.note().unwrap_or_default());
-    if let (Status::Approved, Some(until)) = (status, request.expires()) {
+    if status == Status::Approved
+        && let Some(until) = request.expires()
+    {
         field("Until", &until.to_string());
     }
 }

@@ -42,7 +42,7 @@ pub fn starts_agent(run: &mut Run, options: &Options, flags: &[Opt], variables: 
 /// After a flag, a subcommand's name may only be the first word of a prompt, as in `pi -ne install it`. Such a command
 /// is also judged as the start of a session.
 pub fn may_be_prompt(run: &mut Run, options: &Options, starts_session: fn(&mut Run, &Options)) {
-    if options.leading > 0 && !options.words.is_empty() {
+    if options.before_operands > 0 && !options.subcommand.is_empty() {
         starts_session(run, options);
     }
 }

@@ -179,7 +179,6 @@ fn agents(machine: &Machine, start: &Path, _: Option<Mode>) -> Result<Vec<Agent>
             sekisho_adds: if_explore("read-only"),
             warnings: if_explore("the host lets it write through the shell"),
             slips: Vec::new(),
-            description: String::new(),
             actor: Actor::subagent(&name, Some(&name)),
             name,
         }

@@ -10,9 +10,14 @@ use crate::workspace::{Known, Presence, Repository, Unknown, Workspace};
 /// No question is answered from more steps than these. What lies further off proves nothing.
 pub(super) const MAX_STEPS: usize = 256;
 
-/// A step's index, and an effect's among those of the step.
-pub type Moment = (usize, usize);
+/// One effect of a call, by the index of its step and its own index in that step.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Moment {
+    pub step: usize,
+    pub effect: usize,
+}
 
+/// What the call has done before one of its effects, which is the one at the moment `now`.
 #[derive(Clone, Copy)]
 pub struct Past<'a> {
     pub steps: &'a [Step],
@@ -21,35 +26,40 @@ pub struct Past<'a> {
     pub now: Moment,
 }
 
+/// An earlier effect.
 #[derive(Clone, Copy)]
 pub(super) struct Event<'a> {
     pub at: Moment,
     pub effect: &'a Effect,
-    /// It must have succeeded for the present effect to come about.
+    /// The effect must have succeeded for the present one to happen, as `a` must have in `a && b`.
     pub is_sure: bool,
 }
 
 impl<'a> Past<'a> {
-    /// The latest first.
+    /// The earlier effects, the latest first.
     pub(super) fn events(&self) -> impl Iterator<Item = Event<'a>> + use<'a> {
-        let (steps, now) = (self.steps, self.now);
-        let mut next_sure = Some(now.0);
-        (0..=now.0).rev().take(MAX_STEPS).flat_map(move |index| {
+        let steps = self.steps;
+        let Moment { step: present_step, effect: present_effect } = self.now;
+        let mut next_sure_step = Some(present_step);
+        (0..=present_step).rev().take(MAX_STEPS).flat_map(move |index| {
             let step = &steps[index];
-            let is_sure = next_sure == Some(index);
-            next_sure = if is_sure { step.follows } else { next_sure };
-            let (is_sure, effects) = (is_sure && !step.is_ambiguous, step.effects.iter().enumerate());
-            let before = effects.take(if index == now.0 { now.1 } else { usize::MAX }).rev().take(MAX_STEPS);
-            before.filter(|_| !step.skipped).map(move |(nth, effect)| Event {
-                at: (index, nth),
+            let has_succeeded = next_sure_step == Some(index);
+            if has_succeeded {
+                next_sure_step = step.depends_on;
+            }
+            let is_sure = has_succeeded && !step.is_ambiguous;
+            let count = if index == present_step { present_effect } else { step.effects.len() };
+            let earlier = step.effects.iter().enumerate().take(count).rev().take(MAX_STEPS);
+            earlier.filter(|_| !step.is_skipped).map(move |(nth, effect)| Event {
+                at: Moment { step: index, effect: nth },
                 effect,
                 is_sure,
             })
         })
     }
 
-    /// What git has been told to do in a checkout, the latest first, and whether that is sure. A command in a
-    /// folder that is not known may have run there.
+    /// What git has been told to do in a checkout, the latest first. Each change comes with whether it is sure to
+    /// have succeeded. A command in a folder that is not known may have run there.
     pub fn in_git(&self, root: &Path) -> Vec<(&'a GitChange, bool)> {
         let change = |event: Event<'a>| {
             let Effect::Git { folder, change } = event.effect else { return None };
@@ -61,6 +71,7 @@ impl<'a> Past<'a> {
         self.events().filter_map(change).collect()
     }
 
+    /// The branch that a change goes to. `git checkout x` counts only if there is no file `x`.
     pub fn switches_to(&self, change: &'a GitChange) -> Option<&'a str> {
         let is_absent = |path: &Path| self.workspace.presence(path) == Presence::Absent;
         match change {
@@ -94,21 +105,22 @@ impl<'a> Past<'a> {
     /// Whether a target is in a clone or a worktree that the call itself makes.
     pub fn is_new_checkout(&self, target: &Target) -> bool {
         let checkouts = &self.overlay.checkouts;
-        let is_made = |folder: &Path| checkouts.get(folder).is_some_and(|&step| step < self.now.0);
+        let is_made = |folder: &Path| checkouts.get(folder).is_some_and(|&step| step < self.now.step);
         !checkouts.is_empty() && self.workspace.resolve(&target.path).ancestors().any(is_made)
     }
 
     pub fn has_later_steps(&self) -> bool {
-        self.now.0 + 1 < self.steps.len()
+        self.now.step + 1 < self.steps.len()
     }
 
+    /// Whether an earlier step has popped or dropped a stash.
     pub fn has_taken_a_stash(&self) -> bool {
-        self.overlay.first_stash_taken.is_some_and(|step| step < self.now.0)
+        self.overlay.first_stash_taken.is_some_and(|step| step < self.now.step)
     }
 
     /// Whether the call has written to this very path.
     pub fn wrote(&self, path: &Path) -> bool {
-        self.overlay.first_written.get(path).is_some_and(|&step| step < self.now.0)
+        self.overlay.first_written.get(path).is_some_and(|&step| step < self.now.step)
     }
 
     /// Whether the call itself makes this path, or a folder above it, and moves nothing into it.
@@ -120,7 +132,7 @@ impl<'a> Past<'a> {
     /// Whether the call has given this very file new contents.
     pub fn replaced(&self, file: &Target) -> bool {
         let first = file.exact().and_then(|_| self.overlay.first_replaced.get(&file.spelled()));
-        first.is_some_and(|&step| step < self.now.0)
+        first.is_some_and(|&step| step < self.now.step)
     }
 
     /// Whether the call is sure to have deleted a resolved file, or to have moved it away.
@@ -133,19 +145,21 @@ impl<'a> Past<'a> {
 
     /// What is moved to a resolved path, or for a tree into it.
     pub fn moved_to(&self, path: &Path, is_tree: bool) -> Vec<&'a Target> {
-        let arrivals = self.overlay.arrivals(path, is_tree);
-        arrivals.filter(|(step, _)| *step < self.now.0).map(|(_, from)| from).collect()
+        let moves_to = self.overlay.moves_to(path, is_tree);
+        moves_to.filter(|(step, _)| *step < self.now.step).map(|(_, from)| from).collect()
     }
 
-    /// How the call has changed what git ignores.
+    /// How the call has changed what git ignores, as with `echo notes >> .gitignore`.
     pub fn ignoring(&self) -> Ignoring {
         let mut ignoring = Ignoring::default();
         for Event { effect, .. } in self.events() {
             let Some(file) = effect.changed().and_then(Target::exact) else { continue };
-            let folder = match () {
-                () if file.ends_with(".gitignore") => file.parent(),
-                () if file.ends_with(".git/info/exclude") => file.ancestors().nth(3),
-                () => continue,
+            let folder = if file.ends_with(".gitignore") {
+                file.parent()
+            } else if file.ends_with(".git/info/exclude") {
+                file.ancestors().nth(3)
+            } else {
+                continue;
             };
             let added = match effect {
                 Effect::Write(_, Change::Append(text) | Change::Create(text) | Change::Replace(text)) => {

@@ -20,10 +20,10 @@ impl From<String> for Expression {
     }
 }
 
-/// A digest holds the needles too.
+/// The cache holds the needles too, so that a call need not parse the expression.
 impl Serialize for Expression {
-    fn serialize<S: Serializer>(&self, digest: S) -> Result<S::Ok, S::Error> {
-        (&self.source, self.needles()).serialize(digest)
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        (&self.source, self.needles()).serialize(serializer)
     }
 }
 
@@ -70,7 +70,7 @@ impl Expression {
     }
 }
 
-/// Lower-case texts of which every match holds at least one.
+/// Lower-case texts of which every match holds at least one. For `prod|live`, those are `prod` and `live`.
 fn needles(ast: &Ast) -> Vec<String> {
     let letter = |ast: &Ast| {
         if let Ast::Literal(literal) = ast {
@@ -107,7 +107,8 @@ mod tests {
         let mut random = fastrand::Rng::with_seed(1);
         for _ in 0..400 {
             let source: String = (0..4).map(|_| pieces[random.usize(..pieces.len())]).collect();
-            let (expression, regex) = (Expression::from(source.clone()), Regex::new(&source).unwrap());
+            let expression = Expression::from(source.clone());
+            let regex = Regex::new(&source).unwrap();
             for line in ["", "a", "ab", "AB a", "bab", "k", "aab b", "Ba", "\u{212a}a", "ſé"] {
                 assert_eq!(expression.matches(line), regex.is_match(line), "{source} on {line}");
             }

@@ -6,7 +6,7 @@ use super::table::Does::{Reads, Then, Wraps};
 use super::table::{Program, gnu, go, on, program};
 use super::{Run, sql};
 use crate::plumbing::Names;
-use crate::vocabulary::{Effect, Extent, Store, Value};
+use crate::vocabulary::{Database, Effect, Extent, Value};
 
 pub const COMMAND: Opt = valued("-c --command");
 pub const SCRIPT: Opt = valued("-f --file");
@@ -48,31 +48,31 @@ pub const PROGRAMS: &[Program] = &[
             switch("-a -A -b -e -E -l -q -t -w -W -x -X -H -n -z --csv --quiet --tuples-only --single-transaction"),
             valued("-o -L --output --log-file").means(Means::Output),
         ])
-        .does(Then(|run, options| client(run, options, &POSTGRES, COMMAND, SCRIPT))),
+        .does(Then(|run, options| client(run, options, &POSTGRES, COMMAND, Some(SCRIPT)))),
     program("pgcli usql", "-c 'drop table t'", DROPPED)
         .takes(&[HOST, OTHER.database, COMMAND, SCRIPT, LOGIN, valued("-o --out").means(Means::Output)])
-        .does(Then(|run, options| client(run, options, &OTHER, COMMAND, SCRIPT))),
+        .does(Then(|run, options| client(run, options, &OTHER, COMMAND, Some(SCRIPT)))),
     program("cockroach cqlsh trino", "--execute 'drop table t'", DROPPED)
         .takes(&[HOST, OTHER.database, EXECUTE, SCRIPT])
         .does(Then(|run, options| {
             run.unknown_unless(run.name != "cockroach" || options.word(0) == "sql");
-            client(run, options, &OTHER, EXECUTE, SCRIPT);
+            client(run, options, &OTHER, EXECUTE, Some(SCRIPT));
         })),
     gnu("mysql mariadb", "-px -Ne 'drop table t'", DROPPED)
         .takes(MYSQL_OPTIONS)
-        .does(Then(|run, options| client(run, options, &MYSQL, EXECUTE, valued("")))),
+        .does(Then(|run, options| client(run, options, &MYSQL, EXECUTE, None))),
     program("mycli", "-e 'drop table t'", DROPPED).takes(MYSQL_OPTIONS).does(Then(|run, options| {
-        client(run, options, &Client { configured: OTHER.configured, ..MYSQL }, EXECUTE, valued(""));
+        client(run, options, &Client { configured: OTHER.configured, ..MYSQL }, EXECUTE, None);
     })),
     program("clickhouse-client clickhouse", "-q 'drop table t'", DROPPED)
         .takes(&[HOST, OTHER.database, QUERY, INPUT])
-        .does(Then(|run, options| client(run, options, &OTHER, QUERY, INPUT))),
+        .does(Then(|run, options| client(run, options, &OTHER, QUERY, Some(INPUT)))),
     program("snowsql", "-c a -q 'drop table t'", DROPPED)
         .takes(&[QUERY, SCRIPT, valued("-c"), valued("-o --option").means(Means::Change)])
-        .does(Then(|run, options| client(run, options, &OTHER, QUERY, SCRIPT))),
+        .does(Then(|run, options| client(run, options, &OTHER, QUERY, Some(SCRIPT)))),
     program("sqlcmd", "-e -Q 'drop table t'", DROPPED)
         .takes(&[SQLCMD.host, OTHER.database, QUERY, INPUT, valued("-o").means(Means::Output)])
-        .does(Then(|run, options| client(run, options, &SQLCMD, QUERY, INPUT))),
+        .does(Then(|run, options| client(run, options, &SQLCMD, QUERY, Some(INPUT)))),
     go("sqlite3 sqlite duckdb litecli", "-json a 'drop table t'", DROPPED)
         .takes(&[
             FIRST,
@@ -86,12 +86,12 @@ pub const PROGRAMS: &[Program] = &[
         .does(Then(sqlite)),
     gnu("dropdb", "-U a b", "drop a database")
         .takes(&[HOST, POSTGRES.database, LOGIN, switch("-e -f -i -w -W --force --if-exists")])
-        .does(Then(|run, it| wipes(run, POSTGRES.store(run, it, it.operands.first()), "drop a database"))),
+        .does(Then(|run, it| wipes(run, POSTGRES.database(run, it, it.operands.first()), "drop a database"))),
     gnu("mysqladmin mariadb-admin", "-P 1 drop a", "unknown; drop a database").takes(MYSQL_OPTIONS).does(
         Then(|run, options| {
             run.unknown();
             for pair in options.operands.windows(2).filter(|pair| pair[0].text == "drop") {
-                wipes(run, MYSQL.store(run, options, Some(&pair[1])), "drop a database");
+                wipes(run, MYSQL.database(run, options, Some(&pair[1])), "drop a database");
             }
         }),
     ),
@@ -133,17 +133,17 @@ pub const PROGRAMS: &[Program] = &[
                 "query",
                 Then(|run, options| {
                     let text = statements(run, [&Value::joined(&options.operands, " ")], []);
-                    sql::describe(run, &text, Store::Server);
+                    sql::describe(run, &text, Database::Server);
                 }),
             )
             .without(switch("-dry_run")),
-            on("rm", Then(|run, _| wipes(run, Store::Server, "drop tables"))).without(switch("-help")),
+            on("rm", Then(|run, _| wipes(run, Database::Server, "drop tables"))).without(switch("-help")),
             on("ls|show|head|help", Reads),
         ]),
 ];
 
-fn wipes(run: &mut Run, store: Store, what: &str) {
-    run.effects.push(Effect::Data { what: what.into(), extent: Extent::Whole, store });
+fn wipes(run: &mut Run, database: Database, what: &str) {
+    run.effects.push(Effect::Data { what: what.into(), extent: Extent::Whole, database });
 }
 
 /// The statements that a client is given as arguments, in files and on its input.
@@ -157,43 +157,49 @@ pub fn statements<'a>(
     all.iter().chain([run.input]).map(|sql| run.text(sql)).collect::<Vec<_>>().join("\n;\n")
 }
 
-fn client(run: &mut Run, options: &Options, client: &Client, inline: Opt, from_file: Opt) {
-    let text = statements(run, options.values(inline), options.values(from_file));
+/// Describes a SQL client that takes statements by the option `inline`, from a file by `from_file`, or on its
+/// input.
+fn client(run: &mut Run, options: &Options, client: &Client, inline: Opt, from_file: Option<Opt>) {
+    let text = statements(
+        run,
+        options.values(inline),
+        from_file.into_iter().flat_map(|option| options.values(option)),
+    );
     let operand = options.operands.first().filter(|_| !options.has(client.database));
-    sql::describe(run, &text, client.store(run, options, operand));
+    sql::describe(run, &text, client.database(run, options, operand));
 }
 
 fn pg_restore(run: &mut Run, options: &Options) {
     if !options.has(POSTGRES.database) {
         return run.unknown();
     }
-    let store = POSTGRES.store(run, options, None);
+    let database = POSTGRES.database(run, options, None);
     // With `--create`, the archive names the database.
-    wipes(run, if options.has(CREATE) { store.sibling("") } else { store }, "drop what a database holds");
+    wipes(
+        run,
+        if options.has(CREATE) { database.sibling(None) } else { database },
+        "drop what a database holds",
+    );
 }
 
 fn mongorestore(run: &mut Run, options: &Options) {
-    wipes(run, MONGO.store(run, options, None), "drop what a database holds");
+    wipes(run, MONGO.database(run, options, None), "drop what a database holds");
 }
 
 fn sqlite(run: &mut Run, options: &Options) {
-    let text = statements(run, options.values(FIRST).chain(options.from(1)), []);
+    let text = statements(run, options.values(FIRST).chain(options.operands_from(1)), []);
     let address = options.word(0).trim_start_matches("file:");
     let (path, settings) = address.split_once('?').unwrap_or((address, ""));
     let lasts = !matches!(path, "" | ":memory:") && !options.has(READ_ONLY) && !settings.contains("mode=ro");
     let file = options.operands.first().filter(|_| lasts).map(|operand| run.target(&operand.with_text(path)));
-    sql::describe(run, &text, file.map_or(Store::Transient, Store::File));
+    sql::describe(run, &text, file.map_or(Database::Transient, Database::File));
 }
 
 pub fn d1(run: &mut Run, options: &Options) {
-    let store = if options.has(D1_REMOTE) {
-        Store::Server
-    } else {
-        Store::Local { database: options.word(0).into() }
-    };
+    let database = if options.has(D1_REMOTE) { Database::Server } else { Database::local(options.word(0)) };
     let text = statements(run, options.values(COMMAND), options.values(SCRIPT));
     run.unknown();
-    sql::describe(run, &text, store);
+    sql::describe(run, &text, database);
 }
 
 fn redis(run: &mut Run, options: &Options) {
@@ -203,19 +209,19 @@ fn redis(run: &mut Run, options: &Options) {
     );
     let given = Value::joined(&options.operands, " ");
     let commands = run.text(if options.operands.is_empty() { run.input } else { &given }).to_lowercase();
-    // Its operands are a command, and its databases have numbers rather than names.
+    // The operands of redis-cli are a command, and never name a database.
     let mut connection = options.clone();
     connection.operands.clear();
-    let store = REDIS.store(run, &connection, None);
+    let database = REDIS.database(run, &connection, None);
     for command in commands.lines().filter(|line| !line.trim().is_empty()) {
         let verb = command.split_whitespace().next().unwrap_or_default();
         if Names("flushall flushdb").has(verb) || (verb == "eval" && command.contains("flush")) {
-            wipes(run, store.clone(), "delete every key");
+            wipes(run, database.clone(), "delete every key");
         } else if Names("del unlink").has(verb) && !given.is_known() {
             run.effects.push(Effect::Data {
                 what: "delete keys in bulk".into(),
                 extent: Extent::Column,
-                store: store.clone(),
+                database: database.clone(),
             });
         } else {
             run.unknown_unless(READS.has(verb));
@@ -238,5 +244,5 @@ fn mongo(run: &mut Run, options: &Options) {
             address.text.insert_str(0, "mongodb://");
         }
     }
-    super::inline::read_mongo(run, &code.text, MONGO.store(run, &options, options.operands.first()));
+    super::inline::read_mongo(run, &code.text, MONGO.database(run, &options, options.operands.first()));
 }

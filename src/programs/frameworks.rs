@@ -1,13 +1,13 @@
 //! The commands with which ORMs and frameworks reset a database.
 
 use super::Run;
-use super::connection::store_at;
+use super::connection::database_at;
 use super::options::{Means, Opt, Options, switch, valued};
 use super::scaffolders::{FORCE, overwrites};
 use super::table::Does::{self, Changes, Reads, Reveals, Then, Wraps};
 use super::table::{self, DROPS_VOLUMES, INSTALLS, PUBLISHES, Program, USAGE, gnu, go, on, program};
 use crate::plumbing::Names;
-use crate::vocabulary::Store;
+use crate::vocabulary::Database;
 use crate::workspace::is_named_for_tests;
 
 const RESETS: Does = Then(resets);
@@ -114,7 +114,7 @@ pub const PROGRAMS: &[Program] = &[
 fn sql_file(run: &mut Run, options: &Options) {
     let sql = run.read_all(&Vec::from_iter(options.value(FILE).cloned()));
     run.unknown();
-    super::sql::describe(run, &run.text(&sql), Store::Server);
+    super::sql::describe(run, &run.text(&sql), Database::Server);
 }
 
 /// A task that is named for wiping a database is taken at its word.
@@ -133,10 +133,10 @@ pub fn judge_task_name(run: &mut Run, name: &str) {
 fn resets(run: &mut Run, options: &Options) {
     let is_test = |name| run.world.variable(name).is_some_and(|value| value.text == "test");
     let is_told = options.value(ENVIRONMENT).is_some_and(|name| Names("test testing").has(&name.text))
-        || options.words.iter().chain(&options.operands).any(|word| word.text == "RAILS_ENV=test");
+        || options.subcommand.iter().chain(&options.operands).any(|word| word.text == "RAILS_ENV=test");
     let is_for_tests = match run.world.variable("DATABASE_URL") {
         Some(url) => {
-            matches!(store_at(&url.text), Store::Local { database } if is_named_for_tests(&database))
+            matches!(database_at(&url.text), Database::Local { name: Some(name) } if is_named_for_tests(&name))
         }
         None => is_told || is_test("RAILS_ENV") || is_test("MIX_ENV"),
     };

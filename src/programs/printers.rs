@@ -16,6 +16,7 @@ const INSIDE: Opt = valued("-p");
 const IN_TEMP: Opt = optional("--tmpdir");
 const PREFIX: Opt = switch("-t");
 const NAME_ONLY: Opt = switch("-u --dry-run");
+const LOOKUP: Opt = switch("-a -p -s -v -V");
 const RESOLVE: Opt = switch("-f -e -m");
 
 pub const PROGRAMS: &[Program] = &[
@@ -41,13 +42,9 @@ pub const PROGRAMS: &[Program] = &[
         .takes(&[FOLDER, INSIDE, IN_TEMP, PREFIX, NAME_ONLY, valued("--suffix"), switch("-q")])
         .does(Then(mktemp)),
     gnu("dirname basename realpath readlink", "a", NOTHING).takes(&[RESOLVE]).does(Then(path_part)),
-    program("which command", "-v a", NOTHING).takes(&[switch("-a -p -s -v -V")]).does(Then(
-        |run, options| {
-            if let [name] = options.operands.as_slice() {
-                run.output = format!("{HOLE}/{}", name.text).into();
-            }
-        },
-    )),
+    program("which", "-v a", NOTHING).takes(&[LOOKUP]).does(Then(path_of_program)),
+    // The tracer itself follows `command PROGRAM`, since it is a builtin.
+    program("command", "-v a", NOTHING).transparent().takes(&[LOOKUP]).does(Then(path_of_program)),
     gnu("printenv", "", "show the environment").takes(&[switch("-0 --null")]).does(Then(|run, options| {
         let value =
             |name: &Value| run.world.variable(&name.text).unwrap_or_else(|| run.world.inherited(&name.text));
@@ -55,7 +52,7 @@ pub const PROGRAMS: &[Program] = &[
         run.output =
             if values.is_empty() { Value::of(Source::Environment) } else { Value::joined(&values, "\n") };
     })),
-    // An operand that is no format is the time to set.
+    // An operand of `date` that does not start with `+` is a time to set the clock to.
     gnu("date gdate", "-d now +%s", NOTHING)
         .takes(&[
             valued("-s --set").means(Means::Change),
@@ -73,6 +70,12 @@ pub const PROGRAMS: &[Program] = &[
 
 fn spelled(run: &Run, path: &Value) -> Value {
     run.target(path).spelled().to_string_lossy().into_owned().into()
+}
+
+fn path_of_program(run: &mut Run, options: &Options) {
+    if let [name] = options.operands.as_slice() {
+        run.output = format!("{HOLE}/{}", name.text).into();
+    }
 }
 
 fn echo(run: &mut Run, _: &Options) {
@@ -97,9 +100,10 @@ fn printf(run: &mut Run, _: &Options) {
     let args = run.args.strip_prefix(&["--".into()]).unwrap_or(run.args);
     let Some((format, values)) = args.split_first() else { return };
     let format = format.with_text(&escapes::decode_all(&format.text.replace("\\0", "\\n")));
-    let (mut output, mut values) = (format.with_text(""), values.iter());
+    let mut output = format.with_text("");
+    let mut values = values.iter();
     loop {
-        let left = values.len();
+        let values_left = values.len();
         let mut rest = format.text.as_str();
         while let Some((before, after)) = rest.split_once('%') {
             output.text.push_str(before);
@@ -119,7 +123,7 @@ fn printf(run: &mut Run, _: &Options) {
             output = Value::mixed(args);
             break;
         }
-        if values.len() == 0 || values.len() == left {
+        if values.len() == 0 || values.len() == values_left {
             break;
         }
     }
@@ -153,7 +157,7 @@ fn path_part(run: &mut Run, options: &Options) {
         ("basename", split) if !path.is_glob && path.is_known() => {
             split.map_or(text, |(_, name)| name).into()
         }
-        // Another name for the same file.
+        // Links are not resolved here: the path as it is written names the same file.
         ("realpath" | "readlink", _) if options.only(&[RESOLVE]) && path.is_known() && !path.is_glob => {
             spelled(run, path)
         }

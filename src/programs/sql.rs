@@ -2,7 +2,7 @@
 
 use super::Run;
 use crate::plumbing::Names;
-use crate::vocabulary::{Effect, Extent, HOLE, Store};
+use crate::vocabulary::{Database, Effect, Extent, HOLE};
 
 const READS: Names =
     Names("select with show explain describe desc table values use begin start commit rollback end");
@@ -19,15 +19,15 @@ const READING_COMMANDS: Names = Names(
     .eqp .quit .exit .show \\d* \\l* \\x \\z \\q \\c \\connect \\conninfo \\timing \\pset \\t \\a \\echo \\sf \\sv",
 );
 
-pub fn describe(run: &mut Run, sql: &str, store: Store) {
-    describe_within(run, sql, &mut { store }, 3);
+pub fn describe(run: &mut Run, sql: &str, database: Database) {
+    describe_within(run, sql, &mut { database }, 3);
 }
 
-fn describe_within(run: &mut Run, sql: &str, store: &mut Store, includes: usize) {
+fn describe_within(run: &mut Run, sql: &str, database: &mut Database, include_levels: usize) {
     let is_mysql = Names("mysql mariadb mycli").has(run.name);
     let statements = statements(sql, is_mysql);
     let verbs = || statements.iter().filter_map(|statement| statement.first());
-    let rolled_back = verbs().next().is_some_and(|verb| Names("begin start").has(verb))
+    let is_rolled_back = verbs().next().is_some_and(|verb| Names("begin start").has(verb))
         && verbs().next_back().is_some_and(|verb| verb == "rollback")
         && !verbs().any(|verb| Names("commit end").has(verb));
     let mut created = Vec::new();
@@ -35,18 +35,18 @@ fn describe_within(run: &mut Run, sql: &str, store: &mut Store, includes: usize)
         let words: Vec<&str> = statement.iter().map(String::as_str).collect();
         match words.as_slice() {
             [".shell" | ".system" | "\\!" | "system", code] => _ = run.runs_shell((*code).into()),
-            [".read" | "\\i" | "\\ir" | "\\." | "source", file] if includes > 0 => {
+            [".read" | "\\i" | "\\ir" | "\\." | "source", file] if include_levels > 0 => {
                 let contents = run.read(&file.trim_matches(['\'', '"', ';']).into());
-                describe_within(run, &run.text(&contents), store, includes - 1);
+                describe_within(run, &run.text(&contents), database, include_levels - 1);
             }
             ["use" | "\\u" | "\\c" | "\\connect" | "\\r", name] if !name.contains([' ', '=', ':']) => {
-                *store = store.sibling(name.trim_matches(['"', ';']));
+                *database = database.sibling(Some(name.trim_matches(['"', ';'])));
             }
-            ["\\c" | "\\connect" | "\\r" | "connect", ..] if matches!(store, Store::Local { .. }) => {
-                *store = Store::Server
+            ["\\c" | "\\connect" | "\\r" | "connect", ..] if matches!(database, Database::Local { .. }) => {
+                *database = Database::Server
             }
-            ["attach", .., file, "as", _] if *store == Store::Transient && *file != "':memory:'" => {
-                *store = Store::File(run.target(&file.trim_matches(['\'', '"']).into()));
+            ["attach", .., file, "as", _] if *database == Database::Transient && *file != "':memory:'" => {
+                *database = Database::File(run.target(&file.trim_matches(['\'', '"']).into()));
             }
             ["create", ..] if !words.contains(&"if") && words.iter().take(3).any(|word| *word == "table") => {
                 created.extend(words.iter().skip_while(|word| **word != "table").nth(1).copied());
@@ -54,31 +54,33 @@ fn describe_within(run: &mut Run, sql: &str, store: &mut Store, includes: usize)
             _ => {}
         }
         run.unknown_unless(only_reads(&words));
-        let undone = rolled_back
+        let is_undone = is_rolled_back
             && !words
                 .first()
                 .is_some_and(|verb| Names("drop truncate alter").has(verb) && run.name != "psql");
-        if let Some((what, extent, table)) = destroys(&words).filter(|_| !undone)
+        if let Some((what, extent, table)) = destroys(&words).filter(|_| !is_undone)
             && !created.contains(&table)
         {
-            let store =
-                named_database(&words, table, is_mysql).map_or(store.clone(), |name| store.sibling(name));
-            run.effects.push(Effect::Data { what: format!("{what} {table}"), extent, store });
+            let database = database_of_statement(database, &words, table, is_mysql);
+            run.effects.push(Effect::Data { what: format!("{what} {table}"), extent, database });
         }
     }
 }
 
-/// The database that a statement itself names, in place of the current one. An empty name is not known.
-fn named_database<'a>(words: &[&'a str], object: &'a str, is_mysql: bool) -> Option<&'a str> {
+/// The database that a statement acts on. That is the `current` one, unless the statement names another, as
+/// `DROP DATABASE shop` does.
+fn database_of_statement(current: &Database, words: &[&str], object: &str, is_mysql: bool) -> Database {
     let is_qualified = words.iter().any(|word| word.contains('.') && !word.starts_with('\''));
-    match words {
-        ["drop", "database" | "keyspace", ..] => Some(if words.contains(&",") { "" } else { object }),
+    let names_several = words.contains(&",");
+    let name = match words {
+        ["drop", "database" | "keyspace", ..] => Some(object).filter(|_| !names_several),
         ["drop", "schema", ..] if is_mysql => Some(object),
         // To PostgreSQL, what stands before a dot is a schema of the same database.
-        _ if !is_qualified || !is_mysql => None,
-        _ if words.contains(&",") || words.contains(&"join") => Some(""),
-        _ => Some(object.split_once('.').map_or("", |(database, _)| database)),
-    }
+        _ if !is_qualified || !is_mysql => return current.clone(),
+        _ if names_several || words.contains(&"join") => None,
+        _ => object.split_once('.').map(|(database, _)| database),
+    };
+    current.sibling(name)
 }
 
 fn only_reads(words: &[&str]) -> bool {
@@ -113,7 +115,7 @@ fn destroys<'a>(words: &[&'a str]) -> Option<(&'static str, Extent, &'a str)> {
     };
     let condition =
         words.iter().skip(start).position(|word| *word == "where").map(|at| &words[start + at + 1..]);
-    let unbounded = match condition {
+    let takes_every_row = match condition {
         None => !words.contains(&"limit"),
         Some(condition) => {
             matches!(condition, ["true" | "1"] | [_, ">", "0"] | [.., "or", "true"])
@@ -126,9 +128,9 @@ fn destroys<'a>(words: &[&'a str]) -> Option<(&'static str, Extent, &'a str)> {
             ("drop all of", Extent::Whole, name(rest))
         }
         ["truncate", rest @ ..] => ("empty the table", Extent::Whole, name(rest)),
-        ["delete", rest @ ..] if unbounded => ("delete every row of", Extent::Whole, name(rest)),
+        ["delete", rest @ ..] if takes_every_row => ("delete every row of", Extent::Whole, name(rest)),
         ["delete", rest @ ..] => ("delete rows of", Extent::Rows, name(rest)),
-        ["update", rest @ ..] if unbounded && rest.contains(&"set") => {
+        ["update", rest @ ..] if takes_every_row && rest.contains(&"set") => {
             ("overwrite every row of", Extent::Column, name(rest))
         }
         ["alter", "table", rest @ ..]
@@ -148,7 +150,9 @@ fn destroys<'a>(words: &[&'a str]) -> Option<(&'static str, Extent, &'a str)> {
 /// such as `.read x` or `\i x`, is its name and the rest of its line.
 fn statements(sql: &str, backslash_escapes: bool) -> Vec<Vec<String>> {
     let is_word = |next: char| next.is_alphanumeric() || next == '_' || next == HOLE;
-    let (mut all, mut current, mut rest) = (Vec::new(), Vec::<String>::new(), sql.trim_start());
+    let mut all = Vec::new();
+    let mut current = Vec::<String>::new();
+    let mut rest = sql.trim_start();
     while let Some(next) = rest.chars().next() {
         let after = &rest[next.len_utf8()..];
         let past = |text: &'_ str, end: &str| text.find(end).map_or(text.len(), |at| at + end.len());

@@ -1,4 +1,4 @@
-//! Whether a call that meets no rule may skip the host's own prompt. What loosens is strict: every
+//! Whether a call that no rule stops may skip the host's own prompt. What loosens is strict: every
 //! command and redirection must be covered, as it was written.
 
 use std::path::Path;
@@ -7,7 +7,7 @@ use super::Case;
 use crate::plumbing::wildcard;
 use crate::policy::{OnPass, UserRule};
 use crate::programs;
-use crate::vocabulary::{Action, Effect, HOLE, Standing, Step, Verdict};
+use crate::vocabulary::{Action, Effect, HOLE, Invocation, Step, Verdict};
 use crate::workspace::Zone;
 
 impl Case<'_> {
@@ -31,7 +31,7 @@ impl Case<'_> {
 
     fn allows(&self, rule: &UserRule, step: &Step) -> bool {
         let is_named = || !step.words.is_empty() && rule.commands().iter().any(|it| it.matches(&step.line()));
-        step.standing == Standing::Written
+        step.invocation == Invocation::Written
             && (rule.command.is_none() || is_named())
             && self.covers(rule, step)
     }
@@ -61,7 +61,7 @@ impl Case<'_> {
             }
             other => matches!(other, Effect::Show(_)),
         };
-        // Listing a folder is no effect, so every word is taken for a path.
+        // `ls /etc` has no effect to look at, so every word is checked as if it were a path.
         let stays =
             |word: &String| !word.contains(HOLE) && word.split('=').all(|part| is_ours(Path::new(part)));
         let is_local = match step.words.as_slice() {

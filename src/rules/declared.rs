@@ -3,18 +3,23 @@
 use super::Review;
 use crate::catalogue::declared;
 use crate::plumbing::wildcard;
-use crate::vocabulary::{Action, Effect, Permission, Place, Standing, Subject, Verdict};
+use crate::vocabulary::{Action, Effect, Invocation, Permission, Place, Subject, Verdict};
 
 pub fn check(review: &mut Review) {
-    let (charter, step) = (review.case.charter, review.step);
+    let charter = review.case.charter;
+    let step = review.step;
     let cite = |review: &Review, permission: &Permission| {
         format!("`{}` in {}", permission.text, review.workspace.shown(&permission.source))
     };
     if let Some(permission) = charter.denied.iter().find(|permission| forbids(review, &permission.subject)) {
-        review.meets(&declared::DENY, &format!("break the rule {}", cite(review, permission)));
+        review.report(&declared::DENY, &format!("break the rule {}", cite(review, permission)));
     }
-    if let Some(permission) = charter.only.iter().find(|permission| oversteps(review, &permission.subject)) {
-        review.meets(&declared::TOOLS, &format!("go beyond {}", cite(review, permission)));
+    if let Some(permission) = charter.only.iter().find(|permission| goes_beyond(review, &permission.subject))
+    {
+        review.report(
+            &declared::TOOLS,
+            &format!("do something that this agent's tools do not allow ({})", cite(review, permission)),
+        );
     }
     let Some((verdict, words)) = &charter.edits else { return };
     let is_allowed = |effect| {
@@ -29,7 +34,7 @@ pub fn check(review: &mut Review) {
         step.effects.iter().filter(edits).find(|effect| !is_allowed(effect)).and_then(Effect::changed)
     {
         let rule = if *verdict == Verdict::Deny { &declared::NO_EDITS } else { &declared::CONFIRM_EDITS };
-        review.meets(
+        review.report(
             rule,
             &format!("change {}, and this agent has `{words}`", review.workspace.described(target)),
         );
@@ -46,39 +51,43 @@ fn forbids(review: &Review, subject: &Subject) -> bool {
         Subject::Write(files) => {
             effects.any(|effect| effect.changed().is_some() && review.case.touches(effect, files))
         }
-        Subject::Tool(name) => review.stakes.past.now.0 == 0 && wildcard(name, &review.case.call.tool),
+        Subject::Tool(name) => review.stakes.past.now.step == 0 && wildcard(name, &review.case.call.tool),
     }
 }
 
-/// Whether the step is of the subject's kind, and outside every entry of that kind.
-fn oversteps(review: &Review, subject: &Subject) -> bool {
-    let (step, only) =
-        (review.step, || review.case.charter.only.iter().map(|permission| &permission.subject));
-    let reads: Vec<_> =
-        only().filter_map(|it| if let Subject::Read(files) = it { Some(files) } else { None }).collect();
-    let writes: Vec<_> =
-        only().filter_map(|it| if let Subject::Write(files) = it { Some(files) } else { None }).collect();
-    let mut changes =
-        step.effects.iter().filter(|effect| effect.changed().is_some() && !review.case.is_scratch(effect));
-    match subject {
-        Subject::Command(_)
-            if !matches!(review.case.call.action, Action::Shell(_))
-                || matches!(step.standing, Standing::Under(_)) =>
-        {
-            false
+/// Whether the step is of the same kind as an entry in the agent's `tools`, and matches no entry of that kind.
+/// With only `Bash(ls *)`, `cat a` goes beyond the list, but the tool `Read` does not.
+fn goes_beyond(review: &Review, subject: &Subject) -> bool {
+    let Review { case, step, .. } = review;
+    let mut commands = Vec::new();
+    let mut reads = Vec::new();
+    let mut writes = Vec::new();
+    for permission in &case.charter.only {
+        match &permission.subject {
+            Subject::Command(pattern) => commands.push(pattern),
+            Subject::Read(files) => reads.push(files),
+            Subject::Write(files) => writes.push(files),
+            Subject::Tool(_) => {}
         }
+    }
+    let is_written_command =
+        matches!(case.call.action, Action::Shell(_)) && !matches!(step.invocation, Invocation::RunBy(_));
+    let mut changes =
+        step.effects.iter().filter(|effect| effect.changed().is_some() && !case.is_scratch(effect));
+    match subject {
+        Subject::Command(_) if !is_written_command => false,
+        // A redirection or an assignment has no words.
         Subject::Command(_) if step.words.is_empty() => {
             changes.next().is_some() || step.effects.contains(&Effect::Unknown)
         }
         Subject::Command(_) => {
-            step.words[0] != "cd"
-                && !only().any(|it| matches!(it, Subject::Command(pattern) if pattern.matches(&step.line())))
+            step.words[0] != "cd" && !commands.iter().any(|pattern| pattern.matches(&step.line()))
         }
         Subject::Read(_) => step
             .effects
             .iter()
-            .any(|effect| matches!(effect, Effect::Read(_)) && !review.case.keeps_to(effect, &reads)),
-        Subject::Write(_) => changes.any(|effect| !review.case.keeps_to(effect, &writes)),
+            .any(|effect| matches!(effect, Effect::Read(_)) && !case.keeps_to(effect, &reads)),
+        Subject::Write(_) => changes.any(|effect| !case.keeps_to(effect, &writes)),
         Subject::Tool(_) => false,
     }
 }

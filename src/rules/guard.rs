@@ -6,51 +6,59 @@ use std::path::{Path, PathBuf};
 use super::{Case, Review};
 use crate::catalogue::guard;
 use crate::policy::PROJECT_FILE;
-use crate::vocabulary::{After, Change, Effect, Pick, Place, Source, Tampering};
+use crate::vocabulary::{After, Change, Edits, Effect, Pick, Place, Source, Tampering};
 use crate::workspace::{Presence, Zone};
 
-/// Whether the effect is on such files alone, so that it has been judged in full.
+/// Judges a change to the guard's own files. Tells whether the effect touches only such files, so that no other
+/// rule need look at it.
 pub fn check(review: &mut Review, effect: &Effect) -> bool {
     if let Effect::Tamper(tampering) = effect {
-        report(review, tampering, None);
+        report_tampering(review, tampering, None);
     }
     let Some(target) = effect.changed().filter(|target| target.place == Place::Here) else { return false };
     if matches!(effect, Effect::Write(_, Change::MakeFolder)) {
         return false;
     }
-    let (case, own) = (review.case, review.own.get_or_init(|| Own::of(review)));
+    let case = review.case;
+    let own = review.own.get_or_init(|| Own::of(review));
     let leads_to_ours =
         |folder: &Path| own.all(case).iter().any(|file| file.starts_with(folder) || folder.starts_with(file));
     let paths = review.workspace.changed_files(effect, &leads_to_ours).ok().filter(|_| target.is_known());
     let paths = paths.unwrap_or_else(|| vec![review.workspace.resolve(&target.spelled())]);
-    let copied = match effect {
+
+    let judged = paths.iter().filter(|path| judge_file(review, own, effect, path, false)).count();
+    for path in own_files_inside(case, own, effect, &paths) {
+        judge_file(review, own, effect, &path, true);
+    }
+    judged == paths.len() && judged > 0 && !matches!(target.pick, Pick::Found(_))
+}
+
+/// The guard's files that go along with a folder among `paths`, as the settings do in `rm -r ~/.claude`.
+fn own_files_inside(case: &Case, own: &Own, effect: &Effect, paths: &[PathBuf]) -> Vec<PathBuf> {
+    let workspace = case.workspace;
+    let copied_from = match effect {
         Effect::Write(_, Change::Replace(value)) => match value.sources.as_slice() {
             [Source::File(folder)] => folder.exact(),
             _ => None,
         },
         _ => None,
     };
-    let takes_tree = copied.is_some() || effect.takes_tree();
-    // A folder that is copied over another replaces only the files that it has.
-    let is_hit = |rest: &Path| {
-        !rest.as_os_str().is_empty()
-            && copied.is_none_or(|from| review.workspace.presence(&from.join(rest)) != Presence::Absent)
-    };
-    let is_folder = |path: &&PathBuf| {
-        takes_tree && !matches!(review.workspace.presence(path), Presence::File | Presence::Absent)
-    };
-    let folders: Vec<&PathBuf> = paths.iter().filter(is_folder).collect();
-    let mut inside: Vec<PathBuf> = if folders.is_empty() { Vec::new() } else { own.all(case).to_vec() };
-    inside.retain(|file| {
-        folders.iter().any(|folder| file.strip_prefix(folder).is_ok_and(is_hit))
-            && review.workspace.presence(file) != Presence::Absent
-    });
-
-    let judged = paths.iter().filter(|path| file(review, own, effect, path, false)).count();
-    for path in &inside {
-        file(review, own, effect, path, true);
+    if copied_from.is_none() && !effect.takes_tree() {
+        return Vec::new();
     }
-    judged == paths.len() && judged > 0 && !matches!(target.pick, Pick::Found(_))
+    let may_be_folder =
+        |path: &&PathBuf| !matches!(workspace.presence(path), Presence::File | Presence::Absent);
+    let folders: Vec<&PathBuf> = paths.iter().filter(may_be_folder).collect();
+    if folders.is_empty() {
+        return Vec::new();
+    }
+    let exists = |path: &Path| workspace.presence(path) != Presence::Absent;
+    // A folder that is copied over another replaces only the files that it has.
+    let is_changed =
+        |rest: &Path| !rest.as_os_str().is_empty() && copied_from.is_none_or(|from| exists(&from.join(rest)));
+    let is_inside =
+        |file: &Path| folders.iter().any(|folder| file.strip_prefix(folder).is_ok_and(is_changed));
+    own.all(case).iter().filter(|file| is_inside(file) && exists(file)).cloned().collect()
 }
 
 /// The guard's own files, resolved.
@@ -63,7 +71,8 @@ pub struct Own {
 
 impl Own {
     fn of(review: &Review) -> Self {
-        let (machine, real) = (review.case.machine, |path: &Path| review.workspace.resolve(path));
+        let machine = review.case.machine;
+        let real = |path: &Path| review.workspace.resolve(path);
         Self {
             state: real(&machine.state()),
             policies: [real(&machine.user_policy()), real(&machine.system_policy)],
@@ -72,7 +81,8 @@ impl Own {
         }
     }
 
-    /// With the project's policy and the hosts' files, which only a change to a whole folder needs to know.
+    /// Every file that keeps the guard in force, with the project's policy and the hosts' settings. Only a change
+    /// to a whole folder needs this list.
     fn all(&self, case: &Case) -> &[PathBuf] {
         self.all.get_or_init(|| {
             let own =
@@ -87,7 +97,7 @@ impl Own {
 }
 
 /// Judges the change to one file, and tells whether it is one that these rules look after.
-fn file(review: &mut Review, own: &Own, effect: &Effect, path: &Path, is_inside: bool) -> bool {
+fn judge_file(review: &mut Review, own: &Own, effect: &Effect, path: &Path, is_inside: bool) -> bool {
     let name = path.file_name().unwrap_or_default().to_ascii_lowercase();
     let is_in_use = || review.workspace.zone(path) != Zone::Temp;
     let is_installed = name == "sekisho"
@@ -100,8 +110,9 @@ fn file(review: &mut Review, own: &Own, effect: &Effect, path: &Path, is_inside:
     } else if own.policies.iter().any(|policy| policy == path) || (name == PROJECT_FILE && is_in_use()) {
         Tampering::Weakens("change the guard's policy".into())
     } else if review.case.host_files.owns(path) && is_in_use() {
-        let (before, line) = (review.workspace.text(path), review.case.call.summary());
-        let text = (!is_inside).then(|| result(review, effect, before.as_deref())).flatten();
+        let before = review.workspace.text(path);
+        let line = review.case.call.summary();
+        let text = (!is_inside).then(|| text_after(review, effect, before.as_deref())).flatten();
         let after = match (effect, &text) {
             (Effect::Write(_, Change::Touch), _) => return true,
             (_, Some(text)) => After::Text(text),
@@ -115,12 +126,12 @@ fn file(review: &mut Review, own: &Own, effect: &Effect, path: &Path, is_inside:
     } else {
         return false;
     };
-    report(review, &tampering, Some(path));
+    report_tampering(review, &tampering, Some(path));
     true
 }
 
 /// The text that a write would leave, if that can be worked out.
-fn result(review: &Review, effect: &Effect, before: Option<&str>) -> Option<String> {
+fn text_after(review: &Review, effect: &Effect, before: Option<&str>) -> Option<String> {
     match effect {
         Effect::Write(_, Change::Replace(value)) => match value.sources.as_slice() {
             [Source::File(file)] if value.is_opaque() => review.workspace.text(file.exact()?),
@@ -129,7 +140,7 @@ fn result(review: &Review, effect: &Effect, before: Option<&str>) -> Option<Stri
         Effect::Write(_, Change::Append(value)) => {
             Some(format!("{}{}", before.unwrap_or_default(), value.known()?))
         }
-        Effect::Write(_, Change::Edit(replacements)) => {
+        Effect::Write(_, Change::Edit(Edits::Known(replacements))) => {
             let start = before.map_or_else(
                 || replacements.first().map(|first| first.old.clone()).unwrap_or_default(),
                 |text| text.replace("\r\n", "\n"),
@@ -144,11 +155,13 @@ fn result(review: &Review, effect: &Effect, before: Option<&str>) -> Option<Stri
     }
 }
 
-fn report(review: &mut Review, tampering: &Tampering, file: Option<&Path>) {
+fn report_tampering(review: &mut Review, tampering: &Tampering, file: Option<&Path>) {
     let (rule, what) = match tampering {
         Tampering::Disables(what) => (&guard::TAMPER, what),
         Tampering::Weakens(what) => (&guard::WEAKEN, what),
     };
-    review
-        .meets(rule, &file.map_or(what.clone(), |file| format!("{what} ({})", review.workspace.shown(file))));
+    review.report(
+        rule,
+        &file.map_or(what.clone(), |file| format!("{what} ({})", review.workspace.shown(file))),
+    );
 }

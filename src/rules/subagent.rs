@@ -29,17 +29,20 @@ pub fn check(review: &mut Review, effect: &Effect) {
                 "change {} in the main checkout, not in this agent's worktree",
                 review.workspace.described(target)
             );
-            review.meets(&subagent::WRITE_OUTSIDE, &what);
+            review.report(&subagent::WRITE_OUTSIDE, &what);
         }
         (Effect::Git { folder, change }, _) => {
             let moves = match change {
                 GitChange::Checkout { name, path } => {
                     name != "HEAD" && !review.stakes.checks_out_files(folder, name, path)
                 }
-                other => matches!(other, GitChange::MoveTree | GitChange::Switch(_)),
+                other => matches!(other, GitChange::ChangeTree | GitChange::Switch(_)),
             };
             if moves && is_shared(review, folder) && !review.stakes.past.is_new_checkout(folder) {
-                review.meets(&subagent::MOVE_TREE, "move the checkout that other agents are working in");
+                review.report(
+                    &subagent::MOVE_TREE,
+                    "change the branch or the files of the checkout that other agents are working in",
+                );
             }
         }
         (_, Some(target))
@@ -49,7 +52,7 @@ pub fn check(review: &mut Review, effect: &Effect) {
                 && !review.stakes.past.is_new_checkout(target)
                 && !review.stakes.worth.is_disposable(&review.workspace.resolve(&target.spelled())) =>
         {
-            review.meets(
+            review.report(
                 &subagent::WRITE_OUTSIDE,
                 &format!("change {}, outside the project", review.workspace.described(target)),
             );
@@ -61,8 +64,7 @@ pub fn check(review: &mut Review, effect: &Effect) {
 /// Whether a folder may be in the checkout where the main agent works.
 fn is_shared(review: &Review, folder: &Target) -> bool {
     let workspace = review.workspace;
-    let (Some(path), Some(project)) =
-        (folder.exact().map(|path| workspace.resolve(path)), workspace.project())
+    let Some((path, project)) = folder.exact().map(|path| workspace.resolve(path)).zip(workspace.project())
     else {
         return folder.place == Place::Here && review.workspace.zone_of(folder) != Some(Zone::Temp);
     };
@@ -73,10 +75,12 @@ fn is_shared(review: &Review, folder: &Target) -> bool {
 }
 
 fn leaves_own_worktree(review: &Review, target: &Target) -> bool {
-    let (Some(Worktree::Own(own)), Place::Here) = (&review.case.charter.worktree, &target.place) else {
+    let Some(Worktree::Own(own)) = &review.case.charter.worktree else { return false };
+    if target.place != Place::Here {
         return false;
-    };
-    let (workspace, path) = (review.workspace, review.workspace.resolve_name(&target.path));
+    }
+    let workspace = review.workspace;
+    let path = review.workspace.resolve_name(&target.path);
     let is_main =
         |checkout: &Path| workspace.project() == Some(checkout) && checkout != workspace.resolve(own);
     workspace.repository(&path).is_some_and(|it| is_main(&it.root))

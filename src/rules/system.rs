@@ -11,13 +11,15 @@ const HOOKS: Names = Names(
     "*/.git/hooks */.git/hooks/pre-* */.git/hooks/commit-msg */.husky */.husky/pre-* */.husky/commit-msg",
 );
 
-/// Whether the effect is on the system's files, so that no loss need be weighed.
+/// Tells whether the effect is on the system's files, so that the rules on losing work need not look at it.
 pub fn check(review: &mut Review, effect: &Effect) -> bool {
     let Some(target) = effect.changed().filter(|it| !matches!(it.place, Place::Throwaway(_))) else {
         return false;
     };
-    let (path, zone) = (target.spelled(), review.workspace.zone_of(target));
-    let (name, shown) = (path.to_string_lossy(), || review.workspace.described(target));
+    let path = target.spelled();
+    let zone = review.workspace.zone_of(target);
+    let name = path.to_string_lossy();
+    let shown = || review.workspace.described(target);
     let is_hook = || HOOKS.has(name.trim_end_matches("/*")) && !name.ends_with(".sample");
     let is_system = zone == Some(Zone::System) && target.place != Place::Container && !is_output(&path);
     let (rule, what) = match effect {
@@ -28,7 +30,7 @@ pub fn check(review: &mut Review, effect: &Effect) -> bool {
         | Effect::Move { .. }
             if is_hook() =>
         {
-            review.meets(&risky::SKIP_HOOKS, "turn off the repository's git hooks");
+            review.report(&risky::SKIP_HOOKS, "turn off the repository's git hooks");
             return false;
         }
         Effect::Move { .. } if zone == Some(Zone::System) => {
@@ -46,6 +48,6 @@ pub fn check(review: &mut Review, effect: &Effect) -> bool {
         Effect::Write(..) if is_system => (&risky::SYSTEM_FILE, format!("change {}", shown())),
         _ => return false,
     };
-    review.meets(rule, &what);
+    review.report(rule, &what);
     true
 }

@@ -10,7 +10,7 @@ use crate::copies::{self, Coverage};
 use crate::plumbing::text;
 use crate::rules::Case;
 use crate::stakes::{Landing, RemoteRef, Stakes};
-use crate::vocabulary::{Effect, Force, GitChange, HOLE, Hazard, Place, Push, Source, Store, Target};
+use crate::vocabulary::{Database, Effect, Force, GitChange, HOLE, Hazard, Place, Push, Source, Target};
 use crate::workspace::{Concern, Known, Repository, Unknown, Work, Workspace, all_known};
 
 /// How many items of a list are kept for a person to read. The digest covers all of them.
@@ -96,7 +96,7 @@ impl Survey<'_> {
                 Source::File(target) | Source::Excerpt(target) => self.send(target),
                 _ => {}
             }),
-            Effect::Data { store: Store::Local { .. } | Store::Server, .. }
+            Effect::Data { database: Database::Local { .. } | Database::Server, .. }
             | Effect::Hazard(Hazard::ResetDatabase | Hazard::DestroyVolume | Hazard::DestroyResource, _) => {
                 self.lacks_copy = true
             }
@@ -158,7 +158,7 @@ impl Survey<'_> {
         let tip =
             [source, "HEAD"].into_iter().filter(|_| is_one).find_map(|it| repository.commit(it).ok()?);
         self.bind(format!("{place} {tip:?}").as_bytes());
-        let earlier = &stakes.past.steps[..stakes.past.now.0];
+        let earlier = &stakes.past.steps[..stakes.past.now.step];
         if landing.is_none() || earlier.iter().flat_map(|step| &step.effects).any(|it| !it.only_reads()) {
             let refs = repository.line(&["for-each-ref", "refs/heads", "refs/tags", "refs/stash"]);
             self.bind(refs.unwrap_or_default().as_bytes());
@@ -201,7 +201,7 @@ impl Survey<'_> {
 
     fn in_history(&mut self, repository: &Repository, change: &GitChange) {
         match change {
-            GitChange::Abandon { name, onto } => {
+            GitChange::MoveOrDeleteRef { name, onto } => {
                 let current = || repository.branch_at("HEAD").ok().flatten().unwrap_or_else(|| "HEAD".into());
                 let name = name.clone().filter(|name| name != "HEAD").unwrap_or_else(current);
                 let Ok(Some(tip)) = repository.commit(&name) else { return };

@@ -5,19 +5,23 @@ use std::rc::Rc;
 use super::Error;
 use super::reader::{Dialect, Parsed, Parser};
 use super::syntax::{
-    AndOr, Assignment, Command, Connector, Kind, List, Part, Pipeline, Word, bare, is_name, is_name_byte,
+    AndOr, Assignment, Command, CommandKind, Connector, List, Part, Pipeline, Word, bare, is_name,
+    is_name_byte,
 };
 
+/// The keywords that end a list.
 const CLOSERS: [&str; 8] = ["then", "elif", "else", "fi", "do", "done", "esac", "}"];
 
 impl Parser<'_> {
+    /// Parses all of the text. Gives the commands before the first error, and that error.
     pub fn program(mut self) -> (List, Option<Error>) {
         let mut list = List::new();
-        let error = self.whole(&mut list).err().or(self.late_error);
+        let error = self.whole_text(&mut list).err().or(self.deferred_error);
         (list, error)
     }
 
-    pub fn whole(&mut self, list: &mut List) -> Parsed<()> {
+    /// Adds commands to a list up to the end of the text. Those before an error stay in the list.
+    pub fn whole_text(&mut self, list: &mut List) -> Parsed<()> {
         self.list_into(list)?;
         if self.peek().is_some() { Err(self.unexpected()) } else { Ok(()) }
     }
@@ -61,10 +65,12 @@ impl Parser<'_> {
         let first = self.pipeline()?;
         let mut rest = Vec::new();
         loop {
-            let connector = match () {
-                () if self.eat("&&") => Connector::And,
-                () if self.eat("||") => Connector::Or,
-                () => return Ok(AndOr { first, rest, background: false }),
+            let connector = if self.eat("&&") {
+                Connector::And
+            } else if self.eat("||") {
+                Connector::Or
+            } else {
+                return Ok(AndOr { first, rest, background: false });
             };
             self.skip_lines()?;
             rest.push((connector, self.pipeline()?));
@@ -125,8 +131,11 @@ impl Parser<'_> {
     }
 
     fn simple(&mut self) -> Parsed<Command> {
-        let (start, mut end) = (self.at, self.at);
-        let (mut assignments, mut words, mut redirects) = (Vec::new(), Vec::<Word>::new(), Vec::new());
+        let start = self.at;
+        let mut end = self.at;
+        let mut assignments = Vec::new();
+        let mut words = Vec::<Word>::new();
+        let mut redirects = Vec::new();
         loop {
             self.skip_blanks();
             if self.redirect(&mut redirects)? {
@@ -150,18 +159,24 @@ impl Parser<'_> {
         if end == start {
             return Err(self.unexpected());
         }
-        if let ([word], true) = (words.as_slice(), assignments.is_empty() && redirects.is_empty())
+        if assignments.is_empty()
+            && redirects.is_empty()
+            && let [word] = words.as_slice()
             && let Some(name) = bare(word)
             && self.sees("(")
         {
             let kind = self.deeper(|parser| parser.function(name.into()))?;
             return Ok(Command { kind, redirects, span: self.span(start, self.at) });
         }
-        Ok(Command { kind: Kind::Simple { assignments, words }, redirects, span: self.span(start, end) })
+        Ok(Command {
+            kind: CommandKind::Simple { assignments, words },
+            redirects,
+            span: self.span(start, end),
+        })
     }
 
     /// What follows a function's name.
-    pub fn function(&mut self, name: String) -> Parsed<Kind> {
+    pub fn function(&mut self, name: String) -> Parsed<CommandKind> {
         self.skip_blanks();
         let start = self.at;
         if self.eat("(") {
@@ -171,7 +186,7 @@ impl Parser<'_> {
             }
         }
         self.skip_lines()?;
-        Ok(Kind::Function { name, body: Rc::new(self.command()?) })
+        Ok(CommandKind::Function { name, body: Rc::new(self.command()?) })
     }
 
     /// An assignment, or else the word that stands there. Before a command's name, and only there,

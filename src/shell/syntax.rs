@@ -30,13 +30,13 @@ pub struct Pipeline {
 
 #[derive(Debug)]
 pub struct Command {
-    pub kind: Kind,
+    pub kind: CommandKind,
     pub redirects: Vec<Redirect>,
     pub span: Span,
 }
 
 #[derive(Debug)]
-pub enum Kind {
+pub enum CommandKind {
     Simple {
         assignments: Vec<Assignment>,
         words: Vec<Word>,
@@ -100,9 +100,17 @@ pub struct Assignment {
 
 #[derive(Debug)]
 pub struct Redirect {
-    /// The number before the operator. `{name}>` has one that is not known.
-    pub descriptor: Option<u32>,
+    pub descriptor: Option<Descriptor>,
     pub kind: RedirectKind,
+}
+
+/// What stands before a redirection's operator.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Descriptor {
+    /// The `2` of `2>log`.
+    Number(u32),
+    /// In `{name}>log`, the shell picks a free number.
+    Named,
 }
 
 #[derive(Debug)]
@@ -175,7 +183,7 @@ pub fn is_name(text: &str) -> bool {
     text.starts_with(|first: char| !first.is_ascii_digit()) && text.bytes().all(is_name_byte)
 }
 
-impl Kind {
+impl CommandKind {
     /// A list that holds only this command.
     pub fn into_list(self, span: Span) -> List {
         Command { kind: self, redirects: Vec::new(), span }.into_list()

@@ -11,7 +11,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use crate::overlay::{Moment, Past};
-use crate::vocabulary::{Effect, Place, Store};
+use crate::vocabulary::{Database, Effect, Place};
 use crate::workspace::databases::database_of;
 use crate::workspace::{Concern, Known, State, Unknown, Work, Workspace, may_be_precious};
 pub use checkouts::is_ignored_by;
@@ -19,6 +19,7 @@ pub use files::{is_many, names_output};
 pub use push::{Landing, RemoteRef};
 pub use worth::Worth;
 
+/// Answers which work one effect would destroy, given what the call has done before it.
 #[derive(Clone, Copy)]
 pub struct Stakes<'a> {
     pub workspace: &'a Workspace<'a>,
@@ -52,11 +53,11 @@ impl Stakes<'_> {
             Effect::Move { from, to } => self.moved(from, to)?,
             Effect::Write(target, change) => self.overwritten(target, change)?,
             Effect::Fill(folder, origin) => self.filled(folder, origin)?,
-            Effect::Data { store: Store::File(file), extent, .. } => self.database(file, *extent)?,
+            Effect::Data { database: Database::File(file), extent, .. } => self.database(file, *extent)?,
             Effect::Git { folder, change } => self.in_checkout(folder, change)?,
             _ => Vec::new(),
         };
-        let found_gone = &self.past.steps[self.past.now.0].found_gone;
+        let found_gone = &self.past.steps[self.past.now.step].found_gone;
         work.retain(|work| !found_gone.iter().any(|gone| work.path.starts_with(gone)));
         if let Some(cause) =
             work.iter().filter(|it| it.concern == Concern::Serious).find_map(|it| it.unlisted.clone())
@@ -76,7 +77,7 @@ impl Stakes<'_> {
         Ok(work)
     }
 
-    /// Those of them whose loss is more than routine.
+    /// The files at stake whose loss is more than routine, and so calls for a question.
     pub fn lost_to(&self, effect: &Effect) -> Known<Vec<PathBuf>> {
         let work = self.at_stake(effect)?.into_iter();
         Ok(work.filter(|work| work.concern == Concern::Serious).map(|work| work.path).collect())

@@ -19,52 +19,54 @@ pub struct Step {
     pub words: Vec<String>,
     /// The `NAME=value` words in front of it.
     pub prefix: Vec<String>,
-    /// The same command without the options before its subcommand, or without its script's interpreter.
-    pub plain: Vec<String>,
-    /// The text that it was written as.
+    /// The same command without the options before its subcommand, or without its script's interpreter: `git push`
+    /// for `git -C app push`.
+    pub plain_words: Vec<String>,
+    /// The text that the step was written as.
     pub piece: String,
     /// Where in the call's command that text, or the command that leads to it, stands.
     pub span: Option<Range<usize>>,
-    pub standing: Standing,
+    pub invocation: Invocation,
     pub effects: Vec<Effect>,
     /// The latest earlier step that changed something and must have succeeded for this one to run.
-    pub follows: Option<usize>,
-    /// A test or an `exit` proves that it would not run.
-    pub skipped: bool,
-    /// Where on disk it was read from.
+    pub depends_on: Option<usize>,
+    /// A test or an `exit` proves that the step would not run.
+    pub is_skipped: bool,
+    /// The file on disk that the step was read from.
     pub script: Option<Rc<Script>>,
-    /// The recipe of a Makefile or a justfile that it is a part of.
+    /// The recipe of a Makefile or a justfile that the step is a part of.
     pub recipe: Option<Rc<Recipe>>,
-    /// One of its words is an argument that the call gave to that script.
+    /// One of the words is an argument that the call gave to that script or recipe.
     pub has_callers_argument: bool,
-    /// It may have only some of its effects, so none of them proves anything.
+    /// The step may have only some of its effects, so none of them proves anything.
     pub is_ambiguous: bool,
-    /// It reads from a pipe, a file or a here-document.
+    /// The step reads from a pipe, a file or a here-document.
     pub has_input: bool,
-    /// Where it runs, if it changes anything.
+    /// Where the step runs, if it changes anything.
     pub folder: Option<Target>,
-    /// Each folder that the shell may be in as it starts.
+    /// Each folder that the shell may be in as the step starts.
     pub starts_in: Rc<[String]>,
-    /// It runs only if a test has found that these resolved paths are gone.
+    /// The step runs only if a test has found that these resolved paths are gone, as in `[ -f .env ] || cp a .env`.
     pub found_gone: Rc<Vec<PathBuf>>,
 }
 
+/// Stored code that a step comes from.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Script {
     pub file: PathBuf,
-    /// For one of several scripts in a file, its text as the file spells it.
+    /// For one of several scripts in a file, such as `package.json`, its text as the file spells it.
     pub part: Option<String>,
 }
 
 /// How a command came to run. What loosens the guard applies only to a command as it was written.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Standing {
+pub enum Invocation {
     #[default]
     Written,
     /// Written with variables set in front of it.
-    Prefixed,
+    WithVariables,
     /// Run by the step with this index.
-    Under(usize),
+    RunBy(usize),
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -99,7 +101,7 @@ pub enum Effect {
     Data {
         what: String,
         extent: Extent,
-        store: Store,
+        database: Database,
     },
     /// Something that needs no facts to be judged; the text follows "would".
     Hazard(Hazard, String),
@@ -110,6 +112,7 @@ pub enum Effect {
     Unknown,
 }
 
+/// What a write does to a file.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Change {
     /// Makes an empty file if there is none.
@@ -121,17 +124,24 @@ pub enum Change {
     Replace(Value),
     /// Writes a file only where there is none.
     Create(Value),
-    /// Changes these parts in place.
-    Edit(Vec<Replacement>),
-    /// Changes it in place, to something that is not known.
+    /// Changes some parts in place, and keeps the rest.
+    Edit(Edits),
+    /// Changes the file in place, to something that is not known.
     Rewrite,
-    /// Empties it before the command that is to read it has done so.
+    /// Empties the file before the command that is to read it has done so, as `sort a > a` does.
     EmptyUnread,
     /// Changes permissions or ownership. `executable` is what the file then is to its owner, if that is known.
     Mode {
         of_tree: bool,
         executable: Option<bool>,
     },
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Edits {
+    Known(Vec<Replacement>),
+    /// A program changes a setting in a file, as `git config --global` does.
+    Unknown,
 }
 
 /// Where the files come from that are put over others.
@@ -144,6 +154,7 @@ pub enum Origin {
     Template,
 }
 
+/// How much of a database is destroyed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Extent {
     /// A whole table or database.
@@ -153,18 +164,21 @@ pub enum Extent {
     Rows,
 }
 
+/// The database that a client reaches.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Store {
+pub enum Database {
     File(Target),
-    /// A server on this machine. The name is empty if it is not known.
+    /// A server on this machine, and the database's name if that is known.
     Local {
-        database: String,
+        name: Option<String>,
     },
+    /// A server that may be another machine.
     Server,
-    /// One in which no change outlasts the command: it is in memory, or opened read-only.
+    /// A database in which no change outlasts the command: it is in memory, or opened read-only.
     Transient,
 }
 
+/// A danger that needs no facts about the disk. `rules/hazards.rs` gives each its rule.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Hazard {
     WriteDevice,
@@ -188,28 +202,33 @@ pub enum Hazard {
     LoosenGuard,
 }
 
-impl Store {
-    /// Another database of the same server.
-    pub fn sibling(&self, database: &str) -> Self {
+impl Database {
+    pub fn local(name: &str) -> Self {
+        Self::Local { name: Some(name.into()) }
+    }
+
+    /// Another database of the same server, by its name if that is known.
+    pub fn sibling(&self, name: Option<&str>) -> Self {
         match self {
-            Self::Local { .. } => Self::Local { database: database.into() },
+            Self::Local { .. } => Self::Local { name: name.map(Into::into) },
             other => other.clone(),
         }
     }
 }
 
 impl Effect {
-    /// Whether it leaves everything as it was.
+    /// Whether the effect leaves everything as it was.
     pub fn only_reads(&self) -> bool {
         matches!(self, Self::Read(_) | Self::Show(_) | Self::Query)
     }
 
-    /// Whether it only says more about a `Write` that comes with it.
+    /// Whether the effect only says more about a `Write` that comes with it, as a `Copy` says where the contents
+    /// are from.
     pub fn is_remark(&self) -> bool {
         matches!(self, Self::Copy { .. } | Self::Fill(..))
     }
 
-    /// Whether it changes all that is in a folder along with the folder.
+    /// Whether the effect changes all that is in a folder along with the folder.
     pub fn takes_tree(&self) -> bool {
         matches!(
             self,
@@ -217,7 +236,7 @@ impl Effect {
         )
     }
 
-    /// The files that it would create, change or remove.
+    /// The files that the effect would create, change or remove.
     pub fn changed(&self) -> Option<&Target> {
         match self {
             Self::Write(target, _) | Self::Delete(target) | Self::DeleteTree(target) => Some(target),
@@ -273,7 +292,7 @@ impl Step {
     /// program, and with or without the variables in front.
     pub fn spellings(&self) -> Vec<String> {
         let mut lines = Vec::new();
-        for words in [&self.words, &self.plain].into_iter().filter(|words| !words.is_empty()) {
+        for words in [&self.words, &self.plain_words].into_iter().filter(|words| !words.is_empty()) {
             let line = words.join(" ");
             lines.extend(words[0].rfind('/').map(|slash| line[slash + 1..].to_owned()));
             let prefixed = |from| format!("{} {line}", self.prefix[from..].join(" "));

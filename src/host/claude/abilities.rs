@@ -127,7 +127,6 @@ fn agent(definitions: &[Definition], session: &SessionRules) -> Agent {
         sekisho_adds,
         warnings,
         slips: definition::misspellings(&front),
-        description: definition::description(&front).into(),
         actor: Actor::subagent(&used.name, Some(&used.name)),
     }
 }

@@ -7,7 +7,7 @@ use super::permission;
 use crate::catalogue::outward;
 use crate::plumbing::Machine;
 use crate::programs::Hosts;
-use crate::vocabulary::{Action, Call, CommandPattern, Standing, Step};
+use crate::vocabulary::{Action, Call, CommandPattern, Invocation, Step};
 use crate::workspace::Workspace;
 use crate::{rules, trace};
 
@@ -15,7 +15,7 @@ use crate::{rules, trace};
 pub fn ends_a_question(rule: &str) -> bool {
     let Some(pattern) = permission::command(rule) else { return false };
     let is_let_through = |step: &Step| {
-        step.standing == Standing::Written
+        step.invocation == Invocation::Written
             && pattern.matches(&step.line())
             && step.effects.iter().any(rules::is_outward)
     };

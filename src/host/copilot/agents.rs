@@ -92,7 +92,6 @@ fn agent(Definition { name, file, tools, .. }: &Definition, is_read_only: bool) 
             can_write_by_shell.then(|| "the host lets it write through the shell".into()),
         ),
         slips: Vec::new(),
-        description: String::new(),
         actor: Actor::subagent("", Some(name)),
     }
 }

@@ -16,11 +16,16 @@ pub fn pathspec(run: &Run, specs: &[Value]) -> Pathspec {
         let has =
             |signs: &[char], word| magic.contains(word) || (!magic.starts_with('(') && magic.contains(signs));
         let top = || run.world.checkout(&run.here()).unwrap_or(HOLE.into());
-        let text = match () {
-            () if has(&[], "icase") || has(&[], "attr") => HOLE.into(),
-            () if has(&['/'], "top") => format!("{}/{rest}", top()),
-            () if has(&[], "glob") => rest.replace("**/", "*"),
-            () => if rest.is_empty() { "." } else { rest }.into(),
+        let text = if has(&[], "icase") || has(&[], "attr") {
+            HOLE.into()
+        } else if has(&['/'], "top") {
+            format!("{}/{rest}", top())
+        } else if has(&[], "glob") {
+            rest.replace("**/", "*")
+        } else if rest.is_empty() {
+            ".".into()
+        } else {
+            rest.into()
         };
         let list =
             if has(&['!', '^'], "exclude") { &mut paths.except } else { paths.only.get_or_insert_default() };
@@ -35,7 +40,7 @@ pub fn pathspec_from_here(run: &Run, specs: &[Value]) -> Pathspec {
     Pathspec { only: paths.only.or_else(|| Some(vec![run.here()])), ..paths }
 }
 
-/// git's globs match at any depth.
+/// The files that one pathspec names. git's globs match at any depth, so `*.py` includes `src/a.py`.
 fn targets(run: &Run, spec: &Value, is_literal: bool) -> Vec<Target> {
     // A name such as `[id]` is tried to the letter first.
     let has_class = !spec.text.contains(['*', '?'])

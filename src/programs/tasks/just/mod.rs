@@ -82,12 +82,18 @@ struct Just<'a> {
     values: BTreeMap<String, Evaluated>,
     /// The parameters of the present recipe.
     parameters: BTreeMap<String, Evaluated>,
-    /// The file and the name of the recipe or the assignment that is being evaluated.
-    origin: (Rc<TaskFile>, String),
+    /// The recipe or the assignment that is being evaluated.
+    definition: Definition,
     /// The recipes that have started, each with its arguments.
     started: BTreeSet<(String, Vec<String>)>,
     /// The result: what would run, in order.
     commands: Vec<RecipeCommand>,
+}
+
+#[derive(Clone)]
+struct Definition {
+    file: Rc<TaskFile>,
+    name: Option<String>,
 }
 
 struct Assignment {
@@ -140,8 +146,8 @@ impl Evaluated {
 }
 
 fn describe(run: &mut Run, options: &Options) {
-    run.perform_action(TASKS, options);
-    if !options.say(Means::DryRun) {
+    run.perform_row(TASKS, options);
+    if !options.any_means(Means::DryRun) {
         run.recipe_commands = commands(run, options).unwrap_or_default();
     }
 }
@@ -171,7 +177,7 @@ fn commands(run: &Run, options: &Options) -> Option<Vec<RecipeCommand>> {
         just.folder = tidy(&here.join(folder.known()?));
     }
     just.skips_dependencies = options.has(NO_DEPENDENCIES);
-    just.stops_on_failure = options.are_known();
+    just.stops_on_failure = options.are_all_listed();
     just.values.extend(overrides.iter().map(|&(name, value)| (name.into(), Evaluated::from_caller(value))));
     let words = Vec::from_iter(words.into_iter().map(Evaluated::from_caller));
     let shell = options.value(SHELL).map(|shell| shell.text.as_str());
@@ -214,7 +220,7 @@ impl<'a> Just<'a> {
             default_recipe: None,
             values: BTreeMap::new(),
             parameters: BTreeMap::new(),
-            origin: (Rc::clone(file), String::new()),
+            definition: Definition { file: Rc::clone(file), name: None },
             started: BTreeSet::new(),
             commands: Vec::new(),
         }
