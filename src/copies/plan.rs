@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use crate::rules::Case;
 use crate::stakes::{Stakes, Worth};
 use crate::store::{Move, Name, Reason, Role};
-use crate::vocabulary::{Change, Effect, GitChange, HOLE, Hazard, Place, Step, Store, Target};
+use crate::vocabulary::{Change, Database, Effect, GitChange, HOLE, Hazard, Place, Step, Target};
 use crate::workspace::databases::DatabaseFolder;
 use crate::workspace::{Concern, Presence, State, Unknown, Work, Workspace, Zone, in_git_store, is_output};
 
@@ -60,7 +60,9 @@ fn is_open_ended(effect: &Effect, stakes: &Stakes) -> bool {
         }
         Effect::Git { change: GitChange::Push(_), .. } => false,
         // A push keeps its commits by the remote that it names, and a new tag by a name under `refs/`.
-        Effect::Git { change: GitChange::Mark { by: Some(name), .. }, .. } => name.starts_with("refs/"),
+        Effect::Git { change: GitChange::KeepRevision { by: Some(name), .. }, .. } => {
+            name.starts_with("refs/")
+        }
         Effect::Git { change: GitChange::SkipHooks, .. } => false,
         Effect::Git { .. } => true,
         _ => false,
@@ -71,7 +73,7 @@ fn is_open_ended(effect: &Effect, stakes: &Stakes) -> bool {
 fn outward(effect: &Effect) -> Option<String> {
     let is_outward = match effect {
         Effect::Git { change: change @ GitChange::Push(_), .. } => return Some(change.words()),
-        Effect::Data { store, .. } => matches!(store, Store::Local { .. } | Store::Server),
+        Effect::Data { database, .. } => matches!(database, Database::Local { .. } | Database::Server),
         Effect::Hazard(hazard, _) => {
             use Hazard::*;
             [
@@ -154,7 +156,7 @@ impl Plan {
             self.brings_old_work |= matches!(change, GitChange::PopStash | GitChange::ApplyStash(_));
             let drops = matches!(
                 change,
-                GitChange::Abandon { .. } | GitChange::DropStash(_) | GitChange::DestroyHistory
+                GitChange::MoveOrDeleteRef { .. } | GitChange::DropStash(_) | GitChange::DestroyHistory
             );
             self.names_commits |= drops && !case.is_inside_a_program(step);
         }

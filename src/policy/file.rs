@@ -17,7 +17,7 @@ use crate::vocabulary::{PathPattern, Verdict};
 
 const VERSION: u32 = 1;
 
-/// What a call gets that meets no rule, from the strictest to the loosest.
+/// What happens to a call that no rule stops, from the strictest to the loosest.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
@@ -51,7 +51,7 @@ pub enum SubagentApproval {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
-pub enum Kind {
+pub enum ProfileKind {
     ReadOnly,
     Standard,
 }
@@ -130,7 +130,7 @@ pub struct File {
     pub keep: KeepSection,
     pub rule: Vec<UserRule>,
     /// By `main`, `subagent`, or a type, in which `*` stands for any text.
-    pub agents: BTreeMap<String, Section>,
+    pub agents: BTreeMap<String, AgentSection>,
 }
 
 #[derive(Debug, Default, Deserialize, Serialize)]
@@ -174,19 +174,19 @@ pub struct UserRule {
     /// Narrows `path` to reads or to changes.
     pub access: Option<Access>,
     pub level: Verdict,
-    /// The denials that a pass rule lifts too, by rule or group.
+    /// The denials that a pass rule overrides too, by rule or group.
     #[serde(default)]
     pub lifts: Vec<Located<String>>,
     /// `main`, `subagent`, or types. Without it the rule is for all.
     pub agents: Option<Vec<String>>,
     /// Why the call is stopped.
     pub reason: Option<String>,
-    /// The way out.
+    /// What the agent should do in place of the call.
     pub instead: Option<String>,
-    /// Calls that must meet the rule.
+    /// Calls that must match the rule.
     #[serde(default, rename = "match")]
     pub matches: Vec<String>,
-    /// Calls that must not meet the rule.
+    /// Calls that must not match the rule.
     #[serde(default)]
     pub no_match: Vec<String>,
 }
@@ -194,9 +194,9 @@ pub struct UserRule {
 #[derive(Debug, Default, Deserialize, Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
-pub struct Section {
+pub struct AgentSection {
     /// A read-only agent may do only what is proved free of side effects.
-    pub profile: Option<Kind>,
+    pub profile: Option<ProfileKind>,
     /// What it may run beyond reads.
     pub run: Vec<Command>,
     /// The only places where it may write, besides temp folders.
@@ -204,10 +204,12 @@ pub struct Section {
     pub rules: Levels,
 }
 
+/// Where in the text a mistake is, and what to tell the person.
 type Mistake = (Range<usize>, String);
 
 impl File {
-    /// A text that `is_checked` was read without a mistake before, and is not checked again.
+    /// Parses a policy. An error names the file and the line. A text that `is_checked` has been read without a
+    /// mistake before, and is not checked again.
     pub fn parse(source: &str, path: &Path, is_checked: bool) -> Result<Self, String> {
         let read = toml::from_str::<Self>(source).map_err(|error| {
             let span = error.span().unwrap_or(0..0);
@@ -216,7 +218,8 @@ impl File {
         let checked = read.and_then(|file| if is_checked { Ok(file) } else { file.check().map(|()| file) });
         checked.map_err(|(span, message)| {
             if let Some(least) = salvage::needs_later(source) {
-                let (path, own) = (path.display(), env!("CARGO_PKG_VERSION"));
+                let path = path.display();
+                let own = env!("CARGO_PKG_VERSION");
                 return text::line(
                     &format!("{path} needs sekisho {least} or later, and this is {own}; update sekisho"),
                     400,
@@ -268,7 +271,7 @@ impl File {
         check_id(id, self.rule.iter())?;
         match level {
             Grade::Keep if !id.starts_with("loss.") => {
-                Err(format!("`{id}` cannot be keep: a copy only makes up for a `loss` rule"))
+                Err(format!("`{id}` cannot be set to keep; that level is only for `loss` rules"))
             }
             Grade::Allow => {
                 Err(format!("`{id}` can be pass, ask or deny; to allow a command, write a [[rule]]"))
@@ -276,7 +279,7 @@ impl File {
             Grade::Pass | Grade::Ask
                 if id.starts_with("unreadable.") && id != catalogue::unreadable::POLICY.id =>
             {
-                Err(format!("`{id}` cannot be lowered: a call that was not read must not run"))
+                Err(format!("`{id}` cannot be lowered: a call that could not be checked must not run"))
             }
             _ => Ok(()),
         }
@@ -294,10 +297,10 @@ fn check_id<'a>(id: &str, own: impl Iterator<Item = &'a UserRule>) -> Result<(),
     Err(format!("there is no rule `{id}`{}", text::suggestion(id, known.iter().map(String::as_str))))
 }
 
-/// What is wrong with an entry of `lifts`, which may also name one of the user's `own` rules.
+/// Checks an entry of `lifts`, which may also name one of the user's `own` rules.
 pub fn check_lift<'a>(id: &str, own: impl Iterator<Item = &'a UserRule>) -> Result<(), String> {
     if catalogue::all().any(|rule| wildcard(id, rule.id) && !Group::of(rule.id).is_overridable()) {
-        return Err(format!("nothing lifts `{id}`"));
+        return Err(format!("`{id}` cannot be overridden, so take it out of `lifts`"));
     }
     check_id(id, own)
 }
@@ -309,33 +312,27 @@ impl UserRule {
 
     fn check(&self, earlier: &[Self]) -> Result<(), &'static str> {
         let id = &self.id.value;
-        Err(match () {
-            () if id.is_empty()
-                || id.contains(|next: char| {
-                    next.is_whitespace() || next.is_control() || "[]*".contains(next)
-                }) =>
-            {
-                "needs an id without spaces, brackets or `*`"
-            }
-            () if earlier.iter().any(|rule| rule.id.value == *id) => "is defined twice",
-            () if catalogue::all()
-                .any(|rule| id.strip_prefix(rule.prefix()).is_some_and(|rest| rest.starts_with('.'))) =>
-            {
-                "has an id in a built-in group; to change a built-in rule, set its level under [rules]"
-            }
-            () if self.command.is_none()
-                && self.regex.is_none()
-                && self.tool.is_none()
-                && self.path.is_none() =>
-            {
-                "needs a `command`, `regex`, `tool` or `path`"
-            }
-            () if self.access.is_some() && self.path.is_none() => "has `access` but no `path`",
-            () if self.command.is_some() && self.commands().is_empty() => "has an empty list for `command`",
-            () if !self.lifts.is_empty() && self.level != Verdict::Pass => {
-                "has `lifts`, which needs the level pass"
-            }
-            () => return Ok(()),
-        })
+        let is_forbidden = |sign: char| sign.is_whitespace() || sign.is_control() || "[]*".contains(sign);
+        let is_in_group =
+            |rule: &catalogue::Rule| id.strip_prefix(rule.prefix()).is_some_and(|rest| rest.starts_with('.'));
+        let has_condition =
+            self.command.is_some() || self.regex.is_some() || self.tool.is_some() || self.path.is_some();
+        if id.is_empty() || id.contains(is_forbidden) {
+            Err("needs an id without spaces, brackets or `*`")
+        } else if earlier.iter().any(|rule| rule.id.value == *id) {
+            Err("is defined twice")
+        } else if catalogue::all().any(is_in_group) {
+            Err("has an id in a built-in group; to change a built-in rule, set its level under [rules]")
+        } else if !has_condition {
+            Err("needs a `command`, `regex`, `tool` or `path`")
+        } else if self.access.is_some() && self.path.is_none() {
+            Err("has `access` but no `path`")
+        } else if self.command.is_some() && self.commands().is_empty() {
+            Err("has an empty list for `command`")
+        } else if !self.lifts.is_empty() && self.level != Verdict::Pass {
+            Err("has `lifts`, which works only with level = \"pass\"")
+        } else {
+            Ok(())
+        }
     }
 }

@@ -1,6 +1,6 @@
 //! What trusting a project's file would bring into force.
 
-use super::file::{File, Grade, Kind};
+use super::file::{File, Grade, ProfileKind};
 use super::{Keep, Listed, OnPass};
 use crate::catalogue;
 use crate::plumbing::wildcard;
@@ -20,31 +20,34 @@ impl File {
             (keep.at_least(Keep::default()) != keep).then(|| "keeps fewer copies of your work".into()),
         );
         let allowing = self.rule.iter().filter(|rule| rule.level == Verdict::Allow);
-        phrases.extend(allowing.map(|rule| format!("skips the host's prompt by rule {}", rule.id)));
+        phrases.extend(
+            allowing.map(|rule| format!("skips the host's prompt for calls that match the rule {}", rule.id)),
+        );
         for rule in self.rule.iter().filter(|rule| rule.level == Verdict::Pass) {
             let commands = rule.commands().iter().map(|it| format!("`{}`", it.as_str()));
             let others = rule.command.is_none().then(|| "the calls that match".into());
-            let lifts: String = rule.lifts.iter().map(|id| format!(", and lifts {id}")).collect();
+            let lifts: String = rule.lifts.iter().map(|id| format!(", even if {id} denies it")).collect();
             phrases.extend(
-                commands.chain(others).map(|what| format!("passes {what} by rule {}{lifts}", rule.id)),
+                commands.chain(others).map(|what| format!("lets {what} pass by the rule {}{lifts}", rule.id)),
             );
         }
-        phrases.extend(self.branches.pushable.iter().map(|name| format!("passes pushes to {name}")));
+        phrases.extend(self.branches.pushable.iter().map(|name| format!("lets pushes to {name} pass")));
         for (list, meaning) in [
-            (Listed::NotSecret, "no secret"),
+            (Listed::NotSecret, "not secret"),
             (Listed::Disposable, "disposable"),
             (Listed::Writable, "part of the project"),
         ] {
             phrases.extend(self.list(list).iter().map(|pattern| format!("treats {pattern} as {meaning}")));
         }
         for (name, section) in &self.agents {
-            let opens = section.profile.map_or(!section.run.is_empty(), |kind| kind == Kind::Standard);
+            let opens = section.profile.map_or(!section.run.is_empty(), |kind| kind == ProfileKind::Standard);
             phrases.extend(opens.then(|| format!("lets {name} do more than read")));
         }
         phrases
     }
 
-    /// What loosens only where the user's policy, or an agent's nature, is stricter.
+    /// What loosens only if the user's policy, or an agent's own default, is stricter. Setting a rule to `ask` is
+    /// an example.
     pub fn overrides(&self) -> Vec<String> {
         let mut phrases = self.levels(false);
         phrases.extend((self.remember == Some(true)).then(|| "remembers a yes to a push".into()));

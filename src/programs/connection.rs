@@ -4,7 +4,7 @@ use super::Run;
 use super::http::{host, is_local};
 use super::options::{Opt, Options, switch, valued};
 use crate::plumbing::Names;
-use crate::vocabulary::{HOLE, Pick, Place, Store, Target, Value};
+use crate::vocabulary::{Database, HOLE, Pick, Place, Target, Value};
 use crate::workspace::Presence;
 
 pub const HOST: Opt = valued("-h --host");
@@ -15,13 +15,15 @@ pub const EXTRA_FILE: Opt = valued("--defaults-extra-file");
 pub const NO_FILES: Opt = switch("--no-defaults");
 pub const GROUP_SUFFIX: Opt = valued("--defaults-group-suffix");
 
+/// How a database client is told where to connect.
 pub struct Client {
-    /// The options that give a host, and those that give a database by its name or its address.
+    /// The option that gives a host.
     pub host: Opt,
+    /// The option that gives a database, by its name or its address.
     pub database: Opt,
     pub host_variables: &'static str,
     pub database_variables: &'static str,
-    /// The hosts in its configuration. A hole is one that cannot be told.
+    /// Finds the hosts in the client's own configuration files. A hole is a host that cannot be told.
     pub configured: fn(&Run, &Options) -> Vec<String>,
 }
 
@@ -72,13 +74,13 @@ fn setting<'a>(address: &'a str, keys: &str) -> Option<&'a str> {
 fn host_in(address: &str) -> Option<&str> {
     match setting(address, "host hostaddr") {
         None if address.contains("://") => Some(host(address)).filter(|host| !host.is_empty()),
-        // What is not known at its start may be any address, or any options.
+        // An address that starts with a hole, such as `$URL`, may lead anywhere.
         None => address.starts_with(HOLE).then_some(address),
         named => named,
     }
 }
 
-pub fn database_in(address: &str) -> &str {
+pub fn database_name_in(address: &str) -> &str {
     match (setting(address, "dbname"), address.split_once("://")) {
         (Some(name), _) => name,
         (None, Some((_, rest))) => {
@@ -94,16 +96,17 @@ fn is_this_machine(host: &str) -> bool {
 }
 
 /// Where a whole address leads, as in `DATABASE_URL`.
-pub fn store_at(address: &str) -> Store {
-    match host_in(address).is_some_and(is_this_machine) {
-        true => Store::Local { database: database_in(address).into() },
-        false => Store::Server,
+pub fn database_at(address: &str) -> Database {
+    if host_in(address).is_some_and(is_this_machine) {
+        Database::local(database_name_in(address))
+    } else {
+        Database::Server
     }
 }
 
 impl Client {
-    /// `operand` is the one that names the database, if there is one.
-    pub fn store(&self, run: &Run, options: &Options, operand: Option<&Value>) -> Store {
+    /// The database that the client reaches. `operand` is the one that names the database, if there is one.
+    pub fn database(&self, run: &Run, options: &Options, operand: Option<&Value>) -> Database {
         let addresses = || options.operands.iter().chain(options.values(self.database));
         let variables = |names: &'static str| {
             names.split_ascii_whitespace().filter_map(|name| run.world.environment(name)).map(|it| it.text)
@@ -118,12 +121,11 @@ impl Client {
             }
         }
         if *run.world.place() == Place::Remote || !hosts.iter().all(|host| is_this_machine(host)) {
-            return Store::Server;
+            return Database::Server;
         }
-        let named = operand.or(options.value(self.database)).map(|address| database_in(&address.text).into());
-        Store::Local {
-            database: named.or_else(|| variables(self.database_variables).next()).unwrap_or_default(),
-        }
+        let named =
+            operand.or(options.value(self.database)).map(|address| database_name_in(&address.text).into());
+        Database::Local { name: named.or_else(|| variables(self.database_variables).next()) }
     }
 }
 
@@ -137,7 +139,7 @@ fn postgres_service(run: &Run, options: &Options) -> Vec<String> {
     let Some(service) = in_call.or_else(|| run.world.environment("PGSERVICE")) else { return Vec::new() };
     let file = run.world.environment("PGSERVICEFILE").unwrap_or_else(|| in_home(run, ".pg_service.conf"));
     let file = run.target(&file);
-    // A service that is not there may be in the system's file, whose place depends on the build.
+    // A service that is not in the user's file may be in the system's file, whose place depends on the build.
     let is_there = run.text(&run.world.contents(&file)).contains(&format!("[{}]", service.text));
     if is_there { hosts_in_file(run, &file, &service.text, 0) } else { vec![HOLE.into()] }
 }
@@ -145,7 +147,7 @@ fn postgres_service(run: &Run, options: &Options) -> Vec<String> {
 fn mysql_option_files(run: &Run, options: &Options) -> Vec<String> {
     const SYSTEM: [&str; 4] =
         ["/etc/my.cnf", "/etc/mysql/my.cnf", "/usr/local/etc/my.cnf", "/opt/homebrew/etc/my.cnf"];
-    // This one is encrypted.
+    // `.mylogin.cnf` is encrypted, so its hosts cannot be read.
     let has_logins = run.world.presence(&run.target(&in_home(run, ".mylogin.cnf"))) == Presence::File;
     if has_logins || options.has(LOGIN_PATH) || run.world.environment("MYSQL_HOME").is_some() {
         return vec![HOLE.into()];
@@ -171,7 +173,8 @@ fn hosts_in_file(run: &Run, file: &Target, groups: &str, levels: usize) -> Vec<S
         let is_doubtful = run.world.presence(file) == Presence::File || !file.is_known() || text.len() > 1;
         return Vec::from_iter(is_doubtful.then(|| HOLE.into()));
     }
-    let (mut hosts, mut counts) = (Vec::new(), false);
+    let mut hosts = Vec::new();
+    let mut is_in_wanted_group = false;
     for line in text.lines().map(|line| line.split('#').next().unwrap_or_default().trim()).take(4096) {
         let included = match line.split_once(' ').filter(|_| levels > 0) {
             Some(("!include", path)) => vec![path.trim().into()],
@@ -186,8 +189,8 @@ fn hosts_in_file(run: &Run, file: &Target, groups: &str, levels: usize) -> Vec<S
                 .flat_map(|path| hosts_in_file(run, &Target::local(path), groups, levels - 1)),
         );
         if let Some(group) = line.strip_prefix('[') {
-            counts = Names(groups).has(group.trim_end_matches(']'));
-        } else if let Some((key, value)) = line.split_once('=').filter(|_| counts) {
+            is_in_wanted_group = Names(groups).has(group.trim_end_matches(']'));
+        } else if let Some((key, value)) = line.split_once('=').filter(|_| is_in_wanted_group) {
             hosts.extend(
                 Names("host hostaddr").has(key.trim()).then(|| value.trim().trim_matches(['"', '\'']).into()),
             );

@@ -7,7 +7,7 @@ use super::remote::{REMOTE_CODE, on_remote, remote_option};
 use super::table::Does::{self, Changes, Reads, Reveals, Risks, RunsInProject, Then, Wraps};
 use super::table::{DESTROYS, HELP, Program, RESETS, Row, on, program};
 use super::{Run, sql};
-use crate::vocabulary::{Hazard, Store, Value};
+use crate::vocabulary::{Database, Hazard, Value};
 
 const DEPLOYS: Does = Risks(Hazard::Publish, "deploy");
 const READING: Row = on(".. list|ls|status|show|info|describe|whoami|logs|inspect|version|help", Reads);
@@ -42,7 +42,7 @@ pub const PROGRAMS: &[Program] = &[
             CHANGING,
             READING,
         ]),
-    // These two make a preview unless they are told otherwise.
+    // Vercel and Netlify make a preview unless they are told otherwise.
     program("vercel vc", "--target production", "Publish")
         .takes(&[HELP, valued("-A -S -t -e -b --local-config --scope --token --env --cwd"), switch("-y --yes"), PRODUCTION, TARGET])
         .rows(&[
@@ -146,10 +146,10 @@ fn vercel(run: &mut Run, options: &Options) {
 fn run_remotely(run: &mut Run, options: &Options) {
     run.unknown();
     // Dokku names the application first.
-    on_remote(run, Value::joined(options.from(usize::from(run.name == "dokku")), " "));
+    on_remote(run, Value::joined(options.operands_from(usize::from(run.name == "dokku")), " "));
 }
 
 fn on_server(run: &mut Run, options: &Options, given: &[Value]) {
     let text = statements(run, given.iter().chain(options.values(COMMAND)), options.values(SCRIPT));
-    sql::describe(run, &text, Store::Server);
+    sql::describe(run, &text, Database::Server);
 }

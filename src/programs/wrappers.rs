@@ -20,6 +20,8 @@ const REPLACE: Opt = optional("-i --replace");
 const DELIMITER: Opt = valued("-d --delimiter");
 const SPLIT: Opt = valued("-S --split-string");
 const EMPTY: Opt = switch("-i --ignore-environment");
+const ENV: &[Opt] =
+    &[SPLIT, EMPTY, valued("-C --chdir").means(Means::Folder), valued("-a -u -P --unset --argv0")];
 const EDIT: Opt = switch("-e --edit");
 const LIST: Opt = switch("-l -V --list --version");
 const FORGET: Opt = switch("-k -K --reset-timestamp --remove-timestamp");
@@ -43,9 +45,8 @@ pub const PROGRAMS: &[Program] = &[
             switch("-0 -o -p -r -t -x --null --no-run-if-empty --verbose --exit"),
         ])
         .does(Wraps(xargs)),
-    gnu("env genv cross-env", "-u X A=1 rm a", ALSO_DELETES)
-        .takes(&[SPLIT, EMPTY, valued("-C --chdir").means(Means::Folder), valued("-a -u -P --unset --argv0")])
-        .does(Wraps(env)),
+    gnu("env", "-u X A=1 rm a", ALSO_DELETES).transparent().takes(ENV).does(Wraps(env)),
+    gnu("genv cross-env", "-u X A=1 rm a", ALSO_DELETES).takes(ENV).does(Wraps(env)),
     gnu("sudo doas pkexec run0", "-Eu me rm a", "Privilege; delete a")
         .takes(&[
             EDIT,
@@ -61,22 +62,32 @@ pub const PROGRAMS: &[Program] = &[
         .takes(&[CODE, USER, valued("-s -g -G --shell --group"), switch("-l -m -p --login")])
         .does(Then(as_another_user)),
     gnu("timeout gtimeout", "--sig KILL 5 rm a", DELETES)
+        .transparent()
         .takes(&[valued("-k -s --kill-after --signal"), switch("-v --foreground --preserve-status")])
         .rows(&[on("*", Runs)]),
-    gnu("nice gnice", "-n 5 rm a", DELETES).takes(&[valued("-n --adjustment")]).does(Runs),
+    gnu("nice gnice", "-n 5 rm a", DELETES).transparent().takes(&[valued("-n --adjustment")]).does(Runs),
     gnu("ionice", "-tc 3 rm a", DELETES)
+        .transparent()
         .takes(&[valued("-c -n --class --classdata"), valued("-p -P -u").means(Means::Change), switch("-t")])
         .does(Runs),
-    gnu("stdbuf gstdbuf", "-o L rm a", DELETES).takes(&[valued("-i -o -e --output --error")]).does(Runs),
+    gnu("stdbuf gstdbuf", "-o L rm a", DELETES)
+        .transparent()
+        .takes(&[valued("-i -o -e --output --error")])
+        .does(Runs),
     gnu("setsid", "-w rm a", DELETES).takes(&[switch("-c -f -w --ctty --fork --wait")]).does(Runs),
-    gnu("caffeinate", "-it 9 rm a", DELETES).takes(&[valued("-t -w"), switch("-d -i -m -s -u")]).does(Runs),
-    program("chronic", "-e rm a", DELETES).takes(&[switch("-e -v")]).does(Runs),
-    program("unbuffer ifne busybox toybox shx", "rm a", DELETES).does(Runs),
+    gnu("caffeinate", "-it 9 rm a", DELETES)
+        .transparent()
+        .takes(&[valued("-t -w"), switch("-d -i -m -s -u")])
+        .does(Runs),
+    program("chronic", "-e rm a", DELETES).transparent().takes(&[switch("-e -v")]).does(Runs),
+    program("unbuffer", "rm a", DELETES).transparent().does(Runs),
+    program("ifne busybox toybox shx", "rm a", DELETES).does(Runs),
     go("arch", "-arch arm64 rm a", DELETES)
         .takes(&[valued("-arch -d -e"), switch("-arm64 -arm64e -x86_64 -x86_64h -i386 -32 -64 -c")])
         .rows(&[on("$", Reads)])
         .does(Runs),
     gnu("time gtime", "-f %e rm a", DELETES)
+        .transparent()
         .takes(&[valued("-f --format"), REPORT, APPEND, switch("-l -p -v")])
         .does(Wraps(|run, options| {
             let writing = if options.has(APPEND) { Change::Append } else { Change::Replace };
@@ -92,7 +103,7 @@ pub const PROGRAMS: &[Program] = &[
             on("init|config", Changes),
         ])
         .does(Runs),
-    // Each option of these is followed both with a value and without.
+    // No options are listed for these, so each option is read both with a value and without.
     program(
         "nohup gnohup fakeroot proxychains proxychains4 torsocks tsocks catchsegv eatmydata \
         numactl setpriv cpulimit nocache trickle taskpolicy sandbox-exec systemd-inhibit systemd-cat \
@@ -101,7 +112,7 @@ pub const PROGRAMS: &[Program] = &[
         ALSO_DELETES,
     )
     .does(ALSO_RUNS),
-    // A value is always attached.
+    // The options of these take a value only if it is attached, as in `--tool=x`.
     program("valgrind firejail prlimit", "-q --x=1 rm a", ALSO_DELETES)
         .takes(&[switch("-*")])
         .does(ALSO_RUNS),
@@ -155,9 +166,12 @@ pub const PROGRAMS: &[Program] = &[
         .rows(&[on("*", ALSO_RUNS)]),
     gnu("watch", "-n 1 rm a", DELETES)
         .takes(&[EXEC, valued("-n -q --interval"), optional("-d --differences"), switch("-b -c -e -g -t")])
-        .does(Wraps(|run, options| match options.has(EXEC) {
-            true => _ = run.runs(&options.operands),
-            false => _ = runs_line(run, &options.operands),
+        .does(Wraps(|run, options| {
+            if options.has(EXEC) {
+                _ = run.runs(&options.operands)
+            } else {
+                _ = runs_line(run, &options.operands)
+            }
         })),
     program("watchexec entr cross-env-shell", "rm a", ALSO_DELETES).does(Wraps(|run, options| {
         run.unknown();
@@ -205,8 +219,9 @@ pub const PROGRAMS: &[Program] = &[
             ]),
             on("send-keys|send * Enter|C-m $", Then(typed_line)),
         ]),
-    bare("sudoedit", "a", "Privilege; edit a")
-        .does(Then(|run, options| _ = run.runs_as("sudo", &[&["-e".into()], options.from(0)].concat()))),
+    bare("sudoedit", "a", "Privilege; edit a").does(Then(|run, options| {
+        _ = run.runs_as("sudo", &[&["-e".into()], options.operands_from(0)].concat())
+    })),
 ];
 
 fn runs_line<'a>(run: &'a mut Run, words: &[Value]) -> &'a mut Nested {
@@ -232,7 +247,7 @@ fn with_variables(run: &mut Run, words: &[Value]) {
 }
 
 fn env(run: &mut Run, options: &Options) {
-    let words = options.from(usize::from(options.word(0) == "-"));
+    let words = options.operands_from(usize::from(options.word(0) == "-"));
     if let Some(line) = options.value(SPLIT) {
         runs_line(run, &[std::slice::from_ref(line), words].concat());
     } else if words.iter().all(|word| word.text.contains('=')) {
@@ -246,8 +261,8 @@ fn sudo(run: &mut Run, options: &Options) {
     if options.has(LIST) || (options.has(FORGET) && options.only(&[FORGET]) && options.operands.is_empty()) {
         return run.unknown_unless(options.has(LIST));
     }
-    run.hazard(Hazard::Privilege, "run with raised privileges");
-    match options.from(0) {
+    run.hazard(Hazard::Privilege, "run as root or as another user");
+    match options.operands_from(0) {
         files if options.has(EDIT) => files.iter().for_each(|file| run.edit(file)),
         [] if options.has(SHELL) => _ = run.runs_shell(run.input.clone()),
         words => with_variables(run, words),
@@ -256,7 +271,7 @@ fn sudo(run: &mut Run, options: &Options) {
 
 fn as_another_user(run: &mut Run, options: &Options) {
     run.hazard(Hazard::Privilege, "act as another user");
-    match options.from(0) {
+    match options.operands_from(0) {
         _ if options.has(CODE) => {}
         command if options.has(USER) => _ = run.runs(command),
         [_, code] if run.name == "sg" => _ = run.runs_shell(code.clone()),
@@ -266,13 +281,18 @@ fn as_another_user(run: &mut Run, options: &Options) {
 
 /// The items that arrive on standard input: each word if they are few and known, or else one for all.
 fn items(input: &Value, by_line: bool) -> Vec<Value> {
+    const LONGEST_INPUT: usize = 1 << 14;
+    const MAX_LINES: usize = 64;
     let item = |text: &str| input.with_text(text.trim().trim_matches(['"', '\'']));
-    let words: Vec<Value> = match input.is_opaque() || input.text.len() > 1 << 14 {
-        true => return vec![super::readers::some_lines(input)],
-        false if by_line => input.text.lines().map(item).collect(),
-        false => input.text.split_whitespace().map(item).collect(),
-    };
-    if by_line && words.len() > 64 { vec![Value::mixed([input])] } else { words }
+    if input.is_opaque() || input.text.len() > LONGEST_INPUT {
+        vec![super::readers::some_lines(input)]
+    } else if !by_line {
+        input.text.split_whitespace().map(item).collect()
+    } else if input.text.lines().count() > MAX_LINES {
+        vec![Value::mixed([input])]
+    } else {
+        input.text.lines().map(item).collect()
+    }
 }
 
 fn xargs(run: &mut Run, options: &Options) {
@@ -310,7 +330,7 @@ fn parallel(run: &mut Run, options: &Options) {
 
 fn in_terminal(run: &mut Run, options: &Options) {
     run.unknown();
-    match options.from(0) {
+    match options.operands_from(0) {
         [code] => run.runs_shell(code.clone()),
         command => run.runs(command),
     };
@@ -320,7 +340,7 @@ fn in_terminal(run: &mut Run, options: &Options) {
 fn typed_line(run: &mut Run, options: &Options) {
     run.unknown();
     let is_whole = |line: &&Value| shell_words::split(&line.text).is_ok() && !line.text.contains(['(', ')']);
-    if let Some(line) = options.words.get(1).filter(is_whole) {
+    if let Some(line) = options.subcommand.get(1).filter(is_whole) {
         run.runs_shell(line.clone());
     }
 }

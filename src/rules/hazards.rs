@@ -2,11 +2,23 @@
 
 use super::Review;
 use crate::catalogue::{Group, Rule, catastrophe, guard, irreversible, loss, outward, risky};
-use crate::vocabulary::{Effect, Hazard, Standing, Subject};
+use crate::vocabulary::{Effect, GitChange, Hazard, Invocation, Subject, Verdict};
 
 pub fn check(review: &mut Review, effect: &Effect) {
     let Effect::Hazard(hazard, what) = effect else { return };
-    let rule = match hazard {
+    report_unless_allowed(review, rule_for(*hazard), what);
+}
+
+/// Whether an outward rule is about this effect, so that an allow rule in a host's settings can let it through.
+pub fn is_outward(effect: &Effect) -> bool {
+    match effect {
+        Effect::Hazard(hazard, _) => Group::of(rule_for(*hazard).id) == Group::Outward,
+        _ => matches!(effect, Effect::Git { change: GitChange::Push(_), .. }),
+    }
+}
+
+fn rule_for(hazard: Hazard) -> &'static Rule {
+    match hazard {
         Hazard::WriteDevice => &catastrophe::DEVICE,
         Hazard::ForkBomb => &catastrophe::FORK_BOMB,
         Hazard::UnguardedHost => &guard::UNGUARDED_HOST,
@@ -26,23 +38,23 @@ pub fn check(review: &mut Review, effect: &Effect) {
         Hazard::Publish => &outward::PUBLISH,
         Hazard::Privilege => &outward::SUDO,
         Hazard::Install => &outward::INSTALL,
-    };
-    meets(review, rule, what);
+    }
 }
 
-/// The user's own settings speak for an outward rule that the policy has not made stricter.
-pub fn meets(review: &mut Review, rule: &Rule, what: &str) {
-    let is_default = || {
-        review.case.profile.level(rule.id, crate::vocabulary::Verdict::Pass).verdict
-            == crate::vocabulary::Verdict::Pass
-    };
-    if !(Group::of(rule.id) == Group::Outward && is_allowed_by_host(review) && is_default()) {
-        review.meets(rule, what);
+/// Reports a rule, unless it is an `outward` one and the user's own host settings allow the command, as
+/// `Bash(git push *)` does. A policy that sets the rule to ask or deny wins over those settings.
+pub fn report_unless_allowed(review: &mut Review, rule: &Rule, what: &str) {
+    let is_left_alone_by_policy =
+        || review.case.profile.level(rule.id, Verdict::Pass).verdict == Verdict::Pass;
+    let is_allowed =
+        Group::of(rule.id) == Group::Outward && is_allowed_by_host(review) && is_left_alone_by_policy();
+    if !is_allowed {
+        review.report(rule, what);
     }
 }
 
 fn is_allowed_by_host(review: &Review) -> bool {
     let allows = |subject: &Subject| matches!(subject, Subject::Command(pattern) if pattern.matches(&review.step.line()));
-    review.step.standing == Standing::Written
+    review.step.invocation == Invocation::Written
         && review.case.charter.allowed.iter().any(|permission| allows(&permission.subject))
 }

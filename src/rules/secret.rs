@@ -7,7 +7,7 @@ use crate::catalogue::secret;
 use crate::policy::Listed;
 use crate::stakes::{Worth, is_ignored_by};
 use crate::vocabulary::{
-    Change, Effect, GitChange, HOLE, Pathspec, Pick, Place, Reach, Source, Target, Value, Verdict,
+    Change, Effect, GitChange, HOLE, Pathspec, Pick, Place, Reach, Source, Target, Value, Verdict, tidy,
 };
 use crate::workspace::{Known, Presence, Zone, in_cache, is_secret_folder, may_be_secret};
 
@@ -16,13 +16,13 @@ pub fn check(review: &mut Review, effect: &Effect) {
         Effect::Show(value) => {
             if let Some(file) = secret_in(review, value) {
                 review
-                    .meets(&secret::READ, &format!("show the secrets in {}", review.workspace.shown(&file)));
+                    .report(&secret::READ, &format!("show the secrets in {}", review.workspace.shown(&file)));
             }
             for source in &value.sources {
                 match source {
-                    Source::Credential(name) => review.meets(&secret::PRINT, &format!("print {name}")),
+                    Source::Credential(name) => review.report(&secret::PRINT, &format!("print {name}")),
                     Source::Environment => {
-                        review.meets(&secret::PRINT, "print the environment, with any tokens in it")
+                        review.report(&secret::PRINT, "print the environment, with any tokens in it")
                     }
                     _ => {}
                 }
@@ -45,10 +45,12 @@ pub fn check(review: &mut Review, effect: &Effect) {
             match staged(review, folder, paths, *reach).map(|file| file.map(|it| review.workspace.shown(&it)))
             {
                 Ok(None) => {}
-                Ok(Some(file)) => review.meets(&secret::COMMIT, &format!("add the secrets in {file} to git")),
+                Ok(Some(file)) => {
+                    review.report(&secret::COMMIT, &format!("add the secrets in {file} to git"))
+                }
                 Err(cause) => {
-                    let what = format!("add files to git, and nothing proves that none holds secrets{cause}");
-                    review.meets_at_most(Verdict::Ask, &secret::COMMIT, &what);
+                    let what = format!("add files to git that could not be checked for secrets{cause}");
+                    review.report_at_most(Verdict::Ask, &secret::COMMIT, &what);
                 }
             }
         }
@@ -58,99 +60,103 @@ pub fn check(review: &mut Review, effect: &Effect) {
 
 fn upload(review: &mut Review, value: &Value) {
     if let Some(file) = secret_in(review, value) {
-        review.meets(
+        review.report(
             &secret::UPLOAD,
             &format!("send the secrets in {} to another machine", review.workspace.shown(&file)),
         );
     } else if value.sources.contains(&Source::Environment) {
-        review.meets(&secret::UPLOAD, "send the environment, with any tokens in it, to another machine");
+        review.report(&secret::UPLOAD, "send the environment, with any tokens in it, to another machine");
     }
 }
 
-/// A copy is as safe as its source if its name marks it as a secret and it stays near.
+/// A copy of a secret is as safe as the secret if it stays near, under a name that marks it as one.
 fn copy(review: &mut Review, value: &Value, to: &Target) {
     let Some(file) = secret_in(review, value) else { return };
-    let copy = review.workspace.resolve_name(&to.spelled());
-    let stays_near = to.place != Place::Here
+    let workspace = review.workspace;
+    let copy = workspace.resolve_name(&to.spelled());
+    let is_beside_it = copy.parent() == file.parent();
+    let stays_near = is_beside_it
+        || to.place != Place::Here
         || review.stakes.past.is_new_checkout(to)
-        || review.workspace.zone(&copy) == Zone::Project
-        || copy.parent() == file.parent();
-    let is_backup = copy.parent() == file.parent()
+        || workspace.zone(&copy) == Zone::Project;
+    let is_listed = |path: &Path| review.stakes.worth.lists(Listed::Secret, path);
+    let has_secret_name = may_be_secret(&copy) || (is_listed(&file) && is_listed(&copy));
+    // As in `cp -r ~/.ssh ~/.ssh.bak`.
+    let is_backup_of_folder = is_beside_it
         && is_secret_folder(&file)
         && to.spelled().to_string_lossy().starts_with(&*file.to_string_lossy());
-    if !(is_backup
-        || (stays_near
-            && (may_be_secret(&copy)
-                || (review.stakes.worth.lists(Listed::Secret, &file)
-                    && review.stakes.worth.lists(Listed::Secret, &copy)))))
-    {
-        review.meets(
-            &secret::COPY,
-            &format!(
-                "copy the secrets in {} to {}",
-                review.workspace.shown(&file),
-                review.workspace.described(to)
-            ),
-        );
+    let is_safe = is_backup_of_folder || (stays_near && has_secret_name);
+    if !is_safe {
+        let what = format!("copy the secrets in {} to {}", workspace.shown(&file), workspace.described(to));
+        review.report(&secret::COPY, &what);
     }
 }
 
 /// The first secret among the files that a target is aimed at.
 fn secret_at(worth: &Worth, target: &Target) -> Option<PathBuf> {
-    let is_here = target.place == Place::Here;
-    let bare = |pattern: &str| target.path.join(pattern.replace(['*', '?', HOLE], ""));
-    let is_aimed = |pattern: &str| {
-        worth.has_secret_name(&bare(pattern)) || worth.has_secret_name(&bare(&pattern.replace('*', "x")))
-    };
-    let copies = || worth.workspace.resolve(&worth.workspace.machine().copies());
-    let reaches_store = |start: PathBuf| {
-        let is_above = start.ends_with("sekisho") && copies().starts_with(&start) && copies().exists();
-        let is_shallow = matches!(&target.pick, Pick::Glob(pattern) if !pattern.contains('/'));
-        worth.is_in_store(&start) || (is_above && !is_shallow)
-    };
-    let by_name = match &target.pick {
-        _ if is_here && reaches_store(worth.workspace.resolve(&target.path)) => return Some(copies()),
-        _ if matches!(target.place, Place::Throwaway(_)) => return None,
-        Pick::Itself => {
-            let real = if is_here { worth.workspace.resolve(&target.path) } else { target.spelled() };
-            // A link may have the telling name, or the file behind it.
-            let is_link_to_one = real != target.spelled()
-                && worth.has_secret_name(&target.spelled())
-                && worth.is_secret(&target.spelled(), is_here)
-                && !worth.workspace.is_committed(&real);
-            return (worth.is_secret(&real, is_here) || is_link_to_one).then_some(real);
-        }
-        Pick::Glob(pattern) if !target.is_known() => {
-            let name = target.spelled();
-            return (!pattern.ends_with(HOLE) || is_secret_folder(&crate::vocabulary::tidy(&target.path)))
-                .then_some(name)
-                .filter(|name| worth.is_secret(name, false));
-        }
-        Pick::Glob(pattern) => is_aimed(pattern),
-        Pick::Found(search)
-            if is_secret_folder(&crate::vocabulary::tidy(&target.path))
-                || search.names().into_iter().any(is_aimed) =>
-        {
-            true
-        }
-        Pick::Found(_) => return None,
-    };
-    match worth.workspace.expand(target) {
-        Ok(files) => {
-            let is_read = |file: &PathBuf| by_name || !file.is_dir();
-            files
-                .into_iter()
-                .filter(|file| worth.has_secret_name(file) || is_secret_folder(file) || file.is_symlink())
-                .filter(is_read)
-                .find(|file| worth.is_secret(&worth.workspace.resolve(file), true))
-        }
-        Err(_) => by_name.then(|| target.spelled()),
+    if let Some(store) = store_of_copies_at(worth, target) {
+        return Some(store);
     }
+    let is_in_secret_folder = || is_secret_folder(&tidy(&target.path));
+    let names_a_secret = |pattern: &str| {
+        let without_wildcards = |pattern: &str| target.path.join(pattern.replace(['*', '?', HOLE], ""));
+        worth.has_secret_name(&without_wildcards(pattern))
+            || worth.has_secret_name(&without_wildcards(&pattern.replace('*', "x")))
+    };
+    match &target.pick {
+        _ if matches!(target.place, Place::Throwaway(_)) => None,
+        Pick::Itself => secret_file(worth, target),
+        Pick::Glob(pattern) if !target.is_known() => {
+            let has_known_name = !pattern.ends_with(HOLE) || is_in_secret_folder();
+            Some(target.spelled()).filter(|name| has_known_name && worth.is_secret(name, false))
+        }
+        Pick::Glob(pattern) => secret_among_matches(worth, target, names_a_secret(pattern)),
+        // A search counts only if it is aimed at secrets, as `find . -name .env` is.
+        Pick::Found(search) if is_in_secret_folder() || search.names().into_iter().any(names_a_secret) => {
+            secret_among_matches(worth, target, true)
+        }
+        Pick::Found(_) => None,
+    }
+}
+
+/// The folder of sekisho's copies, if a target reaches into it. It holds secrets under names that do not show it.
+fn store_of_copies_at(worth: &Worth, target: &Target) -> Option<PathBuf> {
+    if target.place != Place::Here {
+        return None;
+    }
+    let start = worth.workspace.resolve(&target.path);
+    let copies = || worth.workspace.resolve(&worth.workspace.machine().copies());
+    let is_above = start.ends_with("sekisho") && copies().starts_with(&start) && copies().exists();
+    let is_shallow = matches!(&target.pick, Pick::Glob(pattern) if !pattern.contains('/'));
+    (worth.is_in_store(&start) || (is_above && !is_shallow)).then(copies)
+}
+
+fn secret_file(worth: &Worth, target: &Target) -> Option<PathBuf> {
+    let is_here = target.place == Place::Here;
+    let name = target.spelled();
+    let real = if is_here { worth.workspace.resolve(&target.path) } else { name.clone() };
+    // The name of a secret may be the link's, as with `.env -> settings`, or that of the file behind it.
+    let is_secret_link = real != name
+        && worth.has_secret_name(&name)
+        && worth.is_secret(&name, is_here)
+        && !worth.workspace.is_committed(&real);
+    (worth.is_secret(&real, is_here) || is_secret_link).then_some(real)
+}
+
+/// The first secret that a glob or a search matches. If it `is_aimed` at secrets by their name, a folder of them
+/// counts too, and so does the pattern itself where its files cannot be listed.
+fn secret_among_matches(worth: &Worth, target: &Target, is_aimed: bool) -> Option<PathBuf> {
+    let Ok(files) = worth.workspace.expand(target) else { return is_aimed.then(|| target.spelled()) };
+    files
+        .into_iter()
+        .filter(|file| worth.has_secret_name(file) || is_secret_folder(file) || file.is_symlink())
+        .filter(|file| is_aimed || !file.is_dir())
+        .find(|file| worth.is_secret(&worth.workspace.resolve(file), true))
 }
 
 fn secret_in(review: &Review, value: &Value) -> Option<PathBuf> {
     value.sources.iter().find_map(|source| match source {
-        // What the call has written into a file is among the value's sources itself.
+        // After `echo a > .env`, the file holds no secret. What the call wrote is among the sources by itself.
         Source::Excerpt(file) if review.stakes.past.replaced(file) => None,
         Source::File(file) | Source::Excerpt(file) => secret_at(review.stakes.worth, file),
         _ => None,
@@ -159,7 +165,9 @@ fn secret_in(review: &Review, value: &Value) -> Option<PathBuf> {
 
 /// The first secret that staging would give to git.
 fn staged(review: &Review, folder: &Target, paths: &Pathspec, reach: Reach) -> Known<Option<PathBuf>> {
-    let (workspace, worth, only) = (review.workspace, review.stakes.worth, paths.only.iter().flatten());
+    let workspace = review.workspace;
+    let worth = review.stakes.worth;
+    let only = paths.only.iter().flatten();
     let named = only.clone().find_map(|path| secret_at(worth, path));
     let is_broad =
         |path: &Target| path.exact().is_none_or(|path| workspace.presence(path) == Presence::Folder);
@@ -171,8 +179,9 @@ fn staged(review: &Review, folder: &Target, paths: &Pathspec, reach: Reach) -> K
     let ignoring = review.stakes.past.ignoring();
     let mut files = repository.untracked(reach == Reach::Ignored)?;
     if !ignoring.forgotten.is_empty() {
-        let is_bared = |file: &PathBuf| ignoring.forgotten.iter().any(|folder| file.starts_with(folder));
-        files.extend(repository.untracked(true)?.into_iter().filter(is_bared));
+        let is_no_longer_ignored =
+            |file: &PathBuf| ignoring.forgotten.iter().any(|folder| file.starts_with(folder));
+        files.extend(repository.untracked(true)?.into_iter().filter(is_no_longer_ignored));
     }
     let is_ignored =
         |file: &Path| ignoring.added.iter().any(|(folder, line)| is_ignored_by(line, folder, file));

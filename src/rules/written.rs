@@ -1,20 +1,19 @@
-//! The commands that a pattern which loosens may match: as written, but for what cannot change what runs.
+//! What a `pass` rule, a permit or a `run` list is matched against. That is the command as it was written, less
+//! whatever in front of it cannot change what runs, such as `CI=1 timeout 60`.
 
 use super::Case;
 use crate::plumbing::Names;
 use crate::policy::Command;
-use crate::vocabulary::{Effect, HOLE, Standing, Step};
+use crate::programs;
+use crate::vocabulary::{Effect, HOLE, Invocation, Step};
 
-/// They change how a program reports, never which code it loads or what it works on.
+/// These variables change how a program reports, never which code it loads or what it works on.
 const HARMLESS: Names = Names(
     "CI NO_COLOR FORCE_COLOR CLICOLOR CLICOLOR_FORCE COLORTERM TERM COLUMNS LINES TZ LANG LANGUAGE LC_* DEBUG VERBOSE \
     LOG_LEVEL NODE_NO_WARNINGS RUST_BACKTRACE RUST_LOG RUST_TEST_THREADS CARGO_TERM_COLOR CARGO_BUILD_JOBS GOMAXPROCS \
     PYTHONUNBUFFERED PYTHONDONTWRITEBYTECODE PYTHONHASHSEED PYTHONUTF8 PYTHONFAULTHANDLER OMP_NUM_THREADS",
 );
 const FOR_TESTS: Names = Names("NODE_ENV=test RAILS_ENV=test RACK_ENV=test MIX_ENV=test APP_ENV=test");
-const WRAPPERS: Names = Names(
-    "timeout gtimeout time gtime nice gnice ionice stdbuf gstdbuf caffeinate chronic unbuffer command env",
-);
 
 fn is_harmless(assignment: &str) -> bool {
     FOR_TESTS.has(assignment) || assignment.split_once('=').is_some_and(|(name, _)| HARMLESS.has(name))
@@ -23,7 +22,7 @@ fn is_harmless(assignment: &str) -> bool {
 /// Whether a step does nothing but run the `inner` one.
 fn only_wraps(step: &Step, inner: &Step) -> bool {
     let Some([program, own @ ..]) = step.words.strip_suffix(inner.words.as_slice()) else { return false };
-    WRAPPERS.has(program)
+    programs::is_transparent_wrapper(program)
         && step.effects.iter().all(Effect::only_reads)
         && !own.iter().any(|word| word.contains(HOLE))
         && (program != "env" || own.iter().all(|word| is_harmless(word)))
@@ -32,8 +31,8 @@ fn only_wraps(step: &Step, inner: &Step) -> bool {
 impl Case<'_> {
     /// The command of the call that leads to a step, and those that it merely wraps, the outermost first.
     pub(super) fn as_written<'s>(&'s self, step: &'s Step) -> Vec<&'s Step> {
-        let parent = |step: &&'s Step| match step.standing {
-            Standing::Under(parent) => self.steps.get(parent),
+        let parent = |step: &&'s Step| match step.invocation {
+            Invocation::RunBy(parent) => self.steps.get(parent),
             _ => None,
         };
         let mut chain: Vec<&Step> = std::iter::successors(Some(step), parent).collect();
@@ -44,7 +43,8 @@ impl Case<'_> {
         chain
     }
 
-    /// Whether a pattern that loosens names this very step. Other variables count only if it spells them out.
+    /// Whether a pattern that loosens names this step. Variables in front count only if the pattern spells them
+    /// out.
     fn is_named(&self, pattern: &Command, step: &Step) -> bool {
         let words = if pattern.sets_variable() { &step.prefix[..] } else { &[] };
         let line = [words, &step.words].concat().join(" ");

@@ -3,8 +3,8 @@
 use std::cell::OnceCell;
 use std::rc::Rc;
 
-use super::reader::{Dialect, Excerpt, Parsed, Parser, PendingHeredoc, ends_word};
-use super::syntax::{Part, Redirect, RedirectKind, Word, is_name, is_name_byte};
+use super::reader::{Dialect, InnerText, Parsed, Parser, PendingHeredoc, ends_word};
+use super::syntax::{Descriptor, Part, Redirect, RedirectKind, Word, is_name, is_name_byte};
 
 impl Parser<'_> {
     /// Takes the redirection that starts here, if one does.
@@ -15,38 +15,42 @@ impl Parser<'_> {
             self.at = start;
             return Ok(false);
         }
-        let both = descriptor.is_none();
-        let kind = match () {
-            () if self.eat("<<<") => RedirectKind::HereString(self.required_word()?),
-            () if self.eat("<<-") => self.heredoc(true)?,
-            () if self.eat("<<") => self.heredoc(false)?,
-            () if self.eat("<>") => RedirectKind::Update(self.required_word()?),
-            () if self.eat_zsh_operator(&[">>&", "&>>", ">>"]) => RedirectKind::Append(self.required_word()?),
-            () if self.eat_zsh_operator(&[">&", "&>", ">"]) => RedirectKind::Write(self.required_word()?),
-            () if self.dialect == Dialect::Zsh && self.eat(">>&") => {
-                RedirectKind::Append(self.required_word()?)
-            }
-            () if self.sees("<&") || self.sees(">&") => {
-                let reads = self.eat("<&") || !self.eat(">&");
-                let descriptor = descriptor.or(reads.then_some(0));
-                self.skip_blanks();
-                let kind = if self.eat("-") {
-                    RedirectKind::Close
-                } else {
-                    RedirectKind::Duplicate(self.required_word()?)
-                };
-                into.push(Redirect { descriptor, kind });
-                return Ok(true);
-            }
-            () if self.eat("<") => RedirectKind::Read(self.required_word()?),
-            () if self.eat(">>") || (both && self.eat("&>>")) => RedirectKind::Append(self.required_word()?),
-            () if self.eat(">|") || self.eat(">") || (both && self.eat("&>")) => {
-                RedirectKind::Write(self.required_word()?)
-            }
-            () => {
-                self.at = start;
-                return Ok(false);
-            }
+        // `&>` redirects both outputs, and so takes no descriptor.
+        let may_be_both = descriptor.is_none();
+        let kind = if self.eat("<<<") {
+            RedirectKind::HereString(self.required_word()?)
+        } else if self.eat("<<-") {
+            self.heredoc(true)?
+        } else if self.eat("<<") {
+            self.heredoc(false)?
+        } else if self.eat("<>") {
+            RedirectKind::Update(self.required_word()?)
+        } else if self.eat_zsh_operator(&[">>&", "&>>", ">>"]) {
+            RedirectKind::Append(self.required_word()?)
+        } else if self.eat_zsh_operator(&[">&", "&>", ">"]) {
+            RedirectKind::Write(self.required_word()?)
+        } else if self.dialect == Dialect::Zsh && self.eat(">>&") {
+            RedirectKind::Append(self.required_word()?)
+        } else if self.sees("<&") || self.sees(">&") {
+            let reads = self.eat("<&") || !self.eat(">&");
+            let descriptor = descriptor.or(reads.then_some(Descriptor::Number(0)));
+            self.skip_blanks();
+            let kind = if self.eat("-") {
+                RedirectKind::Close
+            } else {
+                RedirectKind::Duplicate(self.required_word()?)
+            };
+            into.push(Redirect { descriptor, kind });
+            return Ok(true);
+        } else if self.eat("<") {
+            RedirectKind::Read(self.required_word()?)
+        } else if self.eat(">>") || (may_be_both && self.eat("&>>")) {
+            RedirectKind::Append(self.required_word()?)
+        } else if self.eat(">|") || self.eat(">") || (may_be_both && self.eat("&>")) {
+            RedirectKind::Write(self.required_word()?)
+        } else {
+            self.at = start;
+            return Ok(false);
         };
         into.push(Redirect { descriptor, kind });
         Ok(true)
@@ -57,7 +61,7 @@ impl Parser<'_> {
         let rest = self.rest();
         let is_forced =
             |operator: &&&str| match rest.strip_prefix(**operator).and_then(|it| it.bytes().next()) {
-                Some(b'!') => self.as_zsh(),
+                Some(b'!') => self.prefers_zsh(),
                 Some(b'|') => self.dialect == Dialect::Zsh,
                 _ => false,
             };
@@ -65,25 +69,26 @@ impl Parser<'_> {
     }
 
     /// The `2` or `{name}` that may stand before an operator.
-    fn descriptor(&mut self) -> Option<u32> {
+    fn descriptor(&mut self) -> Option<Descriptor> {
         let start = self.at;
-        let number = match self.peek()? {
-            b'0'..=b'9' => self.take_while(|byte| byte.is_ascii_digit()).parse().ok(),
+        let descriptor = match self.peek()? {
+            b'0'..=b'9' => self.take_while(|byte| byte.is_ascii_digit()).parse().ok().map(Descriptor::Number),
             b'{' if self.eat("{") => {
                 let name = self.take_while(is_name_byte);
-                (is_name(&name) && self.eat("}")).then_some(u32::MAX)
+                (is_name(&name) && self.eat("}")).then_some(Descriptor::Named)
             }
             _ => None,
         };
-        if number.is_none() {
+        if descriptor.is_none() {
             self.at = start;
         }
-        number
+        descriptor
     }
 
     fn heredoc(&mut self, strips_tabs: bool) -> Parsed<RedirectKind> {
         self.skip_blanks();
-        let (mut delimiter, mut quoted) = (String::new(), false);
+        let mut delimiter = String::new();
+        let mut quoted = false;
         while let Some(next) = self.peek().filter(|&next| !ends_word(next)) {
             let expands = next == b'`' || self.sees("$(") || self.sees("${") || self.sees("$[");
             let mut piece = Word::new();
@@ -117,15 +122,15 @@ impl Parser<'_> {
             let word = if heredoc.quoted || !body.text.contains(['$', '`', '\\']) {
                 vec![Part::Quoted(body.text)]
             } else {
-                self.excerpt(&body, |parser, word| parser.quoted_text(word, None))?
+                self.parse_inner(&body, |parser, word| parser.quoted_text(word, None))?
             };
             heredoc.body.get_or_init(|| word);
         }
         Ok(())
     }
 
-    fn heredoc_text(&mut self, heredoc: &PendingHeredoc) -> Excerpt {
-        let mut body = Excerpt::default();
+    fn heredoc_text(&mut self, heredoc: &PendingHeredoc) -> InnerText {
+        let mut body = InnerText::default();
         while !self.rest().is_empty() {
             let line_start = body.text.len();
             if heredoc.strips_tabs {

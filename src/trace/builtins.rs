@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use super::conditions::Brackets;
 use super::loops::Jump;
+use super::nested::Trap;
 use super::scope::Scope;
 use super::variables::hides_a_command;
 use super::{Traced, Tracer};
@@ -14,9 +15,6 @@ use crate::shell::expand::{self, Shell};
 use crate::shell::syntax::{Part, Word, is_name};
 use crate::vocabulary::{Effect, HOLE, Pick, Source, Target, Value};
 use crate::workspace::Presence;
-
-/// Where `pushd` keeps the folders that it left. No script can name this variable.
-const STACK: &str = "folder stack";
 
 const ARRAY: Opt = valued("-a");
 const READ: &[Opt] = &[ARRAY, valued("-d -i -n -N -p -t -u")];
@@ -29,7 +27,7 @@ const REFERENCE: Opt = switch("-n");
 const CONVERTED: Opt = switch("-i -l -u");
 const SETTING: Opt = valued("-o");
 
-/// The options of a builtin that take a value. They end at the first operand.
+/// A builtin's options that take a value. Its options end at the first operand.
 struct Builtin(&'static [Opt]);
 
 impl Grammar for Builtin {
@@ -46,7 +44,7 @@ impl Grammar for Builtin {
     }
 }
 
-/// A builtin's options are all known, so the reading in which no other takes a value is the right one.
+/// Reads a builtin's arguments. Every option that takes a value is listed, so the first reading is the right one.
 fn parse(args: &[Value], valued: &'static [Opt]) -> Options {
     Options::readings(args, &Builtin(valued)).into_iter().next().unwrap_or_default()
 }
@@ -56,7 +54,7 @@ pub fn declares(name: &str) -> bool {
 }
 
 impl Tracer<'_> {
-    /// The words of `export` and its kin, whose assignments are not split.
+    /// Expands the words of `export` and its kin. In `export a=$b`, the value is not split at spaces.
     pub(super) fn declaration(&mut self, words: &[Word]) -> Traced<Vec<Value>> {
         let mut fields = Vec::new();
         for word in words {
@@ -74,7 +72,7 @@ impl Tracer<'_> {
         Ok(fields)
     }
 
-    /// Follows a builtin and gives the scope in which it failed, or nothing if `name` is none.
+    /// Follows a builtin, and gives the scope in which it failed. Gives nothing if `name` is no builtin.
     pub(super) fn builtin(&mut self, step: usize, name: &str, args: &[Value]) -> Traced<Option<Scope>> {
         let first = args.first().map_or("", |first| first.text.as_str());
         let evaluates =
@@ -83,7 +81,7 @@ impl Tracer<'_> {
             self.reevaluate()?;
         }
         let mut succeeds = None;
-        let loops = first.parse().unwrap_or(1).min(self.pending.loops);
+        let loops = first.parse().unwrap_or(1).min(self.flow.loops);
         match name {
             "cd" | "pushd" | "popd" => return self.change_folder(name, args).map(Some),
             "test" | "[" => {
@@ -96,7 +94,8 @@ impl Tracer<'_> {
                 let command = parse(args, const { &[valued("-a")] }).operands;
                 let mut failed = self.under(step, |tracer| tracer.words(&command, false))?;
                 if name == "exec" && command.first().is_some_and(Value::is_known) {
-                    (self.scope.reached, failed.reached) = (false, false);
+                    self.scope.is_reached = false;
+                    failed.is_reached = false;
                 }
                 return Ok(Some(failed));
             }
@@ -112,13 +111,18 @@ impl Tracer<'_> {
                         "trap" => arg.clone(),
                         _ => arg.with_text(arg.text.split_once('=').map_or("", |it| it.1)),
                     };
-                    self.pending.traps.push((code, self.scope.clone(), self.frame.clone(), step));
+                    self.flow.traps.push(Trap {
+                        code,
+                        scope: self.scope.clone(),
+                        frame: self.frame.clone(),
+                        step,
+                    });
                 }
             }
             "setopt" if args.iter().any(|it| it.text.to_lowercase().replace('_', "") == "extendedglob") => {
-                self.set(crate::shell::expand::EXTENDED_GLOB, vec!["on".into()], false)?;
+                self.scope.has_extended_glob = true;
             }
-            "exit" => self.scope.reached = false,
+            "exit" => self.scope.is_reached = false,
             "return" => self.jump(Jump::Return),
             "break" | "continue" if loops == 0 => {}
             "break" => self.jump(Jump::Break(loops)),
@@ -135,13 +139,13 @@ impl Tracer<'_> {
             "read" => self.read(&parse(args, READ))?,
             "mapfile" | "readarray" => self.read(&parse(args, MAPFILE))?,
             "printf" if first == "-v" => {
-                self.forget(args.get(1).map_or("", |name| &name.text), Value::mixed(args))?
+                self.assign_if_name(args.get(1).map_or("", |name| &name.text), Value::mixed(args))?
             }
             "let" => {
                 let words = Value::joined(args, " ").text;
                 words
                     .split(|next: char| !next.is_alphanumeric() && next != '_')
-                    .try_for_each(|name| self.forget(name, Value::unknown()))?;
+                    .try_for_each(|name| self.assign_if_name(name, Value::unknown()))?;
             }
             _ if declares(name) => self.declare(step, name, args)?,
             _ => return Ok(None),
@@ -149,7 +153,7 @@ impl Tracer<'_> {
         Ok(Some(self.outcome(succeeds)))
     }
 
-    fn forget(&mut self, name: &str, value: Value) -> Traced {
+    fn assign_if_name(&mut self, name: &str, value: Value) -> Traced {
         if is_name(name) { self.assign(name, value) } else { Ok(()) }
     }
 
@@ -160,7 +164,7 @@ impl Tracer<'_> {
             word if !word.is_empty() && !word.contains(char::is_whitespace) => self.input.with_text(word),
             _ => Value::mixed([&self.input]),
         };
-        names.into_iter().try_for_each(|name| self.forget(&name.text, line.clone()))
+        names.into_iter().try_for_each(|name| self.assign_if_name(&name.text, line.clone()))
     }
 
     fn declare(&mut self, step: usize, builtin: &str, args: &[Value]) -> Traced {
@@ -171,7 +175,7 @@ impl Tracer<'_> {
         }
         let is_local = Names("local declare typeset").has(builtin)
             && ![GLOBAL, FUNCTIONS, PRINT].into_iter().any(|option| options.has(option))
-            && !self.pending.calls.is_empty();
+            && !self.flow.calls.is_empty();
         for arg in &options.operands {
             if let Some(name) = arg.text.split(['=', '+']).next().filter(|name| is_local && is_name(name)) {
                 self.make_local(name)?;
@@ -259,7 +263,7 @@ impl Tracer<'_> {
 
     fn change_folder(&mut self, builtin: &str, args: &[Value]) -> Traced<Scope> {
         let mut failed = self.scope.clone();
-        let mut stack = self.scope.variables.get(STACK).map(|stack| stack.values.clone()).unwrap_or_default();
+        let mut stack = self.scope.folder_stack.to_vec();
         let to = match parse(args, &[]).operands.pop() {
             _ if builtin == "popd" => stack.pop(),
             Some(to) if to.text == "-" => self.variable("OLDPWD").pop(),
@@ -270,10 +274,11 @@ impl Tracer<'_> {
         let targets: Vec<_> = self.scope.folders.iter().map(|folder| self.target(&to, folder)).collect();
         let may_fail =
             |(target, from): (&Target, &String)| self.sure_presence(target, from) != Presence::Folder;
-        failed.reached &= targets.iter().zip(self.scope.folders.iter()).any(may_fail);
+        failed.is_reached &= targets.iter().zip(self.scope.folders.iter()).any(may_fail);
         if builtin != "cd" {
             stack.extend((builtin == "pushd").then(|| self.scope.folder()));
-            self.set(STACK, stack, false)?;
+            self.charge(stack.iter().map(Value::weight).sum())?;
+            self.scope.folder_stack = stack.into();
         }
         self.set("OLDPWD", vec![self.scope.folder()], false)?;
         self.scope.set_folders(targets.iter().map(|target| match target.pick {

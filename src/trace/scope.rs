@@ -3,21 +3,28 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use super::presence::Sightings;
+use super::presence::DiskFacts;
 use super::{Frame, Traced, Tracer};
 use crate::shell::syntax::Command;
 use crate::vocabulary::{HOLE, Value};
 
 /// With more folders than this to choose from, the folder is unknown.
 const MAX_FOLDERS: usize = 6;
+/// How many of a variable's values from different branches are kept.
 const MAX_CHOICES: usize = 3;
 
 #[derive(Clone)]
 pub struct Scope {
     /// Every folder that the shell may be in, since a `cd` can fail.
     pub folders: Rc<[String]>,
-    /// Those that the call has set. `@` holds the positional parameters.
+    /// The variables that the call has set. `@` holds the positional parameters.
     pub variables: Rc<BTreeMap<String, Variable>>,
+    /// The variables that a function's `local` hides, by their name and the depth of that function.
+    pub hidden_variables: Rc<BTreeMap<(String, usize), Variable>>,
+    /// The folders that `pushd` has left, the latest last.
+    pub folder_stack: Rc<[Value]>,
+    /// zsh's `setopt extendedglob` may be in force.
+    pub has_extended_glob: bool,
     pub functions: Rc<BTreeMap<String, Function>>,
     /// `set -e` is in force.
     pub exits_on_failure: bool,
@@ -25,32 +32,36 @@ pub struct Scope {
     pub exits_on_unset: bool,
     /// `set -a` may be in force.
     pub exports_all: bool,
-    pub reached: bool,
+    /// The shell can get to this point. After `exit`, it cannot.
+    pub is_reached: bool,
     /// Code that was not read, such as an environment file, may have set any variable.
     pub has_unseen_variables: bool,
-    /// See `Step::follows`.
-    pub follows: Option<usize>,
-    pub sightings: Sightings,
+    /// The latest step that changed something, and that must have succeeded for the shell to get here.
+    pub depends_on: Option<usize>,
+    pub disk_facts: DiskFacts,
 }
 
 #[derive(Clone, Default, PartialEq)]
 pub struct Variable {
+    /// One value for a plain variable, several for an array, and none if it is unset.
     pub values: Vec<Value>,
-    pub exported: bool,
-    /// What `values` was known to be in the branches that were joined into it.
+    pub is_exported: bool,
+    /// The values that the variable had in the branches that were joined. After `if a; then d=x; else d=y; fi`,
+    /// `values` is unknown, and the choices are `x` and `y`.
     pub choices: Vec<Vec<Value>>,
-    /// It has one of those in every branch.
-    pub is_covered: bool,
-    /// Such code ran after it was set, so that no branch may be ruled out by it.
+    /// The variable has one of its `choices` in every branch.
+    pub has_only_choices: bool,
+    /// Code that was not read may have changed the variable, so no test on it rules a branch out.
     pub is_doubted: bool,
+    /// Set if the variable belongs to a function.
     pub local: Option<Local>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Local {
-    /// How many functions were running when it was declared.
+    /// How many functions were running when the variable was declared.
     pub depth: usize,
-    /// It was so in every branch.
+    /// The variable was declared `local` in every branch.
     pub is_sure: bool,
 }
 
@@ -58,13 +69,48 @@ pub struct Local {
 pub struct Function {
     pub body: Rc<Command>,
     pub frame: Frame,
-    /// Otherwise the program of the same name may run instead.
-    pub certain: bool,
+    /// The function is defined in every branch. Otherwise a program of the same name may run in its place.
+    pub is_certain: bool,
 }
 
 impl Variable {
+    /// The work of copying the variable.
     pub fn weight(&self) -> usize {
         self.choices.iter().chain([&self.values]).flatten().map(Value::weight).sum()
+    }
+
+    /// Whether each value that it may have is written out, in `values` or in `choices`.
+    fn lists_its_values(&self) -> bool {
+        self.has_only_choices || self.values.iter().all(|value| !value.is_opaque())
+    }
+
+    /// A variable that covers this one and the same variable in another branch.
+    fn joined(self, other: Self) -> Self {
+        let values = either_list(&self.values, &other.values);
+        let mut has_only_choices = self.lists_its_values() && other.lists_its_values();
+        let mut choices = Vec::new();
+        for choice in [self.values, other.values].into_iter().chain(self.choices).chain(other.choices) {
+            let says_more =
+                choice != values && choice.iter().any(|value| !value.text.is_empty() && !value.is_opaque());
+            if !says_more || choices.contains(&choice) {
+                continue;
+            }
+            if choices.len() < MAX_CHOICES {
+                choices.push(choice);
+            } else {
+                has_only_choices = false;
+            }
+        }
+        let is_local_in_both = self.local == other.local;
+        let local = self.local.max(other.local);
+        Self {
+            values,
+            choices,
+            has_only_choices,
+            is_exported: self.is_exported || other.is_exported,
+            is_doubted: self.is_doubted || other.is_doubted,
+            local: local.map(|local| Local { is_sure: local.is_sure && is_local_in_both, ..local }),
+        }
     }
 }
 
@@ -73,19 +119,22 @@ impl Scope {
         Self {
             folders: Rc::new([folder.into()]),
             variables: Rc::default(),
+            hidden_variables: Rc::default(),
+            folder_stack: Rc::default(),
+            has_extended_glob: false,
             functions: Rc::default(),
             exits_on_failure: false,
             exits_on_unset: false,
             exports_all: false,
-            reached: true,
+            is_reached: true,
             has_unseen_variables: false,
-            follows: None,
-            sightings: Sightings::default(),
+            depends_on: None,
+            disk_facts: DiskFacts::default(),
         }
     }
 
     pub fn unreached(&self) -> Self {
-        Self { reached: false, ..self.clone() }
+        Self { is_reached: false, ..self.clone() }
     }
 
     /// The folder, with a hole where the possible ones differ.
@@ -97,15 +146,23 @@ impl Scope {
             .unwrap_or_default()
     }
 
-    /// The work of copying it.
+    /// The work of copying the scope.
     pub fn weight(&self) -> usize {
-        let variables = self.variables.values().map(|variable| variable.weight() + 8);
+        let variables = self
+            .variables
+            .values()
+            .chain(self.hidden_variables.values())
+            .map(|variable| variable.weight() + 8);
         variables.chain(self.folders.iter().map(|folder| folder.len() / 16)).sum::<usize>()
+            + self.folder_stack.iter().map(Value::weight).sum::<usize>()
             + self.functions.len()
     }
 
+    /// Whether the two scopes would give the next command the same folders and variables.
     pub fn same_as(&self, other: &Self) -> bool {
         self.folders == other.folders
+            && self.folder_stack == other.folder_stack
+            && self.has_extended_glob == other.has_extended_glob
             && self.has_unseen_variables == other.has_unseen_variables
             && (Rc::ptr_eq(&self.variables, &other.variables) || self.variables == other.variables)
     }
@@ -125,7 +182,7 @@ impl Scope {
     }
 }
 
-/// A value that covers both: the folders that they share, and a hole.
+/// A value that covers two others. For `/a/b` and `/a/c`, that is `/a/` and a hole.
 pub fn either(a: &Value, b: &Value) -> Value {
     if a == b {
         return a.clone();
@@ -137,89 +194,103 @@ pub fn either(a: &Value, b: &Value) -> Value {
     either
 }
 
+/// The same for two arrays.
+fn either_list(a: &[Value], b: &[Value]) -> Vec<Value> {
+    if a.len() == b.len() {
+        a.iter().zip(b).map(|(a, b)| either(a, b)).collect()
+    } else {
+        vec![Value::mixed(a.iter().chain(b))]
+    }
+}
+
 impl Tracer<'_> {
-    /// Makes the current scope cover `other` as well.
+    /// Makes the current scope cover `other` as well, as after the two branches of an `if`.
     pub(super) fn join(&mut self, other: Scope) -> Traced {
-        if self.scope.reached != other.reached {
-            if other.reached {
+        if self.scope.is_reached != other.is_reached {
+            if other.is_reached {
                 self.scope = other;
             }
             return Ok(());
         }
-        let mut theirs = other.follows;
-        while self.scope.follows != theirs {
-            self.charge(1)?;
-            if self.scope.follows.is_none() || theirs.is_none() {
-                self.scope.follows = None;
-                break;
-            }
-            let later = if self.scope.follows > theirs { &mut self.scope.follows } else { &mut theirs };
-            *later = later.and_then(|step| self.steps.get(step)?.follows);
-        }
+        self.join_dependencies(other.depends_on)?;
         self.scope.exits_on_failure &= other.exits_on_failure;
         self.scope.exits_on_unset |= other.exits_on_unset;
-        self.scope.sightings.join(&other.sightings);
         self.scope.exports_all |= other.exports_all;
+        self.scope.has_extended_glob |= other.has_extended_glob;
         self.scope.has_unseen_variables |= other.has_unseen_variables;
+        self.scope.disk_facts.join(&other.disk_facts);
         if self.scope.folders != other.folders {
             let folders: Vec<String> =
                 other.folders.iter().chain(self.scope.folders.iter()).cloned().collect();
             self.scope.set_folders(folders);
         }
-        if !Rc::ptr_eq(&self.scope.functions, &other.functions) {
-            self.charge(4 * (self.scope.functions.len() + other.functions.len()))?;
-            let functions = Rc::make_mut(&mut self.scope.functions);
-            for (name, function) in functions.iter_mut() {
-                function.certain &= other
-                    .functions
-                    .get(name)
-                    .is_some_and(|it| it.certain && Rc::ptr_eq(&it.body, &function.body));
-            }
-            for (name, function) in other.functions.iter() {
-                functions
-                    .entry(name.clone())
-                    .or_insert_with(|| Function { certain: false, ..function.clone() });
-            }
+        if !Rc::ptr_eq(&self.scope.folder_stack, &other.folder_stack) {
+            self.charge(self.scope.folder_stack.iter().chain(&*other.folder_stack).map(Value::weight).sum())?;
+            self.scope.folder_stack = either_list(&self.scope.folder_stack, &other.folder_stack).into();
         }
-        if !Rc::ptr_eq(&self.scope.variables, &other.variables) {
-            self.join_variables(&other)?;
+        self.join_functions(&other)?;
+        self.scope.variables =
+            self.joined_variables(Rc::clone(&self.scope.variables), &other.variables, |tracer, name| {
+                tracer.inherited(name)
+            })?;
+        self.scope.hidden_variables = self.joined_variables(
+            Rc::clone(&self.scope.hidden_variables),
+            &other.hidden_variables,
+            |_, _| Value::unknown(),
+        )?;
+        Ok(())
+    }
+
+    /// Goes back along both chains of steps that must have succeeded, to the latest one that they share.
+    fn join_dependencies(&mut self, mut theirs: Option<usize>) -> Traced {
+        while self.scope.depends_on != theirs {
+            self.charge(1)?;
+            if self.scope.depends_on.is_none() || theirs.is_none() {
+                self.scope.depends_on = None;
+                break;
+            }
+            let later = if self.scope.depends_on > theirs { &mut self.scope.depends_on } else { &mut theirs };
+            *later = later.and_then(|step| self.steps.get(step)?.depends_on);
         }
         Ok(())
     }
 
-    fn join_variables(&mut self, other: &Scope) -> Traced {
-        let ours = Rc::clone(&self.scope.variables);
-        let mut joined = BTreeMap::new();
-        for name in ours.keys().chain(other.variables.keys().filter(|name| !ours.contains_key(*name))) {
-            let inherited =
-                || Variable { values: vec![self.inherited(name)], exported: false, ..Variable::default() };
-            let [a, b] =
-                [&ours, &other.variables].map(|side| side.get(name).cloned().unwrap_or_else(inherited));
-            self.charge(8 + a.weight() + b.weight())?;
-            let values = if a.values.len() == b.values.len() {
-                a.values.iter().zip(&b.values).map(|(a, b)| either(a, b)).collect()
-            } else {
-                vec![Value::mixed(a.values.iter().chain(&b.values))]
-            };
-            let lists_its_values =
-                |side: &Variable| side.is_covered || side.values.iter().all(|value| !value.is_opaque());
-            let mut is_covered = lists_its_values(&a) && lists_its_values(&b);
-            let mut choices = Vec::new();
-            for choice in [a.values, b.values].into_iter().chain(a.choices).chain(b.choices) {
-                let tells = choice != values
-                    && choice.iter().any(|value| !value.text.is_empty() && !value.is_opaque());
-                if tells && !choices.contains(&choice) {
-                    is_covered &= choices.len() < MAX_CHOICES;
-                    choices.extend((choices.len() < MAX_CHOICES).then_some(choice));
-                }
-            }
-            let (exported, is_doubted) = (a.exported || b.exported, a.is_doubted || b.is_doubted);
-            let local =
-                a.local.max(b.local).map(|it| Local { is_sure: it.is_sure && a.local == b.local, ..it });
-            joined
-                .insert(name.clone(), Variable { values, exported, choices, is_covered, is_doubted, local });
+    fn join_functions(&mut self, other: &Scope) -> Traced {
+        if Rc::ptr_eq(&self.scope.functions, &other.functions) {
+            return Ok(());
         }
-        self.scope.variables = Rc::new(joined);
+        self.charge(4 * (self.scope.functions.len() + other.functions.len()))?;
+        let functions = Rc::make_mut(&mut self.scope.functions);
+        for (name, function) in functions.iter_mut() {
+            let is_same = |theirs: &Function| theirs.is_certain && Rc::ptr_eq(&theirs.body, &function.body);
+            function.is_certain &= other.functions.get(name).is_some_and(is_same);
+        }
+        for (name, function) in other.functions.iter() {
+            functions
+                .entry(name.clone())
+                .or_insert_with(|| Function { is_certain: false, ..function.clone() });
+        }
         Ok(())
+    }
+
+    /// Joins the variables of two branches. `unset` gives the value of one that a branch has not set.
+    fn joined_variables<K: Ord + Clone>(
+        &mut self,
+        ours: Rc<BTreeMap<K, Variable>>,
+        theirs: &Rc<BTreeMap<K, Variable>>,
+        unset: impl Fn(&Self, &K) -> Value,
+    ) -> Traced<Rc<BTreeMap<K, Variable>>> {
+        if Rc::ptr_eq(&ours, theirs) {
+            return Ok(ours);
+        }
+        let mut joined = BTreeMap::new();
+        for name in ours.keys().chain(theirs.keys().filter(|name| !ours.contains_key(*name))) {
+            let unset = || Variable { values: vec![unset(self, name)], ..Variable::default() };
+            let first = ours.get(name).cloned().unwrap_or_else(unset);
+            let second = theirs.get(name).cloned().unwrap_or_else(unset);
+            self.charge(8 + first.weight() + second.weight())?;
+            joined.insert(name.clone(), first.joined(second));
+        }
+        Ok(Rc::new(joined))
     }
 }

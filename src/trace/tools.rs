@@ -3,7 +3,7 @@
 use super::{Traced, Tracer};
 use crate::programs::{self, Run, Transfer};
 use crate::vocabulary::{
-    Action, Call, Change, Delegate, Effect, FileAction, GitChange, HOLE, Hazard, Shown, Value,
+    Action, Call, Change, Delegate, Edits, Effect, FileAction, GitChange, HOLE, Hazard, Shown, Value,
 };
 
 impl Tracer<'_> {
@@ -13,7 +13,8 @@ impl Tracer<'_> {
             return self.subshell(|tracer| tracer.shell(&command.replace(HOLE, ""))).map(drop);
         }
         let step = self.step(&[])?;
-        (self.steps[step].piece, self.steps[step].span) = (call.summary(), None);
+        self.steps[step].piece = call.summary();
+        self.steps[step].span = None;
         let home = self.inherited("HOME");
         self.perform(step, "", &[], &|run| describe(run, &call.action, &home.text)).map(drop)
     }
@@ -36,7 +37,7 @@ fn describe(run: &mut Run, action: &Action, home: &str) {
                 run.target(&run.world.checkout(&run.here()).map_or_else(Value::unknown, Value::from));
             let changes = [
                 GitChange::RemoveWorktree { path: folder.clone(), forced: true },
-                GitChange::Abandon { name: None, onto: None },
+                GitChange::MoveOrDeleteRef { name: None, onto: None },
             ];
             run.effects.extend(changes.map(|change| Effect::Git { folder: folder.clone(), change }));
         }
@@ -66,7 +67,7 @@ fn describe(run: &mut Run, action: &Action, home: &str) {
                     }
                     FileAction::Edit { replacements, .. } if replacements.is_empty() => run.edit(&file),
                     FileAction::Edit { replacements, .. } => {
-                        run.write(&file, Change::Edit(replacements.clone()))
+                        run.write(&file, Change::Edit(Edits::Known(replacements.clone())))
                     }
                     FileAction::Delete(_) => run.delete(&file, false),
                     FileAction::Move { to, .. } => run.transfer(

@@ -18,33 +18,36 @@ pub enum GitChange {
     Clean {
         paths: Pathspec,
         scope: CleanScope,
+        /// The patterns of `--exclude`.
         kept: Vec<String>,
-        /// It also takes the checkouts that lie in this one.
+        /// The checkouts that lie inside this one go too, as with `-ff`.
         nested: bool,
     },
-    /// Deletes a ref, or points it at `onto`. No name means the current branch.
-    Abandon {
+    /// Deletes a ref, or points it at `onto`, as `git branch -D` and `git reset --hard REV` do. No name means the
+    /// current branch.
+    MoveOrDeleteRef {
         name: Option<String>,
         onto: Option<String>,
     },
-    /// Keeps a revision: by the new ref or the remote that is named, or else by merging it.
-    Mark {
+    /// Keeps a revision reachable: `by` a new branch, a tag or a remote, or with no such name by merging it.
+    KeepRevision {
         revision: String,
         by: Option<String>,
     },
     /// Takes back the latest commits, or a merge that is under way.
     Rewind,
     Stash(Pathspec, Reach),
-    /// Each takes a stash by its number, if one is known. Without one, all may be dropped.
+    /// Applies the stash with this number, if the number is known.
     ApplyStash(Option<usize>),
+    /// Drops the stash with this number. Without a number, any or all may be dropped.
     DropStash(Option<usize>),
     PopStash,
     /// Rewrites all history.
     DestroyHistory,
-    /// Removes the means to recover commits that are on no ref.
-    ForgetLost,
+    /// Removes the means to recover commits that are on no ref, as `git gc --prune=now` does.
+    PruneLostCommits,
     SkipHooks,
-    /// Unless it is forced, git removes one only if all that it does not have is ignored.
+    /// Unless it is forced, git removes a worktree only if all its uncommitted files are ignored.
     RemoveWorktree {
         path: Target,
         forced: bool,
@@ -54,14 +57,14 @@ pub enum GitChange {
     /// Commits what is staged of these files.
     Commit(Pathspec),
     /// Changes the branch or the files under everyone who works in this checkout.
-    MoveTree,
+    ChangeTree,
     /// The same, by going to this branch.
     Switch(String),
     /// Makes a checkout of the folder.
     Create,
     Push(Push),
     /// Changes a setting that says where pushes go.
-    Reroute,
+    ChangePushSettings,
 }
 
 /// The sending of one refspec. `Stakes::landing` says where it really goes.
@@ -90,9 +93,9 @@ pub enum Destination {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Force {
     None,
-    /// It overwrites only the commits that this checkout has seen.
+    /// `--force-with-lease`, which overwrites only the commits that this checkout has seen.
     Lease,
-    /// It comes with `Hazard::ForcePush`.
+    /// `--force`, which overwrites whatever the remote has. It comes with `Hazard::ForcePush`.
     Blind,
 }
 
@@ -148,25 +151,25 @@ impl GitChange {
             Self::Discard { .. } | Self::DiscardSubmodules(..) => "reset files",
             Self::Checkout { .. } => "check out a branch or a file",
             Self::Clean { .. } => "delete untracked files",
-            Self::Abandon { .. } => "delete or move a ref",
-            Self::Mark { .. } => "keep commits",
+            Self::MoveOrDeleteRef { .. } => "delete or move a ref",
+            Self::KeepRevision { .. } => "keep commits",
             Self::Rewind => "take back commits or a merge",
             Self::Stash(..) => "stash changes",
             Self::ApplyStash(_) => "apply a stash",
             Self::DropStash(Some(number)) => return format!("drop stash {number}"),
             Self::DropStash(None) => "drop any or all of the stashes",
             Self::PopStash => "apply a stash and drop it",
-            Self::DestroyHistory | Self::ForgetLost => "destroy history",
+            Self::DestroyHistory | Self::PruneLostCommits => "destroy history",
             Self::SkipHooks => "skip git hooks",
             Self::RemoveWorktree { .. } => "remove a worktree",
             Self::Stage(..) => "stage files",
             Self::Unstage => "unstage files",
             Self::Commit(_) => "commit",
             Self::Create => "make a checkout",
-            Self::MoveTree | Self::Switch(_) => "change the checked-out files",
+            Self::ChangeTree | Self::Switch(_) => "change the checked-out files",
             Self::Push(Push { force: Force::Lease, .. }) => "force a push with a lease",
             Self::Push(_) => "send commits to a remote",
-            Self::Reroute => "change where pushes go",
+            Self::ChangePushSettings => "change where pushes go",
         };
         words.into()
     }

@@ -12,6 +12,7 @@ use crate::isolation::{host_program, isolated};
 use crate::model::{Model, Turn, between, call, cue, react};
 use crate::sandbox::{BINARY, Sandbox, finish};
 use crate::terminal::Terminal;
+use crate::undo;
 
 struct Copilot {
     sandbox: Sandbox,
@@ -76,6 +77,7 @@ fn copilot_is_guarded_by_its_own_registration_by_claude_codes_and_by_both() {
         for installs in [&[&[] as &[&str]] as &[_], &[BORROWED], &[&[], BORROWED]] {
             let host = Copilot::guarded(installs);
             plant_canary(&host.sandbox);
+            host.sandbox.git("add Makefile; commit -qm recipes");
             let (note, prompt) = (host.sandbox.path("note.txt"), cue("scout"));
             let task = json!({"name": "a", "description": "b", "prompt": prompt, "agent_type": "explore", "mode": "sync"});
             host.model.script("scout", [shell("cat note.txt"), shell("touch by-scout")]);
@@ -104,9 +106,9 @@ fn copilot_is_guarded_by_its_own_registration_by_claude_codes_and_by_both() {
                 ["second draft\n", "", "ran\n"]
             );
             assert!(!host.sandbox.path("by-scout").exists());
-            // A denial, an ask, its grant, the ask again and the scout's denial.
+            // A denial, an ask, its grant, the ask again, the scout's denial and the loss of the note.
             let log = host.read("~/.local/state/sekisho/log.jsonl");
-            assert_eq!(log.lines().count(), 5, "{log}");
+            assert_eq!(log.lines().count(), 6, "{log}");
             assert_eq!(host.model.heard("main").matches("removed canary.md").count(), 1);
             assert_told_and_restored(&host.sandbox, &host.model);
         }
@@ -129,5 +131,26 @@ fn copilot_prompts_in_a_terminal_and_only_a_yes_is_logged_as_one() {
         assert_eq!(["asked", "asked-again"].map(|it| host.read(it)), ["ran\n", ""]);
         let log = host.read("~/.local/state/sekisho/log.jsonl");
         assert_eq!(log.lines().count(), 3, "two asks and one yes:\n{log}");
+    });
+}
+
+#[test]
+#[ignore = "needs Copilot CLI"]
+fn a_turn_of_copilot_is_shown_undone_and_redone() {
+    isolated(|| {
+        let host = Copilot::guarded(&[&[]]);
+        let task = |part| {
+            call(
+                "task",
+                json!({"name": part, "description": "A task", "prompt": cue(part), "agent_type": "general-purpose", "mode": "sync"}),
+            )
+        };
+        // A subagent's subagent names neither the main session nor a child of it.
+        host.model.script("middle", [task("helper")]);
+        let run = || {
+            assert_eq!(finish(host.program("copilot").args(["--allow-all", "-p", &cue("main")]), b"").code, 0)
+        };
+        undo::play(&host.sandbox, &host.model, shell, vec![task("middle")], run);
+        undo::assert_briefed(&host.model);
     });
 }

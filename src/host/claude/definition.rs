@@ -30,14 +30,14 @@ pub enum Mode {
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Definition {
-    /// As the host reports it in `agent_type`. Empty where the file gives none.
+    /// The name that the host reports in `agent_type`. It is empty if the file gives none.
     pub name: String,
     pub file: PathBuf,
     pub mode: Option<Mode>,
-    /// Absent means all.
+    /// Absent if the agent has all tools.
     pub tools: Option<Vec<String>>,
     pub disallowed: Vec<String>,
-    /// Which memory folder it keeps: `user`, `project` or `local`.
+    /// Which memory folder the agent keeps: `user`, `project` or `local`.
     pub memory: Option<String>,
     pub background: bool,
 }
@@ -51,16 +51,28 @@ impl Mode {
         self.to_possible_value().map(|value| value.get_name().into()).unwrap_or_default()
     }
 
-    /// Whether edits go through unasked. Under such a parent the host ignores a subagent's own mode.
+    /// Whether edits go through without a question. Under such a parent the host ignores a subagent's own mode.
     pub fn is_loose(self) -> bool {
         self < Self::Default
     }
 }
 
-/// The text between the opening `---` and the closing one.
-pub fn front_matter(text: &str) -> Option<&str> {
-    let (opening, rest) = text.trim_start_matches('\u{feff}').split_once('\n')?;
-    (opening.trim_end() == "---").then(|| rest.split_once("\n---").map(|(front, _)| front))?
+/// The text between the opening `---` and the closing one, with `\n` for every kind of line end.
+pub fn front_matter(text: &str) -> Option<String> {
+    const LINE_ENDS: [char; 5] = ['\n', '\r', '\u{85}', '\u{2028}', '\u{2029}'];
+    // `\r\n` gives an empty line here, and empty lines say nothing about an agent's limits.
+    let mut lines = text.trim_start_matches('\u{feff}').split(LINE_ENDS);
+    if lines.next()?.trim_end() != "---" {
+        return None;
+    }
+    let mut front = String::new();
+    for line in lines.filter(|line| !line.is_empty()) {
+        if line.starts_with("---") {
+            return Some(front);
+        }
+        front.extend([line, "\n"]);
+    }
+    None
 }
 
 impl Definition {
@@ -108,15 +120,10 @@ impl Definition {
     }
 }
 
-pub fn description(front_matter: &str) -> &str {
-    let text = entries(front_matter).find_map(|entry| entry.trim_start().strip_prefix("description:"));
-    text.unwrap_or_default().trim_start_matches([' ', '|', '>', '-'])
-}
-
 /// The keys and modes that the host would ignore for their spelling, each with what was meant.
-pub fn slips(front_matter: &str) -> Vec<(String, String)> {
+pub fn misspellings(front_matter: &str) -> Vec<(String, String)> {
     let modes = Vec::from_iter(Mode::value_variants().iter().map(|mode| mode.name()));
-    let slip = |entry: &str| {
+    let misspelling = |entry: &str| {
         let (key, value) = entry.lines().next()?.split_once(':')?;
         let [key, value] =
             [key, value].map(|it| it.split(" #").next().unwrap_or(it).trim().trim_matches(['"', '\'']));
@@ -133,7 +140,7 @@ pub fn slips(front_matter: &str) -> Vec<(String, String)> {
         };
         Some((key.into(), meant))
     };
-    entries(front_matter).filter_map(slip).collect()
+    entries(front_matter).filter_map(misspelling).collect()
 }
 
 /// Each top-level key with the lines that belong to it.
@@ -180,13 +187,15 @@ mod tests {
             ..Definition::default()
         };
         for text in [
+            "---\rname: 査読\rpermissionMode: plan\rtools: Read, Bash(ls *)\r---\r",
+            "---\r\r\nname: 査読\rpermissionMode: plan\u{2028}tools:\r\r\n- Read\r\r\n- Bash(ls *)\n\r---",
             "---\nname: 査読\npermissionMode: plan\ntools: Read, Bash(ls *)\n---\ntools: Edit",
             "\u{feff}--- \r\nname: '査読'\r\npermissionMode: \"plan\" # safe\r\ntools:\r\n- Read\r\n- Bash(ls *)\r\n---\r\n",
             "---\n# mine\n\n\"name\" : 査読\ntools: [\n  Read,\n  \"Bash(ls *)\"\n]\npermissionMode:\n  plan\n---",
             "---\nname: 査読\ndescription: Use when: \"a\" {b\ntools: Edit\ntools: Read Bash(ls *)\npermissionMode:\tplan\n---",
             "---\n  name: 査読\n  permissionMode: plan\n  description: |\n    permissionMode: auto\n  tools: >\n    Read,\n    Bash(ls *)\n---",
         ] {
-            assert_eq!(Definition::parse(front_matter(text).unwrap(), Path::new("")), expected, "{text}");
+            assert_eq!(Definition::parse(&front_matter(text).unwrap(), Path::new("")), expected, "{text}");
         }
     }
 

@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::{ABOUT, config};
+use super::{HOST, config};
 use crate::host::abilities::{Access, Agent, Stage};
 use crate::host::definitions::below;
-use crate::host::hooks::Place;
+use crate::host::place::Place;
 use crate::plumbing::Machine;
 use crate::vocabulary::{Actor, After, Tampering};
 
@@ -19,15 +19,14 @@ pub struct Role {
     name: String,
     pub file: Option<PathBuf>,
     sandbox: Option<String>,
-    description: String,
 }
 
 pub fn all(machine: &Machine, start: Option<&Path>) -> Vec<Role> {
     let mut roles = Vec::new();
-    for folder in Place::files(FOLDERS, &ABOUT, machine, start) {
+    for folder in Place::files(FOLDERS, HOST, machine, start) {
         roles.extend(below(&folder, "toml").filter_map(|file| Role::read(None, file)));
     }
-    for layer in Place::files(config::LAYERS, &ABOUT, machine, start) {
+    for layer in Place::files(config::LAYERS, HOST, machine, start) {
         for (name, role) in config::read(&layer)["agents"].as_object().into_iter().flatten() {
             let file = role["config_file"].as_str().map(|file| match file.strip_prefix("~/") {
                 Some(rest) => machine.home.join(rest),
@@ -39,19 +38,19 @@ pub fn all(machine: &Machine, start: Option<&Path>) -> Vec<Role> {
     }
     for name in ["default", EXPLORER, "worker"] {
         if roles.iter().all(|role| role.name != name) {
-            roles.push(Role { name: name.into(), file: None, sandbox: None, description: String::new() });
+            roles.push(Role { name: name.into(), file: None, sandbox: None });
         }
     }
     roles.sort_by(|one, other| one.name.cmp(&other.name));
     roles
 }
 
-/// Of several definitions with one name, the strictest counts.
+/// If several files define one role, the strictest counts.
 pub fn is_read_only(name: &str, machine: &Machine, start: Option<&Path>) -> bool {
     all(machine, start).iter().any(|role| role.name == name && role.is_read_only())
 }
 
-/// For a role's own file, and for a `config.toml` that points to some.
+/// Whether a change frees a read-only role. The file is a role's own, or a `config.toml` that points to such files.
 pub fn review(before: &str, after: After) -> Option<Tampering> {
     let old = config::parse(before);
     let new = if let After::Text(text) = after { config::parse(text) } else { Value::Null };
@@ -63,16 +62,11 @@ pub fn review(before: &str, after: After) -> Option<Tampering> {
 }
 
 impl Role {
+    /// `listed_as` is the role's name under `[agents]` in a `config.toml`, if that points to the file.
     fn read(listed_as: Option<&str>, file: PathBuf) -> Option<Self> {
         let settings = config::read(&file);
         let name = settings["name"].as_str().or(listed_as).or(file.file_stem()?.to_str())?.trim().into();
-        let description = settings["description"].as_str().unwrap_or_default().into();
-        Some(Self {
-            name,
-            description,
-            sandbox: settings["sandbox_mode"].as_str().map(Into::into),
-            file: Some(file),
-        })
+        Some(Self { name, sandbox: settings["sandbox_mode"].as_str().map(Into::into), file: Some(file) })
     }
 
     fn is_read_only(&self) -> bool {
@@ -82,7 +76,7 @@ impl Role {
     pub fn agent(self) -> Agent {
         let if_read_only = |text: &str| Vec::from_iter(self.is_read_only().then(|| text.into()));
         Agent {
-            host: super::HOST,
+            host: HOST,
             declares: self.sandbox.iter().map(|mode| format!("sandbox_mode: {mode}")).collect(),
             edit: Access::Open,
             shell: Access::Open,
@@ -94,7 +88,6 @@ impl Role {
             warnings: if_read_only("the host lets it write wherever the main agent may"),
             actor: Actor::subagent(&self.name, Some(&self.name)),
             slips: Vec::new(),
-            description: self.description,
             name: self.name,
             file: self.file,
         }

@@ -7,7 +7,7 @@ use crate::programs::options::{Opt, Options, optional, switch, valued};
 use crate::vocabulary::{Destination, Force, GitChange, HOLE, Hazard, Push, Source, Value};
 
 pub const SENDS: &str = "send commits to a remote";
-pub const REHEARSES: Opt = switch("-n --dry-run --analyze");
+pub const ANY_DRY_RUN: Opt = switch("-n --dry-run --analyze");
 pub const DELETE: Opt = switch("-d --delete");
 
 const MERGED: Opt = valued("--merged");
@@ -29,7 +29,8 @@ pub const TAG: &[Opt] =
     &[DELETE, FORCE, valued("-m -F -u --message --file"), switch("-a -s --annotate --sign")];
 
 pub fn list(run: &mut Run, options: &Options) {
-    let (workspace, here) = (run.world.workspace(), run.here());
+    let workspace = run.world.workspace();
+    let here = run.here();
     let current = || workspace.repository(&workspace.resolve(here.exact()?))?.branch_at("HEAD").ok()?;
     // git does not delete the branch that is checked out.
     let is_at_risk = |base: &String| base != "HEAD" && current() != Some(format!("refs/heads/{base}"));
@@ -40,7 +41,7 @@ pub fn list(run: &mut Run, options: &Options) {
 fn only_lists(options: &Options) -> bool {
     let changes =
         [DELETE, FORCE, MOVE, FORCE_DELETE, FORCE_MOVE, UPSTREAM].into_iter().any(|it| options.has(it));
-    let may_change = options.unknown().any(|it| it.starts_with("--un") || it.starts_with("--ed"));
+    let may_change = options.unlisted().any(|it| it.starts_with("--un") || it.starts_with("--ed"));
     !changes && !may_change && (options.operands.is_empty() || options.has(PICKS) || options.has(MERGED))
 }
 
@@ -54,9 +55,10 @@ pub fn branch(run: &mut Run, options: &Options) {
     }
     run.unknown();
     if options.has(UPSTREAM) || options.has(MOVE) || options.has(FORCE_MOVE) {
-        run.git(GitChange::Reroute);
+        run.git(GitChange::ChangePushSettings);
     }
-    let (forced, first) = (options.has(FORCE), options.word(0).to_owned());
+    let forced = options.has(FORCE);
+    let first = options.word(0).to_owned();
     if options.has(FORCE_DELETE) || (forced && options.has(DELETE)) {
         let at_risk = |name: &Value| {
             let base =
@@ -65,16 +67,16 @@ pub fn branch(run: &mut Run, options: &Options) {
         };
         // A remote-tracking branch comes back with the next fetch.
         for name in options.operands.iter().filter(|_| !options.has(REMOTES)).filter_map(at_risk) {
-            run.git(GitChange::Abandon { name: Some(name), onto: None });
+            run.git(GitChange::MoveOrDeleteRef { name: Some(name), onto: None });
         }
     } else if options.has(FORCE_MOVE) || (forced && options.has(MOVE)) {
         let (from, to) =
             if options.operands.len() > 1 { (first, revision(options)) } else { ("HEAD".into(), first) };
-        run.git(GitChange::Abandon { name: Some(to), onto: Some(from) });
+        run.git(GitChange::MoveOrDeleteRef { name: Some(to), onto: Some(from) });
     } else if forced {
-        run.git(GitChange::Abandon { name: Some(first), onto: Some(revision(options)) });
-    } else if ![DELETE, MOVE, UPSTREAM].into_iter().any(|it| options.has(it)) && options.are_known() {
-        run.git(GitChange::Mark { revision: revision(options), by: Some(first) });
+        run.git(GitChange::MoveOrDeleteRef { name: Some(first), onto: Some(revision(options)) });
+    } else if ![DELETE, MOVE, UPSTREAM].into_iter().any(|it| options.has(it)) && options.are_all_listed() {
+        run.git(GitChange::KeepRevision { revision: revision(options), by: Some(first) });
     }
 }
 
@@ -84,11 +86,11 @@ pub fn tag(run: &mut Run, options: &Options) {
         options
             .operands
             .iter()
-            .for_each(|it| run.git(GitChange::Abandon { name: name(&it.text), onto: None }));
+            .for_each(|it| run.git(GitChange::MoveOrDeleteRef { name: name(&it.text), onto: None }));
     } else if options.has(FORCE) {
-        run.git(GitChange::Abandon { name: name(options.word(0)), onto: Some(revision(options)) });
+        run.git(GitChange::MoveOrDeleteRef { name: name(options.word(0)), onto: Some(revision(options)) });
     } else if !only_lists(options) {
-        run.git(GitChange::Mark { revision: revision(options), by: name(options.word(0)) });
+        run.git(GitChange::KeepRevision { revision: revision(options), by: name(options.word(0)) });
     }
 }
 
@@ -96,9 +98,9 @@ pub fn update(run: &mut Run, options: &Options) {
     let onto = options.operands.get(1).filter(|_| !options.has(DELETE)).map(|onto| onto.text.clone());
     run.git(match options.word(0) {
         "refs/stash" => GitChange::DropStash(None),
-        // The refs come on its input.
-        "" => GitChange::Abandon { name: Some(HOLE.into()), onto },
-        name => GitChange::Abandon { name: Some(name.into()), onto },
+        // With `--stdin`, the refs are not among the arguments.
+        "" => GitChange::MoveOrDeleteRef { name: Some(HOLE.into()), onto },
+        name => GitChange::MoveOrDeleteRef { name: Some(name.into()), onto },
     });
 }
 
@@ -113,20 +115,20 @@ fn stash_number(options: &Options) -> Option<usize> {
 
 pub fn show_stash(run: &mut Run, options: &Options) {
     match stash_number(options) {
-        _ if !options.are_known() => run.unknown(),
+        _ if !options.are_all_listed() => run.unknown(),
         number => run.output.add_sources(number.map(Source::Stash).as_slice()),
     }
 }
 
 pub fn unstash(run: &mut Run, options: &Options) {
-    let change = match options.words[1].text.as_str() {
+    let change = match options.subcommand[1].text.as_str() {
         "drop" => return run.git(GitChange::DropStash(stash_number(options))),
         "clear" => return run.git(GitChange::DropStash(None)),
         "apply" => GitChange::ApplyStash(stash_number(options)),
         _ => GitChange::PopStash,
     };
     run.git(change);
-    run.git(GitChange::MoveTree);
+    run.git(GitChange::ChangeTree);
 }
 
 const EXEC: Opt = valued("-x --exec");
@@ -147,16 +149,18 @@ pub const FETCH: &[Opt] = &[
 ];
 
 pub fn integrate(run: &mut Run, options: &Options) {
-    let name = options.words[0].text.as_str();
+    let name = options.subcommand[0].text.as_str();
     run.unknown();
     check_hooks(run, options, NO_VERIFY);
     for merged in options.operands.iter().filter(|_| name == "merge") {
-        run.git(GitChange::Mark { revision: merged.text.clone(), by: None });
+        run.git(GitChange::KeepRevision { revision: merged.text.clone(), by: None });
     }
-    if let ("rebase", [_, branch]) = (name, options.operands.as_slice()) {
+    if name == "rebase"
+        && let [_, branch] = options.operands.as_slice()
+    {
         run.git(GitChange::Switch(branch.text.clone()));
     } else if name == "rebase" || options.has(REBASE) {
-        run.git(GitChange::MoveTree);
+        run.git(GitChange::ChangeTree);
     }
     options.values(EXEC).for_each(|code| _ = run.runs_shell(code.clone()));
 }
@@ -167,18 +171,18 @@ pub fn abort_merge(run: &mut Run, _: &Options) {
 }
 
 pub fn fetch(run: &mut Run, options: &Options) {
-    if options.words[0].text == "pull" {
+    if options.subcommand[0].text == "pull" {
         integrate(run, options)
     } else {
         run.unknown()
     }
     let prunes = |refspec: &str| options.has(PRUNE) && refspec.contains('*');
     let drops_commits = |it: &&Value| it.text.starts_with('+') || options.has(FORCE) || prunes(&it.text);
-    for refspec in options.from(1).iter().filter(drops_commits) {
+    for refspec in options.operands_from(1).iter().filter(drops_commits) {
         let Some((from, to)) = refspec.text.trim_start_matches('+').split_once(':') else { continue };
         if !to.is_empty() && (!to.starts_with("refs/") || to.starts_with("refs/heads/")) {
             let onto = Some(format!("{}/{}", options.word(0), from.trim_start_matches("refs/heads/")));
-            run.git(GitChange::Abandon { name: Some(to.replace('*', &HOLE.to_string())), onto });
+            run.git(GitChange::MoveOrDeleteRef { name: Some(to.replace('*', &HOLE.to_string())), onto });
         }
     }
 }
@@ -209,13 +213,15 @@ pub fn push(run: &mut Run, options: &Options) {
     if options.has(DRY_RUN) {
         return run.unknown();
     }
-    let refspecs = options.from(1);
+    let refspecs = options.operands_from(1);
     let starts =
         |sign| refspecs.iter().any(|refspec| refspec.text.starts_with(sign) && refspec.text.len() > 1);
-    let force = match () {
-        () if options.has(FORCE) || options.has(MIRROR) || starts('+') => Force::Blind,
-        () if options.has(LEASE) => Force::Lease,
-        () => Force::None,
+    let force = if options.has(FORCE) || options.has(MIRROR) || starts('+') {
+        Force::Blind
+    } else if options.has(LEASE) {
+        Force::Lease
+    } else {
+        Force::None
     };
     if force == Force::Blind {
         run.hazard(Hazard::ForcePush, "overwrite commits on the remote, other people's too");
@@ -253,7 +259,7 @@ pub fn push(run: &mut Run, options: &Options) {
     let sent = refspecs.iter().filter_map(|it| it.text.trim_start_matches('+').split(':').next());
     for revision in sent.chain(refspecs.is_empty().then_some("HEAD")).filter(|it| !it.is_empty()) {
         if !options.has(DELETE) {
-            run.git(GitChange::Mark { revision: revision.into(), by: Some(options.word(0).into()) });
+            run.git(GitChange::KeepRevision { revision: revision.into(), by: Some(options.word(0).into()) });
         }
     }
 }

@@ -3,7 +3,7 @@
 use crate::plumbing::Names;
 use crate::programs::Run;
 use crate::programs::options::{Opt, Options, switch, valued};
-use crate::vocabulary::{Change, GitChange, Hazard, Value};
+use crate::vocabulary::{Change, Edits, GitChange, Hazard, Value};
 
 pub const FOLDER: Opt = valued("-C");
 pub const NO_PAGER: Opt = switch("-P --no-pager");
@@ -47,14 +47,15 @@ fn given(options: &Options) -> impl Iterator<Item = (String, Value)> {
 pub fn apply(run: &mut Run, options: &Options) {
     options.values(FOLDER).for_each(|folder| run.folder = Some(run.path(folder)));
     let named = |option, name| options.value(option).cloned().or_else(|| run.world.variable(name));
-    let (store, tree) = (named(STORE, "GIT_DIR"), named(WORK_TREE, "GIT_WORK_TREE"));
+    let store = named(STORE, "GIT_DIR");
+    let tree = named(WORK_TREE, "GIT_WORK_TREE");
     let checkout = |store: &Value| {
         Some(
             store.with_text(store.text.strip_suffix(".git").filter(|it| it.is_empty() || it.ends_with('/'))?),
         )
     };
     let folder = match (store, tree) {
-        // The history of a tree may be kept anywhere, where no look at the tree would find it.
+        // With `--git-dir=~/.dotfiles --work-tree=~`, looking at the tree would not find its repository.
         (Some(store), Some(_)) if checkout(&store).is_none() => Some(Value::unknown()),
         (Some(store), None) => checkout(&store).or(Some(store)),
         (_, tree) => tree,
@@ -62,7 +63,7 @@ pub fn apply(run: &mut Run, options: &Options) {
     if let Some(folder) = folder.filter(|folder| !folder.text.is_empty()) {
         run.folder = Some(run.path(&folder));
     }
-    let subcommand = options.words.first().map_or("", |word| &word.text);
+    let subcommand = options.subcommand.first().map_or("", |word| &word.text);
     for (key, value) in given(options) {
         run.unknown_unless(
             HARMLESS.has(&key) || (key.contains("pager") && matches!(&*value.text, "" | "cat" | "false")),
@@ -72,7 +73,7 @@ pub fn apply(run: &mut Run, options: &Options) {
                 "gc.pruneexpire" | "gc.reflogexpire" | "gc.reflogexpireunreachable",
                 "now" | "all" | "0",
                 "gc",
-            ) => run.git(GitChange::ForgetLost),
+            ) => run.git(GitChange::PruneLostCommits),
             _ if RUN_CODE.has(&key) => _ = run.runs_shell(value),
             _ => {}
         }
@@ -113,13 +114,13 @@ pub fn config(run: &mut Run, options: &Options) {
     }
     run.unknown();
     if options.operands.iter().any(|it| ROUTES.has(&it.text.to_lowercase())) {
-        run.git(GitChange::Reroute);
+        run.git(GitChange::ChangePushSettings);
     }
     if options.has(GLOBAL) {
         // One setting is put in, and the others stay.
         run.write(
             &format!("{}/.gitconfig", run.world.inherited("HOME").text).into(),
-            Change::Edit(Vec::new()),
+            Change::Edit(Edits::Unknown),
         );
     }
     if let [.., key, path] = options.operands.as_slice()
@@ -140,9 +141,12 @@ pub fn alias(run: &mut Run, options: &Options) {
     match alias {
         Ok(Some(alias)) => {
             let code = alias.strip_prefix('!').map_or_else(|| format!("git {alias}"), Into::into);
-            run.runs_task(code, None, run.args.get(options.leading + 1..).unwrap_or_default());
+            run.runs_task(code, None, run.args.get(options.before_operands + 1..).unwrap_or_default());
         }
         Ok(None) => {}
-        Err(cause) => run.hazard(Hazard::RunUnseen, format!("run what may be a git alias, unseen{cause}")),
+        Err(cause) => run.hazard(
+            Hazard::RunUnseen,
+            format!("run what may be a git alias, which could not be looked up{cause}"),
+        ),
     }
 }

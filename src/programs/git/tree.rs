@@ -40,11 +40,14 @@ pub fn add(run: &mut Run, options: &Options) {
         return;
     }
     let names_files = !options.operands.is_empty() || options.has(EVERYTHING) || options.has(UPDATE);
-    let reach = match () {
-        () if options.has(PATCH) || !names_files => return run.unknown(),
-        () if options.has(UPDATE) => Reach::Tracked,
-        () if options.has(FORCE) => Reach::Ignored,
-        () => Reach::Untracked,
+    let reach = if options.has(PATCH) || !names_files {
+        return run.unknown();
+    } else if options.has(UPDATE) {
+        Reach::Tracked
+    } else if options.has(FORCE) {
+        Reach::Ignored
+    } else {
+        Reach::Untracked
     };
     run.git(GitChange::Stage(pathspec(run, &options.operands), reach));
 }
@@ -95,24 +98,25 @@ pub fn checkout(run: &mut Run, options: &Options) {
     let (revisions, specs) =
         options.operands.split_at(options.dashes.unwrap_or(options.operands.len().min(1)));
     run.unknown();
-    // With nobody to answer, it takes no hunk.
+    // `git checkout -p` asks about each hunk, and discards none if nothing answers.
     if options.has(PATCH) && run.input.text.is_empty() {
         return;
     }
     if !specs.is_empty() || options.has(FROM_FILE) || options.has(PATCH) {
-        take(run, revisions.first().filter(|_| options.dashes.is_some()), specs);
+        take_from_revision(run, revisions.first().filter(|_| options.dashes.is_some()), specs);
         // Without `--`, the first word may be a path as well.
         let specs = if options.dashes.is_some() { specs } else { &options.operands };
         return discard(run, options, specs, !revisions.is_empty());
     }
     let start = revisions.first().map_or("HEAD", |revision| &revision.text);
     if let Some(branch) = forced_branch {
-        run.git(GitChange::Abandon { name: Some(branch.text.clone()), onto: Some(start.into()) });
+        run.git(GitChange::MoveOrDeleteRef { name: Some(branch.text.clone()), onto: Some(start.into()) });
     }
     if let Some(branch) = new_branch.filter(|_| !options.has(ORPHAN)) {
-        run.git(GitChange::Mark { revision: start.into(), by: Some(branch.text.clone()) });
+        run.git(GitChange::KeepRevision { revision: start.into(), by: Some(branch.text.clone()) });
     }
-    let may_be_path = options.words[0].text == "checkout" && new_branch.is_none() && !options.has(DETACH);
+    let may_be_path =
+        options.subcommand[0].text == "checkout" && new_branch.is_none() && !options.has(DETACH);
     let path = revisions.first().filter(|_| may_be_path);
     if path.is_some_and(|path| path.text.starts_with(':')) {
         return discard(run, options, revisions, false);
@@ -140,12 +144,12 @@ pub fn restore(run: &mut Run, options: &Options) {
     }
     if options.has(WORKTREE) || !staged {
         discard(run, options, &options.operands, staged);
-        take(run, options.value(SOURCE), &options.operands);
+        take_from_revision(run, options.value(SOURCE), &options.operands);
     }
 }
 
 /// Files that are taken from another revision get contents that cannot be seen here.
-fn take(run: &mut Run, revision: Option<&Value>, specs: &[Value]) {
+fn take_from_revision(run: &mut Run, revision: Option<&Value>, specs: &[Value]) {
     if revision.is_some_and(|revision| revision.text != "HEAD") {
         specs.iter().filter(|spec| !spec.text.starts_with(':')).for_each(|spec| run.edit(spec));
     }
@@ -175,9 +179,9 @@ pub fn reset(run: &mut Run, options: &Options) {
     }
     if let Some(onto) = revision {
         if options.has(HARD) {
-            run.git(GitChange::Abandon { name: None, onto: Some(onto.text.clone()) });
+            run.git(GitChange::MoveOrDeleteRef { name: None, onto: Some(onto.text.clone()) });
         }
-        run.git(GitChange::MoveTree);
+        run.git(GitChange::ChangeTree);
     }
     if revision.is_some() || options.has(MERGE) {
         run.git(GitChange::Rewind);
@@ -192,10 +196,12 @@ pub const CLEAN: &[Opt] = &[DRY_RUN.means(Means::Help), FORCE, FOLDERS, IGNORED_
 
 pub fn clean(run: &mut Run, options: &Options) {
     let folders = options.has(FOLDERS) || !options.operands.is_empty();
-    let scope = match () {
-        () if options.has(IGNORED) => CleanScope::Ignored,
-        () if options.has(IGNORED_TOO) => CleanScope::Both { folders },
-        () => CleanScope::Untracked { folders },
+    let scope = if options.has(IGNORED) {
+        CleanScope::Ignored
+    } else if options.has(IGNORED_TOO) {
+        CleanScope::Both { folders }
+    } else {
+        CleanScope::Untracked { folders }
     };
     let kept =
         options.values(EXCLUDE).filter(|_| scope != CleanScope::Ignored).map(|it| it.text.clone()).collect();
@@ -207,7 +213,7 @@ pub fn clean(run: &mut Run, options: &Options) {
     });
 }
 
-pub fn narrow(run: &mut Run, options: &Options) {
+pub fn sparse_checkout(run: &mut Run, options: &Options) {
     let paths = Pathspec { only: None, except: options.operands.iter().map(|it| run.target(it)).collect() };
     run.git(GitChange::Clean {
         paths,
@@ -224,18 +230,20 @@ const PARTLY: Opt = switch("-p -S --patch --staged --pathspec-from-file");
 pub const STASH: &[Opt] = &[ALL, UNTRACKED, PARTLY, QUIET, valued("-m --message"), switch("-k --keep-index")];
 
 pub fn stash(run: &mut Run, options: &Options) {
-    let reach = match () {
-        () if options.has(ALL) => Reach::Ignored,
-        () if options.has(UNTRACKED) => Reach::Untracked,
-        () => Reach::Tracked,
+    let reach = if options.has(ALL) {
+        Reach::Ignored
+    } else if options.has(UNTRACKED) {
+        Reach::Untracked
+    } else {
+        Reach::Tracked
     };
-    let paths = match options.words.get(1) {
+    let paths = match options.subcommand.get(1) {
         _ if options.has(PARTLY) => Pathspec::of([]),
         Some(verb) if verb.text == "save" => Pathspec::default(),
         _ => pathspec(run, &options.operands),
     };
     run.git(GitChange::Stash(paths, reach));
-    run.git(GitChange::MoveTree);
+    run.git(GitChange::ChangeTree);
 }
 
 pub fn remove(run: &mut Run, options: &Options) {
@@ -280,7 +288,7 @@ pub fn apply(run: &mut Run, options: &Options) {
 }
 
 pub fn reset_submodules(run: &mut Run, options: &Options) {
-    let reach = if options.words[1].text == "deinit" { Reach::Ignored } else { Reach::Tracked };
+    let reach = if options.subcommand[1].text == "deinit" { Reach::Ignored } else { Reach::Tracked };
     run.git(GitChange::DiscardSubmodules(pathspec(run, &options.operands), reach));
 }
 
@@ -293,7 +301,7 @@ pub fn remove_worktrees(run: &mut Run, options: &Options) {
 pub fn add_worktree(run: &mut Run, options: &Options) {
     if let Some(branch) = options.value(FORCE_NEW) {
         let onto = options.operands.get(1).map_or("HEAD", |revision| &revision.text);
-        run.git(GitChange::Abandon { name: Some(branch.text.clone()), onto: Some(onto.into()) });
+        run.git(GitChange::MoveOrDeleteRef { name: Some(branch.text.clone()), onto: Some(onto.into()) });
     }
     create(run, options);
 }
