@@ -19,6 +19,9 @@ use crate::workspace::TreeChange;
 use crate::workspace::databases::{DatabaseFolder, database_of, side_file_names};
 use crate::workspace::porcelain::{Blob, IndexEntry};
 
+/// Is given a file's path, and its versions before and after.
+type VisitFile<'a> = dyn FnMut(PathBuf, Option<Version>, Option<Version>, &mut Keeper) + 'a;
+
 pub struct Comparison<'a> {
     pub before: &'a OpenSnapshot<'a>,
     pub after: &'a OpenSnapshot<'a>,
@@ -169,11 +172,7 @@ impl<'a> Comparison<'a> {
         self.has_same_repository() && !is_newly_linked && !unseen.any(|it| relative.starts_with(&**it))
     }
 
-    fn visit_differing_files(
-        &self,
-        keeper: &mut Keeper,
-        visit: &mut dyn FnMut(PathBuf, Option<Version>, Option<Version>, &mut Keeper),
-    ) -> io::Result<()> {
+    fn visit_differing_files(&self, keeper: &mut Keeper, visit: &mut VisitFile) -> io::Result<()> {
         let no_files = List::default();
         let twin = |of: &Folder, other: &'a OpenSnapshot| {
             other.place_of(&of.path).ok().map(|place| &other.folders[place].files)

@@ -144,7 +144,7 @@ fn add_changes_of_database(
 ) {
     files.iter().filter_map(|file| file.state.version()).for_each(|version| keeper.remember(version));
     let Some(first) = files.first() else { return };
-    let found = Vec::from_iter(look(main, &first.state, keeper).into_iter());
+    let found = Vec::from_iter(look(main, &first.state, keeper));
     let paths = side_file_names(main).map(|(file, _)| file).into_iter().chain([main.to_path_buf()]);
     let (known, others): (Vec<_>, Vec<_>) =
         paths.partition(|path| changes.iter().any(|it| it.path.0 == *path));
