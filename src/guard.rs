@@ -4,17 +4,17 @@
 mod tests;
 
 use std::path::Path;
+use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use crate::catalogue::catastrophe;
 use crate::copies;
 use crate::host::{self, Incoming};
 use crate::plumbing::Machine;
-use crate::policy::{Listed, Policy};
-use crate::programs::Hosts;
-use crate::rules::Case;
+use crate::policy::{Listed, Policy, Profile};
+use crate::rules::{Case, Cases};
 use crate::stakes::{FoundStakes, Worth};
-use crate::trace::{self, Readings};
+use crate::trace::{self, Readings, Trace};
 use crate::vocabulary::{Charter, Judgement};
 use crate::workspace::{Workspace, Zone};
 
@@ -22,92 +22,114 @@ use crate::workspace::{Workspace, Zone};
 const QUICK: Duration = Duration::from_secs(1);
 const UNTRUSTED: &str = ". The project's .sekisho.toml would pass this, but is not trusted; a person accepts it with `sekisho trust`";
 
+/// The verdict for those who only ask, such as `sekisho test`. The copy that the hook would keep is taken as made.
 pub fn judge(incoming: &Incoming, policy: &Policy, machine: &Machine) -> Judgement {
-    consider(incoming, policy, machine, copies::foresee)
+    let traced = TracedCall::new(incoming, policy, machine);
+    let (judgement, cases) = traced.judge();
+    copies::foresee(judgement, &cases)
 }
 
-/// Gives `then` the judgement and what it rests on: a case for each way in which a shell may read the call,
-/// the strictest first. Any copy that could lift an ask is still to be made.
-pub fn consider<T>(
-    incoming: &Incoming,
-    policy: &Policy,
-    machine: &Machine,
-    then: impl FnOnce(Judgement, &[Case]) -> T,
-) -> T {
-    let hosts = host::programs();
-    let files = host::Files { machine, project: incoming.session.start.as_deref() };
-    let (charter, start) = (incoming.charter(machine), Instant::now());
-    decide(incoming, &charter, hosts, &files, policy, |mut judgement, cases| {
-        let passes = |trusted: Policy| {
-            decide(incoming, &charter, hosts, &files, &trusted, |it, cases| {
-                !copies::foresee(it, cases).verdict.stops()
-            })
-        };
+/// A call that has been followed to its effects, with all that the rules need to judge those.
+pub struct TracedCall<'a> {
+    incoming: &'a Incoming,
+    machine: &'a Machine,
+    charter: Rc<Charter>,
+    profile: Rc<Profile<'a>>,
+    workspace: Workspace<'a>,
+    host_files: host::Files<'a>,
+    readings: Readings,
+    started: Instant,
+}
+
+impl<'a> TracedCall<'a> {
+    pub fn new(incoming: &'a Incoming, policy: &'a Policy, machine: &'a Machine) -> Self {
+        let started = Instant::now();
+        let Incoming { call, actor, session, .. } = incoming;
+        let charter = Rc::new(incoming.charter(machine));
+        let profile = Rc::new(policy.profile(actor));
+        let workspace = Workspace::new(machine, call.cwd.as_deref(), session.start.as_deref())
+            .with_declared_zones(declared_zones(Rc::clone(&charter), Rc::clone(&profile)));
+        let host_files = host::Files { machine, project: session.start.as_deref() };
+        let readings = trace::follow(call, &workspace, &charter.variables, host::programs());
+        Self { incoming, machine, charter, profile, workspace, host_files, readings, started }
+    }
+
+    /// Gives the judgement and what it rests on. Any copy that could make a question needless is still to be made.
+    pub fn judge(&self) -> (Judgement, Cases<'_>) {
+        let (mut judgement, cases) = self.apply_rules();
         if let Some(first) = judgement.findings.first_mut()
-            && start.elapsed() < QUICK
-            && policy.if_trusted().is_some_and(passes)
+            && self.started.elapsed() < QUICK
+            && self.would_pass_if_trusted()
         {
             first.reason += UNTRUSTED;
         }
-        then(judgement, cases)
-    })
-}
+        (judgement, cases)
+    }
 
-fn decide<T>(
-    incoming: &Incoming,
-    charter: &Charter,
-    hosts: Hosts,
-    host_files: &host::Files,
-    policy: &Policy,
-    then: impl FnOnce(Judgement, &[Case]) -> T,
-) -> T {
-    let (Incoming { call, actor, session, .. }, machine) = (incoming, host_files.machine);
-    let profile = policy.profile(actor);
-    let declared_zone = |path: &Path| match () {
-        () if charter.temp_folders.iter().any(|folder| folder.matches(path)) => Some(Zone::Temp),
-        () if charter.folders.iter().any(|folder| path.starts_with(folder)) => Some(Zone::Project),
-        () => profile.lists(Listed::Writable, path).then_some(Zone::Project),
-    };
-    let workspace = Workspace::new(machine, call.cwd.as_deref(), session.start.as_deref(), &declared_zone);
+    /// Which shell the host uses is not known, so the stricter reading counts.
+    fn apply_rules(&self) -> (Judgement, Cases<'_>) {
+        let Readings { in_bash, in_zsh, with_unset_as_empty } = &self.readings;
+        let (mut judgement, case) = self.judge_reading(in_bash);
+        let mut cases = Cases { strictest: case, others: Vec::new() };
 
-    let (workspace, profile) = (&workspace, &profile);
-    let worth = &Worth { workspace, profile, host_secrets: host::secret_files(), plans: &charter.plan_files };
+        if let Some(reading) = in_zsh {
+            let (other, case) = self.judge_reading(reading);
+            let cover = judgement.cover.clone().and(other.cover.clone());
+            if other.verdict > judgement.verdict {
+                judgement = other;
+                cases.add_stricter(case);
+            } else {
+                cases.others.push(case);
+            }
+            judgement.cover = cover;
+        }
+        if let Some(reading) = with_unset_as_empty {
+            let (if_unset, _) = self.judge_reading(reading);
+            add_catastrophe(&mut judgement, if_unset);
+        }
+        (judgement, cases)
+    }
 
-    // Which shell the host uses is not known, so the stricter reading counts.
-    let Readings { in_bash, in_zsh, with_unset_as_empty } =
-        trace::follow(call, workspace, &charter.variables, hosts);
-    let judge = |trace| {
-        let trace: &trace::Trace = trace;
-        let trace::Trace { steps, overlay, error } = trace;
+    fn judge_reading<'t>(&'t self, reading: &'t Trace) -> (Judgement, Case<'t>) {
         let case = Case {
-            call,
-            actor,
-            steps,
-            overlay,
-            workspace,
-            worth,
-            machine,
-            charter,
-            profile,
-            host_files,
+            call: &self.incoming.call,
+            actor: &self.incoming.actor,
+            steps: &reading.steps,
+            overlay: &reading.overlay,
+            workspace: &self.workspace,
+            worth: Worth {
+                workspace: &self.workspace,
+                profile: &self.profile,
+                host_secrets: host::secret_files(),
+                plans: &self.charter.plan_files,
+            },
+            machine: self.machine,
+            charter: &self.charter,
+            profile: &self.profile,
+            host_files: &self.host_files,
             found_stakes: FoundStakes::default(),
         };
-        (case.judge(error.as_ref()), case)
-    };
-    let (mut judgement, case) = judge(&in_bash);
-    let mut cases = vec![case];
-    if let Some((mut other, case)) = in_zsh.as_ref().map(judge) {
-        let is_stricter = other.verdict > judgement.verdict;
-        cases.insert(usize::from(!is_stricter), case);
-        if is_stricter {
-            std::mem::swap(&mut judgement, &mut other);
+        (case.judge(reading.error.as_ref()), case)
+    }
+
+    /// Whether only the lack of `sekisho trust` stands in the call's way.
+    fn would_pass_if_trusted(&self) -> bool {
+        let Some(trusted) = self.profile.policy.if_trusted() else { return false };
+        let traced = TracedCall::new(self.incoming, &trusted, self.machine);
+        let (judgement, cases) = traced.apply_rules();
+        !copies::foresee(judgement, &cases).verdict.stops()
+    }
+}
+
+/// Tells which folders the host or the policy has made temp folders, or parts of the project.
+fn declared_zones<'a>(charter: Rc<Charter>, profile: Rc<Profile<'a>>) -> impl Fn(&Path) -> Option<Zone> + 'a {
+    move |path| {
+        if charter.temp_folders.iter().any(|folder| folder.matches(path)) {
+            return Some(Zone::Temp);
         }
-        judgement.cover = judgement.cover.and(other.cover);
+        let is_hosts = charter.folders.iter().any(|folder| path.starts_with(folder));
+        (is_hosts || profile.lists(Listed::Writable, path)).then_some(Zone::Project)
     }
-    if let Some((if_unset, _)) = with_unset_as_empty.as_ref().map(judge) {
-        add_catastrophe(&mut judgement, if_unset);
-    }
-    then(judgement, &cases)
 }
 
 /// Adds the catastrophe that a script comes to where a variable is empty, as in `rm -rf "$HOME/$APP_DIR"`.

@@ -10,7 +10,7 @@ use serde_json::json;
 
 use super::output::{self, BOLD, DIM, paint, verdict_style};
 use crate::copies::{self, Coverage, Plan};
-use crate::guard;
+use crate::guard::TracedCall;
 use crate::host::{Can, Host, Incoming, Session, typed};
 use crate::plumbing::{Machine, text};
 use crate::policy::Policy;
@@ -88,15 +88,14 @@ pub fn run(args: Args, machine: &Machine) -> Result<ExitCode> {
     };
     let incoming = args.caller.makes(&command, machine)?;
     let policy = Policy::load(machine, incoming.session.start.as_deref());
-    let (judgement, mut steps, copy, about_copy, may_disturb_others) =
-        guard::consider(&incoming, &policy, machine, |judgement, cases| {
-            let (workspace, worth) = (cases[0].workspace, cases[0].worth);
-            let plan = if judgement.verdict == Verdict::Deny { Plan::default() } else { Plan::of(cases) };
-            let copy = Coverage::foreseen(&plan, worth);
-            let about_copy = describe_copy(&copy, workspace);
-            let may_disturb_others = cases.iter().any(Case::may_disturb_others);
-            (copies::foresee(judgement, cases), cases[0].steps.to_vec(), copy, about_copy, may_disturb_others)
-        });
+    let traced = TracedCall::new(&incoming, &policy, machine);
+    let (judgement, cases) = traced.judge();
+    let plan = if judgement.verdict == Verdict::Deny { Plan::default() } else { Plan::of(&cases) };
+    let copy = Coverage::foreseen(&plan, &cases.strictest.worth);
+    let about_copy = describe_copy(&copy, cases.strictest.workspace);
+    let may_disturb_others = cases.iter().any(Case::may_disturb_others);
+    let judgement = copies::foresee(judgement, &cases);
+    let mut steps = cases.strictest.steps.to_vec();
     steps.retain(|step| !step.words.is_empty() || !step.effects.is_empty());
 
     policy.warnings().for_each(output::warning);

@@ -154,7 +154,7 @@ fn copies(checkup: &mut Checkup) {
 fn work_without_copy(checkup: &mut Checkup) {
     let Checkup { machine, start, .. } = *checkup;
     let (policy, actor) = (Policy::load(machine, Some(start)), Actor::default());
-    let workspace = Workspace::new(machine, Some(start), None, &|_| None);
+    let workspace = Workspace::new(machine, Some(start), None);
     let profile = policy.profile(&actor);
     let worth =
         Worth { workspace: &workspace, profile: &profile, host_secrets: host::secret_files(), plans: &[] };

@@ -39,7 +39,7 @@ impl<'a> Project<'a> {
                 output::warning(format!("the copies of an earlier version cannot be migrated yet: {error}"));
             }
         }
-        let root = project_of(&Workspace::new(machine, Some(&here), None, &|_| None));
+        let root = project_of(&Workspace::new(machine, Some(&here), None));
         // A store that cannot be written can still be read.
         let _ = store.exists().then(|| store.follow_rename(&root));
         Ok(Self { machine, policy: Policy::load(machine, Some(&here)), store, here, root })

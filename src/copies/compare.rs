@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 use super::allowance::Want;
 use super::keeper::Keeper;
 use crate::store::{
-    Change, Fate, Folder, FolderFile, IndexChange, List, OpenSnapshot, PathState, Role, Stamp, Tracked,
+    Aftermath, Change, Folder, FolderFile, IndexChange, List, OpenSnapshot, PathState, Role, Stamp, Tracked,
     Version,
 };
 use crate::workspace::TreeChange;
@@ -287,7 +287,7 @@ impl<'a> Comparison<'a> {
         }
         let unchanged = |(path, version): (PathBuf, Version)| {
             let state = PathState::File(version);
-            Change { fate: Fate::Unchanged, ..Change::new(&path, state.clone(), state) }
+            Change { aftermath: Aftermath::Unchanged, ..Change::new(&path, state.clone(), state) }
         };
         parts.into_iter().map(unchanged).collect()
     }

@@ -9,7 +9,7 @@ use super::keeper::Keeper;
 use super::named::NamedFiles;
 use super::{Caller, Plan};
 use crate::catalogue::loss;
-use crate::rules::Case;
+use crate::rules::Cases;
 use crate::stakes::Worth;
 use crate::store::{Reason, Role, Stamp, Store, Version};
 use crate::vocabulary::{Cover, Judgement, Verdict};
@@ -185,13 +185,11 @@ impl Coverage {
         &self,
         judgement: &Judgement,
         plan: &Plan,
-        cases: &[Case],
+        cases: &Cases,
         caller: Option<&Caller>,
     ) -> Judgement {
         let is_covered = match (judgement.verdict, &judgement.cover) {
-            (Verdict::Ask, Cover::Files { kept, own })
-                if cases.first().is_some_and(|it| it.profile.policy.keep.enabled) =>
-            {
+            (Verdict::Ask, Cover::Files { kept, own }) if cases.strictest.profile.policy.keep.enabled => {
                 let is_all_own = || {
                     let made = self.own_among(own.iter(), plan, caller);
                     own.iter().all(|file| made.contains(file))
@@ -216,8 +214,11 @@ impl Coverage {
 }
 
 /// The judgement as it would be once the copy is made, for those who only ask. They are in no session.
-pub fn foresee(judgement: Judgement, cases: &[Case]) -> Judgement {
-    let Some(case) = cases.first().filter(|_| judgement.verdict != Verdict::Deny) else { return judgement };
+pub fn foresee(judgement: Judgement, cases: &Cases) -> Judgement {
+    if judgement.verdict == Verdict::Deny {
+        return judgement;
+    }
+    let case = &cases.strictest;
     let plan = Plan::of(cases);
     if plan.is_empty() {
         return Coverage::default().weigh(&judgement, &plan, cases, None);

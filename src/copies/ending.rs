@@ -14,8 +14,8 @@ use super::ref_changes::FoundInRepository;
 use super::{Recorder, named, project_of};
 use crate::plumbing::deadline::Stage;
 use crate::store::{
-    Author, Began, Change, Changes, Ended, Ending, Entry, Fate, Name, OpenSnapshot, PathState, Record, Role,
-    Running, SessionKey,
+    Aftermath, Author, Began, Change, Changes, Ended, Ending, Entry, Name, OpenSnapshot, PathState, Record,
+    Role, Running, SessionKey,
 };
 
 /// Changes that have not been stored yet.
@@ -232,8 +232,8 @@ impl Recorder<'_> {
             committed.append(&mut found.committed);
         }
         let ended = EndedCall::new(call, &files, &committed, store, workspace);
-        let fates = Vec::from_iter(files.iter().map(|change| ended.fate(change)));
-        files.iter_mut().zip(fates).for_each(|(change, fate)| change.fate = fate);
+        let fates = Vec::from_iter(files.iter().map(|change| ended.aftermath(change)));
+        files.iter_mut().zip(fates).for_each(|(change, aftermath)| change.aftermath = aftermath);
         // A staged version goes with the file that the call names, as in `git reset --hard`.
         for place in 1..files.len() {
             files[place].is_by_name |=
@@ -286,7 +286,7 @@ impl Recorder<'_> {
         for change in
             files.iter_mut().filter(|change| made.get(&change.path.0).is_some_and(|it| it.is_by_programs))
         {
-            change.fate = Fate::Edited;
+            change.aftermath = Aftermath::Edited;
         }
     }
 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use crate::plumbing::Names;
 use crate::store::{
-    Began, Change, Content, Fate, Harm, Outcome, PathState, Role, Stamp, Store, Version, is_since,
+    Aftermath, Began, Change, Content, Harm, Outcome, PathState, Role, Stamp, Store, Version, is_since,
 };
 use crate::workspace::databases::{SideFile, bytes_in_use_at, database_of, side_file_names};
 use crate::workspace::{Workspace, is_database};
@@ -47,7 +47,7 @@ impl<'a> EndedCall<'a> {
         workspace: &'a Workspace<'a>,
     ) -> Self {
         let is_lasting = |change: &&Change| {
-            change.fate != Fate::Unchanged
+            change.aftermath != Aftermath::Unchanged
                 && change.after.version().is_some_and(|it| it.role != Role::Temporary)
         };
         let has_losses = changes.iter().any(|change| change.before.version().is_some());
@@ -71,14 +71,18 @@ impl<'a> EndedCall<'a> {
         self.changes[start..].iter().take_while(|it| *it.path == *path).find(|it| !it.is_of_staged_version())
     }
 
-    pub fn fate(&self, change: &Change) -> Fate {
-        let Some(old) = change.before.version() else { return change.fate };
-        if change.fate == Fate::Unchanged {
+    pub fn aftermath(&self, change: &Change) -> Aftermath {
+        let Some(old) = change.before.version() else { return change.aftermath };
+        if change.aftermath == Aftermath::Unchanged {
             // A server deletes rows by writing to its log alone.
             let has_lost_rows = database_of(&change.path).is_none()
                 && !old.is_output()
                 && self.has_far_fewer_rows(&change.path, old);
-            return if has_lost_rows { Fate::Destroyed(Harm::RemovedRows) } else { Fate::Unchanged };
+            return if has_lost_rows {
+                Aftermath::Destroyed(Harm::RemovedRows)
+            } else {
+                Aftermath::Unchanged
+            };
         }
         let harm = match old.is_kept() {
             _ if old.is_output() || (old.stamp.size == 0 && old.size() == 0 && !old.is_unlisted()) => None,
@@ -87,10 +91,10 @@ impl<'a> EndedCall<'a> {
         };
         let is_gone = change.after == PathState::Absent;
         match harm {
-            Some(harm) if !self.lives_on(change, old) => Fate::Destroyed(harm),
-            Some(_) if is_gone => Fate::Moved,
-            None if is_gone && old.is_database => Fate::Moved,
-            _ => Fate::Edited,
+            Some(harm) if !self.lives_on(change, old) => Aftermath::Destroyed(harm),
+            Some(_) if is_gone => Aftermath::Moved,
+            None if is_gone && old.is_database => Aftermath::Moved,
+            _ => Aftermath::Edited,
         }
     }
 
@@ -187,7 +191,7 @@ impl<'a> EndedCall<'a> {
 
     /// A database that is closed takes in its log, and removes it. If it is unchanged, the log's rows are lost.
     fn has_lost_rows(&self, log: &Version, main: &Path) -> bool {
-        let unchanged = self.change_at(main).filter(|change| change.fate == Fate::Unchanged);
+        let unchanged = self.change_at(main).filter(|change| change.aftermath == Aftermath::Unchanged);
         unchanged
             .and_then(|change| change.before.version())
             .is_some_and(|main| main.stamp.modified <= log.stamp.modified)

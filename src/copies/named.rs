@@ -1,13 +1,13 @@
 //! Keeps the files that a call names, and finds afterwards what has become of them. Git is not asked.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use super::allowance::{SMALL, Want};
 use super::capture::Taken;
 use super::keeper::Keeper;
-use super::plan::{Plan, PlannedFile};
-use crate::store::{Change, Fate, NamedFile, PathState, Role, Stamp, Version};
+use super::plan::{NamedBy, Plan, PlannedFile};
+use crate::store::{Aftermath, Change, NamedFile, PathState, Role, Stamp, Version};
 use crate::workspace::databases::{database_of, side_file_names};
 
 pub type NamedFiles = BTreeMap<PathBuf, NamedFile>;
@@ -27,7 +27,10 @@ impl PlannedFile {
 
 fn keep(path: &Path, planned: &PlannedFile, keeper: &mut Keeper, named: &mut NamedFiles) {
     let mut add = |path: &Path, state| {
-        named.insert(path.into(), NamedFile { path: path.into(), state, is_by_name: planned.is_by_name });
+        named.insert(
+            path.into(),
+            NamedFile { path: path.into(), state, is_by_name: planned.named_by == NamedBy::Call },
+        );
     };
     if let Some(why) = &planned.unlisted {
         return add(path, PathState::File(Version::unlisted(why.clone(), planned.role)));
@@ -51,10 +54,11 @@ fn recall(path: &Path, keeper: &mut Keeper) -> bool {
     version.inspect(|version| keeper.remember(version)).is_some_and(|version| version.is_kept())
 }
 
-/// Keeps the planned files with these roles that the call's own text names. Small ones come first.
+/// Keeps the planned files with these roles that the call's own text or a new script names. Small ones come first.
 pub fn keep_by_name(plan: &Plan, is_output: bool, keeper: &mut Keeper, named: &mut NamedFiles) {
-    let is_wanted =
-        |planned: &PlannedFile| planned.is_by_name && (planned.role >= Role::Temporary) == is_output;
+    let is_wanted = |planned: &PlannedFile| {
+        planned.named_by != NamedBy::Program && (planned.role >= Role::Temporary) == is_output
+    };
     let mut files = Vec::from_iter(plan.files.iter().filter(|(_, planned)| is_wanted(planned)));
     if files.len() > 1 {
         files.sort_by_cached_key(|(path, _)| Stamp::at(path).is_some_and(|it| it.size > SMALL));
@@ -74,7 +78,7 @@ pub fn keep_for_scripts(
     named: &mut NamedFiles,
 ) -> Vec<(PathBuf, Version)> {
     let mut in_snapshots = Vec::new();
-    for (path, planned) in plan.files.iter().filter(|(_, planned)| !planned.is_by_name) {
+    for (path, planned) in plan.files.iter().filter(|(_, planned)| planned.named_by == NamedBy::Program) {
         let mut around = taken.iter().filter(|it| path.starts_with(&it.snapshot.root));
         match taken.iter().find_map(|it| it.snapshot.file(path)) {
             Some(version) => in_snapshots.push((path.clone(), version)),
@@ -90,13 +94,20 @@ pub fn keep_for_scripts(
 /// Adds what has become of the named files to the `changes` that the snapshots show.
 pub fn add_changes(named: Vec<NamedFile>, changes: &mut Vec<Change>, keeper: &mut Keeper) {
     let mut named = NamedFiles::from_iter(named.into_iter().map(|file| (file.path.0.clone(), file)));
+    let mut exact = BTreeSet::new();
     // The named version is the exact one, where the snapshot only says that git has the file.
     for change in changes.iter_mut().filter(|change| !change.is_of_staged_version()) {
         if let Some(file) = named.remove(&change.path.0) {
-            (change.before, change.is_by_name) = (file.state, file.is_by_name);
+            change.before = file.state;
+            change.is_by_name = file.is_by_name;
+            exact.insert(file.path.0);
         }
     }
-    changes.retain(|change| !change.is_by_name || !change.before.is_same_as(&change.after));
+    changes.retain(|change| {
+        !exact.contains(&change.path.0)
+            || change.is_of_staged_version()
+            || !change.before.is_same_as(&change.after)
+    });
 
     let mut databases = BTreeMap::<PathBuf, Vec<NamedFile>>::new();
     for (path, file) in named {
@@ -158,12 +169,12 @@ fn add_changes_of_database(
             Some(old) if old.is_at(&path, keeper.store) => before.clone(),
             _ => state_of(&path, &found),
         };
-        let fate = if before.is_same_as(&after) { Fate::Unchanged } else { Fate::Edited };
-        let change = Change { fate, is_by_name: first.is_by_name, ..Change::new(&path, before, after) };
+        let aftermath = if before.is_same_as(&after) { Aftermath::Unchanged } else { Aftermath::Edited };
+        let change = Change { aftermath, is_by_name: first.is_by_name, ..Change::new(&path, before, after) };
         Some(change).filter(|it| it.before != PathState::Absent || it.after != PathState::Absent)
     };
     let all = Vec::from_iter(others.into_iter().filter_map(change));
-    if !known.is_empty() || all.iter().any(|change| change.fate != Fate::Unchanged) {
+    if !known.is_empty() || all.iter().any(|change| change.aftermath != Aftermath::Unchanged) {
         changes.extend(all);
     }
 }

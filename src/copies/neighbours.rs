@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::time::SystemTime;
 
 use crate::plumbing::{text, time::milliseconds};
-use crate::rules::Case;
+use crate::rules::{Case, Cases};
 use crate::store::{Entry, Past, SessionKey, Store};
 use crate::vocabulary::Judgement;
 
@@ -13,7 +13,7 @@ use crate::vocabulary::Judgement;
 const LONG_SILENCE: u64 = 15 * 60_000;
 
 /// The stop for a call that would stash, discard or switch away what another session is working on.
-pub fn objection_of_other_sessions(cases: &[Case], store: &Store, own: SessionKey) -> Option<Judgement> {
+pub fn objection_of_other_sessions(cases: &Cases, store: &Store, own: SessionKey) -> Option<Judgement> {
     if !own.is_named() || !cases.iter().any(Case::may_disturb_others) {
         return None;
     }

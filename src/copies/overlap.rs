@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use super::ref_changes::FoundInRepository;
-use crate::store::{Author, Change, Ended, Ending, Entry, Fate, PathState, Store};
+use crate::store::{Aftermath, Author, Change, Ended, Ending, Entry, PathState, Store};
 
 /// What other calls have done since some line of the journal.
 #[derive(Default)]
@@ -68,7 +68,7 @@ impl OtherCalls {
         let mut theirs = BTreeMap::<PathBuf, Change>::new();
         for ended in &self.ended {
             let _ = store.visit_list(&ended.changes.files, |change| {
-                if change.fate != Fate::Unchanged
+                if change.aftermath != Aftermath::Unchanged
                     && is_watched(&change.path)
                     && !change.is_of_staged_version()
                 {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use crate::rules::Case;
+use crate::rules::{Case, Cases};
 use crate::stakes::{Stakes, Worth};
 use crate::store::{Move, Name, Reason, Role};
 use crate::vocabulary::{Change, Database, Effect, GitChange, HOLE, Hazard, Place, Step, Target};
@@ -36,10 +36,20 @@ pub struct Plan {
 pub struct PlannedFile {
     pub role: Role,
     pub is_secret: bool,
-    /// The call's own text names it, and not only a committed script that the call runs.
-    pub is_by_name: bool,
+    pub named_by: NamedBy,
     /// The path is a folder, whose files could not be listed for this cause.
     pub unlisted: Option<Reason>,
+}
+
+/// Where a file's name stands. Of several such places, the first here counts.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum NamedBy {
+    /// The call's own text, so nobody needs to be told what became of the file.
+    Call,
+    /// A script or recipe that is not committed. It is judged like the call's own text, but nobody may have read it.
+    NewScript,
+    /// A committed script or recipe, which counts as a program.
+    Program,
 }
 
 /// Whether an effect may change files that it does not name, or anything in git.
@@ -132,7 +142,7 @@ pub fn place_of(folder: &Path, workspace: &Workspace) -> Option<PathBuf> {
 }
 
 impl Plan {
-    pub fn of(cases: &[Case]) -> Self {
+    pub fn of(cases: &Cases) -> Self {
         let mut plan = Self::default();
         for case in cases.iter().filter(|it| it.workspace.has_facts() && it.profile.policy.keep.enabled) {
             for (step, stakes, effect) in case.effects().filter(|(_, _, effect)| !effect.only_reads()) {
@@ -148,8 +158,10 @@ impl Plan {
     }
 
     fn add_effect(&mut self, case: &Case, stakes: &Stakes, step: &Step, effect: &Effect) {
-        let (workspace, worth) = (case.workspace, case.worth);
+        let Case { workspace, worth, .. } = case;
         let work = stakes.at_stake(effect);
+        let is_callers = step.script.is_none() || step.has_callers_argument;
+        let named_by = if is_callers { NamedBy::Call } else { NamedBy::NewScript };
         let target = effect.changed().filter(|target| target.place == Place::Here && target.path.has_root());
         self.outward.extend(outward(effect).filter(|words| !self.outward.contains(words)));
         if let Effect::Git { change, .. } = effect {
@@ -158,7 +170,7 @@ impl Plan {
                 change,
                 GitChange::MoveOrDeleteRef { .. } | GitChange::DropStash(_) | GitChange::DestroyHistory
             );
-            self.names_commits |= drops && !case.is_inside_a_program(step);
+            self.names_commits |= drops && named_by == NamedBy::Call;
         }
         if let Effect::DeleteTree(path) | Effect::Git { change: GitChange::RemoveWorktree { path, .. }, .. } =
             effect
@@ -173,7 +185,7 @@ impl Plan {
         // is a program, so its checkout has a snapshot anyway.
         let has_work = work.as_ref().is_ok_and(|it| !it.is_empty());
         let is_unnamed = step.script.is_some() && (!has_work || case.is_inside_a_program(step));
-        let is_watched = is_unnamed || self.add_changed_files(effect, worth);
+        let is_watched = is_unnamed || self.add_changed_files(effect, named_by, worth);
         if work.is_err() || is_unnamed || !is_watched || is_open_ended(effect, stakes) {
             self.add_places(step, effect, workspace);
         }
@@ -181,7 +193,7 @@ impl Plan {
             && *cause != Unknown::Unseen
             && workspace.bounds_of(&workspace.resolve(&target.path)).is_none()
         {
-            self.leave_out(&target.path, Role::Named, cause);
+            self.leave_out(&target.path, Role::Named, named_by, cause);
         }
 
         for work in work.unwrap_or_default() {
@@ -198,7 +210,7 @@ impl Plan {
                 // A build script that begins with `rm -rf dist` is not worth a copy of `dist` on every run.
                 Concern::Output if is_unnamed => {}
                 _ if is_unnamed => {
-                    self.want(&work, unnamed_role(&work, worth), false, worth);
+                    self.want(&work, unnamed_role(&work, worth), NamedBy::Program, worth);
                     let folder = target
                         .map(|it| workspace.resolve(&it.path))
                         .filter(|it| it.is_dir() && work.concern < Concern::Slight);
@@ -207,13 +219,13 @@ impl Plan {
                     };
                     self.places.extend(folder.filter(is_elsewhere));
                 }
-                Concern::Output => self.want(&work, Role::Output, true, worth),
+                Concern::Output => self.want(&work, Role::Output, named_by, worth),
                 Concern::Slight if worth.is_disposable(&work.path) => {
-                    self.want(&work, Role::Temporary, true, worth)
+                    self.want(&work, Role::Temporary, named_by, worth)
                 }
                 concern => {
                     self.needed.extend((concern == Concern::Routine).then(|| work.path.clone()));
-                    self.want(&work, Role::Named, true, worth);
+                    self.want(&work, Role::Named, named_by, worth);
                 }
             }
         }
@@ -232,7 +244,7 @@ impl Plan {
 
     /// Adds the files that an effect names, new and committed ones too, so that the call can be undone. Says
     /// whether that is all it can change. It is not if it names a folder, or a great many files.
-    fn add_changed_files(&mut self, effect: &Effect, worth: &Worth) -> bool {
+    fn add_changed_files(&mut self, effect: &Effect, named_by: NamedBy, worth: &Worth) -> bool {
         let workspace = worth.workspace;
         let Some(target) = effect.changed().filter(|it| it.place == Place::Here) else { return true };
         if matches!(effect, Effect::Write(_, Change::MakeFolder))
@@ -251,7 +263,7 @@ impl Plan {
                 !matches!(effect, Effect::Write(_, Change::Replace(_) | Change::Edit(_) | Change::Rewrite));
             // Adding a line to a log is not worth a copy of the log each time.
             if !(is_output(file) && is_removed_or_added_to) && workspace.zone(file) != Zone::System {
-                self.add_file(file, false, worth);
+                self.want(&Work::new(file, State::NotAsked, Concern::Serious), Role::Named, named_by, worth);
             }
         }
         !files.iter().any(|file| is_folder(file) || in_git_store(file))
@@ -308,13 +320,13 @@ impl Plan {
 
     /// Adds one file that is about to be replaced. A secret may lie under a name that does not show it.
     pub fn add_file(&mut self, file: &Path, is_secret: bool, worth: &Worth) {
-        self.want(&Work::new(file, State::NotAsked, Concern::Serious), Role::Named, true, worth);
+        self.want(&Work::new(file, State::NotAsked, Concern::Serious), Role::Named, NamedBy::Call, worth);
         self.files.entry(file.into()).and_modify(|planned| planned.is_secret |= is_secret);
     }
 
-    fn want(&mut self, work: &Work, role: Role, is_by_name: bool, worth: &Worth) {
+    fn want(&mut self, work: &Work, role: Role, named_by: NamedBy, worth: &Worth) {
         if let Some(cause) = &work.unlisted {
-            return self.leave_out(&work.path, role, cause);
+            return self.leave_out(&work.path, role, named_by, cause);
         }
         // A database that is a folder comes back only whole, so its other files need a snapshot too.
         if let Some(database) = DatabaseFolder::marked_by(&work.path).filter(|_| role < Role::Temporary) {
@@ -326,16 +338,15 @@ impl Plan {
         let planned = self.files.entry(work.path.clone()).or_insert_with(|| PlannedFile {
             role,
             is_secret: worth.may_hold_secrets(&work.path),
-            is_by_name,
+            named_by,
             unlisted: None,
         });
         planned.role = planned.role.min(role);
-        planned.is_by_name |= is_by_name;
+        planned.named_by = planned.named_by.min(named_by);
     }
 
-    fn leave_out(&mut self, folder: &Path, role: Role, cause: &Unknown) {
-        let is_by_name = matches!(role, Role::Named | Role::Output);
-        let planned = PlannedFile { role, is_secret: false, is_by_name, unlisted: Some(reason(cause)) };
+    fn leave_out(&mut self, folder: &Path, role: Role, named_by: NamedBy, cause: &Unknown) {
+        let planned = PlannedFile { role, is_secret: false, named_by, unlisted: Some(reason(cause)) };
         self.files.entry(folder.into()).or_insert(planned);
     }
 

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use crate::plumbing::time::Time;
-use crate::store::{Author, Change, Fate, Name, PathState, Reason, Record, Role, Stamp, Store, Version};
+use crate::store::{Aftermath, Author, Change, Name, PathState, Reason, Record, Role, Stamp, Store, Version};
 use crate::workspace::Workspace;
 use crate::workspace::databases::{DatabaseFolder, SideFile, database_of, holds_data, side_files};
 
@@ -112,9 +112,9 @@ impl Origin {
 
 impl Sighting {
     pub fn of(change: Change) -> Option<Self> {
-        let ending = match (&change.after, change.fate) {
-            (_, Fate::Unchanged) => Ending::Untouched,
-            (PathState::Absent, Fate::Moved) => Ending::Moved,
+        let ending = match (&change.after, change.aftermath) {
+            (_, Aftermath::Unchanged) => Ending::Untouched,
+            (PathState::Absent, Aftermath::Moved) => Ending::Moved,
             (PathState::Absent, _) => Ending::Removed,
             (PathState::File(after), _) => Ending::Changed(after.stamp),
             (PathState::Committed(_), _) => Ending::Reset,

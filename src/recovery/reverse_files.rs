@@ -10,7 +10,7 @@ use super::source::Contents;
 use super::{Blobs, Extent, FileStep, Left, Reversal, Source};
 use crate::plumbing::{system, time::milliseconds};
 use crate::store::{
-    Change, Ending, Fate, GitState, Name, PathState, Record, RepositoryChange, Stamp, Store, is_since,
+    Aftermath, Change, Ending, GitState, Name, PathState, Record, RepositoryChange, Stamp, Store, is_since,
 };
 use crate::workspace::Workspace;
 use crate::workspace::databases::{DatabaseFolder, database_of, holds_data, side_files};
@@ -134,7 +134,8 @@ fn is_wanted(
     moved_back: &BTreeSet<PathBuf>,
 ) -> bool {
     let Extent::WhatGitHad(paths) = extent else {
-        return change.matters() || (change.fate == Fate::Unchanged && !change.is_of_staged_version());
+        return change.matters()
+            || (change.aftermath == Aftermath::Unchanged && !change.is_of_staged_version());
     };
     let around = repositories
         .iter()

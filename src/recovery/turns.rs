@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::{Context, Result, bail};
 
 use crate::plumbing::{text, time::Time};
-use crate::store::{Agent, Author, Change, Fate, Past, Record, Store};
+use crate::store::{Aftermath, Agent, Author, Change, Past, Record, Store};
 
 /// A prompt and the calls that followed it. A call outside any turn, a restore and an undo are each a turn too.
 #[derive(Clone)]
@@ -54,16 +54,18 @@ pub fn net_changes(calls: &[Record], store: &Store) -> Result<Vec<Change>> {
     {
         let key = (change.path.0.clone().into_os_string(), change.is_of_staged_version());
         match net.get_mut(&key) {
-            Some(_) if change.fate == Fate::Unchanged => {}
+            Some(_) if change.aftermath == Aftermath::Unchanged => {}
             Some(earlier) => {
-                earlier.fate = if earlier.harm().is_some() { earlier.fate } else { change.fate };
+                earlier.aftermath =
+                    if earlier.harm().is_some() { earlier.aftermath } else { change.aftermath };
                 earlier.after = change.after;
             }
             None => _ = net.insert(key, change),
         }
     }
-    let has_changed =
-        |change: &Change| change.fate == Fate::Unchanged || !change.before.is_same_as(&change.after);
+    let has_changed = |change: &Change| {
+        change.aftermath == Aftermath::Unchanged || !change.before.is_same_as(&change.after)
+    };
     Ok(net.into_values().filter(has_changed).collect())
 }
 

@@ -48,12 +48,29 @@ pub struct Case<'a> {
     pub steps: &'a [Step],
     pub overlay: &'a Overlay,
     pub workspace: &'a Workspace<'a>,
-    pub worth: &'a Worth<'a>,
+    pub worth: Worth<'a>,
     pub machine: &'a Machine,
     pub charter: &'a Charter,
     pub profile: &'a Profile<'a>,
     pub host_files: &'a dyn HostFiles,
     pub found_stakes: FoundStakes,
+}
+
+/// A case for each way in which a shell may read one call.
+pub struct Cases<'a> {
+    /// The reading that the verdict comes from.
+    pub strictest: Case<'a>,
+    pub others: Vec<Case<'a>>,
+}
+
+impl<'a> Cases<'a> {
+    pub fn iter(&self) -> impl Iterator<Item = &Case<'a>> {
+        std::iter::once(&self.strictest).chain(&self.others)
+    }
+
+    pub fn add_stricter(&mut self, case: Case<'a>) {
+        self.others.push(std::mem::replace(&mut self.strictest, case));
+    }
 }
 
 /// One step under judgement, and the findings so far.
@@ -194,10 +211,10 @@ impl Case<'_> {
 
     /// What is at stake as a step begins.
     pub fn stakes(&self, step: usize) -> Stakes<'_> {
-        let Self { steps, overlay, workspace, worth, .. } = *self;
+        let Self { steps, overlay, workspace, .. } = *self;
         Stakes {
             workspace,
-            worth,
+            worth: &self.worth,
             past: Past { steps, overlay, workspace, now: Moment { step, effect: 0 } },
             found: &self.found_stakes,
         }

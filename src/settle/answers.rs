@@ -6,13 +6,12 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::survey::address;
 use crate::approval::{LedgerFile, StoredLedger};
 use crate::catalogue::outward;
 use crate::host::{Can, Incoming};
 use crate::log::{self, Entry};
 use crate::plumbing::{Machine, text, time::Time};
-use crate::rules::Case;
+use crate::rules::{Case, Cases};
 use crate::stakes::{Landing, RemoteRef, Stakes};
 use crate::vocabulary::{Effect, Force, GitChange, Hazard, Judgement, Push, Target, Verdict};
 use crate::workspace::store_of;
@@ -70,7 +69,7 @@ impl StoredLedger for Answers {
 pub struct Pushes(Vec<Option<Branch>>);
 
 impl Pushes {
-    pub fn of(cases: &[Case]) -> Self {
+    pub fn of(cases: &Cases) -> Self {
         let mut pushes = Vec::new();
         let forgets = |Case { profile, .. }: &Case| {
             profile.policy.forgets || profile.level(RULE, outward::PUSH.level).floor.stops()
@@ -106,7 +105,7 @@ impl Pushes {
 fn branch(stakes: &Stakes, folder: &Target, push: &Push) -> Option<Branch> {
     let Landing { checkout, remote, on, .. } = stakes.landing(folder, push).ok()?;
     let RemoteRef::Branch { name, is_default: false } = on else { return None };
-    let address = address(&*stakes.workspace.git_in(&checkout)?, &remote).ok()?;
+    let address = stakes.workspace.git_in(&checkout)?.address_of(&remote).ok()?;
     let key = text::digest(json!([store_of(&checkout).to_string_lossy(), address, name]).to_string());
     let with_lease = push.force == Force::Lease;
     (push.force != Force::Blind).then(|| Branch { name: format!("{remote}/{name}"), key, with_lease })
@@ -120,7 +119,7 @@ fn session_of(incoming: &Incoming) -> Option<String> {
 pub fn without_remembered_pushes(
     judgement: &Judgement,
     incoming: &Incoming,
-    cases: &[Case],
+    cases: &Cases,
     machine: &Machine,
 ) -> Judgement {
     let mut judgement = judgement.clone();
@@ -226,12 +225,13 @@ mod tests {
         (push.call.cwd, push.session.start) = (Some(project.clone()), Some(project));
         (push.session.id, push.session.call_id) = (Some("session".into()), Some("call".into()));
         let attempt_and_say_yes = || {
-            guard::consider(&push, &Policy::load(&machine, None), &machine, |judgement, cases| {
-                let judgement = without_remembered_pushes(&judgement, &push, cases, &machine);
-                let entry = Entry::new(None, push.host, &judgement, &crate::host::answer::Answer::Pass, None);
-                approve(&asked(&push, &judgement, Pushes::of(cases), entry, &machine).unwrap(), &machine);
-                judgement.verdict
-            })
+            let policy = Policy::load(&machine, None);
+            let traced = guard::TracedCall::new(&push, &policy, &machine);
+            let (judgement, cases) = traced.judge();
+            let judgement = without_remembered_pushes(&judgement, &push, &cases, &machine);
+            let entry = Entry::new(None, push.host, &judgement, &crate::host::answer::Answer::Pass, None);
+            approve(&asked(&push, &judgement, Pushes::of(&cases), entry, &machine).unwrap(), &machine);
+            judgement.verdict
         };
         assert_eq!([(); 2].map(|()| attempt_and_say_yes()), [Verdict::Ask, Verdict::Pass]);
         std::fs::create_dir_all(machine.system_policy.parent().unwrap()).unwrap();

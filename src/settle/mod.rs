@@ -27,7 +27,7 @@ use crate::host::{Can, Host, Incoming, Session};
 use crate::log::{self, redacted};
 use crate::plumbing::{Machine, text, time::milliseconds};
 use crate::policy::Policy;
-use crate::rules::Case;
+use crate::rules::{Case, Cases};
 use crate::store::{Agent, Answered, Author, CallKey, Claim, Entry, Running, SessionKey, Store};
 use crate::vocabulary::{Actor, Judgement, Verdict};
 
@@ -43,7 +43,7 @@ pub struct Attempt<'a> {
     pub payload: &'a Value,
     /// Whether a person watches the session, if the registration says so.
     pub attendance: Option<Attendance>,
-    pub cases: &'a [Case<'a>],
+    pub cases: &'a Cases<'a>,
     pub policy: &'a Policy,
     pub machine: &'a Machine,
 }
@@ -74,7 +74,7 @@ pub fn settle(attempt: Attempt, judged: &Judgement, may_stand: &dyn Fn(&Answer, 
     // Keep what the call may change, and see what that leaves to ask about.
     let (store, key) = (Store::new(machine), call_key(incoming));
     let mut claim = store.claim(&key).ok();
-    let recorder = Recorder { store: &store, worth: cases[0].worth, session: key.session };
+    let recorder = Recorder { store: &store, worth: &cases.strictest.worth, session: key.session };
     let is_relied_on = judgement.verdict == Verdict::Ask || !plan.needed.is_empty();
     let mut copy = keep(&plan, is_relied_on, incoming, recorder, &mut claim);
     let no_copy = Coverage::failed(
@@ -115,7 +115,9 @@ pub fn settle(attempt: Attempt, judged: &Judgement, may_stand: &dyn Fn(&Answer, 
         plan = Plan::of(cases);
         copy = keep(&plan, true, incoming, recorder, &mut claim);
     }
-    notices.extend(copy.iter().flat_map(|copy| warnings::before_call(copy, key.session, cases[0].workspace)));
+    notices.extend(
+        copy.iter().flat_map(|copy| warnings::before_call(copy, key.session, cases.strictest.workspace)),
+    );
     notices.extend(problem);
 
     // Write it down.
@@ -152,10 +154,9 @@ fn call_key(Incoming { host, call, actor, session }: &Incoming) -> CallKey {
 
 /// Who is at work, as the journal has it.
 fn agent(host: Host, session: &Session, actor: &Actor) -> Agent {
-    let session = session.id.as_deref().unwrap_or_default().trim_start_matches("ses_");
     Agent {
         host: host.word().into(),
-        session: text::line(&session.chars().take(8).collect::<String>(), 8),
+        session: text::line(session.id.as_deref().unwrap_or_default(), 64),
         id: actor.id().map(Into::into),
         title: text::line(&actor.to_string(), 60),
     }

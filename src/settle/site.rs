@@ -35,7 +35,7 @@ impl Site<'_> {
         // The call may have removed its own folder.
         let cwd =
             [self.cwd, self.start, Some(&self.machine.home)].into_iter().flatten().find(|it| it.is_dir());
-        let workspace = Workspace::new(self.machine, cwd, self.start.or(self.cwd), &|_| None);
+        let workspace = Workspace::new(self.machine, cwd, self.start.or(self.cwd));
         let workspace = if self.is_patient { workspace.patient() } else { workspace };
         let profile = self.policy.profile(self.actor);
         let worth = Worth {

@@ -8,7 +8,7 @@ use sha2::{Digest, Sha256};
 use crate::approval::{Listing, Stake};
 use crate::copies::{self, Coverage};
 use crate::plumbing::text;
-use crate::rules::Case;
+use crate::rules::{Case, Cases};
 use crate::stakes::{Landing, RemoteRef, Stakes};
 use crate::vocabulary::{Database, Effect, Force, GitChange, HOLE, Hazard, Place, Push, Source, Target};
 use crate::workspace::{Concern, Known, Repository, Unknown, Work, Workspace, all_known};
@@ -34,19 +34,18 @@ struct Survey<'a> {
     doubt: Option<Unknown>,
 }
 
-pub fn survey(cases: &[Case], copy: &Coverage) -> Stake {
-    let Some(workspace) = cases.first().map(|case| case.workspace) else { return Stake::default() };
-    let (lists, lost, sent) = Default::default();
+pub fn survey(cases: &Cases, copy: &Coverage) -> Stake {
+    let workspace = cases.strictest.workspace;
     let mut survey = Survey {
         workspace,
-        lists,
+        lists: Vec::new(),
         digest: Sha256::new(),
         read: 0,
-        lost,
+        lost: BTreeSet::new(),
         lacks_copy: false,
         has_commits: false,
         copy,
-        sent,
+        sent: BTreeSet::new(),
         doubt: None,
     };
     cases.iter().flat_map(Case::effects).for_each(|(_, stakes, effect)| survey.effect(&stakes, effect));
@@ -141,7 +140,7 @@ impl Survey<'_> {
         };
         let landing = stakes.landing(folder, push).ok();
         let remote = landing.as_ref().map(|it| &it.remote).or(push.remote.as_ref());
-        self.bind(address(&repository, remote.map_or("origin", |it| it)).unwrap_or_default().as_bytes());
+        self.bind(repository.address_of(remote.map_or("origin", |it| it)).unwrap_or_default().as_bytes());
         let (place, there) = match &landing {
             Some(Landing { remote, on: RemoteRef::Branch { name, .. }, .. }) => {
                 let there = repository.commit(&format!("refs/remotes/{remote}/{name}")).ok().flatten();
@@ -160,13 +159,10 @@ impl Survey<'_> {
         self.bind(format!("{place} {tip:?}").as_bytes());
         let earlier = &stakes.past.steps[..stakes.past.now.step];
         if landing.is_none() || earlier.iter().flat_map(|step| &step.effects).any(|it| !it.only_reads()) {
-            let refs = repository.line(&["for-each-ref", "refs/heads", "refs/tags", "refs/stash"]);
-            self.bind(refs.unwrap_or_default().as_bytes());
+            self.bind(repository.listing_of_own_refs().unwrap_or_default().as_bytes());
         }
 
-        let held = there.clone().unwrap_or_else(|| format!("--remotes={}", remote.map_or("*", |it| it)));
-        let ours = tip.as_deref().map_or(vec!["--branches", "--tags"], |tip| vec![tip]);
-        let commits = log(&repository, &[&ours[..], &["--not", &held]].concat());
+        let commits = repository.to_be_pushed(tip.as_deref(), there.as_deref(), remote.map(String::as_str));
         if commits.as_ref().is_ok_and(Vec::is_empty) {
             self.list(format!("Pushes to {place}, with no new commit so far"), Vec::new());
         }
@@ -176,7 +172,7 @@ impl Survey<'_> {
             Err(cause) => self.list(format!("Commits files that cannot be listed{cause}"), Vec::new()),
         }
         if let (Some(there), Some(tip), true) = (&there, &tip, push.force != Force::None) {
-            self.commits("Overwrites", &format!(" on {place}"), log(&repository, &[there, "--not", tip]));
+            self.commits("Overwrites", &format!(" on {place}"), repository.only_in(there, tip));
         }
     }
 
@@ -186,10 +182,9 @@ impl Survey<'_> {
         if !earlier.iter().any(|(change, _)| matches!(change, GitChange::Commit(_))) {
             return Ok(BTreeSet::new());
         }
-        let staged = repository.line(&["diff", "--cached", "--raw", "--no-abbrev", "--no-renames", "-z"])?;
-        self.bind(staged.as_bytes());
-        let mut files =
-            BTreeSet::from_iter(staged.split('\0').skip(1).step_by(2).map(|it| repository.root.join(it)));
+        let staged = repository.staged()?;
+        self.bind(staged.listing.as_bytes());
+        let mut files = BTreeSet::from_iter(staged.files);
         for (change, _) in earlier {
             let GitChange::Stage(paths, reach) = change else { continue };
             let entries = repository.status()?.entries.iter().filter(|(_, state)| state.is_within(*reach));
@@ -206,15 +201,15 @@ impl Survey<'_> {
                 let name = name.clone().filter(|name| name != "HEAD").unwrap_or_else(current);
                 let Ok(Some(tip)) = repository.commit(&name) else { return };
                 let short = name.strip_prefix("refs/heads/").unwrap_or(&name);
-                let own = [format!("--exclude=refs/heads/{short}"), format!("--exclude={name}")];
                 let onto = onto.as_ref().and_then(|onto| repository.commit(onto).ok()?);
-                let mut range =
-                    vec![&tip, "--not", &own[0], &own[1], "--exclude=refs/stash", "--glob=refs/*"];
-                range.extend(onto.as_deref());
-                self.commits("Drops", &format!(" of {short}"), log(repository, &range));
+                self.commits(
+                    "Drops",
+                    &format!(" of {short}"),
+                    repository.only_on_ref(&name, &tip, onto.as_deref()),
+                );
             }
             GitChange::DropStash(which) => {
-                let Ok(stashes) = log(repository, &["--walk-reflogs", "refs/stash"]) else { return };
+                let Ok(stashes) = repository.stash_subjects() else { return };
                 let dropped =
                     stashes.into_iter().enumerate().filter(|(nth, _)| which.is_none_or(|it| it == *nth));
                 self.commits("Drops", " from the stash", Ok(dropped.map(|(_, stash)| stash).collect()));
@@ -271,21 +266,4 @@ impl Survey<'_> {
         self.digest.update(bytes.len().to_le_bytes());
         self.digest.update(bytes);
     }
-}
-
-/// The settings that say which machine a remote is.
-pub fn address(repository: &Repository, remote: &str) -> Known<String> {
-    let settings = repository.look_up(&["config", "--get-regexp", r"^(remote\..*url|url\..*)$"])?;
-    let own = format!("remote.{remote}.");
-    Ok(settings
-        .iter()
-        .flat_map(|it| it.lines())
-        .filter(|it| it.starts_with(&own) || it.starts_with("url."))
-        .collect())
-}
-
-/// Each commit as its full id and its subject.
-fn log(repository: &Repository, range: &[&str]) -> Known<Vec<String>> {
-    let args = [&["log", "--no-show-signature", "--no-notes", "--format=%H %s"], range, &["--"]].concat();
-    Ok(repository.line(&args)?.lines().map(Into::into).collect())
 }

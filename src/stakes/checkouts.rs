@@ -121,9 +121,7 @@ impl Stakes<'_> {
             State::Untracked => stagings().any(|(change, _)| self.past.takes(change, work) != Some(false)),
             _ => takes_index || !self.is_staged(&earlier, work),
         });
-        let recurses =
-            || Ok(repository.look_up(&["config", "--bool", "submodule.recurse"])? == Some("true".into()));
-        if repository.root.join(".gitmodules").exists() && recurses()? {
+        if repository.root.join(".gitmodules").exists() && repository.recurses_into_submodules()? {
             work.extend(self.in_submodules(repository, paths, Reach::Tracked)?);
         }
         Ok(work)

@@ -41,9 +41,7 @@ struct PushSettings(String);
 
 impl PushSettings {
     fn of(repository: &Repository) -> Known<Self> {
-        Ok(Self(
-            repository.look_up(&["config", "--get-regexp", r"^(push|remote|branch)\."])?.unwrap_or_default(),
-        ))
+        repository.push_settings().map(Self)
     }
 
     fn get(&self, key: &str) -> Option<&str> {

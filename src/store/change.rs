@@ -25,7 +25,7 @@ pub struct Change {
     pub path: Name,
     pub before: PathState,
     pub after: PathState,
-    pub fate: Fate,
+    pub aftermath: Aftermath,
     /// The call's own text names the file, as `rm notes.md` does and `make tidy` does not.
     pub is_by_name: bool,
 }
@@ -43,7 +43,7 @@ pub enum PathState {
 
 /// What became of the version that was there before.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Fate {
+pub enum Aftermath {
     /// It was edited or committed, or there was none, or it was of no account.
     Edited,
     /// It is gone from its place, and lives on: renamed, packed or in git.
@@ -167,7 +167,7 @@ impl PathState {
 
 impl Change {
     pub fn new(path: &Path, before: PathState, after: PathState) -> Self {
-        Self { path: path.into(), before, after, fate: Fate::Edited, is_by_name: false }
+        Self { path: path.into(), before, after, aftermath: Aftermath::Edited, is_by_name: false }
     }
 
     /// Whether it is about a version that was only in git's index, and not about the file on the disk.
@@ -181,11 +181,11 @@ impl Change {
             |it: &Version| it.role == Role::Temporary || (it.role == Role::Output && it.is_ignored);
         let mut versions = [&self.before, &self.after].into_iter().filter_map(PathState::version).peekable();
         let is_of_no_account = versions.peek().is_some() && versions.all(is_throwaway);
-        !is_of_no_account && !self.is_of_staged_version() && self.fate != Fate::Unchanged
+        !is_of_no_account && !self.is_of_staged_version() && self.aftermath != Aftermath::Unchanged
     }
 
     pub fn harm(&self) -> Option<Harm> {
-        if let Fate::Destroyed(harm) = self.fate { Some(harm) } else { None }
+        if let Aftermath::Destroyed(harm) = self.aftermath { Some(harm) } else { None }
     }
 }
 

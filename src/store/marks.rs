@@ -26,7 +26,7 @@ pub struct Marks<'a> {
     /// The pieces of lists whose items have been looked at.
     opened: HashSet<Id>,
     /// What the attempt in progress has marked.
-    attempt: Vec<Mark>,
+    attempt: Vec<Reached>,
     /// The attempt has met an object that is in no pack.
     has_met_gap: bool,
 }
@@ -36,7 +36,7 @@ pub struct Pack {
     pub is_whole: bool,
 }
 
-enum Mark {
+enum Reached {
     Object(usize),
     Opened(Id),
 }
@@ -80,8 +80,8 @@ impl<'a> Marks<'a> {
         let fits = mark(self).is_ok() && (self.bytes <= budget || self.bytes == bytes_before);
         for mark in std::mem::take(&mut self.attempt).into_iter().filter(|_| !fits) {
             match mark {
-                Mark::Object(place) => self.stays[place] = false,
-                Mark::Opened(piece) => _ = self.opened.remove(&piece),
+                Reached::Object(place) => self.stays[place] = false,
+                Reached::Opened(piece) => _ = self.opened.remove(&piece),
             }
         }
         self.bytes = if fits { self.bytes } else { bytes_before };
@@ -111,7 +111,7 @@ impl<'a> Marks<'a> {
                 self.stays[place] = true;
                 self.bytes += (u64::from(self.locations[place].length) + 2 * Location::LENGTH as u64)
                     .max(self.least_cost);
-                self.attempt.push(Mark::Object(place));
+                self.attempt.push(Reached::Object(place));
             }
             None => self.has_met_gap = true,
         }
@@ -147,7 +147,7 @@ impl<'a> Marks<'a> {
         }
         for &piece in list.pieces() {
             if self.opened.insert(piece) {
-                self.attempt.push(Mark::Opened(piece));
+                self.attempt.push(Reached::Opened(piece));
                 self.object(piece);
                 self.store.get_value::<Vec<T>>(piece)?.into_iter().try_for_each(|item| mark(self, item))?;
             }
@@ -160,7 +160,7 @@ impl<'a> Marks<'a> {
             it.only_staged.map_or(Ok(()), |version| marks.version(&version))
         })?;
         let Some(content) = git.history.filter(|it| self.opened.insert(it.id)) else { return Ok(()) };
-        self.attempt.push(Mark::Opened(content.id));
+        self.attempt.push(Reached::Opened(content.id));
         self.content(content)?;
         let history: super::History = self.store.get_large_value(content)?;
         history.config.iter().chain(&history.packs).try_for_each(|content| self.content(*content))
@@ -171,7 +171,7 @@ impl<'a> Marks<'a> {
         if !self.opened.insert(id) {
             return Ok(());
         }
-        self.attempt.push(Mark::Opened(id));
+        self.attempt.push(Reached::Opened(id));
         self.object(id);
         let snapshot: Snapshot = self.store.get_value(id)?;
         snapshot.index.map_or(Ok(()), |index| self.content(index))?;

@@ -13,8 +13,8 @@ use serde::Deserialize;
 use sha2::{Digest, Sha256};
 
 use super::{
-    Agent, Author, Began, Change, Changes, Content, Data, Ended, Ending, Entry, Fate, Harm, LeftOut, Line,
-    Name, NamedFile, PathState, Reason, Role, SessionKey, Stamp, Store, Version, numbers_in,
+    Aftermath, Agent, Author, Began, Change, Changes, Content, Data, Ended, Ending, Entry, Harm, LeftOut,
+    Line, Name, NamedFile, PathState, Reason, Role, SessionKey, Stamp, Store, Version, numbers_in,
 };
 use crate::plumbing::{state, system, text, time::Time};
 use crate::vocabulary::tidy;
@@ -228,23 +228,24 @@ impl Migration<'_> {
             let version = self.version(file, old.has_whole_databases)?;
             let is_by_name = matches!(file.role, OldRole::Named);
             named.push(NamedFile { path: path.clone(), state: PathState::File(version.clone()), is_by_name });
-            let (after, fate) = match afterwards.get(&place) {
-                None if is_part(path) => (PathState::File(version.clone()), Fate::Unchanged),
+            let (after, aftermath) = match afterwards.get(&place) {
+                None if is_part(path) => (PathState::File(version.clone()), Aftermath::Unchanged),
                 None => continue,
-                Some(None) if old.moved.contains(&place) => (PathState::Absent, Fate::Moved),
-                Some(None) => (PathState::Absent, Fate::Destroyed(Harm::Removed)),
+                Some(None) if old.moved.contains(&place) => (PathState::Absent, Aftermath::Moved),
+                Some(None) => (PathState::Absent, Aftermath::Destroyed(Harm::Removed)),
                 Some(Some(stamp)) => {
                     let data = left_out("version 0.2.0 kept nothing after a call");
                     let is_destroyed = old.destroyed.contains(&place) || stamp.size == 0;
-                    let fate = if is_destroyed { Fate::Destroyed(Harm::Replaced) } else { Fate::Edited };
-                    (PathState::File(Version { data, stamp: (*stamp).into(), ..version.clone() }), fate)
+                    let aftermath =
+                        if is_destroyed { Aftermath::Destroyed(Harm::Replaced) } else { Aftermath::Edited };
+                    (PathState::File(Version { data, stamp: (*stamp).into(), ..version.clone() }), aftermath)
                 }
             };
             changes.push(Change {
                 path: path.clone(),
                 before: PathState::File(version),
                 after,
-                fate,
+                aftermath,
                 is_by_name,
             });
         }

@@ -46,7 +46,7 @@ use sha2::{Digest, Sha256};
 
 use crate::plumbing::{Machine, state, system, text};
 pub use change::{
-    Change, Changes, DroppedStash, Fate, Harm, IndexChange, PathState, RefChange, RepositoryChange,
+    Aftermath, Change, Changes, DroppedStash, Harm, IndexChange, PathState, RefChange, RepositoryChange,
     RepositoryDamage,
 };
 pub use contents::{Content, Progress};

@@ -10,7 +10,7 @@ pub fn effects(command: String, hosts: Hosts) -> String {
     let machine = Machine::blank();
     let call = Call { tool: "Bash".into(), action: Action::Shell(command), cwd: None };
     let super::Readings { in_bash: trace, .. } =
-        super::follow(&call, &Workspace::new(&machine, None, None, &|_| None), &[], hosts);
+        super::follow(&call, &Workspace::new(&machine, None, None), &[], hosts);
     let word = |effect: &Effect| match effect {
         Effect::Hazard(hazard, _) => format!("{hazard:?}"),
         Effect::Unknown => "unknown".into(),

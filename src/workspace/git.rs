@@ -210,12 +210,12 @@ impl Repository {
         Ok(self.sound_answer(args)?.output.clone())
     }
 
-    pub fn line(&self, args: &[&str]) -> Known<String> {
+    pub(super) fn line(&self, args: &[&str]) -> Known<String> {
         Ok(String::from_utf8_lossy(&self.ask(args)?).trim().to_owned())
     }
 
     /// The same for a question that git answers with exit code 1 if there is no such thing.
-    pub fn look_up(&self, args: &[&str]) -> Known<Option<String>> {
+    pub(super) fn look_up(&self, args: &[&str]) -> Known<Option<String>> {
         (self.answer(args)?.code != Some(1)).then(|| self.line(args)).transpose()
     }
 

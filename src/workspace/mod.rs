@@ -7,6 +7,7 @@ mod filters;
 mod git;
 mod history;
 mod names;
+mod outgoing;
 mod output;
 mod output_names;
 pub mod porcelain;
@@ -49,6 +50,9 @@ pub const NO_PROJECT: &str = "/home/sekisho-nobody/project";
 const PERSONS_PATIENCE: Duration = Duration::from_secs(3_600);
 const MAX_SCRIPT: u64 = 256 << 10;
 
+/// Tells what the user or the host has made of a path: a part of the project, or a temp folder.
+type DeclaredZone<'a> = Rc<dyn Fn(&Path) -> Option<Zone> + 'a>;
+
 pub struct Workspace<'a> {
     machine: &'a Machine,
     /// Where the call starts, and where the host did.
@@ -58,8 +62,7 @@ pub struct Workspace<'a> {
     deadline: Instant,
     /// A search that meets more entries than this has no answer.
     max_entries: Cell<usize>,
-    /// What the user or the host has made of a path: a part of the project, or a temp folder.
-    declared_zone: &'a dyn Fn(&Path) -> Option<Zone>,
+    declared_zone: DeclaredZone<'a>,
     real_home: OnceCell<PathBuf>,
     project: OnceCell<Option<PathBuf>>,
     /// What `readlink` said of each path.
@@ -82,12 +85,7 @@ pub fn may_be_precious(path: &Path) -> bool {
 }
 
 impl<'a> Workspace<'a> {
-    pub fn new(
-        machine: &'a Machine,
-        cwd: Option<&Path>,
-        origin: Option<&Path>,
-        declared_zone: &'a dyn Fn(&Path) -> Option<Zone>,
-    ) -> Self {
+    pub fn new(machine: &'a Machine, cwd: Option<&Path>, origin: Option<&Path>) -> Self {
         let [cwd, origin] =
             [cwd, origin].map(|folder| folder.and_then(|folder| std::path::absolute(folder).ok()));
         let start = tidy(cwd.as_deref().or(origin.as_deref()).unwrap_or(Path::new(NO_PROJECT)));
@@ -98,13 +96,17 @@ impl<'a> Workspace<'a> {
             start,
             deadline: Stage::Facts.end(),
             max_entries: Cell::new(400_000),
-            declared_zone,
+            declared_zone: Rc::new(|_| None),
             real_home: OnceCell::new(),
             project: OnceCell::new(),
             links: RefCell::default(),
             repositories: RefCell::default(),
             scripts: RefCell::default(),
         }
+    }
+
+    pub fn with_declared_zones(self, declared_zone: impl Fn(&Path) -> Option<Zone> + 'a) -> Self {
+        Self { declared_zone: Rc::new(declared_zone), ..self }
     }
 
     /// For a person, who can wait.
@@ -127,8 +129,9 @@ impl<'a> Workspace<'a> {
 
     /// The same places, with nothing remembered of the disk or of git.
     pub fn afresh(&self) -> Self {
-        let fresh = Self::new(self.machine, Some(&self.start), Some(&self.origin), self.declared_zone);
-        Self { has_facts: self.has_facts, deadline: self.deadline, ..fresh }
+        let fresh = Self::new(self.machine, Some(&self.start), Some(&self.origin));
+        let declared_zone = Rc::clone(&self.declared_zone);
+        Self { has_facts: self.has_facts, deadline: self.deadline, declared_zone, ..fresh }
     }
 
     pub fn machine(&self) -> &Machine {

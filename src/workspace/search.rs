@@ -47,10 +47,12 @@ impl Workspace<'_> {
     }
 
     fn may_go_on(&self, entries: usize) -> Known<()> {
-        match () {
-            () if entries > self.max_entries.get() => Err(Unknown::TooMany),
-            () if Instant::now() > self.deadline => Err(Unknown::TooSlow),
-            () => Ok(()),
+        if entries > self.max_entries.get() {
+            Err(Unknown::TooMany)
+        } else if Instant::now() > self.deadline {
+            Err(Unknown::TooSlow)
+        } else {
+            Ok(())
         }
     }
 

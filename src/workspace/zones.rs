@@ -27,10 +27,12 @@ fn is_below(folders: &str, path: &Path) -> bool {
 
 /// The zone of a path by its text alone, as on another machine.
 pub fn zone_elsewhere(path: &Path) -> Zone {
-    match () {
-        () if is_below(TEMP, path) => Zone::Temp,
-        () if is_below(SYSTEM, path) => Zone::System,
-        () => Zone::Outside,
+    if is_below(TEMP, path) {
+        Zone::Temp
+    } else if is_below(SYSTEM, path) {
+        Zone::System
+    } else {
+        Zone::Outside
     }
 }
 
@@ -124,17 +126,18 @@ impl Workspace<'_> {
                         .has(rest.to_str().filter(|it| !it.is_empty()).unwrap_or("."))
                 })
             });
-        match () {
-            () if path == Path::new("/") => Some("the whole file system"),
-            () if !path.has_root() => None,
-            () if self.real_home().starts_with(path) => Some("the home folder"),
-            () if self.project().is_some_and(|project| project.starts_with(path)) => {
-                Some("the whole project")
-            }
-            () if in_history && self.presence(path) != super::Presence::Absent => {
-                Some("the project's git history")
-            }
-            () => is_system_folder(path).then_some("a system folder"),
+        if path == Path::new("/") {
+            Some("the whole file system")
+        } else if !path.has_root() {
+            None
+        } else if self.real_home().starts_with(path) {
+            Some("the home folder")
+        } else if self.project().is_some_and(|project| project.starts_with(path)) {
+            Some("the whole project")
+        } else if in_history && self.presence(path) != super::Presence::Absent {
+            Some("the project's git history")
+        } else {
+            is_system_folder(path).then_some("a system folder")
         }
     }
 }

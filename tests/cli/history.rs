@@ -38,15 +38,15 @@ fn turns_a_turns_calls_and_a_files_versions() {
     let sandbox = with_two_turns();
     assert_eq!(
         sandbox.sekisho("history").stdout,
-        "4  just now  claude sess  \"Clear up\"          1 new, 1 removed\n\
-         1  just now  claude sess  \"Tidy the helpers\"  1 changed, 1 commit on main\n\
+        "4  just now  claude on-1  \"Clear up\"          1 new, 1 removed\n\
+         1  just now  claude on-1  \"Tidy the helpers\"  1 changed, 1 commit on main\n\
          \n\
          To see a turn's calls: sekisho history 4\n\
          To take back the latest: sekisho undo\n"
     );
     assert_eq!(
         timeless(&sandbox.sekisho("history 4 --diff").stdout),
-        "4  TIME TIME  claude session session-  \"Clear up\"\n\
+        "4  TIME TIME  claude session session-1  \"Clear up\"\n\
          \n\
          5  TIME  subagent general-purpose a0123456…  `make tidy`\n    \
              new      notes/index.md\n\
@@ -62,7 +62,7 @@ fn turns_a_turns_calls_and_a_files_versions() {
     );
     assert_eq!(
         timeless(&sandbox.sekisho("history src/util.py").stdout),
-        "just now  claude sess  \"Tidy the helpers\"\n\
+        "just now  claude on-1  \"Tidy the helpers\"\n\
          2  TIME  main agent  `Write(src/util.py)`\n    \
              changed  src/util.py\n    \
              For the version before this: sekisho restore 2 src/util.py --force\n"
@@ -141,7 +141,7 @@ fn without_turn_events_each_call_is_a_turn() {
     sandbox.rewrite("a.md", "first\n");
     sandbox.rewrite("b.md", "second\n");
     assert!(
-        sandbox.sekisho("history").stdout.starts_with("2  just now  claude sess  `Write(b.md)`  1 new\n1  ")
+        sandbox.sekisho("history").stdout.starts_with("2  just now  claude on-1  `Write(b.md)`  1 new\n1  ")
     );
     assert_eq!(sandbox.sekisho("undo").code, 0);
     assert_eq!(["a.md", "b.md"].map(|file| sandbox.path(file).exists()), [true, false]);

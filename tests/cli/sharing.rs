@@ -61,7 +61,7 @@ fn another_sessions_open_turn_is_not_stashed_or_switched_away() {
 
     let question = sandbox.said_before(&bash(None, "git stash -u"));
     assert!(
-        question.contains("claude session 0ther-se (\"Add a login page\")")
+        question.contains("claude session 0ther-session (\"Add a login page\")")
             && question.contains("[loss.other-session]"),
         "{question}"
     );

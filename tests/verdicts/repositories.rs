@@ -244,7 +244,9 @@ fn a_name_that_git_spells_otherwise_than_the_disk_is_found() {
     let (decomposed, composed) = ("Entwu\u{308}rfe", "Entw\u{fc}rfe");
     let sandbox = Sandbox::with_work();
     sandbox.files(&format!("docs/{decomposed}/plan.md"));
-    let composes = format!("case \"$*\" in *--porcelain*) printf '?? docs/{composed}/\\0'; exit; esac");
+    let composes = format!(
+        "case \"$*\" in *--porcelain*) printf '# branch.oid (initial)\\0# branch.head main\\0? docs/{composed}/\\0'; exit; esac"
+    );
     for command in [format!("rm -rf docs/{decomposed}"), "rm -rf docs".into(), "git clean -fd".into()] {
         let outcome = check_with_git(&sandbox, &composes, &command);
         assert!(outcome.code == 1 && outcome.stdout.contains("rfe/plan.md"), "{outcome:?}");

@@ -133,7 +133,11 @@ fn who(turn: &PastTurn) -> String {
     match &turn.agent {
         // A copy of version 0.2.0 does not say which host it was made for.
         Some(agent) if agent.host.is_empty() => "agent".into(),
-        Some(agent) => format!("{} {:.4}", agent.host, agent.session).trim().into(),
+        Some(agent) => {
+            // Some hosts begin a session's id with the time, so only its end tells two sessions apart.
+            let end = agent.session.char_indices().rev().take(4).last().map_or(0, |(at, _)| at);
+            format!("{} {}", agent.host, &agent.session[end..]).trim().into()
+        }
         None if turn.calls.iter().any(Record::is_by_sekisho) => "sekisho".into(),
         None => "outside".into(),
     }
@@ -309,7 +313,7 @@ impl<'a> Page<'a> {
                 files.retain(|change| {
                     change.path.starts_with(path) && (change.matters() || *change.path == *path)
                 });
-                files.retain(|change| change.fate != crate::store::Fate::Unchanged);
+                files.retain(|change| change.aftermath != crate::store::Aftermath::Unchanged);
                 if files.is_empty() {
                     continue;
                 }

@@ -3,6 +3,7 @@
 
 mod deadline;
 mod input;
+mod news;
 
 use std::io::{self, IsTerminal};
 use std::process::ExitCode;
@@ -12,13 +13,13 @@ use anyhow::Result;
 use clap::ValueEnum;
 use serde_json::Value;
 
-use crate::guard;
+use crate::guard::TracedCall;
 use crate::host::answer::{Answer, Attendance, Reply};
-use crate::host::{Can, Event, Host};
+use crate::host::{Event, Host};
 use crate::log::{self, Entry};
 use crate::plumbing::{Machine, deadline::Stage};
 use crate::policy::Policy;
-use crate::settle::{self, Attempt, Briefing, Settled, may_retry};
+use crate::settle::{self, Attempt, Settled};
 use crate::store::Pause;
 use crate::vocabulary::Judgement;
 
@@ -79,7 +80,7 @@ fn respond(args: Args, machine: &Machine) -> Result<Reply, Box<Judgement>> {
     if event != Event::Question {
         let silence = host.reply(head, &Answer::Pass, &[]);
         deadline::fall_back_on(silence.clone());
-        let heard = payload.ok().and_then(|payload| hear(Args { host, ..args }, event, &payload, machine));
+        let heard = payload.ok().and_then(|payload| news::hear(host, event, &payload, args.session, machine));
         return Ok(heard.unwrap_or(silence));
     }
     let payload = payload.map_err(|unread| unread.refusal)?;
@@ -87,29 +88,21 @@ fn respond(args: Args, machine: &Machine) -> Result<Reply, Box<Judgement>> {
 
     let policy = deadline::reading_policy(|| Policy::load(machine, incoming.session.start.as_deref()));
     policy.remember(machine);
-    let Settled { answer, notices, has_stored } =
-        guard::consider(&incoming, &policy, machine, |judgement, cases| {
-            let attempt = Attempt {
-                incoming: &incoming,
-                payload: &payload,
-                attendance: args.session,
-                cases,
-                policy: &policy,
-                machine,
-            };
-            settle::settle(attempt, &judgement, &|answer, notices| {
-                deadline::fall_back_on(host.reply(&payload, answer, notices))
-            })
-        });
+    let traced = TracedCall::new(&incoming, &policy, machine);
+    let (judgement, cases) = traced.judge();
+    let attempt = Attempt {
+        incoming: &incoming,
+        payload: &payload,
+        attendance: args.session,
+        cases: &cases,
+        policy: &policy,
+        machine,
+    };
+    let Settled { answer, notices, has_stored } = settle::settle(attempt, &judgement, &|answer, notices| {
+        deadline::fall_back_on(host.reply(&payload, answer, notices))
+    });
     let reply = host.reply(&payload, &answer, &notices);
-    Ok(if has_stored { tidy_after(reply, &policy, Pause::BeforeCall, machine) } else { reply })
-}
-
-/// However long pruning takes, it changes no answer.
-fn tidy_after(reply: Reply, policy: &Policy, pause: Pause, machine: &Machine) -> Reply {
-    deadline::fall_back_on(reply.clone());
-    settle::tidy(policy, pause, machine);
-    reply
+    Ok(if has_stored { news::tidy_after(reply, &policy, Pause::BeforeCall, machine) } else { reply })
 }
 
 /// Answers a call that could not be judged.
@@ -127,51 +120,4 @@ fn refuse(host: Host, refusal: &Judgement, machine: &Machine) -> Reply {
     });
     let _ = wait.recv_timeout(Stage::Answer.span() / 10);
     host.reply(&Value::Null, &answer, &[])
-}
-
-/// Answers an event that only carries news. Nothing means that there is nothing to say.
-fn hear(Args { host, session }: Args, event: Event, payload: &Value, machine: &Machine) -> Option<Reply> {
-    let of_host = || host.hear(payload, session, machine);
-    let silence = || host.reply(payload, &Answer::Pass, &[]);
-    match event {
-        // Where the host has refused a call that the guard would let through, the agent may try again.
-        Event::Refused => {
-            let call = host.read(payload, machine).ok()?;
-            let policy = Policy::load(machine, call.session.start.as_deref());
-            let is_invited =
-                !guard::judge(&call, &policy, machine).verdict.stops() && may_retry(&call, machine);
-            host.invite_retry(payload).filter(|_| is_invited)
-        }
-        Event::Finished => {
-            let Some((notice, policy)) =
-                host.read(payload, machine).ok().and_then(|it| settle::after_call(&it, machine))
-            else {
-                return of_host();
-            };
-            let told = notice
-                .filter(|_| host.can(Can::Report))
-                .map(|notice| host.tell(payload, &format!("sekisho: {notice}")));
-            Some(tidy_after(
-                told.or_else(of_host).unwrap_or_else(silence),
-                &policy,
-                Pause::AfterCall,
-                machine,
-            ))
-        }
-        _ => {
-            let Some(news) = host.news(payload, machine) else { return of_host() };
-            let policy = Policy::load(machine, news.session.start.as_deref());
-            let Briefing { for_model, for_person } =
-                settle::hear_of_turn(host, event, &news, &policy, machine);
-            let context = Vec::from_iter(for_model.iter().map(|line| format!("sekisho: {line}"))).join("\n");
-            let briefed = || (!context.is_empty()).then(|| host.brief(payload, &context)).flatten();
-            let reply =
-                of_host().or_else(briefed).unwrap_or_else(|| host.reply(payload, &Answer::Pass, &for_person));
-            Some(if event == Event::TurnEnded {
-                tidy_after(reply, &policy, Pause::Idle, machine)
-            } else {
-                reply
-            })
-        }
-    }
 }

@@ -43,5 +43,5 @@ fn samples(pattern: &CommandPattern) -> BTreeSet<String> {
 fn steps(command: String) -> Vec<Step> {
     let call = Call { tool: String::new(), action: Action::Shell(command), cwd: None };
     let machine = Machine::blank();
-    trace::follow(&call, &Workspace::new(&machine, None, None, &|_| None), &[], Hosts::NONE).in_bash.steps
+    trace::follow(&call, &Workspace::new(&machine, None, None), &[], Hosts::NONE).in_bash.steps
 }

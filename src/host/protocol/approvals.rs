@@ -64,9 +64,13 @@ impl Host {
     }
 
     /// What the relay of approvals has to tell the model. This must be called for every event that is no question.
-    pub fn hear(self, payload: &Value, stated: Option<Attendance>, machine: &Machine) -> Option<Reply> {
-        let context = (self.protocol.approvals.relay)(payload, stated, machine)?;
-        Some(Reply::saying(replies::context(payload, &context)))
+    pub fn hear(self, payload: &Value, stated: Option<Attendance>, machine: &Machine) -> Option<String> {
+        (self.protocol.approvals.relay)(payload, stated, machine)
+    }
+
+    /// Gives the model what [`Self::hear`] has said, at whatever event that was.
+    pub fn relay(self, payload: &Value, text: &str) -> Reply {
+        Reply::saying(replies::context(payload, text))
     }
 
     /// Tells the model that it may try once more a call that the host itself refused.
