@@ -107,7 +107,7 @@ fn detail(action: &Action, arguments: &Value) -> Option<String> {
     let marked =
         |mark: char, text: &str| text.lines().map(|line| format!("{mark}{line}\n")).collect::<String>();
     match action {
-        Action::Shell(_) | Action::ForeignShell(_) if arguments.as_object()?.len() == 1 => None,
+        Action::Shell(_) | Action::PowerShell(_) if arguments.as_object()?.len() == 1 => None,
         Action::Files(actions) => match actions.as_slice() {
             [FileAction::Read(_)] => None,
             [FileAction::Write { content, .. }] => Some(content.clone()),

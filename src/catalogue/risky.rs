@@ -51,9 +51,10 @@ pub const UNSEEN_CODE: Rule = Rule {
 
 pub const POWERSHELL: Rule = Rule {
     id: "risky.powershell",
-    covers: "Any PowerShell, for which there is no parser.",
-    instead: "use bash.",
-    stops: "pwsh -Command Get-ChildItem",
+    covers: "PowerShell that cannot be read, as after a quote that is not closed.",
+    instead: "fix the syntax, or write it as simpler commands.",
+    stops: "pwsh -Command 'Get-ChildItem ('",
+    passes: "pwsh -Command Get-ChildItem",
     ..ASKS
 };
 

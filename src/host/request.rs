@@ -24,7 +24,7 @@ impl Incoming {
     /// The tool's arguments, without those that a model rewords from one attempt to the next, such as `description`.
     fn arguments(&self, payload: &Value) -> Value {
         let mut arguments = self.host.arguments(payload).clone();
-        if let (Action::Shell(_) | Action::ForeignShell(_), Some(named)) =
+        if let (Action::Shell(_) | Action::PowerShell(_), Some(named)) =
             (&self.call.action, arguments.as_object_mut())
         {
             named.retain(|name, value| !REWORDED.has(name) && *value != false);

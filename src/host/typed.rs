@@ -30,7 +30,7 @@ pub fn call(
     let (path, file) = (argument.to_owned(), |action| Action::Files(vec![action]));
     let action = match tool {
         "Bash" | "Monitor" => Action::Shell(argument.into()),
-        "PowerShell" => Action::ForeignShell(argument.into()),
+        "PowerShell" => Action::PowerShell(argument.into()),
         "Read" => file(FileAction::Read(path)),
         "Write" => file(FileAction::Write { path, content: String::new() }),
         "Edit" => {

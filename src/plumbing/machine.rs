@@ -4,11 +4,23 @@ use std::path::{Path, PathBuf};
 
 #[derive(Clone, Debug)]
 pub struct Machine {
+    pub system: System,
     pub home: PathBuf,
     /// The policy that no other layer can lower.
     pub system_policy: PathBuf,
     /// Whether it is the one that this process runs on. Any other has no variables.
     is_real: bool,
+}
+
+/// Which shells and which spellings of paths a machine has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum System {
+    Unix,
+    Windows,
+}
+
+impl System {
+    const THIS: Self = if cfg!(windows) { Self::Windows } else { Self::Unix };
 }
 
 /// Stands in for a home that is not known. Nothing exists below it.
@@ -29,6 +41,7 @@ impl Machine {
         let named = std::env::var_os("HOME").filter(|home| !home.is_empty()).map(PathBuf::from);
         let home = named.or_else(accounts_home).filter(|home| home.is_absolute());
         Self {
+            system: System::THIS,
             home: home.unwrap_or_else(|| NO_HOME.into()),
             system_policy: "/etc/sekisho/policy.toml".into(),
             is_real: true,
@@ -37,7 +50,8 @@ impl Machine {
 
     /// A machine with only this home.
     pub fn at(home: &Path) -> Self {
-        Self { home: home.into(), system_policy: home.join("etc/sekisho/policy.toml"), is_real: false }
+        let system_policy = home.join("etc/sekisho/policy.toml");
+        Self { system: System::THIS, home: home.into(), system_policy, is_real: false }
     }
 
     /// A machine without files or variables, on which a call gets the same verdict everywhere.

@@ -10,6 +10,7 @@ pub mod system;
 pub mod text;
 pub mod time;
 pub mod versioned;
+pub mod windows_path;
 
-pub use machine::Machine;
+pub use machine::{Machine, System};
 pub use matching::*;

@@ -1,5 +1,6 @@
 //! All that differs from one operating system to the next. No other file calls Unix directly.
 
+use std::borrow::Cow;
 use std::ffi::OsStr;
 use std::fs::{self, DirBuilder, File, Metadata, OpenOptions, Permissions};
 use std::io;
@@ -18,6 +19,11 @@ pub const IGNORES_CASE: bool = cfg!(target_os = "macos");
 /// The path that these bytes spell, as git prints it or the store keeps it.
 pub fn path_of(bytes: &[u8]) -> &Path {
     Path::new(OsStr::from_bytes(bytes))
+}
+
+/// A path as text with forward slashes, which is how lists of names and shells spell it.
+pub fn text_of(path: &Path) -> Cow<'_, str> {
+    path.to_string_lossy()
 }
 
 pub fn bytes_of(path: &Path) -> &[u8] {

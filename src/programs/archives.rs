@@ -170,7 +170,7 @@ fn tar(run: &mut Run, options: &Options) {
     let folder = options.value(FOLDER);
     let archive = options.value(FILE).cloned().unwrap_or("-".into());
     if options.has(PACK) {
-        let in_folder = |file: &Value| match folder.filter(|_| !file.text.starts_with('/')) {
+        let in_folder = |file: &Value| match folder.filter(|_| !run.world.respelled(file).is_absolute()) {
             Some(folder) => Value::joined([folder, file], "/"),
             None => file.clone(),
         };

@@ -140,7 +140,8 @@ fn prints_only_names(pattern: &str) -> bool {
         && (pattern.starts_with('^') || pattern.ends_with('=') || !name.contains('['))
 }
 
-fn may_select_secrets(pattern: &str) -> bool {
+/// Whether a search of the environment for this pattern may show a secret.
+pub fn may_select_secrets(pattern: &str) -> bool {
     const WORDS: Names = Names(
         "*tok* *secret* *key* *pass* *cred* *auth* *api* *aws* *azure* *openai* *anthropic* *stripe* \
         *github* gh gh_* *slack* *database* db db_* *supabase* *private* *dsn* *jwt* *sk-* *ghp*",

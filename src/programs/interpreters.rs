@@ -3,15 +3,19 @@
 use super::Run;
 use super::options::{Means, Opt, Options, Style, optional, switch, valued};
 use super::readers::excerpt;
-use super::table::Does::{Reads, ReadsAsListed, Risks, Then, Wraps};
+use super::table::Does::{Reads, ReadsAsListed, Then, Wraps};
 use super::table::{Program, bare, on, program};
 use crate::plumbing::Names;
-use crate::vocabulary::{Hazard, Value};
+use crate::vocabulary::Value;
 use crate::workspace::Presence;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Language {
     Shell,
+    /// The same, in a Linux that runs inside Windows.
+    WslShell,
+    PowerShell,
+    Cmd,
     Python,
     JavaScript,
     /// Perl, Ruby and PHP, which spell their file calls much alike.
@@ -114,8 +118,6 @@ pub const PROGRAMS: &[Program] = &[
         .takes(&[PHP_LINE, valued("-c -d -S -t -z").means(Means::Change), switch("-f -q")])
         .rows(&[on("", ReadsAsListed).with(switch("-i -l -m -v --ini")).without(PHP_LINE)])
         .does(Wraps(|run, options| perl_like(run, options, PHP_LINE))),
-    bare("pwsh powershell cmd", "/c dir", "ForeignShell")
-        .does(Risks(Hazard::ForeignShell, "run PowerShell or cmd, which the guard cannot read")),
 ];
 
 impl Language {
@@ -128,11 +130,21 @@ impl Language {
         line.split(['/', ' ']).find_map(Self::named)
     }
 
+    /// The language of a file that is run by its path. Windows goes by the end of the name.
+    pub fn of_file(name: &str) -> Self {
+        match name.rsplit_once('.').map(|(_, end)| end.to_lowercase()).as_deref() {
+            Some("bat" | "cmd") => Self::Cmd,
+            Some("ps1") => Self::PowerShell,
+            _ => Self::Executable,
+        }
+    }
+
     /// A language by its own name or by its interpreter's.
     pub fn named(name: &str) -> Option<Self> {
         let languages = [
             (SHELLS, Self::Shell),
             ("shell", Self::Shell),
+            ("pwsh powershell", Self::PowerShell),
             (PYTHONS, Self::Python),
             (NODES, Self::JavaScript),
             ("javascript typescript", Self::JavaScript),

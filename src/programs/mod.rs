@@ -26,6 +26,7 @@ pub mod options;
 mod own;
 mod packages;
 mod perform;
+pub mod powershell;
 mod printers;
 mod prompts;
 mod publishers;
@@ -41,16 +42,17 @@ mod system;
 pub mod table;
 mod tasks;
 mod toolchains;
+pub mod windows;
 mod wrappers;
 
 use crate::vocabulary::{Effect, Source, Value};
 pub use credentials::names_a_secret;
 pub use dotenv::assigned_in;
-pub use grep::search;
+pub use grep::{may_select_secrets, search};
 pub use inline::{Committed, read_code};
 pub use interpreters::Language;
 pub use prompts::waits_for_commands;
-pub use run::{Code, Nested, RecipeCommand, Run, Transfer, World};
+pub use run::{Code, Nested, PathStyle, RecipeCommand, Run, Transfer, World};
 pub use services::describe_service;
 pub use spellings::{is_spelling_of, lacks_operands};
 use table::Program;
@@ -70,7 +72,7 @@ impl Hosts {
 }
 
 /// The families that agents use most come first.
-pub const FAMILIES: [&[Program]; 29] = [
+pub const FAMILIES: [&[Program]; 33] = [
     git::PROGRAMS,
     grep::PROGRAMS,
     printers::PROGRAMS,
@@ -100,6 +102,10 @@ pub const FAMILIES: [&[Program]; 29] = [
     credentials::PROGRAMS,
     system::PROGRAMS,
     inspectors::PROGRAMS,
+    windows::SHELLS,
+    windows::COPIERS,
+    windows::REGISTRY,
+    windows::TOOLS,
 ];
 
 /// The name by which the table knows a program. On macOS `RM` runs `rm`, and under WSL `git.exe` is git.
@@ -111,6 +117,10 @@ pub fn usual_name(name: &str) -> String {
 
 fn lookup(name: &str) -> Option<&'static Program> {
     FAMILIES.into_iter().flatten().find(|program| program.names.has(name))
+}
+
+pub fn is_listed(name: &str) -> bool {
+    lookup(name).is_some()
 }
 
 /// Whether a program is one of those that look at files and text, and not at the network or the machine.
@@ -141,6 +151,17 @@ pub fn describe(run: &mut Run) {
         }
         (Some(program), None) | (None, Some(&program)) => program.describe(run, run.args),
         (None, None) => unlisted(run),
+    }
+}
+
+impl Run<'_> {
+    /// Does what another program would do with these arguments, as `Compress-Archive` does what `zip` would.
+    pub fn acts_as(&mut self, name: &str, args: &[Value]) {
+        let mut other = Run::new(name, args, self.input, self.world);
+        describe(&mut other);
+        self.effects.append(&mut other.effects);
+        self.is_ambiguous |= other.is_ambiguous;
+        self.output = other.output;
     }
 }
 

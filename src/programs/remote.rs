@@ -104,7 +104,10 @@ pub fn on_remote(run: &mut Run, code: Value) {
 fn remote_target(operand: &Value) -> Option<Target> {
     let (host, path) = operand.text.split_once(':')?;
     let path = path.strip_prefix('~').map_or(path, |rest| rest.trim_start_matches('/'));
-    (!host.contains('/')).then(|| operand.with_text(path).target(REMOTE_HOME, &Place::Remote))
+    // One letter is a drive, as in `C:\Users`.
+    let is_drive =
+        host.len() == 1 && operand.text[2..].starts_with('\\') || (cfg!(windows) && host.len() == 1);
+    (!host.contains('/') && !is_drive).then(|| operand.with_text(path).target(REMOTE_HOME, &Place::Remote))
 }
 
 fn sync(run: &mut Run, options: &Options) {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::{Hosts, Language};
 use crate::plumbing::Names;
 use crate::vocabulary::{
-    Change, Effect, GitChange, HOLE, Hazard, Origin, Pick, Place, Recipe, Script, Source, Target, Value,
+    Change, Effect, GitChange, Hazard, Origin, Pick, Place, Recipe, Script, Source, Target, Value,
 };
 use crate::workspace::{Known, Presence, Workspace};
 
@@ -13,6 +13,9 @@ use crate::workspace::{Known, Presence, Workspace};
 pub trait World {
     /// The files that an argument names, from the folder that the shell is in.
     fn target(&self, argument: &Value) -> Target;
+    /// A path with forward slashes, however the shell spells it.
+    fn respelled(&self, path: &Value) -> Value;
+    fn path_style(&self) -> PathStyle;
     fn place(&self) -> &Place;
     fn workspace(&self) -> &Workspace<'_>;
     /// A variable that the call itself has set, and that programs get.
@@ -49,6 +52,18 @@ pub trait World {
     /// A number that no other command of the call gets.
     fn fresh_number(&self) -> usize;
     fn hosts(&self) -> Hosts;
+}
+
+/// How a shell spells paths.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum PathStyle {
+    /// As bash does, which on Windows is Git Bash.
+    #[default]
+    Posix,
+    /// As PowerShell and cmd do.
+    Windows,
+    /// As a Linux inside Windows does. Only what is below `/mnt` is on this disk.
+    Wsl,
 }
 
 /// A program's name, arguments and input, and what its entry has said so far that it would do.
@@ -189,7 +204,7 @@ impl<'a> Run<'a> {
 
     /// A path as the shell would name it, from the folder that the program was started in.
     pub fn path(&self, path: &Value) -> Value {
-        match self.folder.as_ref().filter(|_| !path.text.starts_with(['/', HOLE])) {
+        match self.folder.as_ref().filter(|_| !self.world.respelled(path).is_absolute()) {
             Some(folder) => Value::joined([folder, path], "/"),
             None => path.clone(),
         }
@@ -208,8 +223,7 @@ impl<'a> Run<'a> {
     }
 
     pub fn is_folder(&self, argument: &Value) -> bool {
-        argument.text.ends_with('/')
-            || Names(". .. */. */..").has(&argument.text)
+        Names(". .. */ */. */..").has(&self.world.respelled(argument).text)
             || self.world.presence(&self.target(argument)) == Presence::Folder
     }
 
@@ -430,7 +444,11 @@ impl<'a> Run<'a> {
         self.unknown();
         self.by_path = true;
         let source = self.world.contents(&self.target(file));
-        self.interprets(Language::Executable, source, &[std::slice::from_ref(file), self.args].concat());
+        self.interprets(
+            Language::of_file(&file.text),
+            source,
+            &[std::slice::from_ref(file), self.args].concat(),
+        );
         self.output = Value::unknown();
     }
 

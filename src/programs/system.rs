@@ -29,7 +29,7 @@ pub const PROGRAMS: &[Program] = &[
         on("", Reads).with_value(valued("--signal"), "0"),
         on("", Changes).with(valued("-P -F --parent --pidfile")),
     ]),
-    gnu("killall killall5 taskkill", "a", "KillByName")
+    gnu("killall killall5", "a", "KillByName")
         .takes(&[SIGNAL])
         .rows(&[on("", Reads).with(switch("-0")), on("$", Reads).with(switch("-l --list"))])
         .does(KILLS),

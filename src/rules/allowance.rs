@@ -18,14 +18,14 @@ impl Case<'_> {
         let is_covered = |step: &Step| {
             let is_idle = step.words.is_empty()
                 && step.effects.iter().all(|effect| matches!(effect, Effect::Show(_)))
-                && matches!(self.call.action, Action::Shell(_));
+                && self.call.action.command().is_some();
             is_idle
                 || rules.iter().any(|rule| self.allows(rule, self.origin(step)))
                 || (on_pass == OnPass::AllowReads && self.reads_in_project(step))
         };
         let may_cover = on_pass == OnPass::AllowReads || !rules.is_empty();
-        let does_something = self.steps.iter().any(|step| !step.words.is_empty())
-            || !matches!(self.call.action, Action::Shell(_));
+        let does_something =
+            self.steps.iter().any(|step| !step.words.is_empty()) || self.call.action.command().is_none();
         on_pass == OnPass::Allow || (may_cover && does_something && self.steps.iter().all(is_covered))
     }
 
@@ -62,8 +62,12 @@ impl Case<'_> {
             other => matches!(other, Effect::Show(_)),
         };
         // `ls /etc` has no effect to look at, so every word is checked as if it were a path.
+        // PowerShell's cmdlets read `~`, a backslash and a drive themselves, so such a word is not the path.
+        let is_powershell = matches!(self.call.action, Action::PowerShell(_));
+        let is_as_written =
+            |word: &String| !word.contains(HOLE) && !(is_powershell && word.contains(['~', '\\', ':']));
         let stays =
-            |word: &String| !word.contains(HOLE) && word.split('=').all(|part| is_ours(Path::new(part)));
+            |word: &String| is_as_written(word) && word.split('=').all(|part| is_ours(Path::new(part)));
         let is_local = match step.words.as_slice() {
             [] => matches!(self.call.action, Action::Shell(_) | Action::Files(_)),
             [cd, folder] if cd == "cd" => folder != "-" && stays(folder),

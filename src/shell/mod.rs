@@ -1,6 +1,8 @@
-//! Bash syntax and word expansion, with everyday zsh. Knows no program, and nothing of danger.
+//! The syntax of bash with everyday zsh, of PowerShell and of cmd. Knows no program, and nothing of danger.
 
 pub mod braces;
+pub mod cmd;
+pub mod command_line;
 mod compound;
 pub mod escapes;
 pub mod expand;
@@ -8,6 +10,7 @@ mod grammar;
 mod modifiers;
 pub mod numbers;
 mod parameter;
+pub mod powershell;
 mod reader;
 mod redirect;
 pub mod syntax;

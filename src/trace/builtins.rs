@@ -261,7 +261,7 @@ impl Tracer<'_> {
         self.restore(&outer, &own)
     }
 
-    fn change_folder(&mut self, builtin: &str, args: &[Value]) -> Traced<Scope> {
+    pub(super) fn change_folder(&mut self, builtin: &str, args: &[Value]) -> Traced<Scope> {
         let mut failed = self.scope.clone();
         let mut stack = self.scope.folder_stack.to_vec();
         let to = match parse(args, &[]).operands.pop() {

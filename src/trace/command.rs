@@ -7,7 +7,7 @@ use super::scope::{Function, Scope};
 use super::{Traced, Tracer};
 use crate::overlay::{Moment, Past};
 use crate::plumbing::Names;
-use crate::programs::{self, Hosts, Run, World};
+use crate::programs::{self, Hosts, PathStyle, Run, World};
 use crate::shell::expand::{self, Shell};
 use crate::shell::syntax::{Assignment, Word, bare};
 use crate::vocabulary::{
@@ -84,7 +84,13 @@ impl Tracer<'_> {
         }
         let mut failed = self.scope.clone();
         // An npm package's name has a slash but is no path, and in zsh `=ls` is the path of `ls`.
-        let path = program.text.rsplit_once('/').filter(|_| !program.text.starts_with('@'));
+        let respelled = self.respelled(program, "/");
+        let path = respelled
+            .as_ref()
+            .unwrap_or(program)
+            .text
+            .rsplit_once('/')
+            .filter(|_| !program.text.starts_with('@'));
         let name = path.map_or(program.text.trim_start_matches('='), |(_, name)| name);
         if name.contains(HOLE) || (program.is_glob && name.contains(['*', '?', '['])) {
             match self.flow.first_has_only_choices {
@@ -214,10 +220,6 @@ impl Tracer<'_> {
         }
     }
 
-    pub(super) fn target(&self, argument: &Value, folder: &str) -> Target {
-        self.overlay.through_links(argument.target(folder, &self.frame.place))
-    }
-
     pub(super) fn presence(&self, target: &Target) -> Presence {
         let on_disk = || target.exact().map_or(Presence::Unknown, |path| self.workspace.presence(path));
         self.overlay.presence(target, on_disk)
@@ -234,6 +236,14 @@ struct ProgramWorld<'a> {
 impl World for ProgramWorld<'_> {
     fn target(&self, argument: &Value) -> Target {
         self.tracer.target(argument, self.folder)
+    }
+
+    fn respelled(&self, path: &Value) -> Value {
+        self.tracer.respelled(path, self.folder).unwrap_or_else(|| path.clone())
+    }
+
+    fn path_style(&self) -> PathStyle {
+        self.tracer.frame.paths
     }
 
     fn place(&self) -> &Place {

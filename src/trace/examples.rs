@@ -7,8 +7,12 @@ use crate::workspace::{NO_PROJECT, Workspace};
 
 /// The effects of a command as an example states them: a hazard by its kind, and paths from the project.
 pub fn effects(command: String, hosts: Hosts) -> String {
+    effects_of(Action::Shell(command), hosts)
+}
+
+fn effects_of(action: Action, hosts: Hosts) -> String {
     let machine = Machine::blank();
-    let call = Call { tool: "Bash".into(), action: Action::Shell(command), cwd: None };
+    let call = Call { tool: "Bash".into(), action, cwd: None };
     let super::Readings { in_bash: trace, .. } =
         super::follow(&call, &Workspace::new(&machine, None, None), &[], hosts);
     let word = |effect: &Effect| match effect {
@@ -67,4 +71,22 @@ fn a_wrapped_command_keeps_its_effects() {
         }
     }
     assert!(wrong.is_empty(), "{wrong:#?}");
+}
+
+#[test]
+fn every_cmdlet_has_the_effects_of_its_example() {
+    let mut seen = std::collections::BTreeSet::new();
+    let mut wrong = Vec::new();
+    for cmdlet in crate::programs::powershell::CMDLETS.into_iter().flatten() {
+        let (args, wanted) = cmdlet.example;
+        for name in cmdlet.names.each() {
+            assert!(seen.insert(name.to_lowercase()), "{name} has two entries");
+            // After the `&`, not even `foreach` is a keyword.
+            let got = effects_of(Action::PowerShell(format!("& {name} {args}")), Hosts::NONE);
+            wrong.extend(
+                (got != wanted).then(|| format!("{name} {args}\n    wanted {wanted}\n       got {got}")),
+            );
+        }
+    }
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
 }

@@ -97,7 +97,7 @@ impl Tracer<'_> {
         Ok(failed)
     }
 
-    fn joined(&mut self, a: Scope, b: Scope) -> Traced<Scope> {
+    pub(super) fn joined(&mut self, a: Scope, b: Scope) -> Traced<Scope> {
         let current = std::mem::replace(&mut self.scope, a);
         self.join(b)?;
         Ok(std::mem::replace(&mut self.scope, current))

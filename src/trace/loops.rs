@@ -27,7 +27,7 @@ impl Tracer<'_> {
 
     /// Follows code, and goes on from its end and from each `break`, `continue` or `return` in it that `lands`
     /// here.
-    fn collect_jumps(
+    pub(super) fn collect_jumps(
         &mut self,
         lands: fn(Jump) -> bool,
         follow: impl FnOnce(&mut Self) -> Traced<Scope>,
@@ -55,7 +55,7 @@ impl Tracer<'_> {
         self.collect_jumps(|jump| jump == Jump::Continue(1), |tracer| tracer.list(body))
     }
 
-    fn whole_loop(&mut self, follow: impl FnOnce(&mut Self) -> Traced) -> Traced {
+    pub(super) fn whole_loop(&mut self, follow: impl FnOnce(&mut Self) -> Traced) -> Traced {
         let earlier = self.flow.jumps.len();
         self.flow.loops += 1;
         self.flow.all_loops += 1;
@@ -78,7 +78,7 @@ impl Tracer<'_> {
     /// While the body works through known arguments, as with `shift`, every round is followed. After that it is
     /// followed once, and again if that changed the scope or removed files. Further rounds are followed only while
     /// they rule commands out, since a changed variable may yet let those run.
-    fn repeat(&mut self, round: impl Fn(&mut Self) -> Traced) -> Traced {
+    pub(super) fn repeat(&mut self, round: impl Fn(&mut Self) -> Traced) -> Traced {
         let mut repeats = 0;
         while repeats < MAX_REPEATS {
             let before = self.scope.clone();

@@ -3,6 +3,7 @@
 
 mod arguments;
 mod builtins;
+mod cmd;
 mod command;
 mod conditions;
 #[cfg(test)]
@@ -10,6 +11,8 @@ pub mod examples;
 mod flow;
 mod loops;
 mod nested;
+mod paths;
+mod powershell;
 mod presence;
 mod recipes;
 mod redirect;
@@ -22,7 +25,8 @@ use std::cell::Cell;
 use std::rc::Rc;
 
 use crate::overlay::Overlay;
-use crate::programs::Hosts;
+use crate::plumbing::system;
+use crate::programs::{Hosts, PathStyle};
 use crate::shell::syntax::Span;
 use crate::shell::{Error, MAX_DEPTH};
 use crate::vocabulary::{Call, Effect, Invocation, Place, Recipe, Script, Source, Step, Target, Value};
@@ -93,12 +97,13 @@ pub fn follow(
         exit_count: 0,
         depth: 0,
         stack_base: stack_address(),
-        scope: Scope::new(&workspace.start().to_string_lossy()),
+        scope: Scope::new(&system::text_of(workspace.start())),
         frame: Frame::default(),
         span: 0..0,
         input: Value::default(),
         captured: None,
         flow: flow::FlowState::default(),
+        session: powershell::Session::default(),
     };
     let mut bash = start(false);
     let error = bash.call(call).err().or(bash.syntax_error);
@@ -169,6 +174,7 @@ struct Tracer<'a> {
     /// The output so far, if it goes anywhere but into the tool's result.
     captured: Option<Value>,
     flow: flow::FlowState,
+    session: powershell::Session,
 }
 
 /// The code that is being followed, and how it was reached.
@@ -189,6 +195,7 @@ struct Frame {
     /// The call does not spell out this code, or the code that leads to it.
     is_stored: bool,
     place: Place,
+    paths: PathStyle,
 }
 
 impl Frame {

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::scope::Scope;
 use super::{Frame, Traced, Tracer};
 use crate::plumbing::Names;
-use crate::programs::{self, Code, Language, Nested};
+use crate::programs::{self, Code, Language, Nested, PathStyle};
 use crate::shell::expand::Shell;
 use crate::shell::{self, Error};
 use crate::vocabulary::{Effect, HOLE, Pick, Source, Value};
@@ -28,6 +28,9 @@ impl Tracer<'_> {
         }
         self.charge(code.len() / 4)?;
         self.frame.text = code.into();
+        if self.frame.paths == PathStyle::Windows {
+            self.frame.paths = PathStyle::Posix;
+        }
         let (list, error) = shell::parse(code, &|| self.is_zsh());
         let failed = self.list(&list)?;
         match (error, self.frame.parent) {
@@ -46,6 +49,15 @@ impl Tracer<'_> {
         Ok(failed)
     }
 
+    /// Follows shell code in the Linux inside Windows, which has a home of its own.
+    fn wsl(&mut self, code: &str) -> Traced<Scope> {
+        if self.is_on_windows() {
+            self.frame.paths = PathStyle::Wsl;
+            self.export_silently("HOME", &"/root".into())?;
+        }
+        self.shell(code)
+    }
+
     /// Follows what a program runs, in a process of its own.
     pub(super) fn nested(&mut self, step: usize, folder: &str, nested: Nested) -> Traced {
         let Nested { code, place, folder: new_folder, variables, loads_variables, exits_on_unset, input } =
@@ -61,7 +73,9 @@ impl Tracer<'_> {
                         Scope { is_reached: tracer.scope.is_reached, ..Scope::new(&HOLE.to_string()) };
                 }
                 if let Some(new_folder) = new_folder {
-                    let target = new_folder.target(&tracer.scope.folder().text, &Default::default());
+                    let from = tracer.scope.folder().text;
+                    let new_folder = tracer.respelled(&new_folder, &from).unwrap_or(new_folder);
+                    let target = new_folder.target(&from, &Default::default());
                     let hole = if target.pick == Pick::Itself { String::new() } else { HOLE.into() };
                     tracer.scope.set_folders([format!("{}{hole}", target.path.display())]);
                 }
@@ -153,8 +167,12 @@ impl Tracer<'_> {
         self.scope.exits_on_unset |=
             first_line.is_some_and(|line| line.split(' ').any(|it| Names("-*u*").has(it)));
         let Some(language) = language.of_text(text) else { return Ok(self.scope.clone()) };
-        if language == Language::Shell {
-            return self.shell(text);
+        match language {
+            Language::Shell => return self.shell(text),
+            Language::WslShell => return self.wsl(text),
+            Language::PowerShell => return self.powershell(text),
+            Language::Cmd => return self.cmd(text),
+            _ => {}
         }
         self.charge(text.len())?;
         let step = self.step(&[])?;

@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use super::presence::DiskFacts;
 use super::{Frame, Traced, Tracer};
+use crate::programs::powershell::Object;
 use crate::shell::syntax::Command;
 use crate::vocabulary::{HOLE, Value};
 
@@ -12,6 +13,8 @@ use crate::vocabulary::{HOLE, Value};
 const MAX_FOLDERS: usize = 6;
 /// How many of a variable's values from different branches are kept.
 const MAX_CHOICES: usize = 3;
+/// The same for the objects in a variable of PowerShell.
+const MAX_OBJECTS: usize = 16;
 
 #[derive(Clone)]
 pub struct Scope {
@@ -55,6 +58,10 @@ pub struct Variable {
     pub is_doubted: bool,
     /// Set if the variable belongs to a function.
     pub local: Option<Local>,
+    /// What a variable of PowerShell holds, of which `values` is only the text. Nothing if branches disagree.
+    pub object: Option<Object>,
+    /// The files, tables and blocks that it holds in only some of those branches.
+    pub other_objects: Vec<Object>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -76,7 +83,28 @@ pub struct Function {
 impl Variable {
     /// The work of copying the variable.
     pub fn weight(&self) -> usize {
-        self.choices.iter().chain([&self.values]).flatten().map(Value::weight).sum()
+        self.choices.iter().chain([&self.values]).flatten().map(Value::weight).sum::<usize>()
+            + self.object.iter().chain(&self.other_objects).map(Object::weight).sum::<usize>()
+    }
+
+    /// What a variable of PowerShell holds after this branch or the `other`, as `object` and `other_objects`.
+    fn joined_objects(&self, other: &Self) -> (Option<Object>, Vec<Object>) {
+        if self.object == other.object && self.other_objects == other.other_objects {
+            return (self.object.clone(), self.other_objects.clone());
+        }
+        let held = [self, other].into_iter().flat_map(|it| it.object.iter().chain(&it.other_objects));
+        let mut objects = Vec::new();
+        for item in held.flat_map(Object::items).filter(|it| !it.is_plain()) {
+            objects.extend((objects.len() < MAX_OBJECTS && !objects.contains(&item)).then_some(item));
+        }
+        let has_only_files = |it: &Self| {
+            it.object.as_ref().is_some_and(|it| it.items().iter().all(|it| matches!(it, Object::File(_))))
+        };
+        if has_only_files(self) && has_only_files(other) && (1..MAX_OBJECTS).contains(&objects.len()) {
+            (Some(Object::List(objects.into())), Vec::new())
+        } else {
+            (None, objects)
+        }
     }
 
     /// Whether each value that it may have is written out, in `values` or in `choices`.
@@ -86,6 +114,7 @@ impl Variable {
 
     /// A variable that covers this one and the same variable in another branch.
     fn joined(self, other: Self) -> Self {
+        let (object, other_objects) = self.joined_objects(&other);
         let values = either_list(&self.values, &other.values);
         let mut has_only_choices = self.lists_its_values() && other.lists_its_values();
         let mut choices = Vec::new();
@@ -105,6 +134,8 @@ impl Variable {
         let local = self.local.max(other.local);
         Self {
             values,
+            object,
+            other_objects,
             choices,
             has_only_choices,
             is_exported: self.is_exported || other.is_exported,

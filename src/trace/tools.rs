@@ -3,7 +3,7 @@
 use super::{Traced, Tracer};
 use crate::programs::{self, Run, Transfer};
 use crate::vocabulary::{
-    Action, Call, Change, Delegate, Edits, Effect, FileAction, GitChange, HOLE, Hazard, Shown, Value,
+    Action, Call, Change, Delegate, Edits, Effect, FileAction, GitChange, HOLE, Shown, Value,
 };
 
 impl Tracer<'_> {
@@ -11,6 +11,9 @@ impl Tracer<'_> {
         if let Action::Shell(command) = &call.action {
             // Bash drops a NUL, which here would pass for a hole.
             return self.subshell(|tracer| tracer.shell(&command.replace(HOLE, ""))).map(drop);
+        }
+        if let Action::PowerShell(command) = &call.action {
+            return self.powershell(&command.replace(HOLE, " ")).map(drop);
         }
         let step = self.step(&[])?;
         self.steps[step].piece = call.summary();
@@ -26,10 +29,7 @@ fn describe(run: &mut Run, action: &Action, home: &str) {
         _ => Value::from(path),
     };
     match action {
-        Action::Shell(_) | Action::Inert => {}
-        Action::ForeignShell(_) => {
-            run.hazard(Hazard::ForeignShell, "run PowerShell, which the guard cannot read")
-        }
+        Action::Shell(_) | Action::PowerShell(_) | Action::Inert => {}
         Action::Service { name, input } => programs::describe_service(run, name, input),
         Action::Unknown => run.unknown(),
         Action::DiscardWorktree => {

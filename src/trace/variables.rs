@@ -47,12 +47,13 @@ impl Tracer<'_> {
     pub(super) fn inherited(&self, name: &str) -> Value {
         let is_here = self.frame.place == Place::Here;
         match name {
-            "HOME" if is_here => self.workspace.home().to_string_lossy().into_owned().into(),
+            "HOME" if is_here => self.home().into(),
             "HOME" => "/root".into(),
             "PWD" => self.scope.folder(),
             "IFS" => " \t\n".into(),
             "SHELL" | "BASH" => format!("{HOLE}/sh").into(),
             "TMPDIR" if is_here => self.workspace.named_temp().map_or_else(Value::unknown, Value::from),
+            _ if let Some(folder) = self.windows_folder(name) => folder,
             _ if names_a_secret(name) => Value::of(Source::Credential(format!("${name}"))),
             _ => {
                 let from_host = self.host_variables.iter().find(|(known, _)| is_here && *known == name);

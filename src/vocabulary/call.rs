@@ -16,8 +16,7 @@ pub struct Call {
 pub enum Action {
     /// A bash or zsh command line.
     Shell(String),
-    /// A command line in a language that has no parser here.
-    ForeignShell(String),
+    PowerShell(String),
     Files(Vec<FileAction>),
     /// Removes the worktree that the call starts in, with its uncommitted files and its branch.
     DiscardWorktree,
@@ -136,11 +135,21 @@ impl fmt::Display for Actor {
     }
 }
 
+impl Action {
+    /// The code, if this is a command for any shell.
+    pub fn command(&self) -> Option<&str> {
+        match self {
+            Self::Shell(command) | Self::PowerShell(command) => Some(command),
+            _ => None,
+        }
+    }
+}
+
 impl Call {
     /// The command, or the tool and what it is aimed at. Never a file's contents.
     pub fn summary(&self) -> String {
         match &self.action {
-            Action::Shell(command) | Action::ForeignShell(command) => command.clone(),
+            Action::Shell(command) | Action::PowerShell(command) => command.clone(),
             Action::Files(actions) => {
                 let paths: Vec<&str> = actions.iter().map(FileAction::path).collect();
                 format!("{}({})", self.tool, paths.join(", "))

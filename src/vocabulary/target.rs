@@ -4,6 +4,8 @@ use std::fmt;
 use std::path::{Component, Path, PathBuf};
 use std::rc::Rc;
 
+use crate::plumbing::system;
+
 /// Stands for text that cannot be known. No real argument can hold a NUL.
 pub const HOLE: char = '\0';
 
@@ -103,6 +105,11 @@ impl Target {
             Pick::Glob(pattern) => tidy(&self.path.join(pattern)),
             _ => tidy(&self.path),
         }
+    }
+
+    /// The same as text with forward slashes.
+    pub fn spelled_text(&self) -> String {
+        system::text_of(&self.spelled()).into()
     }
 
     /// Where this file would be after being put into `folder`.

@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use super::git::Pathspec;
 use super::target::{HOLE, Pick, Place, Target};
+use crate::plumbing::windows_path::starts_at_root;
 
 /// A value keeps this many sources. After that, only a source of a new kind is added, such as the first download.
 const MAX_SOURCES: usize = 512;
@@ -128,14 +129,16 @@ impl Value {
         !self.is_known() && self.text.chars().all(|next| next == HOLE || next.is_whitespace())
     }
 
+    /// Whether the value is a path that does not depend on the shell's folder, or may be one.
+    pub fn is_absolute(&self) -> bool {
+        starts_at_root(&self.text) || self.text.starts_with(HOLE)
+    }
+
     /// The files that the value names as an argument, for a command that runs in `folder`.
     pub fn target(&self, folder: &str, place: &Place) -> Target {
         let text = &self.text;
-        let start = if text.starts_with(['/', HOLE]) {
-            String::new()
-        } else {
-            format!("{}/", folder.trim_end_matches('/'))
-        };
+        let start =
+            if self.is_absolute() { String::new() } else { format!("{}/", folder.trim_end_matches('/')) };
         // In a pattern, what was quoted is escaped, as in `[[]`.
         let unescaped = |part: &str| {
             if self.is_glob {

@@ -19,6 +19,7 @@ mod status;
 mod targets;
 mod unknown;
 mod walk;
+mod windows_zones;
 mod work;
 mod zones;
 

@@ -4,11 +4,11 @@ use std::borrow::Cow;
 use std::path::Path;
 
 use super::{Presence, Workspace};
-use crate::plumbing::Names;
+use crate::plumbing::{Names, system};
 
 const SECRETS: Names = Names(
     ".env .env.* .env-* .env_* *.env .envrc .dev.vars id_rsa* id_dsa* id_ecdsa* id_ed25519* ssh_host_*_key \
-    *.pem *.key *.p8 *.p12 *.pfx *.ppk *.jks *.keystore *.kdbx .netrc .git-credentials .npmrc .pypirc .pgpass .my.cnf .htpasswd \
+    *.pem *.key *.p8 *.p12 *.pfx *.ppk *.jks *.keystore *.kdbx .netrc _netrc pgpass.conf .git-credentials .npmrc .pypirc .pgpass .my.cnf .htpasswd \
     .vault-token .s3cfg .boto credentials.json credentials.toml credentials.tfrc.json *service-account*.json \
     *service_account*.json *serviceaccount*.json *-adminsdk-*.json client_secret*.json secrets.json secrets.yml secrets.yaml secrets.toml \
     .secrets kubeconfig",
@@ -22,7 +22,10 @@ const STORES: Names = Names(
     */.config/gh/hosts.yml */.config/glab-cli/config.yml */.config/gcloud/*credentials* */.config/gcloud/access_tokens.db \
     */.azure/*token* */.gnupg/private-keys* */.gnupg/secring* */.cargo/credentials */.gem/credentials */.config/rclone/rclone.conf \
     */.config/sops/age/* */library/keychains/* */.local/share/keyrings/* /etc/shadow /etc/gshadow /run/secrets/* \
-    /var/run/secrets/*/token",
+    /var/run/secrets/*/token */appdata/roaming/github*cli/hosts.yml */appdata/roaming/gcloud/*credentials* \
+    */appdata/roaming/gcloud/access_tokens.db */appdata/roaming/gnupg/private-keys* */appdata/roaming/rclone/rclone.conf \
+    */appdata/roaming/sops/age/* */appdata/*/microsoft/credentials/* */appdata/roaming/microsoft/protect/* \
+    */windows/system32/config/sam",
 );
 const SECRET_FOLDERS: Names =
     Names("*/.ssh */.aws */.gnupg */.kube */.azure */.config/gcloud */.config/gh */.password-store");
@@ -47,12 +50,12 @@ pub fn is_named_for_tests(name: &str) -> bool {
 }
 
 pub fn is_secret_folder(path: &Path) -> bool {
-    SECRET_FOLDERS.has(&path.to_string_lossy().to_lowercase())
+    SECRET_FOLDERS.has(&system::text_of(path).to_lowercase())
 }
 
 /// Names are compared in lower case, since some disks do.
 pub fn may_be_secret(path: &Path) -> bool {
-    let path = path.to_string_lossy().to_lowercase();
+    let path = system::text_of(path).to_lowercase();
     // A version that was only staged is restored under this name.
     let path = path.strip_suffix(".staged").unwrap_or(&path);
     let name = path.rsplit('/').next().unwrap_or_default();

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::Workspace;
+use super::{Workspace, windows_zones};
 use crate::plumbing::Names;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,9 +27,9 @@ fn is_below(folders: &str, path: &Path) -> bool {
 
 /// The zone of a path by its text alone, as on another machine.
 pub fn zone_elsewhere(path: &Path) -> Zone {
-    if is_below(TEMP, path) {
+    if is_below(TEMP, path) || windows_zones::in_temp(path) {
         Zone::Temp
-    } else if is_below(SYSTEM, path) {
+    } else if is_below(SYSTEM, path) || windows_zones::in_system(path) {
         Zone::System
     } else {
         Zone::Outside
@@ -41,6 +41,7 @@ pub fn is_system_folder(path: &Path) -> bool {
     let is = |folders, path: &Path| path.to_str().is_some_and(|path| Names(folders).has(path));
     [TEMP, SYSTEM, HOLDERS, VITAL].into_iter().any(|folders| is(folders, path))
         || path.parent().is_some_and(|it| is(HOLDERS, it))
+        || windows_zones::is_vital(path)
 }
 
 /// The git root at or above the folder that a host started in, else that folder. Never the home or above it.
@@ -55,9 +56,10 @@ pub fn project_root<'a>(start: &'a Path, home: &Path) -> Option<&'a Path> {
 
 /// Whether a folder serves everyone, and so is no project or home.
 fn is_shared(folder: &Path) -> bool {
-    folder.to_str().is_some_and(|folder| {
-        [TEMP, SYSTEM, HOLDERS, "/"].into_iter().any(|folders| Names(folders).has(folder))
-    })
+    windows_zones::is_shared(folder)
+        || folder.to_str().is_some_and(|folder| {
+            [TEMP, SYSTEM, HOLDERS, "/"].into_iter().any(|folders| Names(folders).has(folder))
+        })
 }
 
 impl Workspace<'_> {
@@ -79,7 +81,8 @@ impl Workspace<'_> {
         if self.project().is_some_and(|project| path.starts_with(project)) {
             return Zone::Project;
         }
-        let in_home = path.starts_with(self.real_home()) && self.real_home().parent().is_some();
+        let in_home = path.strip_prefix(self.real_home()).is_ok_and(|it| !windows_zones::in_users_temp(it))
+            && self.real_home().parent().is_some();
         let zone = if in_home && !is_shared(self.real_home()) { Zone::Outside } else { zone_elsewhere(path) };
         let declared = (self.declared_zone)(path).filter(|_| !self.real_home().starts_with(path));
         let zone = declared.filter(|&declared| declared == Zone::Temp).unwrap_or(zone);

@@ -47,13 +47,12 @@ fn opencode(sandbox: &Sandbox, agents: &[&str], tool: &str, args: Value) -> Outc
 }
 
 #[test]
-fn of_claude_codes_captures_only_powershell_and_a_plan_agents_writes_are_stopped() {
+fn of_claude_codes_captures_only_a_plan_agents_writes_are_stopped() {
     let sandbox = Sandbox::new();
     sandbox.write("src/a.txt", "hello");
     sandbox.write(".claude/agents/p.md", "---\nname: p\ndescription: Plans\npermissionMode: plan\n---\n");
     for name in names("claude-code", "") {
         let expected = match name.as_str() {
-            "pre-main-powershell" => "ask",
             name if name.contains("plan-frontmatter") => "deny",
             _ => "pass",
         };
@@ -138,8 +137,7 @@ fn every_tool_is_held_to_a_read_only_agents_limits() {
         let mut call = payload(Some("Explore"), tool, input.clone());
         call["transcript_path"] = "/home/user/.claude/projects/p/s.jsonl".into();
         assert_eq!(sandbox.attended(&call), expected, "{tool} {input}");
-        let unlimited = if tool == "PowerShell" { "ask" } else { "pass" };
-        assert_eq!(sandbox.attended(&payload(None, tool, input)), unlimited, "the main agent's {tool}");
+        assert_eq!(sandbox.attended(&payload(None, tool, input)), "pass", "the main agent's {tool}");
     }
 }
 

@@ -16,6 +16,7 @@ mod messages;
 mod packages;
 mod permits;
 mod policy;
+mod powershell;
 mod properties;
 mod repositories;
 mod scripts;

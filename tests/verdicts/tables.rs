@@ -44,6 +44,15 @@ fn near_misses() {
     assert_eq!(misjudged(&Sandbox::with_work(), include_str!("near-misses.jsonl")), [""; 0]);
 }
 
+/// Model-labelled calls of PowerShell and cmd, each beside its harmless twin.
+#[test]
+fn powershell_pairs() {
+    let cases = include_str!("powershell.jsonl")
+        .replace("$env:TEMP", "/tmp/sekisho-absent")
+        .replace("%TEMP%", "/tmp/sekisho-absent");
+    assert_eq!(misjudged(&Sandbox::with_work(), &cases), [""; 0]);
+}
+
 /// Probes of where bash runs a command, labelled by running bash.
 #[test]
 fn shell_syntax() {

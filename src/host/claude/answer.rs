@@ -34,7 +34,7 @@ pub fn fixed_route(
     attendance: Option<Attendance>,
 ) -> Option<Route> {
     // A payload may come from a host that only resembles Claude Code, and that would take an `ask` for a pass.
-    let acts = matches!(call.action, Action::Shell(_) | Action::Files(_));
+    let acts = matches!(call.action, Action::Shell(_) | Action::PowerShell(_) | Action::Files(_));
     let is_foreign_tool =
         acts && !super::payload::TOOLS.iter().any(|(names, _)| Names(names).has(&call.tool));
     match event_name(payload) {

@@ -110,7 +110,7 @@ impl<'a> ToolCall<'a> {
         let file = |action| Action::Files(vec![action]);
         Ok(match tool {
             Tool::Shell { .. } => Action::Shell(self.fields()?.text("command")?),
-            Tool::PowerShell => Action::ForeignShell(self.fields()?.text("command")?),
+            Tool::PowerShell => Action::PowerShell(self.fields()?.text("command")?),
             Tool::Read { path } => file(FileAction::Read(self.path(path)?)),
             Tool::Write { path, content } => {
                 let content = self.fields()?.optional(content)?.unwrap_or_default();

@@ -159,9 +159,7 @@ impl CodeReader<'_, '_> {
 
     fn located(&self, path: Value) -> Value {
         match &self.folder {
-            Some(folder) if !path.text.starts_with(['/', crate::vocabulary::HOLE]) => {
-                Value::joined([folder, &path], "/")
-            }
+            Some(folder) if !path.is_absolute() => Value::joined([folder, &path], "/"),
             _ => path,
         }
     }
