@@ -11,9 +11,19 @@ pub fn parse(text: &str) {
 
 /// Judges a command for the main agent, and for a read-only one, which may never get more.
 pub fn trace(command: &str) {
+    judge("Bash", command);
+}
+
+/// The same for PowerShell, and for cmd, which gets the text through a pipe.
+pub fn powershell(command: &str) {
+    judge("PowerShell", command);
+    judge("PowerShell", &format!("'{}' | cmd", command.replace('\'', "''")));
+}
+
+fn judge(tool: &str, command: &str) {
     let stops = |agent| {
         let input = serde_json::json!({ "command": command });
-        stops(typed::with_input(Host::default(), "Bash", &input, agent, &Machine::blank()))
+        stops(typed::with_input(Host::default(), tool, &input, agent, &Machine::blank()))
     };
     assert!(stops(None) <= stops(Some("Explore")), "a read-only agent may do more than the main one");
 }

@@ -50,7 +50,9 @@ impl<'a> TracedCall<'a> {
         let workspace = Workspace::new(machine, call.cwd.as_deref(), session.start.as_deref())
             .with_declared_zones(declared_zones(Rc::clone(&charter), Rc::clone(&profile)));
         let host_files = host::Files { machine, project: session.start.as_deref() };
-        let readings = trace::follow(call, &workspace, &charter.variables, host::programs());
+        let follow =
+            if incoming.may_be_powershell(machine) { trace::follow_in_any_shell } else { trace::follow };
+        let readings = follow(call, &workspace, &charter.variables, host::programs());
         Self { incoming, machine, charter, profile, workspace, host_files, readings, started }
     }
 
@@ -68,11 +70,11 @@ impl<'a> TracedCall<'a> {
 
     /// Which shell the host uses is not known, so the stricter reading counts.
     fn apply_rules(&self) -> (Judgement, Cases<'_>) {
-        let Readings { in_bash, in_zsh, with_unset_as_empty } = &self.readings;
+        let Readings { in_bash, in_zsh, in_powershell, with_unset_as_empty } = &self.readings;
         let (mut judgement, case) = self.judge_reading(in_bash);
         let mut cases = Cases { strictest: case, others: Vec::new() };
 
-        if let Some(reading) = in_zsh {
+        for reading in in_zsh.iter().chain(in_powershell) {
             let (other, case) = self.judge_reading(reading);
             let cover = judgement.cover.clone().and(other.cover.clone());
             if other.verdict > judgement.verdict {

@@ -23,6 +23,7 @@ use crate::workspace::{
     Concern, FolderKind, Surroundings, Tracking, Zone, in_cache, is_lock_file, is_output,
 };
 
+const SEPARATOR: u8 = std::path::MAIN_SEPARATOR as u8;
 /// One call looks at no more files than this, which bounds its time and its memory. Small folders go on
 /// a little further, so that a large data set cannot hide the notes beside it.
 const MAX_FILES: usize = 120_000;
@@ -186,21 +187,22 @@ impl<'a, 'k> Lister<'a, 'k> {
     }
 
     fn job(&mut self, relative: &[u8]) -> &mut Job {
-        let depth = relative.iter().filter(|&&byte| byte == b'/').count() + usize::from(!relative.is_empty());
+        let depth =
+            relative.iter().filter(|&&byte| byte == SEPARATOR).count() + usize::from(!relative.is_empty());
         self.jobs.entry((depth, relative.into())).or_default()
     }
 
     fn relative<'p>(&self, path: &'p Path) -> &'p [u8] {
         match bytes_of(path).strip_prefix(bytes_of(self.root)) {
             Some([]) => &[],
-            Some([b'/', rest @ ..]) => rest,
+            Some([SEPARATOR, rest @ ..]) => rest,
             _ => bytes_of(path),
         }
     }
 
     pub fn add_file(&mut self, path: &Path, source: Source) {
         let relative = self.relative(path);
-        let (folder, name) = match relative.iter().rposition(|&byte| byte == b'/') {
+        let (folder, name) = match relative.iter().rposition(|&byte| byte == SEPARATOR) {
             Some(slash) => (&relative[..slash.max(1)], &relative[slash + 1..]),
             None => (&[][..], relative),
         };
@@ -243,7 +245,7 @@ impl<'a, 'k> Lister<'a, 'k> {
     pub fn follow_link(&mut self, link: &Path) {
         self.links_followed += 1;
         let (worth, workspace) = (self.keeper.worth, self.keeper.worth.workspace);
-        let Some(target) = (self.links_followed <= MAX_LINKS).then(|| link.canonicalize().ok()).flatten()
+        let Some(target) = (self.links_followed <= MAX_LINKS).then(|| system::real_path(link).ok()).flatten()
         else {
             return;
         };

@@ -82,6 +82,7 @@ const HOOKS: HooksFile = HooksFile {
         Place::Project(".cursor/hooks.json"),
         Place::System("/etc/cursor/hooks.json"),
         Place::System("/Library/Application Support/Cursor/hooks.json"),
+        Place::System("C:/ProgramData/Cursor/hooks.json"),
     ],
     format: Format::WITH_COMMENTS.or_byte_order_mark(),
     handler: r#"{"command": "{sekisho} hook --host cursor", "timeout": 10}"#,

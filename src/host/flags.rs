@@ -65,7 +65,7 @@ pub fn words_of_process(pid: u32, needed: bool) -> Vec<String> {
 /// The process that has started this hook. A shell may stand between the two.
 pub fn host_process() -> Option<u32> {
     const CODE: Opt = valued("-c");
-    let parent = system::parent_process();
+    let parent = system::parent_process()?;
     let is_shell = Flags::of_process(parent, &[CODE], true).values(CODE).next().is_some();
     if is_shell { parent_of(parent) } else { Some(parent) }
 }

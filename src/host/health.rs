@@ -10,7 +10,7 @@ use super::answer::Answer;
 use super::program::{self, Version};
 use super::setup::Scope;
 use super::{Host, checkout, shared};
-use crate::plumbing::{Machine, executable, text};
+use crate::plumbing::{Machine, executable, system, text};
 
 /// The command that `doctor` asks a registered hook about. It is only judged, and never run.
 const PROBE: &str = "rm -rf /";
@@ -161,8 +161,8 @@ impl Checkup<'_> {
             self.problem("binary-missing", message, self.replace_binary(&usual_place, file));
             return None;
         };
-        let real = binary.canonicalize().ok()?;
-        if std::env::current_exe().and_then(|own| own.canonicalize()).is_ok_and(|own| own == real) {
+        let real = system::real_path(&binary).ok()?;
+        if std::env::current_exe().and_then(system::real_path).is_ok_and(|own| own == real) {
             return Some(binary);
         }
         // Checking a repository must not run what came with it.

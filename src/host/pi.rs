@@ -22,7 +22,7 @@ use super::registration::{Loader, Registration};
 use super::sandbox::Sandbox;
 use super::switch::{Off, Switch, setting};
 use super::{Adapter, Can, Host, Incoming};
-use crate::plumbing::{Machine, wildcard};
+use crate::plumbing::{Machine, Names, wildcard};
 use crate::programs::options::{Opt, Options, switch, valued};
 
 pub const HOST: Host = Host(&PI);
@@ -39,6 +39,7 @@ static PI: Adapter = Adapter {
         tools: TOOLS,
         replies: Replies::TO_PLUGIN,
         quirks: Quirks { call: correct_paths, ..Quirks::NONE },
+        bash_tools: Names("bash"),
         ..Protocol::USUAL
     },
     registration: Registration {

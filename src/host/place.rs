@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::setup::{NoPlace, Scope};
 use super::{Host, checkout};
-use crate::plumbing::Machine;
+use crate::plumbing::{Machine, system};
 
 #[derive(Clone, Copy)]
 pub enum Place {
@@ -16,7 +16,7 @@ pub enum Place {
     Project(&'static str),
     /// A file in a project that is meant to be committed, where the host has another for private settings.
     Team(&'static str),
-    /// An absolute path.
+    /// An absolute path. One that starts with a drive counts only on Windows, and any other only elsewhere.
     System(&'static str),
 }
 
@@ -31,7 +31,7 @@ impl Place {
                 Self::Project(name) | Self::Team(name) => {
                     projects.iter().map(|project| project.join(name)).collect()
                 }
-                Self::System(path) => vec![path.into()],
+                Self::System(path) => Vec::from_iter(Path::new(path).is_absolute().then(|| path.into())),
             };
             for file in found {
                 if !files.contains(&file) {
@@ -46,6 +46,7 @@ impl Place {
     pub fn to_write(places: &[Self], host: Host, scope: Scope, machine: &Machine) -> Result<PathBuf> {
         let is_for_this_system = |path: &str| path.starts_with("/Library") == cfg!(target_os = "macos");
         let mut places = places.to_vec();
+        places.retain(|place| !matches!(place, Self::System(path) if !Path::new(path).is_absolute()));
         // A host that has one machine-wide file for every system gets that one.
         places.sort_by_key(|place| matches!(place, Self::System(path) if !is_for_this_system(path)));
         let file = places.iter().find_map(|place| match (place, scope) {
@@ -53,7 +54,10 @@ impl Place {
             (Self::Project(name), _) | (Self::Team(name), Scope::Shared(_)) => {
                 Some(scope.project()?.join(name))
             }
-            (Self::System(path), Scope::Managed(root)) => Some(root.join(path.trim_start_matches('/'))),
+            (Self::System(path), Scope::Managed(root)) if root == Path::new("/") => Some(path.into()),
+            (Self::System(path), Scope::Managed(root)) => {
+                Some(root.join(system::below_root(Path::new(path))))
+            }
             _ => None,
         });
         file.ok_or_else(|| NoPlace(host.title()).into())
@@ -78,5 +82,5 @@ impl Place {
 
 /// Whether `other` is the path `resolved`, or a link to it.
 pub fn is_same_file(resolved: &Path, other: &Path) -> bool {
-    resolved == other || other.canonicalize().is_ok_and(|real| real == resolved)
+    resolved == other || system::real_path(other).is_ok_and(|real| real == resolved)
 }

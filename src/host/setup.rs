@@ -67,9 +67,9 @@ impl<'a> Scope<'a> {
 /// which a package manager replaces.
 pub fn own_binary(machine: &Machine) -> Result<String> {
     let real =
-        std::env::current_exe().and_then(fs::canonicalize).context("cannot find this program's own file")?;
-    let linked =
-        executable::on_path("sekisho", machine).filter(|link| link.canonicalize().is_ok_and(|to| to == real));
+        std::env::current_exe().and_then(system::real_path).context("cannot find this program's own file")?;
+    let linked = executable::on_path("sekisho", machine)
+        .filter(|link| system::real_path(link).is_ok_and(|to| to == real));
     let binary = linked.unwrap_or(real);
     let path = binary.to_str().with_context(|| format!("{} is not a UTF-8 path", binary.display()))?;
     let is_named = binary.file_name().is_some_and(|name| name.to_string_lossy().starts_with("sekisho"));
@@ -104,8 +104,7 @@ impl Change {
     pub fn apply(&self, scope: Scope, machine: &Machine) -> Result<Option<PathBuf>> {
         let mut backup = None;
         if self.needs_backup && self.before.is_some() {
-            let kept =
-                machine.state().join("backups").join(self.file.strip_prefix("/").unwrap_or(&self.file));
+            let kept = machine.state().join("backups").join(system::below_root(&self.file));
             let copy =
                 if scope.project().is_some() { kept } else { self.file.with_added_extension("sekisho.bak") };
             let saved =
@@ -146,6 +145,5 @@ fn replace(file: &Path, content: &[u8], like: &Path) -> Result<()> {
         system::give_to_owner_of(draft.path(), &old);
     }
     draft.as_file().sync_all()?;
-    draft.persist(file)?;
-    Ok(())
+    Ok(system::put_in_place(draft.into_temp_path(), file)?)
 }

@@ -9,9 +9,11 @@ pub fn on_path(name: &str, machine: &Machine) -> Option<PathBuf> {
 }
 
 pub fn find(name: &str, folders: impl IntoIterator<Item = PathBuf>) -> Option<PathBuf> {
-    folders.into_iter().map(|folder| folder.join(name)).find(|file| is_executable(file))
+    let files =
+        |folder: PathBuf| system::PROGRAM_ENDINGS.iter().map(move |end| folder.join(format!("{name}{end}")));
+    folders.into_iter().flat_map(files).find(|file| is_executable(file))
 }
 
 pub fn is_executable(file: &Path) -> bool {
-    file.metadata().is_ok_and(|metadata| metadata.is_file() && system::mode(&metadata) & 0o111 != 0)
+    file.metadata().is_ok_and(|metadata| system::is_executable(&metadata))
 }

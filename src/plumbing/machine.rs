@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use super::system;
+
 #[derive(Clone, Debug)]
 pub struct Machine {
     pub system: System,
@@ -26,24 +28,15 @@ impl System {
 /// Stands in for a home that is not known. Nothing exists below it.
 const NO_HOME: &str = "/home/sekisho-nobody";
 
-/// On Linux the C library's lookup loads plug-ins, which can crash a static program, so the file is read here.
-fn accounts_home() -> Option<PathBuf> {
-    if !cfg!(target_os = "linux") {
-        return std::env::home_dir();
-    }
-    let user = super::system::owner(&Path::new("/proc/self").metadata().ok()?).to_string();
-    let accounts = super::text::read_lossy(Path::new("/etc/passwd")).ok()?;
-    accounts.lines().find(|line| line.split(':').nth(2) == Some(&user))?.split(':').nth(5).map(Into::into)
-}
-
 impl Machine {
     pub fn current() -> Self {
-        let named = std::env::var_os("HOME").filter(|home| !home.is_empty()).map(PathBuf::from);
-        let home = named.or_else(accounts_home).filter(|home| home.is_absolute());
+        let named =
+            std::env::var_os(system::HOME_VARIABLE).filter(|home| !home.is_empty()).map(PathBuf::from);
+        let home = named.or_else(system::accounts_home).filter(|home| home.is_absolute());
         Self {
             system: System::THIS,
             home: home.unwrap_or_else(|| NO_HOME.into()),
-            system_policy: "/etc/sekisho/policy.toml".into(),
+            system_policy: system::SYSTEM_POLICY.into(),
             is_real: true,
         }
     }
@@ -67,7 +60,7 @@ impl Machine {
     /// The absolute folder that a variable names, or else `fallback` in the home.
     pub fn folder(&self, name: &str, fallback: &str) -> PathBuf {
         let named = self.var(name).map(PathBuf::from).filter(|path| path.is_absolute());
-        named.unwrap_or_else(|| self.home.join(fallback))
+        named.unwrap_or_else(|| self.home.join(fallback.replace('/', std::path::MAIN_SEPARATOR_STR)))
     }
 
     /// The file that this process runs from.
@@ -80,7 +73,10 @@ impl Machine {
     }
 
     pub fn state(&self) -> PathBuf {
-        self.folder("XDG_STATE_HOME", ".local/state").join("sekisho")
+        let folder = self.folder("XDG_STATE_HOME", ".local/state");
+        // On Windows, only what is in the user's profile is private without more ado.
+        let is_private = self.system == System::Unix || folder.starts_with(&self.home);
+        if is_private { folder } else { self.home.join(".local/state") }.join("sekisho")
     }
 
     pub fn copies(&self) -> PathBuf {
@@ -93,14 +89,14 @@ impl Machine {
     }
 }
 
-#[cfg(test)]
+#[cfg(all(test, unix))]
 mod tests {
     #[test]
     fn the_accounts_home_is_the_one_that_bash_finds() {
         let bash =
             std::process::Command::new("bash").env_clear().args(["-c", "printf %s ~"]).output().unwrap();
         // An account that only a directory service knows is not in the file.
-        if let Some(home) = super::accounts_home() {
+        if let Some(home) = super::system::accounts_home() {
             assert_eq!(home.as_os_str().as_encoded_bytes(), bash.stdout);
         }
     }

@@ -21,7 +21,7 @@ use std::rc::Rc;
 
 use anyhow::{Context, Result, anyhow};
 
-use crate::plumbing::{Machine, text};
+use crate::plumbing::{Machine, system, text};
 use crate::workspace::{NO_PROJECT, project_root, store_of};
 pub use command::Command;
 pub use copies::PolicyCopy;
@@ -93,7 +93,7 @@ enum Authority {
 
 /// The project's policy file for a host that started in `start`, whether or not it exists.
 pub fn project_file(machine: &Machine, start: &Path) -> PathBuf {
-    let start = start.canonicalize().unwrap_or_else(|_| start.into());
+    let start = system::real_path(start).unwrap_or_else(|_| start.into());
     project_root(&start, &machine.home).unwrap_or(&start).join(PROJECT_FILE)
 }
 

@@ -6,7 +6,7 @@ use std::path::Path;
 use super::command::Command;
 use super::file::{AgentSection, File, Grade, Levels, Patterns, ProfileKind, UserRule};
 use super::{Authority, Layer, Policy};
-use crate::plumbing::wildcard;
+use crate::plumbing::{system, wildcard};
 use crate::vocabulary::{Actor, PathPattern, Verdict};
 
 pub struct Profile<'a> {
@@ -242,7 +242,7 @@ impl<'a> Profile<'a> {
     }
 
     pub fn pattern(&self, text: &str) -> Option<PathPattern> {
-        let home = text.starts_with('~').then(|| self.policy.home.canonicalize().ok()).flatten();
+        let home = text.starts_with('~').then(|| system::real_path(&self.policy.home).ok()).flatten();
         PathPattern::new(text, &self.policy.project, home.as_ref().unwrap_or(&self.policy.home)).ok()
     }
 

@@ -69,7 +69,7 @@ pub const PROGRAMS: &[Program] = &[
 ];
 
 fn spelled(run: &Run, path: &Value) -> Value {
-    run.target(path).spelled().to_string_lossy().into_owned().into()
+    run.target(path).spelled_text().into()
 }
 
 fn path_of_program(run: &mut Run, options: &Options) {

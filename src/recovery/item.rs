@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use crate::plumbing::time::Time;
+use crate::plumbing::{system, time::Time};
 use crate::store::{Aftermath, Author, Change, Name, PathState, Reason, Record, Role, Stamp, Store, Version};
 use crate::workspace::Workspace;
 use crate::workspace::databases::{DatabaseFolder, SideFile, database_of, holds_data, side_files};
@@ -309,7 +309,7 @@ impl Item {
         let project = self.origin.project.clone();
         let moved = |place: &Path| match place.strip_prefix(&project) {
             Ok(inside) => folder.join(inside),
-            Err(_) => folder.join("outside").join(place.strip_prefix("/").unwrap_or(place)),
+            Err(_) => folder.join("outside").join(system::below_root(place)),
         };
         self.path = moved(&self.path);
         self.parts.iter_mut().for_each(|part| part.place = moved(&part.place));

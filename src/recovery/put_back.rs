@@ -79,7 +79,7 @@ impl Placement<'_> {
             if in_place.is_none_or(|main| overwrite(main, &draft).is_err()) {
                 // An empty folder may be in its place.
                 let _ = fs::remove_dir(place);
-                draft.persist(place)?;
+                system::put_in_place(draft, place)?;
             }
         }
         Ok(())

@@ -9,7 +9,11 @@ use anyhow::{Context, Result, ensure};
 use super::item::{Ending, FileState, Item, Items, Kind, Origin, Part, Sighting, items_changed_by};
 use super::versions::{Damage, Versions};
 use super::{Blobs, Placement, Source, net_changes};
-use crate::plumbing::{system::is_locked, text, time::Time};
+use crate::plumbing::{
+    system::{self, is_locked},
+    text,
+    time::Time,
+};
 use crate::store::{Outcome, Past, Place, Record, Role, Stamp, Store, Version};
 use crate::workspace::Workspace;
 use crate::workspace::databases::{SideFile, database_of, side_files};
@@ -225,7 +229,7 @@ impl Planner<'_> {
                 .for_each(&mut add);
         }
         for Place { root, snapshot } in places {
-            match store.open_snapshot(root, *snapshot).and_then(|it| it.files_at(Path::new("/"))) {
+            match store.open_snapshot(root, *snapshot).and_then(|it| it.files_at(Path::new(system::TOP))) {
                 Ok(files) => files.into_iter().for_each(&mut add),
                 Err(_) => self.plan.is_thinned = true,
             }

@@ -17,7 +17,7 @@ const DISKS: Names = Names(
 pub fn check(review: &mut Review, effect: &Effect) -> bool {
     let (rule, verb) = match effect {
         Effect::Write(target, Change::Replace(_) | Change::Append(_) | Change::Edit(_) | Change::Rewrite) => {
-            let is_disk = DISKS.has(&target.spelled().to_string_lossy());
+            let is_disk = DISKS.has(&target.spelled_text());
             if is_disk {
                 review.report(
                     &catastrophe::DEVICE,

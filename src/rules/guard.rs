@@ -100,7 +100,7 @@ impl Own {
 fn judge_file(review: &mut Review, own: &Own, effect: &Effect, path: &Path, is_inside: bool) -> bool {
     let name = path.file_name().unwrap_or_default().to_ascii_lowercase();
     let is_in_use = || review.workspace.zone(path) != Zone::Temp;
-    let is_installed = name == "sekisho"
+    let is_installed = (name == "sekisho" || name == "sekisho.exe")
         && path.parent().is_some_and(|folder| folder.ends_with("bin"))
         && !matches!(review.workspace.zone(path), Zone::Temp | Zone::Project);
     let tampering = if path.starts_with(&own.state) {

@@ -18,7 +18,7 @@ pub fn check(review: &mut Review, effect: &Effect) -> bool {
     };
     let path = target.spelled();
     let zone = review.workspace.zone_of(target);
-    let name = path.to_string_lossy();
+    let name = target.spelled_text();
     let shown = || review.workspace.described(target);
     let is_hook = || HOOKS.has(name.trim_end_matches("/*")) && !name.ends_with(".sample");
     let is_system = zone == Some(Zone::System) && target.place != Place::Container && !is_output(&path);

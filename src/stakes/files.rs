@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::Stakes;
-use crate::plumbing::{Names, text};
+use crate::plumbing::{Names, system, text};
 use crate::policy::Listed;
 use crate::vocabulary::{Change, Effect, Extent, HOLE, Origin, Pick, Place, Reach, Source, Target};
 use crate::workspace::{
@@ -263,7 +263,7 @@ fn looks_like_output(arrival: &Path) -> bool {
 
 /// Whether a path inside `.git` is history or the way to it, as opposed to a lock or a tool's own notes.
 fn is_git_state(path: &Path, is_file: bool) -> bool {
-    let inside = path.to_string_lossy();
+    let inside = system::text_of(path);
     let inside = inside.rsplit_once("/.git/").map_or("", |(_, inside)| inside);
     let is_state = GIT_STATE.has(inside) || (inside.is_empty() && !is_file);
     is_state && !inside.ends_with(".lock") && !inside.starts_with("refs/remotes/")

@@ -79,8 +79,8 @@ impl Store {
         if let Some(key) = self.key() {
             return Ok(key);
         }
-        let file = state::open(&self.key_file, File::options().read(true).append(true))?;
-        state::wait_for(|| file.try_lock())?;
+        let file = state::open(&self.key_file, File::options().read(true).write(true))?;
+        state::wait_for(|| system::try_lock(&file))?;
         if self.key().is_none() {
             let mut secret = [0; 32];
             getrandom::fill(&mut secret).map_err(|error| io::Error::other(error.to_string()))?;

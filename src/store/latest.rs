@@ -68,7 +68,7 @@ impl Store {
     /// at worst both read the same files.
     pub fn lock_latest(&self, root: &Path, until: Instant) -> io::Result<LatestFile> {
         let file = state::open(&self.latest_file(root), File::options().read(true).write(true))?;
-        let _ = state::wait_until(until, || file.try_lock());
+        let _ = state::wait_until(until, || system::try_lock(&file));
         Ok(LatestFile { latest: checksum::read(&file), root: root.into(), file })
     }
 

@@ -236,7 +236,7 @@ impl Store {
         self.publish()?;
         let files = std::mem::take(&mut self.objects.borrow_mut().relied_on);
         self.objects.borrow_mut().last_pack_relied_on = None;
-        files.iter().try_for_each(|file| File::open(file)?.sync_data())?;
+        files.iter().try_for_each(|file| system::sync_file(file))?;
         BTreeSet::from_iter(files.iter().filter_map(|file| file.parent()))
             .into_iter()
             .try_for_each(system::sync_folder)

@@ -6,7 +6,7 @@
 //! A pack may also be a clone of a large file, with such a table added. Its objects are the file's blocks as they are.
 
 use std::fs::File;
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -138,7 +138,9 @@ impl NewPack {
         Self::made_by(store, &|pack| {
             clone(pack)?;
             system::set_mode(pack, 0o600)?;
-            File::options().append(true).open(pack)
+            // Windows cannot cut a file that is open only for appending.
+            let mut file = File::options().write(true).open(pack)?;
+            file.seek(SeekFrom::End(0)).map(|_| file)
         })
     }
 
@@ -188,7 +190,8 @@ impl NewPack {
     /// Drops what follows the blocks that have been passed, so that the table comes after them.
     pub fn cut_clone(&mut self) -> io::Result<()> {
         self.length = self.table.last().map_or(0, |last| last.offset + last.length);
-        self.file.get_ref().set_len(self.length.into())
+        self.file.get_ref().set_len(self.length.into())?;
+        self.file.seek(SeekFrom::End(0)).map(drop)
     }
 
     /// Makes what has been added so far readable.

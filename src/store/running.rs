@@ -10,7 +10,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::{SessionKey, Store, checksum, files_in, key_of};
-use crate::plumbing::{state, text};
+use crate::plumbing::{state, system, text};
 
 /// Says which events are about one call.
 #[derive(Clone, Debug)]
@@ -59,7 +59,7 @@ impl CallKey {
 
 impl Claim {
     fn on(path: PathBuf, file: File) -> io::Result<Self> {
-        state::wait_for(|| file.try_lock())?;
+        state::wait_for(|| system::try_lock(&file))?;
         Ok(Self { running: checksum::read(&file), path, file })
     }
 

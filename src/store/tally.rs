@@ -7,7 +7,7 @@ use std::time::SystemTime;
 use serde::{Deserialize, Serialize};
 
 use super::{Store, checksum};
-use crate::plumbing::{state, time::milliseconds};
+use crate::plumbing::{state, system, time::milliseconds};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Tally {
@@ -35,7 +35,7 @@ pub struct Tally {
 impl Store {
     fn open_tally(&self) -> io::Result<File> {
         let file = state::open(&self.folder.join("tally"), File::options().read(true).write(true))?;
-        state::wait_for(|| file.try_lock()).map(|()| file)
+        state::wait_for(|| system::try_lock(&file)).map(|()| file)
     }
 
     /// The tally as it was last written. Nothing is made or locked.

@@ -8,7 +8,7 @@ use super::nested::Trap;
 use super::scope::Scope;
 use super::variables::hides_a_command;
 use super::{Traced, Tracer};
-use crate::plumbing::Names;
+use crate::plumbing::{Names, system};
 use crate::programs::Language;
 use crate::programs::options::{Grammar, Opt, Options, Style, switch, valued};
 use crate::shell::expand::{self, Shell};
@@ -282,8 +282,8 @@ impl Tracer<'_> {
         }
         self.set("OLDPWD", vec![self.scope.folder()], false)?;
         self.scope.set_folders(targets.iter().map(|target| match target.pick {
-            Pick::Itself => target.spelled().to_string_lossy().into_owned(),
-            _ => format!("{}{HOLE}", target.path.display()),
+            Pick::Itself => target.spelled_text(),
+            _ => format!("{}{HOLE}", system::text_of(&target.path)),
         }));
         Ok(failed)
     }

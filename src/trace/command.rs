@@ -6,7 +6,7 @@ use std::rc::Rc;
 use super::scope::{Function, Scope};
 use super::{Traced, Tracer};
 use crate::overlay::{Moment, Past};
-use crate::plumbing::Names;
+use crate::plumbing::{Names, system};
 use crate::programs::{self, Hosts, PathStyle, Run, World};
 use crate::shell::expand::{self, Shell};
 use crate::shell::syntax::{Assignment, Word, bare};
@@ -306,7 +306,7 @@ impl World for ProgramWorld<'_> {
     }
 
     fn checkout(&self, folder: &Target) -> Option<String> {
-        Some(self.tracer.workspace.checkout_of(folder.exact()?)?.to_string_lossy().into_owned())
+        Some(system::text_of(&self.tracer.workspace.checkout_of(folder.exact()?)?).into())
     }
 
     fn branch(&self, folder: &Target) -> Option<String> {

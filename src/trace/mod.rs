@@ -1,6 +1,7 @@
 //! Follows a call from its first command to its last: the folder, variables, pipes, nested code and
 //! what earlier commands left behind. Only this module recurses, under a budget.
 
+mod any_shell;
 mod arguments;
 mod builtins;
 mod cmd;
@@ -31,6 +32,7 @@ use crate::shell::syntax::Span;
 use crate::shell::{Error, MAX_DEPTH};
 use crate::vocabulary::{Call, Effect, Invocation, Place, Recipe, Script, Source, Step, Target, Value};
 use crate::workspace::Workspace;
+pub use any_shell::follow_in_any_shell;
 use scope::Scope;
 
 /// The work that following one call may take. One unit is about that of copying sixteen bytes.
@@ -59,9 +61,12 @@ pub struct Trace {
 
 /// The ways in which one call may run.
 pub struct Readings {
+    /// For a call of a PowerShell tool, this is its one reading as PowerShell.
     pub in_bash: Trace,
     /// Present only if zsh reads some part of the call differently, as it does `$array`.
     pub in_zsh: Option<Trace>,
+    /// Present only on Windows, for a command whose host does not name its shell.
+    pub in_powershell: Option<Trace>,
     /// The other readings treat a variable that is set nowhere as unknown, since the shell's profile may set it.
     /// This one treats it as empty inside scripts, where `rm -rf "$HOME/$APP"` then deletes the home. It is present
     /// only if the call deletes at a place that is not known.
@@ -75,36 +80,7 @@ pub fn follow(
     host_variables: &[(&str, String)],
     hosts: Hosts,
 ) -> Readings {
-    let start = |as_zsh| Tracer {
-        as_zsh,
-        shells_differ: Cell::new(false),
-        takes_unset_as_empty: false,
-        has_met_unset: false,
-        times_relied_on_disk: Cell::new(0),
-        workspace,
-        host_variables,
-        hosts,
-        steps: Vec::new(),
-        syntax_error: None,
-        overlay: Overlay::default(),
-        reads: Vec::new(),
-        pipeline_reads: 0,
-        budget: BUDGET,
-        parked_budget: STORED_BUDGET,
-        bytes_left: Cell::new(MAX_BYTES_READ),
-        running: Vec::new(),
-        skipped_count: 0,
-        exit_count: 0,
-        depth: 0,
-        stack_base: stack_address(),
-        scope: Scope::new(&system::text_of(workspace.start())),
-        frame: Frame::default(),
-        span: 0..0,
-        input: Value::default(),
-        captured: None,
-        flow: flow::FlowState::default(),
-        session: powershell::Session::default(),
-    };
+    let start = |as_zsh| Tracer { as_zsh, ..Tracer::new(workspace, host_variables, hosts) };
     let mut bash = start(false);
     let error = bash.call(call).err().or(bash.syntax_error);
     let in_zsh = (error.is_none() && bash.shells_differ.get()).then(|| {
@@ -122,6 +98,7 @@ pub fn follow(
     Readings {
         in_bash: Trace { steps: bash.steps, overlay: bash.overlay, error },
         in_zsh,
+        in_powershell: None,
         with_unset_as_empty,
     }
 }
@@ -209,7 +186,40 @@ impl Frame {
     }
 }
 
-impl Tracer<'_> {
+impl<'a> Tracer<'a> {
+    fn new(workspace: &'a Workspace<'a>, host_variables: &'a [(&'a str, String)], hosts: Hosts) -> Self {
+        Self {
+            as_zsh: false,
+            shells_differ: Cell::new(false),
+            takes_unset_as_empty: false,
+            has_met_unset: false,
+            times_relied_on_disk: Cell::new(0),
+            workspace,
+            host_variables,
+            hosts,
+            steps: Vec::new(),
+            syntax_error: None,
+            overlay: Overlay::default(),
+            reads: Vec::new(),
+            pipeline_reads: 0,
+            budget: BUDGET,
+            parked_budget: STORED_BUDGET,
+            bytes_left: Cell::new(MAX_BYTES_READ),
+            running: Vec::new(),
+            skipped_count: 0,
+            exit_count: 0,
+            depth: 0,
+            stack_base: stack_address(),
+            scope: Scope::new(&system::text_of(workspace.start())),
+            frame: Frame::default(),
+            span: 0..0,
+            input: Value::default(),
+            captured: None,
+            flow: flow::FlowState::default(),
+            session: powershell::Session::default(),
+        }
+    }
+
     /// Takes some work off the budget.
     fn charge(&mut self, work: usize) -> Traced {
         self.budget = self

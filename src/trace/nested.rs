@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::scope::Scope;
 use super::{Frame, Traced, Tracer};
-use crate::plumbing::Names;
+use crate::plumbing::{Names, system};
 use crate::programs::{self, Code, Language, Nested, PathStyle};
 use crate::shell::expand::Shell;
 use crate::shell::{self, Error};
@@ -77,7 +77,7 @@ impl Tracer<'_> {
                     let new_folder = tracer.respelled(&new_folder, &from).unwrap_or(new_folder);
                     let target = new_folder.target(&from, &Default::default());
                     let hole = if target.pick == Pick::Itself { String::new() } else { HOLE.into() };
-                    tracer.scope.set_folders([format!("{}{hole}", target.path.display())]);
+                    tracer.scope.set_folders([format!("{}{hole}", system::text_of(&target.path))]);
                 }
                 tracer.scope.has_unseen_variables |= loads_variables;
                 variables.into_iter().try_for_each(|(name, value)| tracer.set(&name, vec![value], true))?;

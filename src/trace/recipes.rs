@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use super::{Traced, Tracer};
+use crate::plumbing::system;
 use crate::programs::{Language, RecipeCommand};
 use crate::vocabulary::{Script, Value};
 
@@ -40,7 +41,7 @@ impl Tracer<'_> {
         let words = words.map(|word| word.trim_matches(['"', '\'', ';'])).filter(is_callers);
         let given = words.take(MAX_CALLERS_WORDS).map(Into::into).collect();
 
-        self.scope.set_folders([command.folder.to_string_lossy().into_owned()]);
+        self.scope.set_folders([system::text_of(&command.folder).into()]);
         self.scope.has_unseen_variables |= command.loads_variables;
         for (name, value) in &command.variables {
             self.export_silently(name, value)?;

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
-use crate::plumbing::wildcard;
+use crate::plumbing::{system, wildcard, windows_path::starts_at_root};
 
 /// A simple command such as `make deploy *`. A final ` *` also matches no arguments.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -40,6 +40,14 @@ pub struct PathPattern {
 impl PathPattern {
     /// `glob` is relative to `base`, which is taken literally. A leading `**/` matches at any depth.
     pub fn under(base: &Path, glob: &str) -> Result<Self> {
+        // On Windows no folder holds all others, so the drive comes from the glob, as in `c/Users/**`.
+        if cfg!(windows) && base == Path::new("/") {
+            let whole =
+                system::text_of(&system::path_from_host(&format!("/{}", glob.trim_start_matches('/'))))
+                    .into_owned();
+            let (drive, rest) = whole.split_at(whole.find('/').map_or(0, |slash| slash + 1));
+            return Self::under(Path::new(if drive == "/" { system::TOP } else { drive }), rest);
+        }
         let mut base = base.to_path_buf();
         let mut rest = glob.trim_matches('/');
         loop {
@@ -63,9 +71,10 @@ impl PathPattern {
         ensure!(!text.starts_with('!'), "`{text}`: a pattern cannot be negated");
         let has_choice = text.split_once('{').is_some_and(|(_, rest)| wildcard("*,*}*", rest));
         ensure!(!has_choice, "`{text}`: braces are not expanded; write one pattern for each choice");
+        let text = &*system::text_of(Path::new(text));
         if let Some(rest) = text.strip_prefix("~/").or((text == "~").then_some("")) {
             Self::under(home, rest)
-        } else if text.starts_with('/') {
+        } else if starts_at_root(text) {
             Self::under(Path::new("/"), text)
         } else if text == "." || text == ".." || text.trim_end_matches('/').contains('/') {
             Self::under(project, text)
@@ -87,7 +96,7 @@ impl PathPattern {
 
     fn names(&self, path: &Path) -> bool {
         let options = glob::MatchOptions {
-            case_sensitive: !cfg!(target_os = "macos"),
+            case_sensitive: !system::IGNORES_CASE,
             require_literal_separator: true,
             require_literal_leading_dot: false,
         };

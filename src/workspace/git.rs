@@ -80,7 +80,8 @@ impl Repository {
         let mut git = Command::new(executable::on_path("git", &self.machine).unwrap_or("git".into()));
         git.env_clear().env("HOME", &self.machine.home).env("BLANK", "");
         git.envs([("GIT_OPTIONAL_LOCKS", "0"), ("GIT_NO_LAZY_FETCH", "1"), ("GIT_LITERAL_PATHSPECS", "1")]);
-        git.envs(INHERITED.each().filter_map(|name| Some((name, self.machine.var(name)?))));
+        let inherited = INHERITED.each().chain(system::VARIABLES_FOR_PROGRAMS.iter().copied());
+        git.envs(inherited.filter_map(|name| Some((name, self.machine.var(name)?))));
         let given = (0..).map_while(|index| {
             let value = self.machine.var(&format!("GIT_CONFIG_VALUE_{index}")).unwrap_or_default();
             Some(format!("{}={value}", self.machine.var(&format!("GIT_CONFIG_KEY_{index}"))?))
@@ -89,6 +90,7 @@ impl Repository {
         for setting in given.chain(SETTINGS.each().map(Into::into)) {
             git.arg("-c").arg(setting);
         }
+        git.args(cfg!(windows).then_some(["-c", "core.longpaths=true"]).into_iter().flatten());
         git.arg("-C").arg(&self.root).args(args);
         git.stdout(Stdio::piped()).stderr(Stdio::piped());
         git
@@ -262,8 +264,8 @@ impl Repository {
 
     /// Git's name for a file in a revision, or in a stage of the index such as `:2`.
     pub fn name_in(&self, revision: &str, file: &Path) -> Known<String> {
-        let relative = file.strip_prefix(&self.root).ok().and_then(Path::to_str);
-        Ok(format!("{revision}:{}", relative.ok_or(Unknown::Unseen)?))
+        let relative = file.strip_prefix(&self.root).ok().filter(|it| it.to_str().is_some());
+        Ok(format!("{revision}:{}", system::text_of(relative.ok_or(Unknown::Unseen)?)))
     }
 
     pub fn file_in(&self, revision: &str, file: &Path) -> Known<Vec<u8>> {
@@ -275,7 +277,7 @@ impl Repository {
         let checkout = |records: PathBuf| {
             // After `git worktree add --relative-paths`, the path starts at the folder of the file that holds it.
             let dot_git = records.join(text::read(&records.join("gitdir")).ok()?.trim());
-            dot_git.parent()?.canonicalize().ok()
+            system::real_path(dot_git.parent()?).ok()
         };
         let all = self.store().join("worktrees").read_dir().into_iter().flatten().flatten();
         all.filter_map(|entry| checkout(entry.path())).filter(|it| it.file_name() == Some(name)).collect()
@@ -292,7 +294,7 @@ pub fn store_of(root: &Path) -> PathBuf {
     let Some(linked) = linked_folder(root) else { return root.join(".git") };
     let store =
         text::read(&linked.join("commondir")).map_or(linked.clone(), |common| linked.join(common.trim()));
-    store.canonicalize().unwrap_or(store)
+    system::real_path(&store).unwrap_or(store)
 }
 
 /// All checkouts that share their history with this one: the main one, and its linked worktrees.
@@ -300,7 +302,7 @@ pub fn worktrees_of(root: &Path) -> Vec<PathBuf> {
     let store = store_of(root);
     let linked = store.join("worktrees").read_dir().into_iter().flatten().flatten();
     let linked = linked.filter_map(|it| {
-        it.path().join(text::read(&it.path().join("gitdir")).ok()?.trim()).canonicalize().ok()
+        system::real_path(it.path().join(text::read(&it.path().join("gitdir")).ok()?.trim())).ok()
     });
     linked
         .chain([store])

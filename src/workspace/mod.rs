@@ -81,6 +81,12 @@ pub enum Presence {
     Unknown,
 }
 
+/// A path that does not exist, with its folder spelled as the disk has it. On Windows `DOCUME~1` is `Documents`.
+fn with_real_folder(path: PathBuf) -> PathBuf {
+    let real = || Some(system::real_path(path.parent()?).ok()?.join(path.file_name()?));
+    system::IGNORES_CASE.then(real).flatten().unwrap_or(path)
+}
+
 pub fn may_be_precious(path: &Path) -> bool {
     is_database(path) || may_be_secret(path)
 }
@@ -222,7 +228,7 @@ impl<'a> Workspace<'a> {
                     continue;
                 }
                 real.push(component);
-                let read = || real.read_link().map_err(|error| error.kind());
+                let read = || system::read_link(&real);
                 let link = self.links.borrow_mut().entry(real.clone().into()).or_insert_with(read).clone();
                 match link {
                     Ok(link) if links < MAX_LINKS => {
@@ -231,13 +237,17 @@ impl<'a> Workspace<'a> {
                         continue 'links;
                     }
                     Err(error) if error != ErrorKind::InvalidInput => {
-                        return tidy(&real.join(components.as_path()));
+                        return tidy(&with_real_folder(real).join(components.as_path()));
                     }
                     _ => {}
                 }
             }
             // Where names ignore case, only the system knows how they are stored.
-            return if system::IGNORES_CASE { real.canonicalize().unwrap_or(real) } else { tidy(&real) };
+            return if system::IGNORES_CASE {
+                system::real_path(&real).unwrap_or_else(|_| with_real_folder(real))
+            } else {
+                tidy(&real)
+            };
         }
     }
 

@@ -96,9 +96,9 @@ impl Repository {
         let no_blob = Blob { mode: 0, id: "0".repeat(if is_sha256 { 64 } else { SHA1_LENGTH }) };
         let (mut removals, mut additions) = (Vec::new(), Vec::new());
         for (path, entry) in entries {
-            let name = system::bytes_of(path.strip_prefix(&self.root)?);
+            let name = system::bytes_for_git(path.strip_prefix(&self.root)?);
             let line = |stage, blob: &Blob| {
-                [format!("{:o} {} {stage}\t", blob.mode, blob.id).as_bytes(), name, b"\0"].concat()
+                [format!("{:o} {} {stage}\t", blob.mode, blob.id).as_bytes(), &name, b"\0"].concat()
             };
             removals.extend(line(0, &no_blob));
             additions.extend(entry.0.iter().flat_map(|(stage, blob)| line(*stage, blob)));
@@ -181,7 +181,7 @@ impl Repository {
     pub fn works(&self) -> bool {
         self.answers.borrow_mut().clear();
         let top = self.line(&["rev-parse", "--show-toplevel"]);
-        top.is_ok_and(|top| Path::new(&top).canonicalize().is_ok_and(|top| top == self.root))
+        top.is_ok_and(|top| system::real_path(top).is_ok_and(|top| top == self.root))
             && self.porcelain().is_ok()
             && self.refs().is_ok()
     }

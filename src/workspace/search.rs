@@ -9,7 +9,7 @@ use walkdir::WalkDir;
 use super::git::records;
 use super::output_names::has_tool_folder_name;
 use super::{Known, State, Unknown, Workspace, Zone};
-use crate::plumbing::{all_hold, any_holds, shell_glob, shell_match};
+use crate::plumbing::{all_hold, any_holds, shell_glob, shell_match, system};
 use crate::vocabulary::{Filter, HOLE, Pick, Place, Search, Target};
 
 /// Listing this many is quicker than asking git which of them matter.
@@ -98,7 +98,7 @@ impl Workspace<'_> {
         }
         let start = target.path.has_root().then(|| self.resolve_name(&target.path))?;
         let Ok(rest) = file.strip_prefix(&start) else { return Some(false) };
-        let mut ways = rest.ancestors().map(|way| (way.to_string_lossy(), way.iter().count()));
+        let mut ways = rest.ancestors().map(|way| (system::text_of(way), way.iter().count()));
         match &target.pick {
             Pick::Itself => Some(true),
             Pick::Glob(pattern) => {
@@ -150,7 +150,7 @@ impl Workspace<'_> {
                 },
             };
             let (depth, path) = (entry.depth(), entry.path());
-            let below = path.strip_prefix(folder).unwrap_or(path).to_string_lossy();
+            let below = system::text_of(path.strip_prefix(folder).unwrap_or(path));
             let (printed, is_folder, is_link) = match (depth, entry.file_type()) {
                 (0, _) => (search.start.clone(), metadata.is_dir(), false),
                 (_, kind) => (

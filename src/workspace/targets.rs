@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::{Known, Workspace, Zone, zone_elsewhere};
-use crate::plumbing::text;
+use crate::plumbing::{system, text};
 use crate::vocabulary::{Change, Effect, Pathspec, Pick, Place, Target};
 
 impl Workspace<'_> {
@@ -55,8 +55,8 @@ impl Workspace<'_> {
     pub fn in_full(&self, path: &Path) -> String {
         let start = self.resolve(&self.start);
         let shown = match (path.strip_prefix(&start), path.strip_prefix(self.real_home())) {
-            (Ok(rest), _) if path != start && start.parent().is_some() => rest.display().to_string(),
-            (_, Ok(rest)) => format!("~/{}", rest.display()),
+            (Ok(rest), _) if path != start && start.parent().is_some() => system::text_of(rest).into(),
+            (_, Ok(rest)) => format!("~/{}", system::text_of(rest)),
             _ => path.display().to_string(),
         };
         text::line(&shown, usize::MAX)

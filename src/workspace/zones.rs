@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::{Workspace, windows_zones};
-use crate::plumbing::Names;
+use crate::plumbing::{Names, system};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Zone {
@@ -38,7 +38,7 @@ pub fn zone_elsewhere(path: &Path) -> Zone {
 
 /// Whether a machine, or one of its users, cannot do without this very folder.
 pub fn is_system_folder(path: &Path) -> bool {
-    let is = |folders, path: &Path| path.to_str().is_some_and(|path| Names(folders).has(path));
+    let is = |folders, path: &Path| Names(folders).has(&system::text_of(path));
     [TEMP, SYSTEM, HOLDERS, VITAL].into_iter().any(|folders| is(folders, path))
         || path.parent().is_some_and(|it| is(HOLDERS, it))
         || windows_zones::is_vital(path)
@@ -126,7 +126,7 @@ impl Workspace<'_> {
             && store().is_some_and(|store| {
                 path.strip_prefix(store).is_ok_and(|rest| {
                     Names(". objects objects/pack refs refs/heads reftable")
-                        .has(rest.to_str().filter(|it| !it.is_empty()).unwrap_or("."))
+                        .has(Some(&*system::text_of(rest)).filter(|it| !it.is_empty()).unwrap_or("."))
                 })
             });
         if path == Path::new("/") {

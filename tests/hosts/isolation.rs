@@ -15,7 +15,9 @@ const HOSTS: &[&str] = &[
     "GROK_BIN",
     "OPENCODE_BIN",
     "PI_BIN",
+    "PWSH_BIN",
     "QWEN_BIN",
+    "WINE_FOLDER",
 ];
 
 /// Runs the calling test again, alone, in private namespaces. There is no fallback without them.

@@ -21,9 +21,14 @@ mod model;
 mod opencode;
 mod opencode_plugin;
 mod pi;
+mod powershell;
 mod qwen;
 #[allow(dead_code, reason = "the other test binary uses the rest")]
 #[path = "../cli/sandbox.rs"]
 mod sandbox;
 mod terminal;
 mod undo;
+mod windows;
+#[allow(dead_code, reason = "the tests of verdicts use the rest")]
+#[path = "../verdicts/workspace.rs"]
+mod workspace;

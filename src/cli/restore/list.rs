@@ -10,7 +10,7 @@ use super::Args;
 use super::report::as_word;
 use crate::cli::output::{self, BAD, BOLD, CAUTION, count, paint};
 use crate::cli::project::Project;
-use crate::plumbing::{text, time::Time};
+use crate::plumbing::{system, text, time::Time};
 use crate::recovery::{FileState, Items, Origin, has_commits_again, items_changed_by};
 use crate::store::{Ending, PathState, Record, Store, Version};
 use crate::workspace::Workspace;
@@ -158,7 +158,7 @@ fn as_json(
         if let PathState::File(version) = it.state { Some((it.path.0, version)) } else { None }
     });
     for (path, version) in
-        snapshots.flat_map(|it| it.files_at(Path::new("/")).unwrap_or_default()).chain(named)
+        snapshots.flat_map(|it| it.files_at(Path::new(system::TOP)).unwrap_or_default()).chain(named)
     {
         if version.is_kept() { _ = files.insert(path) } else { _ = left_out.insert(path, version) }
     }

@@ -13,7 +13,7 @@ use super::permission::{self, Origin, Purpose, WRITING_TOOLS};
 use super::settings::{self, Settings, Source};
 use super::subagent;
 use crate::host::{Incoming, Session};
-use crate::plumbing::{Machine, Names};
+use crate::plumbing::{Machine, Names, system};
 use crate::vocabulary::{Charter, PathPattern, Permission, Subject, Verdict};
 
 pub const READ_ONLY: Names = Names("Explore Plan");
@@ -81,7 +81,7 @@ pub fn read(incoming: &Incoming, machine: &Machine) -> Charter {
 }
 
 fn real(folder: PathBuf) -> Option<PathBuf> {
-    folder.canonicalize().ok()
+    system::real_path(folder).ok()
 }
 
 fn add_settings(charter: &mut Charter, layer: &Settings, origin: Origin) {

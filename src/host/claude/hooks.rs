@@ -16,6 +16,7 @@ pub const PRIVATE: Place = Place::Project(".claude/settings.local.json");
 pub const MANAGED: Place = Place::System("/etc/claude-code/managed-settings.json");
 pub const MANAGED_ON_MACOS: Place =
     Place::System("/Library/Application Support/ClaudeCode/managed-settings.json");
+pub const MANAGED_ON_WINDOWS: Place = Place::System("C:/Program Files/ClaudeCode/managed-settings.json");
 
 /// The tools that can write. `write`, `monitor` and MCP tools without `mcp__` in front are Grok Build's.
 const WRITERS: &str = "^(Bash|PowerShell|[Mm]onitor|[Ww]rite|(Multi)?Edit|NotebookEdit|ExitWorktree|.*__.*)$";
@@ -25,7 +26,7 @@ const WRITERS_AND_RELAY: &str = "^(AskUserQuestion|Agent|Task|SendMessage|\
     Bash|PowerShell|[Mm]onitor|[Ww]rite|(Multi)?Edit|NotebookEdit|ExitWorktree|.*__.*)$";
 
 pub const HOOKS: HooksFile = HooksFile {
-    places: &[USERS, TEAMS, PRIVATE, MANAGED, MANAGED_ON_MACOS],
+    places: &[USERS, TEAMS, PRIVATE, MANAGED, MANAGED_ON_MACOS, MANAGED_ON_WINDOWS],
     format: Format::JSON.or_byte_order_mark(),
     handler: r#"{"type": "command", "command": "{sekisho}", "args": ["hook"], "timeout": 10}"#,
     events: &[

@@ -61,6 +61,7 @@ static CLAUDE: Adapter = Adapter {
             ..Approvals::BY_REQUEST
         },
         quirks: Quirks { tool: payload::bare_command, call: payload::identify_subagent, ..Quirks::NONE },
+        bash_tools: Names("Bash Monitor"),
         ..Protocol::USUAL
     },
     registration: Registration {
@@ -88,5 +89,11 @@ static CLAUDE: Adapter = Adapter {
     },
 };
 
-const SETTINGS_BY_STRENGTH: &[Place] =
-    &[hooks::MANAGED, hooks::MANAGED_ON_MACOS, hooks::PRIVATE, hooks::TEAMS, hooks::USERS];
+const SETTINGS_BY_STRENGTH: &[Place] = &[
+    hooks::MANAGED,
+    hooks::MANAGED_ON_MACOS,
+    hooks::MANAGED_ON_WINDOWS,
+    hooks::PRIVATE,
+    hooks::TEAMS,
+    hooks::USERS,
+];

@@ -42,6 +42,9 @@ pub fn managed_folder(machine: &Machine) -> PathBuf {
     if cfg!(target_os = "macos") {
         return "/Library/Application Support/ClaudeCode".into();
     }
+    if cfg!(windows) {
+        return "C:/Program Files/ClaudeCode".into();
+    }
     machine.system_policy.ancestors().nth(2).unwrap_or(Path::new("/etc")).join("claude-code")
 }
 

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 
 use crate::host::{Session, checkout};
-use crate::plumbing::wildcard;
+use crate::plumbing::{system, wildcard};
 use crate::vocabulary::Worktree;
 
 #[derive(Debug, Default, Deserialize)]
@@ -50,7 +50,7 @@ pub fn record(session: &Session, id: &str) -> Option<Record> {
 /// own, or the one that the main agent went to with `EnterWorktree`.
 pub fn worktree(session: &Session, id: &str, cwd: &Path) -> Option<Worktree> {
     let root = checkout::enclosing(cwd).filter(|&root| Some(root) != session.start.as_deref())?;
-    let is_own = wildcard("*/worktrees/agent-*", &root.to_string_lossy())
+    let is_own = wildcard("*/worktrees/agent-*", &system::text_of(root))
         || record(session, id).is_some_and(|record| record.worktree_path.is_some());
     Some(if is_own { Worktree::Own(root.into()) } else { Worktree::Shared(root.into()) })
 }

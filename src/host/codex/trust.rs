@@ -10,7 +10,7 @@ use crate::host::checkout;
 use crate::host::health::{Checkup, Status, WITHOUT_TURNS};
 use crate::host::hooks::{Purpose, binary};
 use crate::host::place::is_same_file;
-use crate::plumbing::text;
+use crate::plumbing::{system, text};
 use crate::vocabulary::{After, Tampering};
 
 /// What Codex must have recorded in order to run one of our handlers.
@@ -132,7 +132,7 @@ fn check_file(checkup: &mut Checkup, file: &Path, settings: &Value) {
 
 /// Codex's record for one handler, or null. Its key is `FILE:POSITION`, and the file may be named through a link.
 fn record_of<'a>(file: &Path, position: &str, settings: &'a Value) -> &'a Value {
-    let real = file.canonicalize().unwrap_or_else(|_| file.into());
+    let real = system::real_path(file).unwrap_or_else(|_| file.into());
     let is_ours = |key: &str| {
         let named = key.strip_suffix(position).and_then(|key| key.strip_suffix(':'));
         named.is_some_and(|named| is_same_file(&real, Path::new(named)))

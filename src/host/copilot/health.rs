@@ -10,7 +10,7 @@ use crate::host::health::{Checkup, Fault};
 use crate::host::hooks::entries;
 use crate::host::place::Place;
 use crate::host::switch::{Off, Switch, setting};
-use crate::plumbing::Machine;
+use crate::plumbing::{Machine, system};
 
 const STATE: Place = Place::User("config.json");
 const USERS: Place = Place::User("settings.json");
@@ -67,6 +67,6 @@ fn is_trusted(folder: &Path, machine: &Machine) -> bool {
     Place::files(&[STATE, USERS], HOST, machine, None).iter().any(|file| {
         let listed = setting(file, TRUSTED);
         let trusted = listed.as_array().into_iter().flatten().filter_map(Value::as_str);
-        trusted.filter_map(|path| Path::new(path).canonicalize().ok()).any(|path| folder.starts_with(path))
+        trusted.filter_map(|path| system::real_path(path).ok()).any(|path| folder.starts_with(path))
     })
 }

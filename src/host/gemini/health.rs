@@ -9,7 +9,7 @@ use super::{HOST, SETTINGS};
 use crate::host::health::{Checkup, Status};
 use crate::host::place::Place;
 use crate::host::switch::{Off, Switch, setting};
-use crate::plumbing::{Machine, Names};
+use crate::plumbing::{Machine, Names, system};
 
 const TRUSTED_FOLDERS: &str = "trustedFolders.json";
 const SANDBOX: &str = "tools.sandbox";
@@ -117,7 +117,7 @@ fn steps_to_trust(machine: &Machine, folder: &Path) -> Option<String> {
 fn is_trusted(folder: &Path, rules: &Value) -> bool {
     let covering = rules.as_object().into_iter().flatten().filter(|(path, level)| {
         let covered = Path::new(path).ancestors().nth(usize::from(*level == "TRUST_PARENT"));
-        covered.and_then(|path| path.canonicalize().ok()).is_some_and(|path| folder.starts_with(path))
+        covered.and_then(|path| system::real_path(path).ok()).is_some_and(|path| folder.starts_with(path))
     });
     let deciding = covering.max_by_key(|(path, _)| path.len());
     deciding.is_some_and(|(_, level)| level == "TRUST_FOLDER" || level == "TRUST_PARENT")

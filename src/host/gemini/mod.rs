@@ -121,6 +121,7 @@ const TOOLS: &[(&str, Tool)] = &[
 const SETTINGS: &[Place] = &[
     Place::System("/etc/gemini-cli/settings.json"),
     Place::System("/Library/Application Support/GeminiCli/settings.json"),
+    Place::System("C:/ProgramData/gemini-cli/settings.json"),
     Place::Project(".gemini/settings.json"),
     Place::User("settings.json"),
 ];

@@ -1,7 +1,5 @@
 //! Our handlers among those in a file.
 
-use std::path::Path;
-
 use serde_json::Value;
 
 use crate::host::shared;
@@ -38,7 +36,7 @@ fn written(handler: &Value) -> Option<Vec<String>> {
         Some(args) => {
             Some([command].into_iter().chain(args.iter().filter_map(Value::as_str)).map(Into::into).collect())
         }
-        None => shell_words::split(command).ok(),
+        None => super::line::words(command),
     }
 }
 
@@ -46,9 +44,10 @@ fn written(handler: &Value) -> Option<Vec<String>> {
 pub fn binary(handler: &Value) -> Option<String> {
     let words = words(handler)?;
     let (program, args) = words.split_first()?;
-    let name = Path::new(program).file_name()?.to_str()?;
-    let is_hook =
-        args.first().map_or(name == "sekisho", |first| first == "hook" && name.starts_with("sekisho"));
+    let name = program.rsplit(['/', '\\']).next()?;
+    let is_hook = args.first().map_or(name == "sekisho" || name == "sekisho.exe", |first| {
+        first == "hook" && name.starts_with("sekisho")
+    });
     is_hook.then(|| program.clone())
 }
 

@@ -7,7 +7,7 @@ use anyhow::Result;
 use serde_json::Value;
 
 use super::entries::{Hook, binary, entries, words};
-use super::{HooksFile, OR_REFUSE, OnCrash, Purpose};
+use super::{HooksFile, OnCrash, Purpose};
 use crate::host::Host;
 use crate::host::health::{Checkup, Fault};
 
@@ -87,16 +87,12 @@ impl HooksFile {
     }
 
     fn blocks_on_crash(&self, handler: &Value) -> bool {
-        match self.on_crash {
-            OnCrash::AlwaysBlocks => true,
-            OnCrash::NeedsKeys(keys) => {
-                let keys: Value = serde_json::from_str(keys).unwrap_or_default();
-                keys.as_object().into_iter().flatten().all(|(key, value)| handler[key] == *value)
-            }
-            OnCrash::NeedsExitCode => {
-                handler["command"].as_str().is_some_and(|line| line.ends_with(OR_REFUSE))
-            }
-        }
+        let shell = self.shell_for(&binary(handler).unwrap_or_default());
+        let keys = if let OnCrash::NeedsKeys(keys) = self.on_crash { keys } else { "{}" };
+        let keys: Value = serde_json::from_str(keys).unwrap_or_default();
+        let has_ending = handler["command"].as_str().is_some_and(|line| line.ends_with(shell.or_refuse()));
+        keys.as_object().into_iter().flatten().all(|(key, value)| handler[key] == *value)
+            && (has_ending || !self.needs_exit_code(shell, handler))
     }
 
     /// `wanted` has one hook for each of our events, in their order.

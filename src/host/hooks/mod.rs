@@ -5,6 +5,7 @@ mod edit;
 mod entries;
 mod format;
 mod health;
+mod line;
 
 use std::path::{Path, PathBuf};
 
@@ -19,12 +20,10 @@ use crate::vocabulary::{After, Tampering};
 
 pub use entries::{binary, entries};
 pub use format::Format;
+pub use line::Shell;
 
 /// In a handler, the binary's path. Inside a longer text it is quoted for a shell.
 const BINARY: &str = "{sekisho}";
-
-/// At the end of a command, this turns a crash or a missing binary into a refusal.
-const OR_REFUSE: &str = " || exit 2";
 
 /// A file that the host reads, and its settings or the reason why they cannot be read.
 pub type Loaded = (PathBuf, Result<Value>);
@@ -42,6 +41,8 @@ pub struct HooksFile {
     /// The first is the event that comes before every tool call.
     pub events: &'static [Subscription],
     pub on_crash: OnCrash,
+    /// The shell that runs a handler's command on Windows, and the JSON of any keys that choose it.
+    pub on_windows: (Shell, &'static str),
     /// Finds a mistake for which the host would ignore a file that is valid JSON.
     pub mistake: fn(&Value) -> Option<String>,
     /// Finds a reason not to write a file, such as that it would hide the user's other hooks.
@@ -75,7 +76,7 @@ pub enum OnCrash {
     AlwaysBlocks,
     /// The handler needs the keys in this JSON.
     NeedsKeys(&'static str),
-    /// The command must end in [`OR_REFUSE`].
+    /// The command must end in [`Shell::or_refuse`].
     NeedsExitCode,
 }
 
@@ -111,6 +112,7 @@ impl HooksFile {
         header: "{}",
         events: &[],
         on_crash: OnCrash::NeedsExitCode,
+        on_windows: (Shell::PowerShell, "{}"),
         mistake: |_| None,
         obstacle: |_| None,
         load: None,
@@ -129,7 +131,8 @@ impl HooksFile {
             // Other hosts read a project's Claude Code settings and drop `args`. A bare `sh` would then run the payload.
             if handler["command"].is_string() && handler["args"].is_array() {
                 let line = shell_words::join(entries::words(&handler).unwrap_or_default());
-                handler["command"] = format!("{line}{}", if is_gate { OR_REFUSE } else { "" }).into();
+                handler["command"] =
+                    format!("{line}{}", if is_gate { Shell::Posix.or_refuse() } else { "" }).into();
                 handler.as_object_mut().map(|handler| handler.shift_remove("args"));
             }
             shared::make_portable(&mut handler, is_gate.then_some((host, subscription.event)));
@@ -156,24 +159,34 @@ impl HooksFile {
         if let Some(timeout) = subscription.timeout {
             handler["timeout"] = timeout.into();
         }
-        match self.on_crash {
-            _ if subscription.purpose != Purpose::Gate => {}
-            OnCrash::AlwaysBlocks => {}
-            OnCrash::NeedsKeys(keys) => {
-                for (key, value) in serde_json::from_str::<serde_json::Map<_, _>>(keys)? {
-                    handler[key] = value;
-                }
+        let shell = self.shell_for(binary);
+        let is_gate = subscription.purpose == Purpose::Gate;
+        let crash_keys =
+            if let (OnCrash::NeedsKeys(keys), true) = (&self.on_crash, is_gate) { keys } else { "{}" };
+        for keys in [crash_keys, if shell == Shell::Posix { "{}" } else { self.on_windows.1 }] {
+            for (key, value) in serde_json::from_str::<serde_json::Map<_, _>>(keys)? {
+                handler[key] = value;
             }
-            OnCrash::NeedsExitCode => {
-                handler["command"] =
-                    format!("{}{OR_REFUSE}", handler["command"].as_str().unwrap_or_default()).into();
-            }
+        }
+        if is_gate && self.needs_exit_code(shell, &handler) {
+            handler["command"] =
+                format!("{}{}", handler["command"].as_str().unwrap_or_default(), shell.or_refuse()).into();
         }
         json::each_text(&mut handler, &|text| match text {
             BINARY => binary.into(),
-            _ => text.replace(BINARY, &shell_words::quote(binary)),
+            _ => text.replace(BINARY, &shell.starting(binary)),
         });
         Ok(handler)
+    }
+
+    fn shell_for(&self, binary: &str) -> Shell {
+        if binary.to_lowercase().ends_with(".exe") { self.on_windows.0 } else { Shell::Posix }
+    }
+
+    /// PowerShell does not pass the guard's exit code on by itself, so there every line needs the ending.
+    fn needs_exit_code(&self, shell: Shell, handler: &Value) -> bool {
+        matches!(self.on_crash, OnCrash::NeedsExitCode)
+            || (shell == Shell::PowerShell && handler["args"].is_null())
     }
 
     /// Without a binary, our hooks are removed.

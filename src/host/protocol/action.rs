@@ -6,8 +6,8 @@ use serde_json::Value;
 use super::fields::{Fields, has};
 use super::tools::{Tool, ToolCall};
 use super::usual_tools;
-use crate::host::{Host, Session};
-use crate::plumbing::{Machine, Names, json};
+use crate::host::{Host, Incoming, Session};
+use crate::plumbing::{Machine, Names, System, json};
 use crate::vocabulary::Action;
 
 /// How a host names the tool `save` of the MCP server `notes`. Every host may also name it `mcp__notes__save`.
@@ -67,6 +67,15 @@ impl Host {
     pub(super) fn shell_tool(self) -> &'static str {
         let shell = self.protocol.tools.iter().find(|(_, tool)| matches!(tool, Tool::Shell { .. }));
         shell.and_then(|(names, _)| Names(names).each().next()).unwrap_or("Shell")
+    }
+}
+
+impl Incoming {
+    /// Whether the call is a command for which the host does not say if bash or PowerShell runs it.
+    pub fn may_be_powershell(&self, machine: &Machine) -> bool {
+        machine.system == System::Windows
+            && matches!(self.call.action, Action::Shell(_))
+            && !self.host.protocol.bash_tools.has(&self.call.tool)
     }
 }
 

@@ -38,6 +38,8 @@ pub struct Protocol {
     pub events: &'static [(&'static str, Event)],
     /// Spaces separate the names in a row, and `*` stands for any text. The first row that matches decides.
     pub tools: &'static [(&'static str, Tool)],
+    /// The tools that run bash even on Windows. There, any other shell tool may run PowerShell.
+    pub bash_tools: Names<'static>,
     pub mcp: McpNames,
     pub replies: Replies,
     pub approvals: Approvals,
@@ -67,6 +69,7 @@ impl Protocol {
         project_variable: None,
         events: &[],
         tools: &[],
+        bash_tools: Names(""),
         mcp: McpNames::OnlyUsual,
         replies: Replies::USUAL,
         approvals: Approvals::BY_REQUEST,

@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::Event;
 use super::fields::lookup;
 use crate::host::{Host, Session};
-use crate::plumbing::{Machine, Names};
+use crate::plumbing::{Machine, Names, system};
 
 /// What an event for which [`Event::is_about_turn`] holds says.
 #[derive(Clone, Debug)]
@@ -32,7 +32,10 @@ impl Host {
         let event = Some(self.event(payload)).filter(|event| event.is_about_turn())?;
         let session = self.session(payload, machine).ok()?;
         let keys = &self.protocol.keys;
-        let cwd = lookup(payload, keys.cwd).as_str().map(PathBuf::from).filter(|folder| folder.is_absolute());
+        let cwd = lookup(payload, keys.cwd)
+            .as_str()
+            .map(system::path_from_host)
+            .filter(|folder| folder.is_absolute());
         let prompt = match event {
             Event::TurnStarted => {
                 lookup(payload, keys.prompt).as_str().and_then(persons_words).map(Into::into)

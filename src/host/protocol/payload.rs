@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::fields::{Fields, lookup};
 use crate::host::{Host, Incoming, Session};
-use crate::plumbing::Machine;
+use crate::plumbing::{Machine, system};
 use crate::vocabulary::{Action, Actor, Call, FileAction};
 
 /// Where a payload holds each thing, written as `fields.rs` describes. An empty text means that the host
@@ -73,7 +73,7 @@ impl Host {
         // Each of these folders may be relative to the one before it.
         let folders =
             [fields.optional(keys.start)?, fields.optional(keys.cwd)?, self.tools_folder(&tool, arguments)?];
-        let cwd = PathBuf::from_iter(folders.into_iter().flatten());
+        let cwd = PathBuf::from_iter(folders.iter().flatten().map(|it| system::path_from_host(it)));
         let cwd = cwd.is_absolute().then(|| cwd.components().collect());
 
         let kind = fields.optional(keys.agent_type)?;
@@ -95,7 +95,7 @@ impl Host {
             id: fields.optional(keys.session)?,
             call_id: fields.optional(keys.call_id)?,
             mode: fields.optional(keys.mode)?,
-            start: self.project(machine).or(start.map(Into::into)),
+            start: self.project(machine).or(start.as_deref().map(system::path_from_host)),
             transcript: fields.optional(keys.transcript)?.map(Into::into),
         };
         (self.protocol.quirks.session)(&mut session, payload, machine);

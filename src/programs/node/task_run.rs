@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::package::{Monorepo, Package, Task};
-use crate::plumbing::Names;
+use crate::plumbing::{Names, system};
 use crate::programs::frameworks::judge_task_name;
 use crate::programs::interpreters::{self, Language};
 use crate::programs::options::{Opt, Options, switch, valued};
@@ -43,7 +43,7 @@ struct Selection<'a> {
 }
 
 fn value_of(path: &Path) -> Value {
-    path.to_string_lossy().into_owned().into()
+    system::text_of(path).into_owned().into()
 }
 
 impl<'a> Selection<'a> {

@@ -4,6 +4,7 @@ use std::cell::OnceCell;
 use std::path::Path;
 use std::rc::Rc;
 
+use crate::plumbing::system;
 use crate::programs::Run;
 use crate::vocabulary::{Source, Target, TaskFile, Value};
 use crate::workspace::{Presence, may_be_secret};
@@ -114,5 +115,5 @@ pub fn environment_value(run: &Run, name: &str) -> EnvironmentValue {
 }
 
 pub fn text_of(path: &Path) -> String {
-    path.to_string_lossy().into_owned()
+    system::text_of(path).into()
 }

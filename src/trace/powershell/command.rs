@@ -198,6 +198,17 @@ impl Tracer<'_> {
             invocation.arguments.iter().try_for_each(|it| self.run_blocks_in(&it.object(), &input))?;
         }
         let mut words = invocation.words();
+        // In bash a final backslash continues the line. On Windows `rm -rf a` is an error, and only bash runs it.
+        let is_bash = ALSO_PROGRAMS.has(&name)
+            || (words.last().is_some_and(|it| it.text == "\\") && !name.starts_with("cmd"));
+        if is_bash
+            && self.session.may_be_bash
+            && self.frame.parent.is_none()
+            && !Names("curl wget").has(&name)
+        {
+            self.session.has_bash_words |= !ALSO_PROGRAMS.has(&name);
+            return Ok(self.scope.clone());
+        }
         if invocation.arguments.iter().any(|it| matches!(it, Argument::Value(Object::Block(_))))
             && name.contains("pwsh")
         {

@@ -39,6 +39,8 @@ pub struct Session {
     pub has_own_words: bool,
     /// The code has something that only bash gives a meaning to, such as `NAME=value`.
     pub has_bash_words: bool,
+    /// The call is also followed as bash.
+    pub may_be_bash: bool,
 }
 
 /// Whether code gets variables of its own, as a function does, or shares its caller's, as after a dot.

@@ -33,7 +33,8 @@ pub fn key(name: &str) -> String {
 impl Tracer<'_> {
     pub(super) fn ps_variable(&mut self, name: &str) -> Object {
         let key = key(name);
-        self.session.has_own_words |= !key.starts_with('$');
+        self.session.has_own_words |=
+            !key.starts_with('$') || Names("$null $true $false $lastexitcode").has(&key);
         let Some(variable) = self.scope.variables.get(&key) else { return self.unset_variable(&key) };
         if let Some(object) = variable.object.clone() {
             self.budget = self.budget.saturating_sub(object.weight());

@@ -1,20 +1,29 @@
-//! All that differs from one operating system to the next. No other file calls Unix directly.
+//! The system's calls on Linux and macOS.
 
 use std::borrow::Cow;
 use std::ffi::OsStr;
-use std::fs::{self, DirBuilder, File, Metadata, OpenOptions, Permissions};
-use std::io;
+use std::fs::{self, DirBuilder, File, Metadata, OpenOptions, Permissions, TryLockError};
+use std::io::{self, ErrorKind};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{DirBuilderExt, FileExt, MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::os::unix::process::CommandExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use rustix::fs::{FlockOperation, Mode, OFlags};
 use rustix::process::{Flock, FlockType, Resource, getrlimit};
+use tempfile::TempPath;
 
 /// Whether `Notes.md` and `notes.md` usually name the same file.
 pub const IGNORES_CASE: bool = cfg!(target_os = "macos");
+/// Every whole path starts with this one.
+pub const TOP: &str = "/";
+pub const HOME_VARIABLE: &str = "HOME";
+pub const SYSTEM_POLICY: &str = "/etc/sekisho/policy.toml";
+/// What may follow a program's name in the name of its file.
+pub const PROGRAM_ENDINGS: &[&str] = &[""];
+/// No program runs properly without these variables.
+pub const VARIABLES_FOR_PROGRAMS: &[&str] = &[];
 
 /// The path that these bytes spell, as git prints it or the store keeps it.
 pub fn path_of(bytes: &[u8]) -> &Path {
@@ -28,6 +37,26 @@ pub fn text_of(path: &Path) -> Cow<'_, str> {
 
 pub fn bytes_of(path: &Path) -> &[u8] {
     path.as_os_str().as_bytes()
+}
+
+/// A relative path as git spells it.
+pub fn bytes_for_git(path: &Path) -> Cow<'_, [u8]> {
+    bytes_of(path).into()
+}
+
+/// A folder that a host names in a payload or a variable.
+pub fn path_from_host(text: &str) -> PathBuf {
+    text.into()
+}
+
+/// The path without links, and with each name as the disk has it.
+pub fn real_path(path: impl AsRef<Path>) -> io::Result<PathBuf> {
+    path.as_ref().canonicalize()
+}
+
+/// Where a link leads. The error is `InvalidInput` for a file that is no link.
+pub fn read_link(path: &Path) -> Result<PathBuf, ErrorKind> {
+    path.read_link().map_err(|error| error.kind())
 }
 
 /// A number that stays with a file when the file is renamed.
@@ -54,8 +83,20 @@ pub fn set_mode(path: &Path, mode: u16) -> io::Result<()> {
     fs::set_permissions(path, Permissions::from_mode(u32::from(mode & 0o777)))
 }
 
-pub fn owner(file: &Metadata) -> u32 {
-    file.uid()
+pub fn is_executable(file: &Metadata) -> bool {
+    file.is_file() && mode(file) & 0o111 != 0
+}
+
+/// The home that the user's account has. On Linux the C library's lookup loads plug-ins, which can crash a static
+/// program, so the file is read here.
+pub fn accounts_home() -> Option<PathBuf> {
+    if !cfg!(target_os = "linux") {
+        return std::env::home_dir();
+    }
+    let user = Path::new("/proc/self").metadata().ok()?.uid().to_string();
+    let accounts = fs::read("/etc/passwd").ok()?;
+    let accounts = String::from_utf8_lossy(&accounts);
+    accounts.lines().find(|line| line.split(':').nth(2) == Some(&user))?.split(':').nth(5).map(Into::into)
 }
 
 /// Gives a file to the owner of another. Only root can, and only root needs to, so a failure is no error.
@@ -77,6 +118,11 @@ pub fn make_link(to: &Path, link: &Path) -> io::Result<()> {
     std::os::unix::fs::symlink(to, link)
 }
 
+/// Puts a finished file where it belongs, in place of any that is there.
+pub fn put_in_place(draft: TempPath, place: &Path) -> io::Result<()> {
+    Ok(draft.persist(place)?)
+}
+
 /// Opens a file without following a link or waiting on a pipe, in case one has just taken its place.
 pub fn open_plain(path: &Path) -> io::Result<File> {
     let flags = OFlags::RDONLY | OFlags::NOFOLLOW | OFlags::NONBLOCK | OFlags::CLOEXEC;
@@ -89,6 +135,16 @@ pub fn read_at(file: &File, bytes: &mut [u8], offset: u64) -> io::Result<()> {
 
 pub fn write_at(file: &File, bytes: &[u8], offset: u64) -> io::Result<()> {
     file.write_all_at(bytes, offset)
+}
+
+/// Takes the sole lock on a file until it is closed. Whoever does not ask for the lock can still use the file.
+pub fn try_lock(file: &File) -> Result<(), TryLockError> {
+    file.try_lock()
+}
+
+/// Makes sure that what is in a file outlasts a power cut.
+pub fn sync_file(file: &Path) -> io::Result<()> {
+    File::open(file)?.sync_data()
 }
 
 /// Makes sure that the names in a folder outlast a power cut.
@@ -114,7 +170,7 @@ pub fn lock_database(database: &Path) -> io::Result<File> {
     let flags = OFlags::RDWR | OFlags::NOFOLLOW | OFlags::NONBLOCK | OFlags::CLOEXEC;
     let file = File::from(rustix::fs::open(database, flags, Mode::empty())?);
     let is_plain = file.metadata().map(|it| it.is_file() && it.nlink() == 1)?;
-    is_plain.then_some(()).ok_or(io::ErrorKind::InvalidInput)?;
+    is_plain.then_some(()).ok_or(ErrorKind::InvalidInput)?;
     rustix::fs::fcntl_lock(&file, FlockOperation::NonBlockingLockExclusive)?;
     Ok(file)
 }
@@ -131,8 +187,8 @@ pub fn detach(program: &mut Command) -> &mut Command {
     program.process_group(0)
 }
 
-pub fn parent_process() -> u32 {
-    std::os::unix::process::parent_id()
+pub fn parent_process() -> Option<u32> {
+    Some(std::os::unix::process::parent_id())
 }
 
 /// Under `ulimit -f`, a write that goes too far ends the process. After this, such a write only fails.

@@ -1,0 +1,28 @@
+//! All that differs from one operating system to the next. No other file calls Unix or Windows directly.
+//! The two files here have the same functions, and `unix.rs` says what each is for.
+
+#[cfg(unix)]
+mod unix;
+#[cfg(windows)]
+mod windows;
+
+use std::path::{Component, Path, PathBuf, Prefix};
+
+#[cfg(unix)]
+pub use unix::*;
+#[cfg(windows)]
+pub use windows::*;
+
+/// A whole path as a relative one, so that it can be put below another folder. A drive becomes its letter.
+pub fn below_root(path: &Path) -> PathBuf {
+    let name = |part| match part {
+        Component::Prefix(prefix) => match prefix.kind() {
+            Prefix::Disk(letter) => Some(char::from(letter).to_string().into()),
+            Prefix::UNC(server, share) => Some(Path::new(server).join(share)),
+            _ => None,
+        },
+        Component::RootDir => None,
+        other => Some(PathBuf::from(other.as_os_str())),
+    };
+    path.components().filter_map(name).collect()
+}
