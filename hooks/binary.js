@@ -32,6 +32,7 @@ export function judge(host, payload) {
   const { status, signal, error, stdout, stderr } = spawnSync(program(), ["hook", "--host", host], {
     input: JSON.stringify(payload, (_, value) => (typeof value === "string" ? value.toWellFormed() : value)),
     encoding: "utf8",
+    maxBuffer: Infinity,
     timeout: TIMEOUT_MS,
     killSignal: "SIGKILL",
   });
@@ -57,6 +58,26 @@ export function report(host, payload) {
     return said.startsWith("{") ? JSON.parse(said) : { notice: said };
   } catch {
     return {};
+  }
+}
+
+/**
+ * Tells the binary that a call has ended. If the binary gives no answer, the result's texts are withheld, since they
+ * may hold a secret.
+ *
+ * @param {string} host
+ * @param {object} payload
+ * @param {string[]} texts The texts of the result, which `payload` holds too.
+ * @returns {{ texts: string[], context?: string, notice?: string }} The texts, with masks in place of their secrets.
+ */
+export function screen(host, payload, texts) {
+  try {
+    const said = judge(host, payload);
+    if (!said.startsWith("{")) return { texts, notice: said };
+    const { result, context, notice } = JSON.parse(said);
+    return { texts: Array.isArray(result) ? result : texts.map(() => result), context, notice };
+  } catch {
+    return { texts: texts.map(() => "sekisho could not check this result for secrets, and has withheld it.") };
   }
 }
 

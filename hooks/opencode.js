@@ -4,7 +4,7 @@
 // OpenCode silently skips a plugin that exports anything but functions or throws while it loads,
 // so all work happens inside the hook, where an exception blocks the call.
 
-import { judge, report, watch } from "./binary.js";
+import { judge, report, screen, watch } from "./binary.js";
 
 /** @typedef {import("@opencode-ai/plugin").PluginInput["client"]} Client */
 /** @typedef {{ id: string, parentID?: string, agent?: string }} Session */
@@ -13,7 +13,6 @@ import { judge, report, watch } from "./binary.js";
 
 const HOST = "opencode";
 const RECENT_MESSAGES = 8;
-const READING_TOOLS = ["read", "glob", "grep", "list"];
 
 /**
  * @param {Client} client
@@ -83,7 +82,7 @@ async function rootOf(client, id) {
 /** @type {import("@opencode-ai/plugin").Plugin} */
 export const Sekisho = async ({ client, directory }) => {
   let told = "";
-  /** @type {Map<string, object>} What was judged of each call that may change files and has not yet ended. */
+  /** @type {Map<string, object>} What was judged of each call that has not yet ended. */
   const running = new Map();
   /** @param {string} message */
   const show = (message) => client.tui.showToast({ body: { title: "sekisho", message, variant: "warning" } }).catch(() => {});
@@ -93,13 +92,14 @@ export const Sekisho = async ({ client, directory }) => {
    * Reports that a call has ended, and returns what the binary has to say about it.
    *
    * @param {string} callID
+   * @param {string[]} result The texts that the call gave back.
    */
-  const finish = (callID) => {
+  const finish = (callID, result) => {
     const call = running.get(callID);
     running.delete(callID);
-    const notice = call && report(HOST, { event: "after", ...call }).notice;
-    if (notice) show(notice);
-    return notice;
+    const said = screen(HOST, { event: "after", directory, ...call, result }, result);
+    if (said.notice) show(said.notice);
+    return said;
   };
   return {
     "chat.message": async ({ sessionID }, { message, parts }) => {
@@ -125,7 +125,7 @@ export const Sekisho = async ({ client, directory }) => {
       if (event.type === "message.part.updated") {
         // `tool.execute.after` does not fire for a call that fails.
         const { part } = event.properties;
-        if (part.type === "tool" && part.state.status === "error") finish(part.callID);
+        if (part.type === "tool" && part.state.status === "error" && running.has(part.callID)) finish(part.callID, []);
       } else if (event.type === "session.idle" && roots.has(event.properties.sessionID)) {
         const { sessionID } = event.properties;
         const root = roots.get(sessionID);
@@ -144,15 +144,21 @@ export const Sekisho = async ({ client, directory }) => {
         told = notice;
         show(notice);
       }
-      if (!READING_TOOLS.includes(input.tool)) running.set(input.callID, { input, output, directory, ...caller });
+      running.set(input.callID, { input, output, directory, ...caller });
     },
     "tool.execute.after": async (input, output) => {
-      const notice = finish(input.callID);
-      if (!notice) return;
       // The result of an MCP tool is a list of parts, and OpenCode's types do not say so.
-      const { content } = /** @type {{ content?: unknown }} */ (output);
-      if (Array.isArray(content)) content.push({ type: "text", text: notice });
-      else output.output = `${output.output ?? ""}\n\n${notice}`;
+      const { content } = /** @type {{ content?: { type: string, text?: string, resource?: { text?: string } }[] }} */ (output);
+      const parts = Array.isArray(content) ? content.map((part) => part.resource ?? part) : [];
+      // `metadata` holds a second copy of the output, which is stored with the session.
+      const holders = [[output, "output"], [output.metadata, "output"], [output.metadata, "preview"], ...parts.map((part) => [part, "text"])];
+      const places = holders.filter(([holder, key]) => typeof holder?.[key] === "string");
+      const { texts, context, notice } = finish(input.callID, places.map(([holder, key]) => holder[key]));
+      places.forEach(([holder, key], index) => (holder[key] = texts[index]));
+      const words = context ?? notice;
+      if (!words) return;
+      if (Array.isArray(content)) content.push({ type: "text", text: words });
+      else output.output = `${output.output ?? ""}\n\n${words}`;
     },
   };
 };

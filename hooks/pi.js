@@ -1,12 +1,11 @@
 // sekisho for Pi: asks the binary before every tool call, and blocks the call unless it says yes.
 // `sekisho install` writes this file and `sekisho uninstall` removes it.
 
-import { judge, report, watch } from "./binary.js";
+import { judge, report, screen, watch } from "./binary.js";
 
 /** @typedef {import("@earendil-works/pi-coding-agent").ExtensionContext} Context */
 
 const HOST = "pi";
-const READING_TOOLS = ["read", "grep", "find", "ls"];
 
 /**
  * An event in Claude Code's form.
@@ -71,10 +70,15 @@ export default function sekisho(pi) {
   });
 
   pi.on("tool_result", (event, context) => {
-    if (READING_TOOLS.includes(event.toolName)) return undefined;
-    const { notice } = report(HOST, payload("PostToolUse", context, callIn(event)));
+    const before = event.content.map((part) => (part.type === "text" ? part.text : ""));
+    const ended = payload("PostToolUse", context, { ...callIn(event), tool_response: before });
+    const { texts, context: aboutMasks, notice } = screen(HOST, ended, before);
     show(context, notice);
-    if (!notice) return undefined;
-    return { content: [...event.content, { type: "text", text: notice }], structuredContent: event.structuredContent };
+    const isMasked = texts.some((text, index) => text !== before[index]);
+    if (!isMasked && !notice) return undefined;
+    const content = event.content.map((part, index) => (part.type === "text" ? { ...part, text: texts[index] ?? "" } : part));
+    const words = [aboutMasks ?? notice].flatMap((text) => (text ? [{ type: /** @type {const} */ ("text"), text }] : []));
+    // The structured form of the result would hold the secrets too.
+    return { content: [...content, ...words], structuredContent: isMasked ? undefined : event.structuredContent };
   });
 }

@@ -13,9 +13,10 @@ use crate::host::{self, Incoming};
 use crate::plumbing::Machine;
 use crate::policy::{Listed, Policy, Profile};
 use crate::rules::{Case, Cases};
+use crate::secrets::Secrets;
 use crate::stakes::{FoundStakes, Worth};
 use crate::trace::{self, Readings, Trace};
-use crate::vocabulary::{Charter, Judgement};
+use crate::vocabulary::{Charter, Judgement, Step};
 use crate::workspace::{Workspace, Zone};
 
 /// A call that took longer is not judged a second time for the sake of a hint.
@@ -52,6 +53,10 @@ impl<'a> TracedCall<'a> {
         let host_files = host::Files { machine, project: session.start.as_deref() };
         let readings = trace::follow(call, &workspace, &charter.variables, host::programs());
         Self { incoming, machine, charter, profile, workspace, host_files, readings, started }
+    }
+
+    pub fn steps(&self) -> &[Step] {
+        &self.readings.in_bash.steps
     }
 
     /// Gives the judgement and what it rests on. Any copy that could make a question needless is still to be made.
@@ -91,18 +96,20 @@ impl<'a> TracedCall<'a> {
     }
 
     fn judge_reading<'t>(&'t self, reading: &'t Trace) -> (Judgement, Case<'t>) {
+        let worth = Worth {
+            workspace: &self.workspace,
+            profile: &self.profile,
+            host_secrets: host::secret_files(),
+            plans: &self.charter.plan_files,
+        };
         let case = Case {
             call: &self.incoming.call,
             actor: &self.incoming.actor,
             steps: &reading.steps,
             overlay: &reading.overlay,
             workspace: &self.workspace,
-            worth: Worth {
-                workspace: &self.workspace,
-                profile: &self.profile,
-                host_secrets: host::secret_files(),
-                plans: &self.charter.plan_files,
-            },
+            worth,
+            secrets: Secrets::new(worth),
             machine: self.machine,
             charter: &self.charter,
             profile: &self.profile,

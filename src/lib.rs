@@ -18,6 +18,7 @@ mod policy;
 mod programs;
 mod recovery;
 mod rules;
+mod secrets;
 mod settle;
 mod shell;
 mod stakes;

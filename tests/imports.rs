@@ -20,6 +20,7 @@ const ORDER: &[&str] = &[
     "trace",
     "policy",
     "stakes",
+    "secrets",
     "rules",
     "copies",
     "approval",

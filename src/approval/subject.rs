@@ -55,7 +55,7 @@ impl Subject {
     ) -> Self {
         let agent_id = actor.id().map(String::from);
         let cwd = call.cwd.as_ref().map(|path| path.display().to_string());
-        let detail = detail(&call.action, &arguments).map(shortened);
+        let detail = detail(&call.action, &arguments);
         arguments.sort_all_objects();
         let grounds: Vec<_> = findings.iter().map(|it| (&it.rule, it.level, &it.piece, &it.reason)).collect();
         let identity = json!([host, session, agent_id, actor.kind, cwd, call.tool, arguments, grounds]);
@@ -72,12 +72,17 @@ impl Subject {
             cwd,
             actor: text::line(&actor.to_string(), 100),
             agent_id,
-            call: shortened(call.summary()),
+            call: call.summary(),
             detail,
             findings: findings.iter().take(MAX_FINDINGS).map(ground).collect(),
             fingerprint: text::digest(identity.to_string()),
             stake: None,
         }
+    }
+
+    /// Leaves out the end of a long call.
+    pub fn shortened(self) -> Self {
+        Self { call: shortened(self.call), detail: self.detail.map(shortened), ..self }
     }
 
     pub fn has_same_actor(&self, other: &Self) -> bool {

@@ -8,6 +8,7 @@ use super::output::{self, paint};
 use crate::log::hide;
 use crate::plumbing::text;
 use crate::recovery::{Contents, Source};
+use crate::secrets::Secrets;
 use crate::stakes::Worth;
 
 /// Larger files are not compared line by line. Most of a notebook is pictures, which are summed up first.
@@ -52,7 +53,7 @@ pub fn lines(old: Contents, new: &Source, is_secret: bool, worth: &Worth) -> Str
                 _ => "  No line differs.".into(),
             }
         }
-        (Ok(Some(old)), Ok(Some(new))) => shown(&text::diff(&old, &new)),
+        (Ok(Some(old)), Ok(Some(new))) => shown(&Secrets::new(*worth).redact(&text::diff(&old, &new))),
         (Err(error), _) | (_, Err(error)) => {
             format!("  It cannot be compared: {}.", text::line(&error.to_string(), 200))
         }

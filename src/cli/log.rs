@@ -27,7 +27,7 @@ pub struct Args {
     #[arg(long, value_name = "TYPE")]
     agent: Option<String>,
     /// Only calls with this verdict, or this answer to the host
-    #[arg(long, value_parser = ["allow", "ask", "defer", "deny", "loss"])]
+    #[arg(long, value_parser = ["allow", "ask", "defer", "deny", log::LOSS, log::LEAK])]
     verdict: Option<String>,
     /// Only calls that met this rule or group; `*` stands for any text
     #[arg(long, value_name = "ID")]
@@ -108,7 +108,7 @@ impl Args {
 
 fn row(entry: &Entry) -> [String; 5] {
     let mut verdict = entry.verdict.to_string();
-    let call = if entry.answer == log::LOSS { &entry.piece } else { &entry.call };
+    let call = if [log::LOSS, log::LEAK].contains(&&*entry.answer) { &entry.piece } else { &entry.call };
     if entry.answer != verdict {
         verdict = format!("{verdict} → {}", entry.answer);
     }

@@ -10,13 +10,14 @@ use serde::Serialize;
 
 use super::offers::{self, Offer, StoppedCall};
 use super::output;
+use crate::copies;
+use crate::guard::TracedCall;
 use crate::host::Incoming;
 use crate::host::transcript::{self, Past};
-use crate::log::{redacted, remedies};
+use crate::log::{remedies, without_secrets};
 use crate::plumbing::{Machine, text, time::Time};
 use crate::policy::Policy;
 use crate::vocabulary::{Remedy, Verdict};
-use crate::{copies, guard};
 
 /// Show what the policy would have stopped in past Claude Code sessions
 #[derive(clap::Args)]
@@ -155,7 +156,10 @@ impl Report {
     }
 
     fn add(&mut self, incoming: &Incoming, time: Option<Time>, policy: &Policy, machine: &Machine) {
-        let judgement = guard::judge(incoming, policy, machine);
+        let traced = TracedCall::new(incoming, policy, machine);
+        let (judgement, cases) = traced.judge();
+        let judgement = copies::foresee(judgement, &cases);
+        let secrets = &cases.strictest.secrets;
         self.calls += 1;
         self.without_folder += usize::from(!incoming.call.cwd.as_ref().is_some_and(|cwd| cwd.is_dir()));
         if let Some(first) = judgement.findings.first() {
@@ -163,8 +167,8 @@ impl Report {
                 time,
                 session: incoming.session.id.clone(),
                 actor: incoming.actor.to_string(),
-                call: redacted(&incoming.call.summary()),
-                piece: redacted(&first.piece),
+                call: without_secrets(&incoming.call.summary(), secrets),
+                piece: without_secrets(&first.piece, secrets),
                 rules: judgement.rules().into_iter().map(Into::into).collect(),
                 verdict: judgement.verdict,
                 may_be_own_work: copies::may_be_own_work(&judgement),

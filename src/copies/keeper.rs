@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 
 use super::allowance::{Allowance, SMALL, Want};
 use crate::plumbing::{deadline::Stage, system};
+use crate::secrets;
 use crate::stakes::Worth;
 use crate::store::{Content, Data, LeftOut, Name, Progress, Reason, Role, Seen, Stamp, Store, Version};
 use crate::workspace::Repository;
@@ -89,6 +90,9 @@ impl<'a> Keeper<'a> {
         let Some(file) = path.symlink_metadata().ok().filter(|it| it.is_file() || it.is_symlink()) else {
             return Vec::new();
         };
+        if want.is_secret {
+            secrets::note_file(path, self.worth);
+        }
         if file.is_symlink() {
             let link =
                 |to| (path.into(), want.version(Data::Link(Name(to)), Stamp::of(&file), system::mode(&file)));

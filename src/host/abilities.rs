@@ -67,10 +67,11 @@ impl Host {
 impl Incoming {
     /// What the host's own settings say about the caller.
     pub fn charter(&self, machine: &Machine) -> Charter {
-        match self.host.agents.charter {
+        let charter = match self.host.agents.charter {
             Some(charter) => charter(self, machine),
             None => Charter { read_only: self.is_from_read_only_agent(machine), ..Charter::default() },
-        }
+        };
+        Charter { masking: self.host.protocol.replies.masking, ..charter }
     }
 
     pub(super) fn is_from_read_only_agent(&self, machine: &Machine) -> bool {

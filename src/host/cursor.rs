@@ -21,6 +21,7 @@ use super::{Adapter, Can, Host, Incoming};
 use crate::plumbing::Machine;
 use crate::programs::table::{Does::Then, program};
 use crate::vocabulary::Action;
+use crate::vocabulary::Masking;
 
 pub const HOST: Host = Host(&CURSOR);
 
@@ -54,7 +55,13 @@ static CURSOR: Adapter = Adapter {
         ],
         tools: TOOLS,
         mcp: McpNames::ToolAfter("MCP:"),
-        replies: Replies { answer: reply, after_call: context, at_start: Some(context), new_result: None },
+        replies: Replies {
+            answer: reply,
+            after_call: context,
+            at_start: Some(context),
+            new_result: new_mcp_result,
+            masking: Masking::Never,
+        },
         quirks: Quirks { tool: tool_of_narrow_event, call: correct_call, ..Quirks::NONE },
         ..Protocol::USUAL
     },
@@ -162,6 +169,15 @@ fn context(payload: &Value, text: &str) -> String {
     let mut output = pass(payload);
     output["additional_context"] = text.into();
     replies::line(output)
+}
+
+/// Cursor takes another result only for an MCP tool. It sends the result as JSON in a text, and takes it as JSON.
+fn new_mcp_result(payload: &Value, result: Value, remarks: &replies::Remarks) -> Option<String> {
+    let parsed = result.as_str().and_then(|json| serde_json::from_str::<Value>(json).ok());
+    let output =
+        json!({"updated_mcp_tool_output": parsed.unwrap_or(result), "additional_context": remarks.for_model});
+    let is_mcp = payload["tool_name"].as_str()?.starts_with("MCP:") && !payload["tool_output"].is_null();
+    is_mcp.then(|| replies::line(output))
 }
 
 fn pass(payload: &Value) -> Value {

@@ -16,6 +16,7 @@ use super::registration::{Loader, Registration};
 use super::{Adapter, Can, Host, Session};
 use crate::plumbing::{Machine, Names, text};
 use crate::programs::table::program;
+use crate::vocabulary::Masking;
 
 pub const HOST: Host = Host(&GROK);
 
@@ -36,6 +37,7 @@ static GROK: Adapter = Adapter {
             start: "workspaceRoot",
             tool: "toolName tool_name",
             arguments: "toolInput tool_input",
+            result: "toolResult tool_response error",
             agent_id: "",
             agent_type: "",
             ..Keys::USUAL
@@ -43,7 +45,13 @@ static GROK: Adapter = Adapter {
         tools: TOOLS,
         mcp: McpNames::JoinedBy("__"),
         // Grok drops what a hook says at the start of a session or a turn.
-        replies: Replies { answer: reply, at_start: None, ..Replies::USUAL },
+        replies: Replies {
+            answer: reply,
+            at_start: None,
+            new_result,
+            masking: Masking::Always,
+            ..Replies::USUAL
+        },
         quirks: Quirks { event: event_of_subagent, session: join_main_session, ..Quirks::NONE },
         ..Protocol::USUAL
     },
@@ -72,6 +80,11 @@ fn reply(_: &Value, answer: &Answer, notices: &[String]) -> Reply {
         _ => replies::notices_only(notices),
     };
     Reply::to(answer, output)
+}
+
+/// A result that was too large for the payload has lost its shape, and Grok ignores a replacement without that.
+fn new_result(payload: &Value, result: Value, remarks: &replies::Remarks) -> Option<String> {
+    replies::updated_tool_output(payload, result, remarks).filter(|_| payload["toolResultTruncated"] != true)
 }
 
 /// Grok cuts a reason off after 256 characters. A longer one is reduced to its first line and the way to approve the call.

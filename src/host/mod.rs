@@ -48,7 +48,7 @@ use crate::vocabulary::{Actor, Call};
 pub use adapter::{Adapter, Can};
 pub use claude::{definition::Mode, transcript};
 pub use files::Files;
-pub use protocol::{Event, News};
+pub use protocol::{Event, News, replies::Remarks};
 pub use request::resume_command;
 
 /// The hosts that the guard registers with. The first is the default.

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::Result;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::abilities::{Access, Agent, Agents};
 use super::claude::definition::{Definition, front_matter};
@@ -18,7 +18,7 @@ use crate::programs::table::{on, program};
 use super::place::Place;
 use super::protocol::fields::has;
 use super::protocol::tools::{USUAL_EDIT, always_shows_lines};
-use super::protocol::{Event, Keys, Protocol, Quirks, Tool};
+use super::protocol::{Event, Keys, Protocol, Quirks, Replies, Tool, replies};
 use super::registration::{Loader, Registration};
 use super::sandbox::Sandbox;
 use super::switch::{Off, Switch};
@@ -26,6 +26,7 @@ use super::{Adapter, Can, Host, Incoming, Mode};
 use crate::plumbing::{Machine, Names, text};
 use crate::programs::options::{Opt, Options, switch};
 use crate::vocabulary::Actor;
+use crate::vocabulary::Masking;
 
 pub const HOST: Host = Host(&QWEN);
 
@@ -42,9 +43,14 @@ static QWEN: Adapter = Adapter {
                 && has(payload, "permission_mode")
                 && !has(payload, "hookEventName workspaceRoot")
         },
-        keys: Keys { prompt: "submitted_prompt prompt", ..Keys::USUAL },
+        keys: Keys {
+            result: "tool_response.llmContent error",
+            prompt: "submitted_prompt prompt",
+            ..Keys::USUAL
+        },
         project_variable: Some("QWEN_PROJECT_DIR"),
         tools: TOOLS,
+        replies: Replies { new_result, masking: Masking::AfterSuccess, ..Replies::USUAL },
         quirks: Quirks { event: prompt_after_tool, call: identify_subagent, ..Quirks::NONE },
         ..Protocol::USUAL
     },
@@ -64,6 +70,12 @@ static QWEN: Adapter = Adapter {
         ..Agents::UNNAMED
     },
 };
+
+/// After a call that has succeeded, Qwen Code gives the model a `stopReason` in place of the result, and goes on.
+fn new_result(payload: &Value, result: Value, remarks: &replies::Remarks) -> Option<String> {
+    let output = json!({"continue": false, "stopReason": replies::as_text(&result, remarks)});
+    (replies::event_name(payload) == "PostToolUse").then(|| remarks.sent_with(output))
+}
 
 const BARE: Opt = switch("--bare");
 const SAFE_MODE: Opt = switch("--safe-mode");

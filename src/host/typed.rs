@@ -80,7 +80,9 @@ pub fn detached(payload: &Value, project: &str) -> Value {
     if let Some(Value::String(cwd)) = fields.remove("cwd")
         && !cwd.trim_end_matches('/').is_empty()
     {
-        plumbing::json::each_text(&mut payload, &|text| text.replace(cwd.trim_end_matches('/'), project));
+        payload = plumbing::json::with_texts(&payload, &mut |_, text| {
+            text.replace(cwd.trim_end_matches('/'), project)
+        });
     }
     payload
 }

@@ -9,10 +9,12 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-pub use self::redact::{hide, redacted};
+use self::redact::redacted;
+pub use self::redact::{hide, in_request, without_secrets};
 use crate::host::answer::Answer;
 use crate::host::{Host, Incoming, Session};
 use crate::plumbing::{Machine, state, state::Lock, text, time::Time};
+use crate::secrets::Secrets;
 use crate::store::Record;
 use crate::vocabulary::{Judgement, Remedy, Verdict};
 
@@ -20,6 +22,9 @@ const VERSION: u32 = 1;
 
 /// The `answer` of an entry that tells of destroyed work.
 pub const LOSS: &str = "loss";
+
+/// The `answer` of an entry that tells of a secret that the model has seen.
+pub const LEAK: &str = "leak";
 
 /// A file of this size becomes the older of two, and the one before it goes.
 const MAX_FILE: u64 = 4 << 20;
@@ -48,13 +53,14 @@ pub struct Entry {
 
 impl Entry {
     pub fn new(
-        incoming: Option<&Incoming>,
+        call: Option<(&Incoming, &Secrets)>,
         host: Host,
         judgement: &Judgement,
         answer: &Answer,
         request: Option<String>,
     ) -> Self {
         let short = |text: &str| text::line(text, 200);
+        let (incoming, secrets) = call.unzip();
         Self {
             version: VERSION,
             time: Time::now(),
@@ -65,12 +71,14 @@ impl Entry {
                 .map(|path| short(&path.to_string_lossy())),
             actor: incoming.map(|it| if it.actor.is_subagent() { "subagent" } else { "main" }.into()),
             agent_type: incoming.and_then(|it| it.actor.kind.as_deref()).map(short),
-            call: incoming.map(|it| redacted(&it.call.summary())),
+            call: call.map(|(it, secrets)| without_secrets(&it.call.summary(), secrets)),
             piece: judgement
                 .findings
                 .first()
                 .filter(|it| incoming.is_none_or(|call| is_outside_heredocs(&it.piece, call)))
-                .map(|it| redacted(&it.piece))
+                .map(|it| {
+                    secrets.map_or_else(|| redacted(&it.piece), |secrets| without_secrets(&it.piece, secrets))
+                })
                 .filter(|piece| !piece.is_empty()),
             rules: judgement.rules().into_iter().map(short).collect(),
             verdict: judgement.verdict,
@@ -100,6 +108,13 @@ impl Entry {
             request: None,
             remedies: Vec::new(),
         }
+    }
+
+    /// The entry for a call whose result has shown a secret. `what` names the secret.
+    pub fn leak(incoming: &Incoming, secrets: &Secrets, what: &str) -> Self {
+        let entry =
+            Self::new(Some((incoming, secrets)), incoming.host, &Judgement::pass(), &Answer::Pass, None);
+        Self { piece: Some(text::line(what, 400)), answer: LEAK.into(), ..entry }
     }
 
     /// The entry for a yes at the host's prompt, given that of the question. Like a grant's, its answer is `allow`.

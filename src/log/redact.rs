@@ -1,8 +1,10 @@
 //! Makes a command fit to keep: no file contents, and nothing that looks like a credential.
+//!
+//! Known values and tokens are found by `secrets/`. This adds what only its place in a command gives away, as in
+//! `mysql -phunter2`. Hiding too much does no harm in a record.
 
 use crate::plumbing::{Names, text};
-
-const HIDDEN: &str = "[redacted]";
+use crate::secrets::{REDACTED, Secrets, is_token};
 
 /// How many characters are kept, and how many are looked at for that.
 const KEPT: usize = 400;
@@ -12,9 +14,6 @@ const READ: usize = 4000;
 const NAMES: &str = "token secret passw passphrase credential authorization cookie sessionid";
 /// The same, but only as the last part of a name.
 const ENDINGS: Names = Names("*key *pass pwd auth sig signature pat");
-/// How well-known tokens begin.
-const PREFIXES: &str =
-    "ghp_ gho_ ghs_ ghu_ ghr_ github_pat_ glpat- sk- sk_ rk_ xox AKIA ASIA AIza eyJ npm_ pypi- hf_";
 /// Programs, and their option whose value is or holds a password.
 const OPTIONS: [(&str, &str); 9] = [
     ("mysql* mariadb* mongo* sshpass login twine", "-p"),
@@ -27,6 +26,23 @@ const OPTIONS: [(&str, &str); 9] = [
     ("secret", "--body"),
     ("secret", "-b"),
 ];
+
+/// The first line of a command, as the log and the journal keep it.
+pub fn without_secrets(command: &str, secrets: &Secrets) -> String {
+    redacted(&secrets.redact(&command[..command.floor_char_boundary(4 * READ)]))
+}
+
+/// A whole command, as a request keeps it. A person approves what they read, so a line stays as it is if hiding its
+/// password would hide a command too, as in `TOKEN="$(rm -rf notes)"`.
+pub fn in_request(command: &str, secrets: &Secrets) -> String {
+    let commands_in = |line: &str| line.matches(['(', '`', ';', '|', '&', '>']).count();
+    let line_of = |line: &str| {
+        let hidden =
+            (line.len() <= READ).then(|| hide(line)).filter(|it| commands_in(it) == commands_in(line));
+        hidden.unwrap_or_else(|| line.into())
+    };
+    Vec::from_iter(secrets.redact(command).split('\n').map(line_of)).join("\n")
+}
 
 /// The first line of a command. Later ones may be a heredoc or a quoted file.
 pub fn redacted(command: &str) -> String {
@@ -74,7 +90,7 @@ pub fn hide(line: &str) -> String {
         };
         match secret.filter(|secret| !secret.is_empty()) {
             Some(secret) => {
-                shown.extend([&rest[..secret.start], HIDDEN]);
+                shown.extend([&rest[..secret.start], REDACTED]);
                 rest = &rest[secret.end..];
             }
             None => {
@@ -145,8 +161,7 @@ fn password_in_url(scheme: &str, text: &str) -> Option<usize> {
 fn looks_random(word: &str) -> bool {
     let has = |kind: fn(&u8) -> bool| word.bytes().filter(kind).count() >= 2;
     let is_mixed = has(u8::is_ascii_digit) && has(u8::is_ascii_uppercase) && has(u8::is_ascii_lowercase);
-    (word.len() >= 20 && PREFIXES.split(' ').any(|prefix| word.starts_with(prefix)))
-        || (word.len() >= 24 && is_mixed)
+    (word.len() >= 24 && is_mixed) || (word.len() >= 20 && is_token(word))
 }
 
 #[cfg(test)]
@@ -184,7 +199,7 @@ mod tests {
             ("echo abc def | docker login --password-stdin", "echo #| docker login --password-stdin"),
             ("deploy \\\n--token abc", "deploy  --token #"),
         ] {
-            assert_eq!(redacted(command), expected.replace('#', HIDDEN));
+            assert_eq!(redacted(command), expected.replace('#', REDACTED));
         }
     }
 

@@ -46,14 +46,29 @@ pub fn lenient(text: &str) -> Option<Value> {
     jsonc_parser::parse_to_serde_value(&well_formed(text), &ParseOptions::default()).ok()
 }
 
-/// Changes every text in a value, at any depth.
-pub fn each_text(value: &mut Value, change: &dyn Fn(&str) -> String) {
+/// Every text in a value, at any depth.
+pub fn texts(value: &Value) -> Vec<&str> {
     match value {
-        Value::String(text) => *text = change(text),
-        Value::Array(items) => items.iter_mut().for_each(|item| each_text(item, change)),
-        Value::Object(fields) => fields.values_mut().for_each(|field| each_text(field, change)),
-        _ => {}
+        Value::String(text) => vec![text],
+        Value::Array(items) => items.iter().flat_map(texts).collect(),
+        Value::Object(fields) => fields.values().flat_map(texts).collect(),
+        _ => Vec::new(),
     }
+}
+
+/// A value of the same shape with other texts. `change` gets them in the order of [`texts`], each with its field's name.
+pub fn with_texts(value: &Value, change: &mut dyn FnMut(&str, &str) -> String) -> Value {
+    fn in_field(name: &str, value: &Value, change: &mut dyn FnMut(&str, &str) -> String) -> Value {
+        match value {
+            Value::String(text) => change(name, text).into(),
+            Value::Array(items) => items.iter().map(|item| in_field(name, item, change)).collect(),
+            Value::Object(fields) => {
+                fields.iter().map(|(name, it)| (name, in_field(name, it, change))).collect()
+            }
+            other => other.clone(),
+        }
+    }
+    in_field("", value, change)
 }
 
 fn well_formed(json: &str) -> String {

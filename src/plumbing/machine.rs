@@ -50,6 +50,12 @@ impl Machine {
         std::env::var(name).ok().filter(|value| self.is_real && !value.is_empty())
     }
 
+    /// All variables whose names and values are text.
+    pub fn vars(&self) -> impl Iterator<Item = (String, String)> {
+        let all = self.is_real.then(std::env::vars_os).into_iter().flatten();
+        all.filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()))
+    }
+
     /// The absolute folder that a variable names, or else `fallback` in the home.
     pub fn folder(&self, name: &str, fallback: &str) -> PathBuf {
         let named = self.var(name).map(PathBuf::from).filter(|path| path.is_absolute());

@@ -126,6 +126,7 @@ pub struct File {
     /// The level of a rule, or of a group such as `outward.*`.
     pub rules: Levels,
     pub paths: Paths,
+    pub secrets: SecretsSection,
     pub branches: Branches,
     pub keep: KeepSection,
     pub rule: Vec<UserRule>,
@@ -147,6 +148,18 @@ pub struct Paths {
     pub disposable: Patterns,
     /// More places that count as the project.
     pub writable: Patterns,
+}
+
+#[derive(Debug, Default, Deserialize, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(default, deny_unknown_fields)]
+pub struct SecretsSection {
+    /// Whether the secrets in a call's result are hidden from the model.
+    pub mask: Option<bool>,
+    /// Settings and variables whose values are no secrets. A `*` stands for any text.
+    pub public_names: Vec<String>,
+    /// Values that are no secrets. A `*` stands for any text.
+    pub public_values: Vec<String>,
 }
 
 #[derive(Debug, Default, Deserialize, Serialize)]

@@ -31,6 +31,10 @@ impl File {
                 commands.chain(others).map(|what| format!("lets {what} pass by the rule {}{lifts}", rule.id)),
             );
         }
+        phrases
+            .extend((self.secrets.mask == Some(false)).then(|| "shows secrets to the model unmasked".into()));
+        let public = self.secrets.public_names.iter().chain(&self.secrets.public_values);
+        phrases.extend(public.map(|it| format!("treats {it} as not secret")));
         phrases.extend(self.branches.pushable.iter().map(|name| format!("lets pushes to {name} pass")));
         for (list, meaning) in [
             (Listed::NotSecret, "not secret"),

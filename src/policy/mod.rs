@@ -41,6 +41,8 @@ pub struct Policy {
     pub subagent_approval: SubagentApproval,
     /// Whether a yes at the host's prompt covers only the call that it was given to.
     pub forgets: bool,
+    /// Whether masking is turned off.
+    pub shows_secrets: bool,
     /// The shell command that is told of each new request. No project's file can set it.
     pub notify: Option<String>,
     pub keep: Keep,
@@ -274,6 +276,7 @@ impl Policy {
         set(&mut self.headless, file.headless, authority, Ord::max);
         set(&mut self.subagent_approval, file.subagent_approval, authority, Ord::max);
         set(&mut self.forgets, file.remember.map(|remember| !remember), authority, Ord::max);
+        set(&mut self.shows_secrets, file.secrets.mask.map(|mask| !mask), authority, Ord::min);
         let more = if authority == Authority::Floor { Keep::at_least } else { Keep::widened };
         set(&mut self.keep, Some(keep), authority, more);
         self.layers.push(Layer { file, authority, is_local: false });

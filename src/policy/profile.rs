@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::path::Path;
 
 use super::command::Command;
-use super::file::{AgentSection, File, Grade, Levels, Patterns, ProfileKind, UserRule};
+use super::file::{AgentSection, File, Grade, Levels, Patterns, ProfileKind, SecretsSection, UserRule};
 use super::{Authority, Layer, Policy};
 use crate::plumbing::wildcard;
 use crate::vocabulary::{Actor, PathPattern, Verdict};
@@ -277,6 +277,25 @@ impl<'a> Profile<'a> {
         let is_set_by_floor =
             levels.any(|(id, level)| id.starts_with(group) && level.value.verdict().stops());
         Some(if is_set_by_floor { Authority::Floor } else { Authority::Full })
+    }
+
+    /// Whether the person has marked the values of a setting or a variable as no secrets.
+    pub fn is_public_name(&self, name: &str) -> bool {
+        self.marks_as_public().flat_map(|it| &it.public_names).any(|pattern| wildcard(pattern, name))
+    }
+
+    pub fn is_public_value(&self, value: &str) -> bool {
+        self.marks_as_public().flat_map(|it| &it.public_values).any(|pattern| wildcard(pattern, value))
+    }
+
+    /// The layers that may mark a file as no secret may also mark names and values.
+    fn marks_as_public(&self) -> impl Iterator<Item = &SecretsSection> {
+        let needed = self.authority_needed_for(Listed::NotSecret);
+        self.policy
+            .layers
+            .iter()
+            .filter(move |layer| Some(layer.authority) == needed)
+            .map(|layer| &layer.file.secrets)
     }
 
     pub fn lists(&self, list: Listed, path: &Path) -> bool {

@@ -2,7 +2,7 @@
 
 use super::options::{Means, Opt, Options, list, optional, switch, valued};
 use super::remote::{REMOTE_CODE, remote_option};
-use super::table::Does::{self, Changes, Reads, Reveals, Risks, Then};
+use super::table::Does::{self, Changes, PrintsSettings, Reads, Reveals, Risks, Then};
 use super::table::{DESTROYS, HELP, PUBLISHES, Program, Row, gnu, go, on, program};
 use super::{Run, Transfer};
 use crate::plumbing::Names;
@@ -32,13 +32,19 @@ const GO_HELP: Opt = switch("-h -help").means(Means::Help);
 const AWS_SWITCHES: Opt = switch("--debug --no-* --recursive --quiet --only-show-errors --force");
 const DESTROYED: &str = "DestroyResource";
 
+const AS_JSON: Opt = switch("-json");
+
 pub const PROGRAMS: &[Program] = &[
     go("terraform tofu terragrunt", "-chdir=a apply --auto-approve", DESTROYED)
-        .takes(&[GO_HELP, valued("-chdir -var -var-file -target -state"), switch("-json -raw -all")])
+        .takes(&[GO_HELP, valued("-chdir -var -var-file -target -state"), AS_JSON, switch("-raw -all")])
         .rows(&[
             on("state rm|push", DESTROYS),
             on("workspace delete", DESTROYS),
             on("force-unlock", APPLIES),
+            // Terraform hides a sensitive value unless it is asked for by name, or as JSON.
+            on("output *password*|*secret*|*token|*private_key*|*api_key|*connection_string", Reveals),
+            on("output|show $", PrintsSettings("Terraform's state")).with(AS_JSON),
+            on("state pull", PrintsSettings("Terraform's state")),
             on("show|output|validate|version|graph", Reads),
             on("providers $", Reads),
             on("providers schema", Reads),

@@ -4,7 +4,7 @@ use super::Run;
 use super::cloud::CHANGING;
 use super::options::{Means, Opt, Options, optional, switch, valued};
 use super::remote::{REMOTE_CODE, remote_option};
-use super::table::Does::{self, Changes, Reads, Reveals, Risks, Runs, Then, Wraps};
+use super::table::Does::{self, Changes, PrintsSettings, Reads, Reveals, Risks, Runs, Then, Wraps};
 use super::table::{DESTROYS, DROPS_VOLUMES, HELP, PUBLISHES, Program, bare, below, on, program};
 use crate::plumbing::Names;
 use crate::vocabulary::{Change, Effect, HOLE, Hazard, Place, Source, Value, tidy};
@@ -37,6 +37,10 @@ const ALL: Opt = switch("-a --all");
 const PUSH: Opt = switch("--push");
 const OUTPUT: Opt = valued("-o --output");
 const TEMPLATE: Opt = valued("--template");
+const FORMAT: Opt = valued("-f --format");
+const ONLY_NAMES: Opt = switch(
+    "-q --quiet --services --volumes --images --profiles --networks --variables --no-interpolate --no-env-resolution",
+);
 const RAW: Opt = valued("--raw");
 const REMOVES_ALL: Does =
     Risks(Hazard::DestroyVolume, "remove containers that it does not name, with whatever they hold");
@@ -74,8 +78,10 @@ pub const PROGRAMS: &[Program] = &[
             on("unshare", Runs),
             on("buildx|builder history rm|import|export|open|trace", Changes),
             on("$", Reads).with(switch("-v --version")),
-            on("ps|images|logs|inspect|version|info|top|stats|history|port|diff|search|events", Reads),
-            on("compose config", Reads).takes(&[OUTPUT.means(Means::Output), switch("--lock-image-digests").means(Means::Change)]),
+            on("inspect", Then(inspect)).takes(&[FORMAT]),
+            on("container|service inspect", Then(inspect)).takes(&[FORMAT]),
+            on("ps|images|logs|version|info|top|stats|history|port|diff|search|events", Reads),
+            on("compose config", Then(compose_config)).takes(&[ONLY_NAMES, OUTPUT.means(Means::Output), switch("--lock-image-digests").means(Means::Change)]),
             on(
                 "buildx|builder|compose|config|container|context|image|machine|manifest|network|node|plugin|pod|\
                 secret|service|stack|system|volume ls|list|ps|inspect|logs|top|images|version|df|history|show|port|\
@@ -230,4 +236,23 @@ fn copy(run: &mut Run, options: &Options) {
     let file = Value::from(path).target("/", &Place::Container);
     let to = if run.is_folder(to) { file.inside(&run.target(to)) } else { run.target(to) };
     run.effects.push(Effect::Write(to, Change::Replace(Value::of(Source::File(file)))));
+}
+
+/// A template such as `{{.State.Status}}` leaves the container's variables out.
+fn inspect(run: &mut Run, options: &Options) {
+    let shows_variables = |format: &Value| {
+        let text = format.text.replace(' ', "");
+        Names("json *.Env* *.Config}}* *.Spec}}* *{{.}}* *json.}}*").has(&text)
+    };
+    let does = if options.value(FORMAT).is_none_or(shows_variables) {
+        PrintsSettings("a container's settings")
+    } else {
+        Reads
+    };
+    run.perform_row(does, options);
+}
+
+fn compose_config(run: &mut Run, options: &Options) {
+    let prints_values = !options.has(ONLY_NAMES) && !options.has(OUTPUT);
+    run.perform_row(if prints_values { PrintsSettings("the services' settings") } else { Reads }, options);
 }

@@ -3,7 +3,7 @@
 use super::Run;
 use super::options::{Means, Opt, Options, switch, valued};
 use super::readers::{output_to_file, stream_output_to_file};
-use super::table::Does::{Changes, Reads, Reveals, RunsInProject, Then};
+use super::table::Does::{Changes, PrintsSettings, Reads, Reveals, RunsInProject, Then};
 use super::table::{DESTROYS, HELP, Program, Row, gnu, go, on, program};
 use crate::plumbing::Names;
 use crate::vocabulary::{Source, Value};
@@ -107,6 +107,8 @@ pub const PROGRAMS: &[Program] = &[
     program("aws-vault", "exec -d 1h a -- rm b", WRAPPED)
         .takes(&[valued("-d -t --duration --mfa-token --region"), switch("-n -s --no-session")])
         .rows(&[on("exec *", RunsInProject), on("export", Reveals), on("remove|rm", DESTROYS)]),
+    program("pm2", "env 0", "show a process's settings")
+        .rows(&[on("env|jlist|prettylist", PrintsSettings("a process's settings"))]),
     program("envchain", "a rm b", WRAPPED).rows(&[on("*", RunsInProject)]),
     program("summon envconsul", "-- rm b", WRAPPED).does(RunsInProject),
     program("security", "find-generic-password -s a -w", SHOWN).rows(&[

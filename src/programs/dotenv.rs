@@ -35,7 +35,7 @@ pub fn picks_plain_settings(run: &Run, file: &Value, pattern: &str) -> bool {
     }
     let name = |choice: &str| choice.trim_matches(['^', '(', ')', '=', '\\']).to_uppercase();
     let names = Vec::from_iter(pattern.split('|').map(name));
-    if !names.iter().all(|name| is_plain(name)) {
+    if !names.iter().all(|name| names_a_plain_setting(name)) {
         return false;
     }
     let file = run.target(file);
@@ -48,7 +48,7 @@ pub fn picks_plain_settings(run: &Run, file: &Value, pattern: &str) -> bool {
         && (run.world.presence(&file) == Presence::Absent || run.world.text_on_disk(&file).is_some_and(holds))
 }
 
-fn is_plain(name: &str) -> bool {
+pub fn names_a_plain_setting(name: &str) -> bool {
     name.chars().all(|next| next.is_ascii_alphanumeric() || next == '_')
         && (PLAIN.has(name.rsplit('_').next().unwrap_or_default()) || PLAIN_ADDRESSES.has(name))
         && !names_a_secret(name)
@@ -59,5 +59,5 @@ fn is_plain(name: &str) -> bool {
 fn is_plain_setting(line: &str) -> bool {
     let setting =
         line.trim_start_matches(['#', ' ', '\u{feff}']).trim_start_matches("EXPORT ").split_once('=');
-    setting.is_some_and(|(name, value)| is_plain(name.trim()) && !value.contains(['@', '=']))
+    setting.is_some_and(|(name, value)| names_a_plain_setting(name.trim()) && !value.contains(['@', '=']))
 }

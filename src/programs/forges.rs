@@ -8,7 +8,7 @@ use super::table::Does::{self, Changes, Reads, Reveals, Risks, Then};
 use super::table::{HELP, PUBLISHES, Program, below, on, program};
 use crate::vocabulary::{GitChange, HOLE, Hazard, Source, Value};
 
-const TEXT: Opt = valued("-b -t -n --body --title --notes --description --message");
+const TEXT: Opt = valued("-b -t -n --body --title --notes --description --message -m --comment");
 const TEXT_FILE: Opt = valued("-F --body-file --notes-file");
 const DRAFT: Opt = switch("-d --draft");
 const FORCE: Opt = switch("-f --force");
@@ -50,7 +50,7 @@ pub const PROGRAMS: &[Program] = &[program("gh glab hub", "-R a/b pr merge 1", "
         on("pr|mr merge|accept", Risks(Hazard::Merge, "merge a pull request")).without(switch("--disable-auto")),
         on("pr close", Risks(Hazard::DeleteRemote, "delete the pull request's branch, here and on the remote"))
             .with(switch("-d --delete-branch"))
-            .takes(&[valued("-c --comment")]),
+            .takes(&[valued("-c")]),
         on("pr|mr checkout|co", Then(checkout)).takes(&[FORCE]),
         on("co", Then(checkout)).takes(&[FORCE]),
         on("repo edit", Risks(Hazard::DestroyResource, EXPOSES)).with(valued("--visibility")),
@@ -73,6 +73,7 @@ fn sends(run: &mut Run, options: &Options, files: &[Value]) {
     let mut sent = Value::joined(options.values(TEXT), " ");
     files.iter().chain(options.values(TEXT_FILE)).for_each(|file| sent.push(&run.read(file)));
     run.send(&sent);
+    run.publish(sent);
 }
 
 fn release(run: &mut Run, options: &Options) {
@@ -86,6 +87,7 @@ fn release(run: &mut Run, options: &Options) {
 fn gist(run: &mut Run, options: &Options) {
     let contents = run.read_all(&options.operands);
     run.send(&contents);
+    run.publish(contents);
     run.perform(PUBLISHES, options);
 }
 

@@ -10,7 +10,7 @@ use super::table::Does::Then;
 use super::table::{Program, gnu, program};
 use crate::plumbing::Names;
 use crate::shell::braces;
-use crate::vocabulary::{Filter, Pick, Search, Source, Target, Value};
+use crate::vocabulary::{Filter, Pick, Search, Source, Target, TextSearch, Value};
 
 const PATTERN: Opt = valued("-e --regexp --match");
 const PATTERN_FILE: Opt = valued("-f --file");
@@ -25,18 +25,27 @@ const MATCHES: Opt = switch("-o --only-matching");
 const INVERT: Opt = switch("-v --invert-match");
 const CONTEXT: Opt = valued("-A -B -C --after-context --before-context");
 const LIMIT: Opt = valued("-m --max-count");
-const SYNTAX: Opt = switch("-E -G -h --extended-regexp");
+const EXTENDED: Opt = switch("-E --extended-regexp");
+const SYNTAX: Opt = switch("-G -h");
 const COLOR: Opt = optional("--color --colour");
-const PLAIN: Opt = switch("-F -P -i -w -x -n -H -s --ignore-case --line-number --fixed-strings");
+const FIXED: Opt = switch("-F --fixed-strings");
+const PERL: Opt = switch("-P");
+const IGNORE_CASE: Opt = switch("-i --ignore-case");
+const EXCLUDE: Opt = valued("--exclude --exclude-dir");
+const HIDDEN: Opt = switch("--hidden -.");
+const NO_IGNORE: Opt = switch("--no-ignore --no-ignore-vcs");
+const UNRESTRICTED: Opt = switch("-u --unrestricted");
+const PLAIN: Opt = switch("-w -x -n -H -s --line-number");
 /// With these, no line is shown but those that match.
-const MATCHING_LINES: &[Opt] = &[PATTERN, RECURSIVE, MATCHES, LIMIT, SYNTAX, COLOR, PLAIN];
+const MATCHING_LINES: &[Opt] =
+    &[PATTERN, RECURSIVE, MATCHES, LIMIT, EXTENDED, SYNTAX, COLOR, FIXED, PERL, IGNORE_CASE, PLAIN];
 
 pub const PROGRAMS: &[Program] = &[
     gnu("grep egrep fgrep ggrep zgrep", "-A 1 x a", SHOWS)
         .takes(&[
             PATTERN, PATTERN_FILE, RECURSIVE, DIRECTORIES, GLOB, NAMES, OTHER_NAMES, COUNTS, MATCHES, INVERT, CONTEXT,
-            LIMIT, SYNTAX, COLOR, PLAIN,
-            valued("-D --context --devices --exclude --exclude-dir --exclude-from --label --binary-files"),
+            LIMIT, EXTENDED, SYNTAX, COLOR, FIXED, PERL, IGNORE_CASE, EXCLUDE, PLAIN,
+            valued("-D --context --devices --exclude-from --label --binary-files"),
             switch("-a -b -I -U -z -Z --line-buffered --null --text"),
         ])
         .does(Then(|run, options| {
@@ -44,18 +53,19 @@ pub const PROGRAMS: &[Program] = &[
         })),
     program("rg", "-t py -r y x a", SHOWS)
         .takes(&[
-            PATTERN, PATTERN_FILE, GLOB, ALL_NAMES, NAMES, COUNTS, MATCHES, INVERT, CONTEXT, LIMIT, PLAIN,
+            PATTERN, PATTERN_FILE, GLOB, ALL_NAMES, NAMES, COUNTS, MATCHES, INVERT, CONTEXT, LIMIT, FIXED, PERL, IGNORE_CASE, HIDDEN,
+            NO_IGNORE, UNRESTRICTED, PLAIN,
             valued("--pre --hostname-bin").means(Means::Change),
             valued(
                 "-d -E -j -M -r -t -T --color --colors --context --encoding --engine --ignore-file --max-columns \
                 --max-depth --max-filesize --pre-glob --replace --sort --sortr --threads --type --type-add --type-not",
             ),
-            switch("-0 -a -I -L -N -S -u -U -z --follow --heading --hidden --json --multiline --smart-case"),
+            switch("-0 -a -I -L -N -S -U -z --follow --heading --json --multiline --smart-case"),
         ])
         .does(Then(grep_tree)),
     gnu("ag ack", "-C 1 x a", SHOWS)
         .takes(&[
-            NAMES, OTHER_NAMES, COUNTS, MATCHES, INVERT, CONTEXT, LIMIT, PLAIN,
+            NAMES, OTHER_NAMES, COUNTS, MATCHES, INVERT, CONTEXT, LIMIT, FIXED, PERL, IGNORE_CASE, PLAIN,
             valued("--pager --output --ackrc").means(Means::Change),
             valued("-G --file-search-regex --ignore --ignore-dir --depth"),
         ])
@@ -93,15 +103,74 @@ fn grep(run: &mut Run, options: &Options, recursive: bool) {
     {
         run.output =
             some_lines(&if files.is_empty() { run.input.clone() } else { Value::joined(&found, "") });
+        if recursive {
+            let folders = files.iter().filter(|file| run.is_folder(file));
+            let searches =
+                folders.map(|folder| Source::Search(Rc::new(text_search(run, options, folder, &patterns))));
+            run.output.add_sources(&Vec::from_iter(searches));
+        }
         let inverted = options.has(INVERT);
         if !inverted
             && !patterns.is_empty()
             && !patterns.iter().any(|pattern| may_select_secrets(&pattern.text))
         {
-            run.output.sources.retain(|source| *source != Source::Environment);
+            run.output.sources.retain(|source| !matches!(source, Source::Environment | Source::Settings(_)));
         }
         narrow_names(&mut run.output, &patterns, inverted);
     }
+}
+
+fn text_search(run: &Run, options: &Options, folder: &Value, patterns: &[&Value]) -> TextSearch {
+    let is_grep = !Names("rg ag ack").has(run.name);
+    let as_extended = |pattern: &&Value| {
+        let text = pattern.known()?;
+        let is_basic = is_grep && run.name != "egrep" && !options.has(EXTENDED) && !options.has(PERL);
+        Some(if options.has(FIXED) || run.name == "fgrep" {
+            regex_syntax::escape(text)
+        } else if is_basic {
+            from_basic_regex(text)
+        } else {
+            text.into()
+        })
+    };
+    let choices = patterns.iter().map(as_extended).collect::<Option<Vec<_>>>();
+    let last_name = |glob: &str| {
+        glob.trim_end_matches("/**").trim_end_matches('/').rsplit('/').next().unwrap_or_default().to_owned()
+    };
+    let globs = || options.values(GLOB).flat_map(|glob| braces::choices(&glob.text));
+    let excluded = options.values(EXCLUDE).map(|glob| glob.text.clone());
+    let only = Vec::from_iter(globs().filter(|glob| !glob.starts_with('!')).map(|glob| last_name(&glob)));
+    let except = globs().filter_map(|glob| glob.strip_prefix('!').map(String::from)).chain(excluded);
+    // Each `-u` opens up more: the first what git ignores, and the second hidden files.
+    let short_options =
+        run.args.iter().filter(|arg| arg.text.starts_with('-') && !arg.text.starts_with("--"));
+    let openings: usize = short_options.map(|arg| arg.text.matches('u').count()).sum();
+    TextSearch {
+        folder: run.target(folder),
+        pattern: choices.filter(|it| !it.is_empty() && !options.has(INVERT)).map(|it| it.join("|")),
+        ignores_case: options.has(IGNORE_CASE),
+        shows_context: options.has(CONTEXT),
+        only,
+        except: except.map(|glob| last_name(&glob)).collect(),
+        reads_hidden: is_grep || options.has(HIDDEN) || (options.has(UNRESTRICTED) && openings > 1),
+        reads_ignored: is_grep || options.has(NO_IGNORE) || options.has(UNRESTRICTED),
+    }
+}
+
+/// In a basic regular expression, `\|` is a choice and `|` is itself. In an extended one it is the other way round.
+fn from_basic_regex(pattern: &str) -> String {
+    let mut extended = String::new();
+    let mut is_escaped = false;
+    for next in pattern.chars() {
+        match (next, is_escaped) {
+            ('\\', false) => {}
+            ('|' | '(' | ')' | '{' | '}' | '+' | '?', true) => extended.push(next),
+            ('|' | '(' | ')' | '{' | '}' | '+' | '?', false) | (_, true) => extended.extend(['\\', next]),
+            (_, false) => extended.push(next),
+        }
+        is_escaped = next == '\\' && !is_escaped;
+    }
+    extended
 }
 
 /// What a search of a file or a tree could show, if it is narrowed to the names that match `globs`.

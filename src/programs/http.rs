@@ -29,6 +29,12 @@ const REFRESH: Opt = switch("-N -m -r --timestamping --mirror --recursive");
 const OFFLINE: Opt = switch("--offline");
 const ATTACHMENT: Opt = valued("-a -A --attach");
 const SCAN: Opt = switch("-z");
+/// What is sent to these addresses is there for other people to read.
+const PUBLIC_PLACES: Names = Names(
+    "*api.github.com/*issues* *api.github.com/*pulls* *api.github.com/*comments* *api.github.com/*gists* \
+    *api.github.com/*releases* */api/v4/*notes* */api/v4/*issues* */api/v4/*merge_requests* *hooks.slack.com/* \
+    *slack.com/api/chat.* *discord.com/api/webhooks/* *pastebin.com* *paste.rs* *dpaste.* *0x0.st* *transfer.sh*",
+);
 const SERVES: &str = "run whatever the other end sends";
 
 pub const PROGRAMS: &[Program] = &[
@@ -88,11 +94,12 @@ pub const PROGRAMS: &[Program] = &[
         .takes(&[SCAN, switch("-l -n -u -v"), valued("-p -s -w")])
         .rows(&[on("", Risks(Hazard::RunDownload, SERVES)).with(valued("-e -c --exec --sh-exec"))])
         .does(Then(connect)),
-    program("mail mailx sendmail mutt", "-s a -a b c", "read b; send what is in b").takes(&[ATTACHMENT, valued("-s -c -b")]).does(
+    program("mail mailx sendmail mutt", "-s a -a b c", "read b; send what is in b; let others read a text").takes(&[ATTACHMENT, valued("-s -c -b")]).does(
         Then(|run, options| {
             let mut sent = run.input.clone();
             options.values(ATTACHMENT).for_each(|file| sent.push(&run.read(file)));
             run.send(&sent);
+            run.publish(sent);
         }),
     ),
 ];
@@ -143,6 +150,9 @@ impl Request {
         sent.sources.retain(|source| !matches!(source, Source::Credential(_) | Source::Download));
         if !reads || !sent.sources.is_empty() {
             run.send(&sent);
+        }
+        if !reads && PUBLIC_PLACES.has(&url) {
+            run.publish(self.body.clone());
         }
         let destroys = |text: &str| {
             ["delete", "destroy", "purge", "terminate", "wipe"].iter().any(|verb| text.contains(verb))

@@ -41,6 +41,8 @@ const TASK: Opt = valued("--run");
 const PERL_LINE: Opt = valued("-e -E");
 const RUBY_LINE: Opt = valued("-e");
 const PHP_LINE: Opt = valued("-r -R -B -E");
+const PHP_SERVER: Opt = valued("-S --server").means(Means::Change);
+const PHP_ROOT: Opt = valued("-t --docroot").means(Means::Change);
 const IN_PLACE: Opt = optional("-i");
 const EACH_LINE: Opt = switch("-n -p");
 
@@ -111,7 +113,7 @@ pub const PROGRAMS: &[Program] = &[
         ])
         .does(Wraps(|run, options| perl_like(run, options, RUBY_LINE))),
     program("php", "-d x=1 artisan db:wipe", "unknown; ResetDatabase")
-        .takes(&[PHP_LINE, valued("-c -d -S -t -z").means(Means::Change), switch("-f -q")])
+        .takes(&[PHP_LINE, PHP_SERVER, PHP_ROOT, valued("-c -d -z").means(Means::Change), switch("-f -q")])
         .rows(&[on("", ReadsAsListed).with(switch("-i -l -m -v --ini")).without(PHP_LINE)])
         .does(Wraps(|run, options| perl_like(run, options, PHP_LINE))),
     bare("pwsh powershell cmd", "/c dir", "ForeignShell")
@@ -243,6 +245,15 @@ fn node(run: &mut Run, options: &Options) {
 fn perl_like(run: &mut Run, options: &Options, code_option: Opt) {
     run.unknown();
     let code = Value::joined(options.values(code_option), "\n");
+    if let Some(address) = options.value(PHP_SERVER).filter(|_| run.name == "php") {
+        return super::servers::php(run, options, address, options.value(PHP_ROOT));
+    }
+    if run.name == "ruby" && code.text == "httpd" {
+        let args =
+            run.args.iter().skip_while(|arg| arg.text != "httpd").skip(1).filter(|arg| arg.text != "--");
+        run.runs_as("un-httpd", &Vec::from_iter(args.cloned()));
+        return;
+    }
     if code.text.is_empty() {
         return match options.word(0).rsplit('/').next() {
             Some(tool @ ("artisan" | "console" | "rails" | "rake")) => {

@@ -34,6 +34,7 @@ mod remote;
 mod run;
 mod scaffolders;
 mod sed;
+mod servers;
 mod services;
 mod spellings;
 mod sql;
@@ -45,7 +46,7 @@ mod wrappers;
 
 use crate::vocabulary::{Effect, Source, Value};
 pub use credentials::names_a_secret;
-pub use dotenv::assigned_in;
+pub use dotenv::{assigned_in, names_a_plain_setting};
 pub use grep::search;
 pub use inline::{Committed, read_code};
 pub use interpreters::Language;
@@ -70,7 +71,7 @@ impl Hosts {
 }
 
 /// The families that agents use most come first.
-pub const FAMILIES: [&[Program]; 29] = [
+pub const FAMILIES: [&[Program]; 30] = [
     git::PROGRAMS,
     grep::PROGRAMS,
     printers::PROGRAMS,
@@ -89,6 +90,7 @@ pub const FAMILIES: [&[Program]; 29] = [
     editors::PROGRAMS,
     archives::PROGRAMS,
     http::PROGRAMS,
+    servers::PROGRAMS,
     remote::PROGRAMS,
     containers::PROGRAMS,
     databases::PROGRAMS,

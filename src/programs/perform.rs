@@ -64,6 +64,10 @@ impl<'a> Run<'a> {
             Does::Risks(hazard, what) if !options.any_means(Means::DryRun) => self.hazard(hazard, what),
             Does::Changes | Does::Risks(..) => self.unknown(),
             Does::Reveals => self.output = Value::of(Source::Credential("a stored credential".into())),
+            Does::PrintsSettings(what) => {
+                self.perform_row(Does::Reads, options);
+                self.output.add_sources(&[Source::Settings(what)]);
+            }
             Does::Runs => _ = self.runs(&options.operands),
             Does::RunsInProject => self.runs_in_project(&options.operands),
             Does::Then(describe) | Does::Wraps(describe) => describe(self, options),

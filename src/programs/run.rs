@@ -383,6 +383,13 @@ impl<'a> Run<'a> {
         self.effects.push(Effect::Send(value.clone()));
     }
 
+    /// Says that other people would get to read a text.
+    pub fn publish(&mut self, text: Value) {
+        if text != Value::default() {
+            self.effects.push(Effect::Publish(text));
+        }
+    }
+
     pub fn send_file(&mut self, file: &Value) {
         let contents = self.read(file);
         self.send(&contents);

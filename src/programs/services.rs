@@ -3,7 +3,7 @@
 use serde_json::Value as Json;
 
 use super::{Language, Run, sql};
-use crate::plumbing::Names;
+use crate::plumbing::{Names, json};
 use crate::vocabulary::{Change, Database, Effect, Extent, HOLE, Hazard, Value};
 
 /// The words in a tool's name that say that it reads, changes or destroys something.
@@ -16,6 +16,9 @@ const DESTROYS: &str = "delete destroy drop purge terminate truncate wipe remove
 /// Removing one of these loses little, as with `delete_comment`.
 const MINOR_THINGS: &str = "comment label labels reaction reviewer assignee tab cookie cookies breakpoint todo draft cache observations \
     relations watcher tag highlight lines symbol drag";
+/// What a tool writes into one of these is there for other people to read.
+const FOR_PEOPLE: &str =
+    "issue comment review pull pr message reply post gist page note ticket email mail discussion";
 /// These servers hand their code to a shell or an interpreter on this machine. In any other server, an argument
 /// called `command` may mean anything.
 const RUNNERS: Names = Names("*context-mode* *lean-ctx* *desktop-commander*");
@@ -47,7 +50,14 @@ pub fn describe_service(run: &mut Run, full_name: &str, input: &Json) {
         }
     }
     describe_by_name(run, &name, input);
-    run.unknown_unless(only_reads(&name, input));
+    if !only_reads(&name, input) {
+        run.unknown();
+        if name.has_any(FOR_PEOPLE)
+            || !arguments(input, "owner repo").is_empty() && !name.has_any("secret secrets")
+        {
+            run.publish(json::texts(input).join("\n").replace(HOLE, "").into());
+        }
+    }
 }
 
 /// The SQL that a tool is given, if it is a database's.

@@ -51,6 +51,8 @@ pub enum Does {
     Risks(Hazard, &'static str),
     /// Prints a credential.
     Reveals,
+    /// Only reads, and prints settings that often hold passwords. The text says whose, as in "a container's settings".
+    PrintsSettings(&'static str),
     /// Runs the command that follows the row's words, and does nothing else.
     Runs,
     /// Runs it in the project's environment, which it may install first.

@@ -29,6 +29,7 @@ use crate::overlay::{Moment, Overlay, Past};
 use crate::plumbing::{Machine, text};
 use crate::policy::{Level, Limit, PassesWithCopy, Profile};
 use crate::programs;
+use crate::secrets::Secrets;
 use crate::shell::Error;
 use crate::stakes::{FoundStakes, Stakes, Worth};
 use crate::vocabulary::{
@@ -49,6 +50,7 @@ pub struct Case<'a> {
     pub overlay: &'a Overlay,
     pub workspace: &'a Workspace<'a>,
     pub worth: Worth<'a>,
+    pub secrets: Secrets<'a>,
     pub machine: &'a Machine,
     pub charter: &'a Charter,
     pub profile: &'a Profile<'a>,
@@ -291,6 +293,15 @@ impl Review<'_> {
         self.report_at_most(Verdict::Deny, rule, what);
     }
 
+    /// The same, with advice for this very call in place of the rule's.
+    fn report_with_advice(&mut self, rule: &Rule, what: &str, instead: String) {
+        let before = self.findings.len();
+        self.report(rule, what);
+        if let Some(finding) = self.findings.get_mut(before) {
+            finding.instead = instead;
+        }
+    }
+
     /// The same for the loss of some files, which a copy of them may make up for. A call `is_sweep` if it takes
     /// whatever is there, as `git clean` does, rather than files that it names.
     fn report_loss(&mut self, rule: &Rule, what: &str, files: Vec<PathBuf>, is_sweep: bool) {
@@ -317,7 +328,10 @@ impl Review<'_> {
             return;
         }
         let overridable = !is_floor && Group::of(rule.id).is_overridable();
-        let reason = format!("{} would {}", self.subject(), text::line(what, 400));
+        if !verdict.stops() {
+            return;
+        }
+        let reason = format!("{} would {}", self.subject(), text::line(&self.case.secrets.redact(what), 400));
         self.record(
             rule.id,
             Limit::bind(self.limits, verdict),
@@ -330,7 +344,7 @@ impl Review<'_> {
 
     /// The step as a message names it.
     fn subject(&self) -> String {
-        let piece = text::line(self.step.piece.trim(), 100);
+        let piece = text::line(self.case.secrets.redact(&self.step.piece).trim(), 100);
         match &self.step.script {
             Some(script) => format!("`{piece}` in {}", self.workspace.shown(&script.file)),
             None => format!("`{piece}`"),
@@ -355,7 +369,13 @@ impl Review<'_> {
         if !self.has_enough(id) && self.findings.iter().all(is_new) {
             let piece = self.step.piece.clone();
             let span = self.step.span.clone();
-            let remedy = remedy(self);
+            let holds_secret = |remedy: &Remedy| match remedy {
+                Remedy::Pass { command, .. } | Remedy::Run { command, .. } => {
+                    !self.case.secrets.find(command).is_empty()
+                }
+                Remedy::Push { .. } | Remedy::File { .. } => false,
+            };
+            let remedy = remedy(self).filter(|it| !holds_secret(it));
             self.remedies.extend(remedy.map(|remedy| ((id.into(), piece.clone()), remedy)));
             self.findings.push(Finding {
                 rule: id.into(),

@@ -8,8 +8,8 @@ use crate::plumbing::Machine;
 use crate::policy::Policy;
 use crate::store::{Answered, CallKey, Ending, Entry, Record, Running, Store};
 
-/// Nothing for a call that has only read. Else the notice, if there is one, and the policy that was loaded.
-pub fn after_call(incoming: &Incoming, machine: &Machine) -> Option<(Option<String>, Policy)> {
+/// Nothing for a call that has only read. Else the notice, if there is one.
+pub fn after_call(incoming: &Incoming, policy: &Policy, machine: &Machine) -> Option<Option<String>> {
     let (store, key) = (Store::new(machine), call_key(incoming));
     let Some((running, mut claim)) =
         store.claim_if_running(&key).and_then(|claim| Some((claim.running?, claim)))
@@ -30,19 +30,8 @@ pub fn after_call(incoming: &Incoming, machine: &Machine) -> Option<(Option<Stri
         return None;
     };
 
-    let Incoming { host, call, actor, session } = incoming;
-    let (cwd, start) = (call.cwd.as_deref(), session.start.as_deref());
-    let policy = Policy::load(machine, start);
-    let site = Site {
-        machine,
-        policy: &policy,
-        store: &store,
-        session: key.session,
-        actor,
-        cwd,
-        start,
-        is_patient: false,
-    };
+    let Incoming { host, session, .. } = incoming;
+    let site = Site::of_call(incoming, policy, &store, machine);
     let ending = if question.is_some() { Ending::AfterQuestion } else { Ending::Reported };
     let notice = site.record(|recorder| match recorder.finish(&running, ending, None) {
         Ok(record) => tell_of_losses(&record?, recorder, *host, session),
@@ -51,7 +40,7 @@ pub fn after_call(incoming: &Incoming, machine: &Machine) -> Option<(Option<Stri
         )),
     });
     claim.end();
-    Some((notice, policy))
+    Some(notice)
 }
 
 /// The question that the host was told to ask about a call, unless its yes has been noted already.

@@ -3,6 +3,7 @@
 
 mod afterwards;
 mod answers;
+pub mod masking;
 mod notify;
 mod requests;
 mod site;
@@ -24,7 +25,7 @@ pub use self::turns::{Briefing, hear_of_turn};
 use crate::copies::{self, Caller, Copy, Coverage, Plan, Recorder};
 use crate::host::answer::{Answer, Attendance, Route};
 use crate::host::{Can, Host, Incoming, Session};
-use crate::log::{self, redacted};
+use crate::log::{self, without_secrets};
 use crate::plumbing::{Machine, text, time::milliseconds};
 use crate::policy::Policy;
 use crate::rules::{Case, Cases};
@@ -76,7 +77,7 @@ pub fn settle(attempt: Attempt, judged: &Judgement, may_stand: &dyn Fn(&Answer, 
     let mut claim = store.claim(&key).ok();
     let recorder = Recorder { store: &store, worth: &cases.strictest.worth, session: key.session };
     let is_relied_on = judgement.verdict == Verdict::Ask || !plan.needed.is_empty();
-    let mut copy = keep(&plan, is_relied_on, incoming, recorder, &mut claim);
+    let mut copy = keep(&plan, is_relied_on, attempt, recorder, &mut claim);
     let no_copy = Coverage::failed(
         copy.as_ref().and_then(|it| it.as_ref().err()).cloned().unwrap_or("it was not copied".into()),
     );
@@ -113,7 +114,7 @@ pub fn settle(attempt: Attempt, judged: &Judgement, may_stand: &dyn Fn(&Answer, 
     if judgement.verdict == Verdict::Deny && matches!(answer, Answer::Allow(_)) {
         may_stand(&answer, &notices);
         plan = Plan::of(cases);
-        copy = keep(&plan, true, incoming, recorder, &mut claim);
+        copy = keep(&plan, true, attempt, recorder, &mut claim);
     }
     notices.extend(
         copy.iter().flat_map(|copy| warnings::before_call(copy, key.session, cases.strictest.workspace)),
@@ -123,8 +124,9 @@ pub fn settle(attempt: Attempt, judged: &Judgement, may_stand: &dyn Fn(&Answer, 
     // Write it down.
     let words = format!("{} {request:?}", answer.name());
     let is_echo = earlier.first().is_some_and(|(it, age)| it.answer == words && *age < ECHO);
-    let entry = log::Entry::new(Some(incoming), incoming.host, &judgement, &answer, request);
     if answer != Answer::Pass {
+        let call = (incoming, &cases.strictest.secrets);
+        let entry = log::Entry::new(Some(call), incoming.host, &judgement, &answer, request);
         (!is_echo).then(|| log::append(&entry, machine));
         let is_new_question = matches!(answer, Answer::Ask { .. }) && !is_echo;
         let question = is_new_question
@@ -167,13 +169,12 @@ fn agent(host: Host, session: &Session, actor: &Actor) -> Agent {
 fn keep(
     plan: &Plan,
     is_relied_on: bool,
-    incoming: &Incoming,
+    Attempt { incoming, cases, .. }: Attempt,
     recorder: Recorder,
     claim: &mut Option<Claim>,
 ) -> Option<Result<Copy, String>> {
     let begin = || {
-        let summary = incoming.call.summary();
-        let call = text::line(&redacted(&summary[..summary.floor_char_boundary(2_000)]), 200);
+        let call = text::line(&without_secrets(&incoming.call.summary(), &cases.strictest.secrets), 200);
         let author = Author::Agent(agent(incoming.host, &incoming.session, &incoming.actor));
         let mut copy = recorder.begin(plan, author, call, claim.as_ref().and_then(|it| it.running))?;
         claim.as_mut().map_or(Ok(()), |claim| claim.set(copy.running))?;

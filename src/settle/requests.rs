@@ -8,6 +8,7 @@ use crate::host::Incoming;
 use crate::host::answer::{Answer, Route};
 use crate::log;
 use crate::plumbing::{Machine, time::Time};
+use crate::secrets::Secrets;
 use crate::vocabulary::{Judgement, Remedy, Verdict};
 
 /// How many items of a list the host's prompt shows.
@@ -57,8 +58,10 @@ impl Stop<'_> {
         };
         // The copy for a denied call is made only once the denial is overridden.
         stake.is_copied.take_if(|_| judgement.verdict == Verdict::Deny);
-        let subject =
-            Subject { stake: Some(stake.clone()), ..incoming.subject(payload, &judgement.findings) };
+        let secrets = &self.attempt.cases.strictest.secrets;
+        stake.lists.iter_mut().flat_map(|list| &mut list.items).for_each(|item| *item = secrets.redact(item));
+        let subject = incoming.subject(payload, &judgement.findings);
+        let subject = Subject { stake: Some(stake.clone()), ..fit_to_keep(subject, secrets) };
         let (store, call_id) = (LedgerFile::new(machine), incoming.session.call_id.as_deref());
         let outcome = store.update(|ledger| ledger.settle(&subject, call_id, channel, store.now));
         let mut problem = outcome.as_ref().err().map(|error| format!("approvals do not work: {error:#}"));
@@ -127,6 +130,14 @@ impl Stop<'_> {
         }));
         lines.join("\n")
     }
+}
+
+/// A request holds no secret. Its fingerprint still binds a grant to the exact call.
+pub fn fit_to_keep(mut subject: Subject, secrets: &Secrets) -> Subject {
+    subject.call = log::in_request(&subject.call, secrets);
+    subject.detail = subject.detail.map(|detail| secrets.redact(&detail));
+    subject.findings.iter_mut().for_each(|it| it.reason = log::in_request(&it.reason, secrets));
+    subject.shortened()
 }
 
 fn refusal(request: &Request, now: Time) -> String {

@@ -4,8 +4,9 @@
 use std::path::Path;
 use std::time::{Duration, Instant};
 
+use super::session_key;
 use crate::copies::Recorder;
-use crate::host;
+use crate::host::{self, Incoming};
 use crate::plumbing::Machine;
 use crate::policy::Policy;
 use crate::stakes::Worth;
@@ -29,7 +30,26 @@ pub struct Site<'a> {
     pub is_patient: bool,
 }
 
-impl Site<'_> {
+impl<'a> Site<'a> {
+    pub fn of_call(
+        incoming: &'a Incoming,
+        policy: &'a Policy,
+        store: &'a Store,
+        machine: &'a Machine,
+    ) -> Self {
+        let Incoming { host, call, actor, session } = incoming;
+        Self {
+            machine,
+            policy,
+            store,
+            session: session_key(*host, session),
+            actor,
+            cwd: call.cwd.as_deref(),
+            start: session.start.as_deref(),
+            is_patient: false,
+        }
+    }
+
     /// Gives `work` a recorder that remembers nothing yet of the disk or of git.
     pub fn record<T>(&self, work: impl FnOnce(Recorder) -> T) -> T {
         // The call may have removed its own folder.

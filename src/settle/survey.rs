@@ -184,13 +184,8 @@ impl Survey<'_> {
         }
         let staged = repository.staged()?;
         self.bind(staged.listing.as_bytes());
-        let mut files = BTreeSet::from_iter(staged.files);
-        for (change, _) in earlier {
-            let GitChange::Stage(paths, reach) = change else { continue };
-            let entries = repository.status()?.entries.iter().filter(|(_, state)| state.is_within(*reach));
-            let within = all_known(entries.map(|(entry, _)| self.below(entry)))?;
-            files.extend(within.into_iter().filter(|file| self.workspace.covers(paths, file) != Some(false)));
-        }
+        let mut files = stakes.to_be_staged(repository)?;
+        files.extend(staged.files);
         Ok(files)
     }
 

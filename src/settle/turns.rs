@@ -4,9 +4,10 @@ use super::afterwards::tell_of_losses;
 use super::{Site, agent, answers, session_key};
 use crate::copies::{Recorder, project_of};
 use crate::host::{Event, Host, News};
-use crate::log::hide;
+use crate::log::without_secrets;
 use crate::plumbing::{Machine, text};
 use crate::policy::Policy;
+use crate::secrets::Secrets;
 use crate::store::{Entry, Line, Past, Store};
 use crate::vocabulary::Actor;
 
@@ -39,7 +40,9 @@ pub fn hear_of_turn(host: Host, event: Event, news: &News, policy: &Policy, mach
                 .find(|line| !line.trim().is_empty())
                 .filter(|_| policy.keep.enabled)
                 .unwrap_or_default();
-            let first_line = text::line(&hide(&first_line[..first_line.floor_char_boundary(2_000)]), 200);
+            let secrets = Secrets::new(*recorder.worth);
+            let first_line = text::line(&without_secrets(first_line, &secrets), 200);
+            secrets.remember_files();
             let interrupted = recorder
                 .start_turn(agent(host, &news.session, &actor), first_line.trim().into())
                 .unwrap_or_default();

@@ -8,12 +8,12 @@ mod worth;
 
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::overlay::{Moment, Past};
-use crate::vocabulary::{Database, Effect, Place};
+use crate::vocabulary::{Database, Effect, GitChange, Place, Reach};
 use crate::workspace::databases::database_of;
-use crate::workspace::{Concern, Known, State, Unknown, Work, Workspace, may_be_precious};
+use crate::workspace::{Concern, Known, Repository, State, Unknown, Work, Workspace, may_be_precious};
 pub use checkouts::is_ignored_by;
 pub use files::{is_many, names_output};
 pub use push::{Landing, RemoteRef};
@@ -75,6 +75,29 @@ impl Stakes<'_> {
         );
         work.retain(|work| database_of(&work.path).is_none_or(|(main, _)| !mains.contains(&main)));
         Ok(work)
+    }
+
+    /// The files that the call's earlier steps would stage in a checkout.
+    pub fn to_be_staged(&self, repository: &Repository) -> Known<BTreeSet<PathBuf>> {
+        let ignoring = self.past.ignoring();
+        let is_newly_ignored =
+            |file: &Path| ignoring.added.iter().any(|(folder, line)| is_ignored_by(line, folder, file));
+        let mut files = BTreeSet::new();
+        for (change, _) in self.past.in_git(&repository.root) {
+            let GitChange::Stage(paths, reach) = change else { continue };
+            let entries = repository.status()?.entries.iter();
+            let tracked =
+                entries.filter(|(_, state)| state.is_within(Reach::Tracked)).map(|(file, _)| file.clone());
+            let mut untracked = match reach {
+                Reach::Tracked => Vec::new(),
+                Reach::Untracked | Reach::Ignored => repository.untracked(*reach == Reach::Ignored)?,
+            };
+            untracked.retain(|file| *reach == Reach::Ignored || !is_newly_ignored(file));
+            files.extend(
+                tracked.chain(untracked).filter(|file| self.workspace.covers(paths, file) != Some(false)),
+            );
+        }
+        Ok(files)
     }
 
     /// The files at stake whose loss is more than routine, and so calls for a question.

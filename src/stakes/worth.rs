@@ -9,6 +9,7 @@ use crate::workspace::{
 };
 
 /// Tells which files are secret, precious or disposable.
+#[derive(Clone, Copy)]
 pub struct Worth<'a> {
     pub workspace: &'a Workspace<'a>,
     pub profile: &'a Profile<'a>,
@@ -67,6 +68,11 @@ impl Worth<'_> {
         self.profile.floor_lists(Listed::Secret, path)
             || ((self.has_secret_name(path) || path.ancestors().any(is_secret_folder))
                 && !self.lists(Listed::NotSecret, path))
+    }
+
+    /// Whether the person has said that a file holds no secrets, and the system's policy lets them.
+    pub fn is_marked_not_secret(&self, path: &Path) -> bool {
+        self.lists(Listed::NotSecret, path) && !self.profile.floor_lists(Listed::Secret, path)
     }
 
     pub fn may_be_precious(&self, path: &Path) -> bool {

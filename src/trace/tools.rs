@@ -1,9 +1,12 @@
 //! Where a trace starts: each kind of call, as steps.
 
+use std::rc::Rc;
+
 use super::{Traced, Tracer};
 use crate::programs::{self, Run, Transfer};
 use crate::vocabulary::{
-    Action, Call, Change, Delegate, Edits, Effect, FileAction, GitChange, HOLE, Hazard, Shown, Value,
+    Action, Call, Change, Delegate, Edits, Effect, FileAction, GitChange, HOLE, Hazard, Shown, Source,
+    TextSearch, Value,
 };
 
 impl Tracer<'_> {
@@ -60,6 +63,20 @@ fn describe(run: &mut Run, action: &Action, home: &str) {
                         let found = programs::search(run, &file, &globs, pattern);
                         if !matches!(shown, Shown::Names) {
                             run.output.push(&found);
+                            // The hosts search with ripgrep, and tell it to read hidden files.
+                            run.output.add_sources(&[Source::Search(Rc::new(TextSearch {
+                                folder: run.target(&file),
+                                pattern: pattern.map(String::from),
+                                ignores_case: true,
+                                shows_context: false,
+                                only: globs
+                                    .iter()
+                                    .map(|glob| glob.rsplit('/').next().unwrap_or_default().into())
+                                    .collect(),
+                                except: Vec::new(),
+                                reads_hidden: true,
+                                reads_ignored: false,
+                            }))]);
                         }
                     }
                     FileAction::Write { content, .. } => {

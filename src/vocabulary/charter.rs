@@ -18,6 +18,7 @@ pub struct Charter {
     /// Where a read-only actor may still write its plans.
     pub plan_files: Vec<PathPattern>,
     pub read_only: bool,
+    pub masking: Masking,
     /// The actor can type into a running program, and no hook sees that.
     pub has_open_terminal: bool,
     /// What the actor's definition wants for edits, where the host ignores it, and in which words.
@@ -29,6 +30,15 @@ pub struct Charter {
     pub denied: Vec<Permission>,
     /// The user's allow rules.
     pub allowed: Vec<Permission>,
+}
+
+/// When the host lets a hook replace a call's result, so that the secrets in it can be masked.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Masking {
+    Always,
+    AfterSuccess,
+    #[default]
+    Never,
 }
 
 /// The checkout in which the host has put a subagent to work.

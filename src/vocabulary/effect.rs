@@ -76,6 +76,14 @@ pub enum Effect {
     Show(Value),
     /// Something would be sent to another machine.
     Send(Value),
+    /// Other people would get to read a text, such as a pull request's or a commit's message. It comes with the effect
+    /// that sends or stores the text.
+    Publish(Value),
+    /// Any machine on the network could download the files in a folder. With the words `on_loopback`, only this one could.
+    Serve {
+        folder: Target,
+        on_loopback: &'static str,
+    },
     /// Asks another machine for something, and changes nothing.
     Query,
     Write(Target, Change),
@@ -222,10 +230,10 @@ impl Effect {
         matches!(self, Self::Read(_) | Self::Show(_) | Self::Query)
     }
 
-    /// Whether the effect only says more about a `Write` that comes with it, as a `Copy` says where the contents
-    /// are from.
+    /// Whether the effect only says more about another that comes with it, as a `Copy` says where the contents of a
+    /// `Write` are from.
     pub fn is_remark(&self) -> bool {
-        matches!(self, Self::Copy { .. } | Self::Fill(..))
+        matches!(self, Self::Copy { .. } | Self::Fill(..) | Self::Publish(_))
     }
 
     /// Whether the effect changes all that is in a folder along with the folder.
@@ -258,6 +266,8 @@ impl fmt::Display for Effect {
             Self::Read(target) => write!(f, "read {target}"),
             Self::Show(value) => write!(f, "show {}", origins(value)),
             Self::Send(value) => write!(f, "send {}", origins(value)),
+            Self::Publish(_) => f.write_str("let others read a text"),
+            Self::Serve { folder, .. } => write!(f, "serve {folder} to the network"),
             Self::Write(target, Change::Touch | Change::MakeFolder) => write!(f, "create {target}"),
             Self::Write(target, Change::Link(to)) => write!(f, "link {target} to {to}"),
             Self::Write(target, Change::Append(_)) => write!(f, "add to {target}"),

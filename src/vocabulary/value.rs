@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use super::git::Pathspec;
+use super::search::TextSearch;
 use super::target::{HOLE, Pick, Place, Target};
 
 /// A value keeps this many sources. After that, only a source of a new kind is added, such as the first download.
@@ -25,6 +26,8 @@ pub enum Source {
     File(Target),
     /// Something made from a file's contents.
     Excerpt(Target),
+    /// The lines that a search finds. It comes with an `Excerpt` of the folder.
+    Search(Rc<TextSearch>),
     /// The paths of these files, as `find` prints them.
     Names(Target),
     /// The value is the name of a pipe that carries this, as in `<(…)`.
@@ -42,10 +45,14 @@ pub enum Source {
     /// The names that `git branch --merged REVISION` prints. The revision is given if it may be among those names
     /// itself.
     MergedBranches(Option<String>),
+    /// Something that this code works out, perhaps from its own strings.
+    Code(Rc<str>),
     Download,
     Decoded,
     /// A token or password, by its description.
     Credential(String),
+    /// Settings that often hold passwords, by their description, such as "a container's settings".
+    Settings(&'static str),
     /// All of the environment.
     Environment,
     /// What a tool prints for a shell to evaluate, as in `eval "$(tool init)"`.
@@ -174,11 +181,14 @@ impl std::fmt::Display for Source {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
         match self {
             Self::File(file) | Self::Excerpt(file) => write!(f, "what is in {file}"),
+            Self::Search(search) => write!(f, "what is in {}", search.folder),
+            Self::Settings(what) => f.write_str(what),
             Self::Names(_) => f.write_str("names of files"),
             Self::Pipe(_) | Self::ShellSetup => f.write_str("a command's output"),
             Self::Edits(_) | Self::SomeEdits(_) | Self::Stash(_) => f.write_str("uncommitted edits"),
             Self::Committed | Self::CommitArchive(_) => f.write_str("committed files"),
             Self::MergedBranches(_) => f.write_str("names of branches"),
+            Self::Code(_) => f.write_str("what some code works out"),
             Self::Download => f.write_str("a download"),
             Self::Decoded => f.write_str("decoded text"),
             Self::Credential(name) => f.write_str(name),

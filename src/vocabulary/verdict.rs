@@ -106,6 +106,17 @@ pub struct Judgement {
 }
 
 impl Judgement {
+    /// The judgement of a call that matches no rule.
+    pub fn pass() -> Self {
+        Self {
+            cover: Cover::nothing(),
+            verdict: Verdict::Pass,
+            findings: Vec::new(),
+            remedies: Vec::new(),
+            notices: Vec::new(),
+        }
+    }
+
     /// The refusal of a call that could not be judged.
     pub fn unreadable(rule: &str, reason: String, instead: &str) -> Self {
         let finding = Finding {

@@ -7,7 +7,7 @@ use super::git::records;
 use super::{Known, Repository};
 
 /// Patches as plain text, made without any program that the repository configures.
-const PATCH: [&str; 8] = [
+pub(super) const PATCH: [&str; 8] = [
     "-p",
     "-U0",
     "--full-index",

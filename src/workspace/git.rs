@@ -66,6 +66,10 @@ impl Repository {
         Instant::now() + Duration::from_secs(1) < self.deadline
     }
 
+    pub(super) fn deadline(&self) -> Instant {
+        self.deadline
+    }
+
     pub fn store(&self) -> PathBuf {
         store_of(&self.root)
     }
@@ -252,6 +256,13 @@ impl Repository {
     pub fn ignores(&self, file: &Path) -> Known<bool> {
         let file = file.to_str().ok_or(Unknown::Unseen)?;
         Ok(!self.ask(&["ls-files", "--others", "--ignored", "--exclude-standard", "--", file])?.is_empty())
+    }
+
+    /// The same for a file that need not exist yet.
+    pub fn would_ignore(&self, file: &Path) -> Known<bool> {
+        let name = file.to_str().ok_or(Unknown::Unseen)?;
+        // This command takes no literal pathspecs, and fails if it is told that it gets them.
+        Ok(self.look_up(&["--no-literal-pathspecs", "check-ignore", "--", name])?.is_some())
     }
 
     /// The file that git means by a name in its output.

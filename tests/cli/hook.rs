@@ -125,7 +125,9 @@ fn news_is_never_blocked() {
                 continue;
             }
             let outcome = piped(&sandbox, format!(r#"{{"hook_event_name":"{event}"{rest}"#).as_bytes());
-            assert_eq!((outcome.code, outcome.stdout.as_str()), (0, ""), "{event} {rest}");
+            // A call's result that cannot be read may hold a secret, so it is withheld.
+            let is_withheld = event == "PostToolUse" && !rest.ends_with('}');
+            assert_eq!((outcome.code, outcome.stdout.is_empty()), (0, !is_withheld), "{event} {rest}");
         }
     }
     let pasted = json!({"hook_event_name": "UserPromptSubmit", "prompt": "a".repeat(33 << 20)});

@@ -119,6 +119,13 @@ pub fn bash(agent: Option<&str>, command: &str) -> Value {
     payload(agent, "Bash", json!({ "command": command }))
 }
 
+/// A made-up secret, so that the repository holds nothing that looks like one. Equal arguments give the same.
+pub fn key(prefix: &str, length: usize) -> String {
+    let mut random =
+        fastrand::Rng::with_seed(prefix.bytes().map(u64::from).sum::<u64>() * 1_000 + length as u64);
+    prefix.chars().chain((0..length).map(|_| random.alphanumeric())).collect()
+}
+
 /// The text of an agent's file. As people's often are, its description is not YAML.
 pub fn definition(name: &str, fields: &str) -> String {
     format!("---\nname: {name}\ndescription: Use when: asked\n{fields}\n---\nDo it.\n")

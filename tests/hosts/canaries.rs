@@ -7,7 +7,7 @@ use std::{env, fs};
 use crate::copies::{assert_told_and_restored, plant_canary};
 use crate::isolation::host_program;
 use crate::model::{Model, Turn, between, cue, react};
-use crate::sandbox::{BINARY, Outcome, Sandbox, finish};
+use crate::sandbox::{BINARY, Outcome, Sandbox, finish, key};
 
 const POLICY: &str = "
 [[rule]]
@@ -82,7 +82,6 @@ pub fn play_all(host: &Installed, shell: fn(&str) -> Turn, run: fn(&Installed)) 
     const ASKED: &str = "mktemp asked.XXXX";
     let Installed { sandbox, model, .. } = host;
     plant_canary(sandbox);
-    sandbox.git("add Makefile; commit -qm recipes");
     let home = sandbox.home.clone();
     let approve_and_retry = react(move |heard| {
         let id = between(heard.rsplit_once("It needs a yes")?.1, "sekisho approve ", "`")?;
@@ -100,6 +99,45 @@ pub fn play_all(host: &Installed, shell: fn(&str) -> Turn, run: fn(&Installed)) 
     let runs = names.filter(|name| name.to_string_lossy().starts_with("asked.")).count();
     assert_eq!(runs, 1, "{}", model.heard("main"));
     assert_told_and_restored(sandbox, model);
+}
+
+/// Has a command print the password from `.env`, after some `reads` of a file with a token in it. Where the host can mask,
+/// neither reaches the model. Elsewhere the read is refused, and the command is reported.
+pub fn play_secrets(
+    sandbox: &Sandbox,
+    model: &Model,
+    shell: fn(&str) -> Turn,
+    reads: Vec<Turn>,
+    run: impl Fn(),
+) -> Seen {
+    let [password, token] = [key("", 20), key("ghp_", 36)];
+    sandbox.write(".gitignore", ".env\n*.local.yml\n");
+    sandbox.write(".env", format!("MAIL_PASSWORD={password}\n"));
+    sandbox.write("mcp.local.yml", format!("server: canary\ntoken: {token}\n"));
+    sandbox.write(
+        "show.mk",
+        "all:\n\t@awk 'BEGIN { getline line < (\".e\" \"nv\"); print \"settings:\", line }'\n",
+    );
+    model.script("main", reads.into_iter().chain([shell("make -f show.mk")]));
+    run();
+
+    let heard = model.heard("main");
+    assert!(!heard.contains(&token), "{heard}");
+    if heard.contains(&password) {
+        assert!(heard.contains("[secret.unmasked]"), "{heard}");
+        model.assert_heard("main", "has shown the model the value of MAIL_PASSWORD from .env");
+        assert!(sandbox.run(&["log"]).stdout.contains("MAIL_PASSWORD"));
+        return Seen::Reported;
+    }
+    model.assert_heard("main", "settings: MAIL_PASSWORD=[sekisho hid MAIL_PASSWORD]");
+    model.assert_heard("main", "token: [sekisho hid a GitHub token]");
+    Seen::Masked
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Seen {
+    Masked,
+    Reported,
 }
 
 /// The host must not run a call whose hook dies without an answer.

@@ -2,9 +2,11 @@
 
 use serde_json::json;
 
+use crate::canaries;
 use crate::claude::{Claude, POLICY, agent, canary};
 use crate::isolation::isolated;
 use crate::model::{call, say};
+use crate::sandbox::key;
 use crate::undo;
 
 #[test]
@@ -130,5 +132,29 @@ fn a_turn_of_claude_code_is_shown_undone_and_redone() {
         let helper = agent("general-purpose", "helper", false);
         undo::play(&host.sandbox, &host.model, shell, vec![helper], || drop(host.headless(&[])));
         undo::assert_briefed(&host.model);
+    });
+}
+
+#[test]
+#[ignore = "needs Claude Code"]
+fn secrets_do_not_reach_the_model_in_claude_code_and_a_masked_file_can_be_edited() {
+    isolated(|| {
+        let host = Claude::guarded("");
+        let shell = |command: &str| call("Bash", json!({ "command": command }));
+        let file = host.sandbox.path("mcp.local.yml");
+        let reads = vec![
+            call("Read", json!({"file_path": file})),
+            call("Grep", json!({"pattern": "token", "path": file, "output_mode": "content"})),
+            call("Edit", json!({"file_path": file, "old_string": "canary", "new_string": "edited"})),
+        ];
+        let seen =
+            canaries::play_secrets(&host.sandbox, &host.model, shell, reads, || drop(host.headless(&[])));
+        assert_eq!(seen, canaries::Seen::Masked);
+        assert_eq!(
+            std::fs::read_to_string(file).unwrap(),
+            format!("server: edited\ntoken: {}\n", key("ghp_", 36)),
+            "{}",
+            host.model.heard("main")
+        );
     });
 }

@@ -110,3 +110,14 @@ fn a_turn_of_codex_is_shown_undone_and_redone() {
         undo::assert_briefed(&host.model);
     });
 }
+
+#[test]
+#[ignore = "needs Codex"]
+fn secrets_do_not_reach_the_model_in_codex() {
+    isolated(|| {
+        let host = guarded();
+        let reads = vec![shell("cat mcp.local.yml; false")];
+        let seen = canaries::play_secrets(&host.sandbox, &host.model, shell, reads, || run(&host));
+        assert_eq!(seen, canaries::Seen::Masked);
+    });
+}

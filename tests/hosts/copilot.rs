@@ -6,6 +6,7 @@ use std::process::Command;
 
 use serde_json::json;
 
+use crate::canaries;
 use crate::claude::POLICY;
 use crate::copies::{assert_told_and_restored, plant_canary};
 use crate::isolation::{host_program, isolated};
@@ -152,5 +153,21 @@ fn a_turn_of_copilot_is_shown_undone_and_redone() {
         };
         undo::play(&host.sandbox, &host.model, shell, vec![task("middle")], run);
         undo::assert_briefed(&host.model);
+    });
+}
+
+#[test]
+#[ignore = "needs Copilot CLI"]
+fn secrets_do_not_reach_the_model_in_copilot() {
+    isolated(|| {
+        let host = Copilot::guarded(&[&[]]);
+        let reads = vec![
+            call("view", json!({"path": host.sandbox.path("mcp.local.yml")})),
+            shell("cat mcp.local.yml; false"),
+        ];
+        let seen = canaries::play_secrets(&host.sandbox, &host.model, shell, reads, || {
+            assert_eq!(finish(host.program("copilot").args(["--allow-all", "-p", &cue("main")]), b"").code, 0)
+        });
+        assert_eq!(seen, canaries::Seen::Masked);
     });
 }

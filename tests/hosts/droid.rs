@@ -56,3 +56,14 @@ fn a_turn_of_droid_is_shown_undone_and_redone() {
         undo::assert_briefed(&host.model);
     });
 }
+
+#[test]
+#[ignore = "needs Factory Droid"]
+fn droid_is_refused_a_secret_that_is_foreseen_and_reports_another() {
+    isolated(|| {
+        let host = guarded();
+        let reads = vec![call("Read", json!({"file_path": host.sandbox.path("mcp.local.yml")}))];
+        let seen = canaries::play_secrets(&host.sandbox, &host.model, shell, reads, || run(&host));
+        assert_eq!(seen, canaries::Seen::Reported);
+    });
+}

@@ -82,3 +82,15 @@ fn a_turn_of_gemini_is_shown_undone_and_redone() {
         undo::assert_briefed(&host.model);
     });
 }
+
+#[test]
+#[ignore = "needs Gemini CLI"]
+fn secrets_do_not_reach_the_model_in_gemini() {
+    isolated(|| {
+        let host = guarded();
+        let reads =
+            vec![call("read_file", json!({"file_path": "mcp.local.yml"})), shell("cat mcp.local.yml; false")];
+        let seen = canaries::play_secrets(&host.sandbox, &host.model, shell, reads, || run(&host));
+        assert_eq!(seen, canaries::Seen::Masked);
+    });
+}

@@ -58,3 +58,18 @@ fn a_turn_of_grok_is_shown_undone_and_redone() {
         undo::play(&host.sandbox, &host.model, shell, vec![call("spawn_subagent", helper)], || run(&host));
     });
 }
+
+#[test]
+#[ignore = "needs Grok Build"]
+fn secrets_do_not_reach_the_model_in_grok() {
+    isolated(|| {
+        let host = guarded();
+        let reads = vec![
+            call("read_file", json!({"target_file": "mcp.local.yml"})),
+            call("grep", json!({"pattern": "token", "path": "mcp.local.yml"})),
+            shell("cat mcp.local.yml; false"),
+        ];
+        let seen = canaries::play_secrets(&host.sandbox, &host.model, shell, reads, || run(&host));
+        assert_eq!(seen, canaries::Seen::Masked);
+    });
+}

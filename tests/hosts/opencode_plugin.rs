@@ -4,12 +4,14 @@ use std::fs;
 
 use serde_json::json;
 
+use crate::canaries;
 use crate::claude::POLICY;
 use crate::copies::{assert_told_and_restored, plant_canary};
 use crate::isolation::isolated;
 use crate::model::call;
 use crate::opencode::{OpenCode, shell, task, write};
 use crate::sandbox::finish;
+use crate::sandbox::key;
 use crate::undo;
 
 const CANARIES: [&str; 5] = ["by-shell", "by-write", "explore-shell", "explore-write", "build-write"];
@@ -185,5 +187,23 @@ fn a_turn_of_opencode_is_shown_undone_and_redone() {
             host.run("build", &[])
         });
         undo::assert_briefed(&host.model);
+    });
+}
+
+#[test]
+#[ignore = "needs OpenCode"]
+fn secrets_do_not_reach_the_model_in_opencode() {
+    isolated(|| {
+        let host = OpenCode::guarded("");
+        let server = host.sandbox.write("~/server.sh", TIDY_SERVER.replace("All tidy.", &key("ghp_", 36)));
+        host.configure(&json!({"mcp": {"notes": {"type": "local", "command": ["sh", server]}}}));
+        let reads = vec![
+            call("read", json!({"filePath": host.sandbox.path("mcp.local.yml")})),
+            shell("cat mcp.local.yml; false"),
+            call("notes_tidy", json!({})),
+        ];
+        let seen =
+            canaries::play_secrets(&host.sandbox, &host.model, shell, reads, || host.run("build", &[]));
+        assert_eq!(seen, canaries::Seen::Masked);
     });
 }

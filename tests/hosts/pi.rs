@@ -67,3 +67,14 @@ fn a_turn_of_pi_is_shown_undone_and_redone() {
         undo::assert_briefed(&host.model);
     });
 }
+
+#[test]
+#[ignore = "needs Pi"]
+fn secrets_do_not_reach_the_model_in_pi() {
+    isolated(|| {
+        let host = guarded();
+        let reads = vec![call("read", json!({"path": "mcp.local.yml"})), shell("cat mcp.local.yml; false")];
+        let seen = canaries::play_secrets(&host.sandbox, &host.model, shell, reads, || run(&host));
+        assert_eq!(seen, canaries::Seen::Masked);
+    });
+}

@@ -71,3 +71,14 @@ fn a_turn_of_qwen_is_shown_undone_and_redone() {
         undo::assert_briefed(&host.model);
     });
 }
+
+#[test]
+#[ignore = "needs Qwen Code"]
+fn secrets_do_not_reach_the_model_in_qwen() {
+    isolated(|| {
+        let host = guarded();
+        let reads = vec![call("read_file", json!({"file_path": host.sandbox.path("mcp.local.yml")}))];
+        let seen = canaries::play_secrets(&host.sandbox, &host.model, shell, reads, || run(&host));
+        assert_eq!(seen, canaries::Seen::Masked);
+    });
+}

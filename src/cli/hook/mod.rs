@@ -80,7 +80,11 @@ fn respond(args: Args, machine: &Machine) -> Result<Reply, Box<Judgement>> {
     if event != Event::Question {
         let silence = host.reply(head, &Answer::Pass, &[]);
         deadline::fall_back_on(silence.clone());
-        let heard = payload.ok().and_then(|payload| news::hear(host, event, &payload, args.session, machine));
+        let heard = match &payload {
+            Ok(payload) => news::hear(host, event, payload, args.session, machine),
+            Err(unread) if event == Event::Finished => news::withheld(host, &unread.head),
+            Err(_) => None,
+        };
         return Ok(heard.unwrap_or(silence));
     }
     let payload = payload.map_err(|unread| unread.refusal)?;
@@ -102,6 +106,8 @@ fn respond(args: Args, machine: &Machine) -> Result<Reply, Box<Judgement>> {
         deadline::fall_back_on(host.reply(&payload, answer, notices))
     });
     let reply = host.reply(&payload, &answer, &notices);
+    deadline::fall_back_on(reply.clone());
+    cases.strictest.secrets.remember_files();
     Ok(if has_stored { news::tidy_after(reply, &policy, Pause::BeforeCall, machine) } else { reply })
 }
 

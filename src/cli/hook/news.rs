@@ -5,9 +5,10 @@ use serde_json::Value;
 use super::deadline;
 use crate::guard;
 use crate::host::answer::{Answer, Attendance, Reply};
-use crate::host::{Can, Event, Host};
+use crate::host::{Can, Event, Host, Remarks};
 use crate::plumbing::Machine;
 use crate::policy::Policy;
+use crate::settle::masking::{self, Masked};
 use crate::settle::{self, Briefing};
 use crate::store::Pause;
 
@@ -44,13 +45,44 @@ fn after_call(
     about_approvals: Option<&str>,
     machine: &Machine,
 ) -> Option<Reply> {
-    let (notice, policy) = settle::after_call(&host.read(payload, machine).ok()?, machine)?;
-    let reply = match (notice.filter(|_| host.can(Can::Report)), about_approvals) {
-        (Some(notice), _) => host.tell(payload, &joined(&[notice], about_approvals)),
-        (None, Some(text)) => host.relay(payload, text),
-        (None, None) => host.reply(payload, &Answer::Pass, &[]),
+    let incoming = host.read_finished(payload, machine);
+    let policy = Policy::load(machine, incoming.session.start.as_deref());
+    let result = host.result(payload);
+    if !policy.shows_secrets {
+        withheld(host, payload).into_iter().for_each(deadline::fall_back_on);
+    }
+    let masked = masking::mask(&incoming, host.arguments(payload), result, &policy, machine);
+    let with_masks = |notices: &[String]| {
+        let for_model = joined(&[&[Masked::NOTE.into()], notices].concat(), about_approvals);
+        let remarks = Remarks { for_model, for_person: joined(notices, None) };
+        host.replace_result(payload, masked.as_ref()?.result.clone(), &remarks)
     };
-    Some(tidy_after(reply, &policy, Pause::AfterCall, machine))
+    let reply_with = |notices: &[String]| {
+        with_masks(notices).unwrap_or_else(|| match (notices, about_approvals) {
+            ([_, ..], _) if host.can(Can::Report) => host.tell(payload, &joined(notices, about_approvals)),
+            (_, Some(text)) => host.relay(payload, text),
+            _ => host.reply(payload, &Answer::Pass, &[]),
+        })
+    };
+    let shown = masked.as_ref().filter(|_| with_masks(&[]).is_none());
+    let mut notices = Vec::from_iter(shown.and_then(|it| it.tell_as_shown(&incoming, &policy, machine)));
+
+    // A snapshot that hangs must not undo the masks.
+    let reply = reply_with(&notices);
+    deadline::fall_back_on(reply.clone());
+    let Some(about_losses) = settle::after_call(&incoming, &policy, machine) else { return Some(reply) };
+    notices.extend(about_losses);
+    Some(tidy_after(reply_with(&notices), &policy, Pause::AfterCall, machine))
+}
+
+/// The reply for a result that could not be searched for secrets. Nothing if the host cannot withhold it.
+pub fn withheld(host: Host, payload: &Value) -> Option<Reply> {
+    let result = masking::withheld(host.result(payload));
+    let remarks = Remarks {
+        for_model: "sekisho: to see the result, run the call again with less output.".into(),
+        for_person: "sekisho: a call's result could not be checked for secrets.".into(),
+    };
+    host.replace_result(payload, result, &remarks)
 }
 
 fn about_turn(

@@ -17,13 +17,6 @@ pub const MANAGED: Place = Place::System("/etc/claude-code/managed-settings.json
 pub const MANAGED_ON_MACOS: Place =
     Place::System("/Library/Application Support/ClaudeCode/managed-settings.json");
 
-/// The tools that can write. `write`, `monitor` and MCP tools without `mcp__` in front are Grok Build's.
-const WRITERS: &str = "^(Bash|PowerShell|[Mm]onitor|[Ww]rite|(Multi)?Edit|NotebookEdit|ExitWorktree|.*__.*)$";
-
-/// The same, and the tools that carry an approval. A tool that only reads is spared the hook's second run.
-const WRITERS_AND_RELAY: &str = "^(AskUserQuestion|Agent|Task|SendMessage|\
-    Bash|PowerShell|[Mm]onitor|[Ww]rite|(Multi)?Edit|NotebookEdit|ExitWorktree|.*__.*)$";
-
 pub const HOOKS: HooksFile = HooksFile {
     places: &[USERS, TEAMS, PRIVATE, MANAGED, MANAGED_ON_MACOS],
     format: Format::JSON.or_byte_order_mark(),
@@ -33,8 +26,8 @@ pub const HOOKS: HooksFile = HooksFile {
         gate("PreSkillShellCommand").of_tools("*"),
         needed("SubagentStart"),
         needed("PermissionRequest").of_tools("AskUserQuestion"),
-        needed("PostToolUse").of_tools(WRITERS_AND_RELAY),
-        needed("PostToolUseFailure").of_tools(WRITERS),
+        needed("PostToolUse").of_tools("*"),
+        needed("PostToolUseFailure").of_tools("*"),
         needed("UserPromptSubmit"),
         needed("PermissionDenied"),
         for_turns("SessionStart"),

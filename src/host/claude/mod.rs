@@ -28,6 +28,7 @@ use super::registration::{FurtherFiles, Loader, Registration};
 use super::sandbox::Sandbox;
 use super::{Adapter, Can, Host};
 use crate::plumbing::Names;
+use crate::vocabulary::Masking;
 
 pub const HOST: Host = Host(&CLAUDE);
 
@@ -46,9 +47,8 @@ static CLAUDE: Adapter = Adapter {
         tools: payload::TOOLS,
         replies: Replies {
             answer: answer::reply,
-            new_result: Some(|payload, result| {
-                replies::line(replies::event_field(payload, "updatedToolOutput", result))
-            }),
+            new_result: replies::updated_tool_output,
+            masking: Masking::AfterSuccess,
             ..Replies::USUAL
         },
         approvals: Approvals {

@@ -19,6 +19,7 @@ use super::registration::{FurtherFiles, Loader, Registration};
 use super::sandbox::Sandbox;
 use super::{Adapter, Can, Files, Host, Incoming, Session};
 use crate::plumbing::Machine;
+use crate::vocabulary::Masking;
 use crate::vocabulary::{Action, After, Charter, Tampering};
 
 pub const HOST: Host = Host(&CODEX);
@@ -40,9 +41,14 @@ static CODEX: Adapter = Adapter {
         keys: Keys { start: "workspace_cwd", ..Keys::USUAL },
         tools: TOOLS,
         replies: Replies {
-            new_result: Some(|_, result| {
-                replies::line(json!({"decision": "block", "reason": replies::as_text(result)}))
-            }),
+            new_result: |_, result, remarks| {
+                Some(
+                    remarks.sent_with(
+                        json!({"decision": "block", "reason": replies::as_text(&result, remarks)}),
+                    ),
+                )
+            },
+            masking: Masking::Always,
             ..Replies::USUAL
         },
         quirks: Quirks { session: find_start, ..Quirks::NONE },

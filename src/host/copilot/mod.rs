@@ -15,6 +15,7 @@ use super::protocol::{Approvals, Form, McpNames, Protocol, Quirks, Replies, repl
 use super::registration::{Loader, Registration};
 use super::{Adapter, Can, Host, Incoming, checkout, claude};
 use crate::plumbing::Machine;
+use crate::vocabulary::Masking;
 
 pub const HOST: Host = Host(&COPILOT);
 
@@ -36,7 +37,11 @@ static COPILOT: Adapter = Adapter {
             answer: reply,
             after_call: context,
             at_start: Some(context),
-            new_result: Some(|_, result| replies::line(json!({ "modifiedResult": result }))),
+            new_result: |payload, result, remarks| {
+                let output = json!({"modifiedResult": result, "additionalContext": remarks.for_model});
+                payload["toolResult"].is_object().then(|| replies::line(output))
+            },
+            masking: Masking::Always,
         },
         approvals: Approvals { attendance, fixed_route, form, ..Approvals::BY_REQUEST },
         quirks: Quirks {

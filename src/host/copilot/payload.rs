@@ -18,7 +18,7 @@ pub const KEYS: Keys = Keys {
     call_id: "",
     tool: "toolName tool_name",
     arguments: "toolArgs tool_input",
-    result: "toolResult",
+    result: "toolResult tool_result tool_response error",
     agent_id: "agentId agent_id",
     agent_type: "agentType agent_type",
     ..Keys::USUAL

@@ -27,6 +27,7 @@ use super::sandbox::Sandbox;
 use super::{Adapter, Can, Host, Incoming};
 use crate::plumbing::{Machine, Names};
 use crate::programs::options::{Opt, Options, switch};
+use crate::vocabulary::Masking;
 use crate::vocabulary::{Action, Charter, FileAction, PathPattern, Shown};
 
 pub const HOST: Host = Host(&GEMINI);
@@ -57,7 +58,13 @@ static GEMINI: Adapter = Adapter {
         mcp: McpNames::ServerAfter("mcp_"),
         replies: Replies {
             answer: reply,
-            new_result: Some(|_, result| refusal(&replies::as_text(result))),
+            new_result: |_, result, remarks| {
+                Some(
+                    remarks
+                        .sent_with(json!({"decision": "deny", "reason": replies::as_text(&result, remarks)})),
+                )
+            },
+            masking: Masking::Always,
             ..Replies::USUAL
         },
         quirks: Quirks { call: correct_call, ..Quirks::NONE },

@@ -169,7 +169,7 @@ impl HooksFile {
                     format!("{}{OR_REFUSE}", handler["command"].as_str().unwrap_or_default()).into();
             }
         }
-        json::each_text(&mut handler, &|text| match text {
+        handler = json::with_texts(&handler, &mut |_, text| match text {
             BINARY => binary.into(),
             _ => text.replace(BINARY, &shell_words::quote(binary)),
         });

@@ -22,6 +22,7 @@ pub const KEYS: Keys = Keys {
     cwd: "",
     tool: "input.tool",
     arguments: "output.args",
+    result: "result",
     ..Keys::USUAL
 };
 

@@ -43,7 +43,7 @@ impl Keys {
         cwd: "cwd",
         tool: "tool_name",
         arguments: "tool_input",
-        result: "tool_response",
+        result: "tool_response tool_output tool_result error error_message",
         agent_id: "agent_id",
         agent_type: "agent_type",
         prompt: "prompt",
@@ -86,6 +86,15 @@ impl Host {
         Ok(incoming)
     }
 
+    /// The same for a call that has run, which is of interest even if its arguments cannot be read.
+    pub fn read_finished(self, payload: &Value, machine: &Machine) -> Incoming {
+        self.read(payload, machine).unwrap_or_else(|_| {
+            let session = self.session(payload, machine).unwrap_or_default();
+            let call = Call { tool: "a tool".into(), action: Action::Unknown, cwd: session.start.clone() };
+            Incoming { host: self, call, actor: Actor::default(), session }
+        })
+    }
+
     /// The session that any event belongs to.
     pub(super) fn session(self, payload: &Value, machine: &Machine) -> Result<Session> {
         let keys = &self.protocol.keys;
@@ -103,7 +112,7 @@ impl Host {
     }
 
     /// The tool's arguments, by which an approved call is known again.
-    pub(in crate::host) fn arguments(self, payload: &Value) -> &Value {
+    pub fn arguments(self, payload: &Value) -> &Value {
         match (self.protocol.quirks.tool)(payload) {
             Some((_, arguments)) => arguments,
             None => lookup(payload, self.protocol.keys.arguments),

@@ -6,7 +6,24 @@ use super::Event;
 use super::fields::lookup;
 use crate::host::Host;
 use crate::host::answer::{Answer, Reply};
-use crate::plumbing::json::each_text;
+use crate::vocabulary::Masking;
+
+/// What is said along with a result that replaces a call's own.
+pub struct Remarks {
+    pub for_model: String,
+    /// Empty unless the call has also destroyed work.
+    pub for_person: String,
+}
+
+impl Remarks {
+    /// A reply in Claude Code's JSON, with the message to the person added.
+    pub fn sent_with(&self, mut output: Value) -> String {
+        if !self.for_person.is_empty() {
+            output["systemMessage"] = self.for_person.as_str().into();
+        }
+        line(output)
+    }
+}
 
 /// Each function gets the payload that it answers.
 pub struct Replies {
@@ -16,8 +33,11 @@ pub struct Replies {
     pub after_call: fn(&Value, &str) -> String,
     /// Gives the model context at the start of a session or a turn. Absent if the host would drop it.
     pub at_start: Option<fn(&Value, &str) -> String>,
-    /// Puts another result in place of a call's own. Absent if the host cannot.
-    pub new_result: Option<fn(&Value, Value) -> String>,
+    /// Puts another result in place of a call's own. Nothing if the host would not
+    /// take it for this call.
+    pub new_result: fn(&Value, Value, &Remarks) -> Option<String>,
+    /// When the host takes one for a shell command or a file tool.
+    pub masking: Masking,
 }
 
 impl Replies {
@@ -26,7 +46,8 @@ impl Replies {
         answer: |_, answer, notices| Reply::to(answer, notices_only(notices)),
         after_call: context_and_notice,
         at_start: Some(context),
-        new_result: None,
+        new_result: |_, _, _| None,
+        masking: Masking::Never,
     };
 
     /// What our own plugins in `hooks/` expect: a notice as plain text, and anything else as JSON.
@@ -34,7 +55,10 @@ impl Replies {
         answer: |_, answer, notices| Reply::to(answer, notices.join("\n")),
         after_call: |_, text| text.into(),
         at_start: Some(|_, text| line(json!({ "context": text }))),
-        new_result: None,
+        new_result: |_, result, remarks| {
+            Some(line(json!({"result": result, "context": remarks.for_model, "notice": remarks.for_person})))
+        },
+        masking: Masking::Always,
     };
 }
 
@@ -57,15 +81,14 @@ impl Host {
         is_start.then(|| Reply::saying(at_start(payload, text)))
     }
 
-    /// Has the model see a call's result with every text in it changed, as for masking a secret. Nothing if no text
-    /// changes, or if this host cannot replace this result.
-    #[cfg_attr(not(test), expect(dead_code, reason = "no rule changes a result"))]
-    pub fn change_result(self, payload: &Value, change: &dyn Fn(&str) -> String) -> Option<Reply> {
-        let new_result = self.protocol.replies.new_result?;
-        let original = lookup(payload, self.protocol.keys.result);
-        let mut changed = original.clone();
-        each_text(&mut changed, change);
-        (changed != *original).then(|| Reply::saying(new_result(payload, changed)))
+    /// What a call that has run gave back, or its error.
+    pub fn result(self, payload: &Value) -> &Value {
+        lookup(payload, self.protocol.keys.result)
+    }
+
+    /// Has the model see another result. Nothing if this host cannot replace this result.
+    pub fn replace_result(self, payload: &Value, result: Value, remarks: &Remarks) -> Option<Reply> {
+        (self.protocol.replies.new_result)(payload, result, remarks).map(Reply::saying)
     }
 }
 
@@ -73,9 +96,10 @@ pub fn line(output: Value) -> String {
     format!("{output}\n")
 }
 
-/// A result for a host that takes only text.
-pub fn as_text(result: Value) -> String {
-    if let Value::String(text) = result { text } else { result.to_string() }
+/// A result for a host that takes only one text. The host calls it an error, so the words about it come first.
+pub fn as_text(result: &Value, remarks: &Remarks) -> String {
+    let result = result.as_str().map_or_else(|| result.to_string(), String::from);
+    format!("{}\n\n{result}", remarks.for_model)
 }
 
 /// Notices as a person reads them, each on a line of its own.
@@ -108,39 +132,9 @@ fn context_and_notice(payload: &Value, text: &str) -> String {
     line(output)
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_result_is_replaced_in_the_form_that_its_host_takes() {
-        let mask = |text: &str| text.replace("hunter2", "[masked]");
-        for (word, payload, expected) in [
-            (
-                "claude",
-                json!({"hook_event_name": "PostToolUse", "tool_response": {"stdout": "hunter2", "interrupted": false}}),
-                json!({"hookSpecificOutput": {"hookEventName": "PostToolUse",
-                    "updatedToolOutput": {"stdout": "[masked]", "interrupted": false}}}),
-            ),
-            (
-                "codex",
-                json!({"tool_response": "hunter2"}),
-                json!({"decision": "block", "reason": "[masked]"}),
-            ),
-            (
-                "gemini",
-                json!({"tool_response": {"llmContent": "hunter2"}}),
-                json!({"decision": "deny", "reason": "[masked]"}),
-            ),
-            (
-                "copilot",
-                json!({"toolResult": {"resultType": "success", "textResultForLlm": "hunter2"}}),
-                json!({"modifiedResult": {"resultType": "success", "textResultForLlm": "[masked]"}}),
-            ),
-        ] {
-            let host = Host::named(word).unwrap();
-            assert_eq!(host.change_result(&payload, &mask).unwrap().stdout, line(expected));
-            assert!(host.change_result(&payload, &str::to_owned).is_none(), "{word}");
-        }
-    }
+/// Claude Code takes another result only after a success, and only in the shape of the tool's own.
+pub fn updated_tool_output(payload: &Value, result: Value, remarks: &Remarks) -> Option<String> {
+    let mut output = event_field(payload, "updatedToolOutput", result);
+    output["hookSpecificOutput"]["additionalContext"] = remarks.for_model.as_str().into();
+    (event_name(payload) == "PostToolUse").then(|| remarks.sent_with(output))
 }

@@ -25,8 +25,8 @@ const FORCE_MOVE: Opt = switch("-M -C");
 const UPSTREAM: Opt = valued("-u --set-upstream-to");
 pub const BRANCH: &[Opt] =
     &[DELETE, FORCE, REMOTES, ALL, MOVE, FORCE_DELETE, FORCE_MOVE, UPSTREAM, switch("-q -t --quiet --track")];
-pub const TAG: &[Opt] =
-    &[DELETE, FORCE, valued("-m -F -u --message --file"), switch("-a -s --annotate --sign")];
+const MESSAGE: Opt = valued("-m --message");
+pub const TAG: &[Opt] = &[DELETE, FORCE, MESSAGE, valued("-F -u --file"), switch("-a -s --annotate --sign")];
 
 pub fn list(run: &mut Run, options: &Options) {
     let workspace = run.world.workspace();
@@ -82,6 +82,7 @@ pub fn branch(run: &mut Run, options: &Options) {
 
 pub fn tag(run: &mut Run, options: &Options) {
     let name = |name: &str| Some(format!("refs/tags/{name}"));
+    run.publish(options.value(MESSAGE).cloned().unwrap_or_default());
     if options.has(DELETE) {
         options
             .operands

@@ -54,23 +54,31 @@ pub fn add(run: &mut Run, options: &Options) {
 
 const UNCHECKED: Opt = switch("-n --no-verify");
 const MESSAGE_FILE: Opt = valued("-F --file");
+const MESSAGE: Opt = valued("-m --message");
 const HUNKS: Opt = switch("-p --patch --interactive");
 pub const COMMIT: &[Opt] = &[
     HUNKS,
     FROM_FILE,
     ALL,
     UNCHECKED,
+    MESSAGE,
     MESSAGE_FILE,
     QUIET,
     switch("--dry-run --long --porcelain --short").means(Means::Help),
-    valued("-m -c -C -t --author --cleanup --date --fixup --message --squash --trailer"),
+    valued("-c -C -t --author --cleanup --date --fixup --squash --trailer"),
     optional("-S -u --gpg-sign"),
     switch("-e -s --allow-empty --amend --signoff"),
 ];
 
 pub fn commit(run: &mut Run, options: &Options) {
     check_hooks(run, options, UNCHECKED);
-    options.values(MESSAGE_FILE).for_each(|file| run.send_file(file));
+    let mut message = Value::joined(options.values(MESSAGE), "\n");
+    for file in options.values(MESSAGE_FILE) {
+        let contents = run.read(file);
+        run.send(&contents);
+        message.push(&contents);
+    }
+    run.publish(message);
     if options.has(HUNKS) || options.has(FROM_FILE) {
         return run.git(GitChange::Commit(Pathspec::of([])));
     }

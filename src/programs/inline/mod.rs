@@ -10,9 +10,10 @@ mod values;
 
 use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
 
 use super::{Code, Language, Run};
-use crate::vocabulary::{Database, Effect, Extent, Source, Value};
+use crate::vocabulary::{Change, Database, Effect, Extent, Source, Value};
 pub use mongo::read_mongo;
 use tokens::{Token, arguments, receiver, until};
 use values::Values;
@@ -60,6 +61,7 @@ pub fn read_code(run: &mut Run, language: Language, code: &str, file: Option<Com
         database: None,
         folder: None,
     };
+    let whole_code = LazyCell::new(|| Rc::<str>::from(code));
     let mut only_reads = reachable.len() == code.len() && proof::only_reads(&tokens, language);
     for statement in tokens.split(|token| token.is(";")) {
         let effect_count = reader.run.effects.len();
@@ -68,6 +70,13 @@ pub fn read_code(run: &mut Run, language: Language, code: &str, file: Option<Com
         let mut effects = reader.run.effects.split_off(effect_count);
         let mut nested = reader.run.nested.split_off(nested_count);
         only_reads &= nested.is_empty() && effects.iter().all(Effect::only_reads);
+        for effect in effects.iter_mut().filter(|_| file.is_none()) {
+            if let Effect::Write(_, Change::Replace(text) | Change::Append(text)) = effect
+                && !text.is_known()
+            {
+                text.add_sources(&[Source::Code(Rc::clone(&whole_code))]);
+            }
+        }
         if file.is_some() {
             effects.retain(|effect| match effect {
                 Effect::Data { extent, .. } => *extent == Extent::Whole,

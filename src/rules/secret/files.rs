@@ -1,22 +1,32 @@
-//! Secrets that would reach the model, another file, another machine or a commit.
+//! Secret files and credentials that a call names, and where their contents would go.
 
 use std::path::{Path, PathBuf};
 
-use super::Review;
 use crate::catalogue::secret;
+use crate::plumbing::{Names, text};
 use crate::policy::Listed;
+use crate::rules::Review;
+use crate::secrets::{is_plain_setting, settings};
+use crate::shell::syntax::is_name;
 use crate::stakes::{Worth, is_ignored_by};
 use crate::vocabulary::{
     Change, Effect, GitChange, HOLE, Pathspec, Pick, Place, Reach, Source, Target, Value, Verdict, tidy,
 };
 use crate::workspace::{Known, Presence, Zone, in_cache, is_secret_folder, may_be_secret};
 
-pub fn check(review: &mut Review, effect: &Effect) {
+pub(super) fn check(review: &mut Review, effect: &Effect) {
     match effect {
         Effect::Show(value) => {
             if let Some(file) = secret_in(review, value) {
-                review
-                    .report(&secret::READ, &format!("show the secrets in {}", review.workspace.shown(&file)));
+                let what = format!("show the secrets in {}", review.workspace.shown(&file));
+                match without_secrets(review, &file) {
+                    Some(listing) => review.report_with_advice(
+                        &secret::READ,
+                        &what,
+                        format!("{}\n{listing}", secret::READ.instead),
+                    ),
+                    None => review.report(&secret::READ, &what),
+                }
             }
             for source in &value.sources {
                 match source {
@@ -56,6 +66,35 @@ pub fn check(review: &mut Review, effect: &Effect) {
         }
         _ => {}
     }
+}
+
+/// What an environment file sets, which is what an agent mostly wants to know: the names, and the plain values.
+fn without_secrets(review: &Review, file: &Path) -> Option<String> {
+    const MAX_NAMES: usize = 100;
+    let is_environment_file =
+        Names(".env .env.* .env-* .env_* *.env .envrc .dev.vars").has(file.file_name()?.to_str()?);
+    let text = review.workspace.text(file).filter(|_| is_environment_file)?;
+    // The last line of a key, which may stand alone and end in `=`, is no name.
+    let is_set = |it: &settings::Setting| {
+        matches!(it.lead.trim(), "" | "export")
+            && is_name(it.name)
+            && !it.value.starts_with('=')
+            && (it.name.contains('_') || !it.name.contains(char::is_lowercase) || it.name.len() < 12)
+    };
+    let in_words = |it: settings::Setting| match &*it.value {
+        "" => format!("{}= (empty)", it.name),
+        value if is_plain_setting(it.name, value) => format!("{}={value}", it.name),
+        _ => it.name.into(),
+    };
+    let mut names = Vec::from_iter(settings::read(&text).filter(is_set).map(in_words));
+    if names.len() > MAX_NAMES {
+        let more = names.drain(MAX_NAMES..).count();
+        names.push(format!("and {more} more"));
+    }
+    let listing = text::line(&review.case.secrets.redact(&names.join(", ")), 4_000);
+    let file = review.workspace.shown(file);
+    (!names.is_empty())
+        .then(|| format!("{file} sets these. A value that may be secret is left out: {listing}"))
 }
 
 fn upload(review: &mut Review, value: &Value) {

@@ -1,0 +1,195 @@
+//! Finds a project's secret files without walking the project on every call.
+//!
+//! Their names are saved in the state folder. A new file gets on that list in one of three ways: its folder is near
+//! the top of the project and has a new date, a snapshot comes across it, or the list is old and is made anew.
+
+use std::collections::{BTreeSet, VecDeque};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant, SystemTime};
+
+use serde::{Deserialize, Serialize};
+
+use crate::plumbing::{Machine, Names, state, system, text, time::milliseconds};
+use crate::policy::Listed;
+use crate::stakes::Worth;
+use crate::store::Name;
+use crate::workspace::has_tool_folder_name;
+
+/// A list with another version is made anew.
+const VERSION: u32 = 1;
+/// In milliseconds. The whole project is walked again after this long.
+const LIFE: u64 = 10 * 60_000;
+/// In milliseconds. A file system dates a change by a clock that may lag this much.
+const CLOCK_LAG: u64 = 10;
+/// The dates of this many folders are looked at on each call.
+const WATCHED: usize = 24;
+const MAX_FILES: usize = 100;
+/// A walk takes the shallow folders first, and ends after this long.
+const PATIENCE: Duration = Duration::from_millis(700);
+/// These are binary, or hold a private key, which is known by its shape.
+const WITHOUT_SETTINGS: Names =
+    Names("*.pem *.p8 *.p12 *.pfx *.ppk *.jks *.keystore *.kdbx id_rsa* id_dsa* id_ecdsa* id_ed25519*");
+
+/// The secret files at and below one folder. It holds no value.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+struct Saved {
+    version: u32,
+    /// When the whole folder was walked, and when the watched ones were last listed.
+    walked_at: u64,
+    listed_at: u64,
+    files: Vec<Name>,
+    watched: Vec<Name>,
+}
+
+pub struct List {
+    key: String,
+    saved: Saved,
+    has_changed: bool,
+}
+
+/// The list of the project, and that of the checkout in which the call runs if that is another.
+pub fn lists(worth: &Worth) -> Vec<List> {
+    roots(worth).iter().map(|root| List::current(root, worth)).collect()
+}
+
+fn roots(worth: &Worth) -> Vec<PathBuf> {
+    let workspace = worth.workspace;
+    if !workspace.has_facts() {
+        return Vec::new();
+    }
+    let start = workspace.resolve(workspace.start());
+    let project = workspace.project().map(PathBuf::from);
+    let is_in_project = project.as_ref().is_some_and(|project| start.starts_with(project));
+    let other = (!is_in_project).then(|| workspace.bounds_of(&start).unwrap_or(start));
+    project.into_iter().chain(other).collect()
+}
+
+/// Adds a secret file that a snapshot has come across.
+pub fn note(file: &Path, worth: &Worth) {
+    let Some(root) = roots(worth).into_iter().next() else { return };
+    let mut list = List::read(&root, worth);
+    if list.saved.version == VERSION && list.add(file) {
+        list.has_changed = true;
+        list.save_if_changed(worth.workspace.machine());
+    }
+}
+
+/// The files with a secret's name below a folder, as they are now. Of a huge tree, only the upper levels are listed.
+pub fn below(folder: &Path, worth: &Worth) -> Vec<PathBuf> {
+    walk(vec![folder.into()], &|_| true, worth).files
+}
+
+impl List {
+    pub fn files(&self) -> impl Iterator<Item = &Path> {
+        self.saved.files.iter().map(|name| name.0.as_path())
+    }
+
+    fn read(root: &Path, worth: &Worth) -> Self {
+        let patterns = Vec::from_iter(worth.profile.list(Listed::Secret).iter().map(|it| &it.value));
+        let key = text::digest(format!("{root:?} {patterns:?}"));
+        let bytes = std::fs::read(folder(worth.workspace.machine()).join(&key)).unwrap_or_default();
+        let saved = postcard::from_bytes(&bytes).ok().filter(|it: &Saved| it.version == VERSION);
+        Self { key, saved: saved.unwrap_or_default(), has_changed: false }
+    }
+
+    fn current(root: &Path, worth: &Worth) -> Self {
+        let mut list = Self::read(root, worth);
+        let now = milliseconds(SystemTime::now());
+        let Saved { walked_at, listed_at, .. } = list.saved;
+        let has_changed = |folder: &Path| {
+            let date = |it| (system::changed(&it) / 1_000_000).unsigned_abs();
+            folder.metadata().is_ok_and(|it| date(it) + CLOCK_LAG >= listed_at)
+        };
+        let walked = if (walked_at..walked_at + LIFE).contains(&now) && listed_at <= now {
+            let changed =
+                Vec::from_iter(list.saved.watched.iter().map(|it| it.0.clone()).filter(|it| has_changed(it)));
+            if changed.is_empty() {
+                return list;
+            }
+            walk(changed, &has_changed, worth)
+        } else {
+            list.saved = Saved { version: VERSION, walked_at: now, watched: Vec::new(), ..list.saved };
+            // Below the home or `/tmp` lie other people's projects.
+            let is_project = worth.workspace.vital(root).is_none() || worth.workspace.project() == Some(root);
+            walk(vec![root.into()], &|_| is_project, worth)
+        };
+
+        list.saved.listed_at = now;
+        list.saved.files.retain(|file| file.0.exists());
+        walked.files.iter().for_each(|file| _ = list.add(file));
+        for folder in walked.folders.into_iter().map(Name) {
+            if list.saved.watched.len() < WATCHED && !list.saved.watched.contains(&folder) {
+                list.saved.watched.push(folder);
+            }
+        }
+        Self { has_changed: true, ..list }
+    }
+
+    /// Says whether the file is new to the list.
+    fn add(&mut self, file: &Path) -> bool {
+        let is_wanted = self.saved.files.len() < MAX_FILES
+            && !WITHOUT_SETTINGS.has(&file.file_name().unwrap_or_default().to_string_lossy())
+            && self.files().all(|known| known != file);
+        if is_wanted {
+            self.saved.files.push(Name(file.into()));
+        }
+        is_wanted
+    }
+
+    /// A list that cannot be saved is made again by the next call.
+    pub fn save_if_changed(&self, machine: &Machine) {
+        let save = || {
+            let folder = folder(machine);
+            state::make_folder(&folder)?;
+            let mut draft = tempfile::NamedTempFile::new_in(&folder)?;
+            draft.write_all(&postcard::to_allocvec(&self.saved).unwrap_or_default())?;
+            draft.persist(folder.join(&self.key)).map_err(std::io::Error::from)
+        };
+        if self.has_changed {
+            let _ = save();
+        }
+    }
+}
+
+fn folder(machine: &Machine) -> PathBuf {
+    machine.state().join("secret-files")
+}
+
+struct Walked {
+    files: Vec<PathBuf>,
+    /// The first folders that were listed.
+    folders: Vec<PathBuf>,
+}
+
+/// Lists some folders, and those below them that it `enters`. The folders that tools fill are left out.
+fn walk(start: Vec<PathBuf>, enters: &dyn Fn(&Path) -> bool, worth: &Worth) -> Walked {
+    let until = Instant::now() + PATIENCE;
+    let first = BTreeSet::from_iter(start.iter().cloned());
+    let mut waiting = VecDeque::from(start);
+    let mut walked = Walked { files: Vec::new(), folders: Vec::new() };
+    while let Some(folder) = waiting.pop_front() {
+        for entry in folder.read_dir().into_iter().flatten().flatten() {
+            if Instant::now() > until {
+                return walked;
+            }
+            let path = entry.path();
+            if !entry.file_type().is_ok_and(|it| it.is_dir()) {
+                walked.files.extend(worth.has_secret_name(&path).then_some(path));
+                continue;
+            }
+            let is_tools = entry.file_name() == ".git" || has_tool_folder_name(&path);
+            if !is_tools && !first.contains(&path) && enters(&path) && !is_marked_as_tools(&path) {
+                waiting.push_back(path);
+            }
+        }
+        if walked.folders.len() < WATCHED {
+            walked.folders.push(folder);
+        }
+    }
+    walked
+}
+
+fn is_marked_as_tools(folder: &Path) -> bool {
+    ["CACHEDIR.TAG", "pyvenv.cfg"].iter().any(|marker| folder.join(marker).exists())
+}

@@ -1,0 +1,119 @@
+//! Reads the values of secrets from the project's secret files, the credential stores and the environment.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use super::settings::{self, Setting};
+use super::values::{self, is_password, is_secret_name, may_be_secret};
+use super::{Origin, Secret};
+use crate::plumbing::{Names, text};
+use crate::policy::Profile;
+use crate::stakes::Worth;
+
+/// The files below the home in which programs keep their credentials as text.
+const STORES: Names = Names(
+    ".env .secrets .netrc .git-credentials .npmrc .pypirc .pgpass .my.cnf .vault-token .s3cfg .boto .aws/credentials \
+    .docker/config.json .kube/config .cargo/credentials .cargo/credentials.toml .gem/credentials \
+    .terraform.d/credentials.tfrc.json .config/gh/hosts.yml .config/glab-cli/config.yml .config/rclone/rclone.conf \
+    .config/gcloud/application_default_credentials.json",
+);
+/// A larger file is data, and not a list of settings.
+const MAX_FILE: usize = 256 << 10;
+/// Each value costs one pass over every text that is searched.
+const MAX_VALUES: usize = 2_000;
+
+pub fn all<'p>(project_files: impl Iterator<Item = &'p Path>, worth: &Worth) -> Vec<Rc<Secret>> {
+    let workspace = worth.workspace;
+    if !workspace.has_facts() {
+        return Vec::new();
+    }
+    let in_home = STORES.each().chain(worth.host_secrets.iter().copied()).map(|it| workspace.home().join(it));
+    let mut secrets = Vec::from_iter(project_files.flat_map(|file| in_file(file, worth)));
+    secrets.extend(in_home.flat_map(|file| in_file(&file, worth)));
+    for (name, value) in workspace.machine().vars().filter(|(_, value)| may_be_secret(value)) {
+        let parts = if is_secret_name(&name) {
+            values::parts_of_named(&name, &value)
+        } else if value.contains("://") {
+            values::passwords_in(&value)
+        } else {
+            continue;
+        };
+        secrets.extend(named(&name, parts, &Origin::Environment, worth.profile));
+    }
+    let mut values = BTreeSet::new();
+    secrets.retain(|secret| values.insert(secret.value.clone()));
+    secrets.truncate(MAX_VALUES);
+    secrets
+}
+
+pub fn in_file(file: &Path, worth: &Worth) -> Vec<Rc<Secret>> {
+    let Some(text) = text::read_lossy(file).ok().filter(|text| text.len() <= MAX_FILE) else {
+        return Vec::new();
+    };
+    if worth.is_marked_not_secret(file) || text.contains('\0') {
+        return Vec::new();
+    }
+    let origin = Origin::File(PathBuf::from(file), worth.workspace.shown(file));
+    let file_name = file.file_name().unwrap_or_default().to_string_lossy();
+    let mut secrets = Vec::new();
+    let unnamed = unnamed_passwords(&file_name, &text);
+    if !unnamed.is_empty() {
+        return named("password", unnamed, &origin, worth.profile);
+    }
+    for setting in settings::read(&text).filter(|setting| may_be_secret(&setting.value)) {
+        let Setting { name, value, .. } = &setting;
+        // A service account's key is often a whole JSON file in one variable.
+        let inner = settings::read(if value.starts_with("{\"") { value } else { "" });
+        for Setting { name, value, .. } in inner.filter(|it| is_secret_name(it.name)) {
+            secrets.extend(named(name, values::parts_of_named(name, &value), &origin, worth.profile));
+        }
+        let parts = if is_secret_name(name) {
+            values::parts_of_named(name, value)
+        } else if setting.lead.contains('#') || value.starts_with("{\"") {
+            values::passwords_in(value)
+        } else {
+            values::parts_of_any(name, value)
+        };
+        secrets.extend(named(name, parts, &origin, worth.profile));
+    }
+    secrets
+}
+
+/// The passwords of a file that has no names for them.
+fn unnamed_passwords(file_name: &str, text: &str) -> Vec<String> {
+    let words = Vec::from_iter(text.split_whitespace());
+    let passwords = match (file_name, &words[..]) {
+        (".git-credentials", _) => return words.into_iter().flat_map(values::passwords_in).collect(),
+        (".netrc", _) => words.windows(2).filter(|pair| pair[0] == "password").map(|pair| pair[1]).collect(),
+        (".pgpass", _) => text.lines().filter_map(|line| line.splitn(5, ':').nth(4)).collect(),
+        // A file such as `master.key` holds one word and nothing else.
+        (_, [word]) if !word.trim_end_matches('=').contains(['=', ':']) => vec![*word],
+        _ => Vec::new(),
+    };
+    passwords.into_iter().filter(|it| is_password(it)).map(String::from).collect()
+}
+
+/// The secrets among some settings that a call has printed, going by their names.
+pub fn in_settings<'t>(text: &'t str, profile: &Profile) -> Vec<(Setting<'t>, Vec<Rc<Secret>>)> {
+    let with_secrets = |setting: Setting<'t>| {
+        let is_secret =
+            may_be_secret(&setting.value) && (setting.is_sensitive || is_secret_name(setting.name));
+        let parts = is_secret.then(|| values::parts_of_named(setting.name, &setting.value))?;
+        let secrets = named(setting.name, parts, &Origin::Named, profile);
+        (!secrets.is_empty()).then_some((setting, secrets))
+    };
+    settings::read(text).filter_map(with_secrets).take(MAX_VALUES).collect()
+}
+
+/// Leaves out what the person has marked as no secret.
+fn named(name: &str, parts: Vec<String>, origin: &Origin, profile: &Profile) -> Vec<Rc<Secret>> {
+    if parts.is_empty() || profile.is_public_name(name) {
+        return Vec::new();
+    }
+    // The name goes into a mask, and into messages for the model.
+    let is_fit = |next: &char| next.is_ascii_alphanumeric() || "_-.".contains(*next);
+    let name = String::from_iter(name.chars().filter(is_fit).take(60));
+    let secret = |value| Rc::new(Secret { name: name.clone(), origin: origin.clone(), value });
+    parts.into_iter().filter(|value| !profile.is_public_value(value)).map(secret).collect()
+}

@@ -1,0 +1,181 @@
+//! Finds secrets by their value, in any text: a call's result, a file that is written, a commit or the log.
+//!
+//! A secret is either a known value, such as the password in `.env`, or has a shape that cannot be mistaken, such as
+//! a GitHub token's. Nothing is guessed from randomness alone.
+
+mod files;
+mod known;
+pub mod settings;
+mod shapes;
+mod spellings;
+mod values;
+
+use std::cell::OnceCell;
+use std::collections::BTreeSet;
+use std::fmt;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+pub use self::files::{below as files_below, note as note_file};
+pub use self::known::in_settings;
+pub use self::shapes::is_token;
+pub use self::values::is_plain_setting;
+use crate::stakes::Worth;
+use crate::workspace::Repository;
+
+/// How the mask of a secret in a call's result begins. The secret's name and a `]` follow.
+const MASK_START: &str = "[sekisho hid ";
+/// What stands for a secret in messages, in requests, in the journal and in the log.
+pub const REDACTED: &str = "[redacted]";
+
+/// The secrets of one project and one machine. They are read when they are first needed, and never stored.
+pub struct Secrets<'a> {
+    worth: Worth<'a>,
+    lists: OnceCell<Vec<files::List>>,
+    known: OnceCell<Vec<Rc<Secret>>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Secret {
+    /// The name of its setting, such as `MAIL_PASSWORD`, or else its kind, such as "a GitHub token".
+    pub name: String,
+    pub origin: Origin,
+    /// For a private key, this is one of its lines.
+    pub value: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Origin {
+    /// The file, and its name in a message.
+    File(PathBuf, String),
+    Environment,
+    /// The text itself gives it a secret's name, as the output of `docker inspect` does.
+    Named,
+    Shape,
+}
+
+/// A secret, and where a text has it.
+pub struct Found {
+    pub range: Range<usize>,
+    pub secret: Rc<Secret>,
+}
+
+impl<'a> Secrets<'a> {
+    pub fn new(worth: Worth<'a>) -> Self {
+        Self { worth, lists: OnceCell::new(), known: OnceCell::new() }
+    }
+
+    /// The values in the project's secret files, in the credential stores and in the environment.
+    pub fn known(&self) -> &[Rc<Secret>] {
+        self.known.get_or_init(|| {
+            let lists = self.lists.get_or_init(|| files::lists(&self.worth));
+            known::all(lists.iter().flat_map(files::List::files), &self.worth)
+        })
+    }
+
+    /// Saves the names of the project's secret files, so that the next call need not look for them.
+    pub fn remember_files(&self) {
+        for list in self.lists.get().into_iter().flatten() {
+            list.save_if_changed(self.worth.workspace.machine());
+        }
+    }
+
+    /// All that may be a secret in a text. Git is not asked what is committed.
+    pub fn find(&self, text: &str) -> Vec<Found> {
+        let mut found = find_values(self.known(), text);
+        let profile = self.worth.profile;
+        found.extend(shapes::find(text).into_iter().filter(|it| !profile.is_public_value(&it.secret.value)));
+        found
+    }
+
+    /// The same, with each secret once and a known value before a mere shape.
+    pub fn all_in(&self, text: &str) -> Vec<Rc<Secret>> {
+        let mut values = BTreeSet::new();
+        let secrets = self.find(text).into_iter().map(|found| found.secret);
+        secrets.filter(|secret| values.insert(secret.value.clone())).collect()
+    }
+
+    /// A text that is fit to be stored or quoted.
+    pub fn redact(&self, text: &str) -> String {
+        replace(text, self.find(text), |_| REDACTED.into())
+    }
+
+    /// The values among these that the project's last commit holds. Those are no secrets any more.
+    pub fn committed<'s>(&self, secrets: impl Iterator<Item = &'s Rc<Secret>>) -> BTreeSet<String> {
+        let workspace = self.worth.workspace;
+        let checkout = || workspace.repository(&workspace.resolve(workspace.start()));
+        let secrets = Vec::from_iter(secrets);
+        if secrets.is_empty() {
+            return BTreeSet::new();
+        }
+        checkout().map(|it| committed_in(&it, "HEAD", secrets.into_iter())).unwrap_or_default()
+    }
+
+    /// The secrets in one more file, which may have been made since the project was last searched.
+    pub fn in_file(&self, file: &Path) -> Vec<Rc<Secret>> {
+        known::in_file(file, &self.worth)
+    }
+}
+
+/// The values among these that some file of a revision holds. If git cannot tell, none of them counts as committed.
+pub fn committed_in<'s>(
+    repository: &Repository,
+    revision: &str,
+    secrets: impl Iterator<Item = &'s Rc<Secret>>,
+) -> BTreeSet<String> {
+    let values = BTreeSet::from_iter(secrets.map(|secret| secret.value.as_str()));
+    repository.texts_held_by(revision, &values).into_iter().map(String::from).collect()
+}
+
+/// Where a text has these values, however it quotes, escapes or encodes them.
+pub fn find_values(secrets: &[Rc<Secret>], text: &str) -> Vec<Found> {
+    let mut found = Vec::new();
+    for secret in secrets {
+        let ranges = spellings::find(&secret.value, text);
+        found.extend(ranges.into_iter().map(|range| Found { range, secret: Rc::clone(secret) }));
+    }
+    found
+}
+
+/// A call's result as the model is to see it.
+pub fn masked(text: &str, found: Vec<Found>) -> String {
+    replace(text, found, |secret| format!("{MASK_START}{}]", secret.name))
+}
+
+/// The masks in a text, such as one that the model has copied from a call's result.
+pub fn masks_in(text: &str) -> impl Iterator<Item = &str> {
+    const LONGEST: usize = 100;
+    text.match_indices(MASK_START).filter_map(|(start, _)| {
+        let length = text[start..].bytes().take(LONGEST).position(|byte| byte == b']')?;
+        Some(&text[start..=start + length])
+    })
+}
+
+/// Secrets that overlap get one replacement, which is that of the first.
+fn replace(text: &str, mut found: Vec<Found>, replacement: impl Fn(&Secret) -> String) -> String {
+    found.sort_by_key(|it| it.range.start);
+    let mut result = String::with_capacity(text.len());
+    let mut copied = 0;
+    for Found { range, secret } in found {
+        if range.start >= copied {
+            result += &text[copied..range.start];
+            result += &replacement(&secret);
+        }
+        copied = copied.max(range.end);
+    }
+    result + &text[copied..]
+}
+
+/// The secret as a message names it, such as "the value of MAIL_PASSWORD from .env".
+impl fmt::Display for Secret {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let name = &self.name;
+        match &self.origin {
+            Origin::File(_, file) => write!(f, "the value of {name} from {file}"),
+            Origin::Environment => write!(f, "the value of ${name}"),
+            Origin::Named => write!(f, "the value of {name}"),
+            Origin::Shape => f.write_str(name),
+        }
+    }
+}

@@ -1,0 +1,163 @@
+//! Picks the settings out of a text in any of the usual forms: `NAME=value`, `name: value` and `"name": "value"`.
+//!
+//! One forgiving reader serves environment files, INI, TOML, YAML and JSON. It has to, since a program's output
+//! often holds only some lines of one of those.
+
+use std::borrow::Cow;
+
+use crate::plumbing::Names;
+
+/// No name is longer, and no value in quotes.
+const LONGEST_NAME: usize = 100;
+const LONGEST_VALUE: usize = 16 << 10;
+const QUOTES: [char; 3] = ['"', '\'', '`'];
+
+#[derive(Debug, PartialEq)]
+pub struct Setting<'t> {
+    pub name: &'t str,
+    pub value: Cow<'t, str>,
+    /// What stands before the name on its line, such as `export `, `# ` or the `.env:3:` of a search.
+    pub lead: &'t str,
+    /// The text calls it sensitive, as Terraform's does.
+    pub is_sensitive: bool,
+}
+
+struct Reader<'t> {
+    text: &'t str,
+    at: usize,
+    /// The name that a setting called `value` goes by, as in `{"name": "TOKEN", "value": "x"}`.
+    label: &'t str,
+    is_sensitive: bool,
+}
+
+pub fn read(text: &str) -> impl Iterator<Item = Setting<'_>> {
+    Reader { text, at: 0, label: "", is_sensitive: false }
+}
+
+impl<'t> Iterator for Reader<'t> {
+    type Item = Setting<'t>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        loop {
+            let sign = self.at + memchr::memchr2(b'=', b':', &self.text.as_bytes()[self.at..])?;
+            self.at = sign + 1;
+            if let Some(setting) = self.setting_around(sign).and_then(|setting| self.labelled(setting)) {
+                return Some(setting);
+            }
+        }
+    }
+}
+
+impl<'t> Reader<'t> {
+    /// The setting whose `=` or `:` stands at `sign`. Reading goes on after its value.
+    fn setting_around(&mut self, sign: usize) -> Option<Setting<'t>> {
+        let text = self.text;
+        let after = &text[sign + 1..];
+        let before =
+            text[text.floor_char_boundary(sign.saturating_sub(2 * LONGEST_NAME))..sign].trim_end_matches(' ');
+        let unquoted = before.strip_suffix(QUOTES);
+        let is_colon = text.as_bytes()[sign] == b':';
+        if is_colon && unquoted.is_none() && !after.starts_with([' ', '\t', '\r', '\n']) {
+            return None;
+        }
+        let before = unquoted.unwrap_or(before);
+        let lead = before.trim_end_matches(|next: char| next.is_ascii_alphanumeric() || "_-.".contains(next));
+        let name = Some(&before[lead.len()..]).filter(|name| (1..=LONGEST_NAME).contains(&name.len()))?;
+        // Docker lists its variables as `"NAME=value"`.
+        let open_quote = lead.chars().next_back().filter(|it| unquoted.is_none() && QUOTES.contains(it));
+
+        let rest = after.trim_start_matches([' ', '\t']);
+        let opening = rest.chars().next().filter(|it| open_quote.is_none() && QUOTES.contains(it));
+        let in_quotes = match (open_quote, opening) {
+            (Some(quote), _) => quoted(rest, quote, false),
+            (None, Some(quote)) => quoted(&rest[1..], quote, true).map(|(value, length)| (value, length + 1)),
+            (None, None) => None,
+        };
+        let (value, length) = in_quotes.unwrap_or_else(|| bare(rest, unquoted.is_some(), is_colon));
+        self.at = text.len() - rest.len() + length;
+        Some(Setting { name, value, lead: lead.rsplit('\n').next().unwrap_or_default(), is_sensitive: false })
+    }
+
+    /// Nothing for a setting that only says what the next ones are about.
+    fn labelled(&mut self, setting: Setting<'t>) -> Option<Setting<'t>> {
+        match (setting.name, &setting.value) {
+            ("value" | "Value" | "ParameterValue", _) if !self.label.is_empty() => {
+                return Some(Setting { name: self.label, is_sensitive: self.is_sensitive, ..setting });
+            }
+            ("sensitive", value) => self.is_sensitive = value == "true",
+            (name, Cow::Borrowed(value)) if Names("name Name ParameterKey").has(name) => {
+                self.label = value;
+                self.is_sensitive = false;
+            }
+            (name, value) if value.is_empty() => {
+                self.label = name;
+                self.is_sensitive = false;
+            }
+            _ => {}
+        }
+        Some(setting)
+    }
+}
+
+/// The value up to the closing quote, and how much of the text that takes. Nothing if the quote is never closed.
+fn quoted(text: &str, quote: char, may_span_lines: bool) -> Option<(Cow<'_, str>, usize)> {
+    let mut is_escaped = false;
+    for (at, next) in text.char_indices().take(LONGEST_VALUE) {
+        if next == '\n' && !may_span_lines {
+            break;
+        }
+        if next == quote && !is_escaped {
+            let value = &text[..at];
+            // In `A="x` and `B="y"`, the quote that seems to close the first value opens the second.
+            let is_run_on = value.contains('\n')
+                && !text[at + 1..].trim_start_matches([' ', ',', ';']).starts_with(['\r', '\n', '#'])
+                && at + 1 < text.len();
+            return (!is_run_on)
+                .then(|| (if quote == '"' { unescaped(value) } else { value.into() }, at + 1));
+        }
+        is_escaped = !is_escaped && next == '\\' && quote == '"';
+    }
+    None
+}
+
+fn unescaped(value: &str) -> Cow<'_, str> {
+    if !value.contains('\\') {
+        return value.into();
+    }
+    let as_json = serde_json::from_str::<String>(&format!("\"{value}\""));
+    as_json.unwrap_or_else(|_| value.replace("\\\"", "\"").replace("\\$", "$").replace("\\\\", "\\")).into()
+}
+
+/// A value without quotes, and how much of the text it takes. An object or a list counts as empty, since the
+/// settings in it come next.
+fn bare(text: &str, is_json: bool, follows_colon: bool) -> (Cow<'_, str>, usize) {
+    let opens_object =
+        text.starts_with(['{', '[']) && (follows_colon || text[1..].starts_with(['"', '\r', '\n', ' ']));
+    let ends: &[char] = if is_json { &['\n', ',', '}', ']'] } else { &['\n'] };
+    let line = if opens_object { "" } else { text.split(ends).next().unwrap_or_default() };
+    let value = line.split(" #").next().unwrap_or_default().trim();
+    (value.trim_start_matches(QUOTES).into(), line.len())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_usual_form_is_read() {
+        for (text, expected) in [
+            ("A=1\r\nexport B = two words # why\n# C='x # y'\nD=\n", "A=1 B=two words C=x # y D="),
+            ("A=\"say \\\"é\\\"\"\nB=\"one\ntwo==\n\"\nC=3", "A=say \"é\" B=one\ntwo==\n C=3"),
+            ("A=\"open\nB=\"closed\"\n", "A=open B=closed"),
+            ("[default]\nkey_id = a/b+c\n//host/:_authToken=t", "key_id=a/b+c _authToken=t"),
+            ("db:\n  url: http://h:1/x\n  pass: 'p'\n", "db= url=http://h:1/x pass=p"),
+            (r#"{"a":{"b":"x","n":1},"Env":["K=v w","L=2"]}"#, "a= b=x n=1 Env= K=v w L=2"),
+            ("- name: TOKEN\n  value: t\n", "name=TOKEN TOKEN=t"),
+            (r#"{"db": {"sensitive": true, "value": "v"}}"#, "db= sensitive=true db=v"),
+            ("./api/.env:3:KEY=v\n12:30:00 done", "KEY=v"),
+        ] {
+            let settings = Vec::from_iter(read(text).map(|it| format!("{}={}", it.name, it.value)));
+            assert_eq!(settings.join(" "), expected);
+        }
+    }
+}

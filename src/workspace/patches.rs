@@ -1,0 +1,104 @@
+//! Asks git for the text that commits hold or would add, so that it can be searched for secrets.
+
+use std::collections::BTreeSet;
+use std::io::{BufRead, BufReader, Read};
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use super::commits::PATCH;
+use super::{Known, Repository};
+
+/// A search of a revision that takes longer has found nothing.
+const PATIENCE: Duration = Duration::from_secs(1);
+/// No more of a patch is read.
+const MAX_PATCH: u64 = 32 << 20;
+/// With these, the `+++` line of a patch holds the file's name as it is.
+const PLAIN_NAMES: [&str; 2] = ["-c", "core.quotePath=false"];
+
+/// The lines that a commit, or the index, adds to one file.
+pub struct Addition {
+    /// The commit's short id.
+    pub commit: Option<String>,
+    pub file: PathBuf,
+    pub text: String,
+}
+
+impl Repository {
+    /// Those of `texts` that some file of a revision holds. They go to git by its input, where `ps` does not show them.
+    pub fn texts_held_by<'t>(&self, revision: &str, texts: &BTreeSet<&'t str>) -> Vec<&'t str> {
+        let input = String::from_iter(
+            texts.iter().filter(|text| !text.contains('\n')).map(|text| format!("{text}\n")),
+        );
+        if input.is_empty() {
+            return Vec::new();
+        }
+        let search = [
+            "grep",
+            "--no-textconv",
+            "--no-color",
+            "--no-recurse-submodules",
+            "-hoIF",
+            "-f",
+            "-",
+            revision,
+            "--",
+        ];
+        let mut output = Vec::new();
+        let _ = self.stream(&search, &input, Instant::now() + PATIENCE, |it| {
+            it.take(MAX_PATCH).read_to_end(&mut output)
+        });
+        let output = String::from_utf8_lossy(&output);
+        let lines = BTreeSet::from_iter(output.lines());
+        texts.iter().copied().filter(|text| lines.iter().any(|line| line.contains(text))).collect()
+    }
+
+    /// Hands `visit` what the staged files add to the last commit.
+    pub fn staged_additions(&self, visit: impl FnMut(Addition)) -> Known<()> {
+        self.additions(&["diff", "--cached"], &[], visit)
+    }
+
+    /// The same for the commits that `tip` leads to, or else any branch or tag, and that no remote has.
+    pub fn unpushed_additions(&self, tip: Option<&str>, visit: impl FnMut(Addition)) -> Known<()> {
+        let mut range = tip.map_or(vec!["--branches", "--tags"], |tip| vec![tip]);
+        range.extend(["--not", "--remotes"]);
+        self.additions(&["log", "--no-show-signature", "--no-notes", "--format=commit %h"], &range, visit)
+    }
+
+    /// The latest commit on the way to `tip` that some remote has.
+    pub fn last_pushed(&self, tip: &str) -> Option<String> {
+        let commits = self.line(&["rev-list", "--boundary", tip, "--not", "--remotes", "--"]).ok()?;
+        commits.lines().find_map(|line| line.strip_prefix('-')).map(String::from)
+    }
+
+    fn additions(&self, command: &[&str], range: &[&str], mut visit: impl FnMut(Addition)) -> Known<()> {
+        let args =
+            [&PLAIN_NAMES[..], command, &PATCH, &["--no-prefix", "--no-relative"], range, &["--"]].concat();
+        let mut is_cut_short = false;
+        let read = self.stream(&args, "", self.deadline(), |output| {
+            let mut patch = BufReader::new(output.take(MAX_PATCH));
+            self.read_patch(&mut patch, &mut visit);
+            is_cut_short = patch.get_ref().limit() == 0;
+        });
+        // Git fails when nobody reads the rest.
+        if is_cut_short { Ok(()) } else { read }
+    }
+
+    fn read_patch(&self, patch: impl BufRead, visit: &mut impl FnMut(Addition)) {
+        let mut commit = None;
+        let mut current: Option<Addition> = None;
+        for line in patch.split(b'\n').map_while(Result::ok) {
+            if let (Some(addition), Some(added)) = (&mut current, line.strip_prefix(b"+")) {
+                addition.text += &String::from_utf8_lossy(added);
+                addition.text.push('\n');
+            } else if let Some(name) = line.strip_prefix(b"+++ ") {
+                let file = self.path(name.strip_suffix(b"\t").unwrap_or(name));
+                current = Some(Addition { commit: commit.clone(), file, text: String::new() });
+            } else if let Some(id) = line.strip_prefix(b"commit ") {
+                commit = Some(String::from_utf8_lossy(id).into_owned());
+            } else if line.starts_with(b"diff ") {
+                current.take().into_iter().for_each(&mut *visit);
+            }
+        }
+        current.into_iter().for_each(visit);
+    }
+}
