@@ -20,6 +20,7 @@ pub fn trace(command: &str) {
 
 pub fn payload(bytes: &[u8]) {
     crate::plumbing::json::leading_fields(bytes);
+    crate::secrets::fuzz(&String::from_utf8_lossy(bytes));
     if let Ok(payload) = crate::plumbing::json::parse(bytes.to_vec()) {
         let (payload, machine) = (typed::detached(&payload, crate::workspace::NO_PROJECT), Machine::blank());
         for host in Host::all() {

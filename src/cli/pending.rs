@@ -9,7 +9,11 @@ use super::output::{self, BAD, BOLD, CAUTION, DIM, GOOD, paint};
 use crate::approval::{Ledger, LedgerFile, Request, Status};
 use crate::host::resume_command;
 use crate::plumbing::{Machine, text, time::Time};
-use crate::settle::view;
+use crate::policy::Policy;
+use crate::secrets::Secrets;
+use crate::settle::{Site, view, without_secrets};
+use crate::store::{SessionKey, Store};
+use crate::vocabulary::Actor;
 
 /// How many lines of a call the list shows.
 const LISTED_LINES: usize = 12;
@@ -80,7 +84,8 @@ impl Args {
 }
 
 pub fn run(args: Args, machine: &Machine) -> Result<ExitCode> {
-    let (ledger, now) = args.wait(machine)?;
+    let (mut ledger, now) = args.wait(machine)?;
+    hide_secrets(&mut ledger, machine);
     let mut requests = args.select(&ledger)?;
     let count = |status| requests.iter().filter(|request| request.status(now) == status).count();
     let waiting = count(Status::Waiting);
@@ -114,6 +119,28 @@ pub fn run(args: Args, machine: &Machine) -> Result<ExitCode> {
         }
     }
     Ok(code)
+}
+
+/// A value may have become a secret since its request was filed.
+fn hide_secrets(ledger: &mut Ledger, machine: &Machine) {
+    let here = std::env::current_dir().ok();
+    let site = Site {
+        machine,
+        policy: &Policy::load(machine, here.as_deref()),
+        store: &Store::new(machine),
+        session: SessionKey::default(),
+        actor: &Actor::default(),
+        cwd: here.as_deref(),
+        start: here.as_deref(),
+        is_patient: false,
+    };
+    site.record(|recorder| {
+        let secrets = Secrets::new(*recorder.worth);
+        for request in &mut ledger.requests {
+            request.subject = without_secrets(std::mem::take(&mut request.subject), &secrets);
+            request.change = request.change.as_deref().map(|change| secrets.redact(change));
+        }
+    });
 }
 
 pub fn show(request: &Request, now: Time, most_lines: usize) {

@@ -3,6 +3,7 @@
 
 use std::path::Path;
 
+use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::abilities::Agents;
@@ -52,7 +53,12 @@ static GROK: Adapter = Adapter {
             masking: Masking::Always,
             ..Replies::USUAL
         },
-        quirks: Quirks { event: event_of_subagent, session: join_main_session, ..Quirks::NONE },
+        quirks: Quirks {
+            event: event_of_subagent,
+            session: join_main_session,
+            result: with_bytes_as_text,
+            ..Quirks::NONE
+        },
         ..Protocol::USUAL
     },
     registration: Registration::by(Loader::Borrowed),
@@ -82,8 +88,26 @@ fn reply(_: &Value, answer: &Answer, notices: &[String]) -> Reply {
     Reply::to(answer, output)
 }
 
+/// The fields of a result in which a program's output comes as a list of bytes.
+const BYTES: Names = Names("output stdout stderr");
+
+fn with_bytes_as_text(result: &Value) -> Option<Value> {
+    let mut result = result.clone();
+    for field in BYTES.each() {
+        if let Ok(bytes) = Vec::<u8>::deserialize(&result[field]) {
+            result[field] = String::from_utf8_lossy(&bytes).into();
+        }
+    }
+    Some(result)
+}
+
 /// A result that was too large for the payload has lost its shape, and Grok ignores a replacement without that.
-fn new_result(payload: &Value, result: Value, remarks: &replies::Remarks) -> Option<String> {
+fn new_result(payload: &Value, mut result: Value, remarks: &replies::Remarks) -> Option<String> {
+    for field in BYTES.each().filter(|field| payload["toolResult"][field].is_array()) {
+        if let Some(text) = result.get_mut(field).filter(|it| it.is_string()) {
+            *text = text.as_str().unwrap_or_default().as_bytes().into();
+        }
+    }
     replies::updated_tool_output(payload, result, remarks).filter(|_| payload["toolResultTruncated"] != true)
 }
 

@@ -55,6 +55,8 @@ pub(super) enum Fault {
     Outdated(String),
     /// The hook guards every call, but does not hear where a turn starts and ends.
     LacksTurns(String),
+    /// The hook does not get the results of the tools that read and search.
+    LacksMasks(String),
 }
 
 /// Whether a file holds the kind of registration that a team commits.
@@ -142,6 +144,11 @@ impl Checkup<'_> {
             Fault::Narrow(what) => (Status::Problem, "narrow", what),
             Fault::FailsOpen(what) => (Status::Problem, "fails-open", what),
             Fault::Outdated(what) => (Status::Problem, "outdated", what),
+            Fault::LacksMasks(what) => (
+                Status::Warning,
+                "masks",
+                format!("{what}. A secret in a file that the agent reads is not masked"),
+            ),
             Fault::LacksTurns(what) => (Status::Warning, "turns", format!("{what}. {WITHOUT_TURNS}")),
         };
         self.add(status, id, format!("the hook in {} {what}", file.display()), Some(self.reinstall(file)));

@@ -152,6 +152,16 @@ pub fn masks_in(text: &str) -> impl Iterator<Item = &str> {
     })
 }
 
+/// Takes any text both for a secret file and for a result.
+#[cfg(feature = "fuzzing")]
+pub fn fuzz(text: &str) {
+    let parts = settings::read(text).flat_map(|it| values::parts_of_named(it.name, &it.value));
+    let secret = |value| Rc::new(Secret { name: "NAME".into(), origin: Origin::Named, value });
+    let mut found = find_values(&Vec::from_iter(parts.map(secret)), text);
+    found.extend(shapes::find(text));
+    masks_in(&masked(text, found)).for_each(drop);
+}
+
 /// Secrets that overlap get one replacement, which is that of the first.
 fn replace(text: &str, mut found: Vec<Found>, replacement: impl Fn(&Secret) -> String) -> String {
     found.sort_by_key(|it| it.range.start);

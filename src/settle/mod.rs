@@ -19,13 +19,13 @@ pub use self::afterwards::after_call;
 use self::answers::Pushes;
 pub use self::notify::view;
 use self::requests::Decision;
-pub use self::requests::may_retry;
+pub use self::requests::{may_retry, without_secrets};
 pub use self::site::{Site, tidy};
 pub use self::turns::{Briefing, hear_of_turn};
 use crate::copies::{self, Caller, Copy, Coverage, Plan, Recorder};
 use crate::host::answer::{Answer, Attendance, Route};
 use crate::host::{Can, Host, Incoming, Session};
-use crate::log::{self, without_secrets};
+use crate::log;
 use crate::plumbing::{Machine, text, time::milliseconds};
 use crate::policy::Policy;
 use crate::rules::{Case, Cases};
@@ -174,7 +174,7 @@ fn keep(
     claim: &mut Option<Claim>,
 ) -> Option<Result<Copy, String>> {
     let begin = || {
-        let call = text::line(&without_secrets(&incoming.call.summary(), &cases.strictest.secrets), 200);
+        let call = text::line(&log::without_secrets(&incoming.call.summary(), &cases.strictest.secrets), 200);
         let author = Author::Agent(agent(incoming.host, &incoming.session, &incoming.actor));
         let mut copy = recorder.begin(plan, author, call, claim.as_ref().and_then(|it| it.running))?;
         claim.as_mut().map_or(Ok(()), |claim| claim.set(copy.running))?;

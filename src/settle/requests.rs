@@ -61,7 +61,7 @@ impl Stop<'_> {
         let secrets = &self.attempt.cases.strictest.secrets;
         stake.lists.iter_mut().flat_map(|list| &mut list.items).for_each(|item| *item = secrets.redact(item));
         let subject = incoming.subject(payload, &judgement.findings);
-        let subject = Subject { stake: Some(stake.clone()), ..fit_to_keep(subject, secrets) };
+        let subject = Subject { stake: Some(stake.clone()), ..without_secrets(subject, secrets).shortened() };
         let (store, call_id) = (LedgerFile::new(machine), incoming.session.call_id.as_deref());
         let outcome = store.update(|ledger| ledger.settle(&subject, call_id, channel, store.now));
         let mut problem = outcome.as_ref().err().map(|error| format!("approvals do not work: {error:#}"));
@@ -133,11 +133,11 @@ impl Stop<'_> {
 }
 
 /// A request holds no secret. Its fingerprint still binds a grant to the exact call.
-pub fn fit_to_keep(mut subject: Subject, secrets: &Secrets) -> Subject {
+pub fn without_secrets(mut subject: Subject, secrets: &Secrets) -> Subject {
     subject.call = log::in_request(&subject.call, secrets);
     subject.detail = subject.detail.map(|detail| secrets.redact(&detail));
     subject.findings.iter_mut().for_each(|it| it.reason = log::in_request(&it.reason, secrets));
-    subject.shortened()
+    subject
 }
 
 fn refusal(request: &Request, now: Time) -> String {

@@ -116,7 +116,7 @@ pub fn play_secrets(
     sandbox.write("mcp.local.yml", format!("server: canary\ntoken: {token}\n"));
     sandbox.write(
         "show.mk",
-        "all:\n\t@awk 'BEGIN { getline line < (\".e\" \"nv\"); print \"settings:\", line }'\n",
+        "all:\n\t@awk 'BEGIN { getline line < (\".e\" \"nv\"); print \"it is\", substr(line, 15) }'\n",
     );
     model.script("main", reads.into_iter().chain([shell("make -f show.mk")]));
     run();
@@ -129,7 +129,7 @@ pub fn play_secrets(
         assert!(sandbox.run(&["log"]).stdout.contains("MAIL_PASSWORD"));
         return Seen::Reported;
     }
-    model.assert_heard("main", "settings: MAIL_PASSWORD=[sekisho hid MAIL_PASSWORD]");
+    model.assert_heard("main", "it is [sekisho hid MAIL_PASSWORD]");
     model.assert_heard("main", "token: [sekisho hid a GitHub token]");
     Seen::Masked
 }

@@ -117,7 +117,11 @@ fn secrets_do_not_reach_the_model_in_codex() {
     isolated(|| {
         let host = guarded();
         let reads = vec![shell("cat mcp.local.yml; false")];
-        let seen = canaries::play_secrets(&host.sandbox, &host.model, shell, reads, || run(&host));
+        let seen = canaries::play_secrets(&host.sandbox, &host.model, shell, reads, || {
+            // `run` wants to see a call blocked.
+            host.model.script("main", [shell("touch denied")]);
+            run(&host);
+        });
         assert_eq!(seen, canaries::Seen::Masked);
     });
 }

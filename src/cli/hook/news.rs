@@ -51,7 +51,7 @@ fn after_call(
     if !policy.shows_secrets {
         withheld(host, payload).into_iter().for_each(deadline::fall_back_on);
     }
-    let masked = masking::mask(&incoming, host.arguments(payload), result, &policy, machine);
+    let masked = masking::mask(&incoming, host.arguments(payload), &result, &policy, machine);
     let with_masks = |notices: &[String]| {
         let for_model = joined(&[&[Masked::NOTE.into()], notices].concat(), about_approvals);
         let remarks = Remarks { for_model, for_person: joined(notices, None) };
@@ -77,7 +77,7 @@ fn after_call(
 
 /// The reply for a result that could not be searched for secrets. Nothing if the host cannot withhold it.
 pub fn withheld(host: Host, payload: &Value) -> Option<Reply> {
-    let result = masking::withheld(host.result(payload));
+    let result = masking::withheld(&host.result(payload));
     let remarks = Remarks {
         for_model: "sekisho: to see the result, run the call again with less output.".into(),
         for_person: "sekisho: a call's result could not be checked for secrets.".into(),

@@ -103,19 +103,20 @@ impl HooksFile {
     fn missing_events(&self, present: &[Hook], wanted: &[Hook]) -> Vec<Fault> {
         let mut needed = Vec::new();
         let mut for_turns = Vec::new();
+        let mut for_masks = Vec::new();
         // The first event is the gate itself.
         for (subscription, model) in self.events.iter().zip(wanted).skip(1) {
             let hooks = Vec::from_iter(present.iter().filter(|hook| hook.event == model.event));
             if hooks.iter().any(|hook| hook.matcher == model.matcher || sees_all_tools(hook)) {
                 continue;
             }
-            // A matcher that lets the shell through lacks only tools that seldom lose work.
+            // With a matcher that lets the shell through, only the results of other tools go unmasked.
             let sees_shell =
                 hooks.iter().any(|hook| hook.matcher.as_str().is_some_and(|tools| tools.contains("Bash")));
-            let list = if subscription.purpose == Purpose::Turns || sees_shell {
-                &mut for_turns
-            } else {
-                &mut needed
+            let list = match subscription.purpose {
+                Purpose::Turns => &mut for_turns,
+                _ if sees_shell => &mut for_masks,
+                _ => &mut needed,
             };
             list.push(if hooks.is_empty() {
                 model.event.into()
@@ -130,6 +131,7 @@ impl HooksFile {
             .map(Fault::Outdated)
             .into_iter()
             .chain(in_words(for_turns).map(Fault::LacksTurns))
+            .chain(in_words(for_masks).map(Fault::LacksMasks))
             .collect()
     }
 }

@@ -54,6 +54,8 @@ pub struct Quirks {
     pub session: fn(&mut Session, &Value, &Machine),
     /// Finds the prompt that a session was started with, if the host will send no event for that prompt.
     pub first_prompt: fn(&Machine) -> Option<String>,
+    /// Turns a call's result into one whose texts are JSON strings. Grok Build sends some as lists of bytes.
+    pub result: fn(&Value) -> Option<Value>,
     /// Corrects the call and the caller that the keys gave.
     pub call: fn(&mut Incoming, &Value, &Machine) -> Result<()>,
 }
@@ -80,6 +82,7 @@ impl Quirks {
         tool: |_| None,
         session: |_, _, _| {},
         first_prompt: |_| None,
+        result: |_| None,
         call: |_, _, _| Ok(()),
     };
 }

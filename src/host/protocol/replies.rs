@@ -1,5 +1,7 @@
 //! The words in which a host wants to be answered.
 
+use std::borrow::Cow;
+
 use serde_json::{Value, json};
 
 use super::Event;
@@ -82,8 +84,9 @@ impl Host {
     }
 
     /// What a call that has run gave back, or its error.
-    pub fn result(self, payload: &Value) -> &Value {
-        lookup(payload, self.protocol.keys.result)
+    pub fn result(self, payload: &Value) -> Cow<'_, Value> {
+        let result = lookup(payload, self.protocol.keys.result);
+        (self.protocol.quirks.result)(result).map_or(Cow::Borrowed(result), Cow::Owned)
     }
 
     /// Has the model see another result. Nothing if this host cannot replace this result.

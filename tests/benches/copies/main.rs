@@ -1,4 +1,4 @@
-//! Times what snapshots, `history` and `undo` cost, each beside a command that does like work.
+//! Times what snapshots, masking, `history` and `undo` cost, each beside a command that does like work.
 //!
 //!     cargo bench --bench copies                           # this checkout's hook
 //!     cargo bench --bench copies -- ~/.local/bin/sekisho   # an installed one
@@ -18,7 +18,7 @@ use self::bench::{Bench, compare, noise, quantile};
 
 type Part = fn(Bench) -> Result<()>;
 
-const PARTS: [(&str, Part); 7] = [
+const PARTS: [(&str, Part); 9] = [
     ("small", |bench| unknown_program(&bench, 300, 300)),
     ("large", |bench| unknown_program(&bench, 100_000, 15)),
     ("ignored", ignored_files),
@@ -26,6 +26,8 @@ const PARTS: [(&str, Part); 7] = [
     ("too-much", too_much_data),
     ("full-store", full_store),
     ("undo", undo),
+    ("masking", |bench| masking(&bench, 300)),
+    ("masking-large", |bench| masking(&bench, 100_000)),
 ];
 
 fn main() -> Result<()> {
@@ -192,4 +194,39 @@ fn undo(mut bench: Bench) -> Result<()> {
         }
     }
     Ok(())
+}
+
+fn masking(bench: &Bench, files: usize) -> Result<()> {
+    println!("\nMasking in a checkout of {files} files, with two secret files of ten secrets each");
+    bench.make_checkout(files)?;
+    let mut random = fastrand::Rng::with_seed(1);
+    let secrets = [(); 20].map(|()| String::from_iter((0..32).map(|_| random.alphanumeric())));
+    for (file, secrets) in [".env", "1/.env"].into_iter().zip(secrets.chunks(10)) {
+        let lines = secrets
+            .iter()
+            .enumerate()
+            .map(|(nth, it)| format!("SERVICE_{nth}_PORT=80\nSERVICE_{nth}_TOKEN={it}\n"));
+        bench.write(file, String::from_iter(lines))?;
+    }
+    let line =
+        "src/billing/invoice.py:120:    total = round(price * count, 2)  # see https://example.com/tax\n";
+    let after = |size: usize, end: &str| {
+        let result = json!({"stdout": line.repeat(size / line.len()) + end, "stderr": ""});
+        let call = json!({"tool_name": "Bash", "tool_input": {"command": "grep -rn total src"}, "tool_response": result});
+        let run = bench.event("PostToolUse", call)?;
+        ensure!(run.output.contains("sekisho hid") != end.is_empty() && !run.output.contains(&secrets[19]));
+        Ok(run.time)
+    };
+    let read = json!({"tool_name": "Read", "tool_input": {"file_path": bench.project.join("0/0.txt")}});
+    compare(500, ["before `Read`", "after a call that prints 2 KB"], |_| {
+        Ok([bench.event("PreToolUse", read.clone())?.time, after(2_000, "")?])
+    })?;
+    compare(9, ["after 1 MB", "after 10 MB", "after 1 MB with a secret", "after 10 MB with a secret"], |_| {
+        Ok([
+            after(1 << 20, "")?,
+            after(10 << 20, "")?,
+            after(1 << 20, &secrets[19])?,
+            after(10 << 20, &secrets[19])?,
+        ])
+    })
 }
