@@ -3,6 +3,7 @@
 
 use std::path::Path;
 
+use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::abilities::Agents;
@@ -16,6 +17,7 @@ use super::registration::{Loader, Registration};
 use super::{Adapter, Can, Host, Session};
 use crate::plumbing::{Machine, Names, text};
 use crate::programs::table::program;
+use crate::vocabulary::Masking;
 
 pub const HOST: Host = Host(&GROK);
 
@@ -36,6 +38,7 @@ static GROK: Adapter = Adapter {
             start: "workspaceRoot",
             tool: "toolName tool_name",
             arguments: "toolInput tool_input",
+            result: "toolResult tool_response error",
             agent_id: "",
             agent_type: "",
             ..Keys::USUAL
@@ -43,8 +46,19 @@ static GROK: Adapter = Adapter {
         tools: TOOLS,
         mcp: McpNames::JoinedBy("__"),
         // Grok drops what a hook says at the start of a session or a turn.
-        replies: Replies { answer: reply, at_start: None, ..Replies::USUAL },
-        quirks: Quirks { event: event_of_subagent, session: join_main_session, ..Quirks::NONE },
+        replies: Replies {
+            answer: reply,
+            at_start: None,
+            new_result,
+            masking: Masking::Always,
+            ..Replies::USUAL
+        },
+        quirks: Quirks {
+            event: event_of_subagent,
+            session: join_main_session,
+            result: with_bytes_as_text,
+            ..Quirks::NONE
+        },
         ..Protocol::USUAL
     },
     registration: Registration::by(Loader::Borrowed),
@@ -72,6 +86,29 @@ fn reply(_: &Value, answer: &Answer, notices: &[String]) -> Reply {
         _ => replies::notices_only(notices),
     };
     Reply::to(answer, output)
+}
+
+/// The fields of a result in which a program's output comes as a list of bytes.
+const BYTES: Names = Names("output stdout stderr");
+
+fn with_bytes_as_text(result: &Value) -> Option<Value> {
+    let mut result = result.clone();
+    for field in BYTES.each() {
+        if let Ok(bytes) = Vec::<u8>::deserialize(&result[field]) {
+            result[field] = String::from_utf8_lossy(&bytes).into();
+        }
+    }
+    Some(result)
+}
+
+/// A result that was too large for the payload has lost its shape, and Grok ignores a replacement without that.
+fn new_result(payload: &Value, mut result: Value, remarks: &replies::Remarks) -> Option<String> {
+    for field in BYTES.each().filter(|field| payload["toolResult"][field].is_array()) {
+        if let Some(text) = result.get_mut(field).filter(|it| it.is_string()) {
+            *text = text.as_str().unwrap_or_default().as_bytes().into();
+        }
+    }
+    replies::updated_tool_output(payload, result, remarks).filter(|_| payload["toolResultTruncated"] != true)
 }
 
 /// Grok cuts a reason off after 256 characters. A longer one is reduced to its first line and the way to approve the call.

@@ -172,7 +172,7 @@ impl HooksFile {
             handler["command"] =
                 format!("{}{}", handler["command"].as_str().unwrap_or_default(), shell.or_refuse()).into();
         }
-        json::each_text(&mut handler, &|text| match text {
+        handler = json::with_texts(&handler, &mut |_, text| match text {
             BINARY => binary.into(),
             _ => text.replace(BINARY, &shell.starting(binary)),
         });
