@@ -107,7 +107,7 @@ pub const PROGRAMS: &[Program] = &[
     program("aws-vault", "exec -d 1h a -- rm b", WRAPPED)
         .takes(&[valued("-d -t --duration --mfa-token --region"), switch("-n -s --no-session")])
         .rows(&[on("exec *", RunsInProject), on("export", Reveals), on("remove|rm", DESTROYS)]),
-    program("pm2", "env 0", "show a process's settings")
+    program("pm2", "jlist", "show a process's settings")
         .rows(&[on("env|jlist|prettylist", PrintsSettings("a process's settings"))]),
     program("envchain", "a rm b", WRAPPED).rows(&[on("*", RunsInProject)]),
     program("summon envconsul", "-- rm b", WRAPPED).does(RunsInProject),
