@@ -17,7 +17,11 @@ pub fn read(path: &Path) -> io::Result<String> {
 
 /// The same for a file that its own program reads whatever the encoding: stray bytes are replaced.
 pub fn read_lossy(path: &Path) -> io::Result<String> {
-    Ok(UTF_8.decode(&bytes(path)?).0.into_owned())
+    Ok(decode_lossy(&bytes(path)?))
+}
+
+pub fn decode_lossy(bytes: &[u8]) -> String {
+    UTF_8.decode(bytes).0.into_owned()
 }
 
 pub fn bytes(path: &Path) -> io::Result<Vec<u8>> {

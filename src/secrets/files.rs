@@ -14,7 +14,7 @@ use crate::plumbing::{Machine, Names, state, system, text, time::milliseconds};
 use crate::policy::Listed;
 use crate::stakes::Worth;
 use crate::store::Name;
-use crate::workspace::has_tool_folder_name;
+use crate::workspace::{has_tool_folder_name, store_of};
 
 /// A list with another version is made anew.
 const VERSION: u32 = 1;
@@ -48,7 +48,7 @@ pub struct List {
     has_changed: bool,
 }
 
-/// The list of the project, and that of the checkout in which the call runs if that is another.
+/// The list of the project, and those of the checkout in which the call runs and of the main one, if they are others.
 pub fn lists(worth: &Worth) -> Vec<List> {
     roots(worth).iter().map(|root| List::current(root, worth)).collect()
 }
@@ -62,7 +62,13 @@ fn roots(worth: &Worth) -> Vec<PathBuf> {
     let project = workspace.project().map(PathBuf::from);
     let is_in_project = project.as_ref().is_some_and(|project| start.starts_with(project));
     let other = (!is_in_project).then(|| workspace.bounds_of(&start).unwrap_or(start));
-    project.into_iter().chain(other).collect()
+    // A new worktree has no `.env` of its own, and programs in it often use the main checkout's.
+    let main = project
+        .as_deref()
+        .filter(|it| it.join(".git").is_file())
+        .map(store_of)
+        .filter(|it| it.ends_with(".git"));
+    project.into_iter().chain(other).chain(main.and_then(|it| Some(it.parent()?.into()))).collect()
 }
 
 /// Adds a secret file that a snapshot has come across.

@@ -21,7 +21,7 @@ const STORES: Names = Names(
 /// A larger file is data, and not a list of settings.
 const MAX_FILE: usize = 256 << 10;
 /// Each value costs one pass over every text that is searched.
-const MAX_VALUES: usize = 2_000;
+pub const MAX_VALUES: usize = 2_000;
 
 pub fn all<'p>(project_files: impl Iterator<Item = &'p Path>, worth: &Worth) -> Vec<Rc<Secret>> {
     let workspace = worth.workspace;
@@ -56,17 +56,22 @@ pub fn in_file(file: &Path, worth: &Worth) -> Vec<Rc<Secret>> {
     }
     let origin = Origin::File(PathBuf::from(file), worth.workspace.shown(file));
     let file_name = file.file_name().unwrap_or_default().to_string_lossy();
-    let mut secrets = Vec::new();
     let unnamed = unnamed_passwords(&file_name, &text);
     if !unnamed.is_empty() {
         return named("password", unnamed, &origin, worth.profile);
     }
-    for setting in settings::read(&text).filter(|setting| may_be_secret(&setting.value)) {
+    in_text_of_file(&text, &origin, worth.profile)
+}
+
+/// The secrets in some lines that are known to come from a secret file.
+pub fn in_text_of_file(text: &str, origin: &Origin, profile: &Profile) -> Vec<Rc<Secret>> {
+    let mut secrets = Vec::new();
+    for setting in settings::read(text).filter(|setting| may_be_secret(&setting.value)) {
         let Setting { name, value, .. } = &setting;
         // A service account's key is often a whole JSON file in one variable.
         let inner = settings::read(if value.starts_with("{\"") { value } else { "" });
         for Setting { name, value, .. } in inner.filter(|it| is_secret_name(it.name)) {
-            secrets.extend(named(name, values::parts_of_named(name, &value), &origin, worth.profile));
+            secrets.extend(named(name, values::parts_of_named(name, &value), origin, profile));
         }
         let parts = if is_secret_name(name) {
             values::parts_of_named(name, value)
@@ -75,7 +80,7 @@ pub fn in_file(file: &Path, worth: &Worth) -> Vec<Rc<Secret>> {
         } else {
             values::parts_of_any(name, value)
         };
-        secrets.extend(named(name, parts, &origin, worth.profile));
+        secrets.extend(named(name, parts, origin, profile));
     }
     secrets
 }
@@ -94,26 +99,14 @@ fn unnamed_passwords(file_name: &str, text: &str) -> Vec<String> {
     passwords.into_iter().filter(|it| is_password(it)).map(String::from).collect()
 }
 
-/// The secrets among some settings that a call has printed, going by their names.
-pub fn in_settings<'t>(text: &'t str, profile: &Profile) -> Vec<(Setting<'t>, Vec<Rc<Secret>>)> {
-    let with_secrets = |setting: Setting<'t>| {
-        let is_secret =
-            may_be_secret(&setting.value) && (setting.is_sensitive || is_secret_name(setting.name));
-        let parts = is_secret.then(|| values::parts_of_named(setting.name, &setting.value))?;
-        let secrets = named(setting.name, parts, &Origin::Named, profile);
-        (!secrets.is_empty()).then_some((setting, secrets))
-    };
-    settings::read(text).filter_map(with_secrets).take(MAX_VALUES).collect()
-}
-
 /// Leaves out what the person has marked as no secret.
-fn named(name: &str, parts: Vec<String>, origin: &Origin, profile: &Profile) -> Vec<Rc<Secret>> {
+pub fn named(name: &str, parts: Vec<String>, origin: &Origin, profile: &Profile) -> Vec<Rc<Secret>> {
     if parts.is_empty() || profile.is_public_name(name) {
         return Vec::new();
     }
     // The name goes into a mask, and into messages for the model.
     let is_fit = |next: &char| next.is_ascii_alphanumeric() || "_-.".contains(*next);
-    let name = String::from_iter(name.chars().filter(is_fit).take(60));
+    let name = String::from_iter(name.trim_start_matches('-').chars().filter(is_fit).take(60));
     let secret = |value| Rc::new(Secret { name: name.clone(), origin: origin.clone(), value });
     parts.into_iter().filter(|value| !profile.is_public_value(value)).map(secret).collect()
 }

@@ -5,6 +5,7 @@
 
 mod files;
 mod known;
+mod printed;
 pub mod settings;
 mod shapes;
 mod spellings;
@@ -14,11 +15,11 @@ use std::cell::OnceCell;
 use std::collections::BTreeSet;
 use std::fmt;
 use std::ops::Range;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::rc::Rc;
 
 pub use self::files::{below as files_below, note as note_file};
-pub use self::known::in_settings;
+pub use self::printed::named_in;
 pub use self::shapes::is_token;
 pub use self::values::is_plain_setting;
 use crate::stakes::Worth;
@@ -109,12 +110,22 @@ impl<'a> Secrets<'a> {
         if secrets.is_empty() {
             return BTreeSet::new();
         }
-        checkout().map(|it| committed_in(&it, "HEAD", secrets.into_iter())).unwrap_or_default()
+        match checkout() {
+            Some(checkout) => committed_in(&checkout, "HEAD", secrets.into_iter()),
+            None => {
+                secrets.into_iter().filter(|it| self.is_from_example(it)).map(|it| it.value.clone()).collect()
+            }
+        }
     }
 
-    /// The secrets in one more file, which may have been made since the project was last searched.
-    pub fn in_file(&self, file: &Path) -> Vec<Rc<Secret>> {
-        known::in_file(file, &self.worth)
+    /// Outside git nothing is committed, but a `.env` is often a copy of the `.env.example` beside it.
+    fn is_from_example(&self, secret: &Secret) -> bool {
+        let Origin::File(file, _) = &secret.origin else { return false };
+        let example = |ending| self.worth.workspace.text(&file.with_added_extension(ending));
+        ["example", "sample", "template"]
+            .into_iter()
+            .filter_map(example)
+            .any(|text| text.contains(&secret.value))
     }
 }
 

@@ -88,6 +88,9 @@ pub fn find(text: &str) -> Vec<Found> {
             add("a password in a URL", password.clone(), password);
         }
     }
+    for token in starts(text, "https://").filter_map(|start| token_as_user(text, start + "https://".len())) {
+        add("a token in a URL", token.clone(), token);
+    }
     found
 }
 
@@ -167,4 +170,15 @@ fn private_key_at(text: &str, start: usize) -> Option<(Range<usize>, Range<usize
     // OpenSSH's keys all have the same first line.
     let telling_line = lines.get(1).or(lines.first())?.clone();
     (looks_random(&text[body.clone()]) && body.len() > SHORTEST_LINE + 20).then_some((body, telling_line))
+}
+/// The token in `https://TOKEN@host`. Sentry's addresses have one that is meant to be public.
+fn token_as_user(text: &str, start: usize) -> Option<Range<usize>> {
+    const SHORTEST: usize = 32;
+    let length = text[start..].bytes().take(LONGEST).take_while(u8::is_ascii_alphanumeric).count();
+    let (token, rest) = text[start..].split_at(length);
+    let address =
+        rest.strip_prefix('@').or(rest.strip_prefix(":@")).or(rest.strip_prefix(":x-oauth-basic@"))?;
+    let is_sentrys = address[..address.floor_char_boundary(60)].contains("sentry");
+    (length >= SHORTEST && looks_random(token) && !is_placeholder(token) && !is_sentrys)
+        .then_some(start..start + length)
 }

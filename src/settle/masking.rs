@@ -62,7 +62,7 @@ pub fn mask(
         let find = |text: &&str| {
             let mut found = secrets.find(text);
             found.extend(secrets::find_values(
-                &named_in(text, &secrets, worth, &|| origins.prints_settings),
+                &secrets::named_in(text, worth, &|| origins.prints_settings),
                 text,
             ));
             found
@@ -82,28 +82,6 @@ pub fn mask(
             json::with_texts(result, &mut |_, text| secrets::masked(text, found.next().unwrap_or_default()));
         (!names.is_empty()).then_some(Masked { result, names })
     })
-}
-
-/// The secrets that a text gives away by naming them. A name alone proves nothing, since `token = parse(line)` is code.
-/// So the line must come from a secret file, as in `api/.env:3:TOKEN=…`, or the call must print settings.
-fn named_in(
-    text: &str,
-    secrets: &Secrets,
-    worth: &Worth,
-    prints_settings: &dyn Fn() -> bool,
-) -> Vec<Rc<Secret>> {
-    let mut named = BTreeSet::new();
-    let mut files = BTreeSet::new();
-    for (setting, values) in secrets::in_settings(text, worth.profile) {
-        files.extend(setting.lead.split_once(':').map(|(file, _)| worth.workspace.start().join(file)));
-        if prints_settings() {
-            named.extend(values);
-        }
-    }
-    named.extend(
-        files.iter().filter(|file| worth.has_secret_name(file)).flat_map(|file| secrets.in_file(file)),
-    );
-    named.into_iter().collect()
 }
 
 fn origins(incoming: &Incoming, policy: &Policy, machine: &Machine) -> Origins {

@@ -131,6 +131,7 @@ fn tokens_keys_and_passwords_are_known_by_their_shapes() {
         (format!("+TOKEN={}\n", key("ghp_", 36)), "+TOKEN=[sekisho hid a GitHub token]\n"),
         (format!("\"a\\n{}\"", key("sk-ant-api03-", 90)), "\"a\\n[sekisho hid an Anthropic key]\""),
         (format!("\x1b[31m{}.", key("sk_live_", 24)), "\x1b[31m[sekisho hid a Stripe key]."),
+        (format!("https://{}@host.org", key("", 40)), "https://[sekisho hid a token in a URL]@host.org"),
         (key("AKIA", 16).to_uppercase(), "[sekisho hid an AWS access key]"),
         (
             format!("https://me:{}@example.com/a.git", key("", 16)),
@@ -208,6 +209,42 @@ fn programs_that_print_settings_are_masked_by_name() {
         assert_eq!(seen(&sandbox, command, &output), masked);
         assert_eq!(seen(&sandbox, "cat src/fixture.txt", &output), output);
     }
+}
+
+#[test]
+fn lines_from_a_secret_file_that_is_gone_or_elsewhere_are_masked() {
+    let (sandbox, _) = with_password();
+    let value = key("", 14);
+    for output in [
+        "diff --git a/.env b/.env\n--- a/.env\n@@ -1 +0,0 @@\n-OLD_TOKEN=%\n",
+        "../other/.env:2:OLD_TOKEN=%\n",
+    ] {
+        assert_eq!(
+            seen(&sandbox, "./show", &output.replace('%', &value)),
+            output.replace('%', "[sekisho hid OLD_TOKEN]")
+        );
+        let of_code = output.replace('%', &value).replace(".env", "test.sh");
+        assert_eq!(seen(&sandbox, "./show", &of_code), of_code);
+    }
+}
+
+#[test]
+fn a_worktree_knows_the_secrets_of_the_main_checkout() {
+    let (mut sandbox, password) = with_password();
+    sandbox.git("worktree add -q --detach ../tree");
+    sandbox.project = sandbox.path("~/tree");
+    let mut call = printed("./show", &password);
+    call["cwd"] = "/home/user/tree".into();
+    assert_eq!(stdout_in(&sandbox.hook(&[], &call), &password), "[sekisho hid MAIL_PASSWORD]");
+}
+
+#[test]
+fn outside_git_a_value_from_the_example_file_is_no_secret() {
+    let (sandbox, value) = (Sandbox::new(), key("", 14));
+    sandbox.write(".env", format!("TOKEN={value}\n"));
+    assert_ne!(seen(&sandbox, "./show", &value), value);
+    sandbox.write(".env.example", format!("TOKEN={value}\n"));
+    assert_eq!(seen(&sandbox, "./show", &value), value);
 }
 
 #[test]

@@ -121,6 +121,28 @@ fn a_commit_is_judged_by_what_it_would_take() {
 }
 
 #[test]
+fn a_commit_is_judged_with_what_the_same_call_puts_into_it() {
+    let (sandbox, password) = with_password();
+    sandbox.write("mail.local.yml", format!("password: {password}\n"));
+    expect(
+        &sandbox,
+        "secret.in-commit",
+        &[
+            "cp mail.local.yml mail.yml && git add -A && git commit -m Work",
+            "echo %t > a.local.yml && git add -f a.local.yml && git commit -m Work",
+            "echo TOKEN=%t > .env.production && git add . && git commit -m Work",
+        ],
+    );
+    expect(&sandbox, "pass", &["cp mail.local.yml b.local.yml && git add -A && git commit -m Work"]);
+
+    std::fs::remove_dir_all(sandbox.path(".git")).unwrap();
+    sandbox.write("compose.yml", "");
+    expect(&sandbox, "pass", &["git init && git add -A && git commit -m First"]);
+    sandbox.write("large.ipynb", " ".repeat(5 << 20) + &password);
+    expect(&sandbox, "secret.in-commit", &["git init && git add -A && git commit -m First"]);
+}
+
+#[test]
 fn a_key_that_is_committed_already_may_be_moved() {
     let (sandbox, _) = with_password();
     let text = format!("FAKE = '{}'\n", key("ghp_", 36));
