@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
+use crate::plumbing::system;
 use crate::rules::{Case, Cases};
 use crate::stakes::{Stakes, Worth};
 use crate::store::{Move, Name, Reason, Role};
@@ -303,8 +304,9 @@ impl Plan {
         for word in step.words.iter().chain(&step.prefix).map(String::as_str).chain(quoted).take(MAX_WORDS) {
             let word = word.split_once('=').map_or(word, |(_, value)| value);
             let leads_elsewhere =
-                word.starts_with('/') || word.contains("..") || workspace.project().is_none();
-            let path = (leads_elsewhere && !word.contains(['\n', HOLE])).then(|| folder.join(word));
+                Path::new(word).has_root() || word.contains("..") || workspace.project().is_none();
+            let path = (leads_elsewhere && !word.contains(['\n', HOLE]))
+                .then(|| folder.join(system::path_from_host(word)));
             let Some(path) = path.filter(|path| path.exists()).map(|path| workspace.resolve(&path)) else {
                 continue;
             };

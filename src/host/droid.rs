@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::abilities::Agents;
 use super::flags::{Flags, host_process};
-use super::hooks::{Format, HooksFile, Shell, for_turns, gate, needed};
+use super::hooks::{Format, HookShell, HooksFile, for_turns, gate, needed};
 use super::launch::{ABOUT_ITSELF, MANAGES, may_be_prompt, starts_agent};
 use super::program::Command;
 use crate::programs::Run;
@@ -114,7 +114,7 @@ const HOOKS: HooksFile = HooksFile {
         for_turns("SessionEnd"),
     ],
     obstacle: hidden_hooks,
-    on_windows: (Shell::Cmd, "{}"),
+    on_windows: (HookShell::Cmd, "{}"),
     ..HooksFile::USUAL
 };
 

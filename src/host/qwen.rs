@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::abilities::{Access, Agent, Agents};
 use super::claude::definition::{Definition, front_matter};
 use super::definitions::below;
-use super::hooks::{Format, HooksFile, Shell, for_turns, gate, needed};
+use super::hooks::{Format, HookShell, HooksFile, for_turns, gate, needed};
 use super::launch::{ABOUT_ITSELF, MANAGES, may_be_prompt, starts_agent};
 use super::program::Command;
 use crate::programs::Run;
@@ -130,7 +130,7 @@ const HOOKS: HooksFile = HooksFile {
         for_turns("SubagentStop"),
         for_turns("SessionEnd"),
     ],
-    on_windows: (Shell::PowerShell, r#"{"shell": "powershell"}"#),
+    on_windows: (HookShell::Pwsh, r#"{"shell": "powershell"}"#),
     ..HooksFile::USUAL
 };
 

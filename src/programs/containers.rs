@@ -170,12 +170,19 @@ fn start(run: &mut Run, options: &Options) {
             let mut fields = spec.text.split(',').filter_map(|field| field.split_once('='));
             fields.find(|(name, _)| Names(names).has(name)).map(|(_, value)| value)
         };
-        let mut parts = spec.text.split(':');
+        // The colon after a drive's letter parts nothing, as in `C:\app:/app`.
+        let has_drive =
+            spec.text.get(1..3) == Some(":\\") || (cfg!(windows) && spec.text.get(1..3) == Some(":/"));
+        let mut colons = 0;
+        let mut parts = spec.text.split(|next| {
+            colons += usize::from(next == ':');
+            next == ':' && (colons > 1 || !has_drive)
+        });
         let (from, inside) = field("source src")
             .zip(field("target destination dst dest"))
             .or_else(|| parts.next().zip(parts.next()))?;
         // A named volume holds data of which nothing is known here.
-        let from = if from.starts_with(['/', '.', HOLE]) {
+        let from = if has_drive || from.starts_with(['/', '.', HOLE]) {
             run.target(&from.into())
         } else {
             Value::from(from).target("/volumes", &Place::Container)

@@ -13,7 +13,7 @@ enum Waits {
 }
 
 const PROMPTS: &[(Names, Waits)] = &[
-    (Names("ash bash csh dash fish ksh sh tcsh zsh pwsh"), Waits::WithoutCode),
+    (Names("ash bash csh dash fish ksh sh tcsh zsh pwsh powershell cmd"), Waits::WithoutCode),
     (
         Names("deno ipython irb lua node perl pypy pypy3 python python2* python3 python3.* ruby"),
         Waits::WithoutCode,

@@ -65,7 +65,7 @@ impl Case<'_> {
         // PowerShell's cmdlets read `~`, a backslash and a drive themselves, so such a word is not the path.
         let is_powershell = matches!(self.call.action, Action::PowerShell(_));
         let is_as_written =
-            |word: &String| !word.contains(HOLE) && !(is_powershell && word.contains(['~', '\\', ':']));
+            |word: &String| !(word.contains(HOLE) || (is_powershell && word.contains(['~', '\\', ':'])));
         let stays =
             |word: &String| is_as_written(word) && word.split('=').all(|part| is_ours(Path::new(part)));
         let is_local = match step.words.as_slice() {

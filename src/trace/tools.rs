@@ -5,8 +5,8 @@ use std::rc::Rc;
 use super::{Traced, Tracer};
 use crate::programs::{self, Run, Transfer};
 use crate::vocabulary::{
-    Action, Call, Change, Delegate, Edits, Effect, FileAction, GitChange, HOLE, Shown, Source,
-    TextSearch, Value,
+    Action, Call, Change, Delegate, Edits, Effect, FileAction, GitChange, HOLE, Shown, Source, TextSearch,
+    Value,
 };
 
 impl Tracer<'_> {

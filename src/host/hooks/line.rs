@@ -5,18 +5,19 @@ use crate::shell::powershell::{self, syntax};
 
 /// The shell that runs a handler.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Shell {
+pub enum HookShell {
     Posix,
-    PowerShell,
+    /// PowerShell 7 or Windows PowerShell.
+    Pwsh,
     Cmd,
 }
 
-impl Shell {
+impl HookShell {
     /// The start of a line that runs this program. cmd would drop the quotes at the very start of a line.
     pub fn starting(self, program: &str) -> String {
         match self {
             Self::Posix => shell_words::quote(program).into(),
-            Self::PowerShell => format!("& '{}'", program.replace('\'', "''").replace('’', "’’")),
+            Self::Pwsh => format!("& '{}'", program.replace('\'', "''").replace('’', "’’")),
             Self::Cmd => format!("call \"{program}\""),
         }
     }
@@ -26,7 +27,7 @@ impl Shell {
     pub fn or_refuse(self) -> &'static str {
         match self {
             Self::Posix | Self::Cmd => " || exit 2",
-            Self::PowerShell => "; if ($LASTEXITCODE -ne 0) { exit 2 }",
+            Self::Pwsh => "; if ($LASTEXITCODE -ne 0) { exit 2 }",
         }
     }
 }
@@ -53,7 +54,7 @@ mod tests {
     #[test]
     fn a_path_with_odd_signs_is_read_back_in_each_form() {
         let program = r"C:\Users\O'Neil & $on’s\sekisho.exe";
-        for shell in [Shell::Posix, Shell::PowerShell, Shell::Cmd] {
+        for shell in [HookShell::Posix, HookShell::Pwsh, HookShell::Cmd] {
             let line = format!("{} hook --host a{}", shell.starting(program), shell.or_refuse());
             assert_eq!(words(&line).unwrap()[..4], [program, "hook", "--host", "a"], "{line}");
         }

@@ -20,7 +20,7 @@ use crate::vocabulary::{After, Tampering};
 
 pub use entries::{binary, entries};
 pub use format::Format;
-pub use line::Shell;
+pub use line::HookShell;
 
 /// In a handler, the binary's path. Inside a longer text it is quoted for a shell.
 const BINARY: &str = "{sekisho}";
@@ -42,7 +42,7 @@ pub struct HooksFile {
     pub events: &'static [Subscription],
     pub on_crash: OnCrash,
     /// The shell that runs a handler's command on Windows, and the JSON of any keys that choose it.
-    pub on_windows: (Shell, &'static str),
+    pub on_windows: (HookShell, &'static str),
     /// Finds a mistake for which the host would ignore a file that is valid JSON.
     pub mistake: fn(&Value) -> Option<String>,
     /// Finds a reason not to write a file, such as that it would hide the user's other hooks.
@@ -76,7 +76,7 @@ pub enum OnCrash {
     AlwaysBlocks,
     /// The handler needs the keys in this JSON.
     NeedsKeys(&'static str),
-    /// The command must end in [`Shell::or_refuse`].
+    /// The command must end in [`HookShell::or_refuse`].
     NeedsExitCode,
 }
 
@@ -112,7 +112,7 @@ impl HooksFile {
         header: "{}",
         events: &[],
         on_crash: OnCrash::NeedsExitCode,
-        on_windows: (Shell::PowerShell, "{}"),
+        on_windows: (HookShell::Pwsh, "{}"),
         mistake: |_| None,
         obstacle: |_| None,
         load: None,
@@ -132,7 +132,7 @@ impl HooksFile {
             if handler["command"].is_string() && handler["args"].is_array() {
                 let line = shell_words::join(entries::words(&handler).unwrap_or_default());
                 handler["command"] =
-                    format!("{line}{}", if is_gate { Shell::Posix.or_refuse() } else { "" }).into();
+                    format!("{line}{}", if is_gate { HookShell::Posix.or_refuse() } else { "" }).into();
                 handler.as_object_mut().map(|handler| handler.shift_remove("args"));
             }
             shared::make_portable(&mut handler, is_gate.then_some((host, subscription.event)));
@@ -163,7 +163,7 @@ impl HooksFile {
         let is_gate = subscription.purpose == Purpose::Gate;
         let crash_keys =
             if let (OnCrash::NeedsKeys(keys), true) = (&self.on_crash, is_gate) { keys } else { "{}" };
-        for keys in [crash_keys, if shell == Shell::Posix { "{}" } else { self.on_windows.1 }] {
+        for keys in [crash_keys, if shell == HookShell::Posix { "{}" } else { self.on_windows.1 }] {
             for (key, value) in serde_json::from_str::<serde_json::Map<_, _>>(keys)? {
                 handler[key] = value;
             }
@@ -179,14 +179,14 @@ impl HooksFile {
         Ok(handler)
     }
 
-    fn shell_for(&self, binary: &str) -> Shell {
-        if binary.to_lowercase().ends_with(".exe") { self.on_windows.0 } else { Shell::Posix }
+    fn shell_for(&self, binary: &str) -> HookShell {
+        if binary.to_lowercase().ends_with(".exe") { self.on_windows.0 } else { HookShell::Posix }
     }
 
     /// PowerShell does not pass the guard's exit code on by itself, so there every line needs the ending.
-    fn needs_exit_code(&self, shell: Shell, handler: &Value) -> bool {
+    fn needs_exit_code(&self, shell: HookShell, handler: &Value) -> bool {
         matches!(self.on_crash, OnCrash::NeedsExitCode)
-            || (shell == Shell::PowerShell && handler["args"].is_null())
+            || (shell == HookShell::Pwsh && handler["args"].is_null())
     }
 
     /// Without a binary, our hooks are removed.

@@ -146,11 +146,9 @@ impl Bound {
             });
             bound.named.push((parameter.name().into(), value));
         }
-        // `-LiteralPath` stands in for the first parameter.
-        let is_free = |name: &&str| {
-            !bound.has(name)
-                && !(name.ends_with("Path") && *name == own[0].name() && bound.has("LiteralPath"))
-        };
+        // `-LiteralPath` stands in for `-Path`.
+        let is_replaced = |name: &str| name == "Path" && bound.has("LiteralPath");
+        let is_free = |name: &&str| !bound.has(name) && !is_replaced(name);
         let mut free =
             Vec::from_iter(own[..positions].iter().map(|it| it.name()).filter(is_free)).into_iter();
         for argument in unnamed {

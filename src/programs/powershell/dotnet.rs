@@ -129,7 +129,9 @@ fn on_disk(run: &mut Run, is_folder: bool, method: &str, args: &[Object]) -> Obj
     } else if is("createdirectory") {
         run.acts_as("mkdir", &["-p".into(), "--".into(), path.clone()]);
         return file_object(run, &path);
-    } else if is("create createtext openwrite") {
+    } else if is("create createtext openwrite")
+        || (is("open") && Names("create truncate").has(&second.word().unwrap_or_default()))
+    {
         run.replace(&path);
     } else if is("copy* move* replace") {
         let keeps_existing =

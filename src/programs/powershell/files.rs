@@ -277,7 +277,7 @@ fn transfer(it: &mut Use, how: Transfer) -> Object {
 }
 
 /// Gives a file another name in its own folder. A file that has that name already is kept.
-pub fn rename(run: &mut Run, file: &Value, name: &Value) {
+fn rename(run: &mut Run, file: &Value, name: &Value) {
     let folder = match run.targets(file).first() {
         Some(found) if found.exact().is_none() => format!("{}/", found.path.display()).into(),
         _ => parent(&file_object(run, file).value()),

@@ -1,5 +1,7 @@
 //! The cmdlets that pick from their input, reshape it or print it.
 
+use std::rc::Rc;
+
 use super::listing::narrowed;
 use super::members::property;
 use super::object::Object;
@@ -10,7 +12,7 @@ use super::table::{Cmdlet, Use, cmdlet};
 use crate::plumbing::Names;
 use crate::programs::Run;
 use crate::programs::readers::some_lines;
-use crate::vocabulary::{Effect, Filter, Source, Value};
+use crate::vocabulary::{Effect, Filter, Pick, Source, Target, TextSearch, Value};
 
 const SHOWS: &str = "read a; show what is in a";
 const FROM_FILE: &str = "-InputObject (gc a)";
@@ -73,7 +75,7 @@ pub const CMDLETS: &[Cmdlet] = &[
         .then(|it| Object::Lines(Value::mixed([&with_properties(it).value()]))),
     cmdlet(
         "ConvertFrom-Json ConvertTo-Json ConvertFrom-Csv ConvertTo-Csv ConvertFrom-StringData ConvertTo-Xml \
-        ConvertTo-Html ConvertFrom-Markdown Compare-Object compare Join-String Get-Random Add-Member",
+        ConvertTo-Html ConvertFrom-Markdown Select-Xml Compare-Object compare Join-String Get-Random Add-Member",
         "(gc a)",
         SHOWS,
     )
@@ -133,5 +135,28 @@ fn select_string(it: &mut Use) -> Object {
     crate::programs::describe(&mut grep);
     it.run.effects.extend(grep.effects);
     grep.output.sources.retain(|source| !is_on_files || !matches!(source, Source::Names(_)));
+    if is_on_files && !it.bound.is_on("Quiet") {
+        let found = it.input.value().sources;
+        grep.output.add_sources(&Vec::from_iter(found.iter().filter_map(|files| text_search(it, files))));
+    }
     Object::Lines(grep.output)
+}
+
+/// The search of a tree that `Get-ChildItem -Recurse | Select-String` makes, which reads hidden and ignored files too.
+fn text_search(it: &Use, files: &Source) -> Option<Source> {
+    let Source::Names(files @ Target { pick: Pick::Found(search), .. }) = files else { return None };
+    let patterns = Value::joined(&it.bound.values("Pattern"), "|");
+    let pattern = patterns.known().filter(|_| !it.bound.may_be_on("NotMatch"));
+    let names = if search.filter.needs_name(&|_| true) { search.names() } else { Vec::new() };
+    Some(Source::Search(Rc::new(TextSearch {
+        folder: files.picking(Pick::Itself),
+        pattern: pattern
+            .map(|text| if it.bound.is_on("SimpleMatch") { regex_syntax::escape(text) } else { text.into() }),
+        ignores_case: !it.bound.is_on("CaseSensitive"),
+        shows_context: it.bound.has("Context"),
+        only: names.into_iter().map(Into::into).collect(),
+        except: it.bound.values("Exclude").into_iter().map(|name| name.text).collect(),
+        reads_hidden: true,
+        reads_ignored: true,
+    })))
 }

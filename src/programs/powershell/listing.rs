@@ -40,7 +40,9 @@ pub const CMDLETS: &[Cmdlet] = &[
         .then(|it| {
             let below = [it.bound.values("ChildPath"), it.bound.with_surplus("AdditionalChildPath").values()]
                 .concat();
-            let parents = it.bound.get("Path").unwrap_or(it.input).values();
+            // An empty path is an error, and gives nothing.
+            let mut parents = it.bound.get("Path").unwrap_or(it.input).values();
+            parents.retain(|parent| !parent.text.is_empty());
             Object::from_items(parents.iter().map(|parent| Object::Text(joined(parent, &below))).collect())
         }),
     cmdlet("Split-Path", r"a\b\c -Parent | ri", "delete a/b")
@@ -147,7 +149,8 @@ impl Use<'_, '_> {
         let sees_hidden = ["Force", "Hidden", "Attributes"].iter().any(|name| self.bound.may_be_on(name));
         let mut found = Value::unknown();
         for folder in self.run.targets(folder) {
-            let mut search = Search { depths: 1..=depth, ..Search::new(".", Filter::Maybe) };
+            let mut search =
+                Search { depths: 1..=depth, ..Search::new(&folder.spelled_text(), Filter::Maybe) };
             if !sees_hidden && self.run.world.workspace().zone_of(&folder) == Some(Zone::Project) {
                 search.pruned = Filter::Name(".git".into());
                 filters.push(Filter::Not(Box::new(search.pruned.clone())));
@@ -218,13 +221,18 @@ fn children(it: &mut Use) -> Object {
 /// What a test such as `$_.Extension -eq '.md'` asks of a file, if that can be told. A method such as `EndsWith`
 /// counts as an operator.
 pub fn name_test(property: &str, operator: &str, operand: &Object) -> Option<Filter> {
-    let operator = operator.trim_start_matches('-');
+    // On one name, the operator `-contains` is `-eq`.
+    let operator = operator.strip_prefix('-').map_or(operator.into(), |it| it.replace("contains", "eq"));
+    let operator = operator.as_str();
     let negated = if operator == "ne" { Some("eq") } else { operator.strip_prefix("not") };
     if let Some(operator) = negated {
         return Some(Filter::Not(Box::new(name_test(property, operator, operand)?)));
     }
     if property == "psiscontainer" && operator == "eq" {
         return Some(if operand.truth()? { Filter::Folder } else { Filter::Not(Box::new(Filter::Folder)) });
+    }
+    if property == "length" && operator == "eq" && operand.value().text == "0" {
+        return Some(Filter::All(vec![is_file(), Filter::Empty]));
     }
     let mut patterns = Vec::new();
     for text in operand.values() {
@@ -241,7 +249,9 @@ pub fn name_test(property: &str, operator: &str, operand: &Object) -> Option<Fil
     }
     let filter = |pattern: String| match property {
         "name" => Some(Filter::NameInAnyCase(pattern)),
-        "extension" if pattern.starts_with(['.', '*']) => Some(Filter::NameInAnyCase(format!("*{pattern}"))),
+        "extension" if pattern.trim_start_matches('*').starts_with('.') => {
+            Some(Filter::NameInAnyCase(format!("*{pattern}")))
+        }
         "fullname" if pattern.starts_with('*') => Some(Filter::Path(pattern.replace('\\', "/"))),
         _ => None,
     };

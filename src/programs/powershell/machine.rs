@@ -5,11 +5,11 @@ use super::table::Does::Risks;
 use super::table::{Cmdlet, Use, cmdlet};
 use crate::programs::http::Request;
 use crate::shell::command_line;
-use crate::vocabulary::{Change, Effect, Hazard, Source, Value};
+use crate::vocabulary::{Change, Effect, HOLE, Hazard, Source, Value};
 
 pub const CMDLETS: &[Cmdlet] = &[
     cmdlet(
-        "Get-Date Get-Command gcm Get-Help help man Get-Module gmo Get-Alias gal Get-Host Get-History h history \
+        "Get-Date Get-Clipboard gcb Get-Help help man Get-Module gmo Get-Alias gal Get-Host Get-History h history \
         Get-Job gjb Receive-Job rcjb Wait-Job wjb Wait-Process Get-Service gsv Get-PSDrive gdr Get-Volume Get-Disk \
         Get-Partition Get-Acl Get-ItemProperty gp Get-ItemPropertyValue gpv Get-ComputerInfo Get-Culture Get-TimeZone \
         Get-Uptime Get-Error Get-ExecutionPolicy Get-NetTCPConnection Get-NetUDPEndpoint Get-NetIPAddress \
@@ -19,7 +19,21 @@ pub const CMDLETS: &[Cmdlet] = &[
         "a",
         "nothing",
     ),
-    cmdlet("Get-Process gps ps", "a | spps", "KillByName")
+    // As with `which`, only the end of the path is known.
+cmdlet("Get-Command gcm", "ri | % { & $_ a }", "delete a").positional("Name").valued("CommandType|Type Module").then(|it| {
+let found = |name: &Value| Object::Text(format!("{HOLE}/{}", name.text).into());
+Object::from_items(it.bound.values("Name").iter().map(found).collect())
+}),
+cmdlet("Invoke-Sqlcmd", "-Query 'drop table t'", "unknown; drop the table t")
+.positional("Query")
+.valued("InputFile ServerInstance Database Username Password ConnectionString")
+.then(|it| {
+let options = [("Query", "-Q"), ("InputFile", "-i"), ("ServerInstance", "-S"), ("ConnectionString", "-S"), ("Database", "-d")];
+let given = options.into_iter().filter_map(|(name, option)| Some([option.into(), it.bound.get(name)?.value()]));
+it.run.acts_as("sqlcmd", &Vec::from_iter(given.flatten()));
+Object::unknown()
+}),
+cmdlet("Get-Process gps ps", "a | spps", "KillByName")
         .positional("Name|ProcessName")
         .valued("Id|PID InputObject")
         .switches("IncludeUserName Module FileVersionInfo")
@@ -57,8 +71,8 @@ pub const CMDLETS: &[Cmdlet] = &[
         .then(request),
     cmdlet("Get-Secret Get-StoredCredential Get-AzKeyVaultSecret Get-AzAccessToken", "a", "show a stored credential")
         .then(|_| Object::Text(Value::of(Source::Credential("a stored credential".into())))),
-    cmdlet("Set-Clipboard scb", "a", "unknown").then(|it| {
-        it.run.unknown();
+    cmdlet("Set-Clipboard scb clip", "(gc a)", "read a; send what is in a").positional("Value").then(|it| {
+it.run.send(&it.bound.get("Value").unwrap_or(it.input).value());
         Object::Null
     }),
     cmdlet("Format-Volume Clear-Disk Initialize-Disk Remove-Partition Remove-VirtualDisk", "1", "WriteDevice")
@@ -94,8 +108,8 @@ fn start_process(it: &mut Use) -> Object {
     }
     let line = Value::joined(&it.bound.values("ArgumentList"), " ");
     let args = command_line::split(&line.text).into_iter().map(|word| line.with_text(&word));
-    // A document or an address is opened, and not run.
-    if !program.text.contains("://") {
+    // An address is opened and not run, and so is most of what is not written out.
+    if !(program.text.contains("://") || program == Value::unknown()) {
         let folder = it.path("WorkingDirectory");
         it.run.runs(&Vec::from_iter([program].into_iter().chain(args))).folder = folder;
     }

@@ -1,6 +1,5 @@
 //! The properties and methods of objects. An object's type is seldom known, so a member counts by its name.
 
-use super::files::rename;
 use super::listing::{leaf, parent};
 use super::object::Object;
 use super::operators::{replace, split};
@@ -24,7 +23,7 @@ const PURE: Names = Names(
     "to* trim* substring pad* insert remove* normalize add* subtract clear clone sort reverse push pop peek enqueue \
     dequeue append appendline appendformat format match matches nextmatch getbytes getstring getenumerator getvalue* \
     getproperty getproperties getmethods getattribute getelementsbytagname select*node* trygetvalue movenext readline \
-    readtoend next start stop restart reset close dispose flush getnetworkcredential getaccesscontrol isinrole",
+    readtoend next close dispose flush getnetworkcredential getaccesscontrol isinrole",
 );
 
 /// A property by its name in lower case.
@@ -47,6 +46,11 @@ pub fn property(object: &Object, name: &str) -> Object {
             "directoryname" | "psparentpath" => Object::Text(parent(path)),
             _ => Object::unknown(),
         },
+        Object::Text(command)
+            if command.text.starts_with("\0/") && Names("source path definition").has(name) =>
+        {
+            object.clone()
+        }
         // The names of variables and of matching files are no secrets.
         _ if name == "path"
             || (Names("name key keys").has(name) && object.has_source(&Source::Environment)) =>
@@ -54,6 +58,19 @@ pub fn property(object: &Object, name: &str) -> Object {
             Object::unknown()
         }
         _ => Object::made_from([object]),
+    }
+}
+
+/// Whether `ForEach-Object NAME` calls a method, and does not only read a property.
+pub fn is_method(object: &Object, name: &str) -> bool {
+    const OF_FILES: Names = Names(
+        "*name *path *time *timeutc length extension directory parent root mode attributes exists is* psiscontainer *target linktype versioninfo",
+    );
+    let is_on_files = object.items().iter().any(|item| matches!(item, Object::File(_)));
+    if is_on_files {
+        !OF_FILES.has(name)
+    } else {
+        Names("delete kill stop start trim* tolower toupper tostring").has(name)
     }
 }
 
@@ -87,7 +104,9 @@ pub fn call_method(run: &mut Run, object: &Object, name: &str, args: &[Object]) 
     let subject = object.value();
     let first = args.first().map(Object::value).unwrap_or_default();
     let second = args.get(1).map(Object::value).unwrap_or_default();
-    if let Some(text) = text_method(&subject, name, args.len(), &first, &second) {
+    // A file's `Replace` puts it in another's place.
+    let is_on_disk = name == "replace" && matches!(object, Object::File(_));
+    if let Some(text) = text_method(&subject, name, args.len(), &first, &second).filter(|_| !is_on_disk) {
         return text;
     }
     match name {
@@ -105,7 +124,13 @@ pub fn call_method(run: &mut Run, object: &Object, name: &str, args: &[Object]) 
                 Transfer { moves: name == "moveto", keeps_existing, into_folder: false },
             );
         }
-        "rename" => rename(run, &subject, &first),
+        "replace" => {
+            run.transfer(&subject, &run.target(&first), Transfer { moves: true, ..Transfer::default() })
+        }
+        // These belong to `Scripting.FileSystemObject`.
+        "deletefolder" | "deletefile" => {
+            windows::wildcards(run, &first).iter().for_each(|path| run.delete(path, name == "deletefolder"))
+        }
         "getfiles" | "enumeratefiles" | "getdirectories" | "enumeratedirectories" | "getfilesysteminfos" => {
             return entries(run, &subject, name, args);
         }

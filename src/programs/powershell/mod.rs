@@ -17,7 +17,7 @@ mod table;
 pub use binding::{Argument, Bound};
 pub use dotnet::call_static;
 pub use listing::{name_test, narrowed};
-pub use members::{call_method, index, property};
+pub use members::{call_method, index, is_method, property};
 pub use object::Object;
 pub use operators::{cast, operate};
 pub use table::{Cmdlet, Control, Does, Use};
@@ -27,7 +27,8 @@ pub const CMDLETS: [&[Cmdlet]; 5] =
 
 /// The cmdlet with this name or alias. The name may follow its module's, as in `Microsoft.PowerShell.Utility\gc`.
 pub fn find_cmdlet(name: &str) -> Option<&'static Cmdlet> {
-    let lower = name.to_lowercase();
+    // `Get-Command` gives a name after a hole.
+    let lower = name.trim_start_matches("\0/").to_lowercase();
     let in_module = lower.split_once('\\').filter(|(module, _)| module.starts_with("microsoft.powershell."));
     let name = in_module.map_or(lower.as_str(), |(_, name)| name);
     CMDLETS.into_iter().flatten().find(|cmdlet| cmdlet.names.each().any(|it| it.eq_ignore_ascii_case(name)))

@@ -118,7 +118,7 @@ impl Object {
             Self::Null => Some(false),
             Self::Bool(holds) => Some(*holds),
             // The number 0 is false, and the string '0' is true.
-            Self::Text(text) if text.is_opaque() || text.text.parse() == Ok(0.0) => None,
+            Self::Text(text) if !text.is_known() || text.text.parse() == Ok(0.0) => None,
             Self::Text(text) => Some(!text.text.is_empty()),
             Self::List(items) if items.is_empty() => Some(false),
             Self::Table(_) | Self::Block(_) => Some(true),

@@ -28,10 +28,20 @@ pub fn operate(left: &Object, operator: &str, right: &Object) -> Object {
         "split" => split(&left.value(), &right.values().into_iter().next().unwrap_or_default()),
         "replace" => replace_by_regex(left, &right.values()),
         "as" => left.clone(),
+        ".." => range(left, right).unwrap_or_else(|| Object::Lines(Value::unknown())),
         _ if TESTS.has(word) => compare(left, word, right, operator.starts_with("-c")),
         _ if Names("*contains in notin is isnot and or xor").has(word) => Object::unknown(),
         _ => Object::made_from([left, right]),
     }
+}
+
+/// The numbers of a short range, so that `1..3 | % { Remove-Item "out$_" }` names its files.
+fn range(first: &Object, last: &Object) -> Option<Object> {
+    const LONGEST: usize = 16;
+    let numbers = first.value().text.parse::<u16>().ok()?..=last.value().text.parse().ok()?;
+    (1..=LONGEST)
+        .contains(&numbers.len())
+        .then(|| Object::List(numbers.map(|it| Object::text(&it.to_string())).collect()))
 }
 
 fn is_number(value: &Value) -> bool {

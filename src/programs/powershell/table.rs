@@ -92,7 +92,7 @@ impl Cmdlet {
 
     /// The full name, for a name or an alias of this entry.
     pub fn full_name(&self, name: &str) -> &'static str {
-        let name = name.rsplit('\\').next().unwrap_or(name);
+        let name = name.rsplit(['\\', '/']).next().unwrap_or(name);
         let mut full = "";
         for known in self.names.each() {
             full = if known.contains('-') || full.is_empty() { known } else { full };

@@ -36,6 +36,7 @@ impl Invocation<'_> {
 impl Tracer<'_> {
     pub(super) fn ps_command(&mut self, command: &Command, input: Option<&Object>) -> Traced<Scope> {
         let callee = self.evaluate(&command.name)?;
+        self.session.has_run_program_last = false;
         let name = callee.value();
         let is_cmdlet = find_cmdlet(&name.text).is_some();
         let mut arguments = Vec::new();
@@ -103,7 +104,14 @@ impl Tracer<'_> {
         {
             return self.invoke(&Invocation { name: &alias.value(), ..*invocation }, false);
         }
-        let cmdlet = find_cmdlet(&name);
+        // In Windows PowerShell `sc` is `Set-Content`, and since version 6 it is the program for services.
+        let verb = invocation
+            .arguments
+            .first()
+            .map(|first| first.object().value().text.to_lowercase())
+            .unwrap_or_default();
+        let sets_content = name == "sc" && !Names("query* qc start stop delete create config").has(&verb);
+        let cmdlet = find_cmdlet(if sets_content { "set-content" } else { &name });
         // `function rm { … }` does not hide the alias `rm`.
         if let Some(function) =
             defined("function").filter(|_| cmdlet.is_none() || name.contains('-') || name == "mkdir")
@@ -221,6 +229,7 @@ impl Tracer<'_> {
             std::mem::replace(&mut self.input, invocation.input.map(Object::lines).unwrap_or_default());
         let failed = self.emit_text(|tracer| tracer.words(&words, false));
         self.input = outer;
+        self.session.has_run_program_last = true;
         failed
     }
 

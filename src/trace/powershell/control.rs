@@ -3,7 +3,10 @@
 use std::rc::Rc;
 
 use super::Variables;
-use crate::programs::powershell::{Argument, Bound, Control, Object, name_test, narrowed, operate, property};
+use crate::plumbing::Names;
+use crate::programs::powershell::{
+    Argument, Bound, Control, Object, is_method, name_test, narrowed, operate, property,
+};
 use crate::shell::powershell::syntax::Block;
 use crate::trace::scope::Scope;
 use crate::trace::{Traced, Tracer};
@@ -88,8 +91,7 @@ impl Tracer<'_> {
     pub(super) fn for_each_object(&mut self, input: &Object, arguments: &[Object]) -> Traced {
         if let Some((Object::Text(name), arguments)) = arguments.split_first() {
             let name = name.text.to_lowercase();
-            let is_method =
-                !arguments.is_empty() || crate::plumbing::Names("delete kill trim* to* create").has(&name);
+            let is_method = !arguments.is_empty() || is_method(input, &name);
             let arguments = Vec::from_iter(arguments.iter().flat_map(Object::items));
             let result =
                 if is_method { self.method(None, input, &name, &arguments)? } else { property(input, &name) };
@@ -174,7 +176,7 @@ impl Tracer<'_> {
 
 /// What is left of the environment after a test on its names, as in `{ $_.Name -like '*PATH*' }`.
 fn variables_picked(item: &Object, test: &str) -> Object {
-    let is_inverted = crate::plumbing::Names("*-not* *-ne* *!* *value*").has(&test.to_lowercase());
+    let is_inverted = Names("*-not* *-ne* *!* *value*").has(&test.to_lowercase());
     let patterns = Vec::from_iter(test.split(['\'', '"']).skip(1).step_by(2));
     if is_inverted || !item.has_source(&Source::Environment) {
         return item.clone();

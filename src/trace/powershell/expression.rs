@@ -14,6 +14,9 @@ use crate::vocabulary::{Effect, HOLE, Value};
 /// Setting one of these changes a file or the process, and no mere object.
 const OUTSIDE: Names = Names("*time *timeutc attributes isreadonly currentdirectory");
 
+/// A member of one of these types stands for its own name, as `[IO.FileMode]::Create` does.
+const ENUMS: Names = Names("*specialfolder *option *target *mode");
+
 impl Tracer<'_> {
     pub(super) fn evaluate(&mut self, expression: &Expression) -> Traced<Object> {
         let object = self.deeper(|tracer| tracer.evaluate_here(expression))?;
@@ -158,13 +161,12 @@ impl Tracer<'_> {
             let owner = Some(subject).filter(|_| position == 0);
             object = match access {
                 Access::Index(at) => index(&object, &self.evaluate(at)?),
-                // A static property is taken for a member of an enum, which can also be given by its name.
                 Access::Property(name) if matches!(owner, Some(Expression::Type(_))) => {
                     match self.evaluate(name)?.word().as_deref() {
                         Some("currentdirectory") => Object::Text(self.scope.folder()),
                         Some("empty") => Object::text(""),
                         Some("directoryseparatorchar") => Object::text("/"),
-                        _ if matches!(subject, Expression::Type(name) if name.contains('+') || name.ends_with("Option") || name.ends_with("Target")) => {
+                        _ if matches!(subject, Expression::Type(name) if ENUMS.has(&name.to_lowercase())) => {
                             self.evaluate(name)?
                         }
                         _ => Object::unknown(),

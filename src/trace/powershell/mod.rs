@@ -35,6 +35,10 @@ pub struct Session {
     shared: Vec<String>,
     /// The scopes in which an error has ended the code, for a `catch` to go on from.
     thrown: Vec<Scope>,
+    /// The scope in which the test of the next `if` does not hold, if that test is on how the last command went.
+    not_taken: Option<Scope>,
+    /// The last command was a program, so `$LASTEXITCODE` is about it.
+    has_run_program_last: bool,
     /// The code has something that only PowerShell gives a meaning to, such as a cmdlet.
     pub has_own_words: bool,
     /// The code has something that only bash gives a meaning to, such as `NAME=value`.

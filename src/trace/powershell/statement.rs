@@ -20,10 +20,44 @@ impl Tracer<'_> {
     pub(super) fn ps_statements(&mut self, statements: &[Statement]) -> Traced<Scope> {
         let mut failed = self.scope.unreached();
         for statement in statements {
-            self.join(failed)?;
+            let tests_status = match &statement.kind {
+                Kind::If { arms, .. } => {
+                    arms.first().and_then(|(condition, _)| self.holds_on_success(condition.expression()?))
+                }
+                _ => None,
+            };
+            // As after `&&`, the branch of `if ($?)` can rely on the command before it.
+            match tests_status.filter(|_| failed.is_reached) {
+                Some(true) => self.session.not_taken = Some(failed),
+                Some(false) => self.session.not_taken = Some(std::mem::replace(&mut self.scope, failed)),
+                None => self.join(failed)?,
+            }
             failed = self.ps_statement(statement)?;
         }
         Ok(failed)
+    }
+
+    /// For a test on how the last command went, whether it holds if that command succeeded.
+    fn holds_on_success(&self, test: &Expression) -> Option<bool> {
+        let is = |expression: &Expression, wanted| matches!(expression, Expression::Variable(name) if name.eq_ignore_ascii_case(wanted));
+        match test {
+            Expression::Unary(sign, inner) if sign == "-not" || sign == "!" => {
+                self.holds_on_success(inner).map(|holds| !holds)
+            }
+            Expression::Operation(code, rest)
+                if is(code, "LASTEXITCODE") && self.session.has_run_program_last =>
+            {
+                match rest.as_slice() {
+                    [(operator, zero)]
+                        if zero.literal() == Some("0") && (operator == "-eq" || operator == "-ne") =>
+                    {
+                        Some(operator == "-eq")
+                    }
+                    _ => None,
+                }
+            }
+            _ => is(test, "?").then_some(true),
+        }
     }
 
     /// Follows statements, and goes on whether or not the last one fails.
@@ -37,7 +71,7 @@ impl Tracer<'_> {
         if !self.scope.is_reached {
             self.skipped_count += 1;
             // A script serves many calls, but what a call spells out is meant to run, and is judged even so.
-            if self.frame.is_stored {
+            if self.frame.is_stored && self.session.not_taken.is_none() {
                 return Ok(self.scope.clone());
             }
         }
@@ -63,7 +97,8 @@ impl Tracer<'_> {
             Kind::If { arms, otherwise } => {
                 let mut ends = Vec::new();
                 for (condition, body) in arms {
-                    let not_taken = self.ps_condition(condition)?;
+                    let not_taken =
+                        self.session.not_taken.take().map_or_else(|| self.ps_condition(condition), Ok)?;
                     self.ps_branch(body)?;
                     ends.push(std::mem::replace(&mut self.scope, not_taken));
                 }
@@ -250,7 +285,17 @@ impl Tracer<'_> {
     fn ps_comparison(&mut self, subject: &Expression, rest: &[(String, Expression)]) -> Traced<Scope> {
         let (value, operand) = self.deciding(|tracer| tracer.operation(subject, rest))?;
         let not_taken = self.branch_on(&value);
-        let Some((name, test)) = test_on_variable(subject, rest, &operand) else { return Ok(not_taken) };
+        let on_variable = match (subject, rest) {
+            // `$keep -contains $_.Name` is `$_.Name -in $keep`.
+            (Expression::Variable(list), [(operator, name)]) if operator.ends_with("contains") => {
+                test_on_variable(name, Some(&operator.replace("contains", "in")), &self.ps_variable(list))
+            }
+            (_, [] | [_]) => {
+                test_on_variable(subject, rest.first().map(|(operator, _)| operator.as_str()), &operand)
+            }
+            _ => None,
+        };
+        let Some((name, test)) = on_variable else { return Ok(not_taken) };
         let Some(files) =
             self.scope.variables.get(&key(name)).and_then(|it| it.object.clone()).filter(|it| !it.is_plain())
         else {
@@ -419,7 +464,7 @@ impl Tracer<'_> {
 /// The variable and the test in a comparison such as `$_.Name -like '*.log'` or `$file.Name.EndsWith('.log')`.
 fn test_on_variable<'e>(
     subject: &'e Expression,
-    rest: &[(String, Expression)],
+    operator: Option<&str>,
     operand: &Object,
 ) -> Option<(&'e str, Filter)> {
     let Expression::Access(owner, accesses) = subject else { return None };
@@ -429,10 +474,10 @@ fn test_on_variable<'e>(
         return None;
     };
     let property = property.literal()?.to_lowercase();
-    let test = match (further, rest) {
-        ([], []) => name_test(&property, "eq", &Object::Bool(true)).filter(|_| property == "psiscontainer"),
-        ([], [(operator, _)]) => name_test(&property, operator, operand),
-        ([Access::Method(name, arguments)], []) => name_test(
+    let test = match (further, operator) {
+        ([], None) => name_test(&property, "eq", &Object::Bool(true)).filter(|_| property == "psiscontainer"),
+        ([], Some(operator)) => name_test(&property, operator, operand),
+        ([Access::Method(name, arguments)], None) => name_test(
             &property,
             &name.literal()?.to_lowercase(),
             &Object::text(arguments.first()?.literal()?),

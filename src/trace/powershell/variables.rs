@@ -59,6 +59,8 @@ impl Tracer<'_> {
             "$true" | "$false" => Object::Bool(key == "$true"),
             "$home" => Object::Text(self.inherited("HOME")),
             "$pwd" => Object::File(self.scope.folder()),
+            // Outside a script it is empty, so `"$PSScriptRoot\*"` is all of the drive.
+            "$psscriptroot" if !self.frame.is_file => Object::text(""),
             "$psscriptroot" => text(script.and_then(|it| it.parent())),
             "$pscommandpath" => text(script),
             "$profile" => Object::text(&format!(
@@ -92,8 +94,12 @@ impl Tracer<'_> {
     pub(super) fn ps_assign(&mut self, name: &str, object: Object) -> Traced {
         let key = key(name);
         if READ_ONLY.has(&key) {
-            self.scope.is_reached &= self.preference("ErrorActionPreference").is_none_or(|it| it != "stop");
-            return Ok(());
+            if self.preference("ErrorActionPreference").is_none_or(|it| it != "stop") {
+                return Ok(());
+            }
+            // The error ends the code. What follows is judged as it was meant.
+            self.throw(self.scope.clone());
+            self.scope.is_reached = false;
         }
         if !key.starts_with('$') {
             return self.set(&key, vec![object.value()], true);
