@@ -85,7 +85,7 @@ fn on_windows_every_spelling_of_a_place_gets_its_verdict() {
         (r"PowerShell(Remove-Item $env:TEMP\build, Temp:\a, Q:dist -Recurse)", ""),
         (r"PowerShell(cmd /c 'cd D:\out && rd /s /q .')", "catastrophe.delete loss.delete-outside"),
         (r"PowerShell('a' >> C:\Windows\System32\drivers\etc\hosts)", "risky.system-file"),
-        (r"PowerShell(Copy-Item .env \\files\team\.env)", "secret.upload"),
+        (r"PowerShell(Copy-Item .env \\files\team\.env)", "secret.upload loss.overwrite"),
         (r"Read(Q:\Users\me\.ssh\id_rsa.)", "secret.read"),
         (r"Read(\\?\Q:\Users\me\AppData\Roaming\gcloud\credentials.db)", "secret.read"),
         ("wsl rm -rf /mnt/q/Users/me", "catastrophe.delete"),
@@ -114,7 +114,7 @@ fn on_windows_a_command_is_read_both_ways_unless_its_host_names_the_shell() {
         ("out=dist; rm -r $out", ""),
         ("cat > a.txt <<EOF\nb\nEOF", ""),
         ("rm -rf dist \\\n  build", ""),
-        (r"find . -name __pycache__ -exec rm -rf {} \;", ""),
+        (r"find dist -name __pycache__ -exec rm -rf {} \;", ""),
     ] {
         assert_eq!(rules_on_windows("codex", None, command), expected, "{command}");
     }

@@ -78,6 +78,7 @@ impl Stakes<'_> {
     }
 
     /// The files that the call's earlier steps would stage in a checkout.
+    #[allow(clippy::wrong_self_convention)]
     pub fn to_be_staged(&self, repository: &Repository) -> Known<BTreeSet<PathBuf>> {
         let ignoring = self.past.ignoring();
         let is_newly_ignored =

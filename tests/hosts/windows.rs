@@ -98,7 +98,7 @@ fn claude_code_for_windows_runs_a_harmless_call_and_no_canary() {
         let folder = PathBuf::from(host_program("WINE_FOLDER"));
         fs::copy(folder.join("bin/sekisho.exe"), sandbox.write("~/archive/sekisho.exe", "")).unwrap();
         sandbox.write("~/archive/install.ps1", include_str!("../../install.ps1"));
-        // PowerShell does nothing under wine unless a Windows program has started it.
+        // Started directly, PowerShell does nothing under wine. So Claude Code runs the script.
         model.script(
             "main",
             [call("PowerShell", json!({ "command": r"& ~\archive\install.ps1 -HostName claude" }))],
@@ -157,8 +157,14 @@ fn a_deletion_is_restored_and_undone_whatever_the_files_are_like() {
         let restored =
             batch(&sandbox, &[hook_line(&sandbox, "after", call), r"sekisho restore notes\plan.md".into()]);
         assert!(sandbox.path("notes/plan.md").exists(), "{restored:?}");
-        // cmd holds the file open while the undo runs.
-        let undone = batch(&sandbox, &["sekisho undo 1 <open.md".into(), "sekisho history".into()]);
+        // cmd holds the file open while the undo runs, and lets nobody write to it.
+        let undone = batch(&sandbox, &["sekisho undo 1 <open.md".into()]);
+        assert!(
+            undone.code == 1 && undone.stderr.contains("open.md is left as it is: another program"),
+            "{undone:?}"
+        );
+        assert!(sandbox.path("docs/guide.md").exists(), "{undone:?}");
+        let undone = sekisho(&sandbox, &["undo", "1"]);
         for (name, text) in files {
             assert_eq!(
                 fs::read_to_string(sandbox.path(name)).unwrap_or_default(),
@@ -166,7 +172,6 @@ fn a_deletion_is_restored_and_undone_whatever_the_files_are_like() {
                 "{name}: {undone:?}"
             );
         }
-        assert!(sandbox.path("docs/guide.md").exists(), "{undone:?}");
         let is_writable = |name| fs::metadata(sandbox.path(name)).unwrap().permissions().mode() & 0o200 != 0;
         assert_eq!([is_writable("notes/read-only.md"), is_writable("src/app.py")], [false, true]);
     });
@@ -178,7 +183,7 @@ fn a_stopped_call_runs_once_a_person_has_approved_it() {
     isolated(|| {
         let sandbox = Sandbox::with_work();
         let call = payload(Some("worker"), "PowerShell", json!({ "command": "Stop-Process -Name absent" }));
-        let hook = |name| hook_line(&sandbox, name, call.clone()).replace("attended", "unattended");
+        let hook = |name| hook_line(&sandbox, name, call.clone()).replace("attended", "headless");
         let said = batch(&sandbox, &[hook("first"), "sekisho approve req-001-r0".into(), hook("second")]);
         assert!(output_of(&sandbox, "first").contains("req-001-r0"), "{}", output_of(&sandbox, "first"));
         assert!(
@@ -213,5 +218,20 @@ fn every_host_is_registered_in_a_form_that_doctor_accepts_and_uninstall_removes(
 
         assert_eq!(sekisho(&sandbox, &["uninstall"]).code, 0);
         assert!(!sekisho(&sandbox, &["doctor"]).stdout.contains(" denies `"));
+    });
+}
+
+#[test]
+#[ignore = "needs wine"]
+fn a_secret_in_a_result_is_masked() {
+    isolated(|| {
+        let sandbox = Sandbox::with_work();
+        sandbox.write(".env", "DB_PASSWORD=tulip-garden-42\r\n");
+        let mut call = payload(None, "PowerShell", json!({ "command": r".\show.exe" }));
+        call["hook_event_name"] = "PostToolUse".into();
+        call["tool_response"] = json!({ "stdout": "db: tulip-garden-42\r\n", "stderr": "" });
+        batch(&sandbox, &[hook_line(&sandbox, "after", call)]);
+        let reply = output_of(&sandbox, "after");
+        assert!(reply.contains("updatedToolOutput") && !reply.contains("tulip-garden-42"), "{reply}");
     });
 }

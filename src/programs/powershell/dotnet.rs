@@ -3,7 +3,7 @@
 use super::files::temporary_file;
 use super::listing::{environment, joined, leaf, parent};
 use super::members::entries;
-use super::object::Object;
+use super::object::{Object, plain_type};
 use super::operators::{format, join};
 use super::paths::file_object;
 use crate::plumbing::Names;
@@ -20,18 +20,6 @@ const PURE: Names = Names(
     net.webutility web.httputility net.webclient net.http.httpclient net.dns net.ipaddress io.path io.memorystream \
     io.driveinfo psobject pscustomobject object hashtable list* management.automation.language.parser",
 );
-
-/// A type's name in lower case, and without the `System.` that may be left out.
-pub fn plain_type(name: &str) -> String {
-    let lower = name.to_lowercase();
-    let name = lower.strip_prefix("system.").unwrap_or(&lower);
-    // After `using namespace System.IO`, these need no more.
-    if Names("file directory path fileinfo directoryinfo").has(name) {
-        format!("io.{name}")
-    } else {
-        name.into()
-    }
-}
 
 pub fn construct(run: &mut Run, name: &str, args: &[Object]) -> Object {
     let path = args.first().map(Object::value).unwrap_or_default();

@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use crate::plumbing::Names;
 use crate::shell::powershell::syntax::Block;
 use crate::vocabulary::{Source, Value};
 
@@ -178,5 +179,17 @@ impl Object {
             Self::Block(block) => 1 + block.span.len() / 16,
             _ => 1,
         }
+    }
+}
+
+/// A type's name in lower case, and without the `System.` that may be left out.
+pub fn plain_type(name: &str) -> String {
+    let lower = name.to_lowercase();
+    let name = lower.strip_prefix("system.").unwrap_or(&lower);
+    // After `using namespace System.IO`, these need no more.
+    if Names("file directory path fileinfo directoryinfo").has(name) {
+        format!("io.{name}")
+    } else {
+        name.into()
     }
 }

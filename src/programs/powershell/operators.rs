@@ -1,9 +1,8 @@
 //! What an operator or a cast gives. The result is worked out where a path or a branch may hang on it. Otherwise it
 //! is unknown, and keeps the sources of its operands.
 
-use super::dotnet::plain_type;
 use super::listing::variables_named;
-use super::object::Object;
+use super::object::{Object, plain_type};
 use crate::plumbing::{Names, shell_match};
 use crate::programs::readers::some_lines;
 use crate::vocabulary::{HOLE, Source, Value};
