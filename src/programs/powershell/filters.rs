@@ -106,6 +106,10 @@ fn select(it: &mut Use) -> Object {
     if !it.bound.names().any(|name| Names("First Last Skip* Index").has(name)) {
         return selected;
     }
+    if matches!(&selected, Object::List(items) if items.iter().all(|it| matches!(it, Object::Text(text) if text.is_known())))
+    {
+        return Object::SomeOf(selected.items().into());
+    }
     let some = |item: &Object| match item {
         Object::Text(_) | Object::Lines(_) => Object::Lines(some_lines(&item.value())),
         _ => narrowed(item, &Filter::Maybe),

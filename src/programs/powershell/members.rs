@@ -33,6 +33,7 @@ pub fn property(object: &Object, name: &str) -> Object {
         _ if MEASURES.has(name) => Object::unknown(),
         Object::Null => Object::Null,
         Object::List(items) => Object::from_items(items.iter().map(|item| property(item, name)).collect()),
+        Object::SomeOf(items) => Object::SomeOf(items.iter().map(|item| property(item, name)).collect()),
         Object::Table(entries) if name == "keys" => {
             Object::List(entries.iter().map(|(key, _)| Object::text(key)).collect())
         }
@@ -86,7 +87,7 @@ pub fn index(object: &Object, at: &Object) -> Object {
                 .filter(|_| !items.iter().skip(1).rev().skip(1).any(Object::is_many));
             let item = position
                 .and_then(|at| items.get(usize::try_from(at).ok().or(items.len().checked_add_signed(at))?));
-            item.cloned().unwrap_or_else(|| Object::Text(some_lines(&object.value())))
+            item.cloned().unwrap_or_else(|| Object::SomeOf(items.clone()))
         }
         Object::File(_) => object.clone(),
         Object::Lines(lines) if matches!(at, Object::Text(_)) => Object::Text(some_lines(lines)),
@@ -96,7 +97,7 @@ pub fn index(object: &Object, at: &Object) -> Object {
 
 /// Calls a method by its name in lower case. One that is not listed has an unknown effect.
 pub fn call_method(run: &mut Run, object: &Object, name: &str, args: &[Object]) -> Object {
-    if let Object::List(items) = object
+    if let Object::List(items) | Object::SomeOf(items) = object
         && Names("delete moveto copyto kill trim* tolower toupper tostring getfiles").has(name)
     {
         return Object::from_items(items.iter().map(|item| call_method(run, item, name, args)).collect());
@@ -133,6 +134,19 @@ pub fn call_method(run: &mut Run, object: &Object, name: &str, args: &[Object]) 
         }
         "getfiles" | "enumeratefiles" | "getdirectories" | "enumeratedirectories" | "getfilesysteminfos" => {
             return entries(run, &subject, name, args);
+        }
+        "getenumerator" if let Object::Table(entries) = object => {
+            let pair = |(key, value): &(String, Object)| {
+                Object::Table(
+                    [
+                        ("Key".into(), Object::text(key)),
+                        ("Name".into(), Object::text(key)),
+                        ("Value".into(), value.clone()),
+                    ]
+                    .into(),
+                )
+            };
+            return Object::List(entries.iter().map(pair).collect());
         }
         "opentext" | "openread" => return Object::Text(Value::mixed([&run.read(&subject)])),
         "save" | "createtext" | "create" if name == "save" || matches!(object, Object::File(_)) => {

@@ -23,6 +23,8 @@ pub enum Object {
     /// The answer of `Test-Path`, as the words of the same test in bash: `-d` and a path.
     Test(Rc<[Value; 2]>),
     List(Rc<[Object]>),
+    /// Some of these, as `$folders[$i]` is. A command is followed with all of them, but their text is unknown.
+    SomeOf(Rc<[Object]>),
     /// A hash table or a custom object. The keys are as they were written.
     Table(Rc<[(String, Object)]>),
     Block(Rc<Block>),
@@ -37,7 +39,7 @@ impl PartialEq for Object {
             | (Self::Lines(a), Self::Lines(b))
             | (Self::File(a), Self::File(b)) => a == b,
             (Self::Test(a), Self::Test(b)) => a == b,
-            (Self::List(a), Self::List(b)) => a == b,
+            (Self::List(a), Self::List(b)) | (Self::SomeOf(a), Self::SomeOf(b)) => a == b,
             (Self::Table(a), Self::Table(b)) => a == b,
             (Self::Block(a), Self::Block(b)) => Rc::ptr_eq(a, b),
             _ => false,
@@ -68,7 +70,7 @@ impl Object {
     pub fn items(&self) -> Vec<Self> {
         match self {
             Self::Null => Vec::new(),
-            Self::List(items) => items.iter().flat_map(Self::items).collect(),
+            Self::List(items) | Self::SomeOf(items) => items.iter().flat_map(Self::items).collect(),
             Self::Lines(lines) if lines.is_known() && lines.text.lines().count() <= MAX_LINES => {
                 lines.text.lines().map(|line| Self::Text(lines.with_text(line))).collect()
             }
@@ -89,6 +91,7 @@ impl Object {
             Self::Text(value) | Self::Lines(value) | Self::File(value) => value.clone(),
             Self::Test(_) => Value::unknown(),
             Self::List(_) => Value::joined(&self.values(), " "),
+            Self::SomeOf(_) => Value::mixed(&self.values()),
             Self::Table(entries) => Value::mixed(&Vec::from_iter(entries.iter().map(|(_, it)| it.value()))),
             Self::Block(block) => block.text().into(),
         }
@@ -100,7 +103,8 @@ impl Object {
 
     /// The object as a file or a program gets it, with one item on each line.
     pub fn lines(&self) -> Value {
-        let mut lines = Value::joined(&self.values(), "\n");
+        let mut lines =
+            if let Self::SomeOf(_) = self { self.value() } else { Value::joined(&self.values(), "\n") };
         lines.is_glob = false;
         if lines.is_known() && !lines.text.is_empty() {
             lines.text.push('\n');
@@ -144,7 +148,7 @@ impl Object {
             Self::Text(value) | Self::Lines(value) => {
                 !value.sources.iter().any(|it| matches!(it, Source::Names(_)))
             }
-            Self::List(items) => items.iter().all(Self::is_plain),
+            Self::List(items) | Self::SomeOf(items) => items.iter().all(Self::is_plain),
             Self::File(_) | Self::Table(_) | Self::Block(_) => false,
         }
     }
@@ -153,7 +157,7 @@ impl Object {
     pub fn blocks(&self) -> Vec<Rc<Block>> {
         match self {
             Self::Block(block) => vec![Rc::clone(block)],
-            Self::List(items) => items.iter().flat_map(Self::blocks).collect(),
+            Self::List(items) | Self::SomeOf(items) => items.iter().flat_map(Self::blocks).collect(),
             Self::Table(entries) => entries.iter().flat_map(|(_, it)| it.blocks()).collect(),
             _ => Vec::new(),
         }
@@ -162,7 +166,7 @@ impl Object {
     /// How many lists and tables lie inside one another.
     pub fn depth(&self) -> usize {
         match self {
-            Self::List(items) => 1 + items.iter().map(Self::depth).max().unwrap_or(0),
+            Self::List(items) | Self::SomeOf(items) => 1 + items.iter().map(Self::depth).max().unwrap_or(0),
             Self::Table(entries) => 1 + entries.iter().map(|(_, it)| it.depth()).max().unwrap_or(0),
             _ => 0,
         }
@@ -172,7 +176,7 @@ impl Object {
     pub fn weight(&self) -> usize {
         match self {
             Self::Text(value) | Self::Lines(value) | Self::File(value) => value.weight(),
-            Self::List(items) => 1 + items.iter().map(Self::weight).sum::<usize>(),
+            Self::List(items) | Self::SomeOf(items) => 1 + items.iter().map(Self::weight).sum::<usize>(),
             Self::Table(entries) => {
                 1 + entries.iter().map(|(key, it)| key.len() / 16 + it.weight()).sum::<usize>()
             }

@@ -1,12 +1,13 @@
 //! The programs that come with Windows and with Git Bash, for processes, disks, permissions and text.
 
-use super::{Switches, kill, value_after, wildcards};
+use super::{Switches, kill, matching, value_after, wildcards};
 use crate::plumbing::Names;
 use crate::programs::Run;
 use crate::programs::options::{Options, switch, valued};
 use crate::programs::table::Does::{Reads, Then};
 use crate::programs::table::{Program, bare, gnu};
-use crate::vocabulary::{Change, Hazard, Source, Value};
+use crate::shell::command_line;
+use crate::vocabulary::{Change, Filter, Hazard, Search, Source, Value};
 
 const DISRUPTS: &str = "take down or remove a part of this machine's set-up";
 
@@ -20,6 +21,7 @@ pub const PROGRAMS: &[Program] = &[
                 || value_after(run.args, "im").is_some(),
         );
     })),
+    bare("forfiles", "/m a /c 'unlink @path'", "delete . (what a search finds)").does(Then(forfiles)),
     bare("findstr", "/i /c:x a", "read a; show what is in a").does(Then(findstr)),
     gnu("cygpath wslpath", "-u a | xargs touch", "create a")
         .takes(&[switch("-a -u -w -m -d -l -s --absolute --unix --windows --mixed"), valued("-t --type")])
@@ -84,6 +86,24 @@ pub const PROGRAMS: &[Program] = &[
     bare("ipconfig", "/all", "nothing")
         .does(Then(|run, _| run.unknown_unless(Switches::of(run.args).given.iter().all(|it| it == "all")))),
 ];
+
+/// Runs a command for each file that it finds, with the file in place of `@path` and its kin.
+fn forfiles(run: &mut Run, _: &Options) {
+    let Some(command) = value_after(run.args, "c") else { return };
+    let switches = Switches::of(run.args);
+    let mut filters = Vec::from_iter(value_after(run.args, "m").map(matching));
+    filters.extend(switches.has("d").then_some(Filter::Maybe));
+    let search = Search {
+        depths: 1..=if switches.has("s") { usize::MAX } else { 1 },
+        ..Search::new(".", Filter::All(filters))
+    };
+    let folder = run.target(value_after(run.args, "p").unwrap_or(&".".into()));
+    let found = Value::of(Source::Names(folder.searched(search)));
+    let word = |word: String| {
+        if Names("@path @file @relpath").has(&word.to_lowercase()) { found.clone() } else { word.into() }
+    };
+    run.runs(&Vec::from_iter(command_line::split(&command.text).into_iter().map(word)));
+}
 
 /// Searches as grep would. Spaces part the patterns, unless they follow `/c:`.
 fn findstr(run: &mut Run, _: &Options) {

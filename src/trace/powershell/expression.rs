@@ -61,7 +61,7 @@ impl Tracer<'_> {
                 let parts = self.evaluate_all(parts.iter())?;
                 match parts[0].truth() {
                     Some(holds) => parts[if holds { 1 } else { 2 }].clone(),
-                    None => Object::List(parts[1..].into()),
+                    None => Object::SomeOf(parts[1..].into()),
                 }
             }
             Expression::Access(subject, accesses) => self.access(subject, accesses)?,
