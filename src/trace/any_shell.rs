@@ -38,12 +38,11 @@ pub fn follow_in_any_shell(
 fn keep_what_is_known(trace: &mut Trace) {
     trace.error.take_if(|error| matches!(error, Error::Syntax { .. }));
     for step in &mut trace.steps {
-        step.effects.retain(|effect| {
-            let is_unread = matches!(
-                effect,
-                Effect::Unknown | Effect::Hazard(Hazard::RunUnseen | Hazard::ForeignShell, _)
-            );
-            !is_unread && effect.changed().is_none_or(|target| target.is_known())
+        let has_hole = step.words.iter().any(|word| word.contains(HOLE));
+        step.effects.retain(|effect| match effect {
+            Effect::Unknown | Effect::Hazard(Hazard::RunUnseen | Hazard::ForeignShell, _) => false,
+            Effect::Read(_) | Effect::Show(_) | Effect::Send(_) => true,
+            _ => effect.changed().map_or(!has_hole, |target| target.is_known()),
         });
     }
 }

@@ -218,7 +218,8 @@ impl<'a> Workspace<'a> {
     /// The file that opening a path would reach, whether or not it exists.
     pub fn resolve(&self, path: &Path) -> PathBuf {
         const MAX_LINKS: usize = 40;
-        if !self.has_facts || !path.has_root() {
+        // On Windows, Git Bash's `/usr` is on no drive that is known.
+        if !self.has_facts || !path.is_absolute() {
             return tidy(path);
         }
         let (mut real, mut rest, mut links) = (PathBuf::new(), path.to_path_buf(), 0);

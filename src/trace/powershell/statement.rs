@@ -205,6 +205,8 @@ impl Tracer<'_> {
         let work = |tracer: &mut Self| match &stage.work {
             Work::Command(command) => tracer.ps_command(command, input),
             Work::Expression(expression) => {
+                // To bash, a string that stands alone is a command's name.
+                tracer.session.has_own_words |= matches!(expression, Expression::Quoted(parts) if parts.iter().any(|it| matches!(it, syntax::Part::Literal(_))));
                 let value = tracer.evaluate(expression)?;
                 // `$i++` prints nothing.
                 if !matches!(expression, Expression::Unary(sign, _) if sign == "++" || sign == "--") {
