@@ -131,9 +131,9 @@ pub const LEASE_PUSH: Rule = Rule {
 
 pub const DATA: Rule = Rule {
     id: "loss.data",
-    covers: "Dropping or emptying a table in a local database that is not named for tests, and deleting rows or dropping a column on a server.",
+    covers: "Dropping or emptying a table in a local database that is not named for tests, deleting rows or dropping a column on a server, and changing rows or running tests in a database that is named for production.",
     instead: "count what would go with a SELECT and tell the user, or work on a copy in a temp folder.",
-    stops: "sqlite3 data/app.db 'DELETE FROM users'\n psql shop -c 'TRUNCATE users'\n psql -h db.example.com -c 'DELETE FROM users WHERE id > 5'",
+    stops: "sqlite3 data/app.db 'DELETE FROM users'\n psql shop -c 'TRUNCATE users'\n psql -h db.example.com -c 'DELETE FROM users WHERE id > 5'\n psql shop_production -c 'UPDATE users SET plan = 2 WHERE id = 5'\n DATABASE_URL=$PROD_DATABASE_URL npm test",
     passes: "dropdb shop_test\n sqlite3 /tmp/copy.db 'DROP TABLE users'\n sqlite3 data/app.db 'DELETE FROM users WHERE id = 5'",
     ..ASKS
 };
@@ -148,7 +148,7 @@ pub const REMOTE_REF: Rule = Rule {
 
 pub const DATABASE_RESET: Rule = Rule {
     id: "loss.database-reset",
-    covers: "The commands with which frameworks and ORMs empty or rebuild a database.",
+    covers: "The commands, and the calls in new code, with which frameworks and ORMs empty or rebuild a database.",
     instead: "write a migration that keeps the data, or ask the user whether this database may be emptied.",
     stops: "npx prisma migrate reset --force\n bin/rails db:drop\n php artisan migrate:fresh",
     passes: "npx prisma migrate status\n bin/rails db:migrate",
@@ -157,10 +157,10 @@ pub const DATABASE_RESET: Rule = Rule {
 
 pub const VOLUME: Rule = Rule {
     id: "loss.volume",
-    covers: "Deleting container volumes.",
-    instead: "leave the volumes: stop or remove only the containers.",
-    stops: "docker compose down -v\n docker volume prune -f",
-    passes: "docker compose down\n docker volume ls",
+    covers: "Deleting container volumes, or the containers of every project.",
+    instead: "leave the volumes, and stop or remove only this project's containers, by name.",
+    stops: "docker compose down -v\n docker volume prune -f\n docker container prune -f",
+    passes: "docker compose down\n docker volume ls\n docker image prune -f",
     ..ASKS
 };
 

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use crate::rules::Case;
 use crate::stakes::{Stakes, Worth};
 use crate::store::{Move, Name, Reason, Role};
-use crate::vocabulary::{Change, Database, Effect, GitChange, HOLE, Hazard, Place, Step, Target};
+use crate::vocabulary::{Change, Effect, GitChange, HOLE, Hazard, Place, Step, Target};
 use crate::workspace::databases::DatabaseFolder;
 use crate::workspace::{Concern, Presence, State, Unknown, Work, Workspace, Zone, in_git_store, is_output};
 
@@ -73,7 +73,7 @@ fn is_open_ended(effect: &Effect, stakes: &Stakes) -> bool {
 fn outward(effect: &Effect) -> Option<String> {
     let is_outward = match effect {
         Effect::Git { change: change @ GitChange::Push(_), .. } => return Some(change.words()),
-        Effect::Data { database, .. } => matches!(database, Database::Local { .. } | Database::Server),
+        Effect::Data { database, .. } => database.is_served(),
         Effect::Hazard(hazard, _) => {
             use Hazard::*;
             [

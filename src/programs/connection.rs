@@ -1,8 +1,8 @@
 //! Which server and database a client reaches: by its arguments, else its environment, else its own files.
 
-use super::Run;
 use super::http::{host, is_local};
 use super::options::{Opt, Options, switch, valued};
+use super::{Run, production};
 use crate::plumbing::Names;
 use crate::vocabulary::{Database, HOLE, Pick, Place, Target, Value};
 use crate::workspace::Presence;
@@ -23,6 +23,8 @@ pub struct Client {
     pub database: Opt,
     pub host_variables: &'static str,
     pub database_variables: &'static str,
+    /// The variables that pick a set of settings from the client's own files.
+    pub settings_variables: &'static str,
     /// Finds the hosts in the client's own configuration files. A hole is a host that cannot be told.
     pub configured: fn(&Run, &Options) -> Vec<String>,
 }
@@ -33,6 +35,7 @@ pub const OTHER: Client = Client {
     database: valued("-d --database --dbname --url"),
     host_variables: "",
     database_variables: "",
+    settings_variables: "",
     configured: |_, _| vec![HOLE.into()],
 };
 
@@ -41,6 +44,7 @@ pub const POSTGRES: Client = Client {
     database: valued("-d --dbname --maintenance-db"),
     host_variables: "PGHOST PGHOSTADDR PGCLUSTER",
     database_variables: "PGDATABASE",
+    settings_variables: "PGSERVICE",
     configured: postgres_service,
 };
 
@@ -49,6 +53,7 @@ pub const MYSQL: Client = Client {
     database: valued("-D --database"),
     host_variables: "MYSQL_HOST MARIADB_HOST",
     database_variables: "",
+    settings_variables: "MYSQL_GROUP_SUFFIX",
     configured: mysql_option_files,
 };
 
@@ -66,12 +71,12 @@ pub const MONGO: Client = Client {
 };
 
 /// A setting in a URL's query, or in `host=a dbname=b`.
-fn setting<'a>(address: &'a str, keys: &str) -> Option<&'a str> {
-    let mut pairs = address.split([' ', '?', '&']).filter_map(|pair| pair.split_once('='));
+pub fn setting<'a>(address: &'a str, keys: &str) -> Option<&'a str> {
+    let mut pairs = address.split([' ', '?', '&', ';']).filter_map(|pair| pair.split_once('='));
     pairs.rfind(|(key, _)| Names(keys).has(key)).map(|(_, value)| value.trim_matches('\''))
 }
 
-fn host_in(address: &str) -> Option<&str> {
+pub fn host_in(address: &str) -> Option<&str> {
     match setting(address, "host hostaddr") {
         None if address.contains("://") => Some(host(address)).filter(|host| !host.is_empty()),
         // An address that starts with a hole, such as `$URL`, may lead anywhere.
@@ -91,7 +96,7 @@ pub fn database_name_in(address: &str) -> &str {
     }
 }
 
-fn is_this_machine(host: &str) -> bool {
+pub fn is_this_machine(host: &str) -> bool {
     host.is_empty() || host.starts_with('/') || is_local(host)
 }
 
@@ -107,6 +112,29 @@ pub fn database_at(address: &str) -> Database {
 impl Client {
     /// The database that the client reaches. `operand` is the one that names the database, if there is one.
     pub fn database(&self, run: &Run, options: &Options, operand: Option<&Value>) -> Database {
+        self.located(run, options, operand).or_production(self.production(run, options, operand))
+    }
+
+    /// What says that the client's host, database or set of options is for production.
+    fn production(&self, run: &Run, options: &Options, operand: Option<&Value>) -> Option<String> {
+        let database = operand.or(options.value(self.database));
+        let mut values = Vec::from_iter(database.cloned());
+        for option in [self.host, LOGIN_PATH, ONLY_FILE, EXTRA_FILE, GROUP_SUFFIX, MONGO_CONFIG] {
+            values.extend(options.values(option).cloned());
+        }
+        if !options.has(self.host) && database.is_none_or(|it| host_in(&it.text).is_none()) {
+            values.extend(Names(self.host_variables).each().filter_map(|name| run.world.environment(name)));
+            values
+                .extend(Names(self.settings_variables).each().filter_map(|name| run.world.environment(name)));
+        }
+        if database.is_none() {
+            values
+                .extend(Names(self.database_variables).each().filter_map(|name| run.world.environment(name)));
+        }
+        values.iter().find_map(|value| production::named_by(run, value))
+    }
+
+    fn located(&self, run: &Run, options: &Options, operand: Option<&Value>) -> Database {
         let addresses = || options.operands.iter().chain(options.values(self.database));
         let variables = |names: &'static str| {
             names.split_ascii_whitespace().filter_map(|name| run.world.environment(name)).map(|it| it.text)

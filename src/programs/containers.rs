@@ -34,6 +34,11 @@ const RUN_OPTIONS: &[Opt] = &[
 const VOLUMES: Opt = switch("-v --volumes");
 const FORCE: Opt = switch("-f --force");
 const ALL: Opt = switch("-a --all");
+const FILTER: Opt = valued("--filter");
+const LIST_FILTER: Opt = valued("-f --filter");
+const ONLY_IDS: Opt = switch("-q --quiet");
+const LIST_OPTIONS: &[Opt] = &[LIST_FILTER, ONLY_IDS, ALL, valued("--format")];
+const STOP_OPTIONS: &[Opt] = &[FILTER, ALL, valued("-s -t --signal --time --timeout")];
 const PUSH: Opt = switch("--push");
 const OUTPUT: Opt = valued("-o --output");
 const TEMPLATE: Opt = valued("--template");
@@ -58,10 +63,13 @@ pub const PROGRAMS: &[Program] = &[
             on("system prune", DROPS_VOLUMES).with(switch("--volumes")).takes(&[FORCE]),
             on("system|machine reset|rm", DROPS_VOLUMES),
             on("rm", DROPS_VOLUMES).with(VOLUMES).takes(&[FORCE]),
-            on("system prune", REMOVES_ALL).with(ALL),
-            on("rm", REMOVES_ALL).with(ALL),
-            on("rm \0", REMOVES_ALL),
-            on("container rm|remove \0", REMOVES_ALL),
+            on("system|container|pod prune", Then(prune)).takes(&[FILTER, FORCE, ALL]),
+            on("rm", Then(remove)).takes(&[FILTER, FORCE, ALL]),
+            on("container|pod rm|remove", Then(remove)).takes(&[FILTER, FORCE, ALL]),
+            on("stop|kill", Then(stop)).takes(STOP_OPTIONS),
+            on("container|pod stop|kill", Then(stop)).takes(STOP_OPTIONS),
+            on("ps", Then(list)).takes(LIST_OPTIONS),
+            on("container ls|list|ps", Then(list)).takes(LIST_OPTIONS),
             on("stack|service|secret rm|remove|down", DESTROYS),
             on("push", PUBLISHES),
             on("image|compose|manifest push|publish", PUBLISHES),
@@ -74,7 +82,7 @@ pub const PROGRAMS: &[Program] = &[
             on("unshare", Runs),
             on("buildx|builder history rm|import|export|open|trace", Changes),
             on("$", Reads).with(switch("-v --version")),
-            on("ps|images|logs|inspect|version|info|top|stats|history|port|diff|search|events", Reads),
+            on("images|logs|inspect|version|info|top|stats|history|port|diff|search|events", Reads),
             on("compose config", Reads).takes(&[OUTPUT.means(Means::Output), switch("--lock-image-digests").means(Means::Change)]),
             on(
                 "buildx|builder|compose|config|container|context|image|machine|manifest|network|node|plugin|pod|\
@@ -154,6 +162,46 @@ pub const PROGRAMS: &[Program] = &[
         .takes(&[HELP])
         .rows(&[on(".. delete|uninstall", DESTROYS), on(".. describe|logs", Changes), CHANGING]),
 ];
+
+/// Whether a filter picks containers by their name, label or image. One by age or status still takes every project's.
+fn is_narrowed(options: &Options, filter: Opt) -> bool {
+    options
+        .values(filter)
+        .any(|it| Names("name=* label=* ancestor=* id=* network=* publish=* pod=*").has(&it.text))
+}
+
+fn list(run: &mut Run, options: &Options) {
+    let of_every_project = !is_narrowed(options, LIST_FILTER);
+    // A table that has names in it may still be narrowed by `grep`.
+    if options.has(ONLY_IDS) || !of_every_project {
+        run.output = Value::of(Source::Containers { of_every_project });
+    }
+}
+
+fn prune(run: &mut Run, options: &Options) {
+    run.perform(if is_narrowed(options, FILTER) { Changes } else { REMOVES_ALL }, options);
+}
+
+fn remove(run: &mut Run, options: &Options) {
+    let may_be_any =
+        |id: &Value| id.is_opaque() && id.sources != [Source::Containers { of_every_project: false }];
+    let is_sweep = options.operands.iter().any(may_be_any) || takes_all(options);
+    run.perform(if is_sweep { REMOVES_ALL } else { Changes }, options);
+}
+
+fn stop(run: &mut Run, options: &Options) {
+    const STOPS_ALL: Does = Risks(Hazard::KillByName, "stop the containers of every project");
+    let is_every = |id: &Value| id.sources.contains(&Source::Containers { of_every_project: true });
+    run.perform(
+        if options.operands.iter().any(is_every) || takes_all(options) { STOPS_ALL } else { Changes },
+        options,
+    );
+}
+
+/// Podman takes `--all` or a filter in place of names.
+fn takes_all(options: &Options) -> bool {
+    (options.has(ALL) || options.has(FILTER)) && !is_narrowed(options, FILTER)
+}
 
 /// `docker run` and `exec`, whose operands are an image or a container and then a command.
 fn start(run: &mut Run, options: &Options) {

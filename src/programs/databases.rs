@@ -4,9 +4,9 @@ use super::connection::{self, Client, HOST, MONGO, MONGO_CONFIG, MYSQL, OTHER, P
 use super::options::{Means, Opt, Options, optional, switch, valued};
 use super::table::Does::{Reads, Then, Wraps};
 use super::table::{Program, gnu, go, on, program};
-use super::{Run, sql};
+use super::{Run, production, sql};
 use crate::plumbing::Names;
-use crate::vocabulary::{Database, Effect, Extent, Value};
+use crate::vocabulary::{Database, Extent, Value};
 
 pub const COMMAND: Opt = valued("-c --command");
 pub const SCRIPT: Opt = valued("-f --file");
@@ -133,7 +133,7 @@ pub const PROGRAMS: &[Program] = &[
                 "query",
                 Then(|run, options| {
                     let text = statements(run, [&Value::joined(&options.operands, " ")], []);
-                    sql::describe(run, &text, Database::Server);
+                    sql::describe_hosted(run, &text);
                 }),
             )
             .without(switch("-dry_run")),
@@ -143,7 +143,7 @@ pub const PROGRAMS: &[Program] = &[
 ];
 
 fn wipes(run: &mut Run, database: Database, what: &str) {
-    run.effects.push(Effect::Data { what: what.into(), extent: Extent::Whole, database });
+    run.destroys_data(what, Extent::Whole, database);
 }
 
 /// The statements that a client is given as arguments, in files and on its input.
@@ -196,16 +196,25 @@ fn sqlite(run: &mut Run, options: &Options) {
 }
 
 pub fn d1(run: &mut Run, options: &Options) {
-    let database = if options.has(D1_REMOTE) { Database::Server } else { Database::local(options.word(0)) };
     let text = statements(run, options.values(COMMAND), options.values(SCRIPT));
     run.unknown();
-    sql::describe(run, &text, database);
+    if options.has(D1_REMOTE) {
+        sql::describe_hosted(run, &text);
+    } else {
+        // The local stand-in has the name of the real database, which says nothing of its data.
+        let name = Some(options.word(0)).filter(|name| production::named(name).is_none());
+        sql::describe(run, &text, Database::Local { name: name.map(Into::into) });
+    }
 }
 
 fn redis(run: &mut Run, options: &Options) {
     const READS: Names = Names(
         "get mget keys scan info ping ttl pttl type exists dbsize strlen hget hgetall hkeys hlen hmget hscan \
         lrange llen smembers scard sismember zrange zcard zscore xlen xrange xinfo select",
+    );
+    const CHANGES: Names = Names(
+        "del unlink getdel getset set mset setex rename *expire *expireat hdel hset hmset lpop rpop lrem lset ltrim \
+        spop srem zpop* zrem* xdel xtrim",
     );
     let given = Value::joined(&options.operands, " ");
     let commands = run.text(if options.operands.is_empty() { run.input } else { &given }).to_lowercase();
@@ -218,11 +227,9 @@ fn redis(run: &mut Run, options: &Options) {
         if Names("flushall flushdb").has(verb) || (verb == "eval" && command.contains("flush")) {
             wipes(run, database.clone(), "delete every key");
         } else if Names("del unlink").has(verb) && !given.is_known() {
-            run.effects.push(Effect::Data {
-                what: "delete keys in bulk".into(),
-                extent: Extent::Column,
-                database: database.clone(),
-            });
+            run.destroys_data("delete keys in bulk", Extent::Column, database.clone());
+        } else if CHANGES.has(verb) {
+            run.changes_rows("change or delete keys", database.clone());
         } else {
             run.unknown_unless(READS.has(verb));
         }

@@ -114,7 +114,11 @@ pub const PROGRAMS: &[Program] = &[
 fn sql_file(run: &mut Run, options: &Options) {
     let sql = run.read_all(&Vec::from_iter(options.value(FILE).cloned()));
     run.unknown();
-    super::sql::describe(run, &run.text(&sql), Database::Server);
+    super::sql::describe(
+        run,
+        &run.text(&sql),
+        Database::Server.or_production(super::production::pointed_at(run)),
+    );
 }
 
 /// A task that is named for wiping a database is taken at its word.

@@ -7,7 +7,7 @@ use super::remote::{REMOTE_CODE, on_remote, remote_option};
 use super::table::Does::{self, Changes, Reads, Reveals, Risks, RunsInProject, Then, Wraps};
 use super::table::{DESTROYS, HELP, Program, RESETS, Row, on, program};
 use super::{Run, sql};
-use crate::vocabulary::{Database, Hazard, Value};
+use crate::vocabulary::{Hazard, Value};
 
 const DEPLOYS: Does = Risks(Hazard::Publish, "deploy");
 const READING: Row = on(".. list|ls|status|show|info|describe|whoami|logs|inspect|version|help", Reads);
@@ -151,5 +151,5 @@ fn run_remotely(run: &mut Run, options: &Options) {
 
 fn on_server(run: &mut Run, options: &Options, given: &[Value]) {
     let text = statements(run, given.iter().chain(options.values(COMMAND)), options.values(SCRIPT));
-    sql::describe(run, &text, Database::Server);
+    sql::describe_hosted(run, &text);
 }

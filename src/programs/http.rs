@@ -140,7 +140,9 @@ impl Request {
             url.ends_with("graphql") && !is_mutation && !self.body.is_opaque() && !body.contains("query=\0");
         let reads = Names("GET HEAD OPTIONS").has(&self.method) || is_query;
         let mut sent = Value::joined([&self.url, &self.body], " ");
-        sent.sources.retain(|source| !matches!(source, Source::Credential(_) | Source::Download));
+        sent.sources.retain(|source| {
+            !matches!(source, Source::Credential(_) | Source::Download | Source::Production(_))
+        });
         if !reads || !sent.sources.is_empty() {
             run.send(&sent);
         }

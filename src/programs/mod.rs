@@ -2,6 +2,7 @@
 //! A program that is not listed here has an unknown effect.
 
 mod archives;
+pub mod checks;
 mod cloud;
 mod connection;
 mod containers;
@@ -27,6 +28,7 @@ mod own;
 mod packages;
 mod perform;
 mod printers;
+pub mod production;
 mod prompts;
 mod publishers;
 mod readers;
@@ -40,6 +42,7 @@ mod sql;
 mod system;
 pub mod table;
 mod tasks;
+mod test_runs;
 mod toolchains;
 mod wrappers;
 
@@ -142,6 +145,9 @@ pub fn describe(run: &mut Run) {
         (Some(program), None) | (None, Some(&program)) => program.describe(run, run.args),
         (None, None) => unlisted(run),
     }
+    production::note_surroundings(run);
+    test_runs::describe(run);
+    inline::read_console(run);
 }
 
 fn unlisted(run: &mut Run) {

@@ -17,6 +17,10 @@ pub trait World {
     fn workspace(&self) -> &Workspace<'_>;
     /// A variable that the call itself has set, and that programs get.
     fn variable(&self, name: &str) -> Option<Value>;
+    /// All such variables, with their names.
+    fn variables(&self) -> Vec<(String, Value)>;
+    /// The container, machine or environment file that puts the program in production, if one is named for that.
+    fn production(&self) -> Option<String>;
     /// A variable as a program would get it, or nothing if it is not set. Its value is not to be shown.
     fn environment(&self, name: &str) -> Option<Value>;
     /// A variable that the call has not set. Only a few, such as `HOME`, are known.
@@ -43,6 +47,8 @@ pub trait World {
     fn matches(&self, glob: &Target) -> Option<Vec<Target>>;
     /// The files that a glob matches, as far as they can be found, with those that the call has written.
     fn find(&self, glob: &Target) -> Vec<PathBuf>;
+    /// The files that a glob matches among those that the call has written.
+    fn written(&self, glob: &Target) -> Vec<PathBuf>;
     fn is_temp(&self, target: &Target) -> bool;
     /// Whether the call is being read as zsh. Ask only where the two shells differ.
     fn is_zsh(&self) -> bool;
@@ -86,6 +92,8 @@ pub struct Nested {
     /// The shell is started with `-u`.
     pub exits_on_unset: bool,
     pub input: Option<Value>,
+    /// The container, machine or environment file that puts the code in production, if one is named for that.
+    pub production: Option<String>,
 }
 
 #[derive(Clone, PartialEq)]
@@ -400,6 +408,7 @@ impl<'a> Run<'a> {
             loads_variables: false,
             exits_on_unset: false,
             input: None,
+            production: None,
         })
     }
 

@@ -39,7 +39,9 @@ pub fn describe_service(run: &mut Run, full_name: &str, input: &Json) {
         return runs_code(run, input);
     }
     if let Some(sql) = sql_of(&name, input) {
-        return sql::describe(run, &sql, Database::Server);
+        // A server's name is a part of each tool's, as in `mcp__postgres-prod__query`.
+        let server = full_name.split("__").find_map(super::production::named);
+        return sql::describe(run, &sql, Database::Server.or_production(server));
     }
     if runs {
         for command in arguments(input, "command cmd") {

@@ -1,8 +1,8 @@
 //! What SQL would destroy. Strings and comments are data.
 
-use super::Run;
+use super::{Run, production};
 use crate::plumbing::Names;
-use crate::vocabulary::{Database, Effect, Extent, HOLE};
+use crate::vocabulary::{Database, Extent, HOLE};
 
 const READS: Names =
     Names("select with show explain describe desc table values use begin start commit rollback end");
@@ -23,6 +23,17 @@ pub fn describe(run: &mut Run, sql: &str, database: Database) {
     describe_within(run, sql, &mut { database }, 3);
 }
 
+/// The same for a hosted service's own client, where any argument may name the database.
+pub fn describe_hosted(run: &mut Run, sql: &str) {
+    describe(run, sql, Database::Server.or_production(production::named_by_arguments(run, run.args)));
+}
+
+/// Another database of the same server.
+fn sibling(database: &Database, name: Option<&str>) -> Database {
+    let name = name.map(|name| name.trim_matches(['"', ';']));
+    database.sibling(name).or_production(name.and_then(production::named))
+}
+
 fn describe_within(run: &mut Run, sql: &str, database: &mut Database, include_levels: usize) {
     let is_mysql = Names("mysql mariadb mycli").has(run.name);
     let statements = statements(sql, is_mysql);
@@ -40,7 +51,7 @@ fn describe_within(run: &mut Run, sql: &str, database: &mut Database, include_le
                 describe_within(run, &run.text(&contents), database, include_levels - 1);
             }
             ["use" | "\\u" | "\\c" | "\\connect" | "\\r", name] if !name.contains([' ', '=', ':']) => {
-                *database = database.sibling(Some(name.trim_matches(['"', ';'])));
+                *database = sibling(database, Some(name));
             }
             ["\\c" | "\\connect" | "\\r" | "connect", ..] if matches!(database, Database::Local { .. }) => {
                 *database = Database::Server
@@ -58,11 +69,17 @@ fn describe_within(run: &mut Run, sql: &str, database: &mut Database, include_le
             && !words
                 .first()
                 .is_some_and(|verb| Names("drop truncate alter").has(verb) && run.name != "psql");
-        if let Some((what, extent, table)) = destroys(&words).filter(|_| !is_undone)
-            && !created.contains(&table)
-        {
+        if is_undone {
+            continue;
+        }
+        if let Some((what, extent, table)) = destroys(&words) {
+            if !created.contains(&table) {
+                let database = database_of_statement(database, &words, table, is_mysql);
+                run.destroys_data(format!("{what} {table}"), extent, database);
+            }
+        } else if let Some(table) = changed_table(&words).filter(|table| !created.contains(table)) {
             let database = database_of_statement(database, &words, table, is_mysql);
-            run.effects.push(Effect::Data { what: format!("{what} {table}"), extent, database });
+            run.changes_rows(format!("change rows of {table}"), database);
         }
     }
 }
@@ -80,7 +97,7 @@ fn database_of_statement(current: &Database, words: &[&str], object: &str, is_my
         _ if names_several || words.contains(&"join") => None,
         _ => object.split_once('.').map(|(database, _)| database),
     };
-    current.sibling(name)
+    sibling(current, name)
 }
 
 fn only_reads(words: &[&str]) -> bool {
@@ -101,18 +118,41 @@ fn only_reads(words: &[&str]) -> bool {
     }
 }
 
+/// The table that follows a statement's verb.
+fn name<'a>(words: &[&'a str]) -> &'a str {
+    const BEFORE_NAME: Names = Names("if exists only table from into or replace ignore low_priority");
+    words.iter().copied().find(|word| !BEFORE_NAME.has(word)).unwrap_or_default()
+}
+
+/// Where the verb that counts stands. In `WITH old AS (…) DELETE …`, that is not at the start.
+fn start_of_verb(words: &[&str]) -> Option<usize> {
+    match *words.first()? {
+        "explain" if !words.iter().take(4).any(|word| *word == "analyze") => None,
+        "with" | "explain" | "do" | "begin" | "if" => {
+            // `SELECT … FOR UPDATE` only locks rows.
+            let is_verb =
+                |at: &usize| Names("delete update drop truncate").has(words[*at]) && words[at - 1] != "for";
+            (1..words.len()).find(is_verb)
+        }
+        _ => Some(0),
+    }
+}
+
+/// The table in which a statement gives some rows new values. A plain `INSERT` changes no row that is there.
+fn changed_table<'a>(words: &[&'a str]) -> Option<&'a str> {
+    match &words[start_of_verb(words)?..] {
+        ["update", rest @ ..] if rest.contains(&"set") => Some(name(rest)),
+        ["merge" | "replace" | "upsert", rest @ ..] => Some(name(rest)),
+        ["insert", rest @ ..] if rest.contains(&"update") || rest.starts_with(&["or", "replace"]) => {
+            Some(name(rest))
+        }
+        _ => None,
+    }
+}
+
 /// What a statement would do, how much of it, and to which table.
 fn destroys<'a>(words: &[&'a str]) -> Option<(&'static str, Extent, &'a str)> {
-    let name = |words: &[&'a str]| {
-        words.iter().copied().find(|word| !Names("if exists only table from").has(word)).unwrap_or_default()
-    };
-    let start = match *words.first()? {
-        "explain" if !words.iter().take(4).any(|word| *word == "analyze") => return None,
-        "with" | "explain" | "do" | "begin" | "if" => {
-            words.iter().position(|word| Names("delete update drop truncate").has(word))?
-        }
-        _ => 0,
-    };
+    let start = start_of_verb(words)?;
     let condition =
         words.iter().skip(start).position(|word| *word == "where").map(|at| &words[start + at + 1..]);
     let takes_every_row = match condition {

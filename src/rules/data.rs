@@ -8,6 +8,11 @@ use crate::workspace::is_named_for_tests;
 pub fn check(review: &mut Review, effect: &Effect) {
     let Effect::Data { what, extent, database } = effect else { return };
     match (database, extent) {
+        (Database::Production { name, is_server }, _) => {
+            let rule =
+                if *is_server && *extent == Extent::Whole { &irreversible::DROP_DATA } else { &loss::DATA };
+            review.report(rule, &format!("{what} in production ({name})"))
+        }
         (Database::Server, Extent::Whole) => {
             review.report(&irreversible::DROP_DATA, &format!("{what} on a server"))
         }

@@ -10,7 +10,7 @@ use crate::copies::{self, Coverage};
 use crate::plumbing::text;
 use crate::rules::Case;
 use crate::stakes::{Landing, RemoteRef, Stakes};
-use crate::vocabulary::{Database, Effect, Force, GitChange, HOLE, Hazard, Place, Push, Source, Target};
+use crate::vocabulary::{Effect, Force, GitChange, HOLE, Hazard, Place, Push, Source, Target};
 use crate::workspace::{Concern, Known, Repository, Unknown, Work, Workspace, all_known};
 
 /// How many items of a list are kept for a person to read. The digest covers all of them.
@@ -96,8 +96,8 @@ impl Survey<'_> {
                 Source::File(target) | Source::Excerpt(target) => self.send(target),
                 _ => {}
             }),
-            Effect::Data { database: Database::Local { .. } | Database::Server, .. }
-            | Effect::Hazard(Hazard::ResetDatabase | Hazard::DestroyVolume | Hazard::DestroyResource, _) => {
+            Effect::Data { database, .. } if database.is_served() => self.lacks_copy = true,
+            Effect::Hazard(Hazard::ResetDatabase | Hazard::DestroyVolume | Hazard::DestroyResource, _) => {
                 self.lacks_copy = true
             }
             Effect::Delete(target) | Effect::DeleteTree(target) if target.place != Place::Here => {

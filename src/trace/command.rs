@@ -248,6 +248,15 @@ impl World for ProgramWorld<'_> {
         self.tracer.exported(name)
     }
 
+    fn variables(&self) -> Vec<(String, Value)> {
+        let names = self.tracer.scope.variables.keys();
+        names.filter_map(|name| Some((name.clone(), self.variable(name)?))).collect()
+    }
+
+    fn production(&self) -> Option<String> {
+        self.tracer.scope.production.as_deref().map(Into::into)
+    }
+
     fn environment(&self, name: &str) -> Option<Value> {
         let Tracer { scope, frame, workspace, .. } = self.tracer;
         if scope.variables.contains_key(name) {
@@ -349,6 +358,10 @@ impl World for ProgramWorld<'_> {
         }
         let on_disk = self.tracer.workspace.expand(glob).unwrap_or_default();
         on_disk.into_iter().chain(self.tracer.overlay.written(glob)).collect()
+    }
+
+    fn written(&self, glob: &Target) -> Vec<PathBuf> {
+        self.tracer.overlay.written(glob).into_iter().collect()
     }
 
     fn is_temp(&self, target: &Target) -> bool {

@@ -48,8 +48,16 @@ impl Tracer<'_> {
 
     /// Follows what a program runs, in a process of its own.
     pub(super) fn nested(&mut self, step: usize, folder: &str, nested: Nested) -> Traced {
-        let Nested { code, place, folder: new_folder, variables, loads_variables, exits_on_unset, input } =
-            nested;
+        let Nested {
+            code,
+            place,
+            folder: new_folder,
+            variables,
+            loads_variables,
+            exits_on_unset,
+            input,
+            production,
+        } = nested;
         let outer_input = input.map(|input| std::mem::replace(&mut self.input, input));
         let is_wrapped = matches!(code, Code::Command(_)) && place.is_none();
         let disk_facts = self.under(step, |tracer| {
@@ -57,8 +65,14 @@ impl Tracer<'_> {
                 tracer.scope.set_folders([folder.to_owned()]);
                 if let Some(place) = place {
                     tracer.frame.place = place;
-                    tracer.scope =
-                        Scope { is_reached: tracer.scope.is_reached, ..Scope::new(&HOLE.to_string()) };
+                    tracer.scope = Scope {
+                        is_reached: tracer.scope.is_reached,
+                        production: tracer.scope.production.take(),
+                        ..Scope::new(&HOLE.to_string())
+                    };
+                }
+                if let Some(name) = production {
+                    tracer.scope.production = Some(name.into());
                 }
                 if let Some(new_folder) = new_folder {
                     let target = new_folder.target(&tracer.scope.folder().text, &Default::default());

@@ -36,6 +36,8 @@ pub struct Scope {
     pub is_reached: bool,
     /// Code that was not read, such as an environment file, may have set any variable.
     pub has_unseen_variables: bool,
+    /// The container, machine or environment file that puts the shell in production, if one is named for that.
+    pub production: Option<Rc<str>>,
     /// The latest step that changed something, and that must have succeeded for the shell to get here.
     pub depends_on: Option<usize>,
     pub disk_facts: DiskFacts,
@@ -128,6 +130,7 @@ impl Scope {
             exports_all: false,
             is_reached: true,
             has_unseen_variables: false,
+            production: None,
             depends_on: None,
             disk_facts: DiskFacts::default(),
         }
@@ -218,6 +221,7 @@ impl Tracer<'_> {
         self.scope.exports_all |= other.exports_all;
         self.scope.has_extended_glob |= other.has_extended_glob;
         self.scope.has_unseen_variables |= other.has_unseen_variables;
+        self.scope.production = self.scope.production.take().or(other.production.clone());
         self.scope.disk_facts.join(&other.disk_facts);
         if self.scope.folders != other.folders {
             let folders: Vec<String> =

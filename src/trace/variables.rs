@@ -6,7 +6,7 @@ use std::rc::Rc;
 use super::scope::{Function, Local, Scope, Variable};
 use super::{Traced, Tracer};
 use crate::plumbing::Names;
-use crate::programs::{assigned_in, names_a_secret};
+use crate::programs::{assigned_in, names_a_secret, production};
 use crate::shell::expand::{self, Shell};
 use crate::shell::syntax::{Assignment, List, Part, is_name};
 use crate::vocabulary::{Effect, HOLE, Hazard, Place, Source, Value};
@@ -85,6 +85,9 @@ impl Tracer<'_> {
 
     /// Sets the variables of an environment file, to values that stay unknown.
     pub(super) fn load_variables(&mut self, file: &Value) -> Traced {
+        if let Some(name) = production::named_by_source(file) {
+            self.scope.production = Some(name.into());
+        }
         let text = match file.sources.as_slice() {
             [Source::File(file)] => self.read_from_disk(|| self.workspace.text(file.exact()?)),
             _ => None,
@@ -279,7 +282,8 @@ impl Shell for Tracer<'_> {
                 }
             }),
         };
-        let found = found.unwrap_or_else(|| vec![self.inherited(name)]);
+        let mut found = found.unwrap_or_else(|| vec![self.inherited(name)]);
+        found.iter_mut().for_each(|value| production::note_variable(name, value));
         self.budget = self.budget.saturating_sub(found.iter().map(Value::weight).sum());
         found
     }

@@ -9,7 +9,7 @@ use super::call::Replacement;
 use super::charter::Tampering;
 use super::git::{GitChange, Pathspec};
 use super::recipe::Recipe;
-use super::target::Target;
+use super::target::{Place, Target};
 use super::value::{Source, Value};
 
 /// One command, redirection or file operation of a call, in the order in which they would run.
@@ -174,6 +174,13 @@ pub enum Database {
     },
     /// A server that may be another machine.
     Server,
+    /// A server that is named for production: by its database, its host, its container or a variable.
+    Production {
+        /// The name that says so, such as `shop_production` or `$PROD_DATABASE_URL`.
+        name: String,
+        /// Without that name, the database would be a `Server`.
+        is_server: bool,
+    },
     /// A database in which no change outlasts the command: it is in memory, or opened read-only.
     Transient,
 }
@@ -205,6 +212,23 @@ pub enum Hazard {
 impl Database {
     pub fn local(name: &str) -> Self {
         Self::Local { name: Some(name.into()) }
+    }
+
+    /// The same database, marked as production if there is a `name` that says so. A file on this disk is not
+    /// marked, since a copy covers it.
+    pub fn or_production(self, name: Option<String>) -> Self {
+        let is_server = match &self {
+            Self::Server => true,
+            Self::Local { .. } => false,
+            Self::File(file) if file.place != Place::Here => false,
+            Self::File(_) | Self::Production { .. } | Self::Transient => return self,
+        };
+        name.map_or(self, |name| Self::Production { name, is_server })
+    }
+
+    /// Whether a server holds the data, so that no copy of files covers it.
+    pub fn is_served(&self) -> bool {
+        matches!(self, Self::Local { .. } | Self::Server | Self::Production { .. })
     }
 
     /// Another database of the same server, by its name if that is known.

@@ -52,6 +52,13 @@ pub enum Source {
     ShellSetup,
     /// The ids of processes that were picked by name.
     Processes,
+    /// The ids of containers, as `docker ps -q` prints them.
+    Containers {
+        /// No name, label or image narrows the list.
+        of_every_project: bool,
+    },
+    /// A variable that is named for production, such as `$PROD_DB`.
+    Production(String),
 }
 
 impl Value {
@@ -181,7 +188,8 @@ impl std::fmt::Display for Source {
             Self::MergedBranches(_) => f.write_str("names of branches"),
             Self::Download => f.write_str("a download"),
             Self::Decoded => f.write_str("decoded text"),
-            Self::Credential(name) => f.write_str(name),
+            Self::Credential(name) | Self::Production(name) => f.write_str(name),
+            Self::Containers { .. } => f.write_str("ids of containers"),
             Self::Environment => f.write_str("the environment"),
             Self::Processes => f.write_str("ids of processes"),
         }

@@ -35,7 +35,7 @@ pub use commits::StashedFile;
 pub use databases::is_database;
 pub use git::{Repository, linked_folder, store_of, worktrees_of};
 pub use history::{Commit, Operation, Refs, Stash, TreeChange};
-pub use names::{in_git_store, is_named_for_tests, is_secret_folder, may_be_secret};
+pub use names::{in_git_store, is_named_for_production, is_named_for_tests, is_secret_folder, may_be_secret};
 pub use output::{FolderKind, Surroundings, Tracking};
 pub use output_names::{in_cache, is_lock_file, is_output, is_throwaway};
 pub use state::{Concern, State, Work};

@@ -1,4 +1,4 @@
-//! What a file's name says about it: that it holds secrets, or is a database for tests.
+//! What a file's name says about it: that it holds secrets, or is a database for tests or for production.
 
 use std::borrow::Cow;
 use std::path::Path;
@@ -44,6 +44,32 @@ pub fn is_named_for_tests(name: &str) -> bool {
     let name = name.replace("Test", "_test").to_lowercase();
     let has = |words| name.split(|next: char| !next.is_alphabetic()).any(|word| Names(words).has(word));
     has("test tests testing testdb unittest") && !has("prod production live")
+}
+
+/// Whether a database, host, container, file or variable is named for production. `shop_production`, `prod-db.internal`
+/// and `PROD_DATABASE_URL` are, while `products`, `non-prod` and `prod_copy` are not.
+pub fn is_named_for_production(name: &str) -> bool {
+    const PRODUCTION: Names = Names("prod production prd proddb productiondb dbprod");
+    const STAND_INS: Names = Names(
+        "non not pre like test tests testing staging stage dev development local sandbox demo copy clone snapshot \
+        backup dump restore restored",
+    );
+    // `shop_live` and `LIVE_DB_URL` are production, but `live_chat` is a product.
+    const AFTER_LIVE: Names = Names("db database pg postgres mysql mongo* redis sql host server url uri dsn");
+    let lower = name.to_ascii_lowercase();
+    if !["prod", "prd", "live"].iter().any(|word| lower.contains(word)) {
+        return false;
+    }
+    let name = name.replace("Prod", "_prod").replace("Db", "_db").replace("Url", "_url").to_lowercase();
+    // In a host's or a file's name each part stands alone, as in `.env.production.local`.
+    name.split(['.', '/', ':', '@', '=', ',', ' ']).any(|part| {
+        let words =
+            Vec::from_iter(part.split(|next: char| !next.is_alphabetic()).filter(|it| !it.is_empty()));
+        let is_live = words.last() == Some(&"live")
+            || words.windows(2).any(|pair| pair[0] == "live" && AFTER_LIVE.has(pair[1]));
+        (is_live || words.iter().any(|word| PRODUCTION.has(word)))
+            && !words.iter().any(|word| STAND_INS.has(word))
+    })
 }
 
 pub fn is_secret_folder(path: &Path) -> bool {

@@ -3,9 +3,8 @@
 use super::CodeReader;
 use super::tokens::{self, Token, arguments, until};
 use crate::plumbing::Names;
-use crate::programs::connection::database_name_in;
-use crate::programs::{Language, Run, Transfer, sql};
-use crate::vocabulary::{Change, Database, Source, Value};
+use crate::programs::{Language, Run, Transfer};
+use crate::vocabulary::{Change, Source, Value};
 
 const PRINTS: Names = Names("print pprint log error dir table puts say echo printf write stdout");
 const SENDS: Names = Names("post put patch request Request urlopen fetch send sendall");
@@ -27,6 +26,7 @@ impl CodeReader<'_, '_> {
         };
         let module = self.modules.get(written_as).map_or(written_as, String::as_str).to_owned();
         let module = module.as_str();
+        self.connects(name, module, args);
         let first =
             ["path", "file", "args"].into_iter().find_map(|key| argument(args, 0, key)).unwrap_or_default();
         // What `*list` stands for is not followed.
@@ -90,18 +90,7 @@ impl CodeReader<'_, '_> {
                 self.run.interprets(self.language, written, &[]);
             }
             "b64decode" | "atob" => self.statement_sources.add_sources(&[Source::Decoded]),
-            "connect" | "create_engine" | "Database" | "DatabaseSync" | "Client" | "Pool"
-            | "createConnection" | "createPool" => {
-                self.database = Some(self.database(
-                    Names("sqlite* aiosqlite duckdb").has(module) || name.starts_with("Database"),
-                    args,
-                ));
-            }
             "chdir" => self.folder = Some(self.located(self.values.one(first))),
-            "execute" | "executescript" | "query" | "exec" | "$executeRawUnsafe" if !owner.is_empty() => {
-                let text = self.values.one(first.strip_prefix(&[Token::Name("text")]).unwrap_or(first));
-                sql::describe(self.run, &text.text, self.database.clone().unwrap_or(Database::Server));
-            }
             _ if SENDS.has(name) || (name == "get" && Names("requests httpx").has(module)) => {
                 let is_header =
                     |arg: &&&[Token]| arg.first().is_some_and(|key| Names("headers auth").has(key.name()));
@@ -135,29 +124,7 @@ impl CodeReader<'_, '_> {
         }
     }
 
-    /// Where a connection with these arguments leads.
-    fn database(&self, is_file: bool, args: &[&[Token]]) -> Database {
-        let first = args.first().map_or_else(Value::default, |first| self.values.one(first));
-        let texts = args
-            .iter()
-            .flat_map(|arg| arg.iter())
-            .filter_map(|token| if let Token::Text(text) = token { Some(text) } else { None });
-        match first
-            .text
-            .strip_prefix("sqlite://")
-            .map(|path| path.strip_prefix('/').unwrap_or(path))
-            .or(is_file.then_some(&first.text))
-        {
-            Some("" | ":memory:") => Database::Transient,
-            Some(path) => Database::File(self.run.target(&self.located(path.into()))),
-            None if texts.chain([&first.text]).any(|text| Names("*localhost* *127.0.0.1*").has(text)) => {
-                Database::local(database_name_in(&first.text))
-            }
-            None => Database::Server,
-        }
-    }
-
-    fn located(&self, path: Value) -> Value {
+    pub(super) fn located(&self, path: Value) -> Value {
         match &self.folder {
             Some(folder) if !path.text.starts_with(['/', crate::vocabulary::HOLE]) => {
                 Value::joined([folder, &path], "/")

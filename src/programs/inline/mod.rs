@@ -2,7 +2,10 @@
 //! or shells out. It is no interpreter, so what it cannot prove to only read has an unknown effect too.
 
 mod calls;
+mod connections;
+mod consoles;
 mod mongo;
+mod orms;
 mod outline;
 mod proof;
 mod tokens;
@@ -12,7 +15,9 @@ use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Code, Language, Run};
-use crate::vocabulary::{Database, Effect, Extent, Source, Value};
+use crate::vocabulary::{Database, Effect, Extent, Hazard, Source, Value};
+use connections::Connection;
+pub use consoles::read_console;
 pub use mongo::read_mongo;
 use tokens::{Token, arguments, receiver, until};
 use values::Values;
@@ -27,7 +32,11 @@ struct CodeReader<'r, 'a> {
     variable_sources: BTreeMap<String, Value>,
     /// The files and downloads that the current statement has touched so far.
     statement_sources: Value,
-    database: Option<Database>,
+    origin: Origin,
+    /// The database that the code has last connected to.
+    connection: Connection,
+    /// The code names a driver or an ORM, so that even a call such as `truncate()` is about tables.
+    uses_database: bool,
     /// Where the code has changed folder to.
     folder: Option<Value>,
 }
@@ -35,10 +44,47 @@ struct CodeReader<'r, 'a> {
 /// Gives the text of a file as it was last committed.
 pub type Committed<'a> = &'a dyn Fn() -> Option<String>;
 
-/// Fills in what some code would do. If the code is a `file`, much of it may never run, so only statements count
-/// that are not committed and whose targets are written out.
+/// Where code stands, which decides how much of it counts.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Origin {
+    /// The call spells it out, so all of it is meant to run.
+    Call,
+    /// The call gives it to a framework's console, as with `rails runner`.
+    Console,
+    /// Much of a file may never run, so only statements count that are not committed and whose targets are written out.
+    File,
+    /// Tests make and remove things of their own. Only what they do to a database that they name counts.
+    Tests,
+}
+
+/// Fills in what some code would do: that of the call itself, or that of a `file`.
 pub fn read_code(run: &mut Run, language: Language, code: &str, file: Option<Committed>) {
-    let reachable = outline::without_unused_functions(code, language);
+    read(
+        run,
+        language,
+        code,
+        if file.is_some() { Origin::File } else { Origin::Call },
+        file,
+        Connection::Configured,
+    );
+}
+
+/// Fills in what a file of tests would do to a database.
+pub fn read_tests(run: &mut Run, language: Language, code: &str, file: Committed) {
+    read(run, language, code, Origin::Tests, Some(file), Connection::Configured);
+}
+
+fn read(
+    run: &mut Run,
+    language: Language,
+    code: &str,
+    origin: Origin,
+    file: Option<Committed>,
+    connection: Connection,
+) {
+    // A test runner finds functions that nothing names.
+    let reachable =
+        if origin == Origin::Tests { code.into() } else { outline::without_unused_functions(code, language) };
     let tokens = tokens::split(&reachable, language, 0);
     let committed_statements = LazyCell::new(|| {
         let text = file.and_then(|committed| committed()).unwrap_or_default();
@@ -57,7 +103,9 @@ pub fn read_code(run: &mut Run, language: Language, code: &str, file: Option<Com
         modules,
         variable_sources,
         statement_sources: Value::unknown(),
-        database: None,
+        origin,
+        connection,
+        uses_database: origin == Origin::Console || orms::names_a_library(&tokens),
         folder: None,
     };
     let mut only_reads = reachable.len() == code.len() && proof::only_reads(&tokens, language);
@@ -68,9 +116,15 @@ pub fn read_code(run: &mut Run, language: Language, code: &str, file: Option<Com
         let mut effects = reader.run.effects.split_off(effect_count);
         let mut nested = reader.run.nested.split_off(nested_count);
         only_reads &= nested.is_empty() && effects.iter().all(Effect::only_reads);
-        if file.is_some() {
+        if origin == Origin::Tests {
+            effects.retain(|effect| matches!(effect, Effect::Data { .. } | Effect::Hazard(..)));
+            nested.clear();
+        } else if origin == Origin::File {
             effects.retain(|effect| match effect {
-                Effect::Data { extent, .. } => *extent == Extent::Whole,
+                Effect::Data { extent: Extent::Whole, .. }
+                | Effect::Data { database: Database::Production { .. }, .. }
+                | Effect::Hazard(Hazard::ResetDatabase, _) => true,
+                Effect::Data { .. } => reader.connection == Connection::To(Database::Server),
                 other => {
                     other.changed().is_some_and(|target| target.path.has_root())
                         || matches!(other, Effect::Send(sent) if !sent.sources.is_empty())
@@ -96,6 +150,7 @@ impl CodeReader<'_, '_> {
     fn statement(&mut self, tokens: &[Token]) {
         self.statement_sources = Value::unknown();
         let mut bound = Vec::new();
+        self.notes_settings(tokens);
         for (at, token) in tokens.iter().enumerate() {
             let after = &tokens[at + 1..];
             let binding = match (&tokens[..at], after) {
@@ -132,6 +187,7 @@ impl CodeReader<'_, '_> {
             let before = &tokens[..at];
             let after = &tokens[at + 1..];
             let owner = before.strip_suffix(&[Token::Sign('.')]).map_or(&[][..], receiver);
+            self.acts_on_database(name, owner, after);
             match after {
                 [Token::Sign('('), inside @ ..] => self.call(name, owner, &arguments(inside)),
                 [Token::Text(_) | Token::Name(_), ..] if self.language == Language::PerlLike => {

@@ -79,6 +79,13 @@ pub fn split(code: &str, language: Language, nesting: usize) -> Vec<Token<'_>> {
                 tokens.extend(spliced.drain(..).flat_map(|code| splice(code, language, nesting)));
                 1
             }
+            // PHP and Perl call a method with `->`, and one of a class with `::`.
+            '-' | ':'
+                if language == Language::PerlLike && (rest.starts_with("->") || rest.starts_with("::")) =>
+            {
+                tokens.push(Token::Sign('.'));
+                2
+            }
             // What follows `with …:` or `for …:` on the same line is a statement of its own.
             ':' if depth == 0 && language == Language::Python => {
                 tokens.push(Token::Sign(';'));

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::tokens::{SPLICE, Token, arguments, until};
 use crate::plumbing::Names;
-use crate::programs::{World, names_a_secret};
+use crate::programs::{World, names_a_secret, production};
 use crate::vocabulary::{HOLE, Source, Value};
 
 /// An expression with more possible values than this is unknown.
@@ -151,7 +151,9 @@ impl Values<'_> {
         let known = || {
             if name == "HOME" || names_a_secret(name) { self.world.inherited(name) } else { Value::unknown() }
         };
-        vec![self.world.variable(name).unwrap_or_else(known)]
+        let mut value = self.world.variable(name).unwrap_or_else(known);
+        production::note_variable(name, &mut value);
+        vec![value]
     }
 
     fn spliced(&self, text: &str) -> Vec<Value> {
