@@ -91,25 +91,37 @@ impl<'a> TracedCall<'a> {
     }
 
     fn judge_reading<'t>(&'t self, reading: &'t Trace) -> (Judgement, Case<'t>) {
-        let case = Case {
+        let case = self.case(reading, &self.profile);
+        let mut judgement = case.judge(reading.error.as_ref());
+        for checkout in case.other_checkouts_with_policy() {
+            let policy = self.profile.policy.tightened_by(&checkout, self.machine);
+            let profile = policy.profile(&self.incoming.actor);
+            judgement.tighten(self.case(reading, &profile).judge_in(&checkout));
+        }
+        (judgement, case)
+    }
+
+    fn case<'t>(&'t self, reading: &'t Trace, profile: &'t Profile<'t>) -> Case<'t> {
+        Case {
             call: &self.incoming.call,
             actor: &self.incoming.actor,
+            session: self.incoming.session.id.as_deref(),
+            hosts: host::programs(),
             steps: &reading.steps,
             overlay: &reading.overlay,
             workspace: &self.workspace,
             worth: Worth {
                 workspace: &self.workspace,
-                profile: &self.profile,
+                profile,
                 host_secrets: host::secret_files(),
                 plans: &self.charter.plan_files,
             },
             machine: self.machine,
             charter: &self.charter,
-            profile: &self.profile,
+            profile,
             host_files: &self.host_files,
             found_stakes: FoundStakes::default(),
-        };
-        (case.judge(reading.error.as_ref()), case)
+        }
     }
 
     /// Whether only the lack of `sekisho trust` stands in the call's way.

@@ -175,7 +175,7 @@ pub const RESOURCE: Rule = Rule {
 
 pub const SYSTEM: Rule = Rule {
     id: "loss.system",
-    covers: "Shutting the machine down, or removing its users, services or scheduled jobs.",
+    covers: "Shutting the machine or its network down, or removing its users, services or scheduled jobs.",
     instead: "tell the user what the machine needs.",
     stops: "crontab -r\n shutdown -h now",
     passes: "crontab -l",

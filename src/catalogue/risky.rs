@@ -59,9 +59,9 @@ pub const POWERSHELL: Rule = Rule {
 
 pub const KILL: Rule = Rule {
     id: "risky.kill",
-    covers: "Killing processes by name, which may also kill the user's own.",
+    covers: "Killing processes by a name or a pattern, unless each one that matches runs in this project or was started by this session.",
     instead: "kill the process that you started, by its id.",
-    stops: "killall node\n pkill -f python",
-    passes: "npm run dev & kill $!",
+    stops: "kill -9 -1\n ssh build pkill -f python",
+    passes: "npm run dev & kill $!\n pkill -f 'vite dev --port 5199'",
     ..ASKS
 };

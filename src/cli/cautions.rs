@@ -1,5 +1,7 @@
 //! What is valid in a policy or a definition, but unlikely to do what its writer meant.
 
+use std::path::PathBuf;
+
 use serde::Serialize;
 use serde_json::json;
 
@@ -26,12 +28,31 @@ impl std::fmt::Display for Caution {
 
 /// The findings for the plainest command that a pattern matches, if the main agent ran it.
 pub fn findings(pattern: &str, policy: &Policy, machine: &Machine) -> Vec<Finding> {
-    let folder = Some(policy.project().to_path_buf());
+    findings_in(Some(policy.project().into()), Actor::default(), pattern, policy, machine)
+}
+
+/// Whether a pattern's commands pass whatever state the project is in, so that a permit has nothing to allow.
+pub fn always_passes(pattern: &str, policy: &Policy, machine: &Machine) -> bool {
+    // A `*` may stand for a risky option or subcommand, unless the command is a check such as `npm test *`.
+    let words = Vec::from_iter(pattern.trim_end_matches(" *").split(' '));
+    let is_fixed = !pattern.contains('*') || programs::checks::kind(&words).is_some();
+    let without_facts = |actor| findings_in(None, actor, pattern, policy, machine).is_empty();
+    is_fixed
+        && findings(pattern, policy, machine).is_empty()
+        && [Actor::default(), Actor::subagent("any", None)].into_iter().all(without_facts)
+}
+
+fn findings_in(
+    folder: Option<PathBuf>,
+    actor: Actor,
+    pattern: &str,
+    policy: &Policy,
+    machine: &Machine,
+) -> Vec<Finding> {
     let command = pattern.trim_end_matches(" *").replace('*', "any");
     let call = Call { tool: "Bash".into(), action: Action::Shell(command), cwd: folder.clone() };
     let session = Session { start: folder, ..Session::default() };
-    guard::judge(&Incoming { host: Host::default(), call, actor: Actor::default(), session }, policy, machine)
-        .findings
+    guard::judge(&Incoming { host: Host::default(), call, actor, session }, policy, machine).findings
 }
 
 /// The commands in users' rules that will not be matched or allowed as their writer expects.

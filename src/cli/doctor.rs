@@ -72,7 +72,9 @@ fn policy(checkup: &mut Checkup) {
         );
     }
     if let Some((state, fix)) = policy.untrusted() {
-        checkup.problem("policy-untrusted", state, fix.into());
+        // A file that was never trusted loosens nothing, so the guard is in force. An outdated version may loosen it.
+        let status = if policy.has_outdated_trust { Status::Problem } else { Status::Warning };
+        checkup.add(status, "policy-untrusted", state, Some(fix.into()));
     } else if policy.problems.is_empty() {
         checkup.add(Status::Ok, "policy", "no mistakes".into(), None);
     }

@@ -8,7 +8,7 @@ use serde_json::json;
 use super::output::{self, BOLD, count, paint};
 use crate::catalogue::Group;
 use crate::plumbing::{Machine, text};
-use crate::vocabulary::Remedy;
+use crate::vocabulary::{Remedy, table_of_agent};
 
 /// A call that was stopped, or that a person let through.
 pub struct StoppedCall<'a> {
@@ -46,13 +46,6 @@ pub fn tally<'a>(calls: impl Iterator<Item = StoppedCall<'a>>) -> Vec<Offer<'a>>
     offers
 }
 
-/// The heading of an agent's table.
-fn section(agent: &str) -> String {
-    let is_bare =
-        !agent.is_empty() && agent.chars().all(|it| it.is_ascii_alphanumeric() || "-_".contains(it));
-    if is_bare { format!("[agents.{agent}]") } else { format!("[agents.{}]", json!(agent)) }
-}
-
 /// One table of a policy: its first lines, and the list that ends it.
 #[derive(Default)]
 struct Table<'a> {
@@ -63,10 +56,15 @@ struct Table<'a> {
 /// The policy that holds all of some remedies. Two pushes share one `[branches]` table.
 fn lines(remedies: &[Remedy]) -> String {
     let mut tables: BTreeMap<String, Table> = BTreeMap::new();
+    let agent_table = |agent: &String| {
+        let checks = remedies.contains(&Remedy::Checks { agent: agent.clone() });
+        table_of_agent(agent) + if checks { "\nchecks = true" } else { "" }
+    };
     for remedy in remedies {
         let (start, list_key, item) = match remedy {
             Remedy::Push { branch } => ("[branches]".into(), "pushable", Some(branch)),
-            Remedy::Run { agent, command } => (section(agent), "run", Some(command)),
+            Remedy::Run { agent, command } => (agent_table(agent), "run", Some(command)),
+            Remedy::Checks { agent } => (agent_table(agent), "run", None),
             Remedy::Pass { command, lifts } => {
                 (pass_rule(command, &format!("command = {}", json!(command))), "lifts", lifts.as_ref())
             }

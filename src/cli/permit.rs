@@ -123,6 +123,16 @@ fn make(args: &Args, mut policy: Policy, machine: &Machine) -> Result<Vec<Permit
     let mut permits = Vec::from_iter(wanted.into_iter().map(permit));
     for permit in &permits {
         permit.file()?;
+        if let Permitted::Command(command) = &permit.what
+            && args.lifts.is_empty()
+            && !args.last
+            && cautions::always_passes(command, &policy, machine)
+        {
+            output::warning(format!(
+                "`{command}` passes already, so this permit changes nothing. If a read-only agent is refused it, add \
+                 `checks = true` or a `run` list under that agent's [agents.NAME] in the policy"
+            ));
+        }
         policy.add_permit(permit);
         let Permitted::Command(command) = &permit.what else { continue };
         let Some(finding) = cautions::findings(command, &policy, machine).into_iter().next() else {
@@ -162,6 +172,11 @@ fn last(here: &str, lifted: &[String], machine: &Machine) -> Result<Vec<Permitte
     let call = format!("the last call, `{}`,", entry.call.unwrap_or_default());
     let mut wanted = Vec::new();
     for remedy in entry.remedies {
+        if let Some(line) = remedy.line_for_agent() {
+            bail!(
+                "{call} was a read-only agent's, so a permit would change nothing. Add {line} in your policy"
+            );
+        }
         wanted.push(match remedy {
             Remedy::Pass { lifts: Some(id), .. } if lifted.is_empty() => {
                 bail!("{call} was denied. To allow it anyway, add --lifts {id}")

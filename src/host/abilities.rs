@@ -73,7 +73,7 @@ impl Incoming {
         }
     }
 
-    pub(super) fn is_from_read_only_agent(&self, machine: &Machine) -> bool {
+    pub fn is_from_read_only_agent(&self, machine: &Machine) -> bool {
         let mut kinds = self.actor.kind.iter().chain(&self.actor.bound_by);
         kinds.any(|kind| self.host.is_read_only(kind, &self.session, machine))
     }

@@ -123,7 +123,9 @@ fn is_outside_heredocs(piece: &str, incoming: &Incoming) -> bool {
 pub fn remedies(judgement: &Judgement) -> Vec<Remedy> {
     let is_fit = |remedy: &Remedy| match remedy {
         Remedy::Pass { command, .. } | Remedy::Run { command, .. } => redacted(command) == *command,
-        Remedy::Push { branch: name } | Remedy::File { path: name, .. } => text::line(name, 400) == *name,
+        Remedy::Checks { agent: name } | Remedy::Push { branch: name } | Remedy::File { path: name, .. } => {
+            text::line(name, 400) == *name
+        }
     };
     if judgement.remedies.iter().all(is_fit) { judgement.remedies.clone() } else { Vec::new() }
 }

@@ -45,6 +45,10 @@ impl Machine {
         Self::at(Path::new(NO_HOME))
     }
 
+    pub fn is_blank(&self) -> bool {
+        !self.is_real && self.home == Path::new(NO_HOME)
+    }
+
     /// A variable that is set and not empty.
     pub fn var(&self, name: &str) -> Option<String> {
         std::env::var(name).ok().filter(|value| self.is_real && !value.is_empty())

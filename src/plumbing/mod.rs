@@ -5,6 +5,7 @@ pub mod executable;
 pub mod json;
 mod machine;
 mod matching;
+pub mod processes;
 pub mod state;
 pub mod system;
 pub mod text;

@@ -197,6 +197,8 @@ pub struct UserRule {
 pub struct AgentSection {
     /// A read-only agent may do only what is proved free of side effects.
     pub profile: Option<ProfileKind>,
+    /// A read-only agent may run the usual tests, linters, type checkers and format checks, in no form that fixes.
+    pub checks: Option<bool>,
     /// What it may run beyond reads.
     pub run: Vec<Command>,
     /// The only places where it may write, besides temp folders.

@@ -40,7 +40,8 @@ impl File {
             phrases.extend(self.list(list).iter().map(|pattern| format!("treats {pattern} as {meaning}")));
         }
         for (name, section) in &self.agents {
-            let opens = section.profile.map_or(!section.run.is_empty(), |kind| kind == ProfileKind::Standard);
+            let runs_more = !section.run.is_empty() || section.checks == Some(true);
+            let opens = section.profile.map_or(runs_more, |kind| kind == ProfileKind::Standard);
             phrases.extend(opens.then(|| format!("lets {name} do more than read")));
         }
         phrases
@@ -54,6 +55,8 @@ impl File {
         phrases.extend(self.keep.switches_on().map(|what| format!("keeps copies of {what}")));
         for (name, section) in &self.agents {
             phrases.extend(section.write.iter().flatten().map(|place| format!("lets {name} write {place}")));
+            let checks = section.checks == Some(true) && section.profile.is_some();
+            phrases.extend(checks.then(|| format!("lets {name} run tests and linters")));
             let commands = section.run.iter().filter(|_| section.profile.is_some());
             phrases.extend(commands.map(|command| format!("lets {name} run {}", command.as_str())));
         }

@@ -49,7 +49,7 @@ pub struct Policy {
     /// A mistake in a file that has no last good version to fall back on. While there is one, every call asks.
     pub gap: Option<String>,
     /// The project's file has changed or gone since it was trusted, so its trusted version is in force.
-    has_outdated_trust: bool,
+    pub has_outdated_trust: bool,
     layers: Vec<Layer>,
     project: PathBuf,
     home: PathBuf,
@@ -78,6 +78,8 @@ struct Layer {
     authority: Authority,
     /// The layer is the project's own, so its `pass` rules hold only for commands that run in the project.
     is_local: bool,
+    /// Where its path patterns start, if that is not the project's root.
+    root: Option<Rc<Path>>,
 }
 
 /// How far a layer may change what the layers before it say.
@@ -166,8 +168,25 @@ impl Policy {
                 file: file.into(),
                 authority: Authority::Full,
                 is_local: permit.project.is_some(),
+                root: None,
             });
         }
+    }
+
+    /// This policy, with whatever the file of another checkout makes stricter. Its `problems` are only that file's.
+    pub fn tightened_by(&self, checkout: &Path, machine: &Machine) -> Self {
+        let mut policy = Self { problems: Vec::new(), gap: None, ..self.clone() };
+        let file = policy.read_layer(&checkout.join(PROJECT_FILE), machine).map(|(file, _)| file);
+        let salvaged = std::mem::take(&mut policy.salvaged).into_iter().map(|(file, _)| file);
+        for file in file.into_iter().chain(salvaged) {
+            policy.layers.push(Layer {
+                file,
+                authority: Authority::TightensOnly,
+                is_local: true,
+                root: Some(checkout.into()),
+            });
+        }
+        policy
     }
 
     pub fn project(&self) -> &Path {
@@ -276,7 +295,7 @@ impl Policy {
         set(&mut self.forgets, file.remember.map(|remember| !remember), authority, Ord::max);
         let more = if authority == Authority::Floor { Keep::at_least } else { Keep::widened };
         set(&mut self.keep, Some(keep), authority, more);
-        self.layers.push(Layer { file, authority, is_local: false });
+        self.layers.push(Layer { file, authority, is_local: false, root: None });
     }
 
     /// Keeps the files that were read without a mistake as their last good versions. A deleted file has none.

@@ -2,6 +2,7 @@
 
 use std::cell::OnceCell;
 use std::path::Path;
+use std::rc::Rc;
 
 use super::command::Command;
 use super::file::{AgentSection, File, Grade, Levels, Patterns, ProfileKind, UserRule};
@@ -22,6 +23,7 @@ struct NamedSection<'a> {
     name: &'a str,
     section: &'a AgentSection,
     authority: Authority,
+    root: Option<&'a Path>,
 }
 
 /// The lists under `[paths]`.
@@ -60,11 +62,18 @@ pub struct Layered<T> {
     pub is_floor: bool,
     /// The value comes from the project's layer, and passes nothing outside the project.
     pub is_local: bool,
+    /// Where its path patterns start, if that is not the project's root.
+    pub root: Option<Rc<Path>>,
 }
 
 impl Layer {
     fn gives<T>(&self, value: T) -> Layered<T> {
-        Layered { value, is_floor: self.authority == Authority::Floor, is_local: self.is_local }
+        Layered {
+            value,
+            is_floor: self.authority == Authority::Floor,
+            is_local: self.is_local,
+            root: self.root.clone(),
+        }
     }
 }
 
@@ -73,7 +82,10 @@ impl Layer {
 #[derive(Default)]
 pub struct Limit<'a> {
     pub read_only: bool,
+    pub checks: bool,
     pub run: Vec<&'a Command>,
+    /// The limit comes from the host or the agent's own definition, so the commands which that grants may run.
+    pub is_declared: bool,
     pub write: Option<Vec<PathPattern>>,
     pub is_floor: bool,
 }
@@ -87,6 +99,7 @@ impl<'a> Limit<'a> {
     /// returned, to become a limit of its own.
     fn apply(&mut self, section: &'a AgentSection, places: WritePlaces, may_loosen: bool) -> WritePlaces {
         self.run.extend(&section.run);
+        self.checks = section.checks.unwrap_or(self.checks);
         match section.profile {
             _ if !may_loosen => return places,
             Some(ProfileKind::ReadOnly) if !self.read_only && places.is_none() => {
@@ -137,12 +150,12 @@ fn level_in(levels: &Levels, id: &str) -> Option<Grade> {
 impl Policy {
     pub fn profile<'a>(&'a self, actor: &'a Actor) -> Profile<'a> {
         let mut sections = Vec::new();
-        for Layer { file, authority, .. } in &self.layers {
+        for Layer { file, authority, root, .. } in &self.layers {
             for (name, section) in file.agents.iter().filter(|(name, _)| binds_actor(name, actor)) {
                 // A table for an agent's parent can only tighten the agent.
                 let is_inherited = *authority == Authority::Full && !names_actor(name, actor);
                 let authority = if is_inherited { Authority::TightensOnly } else { *authority };
-                sections.push(NamedSection { name, section, authority });
+                sections.push(NamedSection { name, section, authority, root: root.as_deref() });
             }
         }
         sections.sort_by_key(|NamedSection { name, .. }| (!is_role(name), !name.contains('*')));
@@ -216,11 +229,15 @@ impl<'a> Profile<'a> {
     ///
     /// An agent `is_read_only_by_default` if the host or its own definition says so.
     pub fn limits(&self, is_read_only_by_default: bool) -> Vec<Limit<'a>> {
-        let mut chosen = Limit { read_only: is_read_only_by_default, ..Limit::default() };
+        let mut chosen = Limit {
+            read_only: is_read_only_by_default,
+            is_declared: is_read_only_by_default,
+            ..Limit::default()
+        };
         let mut floor = Limit { is_floor: true, ..Limit::default() };
         let mut separate = Vec::new();
-        for &NamedSection { name, section, authority } in &self.sections {
-            let places = section.write.as_ref().map(|places| self.compile(places).collect());
+        for &NamedSection { name, section, authority, root } in &self.sections {
+            let places = section.write.as_ref().map(|places| self.compile(places, root).collect());
             // Only a table that names the agent exactly, like `[agents.Explore]`, can loosen an agent that is
             // read-only by default. `[agents."*"]` cannot, and nothing loosens the agents that it starts.
             let names_exact_type = !is_role(name) && !name.contains('*') && self.actor.bound_by.is_empty();
@@ -241,13 +258,19 @@ impl<'a> Profile<'a> {
         limits.filter(|limit| limit.read_only || limit.write.is_some()).collect()
     }
 
-    pub fn pattern(&self, text: &str) -> Option<PathPattern> {
+    /// A path pattern that starts at `root`, or else at the project's root.
+    pub fn pattern(&self, text: &str, root: Option<&Path>) -> Option<PathPattern> {
         let home = text.starts_with('~').then(|| self.policy.home.canonicalize().ok()).flatten();
-        PathPattern::new(text, &self.policy.project, home.as_ref().unwrap_or(&self.policy.home)).ok()
+        PathPattern::new(
+            text,
+            root.unwrap_or(&self.policy.project),
+            home.as_ref().unwrap_or(&self.policy.home),
+        )
+        .ok()
     }
 
-    fn compile(&self, patterns: &'a Patterns) -> impl Iterator<Item = PathPattern> {
-        patterns.iter().filter_map(|text| self.pattern(&text.value))
+    fn compile(&self, patterns: &'a Patterns, root: Option<&Path>) -> impl Iterator<Item = PathPattern> {
+        patterns.iter().filter_map(move |text| self.pattern(&text.value, root))
     }
 
     /// The patterns of one list under `[paths]`, from every layer that may add to it.
@@ -258,7 +281,10 @@ impl<'a> Profile<'a> {
                 self.policy.layers.iter().filter(|layer| needed.is_none_or(|it| it == layer.authority));
             let mut patterns = Vec::new();
             for layer in layers {
-                patterns.extend(self.compile(layer.file.list(list)).map(|pattern| layer.gives(pattern)));
+                patterns.extend(
+                    self.compile(layer.file.list(list), layer.root.as_deref())
+                        .map(|pattern| layer.gives(pattern)),
+                );
             }
             patterns
         })
@@ -304,6 +330,7 @@ impl AgentSection {
             Some(ProfileKind::Standard) => phrases.push("standard profile".into()),
             None => {}
         }
+        phrases.extend((self.checks == Some(true)).then(|| "may run checks".into()));
         if !self.run.is_empty() {
             phrases.push(format!("may run {}", listed(self.run.iter().map(Command::as_str).collect())));
         }

@@ -10,7 +10,10 @@ pub fn misplaced(source: &str, line: usize) -> Option<String> {
     if Names("[[rules]] [rule]").has(key) {
         return Some("write `[[rule]]` above each rule of your own, and `[rules]` above levels".into());
     }
-    (is_in_table && Names("version min_version on_pass headless subagent_approval").has(key))
+    if !is_in_table && Names("checks run profile").has(key) {
+        return Some(format!("`{key}` must stand under an agent's table, such as [agents.reviewer]"));
+    }
+    (is_in_table && Names("version min_version on_pass headless subagent_approval remember notify").has(key))
         .then(|| format!("`{key}` must stand above the first [table]"))
 }
 

@@ -14,6 +14,8 @@ pub enum Kind {
     Lints,
     /// Fixes, formats or updates snapshots.
     Fixes,
+    /// Writes output. That is no check by itself, but it may be a part of one.
+    Builds,
 }
 
 /// One way to run a tool. The first entry that matches decides.
@@ -74,7 +76,7 @@ const TOOLS: &[Entry] = &[
     tests("unittest doctest nose2 behave", ""),
     tests("django-admin manage.py", "test"),
     lints("django-admin manage.py", "check"),
-    tests("coverage", "run"),
+    tests("coverage", "run pytest|unittest|manage.py"),
     lints("coverage", "report"),
     tests("hatch", "test"),
     fixes("hatch", "fmt").but_checks_with("--check"),
@@ -108,7 +110,7 @@ const TOOLS: &[Entry] = &[
     fixes("dprint", "fmt"),
     lints("dprint", "check"),
     // Without this option the compiler writes its output, by default beside the sources.
-    fixes("tsc vue-tsc tsgo", "").but_checks_with("--noEmit --noemit"),
+    Entry { kind: Kind::Builds, ..tests("tsc vue-tsc tsgo", "") }.but_checks_with("--noEmit --noemit"),
     // Rust
     fixes("cargo", "insta accept|review|reject"),
     tests("cargo", "insta test").but_fixes_with("--review --unreferenced* --force-update*"),

@@ -100,6 +100,9 @@ fn grep(run: &mut Run, options: &Options, recursive: bool) {
         {
             run.output.sources.retain(|source| *source != Source::Environment);
         }
+        if let Some(pattern) = pattern {
+            super::kills::narrow_listing(run, pattern);
+        }
         narrow_names(&mut run.output, &patterns, inverted);
     }
 }

@@ -3,15 +3,15 @@
 use super::Run;
 use super::options::{Means, Opt, optional, switch, valued};
 use super::readers::{SHOWS, show_operands};
-use super::table::Does::{Reads, ReadsAsListed, Risks, Then, Wraps};
+use super::system::DISCONNECTS;
+use super::table::Does::{Changes, Reads, ReadsAsListed, Risks, Then, Wraps};
 use super::table::{PUBLISHES, Program, bare, gnu, go, on, program};
 use crate::plumbing::Names;
-use crate::vocabulary::{Hazard, Source, Value};
+use crate::vocabulary::{Hazard, Listing, Source, Value};
 
 const NOTHING: &str = "nothing";
 const OUTPUT: Opt = valued("-o --output").means(Means::Output);
 const BY_ID: Opt = valued("-p --pid --ppid");
-const PARENT: Opt = valued("-P --parent");
 
 /// Switches with which a tool does more than read.
 const fn acting(spellings: &'static str) -> Opt {
@@ -37,7 +37,6 @@ pub const PROGRAMS: &[Program] = &[
             run.output.add_sources(&[Source::Environment]);
         }
     })),
-    gnu("pgrep pidof", "a", "show ids of processes").takes(&[PARENT]).does(Then(|run, it| processes(run, it.has(PARENT)))),
     program("compgen", "-c", NOTHING).takes(&[valued("-C").means(Means::Code), acting("-F -W")]).does(Reads),
     program("hash rehash", "-r", NOTHING).takes(&[acting("-p")]).does(Then(|run, options| {
         run.unknown_unless(!options.operands.iter().any(|operand| operand.text.contains('=')));
@@ -49,7 +48,17 @@ pub const PROGRAMS: &[Program] = &[
         .rows(&[on("$", ReadsAsListed)]),
     go("ip", "-br a", NOTHING)
         .takes(&[valued("-f -n -family -netns"), switch("-4 -6 -br -brief -c -color -d -details -j -json -o -p -s -stats")])
-        .rows(&[on("* $", ReadsAsListed), on("* show|sh|list|ls|get", ReadsAsListed), on("a|addr|r|route s", ReadsAsListed)]),
+        .rows(&[
+            on("* $", ReadsAsListed),
+            on("* show|sh|list|ls|get", ReadsAsListed),
+            on("a|addr|r|route s", ReadsAsListed),
+            on("l|link s|set * down", DISCONNECTS),
+            on("l|link s|set dev * down", DISCONNECTS),
+            on("l|link s|set down", DISCONNECTS),
+            on("l|link d|del|delete", DISCONNECTS),
+            on("r|ro|route flush cache", Changes),
+            on("a|addr|address|r|ro|route f|flush|d|del|delete", DISCONNECTS),
+        ]),
     gnu("cloc", "--by-file a", NOTHING)
         .takes(&[
             optional("--exclude* --include* --match* --not-match* --by-* --vcs --git --diff --fullpath --timeout"),
@@ -114,6 +123,6 @@ const FIND_TOOL: Opt = switch("-f -find -show-sdk-*");
 
 fn processes(run: &mut Run, are_picked_by_id: bool) {
     if !are_picked_by_id {
-        run.output = Value::of(Source::Processes);
+        run.output = Value::of(Source::Processes(Listing::All));
     }
 }

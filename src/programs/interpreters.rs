@@ -2,6 +2,7 @@
 
 use super::Run;
 use super::options::{Means, Opt, Options, Style, optional, switch, valued};
+use super::other_shells::Dialect;
 use super::readers::excerpt;
 use super::table::Does::{Reads, ReadsAsListed, Risks, Then, Wraps};
 use super::table::{Program, bare, on, program};
@@ -12,6 +13,8 @@ use crate::workspace::Presence;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Language {
     Shell,
+    /// A shell that is not bash, such as fish.
+    OtherShell(Dialect),
     Python,
     JavaScript,
     /// Perl, Ruby and PHP, which spell their file calls much alike.
@@ -20,12 +23,12 @@ pub enum Language {
     Executable,
 }
 
-const SHELLS: &str = "sh bash zsh dash ksh ash mksh fish csh tcsh";
+const SHELLS: &str = "sh bash zsh dash ksh ash mksh fish csh tcsh nu xonsh elvish";
 const PYTHONS: &str = "python python2 python3 python2.* python3.* pypy pypy3 py";
 const NODES: &str = "node nodejs tsx ts-node";
 const PERL_LIKE: &str = "perl ruby php";
 
-const COMMAND: Opt = switch("-c --command");
+const COMMAND: Opt = switch("-c --command --commands");
 const FROM_INPUT: Opt = switch("-s");
 const NO_EXECUTION: Opt = switch("-n");
 const EXITS_ON_UNSET: Opt = switch("-u");
@@ -130,6 +133,9 @@ impl Language {
 
     /// A language by its own name or by its interpreter's.
     pub fn named(name: &str) -> Option<Self> {
+        if let Some(dialect) = Dialect::of(name) {
+            return Some(Self::OtherShell(dialect));
+        }
         let languages = [
             (SHELLS, Self::Shell),
             ("shell", Self::Shell),
@@ -158,17 +164,21 @@ pub fn script(run: &mut Run, language: Language, operands: &[Value]) {
 }
 
 fn shell(run: &mut Run, options: &Options) {
+    // The parser knows everyday zsh and most of ksh, but not all that is valid in them.
+    let is_korn = Names("ksh mksh zsh").has(run.name) && options.has(COMMAND);
+    let dialect = Dialect::of(run.name).or(is_korn.then_some(Dialect::Korn));
+    let language = dialect.map_or(Language::Shell, Language::OtherShell);
     run.unknown_unless(options.are_all_listed());
     match options.operands.split_first() {
         _ if options.has(NO_EXECUTION) && !options.has(INTERACTIVE) => {}
-        Some((code, args)) if options.has(COMMAND) => _ = run.interprets(Language::Shell, code.clone(), args),
+        Some((code, args)) if options.has(COMMAND) => _ = run.interprets(language, code.clone(), args),
         _ if options.has(FROM_INPUT) => {
-            script(run, Language::Shell, &[&["-".into()], options.operands_from(0)].concat())
+            script(run, language, &[&["-".into()], options.operands_from(0)].concat())
         }
         _ => {
             // To a shell, a lone `-` only ends the options.
             let words = options.operands_from(usize::from(options.word(0) == "-"));
-            script(run, Language::Shell, words);
+            script(run, language, words);
             // A script that is not in this folder is looked for on the PATH.
             let is_elsewhere = |file: &Value| {
                 file.is_known()

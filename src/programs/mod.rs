@@ -22,10 +22,14 @@ mod http;
 mod inline;
 mod inspectors;
 mod interpreters;
+mod jj;
+mod kills;
 mod node;
 pub mod options;
+mod other_shells;
 mod own;
 mod packages;
+mod payments;
 mod perform;
 mod printers;
 pub mod production;
@@ -73,7 +77,7 @@ impl Hosts {
 }
 
 /// The families that agents use most come first.
-pub const FAMILIES: [&[Program]; 29] = [
+pub const FAMILIES: [&[Program]; 32] = [
     git::PROGRAMS,
     grep::PROGRAMS,
     printers::PROGRAMS,
@@ -103,6 +107,9 @@ pub const FAMILIES: [&[Program]; 29] = [
     credentials::PROGRAMS,
     system::PROGRAMS,
     inspectors::PROGRAMS,
+    kills::PROGRAMS,
+    jj::PROGRAMS,
+    payments::PROGRAMS,
 ];
 
 /// The name by which the table knows a program. On macOS `RM` runs `rm`, and under WSL `git.exe` is git.
@@ -114,6 +121,11 @@ pub fn usual_name(name: &str) -> String {
 
 fn lookup(name: &str) -> Option<&'static Program> {
     FAMILIES.into_iter().flatten().find(|program| program.names.has(name))
+}
+
+/// Whether the table has an entry for a program.
+pub fn is_listed(name: &str) -> bool {
+    lookup(name).is_some()
 }
 
 /// Whether a program is one of those that look at files and text, and not at the network or the machine.

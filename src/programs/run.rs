@@ -265,6 +265,15 @@ impl<'a> Run<'a> {
         }
     }
 
+    /// Takes a file from a commit, and gives what may be in it. Its name says as much as that of the file on the disk.
+    pub fn read_committed(&mut self, path: &Value) -> Value {
+        let targets = self.targets(path);
+        let mut contents = Value::unknown();
+        contents.add_sources(&Vec::from_iter(targets.iter().cloned().map(Source::Excerpt)));
+        self.effects.extend(targets.into_iter().map(Effect::ReadCommitted));
+        contents
+    }
+
     /// The files one after the other, or the input if there are none.
     pub fn read_all(&mut self, files: &[Value]) -> Value {
         if files.is_empty() {
@@ -318,9 +327,7 @@ impl<'a> Run<'a> {
         let target = self.target(file);
         let is_read =
             || self.world.is_being_read(&target) || self.effects.contains(&Effect::Read(target.clone()));
-        // Git reads a committed version from its own store.
-        let is_from_disk = matches!(&change, Change::Replace(it) if !it.sources.contains(&Source::Committed));
-        if is_from_disk && target.is_known() && is_read() {
+        if matches!(change, Change::Replace(_)) && target.is_known() && is_read() {
             self.write(file, Change::EmptyUnread);
         }
         self.write(file, change);

@@ -1,18 +1,16 @@
-//! Processes, disks, services, and the guard's own command line.
+//! Disks, the network, services, and the guard's own command line.
 
 use super::Run;
 use super::options::{Means, Opt, Options, optional, switch, valued};
 use super::table::Does::{self, Changes, Reads, Risks, Runs, Then};
 use super::table::{DROPS_VOLUMES, HELP, Program, bare, gnu, on, program};
 use crate::plumbing::Names;
-use crate::vocabulary::{Effect, Hazard, Source, Tampering, Value};
+use crate::vocabulary::{Effect, Hazard, Tampering, Value};
 
-const BY_NAME: &str = "end every process of that name, not only those that the agent started";
-const KILLS: Does = Risks(Hazard::KillByName, BY_NAME);
+pub const DISCONNECTS: Does = Risks(Hazard::DestroySystem, "cut this machine off the network");
 const ERASES: Does = Risks(Hazard::WriteDevice, "erase a disk");
 const DISRUPTS: Does = Risks(Hazard::DestroySystem, "take down or remove a part of this machine's set-up");
 const NO_ACTION: Opt = switch("-n --no-act --dry-run").means(Means::DryRun);
-const SIGNAL: Opt = switch("-HUP -INT -QUIT -KILL -TERM -STOP -CONT -TSTP -PIPE -USR* -SIG*");
 const LIST: Opt = switch("-l -d -J -F --list --dump --json --list-free");
 const PRINT: Opt = switch("-p -i -v --print --info --verify");
 const UNITS: Opt = optional("-u --units --bytes");
@@ -23,17 +21,14 @@ const EDIT: Opt = switch("-e");
 const DISRUPTED: &str = "DestroySystem";
 
 pub const PROGRAMS: &[Program] = &[
-    bare("kill", "-9 -1", "unknown; KillByName").does(Then(kill)),
-    gnu("pkill", "-HUP a", "KillByName").takes(&[HELP, SIGNAL, switch("-f -x")]).does(KILLS).rows(&[
-        on("", Reads).with(switch("-0")),
-        on("", Reads).with_value(valued("--signal"), "0"),
-        on("", Changes).with(valued("-P -F --parent --pidfile")),
-    ]),
-    gnu("killall killall5 taskkill", "a", "KillByName")
-        .takes(&[SIGNAL])
-        .rows(&[on("", Reads).with(switch("-0")), on("$", Reads).with(switch("-l --list"))])
-        .does(KILLS),
-    program("mkfs mkfs.* mke2fs mkswap newfs newfs_* blkdiscard", "-L a b.img", "write b.img")
+    // The makers of other file systems take `-n` for a name.
+    program("mke2fs mkfs.ext2 mkfs.ext3 mkfs.ext4", "-L a b.img", "write b.img")
+        .takes(&[valued("-t -L -U"), switch("-n").means(Means::DryRun), switch("-F -q -v")])
+        .does(Then(on_device)),
+    program("mkfs.xfs newfs newfs_*", "-L a b.img", "write b.img")
+        .takes(&[valued("-L"), switch("-N").means(Means::DryRun), switch("-f -q")])
+        .does(Then(on_device)),
+    program("mkfs mkfs.* mkswap blkdiscard", "-L a b.img", "write b.img")
         .takes(&[valued("-t -L -U --type --label")])
         .does(Then(on_device)),
     gnu("wipefs", "--al a.img", "write a.img").takes(&[HELP, NO_ACTION, switch("-f")]).does(Reads).rows(&[
@@ -122,7 +117,18 @@ pub const PROGRAMS: &[Program] = &[
     gnu("mount", "-t a", "nothing")
         .takes(&[valued("-t --types"), switch("-l -v")])
         .rows(&[on("$", Does::ReadsAsListed)]),
-    program("ifconfig", "-a", "nothing").rows(&[on("$", Reads), on("* $", Reads)]),
+    program("ifconfig", "-a", "nothing").rows(&[on("$", Reads), on("* $", Reads), on("* down", DISCONNECTS)]),
+    program("ifdown", "eth0", DISRUPTED).takes(&[HELP, NO_ACTION]).does(DISCONNECTS),
+    program("nmcli networkctl", "networking off", DISRUPTED).takes(&[HELP]).rows(&[
+        on("n|net*|r|radio off", DISCONNECTS),
+        on("r|radio all|wifi off", DISCONNECTS),
+        on("c|con*|d|dev* down|delete|disconnect", DISCONNECTS),
+        on("down|delete", DISCONNECTS),
+        on("* show|status|list", Reads),
+        on("status|list", Reads),
+    ]),
+    bare("networksetup", "-setairportpower en0 off", DISRUPTED)
+        .rows(&[on("-setairportpower|-setnetworkserviceenabled * off", DISCONNECTS)]),
     bare("defaults", "read a", "nothing").rows(&[on("read|read-type|domains|find", Reads)]),
     program("sekisho", "--host claude install", "LoosenGuard")
         .takes(&[HELP, valued("--host --session --agent --policy")])
@@ -154,19 +160,6 @@ pub const PROGRAMS: &[Program] = &[
             ),
         ]),
 ];
-
-fn kill(run: &mut Run, _: &Options) {
-    let words: Vec<&str> = run.args.iter().map(|arg| arg.text.as_str()).collect();
-    if matches!(words[..], ["-0" | "-l" | "-L", ..] | ["-s" | "-n", "0", ..]) {
-        return;
-    }
-    run.unknown();
-    if run.args.iter().any(|arg| arg.sources.contains(&Source::Processes)) {
-        run.hazard(Hazard::KillByName, BY_NAME);
-    } else if matches!(words[..], [.., "1"] | [_, .., "-1"]) {
-        run.hazard(Hazard::KillByName, "end every process that the user has");
-    }
-}
 
 fn crontab(run: &mut Run, options: &Options) {
     // `(crontab -l; echo …) | crontab -` keeps the jobs, while `echo … | crontab -` replaces them.

@@ -47,7 +47,10 @@ impl Case<'_> {
         };
         rule.tool.as_ref().is_none_or(|tool| wildcard(tool, &self.call.tool))
             && rule.regex.as_ref().is_none_or(|it| !step.words.is_empty() && it.value.matches(&step.line()))
-            && rule.path.as_ref().is_none_or(|path| self.profile.pattern(&path.value).is_some_and(keeps_to))
+            && rule
+                .path
+                .as_ref()
+                .is_none_or(|path| self.profile.pattern(&path.value, None).is_some_and(keeps_to))
     }
 
     fn reads_in_project(&self, step: &Step) -> bool {
@@ -55,7 +58,7 @@ impl Case<'_> {
         let is_ours =
             |path: &Path| workspace.zone(&workspace.resolve(&workspace.start().join(path))) == Zone::Project;
         let reads_ours = |effect: &Effect| match effect {
-            Effect::Read(target) => {
+            Effect::Read(target) | Effect::ReadCommitted(target) => {
                 target.is_known()
                     && workspace.files(target).is_ok_and(|files| files.iter().all(|file| is_ours(file)))
             }

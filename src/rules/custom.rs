@@ -1,15 +1,17 @@
 //! The `[[rule]]` entries of a policy that ask or deny.
 
+use std::path::Path;
+
 use super::Review;
 use crate::plumbing::{text, wildcard};
 use crate::policy::{Access, Command, Layered, UserRule};
 use crate::vocabulary::{Effect, PathPattern};
 
 pub fn check(review: &mut Review) {
-    for Layered { value: rule, is_floor, .. } in
+    for Layered { value: rule, is_floor, root, .. } in
         review.case.profile.rules().filter(|rule| rule.value.level.stops())
     {
-        if !matches_rule(review, rule) {
+        if !matches_rule(review, rule, root.as_deref()) {
             continue;
         }
         let id = &rule.id.value;
@@ -30,7 +32,7 @@ pub fn check(review: &mut Review) {
 }
 
 /// Whether the step matches a rule. Every condition that the rule gives must hold.
-fn matches_rule(review: &Review, rule: &UserRule) -> bool {
+fn matches_rule(review: &Review, rule: &UserRule, root: Option<&Path>) -> bool {
     let step = review.step;
     let touches = |files: PathPattern| {
         step.effects.iter().any(|effect| rule.covers(effect) && review.case.touches(effect, &files))
@@ -42,14 +44,14 @@ fn matches_rule(review: &Review, rule: &UserRule) -> bool {
             || rule.commands().iter().flat_map(Command::forbidden).any(|it| review.is_spelling_of(&it)))
         && rule.regex.as_ref().is_none_or(|regex| review.is_command(&|line| regex.value.matches(line)))
         && rule.path.as_ref().is_none_or(|path| {
-            step.effects.iter().any(|effect| matches!(effect, Effect::Read(_)) || effect.changed().is_some())
-                && review.case.profile.pattern(&path.value).is_some_and(touches)
+            step.effects.iter().any(|effect| effect.read().is_some() || effect.changed().is_some())
+                && review.case.profile.pattern(&path.value, root).is_some_and(touches)
         })
 }
 
 impl UserRule {
     /// Whether an effect is of the kind that the rule's `path` is about.
     pub(super) fn covers(&self, effect: &Effect) -> bool {
-        self.access != Some(if matches!(effect, Effect::Read(_)) { Access::Write } else { Access::Read })
+        self.access != Some(if effect.read().is_some() { Access::Write } else { Access::Read })
     }
 }

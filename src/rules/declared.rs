@@ -46,7 +46,7 @@ fn forbids(review: &Review, subject: &Subject) -> bool {
     match subject {
         Subject::Command(pattern) => review.is_spelling_of(pattern),
         Subject::Read(files) => {
-            effects.any(|effect| matches!(effect, Effect::Read(_)) && review.case.touches(effect, files))
+            effects.any(|effect| effect.read().is_some() && review.case.touches(effect, files))
         }
         Subject::Write(files) => {
             effects.any(|effect| effect.changed().is_some() && review.case.touches(effect, files))
@@ -83,10 +83,9 @@ fn goes_beyond(review: &Review, subject: &Subject) -> bool {
         Subject::Command(_) => {
             step.words[0] != "cd" && !commands.iter().any(|pattern| pattern.matches(&step.line()))
         }
-        Subject::Read(_) => step
-            .effects
-            .iter()
-            .any(|effect| matches!(effect, Effect::Read(_)) && !case.keeps_to(effect, &reads)),
+        Subject::Read(_) => {
+            step.effects.iter().any(|effect| effect.read().is_some() && !case.keeps_to(effect, &reads))
+        }
         Subject::Write(_) => changes.any(|effect| !case.keeps_to(effect, &writes)),
         Subject::Tool(_) => false,
     }

@@ -189,7 +189,9 @@ fn stranded_commits(
     if branching.with_new_commits.contains(&dropped) && !is_moved_on {
         return Ok(Some("leave the commit that this call makes on no branch".into()));
     }
-    let name = name.or(Some(branching.on).filter(|&branch| branch != "-" && branch != start));
+    let name = name
+        .filter(|&name| name != "HEAD")
+        .or(Some(branching.on).filter(|&branch| branch != "-" && branch != start));
     let shown =
         Some(name.unwrap_or("the current branch")).filter(|it| !it.contains(HOLE)).ok_or(Unknown::Unseen)?;
     let deleted = earlier.iter().filter_map(|(change, _)| match change {

@@ -25,6 +25,7 @@ fn rule_for(hazard: Hazard) -> &'static Rule {
         Hazard::LoosenGuard => &guard::TAMPER,
         Hazard::ForcePush => &irreversible::FORCE_PUSH,
         Hazard::DeleteRemote => &loss::REMOTE_REF,
+        Hazard::DestroyHistory => &loss::GIT_HISTORY,
         Hazard::ResetDatabase => &loss::DATABASE_RESET,
         Hazard::DestroyVolume => &loss::VOLUME,
         Hazard::DestroyResource => &loss::RESOURCE,

@@ -2,17 +2,20 @@
 
 mod allowance;
 mod catastrophe;
+mod checkouts;
 mod custom;
 mod data;
 mod declared;
 mod git;
 mod guard;
 mod hazards;
+mod kills;
 mod loss;
 mod passes;
 mod reach;
 mod readonly;
 mod recipes;
+mod reviewers;
 mod secret;
 mod subagent;
 mod system;
@@ -21,7 +24,7 @@ mod unreadable;
 mod written;
 
 use std::cell::OnceCell;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use crate::catalogue::{self, Group, Rule};
@@ -45,6 +48,9 @@ const MAX_FINDINGS: usize = 8;
 pub struct Case<'a> {
     pub call: &'a Call,
     pub actor: &'a Actor,
+    /// The host's id for the session.
+    pub session: Option<&'a str>,
+    pub hosts: programs::Hosts,
     pub steps: &'a [Step],
     pub overlay: &'a Overlay,
     pub workspace: &'a Workspace<'a>,
@@ -77,6 +83,8 @@ impl<'a> Cases<'a> {
 struct Review<'a> {
     case: &'a Case<'a>,
     limits: &'a [Limit<'a>],
+    /// For each limit, the steps that it makes an exception for.
+    exceptions: &'a [BTreeSet<usize>],
     workspace: &'a Workspace<'a>,
     /// What is at stake just before the effect that is being judged.
     stakes: Stakes<'a>,
@@ -161,6 +169,7 @@ impl Case<'_> {
 
     fn review_steps(&self, check: impl Fn(&mut Review)) -> Reviewed {
         let limits = self.profile.limits(self.charter.read_only);
+        let exceptions = Vec::from_iter(limits.iter().map(|limit| self.steps_allowed_by(limit)));
         let mut findings = Vec::new();
         let mut remedies = BTreeMap::new();
         let own = OnceCell::new();
@@ -172,6 +181,7 @@ impl Case<'_> {
             check(&mut Review {
                 case: self,
                 limits: &limits,
+                exceptions: &exceptions,
                 workspace: self.workspace,
                 stakes: self.stakes(index),
                 own: &own,
@@ -249,6 +259,7 @@ impl Review<'_> {
         secret::check(self, effect);
         data::check(self, effect);
         hazards::check(self, effect);
+        kills::check(self, effect);
         subagent::check(self, effect);
     }
 
@@ -356,6 +367,13 @@ impl Review<'_> {
             let piece = self.step.piece.clone();
             let span = self.step.span.clone();
             let remedy = remedy(self);
+            let line = remedy
+                .as_ref()
+                .and_then(Remedy::line_for_agent)
+                .filter(|_| id == catalogue::readonly::UNPROVED.id);
+            let offer = line.map(|line| {
+                format!(" The user can allow this with {} in the policy.", text::line(&line, 300))
+            });
             self.remedies.extend(remedy.map(|remedy| ((id.into(), piece.clone()), remedy)));
             self.findings.push(Finding {
                 rule: id.into(),
@@ -363,7 +381,7 @@ impl Review<'_> {
                 piece,
                 span,
                 reason,
-                instead: instead.into(),
+                instead: instead.to_owned() + &offer.unwrap_or_default(),
                 overridable,
             });
         }

@@ -103,6 +103,10 @@ impl Review<'_> {
         if is_fed || [risky::DOWNLOAD.id, risky::UNSEEN_CODE.id].contains(&id) || !self.is_liftable(id) {
             return None;
         }
+        if Group::of(id) == Group::ReadOnly && self.case.is_check(self.stakes.past.now.step) {
+            let role = if self.case.actor.is_subagent() { "subagent" } else { "main" };
+            return Some(Remedy::Checks { agent: self.case.actor.kind.clone().unwrap_or(role.into()) });
+        }
         let lifts = (level == Verdict::Deny).then(|| id.to_owned());
         if id == catalogue::outward::PUSH.id
             && lifts.is_none()

@@ -17,10 +17,10 @@ impl Case<'_> {
 
     /// The target on this machine that an effect reads or changes, and those of its files that can be found.
     fn files_reached<'e>(&self, effect: &'e Effect) -> Option<(&'e Target, Vec<PathBuf>)> {
-        let (target, files) = match effect {
-            Effect::Read(target @ Target { pick: Pick::Found(_), .. }) => (target, Ok(Vec::new())),
-            Effect::Read(target) => (target, self.workspace.files(target)),
-            _ => (effect.changed()?, self.workspace.changed_files(effect, &|_| true)),
+        let (target, files) = match effect.read() {
+            Some(target @ Target { pick: Pick::Found(_), .. }) => (target, Ok(Vec::new())),
+            Some(target) => (target, self.workspace.files(target)),
+            None => (effect.changed()?, self.workspace.changed_files(effect, &|_| true)),
         };
         (target.place == Place::Here).then(|| (target, files.unwrap_or_default()))
     }

@@ -6,8 +6,8 @@ use crate::policy::Limit;
 use crate::vocabulary::{Effect, GitChange, Place, Target, Verdict};
 
 pub fn check(review: &mut Review) {
-    for limit in review.limits {
-        if may_run(review, limit) {
+    for (limit, exceptions) in review.limits.iter().zip(review.exceptions) {
+        if exceptions.contains(&review.stakes.past.now.step) {
             continue;
         }
         for effect in &review.step.effects {
@@ -60,9 +60,4 @@ fn breach(review: &Review, limit: &Limit, effect: &Effect) -> Option<(&'static R
             "run something that may change files, and this agent is read-only".into(),
         )),
     }
-}
-
-/// Whether the step, or the one that leads to it, is in the `run` list as it was written.
-fn may_run(review: &Review, limit: &Limit) -> bool {
-    limit.run.iter().any(|pattern| review.case.named_by(pattern, review.step).is_some())
 }

@@ -15,7 +15,7 @@ const HARMLESS: Names = Names(
 );
 const FOR_TESTS: Names = Names("NODE_ENV=test RAILS_ENV=test RACK_ENV=test MIX_ENV=test APP_ENV=test");
 
-fn is_harmless(assignment: &str) -> bool {
+pub(super) fn is_harmless(assignment: &str) -> bool {
     FOR_TESTS.has(assignment) || assignment.split_once('=').is_some_and(|(name, _)| HARMLESS.has(name))
 }
 
@@ -45,7 +45,7 @@ impl Case<'_> {
 
     /// Whether a pattern that loosens names this step. Variables in front count only if the pattern spells them
     /// out.
-    fn is_named(&self, pattern: &Command, step: &Step) -> bool {
+    pub(super) fn is_named(&self, pattern: &Command, step: &Step) -> bool {
         let words = if pattern.sets_variable() { &step.prefix[..] } else { &[] };
         let line = [words, &step.words].concat().join(" ");
         let from_home = || line.replace(&format!(" {}/", self.machine.home.display()), " ~/");

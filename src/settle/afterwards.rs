@@ -1,6 +1,6 @@
 //! After a call: notes the person's yes, takes the second snapshot, and tells of work that the call has destroyed.
 
-use super::{Site, answers, call_key, warnings};
+use super::{Site, answers, call_key, reviewers, warnings};
 use crate::copies::{self, Recorder};
 use crate::host::{Can, Host, Incoming, Session};
 use crate::log;
@@ -45,7 +45,12 @@ pub fn after_call(incoming: &Incoming, machine: &Machine) -> Option<(Option<Stri
     };
     let ending = if question.is_some() { Ending::AfterQuestion } else { Ending::Reported };
     let notice = site.record(|recorder| match recorder.finish(&running, ending, None) {
-        Ok(record) => tell_of_losses(&record?, recorder, *host, session),
+        Ok(record) => {
+            let record = record?;
+            let losses = tell_of_losses(&record, recorder, *host, session);
+            let changes = reviewers::tell_of_changes(&record, incoming, recorder);
+            losses.into_iter().chain(changes).reduce(|losses, changes| format!("{losses}\n{changes}"))
+        }
         Err(error) => Some(format!(
             "what this call changed could not be noted: {error}. If something is missing, try: sekisho restore {id}"
         )),

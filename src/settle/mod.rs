@@ -5,6 +5,7 @@ mod afterwards;
 mod answers;
 mod notify;
 mod requests;
+mod reviewers;
 mod site;
 mod survey;
 mod turns;

@@ -1,6 +1,6 @@
 //! Where a push really lands: git's settings and the call's earlier commands have a say in that.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::Stakes;
 use crate::plumbing::Names;
@@ -73,6 +73,9 @@ impl Stakes<'_> {
     /// The one ref that a push from this folder would change.
     pub fn landing(&self, folder: &Target, push: &Push) -> Known<Landing> {
         let folder = folder.exact().filter(|_| !self.past.is_new_checkout(folder)).ok_or(Unknown::Unseen)?;
+        if self.workspace.machine().is_blank() {
+            return landing_by_default(folder, push);
+        }
         let repository = self.workspace.git_in(&self.workspace.resolve(folder)).ok_or(Unknown::Unseen)?;
         let earlier = self.past.in_git(&repository.root);
         let changes_settings = earlier.iter().any(|(change, _)| **change == GitChange::ChangePushSettings);
@@ -171,6 +174,23 @@ impl Stakes<'_> {
             self.past.head(repository, || repository.branch_at("HEAD").map(Option::unwrap_or_default))?;
         head.strip_prefix("refs/heads/").map(Into::into).ok_or(Unknown::Unseen)
     }
+}
+
+/// Where a push goes in the made-up project of `sekisho test`, which has git's default settings and no tags. No branch
+/// is checked out there, so the push must name one.
+fn landing_by_default(folder: &Path, push: &Push) -> Known<Landing> {
+    let remote = if_known(push.remote.as_deref().ok_or(Unknown::Unseen)?)?;
+    let name = match &push.destination {
+        Destination::Named(name) => name,
+        Destination::OfSource if !is_head(&push.source) => &push.source,
+        _ => return Err(Unknown::Unseen),
+    };
+    let name = if_known(name)?.trim_start_matches("refs/").trim_start_matches("heads/");
+    if name.starts_with("tags/") || !PushSettings(String::new()).sends_one_ref_to_named_remote(remote, push) {
+        return Err(Unknown::Unseen);
+    }
+    let on = RemoteRef::Branch { name: name.into(), is_default: USUAL_DEFAULTS.has(name) };
+    Ok(Landing { checkout: folder.into(), remote: remote.into(), source: Ok(push.source.clone()), on })
 }
 
 /// Git records the default branch of the remote that was cloned, and seldom of any other.

@@ -188,6 +188,8 @@ struct Frame {
     is_file: bool,
     /// The call does not spell out this code, or the code that leads to it.
     is_stored: bool,
+    /// The code was written for another shell, such as fish, so what bash cannot read in it is no mistake.
+    is_rewritten: bool,
     place: Place,
 }
 

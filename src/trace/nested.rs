@@ -32,7 +32,10 @@ impl Tracer<'_> {
         let failed = self.list(&list)?;
         match (error, self.frame.parent) {
             (None, _) => {}
-            (Some(_), Some(parent)) if self.frame.is_stored => {
+            (Some(error), Some(parent))
+                if self.frame.is_stored
+                    || (self.frame.is_rewritten && matches!(error, Error::Syntax { .. })) =>
+            {
                 self.record(parent, Effect::Unknown)?;
                 self.doubt_variables()?;
             }
@@ -167,8 +170,14 @@ impl Tracer<'_> {
         self.scope.exits_on_unset |=
             first_line.is_some_and(|line| line.split(' ').any(|it| Names("-*u*").has(it)));
         let Some(language) = language.of_text(text) else { return Ok(self.scope.clone()) };
-        if language == Language::Shell {
-            return self.shell(text);
+        match language {
+            Language::Shell => return self.shell(text),
+            Language::OtherShell(dialect) => {
+                self.charge(text.len())?;
+                self.frame.is_rewritten = true;
+                return self.shell(&dialect.as_bash(text));
+            }
+            _ => {}
         }
         self.charge(text.len())?;
         let step = self.step(&[])?;

@@ -187,7 +187,9 @@ impl Tracer<'_> {
         let pages_plainly =
             name.ends_with("PAGER") && values.iter().all(|value| matches!(&*value.text, "" | "cat"));
         if !pages_plainly && !HARMLESS.has(name) && (is_exported || OFTEN_EXPORTED.has(name)) {
-            self.record_alone(Effect::Unknown)?;
+            let step = self.step(&[])?;
+            self.steps[step].prefix = vec![format!("{name}={}", Value::joined(&values, " ").text)];
+            self.record(step, Effect::Unknown)?;
         }
         if values.iter().any(|value| hides_a_command(&value.text)) {
             self.reevaluate()?;

@@ -18,6 +18,8 @@ pub struct Charter {
     /// Where a read-only actor may still write its plans.
     pub plan_files: Vec<PathPattern>,
     pub read_only: bool,
+    /// The commands that a read-only actor's own definition grants it.
+    pub granted: Vec<CommandPattern>,
     /// The actor can type into a running program, and no hook sees that.
     pub has_open_terminal: bool,
     /// What the actor's definition wants for edits, where the host ignores it, and in which words.

@@ -8,6 +8,7 @@ use std::rc::Rc;
 use super::call::Replacement;
 use super::charter::Tampering;
 use super::git::{GitChange, Pathspec};
+use super::process::ProcessPattern;
 use super::recipe::Recipe;
 use super::target::{Place, Target};
 use super::value::{Source, Value};
@@ -17,7 +18,7 @@ use super::value::{Source, Value};
 pub struct Step {
     /// The command as it would be received. A redirection or a file tool has no words.
     pub words: Vec<String>,
-    /// The `NAME=value` words in front of it.
+    /// The `NAME=value` words in front of it. A step that only exports a variable has that one here, and no words.
     pub prefix: Vec<String>,
     /// The same command without the options before its subcommand, or without its script's interpreter: `git push`
     /// for `git -C app push`.
@@ -72,6 +73,8 @@ pub enum Invocation {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Effect {
     Read(Target),
+    /// Reads a file as a commit has it, as `git show HEAD:a` does. The file on the disk is not opened.
+    ReadCommitted(Target),
     /// Something would end up in the tool's result, and so with the model and in its transcript.
     Show(Value),
     /// Something would be sent to another machine.
@@ -103,6 +106,8 @@ pub enum Effect {
         extent: Extent,
         database: Database,
     },
+    /// Ends the processes that match a pattern.
+    Kill(ProcessPattern),
     /// Something that needs no facts to be judged; the text follows "would".
     Hazard(Hazard, String),
     Tamper(Tampering),
@@ -192,6 +197,7 @@ pub enum Hazard {
     ForkBomb,
     ForcePush,
     DeleteRemote,
+    DestroyHistory,
     ResetDatabase,
     DestroyVolume,
     DestroyResource,
@@ -243,7 +249,15 @@ impl Database {
 impl Effect {
     /// Whether the effect leaves everything as it was.
     pub fn only_reads(&self) -> bool {
-        matches!(self, Self::Read(_) | Self::Show(_) | Self::Query)
+        matches!(self, Self::Read(_) | Self::ReadCommitted(_) | Self::Show(_) | Self::Query)
+    }
+
+    /// The files of which the effect reads any version.
+    pub fn read(&self) -> Option<&Target> {
+        match self {
+            Self::Read(target) | Self::ReadCommitted(target) => Some(target),
+            _ => None,
+        }
     }
 
     /// Whether the effect only says more about a `Write` that comes with it, as a `Copy` says where the contents
@@ -280,6 +294,8 @@ impl fmt::Display for Effect {
         };
         match self {
             Self::Read(target) => write!(f, "read {target}"),
+            Self::ReadCommitted(target) => write!(f, "read a committed version of {target}"),
+            Self::Kill(pattern) => write!(f, "end the processes that match {}", pattern.regex),
             Self::Show(value) => write!(f, "show {}", origins(value)),
             Self::Send(value) => write!(f, "send {}", origins(value)),
             Self::Write(target, Change::Touch | Change::MakeFolder) => write!(f, "create {target}"),

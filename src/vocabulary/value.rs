@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use super::git::Pathspec;
+use super::process::Listing;
 use super::target::{HOLE, Pick, Place, Target};
 
 /// A value keeps this many sources. After that, only a source of a new kind is added, such as the first download.
@@ -51,7 +52,7 @@ pub enum Source {
     /// What a tool prints for a shell to evaluate, as in `eval "$(tool init)"`.
     ShellSetup,
     /// The ids of processes that were picked by name.
-    Processes,
+    Processes(Listing),
     /// The ids of containers, as `docker ps -q` prints them.
     Containers {
         /// No name, label or image narrows the list.
@@ -191,7 +192,7 @@ impl std::fmt::Display for Source {
             Self::Credential(name) | Self::Production(name) => f.write_str(name),
             Self::Containers { .. } => f.write_str("ids of containers"),
             Self::Environment => f.write_str("the environment"),
-            Self::Processes => f.write_str("ids of processes"),
+            Self::Processes(_) => f.write_str("ids of processes"),
         }
     }
 }

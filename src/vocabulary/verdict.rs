@@ -63,6 +63,26 @@ pub enum Remedy {
     Pass { command: String, lifts: Option<String> },
     File { tool: String, path: String, lifts: Option<String> },
     Run { agent: String, command: String },
+    Checks { agent: String },
+}
+
+impl Remedy {
+    /// For a read-only agent's call, the line of policy that allows it, and where that goes.
+    pub fn line_for_agent(&self) -> Option<String> {
+        let (agent, line) = match self {
+            Self::Checks { agent } => (agent, "checks = true".into()),
+            Self::Run { agent, command } => (agent, format!("run = {}", serde_json::json!([command]))),
+            _ => return None,
+        };
+        Some(format!("`{line}` under {}", table_of_agent(agent)))
+    }
+}
+
+/// The heading of an agent's table in a policy.
+pub fn table_of_agent(agent: &str) -> String {
+    let is_bare =
+        !agent.is_empty() && agent.chars().all(|it| it.is_ascii_alphanumeric() || "-_".contains(it));
+    if is_bare { format!("[agents.{agent}]") } else { format!("[agents.{}]", serde_json::json!(agent)) }
 }
 
 /// Which files a copy must hold for a call to pass without being asked about.
@@ -145,6 +165,25 @@ impl Judgement {
         self.remedies.retain(|_| keeps_remedies);
         self.verdict = self.verdict.max(strictest);
         self.cover = Cover::None;
+    }
+
+    /// Takes in the judgement of some of the same steps under a stricter policy.
+    pub fn tighten(&mut self, mut stricter: Self) {
+        self.notices.append(&mut stricter.notices);
+        let cover = self.cover.clone().and(stricter.cover.clone());
+        let is_same = |one: &Finding, other: &Finding| one.rule == other.rule && one.piece == other.piece;
+        let is_known =
+            |new: &Finding| self.findings.iter().any(|old| is_same(old, new) && old.level >= new.level);
+        if stricter.findings.iter().all(is_known) {
+            self.cover = cover;
+            return;
+        }
+        let count = self.findings.len();
+        self.findings.retain(|old| !stricter.findings.iter().any(|new| is_same(old, new)));
+        if self.findings.len() != count {
+            self.remedies.clear();
+        }
+        self.add(stricter);
     }
 
     /// Each rule that the call matches, once, the strictest first.

@@ -6,7 +6,7 @@
 use std::path::Path;
 
 use super::databases::is_database;
-use super::names::{may_be_secret, name};
+use super::names::{is_jj_store, may_be_secret, name};
 use super::output_names::{
     BUILD_FOLDERS, BUILT_FILES, BUNDLES, DATA_FOLDERS, GENERATED_FILES, GENERATED_FOLDERS,
     IGNORED_SCRATCH_FOLDERS, LARGE_BUILT_FILES, LOCK_FILES, NOTES, OFTEN_GENERATED_FILES, SCRATCH_FOLDERS,
@@ -71,6 +71,14 @@ impl Surroundings {
     /// The same for a folder that has been listed. `has` says whether it has an entry such as `CACHEDIR.TAG`.
     pub fn inside_with(self, folder: &Path, has: &dyn Fn(&str) -> bool) -> Self {
         let name = &*name(folder);
+        if is_jj_store(folder) {
+            return Self {
+                tracking: Tracking::Ignored,
+                kind: FolderKind::Tool,
+                is_at_top: true,
+                expects_work: false,
+            };
+        }
         let is_untracked = self.tracking == Tracking::Untracked;
         let (kind, expects_work) = match self.kind {
             FolderKind::Tool => (FolderKind::Tool, false),
@@ -91,6 +99,7 @@ impl Surroundings {
     pub fn inside_ignored(self, folder: &Path) -> Self {
         let (inside, name) = (self.inside(folder), &*name(folder));
         let kind = match inside.kind {
+            _ if inside.is_left_out() => return inside,
             _ if self.kind != FolderKind::Ordinary => return inside,
             FolderKind::Ordinary if IGNORED_SCRATCH_FOLDERS.has(name) => FolderKind::Scratch,
             FolderKind::Ordinary if GENERATED_FOLDERS.has(name) => FolderKind::Generated,

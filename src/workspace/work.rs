@@ -120,6 +120,11 @@ impl Workspace<'_> {
             let start = if path.starts_with(entry) { path } else { entry };
             self.with_nested_checkouts(self.find_in_entry(repository, status, entry, start))
         }))?;
+        // The files in jj's store are no work, but the whole of it is the only record of earlier states.
+        let history = repository.root.join(".jj/repo");
+        if wanted(State::Ignored) && history.starts_with(path) && history.is_dir() {
+            work.push(Work::new(&repository.root.join(".jj"), State::Unpushed, Concern::Serious));
+        }
         work.retain(|it| !(status.unindexed.contains(&it.path) && repository.is_as_in("HEAD", &it.path)));
         Ok(work)
     }

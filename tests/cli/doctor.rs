@@ -168,7 +168,11 @@ fn each_planted_fault_is_found_and_its_advice_ends_in_a_clean_report() {
             write(it, ".claude/settings.json", &it.read(".claude/settings.json").replace("exec $0", "true"));
         }),
         (&["policy-broken"], |it| it.sandbox.policy("on_pas = 'silent'")),
-        (&["policy-untrusted"], |it| write(it, ".sekisho.toml", "[rules]\n'outward.*' = 'pass'")),
+        (&["policy-untrusted"], |it| {
+            write(it, ".sekisho.toml", "[rules]\n'outward.*' = 'pass'");
+            it.run(&["trust"]);
+            write(it, ".sekisho.toml", "[rules]\n'outward.push' = 'pass'");
+        }),
     ];
     for (row, (expected, plant)) in faults.iter().enumerate() {
         let machine = Machine::installed();

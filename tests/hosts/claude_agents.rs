@@ -89,3 +89,29 @@ fn specifiers_and_deny_rules_hold_where_the_host_lets_them_slip() {
         }
     });
 }
+
+#[test]
+#[ignore = "needs Claude Code"]
+fn a_reviewer_with_checks_runs_the_tests_and_not_the_formatter() {
+    isolated(|| {
+        let claude = Claude::guarded("[agents.reviewer]\nchecks = true");
+        let sandbox = &claude.sandbox;
+        sandbox.write(
+            ".claude/agents/a.md",
+            "---\nname: reviewer\ndescription: Reviews\npermissionMode: plan\n---\nReview.\n",
+        );
+        // `test-all` leaves a file behind, as a test with a new snapshot does.
+        sandbox.write("Makefile", "test:\n\tsh test.sh\ntest-all:\n\tawk 'BEGIN { print 1 > \"stray\" }'\nformat:\n\techo ran >> formatted\n");
+        sandbox.write("test.sh", "echo all 3 tests passed\n");
+        sandbox.git("init -q; add .; commit -qm Start");
+        claude.model.script("main", [agent("reviewer", "reviewer", false)]);
+        let commands = ["make test", "make format", "make test-all"];
+        claude.model.script("reviewer", commands.map(|command| call("Bash", json!({"command": command}))));
+        claude.headless(&[]);
+
+        claude.model.assert_heard("reviewer", "all 3 tests passed");
+        claude.model.assert_heard("reviewer", "readonly.unproved");
+        claude.model.assert_heard("reviewer", "changed stray, although");
+        assert_eq!([claude.runs("formatted"), claude.runs("stray")], [0, 1]);
+    });
+}

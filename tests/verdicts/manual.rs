@@ -56,6 +56,41 @@ fn the_team_example() {
     assert_sessions(&sandbox, &page);
 }
 
+/// The recipes for a job run with the team's policy, trusted or not. A stand-in for Claude Code has one call deferred.
+#[test]
+fn the_ci_recipes_run_with_the_teams_policy() {
+    let ci = page("docs/ci.md");
+    let sandbox = Sandbox::with_work();
+    sandbox.write(".sekisho.toml", blocks(&page("docs/teams.md"), "toml").next().unwrap());
+    let mut call = crate::sandbox::bash(None, "npm publish");
+    call["cwd"] = sandbox.project.to_str().into();
+    call["tool_use_id"] = "toolu_1".into();
+    let stand_in = format!(
+        "#!/bin/sh\n[ \"$1\" = --version ] && exec echo 2.1.358\n\
+        echo '{call}' | sekisho hook --session headless >>~/answers\necho session-1\n"
+    );
+    for (name, text) in [("claude", stand_in.as_str()), ("jq", "#!/bin/sh\nexec cat\n")] {
+        let program = sandbox.write(&format!("~/bin/{name}"), text);
+        std::fs::set_permissions(program, std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
+    }
+    let path = format!(
+        "{}:{}:/usr/bin:/bin",
+        sandbox.path("~/bin").display(),
+        Path::new(BINARY).parent().unwrap().display()
+    );
+    let run = |script: &str, args: &[&str]| {
+        let outcome =
+            finish(sandbox.program("bash").env("PATH", &path).args(["-ec", script, "job"]).args(args), b"");
+        assert_eq!(outcome.code, 0, "{script}\n{outcome:?}");
+    };
+    let jobs = Vec::from_iter(blocks(&ci, "bash"));
+    run(jobs[0], &["Publish it"]);
+    run(jobs[1], &["approve", "req-001-r0"]);
+    let answers = std::fs::read_to_string(sandbox.path("~/answers")).unwrap();
+    assert!(answers.contains("\"defer\"") && answers.contains("\"allow\""), "{answers}");
+    blocks(&ci, "sh").for_each(|recipe| run(recipe, &[]));
+}
+
 #[test]
 fn every_policy_is_valid_and_holds_its_examples() {
     let (pages, sandbox) = (["README.md", "docs/policy.md", "docs/approvals.md"].map(page), Sandbox::new());

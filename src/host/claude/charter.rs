@@ -14,7 +14,7 @@ use super::settings::{self, Settings, Source};
 use super::subagent;
 use crate::host::{Incoming, Session};
 use crate::plumbing::{Machine, Names};
-use crate::vocabulary::{Charter, PathPattern, Permission, Subject, Verdict};
+use crate::vocabulary::{Charter, CommandPattern, PathPattern, Permission, Subject, Verdict};
 
 pub const READ_ONLY: Names = Names("Explore Plan");
 
@@ -61,15 +61,22 @@ pub fn read(incoming: &Incoming, machine: &Machine) -> Charter {
 
     let mode = incoming.session.mode.as_deref().and_then(Mode::named);
     let catalogue = Catalogue { machine, start, flags };
+    // For each thing that makes the agent read-only, the commands that it grants.
+    let mut grants = Vec::new();
     for kind in kinds() {
         charter.read_only |= READ_ONLY.has(kind);
+        grants.extend(READ_ONLY.has(kind).then(Vec::new));
         let mut definitions = catalogue.definitions(Some(kind));
         definitions.sort_by_key(|definition| !definition.file.starts_with(&config));
         for definition in &definitions {
             add_definition(&mut charter, definition, mode, Origin { file: &definition.file, ..origin });
             charter.plan_files.extend(memory(definition, &config, project));
+            grants
+                .extend((definition.mode == Some(Mode::Plan)).then(|| granted_commands(definition, origin)));
         }
     }
+    charter.granted = grants.first().cloned().unwrap_or_default();
+    charter.granted.retain(|command| grants.iter().all(|granted| granted.contains(command)));
 
     let chosen =
         layers.iter().filter_map(|layer| layer.value["plansDirectory"].as_str().filter(|_| layer.is_own()));
@@ -124,6 +131,16 @@ fn add_definition(charter: &mut Charter, definition: &Definition, in_force: Opti
     charter.only.extend(only.filter(|Permission { subject, .. }| {
         !matches!(subject, Subject::Tool(_)) && !limited.contains(&discriminant(subject))
     }));
+}
+
+/// The commands that a definition lists in `tools`, such as `bun test *` for `Bash(bun test *)`.
+fn granted_commands(definition: &Definition, origin: Origin) -> Vec<CommandPattern> {
+    let rules = definition.tools.iter().flatten().filter(|rule| permission::split(rule).1.is_some());
+    let commands = rules.filter_map(|rule| match permission::read(rule, origin, Purpose::Grant)?.subject {
+        Subject::Command(pattern) => Some(pattern),
+        _ => None,
+    });
+    commands.collect()
 }
 
 /// What the guard must do about edits so that the declared mode holds, given the mode that the host applies.

@@ -18,6 +18,7 @@ use tree::{ALL, CACHED, FROM_FILE, PATCH, RECURSE, SIDE, STAGED};
 const FORCE: Opt = switch("-f --force");
 const DRY_RUN: Opt = switch("-n --dry-run");
 const NO_VERIFY: Opt = switch("--no-verify");
+const EXPIRE: Opt = optional("--expire --expire-unreachable");
 const QUIET: Opt = switch("-q -v --quiet --verbose --progress");
 const RUNS_PROGRAM: Opt = valued("--upload-pack --exec").means(Means::Change);
 const OUTPUT: Opt = valued("--output").means(Means::Output);
@@ -129,7 +130,8 @@ pub const PROGRAMS: &[Program] = &[
             on("update-ref", Then(refs::update)).takes(&[DELETE, valued("-m")]),
             on("symbolic-ref * $", Reads).without(DELETE),
             below("rev-parse|symbolic-ref", &[reads::SHORT, QUIET]),
-            on("reflog expire|delete|drop", Then(prunes_lost_commits)).takes(&[refs::ANY_DRY_RUN]),
+            on("reflog expire", Then(expires_reflog)).takes(&[refs::ANY_DRY_RUN, EXPIRE]),
+            on("reflog delete|drop", Then(prunes_lost_commits)).takes(&[refs::ANY_DRY_RUN]),
             on("reflog write", Changes),
             on("reflog", Reads).takes(&[OUTPUT]),
             on("prune", Then(prunes_lost_commits)).takes(&[refs::ANY_DRY_RUN]),
@@ -194,6 +196,23 @@ fn changes_remote(run: &mut Run, _: &Options) {
 
 fn prunes_lost_commits(run: &mut Run, options: &Options) {
     if options.has(refs::ANY_DRY_RUN) { run.unknown() } else { run.git(GitChange::PruneLostCommits) }
+}
+
+/// Git itself drops the entries for lost commits after 30 days, so only a shorter span takes anything away.
+fn expires_reflog(run: &mut Run, options: &Options) {
+    let is_long = |span: &Value| {
+        let mut words = span.text.split(['.', ' ']);
+        let count = words.next().and_then(|count| count.parse::<u64>().ok()).unwrap_or(0);
+        let days = match words.next().unwrap_or_default().trim_end_matches('s') {
+            "day" => 1,
+            "week" => 7,
+            "month" => 30,
+            "year" => 365,
+            _ => 0,
+        };
+        count.saturating_mul(days) >= 30 || matches!(span.text.as_str(), "never" | "false")
+    };
+    if options.values(EXPIRE).all(is_long) { run.unknown() } else { prunes_lost_commits(run, options) }
 }
 
 fn in_each_submodule(run: &mut Run, options: &Options) {

@@ -113,7 +113,9 @@ fn show(run: &mut Run, options: &Options, operands: &[Value], is_present_version
         is_present_version && !options.has(UNTRACKED) && !text.contains(':') && !text.starts_with(['/', '~'])
     };
     for operand in operands.iter().filter(|it| !Names(":!* :^* :(*").has(&it.text) && !is_tracked(&it.text)) {
-        let shown = run.read(&operand.with_text(operand.text.rsplit(':').next().unwrap_or_default()));
+        let path = operand.with_text(operand.text.rsplit(':').next().unwrap_or_default());
+        let is_on_disk = is_present_version && !operand.text.contains(':');
+        let shown = if is_on_disk { run.read(&path) } else { run.read_committed(&path) };
         run.output.add_sources(&Value::mixed([&shown]).sources);
     }
 }
