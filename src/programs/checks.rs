@@ -87,7 +87,7 @@ const TOOLS: &[Entry] = &[
     lints("ruff", "check").but_fixes_with("--add-noqa*"),
     fixes("ruff", "format").but_checks_with("--check --diff"),
     fixes("black isort", "").but_checks_with("--check --check-only --diff"),
-    lints("yapf autopep8 autoflake", "").but_fixes_with("-*i -i*"),
+    lints("yapf autopep8 autoflake", "").but_fixes_with("-i"),
     fixes("pyupgrade", ""),
     // Most projects' hooks format.
     fixes("pre-commit prek lint-staged", ""),
@@ -102,10 +102,10 @@ const TOOLS: &[Entry] = &[
     lints("deno astro", "check"),
     lints("nuxi nuxt", "typecheck"),
     fixes("deno", "fmt").but_checks_with("--check"),
-    lints("eslint", "").but_fixes_with("--suppress-* --prune-suppressions"),
+    lints("eslint", "").but_fixes_with("-o --output-file* --suppress-* --prune-suppressions"),
     lints("oxlint stylelint standard xo svelte-check knip markdownlint-cli2", ""),
     lints("markdownlint", "").but_fixes_with("-f"),
-    lints("prettier", "").but_fixes_with("-w -*w -w*"),
+    lints("prettier", "").but_fixes_with("-w"),
     lints("biome @biomejs/biome", "check|lint|format|ci").but_fixes_with("--suppress"),
     fixes("dprint", "fmt"),
     lints("dprint", "check"),
@@ -122,7 +122,7 @@ const TOOLS: &[Entry] = &[
     fixes("cargo", "fmt").but_checks_with("--check"),
     fixes("rustfmt", "").but_checks_with("--check"),
     // Go
-    tests("go", "test").but_fixes_with("-c -o -o=* -fuzz -fuzz=* -mod=mod -golden"),
+    tests("go", "test").but_fixes_with("-c -o -o=* -fuzz -fuzz=* -mod=mod -golden -exec* -toolexec*"),
     tests("gotestsum", ""),
     lints("go", "vet"),
     fixes("go", "fmt|fix|generate"),
@@ -184,7 +184,7 @@ const LINT_WORDS: Names = Names(
 );
 const FORMAT_WORDS: Names = Names("format fmt prettier spotless");
 const FIXING_WORDS: Names = Names(
-    "fix autofix write update apply bless accept approve regen* generate gen record autocorrect* correct install setup \
+    "fix autofix write u update apply bless accept approve regen* generate gen record autocorrect* correct install setup \
     seed reset migrate deploy publish release",
 );
 
@@ -210,14 +210,22 @@ pub fn name_of(program: &str) -> String {
 pub fn kind(words: &[&str]) -> Option<Kind> {
     let (program, args) = words.split_first()?;
     let name = name_of(program);
-    let entry = TOOLS.iter().filter(|it| it.programs.has(&name)).find(|it| it.matches(&operands(args)));
-    let has = |names: Names| args.iter().any(|arg| names.has(arg));
+    let is_installed_tool = |first: &&str| Names("*node_modules/.bin/* *vendor/bin/*").has(first);
+    if Names("node php").has(&name) && args.first().is_some_and(is_installed_tool) {
+        return of_command(&name_of(args[0]), &args[1..]);
+    }
+    of_command(&name, args)
+}
+
+fn of_command(name: &str, args: &[&str]) -> Option<Kind> {
+    let entry = TOOLS.iter().filter(|it| it.programs.has(name)).find(|it| it.matches(&operands(args)));
+    let has = |names: Names| args.iter().any(|arg| names.has(arg) || in_bundle(names, arg));
     let kind = match entry {
         Some(entry) if has(entry.fixes_with) => Kind::Fixes,
         Some(entry) if has(entry.checks_with) => Kind::Lints,
         Some(entry) => entry.kind,
         None if name == "node" && args.contains(&"--test") => Kind::Tests,
-        None => of_tasks(&name, args)?,
+        None => of_tasks(name, args)?,
     };
     Some(if args.iter().any(|arg| is_fixing_option(arg)) { Kind::Fixes } else { kind })
 }
@@ -228,6 +236,12 @@ pub fn runs_tests(words: &[&str]) -> bool {
     kind(words).is_some()
         && kind(&Vec::from_iter(plain)) == Some(Kind::Tests)
         && !words.iter().any(|it| ONLY_LISTS.has(it))
+}
+
+/// Whether one of some options is among two bundled letters, as `-w` is in `-lw`.
+fn in_bundle(options: Names, arg: &str) -> bool {
+    let letters = arg.strip_prefix('-').filter(|it| it.len() == 2 && !it.starts_with('-'));
+    letters.is_some_and(|letters| letters.chars().any(|letter| options.has(&format!("-{letter}"))))
 }
 
 fn is_fixing_option(arg: &str) -> bool {

@@ -1,6 +1,6 @@
 //! Which server and database a client reaches: by its arguments, else its environment, else its own files.
 
-use super::http::{host, is_local};
+use super::addresses::{database_name_in, host_in, is_this_machine, setting};
 use super::options::{Opt, Options, switch, valued};
 use super::{Run, production};
 use crate::plumbing::Names;
@@ -9,6 +9,7 @@ use crate::workspace::Presence;
 
 pub const HOST: Opt = valued("-h --host");
 pub const MONGO_CONFIG: Opt = valued("--config");
+pub const SOCKET: Opt = valued("-S --socket");
 pub const LOGIN_PATH: Opt = valued("--login-path");
 pub const ONLY_FILE: Opt = valued("--defaults-file");
 pub const EXTRA_FILE: Opt = valued("--defaults-extra-file");
@@ -70,36 +71,6 @@ pub const MONGO: Client = Client {
     ..OTHER
 };
 
-/// A setting in a URL's query, or in `host=a dbname=b`.
-pub fn setting<'a>(address: &'a str, keys: &str) -> Option<&'a str> {
-    let mut pairs = address.split([' ', '?', '&', ';']).filter_map(|pair| pair.split_once('='));
-    pairs.rfind(|(key, _)| Names(keys).has(key)).map(|(_, value)| value.trim_matches('\''))
-}
-
-pub fn host_in(address: &str) -> Option<&str> {
-    match setting(address, "host hostaddr") {
-        None if address.contains("://") => Some(host(address)).filter(|host| !host.is_empty()),
-        // An address that starts with a hole, such as `$URL`, may lead anywhere.
-        None => address.starts_with(HOLE).then_some(address),
-        named => named,
-    }
-}
-
-pub fn database_name_in(address: &str) -> &str {
-    match (setting(address, "dbname"), address.split_once("://")) {
-        (Some(name), _) => name,
-        (None, Some((_, rest))) => {
-            rest.split('?').next().and_then(|rest| rest.split_once('/')).map_or("", |it| it.1)
-        }
-        (None, None) if address.contains('=') => "",
-        (None, None) => address,
-    }
-}
-
-pub fn is_this_machine(host: &str) -> bool {
-    host.is_empty() || host.starts_with('/') || is_local(host)
-}
-
 /// Where a whole address leads, as in `DATABASE_URL`.
 pub fn database_at(address: &str) -> Database {
     if host_in(address).is_some_and(is_this_machine) {
@@ -119,7 +90,7 @@ impl Client {
     fn production(&self, run: &Run, options: &Options, operand: Option<&Value>) -> Option<String> {
         let database = operand.or(options.value(self.database));
         let mut values = Vec::from_iter(database.cloned());
-        for option in [self.host, LOGIN_PATH, ONLY_FILE, EXTRA_FILE, GROUP_SUFFIX, MONGO_CONFIG] {
+        for option in [self.host, SOCKET, LOGIN_PATH, ONLY_FILE, EXTRA_FILE, GROUP_SUFFIX, MONGO_CONFIG] {
             values.extend(options.values(option).cloned());
         }
         if !options.has(self.host) && database.is_none_or(|it| host_in(&it.text).is_none()) {

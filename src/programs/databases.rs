@@ -30,7 +30,8 @@ const MYSQL_OPTIONS: &[Opt] = &[
     connection::NO_FILES,
     connection::GROUP_SUFFIX,
     optional("-p --password"),
-    valued("-u -P -S --user --port --socket --protocol --default-character-set"),
+    connection::SOCKET,
+    valued("-u -P --user --port --protocol --default-character-set"),
     switch("-A -B -E -f -H -N -r -s -t -v -X --batch --force --raw --silent --skip-* --table --vertical"),
     optional("--tee --pager").means(Means::Change),
 ];

@@ -29,6 +29,8 @@ const NODES: &str = "node nodejs tsx ts-node";
 const PERL_LIKE: &str = "perl ruby php";
 
 const COMMAND: Opt = switch("-c --command --commands");
+/// Only fish has this option. To bash, `-C` is a switch, so it is not listed and is read both ways.
+const FIRST_COMMAND: Opt = valued("-C --init-command");
 const FROM_INPUT: Opt = switch("-s");
 const NO_EXECUTION: Opt = switch("-n");
 const EXITS_ON_UNSET: Opt = switch("-u");
@@ -168,6 +170,9 @@ fn shell(run: &mut Run, options: &Options) {
     let is_korn = Names("ksh mksh zsh").has(run.name) && options.has(COMMAND);
     let dialect = Dialect::of(run.name).or(is_korn.then_some(Dialect::Korn));
     let language = dialect.map_or(Language::Shell, Language::OtherShell);
+    for code in options.values(FIRST_COMMAND).filter(|_| dialect == Some(Dialect::Fish)) {
+        run.interprets(language, code.clone(), &[]);
+    }
     run.unknown_unless(options.are_all_listed());
     match options.operands.split_first() {
         _ if options.has(NO_EXECUTION) && !options.has(INTERACTIVE) => {}

@@ -1,6 +1,7 @@
 //! What programs do with their arguments and input: effects, or code that they would run.
 //! A program that is not listed here has an unknown effect.
 
+mod addresses;
 mod archives;
 pub mod checks;
 mod cloud;

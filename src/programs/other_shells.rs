@@ -193,7 +193,16 @@ impl Rewritten {
     fn fish(&mut self, statement: &str) {
         // Whether a branch is taken is not worked out. This test may go either way.
         const MAYBE: &str = "[ -n \"$RANDOM\" ]";
-        let statement = with_dollars(statement);
+        let mut statement = with_dollars(statement);
+        // A pipe may lead into a block, as in `ls | while read name`.
+        let leads_to_block = |&(at, next): &(usize, char)| {
+            next == '|' && Names("while for if begin").has(first_word(statement[at + 1..].trim_start()).0)
+        };
+        let pipe = unquoted(&statement).find(leads_to_block);
+        if let Some((at, _)) = pipe.filter(|(at, _)| is_bash(&statement[..*at])) {
+            self.line(&statement[..=at]);
+            statement = statement[at + 1..].trim_start().into();
+        }
         let (joiner, rest) = first_word(&statement);
         let statement = if Names("and or").has(joiner) { rest } else { &statement };
         if self.ends_with_command && Names("and or").has(joiner) {

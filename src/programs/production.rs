@@ -1,7 +1,7 @@
 //! What says that a database is production: its own name, or that of its host, its container, an environment file or a
 //! variable. A name that is given back goes into messages, so it never holds a password.
 
-use super::connection::{database_name_in, host_in};
+use super::addresses::{database_name_in, host_in, setting};
 use super::{Code, Run, checks};
 use crate::plumbing::Names;
 use crate::vocabulary::{Database, Effect, Extent, HOLE, Place, Source, Value};
@@ -36,7 +36,7 @@ pub fn named(name: &str) -> Option<String> {
 /// The host or the database in an address, or else the plain name, if it is named for production.
 fn named_in_address(address: &str) -> Option<String> {
     if address.contains("://") || address.contains('=') {
-        let service = super::connection::setting(address, "service");
+        let service = setting(address, "service");
         [host_in(address), Some(database_name_in(address)), service].into_iter().flatten().find_map(named)
     } else {
         named(address.rsplit('@').next().unwrap_or_default())
@@ -92,7 +92,9 @@ pub fn pointed_at(run: &Run) -> Option<String> {
             None
         }
     };
-    run.world.variables().into_iter().find_map(by_variable).or_else(|| run.world.production())
+    let files = run.args.iter().filter(|arg| arg.text.starts_with("--env-file="));
+    let by_call = run.world.variables().into_iter().find_map(by_variable);
+    by_call.or_else(|| named_by_arguments(run, files)).or_else(|| run.world.production())
 }
 
 /// Marks the code that a program runs in a container, on a machine or with an environment that is named for production,
@@ -112,7 +114,12 @@ pub fn note_surroundings(run: &mut Run) {
         let own = &run.args[..(0..run.args.len().min(MAX_OWN)).find(starts_code).unwrap_or(run.args.len())];
         // In `docker run shop:prod` and `uv run --group prod`, the word names software and not data.
         let only_by_file = matches!(nested.place, Some(Place::Throwaway(_))) || checks::is_launcher(run.name);
-        let own = own.iter().take(MAX_OWN).filter(|arg| !only_by_file || arg.text.contains(".env"));
+        let is_address_variable =
+            |arg: &Value| arg.text.split_once('=').is_some_and(|(name, _)| ADDRESS_VARIABLES.has(name));
+        let own = own
+            .iter()
+            .take(MAX_OWN)
+            .filter(|arg| !only_by_file || arg.text.contains(".env") || is_address_variable(arg));
         let by_variable = |name| named_by(run, &run.world.variable(name).filter(|_| nested.place.is_some())?);
         run.nested[index].production =
             named_by_arguments(run, own).or_else(|| PLACE_VARIABLES.each().find_map(by_variable));

@@ -142,6 +142,8 @@ fn start_of_verb(words: &[&str]) -> Option<usize> {
 fn changed_table<'a>(words: &[&'a str]) -> Option<&'a str> {
     match &words[start_of_verb(words)?..] {
         ["update", rest @ ..] if rest.contains(&"set") => Some(name(rest)),
+        // ClickHouse changes rows with `ALTER TABLE`.
+        ["alter", "table", table, "update" | "delete", ..] => Some(table),
         ["merge" | "replace" | "upsert", rest @ ..] => Some(name(rest)),
         ["insert", rest @ ..] if rest.contains(&"update") || rest.starts_with(&["or", "replace"]) => {
             Some(name(rest))

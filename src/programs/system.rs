@@ -21,14 +21,7 @@ const EDIT: Opt = switch("-e");
 const DISRUPTED: &str = "DestroySystem";
 
 pub const PROGRAMS: &[Program] = &[
-    // The makers of other file systems take `-n` for a name.
-    program("mke2fs mkfs.ext2 mkfs.ext3 mkfs.ext4", "-L a b.img", "write b.img")
-        .takes(&[valued("-t -L -U"), switch("-n").means(Means::DryRun), switch("-F -q -v")])
-        .does(Then(on_device)),
-    program("mkfs.xfs newfs newfs_*", "-L a b.img", "write b.img")
-        .takes(&[valued("-L"), switch("-N").means(Means::DryRun), switch("-f -q")])
-        .does(Then(on_device)),
-    program("mkfs mkfs.* mkswap blkdiscard", "-L a b.img", "write b.img")
+    program("mkfs mkfs.* mke2fs mkswap newfs newfs_* blkdiscard", "-L a b.img", "write b.img")
         .takes(&[valued("-t -L -U --type --label")])
         .does(Then(on_device)),
     gnu("wipefs", "--al a.img", "write a.img").takes(&[HELP, NO_ACTION, switch("-f")]).does(Reads).rows(&[

@@ -21,18 +21,37 @@ const MAX_FILES: usize = 16;
 /// Adds the effects of a run of tests, if the program is one.
 pub fn describe(run: &mut Run) {
     let words = Vec::from_iter([run.name].into_iter().chain(run.args.iter().map(|arg| arg.text.as_str())));
-    if !checks::runs_tests(&words) {
-        return;
-    }
-    if let Some(name) = production::pointed_at(run) {
+    let runs_tests = checks::runs_tests(&words);
+    if let Some(what) = if runs_tests { Some("run tests") } else { development_job(&words) }
+        && let Some(name) = production::pointed_at(run)
+    {
         let database = Database::Server.or_production(Some(name));
-        return run.destroys_data("run tests, which may empty tables,", Extent::Rows, database);
+        return run.destroys_data(format!("{what}, which may empty tables,"), Extent::Rows, database);
+    }
+    if !runs_tests {
+        return;
     }
     for file in new_tests(run) {
         let Some(language) = language_of(&file) else { continue };
         let code = run.world.script_text(&run.world.contents(&Target::local(&file))).unwrap_or_default();
         let workspace = run.world.workspace();
         inline::read_tests(run, language, &code, &|| workspace.committed_text(&workspace.resolve(&file)));
+    }
+}
+
+/// What a command does that is meant for a developer's own database, and is no known test runner.
+fn development_job(words: &[&str]) -> Option<&'static str> {
+    const RUNNERS: Names = Names("npm pnpm yarn bun make just prisma rails rake artisan knex sequelize*");
+    const TEST_SCRIPTS: Names =
+        Names("test.sh tests.sh test-*.sh test_*.sh *-test.sh *-tests.sh *_tests.sh runtests.*");
+    let has = |names: Names| words.iter().take(4).any(|word| names.has(word));
+    let script = words.iter().find(|word| !Names("sh bash zsh").has(word))?.rsplit('/').next()?;
+    if TEST_SCRIPTS.has(script) || (RUNNERS.has(words[0]) && has(Names("test:*"))) {
+        Some("run tests")
+    } else if RUNNERS.has(words[0]) && has(Names("seed seed:* *:seed *:seed:*")) {
+        Some("run seeds")
+    } else {
+        words.starts_with(&["prisma", "migrate", "dev"]).then_some("run migrations for development")
     }
 }
 

@@ -220,5 +220,12 @@ fn has_harmless_variables(step: &Step, limit: &Limit) -> bool {
 /// Whether a step does nothing but start others. A launcher may also set up the project's environment.
 fn only_launches(step: &Step) -> bool {
     let is_launcher = step.words.first().is_some_and(|program| checks::is_launcher(program));
-    step.effects.iter().all(|effect| effect.only_reads() || (is_launcher && *effect == Effect::Unknown))
+    // `env -C` and `env -i` change what a command finds.
+    let changes_surroundings =
+        matches!(step.words.as_slice(), [env, option, ..] if env == "env" && option.starts_with('-'));
+    !changes_surroundings
+        && step
+            .effects
+            .iter()
+            .all(|effect| effect.only_reads() || (is_launcher && *effect == Effect::Unknown))
 }

@@ -193,6 +193,7 @@ impl Tracer<'_> {
                 }
                 Some((name, value)) if is_name(name) => self.set(name, vec![arg.with_text(value)], export)?,
                 _ if !is_name(&arg.text) => {
+                    self.note_production(arg);
                     self.record(step, Effect::Unknown)?;
                     self.doubt_variables()?;
                 }

@@ -83,11 +83,16 @@ impl Tracer<'_> {
         Ok(())
     }
 
-    /// Sets the variables of an environment file, to values that stay unknown.
-    pub(super) fn load_variables(&mut self, file: &Value) -> Traced {
-        if let Some(name) = production::named_by_source(file) {
+    /// Notes that variables are loaded from a file such as `.env.production`.
+    pub(super) fn note_production(&mut self, contents: &Value) {
+        if let Some(name) = production::named_by_source(contents) {
             self.scope.production = Some(name.into());
         }
+    }
+
+    /// Sets the variables of an environment file, to values that stay unknown.
+    pub(super) fn load_variables(&mut self, file: &Value) -> Traced {
+        self.note_production(file);
         let text = match file.sources.as_slice() {
             [Source::File(file)] => self.read_from_disk(|| self.workspace.text(file.exact()?)),
             _ => None,

@@ -13,7 +13,7 @@ const TABLE: &str = "
     wget -nc https://example.com/f   => write f unless it exists; show a download
     sort f > f                       => read f; empty f before it is read; write f
     sort -o f f                      => read f; write f
-    git show HEAD:f > f              => read f; write f
+    git show HEAD:f > f              => read a committed version of f; write f
     dd if=f of=f                     => read f; empty f before it is read; write f
     cp -s f g                        => link g to f
     ln -s f g && echo 1 > g          => link g to f; write g; write f

@@ -62,6 +62,7 @@ fn the_ci_recipes_run_with_the_teams_policy() {
     let ci = page("docs/ci.md");
     let sandbox = Sandbox::with_work();
     sandbox.write(".sekisho.toml", blocks(&page("docs/teams.md"), "toml").next().unwrap());
+    sandbox.write("~/.claude/projects/session-1.jsonl", "");
     let mut call = crate::sandbox::bash(None, "npm publish");
     call["cwd"] = sandbox.project.to_str().into();
     call["tool_use_id"] = "toolu_1".into();

@@ -7,7 +7,7 @@ use crate::sandbox::{BINARY, Sandbox, bash, finish};
 const STORE: &str = "~/.local/state/sekisho/permits.json";
 const ASKED: [&str; 8] = [
     "docker compose down -v",
-    "pkill -f astro",
+    "killall node",
     "git push origin feature",
     "git reset --hard",
     "rm -rf notes",
@@ -95,7 +95,7 @@ fn neither_lifts_what_nothing_lifts() {
 fn a_permit_ends_at_its_project_and_its_time() {
     let sandbox = Sandbox::with_work();
     sandbox.git("worktree add -q ../tree feature; init -q ../other-project");
-    for command in ["docker compose down -v", "pkill -f astro", "npm publish"] {
+    for command in ["docker compose down -v", "killall node", "npm publish"] {
         permit(&sandbox, &["--for", "30m", command]);
         let codes =
             ["src", "~/tree", "~/other-project"].map(|folder| exit_code_in(&sandbox, folder, command));
@@ -133,7 +133,7 @@ fn the_last_stop_becomes_the_narrowest_permit() {
     let sandbox = Sandbox::with_work();
     for (call, flags, code, after) in [
         ("ls && timeout 9 docker compose down -v 2>&1", &[][..], 0, "pass"),
-        ("PGHOST=db pkill -f 'astro dev'", &[], 0, "pass"),
+        ("PGHOST=db killall 'astro dev'", &[], 0, "pass"),
         ("git switch feature && git push", &[], 0, "pass"),
         ("cat .env", &[], 2, "deny"),
         ("cat .env", &["--lifts", "secret.read"], 0, "pass"),

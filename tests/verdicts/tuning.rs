@@ -11,11 +11,11 @@ fn a_pass_rule_lifts_the_asks_on_its_commands_as_written() {
     let sandbox = Sandbox::with_work();
     sandbox.write("wipe.sh", "rm -rf notes\n");
     sandbox.policy(&passing(
-        r#"["docker compose down -v", "pkill -f 'astro dev'", "sh wipe.sh", "cat .env", "A=1 git reset --hard", "rm -rf ~/Documents"]"#,
+        r#"["docker compose down -v", "killall 'astro dev'", "sh wipe.sh", "cat .env", "A=1 git reset --hard", "rm -rf ~/Documents"]"#,
         "",
     ));
     sandbox.expect(
-        "[pass]\n docker compose down -v && ls\n pkill -f \"astro dev\" 2>&1\n CI=1 timeout 60 docker compose down -v
+        "[pass]\n docker compose down -v && ls\n killall \"astro dev\" 2>&1\n CI=1 timeout 60 docker compose down -v
          sh wipe.sh\n rm -rf ~/Documents\n A=1 git reset --hard
         [ask loss.volume]\n docker compose -p prod down -v\n DOCKER_HOST=ssh://prod docker compose down -v
          env DOCKER_HOST=x docker compose down -v\n ssh prod docker compose down -v

@@ -3,7 +3,7 @@
 use super::CodeReader;
 use super::tokens::{Token, until};
 use crate::plumbing::Names;
-use crate::programs::connection::{database_name_in, host_in, is_this_machine};
+use crate::programs::addresses::{database_name_in, host_in, is_this_machine};
 use crate::programs::production;
 use crate::vocabulary::{Database, HOLE, Source, Value};
 use crate::workspace::is_named_for_tests;
@@ -34,7 +34,7 @@ pub enum Connection {
 
 /// The parts of a connection, however the code gives them.
 #[derive(Default)]
-struct Parts {
+pub struct Parts {
     address: Option<Value>,
     host: Option<Value>,
     name: Option<Value>,
@@ -47,7 +47,8 @@ impl CodeReader<'_, '_> {
         if !CONNECTS.has(name) {
             return;
         }
-        let mut parts = self.parts_by_key(&args.concat());
+        let mut parts = Parts::default();
+        args.iter().for_each(|arg| self.read_keys(arg, &mut parts));
         let is_positional =
             |arg: &&&[Token]| !matches!(arg, [Token::Sign('{'), ..] | [_, Token::Sign('=' | ':'), ..]);
         let first = args.first().filter(is_positional).map(|first| self.values.one(first));
@@ -66,7 +67,9 @@ impl CodeReader<'_, '_> {
         // A call such as `client.connect()` says nothing new.
         match self.connection_of(&parts) {
             Some(connection) => self.connection = connection,
-            None if args.concat().iter().any(is_named_for_tests) => self.connection = Connection::ForTests,
+            None if parts.host.is_none() && args.concat().iter().any(is_named_for_tests) => {
+                self.connection = Connection::ForTests
+            }
             None => {}
         }
     }
@@ -76,16 +79,20 @@ impl CodeReader<'_, '_> {
         if !self.uses_database || self.connection != Connection::Configured {
             return;
         }
-        let parts = self.parts_by_key(statement);
+        // In JavaScript, each line of such settings is a statement of its own.
+        let mut parts = std::mem::take(&mut self.settings);
+        self.read_keys(statement, &mut parts);
         let has_address = parts.address.as_ref().is_some_and(|it| SCHEMES.has(&it.text));
         if has_address || (parts.host.is_some() && parts.name.is_some()) {
             self.connection = self.connection_of(&parts).unwrap_or(Connection::Configured);
         }
+        if !statement.iter().any(|token| token.is("})")) {
+            self.settings = parts;
+        }
     }
 
     /// Reads `host="a"`, `{ host: "a" }` and `"host": "a"`, at any depth.
-    fn parts_by_key(&self, tokens: &[Token]) -> Parts {
-        let mut parts = Parts::default();
+    fn read_keys(&self, tokens: &[Token], parts: &mut Parts) {
         for (at, pair) in tokens.windows(2).enumerate().filter(|(_, pair)| pair[1].is("=:")) {
             let key = if let Token::Text(key) = &pair[0] { key.as_str() } else { pair[0].name() };
             let part = if ADDRESS_KEYS.has(key) {
@@ -104,7 +111,6 @@ impl CodeReader<'_, '_> {
                 *part = Some(self.values.one(expression));
             }
         }
-        parts
     }
 
     /// Nothing if the parts say nothing of a database.
@@ -184,8 +190,11 @@ impl CodeReader<'_, '_> {
     }
 }
 
-/// The path in an address such as `sqlite:///app.db`, `sqlite::memory:` or `file:./dev.db`.
+/// The path in an address such as `sqlite:///app.db`, `sqlite::memory:` or `file:./dev.db`, or a plain path.
 fn file_in(address: &str) -> Option<&str> {
+    if address.starts_with('/') || address.starts_with("./") {
+        return Some(address);
+    }
     let (scheme, rest) = address.split_once(':')?;
     let path = rest.strip_prefix("//").map_or(rest, |path| path.strip_prefix('/').unwrap_or(path));
     Names("sqlite sqlite+* sqlite3 duckdb file").has(scheme).then_some(path)

@@ -16,7 +16,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Code, Language, Run};
 use crate::vocabulary::{Database, Effect, Extent, Hazard, Source, Value};
-use connections::Connection;
+use connections::{Connection, Parts};
 pub use consoles::read_console;
 pub use mongo::read_mongo;
 use tokens::{Token, arguments, receiver, until};
@@ -35,8 +35,12 @@ struct CodeReader<'r, 'a> {
     origin: Origin,
     /// The database that the code has last connected to.
     connection: Connection,
+    /// The parts of a connection in the settings that are being read.
+    settings: Parts,
     /// The code names a driver or an ORM, so that even a call such as `truncate()` is about tables.
     uses_database: bool,
+    /// The code is a file of tests, whose settings lead to a database of their own unless it says otherwise.
+    is_test: bool,
     /// Where the code has changed folder to.
     folder: Option<Value>,
 }
@@ -105,6 +109,8 @@ fn read(
         statement_sources: Value::unknown(),
         origin,
         connection,
+        settings: Parts::default(),
+        is_test: origin == Origin::Tests || (origin == Origin::File && outline::has_tests(&tokens)),
         uses_database: origin == Origin::Console || orms::names_a_library(&tokens),
         folder: None,
     };

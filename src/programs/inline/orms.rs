@@ -10,7 +10,7 @@ use crate::vocabulary::{Database, Effect, Extent, Hazard};
 const LIBRARIES: Names = Names(
     "sequelize Sequelize knex typeorm @mikro-orm/* drizzle-orm* kysely @prisma/client PrismaClient prisma mongoose \
     mongodb pymongo motor pg mysql mysql2* pymysql MySQLdb psycopg* asyncpg sqlalchemy sqlmodel peewee django redis ioredis \
-    active_record ActiveRecord sequel Sequel",
+    @supabase/* createClient active_record ActiveRecord sequel Sequel",
 );
 /// The methods whose first argument is SQL.
 const RUNS_SQL: Names = Names(
@@ -27,7 +27,8 @@ const WIPES: Names = Names(
 const DELETES_MANY: Names = Names("deleteMany delete_many");
 /// These delete the rows of the query that they are called on.
 const ENDS_QUERY: Names = Names("delete del delete_all destroy_all forceDelete");
-const NARROWS: Names = Names("where* andWhere filter filter_by exclude find* first last limit get");
+const NARROWS: Names =
+    Names("where* andWhere filter filter_by exclude find* first last limit get eq neq in match lt gt");
 const CHANGES_ROWS: Names = Names(
     "updateMany update_many updateOne update_one update_all update_column* bulk_update deleteOne delete_one replaceOne \
     replace_one findOneAnd* findByIdAnd* find_one_and_* upsert",
@@ -82,8 +83,12 @@ impl CodeReader<'_, '_> {
         let is_template = name == "sql" && matches!(after, [Token::Text(_), ..]);
         if (is_method && RUNS_SQL.has(name)) || is_template {
             let first = arguments(args).first().copied().unwrap_or_default();
-            let text = self.values.one(first.strip_prefix(&[Token::Name("text")]).unwrap_or(first));
-            self.runs_sql(&text.text);
+            // SQLAlchemy wraps a statement, as in `sa.text("…")`.
+            let wrapper =
+                first.windows(2).position(|pair| Names("text SQL").has(pair[0].name()) && pair[1].is("("));
+            for text in self.values.of(&first[wrapper.map_or(0, |at| at + 1)..]) {
+                self.runs_sql(&text.text);
+            }
         } else if let Some(act) = self.act(name, owner, args, later) {
             self.states(act, name);
         }
@@ -109,9 +114,9 @@ impl CodeReader<'_, '_> {
             _ => WIPES.has(name),
         };
         // Django, SQLAlchemy, Knex, Laravel and Rails each start a query in their own way.
-        let is_query = mentions(owner, Names("objects query"))
+        let is_query = (self.language != Language::JavaScript && mentions(owner, Names("objects query")))
             || name.ends_with("_all")
-            || (self.uses_database && mentions(owner, Names("knex db table prisma")));
+            || (self.uses_database && mentions(owner, Names("knex db table prisma from")));
         let is_narrowed =
             mentions(owner, NARROWS) || mentions(until(later, ","), NARROWS) || mentions(args, NARROWS);
         if wipes {
@@ -134,7 +139,7 @@ impl CodeReader<'_, '_> {
     fn runs_sql(&mut self, text: &str) {
         let database = match self.database() {
             Connection::To(database) if self.counts(&database) => database,
-            Connection::Configured if self.origin != Origin::Tests => Database::Server,
+            Connection::Configured if !self.is_test => Database::Server,
             _ => Database::Transient,
         };
         sql::describe(self.run, text, database);
@@ -148,7 +153,7 @@ impl CodeReader<'_, '_> {
     fn states(&mut self, act: Act, name: &str) {
         let database = match self.database() {
             Connection::To(database) if self.counts(&database) => Some(self.run.placed(database)),
-            Connection::Configured if self.origin != Origin::Tests => None,
+            Connection::Configured if !self.is_test => None,
             _ => return,
         };
         let is_file = database.is_none() && self.is_configured_for_a_file();

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::tokens::{Token, until};
+use crate::plumbing::Names;
 use crate::programs::Language;
 
 /// The module that each imported name stands for, or comes from.
@@ -31,6 +32,14 @@ pub fn modules(tokens: &[Token]) -> BTreeMap<String, String> {
         );
     }
     modules
+}
+
+/// Whether code uses a framework for tests.
+pub fn has_tests(tokens: &[Token]) -> bool {
+    tokens.iter().any(|token| match token {
+        Token::Text(module) => Names("node:test bun:test vitest").has(module),
+        other => Names("beforeEach beforeAll unittest pytest").has(other.name()),
+    })
 }
 
 /// Python without the functions whose names occur nowhere else.
