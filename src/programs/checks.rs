@@ -230,6 +230,16 @@ fn of_command(name: &str, args: &[&str]) -> Option<Kind> {
     Some(if args.iter().any(|arg| is_fixing_option(arg)) { Kind::Fixes } else { kind })
 }
 
+/// Whether a command says that it fixes, also behind a launcher as in `uv run ruff format`, or to an unknown tool.
+pub fn says_it_fixes(words: &[&str]) -> bool {
+    const MAX_LAUNCHER_WORDS: usize = 8;
+    let starts = if words.first().is_some_and(|first| is_launcher(first)) { MAX_LAUNCHER_WORDS } else { 1 };
+    match (0..words.len().min(starts)).find_map(|start| kind(&words[start..])) {
+        Some(kind) => kind == Kind::Fixes,
+        None => words.iter().any(|word| Names("--fix --write").has(word)),
+    }
+}
+
 /// Whether a command runs tests, in whichever form.
 pub fn runs_tests(words: &[&str]) -> bool {
     let plain = words.iter().copied().filter(|word| *word != "-u" && !is_fixing_option(word));
@@ -296,7 +306,8 @@ fn of_tasks(runner: &str, args: &[&str]) -> Option<Kind> {
         tasks.truncate(1);
     }
     // Builds on the JVM clean only their own output. A word such as `V=1` sets a variable.
-    tasks.retain(|task| !(*task == "clean" && Names("mvn* gradle* sbt").has(runner)) && !task.contains('='));
+    let only_cleans = |task: &str| task == "clean" && Names("mvn* gradle* sbt").has(runner);
+    tasks.retain(|task| !only_cleans(task) && !task.contains('='));
     let mut kinds = tasks.iter().flat_map(|task| task.split(',')).map(of_task).collect::<Vec<_>>();
     if kinds.is_empty() && runner == "tox" {
         kinds.push(Some(Kind::Tests));

@@ -15,6 +15,8 @@ const LANGUAGES: [(Names, Language); 3] = [
     (Names("*.js *.mjs *.cjs *.jsx *.ts *.mts *.cts *.tsx"), Language::JavaScript),
     (Names("*.rb *.php"), Language::PerlLike),
 ];
+/// These run tests in languages that are not read.
+const COMPILED: Names = Names("cargo go gotestsum mvn* gradle* sbt dotnet swift dart flutter mix zig ctest");
 /// No more new files than this are read for one run.
 const MAX_FILES: usize = 16;
 
@@ -28,7 +30,7 @@ pub fn describe(run: &mut Run) {
         let database = Database::Server.or_production(Some(name));
         return run.destroys_data(format!("{what}, which may empty tables,"), Extent::Rows, database);
     }
-    if !runs_tests {
+    if !runs_tests || COMPILED.has(run.name) {
         return;
     }
     for file in new_tests(run) {

@@ -36,7 +36,8 @@ fn is_check(step: &Step) -> bool {
 fn fixes_unasked(step: &Step, pattern: &str) -> bool {
     let words =
         Vec::from_iter(pattern.split(' ').skip_while(|word| word.contains('=')).filter(|word| *word != "*"));
-    pattern.contains('*') && kind_of(step) == Some(Kind::Fixes) && checks::kind(&words) != Some(Kind::Fixes)
+    let given = Vec::from_iter(step.words.iter().map(String::as_str));
+    pattern.contains('*') && checks::says_it_fixes(&given) && !checks::says_it_fixes(&words)
 }
 
 /// The step's command as it is written, and with only its program's name: `pytest` for `.venv/bin/pytest`.

@@ -42,7 +42,7 @@ pub fn in_git_store(path: &Path) -> bool {
 /// Whether a folder is the store of Jujutsu in a git checkout, where git has the commits. Without `.git` beside it, the
 /// store has the only history, and counts as work.
 pub fn is_jj_store(folder: &Path) -> bool {
-    folder.ends_with(".jj") && folder.with_file_name(".git").exists()
+    name(folder) == ".jj" && folder.with_file_name(".git").exists()
 }
 
 /// Whether a database is named as one that tests fill and empty: `app_test` is, and `latest` is not.

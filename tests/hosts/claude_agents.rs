@@ -101,7 +101,7 @@ fn a_reviewer_with_checks_runs_the_tests_and_not_the_formatter() {
             "---\nname: reviewer\ndescription: Reviews\npermissionMode: plan\n---\nReview.\n",
         );
         // `test-all` leaves a file behind, as a test with a new snapshot does.
-        sandbox.write("Makefile", "test:\n\tsh test.sh\ntest-all:\n\tawk 'BEGIN { print 1 > \"stray\" }'\nformat:\n\techo ran >> formatted\n");
+        sandbox.write("Makefile", "test:\n\tsh test.sh\ntest-all:\n\tperl -e 'link \"test.sh\", \"stray\"'\nformat:\n\techo ran >> formatted\n");
         sandbox.write("test.sh", "echo all 3 tests passed\n");
         sandbox.git("init -q; add .; commit -qm Start");
         claude.model.script("main", [agent("reviewer", "reviewer", false)]);

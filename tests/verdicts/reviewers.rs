@@ -53,7 +53,7 @@ fn a_projects_file_allows_checks_only_once_it_is_trusted() {
 fn a_run_list_sees_through_launchers_and_fixes_only_where_it_says_so() {
     let sandbox = project("");
     sandbox.policy(
-        "[agents.reviewer]\nrun = ['pytest *', 'ruff check *', 'cargo *', 'gofmt -w *', 'A=1 tool *']",
+        "[agents.reviewer]\nrun = ['pytest *', 'ruff check *', 'cargo *', 'gofmt -w *', 'A=1 tool *', 'npx biome *']",
     );
     sandbox.expect(
         "[pass] reviewer
@@ -64,6 +64,7 @@ fn a_run_list_sees_through_launchers_and_fixes_only_where_it_says_so() {
         uvx ruff check src
         gofmt -w a.go
         A=1 tool go
+        npx biome check
         [deny readonly.unproved] reviewer
         ruff check --fix
         uv run ruff check --fix
@@ -71,6 +72,8 @@ fn a_run_list_sees_through_launchers_and_fixes_only_where_it_says_so() {
         cargo fmt
         uv run mypy
         A=2 tool go
+        A=1 tool --fix
+        npx biome check --write
         ./pytest",
     );
 }
