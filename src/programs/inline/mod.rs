@@ -13,9 +13,10 @@ mod values;
 
 use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
 
 use super::{Code, Language, Run};
-use crate::vocabulary::{Database, Effect, Extent, Hazard, Source, Value};
+use crate::vocabulary::{Change, Database, Effect, Extent, Hazard, Source, Value};
 use connections::{Connection, Parts};
 pub use consoles::read_console;
 pub use mongo::read_mongo;
@@ -114,6 +115,7 @@ fn read(
         uses_database: origin == Origin::Console || orms::names_a_library(&tokens),
         folder: None,
     };
+    let whole_code = LazyCell::new(|| Rc::<str>::from(code));
     let mut only_reads = reachable.len() == code.len() && proof::only_reads(&tokens, language);
     for statement in tokens.split(|token| token.is(";")) {
         let effect_count = reader.run.effects.len();
@@ -122,6 +124,13 @@ fn read(
         let mut effects = reader.run.effects.split_off(effect_count);
         let mut nested = reader.run.nested.split_off(nested_count);
         only_reads &= nested.is_empty() && effects.iter().all(Effect::only_reads);
+        for effect in effects.iter_mut().filter(|_| file.is_none()) {
+            if let Effect::Write(_, Change::Replace(text) | Change::Append(text)) = effect
+                && !text.is_known()
+            {
+                text.add_sources(&[Source::Code(Rc::clone(&whole_code))]);
+            }
+        }
         if origin == Origin::Tests {
             effects.retain(|effect| matches!(effect, Effect::Data { .. } | Effect::Hazard(..)));
             nested.clear();
