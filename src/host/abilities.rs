@@ -74,7 +74,7 @@ impl Incoming {
         Charter { masking: self.host.protocol.replies.masking, ..charter }
     }
 
-    pub(super) fn is_from_read_only_agent(&self, machine: &Machine) -> bool {
+    pub fn is_from_read_only_agent(&self, machine: &Machine) -> bool {
         let mut kinds = self.actor.kind.iter().chain(&self.actor.bound_by);
         kinds.any(|kind| self.host.is_read_only(kind, &self.session, machine))
     }

@@ -116,6 +116,9 @@ fn grep(run: &mut Run, options: &Options, recursive: bool) {
         {
             run.output.sources.retain(|source| !matches!(source, Source::Environment | Source::Settings(_)));
         }
+        if let Some(pattern) = pattern {
+            super::kills::narrow_listing(run, pattern);
+        }
         narrow_names(&mut run.output, &patterns, inverted);
     }
 }

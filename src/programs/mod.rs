@@ -1,7 +1,9 @@
 //! What programs do with their arguments and input: effects, or code that they would run.
 //! A program that is not listed here has an unknown effect.
 
+mod addresses;
 mod archives;
+pub mod checks;
 mod cloud;
 mod connection;
 mod containers;
@@ -21,13 +23,18 @@ mod http;
 mod inline;
 mod inspectors;
 mod interpreters;
+mod jj;
+mod kills;
 mod node;
 pub mod options;
+mod other_shells;
 mod own;
 mod packages;
+mod payments;
 mod perform;
 pub mod powershell;
 mod printers;
+pub mod production;
 mod prompts;
 mod publishers;
 mod readers;
@@ -42,6 +49,7 @@ mod sql;
 mod system;
 pub mod table;
 mod tasks;
+mod test_runs;
 mod toolchains;
 pub mod windows;
 mod wrappers;
@@ -73,7 +81,7 @@ impl Hosts {
 }
 
 /// The families that agents use most come first.
-pub const FAMILIES: [&[Program]; 34] = [
+pub const FAMILIES: [&[Program]; 37] = [
     git::PROGRAMS,
     grep::PROGRAMS,
     printers::PROGRAMS,
@@ -104,6 +112,9 @@ pub const FAMILIES: [&[Program]; 34] = [
     credentials::PROGRAMS,
     system::PROGRAMS,
     inspectors::PROGRAMS,
+    kills::PROGRAMS,
+    jj::PROGRAMS,
+    payments::PROGRAMS,
     windows::SHELLS,
     windows::COPIERS,
     windows::REGISTRY,
@@ -121,6 +132,7 @@ fn lookup(name: &str) -> Option<&'static Program> {
     FAMILIES.into_iter().flatten().find(|program| program.names.has(name))
 }
 
+/// Whether the table has an entry for a program.
 pub fn is_listed(name: &str) -> bool {
     lookup(name).is_some()
 }
@@ -154,6 +166,9 @@ pub fn describe(run: &mut Run) {
         (Some(program), None) | (None, Some(&program)) => program.describe(run, run.args),
         (None, None) => unlisted(run),
     }
+    production::note_surroundings(run);
+    test_runs::describe(run);
+    inline::read_console(run);
 }
 
 impl Run<'_> {

@@ -20,6 +20,10 @@ pub trait World {
     fn workspace(&self) -> &Workspace<'_>;
     /// A variable that the call itself has set, and that programs get.
     fn variable(&self, name: &str) -> Option<Value>;
+    /// All such variables, with their names.
+    fn variables(&self) -> Vec<(String, Value)>;
+    /// The container, machine or environment file that puts the program in production, if one is named for that.
+    fn production(&self) -> Option<String>;
     /// A variable as a program would get it, or nothing if it is not set. Its value is not to be shown.
     fn environment(&self, name: &str) -> Option<Value>;
     /// A variable that the call has not set. Only a few, such as `HOME`, are known.
@@ -46,6 +50,8 @@ pub trait World {
     fn matches(&self, glob: &Target) -> Option<Vec<Target>>;
     /// The files that a glob matches, as far as they can be found, with those that the call has written.
     fn find(&self, glob: &Target) -> Vec<PathBuf>;
+    /// The files that a glob matches among those that the call has written.
+    fn written(&self, glob: &Target) -> Vec<PathBuf>;
     fn is_temp(&self, target: &Target) -> bool;
     /// Whether the call is being read as zsh. Ask only where the two shells differ.
     fn is_zsh(&self) -> bool;
@@ -101,6 +107,8 @@ pub struct Nested {
     /// The shell is started with `-u`.
     pub exits_on_unset: bool,
     pub input: Option<Value>,
+    /// The container, machine or environment file that puts the code in production, if one is named for that.
+    pub production: Option<String>,
 }
 
 #[derive(Clone, PartialEq)]
@@ -271,6 +279,15 @@ impl<'a> Run<'a> {
         }
     }
 
+    /// Takes a file from a commit, and gives what may be in it. Its name says as much as that of the file on the disk.
+    pub fn read_committed(&mut self, path: &Value) -> Value {
+        let targets = self.targets(path);
+        let mut contents = Value::unknown();
+        contents.add_sources(&Vec::from_iter(targets.iter().cloned().map(Source::Excerpt)));
+        self.effects.extend(targets.into_iter().map(Effect::ReadCommitted));
+        contents
+    }
+
     /// The files one after the other, or the input if there are none.
     pub fn read_all(&mut self, files: &[Value]) -> Value {
         if files.is_empty() {
@@ -324,9 +341,7 @@ impl<'a> Run<'a> {
         let target = self.target(file);
         let is_read =
             || self.world.is_being_read(&target) || self.effects.contains(&Effect::Read(target.clone()));
-        // Git reads a committed version from its own store.
-        let is_from_disk = matches!(&change, Change::Replace(it) if !it.sources.contains(&Source::Committed));
-        if is_from_disk && target.is_known() && is_read() {
+        if matches!(change, Change::Replace(_)) && target.is_known() && is_read() {
             self.write(file, Change::EmptyUnread);
         }
         self.write(file, change);
@@ -421,6 +436,7 @@ impl<'a> Run<'a> {
             loads_variables: false,
             exits_on_unset: false,
             input: None,
+            production: None,
         })
     }
 

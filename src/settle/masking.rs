@@ -89,7 +89,9 @@ fn origins(incoming: &Incoming, policy: &Policy, machine: &Machine) -> Origins {
     let mut origins = Origins::default();
     for effect in traced.steps().iter().flat_map(|step| &step.effects) {
         match effect {
-            Effect::Read(file) | Effect::Write(file, _) if file.place == Place::Here => {
+            Effect::Read(file) | Effect::ReadCommitted(file) | Effect::Write(file, _)
+                if file.place == Place::Here =>
+            {
                 origins.files.extend(file.exact().map(PathBuf::from));
             }
             Effect::Show(output) => {

@@ -6,6 +6,7 @@ mod answers;
 pub mod masking;
 mod notify;
 mod requests;
+mod reviewers;
 mod site;
 mod survey;
 mod turns;

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use super::scope::{Function, Local, Scope, Variable};
 use super::{Traced, Tracer};
 use crate::plumbing::Names;
-use crate::programs::{assigned_in, names_a_secret};
+use crate::programs::{assigned_in, names_a_secret, production};
 use crate::shell::expand::{self, Shell};
 use crate::shell::syntax::{Assignment, List, Part, is_name};
 use crate::vocabulary::{Effect, HOLE, Hazard, Place, Source, Value};
@@ -84,8 +84,16 @@ impl Tracer<'_> {
         Ok(())
     }
 
+    /// Notes that variables are loaded from a file such as `.env.production`.
+    pub(super) fn note_production(&mut self, contents: &Value) {
+        if let Some(name) = production::named_by_source(contents) {
+            self.scope.production = Some(name.into());
+        }
+    }
+
     /// Sets the variables of an environment file, to values that stay unknown.
     pub(super) fn load_variables(&mut self, file: &Value) -> Traced {
+        self.note_production(file);
         let text = match file.sources.as_slice() {
             [Source::File(file)] => self.read_from_disk(|| self.workspace.text(file.exact()?)),
             _ => None,
@@ -185,7 +193,9 @@ impl Tracer<'_> {
         let pages_plainly =
             name.ends_with("PAGER") && values.iter().all(|value| matches!(&*value.text, "" | "cat"));
         if !pages_plainly && !HARMLESS.has(name) && (is_exported || OFTEN_EXPORTED.has(name)) {
-            self.record_alone(Effect::Unknown)?;
+            let step = self.step(&[])?;
+            self.steps[step].prefix = vec![format!("{name}={}", Value::joined(&values, " ").text)];
+            self.record(step, Effect::Unknown)?;
         }
         if values.iter().any(|value| hides_a_command(&value.text)) {
             self.reevaluate()?;
@@ -280,7 +290,8 @@ impl Shell for Tracer<'_> {
                 }
             }),
         };
-        let found = found.unwrap_or_else(|| vec![self.inherited(name)]);
+        let mut found = found.unwrap_or_else(|| vec![self.inherited(name)]);
+        found.iter_mut().for_each(|value| production::note_variable(name, value));
         self.budget = self.budget.saturating_sub(found.iter().map(Value::weight).sum());
         found
     }

@@ -8,8 +8,9 @@ use std::rc::Rc;
 use super::call::Replacement;
 use super::charter::Tampering;
 use super::git::{GitChange, Pathspec};
+use super::process::ProcessPattern;
 use super::recipe::Recipe;
-use super::target::Target;
+use super::target::{Place, Target};
 use super::value::{Source, Value};
 
 /// One command, redirection or file operation of a call, in the order in which they would run.
@@ -17,7 +18,7 @@ use super::value::{Source, Value};
 pub struct Step {
     /// The command as it would be received. A redirection or a file tool has no words.
     pub words: Vec<String>,
-    /// The `NAME=value` words in front of it.
+    /// The `NAME=value` words in front of it. A step that only exports a variable has that one here, and no words.
     pub prefix: Vec<String>,
     /// The same command without the options before its subcommand, or without its script's interpreter: `git push`
     /// for `git -C app push`.
@@ -72,6 +73,8 @@ pub enum Invocation {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Effect {
     Read(Target),
+    /// Reads a file as a commit has it, as `git show HEAD:a` does. The file on the disk is not opened.
+    ReadCommitted(Target),
     /// Something would end up in the tool's result, and so with the model and in its transcript.
     Show(Value),
     /// Something would be sent to another machine.
@@ -111,6 +114,8 @@ pub enum Effect {
         extent: Extent,
         database: Database,
     },
+    /// Ends the processes that match a pattern.
+    Kill(ProcessPattern),
     /// Something that needs no facts to be judged; the text follows "would".
     Hazard(Hazard, String),
     Tamper(Tampering),
@@ -182,6 +187,13 @@ pub enum Database {
     },
     /// A server that may be another machine.
     Server,
+    /// A server that is named for production: by its database, its host, its container or a variable.
+    Production {
+        /// The name that says so, such as `shop_production` or `$PROD_DATABASE_URL`.
+        name: String,
+        /// Without that name, the database would be a `Server`.
+        is_server: bool,
+    },
     /// A database in which no change outlasts the command: it is in memory, or opened read-only.
     Transient,
 }
@@ -193,6 +205,7 @@ pub enum Hazard {
     ForkBomb,
     ForcePush,
     DeleteRemote,
+    DestroyHistory,
     ResetDatabase,
     DestroyVolume,
     DestroyResource,
@@ -215,6 +228,23 @@ impl Database {
         Self::Local { name: Some(name.into()) }
     }
 
+    /// The same database, marked as production if there is a `name` that says so. A file on this disk is not
+    /// marked, since a copy covers it.
+    pub fn or_production(self, name: Option<String>) -> Self {
+        let is_server = match &self {
+            Self::Server => true,
+            Self::Local { .. } => false,
+            Self::File(file) if file.place != Place::Here => false,
+            Self::File(_) | Self::Production { .. } | Self::Transient => return self,
+        };
+        name.map_or(self, |name| Self::Production { name, is_server })
+    }
+
+    /// Whether a server holds the data, so that no copy of files covers it.
+    pub fn is_served(&self) -> bool {
+        matches!(self, Self::Local { .. } | Self::Server | Self::Production { .. })
+    }
+
     /// Another database of the same server, by its name if that is known.
     pub fn sibling(&self, name: Option<&str>) -> Self {
         match self {
@@ -227,7 +257,15 @@ impl Database {
 impl Effect {
     /// Whether the effect leaves everything as it was.
     pub fn only_reads(&self) -> bool {
-        matches!(self, Self::Read(_) | Self::Show(_) | Self::Query)
+        matches!(self, Self::Read(_) | Self::ReadCommitted(_) | Self::Show(_) | Self::Query)
+    }
+
+    /// The files of which the effect reads any version.
+    pub fn read(&self) -> Option<&Target> {
+        match self {
+            Self::Read(target) | Self::ReadCommitted(target) => Some(target),
+            _ => None,
+        }
     }
 
     /// Whether the effect only says more about another that comes with it, as a `Copy` says where the contents of a
@@ -264,6 +302,8 @@ impl fmt::Display for Effect {
         };
         match self {
             Self::Read(target) => write!(f, "read {target}"),
+            Self::ReadCommitted(target) => write!(f, "read a committed version of {target}"),
+            Self::Kill(pattern) => write!(f, "end the processes that match {}", pattern.regex),
             Self::Show(value) => write!(f, "show {}", origins(value)),
             Self::Send(value) => write!(f, "send {}", origins(value)),
             Self::Publish(_) => f.write_str("let others read a text"),

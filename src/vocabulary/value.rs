@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use super::git::Pathspec;
+use super::process::Listing;
 use super::search::TextSearch;
 use super::target::{HOLE, Pick, Place, Target};
 use crate::plumbing::windows_path::starts_at_root;
@@ -59,7 +60,14 @@ pub enum Source {
     /// What a tool prints for a shell to evaluate, as in `eval "$(tool init)"`.
     ShellSetup,
     /// The ids of processes that were picked by name.
-    Processes,
+    Processes(Listing),
+    /// The ids of containers, as `docker ps -q` prints them.
+    Containers {
+        /// No name, label or image narrows the list.
+        of_every_project: bool,
+    },
+    /// A variable that is named for production, such as `$PROD_DB`.
+    Production(String),
 }
 
 impl Value {
@@ -194,9 +202,10 @@ impl std::fmt::Display for Source {
             Self::Code(_) => f.write_str("what some code works out"),
             Self::Download => f.write_str("a download"),
             Self::Decoded => f.write_str("decoded text"),
-            Self::Credential(name) => f.write_str(name),
+            Self::Credential(name) | Self::Production(name) => f.write_str(name),
+            Self::Containers { .. } => f.write_str("ids of containers"),
             Self::Environment => f.write_str("the environment"),
-            Self::Processes => f.write_str("ids of processes"),
+            Self::Processes(_) => f.write_str("ids of processes"),
         }
     }
 }

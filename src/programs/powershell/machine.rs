@@ -4,8 +4,9 @@ use super::object::Object;
 use super::table::Does::Risks;
 use super::table::{Cmdlet, Use, cmdlet};
 use crate::programs::http::Request;
+use crate::programs::windows::{is_from_listing, kill};
 use crate::shell::command_line;
-use crate::vocabulary::{Change, Effect, HOLE, Hazard, Source, Value};
+use crate::vocabulary::{Change, Effect, HOLE, Hazard, Listing, Source, Value};
 
 pub const CMDLETS: &[Cmdlet] = &[
     cmdlet(
@@ -37,11 +38,11 @@ cmdlet("Get-Process gps ps", "a | spps", "KillByName")
         .positional("Name|ProcessName")
         .valued("Id|PID InputObject")
         .switches("IncludeUserName Module FileVersionInfo")
-        .then(|it| if it.bound.has("Id") { Object::unknown() } else { Object::Lines(Value::of(Source::Processes)) }),
+        .then(|it| if it.bound.has("Id") { Object::unknown() } else { Object::Lines(Value::of(Source::Processes(Listing::All))) }),
     cmdlet("Get-CimInstance gcim Get-WmiObject gwmi", "Win32_Process | % { spps $_.ProcessId }", "KillByName").then(|it| {
         let words = Value::joined(it.run.args, " ").text.to_lowercase();
         let lists_processes = words.contains("win32_process") && !words.contains("processid");
-        if lists_processes { Object::Lines(Value::of(Source::Processes)) } else { Object::unknown() }
+        if lists_processes { Object::Lines(Value::of(Source::Processes(Listing::All))) } else { Object::unknown() }
     }),
     cmdlet("Stop-Process spps kill", "-Name a", "KillByName")
         .positional("Id")
@@ -49,7 +50,7 @@ cmdlet("Get-Process gps ps", "a | spps", "KillByName")
         .switches("Force PassThru")
         .then(|it| {
             let picked = it.bound.get("Id").unwrap_or(it.input);
-            crate::programs::windows::kill(it.run, it.bound.has("Name") || picked.has_source(&Source::Processes));
+            kill(it.run, it.bound.has("Name") || is_from_listing(&picked.value()));
             Object::Null
         }),
     cmdlet("Start-Process saps start", "rm '-r \"a b\"', c -Wait", "unknown; delete a b and all below it; delete c and all below it")

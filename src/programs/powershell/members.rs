@@ -152,7 +152,7 @@ pub fn call_method(run: &mut Run, object: &Object, name: &str, args: &[Object]) 
         "save" | "createtext" | "create" if name == "save" || matches!(object, Object::File(_)) => {
             run.write(if name == "save" { &first } else { &subject }, Change::Replace(Value::unknown()));
         }
-        "kill" | "terminate" => windows::kill(run, object.has_source(&Source::Processes)),
+        "kill" | "terminate" => windows::kill(run, windows::is_from_listing(&subject)),
         _ if name.starts_with("download") || name.starts_with("upload") => {
             return web_client(run, name, args);
         }

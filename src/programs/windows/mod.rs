@@ -9,7 +9,7 @@ mod tools;
 use super::Run;
 use super::table::Program;
 use crate::plumbing::{shell_match, system};
-use crate::vocabulary::{Filter, HOLE, Hazard, Pick, Value};
+use crate::vocabulary::{Filter, HOLE, Hazard, Pick, Source, Value};
 use crate::workspace::Presence;
 pub use builtins::cmd_builtin;
 
@@ -110,6 +110,11 @@ pub fn wildcards(run: &Run, path: &Value) -> Vec<Value> {
         .into_iter()
         .chain(others.take(256).map(|entry| Value::from(&*system::text_of(&entry))))
         .collect()
+}
+
+/// Whether ids come from a list of processes, and so were picked by a name or a test.
+pub fn is_from_listing(ids: &Value) -> bool {
+    ids.sources.iter().any(|source| matches!(source, Source::Processes(_)))
 }
 
 /// Ends processes, which may have been picked `by_name`.

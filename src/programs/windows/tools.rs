@@ -1,6 +1,6 @@
 //! The programs that come with Windows and with Git Bash, for processes, disks, permissions and text.
 
-use super::{Switches, kill, matching, value_after, wildcards};
+use super::{Switches, is_from_listing, kill, matching, value_after, wildcards};
 use crate::plumbing::Names;
 use crate::programs::Run;
 use crate::programs::options::{Options, switch, valued};
@@ -15,11 +15,7 @@ pub const PROGRAMS: &[Program] = &[
     bare("tasklist systeminfo chcp fc getmac driverquery", "a", "nothing").does(Reads),
     bare("taskkill", "//F //IM a.exe", "KillByName").does(Then(|run, _| {
         let id = value_after(run.args, "pid");
-        kill(
-            run,
-            id.is_none_or(|id| id.sources.contains(&Source::Processes))
-                || value_after(run.args, "im").is_some(),
-        );
+        kill(run, id.is_none_or(is_from_listing) || value_after(run.args, "im").is_some());
     })),
     bare("forfiles", "/m a /c 'unlink @path'", "delete . (what a search finds)").does(Then(forfiles)),
     bare("findstr", "/i /c:x a", "read a; show what is in a").does(Then(findstr)),
