@@ -48,6 +48,9 @@ const LEFT_OUT: Opt = list("-x --exclude");
 const TREE: Opt = switch("-r --recurse-paths");
 const INTO: Opt = valued("-d");
 const OVERWRITE: Opt = switch("-o");
+const ATTACHED_FOLDER: Opt = optional("-o");
+/// With one of these, 7-Zip overwrites files without asking.
+const UNASKED: Opt = switch("-y -aoa");
 const ONLY_SHOWS: Opt = switch("-c -l -t --stdout --to-stdout --list --test");
 const DECOMPRESS: Opt = switch("-d --decompress");
 const OUT: Opt = valued("-o");
@@ -77,8 +80,19 @@ pub const PROGRAMS: &[Program] = &[
         .rows(&[on("", Reads).with(switch("-sf --show-files"))])
         .does(Then(zip)),
     program("7z 7za 7zz", "a b a", "read a; add to b; copy a to b")
-        .takes(&[DELETES, optional("-b -m -p -t -y -r")])
-        .rows(&[on("a|u", Then(zip)), on("l", Reads)]),
+        .takes(&[DELETES, ATTACHED_FOLDER, UNASKED, optional("-b -m -p -t -r")])
+        .rows(&[
+            on("a|u", Then(zip)),
+            on("l", Reads),
+            on(
+                "x|e *",
+                Then(|run, options| {
+                    run.unknown();
+                    unpack(run, options.value(ATTACHED_FOLDER), Some(Origin::Archive));
+                }),
+            )
+            .with(UNASKED),
+        ]),
     program("zipinfo", "a", "nothing").does(Reads),
     program("unzip", "-o a -d b", "read a; create b; overwrite files in b")
         .takes(&[INTO, OVERWRITE, valued("-P"), list("-x"), switch("-j -n -q")])

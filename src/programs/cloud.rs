@@ -2,8 +2,8 @@
 
 use super::options::{Means, Opt, Options, list, optional, switch, valued};
 use super::remote::{REMOTE_CODE, remote_option};
-use super::table::Does::{self, Changes, Reads, Reveals, Risks, Then};
-use super::table::{DESTROYS, HELP, PUBLISHES, Program, Row, gnu, go, on, program};
+use super::table::Does::{self, Changes, Reads, Reveals, Risks, RunsInProject, Then};
+use super::table::{DEPLOYS, DESTROYS, HELP, PUBLISHES, Program, Row, gnu, go, on, program};
 use super::{Run, Transfer};
 use crate::plumbing::Names;
 use crate::vocabulary::{HOLE, Hazard, Value};
@@ -27,6 +27,7 @@ pub const CHANGING: Row = on(
     Changes,
 );
 pub const SOURCE: Opt = valued("-f -s --file --source --body");
+const QUERY: Opt = valued("--query");
 const NO_ACTION: Opt = switch("-n --dry-run").means(Means::DryRun);
 const GO_HELP: Opt = switch("-h -help").means(Means::Help);
 const AWS_SWITCHES: Opt = switch("--debug --no-* --recursive --quiet --only-show-errors --force");
@@ -37,7 +38,9 @@ pub const PROGRAMS: &[Program] = &[
         .takes(&[GO_HELP, valued("-chdir -var -var-file -target -state"), switch("-json -raw -all")])
         .rows(&[
             on("state rm|push", DESTROYS),
-            on("workspace delete", DESTROYS),
+            on("workspace|env|backend delete", DESTROYS),
+            on("state pull", Reveals),
+            on("exec", RunsInProject),
             on("force-unlock", APPLIES),
             on("show|output|validate|version|graph", Reads),
             on("providers $", Reads),
@@ -50,16 +53,22 @@ pub const PROGRAMS: &[Program] = &[
             on("state|workspace|import|taint|untaint|fmt", Changes),
             on(".. destroy|destroy-all", DESTROYS),
             on(".. apply", DESTROYS).with(switch("-destroy")),
+            // A saved plan is applied without a question.
+            on(".. apply *", APPLIES),
             on(".. apply|apply-all", APPLIES).with(switch("-auto-approve -*non-interactive")),
         ]),
     program("pulumi", "-C a up -y", DESTROYED)
         .takes(&[HELP, valued("-s -C --stack --cwd"), switch("--preview-only").means(Means::DryRun)])
         .rows(&[
             on("destroy|down|dn", DESTROYS),
-            on("stack|state rm|delete", DESTROYS),
+            on("stack|state|env|package rm|remove|delete", DESTROYS),
+            on("package publish", PUBLISHES),
+            on("env run *", RunsInProject),
+            on("env open", Reveals),
+            on("config get *ecret*|*oken*|*assword*|*Key|*_key|*SECRET*|*TOKEN*|*PASSWORD*|*_KEY", Reveals),
             on("up|update", APPLIES).with(switch("-y -f --yes --skip-preview")),
             on("", Reveals).with(switch("--show-secrets")),
-            on("stack ls|output|history", Reads),
+            on("stack ls|list|output|history", Reads),
             on("version|whoami|about", Reads),
         ]),
     gnu("aws", "--profile a s3 sync . s3://b --del", DESTROYED)
@@ -71,21 +80,29 @@ pub const PROGRAMS: &[Program] = &[
         .rows(&[
             on("help $", Reads),
             on("* help $", Reads),
- on("* * help $", Reads),
+            on("* * help $", Reads),
             on("s3 rm|rb", DESTROYS),
             on("s3 sync", DESTROYS).with(switch("--delete")),
             on("s3 cp|mv|sync", Then(bucket_copy)),
             on("* put-object|upload-part|upload-archive", Then(upload)).takes(&[SOURCE]),
             on(
-                "* delete-*|terminate-*|deregister-*|purge-*|batch-delete-*|schedule-key-deletion|close-account|destroy-*",
+                "* delete-*|terminate-*|deregister-*|purge-*|batch-delete-*|schedule-key-deletion|close-account|\
+                destroy-*|admin-delete-user|dispose-package-versions",
                 DESTROYS,
             ),
+            on("cloudformation deploy", DEPLOYS).without(switch("--no-execute-changeset")),
+            on("lambda update-function-code", DEPLOYS),
+            on("deploy create-deployment", DEPLOYS),
             on("secretsmanager get-secret-value|batch-get-secret-value", Reveals),
             on("ssm get-parameter*", Reveals).with(switch("--with-decryption")),
             on("configure export-credentials", Reveals),
             on("configure get *secret*|*token*", Reveals),
             on("sts|sso|ecr|ecr-public|eks|codeartifact get-*token|assume-role*|get-login*|get-role-cred*", Reveals),
-            on("iam create-access-key", Reveals),
+            on("iam create-access-key|create-service-specific-credential|reset-service-specific-credential", Reveals),
+            on("ec2|lightsail create-key-pair|get-password-data|get-*-password|get-instance-access-details", Reveals),
+            on("rds|redshift generate-db-auth-token|get-cluster-credentials*", Reveals),
+            on("kms decrypt|generate-data-key|generate-data-key-pair", Reveals),
+            on("apigateway get-api-key|get-api-keys", Reveals).with(switch("--include-value --include-values")),
             on("* describe-*|list-*|head-*|lookup-*|filter-*|ls|tail|scan|query|list", Reads),
             // An operand that is no option's value is a file to write.
             on("* get-* $", Reads).takes(&[AWS_SWITCHES, list("--names --*-ids --*-names"), valued("--*")]),
@@ -98,12 +115,18 @@ pub const PROGRAMS: &[Program] = &[
             switch("-q -r --quiet --recursive --recurse"),
         ])
         .rows(&[
+            on("config config-helper", Reveals),
             on("config|components list|get|get-value", Reads),
             on("config|components", Changes),
-            on("app|run|functions deploy", PUBLISHES),
-            on("alpha|beta app|run|functions deploy", PUBLISHES),
+            on("app|run|functions|workflows deploy", DEPLOYS),
+            on("alpha|beta app|run|functions|workflows deploy", DEPLOYS),
+            on("run|endpoints jobs|services deploy|replace", DEPLOYS),
+            // The backup takes the place of what the instance holds.
+            on("sql backups restore", DESTROYS),
             on(".. ssh", Then(remote_option)).takes(&[REMOTE_CODE]),
-            on(".. print-access-token|print-identity-token|access", Reveals).without(valued("--out-file")),
+            on(".. print-access-token|print-identity-token|access", Reveals).unless_saved_by(valued("--out-file")),
+            on(".. get-auth-string|get-key-string|generate-login-token|fetch-read*-token|reset-windows-password", Reveals),
+            on(".. bulk-delete", DESTROYS),
             on(".. rsync", DESTROYS).with(switch("--delete*")),
             on(".. cp|mv|rsync|scp", Then(bucket_copy)),
             on(".. list|describe|ls|cat|read|get-iam-policy|info|version|help", Reads),
@@ -114,21 +137,35 @@ pub const PROGRAMS: &[Program] = &[
         .leading(&[valued("-h -i -o -u"), switch("-m -q -D")])
         .takes(&[switch("-r -R")])
         .rows(&[
-            on("rm|rb", DESTROYS),
+            on("rm|del|delete|remove|rb|rmdir|deletebucket|removebucket*", DESTROYS),
+            on("hmac create", Reveals),
             on("rsync", DESTROYS).with(switch("-d")).takes(&[NO_ACTION]),
             on("cp|mv|rsync", Then(bucket_copy)),
             on("ls|du|stat|cat|version|help", Reads),
         ]),
     program("rclone", "--config a sync . b:", DESTROYED)
-        .takes(&[HELP, NO_ACTION, valued("--config --exclude --include"), switch("-P -q -v --progress")])
+        .takes(&[
+            HELP,
+            NO_ACTION,
+            valued("--config --exclude --include"),
+            valued("--password-command").means(Means::Code),
+            valued("--cpuprofile --memprofile").means(Means::Output),
+            switch("-P -q -v --progress"),
+        ])
         .rows(&[
-            on("delete|deletefile|purge|cleanup|sync", DESTROYS),
+            on("delete|deletefile|purge|cleanup|sync|bisync|dedupe", DESTROYS),
             on("copy|copyto|move|moveto", Then(bucket_copy)),
             on("config show|dump", Reveals),
             on("ls*|size|cat|version|listremotes", Reads),
         ]),
     gnu("s3cmd azcopy b2", "rm a", DESTROYED).takes(&[HELP, NO_ACTION]).rows(&[
-        on("rm|rb|del|remove|delete-*", DESTROYS),
+        on("rm|rb|del|remove|delete-*|expire", DESTROYS),
+        on("bucket|key delete", DESTROYS),
+        on("", Reveals).with(switch("--dump-config")),
+        on("get-account-info|create-key", Reveals),
+        on("account get", Reveals),
+        on("key create", Reveals),
+        on("file upload", Then(upload)),
         on("sync", DESTROYS).with(optional("--delete --delete-removed --delete-destination")),
         on("cp|mv|copy|put|sync", Then(bucket_copy)),
         on("ls|list|du|version", Reads),
@@ -136,18 +173,38 @@ pub const PROGRAMS: &[Program] = &[
     gnu("az", "group delete -n list", DESTROYED)
         .takes(&[
             HELP,
-            valued("-g -n -o --resource-group --name --output --query --subscription"),
+            QUERY,
+            valued("-g -n -o --resource-group --name --output --subscription"),
             switch("--what-if --dryrun").means(Means::DryRun),
         ])
         .rows(&[
             on("extension|config remove", Changes),
-            on("keyvault secret show|download", Reveals),
-            on("* keys|credential list|show", Reveals),
-            on("* * keys|credential list|show", Reveals),
-            on(".. get-access-token|show-connection-string|list-keys|list-publishing-*|create-for-rbac", Reveals),
-            on("webapp|functionapp|containerapp up|deploy", PUBLISHES),
-            on("webapp|functionapp deployment source config-zip", PUBLISHES),
+            on("rest", DESTROYS).with_value(valued("-m --method"), "delete DELETE"),
+            on("keyvault secret show", Reveals),
+            on("keyvault secret download", Reveals).unless_saved_by(valued("-f --file")),
+            // These list no values, or give a template without the password.
+            on("ad app|sp credential list", Reads),
+            on("sql|postgres|mysql|mariadb * show-connection-string", Reads),
+            on("ad app|sp credential reset", Reveals),
+            on("* keys|credential|credentials list|show|renew", Reveals),
+            on("* * keys|credential list|show|renew", Reveals),
+            on("* * * keys list|renew", Reveals),
+            on("signalr key list|renew", Reveals),
+            on("eventgrid * key list", Reveals),
+            on("*app config appsettings|connection-string list", Then(shows_settings)),
+            on("staticwebapp appsettings|secrets list", Then(shows_settings)),
+            on("containerapp secret show", Reveals),
+            on("containerapp secret list", Reveals).with(switch("--show-values")),
+            on(
+                ".. get-access-token|show-connection-string|list-connection-strings|list-keys|list-read-only-keys|\
+                list-credentials|list-publishing-*|create-for-rbac|generate-sas|show-secret",
+                Reveals,
+            ),
+            on("webapp|functionapp|containerapp up|deploy", DEPLOYS),
+            on("webapp|functionapp deployment source config-zip", DEPLOYS),
+            on("webapp|functionapp deployment slot swap", DEPLOYS),
             on(".. create", APPLIES).with_value(valued("--mode"), "Complete complete"),
+            on("deployment group|sub|mg|tenant create", DEPLOYS),
             on(".. upload|upload-batch", Then(upload)).takes(&[SOURCE]),
             on(".. list|show|version|exists|list-sizes|list-locations|get-versions", Reads),
             DELETING,
@@ -156,9 +213,15 @@ pub const PROGRAMS: &[Program] = &[
     program("croc wormhole ffsend", "send a", "unknown; read a; send what is in a").rows(&[on("send|upload", Then(upload))]),
     gnu("dvc", "gc -w --cloud", DESTROYED)
         .takes(&[HELP, switch("--dry").means(Means::DryRun), valued("--cd")])
-        .rows(&[on("gc|destroy", Risks(Hazard::DestroyResource, "delete stored versions of data files"))]),
-    program("aws-nuke cloud-nuke", "aws", DESTROYED).takes(&[HELP]).does(DESTROYS),
-    program("kafka-topics kafka-topics.sh kafka-delete-records.sh", "--delete", DESTROYED).rows(&[
+        .rows(&[
+            on("gc|destroy", Risks(Hazard::DestroyResource, "delete stored versions of data files")),
+            on("checkout|pull", Risks(Hazard::DestroyResource, "discard changes to data files")).with(switch("-f --force")),
+        ]),
+    program("aws-nuke", "run --no-dry-run", DESTROYED)
+        .takes(&[HELP])
+        .rows(&[on("", DESTROYS).with(switch("--no-dry-run"))]),
+    program("cloud-nuke", "aws", DESTROYED).takes(&[HELP]).rows(&[on("inspect-*", Changes)]).does(DESTROYS),
+    program("kafka-topics kafka-topics.sh kafka-delete-records kafka-delete-records.sh", "--delete", DESTROYED).rows(&[
         on("", DESTROYS).with(optional("--delete --offset-json-file")),
         on("", Reads).with(switch("--list --describe")),
     ]),
@@ -167,6 +230,12 @@ pub const PROGRAMS: &[Program] = &[
         on(".. get|put", Changes),
     ]),
 ];
+
+/// An app's settings are listed with their values, unless the query picks only the names.
+fn shows_settings(run: &mut Run, options: &Options) {
+    let picks_names = options.value(QUERY).is_some_and(|query| query.text.ends_with("].name"));
+    run.perform(if picks_names { Reads } else { Reveals }, options);
+}
 
 /// A copy between this disk and a bucket, in either direction. The values of options that are not known
 /// here may stand among the operands, so the bucket is told by its form and not by its position.

@@ -5,7 +5,9 @@ use super::cloud::CHANGING;
 use super::options::{Means, Opt, Options, optional, switch, valued};
 use super::remote::{REMOTE_CODE, remote_option};
 use super::table::Does::{self, Changes, Reads, Reveals, Risks, Runs, Then, Wraps};
-use super::table::{DESTROYS, DROPS_VOLUMES, HELP, PUBLISHES, Program, bare, below, on, program};
+use super::table::{
+    DEPLOYS, DESTROYS, DROPS_VOLUMES, HELP, PUBLISHES, Program, RESETS, bare, below, on, program,
+};
 use crate::plumbing::Names;
 use crate::vocabulary::{Change, Effect, HOLE, Hazard, Place, Source, Value, tidy};
 
@@ -63,6 +65,8 @@ pub const PROGRAMS: &[Program] = &[
             on("rm \0", REMOVES_ALL),
             on("container rm|remove \0", REMOVES_ALL),
             on("stack|service|secret rm|remove|down", DESTROYS),
+            on("stack deploy|up", DEPLOYS),
+            on("swarm join-token|unlock-key", Reveals),
             on("push", PUBLISHES),
             on("image|compose|manifest push|publish", PUBLISHES),
             on("build|buildx|builder|bake|image|compose", PUBLISHES).with(PUSH),
@@ -94,6 +98,9 @@ pub const PROGRAMS: &[Program] = &[
             // Without this option, ddev keeps a snapshot of the database.
             on("delete", DROPS_VOLUMES).with(switch("-O --omit-snapshot")),
             on("stop|rm|remove", DROPS_VOLUMES).with(switch("-R --remove-data")),
+            on("import-db", RESETS).without(switch("--no-drop")),
+            on("snapshot restore", RESETS),
+            on("push", Risks(Hazard::DestroyResource, "overwrite the hosted site's database and files")),
             on("destroy", DROPS_VOLUMES),
             on("stop|rm|remove", Changes),
             on("describe|list|logs|version", Reads),
@@ -146,13 +153,20 @@ pub const PROGRAMS: &[Program] = &[
         .rows(&[
             on("exec|shell *", Wraps(in_guest)),
             on("ssh", Then(remote_option)).takes(&[REMOTE_CODE]),
+            on("rm|remove|factory-reset", DESTROYS),
             on("list|status|version", Reads),
             on(".. delete|destroy|undefine|purge|vol-delete", DESTROYS),
             CHANGING,
         ]),
     program("argocd flux velero eksctl kops skaffold", "app delete a", "DestroyResource")
         .takes(&[HELP])
-        .rows(&[on(".. delete|uninstall", DESTROYS), on(".. describe|logs", Changes), CHANGING]),
+        .rows(&[
+            on("app sync", DESTROYS).with(switch("--prune")),
+            on("admin|account *initial-password|generate-token|session-token", Reveals),
+            on(".. delete|delete-resource|uninstall", DESTROYS),
+            on(".. describe|logs", Changes),
+            CHANGING,
+        ]),
 ];
 
 /// `docker run` and `exec`, whose operands are an image or a container and then a command.

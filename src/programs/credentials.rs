@@ -26,6 +26,8 @@ const DELETING: Row = on(".. delete|destroy|disable|rm|remove", DESTROYS);
 const NAMING: Row = on(".. get|set|put|create|edit|write|list|read|show", Changes);
 const STATUS: Row = on("status|whoami|version", Reads);
 const OUTPUT: Opt = valued("-o --output");
+const OUTPUT_FILE: Opt = valued("-o --output-file");
+const CLIPBOARD: Opt = switch("-c --clip");
 const KEY_FILE: Opt = valued("-f");
 const KEY_TYPE: Opt = valued("-t");
 const SHOWS_KEY: Opt = switch("-l -y -e -B -L -F");
@@ -40,12 +42,26 @@ const SHOWN: &str = "show a stored credential";
 const WRAPPED: &str = "unknown; delete b";
 
 pub const PROGRAMS: &[Program] = &[
-    program("pass gopass", "a/b", SHOWN).takes(&[HELP]).rows(&[
+    program("pass", "a/b", SHOWN).takes(&[HELP]).rows(&[
         on("rm|remove|delete", DESTROYS),
         on("ls|list|find|search|help|version", Reads),
         on("$", Reads),
-        on("insert|add|edit|generate|init|git|mv|cp|sync|audit", Changes),
-        on("", Reveals).without(switch("-c --clip")),
+        on("insert|add|edit|init|git|mv|rename|cp|copy", Changes),
+        on("", Reveals).without(CLIPBOARD),
+    ]),
+    // With no command, gopass opens a prompt. A word that is no command is the name of a secret to show.
+    program("gopass", "a/b", SHOWN).takes(&[HELP]).rows(&[
+        on("rm|remove|delete", DESTROYS),
+        on("ls|list|find|search|help|version", Reads),
+        on("env *", RunsInProject),
+        on("generate", Reveals).with(switch("-p --print")),
+        on("$", Changes),
+        on(
+            "alias|audit|clone|config|convert|copy|cp|create|new|doctor|edit|set|fsck|fscopy|fsmove|generate|git|\
+            history|hist|init|insert|link|ln|merge|mounts|move|mv|pull|push|rcs|recipients|setup|sum|sync|templates|update",
+            Changes,
+        ),
+        on("", Reveals).without(CLIPBOARD),
     ]),
     program("doppler", "run -p a -- rm b", WRAPPED)
         .takes(&[HELP, valued("-p -c -t --project --config --token --scope")])
@@ -53,9 +69,12 @@ pub const PROGRAMS: &[Program] = &[
             on("run", RunsInProject).takes(&[valued("--command").means(Means::Code)]),
             DELETING,
             on("secrets", Reads).with(switch("--only-names")),
-            on("secrets set|upload", Changes),
+            on("secrets set|upload|notes", Changes),
+            on("secrets substitute", Reveals).unless_saved_by(valued("--output")),
+            on("secrets substitute", Changes),
             on("secrets download", Changes).without(switch("--no-file")),
             on("secrets", Reveals),
+            on("configs tokens create", Reveals),
             on("configure get token", Reveals),
             NAMING,
         ]),
@@ -65,7 +84,13 @@ pub const PROGRAMS: &[Program] = &[
             on("run", RunsInProject).takes(&[valued("-c --command").means(Means::Code)]),
             DELETING,
             on("secrets set|folders|generate-example-env", Changes),
-            on("secrets|export", Reveals).without(valued("-o --output-file")),
+            // To `secrets`, `-o` is a format.
+            on("secrets", Reveals),
+            on("export", Reveals).unless_saved_by(OUTPUT_FILE),
+            on("user get token", Reveals),
+            on("login", Reveals).with(switch("--plain")),
+            on("service-token create", Reveals),
+            on("dynamic-secrets lease create", Reveals),
             NAMING,
         ]),
     program("op", "run --env-file a -- rm b", WRAPPED)
@@ -73,15 +98,17 @@ pub const PROGRAMS: &[Program] = &[
         .rows(&[
             on("run", RunsInProject),
             on("plugin run", RunsInProject),
-            on("read|inject", Reveals).without(valued("-o --out-file")),
-            on("item|document get", Reveals).without(valued("-o --out-file")),
+            on("read|inject", Reveals).unless_saved_by(valued("-o --out-file")),
+            on("item|document get", Reveals).unless_saved_by(valued("-o --out-file")),
             DELETING,
             NAMING,
             STATUS,
         ]),
     program("bw bws lpass rbw teller berglas", "get a", SHOWN).takes(&[HELP]).rows(&[
         on("run|exec", RunsInProject),
-        on("get|show|export|access", Reveals).without(OUTPUT),
+        on("get|show|export|access", Reveals).unless_saved_by(OUTPUT).without(CLIPBOARD),
+        on("code|totp|history|env|sh", Reveals).without(CLIPBOARD),
+        on("unlock|login", Reveals).with(switch("--raw")),
         on("secret get|list", Reveals),
         on("list items", Reveals),
         DELETING,
@@ -91,23 +118,34 @@ pub const PROGRAMS: &[Program] = &[
     go("vault bao", "kv get -mount a b", SHOWN)
         .takes(&[switch("-h -help").means(Means::Help), valued("-address -namespace -mount -field -format")])
         .rows(&[
-            on("read", Reveals),
+            on("read|unwrap", Reveals),
+            on("token create", Reveals),
+            on("token lookup $", Reveals),
+            on("operator init", Reveals).without(switch("-status")),
+            on("operator raft snapshot restore", DESTROYS),
             on("kv get", Reveals),
             on("print token", Reveals),
-            on("secrets|kv list", Reads),
+            on("secrets|kv|auth|policy list", Reads),
             DELETING,
             NAMING,
             STATUS,
         ]),
     program("chamber", "exec a c -- rm b", WRAPPED).takes(&[HELP]).rows(&[
         on("exec", Then(|run, it| run.runs_in_project(it.operands_from(it.dashes.unwrap_or(1))))),
-        on("read|export|env", Reveals).without(valued("-o --output-file")),
+        on("read|export|env", Reveals).unless_saved_by(OUTPUT_FILE),
+        on("list", Reveals).with(switch("-e --expand")),
         on("delete", DESTROYS),
     ]),
     program("aws-vault", "exec -d 1h a -- rm b", WRAPPED)
-        .takes(&[valued("-d -t --duration --mfa-token --region"), switch("-n -s --no-session")])
-        .rows(&[on("exec *", RunsInProject), on("export", Reveals), on("remove|rm", DESTROYS)]),
-    program("envchain", "a rm b", WRAPPED).rows(&[on("*", RunsInProject)]),
+        .takes(&[HELP, valued("-d -t --duration --mfa-token --region"), switch("-n --no-session")])
+        .rows(&[
+            on("exec", Reveals).with(switch("-j --json")),
+            on("exec *", RunsInProject).takes(&[switch("-s")]),
+            on("export", Reveals),
+            on("login", Reveals).with(switch("-s --stdout")),
+            on("remove|rm", DESTROYS).without(switch("-s --sessions-only")),
+        ]),
+    program("envchain", "a rm b", WRAPPED).rows(&[on("", DESTROYS).with(switch("--unset")), on("*", RunsInProject)]),
     program("summon envconsul", "-- rm b", WRAPPED).does(RunsInProject),
     program("security", "find-generic-password -s a -w", SHOWN).rows(&[
         on("find-*-password", Reveals).with(switch("-w -g")).takes(&[valued("-a -l -s")]),
@@ -116,26 +154,30 @@ pub const PROGRAMS: &[Program] = &[
         on("list-*", Reads).without(switch("-s")),
         on("find-*", Reads),
     ]),
-    program("secret-tool keyring kwallet-query", "get a", SHOWN).rows(&[on("lookup|search|get", Reveals)]),
+    program("secret-tool keyring kwallet-query", "get a", SHOWN)
+        .rows(&[on("lookup|search|get", Reveals), on("clear|del", DESTROYS)]),
     program("docker-credential-* git-credential-*", "get", SHOWN).rows(&[on("get", Reveals)]),
     program("sops", "-d a", SHOWN).takes(&[HELP]).rows(&[
         on("exec-env|exec-file *", Then(with_secrets)),
-        on("", Changes).with(switch("-i --in-place --output")),
-        on("", Reveals).with(switch("-d --decrypt")),
-        on("decrypt", Reveals),
+        on("", Changes).with(switch("-i --in-place")),
+        on("", Reveals).with(switch("-d --decrypt")).unless_saved_by(valued("--output")),
+        on("decrypt", Reveals).unless_saved_by(valued("--output")),
     ]),
     gnu("ansible-vault", "view a", SHOWN)
         .takes(&[HELP])
-        .rows(&[on("view", Reveals), on("decrypt", Reveals).with_value(valued("--output"), "-")]),
+        .rows(&[on("view", Reveals), on("decrypt", Reveals).with_value(valued("--output"), "- /dev/stdout")]),
     program("age rage", "-d -i a b", SHOWN)
-        .rows(&[on("", Reveals).with(switch("-d --decrypt")).without(OUTPUT)]),
+        .rows(&[on("", Reveals).with(switch("-d --decrypt")).unless_saved_by(OUTPUT)]),
     gnu("gpg gpg2", "--export-secret-k a", SHOWN)
-        .takes(&[HELP, OUTPUT, valued("-r -u --recipient"), switch("-a --export --batch --yes")])
+        .takes(&[HELP, OUTPUT, valued("-r -u --recipient --list-options --list-filter"), switch("-a --export --batch --yes")])
         .rows(&[
             on("", Reveals).with(switch("--export-secret-keys --export-secret-key --export-secret-subkeys")),
             on("", DESTROYS)
                 .with(switch("--delete-secret-keys --delete-secret-key --delete-secret-and-public-key*")),
-            on("", Reads).with(switch("-k -K --list-* --verify --fingerprint")).without(OUTPUT),
+            on("", Reveals).with(switch("-d --decrypt")).unless_saved_by(OUTPUT),
+            on("", Reads)
+                .with(switch("-k -K --list-*keys --list-sig* --list-packets --list-*config --show-keys --verify --fingerprint"))
+                .without(OUTPUT),
         ])
         .does(Then(|run, options| {
             run.unknown();
@@ -152,6 +194,7 @@ pub const PROGRAMS: &[Program] = &[
             NO_OUTPUT,
             TEXT,
             DECODE,
+            switch("-CAcreateserial -CAserial").means(Means::Change),
             valued("-keyout -sess_out -writerand").means(Means::Output),
         ])
         .does(Then(openssl)),

@@ -138,6 +138,7 @@ pub const PROGRAMS: &[Program] = &[
             )
             .without(switch("-dry_run")),
             on("rm", Then(|run, _| wipes(run, Database::Server, "drop tables"))).without(switch("-help")),
+            on("load", Then(|run, _| wipes(run, Database::Server, "replace a table"))).with(switch("-replace")),
             on("ls|show|head|help", Reads),
         ]),
 ];

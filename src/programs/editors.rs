@@ -1,7 +1,7 @@
 //! Editors that a script can drive, and other programs that rewrite the files they are given.
 
 use super::Run;
-use super::options::{Means, Opt, Options, switch, valued};
+use super::options::{Means, Opt, Options, optional, switch, valued};
 use super::readers::{excerpt, show_operands};
 use super::table::Does::{Reads, Then};
 use super::table::{Program, gnu, on, program};
@@ -28,7 +28,7 @@ pub const PROGRAMS: &[Program] = &[
         })),
     program("dos2unix unix2dos", "-k a", EDITS)
         .takes(&[valued("-c --convmode"), switch("-k -q")])
-        .rows(&[on("$", Then(show_operands))])
+        .rows(&[on("", Reads).with(optional("-i --info")), on("$", Then(show_operands))])
         .does(Then(|run, options| edits(run, &options.operands))),
     gnu("patch", "-p 1 -i b a", EDITS)
         .takes(&[

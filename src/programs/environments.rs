@@ -2,8 +2,8 @@
 
 use super::Run;
 use super::options::{Means, Opt, Options, optional, switch, valued};
-use super::table::Does::{self, Reads, Reveals, RunsInProject, Then, Wraps};
-use super::table::{INSTALLS, Program, Row, bare, on, program};
+use super::table::Does::{self, Changes, Reads, Reveals, RunsInProject, Then, Wraps};
+use super::table::{INSTALLS, PUBLISHES, Program, Row, bare, on, program};
 use super::toolchains::TASKS;
 use super::wrappers::ALSO_DELETES;
 use crate::plumbing::Names;
@@ -11,11 +11,14 @@ use crate::vocabulary::Value;
 
 /// Runs the command with variables that the call does not name.
 pub const LOADS: Does = Wraps(|run, options| loads(run, &options.operands));
-const UNINSTALLS: Row = on("uninstall|implode", INSTALLS).takes(&[switch("-n").means(Means::DryRun)]);
+const WITH_VERSION: Does = Wraps(|run, options| loads(run, after_version(options)));
+const NODE_OF_VERSION: Does =
+    Wraps(|run, options| loads(run, &[&["node".into()], after_version(options)].concat()));
+const UNINSTALLS: Row = on("uninstall|uni|implode", INSTALLS).takes(&[switch("-n").means(Means::DryRun)]);
 const CODE: Opt = valued("-c --command").means(Means::Code);
 
 pub const PROGRAMS: &[Program] = &[
-    program("npx bunx pnpx", "-y -w api rm a", ALSO_DELETES)
+    program("npx bunx pnpx pnx", "-y -w api rm a", ALSO_DELETES)
         .takes(&[
             valued("-c --call").means(Means::Code),
             valued("-p -w --package --workspace --registry --prefix --cache --loglevel"),
@@ -26,7 +29,12 @@ pub const PROGRAMS: &[Program] = &[
     program("direnv", "exec . rm a", ALSO_DELETES).rows(&[on("exec *", LOADS)]),
     program("dotenv dotenvx", "-f x run -- rm a", ALSO_DELETES)
         .takes(&[valued("-e -f -v --env --env-file --file --convention"), switch("-o --overload --override")])
-        .rows(&[on("get|list", Reveals), on("run", LOADS)])
+        .rows(&[
+            on("get|list|keypair", Reveals),
+            on("decrypt|dec", Reveals).with(switch("--stdout")),
+            on("$", Reveals).with(valued("-p")),
+            on("run", LOADS),
+        ])
         .does(LOADS),
     program("env-cmd", "-f x rm a", ALSO_DELETES).takes(&[valued("-e -f -r --file")]).does(LOADS),
     program("foreman honcho nf", "run -e x rm a", ALSO_DELETES).rows(&[on("run", LOADS)]),
@@ -34,20 +42,32 @@ pub const PROGRAMS: &[Program] = &[
         .rows(&[
             on("exec", LOADS),
             UNINSTALLS,
+            on("plugin remove", INSTALLS),
+            on("upload", PUBLISHES),
             on("list|current|version|versions|which|where|root|prefix", Reads),
         ]),
-    program("nvm n", "exec 22 rm a", ALSO_DELETES).takes(&[optional("--lts --silent")]).rows(&[
-        on("exec", Wraps(|run, options| loads(run, after_version(options)))),
-        on("run", Wraps(|run, options| loads(run, &[&["node".into()], after_version(options)].concat()))),
+    program("nvm", "exec 22 rm a", ALSO_DELETES).takes(&[optional("--lts --silent")]).rows(&[
+        on("exec", WITH_VERSION),
+        on("run", NODE_OF_VERSION),
         UNINSTALLS,
         on("list|ls|ls-remote|current|version|which", Reads),
     ]),
+    // Given a version, n replaces the machine's own Node.js with it.
+    program("n", "exec 22 rm a", ALSO_DELETES).rows(&[
+        on("exec", WITH_VERSION),
+        on("run|as|use", NODE_OF_VERSION),
+        on("list|ls|lsr|ls-remote|list-remote|which|bin", Reads),
+        on("", Changes).with(switch("-d --download")),
+        on("install|i|uninstall|latest|current|lts*|stable|auto|engine|1*|2*|v1*|v2*", INSTALLS),
+    ]),
     program("fnm volta", "exec --using 22 rm a", ALSO_DELETES)
         .takes(&[valued("--using --node --npm --pnpm --yarn --env")])
-        .rows(&[on("exec|run", LOADS), UNINSTALLS, on("list|ls|list-remote|current|which", Reads)]),
+        .rows(&[on("exec|run", LOADS), UNINSTALLS, on("list|ls|list-remote|ls-remote|current|which", Reads)]),
     program("rvm", "3.3 do rm a", ALSO_DELETES).rows(&[
         on("* do|exec", LOADS),
         UNINSTALLS,
+        on("remove", INSTALLS),
+        on("gemset delete|empty", INSTALLS),
         on("list|current", Reads),
     ]),
     program("mise rtx", "x node@22 -- rm a", ALSO_DELETES)
@@ -56,23 +76,26 @@ pub const PROGRAMS: &[Program] = &[
             on("exec|x", Then(after_dashes)).takes(&[CODE]),
             on("ls|list|current|which|where|version", Reads),
             on("tasks $", Reads),
-            on("use", INSTALLS).with(switch("-g --global")),
+            on("use|u|unuse|rm|remove", INSTALLS).with(switch("-g --global")),
+            on("prune|self-update", INSTALLS).takes(&[switch("-n").means(Means::DryRun)]),
             UNINSTALLS,
             on("tasks ls|info", Reads),
             on("run|r", TASKS).takes(&[switch("-n").means(Means::DryRun)]),
         ]),
-    program("flox", "activate -- rm a", ALSO_DELETES).rows(&[on("activate", Then(after_dashes))]),
-    program("devbox", "run rm a", ALSO_DELETES).rows(&[on("run", RunsInProject)]),
+    program("flox", "activate -- rm a", ALSO_DELETES)
+        .rows(&[on("activate", Then(after_dashes)).takes(&[CODE])]),
+    program("devbox", "run rm a", ALSO_DELETES)
+        .rows(&[on("run", RunsInProject), on("global add|rm", INSTALLS)]),
     program("devenv", "shell rm a", ALSO_DELETES).rows(&[on("shell", RunsInProject)]),
     program("envdir", "env rm a", ALSO_DELETES).rows(&[on("*", LOADS)]),
     program("pkgx", "+node rm a", ALSO_DELETES).rows(&[on("+* +*", LOADS), on("+*", LOADS)]).does(LOADS),
     program("nix-shell", "--run 'rm a'", ALSO_DELETES).takes(&[valued("--run --command").means(Means::Code)]),
-    bare("nix", "develop .#ci -c rm a", ALSO_DELETES).rows(&[on("run *#* --", Then(from_flake))]).does(Then(
-        |run, options| {
+    bare("nix", "develop .#ci -c rm a", ALSO_DELETES)
+        .rows(&[on("run *#* --", Then(from_flake)), on("profile add|install|remove|upgrade", INSTALLS)])
+        .does(Then(|run, options| {
             let start = options.operands.iter().position(|word| CODE.spellings.has(&word.text));
             run.runs_in_project(start.map_or(&[], |at| options.operands_from(at + 1)));
-        },
-    )),
+        })),
 ];
 
 fn loads(run: &mut Run, command: &[Value]) {

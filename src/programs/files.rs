@@ -19,6 +19,8 @@ const KEEP: Opt = switch("-n --no-clobber");
 pub const BACKUP: Opt = switch("-b --backup").means(Means::Change);
 /// With GNU's programs, naming a suffix is enough to get a backup.
 const SUFFIX: Opt = valued("-S --suffix").means(Means::Change);
+/// `-S` takes a suffix to GNU's `cp` and `install` and no value to BSD's, so it is left to be read both ways.
+const LONG_SUFFIX: Opt = valued("--suffix").means(Means::Change);
 const WITH_PATH: Opt = switch("--parents");
 const UPDATE: Opt = optional("--update");
 const FOLDERS: Opt = switch("-d --directory");
@@ -48,7 +50,7 @@ pub const PROGRAMS: &[Program] = &[
         .takes(&[
             INTO,
             ONTO,
-            SUFFIX,
+            LONG_SUFFIX,
             KEEP,
             BACKUP,
             FORCE,
@@ -68,7 +70,7 @@ pub const PROGRAMS: &[Program] = &[
         .takes(&[
             INTO,
             ONTO,
-            SUFFIX,
+            LONG_SUFFIX,
             BACKUP,
             FOLDERS,
             valued("-m -o -g --mode --owner --group"),
@@ -235,6 +237,7 @@ fn transfer(run: &mut Run, options: &Options, moves: bool) {
     }
     // A single operand may be an unknown word that stands for several, as in `cp $FILES`.
     run.unknown_unless(!sources.is_empty());
+    run.unknown_unless(!options.unlisted().any(|option| option == "-S"));
 }
 
 /// The folder that a file lands in when it keeps its path: `cp --parents src/a.py backup` fills `backup/src`.

@@ -134,7 +134,8 @@ impl<'a> Expression<'a> {
                 self.pruned.push(Filter::All(self.conditions.clone()));
                 always
             }
-            "-delete" => self.act(Action::Delete),
+            // Claude Code runs bfs in the place of find, and bfs also has `-rm`.
+            "-delete" | "-rm" => self.act(Action::Delete),
             "-print" | "-print0" | "-ls" => self.act(Action::Print),
             "-printf" | "-regextype" => self.next().map_or(always.clone(), |_| always),
             "-exec" | "-execdir" | "-ok" | "-okdir" => {

@@ -39,9 +39,14 @@ pub const PROGRAMS: &[Program] = &[program("gh glab hub", "-R a/b pr merge 1", "
         below("pr|mr|issue|release", &[TEXT, TEXT_FILE]),
         on("auth token", Reveals),
         on("auth status", Reveals).with(switch("-t --show-token")),
+        on("auth git-credential get", Reveals),
+        on("token create|rotate", Reveals),
+        on("cluster agent get-token", Reveals),
+        // GitLab keeps a project's secrets among its variables.
+        on("variable get|export", Then(|run, it| run.perform(if run.name == "glab" { Reveals } else { Reads }, it))),
         on("config get *token", Reveals),
         on(
-            "alias|attestation|auth|cache|ci|codespace|config|extension|gist|gpg-key|issue|label|mr|org|pr|project|\
+            "alias|attestation|auth|cache|ci|codespace|cs|config|ext*|gist|gpg-key|issue|label|mr|org|pr|project|\
             release|repo|ruleset|run|secret|snippet|ssh-key|variable|workflow \
             view|list|ls|diff|checks|status|watch|get|search|trace|verify|item-list|field-list",
             Reads,
@@ -60,9 +65,10 @@ pub const PROGRAMS: &[Program] = &[program("gh glab hub", "-R a/b pr merge 1", "
         on("repo archive", Then(|run, it| run.perform(if run.name == "glab" { Changes } else { ALTERS }, it))),
         on("release download", Then(download)).with(switch("--clobber")).takes(&[OUTPUT]),
         on("repo create|new", PUBLISHES).with(switch("--push --public")),
-        on("cache|alias|extension|ext delete|remove", Changes),
+        on("cache|alias|ext* delete|remove", Changes),
         on("* delete|delete-asset|item-delete|field-delete|remove", DELETES),
-        on("repo deploy-key|autolink delete", DELETES),
+        on("repo|opentofu deploy-key|autolink|state delete", DELETES),
+        on("repo publish", PUBLISHES),
         on("release create|new|upload|edit", Then(release)).takes(&[DRAFT, switch("-p --prerelease --clobber")]),
         on("gist|snippet create|new", Then(gist)).takes(&[valued("-d -f --desc --filename"), switch("-p --public")]),
         on("gist edit *", Then(|run, options| sends(run, options, &options.operands))),

@@ -2,6 +2,7 @@
 
 use super::Run;
 use super::connection::database_at;
+use super::databases::statements;
 use super::options::{Means, Opt, Options, switch, valued};
 use super::scaffolders::{FORCE, overwrites};
 use super::table::Does::{self, Changes, Reads, Reveals, Then, Wraps};
@@ -21,14 +22,15 @@ pub const PROGRAMS: &[Program] = &[
         .takes(&[USAGE, valued("--schema --config --url")])
         .rows(&[
             on("migrate reset", RESETS),
+            on("db drop", RESETS),
             on("db push", RESETS).with(switch("--force-reset --accept-data-loss")),
-            on("db execute", Then(sql_file)).takes(&[FILE]),
+            on("db execute", Then(sends_sql)).takes(&[FILE]),
             on("migrate status", Reads),
             on("validate|version", Reads),
         ]),
     program("drizzle-kit", "push --force", RESET)
         .takes(&[USAGE])
-        .rows(&[on("push|push:*", RESETS).with(switch("--force")), on("drop", RESETS)]),
+        .rows(&[on("push|push:*", RESETS).with(switch("--force"))]),
     gnu("rails rake", "db:create db:reset", RESET)
         .takes(&[
             USAGE,
@@ -38,9 +40,9 @@ pub const PROGRAMS: &[Program] = &[
         ])
         .rows(&[
             on(".. db:drop*|db:reset*|db:purge*|db:schema:load*|db:structure:load|db:truncate_all", RESETS),
-            on(".. db:seed:replant|db:migrate:reset|db:setup", RESETS),
+            on(".. db:seed:replant|db:migrate:reset*|db:setup*|db:fixtures:load", RESETS),
             on(".. VERSION=0", RESETS),
-            on("credentials:show|credentials:fetch|secrets:show", Reveals),
+            on("credentials:show|credentials:fetch|encrypted:show|secrets:show", Reveals),
             on("release", PUBLISHES),
             on("new", Then(overwrites)).with(FORCE),
         ]),
@@ -48,19 +50,24 @@ pub const PROGRAMS: &[Program] = &[
         .takes(&[USAGE, ENVIRONMENT, switch("--pretend").means(Means::DryRun)])
         .rows(&[
             on(".. migrat*:fresh|migrat*:refresh|migrat*:reset|db:wipe", RESETS),
+            on(".. config:show database|database.connections*|services*|app.key", Reveals),
             on("down", DROPS_VOLUMES).with(switch("-v --volumes")),
         ]),
     // Each part of a command's name may be cut short.
     program("console symfony", "d:d:drop --force", RESET)
         .takes(&[USAGE, ENVIRONMENT, switch("--dump-sql").means(Means::DryRun)])
         .rows(&[
-            on(".. d:d*:d*|do*:d*:d*|d:s*:d*|do*:s*:d*", RESETS),
+            on(".. d:d*:d*|do*:d*:d*|d:s*:d*|do*:s*:d*", RESETS).with(FORCE),
+            on(".. d*:m*:m* first|0", RESETS),
+            on(".. secrets:reveal", Reveals),
+            on(".. secrets:list", Reveals).with(switch("-r --reveal")),
             on(".. d*:f*:l*", RESETS).without(switch("--append")),
         ]),
     gnu("django-admin manage.py", "migrate shop zero", RESET)
         .takes(&[USAGE, valued("--settings --database")])
         .rows(&[
-            on("flush|reset_db|reset_schema", RESETS),
+            on("flush|reset_db|reset_schema|syncdata", RESETS),
+            on("diffsettings|sqldsn", Reveals),
             on("migrate * zero", RESETS).without(switch("--fake --plan --check")),
         ]),
     program("alembic flask aerich", "-c x downgrade base", RESET)
@@ -73,11 +80,13 @@ pub const PROGRAMS: &[Program] = &[
         on("help", Changes),
         on(".. ecto.drop*|ecto.reset*|ash.reset", RESETS),
         on("ecto.rollback", RESETS).with(ALL),
+        on("ecto.rollback", RESETS).with_value(valued("--to --to-exclusive"), "0"),
         on("hex.publish|hex.retire", PUBLISHES),
     ]),
     program("dotnet dotnet-ef", "ef database drop", RESET).takes(&[USAGE]).rows(&[
         on(".. database drop", RESETS),
         on(".. database update 0", RESETS),
+        on("user-secrets list", Reveals),
         on("nuget push|delete", PUBLISHES),
         on("tool install|update|uninstall", INSTALLS).with(switch("-g --global")),
         on("$", Reads).with(switch("--info --list-*")),
@@ -86,35 +95,55 @@ pub const PROGRAMS: &[Program] = &[
         on("sln *.sln* list", Reads),
     ]),
     program("sequelize sequelize-cli typeorm typeorm-ts-node-* knex mikro-orm payload", "schema:drop", RESET)
-        .takes(&[USAGE, ENVIRONMENT, valued("-d --dataSource --config --knexfile")])
+        .takes(&[USAGE, ENVIRONMENT, valued("-d --dataSource --config --knexfile"), switch("--dump").means(Means::DryRun)])
         .rows(&[
             on(
-                ".. db:drop|db:migrate:undo:all|db:seed:undo:all|schema:drop|schema:fresh|migrat*:fresh|migrate:reset|migrate:refresh",
+                ".. db:drop|db:migrate:undo:all|db:seed:undo:all|schema:drop|schema:fresh|schema:sync|migrat*:fresh|migrate:reset|migrate:refresh",
                 RESETS,
             ),
+            on("query", Then(sends_sql)),
             on("migrate:rollback", RESETS).with(ALL),
         ]),
     go("flyway liquibase", "-url=x info clean", RESET).rows(&[
         on("info|status $", Reads).without(valued("-outputFile -output-file")),
         on(".. clean|dropAll|drop-all", RESETS),
     ]),
-    go("diesel sqlx sea-orm-cli dbmate goose migrate db-migrate graphile-migrate soda wp drush", "-path x drop", RESET)
-        .takes(&[USAGE, valued("-path -database -database-url -source -dir -url")])
+    go("diesel sqlx sea-orm-cli dbmate goose db-migrate graphile-migrate soda", "-dir x drop", RESET)
+        .takes(&[USAGE, valued("-database-url -source -dir -url")])
         .rows(&[
             on(".. create|new|add|generate|help", Changes),
-            on(".. drop|reset|fresh|refresh|sql-drop|sql:drop|site:install|site-install", RESETS),
-            on(".. down|revert|redo", RESETS).with(switch("-all")),
+            on(".. drop|reset|fresh|refresh", RESETS),
+            on(".. down|revert|redo", RESETS).with(switch("-a -all")),
+            on(".. revert", RESETS).with_value(valued("-target-version"), "0"),
             on(".. down-to 0", RESETS),
-            on("site|db empty|clean", RESETS),
         ]),
+    // Without a number, `down` takes back every migration.
+    go("migrate", "-path x drop", RESET)
+        .takes(&[USAGE, valued("-path -database -source"), switch("-all -f -verbose")])
+        .rows(&[on("drop|reset|fresh|refresh", RESETS), on("down $", RESETS)]),
+    program("wp", "db reset --yes", RESET).takes(&[USAGE]).rows(&[
+        on("db drop|reset|clean|import", RESETS),
+        on("site empty|delete", RESETS),
+        on("db query", Then(sends_sql)),
+        on("config get *PASSWORD|*_KEY|*_SALT", Reveals),
+        on("config list $", Reveals),
+    ]),
+    // A site's alias, such as `@live`, may come before the command.
+    program("drush", "@live sql:drop", RESET).takes(&[USAGE]).rows(&[
+        on(".. sql*drop|sql*create|sql*sync|sql*sanitize|sqlsan|site*install|si|sin|entity:delete", RESETS),
+        on(".. sql*query|sqlq", Then(sends_sql)).takes(&[FILE]),
+        on(".. sql*connect", Reveals),
+        on(".. sql*conf", Reveals).with(switch("--show-passwords")),
+    ]),
     program("spring", "rails db:drop", RESET)
         .rows(&[on("rails|rake", Wraps(|run, it| _ = run.runs_as("rails", &it.operands)))]),
 ];
 
-fn sql_file(run: &mut Run, options: &Options) {
-    let sql = run.read_all(&Vec::from_iter(options.value(FILE).cloned()));
+/// Sends the configured database the SQL in the operands, in the file that `--file` names, or on the input.
+fn sends_sql(run: &mut Run, options: &Options) {
+    let sql = statements(run, &options.operands, options.values(FILE));
     run.unknown();
-    super::sql::describe(run, &run.text(&sql), Database::Server);
+    super::sql::describe(run, &sql, Database::Server);
 }
 
 /// A task that is named for wiping a database is taken at its word.

@@ -3,14 +3,19 @@
 use super::Run;
 use super::options::{Means, Opt, optional, switch, valued};
 use super::readers::{SHOWS, show_operands};
-use super::table::Does::{Reads, ReadsAsListed, Risks, Then, Wraps};
-use super::table::{PUBLISHES, Program, bare, gnu, go, on, program};
+use super::table::Does::{Changes, Reads, ReadsAsListed, Risks, Then, Wraps};
+use super::table::{INSTALLS, PUBLISHES, Program, bare, gnu, go, on, program};
+use super::wrappers::ALSO_RUNS;
 use crate::plumbing::Names;
 use crate::vocabulary::{Hazard, Source, Value};
 
 const NOTHING: &str = "nothing";
 const OUTPUT: Opt = valued("-o --output").means(Means::Output);
 const BY_ID: Opt = valued("-p --pid --ppid");
+/// With this, the `ps` of macOS shows the environment of each process.
+const ENVIRONMENTS: Opt = switch("-E");
+/// cloc runs the value as a command, unless it is the name of a system that it knows.
+const FILE_LISTER: Opt = valued("--vcs");
 const PARENT: Opt = valued("-P --parent");
 
 /// Switches with which a tool does more than read.
@@ -22,7 +27,7 @@ pub const PROGRAMS: &[Program] = &[
     // No argument makes one of these change anything.
     bare(
         "wc stat du df type whence where whereis whoami id groups uname nproc uptime free lsof seq expr bc cal locale \
-        tty getconf getent md5 md5sum sha*sum cksum b2sum sum yes lscpu lsblk lspci lsusb lsmod lsb_release sw_vers nm \
+        tty getconf getent md5 md5sum sha*sum cksum b2sum sum yes lscpu lsblk lspci lsusb lsmod lsb_release sw_vers \
         objdump readelf size otool tokei dig nslookup host ping whois netstat locate mdfind mdls vm_stat vmstat w who \
         last eza exa lsd dust namei findmnt lsattr getfacl apropos whatis tput numfmt factor top pstree uuidgen c++filt \
         shellcheck dirs help javap pdfinfo pdffonts soxi yamllint system_profiler ioreg lsmem lsns ipcs traceroute \
@@ -31,9 +36,10 @@ pub const PROGRAMS: &[Program] = &[
         NOTHING,
     )
     .does(Reads),
-    program("ps", "-p 1", NOTHING).takes(&[BY_ID, valued("-o -u -C"), switch("-a -A -e -f -w -x")]).does(Then(|run, options| {
+    gnu("nm", "-C a", NOTHING).takes(&[acting("--plugin")]).does(Reads),
+    program("ps", "-p 1", NOTHING).takes(&[BY_ID, ENVIRONMENTS, valued("-o -u -C"), switch("-a -A -e -f -w -x")]).does(Then(|run, options| {
         processes(run, options.has(BY_ID));
-        if options.before_operands == 0 && options.word(0).contains('e') {
+        if options.has(ENVIRONMENTS) || (options.before_operands == 0 && options.word(0).contains(['e', 'E'])) {
             run.output.add_sources(&[Source::Environment]);
         }
     })),
@@ -49,14 +55,20 @@ pub const PROGRAMS: &[Program] = &[
         .rows(&[on("$", ReadsAsListed)]),
     go("ip", "-br a", NOTHING)
         .takes(&[valued("-f -n -family -netns"), switch("-4 -6 -br -brief -c -color -d -details -j -json -o -p -s -stats")])
-        .rows(&[on("* $", ReadsAsListed), on("* show|sh|list|ls|get", ReadsAsListed), on("a|addr|r|route s", ReadsAsListed)]),
+        .rows(&[
+            on("netns exec *", ALSO_RUNS),
+            on("* $", ReadsAsListed),
+            on("* show|sh|list|ls|get", ReadsAsListed),
+            on("a|addr|r|route s", ReadsAsListed),
+        ]),
     gnu("cloc", "--by-file a", NOTHING)
         .takes(&[
-            optional("--exclude* --include* --match* --not-match* --by-* --vcs --git --diff --fullpath --timeout"),
+            optional("--exclude* --include* --match* --not-match* --by-* --git --diff --fullpath --timeout"),
             switch("--csv --json --md --xml --yaml --quiet --hide-rate"),
         ])
+        .rows(&[on("", ReadsAsListed).with_value(FILE_LISTER, "git svn auto"), on("", Changes).with(FILE_LISTER)])
         .does(ReadsAsListed),
-    program("scc diffstat dwarfdump hadolint", "-o b a", "write b").takes(&[OUTPUT, acting("--format-multi")]).does(Reads),
+    program("scc diffstat dwarfdump hadolint", "-o b a", "write b").takes(&[OUTPUT, acting("--format-multi --report -e")]).does(Reads),
     go("ffprobe", "-o b a", "write b").takes(&[valued("-o").means(Means::Output), acting("-report")]).does(Reads),
     go("identify", "-verbose a", NOTHING).takes(&[acting("-write")]).does(Reads),
     go("mediainfo", "--LogFile=b a", "write b").takes(&[optional("-LogFile -logfile").means(Means::Output)]).does(Reads),
@@ -65,7 +77,7 @@ pub const PROGRAMS: &[Program] = &[
     })),
     program("pkg-config pkgconf", "--libs a", NOTHING).does(Reads),
     go("actionlint", "-color", NOTHING).takes(&[acting("-init-config -shellcheck -pyflakes")]).does(Reads),
-    program("markdownlint stylelint", "-o b a", "write b").takes(&[OUTPUT, acting("--fix -f")]).does(Reads),
+    program("markdownlint stylelint", "-o b a", "write b").takes(&[OUTPUT, acting("--fix -f --rules -r")]).does(Reads),
     program("shfmt", "-i 2 -d a", NOTHING).takes(&[acting("-w --write"), valued("-i -ln")]).does(Reads),
     go("clang-format", "-n a", NOTHING).takes(&[acting("-i")]).does(Reads),
     gnu("csvstat csvlook csvcut csvgrep csvjson csvsort in2csv", "-d , a", SHOWS)
@@ -106,8 +118,14 @@ pub const PROGRAMS: &[Program] = &[
         .rows(&[on("list", Reads), on("erase|delete all", Risks(Hazard::DestroyVolume, "wipe every simulator"))]),
     program("kustomize", "build -o b a", "write b").takes(&[OUTPUT, acting("--enable-*")]).rows(&[on("build|version", Reads)]),
     program("flutter dart", "pub publish", "Publish")
-        .rows(&[on("pub publish", PUBLISHES).without(switch("-n")), on("pub deps", Reads), on("devices", Reads)]),
-    program("pod", "trunk push", "Publish").rows(&[on("trunk push", PUBLISHES), on("list|search|env", Reads)]),
+        .rows(&[
+            on("pub publish", PUBLISHES).without(switch("-n")),
+            on("pub global activate|deactivate", INSTALLS),
+            on("pub deps", Reads),
+            on("devices", Reads),
+        ]),
+    program("pod", "trunk push", "Publish")
+        .rows(&[on("trunk push|delete|deprecate|add-owner|remove-owner", PUBLISHES), on("list|search|env", Reads)]),
 ];
 
 const FIND_TOOL: Opt = switch("-f -find -show-sdk-*");

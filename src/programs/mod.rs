@@ -7,6 +7,7 @@ mod connection;
 mod containers;
 mod credentials;
 mod databases;
+mod deployers;
 mod dotenv;
 mod editors;
 mod environments;
@@ -28,6 +29,7 @@ mod packages;
 mod perform;
 mod printers;
 mod prompts;
+mod providers;
 mod publishers;
 mod readers;
 mod remote;
@@ -70,7 +72,7 @@ impl Hosts {
 }
 
 /// The families that agents use most come first.
-pub const FAMILIES: [&[Program]; 29] = [
+pub const FAMILIES: [&[Program]; 31] = [
     git::PROGRAMS,
     grep::PROGRAMS,
     printers::PROGRAMS,
@@ -97,6 +99,8 @@ pub const FAMILIES: [&[Program]; 29] = [
     scaffolders::PROGRAMS,
     cloud::PROGRAMS,
     hosting::PROGRAMS,
+    deployers::PROGRAMS,
+    providers::PROGRAMS,
     credentials::PROGRAMS,
     system::PROGRAMS,
     inspectors::PROGRAMS,

@@ -3,7 +3,7 @@
 use super::Run;
 use super::options::{Means, Opt, Options, switch, valued};
 use super::scaffolders::removes;
-use super::table::Does::{Changes, Reads, ReadsAsListed, RunsInProject, Then};
+use super::table::Does::{Changes, Reads, ReadsAsListed, Reveals, RunsInProject, Then};
 use super::table::{HELP, INSTALLS, PUBLISHES, Program, gnu, on, program};
 use super::toolchains::TASKS;
 use crate::vocabulary::Hazard;
@@ -45,9 +45,10 @@ pub const PROGRAMS: &[Program] = &[
         on("pip install|uninstall|sync", INSTALLS).with(SYSTEM),
         on("tool|python|self install|uninstall|upgrade|update", INSTALLS),
         on("publish", PUBLISHES),
-        on("pip|python|tool list|show|freeze|tree|check|find|dir", Reads),
+        on("auth token", Reveals),
+        on("pip|python|tool list|ls|show|freeze|tree|check|find|dir", Reads),
         on("tree", Reads).with(switch("--frozen --locked")),
-        on("venv", Then(removes)).with(switch("-c --clear")).takes(&[switch("--force --seed")]),
+        on("venv|virtualenv|v", Then(removes)).with(switch("-c --clear")).takes(&[switch("--force --seed")]),
         on("$", Reads).with(switch("-V --version")),
     ]),
     gnu("venv virtualenv", "--clear a", "unknown; delete a and all below it")
@@ -55,7 +56,8 @@ pub const PROGRAMS: &[Program] = &[
         .rows(&[on("", Then(removes)).with(switch("--clear"))]),
     program("pipx", "install x", "Install").takes(&[HELP, valued("--spec --python")]).rows(&[
         on("run", RunsInProject),
-        on("install*|uninstall*|upgrade*|inject|uninject|reinstall*", INSTALLS),
+        on("install*|uninstall*|upgrade*|inject|uninject|reinstall*|reset", INSTALLS),
+        on("runpip * install|uninstall", INSTALLS),
         on("list", Reads),
     ]),
     program("poetry pipenv pdm hatch rye pixi flit", "run rm a", "unknown; delete a")
@@ -68,7 +70,7 @@ pub const PROGRAMS: &[Program] = &[
         .rows(&[
             on("run", RunsInProject),
             on("publish", PUBLISHES),
-            on("self|global add|install|remove|uninstall|update", INSTALLS),
+            on("self|global|python add|install|remove|uninstall|update|upgrade|sync", INSTALLS),
             on("show|graph|list|check", Reads),
             on("env info|list", Reads),
         ]),
@@ -88,17 +90,21 @@ pub const PROGRAMS: &[Program] = &[
     // gem and Composer accept abbreviated commands, such as `gem i` for `gem install`.
     gnu("gem", "i x", "Install").takes(&[HELP, switch("--explain").means(Means::DryRun)]).rows(&[
         on("pus*|y*", PUBLISHES),
+        on("owner", PUBLISHES).with(valued("-a -r --add --remove")),
         on("i|ins*|uni*|up*", INSTALLS),
+        on("cleanup", INSTALLS).takes(&[switch("-n -d --dryrun").means(Means::DryRun)]),
         on("exec", RunsInProject),
         on("list|info|search|which|env|environment|contents", Reads),
     ]),
     program("composer", "global req x", "Install")
         .takes(&[HELP, valued("-d --working-dir").means(Means::Folder)])
         .rows(&[
-            on("global r|req*|rem*|rm|u|up*|i|install", INSTALLS),
+            on("global r|req*|rem*|rm|u|up*|i|install|uninstall|reinstall", INSTALLS),
+            on("self-update|selfupdate", INSTALLS),
+            on("config *-oauth*|*-token*|http-basic*|bearer* $", Reveals).without(switch("--unset")),
             on("exec", RunsInProject),
             on("run|run-script", TASKS),
-            on("show|outdated|why|licenses|validate", Reads),
+            on("show|info|outdated|why|depends|why-not|prohibits|licenses|validate", Reads),
         ]),
     program("apt apt-get aptitude apt-cache apk", "-t x install y", "Install")
         .takes(&[
@@ -108,18 +114,23 @@ pub const PROGRAMS: &[Program] = &[
             switch("-s --simulate --just-print --no-act --recon --print-uris").means(Means::DryRun),
         ])
         .rows(&[
-            on("install|reinstall|remove|purge|auto*remove|autopurge|*upgrade|build-dep|add|del", INSTALLS),
+            on(
+                "install|reinstall|remove|purge|auto*remove|autopurge|*upgrade|build-dep|satisfy|add|del",
+                INSTALLS,
+            ),
             on("list|show|search|info|policy|depends|rdepends|madison", Reads),
         ]),
     program("dnf yum microdnf zypper", "install x", "Install")
         .takes(&[HELP, switch("--assumeno --downloadonly").means(Means::DryRun)])
         .rows(&[
             on("*install|in|*remove|rm|erase|*upgrade|update|up|dup|downgrade|distro-sync|swap", INSTALLS),
-            on("group install|remove|upgrade", INSTALLS),
+            on("rei|dg|dsync|distrosync|up-min|up*-minimal|localupdate|groupupdate|grouperase", INSTALLS),
+            on("group|groups|grp|module install|remove|upgrade|update", INSTALLS),
+            on("history|hist undo|redo|rollback", INSTALLS),
             on("list|search|se|info|provides", Reads),
         ]),
     program("brew", "install -s x", "Install").takes(&[HELP, switch("-n").means(Means::DryRun)]).rows(&[
-        on("install|reinstall|uninstall|remove|rm|autoremove|upgrade", INSTALLS),
+        on("install|instal|reinstall|uninstall|uninstal|remove|rm|autoremove|upgrade", INSTALLS),
         on("bundle $", INSTALLS),
         on("bundle install|upgrade", INSTALLS),
         on("bundle cleanup", INSTALLS).with(switch("-f --force")),
@@ -130,7 +141,7 @@ pub const PROGRAMS: &[Program] = &[
     program("port snap flatpak choco winget scoop", "install x", "Install")
         .takes(&[HELP, switch("--noop --what-if --whatif").means(Means::DryRun)])
         .rows(&[
-            on("install|reinstall|remove|uninstall|upgrade|refresh|add|rm", INSTALLS),
+            on("install|reinstall|remove|uninstall|upgrade|update|refresh|add|rm|import", INSTALLS),
             on("list|show|search|info|deps|outdated|provides", Reads),
         ]),
     program("dpkg dpkg-query", "-i x.deb", "Install")
@@ -156,8 +167,15 @@ pub const PROGRAMS: &[Program] = &[
         on("", INSTALLS).with(switch("-R -U --remove --upgrade")),
         on("", ReadsAsListed).with(switch("-s -i -l -g --search --info")).takes(&[REFRESH, switch("-q")]),
         on("", INSTALLS).with(SYNC),
+        on("", Then(without_operation)),
     ]),
 ];
+
+/// With no options, yay and paru upgrade the system, or install the package that is named.
+fn without_operation(run: &mut Run, options: &Options) {
+    let installs = run.name != "pacman" && options.only(&[switch("--noconfirm")]);
+    run.perform(if installs { INSTALLS } else { Changes }, options);
+}
 
 fn pip_install(run: &mut Run, options: &Options) {
     let contained = run.by_path || run.world.in_virtualenv() || options.has(CONTAINED);

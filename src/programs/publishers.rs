@@ -1,8 +1,8 @@
 //! Programs whose job is to make a release. Several do so when they are given no arguments at all.
 
-use super::options::{Means, switch, valued};
-use super::table::Does::{Changes, Reads, Risks, Wraps};
-use super::table::{HELP, PUBLISHES, Program, on, program};
+use super::options::{Means, optional, switch, valued};
+use super::table::Does::{Changes, Reads, Reveals, Risks, Then, Wraps};
+use super::table::{DEPLOYS, DESTROYS, HELP, PUBLISHES, Program, on, program};
 use super::toolchains::TASKS;
 use crate::vocabulary::{Hazard, Value};
 
@@ -35,19 +35,35 @@ pub const PROGRAMS: &[Program] = &[
     )
     .takes(&[HELP])
     .rows(&[on("publish|unpublish", PUBLISHES)]),
-    program("release-plz jreleaser", "release", "Publish")
-        .takes(&[HELP])
-        .rows(&[on("release|full-release|publish|deploy", PUBLISHES)]),
+    program("release-plz jreleaser", "release", "Publish").takes(&[HELP]).rows(&[
+        on("release|full-release|publish|deploy", PUBLISHES),
+        on("release-pr", Risks(Hazard::Push, "push a branch and open a pull request")),
+    ]),
     program("mkdocs docusaurus hugo quarto", "deploy", "Publish")
         .takes(&[HELP, switch("--dryRun").means(Means::DryRun)])
         .rows(&[on("deploy|gh-deploy|publish", PUBLISHES)]),
     program("eas eas-cli", "submit", "Publish").takes(&[HELP]).rows(&[
-        on("submit|build:submit|update", PUBLISHES),
-        on("deploy|build", PUBLISHES).with(switch("--prod --auto-submit")),
+        on("submit|build:submit|metadata:push|channel:rollout", PUBLISHES),
+        on("update|update:republish|update:roll*|update:revert-*", PUBLISHES),
+        on("deploy|deploy:promote|deploy:alias", DEPLOYS).with(switch("--prod")),
+        on("build", PUBLISHES).with(optional("-s --auto-submit --auto-submit-with-profile")),
+        on("*:delete", DESTROYS),
+        on("env:get", Reveals),
+        on("env:list", Reveals).with(switch("--include-sensitive")),
+        on(
+            "env:exec *",
+            Then(|run, options| {
+                run.unknown();
+                run.runs_shell(Value::joined(&options.operands, " ")).loads_variables = true;
+            }),
+        ),
     ]),
-    program("func", "azure functionapp publish a", "Publish")
-        .takes(&[HELP])
-        .rows(&[on("azure functionapp publish", PUBLISHES)]),
+    program("func", "azure functionapp publish a", "Publish").takes(&[HELP]).rows(&[
+        on("azure functionapp publish", PUBLISHES),
+        on("kubernetes|azurecontainerapps deploy", DEPLOYS),
+        on("kubernetes delete|remove", DESTROYS),
+        on("durable delete-task-hub|purge-history", DESTROYS),
+    ]),
     program("nuget", "push x", "Publish").rows(&[on("push|delete", PUBLISHES)]),
     program("lerna", "publish from-git", "Publish")
         .takes(&[HELP, valued("--scope --ignore --concurrency")])

@@ -137,7 +137,7 @@ pub const PROGRAMS: &[Program] = &[
             IN_PLACE,
             valued("-s --split-exp --split-exp-file").means(Means::Change),
             valued("-I -o -p --indent --output-format --input-format --front-matter"),
-            optional("--prettyPrint --unwrapScalar --colors --yaml-* --tojson --xml-* --?sv-* --lua-*"),
+            optional("--prettyPrint --unwrapScalar --colors --yaml-* --tojson --xml-* --csv-* --tsv-* --lua-*"),
             switch("-0 -N -P -v -y -Y --nul-output --verbose"),
         ])
         .does(Then(|run, options| {

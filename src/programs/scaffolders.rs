@@ -8,6 +8,7 @@ use crate::vocabulary::{Effect, Origin, Value};
 
 pub const FORCE: Opt = switch("-f --force");
 const OVERWRITE: Opt = optional("-f --force --overwrite --override");
+const UNASKED: Opt = switch("-f -w --force --overwrite");
 const TEMPLATE: Opt = valued("-t --template");
 const REMOVES: &str = "unknown; delete a and all below it";
 const OVERWRITES: &str = "unknown; overwrite files in a";
@@ -35,7 +36,7 @@ pub const PROGRAMS: &[Program] = &[
     .with(FORCE)]),
     program("copier", "copy x a --overwrite", OVERWRITES)
         .takes(&[HELP, switch("-n --pretend").means(Means::DryRun)])
-        .rows(&[on("copy *", Then(overwrites)).with(switch("-f -w --force --overwrite"))]),
+        .rows(&[on("copy *", Then(overwrites)).with(UNASKED), on("recopy", Then(overwrites)).with(UNASKED)]),
 ];
 
 fn within(folder: &Value, pattern: &str) -> Value {

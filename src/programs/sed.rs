@@ -54,7 +54,13 @@ fn sed(run: &mut Run, options: &Options) {
     let mut suffix = options.value(IN_PLACE);
     let in_place = options.has(IN_PLACE) || suffix.is_some();
     // On macOS the suffix is the next argument.
-    let is_suffix = |word: &str| word.is_empty() || Names(".bak .bk .orig .old .tmp .backup ~").has(word);
+    // No script starts with a dot. After `-e`, though, a word such as `.env` is a file.
+    let wants_script = !options.has(SCRIPT) && !options.has(SCRIPT_FILE);
+    let is_suffix = |word: &str| {
+        word.is_empty()
+            || Names(".bak .bk .orig .old .tmp .backup ~").has(word)
+            || (wants_script && word.starts_with('.'))
+    };
     if in_place && operands.len() > 1 && is_suffix(options.word(0)) {
         suffix = operands.split_off_first();
     }

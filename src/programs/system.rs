@@ -1,7 +1,7 @@
 //! Processes, disks, services, and the guard's own command line.
 
 use super::Run;
-use super::options::{Means, Opt, Options, optional, switch, valued};
+use super::options::{Means, Opt, Options, optional, pair, switch, valued};
 use super::table::Does::{self, Changes, Reads, Risks, Runs, Then};
 use super::table::{DROPS_VOLUMES, HELP, Program, bare, gnu, on, program};
 use crate::plumbing::Names;
@@ -33,7 +33,11 @@ pub const PROGRAMS: &[Program] = &[
         .takes(&[SIGNAL])
         .rows(&[on("", Reads).with(switch("-0")), on("$", Reads).with(switch("-l --list"))])
         .does(KILLS),
-    program("mkfs mkfs.* mke2fs mkswap newfs newfs_* blkdiscard", "-L a b.img", "write b.img")
+    // To the other makers of file systems, `-n` gives a label.
+    program("mke2fs mkfs.ext*", "-L a b.img", "write b.img")
+        .takes(&[valued("-t -L -U"), switch("-n").means(Means::DryRun)])
+        .does(Then(on_device)),
+    program("mkfs mkfs.* mkswap newfs newfs_* blkdiscard", "-L a b.img", "write b.img")
         .takes(&[valued("-t -L -U --type --label")])
         .does(Then(on_device)),
     gnu("wipefs", "--al a.img", "write a.img").takes(&[HELP, NO_ACTION, switch("-f")]).does(Reads).rows(&[
@@ -50,12 +54,13 @@ pub const PROGRAMS: &[Program] = &[
         .takes(&[HELP, switch("-s -m -j -l --script --list")])
         .does(Then(parted)),
     program("badblocks", "-w a", "WriteDevice").rows(&[on("", ERASES).with(switch("-w"))]),
-    gnu("hdparm mdadm", "--zero a", "WriteDevice")
-        .rows(&[on("", ERASES).with(switch("--security-erase* --zero-superblock --create"))]),
+    gnu("hdparm", "--security-erase a b", "WriteDevice")
+        .rows(&[on("", ERASES).with(switch("--security-erase* --trim-sector-ranges* --write-sector --make-bad-sector"))]),
+    gnu("mdadm", "--zero a", "WriteDevice").rows(&[on("", ERASES).with(switch("-C --create --zero-superblock"))]),
     program("nvme cryptsetup", "erase a", "WriteDevice")
-        .rows(&[on("format|sanitize|luksFormat|erase|luksErase", ERASES)]),
+        .rows(&[on("format|sanitize|delete-ns|write|write-zeroes|write-uncor|luksFormat|erase|luksErase", ERASES)]),
     bare("diskutil", "apfs deleteVolume a", "WriteDevice").rows(&[
-        on(".. erase*|zeroDisk|randomDisk|secureErase|partitionDisk|reformat|delete*", ERASES),
+        on(".. erase*|zeroDisk|randomDisk|secureErase|partitionDisk|splitPartition|mergePartitions|reformat|delete*", ERASES),
         on("list|info", Reads),
     ]),
     program("zfs zpool btrfs tmutil", "destroy a", "DestroyVolume")
@@ -63,7 +68,8 @@ pub const PROGRAMS: &[Program] = &[
         .rows(&[
             on("list|status|get", Reads),
             on("create|snapshot|set", Changes),
-            on(".. destroy|rollback|delete|deletelocalsnapshots", DROPS_VOLUMES),
+            on("receive|recv", DROPS_VOLUMES).with(switch("-F")),
+            on(".. destroy|rollback|labelclear|delete|deletelocalsnapshots|thinlocalsnapshots", DROPS_VOLUMES),
         ]),
     gnu("lvremove vgremove pvremove lvreduce", "-y a", "DestroyVolume")
         .takes(&[HELP, switch("-t --test").means(Means::DryRun)])
@@ -74,7 +80,7 @@ pub const PROGRAMS: &[Program] = &[
         .rows(&[on("forget|prune|delete", DROPS_VOLUMES)]),
     gnu("shutdown", "-h now", DISRUPTED).rows(&[on("", Changes).with(switch("-c -k --show"))]).does(DISRUPTS),
     gnu("reboot halt poweroff userdel deluser groupdel", "-f", DISRUPTED).does(DISRUPTS),
-    program("init telinit", "0", DISRUPTED).rows(&[on("0|6", DISRUPTS)]),
+    program("init telinit", "0", DISRUPTED).rows(&[on("0|1|6|s|S", DISRUPTS)]),
     gnu("systemctl launchctl", "-t service stop a", DISRUPTED)
         .takes(&[
             HELP,
@@ -83,8 +89,8 @@ pub const PROGRAMS: &[Program] = &[
             USER_UNITS,
         ])
         .rows(&[
-            on("poweroff|reboot|halt|kexec", DISRUPTS),
-            on("stop|disable|mask|kill", DISRUPTS).without(USER_UNITS),
+            on("poweroff|reboot|halt|kexec|rescue|emergency|suspend*|hibernate", DISRUPTS),
+            on("stop|disable|mask|kill|isolate|clean", DISRUPTS).without(USER_UNITS),
             on("status|show|cat|list*|is-*|print", Reads),
             on("$", Reads),
         ]),
@@ -111,6 +117,7 @@ pub const PROGRAMS: &[Program] = &[
         .takes(&[HELP, valued("-t --table"), switch("-n -v"), switch("-Z --zero").means(Means::Change)])
         .rows(&[
             on("", DISRUPTS).with(switch("-F --flush")),
+            on("", DISRUPTS).with_value(pair("-P --policy"), "DROP"),
             on("", Reads).with(switch("-L -S --list --list-rules")),
         ]),
     program("nft ufw", "reset", DISRUPTED)

@@ -11,6 +11,8 @@ use crate::vocabulary::{Hazard, Value};
 
 /// A subcommand is looked for among this many of the first operands.
 const MAX_WORDS: usize = 8;
+/// What is written to one of these is shown.
+const SCREEN: Names = Names("- /dev/stdout /dev/stderr /dev/tty /dev/fd/1 /dev/fd/2");
 
 /// A program's entry in the table.
 pub struct Program {
@@ -37,6 +39,8 @@ pub struct Row {
     with: Option<(Opt, Option<Names<'static>>)>,
     /// The row matches only if this option is not given.
     without: Option<Opt>,
+    /// The row matches only if this option does not send the output to a file.
+    saved_by: Option<Opt>,
 }
 
 /// What a program or one of its subcommands does.
@@ -67,6 +71,7 @@ pub const DROPS_VOLUMES: Does = Does::Risks(Hazard::DestroyVolume, "delete volum
 pub const RESETS: Does =
     Does::Risks(Hazard::ResetDatabase, "destroy data in whichever database is configured");
 pub const INSTALLS: Does = Does::Risks(Hazard::Install, "change the software installed outside the project");
+pub const DEPLOYS: Does = Does::Risks(Hazard::Publish, "deploy");
 pub const PUBLISHES: Does = Does::Risks(Hazard::Publish, "publish, which cannot be taken back");
 
 pub const HELP: Opt = switch("-h --help").means(Means::Help);
@@ -147,7 +152,10 @@ impl Program {
                 Some(values) => options.values(option).any(|value| values.has(&value.text)),
                 None => options.has(option),
             };
-            row.with.is_none_or(is_given) && !row.without.is_some_and(|option| options.has(option))
+            let is_saved = |option| options.value(option).is_some_and(|file| !SCREEN.has(&file.text));
+            row.with.is_none_or(is_given)
+                && !row.without.is_some_and(|option| options.has(option))
+                && !row.saved_by.is_some_and(is_saved)
         };
         let found = self.rows.iter().find_map(|row| {
             let length = self.matched(row, &options.operands).filter(|_| holds(row))?;
@@ -182,9 +190,7 @@ impl Grammar for Program {
         let mut rows: Vec<(usize, &Row)> =
             self.rows.iter().filter_map(|row| Some((self.matched(row, operands)?, row))).collect();
         rows.sort_by_key(|(length, _)| std::cmp::Reverse(*length));
-        let own = rows.iter().flat_map(|(_, row)| {
-            row.options.iter().copied().chain(row.with.map(|(option, _)| option)).chain(row.without)
-        });
+        let own = rows.iter().flat_map(|(_, row)| row.own_options());
         let leading = if operands.is_empty() { self.leading } else { &[] };
         own.chain([leading, self.options, &[DRY_RUN_OR_HELP]].concat()).collect()
     }
@@ -216,7 +222,7 @@ pub const fn on(words: &'static str, does: Does) -> Row {
 
 /// Options for every subcommand that starts with these words.
 pub const fn below(words: &'static str, options: &'static [Opt]) -> Row {
-    Row { words, does: None, options, with: None, without: None }
+    Row { words, does: None, options, with: None, without: None, saved_by: None }
 }
 
 impl Row {
@@ -235,6 +241,17 @@ impl Row {
 
     pub const fn without(self, option: Opt) -> Self {
         Self { without: Some(option), ..self }
+    }
+
+    /// The row does not match if this option names a file for the output. `-o -` names none.
+    pub const fn unless_saved_by(self, option: Opt) -> Self {
+        Self { saved_by: Some(option), ..self }
+    }
+
+    /// The options that the row lists, and those that it asks about.
+    fn own_options(&self) -> impl Iterator<Item = Opt> {
+        let asked = [self.with.map(|(option, _)| option), self.without, self.saved_by];
+        self.options.iter().copied().chain(asked.into_iter().flatten())
     }
 
     fn words(&self) -> impl Iterator<Item = &'static str> {
@@ -258,8 +275,7 @@ mod tests {
             for row in program.rows.iter().chain([&below("", &[])]) {
                 let first = |word: &str| word.split('|').next().unwrap().replace('*', "x").into();
                 let options = program.options(&Vec::from_iter(row.words().map(first)));
-                let asked =
-                    [row.options, &Vec::from_iter(row.with.map(|it| it.0)), row.without.as_slice()].concat();
+                let asked = Vec::from_iter(row.own_options());
                 let own = if row.words.is_empty() {
                     [program.leading, program.options].concat()
                 } else {

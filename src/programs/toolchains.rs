@@ -3,7 +3,7 @@
 use super::Run;
 use super::frameworks::judge_task_name;
 use super::options::{Means, Opt, Options, optional, switch, valued};
-use super::table::Does::{self, Changes, Reads, ReadsAsListed, Risks, RunsInProject, Then, Wraps};
+use super::table::Does::{self, Changes, Reads, ReadsAsListed, Risks, Runs, RunsInProject, Then, Wraps};
 use super::table::{HELP, INSTALLS, PUBLISHES, Program, RESETS, USAGE, bare, go, on, program};
 use crate::plumbing::Names;
 use crate::vocabulary::{GitChange, Hazard};
@@ -39,7 +39,11 @@ pub const PROGRAMS: &[Program] = &[
             on("mod graph|why|verify", Reads),
         ]),
     go("gofmt goimports gofumpt", "-l -w a", "unknown; edit a")
-        .takes(&[valued("-r -local"), valued("-cpuprofile").means(Means::Output), switch("-d -e -l -s")])
+        .takes(&[
+            valued("-r -local"),
+            valued("-cpuprofile -memprofile -trace").means(Means::Output),
+            switch("-d -e -l -s"),
+        ])
         .rows(&[on("", REWRITES).with(switch("-w"))])
         .does(Reads),
     program("cargo", "+nightly --color never install x", "Install")
@@ -67,11 +71,14 @@ pub const PROGRAMS: &[Program] = &[
         ]),
     program("rustc", "--print sysroot", "nothing").rows(&[
         on("$", Reads).with(switch("-V -vV --version")),
+        // `--print cfg=FILE` writes that file.
+        on("$", Changes).with_value(valued("--print --explain"), "*=*"),
         on("$", Reads).with(valued("--print --explain")),
     ]),
     program("rustup", "run nightly rm a", "unknown; delete a").takes(&[HELP]).rows(&[
         on("run *", RunsInProject),
-        on("self|toolchain uninstall|remove", INSTALLS),
+        on("self|toolchain uninstall|remove|rm|delete|del", INSTALLS),
+        on("uninstall|remove|rm|delete|del", INSTALLS),
         on("show|which", Reads),
         on("toolchain|target|component|override list", Reads),
     ]),
@@ -110,6 +117,15 @@ pub const PROGRAMS: &[Program] = &[
         .rows(&[on("$", ReadsAsListed).with(switch("-version -v -V"))]),
     bare("cmake", "-E rm -f a", "delete a").rows(&[
         on("-E rm|remove", Then(|run, options| _ = run.runs_as("rm", &options.operands))),
+        on("-E env", Then(|run, options| _ = run.runs_as("env", &options.operands))),
+        on("-E time", Runs),
+        on(
+            "-E chdir *",
+            Then(|run, options| {
+                run.folder = options.subcommand.last().cloned();
+                run.runs(&options.operands);
+            }),
+        ),
         on("-E remove_directory", Then(|run, it| it.operands.iter().for_each(|path| run.delete(path, true)))),
     ]),
     // Being listed is enough for a lone `--version` or `--help`.
@@ -140,7 +156,7 @@ pub const PROGRAMS: &[Program] = &[
         .takes(&[
             valued("--config --select --ignore --extend-select --exclude --line-length --output-format"),
             valued("-o --output-file").means(Means::Output),
-            optional("--add-noqa").means(Means::Change),
+            optional("--add-noqa --add-ignore").means(Means::Change),
         ])
         .rows(&[
             on("check|format", Reads).with(CHECK),

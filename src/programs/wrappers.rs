@@ -9,7 +9,7 @@ use crate::shell::syntax::is_name;
 use crate::vocabulary::{Change, Hazard, Source, Value};
 
 /// Runs the command, and has side effects of its own.
-const ALSO_RUNS: Does = Wraps(|run, options| {
+pub const ALSO_RUNS: Does = Wraps(|run, options| {
     run.unknown();
     run.runs(&options.operands);
 });
@@ -122,7 +122,7 @@ pub const PROGRAMS: &[Program] = &[
             pair("--*bind --*bind-try --*bind-data --chmod --file --setenv --symlink"),
             switch("--as-pid-1 --clearenv --die-with-parent --new-session --share-net --unshare-*"),
             valued(
-                "--cap-* --dev --dir --?id --hostname --perms --proc --remount-ro --size --tmpfs --unsetenv",
+                "--cap-* --dev --dir --gid --uid --hostname --perms --proc --remount-ro --size --tmpfs --unsetenv",
             ),
         ])
         .does(ALSO_RUNS),
@@ -185,7 +185,11 @@ pub const PROGRAMS: &[Program] = &[
         ])
         .does(Then(each_line)),
     program("concurrently", "-kn x 'rm a'", ALSO_DELETES)
-        .takes(&[valued("-n -c -m -p -s --names --prefix --prefix-colors --success"), switch("-k -r")])
+        .takes(&[
+            valued("--teardown").means(Means::Code),
+            valued("-n -c -m -p -s --names --prefix --prefix-colors --success"),
+            switch("-k -r"),
+        ])
         .does(Then(each_line)),
     program("parallel", "-j 2 ::: 'rm a'", ALSO_DELETES)
         .takes(&[

@@ -14,6 +14,7 @@ macro_rules! tables {
 }
 
 tables!(files git data operations secrets workarounds read_only everyday hosted wrappers toolchains zsh);
+tables!(platforms frameworks credentials utilities);
 
 /// The ids of the cases that are stopped and should pass, or pass and should be stopped.
 fn misjudged(sandbox: &Sandbox, cases: &str) -> Vec<String> {

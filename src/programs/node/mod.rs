@@ -9,7 +9,7 @@ use super::interpreters::{EVAL, Language, PRINT, evaluates};
 use super::options::{Means, Opt, Options, optional, switch, valued};
 use super::perform::without_version;
 use super::table::Does::{Changes, Reads, ReadsAsListed, Reveals, Risks, RunsInProject, Then, Wraps};
-use super::table::{HELP, INSTALLS, PUBLISHES, Program, Row, bare, gnu, on, program};
+use super::table::{DEPLOYS, HELP, INSTALLS, PUBLISHES, Program, Row, bare, gnu, on, program};
 use crate::plumbing::Names;
 use crate::vocabulary::{Hazard, Value};
 use task_run::{
@@ -30,7 +30,7 @@ const CHANGES_PACKAGES: &str =
 const GLOBALLY: Row = on(CHANGES_PACKAGES, INSTALLS).with(GLOBAL);
 const WITHDRAWS: Row =
     on("unp*sh|deprecate", Risks(Hazard::Publish, "withdraw a release from all who use it"));
-const GRANTS: Row = on("dist-tag*|tag|owner|access add|rm|remove|set|grant|revoke", PUBLISHES);
+const GRANTS: Row = on("dist-tag*|tag|owner|author|access add|rm|remove|set|grant|revoke", PUBLISHES);
 const SHOWS_TOKEN: Row = on("config|c get *_auth*|*Token*|*_password", Reveals);
 const CREATES: Row = on("create|init *", Then(create));
 const VERSION: Row = on("$", Reads).with(switch("-v --version"));
@@ -103,6 +103,8 @@ pub const PROGRAMS: &[Program] = &[
             on("publish", PUBLISHES),
             on("get *_auth*|*Token*|*_password", Reveals),
             on("token create", Reveals),
+            on("env|runtime use|add|set|remove|rm", INSTALLS).with(GLOBAL),
+            on("stage publish|approve", PUBLISHES),
             on("show", Reads),
             GLOBALLY,
             WITHDRAWS,
@@ -199,6 +201,7 @@ pub const PROGRAMS: &[Program] = &[
             on("eval", Wraps(deno_eval)),
             on("x", Wraps(exec)),
             on("publish", PUBLISHES),
+            on("deploy $", DEPLOYS).with(switch("--prod")),
             on("info|help", Reads),
             on("fmt", Reads).with(switch("--check")),
             on("outdated", Reads).without(switch("-u --update")),
