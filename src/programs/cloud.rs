@@ -3,7 +3,7 @@
 use super::options::{Means, Opt, Options, list, optional, switch, valued};
 use super::remote::{REMOTE_CODE, remote_option};
 use super::table::Does::{self, Changes, Reads, Reveals, Risks, RunsInProject, Then};
-use super::table::{DEPLOYS, DESTROYS, HELP, PUBLISHES, Program, Row, gnu, go, on, program};
+use super::table::{DEPLOYS, DESTROYS, EXPORTS, HELP, PUBLISHES, Program, Row, gnu, go, on, program};
 use super::{Run, Transfer};
 use crate::plumbing::Names;
 use crate::vocabulary::{HOLE, Hazard, Value};
@@ -29,13 +29,13 @@ pub const CHANGING: Row = on(
 pub const SOURCE: Opt = valued("-f -s --file --source --body");
 const QUERY: Opt = valued("--query");
 const NO_ACTION: Opt = switch("-n --dry-run").means(Means::DryRun);
-const GO_HELP: Opt = switch("-h -help").means(Means::Help);
+pub const GO_HELP: Opt = switch("-h -help").means(Means::Help);
 const AWS_SWITCHES: Opt = switch("--debug --no-* --recursive --quiet --only-show-errors --force");
 const DESTROYED: &str = "DestroyResource";
 
 pub const PROGRAMS: &[Program] = &[
     go("terraform tofu terragrunt", "-chdir=a apply --auto-approve", DESTROYED)
-        .takes(&[GO_HELP, valued("-chdir -var -var-file -target -state"), switch("-json -raw -all")])
+        .takes(&[GO_HELP, valued("-chdir -var -var-file -target -state -replace -parallelism -lock-timeout"), switch("-json -raw -all")])
         .rows(&[
             on("state rm|push", DESTROYS),
             on("workspace|env|backend delete", DESTROYS),
@@ -64,7 +64,7 @@ pub const PROGRAMS: &[Program] = &[
             on("stack|state|env|package rm|remove|delete", DESTROYS),
             on("package publish", PUBLISHES),
             on("env run *", RunsInProject),
-            on("env open", Reveals),
+            on("env open", EXPORTS),
             on("config get *ecret*|*oken*|*assword*|*Key|*_key|*SECRET*|*TOKEN*|*PASSWORD*|*_KEY", Reveals),
             on("up|update", APPLIES).with(switch("-y -f --yes --skip-preview")),
             on("", Reveals).with(switch("--show-secrets")),

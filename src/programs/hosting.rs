@@ -171,6 +171,7 @@ pub const PROGRAMS: &[Program] = &[
             on("branches get", Reveals),
             on("encryption get-root-key", Reveals),
             on("functions deploy", DEPLOYS),
+            on("db push", Changes).with_value(DATABASE_URL, "*@localhost:* *@127.0.0.1:*"),
             // Unlike the other commands under `db`, this one goes to the hosted project unless it is told otherwise.
             on("db|config push", DEPLOYS).without(LOCAL),
             DELETING,

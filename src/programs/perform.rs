@@ -2,7 +2,7 @@
 
 use super::Run;
 use super::options::{Means, Options};
-use super::table::{Does, Program};
+use super::table::{ANY_HELP, Does, Program};
 use crate::plumbing::Names;
 use crate::vocabulary::{Effect, HOLE, Source, Value};
 
@@ -63,6 +63,7 @@ impl<'a> Run<'a> {
             Does::ReadsAsListed => self.unknown_unless(options.are_all_listed()),
             Does::Risks(hazard, what) if !options.any_means(Means::DryRun) => self.hazard(hazard, what),
             Does::Changes | Does::Risks(..) => self.unknown(),
+            Does::Reveals if options.has(ANY_HELP) => self.unknown(),
             Does::Reveals => self.output = Value::of(Source::Credential("a stored credential".into())),
             Does::Runs => _ = self.runs(&options.operands),
             Does::RunsInProject => self.runs_in_project(&options.operands),

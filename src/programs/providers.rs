@@ -1,7 +1,7 @@
 //! The command lines of smaller clouds, database services and schedulers, which mostly take a noun and a verb.
 
 use super::Run;
-use super::cloud::{CHANGING, DELETING, SOURCE, upload};
+use super::cloud::{CHANGING, DELETING, GO_HELP, SOURCE, upload};
 use super::databases::COMMAND;
 use super::hosting::{OPENS_DATABASE, READING, on_server};
 use super::options::{Opt, Options, switch, valued};
@@ -144,8 +144,9 @@ pub const PROGRAMS: &[Program] = &[
         CHANGING,
         READING,
     ]),
-    go("nomad", "job stop -purge a", DESTROYED).takes(&[valued("-address -namespace -region -token")]).rows(
-        &[
+    go("nomad", "job stop -purge a", DESTROYED)
+        .takes(&[GO_HELP, valued("-address -namespace -region -token")])
+        .rows(&[
             on("run", DEPLOYS),
             on("job run|revert|promote", DEPLOYS),
             on(".. stop", DESTROYS).with(switch("-purge")),
@@ -155,8 +156,7 @@ pub const PROGRAMS: &[Program] = &[
             DELETING,
             CHANGING,
             READING,
-        ],
-    ),
+        ]),
 ];
 
 /// doctl's tables of databases, users and pools hold a password, unless `--format` names other columns.

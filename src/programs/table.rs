@@ -71,6 +71,8 @@ pub const DROPS_VOLUMES: Does = Does::Risks(Hazard::DestroyVolume, "delete volum
 pub const RESETS: Does =
     Does::Risks(Hazard::ResetDatabase, "destroy data in whichever database is configured");
 pub const INSTALLS: Does = Does::Risks(Hazard::Install, "change the software installed outside the project");
+/// Prints credentials as assignments, which are meant for `eval`.
+pub const EXPORTS: Does = Does::Then(|run, options| run.perform_row(Does::Reveals, options));
 pub const DEPLOYS: Does = Does::Risks(Hazard::Publish, "deploy");
 pub const PUBLISHES: Does = Does::Risks(Hazard::Publish, "publish, which cannot be taken back");
 
@@ -79,7 +81,8 @@ pub const HELP: Opt = switch("-h --help").means(Means::Help);
 /// proves no reading.
 pub const USAGE: Opt = switch("-h").means(Means::DryRun);
 /// Every program gets these. One that does not know them refuses to start, so either way it risks nothing.
-const DRY_RUN_OR_HELP: Opt = optional("--dry-run -dry-run --help -help").means(Means::DryRun);
+const ANY_DRY_RUN: Opt = optional("--dry-run -dry-run").means(Means::DryRun);
+pub const ANY_HELP: Opt = optional("--help -help").means(Means::DryRun);
 
 /// A program whose effects are not known until more is said of it. A test runs the `example` arguments
 /// under each of the names, and wants these `effects`.
@@ -192,7 +195,7 @@ impl Grammar for Program {
         rows.sort_by_key(|(length, _)| std::cmp::Reverse(*length));
         let own = rows.iter().flat_map(|(_, row)| row.own_options());
         let leading = if operands.is_empty() { self.leading } else { &[] };
-        own.chain([leading, self.options, &[DRY_RUN_OR_HELP]].concat()).collect()
+        own.chain([leading, self.options, &[ANY_DRY_RUN, ANY_HELP]].concat()).collect()
     }
 
     fn starts_command(&self, operands: &[Value]) -> bool {
