@@ -3,7 +3,7 @@
 use super::Run;
 use super::options::{Means, Opt, Options, switch, valued};
 use super::readers::{output_to_file, stream_output_to_file};
-use super::table::Does::{Changes, Reads, Reveals, RunsInProject, Then};
+use super::table::Does::{Changes, PrintsSettings, Reads, Reveals, RunsInProject, Then};
 use super::table::{DESTROYS, EXPORTS, HELP, Program, Row, gnu, go, on, program};
 use crate::plumbing::Names;
 use crate::vocabulary::{Source, Value};
@@ -146,6 +146,8 @@ pub const PROGRAMS: &[Program] = &[
             on("login", Reveals).with(switch("-s --stdout")),
             on("remove|rm", DESTROYS).without(switch("-s --sessions-only")),
         ]),
+    program("pm2", "jlist", "show a process's settings")
+        .rows(&[on("env|jlist|prettylist", PrintsSettings("a process's settings"))]),
     program("envchain", "a rm b", WRAPPED).rows(&[on("", DESTROYS).with(switch("--unset")), on("*", RunsInProject)]),
     program("summon envconsul", "-- rm b", WRAPPED).does(RunsInProject),
     program("security", "find-generic-password -s a -w", SHOWN).rows(&[

@@ -36,6 +36,7 @@ mod remote;
 mod run;
 mod scaffolders;
 mod sed;
+mod servers;
 mod services;
 mod spellings;
 mod sql;
@@ -47,7 +48,7 @@ mod wrappers;
 
 use crate::vocabulary::{Effect, Source, Value};
 pub use credentials::names_a_secret;
-pub use dotenv::assigned_in;
+pub use dotenv::{assigned_in, names_a_plain_setting};
 pub use grep::search;
 pub use inline::{Committed, read_code};
 pub use interpreters::Language;
@@ -72,7 +73,7 @@ impl Hosts {
 }
 
 /// The families that agents use most come first.
-pub const FAMILIES: [&[Program]; 31] = [
+pub const FAMILIES: [&[Program]; 32] = [
     git::PROGRAMS,
     grep::PROGRAMS,
     printers::PROGRAMS,
@@ -91,6 +92,7 @@ pub const FAMILIES: [&[Program]; 31] = [
     editors::PROGRAMS,
     archives::PROGRAMS,
     http::PROGRAMS,
+    servers::PROGRAMS,
     remote::PROGRAMS,
     containers::PROGRAMS,
     databases::PROGRAMS,

@@ -65,6 +65,10 @@ impl<'a> Run<'a> {
             Does::Changes | Does::Risks(..) => self.unknown(),
             Does::Reveals if options.has(ANY_HELP) => self.unknown(),
             Does::Reveals => self.output = Value::of(Source::Credential("a stored credential".into())),
+            Does::PrintsSettings(what) => {
+                self.perform_row(Does::Reads, options);
+                self.output.add_sources(&[Source::Settings(what)]);
+            }
             Does::Runs => _ = self.runs(&options.operands),
             Does::RunsInProject => self.runs_in_project(&options.operands),
             Does::Then(describe) | Does::Wraps(describe) => describe(self, options),
