@@ -3,7 +3,7 @@
 use super::options::{Means, Opt, Options, list, optional, switch, valued};
 use super::remote::{REMOTE_CODE, remote_option};
 use super::table::Does::{self, Changes, PrintsSettings, Reads, Reveals, Risks, RunsInProject, Then};
-use super::table::{DEPLOYS, DESTROYS, EXPORTS, HELP, PUBLISHES, Program, Row, gnu, go, on, program};
+use super::table::{DEPLOYS, DESTROYS, HELP, PUBLISHES, Program, Row, gnu, go, on, program};
 use super::{Run, Transfer};
 use crate::plumbing::Names;
 use crate::vocabulary::{HOLE, Hazard, Value};
@@ -69,7 +69,7 @@ pub const PROGRAMS: &[Program] = &[
             on("stack|state|env|package rm|remove|delete", DESTROYS),
             on("package publish", PUBLISHES),
             on("env run *", RunsInProject),
-            on("env open", EXPORTS),
+            on("env open", Reveals),
             on("config get *ecret*|*oken*|*assword*|*Key|*_key|*SECRET*|*TOKEN*|*PASSWORD*|*_KEY", Reveals),
             on("up|update", APPLIES).with(switch("-y -f --yes --skip-preview")),
             on("", Reveals).with(switch("--show-secrets")),

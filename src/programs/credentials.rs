@@ -4,7 +4,7 @@ use super::Run;
 use super::options::{Means, Opt, Options, switch, valued};
 use super::readers::{output_to_file, stream_output_to_file};
 use super::table::Does::{Changes, PrintsSettings, Reads, Reveals, RunsInProject, Then};
-use super::table::{DESTROYS, EXPORTS, HELP, Program, Row, gnu, go, on, program};
+use super::table::{DESTROYS, HELP, Program, Row, gnu, go, on, program};
 use crate::plumbing::Names;
 use crate::vocabulary::{Source, Value};
 
@@ -107,8 +107,7 @@ pub const PROGRAMS: &[Program] = &[
     program("bw bws lpass rbw teller berglas", "get a", SHOWN).takes(&[HELP]).rows(&[
         on("run|exec", RunsInProject),
         on("get|show|export|access", Reveals).unless_saved_by(OUTPUT).without(CLIPBOARD),
-        on("code|totp|history", Reveals).without(CLIPBOARD),
-        on("env|sh", EXPORTS),
+        on("code|totp|history|env|sh", Reveals).without(CLIPBOARD),
         on("unlock|login", Reveals).with(switch("--raw")),
         on("secret get|list", Reveals),
         on("list items", Reveals),

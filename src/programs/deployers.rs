@@ -5,7 +5,7 @@ use super::hosting::{READING, RUNS_REMOTELY};
 use super::options::{Means, Opt, switch, valued};
 use super::remote::{REMOTE_CODE, remote_option};
 use super::table::Does::{Changes, Reads, Reveals, RunsInProject, Then};
-use super::table::{DEPLOYS, DESTROYS, EXPORTS, HELP, PUBLISHES, Program, on, program};
+use super::table::{DEPLOYS, DESTROYS, HELP, PUBLISHES, Program, on, program};
 
 const USUAL: &[Opt] =
     &[HELP, valued("--profile --stage --region --app --context --config --project --token")];
@@ -108,8 +108,7 @@ pub const PROGRAMS: &[Program] = &[
     program("azd", "-e a up", DEPLOYED).takes(&[HELP, valued("-e -C --environment --cwd")]).rows(&[
         on("up|deploy|publish|provision", DEPLOYS).takes(&[switch("--preview").means(Means::DryRun)]),
         on("down", DESTROYS),
-        on("env get-values", EXPORTS),
-        on("env get-value", Reveals),
+        on("env get-values|get-value", Reveals),
         on("auth token", Reveals),
         on("show", Reveals).with(switch("--show-secrets")),
         on("env remove", Changes),

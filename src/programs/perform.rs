@@ -28,7 +28,7 @@ impl Program {
             // An option that is not known may leave files out of a copy, or their contents.
             reading.is_ambiguous |= (!options.are_all_listed() || options.any_means(Means::DryRun))
                 && reading.effects.iter().any(|effect| matches!(effect, Effect::Copy { .. }));
-            if !self.rows.is_empty() && reading.nested.is_empty() && !matches!(does, Does::Reveals) {
+            if !self.rows.is_empty() && reading.nested.is_empty() {
                 reading.note_shell_setup();
             }
             if index == 0 { *run = reading } else { run.add_reading(reading) }

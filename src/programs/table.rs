@@ -73,8 +73,6 @@ pub const DROPS_VOLUMES: Does = Does::Risks(Hazard::DestroyVolume, "delete volum
 pub const RESETS: Does =
     Does::Risks(Hazard::ResetDatabase, "destroy data in whichever database is configured");
 pub const INSTALLS: Does = Does::Risks(Hazard::Install, "change the software installed outside the project");
-/// Prints credentials as assignments, which are meant for `eval`.
-pub const EXPORTS: Does = Does::Then(|run, options| run.perform_row(Does::Reveals, options));
 pub const DEPLOYS: Does = Does::Risks(Hazard::Publish, "deploy");
 pub const PUBLISHES: Does = Does::Risks(Hazard::Publish, "publish, which cannot be taken back");
 

@@ -126,7 +126,9 @@ impl Tracer<'_> {
             return Ok(self.scope.clone());
         }
         let is_file = |source: &Source| matches!(source, Source::File(_));
-        let is_setup = source.sources == [Source::ShellSetup];
+        // What sets a shell up may hold credentials, as the output of `azd env get-values` does.
+        let is_setup = source.sources.contains(&Source::ShellSetup)
+            && source.sources.iter().all(|it| matches!(it, Source::ShellSetup | Source::Credential(_)));
         let is_disguised =
             source.sources.contains(&Source::Download) || source.sources.contains(&Source::Decoded);
         self.record(step, Effect::Unknown)?;
