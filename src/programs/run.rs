@@ -445,7 +445,7 @@ impl<'a> Run<'a> {
     pub fn note_shell_setup(&mut self) {
         const WORDS: Names = Names(
             "init env vars shellenv hook shell.*hook activate completion* *-completion --*completion* \
-            *-env export shell-init shell-setup --bash --zsh --sh",
+            *-env export export-credentials shell-init shell-setup --bash --zsh --sh",
         );
         let always =
             Names("ssh-agent dircolors lesspipe* keychain path_helper thefuck register-python-argcomplete")
