@@ -9,6 +9,7 @@ mod connection;
 mod containers;
 mod credentials;
 mod databases;
+mod deployers;
 mod dotenv;
 mod editors;
 mod environments;
@@ -35,6 +36,7 @@ mod perform;
 mod printers;
 pub mod production;
 mod prompts;
+mod providers;
 mod publishers;
 mod readers;
 mod remote;
@@ -79,7 +81,7 @@ impl Hosts {
 }
 
 /// The families that agents use most come first.
-pub const FAMILIES: [&[Program]; 33] = [
+pub const FAMILIES: [&[Program]; 35] = [
     git::PROGRAMS,
     grep::PROGRAMS,
     printers::PROGRAMS,
@@ -107,6 +109,8 @@ pub const FAMILIES: [&[Program]; 33] = [
     scaffolders::PROGRAMS,
     cloud::PROGRAMS,
     hosting::PROGRAMS,
+    deployers::PROGRAMS,
+    providers::PROGRAMS,
     credentials::PROGRAMS,
     system::PROGRAMS,
     inspectors::PROGRAMS,

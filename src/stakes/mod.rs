@@ -78,7 +78,7 @@ impl Stakes<'_> {
     }
 
     /// The files that the call's earlier steps would stage in a checkout.
-    pub fn to_be_staged(&self, repository: &Repository) -> Known<BTreeSet<PathBuf>> {
+    pub fn files_to_stage(&self, repository: &Repository) -> Known<BTreeSet<PathBuf>> {
         let ignoring = self.past.ignoring();
         let is_newly_ignored =
             |file: &Path| ignoring.added.iter().any(|(folder, line)| is_ignored_by(line, folder, file));
