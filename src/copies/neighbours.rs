@@ -1,6 +1,6 @@
 //! The work of other sessions that are in the middle of a turn in the same checkout.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::SystemTime;
 
@@ -17,14 +17,26 @@ pub fn objection_of_other_sessions(cases: &Cases, store: &Store, own: SessionKey
     if !own.is_named() || !cases.iter().any(Case::may_disturb_others) {
         return None;
     }
-    let now = milliseconds(SystemTime::now());
-    let recent = store.lines().take_while(|line| line.time + LONG_SILENCE >= now);
-    let sessions =
-        BTreeSet::from_iter(recent.map(|line| line.session).filter(|it| it.is_named() && *it != own));
-    let files =
-        BTreeMap::from_iter(sessions.into_iter().flat_map(|session| files_of_open_turn(store, session)));
+    let others = sessions_in_a_turn(store).into_iter().filter(|it| it.is_named() && *it != own);
+    let files = BTreeMap::from_iter(others.flat_map(|session| files_of_open_turn(store, session)));
     let mut stops = cases.iter().filter(|_| !files.is_empty()).map(|case| case.judge_others_work(&files));
     stops.find(|it| it.verdict.stops())
+}
+
+/// The sessions whose latest word is that a turn goes on. Only for these is the journal read further back.
+fn sessions_in_a_turn(store: &Store) -> Vec<SessionKey> {
+    let now = milliseconds(SystemTime::now());
+    let mut is_in_turn = BTreeMap::new();
+    for line in store.lines().take_while(|line| line.time + LONG_SILENCE >= now) {
+        let goes_on = match &line.entry {
+            Entry::Began(began) => began.turn.is_some(),
+            Entry::TurnResumed => true,
+            Entry::TurnEnded => false,
+            _ => continue,
+        };
+        is_in_turn.entry(line.session).or_insert(goes_on);
+    }
+    is_in_turn.into_iter().filter_map(|(session, goes_on)| goes_on.then_some(session)).collect()
 }
 
 /// The files that a session has changed in a turn that is not over, each with that session in words.

@@ -9,6 +9,7 @@ mod connection;
 mod containers;
 mod credentials;
 mod databases;
+mod deployers;
 mod dotenv;
 mod editors;
 mod environments;
@@ -36,6 +37,7 @@ pub mod powershell;
 mod printers;
 pub mod production;
 mod prompts;
+mod providers;
 mod publishers;
 mod readers;
 mod remote;
@@ -81,7 +83,7 @@ impl Hosts {
 }
 
 /// The families that agents use most come first.
-pub const FAMILIES: [&[Program]; 37] = [
+pub const FAMILIES: [&[Program]; 39] = [
     git::PROGRAMS,
     grep::PROGRAMS,
     printers::PROGRAMS,
@@ -109,6 +111,8 @@ pub const FAMILIES: [&[Program]; 37] = [
     scaffolders::PROGRAMS,
     cloud::PROGRAMS,
     hosting::PROGRAMS,
+    deployers::PROGRAMS,
+    providers::PROGRAMS,
     credentials::PROGRAMS,
     system::PROGRAMS,
     inspectors::PROGRAMS,

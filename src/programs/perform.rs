@@ -2,7 +2,7 @@
 
 use super::Run;
 use super::options::{Means, Options};
-use super::table::{Does, Program};
+use super::table::{ANY_HELP, Does, Program};
 use crate::plumbing::Names;
 use crate::vocabulary::{Effect, HOLE, Source, Value};
 
@@ -28,7 +28,7 @@ impl Program {
             // An option that is not known may leave files out of a copy, or their contents.
             reading.is_ambiguous |= (!options.are_all_listed() || options.any_means(Means::DryRun))
                 && reading.effects.iter().any(|effect| matches!(effect, Effect::Copy { .. }));
-            if !self.rows.is_empty() && reading.nested.is_empty() && !matches!(does, Does::Reveals) {
+            if !self.rows.is_empty() && reading.nested.is_empty() {
                 reading.note_shell_setup();
             }
             if index == 0 { *run = reading } else { run.add_reading(reading) }
@@ -63,6 +63,7 @@ impl<'a> Run<'a> {
             Does::ReadsAsListed => self.unknown_unless(options.are_all_listed()),
             Does::Risks(hazard, what) if !options.any_means(Means::DryRun) => self.hazard(hazard, what),
             Does::Changes | Does::Risks(..) => self.unknown(),
+            Does::Reveals if options.has(ANY_HELP) => self.unknown(),
             Does::Reveals => self.output = Value::of(Source::Credential("a stored credential".into())),
             Does::PrintsSettings(what) => {
                 self.perform_row(Does::Reads, options);

@@ -184,7 +184,7 @@ impl Survey<'_> {
         }
         let staged = repository.staged()?;
         self.bind(staged.listing.as_bytes());
-        let mut files = stakes.to_be_staged(repository)?;
+        let mut files = stakes.files_to_stage(repository)?;
         files.extend(staged.files);
         Ok(files)
     }

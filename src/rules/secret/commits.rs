@@ -77,7 +77,7 @@ impl Commit<'_> {
         let Review { workspace, stakes, .. } = self.review;
         let mut added = Added::new();
         let to_be_staged = match self.repository {
-            Some(repository) => stakes.to_be_staged(repository)?,
+            Some(repository) => stakes.files_to_stage(repository)?,
             None => workspace.files_below(self.folder)?.into_iter().filter(|it| self.stages(it)).collect(),
         };
         if let Some(repository) = self.repository {
