@@ -10,7 +10,7 @@ try {
     & (Join-Path $source 'install.ps1') -Prefix $scratch -NoRegister | Out-Host
     if ($LASTEXITCODE -ne 0) { exit $LASTEXITCODE }
     $contents = Rename-Item -LiteralPath (Join-Path $scratch 'bin') $name -PassThru
-    'install.ps1', 'README.md', 'LICENSE', 'docs' | ForEach-Object {
+    'install.ps1', 'README.md', 'CHANGELOG.md', 'LICENSE', 'docs' | ForEach-Object {
         Copy-Item -LiteralPath (Join-Path $source $_) $contents -Recurse
     }
     Compress-Archive -LiteralPath $contents -DestinationPath $archive -Force
