@@ -135,6 +135,10 @@ impl Tracer<'_> {
             }
             _ if Names("cd.. cd\\ cd~").has(&name) => self.change_folder("cd", &[name[2..].into()]),
             _ if name.len() == 2 && name.ends_with(':') => self.change_folder("cd", &[name.into()]),
+            // After `||` these are no keywords. No such command is found, and the code goes on.
+            _ if Names("exit return break continue throw").has(&name) => {
+                self.step(&invocation.words()).map(|_| self.scope.clone())
+            }
             _ if name.ends_with(".ps1") => self.ps_script(invocation),
             _ => self.ps_program(invocation),
         }
