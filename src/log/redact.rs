@@ -186,7 +186,7 @@ mod tests {
             ("sshpass -p 'a b' ssh h", "sshpass -p '#' ssh h"),
             ("aws configure set aws_secret_access_key a/b", "aws configure set aws_secret_access_key #"),
             ("psql -c \"ALTER USER a PASSWORD 'b c'\"", "psql -c \"ALTER USER a PASSWORD '#'\""),
-            ("git push https://ghp_abcdefghijklmnopqrst@h/r", "git push https://#@h/r"),
+            ("git push https://token@h/r", "git push https://#@h/r"),
             ("echo Zx81Kq72LmN0pQ4rS5tU6vW7 | login", "echo # | login"),
             ("cat > a.txt <<EOF\nprivate\nEOF", "cat > a.txt <<EOF …"),
             ("curl -H 'authorization: Token abc' -su me:abc x", "curl -H 'authorization: Token #' -su # x"),

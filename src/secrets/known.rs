@@ -51,7 +51,7 @@ pub fn in_file(file: &Path, worth: &Worth) -> Vec<Rc<Secret>> {
     let Some(text) = text::read_lossy(file).ok().filter(|text| text.len() <= MAX_FILE) else {
         return Vec::new();
     };
-    if worth.is_marked_not_secret(file) || text.contains('\0') {
+    if worth.is_marked_not_secret(file) {
         return Vec::new();
     }
     let origin = Origin::File(PathBuf::from(file), worth.workspace.shown(file));

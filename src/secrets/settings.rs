@@ -75,7 +75,7 @@ impl<'t> Reader<'t> {
         };
         let (value, length) = in_quotes.unwrap_or_else(|| bare(rest, unquoted.is_some(), is_colon));
         self.at = text.len() - rest.len() + length;
-        Some(Setting { name, value, lead: lead.rsplit('\n').next().unwrap_or_default(), is_sensitive: false })
+        Some(Setting { name, value, lead: lead.rsplit(['\n', '\r']).next().unwrap_or_default(), is_sensitive: false })
     }
 
     /// Nothing for a setting that only says what the next ones are about.
@@ -133,7 +133,7 @@ fn unescaped(value: &str) -> Cow<'_, str> {
 fn bare(text: &str, is_json: bool, follows_colon: bool) -> (Cow<'_, str>, usize) {
     let opens_object =
         text.starts_with(['{', '[']) && (follows_colon || text[1..].starts_with(['"', '\r', '\n', ' ']));
-    let ends: &[char] = if is_json { &['\n', ',', '}', ']'] } else { &['\n'] };
+    let ends: &[char] = if is_json { &['\n', '\r', ',', '}', ']'] } else { &['\n', '\r', '\0'] };
     let line = if opens_object { "" } else { text.split(ends).next().unwrap_or_default() };
     let value = line.split(" #").next().unwrap_or_default().trim();
     (value.trim_start_matches(QUOTES).into(), line.len())

@@ -21,7 +21,7 @@ const STAND_INS: Names = Names(
     replace insert here placeholder todo redacted secret supersecret password passwd pass token key api default \
     insecure postgres root admin user none null undefined",
 );
-/// These may stand anywhere in a placeholder, as in `ghp_xxxxxxxx` and `AKIAIOSFODNN7EXAMPLE`.
+/// These may stand anywhere in a placeholder, as in `ghp_1234567890` and `AKIA…EXAMPLE`.
 const IN_PLACEHOLDERS: &str =
     "example redacted placeholder changeme notreal 123456 654321 abcdefg qwerty ...";
 /// The values of these names are random, and meant to be seen.

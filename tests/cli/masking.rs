@@ -64,6 +64,7 @@ fn values_come_from_each_kind_of_secret_file() {
     for (file, text, name) in [
         (".env", "export API_TOKEN='%' # ours\r\n", "API_TOKEN"),
         (".env.local", "\u{feff}SMTP_LOGIN=%\n", "SMTP_LOGIN"),
+        (".env", "# Settings\0\rPORT=1\rAPI_TOKEN=%\rDEBUG=1\r", "API_TOKEN"),
         (".env", "# OLD_SECRET=%\n", "OLD_SECRET"),
         ("apps/api/.env", "DATABASE_URL=postgres://shop:%@db/shop\n", "DATABASE_URL"),
         (".env", "HOOK=https://chat.example.com/hooks/%\n", "HOOK"),
