@@ -15,12 +15,14 @@ use super::{Recorder, named, project_of};
 use crate::plumbing::deadline::Stage;
 use crate::store::{
     Aftermath, Author, Began, Change, Changes, Ended, Ending, Entry, Name, OpenSnapshot, PathState, Record,
-    Role, Running, SessionKey,
+    Role, Running, SessionKey, is_since,
 };
 
 /// Changes that have not been stored yet.
 #[derive(Default)]
 struct Found {
+    /// The changes are a call's, and were not made between two calls.
+    is_of_call: bool,
     files: Vec<Change>,
     repositories: Vec<(usize, FoundInRepository)>,
 }
@@ -34,19 +36,25 @@ fn is_in(snapshot: &OpenSnapshot, path: &Path) -> bool {
 
 impl Found {
     fn add(&mut self, place: usize, comparison: &Comparison, keeper: &mut Keeper) -> io::Result<()> {
-        if comparison.before.snapshot != comparison.after.snapshot {
+        let workspace = keeper.worth.workspace;
+        let has_lost_objects = || {
+            let repository = workspace.open(&comparison.after.root);
+            repository.has_removed_objects(&|date| is_since(date, comparison.since))
+                && repository.lacks_objects()
+        };
+        let is_incomplete = self.is_of_call && comparison.after.snapshot.git.is_some() && has_lost_objects();
+        if is_incomplete || comparison.before.snapshot != comparison.after.snapshot {
             comparison.files(keeper, &mut self.files)?;
-            self.repositories
-                .extend(FoundInRepository::between(comparison, keeper.worth.workspace).map(|it| (place, it)));
+            let found = FoundInRepository::between(comparison, is_incomplete, workspace);
+            self.repositories.extend(found.map(|it| (place, it)));
         }
         Ok(())
     }
 
     fn take_out(&mut self, others: &OtherCalls, places: &[&OpenSnapshot], keeper: &mut Keeper) {
-        let (store, own) = (
-            keeper.store,
-            BTreeSet::from_iter(self.files.iter().filter(|it| it.is_by_name).map(|it| it.path.0.clone())),
-        );
+        let store = keeper.store;
+        let own =
+            BTreeSet::from_iter(self.files.iter().filter(|it| it.is_by_name).map(|it| it.path.0.clone()));
         let is_watched = |path: &Path| own.contains(path) || places.iter().any(|place| is_in(place, path));
         let mut look =
             |path: &Path, earlier: &PathState| match (places.iter().find_map(|it| it.file(path)), earlier) {
@@ -94,7 +102,7 @@ impl Recorder<'_> {
             .iter()
             .map(|(before, after)| Comparison::new(before, &after.snapshot, record.began_at, &keeper));
         let comparisons = comparisons.collect::<io::Result<Vec<_>>>()?;
-        let mut found = Found::default();
+        let mut found = Found { is_of_call: true, ..Found::default() };
         for (place, comparison) in comparisons.iter().enumerate() {
             found.add(place, comparison, &mut keeper)?;
         }
@@ -139,14 +147,16 @@ impl Recorder<'_> {
         line: u64,
         keeper: &mut Keeper,
     ) -> io::Result<()> {
-        let (store, mut all) = (self.store, Found::default());
+        let store = self.store;
+        let mut all = Found::default();
         let latest = |it: &Taken| {
             it.latest
                 .as_ref()
                 .and_then(|file| file.latest.clone())
                 .or_else(|| store.latest(&it.snapshot.root))
         };
-        let (mut comparisons, mut since) = (Vec::new(), u64::MAX);
+        let mut comparisons = Vec::new();
+        let mut since = u64::MAX;
         for (place, latest) in taken.iter().filter_map(|it| Some((it, latest(it)?))) {
             let mut found = Found::default();
             if place.previous.snapshot != place.snapshot.snapshot && !place.previous.snapshot.is_empty() {
@@ -210,11 +220,12 @@ impl Recorder<'_> {
     /// Works out what became of each old version and of each old commit, and stores the lists.
     fn assess(
         &self,
-        Found { mut files, mut repositories }: Found,
+        Found { mut files, mut repositories, .. }: Found,
         comparisons: &[Comparison],
         call: (&Began, u64),
     ) -> io::Result<Changes> {
-        let (store, workspace) = (self.store, self.worth.workspace);
+        let store = self.store;
+        let workspace = self.worth.workspace;
         let rest =
             Vec::from_iter(comparisons.iter().flat_map(|comparison| comparison.rest_of_databases(&files)));
         files.extend(rest);

@@ -53,7 +53,7 @@ impl RepositoryChange {
             let verb = match damage {
                 RepositoryDamage::Removed => "removed",
                 RepositoryDamage::Replaced => "replaced",
-                RepositoryDamage::Broken => "damaged",
+                RepositoryDamage::Broken | RepositoryDamage::Incomplete => "damaged",
                 RepositoryDamage::Pruned => {
                     return vec![format!("dropped commits, and pruned them from {dot_git}")];
                 }
@@ -117,7 +117,8 @@ pub fn notice(
         Loss::Commits(change) => commits.push(change),
     });
 
-    let (call, kept) = (text::line(&record.began.call, 80), files.remove(&None));
+    let call = text::line(&record.began.call, 80);
+    let kept = files.remove(&None);
     let mut lines = Vec::from_iter(
         kept.iter().map(|it| format!("`{call}` {}, which git does not have.", clauses(it, workspace))),
     );

@@ -31,14 +31,15 @@ fn only_in(list: &[Stash], other: &[Stash]) -> Vec<(usize, Stash)> {
 }
 
 impl FoundInRepository {
-    /// Nothing if the place was no checkout before.
-    pub fn between(comparison: &Comparison, workspace: &Workspace) -> Option<Self> {
+    /// Nothing if the place was no checkout before. It `is_incomplete` if it has lost some of its objects.
+    pub fn between(comparison: &Comparison, is_incomplete: bool, workspace: &Workspace) -> Option<Self> {
         let Comparison { before, after, .. } = comparison;
-        let (old, new) = (before.snapshot.git.as_ref()?, after.snapshot.git.as_ref());
-        if Some(old) == new {
+        let old = before.snapshot.git.as_ref()?;
+        let new = after.snapshot.git.as_ref();
+        if Some(old) == new && !is_incomplete {
             return None;
         }
-        let is_same_history = new.is_some_and(|new| new.history == old.history);
+        let is_same_history = !is_incomplete && new.is_some_and(|new| new.history == old.history);
         let [old_history, new_history] =
             [before, after].map(|it| (!is_same_history).then(|| it.history()).flatten());
         let repository = workspace.open(&after.root);
@@ -74,6 +75,7 @@ impl FoundInRepository {
             }
             _ => None,
         };
+        let damage = damage.or(is_incomplete.then_some(RepositoryDamage::Incomplete));
         if new.is_none() && damage.is_none() {
             return None;
         }
@@ -154,7 +156,8 @@ impl FoundInRepository {
         if let (true, Some(old), Some(new)) =
             (has_lost_version && has_new_tips, comparison.before.history(), comparison.after.history())
         {
-            let (old_tips, new_tips) = (tips(&old.refs, &change.before.head), tips(&new.refs, &after.head));
+            let old_tips = tips(&old.refs, &change.before.head);
+            let new_tips = tips(&new.refs, &after.head);
             let second = (since / 1_000).saturating_sub(1);
             self.committed =
                 repository.files_in_new_commits(&old_tips, &new_tips, second).unwrap_or_default();

@@ -46,7 +46,8 @@ fn tips(git: &GitState, history: &History) -> BTreeSet<String> {
 
 /// If it was made anew, gives where the old one would have been put.
 fn repair_one(change: &RepositoryChange, store: &Store, workspace: &Workspace) -> Result<Option<PathBuf>> {
-    let (repository, git) = (workspace.open(&change.root), &change.before);
+    let repository = workspace.open(&change.root);
+    let git = &change.before;
     if change.damage.is_none() {
         let moved = change.refs.iter().filter_map(|it| it.before.clone());
         let stashes = change.dropped_stashes.iter().map(|it| it.stash.id.clone());
@@ -62,7 +63,8 @@ fn repair_one(change: &RepositoryChange, store: &Store, workspace: &Workspace) -
         return Ok(None);
     }
     let history = store.history(git).context("its copy is not in the store any more")?;
-    let (dot_git, tips) = (change.root.join(".git"), tips(git, &history));
+    let dot_git = change.root.join(".git");
+    let tips = tips(git, &history);
     let staged = || stage_as_before(&repository, git, store);
     if let Some(shared) =
         history.shared_store.as_ref().filter(|shared| shared.join("HEAD").exists() && !repository.works())
@@ -76,6 +78,14 @@ fn repair_one(change: &RepositoryChange, store: &Store, workspace: &Workspace) -
     if is_its_own && !repository.works() && repository.refs().is_ok() && repository.has_whole_commits(&tips) {
         repository.reset_index(repository.head().ok().and_then(|head| head.commit).as_deref())?;
         staged()?;
+    }
+    let may_be_filled = match change.damage {
+        Some(RepositoryDamage::Incomplete) => is_its_own,
+        Some(RepositoryDamage::Replaced) => false,
+        _ => repository.works(),
+    };
+    if may_be_filled && repository.lacks_objects() {
+        add_missing_objects(&repository, git, &history, store)?;
     }
     if repository.works() {
         let has_remotes = repository.has_remotes();
@@ -106,6 +116,28 @@ fn repair_one(change: &RepositoryChange, store: &Store, workspace: &Workspace) -
     let aside = dot_git.join("ruined");
     has_ruin.then(|| fs::rename(&ruin, &aside)).transpose()?;
     Ok(Some(aside))
+}
+
+/// Takes what a repository lacks from the packs, then from its remotes, and then from the staged files.
+fn add_missing_objects(
+    repository: &Repository,
+    git: &GitState,
+    history: &History,
+    store: &Store,
+) -> Result<()> {
+    for pack in &history.packs {
+        // Whether the commits are whole is checked afterwards.
+        let _ = store.open(*pack).map(|mut pack| repository.add_pack(&mut pack));
+    }
+    if repository.lacks_objects() && repository.has_remotes() {
+        let _ = repository.fetch_again();
+    }
+    let commit = repository.head().ok().and_then(|head| head.commit);
+    if repository.lacks_objects() && repository.has_whole_commits(&commit.iter().cloned().collect()) {
+        repository.reset_index(commit.as_deref())?;
+        stage_as_before(repository, git, store)?;
+    }
+    Ok(())
 }
 
 fn write_config(dot_git: &Path, history: &History, store: &Store) -> Result<()> {
@@ -170,7 +202,8 @@ fn make_anew(repository: &Repository, git: &GitState, history: &History, store: 
 
 /// Git adds a worktree only in an empty folder, so it is added beside the files and its `.git` moved over.
 fn add_worktree(repository: &Repository, shared: &Path, git: &GitState, workspace: &Workspace) -> Result<()> {
-    let (root, commit) = (&repository.root, git.head.commit.as_deref().context("it had no commit")?);
+    let root = &repository.root;
+    let commit = git.head.commit.as_deref().context("it had no commit")?;
     let (parent, name) = root.parent().zip(root.file_name()).context("it has no name")?;
     fs::create_dir_all(root)?;
     let beside = tempfile::Builder::new().prefix(".sekisho-").tempdir_in(parent)?;
@@ -187,7 +220,8 @@ fn add_worktree(repository: &Repository, shared: &Path, git: &GitState, workspac
 }
 
 fn stage_as_before(repository: &Repository, git: &GitState, store: &Store) -> Result<()> {
-    let (mut changes, mut staged) = (Vec::new(), Vec::new());
+    let mut changes = Vec::new();
+    let mut staged = Vec::new();
     for tracked in store.get_list(&git.tracked)? {
         let path = Name(repository.root.join(&*tracked.path));
         staged.extend(tracked.only_staged.and_then(|it| it.content()).map(|content| (path.clone(), content)));

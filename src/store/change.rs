@@ -95,6 +95,8 @@ pub enum RepositoryDamage {
     Broken,
     /// The commit that was checked out is gone from git's objects, as after a rebase and `git gc --prune=now`.
     Pruned,
+    /// Git works, and some of its objects are missing.
+    Incomplete,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -217,7 +219,7 @@ impl RepositoryChange {
 impl RepositoryDamage {
     /// If so, the change says where each ref was moved.
     pub fn leaves_git_working(self) -> bool {
-        matches!(self, Self::Replaced | Self::Pruned)
+        matches!(self, Self::Replaced | Self::Pruned | Self::Incomplete)
     }
 }
 

@@ -7,6 +7,7 @@ mod filters;
 mod git;
 mod history;
 mod names;
+mod objects;
 mod outgoing;
 mod output;
 mod output_names;
@@ -222,7 +223,9 @@ impl<'a> Workspace<'a> {
         if !self.has_facts || !path.is_absolute() {
             return tidy(path);
         }
-        let (mut real, mut rest, mut links) = (PathBuf::new(), path.to_path_buf(), 0);
+        let mut real = PathBuf::new();
+        let mut rest = path.to_path_buf();
+        let mut links = 0;
         'links: loop {
             let mut components = rest.components();
             while let Some(component) = components.next() {

@@ -78,7 +78,9 @@ impl Repository {
     pub fn set_stashes(&self, now: &[Stash], wanted: &[Stash]) -> Result<()> {
         let shared =
             now.iter().rev().zip(wanted.iter().rev()).take_while(|(now, wanted)| now.id == wanted.id).count();
-        (shared..now.len()).try_for_each(|_| self.change(&["stash", "drop", "-q"]))?;
+        // `git stash drop` would refuse a stash whose commits are damaged.
+        let drop_latest = ["reflog", "delete", "--updateref", "--rewrite", "refs/stash@{0}"];
+        (shared..now.len()).try_for_each(|_| self.change(&drop_latest))?;
         // After `git reflog expire`, the list is empty and its ref is still there. Git would not list that id again.
         if shared == 0 {
             self.change(&["update-ref", "-d", "refs/stash"])?;
@@ -94,7 +96,8 @@ impl Repository {
     fn index_info<'a>(&self, entries: impl Iterator<Item = (&'a Path, &'a IndexEntry)>) -> Result<Vec<u8>> {
         let is_sha256 = self.look_up(&["config", "extensions.objectformat"]) == Ok(Some("sha256".into()));
         let no_blob = Blob { mode: 0, id: "0".repeat(if is_sha256 { 64 } else { SHA1_LENGTH }) };
-        let (mut removals, mut additions) = (Vec::new(), Vec::new());
+        let mut removals = Vec::new();
+        let mut additions = Vec::new();
         for (path, entry) in entries {
             let name = system::bytes_for_git(path.strip_prefix(&self.root)?);
             let line = |stage, blob: &Blob| {
@@ -194,9 +197,19 @@ impl Repository {
 
     /// Fetches every remote. Unlike all other commands, it gets the person's environment, for their keys.
     pub fn fetch(&self) -> Result<()> {
+        self.fetch_with(&[])
+    }
+
+    /// The same, with the objects that git believes it has already.
+    pub fn fetch_again(&self) -> Result<()> {
+        self.fetch_with(&["--refetch"])
+    }
+
+    fn fetch_with(&self, options: &[&str]) -> Result<()> {
         let mut git = Command::new("git");
         git.arg("-C").arg(&self.root).args(["-c", "core.hooksPath=/dev/null", "-c", "gc.auto=0"]);
         git.args(["fetch", "--all", "-q", "--no-recurse-submodules"])
+            .args(options)
             .stdout(Stdio::piped())
             .stderr(Stdio::piped());
         git.env_remove("GIT_DIR").env_remove("GIT_WORK_TREE");

@@ -5,7 +5,7 @@ use std::fs;
 use fastrand::Rng;
 
 use crate::damage::{pause, tree};
-use crate::sandbox::Sandbox;
+use crate::sandbox::{Sandbox, finish};
 use crate::undo_property::{act, repository};
 
 const COLLECT: &str = "reflog expire --expire=now --all; gc -q --prune=now";
@@ -90,6 +90,19 @@ fn a_removed_checkout_comes_back_with_what_its_remote_has_fetched_again() {
 }
 
 #[test]
+fn the_loss_of_one_old_object_is_told_of_though_git_still_works() {
+    let sandbox = with_unpushed_work();
+    let commit = sandbox.git_says("rev-parse main~1");
+    pause();
+    let notice =
+        sandbox.notice("make", || sandbox.remove(&format!(".git/objects/{}/{}", &commit[..2], &commit[2..])));
+    assert!(notice.contains("`make` damaged .git"), "{notice}");
+    assert_eq!(sandbox.restore("1").code, 0);
+    sandbox.git("fsck --connectivity-only");
+    assert_eq!(sandbox.notice("make gc", || sandbox.git("gc -q")), "");
+}
+
+#[test]
 fn a_submodules_commits_come_back_when_its_history_is_gone() {
     let sandbox = with_unpushed_work();
     sandbox.git("submodule add -q -b main ../remote.git lib; commit -qm Lib; -C lib checkout -q origin/main; -C lib commit -q --allow-empty -m Own");
@@ -152,6 +165,10 @@ fn for_any_repository_and_any_damage_the_snapshot_gives_it_back() {
         });
         let outcome = sandbox.sekisho("undo");
         assert_eq!((outcome.code, sandbox.state()), (0, before), "seed {seed}: {story:#?}\n{outcome:?}");
-        sandbox.git("fsck --connectivity-only --no-reflogs");
+        let check = finish(
+            sandbox.program("git").args(["fsck", "--connectivity-only", "--no-reflogs", "--no-dangling"]),
+            b"",
+        );
+        assert_eq!(check.code, 0, "seed {seed}: {story:?}\n{outcome:?}\n{check:?}");
     }
 }
