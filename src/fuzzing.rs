@@ -32,7 +32,8 @@ pub fn payload(bytes: &[u8]) {
     crate::plumbing::json::leading_fields(bytes);
     crate::secrets::fuzz(&String::from_utf8_lossy(bytes));
     if let Ok(payload) = crate::plumbing::json::parse(bytes.to_vec()) {
-        let (payload, machine) = (typed::detached(&payload, crate::workspace::NO_PROJECT), Machine::blank());
+        let payload = typed::detached(&payload, crate::workspace::NO_PROJECT);
+        let machine = Machine::blank();
         for host in Host::all() {
             stops(host.sender(&payload, &machine).read(&payload, &machine));
         }

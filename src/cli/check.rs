@@ -54,7 +54,8 @@ pub struct Caller {
 impl Caller {
     /// The call as it would come from this caller in the current folder.
     pub fn makes(&self, command: &str, machine: &Machine) -> Result<Incoming> {
-        let (cwd, agent) = (std::env::current_dir().ok(), self.agent.as_deref());
+        let cwd = std::env::current_dir().ok();
+        let agent = self.agent.as_deref();
         if agent.is_some() && !self.host.can(Can::NameCaller) {
             output::warning(self.host.blind_spot());
         }
@@ -205,8 +206,8 @@ fn show_findings(judgement: &Judgement, command: &str) {
 fn underline(command: &str, span: Range<usize>, style: Style) {
     const LEAD: usize = 60;
     let Some((before, rest)) = command.split_at_checked(span.start) else { return };
-    let (before, rest) =
-        (before.rsplit('\n').next().unwrap_or_default(), rest.split('\n').next().unwrap_or_default());
+    let before = before.rsplit('\n').next().unwrap_or_default();
+    let rest = rest.split('\n').next().unwrap_or_default();
     let before = &before[before.floor_char_boundary(before.len().saturating_sub(LEAD))..];
     let width = |text: &str| unicode_width::UnicodeWidthStr::width(text::line(text, WIDTH - LEAD).as_str());
     let marks = "^".repeat(width(rest.get(..span.len()).unwrap_or(rest)).max(1));

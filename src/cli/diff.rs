@@ -20,7 +20,8 @@ const REMOVED: anstyle::Style = anstyle::AnsiColor::Red.on_default();
 
 /// The lines that lead from `old` to `new`, which is a source for the same path.
 pub fn lines(old: Contents, new: &Source, is_secret: bool, worth: &Worth) -> String {
-    let (new, path) = (old.of(new), old.path);
+    let new = old.of(new);
+    let path = old.path;
     let is_marked = |it: &Contents| it.source.version().is_some_and(|version| version.is_secret);
     if is_secret || is_marked(&old) || is_marked(&new) || worth.may_hold_secrets(path) {
         return "  It may hold secrets, so its lines are not shown.".into();

@@ -116,7 +116,8 @@ fn state(checkup: &mut Checkup) {
 
 fn copies(checkup: &mut Checkup) {
     let Checkup { machine, start, .. } = *checkup;
-    let (limits, store) = (Policy::load(machine, Some(start)).keep, crate::store::Store::new(machine));
+    let limits = Policy::load(machine, Some(start)).keep;
+    let store = crate::store::Store::new(machine);
     let size = |bytes| ByteSize(bytes).display().si();
     let folder = machine.copies();
     let nearest = folder.ancestors().find(|folder| folder.exists()).unwrap_or(&folder);
@@ -155,7 +156,8 @@ fn copies(checkup: &mut Checkup) {
 /// Says what a program that runs in this folder could destroy for good.
 fn work_without_copy(checkup: &mut Checkup) {
     let Checkup { machine, start, .. } = *checkup;
-    let (policy, actor) = (Policy::load(machine, Some(start)), Actor::default());
+    let policy = Policy::load(machine, Some(start));
+    let actor = Actor::default();
     let workspace = Workspace::new(machine, Some(start), None);
     let profile = policy.profile(&actor);
     let worth =

@@ -62,7 +62,8 @@ pub struct Wording {
 }
 
 pub fn run(Args { target, write }: Args, machine: &Machine) -> Result<ExitCode> {
-    let (binary, start) = (setup::own_binary(machine)?, std::env::current_dir()?);
+    let binary = setup::own_binary(machine)?;
+    let start = std::env::current_dir()?;
     let scope = target.scope(&start);
     let mut hosts: Vec<_> = target.host.into_iter().collect();
     if hosts.is_empty() {
@@ -162,7 +163,8 @@ impl Target {
         machine: &Machine,
     ) -> Result<bool> {
         if matches!(scope, Scope::Project(_)) && change.was_shared() {
-            let (host, file) = (output::paint(BOLD, host.title()), shown(&change.file));
+            let host = output::paint(BOLD, host.title());
+            let file = shown(&change.file);
             output::line(format!("{host}: {file} is your team's, and only --shared changes it"));
             return Ok(false);
         }

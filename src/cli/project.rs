@@ -48,7 +48,8 @@ impl<'a> Project<'a> {
     /// Gives `work` a recorder that remembers nothing yet of the disk or of git.
     pub fn record<T>(&self, work: impl FnOnce(Recorder) -> T) -> T {
         let Self { machine, policy, store, here, .. } = self;
-        let (actor, here) = (&Actor::default(), Some(here.as_path()));
+        let actor = &Actor::default();
+        let here = Some(here.as_path());
         Site {
             machine,
             policy,

@@ -108,7 +108,9 @@ fn replay(args: &Args, files: &[PathBuf], machine: &Machine) -> Report {
     let bar = ProgressBar::new(files.len() as u64).with_finish(ProgressFinish::AndClear).with_message("0");
     bar.set_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
     let mut report = Report::default();
-    let (mut policies, mut seen, mut warnings) = (HashMap::new(), HashSet::new(), Vec::new());
+    let mut policies = HashMap::new();
+    let mut seen = HashSet::new();
+    let mut warnings = Vec::new();
     for file in files {
         let read = transcript::read(file, machine, |past| {
             let Past::Call(incoming, time) = past else { return report.unreadable += 1 };

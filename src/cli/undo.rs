@@ -84,7 +84,8 @@ struct Planned {
 
 fn run(request: UndoRequest, options: &Options, machine: &Machine) -> Result<ExitCode> {
     let project = Project::open(machine)?;
-    let (store, only_looks) = (&project.store, options.dry_run || options.diff);
+    let store = &project.store;
+    let only_looks = options.dry_run || options.diff;
     let locks = (!only_looks && store.exists())
         .then(|| Ok::<_, std::io::Error>((store.lock_undo()?, store.enter()?)));
     let _locks = locks
@@ -167,7 +168,8 @@ fn plan(
         let has_staying_commits = !reversal.notes.is_empty()
             && calls.iter().flat_map(Record::repositories).any(|it| !it.refs.is_empty());
         if !is_spent || has_staying_commits || request != UndoRequest::Latest {
-            let (calls, is_redo) = (calls.iter().map(Record::id).collect(), request == UndoRequest::Redo);
+            let calls = calls.iter().map(Record::id).collect();
+            let is_redo = request == UndoRequest::Redo;
             let undoing =
                 Undoing { id, calls, is_redo, title, plan: None, is_partial: !reversal.left.is_empty() };
             return Ok(Some(Planned { undoing, reversal }));

@@ -31,7 +31,8 @@ pub struct Allowance {
 
 impl Allowance {
     pub fn new(limits: Keep, store: &Store) -> Self {
-        let (tally, free) = (store.tally(), store.free_space().unwrap_or(u64::MAX));
+        let tally = store.tally();
+        let free = store.free_space().unwrap_or(u64::MAX);
         // Pruning frees all that is not essential, so the store may be over its bound until the next step.
         let until_full = (limits.store_total / 10 * 8).saturating_sub(tally.essential);
         let until_far_over =

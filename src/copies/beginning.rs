@@ -41,10 +41,12 @@ impl Recorder<'_> {
         call: String,
         earlier: Option<Running>,
     ) -> io::Result<Copy> {
-        let (store, project) = (self.store, project_of(self.worth.workspace));
+        let store = self.store;
+        let project = project_of(self.worth.workspace);
         let lock = store.enter()?;
         store.note_project(&project)?;
-        let (mut keeper, mut named) = (Keeper::new(store, self.worth), NamedFiles::new());
+        let mut keeper = Keeper::new(store, self.worth);
+        let mut named = NamedFiles::new();
         let is_persons = !matches!(author, Author::Agent(_));
         if is_persons {
             keeper.allowance.lift_limits();

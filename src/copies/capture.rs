@@ -79,9 +79,13 @@ pub fn list<'a>(
     is_thorough: bool,
     is_real: bool,
 ) -> io::Result<Vec<Listed<'a>>> {
-    let (store, workspace, pass) = (keeper.store, keeper.worth.workspace, Pass::new(keeper, is_thorough));
-    let (mut open, mut gone) = (VecDeque::from_iter(roots.iter().cloned()), VecDeque::new());
-    let (mut met, mut places) = (BTreeSet::new(), Vec::<Listed>::new());
+    let store = keeper.store;
+    let workspace = keeper.worth.workspace;
+    let pass = Pass::new(keeper, is_thorough);
+    let mut open = VecDeque::from_iter(roots.iter().cloned());
+    let mut gone = VecDeque::new();
+    let mut met = BTreeSet::new();
+    let mut places = Vec::<Listed>::new();
     // A place that is gone comes last, when it is known whether it has only been renamed.
     while let Some(root) = open.pop_front().or_else(|| gone.pop_front()).filter(|_| places.len() < MAX_PLACES)
     {
@@ -218,7 +222,8 @@ fn remember_moved_folders(Listed { previous, listing, .. }: &Listed, keeper: &mu
 
 fn read(queued: &Queued, places: &mut [Listed], databases: &mut DatabaseFiles, keeper: &mut Keeper) {
     let Some((path, version, want)) = queued.file(places) else { return };
-    let (name, key) = (Name(path.file_name().unwrap_or_default().into()), (queued.place, queued.folder));
+    let name = Name(path.file_name().unwrap_or_default().into());
+    let key = (queued.place, queued.folder);
     let is_read = databases.get(&key).is_some_and(|found| found.contains_key(&name));
     // Without time, a small file is not even looked at. Its entry says so already.
     if is_read || (!keeper.has_time() && version.stamp.size <= SMALL) {

@@ -164,7 +164,8 @@ impl Checkout {
         snapshot.index = Some(self.stored_index.map_or_else(|| store.put_large_value(&self.index), Ok)?);
         snapshot.index_signs = self.index_signs;
         snapshot.history_signs = if is_unfinished || history.is_none() { 0 } else { self.history_signs };
-        let (operation, tracked) = (self.repository.operation(), store.put_list(&self.tracked)?);
+        let operation = self.repository.operation();
+        let tracked = store.put_list(&self.tracked)?;
         snapshot.git = Some(GitState { head: self.head, operation, tracked, history });
         Ok(())
     }

@@ -49,7 +49,8 @@ pub fn keep(
     previous: &OpenSnapshot,
     keeper: &mut Keeper,
 ) -> Known<History> {
-    let (refs, store) = (repository.refs()?, repository.store());
+    let refs = repository.refs()?;
+    let store = repository.store();
     let shared_store = linked_folder(&repository.root).map(|_| Name(store.clone()));
     // A new worktree starts from the packs of the checkout whose history it shares.
     let of_main_checkout = || {
@@ -164,7 +165,8 @@ impl Packer<'_, '_> {
         wanted: &BTreeSet<String>,
         commits: &BTreeSet<String>,
     ) -> Result<Content, Reason> {
-        let (keeper, limits) = (&*self.keeper, self.keeper.allowance.limits);
+        let keeper = &*self.keeper;
+        let limits = self.keeper.allowance.limits;
         let room = (limits.max_total / 4).checked_sub(self.history.packs.iter().map(|pack| pack.size).sum());
         let room = room.ok_or(Reason::SnapshotFull)?;
         // A stash may have `.env` in it.

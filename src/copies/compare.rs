@@ -106,7 +106,8 @@ impl<'a> Comparison<'a> {
 
     /// Adds the changed files to `changes`, in no order.
     pub fn files(&self, keeper: &mut Keeper, changes: &mut Vec<Change>) -> io::Result<()> {
-        let (start, mut in_git) = (changes.len(), self.paths_in_git());
+        let start = changes.len();
+        let mut in_git = self.paths_in_git();
         let mut appeared = Vec::new();
         self.visit_differing_files(keeper, &mut |path, old, new, keeper| {
             let is_in_git = in_git.remove(&path);
@@ -165,7 +166,8 @@ impl<'a> Comparison<'a> {
 
     /// Whether the first snapshot would have had a file at this path.
     fn was_in_sight(&self, path: &Path) -> bool {
-        let (before, relative) = (&self.before.snapshot, self.before.relative(path));
+        let before = &self.before.snapshot;
+        let relative = self.before.relative(path);
         let is_newly_linked =
             relative.has_root() && !relative.ancestors().any(|it| self.before.place_of(it).is_ok());
         let mut unseen = before.gaps.iter().map(|(gap, _)| gap).chain(&before.nested);

@@ -132,7 +132,8 @@ impl Coverage {
                     .any(is_for_lack_of_room)
                     .then(|| store.get_list(&folder.files).ok());
                 for file in files.into_iter().flatten().flatten() {
-                    let (path, why_not) = (snapshot.path_of(folder, &file), file.version.why_not_kept());
+                    let path = snapshot.path_of(folder, &file);
+                    let why_not = file.version.why_not_kept();
                     if why_not.is_some_and(is_for_lack_of_room) && coverage.kept.remove(&path) {
                         coverage.add(&path, why_not.cloned(), file.version.role);
                     }

@@ -188,7 +188,8 @@ impl<'a> Keeper<'a> {
             std::thread::sleep(Duration::from_millis(wait + 1));
             file = source.metadata().map_err(unreadable)?;
         }
-        let (stamp, mode) = (Stamp::of(&file), system::mode(&file));
+        let stamp = Stamp::of(&file);
+        let mode = system::mode(&file);
 
         let start = match self.stored_already(&stamp, want) {
             Some(Progress::Whole(content)) => {
@@ -267,7 +268,8 @@ impl<'a> Keeper<'a> {
             is_urgent: true,
             has_earlier_version: false,
         };
-        let (store, max_file) = (self.store, self.allowance.limits.max_file);
+        let store = self.store;
+        let max_file = self.allowance.limits.max_file;
         let goes_on = || self.obstacle().is_none();
         let read = || {
             self.admit(&want, &[]).map_err(|Refusal(why, _)| why)?;

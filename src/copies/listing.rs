@@ -127,7 +127,8 @@ pub fn hash(value: impl Hash) -> u64 {
 
 impl Pass {
     pub fn new(keeper: &Keeper, is_thorough: bool) -> Self {
-        let (limits, profile) = (keeper.allowance.limits, keeper.worth.profile);
+        let limits = keeper.allowance.limits;
+        let profile = keeper.worth.profile;
         let lists = [Listed::Secret, Listed::NotSecret, Listed::Precious, Listed::Disposable];
         let patterns = lists.map(|list| Vec::from_iter(profile.list(list).iter().map(|it| &it.value)));
         let policy =
@@ -244,7 +245,8 @@ impl<'a, 'k> Lister<'a, 'k> {
     /// Adds what a link leads to, if that is somebody's work outside this place, as with `data -> ../datasets`.
     pub fn follow_link(&mut self, link: &Path) {
         self.links_followed += 1;
-        let (worth, workspace) = (self.keeper.worth, self.keeper.worth.workspace);
+        let worth = self.keeper.worth;
+        let workspace = self.keeper.worth.workspace;
         let Some(target) = (self.links_followed <= MAX_LINKS).then(|| system::real_path(link).ok()).flatten()
         else {
             return;
@@ -289,7 +291,8 @@ impl<'a, 'k> Lister<'a, 'k> {
         let mut entries = Vec::with_capacity(listed.len());
         let inside = walk.and_then(|walk| self.walk(relative, &path, walk, &listed, &mut entries));
 
-        let (mut file, room) = (path.clone(), self.pass.room());
+        let mut file = path.clone();
+        let room = self.pass.room();
         if listed.len() > room {
             let mut others = 0;
             listed.retain(|(_, source)| {
@@ -452,8 +455,10 @@ impl<'a, 'k> Lister<'a, 'k> {
         let has_same_context = earlier.is_some_and(|it| it.context == context);
         let earlier_files =
             earlier.and_then(|it| self.keeper.store.get_list(&it.files).ok()).unwrap_or_default();
-        let (mut earlier_files, ignored) = (earlier_files.into_iter().peekable(), OnceCell::new());
-        let (mut files, mut unread) = (Vec::with_capacity(entries.len()), Vec::new());
+        let mut earlier_files = earlier_files.into_iter().peekable();
+        let ignored = OnceCell::new();
+        let mut files = Vec::with_capacity(entries.len());
+        let mut unread = Vec::new();
         for entry in entries {
             while earlier_files.next_if(|it| bytes_of(&it.name) < bytes_of(&entry.name)).is_some() {}
             let earlier = earlier_files.next_if(|it| it.name == entry.name).map(|it| it.version);
@@ -498,7 +503,8 @@ impl<'a, 'k> Lister<'a, 'k> {
             };
             files.push(FolderFile { name: entry.name, version });
         }
-        let (path, reasons) = (relative.into(), Vec::new());
+        let path = relative.into();
+        let reasons = Vec::new();
         let folder =
             Folder { path, mode, files: List::default(), context, signs, bytes: 0, reasons, is_database };
         self.listing.folders.push(ListedFolder { folder, files: Some(files), unread });

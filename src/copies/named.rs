@@ -48,7 +48,8 @@ fn keep(path: &Path, planned: &PlannedFile, keeper: &mut Keeper, named: &mut Nam
 
 /// Tells the keeper what the latest snapshot has of a large file, and says whether that is a copy.
 fn recall(path: &Path, keeper: &mut Keeper) -> bool {
-    let (store, root) = (keeper.store, keeper.worth.workspace.bounds_of(path));
+    let store = keeper.store;
+    let root = keeper.worth.workspace.bounds_of(path);
     let snapshot = root.and_then(|root| store.open_snapshot(&root, store.latest(&root)?.snapshot?).ok());
     let version = snapshot.and_then(|snapshot| snapshot.file(path));
     version.inspect(|version| keeper.remember(version)).is_some_and(|version| version.is_kept())

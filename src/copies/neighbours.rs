@@ -41,7 +41,8 @@ fn sessions_in_a_turn(store: &Store) -> Vec<SessionKey> {
 
 /// The files that a session has changed in a turn that is not over, each with that session in words.
 fn files_of_open_turn(store: &Store, session: SessionKey) -> Vec<(PathBuf, String)> {
-    let (mut files, mut is_at_work) = (Vec::new(), false);
+    let mut files = Vec::new();
+    let mut is_at_work = false;
     for past in Store::past_in(store.lines_of(session)) {
         match past {
             Past::Call(record) if record.began.turn.is_none() => break,
@@ -54,7 +55,8 @@ fn files_of_open_turn(store: &Store, session: SessionKey) -> Vec<(PathBuf, Strin
             Past::Other(line) if line.entry == Entry::TurnEnded && !is_at_work => break,
             Past::Other(_) => {}
             Past::Turn { turn, .. } => {
-                let (agent, prompt) = (turn.agent, text::line(&turn.prompt, 40));
+                let agent = turn.agent;
+                let prompt = text::line(&turn.prompt, 40);
                 let name = format!("the {} session {} (\"{prompt}\")", agent.host, agent.session);
                 return files.into_iter().map(|file| (file, name.clone())).collect();
             }

@@ -29,7 +29,8 @@ pub enum Asker {
 
 impl OtherCalls {
     pub fn since(line: u64, asker: Asker, store: &Store) -> Self {
-        let (mut others, mut has_ended) = (Self::default(), BTreeSet::new());
+        let mut others = Self::default();
+        let mut has_ended = BTreeSet::new();
         let is_own = |id| asker == Asker::Call(id) || asker == Asker::UnreportedCall(id);
         for entry in store.lines().take_while(|it| it.number > line).map(|it| it.entry) {
             match entry {

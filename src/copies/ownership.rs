@@ -59,7 +59,8 @@ impl Recorder<'_> {
     pub(super) fn makers(&self, files: Vec<(PathBuf, Version)>) -> BTreeMap<PathBuf, Making> {
         let trail =
             |(file, version): (PathBuf, Version)| (file.clone(), Trail { file, version, making: None });
-        let (mut trails, mut made) = (BTreeMap::from_iter(files.into_iter().map(trail)), BTreeMap::new());
+        let mut trails = BTreeMap::from_iter(files.into_iter().map(trail));
+        let mut made = BTreeMap::new();
         let mut records = Store::past_in(self.store.lines_of(self.session)).filter_map(|it| it.into_record());
         while self.session.is_named()
             && !trails.is_empty()
@@ -158,7 +159,8 @@ impl Caller<'_> {
 
     /// Whether the call removes the worktree that a file is in, and the project's own checkout lacks that file.
     fn is_worktrees_only_work(&self, file: &Path, plan: &Plan) -> bool {
-        let (store, workspace) = (self.recorder.store, self.recorder.worth.workspace);
+        let store = self.recorder.store;
+        let workspace = self.recorder.worth.workspace;
         let Some(root) = workspace.checkout_of(file).filter(|root| linked_folder(root).is_some()) else {
             return false;
         };

@@ -31,7 +31,8 @@ impl Recorder<'_> {
 
     /// Ends the calls that the host has not reported the end of: those of one session, or all in this project.
     pub fn end_unfinished_calls(&self, session: Option<SessionKey>) -> io::Result<Vec<Record>> {
-        let (store, mut ended) = (self.store, Vec::new());
+        let store = self.store;
+        let mut ended = Vec::new();
         let project = project_of(self.worth.workspace);
         for mut claim in store.unfinished_calls(session) {
             let Some(running) = claim.running else { continue };
@@ -54,7 +55,8 @@ impl Recorder<'_> {
             return Ok(look);
         }
         let _lock = store.enter()?;
-        let (mut keeper, line) = (Keeper::new(store, self.worth), store.tally().last_line);
+        let mut keeper = Keeper::new(store, self.worth);
+        let line = store.tally().last_line;
         keeper.until = keeper.until.min(std::time::Instant::now() + Stage::Copying.span());
         let taken = capture::take(&places, &mut keeper, is_thorough)?;
         self.note_outside_changes(&taken, line, &mut keeper)?;

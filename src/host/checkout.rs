@@ -46,7 +46,8 @@ fn lists(mut index: impl Read, names: [&[u8]; 2]) -> Option<bool> {
         let mut fixed = [0; 62];
         index.read_exact(&mut fixed).ok()?;
         let flags = usize::from(u16::from_be_bytes([fixed[60], fixed[61]]));
-        let (extended, length) = (if flags & 0x4000 == 0 { 0 } else { 2 }, flags & 0xfff);
+        let extended = if flags & 0x4000 == 0 { 0 } else { 2 };
+        let length = flags & 0xfff;
         name.resize(((62 + extended + length + 8) & !7) - 62, 0);
         index.read_exact(&mut name).ok()?;
         let (name, padding) = name[extended..].split_at(length);

@@ -143,7 +143,8 @@ fn prompt_of_exec(machine: &Machine) -> Option<String> {
 fn hidden_hooks(file: &Path) -> Option<String> {
     let in_subfolder = file.with_file_name("hooks/hooks.json");
     let settings = file.with_file_name("settings.json");
-    let (ours, theirs) = (setting(file, ""), setting(&settings, "hooks"));
+    let ours = setting(file, "");
+    let theirs = setting(&settings, "hooks");
     let would_hide =
         |event: &str| ours[event].is_null() && theirs[event].as_array().is_some_and(|list| !list.is_empty());
     let hidden = if in_subfolder.exists() && !file.exists() {

@@ -27,7 +27,8 @@ impl Flags {
             }
             _ => vec![word],
         });
-        let (words, known) = (Vec::from_iter(words.map(Value::from)), [known, &[switch("*")]].concat());
+        let words = Vec::from_iter(words.map(Value::from));
+        let known = [known, &[switch("*")]].concat();
         let options = Options::readings(&words, &(Style::Exact, &known[..])).pop().unwrap_or_default();
         Self { options, start: PathBuf::new() }
     }

@@ -81,7 +81,9 @@ impl fmt::Display for Version {
 pub fn run(command: &mut process::Command, input: &str) -> Result<Output> {
     let name = command.get_program().display().to_string();
     let file = || tempfile::tempfile().context("cannot create a temporary file");
-    let (mut stdin, stdout, stderr) = (file()?, file()?, file()?);
+    let mut stdin = file()?;
+    let stdout = file()?;
+    let stderr = file()?;
     stdin.write_all(input.as_bytes())?;
     stdin.rewind()?;
     command.stdin(stdin).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);

@@ -27,7 +27,8 @@ pub fn call(
     let (tool, argument) = named
         .or(Some((text, "")).filter(|_| text.starts_with("mcp__") && is_tool(text)))
         .unwrap_or(("Bash", text));
-    let (path, file) = (argument.to_owned(), |action| Action::Files(vec![action]));
+    let path = argument.to_owned();
+    let file = |action| Action::Files(vec![action]);
     let action = match tool {
         "Bash" | "Monitor" => Action::Shell(argument.into()),
         "PowerShell" => Action::PowerShell(argument.into()),

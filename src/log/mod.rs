@@ -171,7 +171,8 @@ fn write(entry: &Entry, older: &Path, current: &Path) -> io::Result<()> {
 
 /// Every entry, the oldest first, and how many lines were damaged.
 pub fn read(machine: &Machine) -> Result<(Vec<Entry>, usize)> {
-    let (mut entries, mut damaged) = (Vec::new(), 0);
+    let mut entries = Vec::new();
+    let mut damaged = 0;
     for path in files(machine) {
         let bytes = match fs::read(&path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => continue,

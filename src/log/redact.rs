@@ -63,7 +63,8 @@ pub fn hide(line: &str) -> String {
     let reads_password = ["-stdin", "--with-token", "sudo -S", "passwd", "secret "]
         .iter()
         .any(|sign| line.split_once('|').is_some_and(|it| it.1.contains(sign)));
-    let (mut shown, mut rest) = (String::new(), line);
+    let mut shown = String::new();
+    let mut rest = line;
     while let Some(at) = rest.find(is_in_word) {
         shown += &rest[..at];
         rest = &rest[at..];
@@ -151,7 +152,8 @@ fn value(text: &str, start: usize) -> std::ops::Range<usize> {
 fn password_in_url(scheme: &str, text: &str) -> Option<usize> {
     let url = text.strip_prefix("://")?.split([' ', '"', '\'']).next()?;
     let (login, _) = url.rsplit_once('@')?;
-    let (first, has_slash) = (login.split('/').next()?, login.contains('/'));
+    let first = login.split('/').next()?;
+    let has_slash = login.contains('/');
     let has_password =
         first.split_once(':').is_some_and(|(_, rest)| !has_slash || rest.parse::<u16>().is_err());
     (has_password || (scheme.starts_with("http") && !has_slash)).then_some(login.len() + 3)

@@ -78,7 +78,9 @@ fn well_formed(json: &str) -> String {
 /// JavaScript writes half of a surrogate pair as an escape, which no Rust string can hold.
 pub fn replace_lone_surrogates(json: &str, replacement: &dyn Fn(&str) -> String) -> String {
     let unit = |at: usize| u16::from_str_radix(json.get(at..at + 6)?.strip_prefix("\\u")?, 16).ok();
-    let (mut result, mut copied, mut at) = (String::new(), 0, 0);
+    let mut result = String::new();
+    let mut copied = 0;
+    let mut at = 0;
     while at < json.len() {
         at += match (unit(at), unit(at + 6)) {
             (Some(0xd800..0xdc00), Some(0xdc00..0xe000)) => 12,

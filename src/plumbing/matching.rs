@@ -20,7 +20,8 @@ pub struct Names<'a>(pub &'a str);
 
 impl<'a> Names<'a> {
     pub fn has(self, text: &str) -> bool {
-        let (bytes, mut start) = (self.0.as_bytes(), 0);
+        let bytes = self.0.as_bytes();
+        let mut start = 0;
         while start < bytes.len() {
             let mut end = start;
             while end < bytes.len() && bytes[end] > b' ' {

@@ -18,7 +18,8 @@ pub fn restore(run: &mut Run, options: &Options) {
     if options.operands.is_empty() || options.has(LOOKS) {
         return;
     }
-    let (workspace, here) = (run.world.workspace(), run.here());
+    let workspace = run.world.workspace();
+    let here = run.here();
     let is_plain = |word: &Value| word.is_known() && !word.is_glob;
     if !(options.operands.iter().chain(options.value(TO)).all(is_plain) && here.exact().is_some()) {
         return run.hazard(Hazard::RunUnseen, "restore files that cannot be seen here");
@@ -67,7 +68,8 @@ pub fn undo(run: &mut Run, options: &Options) {
     if options.has(LOOKS) {
         return;
     }
-    let (workspace, here) = (run.world.workspace(), run.here());
+    let workspace = run.world.workspace();
+    let here = run.here();
     let id = options.value(SINCE).or(options.operands.first());
     let request = match id.map(|id| id.text.parse()) {
         _ if options.subcommand.iter().any(|word| word.text == "redo") => Some(UndoRequest::Redo),

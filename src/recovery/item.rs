@@ -175,7 +175,8 @@ impl Items {
             sightings.iter().filter(|it| it.version.role != Role::Staged && staged.contains(&it.path));
         let with_twins = BTreeSet::from_iter(with_twins.map(|it| it.path.clone()));
 
-        let (mut items, mut left_out) = (BTreeMap::<PathBuf, Item>::new(), Vec::new());
+        let mut items = BTreeMap::<PathBuf, Item>::new();
+        let mut left_out = Vec::new();
         for Sighting { path, version, ending, was_destroyed } in sightings {
             if !version.is_kept() {
                 left_out.push((path, version));

@@ -203,7 +203,8 @@ impl Planner<'_> {
 
     /// The versions from before the calls: those that they changed, or with `is_whole` all that were kept.
     fn sightings(&mut self, places: &[Place], is_whole: bool) -> Result<Vec<Sighting>> {
-        let (store, calls) = (self.store, &self.plan.calls);
+        let store = self.store;
+        let calls = &self.plan.calls;
         let changes = net_changes(calls, store)?;
         // A call that goes on in the background seems to have changed nothing.
         let ending =
@@ -302,7 +303,8 @@ impl Planner<'_> {
 
     /// Every version that the store has at or below a path, the newest first.
     fn all_versions(&self, path: &Path) -> Vec<Items> {
-        let (store, mut all) = (self.store, Vec::new());
+        let store = self.store;
+        let mut all = Vec::new();
         let is_near =
             |file: &Path| file.starts_with(path) || database_of(file).is_some_and(|(main, _)| main == path);
         // The newest version of each file is in the latest snapshot, or is what the last call left.
@@ -320,7 +322,8 @@ impl Planner<'_> {
                 .into_iter()
                 .filter(|(_, it)| it.role != Role::Staged)
                 .chain(sides);
-            let (time, project) = (Time::from_milliseconds(latest.time), latest.root.0.clone());
+            let time = Time::from_milliseconds(latest.time);
+            let project = latest.root.0.clone();
             let origin = Origin {
                 id,
                 time,
@@ -337,7 +340,8 @@ impl Planner<'_> {
             let line = record.end.as_ref().map_or(0, |end| end.line);
             let newer = latest.extract_if(.., |it| it.line >= line);
             all.extend(newer.filter_map(|it| of_latest(&it, record.id())));
-            let (mut is_about_path, mut left_behind) = (record.end.is_none(), Vec::new());
+            let mut is_about_path = record.end.is_none();
+            let mut left_behind = Vec::new();
             let _ = record.visit_files(store, |change| {
                 is_about_path |= is_near(&change.path)
                     || (path.starts_with(&*change.path) && change.before.version().is_some());
@@ -371,8 +375,10 @@ impl Planner<'_> {
 
     /// The right version of a file, or of each file that a folder has lost, from whichever copy has it.
     fn add_path(&mut self, path: &Path) -> Result<()> {
-        let (mut files, mut left_out) = (BTreeMap::<PathBuf, Versions>::new(), BTreeMap::new());
-        let (store, workspace) = (self.store, self.workspace);
+        let mut files = BTreeMap::<PathBuf, Versions>::new();
+        let mut left_out = BTreeMap::new();
+        let store = self.store;
+        let workspace = self.workspace;
         let has_another =
             |versions: &Versions| versions.0.iter().any(|it| it.state(store, workspace) != FileState::Same);
         for items in self.all_versions(path) {
@@ -393,7 +399,8 @@ impl Planner<'_> {
         let is_unchanged_link = path.is_symlink() && path.exists() && !files.values().any(has_another);
         if (files.is_empty() || is_unchanged_link) && left_out.is_empty() {
             // What is written through a link is kept under the name that the link leads to.
-            let (real, shown) = (self.workspace.resolve(path), self.workspace.shown(path));
+            let real = self.workspace.resolve(path);
+            let shown = self.workspace.shown(path);
             ensure!(
                 real != path && path.exists(),
                 "no copy holds {shown}; `sekisho restore` lists the copies"
@@ -475,7 +482,8 @@ impl Planner<'_> {
     }
 
     fn add(&mut self, item: Item, asked: Asked) {
-        let (request, workspace) = (self.request, self.workspace);
+        let request = self.request;
+        let workspace = self.workspace;
         let item = match &request.to {
             Some(folder) => item.moved_to(folder),
             None => item,

@@ -41,7 +41,8 @@ pub fn plan(
 ) -> Result<()> {
     let mut histories = Histories::new();
     for call in calls.iter().rev() {
-        let (mut changes, repositories) = (call.files(store)?, call.repositories());
+        let mut changes = call.files(store)?;
+        let repositories = call.repositories();
         repositories
             .iter()
             .filter(|it| it.damage.is_some())
@@ -245,10 +246,13 @@ fn check_database(
 
 /// The step for one file, and whether it changes anything. `now` is what is on the disk.
 fn reverse(now: Contents, steps: &[Step], force: bool, may_merge: bool) -> Result<(FileStep, bool), Clash> {
-    let (mut source, mut mode) = (now.source.clone(), now.mode());
+    let mut source = now.source.clone();
+    let mut mode = now.mode();
     for step in steps {
         let [before, after] = [&step.before, &step.after].map(Source::from);
-        let (current, old, new) = (now.of(&source), now.of(&before), now.of(&after));
+        let current = now.of(&source);
+        let old = now.of(&before);
+        let new = now.of(&after);
         let is_part_of_database = before == after;
         if old.is_like(&after) && has_same_mode(&old, new.mode()) && !is_part_of_database {
             continue;

@@ -36,7 +36,8 @@ fn check_operation(
             && it.after.as_ref().is_some_and(|after| after.operation == Some(operation))
     };
     if !changes.iter().any(is_started) {
-        let (command, root) = (operation.command(), workspace.shown(&repository.root));
+        let command = operation.command();
+        let root = workspace.shown(&repository.root);
         bail!(
             "git is in the middle of a `git {command}` in {root}. Finish it, or run `git {command} --abort`, and try again"
         );
@@ -122,7 +123,8 @@ fn plan_one(
 ) -> Result<bool> {
     let unreadable = |cause| anyhow!("git cannot read that repository{cause}");
     anyhow::ensure!(repository.root.join(".git").exists(), "that repository is gone");
-    let (refs, head) = (repository.refs().map_err(unreadable)?, repository.head().map_err(unreadable)?);
+    let refs = repository.refs().map_err(unreadable)?;
+    let head = repository.head().map_err(unreadable)?;
     let since = (reversal.since / 1_000).saturating_sub(1);
     let mut planner = Planner {
         repository,

@@ -224,7 +224,8 @@ impl UndoRequest {
                 }
             }
             Self::Since(id) => {
-                let (mut calls, mut title) = (Vec::new(), None);
+                let mut calls = Vec::new();
+                let mut title = None;
                 // A turn of another session may have begun earlier, and gone on after it.
                 for turn in turns {
                     title = title.or_else(|| has(&turn, id).then(|| turn.title()));

@@ -75,7 +75,12 @@ impl<'t> Reader<'t> {
         };
         let (value, length) = in_quotes.unwrap_or_else(|| bare(rest, unquoted.is_some(), is_colon));
         self.at = text.len() - rest.len() + length;
-        Some(Setting { name, value, lead: lead.rsplit(['\n', '\r']).next().unwrap_or_default(), is_sensitive: false })
+        Some(Setting {
+            name,
+            value,
+            lead: lead.rsplit(['\n', '\r']).next().unwrap_or_default(),
+            is_sensitive: false,
+        })
     }
 
     /// Nothing for a setting that only says what the next ones are about.

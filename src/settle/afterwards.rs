@@ -10,7 +10,8 @@ use crate::store::{Answered, CallKey, Ending, Entry, Record, Running, Store};
 
 /// Nothing for a call that has only read. Else the notice, if there is one.
 pub fn after_call(incoming: &Incoming, policy: &Policy, machine: &Machine) -> Option<Option<String>> {
-    let (store, key) = (Store::new(machine), call_key(incoming));
+    let store = Store::new(machine);
+    let key = call_key(incoming);
     let Some((running, mut claim)) =
         store.claim_if_running(&key).and_then(|claim| Some((claim.running?, claim)))
     else {

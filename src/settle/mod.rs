@@ -74,7 +74,8 @@ pub fn settle(attempt: Attempt, judged: &Judgement, may_stand: &dyn Fn(&Answer, 
     }
 
     // Keep what the call may change, and see what that leaves to ask about.
-    let (store, key) = (Store::new(machine), call_key(incoming));
+    let store = Store::new(machine);
+    let key = call_key(incoming);
     let mut claim = store.claim(&key).ok();
     let recorder = Recorder { store: &store, worth: &cases.strictest.worth, session: key.session };
     let is_relied_on = judgement.verdict == Verdict::Ask || !plan.needed.is_empty();
@@ -151,7 +152,8 @@ pub fn session_key(host: Host, session: &Session) -> SessionKey {
 }
 
 fn call_key(Incoming { host, call, actor, session }: &Incoming) -> CallKey {
-    let (id, is_paired) = (session.call_id.as_deref(), host.can(Can::PairCalls));
+    let id = session.call_id.as_deref();
+    let is_paired = host.can(Can::PairCalls);
     CallKey::new(session_key(*host, session), actor.id(), id, is_paired, &call.summary())
 }
 
@@ -213,8 +215,8 @@ fn note_answer(
     claim: &mut Option<Claim>,
 ) {
     let Some(claim) = claim else { return };
-    let (is_question, is_of_use) =
-        (answered.question.is_some(), !answered.attempt.is_empty() || answered.question.is_some());
+    let is_question = answered.question.is_some();
+    let is_of_use = !answered.attempt.is_empty() || answered.question.is_some();
     let line =
         is_of_use.then(|| recorder.store.append(recorder.session, Entry::Answered(answered)).ok()).flatten();
     match (answer, claim.running, line) {

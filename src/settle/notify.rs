@@ -23,7 +23,8 @@ pub fn notify(command: &str, request: &Request, machine: &Machine) -> io::Result
 
 /// The JSON form of a request.
 pub fn view(request: &Request, now: Time) -> Value {
-    let (subject, decision) = (&request.subject, request.decision.as_ref());
+    let subject = &request.subject;
+    let decision = request.decision.as_ref();
     json!({
         "id": request.id(),
         "item": request.item_id(),

@@ -62,7 +62,8 @@ impl Stop<'_> {
         stake.lists.iter_mut().flat_map(|list| &mut list.items).for_each(|item| *item = secrets.redact(item));
         let subject = incoming.subject(payload, &judgement.findings);
         let subject = Subject { stake: Some(stake.clone()), ..without_secrets(subject, secrets).shortened() };
-        let (store, call_id) = (LedgerFile::new(machine), incoming.session.call_id.as_deref());
+        let store = LedgerFile::new(machine);
+        let call_id = incoming.session.call_id.as_deref();
         let outcome = store.update(|ledger| ledger.settle(&subject, call_id, channel, store.now));
         let mut problem = outcome.as_ref().err().map(|error| format!("approvals do not work: {error:#}"));
 
@@ -153,7 +154,8 @@ fn refusal(request: &Request, now: Time) -> String {
 
 /// Whether the actor may still be invited to retry. An invitation that cannot be counted is not made.
 pub fn may_retry(incoming: &Incoming, machine: &Machine) -> bool {
-    let (store, session) = (LedgerFile::new(machine), &incoming.session);
+    let store = LedgerFile::new(machine);
+    let session = &incoming.session;
     let actor =
         format!("{} {}", session.id.as_deref().unwrap_or_default(), incoming.actor.id().unwrap_or_default());
     store.update(|ledger| ledger.invite_retry(&actor, session.call_id.as_deref(), store.now)).unwrap_or(false)

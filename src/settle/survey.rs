@@ -49,7 +49,8 @@ pub fn survey(cases: &Cases, copy: &Coverage) -> Stake {
         doubt: None,
     };
     cases.iter().flat_map(Case::effects).for_each(|(_, stakes, effect)| survey.effect(&stakes, effect));
-    let (lost, sent) = (std::mem::take(&mut survey.lost), std::mem::take(&mut survey.sent));
+    let lost = std::mem::take(&mut survey.lost);
+    let sent = std::mem::take(&mut survey.sent);
     survey.files("Sends", "", &sent);
     survey.files("Loses the work in", "", &lost);
     let is_whole = survey.doubt.is_none();

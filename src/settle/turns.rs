@@ -24,8 +24,11 @@ pub struct Briefing {
 
 /// A snapshot that fails here is not told of, since the next call's will fail too, and say why.
 pub fn hear_of_turn(host: Host, event: Event, news: &News, policy: &Policy, machine: &Machine) -> Briefing {
-    let (store, session, actor) = (Store::new(machine), session_key(host, &news.session), Actor::default());
-    let (cwd, start) = (news.cwd.as_deref(), news.session.start.as_deref());
+    let store = Store::new(machine);
+    let session = session_key(host, &news.session);
+    let actor = Actor::default();
+    let cwd = news.cwd.as_deref();
+    let start = news.session.start.as_deref();
     let site = Site { machine, policy, store: &store, session, actor: &actor, cwd, start, is_patient: false };
     let mut briefing = Briefing::default();
     if event == Event::SessionStarted && policy.keep.enabled {
@@ -68,7 +71,9 @@ pub fn hear_of_turn(host: Host, event: Event, news: &News, policy: &Policy, mach
 /// The way out for each call that the person has refused, and the files that an undo or a restore has changed.
 /// A no at the host's prompt ends the turn, and the host drops the advice that came with the question.
 fn news_since_last_prompt(Recorder { store, worth, session }: Recorder) -> Vec<String> {
-    let (mut news, mut approved, mut first_line) = (Vec::new(), Vec::new(), None);
+    let mut news = Vec::new();
+    let mut approved = Vec::new();
+    let mut first_line = None;
     for Line { entry, number, .. } in store.recent_lines_of(session) {
         first_line = Some(number);
         match entry {
@@ -95,7 +100,8 @@ fn news_since_last_prompt(Recorder { store, worth, session }: Recorder) -> Vec<S
             names.extend(
                 (!record.repositories().is_empty()).then(|| "git's branches, stashes or index".into()),
             );
-            let (call, names) = (&record.began.call, names.join(", "));
+            let call = &record.began.call;
+            let names = names.join(", ");
             news.push(format!(
                 "since the last prompt, `{call}` has changed {names}. Look again before you rely on those."
             ));

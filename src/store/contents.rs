@@ -64,7 +64,8 @@ fn cut(
     goes_on: &dyn Fn() -> bool,
 ) -> io::Result<Progress> {
     let mut size = segments.len() as u64 * SEGMENT;
-    let (mut blocks, mut block) = (Vec::new(), Vec::with_capacity(BLOCK));
+    let mut blocks = Vec::new();
+    let mut block = Vec::with_capacity(BLOCK);
     let mut is_whole = true;
     loop {
         block.clear();
@@ -334,7 +335,8 @@ mod tests {
         let home = tempfile::tempdir().unwrap();
         let store = Store::new(&Machine::at(home.path()));
         let bytes = random_bytes(2 * SEGMENT as usize + 5);
-        let (mut start, mut calls) = (None::<Content>, 1);
+        let mut start = None::<Content>;
+        let mut calls = 1;
         let whole = loop {
             let mut rest = &bytes[start.map_or(0, |it| it.size as usize)..];
             match store.put_content(&mut rest, false, start, &|| false).unwrap() {

@@ -317,7 +317,8 @@ impl Store {
     ) -> io::Result<Line> {
         self.publish()?;
         self.count(|tally| {
-            let (mut bytes, mut last) = (Vec::new(), None);
+            let mut bytes = Vec::new();
+            let mut last = None;
             for entry in make(tally.last_id.saturating_add(1)) {
                 tally.last_id = entry.id().unwrap_or(tally.last_id);
                 tally.last_line = tally.last_line.saturating_add(1);

@@ -45,7 +45,8 @@ impl Identity {
 
 impl LatestFile {
     pub fn set(&self, snapshot: Option<Id>, line: u64) -> io::Result<()> {
-        let (root, time) = (Name(self.root.clone()), milliseconds(SystemTime::now()));
+        let root = Name(self.root.clone());
+        let time = milliseconds(SystemTime::now());
         checksum::write(&self.file, &Latest { identity: Identity::of(&root), root, snapshot, line, time })
     }
 }

@@ -46,7 +46,8 @@ impl<'a> Marks<'a> {
     pub fn new(store: &'a Store, max_bytes: u64) -> io::Result<Self> {
         let mut locations = Vec::from_iter(store.objects.borrow().index.all());
         locations.sort_unstable();
-        let (mut packs, mut unindexed) = (BTreeMap::new(), Vec::new());
+        let mut packs = BTreeMap::new();
+        let mut unindexed = Vec::new();
         for number in numbers_in::<u32>(&store.folder.join("packs"))? {
             let file = File::open(packs::path(&store.folder, number))?;
             let table = packs::read_table(&file, number);

@@ -223,7 +223,8 @@ impl Migration<'_> {
         };
         let afterwards = BTreeMap::from_iter(old.aftermath.iter().flatten().copied());
 
-        let (mut named, mut changes) = (Vec::new(), Vec::new());
+        let mut named = Vec::new();
+        let mut changes = Vec::new();
         for (place, (file, path)) in old.files.iter().zip(&paths).enumerate() {
             let version = self.version(file, old.has_whole_databases)?;
             let is_by_name = matches!(file.role, OldRole::Named);
@@ -267,7 +268,9 @@ impl Migration<'_> {
             "sekisho" => Author::Restore,
             title => Author::Agent(Agent { title: title.into(), ..Agent::default() }),
         };
-        let (project, call, named) = (old.project.name(), old.call.clone(), self.store.put_list(&named)?);
+        let project = old.project.name();
+        let call = old.call.clone();
+        let named = self.store.put_list(&named)?;
         let mut entries =
             vec![Entry::Began(Box::new(Began { id, project, author, call, named, ..Began::default() }))];
         if old.aftermath.is_some() {
@@ -326,8 +329,8 @@ impl Store {
             return Ok(());
         }
         let _locks = (self.lock_upkeep(until)?, self.enter()?);
-        let (ids, mut migration) =
-            (self.ids_in_format_1()?, Migration { store: self, contents: BTreeMap::new() });
+        let ids = self.ids_in_format_1()?;
+        let mut migration = Migration { store: self, contents: BTreeMap::new() };
         for (done, &id) in ids.iter().rev().enumerate() {
             if done > 0 && Instant::now() > until {
                 return self.count(|_| Ok(()));

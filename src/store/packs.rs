@@ -118,7 +118,8 @@ pub fn read(pack: &File, location: Location) -> io::Result<Vec<u8>> {
 
 /// The table at the end of a pack. A pack whose writer was killed has none.
 pub fn read_table(pack: &File, number: u32) -> io::Result<Vec<Location>> {
-    let (mut end, length) = ([0; 8], pack.metadata()?.len());
+    let mut end = [0; 8];
+    let length = pack.metadata()?.len();
     system::read_at(pack, &mut end, length.saturating_sub(8))?;
     let size = u64::from(u32::from_le_bytes([end[0], end[1], end[2], end[3]])) * Location::LENGTH as u64;
     let start = length.checked_sub(size + 8).filter(|_| end.ends_with(MAGIC)).ok_or_else(damaged)?;

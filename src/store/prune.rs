@@ -191,7 +191,8 @@ impl Store {
 
     /// Drops the lines that have expired, and those about calls that go. Lines after `last_line` all stay.
     fn thin_journal(&self, retention: &Retention, last_line: u64) -> io::Result<()> {
-        let (mut place, mut is_among_kept_calls) = (0, true);
+        let mut place = 0;
+        let mut is_among_kept_calls = true;
         for number in self.journal_files()?.into_iter().rev() {
             let file = self.journal_file(number);
             let mut lines = Vec::from_iter(Line::all_in(fs::read(&file)?, None));
@@ -247,7 +248,8 @@ fn choose_packs(marks: &Marks, bounds: Bounds) -> (BTreeSet<u32>, bool) {
     let mut all = Vec::from_iter(marks.packs.iter().map(usage));
     all.sort_by_key(|pack| pack.staying * 1_000 / pack.size);
 
-    let (mut doomed, mut copied) = (BTreeSet::new(), 0);
+    let mut doomed = BTreeSet::new();
+    let mut copied = 0;
     let mut size: u64 = all.iter().map(|pack| pack.size).sum();
     for pack in all {
         let waste = pack.size.saturating_sub(pack.staying);

@@ -62,7 +62,8 @@ impl Store {
     }
 
     pub fn past_in(lines: impl Iterator<Item = Line>) -> impl Iterator<Item = Past> {
-        let (mut ends, mut renames) = (BTreeMap::<u64, End>::new(), Renames::default());
+        let mut ends = BTreeMap::<u64, End>::new();
+        let mut renames = Renames::default();
         lines.filter_map(move |line| match line.entry {
             // A reported end comes after an assumed one, and takes its place.
             Entry::Ended(ended) => {

@@ -161,7 +161,8 @@ impl Store {
         retention.essential = essential;
 
         // The journal may take a fifth of the store. Beyond that, only the calls that lost work stay in it.
-        let (mut journal, mut with_snapshots) = (0, Vec::new());
+        let mut journal = 0;
+        let mut with_snapshots = Vec::new();
         for past in past() {
             let (id, places) = match &past {
                 Past::Call(record) => (record.id(), places_of(record)),
@@ -200,8 +201,10 @@ impl Store {
         records: impl Iterator<Item = Record>,
         meet: &mut dyn FnMut(&Record),
     ) -> (Vec<Loss>, Vec<(u64, RepositoryChange)>) {
-        let (mut losses, mut lost_commits) = (Vec::<Loss>::new(), Vec::new());
-        let (hasher, mut changed_later) = (RandomState::new(), HashSet::new());
+        let mut losses = Vec::<Loss>::new();
+        let mut lost_commits = Vec::new();
+        let hasher = RandomState::new();
+        let mut changed_later = HashSet::new();
         // By the hash of each path, the oldest loss so far, and whether a newer one exists.
         let mut at_path = HashMap::<u64, (usize, bool)>::new();
         let mut by_content = BTreeMap::<Content, usize>::new();

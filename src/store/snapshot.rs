@@ -211,7 +211,8 @@ impl<'a> OpenSnapshot<'a> {
             *last =
                 Some((place, Rc::new(self.store.get_list(&self.folders[place].files).unwrap_or_default())));
         }
-        let (files, name) = (&last.as_ref()?.1, path.file_name()?.as_encoded_bytes());
+        let files = &last.as_ref()?.1;
+        let name = path.file_name()?.as_encoded_bytes();
         Some(files[files.binary_search_by(|it| it.name().cmp(name)).ok()?].version.clone())
     }
 

@@ -188,7 +188,8 @@ impl Stamp {
     pub fn time_to_settle(&self) -> u64 {
         // Some file systems count in whole seconds, or in pairs of them.
         let tick = if self.changed % (1_000 * MILLISECOND) == 0 { 2_000 } else { LAG };
-        let (now, changed) = (milliseconds(SystemTime::now()), self.changed_in_milliseconds());
+        let now = milliseconds(SystemTime::now());
+        let changed = self.changed_in_milliseconds();
         // If the clock was set back since, a new change gets an earlier date, which differs too.
         if changed > now + 60_000 { 0 } else { (changed + tick).saturating_sub(now) }
     }
@@ -240,7 +241,8 @@ pub fn is_since(date: u64, moment: u64) -> bool {
 impl Seen {
     /// Not even a hash is kept of a secret, since a short one could be guessed from it.
     pub fn of(file: &Path, size: u64, is_secret: bool) -> Self {
-        let (start, in_use) = (start_of(file, START), bytes_in_use_at(file));
+        let start = start_of(file, START);
+        let in_use = bytes_in_use_at(file);
         // A database's header changes with each commit.
         let has_fixed_start =
             start.len() == START && in_use.is_none() && !has_database_name(file) && !is_secret;
@@ -257,7 +259,8 @@ impl Outcome {
 impl Version {
     /// Stands for the files in a folder that were not listed.
     pub fn unlisted(why: Reason, role: Role) -> Self {
-        let (data, stamp) = (Data::Unlisted(Box::new(why)), Stamp::default());
+        let data = Data::Unlisted(Box::new(why));
+        let stamp = Stamp::default();
         Self { data, stamp, mode: 0, role, is_ignored: false, is_secret: false, is_database: false }
     }
 

@@ -98,7 +98,9 @@ impl Tracer<'_> {
         let mut value = Value::default();
         let mut rest = text;
         while let Some(at) = rest.find(['%', '!']).filter(|_| value.text.len() < LONGEST_LINE) {
-            let (before, sign, after) = (&rest[..at], &rest[at..=at], &rest[at + 1..]);
+            let before = &rest[..at];
+            let sign = &rest[at..=at];
+            let after = &rest[at + 1..];
             value.text.push_str(before);
             let modifiers = if after.starts_with('~') {
                 after.len() - after.trim_start_matches(|it: char| it == '~' || it.is_ascii_alphabetic()).len()

@@ -154,10 +154,12 @@ pub fn bytes_in_use_at(database: &Path) -> Option<u64> {
 /// The database's header as the last commit in a log has it. Each frame of the log is a page behind 24 bytes:
 /// the page's number, a size if the frame ends a commit, and the log's own salt unless the frame is a stale one.
 fn last_header_in(log: impl Read, page_size: u64) -> Option<Vec<u8>> {
-    let (mut log, mut start) = (BufReader::with_capacity(256 << 10, log.take(MAX_LOG)), [0; LOG_HEADER]);
+    let mut log = BufReader::with_capacity(256 << 10, log.take(MAX_LOG));
+    let mut start = [0; LOG_HEADER];
     log.read_exact(&mut start).ok()?;
     let mut frame = vec![0; 24 + usize::try_from(page_size).ok()?];
-    let (mut pending, mut committed) = (None, None);
+    let mut pending = None;
+    let mut committed = None;
     while log.read_exact(&mut frame).is_ok() && frame[8..16] == start[16..24] {
         if number(&frame, 0, 4) == Some(1) {
             pending = frame.get(24..24 + HEADER).map(<[u8]>::to_vec);
@@ -247,7 +249,8 @@ impl Generation {
             return None;
         }
         let describe = |path: PathBuf| {
-            let (file, header) = (path.symlink_metadata().ok()?, start_of(&path, HEADER));
+            let file = path.symlink_metadata().ok()?;
+            let header = start_of(&path, HEADER);
             Some(FileGeneration { path, size: file.len(), modified: system::modified(&file), header })
         };
         files_of_database(main).into_iter().map(describe).collect::<Option<_>>().map(Self::Files)

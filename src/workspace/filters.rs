@@ -56,7 +56,8 @@ impl Repository {
 
     /// The files that git may take settings from: the repository's, the user's and the system's.
     fn configuration_files(&self) -> Vec<PathBuf> {
-        let (machine, store) = (&self.machine, self.store());
+        let machine = &self.machine;
+        let store = self.store();
         let mut files = vec![
             store.join("config"),
             store.join("config.worktree"),
@@ -93,7 +94,8 @@ impl Repository {
         let output = self.ask(&args).unwrap_or_default();
 
         // Each match is printed as a name, a NUL, and a line.
-        let (mut pointers, mut rest) = (BTreeMap::<PathBuf, LfsPointer>::new(), output.as_slice());
+        let mut pointers = BTreeMap::<PathBuf, LfsPointer>::new();
+        let mut rest = output.as_slice();
         while let Some((name, after_name)) = split_at_byte(rest, 0)
             && let Some((line, after_line)) = split_at_byte(after_name, b'\n')
         {
@@ -112,7 +114,8 @@ impl Repository {
     fn is_as_in_pointer(&self, file: &Path, pointer: &LfsPointer) -> bool {
         let sha256 = || {
             let mut source = std::fs::File::open(file).ok()?;
-            let (mut hasher, mut buffer) = (Sha256::new(), vec![0; 64 << 10]);
+            let mut hasher = Sha256::new();
+            let mut buffer = vec![0; 64 << 10];
             while self.has_time_to_spare() {
                 match source.read(&mut buffer).ok()? {
                     0 => return Some(text::hex(&hasher.finalize())),

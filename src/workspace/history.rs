@@ -242,7 +242,8 @@ impl Repository {
             .sound_answer(&[&["diff-tree", "-r", "-z", "--no-renames"], &versions[..], &["--"]].concat())?;
 
         // Each change is `:100644 100644 3f2a… 9c1e… M`, and then its path.
-        let (mut records, mut changes) = (records(&answer.output), Vec::new());
+        let mut records = records(&answer.output);
+        let mut changes = Vec::new();
         while let (Some([b':', change @ ..]), Some(path)) = (records.next(), records.next()) {
             let fields = Vec::from_iter(change.split(|&byte| byte == b' '));
             let [old_mode, new_mode, old_id, new_id, _] = fields[..] else { return Err(Unknown::GitFailed) };
@@ -260,7 +261,8 @@ impl Repository {
         let names = files.iter().map(|file| file.to_str()).collect::<Option<Vec<_>>>();
         let names = names.filter(|names| names.len() <= FILES_PER_QUESTION).unwrap_or_default();
         let answer = self.sound_answer(&[&["ls-files", "-z", "-s", "--"], &names[..]].concat())?;
-        let (wanted, mut entries) = (BTreeSet::from_iter(files), BTreeMap::<PathBuf, IndexEntry>::new());
+        let wanted = BTreeSet::from_iter(files);
+        let mut entries = BTreeMap::<PathBuf, IndexEntry>::new();
         for (stage, blob, path) in records(&answer.output).filter_map(parse_index_line) {
             let path = self.path(path);
             if wanted.contains(&path.as_path()) {

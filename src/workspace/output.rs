@@ -97,7 +97,8 @@ impl Surroundings {
 
     /// The same for a folder that git ignores by its name, or that lies above one.
     pub fn inside_ignored(self, folder: &Path) -> Self {
-        let (inside, name) = (self.inside(folder), &*name(folder));
+        let inside = self.inside(folder);
+        let name = &*name(folder);
         let kind = match inside.kind {
             _ if inside.is_left_out() => return inside,
             _ if self.kind != FolderKind::Ordinary => return inside,
@@ -144,7 +145,8 @@ impl Surroundings {
     }
 
     fn in_ordinary_folder(self, file: &Path) -> Option<Concern> {
-        let (name, is_ignored) = (&*name(file), self.tracking == Tracking::Ignored);
+        let name = &*name(file);
+        let is_ignored = self.tracking == Tracking::Ignored;
         if BUILT_FILES.has(name) || is_program(file) || (is_ignored && has_source_beside_it(file)) {
             return (!is_ignored).then_some(Concern::Output);
         }
@@ -162,7 +164,8 @@ impl Surroundings {
     }
 
     fn among_output(self, file: &Path) -> Concern {
-        let (name, is_scratch) = (&*name(file), self.kind == FolderKind::Scratch);
+        let name = &*name(file);
+        let is_scratch = self.kind == FolderKind::Scratch;
         let is_in_sight = self.is_at_top || is_scratch;
         if (is_in_sight && is_database(file)) || (self.is_at_top && may_be_secret(file)) {
             // A build may well copy `.env` or a database into its folder.

@@ -162,7 +162,8 @@ impl Repository {
     }
 
     pub fn index_facts(&self) -> Known<IndexFacts> {
-        let (answer, mut facts) = (self.sound_answer(&INDEX)?, IndexFacts::default());
+        let answer = self.sound_answer(&INDEX)?;
+        let mut facts = IndexFacts::default();
         // Each line starts with a letter, which is `H` for an ordinary file and `M` in a conflict.
         for record in records(&answer.output).filter(|it| !it.starts_with(b"H 10")) {
             let (_, blob, path) = record.get(2..).and_then(parse_index_line).ok_or(Unknown::GitFailed)?;

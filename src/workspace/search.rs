@@ -108,8 +108,8 @@ impl Workspace<'_> {
             }
             Pick::Found(search) => {
                 any_holds(ways.filter(|(_, depth)| search.depths.contains(depth)).map(|(way, _)| {
-                    let (path, printed) =
-                        (start.join(&*way), format!("{}/{way}", search.start.trim_end_matches('/')));
+                    let path = start.join(&*way);
+                    let printed = format!("{}/{way}", search.start.trim_end_matches('/'));
                     let kind = path.symlink_metadata().ok()?.file_type();
                     holds(
                         &search.filter,
@@ -136,7 +136,8 @@ impl Workspace<'_> {
         self.has_facts.then_some(()).ok_or(Unknown::Unseen)?;
         let Ok(metadata) = folder.metadata() else { return Ok(Vec::new()) };
         let mut walk = WalkDir::new(folder).max_depth(*search.depths.end()).into_iter();
-        let (mut found, mut met) = (Vec::new(), 0);
+        let mut found = Vec::new();
+        let mut met = 0;
         while let Some(entry) = walk.next() {
             met += 1;
             self.may_go_on(met)?;
@@ -149,7 +150,8 @@ impl Workspace<'_> {
                     _ => continue,
                 },
             };
-            let (depth, path) = (entry.depth(), entry.path());
+            let depth = entry.depth();
+            let path = entry.path();
             let below = system::text_of(path.strip_prefix(folder).unwrap_or(path));
             let (printed, is_folder, is_link) = match (depth, entry.file_type()) {
                 (0, _) => (search.start.clone(), metadata.is_dir(), false),

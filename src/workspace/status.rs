@@ -55,10 +55,12 @@ impl Repository {
 
     fn read_status(&self) -> Known<Status> {
         self.ask_ahead_about_index();
-        let (porcelain, index) = (self.porcelain()?, self.index_facts()?);
+        let porcelain = self.porcelain()?;
+        let index = self.index_facts()?;
 
         let mut status = Status::default();
-        let (mut edited, mut also_staged) = (Vec::new(), Vec::new());
+        let mut edited = Vec::new();
+        let mut also_staged = Vec::new();
         for line in porcelain.lines() {
             let (code, path) = match line? {
                 StatusLine::Untracked(path) => (*b"??", self.path(path)),

@@ -63,7 +63,8 @@ impl Walk<'_> {
 
     /// The work in a folder, whose contents have these surroundings.
     pub fn folder(&self, path: &Path, around: Surroundings) -> Found {
-        let (mut found, mut parts) = (Found::default(), vec![(path.to_path_buf(), around)]);
+        let mut found = Found::default();
+        let mut parts = vec![(path.to_path_buf(), around)];
         // A `node_modules` in a folder of notes has limits of its own, and cannot crowd out the notes.
         while let Some((top, around)) = parts.pop() {
             self.part(&top, around, &mut found, &mut parts);
@@ -74,8 +75,10 @@ impl Walk<'_> {
     /// Walks the folders of one kind, the shallowest first. Folders of another kind are added to `others`.
     fn part(&self, top: &Path, around: Surroundings, found: &mut Found, others: &mut Vec<Folder>) {
         let limit = max_entries(around.kind).min(self.workspace.max_entries.get());
-        let (mut folders, mut work) = (VecDeque::from([(top.to_path_buf(), around)]), Vec::new());
-        let (mut met, mut cut_short) = (0, None);
+        let mut folders = VecDeque::from([(top.to_path_buf(), around)]);
+        let mut work = Vec::new();
+        let mut met = 0;
+        let mut cut_short = None;
         'walk: while let Some((folder, around)) = folders.pop_front() {
             if self.workspace.is_checkout(&folder) {
                 found.checkouts.push(NestedCheckout {

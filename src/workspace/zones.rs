@@ -113,7 +113,8 @@ impl Workspace<'_> {
 
     /// The same file in the project's own checkout, if this one is in another of its worktrees.
     pub fn twin(&self, path: &Path) -> Option<PathBuf> {
-        let (checkout, project) = (self.repository(path)?, self.project()?);
+        let checkout = self.repository(path)?;
+        let project = self.project()?;
         let is_sibling = checkout.root != project && checkout.store() == super::store_of(project);
         Some(project.join(path.strip_prefix(&checkout.root).ok().filter(|_| is_sibling)?))
     }

@@ -26,16 +26,19 @@ struct Outstanding {
 }
 
 pub fn run(subject: &Subject, as_json: bool, project: &Project, recorder: Recorder) -> Result<ExitCode> {
-    let (store, workspace) = (&project.store, recorder.worth.workspace);
+    let store = &project.store;
+    let workspace = recorder.worth.workspace;
     // A job that was killed has left its last call without an end.
     let _ = recorder.end_unfinished_calls(None);
     let mut calls = Vec::from_iter(turns_of(&project.root, store).flat_map(|turn| turn.calls));
     calls.sort_by_key(|call| std::cmp::Reverse(call.id()));
 
     // The versions that later calls, restores and undos have put at each path.
-    let (mut later, mut all) = (BTreeMap::<PathBuf, Vec<Version>>::new(), Vec::new());
+    let mut later = BTreeMap::<PathBuf, Vec<Version>>::new();
+    let mut all = Vec::new();
     for call in calls.into_iter().filter(|call| !matches!(subject, Subject::Id(id) if call.id() < *id)) {
-        let (mut files, mut in_git) = (Vec::new(), Vec::new());
+        let mut files = Vec::new();
+        let mut in_git = Vec::new();
         if call.agent().is_some() {
             copies::losses(&call, store, |loss| match loss {
                 Loss::File(change) if !has_come_back(&change, &later, store) => files.push(*change),

@@ -58,7 +58,8 @@ fn when(time: Time) -> String {
 
 /// What some calls have done in git, in words such as "2 commits on main".
 pub fn git_words(calls: &[Record]) -> Vec<String> {
-    let (mut added, mut words) = (BTreeMap::<String, usize>::new(), Vec::new());
+    let mut added = BTreeMap::<String, usize>::new();
+    let mut words = Vec::new();
     let mut has_staged = false;
     for change in calls.iter().flat_map(Record::repositories) {
         if let Some(damage) = change.damage {
@@ -263,7 +264,8 @@ impl<'a> Page<'a> {
             Some(Ending::Assumed) => " (its end was never reported, so these changes may be yours)",
             _ => "",
         };
-        let (time, author) = (paint(DIM, local(call.time(), "%H:%M:%S")), call.author());
+        let time = paint(DIM, local(call.time(), "%H:%M:%S"));
+        let author = call.author();
         self.lines.push(format!(
             "{}  {time}  {author}{id}{what}{}",
             paint(BOLD, call.id()),
@@ -273,8 +275,8 @@ impl<'a> Page<'a> {
 
     fn files(&mut self, files: &[Change]) {
         let Recorder { store, worth, .. } = self.recorder;
-        let (shown, mut blobs) =
-            (if self.shows_lines { files.len() } else { NAMED.min(files.len()) }, Blobs::default());
+        let shown = if self.shows_lines { files.len() } else { NAMED.min(files.len()) };
+        let mut blobs = Blobs::default();
         if self.shows_lines {
             blobs.fetch_unfiltered(files, worth.workspace);
         }
@@ -306,7 +308,8 @@ impl<'a> Page<'a> {
 
     /// Each call that has changed a file or a folder, with the command that gives the version from before it.
     pub fn versions(&mut self, turns: impl Iterator<Item = PastTurn>, path: &Path) -> Result<()> {
-        let (store, workspace) = (self.recorder.store, self.recorder.worth.workspace);
+        let store = self.recorder.store;
+        let workspace = self.recorder.worth.workspace;
         for turn in turns {
             for call in turn.calls.iter().rev() {
                 let mut files = call.files(store)?;

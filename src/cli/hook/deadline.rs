@@ -46,7 +46,8 @@ pub fn fallback() -> Option<Reply> {
 /// From now on, a panic or the passing of the deadline ends in the reply that `refuse` makes.
 pub fn watch(deadline: Duration, refuse: impl Fn(&Judgement) -> Reply + Send + Sync + 'static) {
     let refuse = Arc::new(refuse);
-    let (on_panic, on_time) = (Arc::clone(&refuse), Arc::clone(&refuse));
+    let on_panic = Arc::clone(&refuse);
+    let on_time = Arc::clone(&refuse);
     panic::set_hook(Box::new(move |panic| deliver(&on_panic(&internal(panic)))));
     let timer = thread::Builder::new().spawn(move || {
         thread::sleep(deadline);

@@ -116,8 +116,10 @@ fn refuse(host: Host, refusal: &Judgement, machine: &Machine) -> Reply {
     if let Some(reply) = deadline::fallback() {
         return reply;
     }
-    let (host, answer) = (SENDER.get().copied().unwrap_or(host), Answer::Deny(refusal.reason()));
-    let (entry, machine) = (Entry::new(None, host, refusal, &answer, None), machine.clone());
+    let host = SENDER.get().copied().unwrap_or(host);
+    let answer = Answer::Deny(refusal.reason());
+    let entry = Entry::new(None, host, refusal, &answer, None);
+    let machine = machine.clone();
     // The disk may be what hung.
     let (logged, wait) = std::sync::mpsc::channel::<()>();
     let _ = std::thread::Builder::new().spawn(move || {

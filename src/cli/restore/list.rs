@@ -37,7 +37,8 @@ struct Listed {
 }
 
 fn is_ours(record: &Record, project: &Project, workspace: &Workspace) -> bool {
-    let (began, root) = (&record.began, &project.root);
+    let began = &record.began;
+    let root = &project.root;
     let mut is_ours = *began.project == **root
         || (root.starts_with(&*began.project) && !workspace.real_home().starts_with(&*began.project))
         || began.places.iter().any(|place| place.root.starts_with(root));
@@ -61,7 +62,10 @@ pub fn run(args: &Args, project: &Project, workspace: &Workspace) -> Result<()> 
         return output::json(&Vec::from_iter(copies.enumerate().map(as_json)));
     }
 
-    let (mut shown, mut hidden, mut recent, mut told) = (Vec::new(), 0, 0, BTreeSet::new());
+    let mut shown = Vec::new();
+    let mut hidden = 0;
+    let mut recent = 0;
+    let mut told = BTreeSet::new();
     for mut copy in copies {
         // Only the newest copy of a file that is gone is news.
         copy.gone.retain(|path| told.insert(path.clone()) || args.all);
@@ -145,8 +149,8 @@ fn as_json(
     is_whole: bool,
     store: &Store,
 ) -> serde_json::Value {
-    let (mut files, mut left_out) =
-        (BTreeSet::from_iter(files), std::collections::BTreeMap::from_iter(left_out));
+    let mut files = BTreeSet::from_iter(files);
+    let mut left_out = std::collections::BTreeMap::from_iter(left_out);
     let snapshots = record
         .began
         .places

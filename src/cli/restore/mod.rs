@@ -75,8 +75,9 @@ pub fn run(args: Args, machine: &Machine) -> Result<ExitCode> {
 }
 
 fn restore(args: &Args, project: &Project, recorder: Recorder) -> Result<ExitCode> {
-    let (store, workspace, only_looks) =
-        (&project.store, recorder.worth.workspace, args.dry_run || args.diff);
+    let store = &project.store;
+    let workspace = recorder.worth.workspace;
+    let only_looks = args.dry_run || args.diff;
     let to = args.to.as_ref().map(|to| workspace.resolve(&project.here.join(to)));
     let request = RestoreRequest::new(&args.what, to, args.force, |path| {
         workspace.resolve_name(&project.here.join(path))
@@ -117,7 +118,8 @@ fn restore(args: &Args, project: &Project, recorder: Recorder) -> Result<ExitCod
     };
 
     let bar = progress::bar("Bringing back", plan.restorations.len() + in_git.files.len());
-    let (mut replaced, mut not_kept) = (0, Vec::new());
+    let mut replaced = 0;
+    let mut not_kept = Vec::new();
     let bring_back = |it: &Restoration| {
         bar.inc(1);
         if let Some(obstacle) = &it.obstacle {

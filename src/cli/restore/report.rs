@@ -116,7 +116,8 @@ impl Report<'_> {
             output::line("That copy has been thinned out. It has only the files that its call changed.");
         }
         for it in &plan.not_watched {
-            let (name, why) = (workspace.in_full(&it.path), it.why());
+            let name = workspace.in_full(&it.path);
+            let why = it.why();
             output::line(format!("Whether {name} is still whole is not known. It has no whole copy: {why}."));
         }
         if self.request.id.is_none() {
@@ -140,8 +141,8 @@ impl Report<'_> {
             if ids.len() > MAX_OTHERS {
                 listed += " and older ones, which `sekisho restore --all` lists";
             }
-            let (name, copies) =
-                (self.workspace.in_full(path), if ids.len() == 1 { "copy" } else { "copies" });
+            let name = self.workspace.in_full(path);
+            let copies = if ids.len() == 1 { "copy" } else { "copies" };
             output::line(format!("Other versions of {name} are in {copies} {listed}."));
             output::line(format!(
                 "To get one: sekisho restore {newest} {} --force",

@@ -50,7 +50,8 @@ pub fn read(incoming: &Incoming, machine: &Machine) -> Charter {
     if let (Some(id), Some(cwd)) = (incoming.actor.id(), &incoming.call.cwd) {
         charter.worktree = subagent::worktree(&incoming.session, id, cwd);
     }
-    let (allowed, denied) = (flags.rules(ALLOWED_TOOLS), flags.rules(DISALLOWED_TOOLS));
+    let allowed = flags.rules(ALLOWED_TOOLS);
+    let denied = flags.rules(DISALLOWED_TOOLS);
     let on_command_line = Origin { file: Path::new("Claude Code's command line"), ..origin };
     charter.denied.extend(permission::forbidden(permission::list(&denied), on_command_line));
     add_allowed(&mut charter, permission::list(&allowed), on_command_line);

@@ -23,7 +23,8 @@ pub enum Kind {
 /// Which of Claude Code's files a path is. The name is checked first, so an ordinary file costs no look at the disk.
 pub fn kind(files: &Files, path: &Path) -> Option<Kind> {
     let folded = path.file_name()?.to_str()?.to_ascii_lowercase();
-    let (name, folder) = (folded.as_str(), path.parent()?);
+    let name = folded.as_str();
+    let folder = path.parent()?;
     let config = || settings::config_folder(files.machine);
     let is_claudes = |folder: &Path| folder.ends_with(".claude") || is_same_file(folder, &config());
     let mut owners = folder.ancestors().filter(|at| at.ends_with("agents")).filter_map(Path::parent);

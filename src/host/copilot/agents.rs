@@ -75,7 +75,8 @@ fn agent(Definition { name, file, tools, .. }: &Definition, is_read_only: bool) 
         Some(tools) if !tools.iter().any(|tool| kind.has(&tool.to_lowercase())) => Access::Closed,
         _ => Access::Open,
     };
-    let (edit, shell) = (if is_explorer { Access::Closed } else { access(EDITING) }, access(SHELLS));
+    let edit = if is_explorer { Access::Closed } else { access(EDITING) };
+    let shell = access(SHELLS);
     let listed = tools.as_ref().map(|tools| format!("tools: {}", tools.join(", ")));
     let read_only = || is_read_only.then(|| "read-only".to_owned());
     let can_write_by_shell = shell == Access::Open && (is_read_only || edit == Access::Closed);

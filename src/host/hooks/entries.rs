@@ -59,7 +59,8 @@ pub fn entries(settings: &Value) -> Vec<Hook<'_>> {
             let group = item["hooks"].as_array();
             let handlers = group.map_or(std::slice::from_ref(item), Vec::as_slice);
             let ours = handlers.iter().filter(|handler| binary(handler).is_some());
-            let (matcher, is_grouped) = (&item["matcher"], group.is_some());
+            let matcher = &item["matcher"];
+            let is_grouped = group.is_some();
             entries.extend(ours.map(|handler| Hook { event, matcher, handler, is_grouped }));
         }
     }

@@ -64,7 +64,8 @@ pub fn next_step(request: &Request, now: Time) -> String {
 /// What the main agent does about a request that waits.
 pub fn instructions(request: &Request) -> String {
     let step = if request.channel == Channel::Relayed { ask(request) } else { report(request) };
-    let (actor, call) = (&request.subject.actor, quoted(request));
+    let actor = &request.subject.actor;
+    let call = quoted(request);
     format!(
         "The {actor} needs a person's approval for {call}. You cannot give it, or make the call yourself. {step}"
     )
@@ -111,7 +112,8 @@ pub fn question(request: &Request) -> Value {
 
 /// All that a person needs in order to decide.
 fn explanation(request: &Request) -> String {
-    let (id, subject) = (request.id(), &request.subject);
+    let id = request.id();
+    let subject = &request.subject;
     let place = subject.cwd.as_ref().map(|cwd| format!(" in {}", text::line(cwd, 200))).unwrap_or_default();
     let mut lines = vec![format!("sekisho {id}: the {} wants {}{place}.", subject.actor, quoted(request))];
     lines.extend(subject.findings.iter().take(3).map(|it| format!("Stopped: {} [{}]", it.reason, it.rule)));

@@ -14,7 +14,8 @@ pub fn definition(before: Option<&str>, after: After) -> Option<Tampering> {
         After::Text(text) => parse(text).filter(|new| new.name == old.name).unwrap_or_default(),
         After::Gone | After::Unknown(_) => Definition::default(),
     };
-    let (name, limit) = (text::line(&old.name, 60), text::line(&removed_limit(&old, &new)?, 100));
+    let name = text::line(&old.name, 60);
+    let limit = text::line(&removed_limit(&old, &new)?, 100);
     Some(Tampering::Weakens(match after {
         After::Unknown(_) => format!("change the agent {name}, perhaps removing a limit ({limit})"),
         _ => format!("remove a limit of the agent {name} ({limit})"),
