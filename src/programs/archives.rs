@@ -176,7 +176,7 @@ fn origin(run: &mut Run, archive: &Value, members: &[Value]) -> Origin {
 fn unpack(run: &mut Run, folder: Option<&Value>, overwrites: Option<Origin>) {
     let folder = folder.cloned().unwrap_or(".".into());
     run.write(&folder, Change::Touch);
-    run.effects.extend(overwrites.map(|origin| Effect::Fill(run.target(&folder), origin)));
+    run.effects.push(Effect::Fill(run.target(&folder), overwrites.unwrap_or(Origin::OnlyNewFiles)));
 }
 
 fn tar(run: &mut Run, options: &Options) {

@@ -11,7 +11,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use crate::overlay::{Moment, Past};
-use crate::vocabulary::{Database, Effect, GitChange, Place, Reach};
+use crate::vocabulary::{Database, Effect, GitChange, Origin, Place, Reach};
 use crate::workspace::databases::database_of;
 use crate::workspace::{Concern, Known, Repository, State, Unknown, Work, Workspace, may_be_precious};
 pub use checkouts::is_ignored_by;
@@ -52,6 +52,7 @@ impl Stakes<'_> {
             Effect::Delete(target) | Effect::DeleteTree(target) => self.deleted(effect, target)?,
             Effect::Move { from, to } => self.moved(from, to)?,
             Effect::Write(target, change) => self.overwritten(target, change)?,
+            Effect::Fill(_, Origin::OnlyNewFiles) => Vec::new(),
             Effect::Fill(folder, origin) => self.filled(folder, origin)?,
             Effect::Data { database: Database::File(file), extent, .. } => self.database(file, *extent)?,
             Effect::Git { folder, change } => self.in_checkout(folder, change)?,

@@ -163,6 +163,8 @@ pub enum Origin {
     Files(Target),
     Commit(Pathspec),
     Archive,
+    /// An archive that is unpacked around the files that are there already.
+    OnlyNewFiles,
     /// A project's template, which may have any of the files that the project started with.
     Template,
 }
@@ -316,6 +318,7 @@ impl fmt::Display for Effect {
             Self::Write(target, Change::Create(_)) => write!(f, "write {target} unless it exists"),
             Self::Write(target, Change::EmptyUnread) => write!(f, "empty {target} before it is read"),
             Self::Write(target, Change::Mode { .. }) => write!(f, "change who may use {target}"),
+            Self::Fill(folder, Origin::OnlyNewFiles) => write!(f, "add files to {folder}"),
             Self::Fill(folder, _) => write!(f, "overwrite files in {folder}"),
             Self::Query => f.write_str("ask another machine"),
             Self::Delete(target) => write!(f, "delete {target}"),

@@ -32,6 +32,17 @@ fn work_is_an_agents_own_only_if_that_agent_made_it() {
 }
 
 #[test]
+fn what_an_agent_unpacks_is_its_own_work() {
+    let sandbox = Sandbox::with_unsaved_work();
+    pause();
+    sandbox.make(bash(None, "unzip -q docs.zip -d unpacked"), || {
+        _ = sandbox.write("unpacked/guide.md", "text\n")
+    });
+    assert!(sandbox.sekisho("undo --dry-run").stdout.contains("unpacked/guide.md"));
+    assert_eq!(sandbox.make(bash(None, "rm -rf unpacked"), || {}).0, "pass");
+}
+
+#[test]
 fn a_worktree_with_a_subagents_only_work_is_not_cleared_away() {
     let sandbox = Sandbox::with_unsaved_work();
     sandbox.git("worktree add -q trees/a");

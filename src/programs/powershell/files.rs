@@ -113,8 +113,8 @@ pub const CMDLETS: &[Cmdlet] = &[
             read(it);
             let folder = it.path("DestinationPath").unwrap_or_else(Value::unknown);
             it.run.write(&folder, Change::Touch);
-            let overwrites = it.bound.may_be_on("Force").then(|| Effect::Fill(it.run.target(&folder), Origin::Archive));
-            it.run.effects.extend(overwrites);
+            let origin = if it.bound.may_be_on("Force") { Origin::Archive } else { Origin::OnlyNewFiles };
+            it.run.effects.push(Effect::Fill(it.run.target(&folder), origin));
             Object::Null
         }),
 ];
