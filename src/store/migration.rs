@@ -257,11 +257,21 @@ impl Migration<'_> {
                 Some(seen) => Version { data: left_out(&it.why), stamp: seen.stamp.into(), ..unlisted },
                 None => unlisted,
             };
-            named.push(NamedFile {
-                path: it.path.name(),
-                state: PathState::File(version),
-                is_by_name: false,
-            });
+            let path = it.path.name();
+            let is_lost = !version.is_output() && version.outcome(&path).is_loss();
+            let state = PathState::File(version);
+            // A record does not say what its call did to a file that was left out. If that file is lost by now, it is
+            // listed beside the call's changes, so that `restore` and `undo` say that they cannot bring it back.
+            if is_lost && !changes.is_empty() {
+                changes.push(Change {
+                    path: path.clone(),
+                    before: state.clone(),
+                    after: state.clone(),
+                    aftermath: Aftermath::Unchanged,
+                    is_by_name: false,
+                });
+            }
+            named.push(NamedFile { path, state, is_by_name: false });
         }
 
         let author = match old.actor.as_str() {

@@ -1,5 +1,6 @@
 //! What each release has written still opens whole. `tests/stored/VERSION` holds files as that binary left
 //! them, with `/home/user` for the home and the start of 2026 for the time. They are never to be rewritten.
+//! `0.2.0-in-use` is a second home of that release, whose policy has every key that it knew.
 
 use std::fs;
 use std::path::Path;
@@ -9,9 +10,10 @@ use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 use crate::machine::{Machine, SETTINGS};
-use crate::sandbox::{BINARY, bash, finish};
+use crate::sandbox::{BINARY, bash, finish, payload};
 
 const STATE: &str = "~/.local/state/sekisho";
+const USER_POLICY: &str = "~/.config/sekisho/policy.toml";
 
 fn home_of(version: &str) -> Machine {
     let machine = Machine::with_hosts();
@@ -38,7 +40,10 @@ fn unpack(machine: &Machine, from: &Path, to: &str) {
         humantime::format_rfc3339_seconds(SystemTime::now() + Duration::from_secs(seconds)).to_string()
     };
     let text = text.replace("2026-01-01T00:00:00Z", &after(0)).replace("2026-01-01T01:00:00Z", &after(3600));
-    let text = text.replace("/home/user", machine.sandbox.home.to_str().unwrap());
+    let home = machine.sandbox.home.to_str().unwrap();
+    // A path that is not UTF-8 is stored as an array of its bytes.
+    let as_array = |path: &str| json!(path.as_bytes()).to_string().replace(']', ",");
+    let text = text.replace("/home/user", home).replace(&as_array("/home/user"), &as_array(home));
     // The copy of a policy is named after the policy's path.
     let name = serde_json::from_str::<Value>(&text).unwrap_or_default()["path"].as_str().map(|path| {
         let hex: String = Sha256::digest(path)[..16].iter().map(|byte| format!("{byte:02x}")).collect();
@@ -62,7 +67,7 @@ fn the_first_releases_policies_and_their_copies() {
         .map(|command| machine.sandbox.attended(&bash(None, command)))
     };
     // First with a mistake in each, so that only the stored copies can speak.
-    let files = [".sekisho.toml", "~/.config/sekisho/policy.toml"].map(|file| (file, machine.read(file)));
+    let files = [".sekisho.toml", USER_POLICY].map(|file| (file, machine.read(file)));
     files.iter().for_each(|(file, _)| drop(machine.sandbox.write(file, "[")));
     assert_eq!(verdicts(), ["pass", "deny", "deny", "deny", "ask", "pass"]);
     files.iter().for_each(|(file, text)| drop(machine.sandbox.write(file, text)));
@@ -136,4 +141,123 @@ fn the_second_releases_permits_and_answers() {
     (ran["hook_event_name"], ran["tool_use_id"]) = (json!("PostToolUse"), json!("second"));
     machine.sandbox.hook(&[], &ran);
     assert_eq!((&answers()[0], &answers()[1]["branch"]["name"]), (&first, &json!("origin/second")));
+}
+
+#[test]
+fn every_key_of_the_second_release_holds_from_the_file_and_from_its_copy() {
+    let machine = home_of("0.2.0-in-use");
+    let sandbox = &machine.sandbox;
+    for file in ["models/a.bin", ".env.development", "~/Downloads/old/a.zip"] {
+        sandbox.write(file, "text\n");
+    }
+    sandbox
+        .git("init -q; commit -q --allow-empty -m First; branch fix/login; remote add origin ../remote.git");
+    let write = |agent, path| payload(Some(agent), "Write", json!({"file_path": path, "content": ""}));
+    let cases = [
+        (bash(None, "ls"), "allow"),
+        (bash(None, "sudo ls"), "deny"),
+        (bash(None, "gh pr merge 12"), "pass"),
+        (bash(None, "git push origin fix/login"), "pass"),
+        (bash(None, "cat config/licence.txt"), "deny"),
+        (bash(None, "cat .env.development"), "allow"),
+        (bash(None, "rm models/a.bin"), "ask"),
+        (bash(None, "rm -rf ~/Downloads/old"), "pass"),
+        (bash(None, "make deploy-prod"), "deny"),
+        (bash(None, "cat .env.local"), "allow"),
+        (bash(None, "kubectl --context prod get pods"), "ask"),
+        (payload(None, "mcp__mail__send", json!({})), "deny"),
+        (write("builder", "/home/user/notes/a.md"), "pass"),
+        // With `subagent_approval = "relay"`, a subagent's ask is a refusal with a request.
+        (write("builder", "/home/user/project/plans/a.md"), "deny"),
+        (bash(Some("builder"), "eval \"$CMD\""), "deny"),
+        (bash(Some("reviewer"), "npm test"), "pass"),
+        (write("reviewer", "/home/user/project/reviews/a.md"), "pass"),
+        (write("reviewer", "/home/user/project/app.py"), "deny"),
+    ];
+    let check = || {
+        for (call, verdict) in &cases {
+            assert_eq!(sandbox.attended(call), *verdict, "{call}");
+        }
+    };
+    // First with a mistake in each, so that only the stored copies can speak.
+    let files = [".sekisho.toml", USER_POLICY].map(|file| (file, machine.read(file)));
+    files.iter().for_each(|(file, _)| drop(sandbox.write(file, "[")));
+    check();
+    files.iter().for_each(|(file, text)| drop(sandbox.write(file, text)));
+    check();
+    assert_eq!(machine.run(&["trust", "--dry-run", "--json"]).json()["trusted"], true);
+    let outcome = machine.run(&["test", "--policy", sandbox.path(USER_POLICY).to_str().unwrap()]);
+    assert_eq!((outcome.code, outcome.stderr.as_str()), (0, ""));
+}
+
+#[test]
+fn the_second_releases_approvals_and_log() {
+    let machine = home_of("0.2.0-in-use");
+    let log = machine.run(&["log", "--json"]);
+    assert_eq!((log.json().as_array().unwrap().len(), log.stderr.as_str()), (7, ""));
+    assert_eq!(machine.run(&["permit", "--last"]).code, 0);
+    assert_eq!(machine.sandbox.attended(&bash(None, "docker compose down -v")), "pass");
+
+    let shown = machine.run(&["pending", "--all"]).stdout;
+    for text in ["Sends 1 commit to origin/main", "Not today.", "Add the risks.", "+Second draft"] {
+        assert!(shown.contains(text), "{shown}");
+    }
+    // A grant is bound to its folder. This one is for `/`, which is the same on every machine.
+    let mut granted = bash(None, "npm publish");
+    granted["session_id"] = json!("session-2");
+    granted["cwd"] = json!("/");
+    assert_eq!(machine.sandbox.hook(&["--session", "headless"], &granted).decision(), "allow");
+    assert_eq!(machine.run(&["approve", "req-004-r1"]).code, 0);
+    assert_eq!(
+        machine.sandbox.requests(),
+        [
+            "req-001-r0 waiting",
+            "req-002-r0 used",
+            "req-003-r0 rejected",
+            "req-004-r0 revised",
+            "req-004-r1 approved",
+            "req-005-r0 denied"
+        ]
+    );
+}
+
+/// Copy 1 is of a `make reset`, which also removed a `survey.csv` that was too large. Copy 2 is of a `Write` in the home.
+#[test]
+#[cfg(target_os = "linux")]
+fn every_kind_of_file_in_the_second_releases_copies() {
+    use std::os::unix::ffi::OsStrExt;
+    use std::os::unix::fs::MetadataExt;
+
+    let machine = home_of("0.2.0-in-use");
+    machine.sandbox.write("app.py", "committed\n");
+    let outcome = machine.run(&["restore", "1", "--force"]);
+    assert_eq!(
+        (outcome.code, outcome.stderr.as_str()),
+        (1, "warning: survey.csv is not in the copy: it is larger than 5.0 kB\n")
+    );
+    assert_eq!(machine.run(&["restore", "2"]).code, 0);
+    for (file, text) in [
+        (".env", "GREETING=hello\n"),
+        ("app.py", "edited\n"),
+        ("app.py.staged", "staged\n"),
+        ("data/app.db", "SQLite format 3\0rows\n"),
+        ("data/app.db-wal", "newer rows\n"),
+        ("notes/設計.md", "design\n"),
+        ("~/notes/todo.md", "outside\n"),
+    ] {
+        assert_eq!(machine.read(file), text);
+    }
+    let not_utf8 = machine.sandbox.path("notes").join(std::ffi::OsStr::from_bytes(b"caf\xe9.txt"));
+    assert_eq!(fs::read_to_string(not_utf8).unwrap(), "latin\n");
+    assert_eq!(machine.sandbox.path(".env").metadata().unwrap().mode() & 0o777, 0o600);
+    assert!(!machine.run(&["history", "1"]).stdout.contains("survey.csv"));
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_file_that_the_second_release_left_out_is_not_missed_while_it_is_there() {
+    let machine = home_of("0.2.0-in-use");
+    machine.sandbox.write("survey.csv", "1,2\n");
+    let outcome = machine.run(&["undo", "1"]);
+    assert!(machine.has("data/app.db") && !outcome.stderr.contains("survey.csv"), "{outcome:?}");
 }

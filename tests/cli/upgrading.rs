@@ -62,6 +62,54 @@ fn a_teams_old_registration_lacks_only_the_new_events() {
 }
 
 #[test]
+fn a_teams_old_registration_with_each_other_host_guards_until_it_is_updated() {
+    for (host, stored, file) in [
+        ("codex", "shared.json", ".codex/hooks.json"),
+        ("gemini", "shared.json", ".gemini/settings.json"),
+        ("copilot", "shared.json", ".github/hooks/sekisho.json"),
+        ("cursor", "shared.json", ".cursor/hooks.json"),
+        ("opencode", "shared.js", ".opencode/plugins/sekisho.js"),
+    ] {
+        let machine = registered_by_old_version(host, stored, file);
+        let found = complaints(&machine, host);
+        assert!(matches!(&found[..], [warning] if warning.starts_with("warning turns")), "{host}: {found:?}");
+        assert!(machine.run(&["doctor", "--host", host]).stdout.contains("denies `rm -rf /`"), "{host}");
+
+        assert_eq!(machine.run(&["install", "--project", "--shared", "--host", host]).code, 0);
+        assert_eq!(complaints(&machine, host), [""; 0]);
+    }
+}
+
+/// For a Claude Code that was old or not on the `PATH`, 0.2.0 wrote a shell command and fewer events.
+#[test]
+fn the_registration_for_an_older_claude_code_guards_and_is_replaced_whole() {
+    let machine = registered_by_old_version("claude", "older.json", SETTINGS);
+    assert!(machine.run(&["doctor", "--host", "claude"]).stdout.contains("denies `rm -rf /`"));
+    assert!(complaints(&machine, "claude")[0].starts_with("problem outdated"));
+
+    assert_eq!(machine.run(&["install", "--host", "claude"]).code, 0);
+    assert_eq!(machine.json(SETTINGS)["hooks"], Machine::installed().json(SETTINGS)["hooks"]);
+}
+
+#[test]
+fn an_old_machine_wide_registration_is_replaced_whole() {
+    let file = if cfg!(target_os = "macos") {
+        "image/Library/Application Support/ClaudeCode/managed-settings.json"
+    } else {
+        "image/etc/claude-code/managed-settings.json"
+    };
+    let machines = [registered_by_old_version("claude", "managed.json", file), Machine::with_hosts()];
+    let [updated, fresh] = machines.map(|machine| {
+        assert_eq!(
+            machine.run(&["install", "--managed", "--write", "--root", "image", "--host", "claude"]).code,
+            0
+        );
+        machine.json(file)
+    });
+    assert_eq!(updated, fresh);
+}
+
+#[test]
 fn codex_keeps_trusting_the_handlers_that_it_already_has() {
     let machine = registered_by_old_version("codex", "json", CODEX_HOOKS);
     // `install` names the binary by its real path.
