@@ -301,7 +301,7 @@ fn the_documented_two_jobs_work_in_two_fresh_homes() {
                 )
             };
             let job = |nth, args: &[&str]| {
-                let page = include_str!("../../docs/ci.md").split("```bash\n").nth(nth).unwrap();
+                let page = include_str!("../../docs/teams.md").split("```bash\n").nth(nth).unwrap();
                 let script = outside.join("job.sh");
                 std::fs::write(&script, page.split("```").next().unwrap()).unwrap();
                 let lint = finish(claude.sandbox.program("shellcheck").arg(&script), b"");

@@ -36,26 +36,15 @@ fn the_reference_is_current() {
     const MARK: &str = "<!-- From here on, `UPDATE_DOCS=1 cargo test` writes this page from the rules. -->\n";
     let path = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/rules.md");
     let page = std::fs::read_to_string(path).unwrap();
-    let (mut fresh, mut group) = (format!("{}{MARK}", page.split_once(MARK).unwrap().0), "");
+    let mut fresh = format!("{}{MARK}", page.split_once(MARK).unwrap().0);
+    fresh.push_str("\n| Rule | Level | Covers | Stopped | Passes |\n|---|---|---|---|---|\n");
     let rules = Sandbox::new().run(&["rules", "--json"]).json();
     for rule in rules.as_array().unwrap() {
         let [id, level, covers] = ["id", "level", "covers"].map(|key| rule[key].as_str().unwrap());
-        if !id.starts_with(&format!("{group}.")) {
-            group = id.split('.').next().unwrap();
-            write!(
-                fresh,
-                "\n### {group}\n\n| Rule | Level | Covers | Stopped | Passes |\n|---|---|---|---|---|\n"
-            )
-            .unwrap();
-        }
-        let cell = |key| {
-            examples(rule, key)
-                .take(2)
-                .map(|it| format!("`{}`", it.replace('|', "\\|")))
-                .collect::<Vec<_>>()
-                .join("<br>")
-        };
-        writeln!(fresh, "| `{id}` | {level} | {covers} | {} | {} |", cell("stops"), cell("passes")).unwrap();
+        let [stopped, passes] = ["stops", "passes"].map(|key| {
+            examples(rule, key).next().map(|it| format!("`{}`", it.replace('|', "\\|"))).unwrap_or_default()
+        });
+        writeln!(fresh, "| `{id}` | {level} | {covers} | {stopped} | {passes} |").unwrap();
     }
     if std::env::var_os("UPDATE_DOCS").is_some() {
         std::fs::write(path, &fresh).unwrap();
