@@ -25,6 +25,8 @@ pub struct News {
 /// Hosts wake the main agent with a prompt in one of these tags, as when a background task has finished.
 const NOTIFICATIONS: Names =
     Names("<task-notification> <teammate-message <subagent_notification> <system_notification>");
+/// Claude Code sends this as the prompt when it resumes a run that was paused for a decision.
+const RESUMED: &str = "Continue from where you left off.";
 
 impl Host {
     /// Nothing for any other event, or for a payload that cannot be read.
@@ -62,7 +64,7 @@ fn persons_words(prompt: &str) -> Option<&str> {
         words = rest.trim_start();
     }
     let is_notification = NOTIFICATIONS.each().any(|tag| words.starts_with(tag));
-    (!is_notification).then_some(words)
+    (!is_notification && words != RESUMED).then_some(words)
 }
 
 #[cfg(test)]
