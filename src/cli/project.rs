@@ -7,10 +7,10 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result};
 
 use super::{output, progress};
-use crate::copies::{Copy, Plan, Recorder, project_of};
+use crate::copies::{Copy, Plan, Recorder};
 use crate::plumbing::{Machine, text};
 use crate::policy::Policy;
-use crate::recovery::{Left, Reversal};
+use crate::recovery::{Left, Reversal, project_around};
 use crate::settle::Site;
 use crate::store::{Author, Ending, Record, Running, SessionKey, Store};
 use crate::vocabulary::Actor;
@@ -39,25 +39,27 @@ impl<'a> Project<'a> {
                 output::warning(format!("the copies of an earlier version cannot be migrated yet: {error}"));
             }
         }
-        let root = project_of(&Workspace::new(machine, Some(&here), None));
+        let workspace = Workspace::new(machine, Some(&here), None);
+        let folder = workspace.resolve(&here);
         // A store that cannot be written can still be read.
-        let _ = store.exists().then(|| store.follow_rename(&root));
+        let _ =
+            store.exists().then(|| folder.ancestors().try_for_each(|it| store.follow_rename(it).map(drop)));
+        let root = project_around(&folder, &workspace, &store).into();
         Ok(Self { machine, policy: Policy::load(machine, Some(&here)), store, here, root })
     }
 
     /// Gives `work` a recorder that remembers nothing yet of the disk or of git.
     pub fn record<T>(&self, work: impl FnOnce(Recorder) -> T) -> T {
-        let Self { machine, policy, store, here, .. } = self;
+        let Self { machine, policy, store, here, root } = self;
         let actor = &Actor::default();
-        let here = Some(here.as_path());
         Site {
             machine,
             policy,
             store,
             session: SessionKey::default(),
             actor,
-            cwd: here,
-            start: here,
+            cwd: Some(here),
+            start: Some(root),
             is_patient: true,
         }
         .record(work)

@@ -1,6 +1,6 @@
 //! `sekisho undo` and `sekisho redo`.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::process::ExitCode;
 
@@ -11,8 +11,10 @@ use super::project::{Project, git_clauses, warn_of_left};
 use super::{diff, progress};
 use crate::copies::Recorder;
 use crate::plumbing::Machine;
-use crate::recovery::{self, Blobs, Contents, Extent, Reversal, Selection, Source, UndoRequest, turns_of};
-use crate::store::{Author, Ending, PathState, Record, Running, Undoing};
+use crate::recovery::{
+    self, Blobs, Contents, Extent, FileStep, Reversal, Selection, Source, UndoRequest, turns_of,
+};
+use crate::store::{Author, Ending, PathState, Record, Running, Store, Undoing};
 use crate::workspace::Workspace;
 
 /// A dry run names no more files than this, unless it shows their lines too.
@@ -43,9 +45,10 @@ Examples:
   sekisho undo --since 41      Take back that one and everything after it")]
 pub struct Undo {
     /// A turn or a call, as `sekisho history` numbers them
+    #[arg(value_parser = id)]
     id: Option<u64>,
     /// Take back this turn or call, and all later ones
-    #[arg(long, value_name = "ID", conflicts_with = "id")]
+    #[arg(long, value_name = "ID", conflicts_with = "id", value_parser = id)]
     since: Option<u64>,
     #[command(flatten)]
     options: Options,
@@ -64,6 +67,11 @@ pub struct Redo {
     options: Options,
 }
 
+fn id(word: &str) -> Result<u64, &'static str> {
+    word.parse()
+        .or(Err("give a number that `sekisho history` lists. For one file, run `sekisho restore PATH`"))
+}
+
 pub fn undo(Undo { id, since, options }: Undo, machine: &Machine) -> Result<ExitCode> {
     run(
         since.map(UndoRequest::Since).or(id.map(UndoRequest::One)).unwrap_or(UndoRequest::Latest),
@@ -80,6 +88,8 @@ pub fn redo(Redo { options }: Redo, machine: &Machine) -> Result<ExitCode> {
 struct Planned {
     undoing: Undoing,
     reversal: Reversal,
+    /// The command that means just this undo, such as `sekisho undo --since 41`.
+    command: String,
 }
 
 fn run(request: UndoRequest, options: &Options, machine: &Machine) -> Result<ExitCode> {
@@ -97,11 +107,21 @@ fn run(request: UndoRequest, options: &Options, machine: &Machine) -> Result<Exi
     }
     let _ = project.record(|recorder| recorder.end_unfinished_calls(None));
 
-    let request = request.with_force(options.force, &project.root, store);
-    let Some(Planned { undoing, mut reversal }) = plan(request, options, &project, &mut blobs)? else {
+    let rest = options.force.then(|| request.rest_of_last_undo(&project.root, store)).flatten();
+    let request = rest.as_ref().map_or(request, |(in_full, _)| *in_full);
+    let Some(Planned { undoing, mut reversal, command }) = plan(request, options, &project, &mut blobs)?
+    else {
         output::line("Nothing to take back: no turn in this project has left anything changed.");
         return Ok(ExitCode::SUCCESS);
     };
+    // The files that the first run has merged hold the person's lines, which a second run would replace.
+    if let Some(first_run) = rest.and_then(|(_, it)| store.get_large_value::<Reversal>(it.plan?).ok()) {
+        let is_merged = |it: &&FileStep| matches!(it.source, Source::Merged(_));
+        let is_in_place = |it: &&FileStep| it.is_done(store, &blobs);
+        let merged = first_run.files.iter().filter(is_merged).filter(is_in_place);
+        let merged = BTreeSet::from_iter(merged.map(|it| &it.path));
+        reversal.files.retain(|step| !merged.contains(&step.path));
+    }
     if only_looks {
         project.record(|recorder| preview(&undoing, &reversal, options.diff, &blobs, recorder));
     } else if reversal.is_empty() && !reversal.left.is_empty() {
@@ -112,13 +132,11 @@ fn run(request: UndoRequest, options: &Options, machine: &Machine) -> Result<Exi
         ));
     } else {
         let plan = store.put_large_value_as(&reversal, reversal.has_secrets())?;
-        let call =
-            if undoing.is_redo { "sekisho redo".into() } else { format!("sekisho undo {}", undoing.id) };
         let copy = project.keep_first(
             std::iter::empty(),
             &reversal,
             Author::Undo(Undoing { plan: Some(plan), ..undoing.clone() }),
-            call,
+            command.clone(),
         );
         let copy = copy.context("nothing was changed, because what is there now cannot be kept first")?;
         let obstacle = |path: &Path| {
@@ -128,10 +146,10 @@ fn run(request: UndoRequest, options: &Options, machine: &Machine) -> Result<Exi
                 .filter(|_| !options.force && Source::at(path) != Source::Absent)?;
             Some(format!("what is there now cannot be kept first ({why}); --force replaces it"))
         };
-        apply(&mut reversal, &copy.running, &obstacle, &project, &mut blobs);
-        report(&undoing, &reversal);
+        apply(&undoing, &mut reversal, &copy.running, &obstacle, &project, &mut blobs);
+        report(&undoing, &reversal, store);
     }
-    Ok(project.record(|recorder| conclude(&undoing, &reversal, recorder.worth.workspace)))
+    Ok(project.record(|recorder| conclude(&undoing, &reversal, &command, recorder.worth.workspace)))
 }
 
 /// Nothing if the request is for the latest turn, and none has left anything changed.
@@ -143,7 +161,8 @@ fn plan(
 ) -> Result<Option<Planned>> {
     let store = &project.store;
     for Selection { id, title, calls } in request.candidates(&project.root, store)? {
-        let needs_repair = calls.iter().flat_map(Record::repositories).any(|it| it.damage.is_some());
+        let ruined =
+            Vec::from_iter(calls.iter().flat_map(Record::repositories).filter(|it| it.damage.is_some()));
         let mut repaired = Vec::new();
         if !options.dry_run && !options.diff {
             let repair =
@@ -155,30 +174,42 @@ fn plan(
                     true => Ok(Vec::new()),
                     false => Err(error.context("nothing was taken back; --force takes back the files alone")),
                 })?;
-        } else if needs_repair {
+        } else if !ruined.is_empty() {
             output::line("Would first make the repository anew. What else would change shows only then.");
         }
         repaired.iter().for_each(output::line);
         let plan = |recorder: Recorder| {
             Reversal::plan(&calls, Extent::Everything, options.force, store, recorder.worth.workspace, blobs)
         };
-        let reversal = progress::spinning("Working out what to change", || project.record(plan))?;
-        let is_spent = reversal.is_empty() && reversal.left.is_empty() && repaired.is_empty();
-        // A turn whose commits stay has still been the latest.
-        let has_staying_commits = !reversal.notes.is_empty()
-            && calls.iter().flat_map(Record::repositories).any(|it| !it.refs.is_empty());
-        if !is_spent || has_staying_commits || request != UndoRequest::Latest {
+        let mut reversal = progress::spinning("Working out what to change", || project.record(plan))?;
+        // A repository that a real run would make anew is not left as it is.
+        if options.dry_run || options.diff {
+            reversal.left.retain(|left| ruined.iter().all(|it| *left.path != it.root.join(".git")));
+        }
+        let would_repair =
+            (options.dry_run || options.diff) && ruined.iter().any(|it| !it.root.join(".git").exists());
+        let is_spent =
+            reversal.is_empty() && reversal.left.is_empty() && repaired.is_empty() && !would_repair;
+        // A turn whose commits or checkouts stay has still been the latest.
+        let has_lasting_work = |call: &Record| {
+            !call.new_checkouts().is_empty() || call.repositories().iter().any(|it| !it.refs.is_empty())
+        };
+        let has_staying_work = !reversal.notes.is_empty() && calls.iter().any(has_lasting_work);
+        if !is_spent || has_staying_work || request != UndoRequest::Latest {
             let calls = calls.iter().map(Record::id).collect();
             let is_redo = request == UndoRequest::Redo;
             let undoing =
                 Undoing { id, calls, is_redo, title, plan: None, is_partial: !reversal.left.is_empty() };
-            return Ok(Some(Planned { undoing, reversal }));
+            let command =
+                if request == UndoRequest::Latest { UndoRequest::One(id) } else { request }.command();
+            return Ok(Some(Planned { undoing, reversal, command }));
         }
     }
     Ok(None)
 }
 
 fn apply(
+    undoing: &Undoing,
     reversal: &mut Reversal,
     running: &Running,
     obstacle: &dyn Fn(&Path) -> Option<String>,
@@ -190,6 +221,11 @@ fn apply(
         reversal.apply(&project.store, recorder.worth.workspace, blobs, obstacle, &|| bar.inc(1))
     });
     drop(bar);
+    if undoing.is_redo
+        && let Err(error) = project.record(|it| reversal.remove_emptied_worktrees(it.worth.workspace))
+    {
+        output::warning(format!("a worktree is left without its files: {error:#}"));
+    }
     project.finish(running);
 }
 
@@ -224,9 +260,9 @@ fn resume(killed: &Record, project: &Project, blobs: &mut Blobs) -> Result<ExitC
         _ => Some("it has changed again since".into()),
     };
     let running = Running { first_line: killed.line, id: Some(killed.id()), is_assumed_over: false };
-    apply(&mut reversal, &running, &obstacle, project, blobs);
-    report(undoing, &reversal);
-    Ok(project.record(|recorder| conclude(undoing, &reversal, recorder.worth.workspace)))
+    apply(undoing, &mut reversal, &running, &obstacle, project, blobs);
+    report(undoing, &reversal, store);
+    Ok(project.record(|recorder| conclude(undoing, &reversal, &killed.began.call, recorder.worth.workspace)))
 }
 
 /// Such as "18 files, and main is at 3f2a91c again".
@@ -241,22 +277,16 @@ fn summary(reversal: &Reversal) -> String {
     }
 }
 
-fn report(undoing: &Undoing, reversal: &Reversal) {
-    let (did, other) = if undoing.is_redo { ("Put back", "undo") } else { ("Took back", "redo") };
+fn report(undoing: &Undoing, reversal: &Reversal, store: &Store) {
     if reversal.is_empty() && reversal.left.is_empty() {
         return output::line(format!("No file had to change for {}.", undoing.title));
     }
+    let did = if undoing.is_redo { "Put back" } else { "Took back" };
     let part = if reversal.left.is_empty() { "" } else { "part of " };
-    let id = if undoing.is_redo {
-        format!(" {}", undoing.title.split(',').next().unwrap_or_default())
-    } else {
-        String::new()
-    };
-    output::line(format!(
-        "{did} {part}{}: {}. To reverse this: sekisho {other}{id}",
-        undoing.title,
-        summary(reversal)
-    ));
+    // A redo is reversed by the very undo that it has taken back.
+    let undo = undoing.is_redo.then(|| store.records().find(|it| it.id() == undoing.id)).flatten();
+    let reverse = undo.map_or(UndoRequest::Redo.command(), |it| it.began.call);
+    output::line(format!("{did} {part}{}: {}. To reverse this: {reverse}", undoing.title, summary(reversal)));
 }
 
 fn preview(undoing: &Undoing, reversal: &Reversal, shows_lines: bool, blobs: &Blobs, recorder: Recorder) {
@@ -284,11 +314,12 @@ fn preview(undoing: &Undoing, reversal: &Reversal, shows_lines: bool, blobs: &Bl
 }
 
 /// Says what stays, and gives the exit code.
-fn conclude(undoing: &Undoing, reversal: &Reversal, workspace: &Workspace) -> ExitCode {
+fn conclude(undoing: &Undoing, reversal: &Reversal, command: &str, workspace: &Workspace) -> ExitCode {
     reversal.notes.iter().for_each(output::line);
     warn_of_left(&reversal.left, workspace);
     if reversal.left.iter().any(|left| left.can_be_forced) {
-        output::line(format!("To replace what was left too: sekisho undo {} --force", undoing.id));
+        let command = if undoing.is_redo { &UndoRequest::One(undoing.id).command() } else { command };
+        output::line(format!("To replace what was left too: {command} --force"));
     }
     u8::from(!reversal.left.is_empty()).into()
 }

@@ -52,12 +52,17 @@ pub fn restore(run: &mut Run, options: &Options) {
     let is_asked_for = |change: &crate::store::Change| {
         request.paths.is_empty() || request.paths.iter().any(|it| change.path.starts_with(it))
     };
-    let committed =
-        net_changes(&plan.calls, &store).unwrap_or_default().into_iter().filter(|_| request.to.is_none());
-    for change in committed.filter(|it| matches!(it.before, PathState::Committed(_)) && is_asked_for(it)) {
-        run.effects.push(Effect::Write(Target::local(change.path.0), Change::Replace(Value::unknown())));
+    let changes = net_changes(&plan.calls, &store).unwrap_or_default().into_iter();
+    for change in changes.filter(|it| matches!(it.before, PathState::Committed(_)) && is_asked_for(it)) {
+        let place = match (&request.to, plan.calls.first()) {
+            (Some(_), _) if request.paths.is_empty() => continue,
+            (Some(folder), Some(call)) => recovery::place_below(folder, &call.began.project, &change.path),
+            _ => change.path.0,
+        };
+        run.effects.push(Effect::Write(Target::local(place), Change::Replace(Value::unknown())));
     }
-    let has_commits = request.to.is_none() && plan.calls.iter().any(|call| !call.repositories().is_empty());
+    let mut repositories = plan.calls.iter().flat_map(|call| call.repositories());
+    let has_commits = repositories.any(|it| request.to.is_none() || it.has_lost_work());
     run.unknown_unless(!run.effects.is_empty() && !has_commits);
 }
 
@@ -80,9 +85,10 @@ pub fn undo(run: &mut Run, options: &Options) {
         return run.hazard(Hazard::RunUnseen, "undo calls that cannot be seen here");
     };
     run.unknown();
-    let project = crate::workspace::project_root(&here, workspace.real_home()).unwrap_or(&here);
     let store = Store::new(workspace.machine());
-    let request = request.with_force(options.has(FORCE), project, &store);
+    let project = recovery::project_around(&here, workspace, &store);
+    let rest = options.has(FORCE).then(|| request.rest_of_last_undo(project, &store)).flatten();
+    let request = rest.map_or(request, |(in_full, _)| in_full);
     for selection in request.candidates(project, &store).into_iter().flatten().take(MAX_TURNS) {
         let mut changes = net_changes(&selection.calls, &store).unwrap_or_default();
         changes.retain(crate::store::Change::matters);

@@ -82,6 +82,13 @@ impl Blobs {
         repository.write_blobs(&files, &folder).map(|()| folder)
     }
 
+    /// Lets a version that has been fetched for `path` be had for another place too.
+    pub fn share(&mut self, path: &Path, blob: &Blob, place: &Path) {
+        if let Some(file) = self.files.get(&(path.into(), blob.clone())).cloned() {
+            self.files.insert((place.into(), blob.clone()), file);
+        }
+    }
+
     pub fn file(&self, path: &Path, blob: &Blob) -> io::Result<PathBuf> {
         match self.files.get(&(path.into(), blob.clone())) {
             Some(Ok(file)) if file.symlink_metadata().is_ok() => Ok(file.clone()),

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use crate::plumbing::{system, time::Time};
+use crate::plumbing::time::Time;
 use crate::store::{Aftermath, Author, Change, Name, PathState, Reason, Record, Role, Stamp, Store, Version};
 use crate::workspace::Workspace;
 use crate::workspace::databases::{DatabaseFolder, SideFile, database_of, holds_data, side_files};
@@ -305,13 +305,15 @@ impl Item {
         files
     }
 
+    /// Whether the call made an ordinary edit, so that a later version took this one's place.
+    pub fn was_only_edited(&self) -> bool {
+        !self.was_destroyed() && self.parts.iter().all(|part| matches!(part.ending, Ending::Changed(_)))
+    }
+
     /// The same item, with its places below another folder. Files from outside the project go into `outside`.
     pub(super) fn moved_to(mut self, folder: &Path) -> Self {
         let project = self.origin.project.clone();
-        let moved = |place: &Path| match place.strip_prefix(&project) {
-            Ok(inside) => folder.join(inside),
-            Err(_) => folder.join("outside").join(system::below_root(place)),
-        };
+        let moved = |place: &Path| super::elsewhere::place_below(folder, &project, place);
         self.path = moved(&self.path);
         self.parts.iter_mut().for_each(|part| part.place = moved(&part.place));
         if let Kind::Folder(database) = &mut self.kind {

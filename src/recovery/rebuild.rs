@@ -11,7 +11,7 @@ use crate::store::{
     Content, GitState, History, IndexChange, Name, Record, RepositoryChange, RepositoryDamage, Store,
 };
 use crate::workspace::porcelain::IndexEntry;
-use crate::workspace::{Repository, Workspace};
+use crate::workspace::{Repository, Workspace, linked_folder};
 
 /// Makes sure that git has all that these calls' repositories had before them. No file of a checkout is touched,
 /// and no ref of a repository that works. Gives a sentence for each repository that had to be made anew.
@@ -30,6 +30,9 @@ pub fn repair(calls: &[Record], store: &Store, workspace: &Workspace) -> Vec<Res
                 "Made {shown} anew. What was left of it is in {}.",
                 workspace.shown(&aside)
             ))),
+            Ok(Some(_)) if linked_folder(&change.root).is_some() => {
+                outcomes.push(Ok(format!("Made the worktree {} anew.", workspace.shown(&change.root))))
+            }
             Ok(Some(_)) => {
                 outcomes.push(Ok(format!("Made {shown} anew, with its branches, tags and stashes.")))
             }
@@ -140,7 +143,7 @@ fn add_missing_objects(
     Ok(())
 }
 
-fn write_config(dot_git: &Path, history: &History, store: &Store) -> Result<()> {
+pub(super) fn write_config(dot_git: &Path, history: &History, store: &Store) -> Result<()> {
     // Without its key the configuration is lost, and the commits may still be whole.
     let Some(config) = history.config.and_then(|config| store.bytes(config).ok()) else { return Ok(()) };
     Ok(fs::write(dot_git.join("config"), config)?)

@@ -251,10 +251,9 @@ impl Planner<'_> {
         for path in paths {
             let is_committed = || {
                 let changes = net_changes(&self.plan.calls, self.store).unwrap_or_default();
-                to.is_none()
-                    && changes
-                        .iter()
-                        .any(|it| it.path.starts_with(path) && it.before != crate::store::PathState::Absent)
+                changes
+                    .iter()
+                    .any(|it| it.path.starts_with(path) && it.before != crate::store::PathState::Absent)
             };
             let is_known = items.iter().any(|item| item.lies_at(path))
                 || left_out.iter().any(|it| overlaps(it, path))

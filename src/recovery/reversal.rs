@@ -12,11 +12,11 @@ use serde::{Deserialize, Serialize};
 
 use super::source::Contents;
 use super::{Blobs, Placement, Source, reverse_files, reverse_refs};
-use crate::plumbing::system;
+use crate::plumbing::{system, text};
 use crate::store::{IndexChange, Name, Record, Store};
 use crate::workspace::databases::{database_of, holds_data, side_files};
 use crate::workspace::porcelain::Head;
-use crate::workspace::{Operation, Stash, Workspace};
+use crate::workspace::{Operation, Stash, Workspace, linked_folder};
 
 /// How much of what the calls did is taken back.
 #[derive(Clone, Copy)]
@@ -92,6 +92,11 @@ impl Reversal {
         };
         let moved_back = reverse_refs::plan(&mut reversal, calls, extent, force, store, workspace)?;
         reverse_files::plan(&mut reversal, calls, (extent, &moved_back), force, (store, workspace), blobs)?;
+        if matches!(extent, Extent::Everything) {
+            calls
+                .iter()
+                .try_for_each(|call| reversal.note_what_may_be_the_persons(call, store, workspace))?;
+        }
         // A stash that a call made may be the handiest copy of a file that stays as it is.
         for step in &mut reversal.repositories {
             let has_left_files = reversal.left.iter().any(|left| left.path.starts_with(&*step.root));
@@ -102,6 +107,46 @@ impl Reversal {
         }
         reversal.repositories.retain(|step| !step.is_empty());
         Ok(reversal)
+    }
+
+    /// What a person saves while a program runs counts as that program's doing. After a long run it is named,
+    /// so that it does not go unnoticed.
+    fn note_what_may_be_the_persons(
+        &mut self,
+        call: &Record,
+        store: &Store,
+        workspace: &Workspace,
+    ) -> Result<()> {
+        if call.agent().is_none() || call.is_brief() {
+            return Ok(());
+        }
+        let going_back = BTreeSet::from_iter(self.files.iter().map(|step| &step.path));
+        let mut files = call.files(store)?;
+        files.retain(|it| !it.is_by_name && it.after.version().is_some() && going_back.contains(&it.path));
+        if !files.is_empty() {
+            self.notes.push(format!(
+                "{} changed while `{}` ran. If you saved one yourself, `sekisho history PATH` shows how to get it again.",
+                workspace.listed(files.iter().map(|it| &it.path.0)),
+                text::line(&call.began.call, 60),
+            ));
+        }
+        Ok(())
+    }
+
+    /// Taking back an undo removes the files of a worktree that it had made anew. The rest of it goes here, since
+    /// a commit in what is left would delete every file.
+    pub fn remove_emptied_worktrees(&self, workspace: &Workspace) -> Result<()> {
+        let removed = self.files.iter().filter(|step| step.source == Source::Absent);
+        let folders = BTreeSet::from_iter(removed.flat_map(|step| step.path.ancestors().skip(1)));
+        for root in folders.into_iter().filter(|folder| linked_folder(folder).is_some()) {
+            let repository = workspace.open(root);
+            let has_only_git = root.read_dir().is_ok_and(|entries| entries.count() == 1);
+            let is_worktree = repository.store() != repository.own_folder();
+            if has_only_git && is_worktree && repository.deleted_files().is_ok_and(|it| !it.is_empty()) {
+                workspace.open(&repository.store()).remove_worktree(root)?;
+            }
+        }
+        Ok(())
     }
 
     pub fn is_empty(&self) -> bool {
@@ -202,7 +247,7 @@ impl Reversal {
 }
 
 impl FileStep {
-    fn is_done(&self, store: &Store, blobs: &Blobs) -> bool {
+    pub fn is_done(&self, store: &Store, blobs: &Blobs) -> bool {
         let now = Contents { source: &Source::at(&self.path), path: &self.path, store, blobs };
         now.is_like(&self.source) && now.mode().is_none_or(|mode| mode == self.mode)
     }

@@ -10,7 +10,7 @@ use super::{Extent, Left, RepositoryStep, Reversal};
 use crate::plumbing::text;
 use crate::store::{Ending, IndexChange, Name, Record, RefChange, RepositoryChange, RepositoryDamage, Store};
 use crate::workspace::porcelain::{Head, IndexEntry};
-use crate::workspace::{Refs, Repository, Workspace};
+use crate::workspace::{Operation, Refs, Repository, Workspace};
 
 /// One repository, as it would be after the steps so far.
 struct Planner<'a> {
@@ -19,23 +19,75 @@ struct Planner<'a> {
     head: Head,
     /// In seconds, when the first call began.
     since: u64,
-    /// The refs that stay where they are, and whether that is because they were pushed.
-    staying: BTreeMap<String, bool>,
+    /// The refs that do not go all the way back, by their full names.
+    staying: BTreeMap<String, Stay>,
     notes: Vec<String>,
 }
 
-/// Fails if git is in the middle of something that these changes did not start.
-fn check_operation(
-    repository: &Repository,
-    changes: &[(&Record, RepositoryChange)],
-    workspace: &Workspace,
-) -> Result<()> {
-    let Some(operation) = repository.operation() else { return Ok(()) };
+/// Why a ref does not go back.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Stay {
+    MovedOn,
+    /// Another worktree has it checked out. If the calls made it, it would have been deleted.
+    InWorktree {
+        is_new: bool,
+    },
+    Pushed,
+}
+
+impl Stay {
+    /// With `is_partly_back`, the ref's later moves are taken back, and only its earlier ones stay.
+    fn note(self, name: &str, is_partly_back: bool) -> String {
+        let name = text::line(name.splitn(3, '/').nth(2).unwrap_or(name), 80);
+        let stays = if is_partly_back { "goes no further back" } else { "stays where it is" };
+        match self {
+            Self::MovedOn if is_partly_back => format!(
+                "{name} {stays}, because something else moved it there. Of its earlier commits, only the files go back."
+            ),
+            Self::MovedOn => {
+                format!("{name} {stays}, because it has moved again since. Only its files go back.")
+            }
+            Self::InWorktree { is_new: true } => {
+                format!("{name} is not deleted, because another worktree has it checked out.")
+            }
+            Self::InWorktree { .. } => {
+                format!("{name} {stays}, because another worktree has it checked out.")
+            }
+            Self::Pushed => {
+                format!("{name} {stays}, because its commits have been pushed. Only its files go back.")
+            }
+        }
+    }
+}
+
+/// The operation under way, if these changes started it.
+fn started_operation(repository: &Repository, changes: &[(&Record, RepositoryChange)]) -> Option<Operation> {
+    let operation = repository.operation()?;
     let is_started = |(_, it): &(_, RepositoryChange)| {
         it.before.operation.is_none()
             && it.after.as_ref().is_some_and(|after| after.operation == Some(operation))
     };
-    if !changes.iter().any(is_started) {
+    changes.iter().any(is_started).then_some(operation)
+}
+
+/// Fails if git is in the middle of something that taking these changes back would disturb. A conflict that was
+/// resolved badly can be taken back, and so can a dropped stash. `since` is when the first call began.
+fn check_operation(
+    repository: &Repository,
+    changes: &[(&Record, RepositoryChange)],
+    extent: Extent,
+    since: u64,
+    workspace: &Workspace,
+) -> Result<()> {
+    let Some(operation) = repository.operation() else { return Ok(()) };
+    let has_left_head = |(_, it): &(_, RepositoryChange)| {
+        it.damage.is_none() && it.after.as_ref().is_some_and(|after| after.head == it.before.head)
+    };
+    // Edits from before a rebase are not for the older files that it has checked out.
+    let is_older_than_calls = || repository.operation_stopped_at().is_some_and(|at| at < since);
+    let is_undisturbed = changes.iter().all(has_left_head)
+        && (matches!(extent, Extent::WhatGitHad(_)) || is_older_than_calls());
+    if !is_undisturbed && started_operation(repository, changes).is_none() {
         let command = operation.command();
         let root = workspace.shown(&repository.root);
         bail!(
@@ -93,7 +145,7 @@ pub fn plan(
     let mut moved_back = BTreeSet::new();
     for (root, changes) in by_root {
         let repository = workspace.open(&root);
-        check_operation(&repository, &changes, workspace)?;
+        check_operation(&repository, &changes, extent, reversal.since, workspace)?;
         if changes.is_empty() {
             continue;
         }
@@ -136,7 +188,7 @@ fn plan_one(
     };
     let mut step = RepositoryStep {
         root: repository.root.as_path().into(),
-        quit: repository.operation(),
+        quit: started_operation(repository, changes),
         ..Default::default()
     };
 
@@ -186,8 +238,10 @@ fn plan_one(
         );
     }
 
-    if let Some(operation) =
-        changes.last().and_then(|(_, first)| first.before.operation).filter(|_| step.quit.is_none())
+    if let Some(operation) = changes
+        .last()
+        .and_then(|(_, first)| first.before.operation)
+        .filter(|_| repository.operation().is_none())
     {
         let command = operation.command();
         planner.notes.push(format!("Git was in the middle of a `git {command}` then. It is not now, so start that again if you need it."));
@@ -213,6 +267,9 @@ fn plan_one(
     };
     step.index = index.into_iter().filter_map(change).collect();
     let is_moved = planner.commit() != head.commit;
+    for (name, why) in &planner.staying {
+        reversal.notes.push(why.note(name, refs.local.get(name) != planner.refs.local.get(name)));
+    }
     reversal.notes.append(&mut planner.notes);
     reversal.repositories.push(step);
     Ok(is_moved)
@@ -256,11 +313,8 @@ impl Planner<'_> {
         }
     }
 
-    fn stays(&mut self, moved: &RefChange, is_pushed: bool, why: &str) {
-        if self.staying.insert(moved.name.clone(), is_pushed).is_none() {
-            self.notes
-                .push(format!("{} stays where it is, because {why}.", text::line(moved.short_name(), 80)));
-        }
+    fn stays(&mut self, moved: &RefChange, why: Stay) {
+        self.staying.entry(moved.name.clone()).or_insert(why);
     }
 
     fn move_back(&mut self, moved: &RefChange, change: &RepositoryChange) {
@@ -273,12 +327,12 @@ impl Planner<'_> {
         if now == moved.before.as_ref() {
             return;
         }
-        if now != moved.after.as_ref() {
-            self.stays(moved, false, "it has moved again since. Only its files go back");
-        } else if self.refs.elsewhere.contains(&moved.name) {
-            self.stays(moved, false, "another worktree has it checked out");
+        if self.refs.elsewhere.contains(&moved.name) {
+            self.stays(moved, Stay::InWorktree { is_new: moved.before.is_none() });
+        } else if now != moved.after.as_ref() {
+            self.stays(moved, Stay::MovedOn);
         } else if change.damage != Some(RepositoryDamage::Replaced) && now.is_some_and(is_pushed) {
-            self.stays(moved, true, "its commits have been pushed. Only its files go back");
+            self.stays(moved, Stay::Pushed);
         } else if let Some(before) = &moved.before {
             self.refs.local.insert(moved.name.clone(), before.clone());
         } else {
@@ -315,7 +369,8 @@ impl Planner<'_> {
         let in_full = |head: &Head| head.branch.as_ref().map(|branch| format!("refs/heads/{branch}"));
         let is_as_left =
             self.head.branch == after.branch && (after.branch.is_some() || self.head.commit == after.commit);
-        let has_moved_on = in_full(after).is_some_and(|name| self.staying.get(&name) == Some(&false));
+        let has_moved_on = in_full(after)
+            .is_some_and(|name| self.staying.get(&name).is_some_and(|why| *why != Stay::Pushed));
         let is_free = in_full(before).is_none_or(|name| {
             self.refs.local.get(&name) == before.commit.as_ref() && !self.refs.elsewhere.contains(&name)
         });

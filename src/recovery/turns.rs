@@ -6,7 +6,8 @@ use std::path::Path;
 use anyhow::{Context, Result, bail};
 
 use crate::plumbing::{text, time::Time};
-use crate::store::{Aftermath, Agent, Author, Change, Past, Record, Store};
+use crate::store::{Aftermath, Agent, Author, Change, Past, Record, Store, Undoing};
+use crate::workspace::{Workspace, project_root};
 
 /// A prompt and the calls that followed it. A call outside any turn, a restore and an undo are each a turn too.
 #[derive(Clone)]
@@ -67,6 +68,19 @@ pub fn net_changes(calls: &[Record], store: &Store) -> Result<Vec<Change>> {
         change.aftermath == Aftermath::Unchanged || !change.before.is_same_as(&change.after)
     };
     Ok(net.into_values().filter(has_changed).collect())
+}
+
+/// The project that a folder is in. Outside git nothing marks a project's root, so it is the nearest folder
+/// around it in which an agent was started.
+pub fn project_around<'a>(folder: &'a Path, workspace: &Workspace, store: &Store) -> &'a Path {
+    let home = workspace.real_home();
+    let root = project_root(folder, home).unwrap_or(folder);
+    let mut around = folder.ancestors().take_while(|it| !home.starts_with(it));
+    if root.join(".git").exists() {
+        root
+    } else {
+        around.find(|it| store.latest(it).is_some()).unwrap_or(root)
+    }
 }
 
 /// Whether a call was made in a project, or from elsewhere has worked in it.
@@ -167,7 +181,7 @@ impl PastTurn {
         Selection { id: self.id, title: format!("{}, {}", self.id, self.title()), calls }
     }
 
-    pub fn undoing(&self) -> Option<&crate::store::Undoing> {
+    pub fn undoing(&self) -> Option<&Undoing> {
         if let Author::Undo(undoing) = &self.calls.first()?.began.author { Some(undoing) } else { None }
     }
 }
@@ -180,18 +194,27 @@ fn title_of(call: &Record) -> String {
 }
 
 impl UndoRequest {
-    /// Right after an undo that has left some files, `sekisho undo --force` means the rest of that same turn.
-    pub fn with_force(self, force: bool, project: &Path, store: &Store) -> Self {
-        let last = (force && self == Self::Latest).then(|| {
-            turns_of(project, store).find(|it| {
-                it.undoing().is_some() || (it.is_by_agent() && it.standing_calls().next().is_some())
-            })
-        });
-        let partial = last
-            .flatten()
-            .filter(|it| it.undone.is_empty())
-            .and_then(|it| it.undoing().filter(|it| it.is_partial && !it.is_redo).map(|it| it.id));
-        partial.map_or(self, Self::One)
+    /// The command that makes this request.
+    pub fn command(self) -> String {
+        match self {
+            Self::Latest => "sekisho undo".into(),
+            Self::One(id) => format!("sekisho undo {id}"),
+            Self::Since(id) => format!("sekisho undo --since {id}"),
+            Self::Redo => "sekisho redo".into(),
+        }
+    }
+
+    /// Right after an undo that has left some files, the same request with `--force` means the rest of that
+    /// undo, and so does a plain `sekisho undo --force`. Gives the request in full, and that undo.
+    pub fn rest_of_last_undo(self, project: &Path, store: &Store) -> Option<(Self, Undoing)> {
+        let last = turns_of(project, store).find(|it| {
+            it.undoing().is_some() || (it.is_by_agent() && it.standing_calls().next().is_some())
+        })?;
+        let partial = last.undoing().filter(|it| it.is_partial && !it.is_redo && last.undone.is_empty())?;
+        let since = Self::Since(partial.id);
+        let request =
+            if last.calls.first()?.began.call == since.command() { since } else { Self::One(partial.id) };
+        (self == Self::Latest || self == request).then(|| (request, partial.clone()))
     }
 
     /// What the request may mean, the likeliest first. For `Latest`, that is every turn which has changed a file:
@@ -225,15 +248,20 @@ impl UndoRequest {
             }
             Self::Since(id) => {
                 let mut calls = Vec::new();
+                let mut undone = Vec::new();
                 let mut title = None;
                 // A turn of another session may have begun earlier, and gone on after it.
                 for turn in turns {
                     title = title.or_else(|| has(&turn, id).then(|| turn.title()));
-                    calls.extend(
-                        turn.open_calls()
-                            .into_iter()
-                            .filter(|call| call.id() >= id && call.agent().is_some()),
-                    );
+                    for call in
+                        turn.calls.into_iter().filter(|call| call.id() >= id && call.agent().is_some())
+                    {
+                        if turn.undone.contains(&call.id()) { undone.push(call) } else { calls.push(call) }
+                    }
+                }
+                // As with one turn, whoever names what is undone wants the rest of it.
+                if !calls.iter().any(Record::has_changes) {
+                    calls.append(&mut undone);
                 }
                 sort_by_end(&mut calls);
                 Selection {

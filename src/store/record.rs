@@ -157,6 +157,11 @@ impl Record {
         self.end.as_ref().map(|end| end.ended.ending)
     }
 
+    /// Whether it ran for ten seconds at most. During a longer run, the person may well have saved a file of their own.
+    pub fn is_brief(&self) -> bool {
+        self.end.as_ref().is_some_and(|end| end.at.saturating_sub(self.began_at) <= 10_000)
+    }
+
     pub fn has_changes(&self) -> bool {
         self.end.as_ref().is_some_and(|end| !end.ended.changes.is_empty())
     }

@@ -168,6 +168,16 @@ impl Repository {
     }
 
     pub fn operation(&self) -> Option<Operation> {
+        self.sign_of_operation().map(|(_, operation)| operation)
+    }
+
+    /// When the operation under way began or, for a rebase, last went on to another commit. In milliseconds.
+    pub fn operation_stopped_at(&self) -> Option<u64> {
+        let (sign, _) = self.sign_of_operation()?;
+        sign.metadata().and_then(|it| it.modified()).map(crate::plumbing::time::milliseconds).ok()
+    }
+
+    fn sign_of_operation(&self) -> Option<(PathBuf, Operation)> {
         const SIGNS: [(&str, Operation); 6] = [
             ("rebase-merge", Operation::Rebase),
             ("rebase-apply/applying", Operation::ApplyingPatches),
@@ -177,7 +187,7 @@ impl Repository {
             ("REVERT_HEAD", Operation::Revert),
         ];
         let own = self.own_folder();
-        SIGNS.into_iter().find(|(sign, _)| own.join(sign).exists()).map(|(_, operation)| operation)
+        SIGNS.into_iter().map(|(sign, operation)| (own.join(sign), operation)).find(|(sign, _)| sign.exists())
     }
 
     /// The commits that `tips` lead to and `others` do not, parents first. Ids that git lacks are passed over.

@@ -197,17 +197,23 @@ impl Repository {
 
     /// Fetches every remote. Unlike all other commands, it gets the person's environment, for their keys.
     pub fn fetch(&self) -> Result<()> {
-        self.fetch_with(&[])
+        self.fetch_with(&[], &self.root)
     }
 
     /// The same, with the objects that git believes it has already.
     pub fn fetch_again(&self) -> Result<()> {
-        self.fetch_with(&["--refetch"])
+        self.fetch_with(&["--refetch"], &self.root)
     }
 
-    fn fetch_with(&self, options: &[&str]) -> Result<()> {
+    /// The same for a stand-in of another checkout. A remote's address such as `../lib.git` starts at that one.
+    pub fn fetch_for(&self, checkout: &Path) -> Result<()> {
+        self.fetch_with(&[], if checkout.is_dir() { checkout } else { &self.root })
+    }
+
+    fn fetch_with(&self, options: &[&str], folder: &Path) -> Result<()> {
         let mut git = Command::new("git");
-        git.arg("-C").arg(&self.root).args(["-c", "core.hooksPath=/dev/null", "-c", "gc.auto=0"]);
+        git.arg("-C").arg(folder).arg("--git-dir").arg(self.root.join(".git"));
+        git.args(["-c", "core.hooksPath=/dev/null", "-c", "gc.auto=0"]);
         git.args(["fetch", "--all", "-q", "--no-recurse-submodules"])
             .args(options)
             .stdout(Stdio::piped())
@@ -220,6 +226,13 @@ impl Repository {
     pub fn add_worktree(&self, root: &Path, commit: &str) -> Result<()> {
         let mut git = self.command(&["worktree", "add", "-q", "--force", "--no-checkout", "--detach"]);
         git.arg(root).arg(commit);
+        self.run(git, &mut io::empty()).map(drop)
+    }
+
+    /// Removes a worktree, whatever is in it.
+    pub fn remove_worktree(&self, root: &Path) -> Result<()> {
+        let mut git = self.command(&["worktree", "remove", "--force"]);
+        git.arg(root);
         self.run(git, &mut io::empty()).map(drop)
     }
 

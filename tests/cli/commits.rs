@@ -50,6 +50,59 @@ fn what_a_program_drops_is_told_and_brought_back() {
 }
 
 #[test]
+fn what_was_dropped_can_be_written_elsewhere_and_the_project_is_left_alone() {
+    let of_main = ["main/second.md", "main/src/util.py"];
+    let of_all = [&of_main[..], &["stash-0/src/app.py", "topic/idea.md"]].concat();
+    let git = |commands: &'static str| -> Box<dyn Fn(&Sandbox)> {
+        Box::new(move |sandbox| sandbox.git(&format!("{commands}; {COLLECT}")))
+    };
+    for (damage, files) in [
+        (git("branch -qD topic"), &["stash-0/src/app.py", "topic/idea.md"][..]),
+        (git("stash clear"), &["stash-0/src/app.py"]),
+        (Box::new(|sandbox| sandbox.git("reset -q --hard origin/main")), &of_main),
+        (Box::new(|sandbox| sandbox.remove(".git")), &of_all),
+    ] {
+        let sandbox = with_unpushed_work();
+        let stashed = sandbox.git_says("show stash:src/app.py");
+        sandbox.notice("make tidy", || damage(&sandbox));
+        let project = tree(&sandbox.path(""));
+        let history = sandbox.sekisho("history --json").stdout;
+        let outcome = sandbox.restore("1 --to ../old");
+        assert_eq!(outcome.code, 0, "{outcome:?}");
+
+        let written = tree(&sandbox.path("../old/dropped-by-1"));
+        assert_eq!(written.len(), files.len(), "{outcome:?}");
+        for file in files {
+            let text = if file.starts_with("stash") { stashed.as_str() } else { "unpushed" };
+            assert_eq!(sandbox.text(&format!("../old/dropped-by-1/{file}")).trim(), text);
+        }
+        assert_eq!((tree(&sandbox.path("")), sandbox.sekisho("history --json").stdout), (project, history));
+    }
+}
+
+#[test]
+fn a_dropped_secret_is_not_written_elsewhere() {
+    let sandbox = with_unpushed_work();
+    sandbox.git("stash -qa");
+    sandbox.notice("make tidy", || sandbox.git("stash drop -q"));
+    let outcome = sandbox.restore("1 --to ../old");
+    assert!(outcome.code == 1 && outcome.stderr.contains(".env is left as it is: it may hold secrets"));
+    assert!(sandbox.path("../old/dropped-by-1/stash-0/notes/plan.md").exists());
+    assert!(!sandbox.path("../old/dropped-by-1/stash-0/.env").exists());
+}
+
+#[test]
+fn a_committed_version_can_be_written_elsewhere_and_replaces_nothing_there() {
+    let sandbox = with_unpushed_work();
+    sandbox.notice("make format", || _ = sandbox.write("second.md", "formatted\n"));
+    sandbox.write("../old/second.md", "mine\n");
+    assert_eq!(sandbox.restore("1 second.md --to ../old").code, 1);
+    assert_eq!(sandbox.text("../old/second.md"), "mine\n");
+    assert_eq!(sandbox.restore("1 second.md --to ../old --force").code, 0);
+    assert_eq!([sandbox.text("../old/second.md"), sandbox.text("second.md")], ["unpushed\n", "formatted\n"]);
+}
+
+#[test]
 fn ordinary_work_in_git_is_not_told() {
     let sandbox = with_unpushed_work();
     for work in [

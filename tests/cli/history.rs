@@ -159,3 +159,32 @@ fn a_renamed_project_keeps_its_history() {
     );
     assert!(!sandbox.path("~/project").exists());
 }
+
+#[test]
+fn a_file_that_was_moved_is_not_counted_as_removed() {
+    let sandbox = Sandbox::with_unsaved_work();
+    pause();
+    sandbox.turn("Rename", || {
+        sandbox.notice("make rename", || {
+            for (from, to) in [("src", "lib"), ("notes/plan.md", "roadmap.md")] {
+                std::fs::rename(sandbox.path(from), sandbox.path(to)).unwrap();
+            }
+            sandbox.remove("uploads/scan.png");
+        });
+    });
+    let history = sandbox.sekisho("history").stdout;
+    assert!(history.contains("\"Rename\"  3 moved, 1 removed\n"), "{history}");
+}
+
+#[test]
+fn the_drafts_of_a_file_that_git_has_are_not_listed_as_lost() {
+    let sandbox = Sandbox::with_unsaved_work();
+    sandbox.rewrite("notes/plan.md", "second draft\n");
+    for command in ["add notes", "commit -qm Plan", "rm -q notes/plan.md"] {
+        sandbox.notice("make", || sandbox.git(command));
+    }
+    (0..12).for_each(|draft| sandbox.rewrite("src/app.py", &format!("{draft}\n")));
+    let listing = sandbox.restore("").stdout;
+    assert!(!listing.contains("notes/plan.md"), "{listing}");
+    assert!(sandbox.restore("--all").stdout.contains("notes/plan.md"));
+}

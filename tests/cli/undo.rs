@@ -226,3 +226,162 @@ fn an_agents_undo_is_judged_as_the_writes_that_it_would_make() {
     assert_eq!(sandbox.text("src/util.py"), "committed\n");
     assert_eq!((sandbox.sekisho("redo").code, sandbox.text("src/util.py")), (0, "new\n".into()));
 }
+
+/// `a.md` is in conflict, in a merge that the person has started.
+fn in_a_merge() -> Sandbox {
+    let sandbox = Sandbox::with_unsaved_work();
+    sandbox.git("stash -q; branch topic; config user.name A; config user.email a@example.com");
+    for branch in ["topic", "main"] {
+        sandbox.git(&format!("switch -q {branch}"));
+        sandbox.write("a.md", branch);
+        sandbox.git("add a.md; commit -qm Edit");
+    }
+    sandbox.git_says("merge topic");
+    pause();
+    sandbox
+}
+
+#[test]
+fn a_conflict_comes_back_and_the_persons_merge_goes_on() {
+    let sandbox = in_a_merge();
+    let before = sandbox.state();
+    sandbox.turn("Resolve it", || {
+        sandbox.rewrite("a.md", "resolved badly\n");
+        sandbox.notice("git add a.md", || sandbox.git("add a.md"));
+    });
+    let after = sandbox.state();
+    assert_eq!((sandbox.sekisho("undo").code, sandbox.state()), (0, before));
+    assert_eq!((sandbox.sekisho("redo").code, sandbox.state()), (0, after));
+    assert!(sandbox.path(".git/MERGE_HEAD").exists());
+}
+
+#[test]
+fn a_dropped_stash_comes_back_in_the_middle_of_a_merge() {
+    for command in ["restore 1", "undo"] {
+        let sandbox = in_a_merge();
+        let before = sandbox.state();
+        sandbox.notice("make tidy", || sandbox.git("stash clear"));
+        assert_eq!((sandbox.sekisho(command).code, sandbox.state()), (0, before));
+        assert!(sandbox.path(".git/MERGE_HEAD").exists());
+    }
+}
+
+#[test]
+fn the_commands_that_an_undo_of_several_turns_offers_mean_all_of_them() {
+    let sandbox = Sandbox::new();
+    ["merged.md", "clash.md"].iter().for_each(|file| _ = sandbox.write(file, LINES));
+    let shout =
+        |file, word: &str| sandbox.rewrite(file, &sandbox.text(file).replace(word, &word.to_uppercase()));
+    let edit = |file, word, mine| _ = sandbox.write(file, sandbox.text(file).replace(word, mine));
+    sandbox.turn("First", || shout("merged.md", "one"));
+    edit("merged.md", "five", "mine");
+    sandbox.turn("Second", || {
+        shout("merged.md", "ONE");
+        sandbox.rewrite("merged.md", &sandbox.text("merged.md").replace("ONE", "1"));
+        shout("clash.md", "one");
+    });
+    edit("merged.md", "seven", "mine too");
+    edit("clash.md", "ONE", "mine");
+    let texts = || ["merged.md", "clash.md"].map(|file| sandbox.text(file));
+    let merged = LINES.replace("five", "mine").replace("seven", "mine too");
+
+    for rest in ["undo --since 1 --force", "undo --force"] {
+        let said = sandbox.sekisho("undo --since 1").stdout;
+        assert!(said.ends_with("To replace what was left too: sekisho undo --since 1 --force\n"), "{said}");
+        assert_eq!((sandbox.sekisho(rest).code, texts()), (0, [merged.clone(), LINES.into()]), "{rest}");
+        for _ in 0..2 {
+            assert!(sandbox.sekisho("redo").stdout.ends_with("To reverse this: sekisho undo --since 1\n"));
+        }
+    }
+}
+
+#[test]
+fn a_branch_goes_back_as_far_as_the_persons_own_commit() {
+    let sandbox = Sandbox::with_unsaved_work();
+    let commit = |file: &str| {
+        sandbox.turn(file, || {
+            sandbox.rewrite(file, "new\n");
+            sandbox.notice("make commit", || sandbox.git(&format!("add {file}; commit -qm Agent")));
+        })
+    };
+    commit("first.md");
+    sandbox.git("commit -qam Mine");
+    let mine = sandbox.git_says("rev-parse --short=7 HEAD");
+    commit("second.md");
+    assert_eq!(
+        sandbox.sekisho("undo --since 1").stdout,
+        format!(
+            "Took back 1, \"first.md\", and all after it: 2 files, and main is at {mine} again. To reverse this: sekisho redo\n\
+             main goes no further back, because something else moved it there. Of its earlier commits, only the files go back.\n"
+        )
+    );
+}
+
+#[test]
+fn outside_git_a_subfolder_has_the_turns_of_its_project() {
+    let mut sandbox = Sandbox::new();
+    sandbox.turn("Make a table", || sandbox.rewrite("results/table.csv", "1\n"));
+    sandbox.turn("Write it up", || sandbox.rewrite("paper.md", "text\n"));
+    let root = sandbox.project.clone();
+    sandbox.project = root.join("results");
+    assert!(sandbox.sekisho("undo").stdout.starts_with("Took back 3, \"Write it up\""));
+    assert_eq!(["results/table.csv", "paper.md"].map(|it| root.join(it).exists()), [true, false]);
+    sandbox.project = root;
+    assert_eq!((sandbox.sekisho("redo").code, sandbox.text("paper.md")), (0, "text\n".into()));
+}
+
+#[test]
+fn a_removed_worktree_comes_back_whole_and_goes_again_whole() {
+    let sandbox = Sandbox::with_unsaved_work();
+    sandbox.git("worktree add -q -b fix trees/fix");
+    sandbox.turn("Clear up", || {
+        sandbox.notice("git worktree remove trees/fix", || sandbox.git("worktree remove trees/fix"));
+    });
+    assert!(sandbox.sekisho("history").stdout.contains("\"Clear up\"  removed the checkout fix\n"));
+    let look = sandbox.sekisho("undo --dry-run");
+    assert!(look.code == 0 && look.stderr.is_empty() && look.stdout.contains("Clear up"), "{look:?}");
+    for _ in 0..2 {
+        assert!(sandbox.sekisho("undo").stdout.starts_with("Made the worktree trees/fix anew.\n"));
+        assert_eq!(sandbox.git_says("-C trees/fix status -sb"), "## fix");
+        assert_eq!(sandbox.sekisho("redo").code, 0);
+        assert_eq!(sandbox.git_says("worktree list").lines().count(), 1);
+        assert!(!sandbox.path("trees/fix").exists());
+    }
+}
+
+#[test]
+fn a_turn_that_only_made_a_repository_is_not_passed_over() {
+    let sandbox = Sandbox::new();
+    sandbox.turn("Write it up", || sandbox.rewrite("paper.md", "text\n"));
+    pause();
+    sandbox.turn("Use git", || _ = sandbox.notice("git init", || sandbox.git("init -q")));
+    assert!(sandbox.sekisho("history").stdout.contains("new checkout project\n"));
+    assert!(sandbox.sekisho("undo").stdout.contains("made the checkout ~/project, which stays"));
+    assert!(sandbox.path("paper.md").exists());
+}
+
+#[test]
+fn a_run_that_is_resumed_is_still_one_turn() {
+    let sandbox = Sandbox::new();
+    sandbox.turn("Ship it", || sandbox.rewrite("before.md", "new\n"));
+    sandbox.turn("Continue from where you left off.", || sandbox.rewrite("after.md", "new\n"));
+    assert!(sandbox.sekisho("undo").stdout.starts_with("Took back 1, \"Ship it\": 2 files."));
+}
+
+#[test]
+fn what_was_saved_during_a_long_run_is_named() {
+    let sandbox = Sandbox::with_unsaved_work();
+    sandbox.turn("Test it", || {
+        sandbox.rewrite("src/util.py", "new\n");
+        sandbox.notice("make test", || {
+            sandbox.write("idea.md", "mine\n");
+            std::thread::sleep(std::time::Duration::from_millis(10_100));
+        });
+    });
+    let said = sandbox.sekisho("undo").stdout;
+    assert!(said.contains("\nidea.md changed while `make test` ran. If you saved one yourself"), "{said}");
+    let versions = sandbox.sekisho("history idea.md").stdout;
+    let command =
+        versions.split("For the version before this: sekisho ").nth(1).unwrap().lines().next().unwrap();
+    assert_eq!((sandbox.sekisho(command).code, sandbox.text("idea.md")), (0, "mine\n".into()));
+}

@@ -50,7 +50,7 @@ fn one_call(call: &Record, files: &[Change], is_undone: bool, project: &Project)
         "agent_id": call.agent().and_then(|agent| agent.id.as_ref()),
         "call": call.began.call,
         "files": Vec::from_iter(files.iter().map(file)),
-        "git": git_words(std::slice::from_ref(call)),
+        "git": git_words(std::slice::from_ref(call), &project.store),
         "undone": is_undone,
     })
 }

@@ -62,7 +62,8 @@ pub fn run(subject: &Subject, as_json: bool, project: &Project, recorder: Record
         let one = |Outstanding { call, files, in_git }: &Outstanding| json!({"id": call.id(), "call": call.began.call, "files": Vec::from_iter(files.iter().map(file)), "git": in_git});
         output::json(&Vec::from_iter(all.iter().map(one)))?;
     } else if all.is_empty() {
-        output::line("Nothing is lost: whatever work a call has destroyed here is back.");
+        output::line("No work that a call destroyed without naming it is still gone.");
+        output::line("For what a call removed or discarded by name: sekisho restore");
     } else {
         all.iter().for_each(|it| show(it, recorder));
     }

@@ -1,6 +1,6 @@
 //! The history as a person reads it in a terminal.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
 
 use anyhow::Result;
@@ -12,7 +12,7 @@ use crate::cli::restore::as_word;
 use crate::copies::Recorder;
 use crate::plumbing::{text, time::Time};
 use crate::recovery::{Blobs, Contents, PastTurn, Source, net_changes};
-use crate::store::{Change, Ending, PathState, Record, RepositoryDamage};
+use crate::store::{Change, Ending, PathState, Record, RepositoryDamage, Store};
 
 /// Of one call's files, no more than this are named, unless their lines are shown too.
 const NAMED: usize = 50;
@@ -56,17 +56,26 @@ fn when(time: Time) -> String {
     }
 }
 
+fn name_of(checkout: &Path) -> String {
+    text::line(&checkout.file_name().unwrap_or_default().to_string_lossy(), 40)
+}
+
 /// What some calls have done in git, in words such as "2 commits on main".
-pub fn git_words(calls: &[Record]) -> Vec<String> {
+pub fn git_words(calls: &[Record], store: &Store) -> Vec<String> {
     let mut added = BTreeMap::<String, usize>::new();
     let mut words = Vec::new();
     let mut has_staged = false;
     for change in calls.iter().flat_map(Record::repositories) {
         if let Some(damage) = change.damage {
-            words.push(
-                if damage == RepositoryDamage::Pruned { "dropped commits" } else { "ruined a repository" }
-                    .into(),
-            );
+            let is_linked = || store.history(&change.before).is_some_and(|it| it.shared_store.is_some());
+            words.push(match damage {
+                RepositoryDamage::Pruned => "dropped commits".into(),
+                RepositoryDamage::Removed if is_linked() => {
+                    format!("removed the checkout {}", name_of(&change.root))
+                }
+                RepositoryDamage::Removed => "removed a repository".into(),
+                _ => "ruined a repository".into(),
+            });
             continue;
         }
         for moved in &change.refs {
@@ -102,6 +111,8 @@ pub fn git_words(calls: &[Record]) -> Vec<String> {
         );
         has_staged |= !change.index.is_empty();
     }
+    let checkouts = calls.iter().flat_map(Record::new_checkouts);
+    words.extend(checkouts.map(|root| format!("new checkout {}", name_of(&root))));
     words.dedup();
     words.extend(
         added
@@ -115,15 +126,38 @@ pub fn git_words(calls: &[Record]) -> Vec<String> {
     words
 }
 
-/// Such as "14 changed, 3 new, 1 removed, 2 commits on main".
-fn summary(files: &[Change], calls: &[Record]) -> String {
-    let of_kind = |kind| {
-        Some(files.iter().filter(|it| kind_of(it) == kind).count())
-            .filter(|&it| it > 0)
-            .map(|it| format!("{it} {kind}"))
+/// How many of the removed files are among the new ones. A copy is known again by its contents, and a
+/// committed file, which has no copy, by its name.
+fn count_moved(files: &[Change]) -> usize {
+    let content = |state: &PathState| state.version()?.content().filter(|it| it.size > 0);
+    let new = Vec::from_iter(files.iter().filter(|it| it.before == PathState::Absent));
+    let contents = HashSet::<_>::from_iter(new.iter().filter_map(|it| content(&it.after)));
+    let names = |is_wanted: fn(&PathState) -> bool| {
+        HashSet::<_>::from_iter(new.iter().filter(|it| is_wanted(&it.after)).map(|it| it.path.file_name()))
     };
-    let mut parts = Vec::from_iter(["changed", "new", "removed"].into_iter().filter_map(of_kind));
-    parts.extend(git_words(calls));
+    let all_names = names(|_| true);
+    let committed_names = names(|it| matches!(it, PathState::Committed(_)));
+    let is_among_new = |change: &&Change| match content(&change.before) {
+        Some(content) => contents.contains(&content) || committed_names.contains(&change.path.file_name()),
+        None => all_names.contains(&change.path.file_name()),
+    };
+    let removed = files.iter().filter(|it| kind_of(it) == "removed" && it.harm().is_none());
+    removed.filter(is_among_new).count().min(new.len())
+}
+
+/// Such as "14 changed, 3 new, 1 removed, 2 commits on main".
+fn summary(files: &[Change], calls: &[Record], store: &Store) -> String {
+    let of_kind = |kind| files.iter().filter(|it| kind_of(it) == kind).count();
+    let moved = count_moved(files);
+    let counts = [
+        (of_kind("changed"), "changed"),
+        (of_kind("new") - moved, "new"),
+        (moved, "moved"),
+        (of_kind("removed") - moved, "removed"),
+    ];
+    let mut parts =
+        Vec::from_iter(counts.iter().filter(|it| it.0 > 0).map(|(count, kind)| format!("{count} {kind}")));
+    parts.extend(git_words(calls, store));
     if parts.len() > 6 {
         parts.splice(5.., ["…".into()]);
     }
@@ -155,9 +189,11 @@ impl<'a> Page<'a> {
         // A person's ordinary edits are no news to them.
         let is_mere_edit = |change: &Change| change.harm().is_none();
         let is_persons = !turn.is_by_agent() && !turn.calls.iter().any(Record::is_by_sekisho);
-        let mut changes = summary(&files, &turn.calls);
+        let mut changes = summary(&files, &turn.calls, self.recorder.store);
         if changes.is_empty()
-            || (is_persons && files.iter().all(is_mere_edit) && git_words(&turn.calls).is_empty())
+            || (is_persons
+                && files.iter().all(is_mere_edit)
+                && git_words(&turn.calls, self.recorder.store).is_empty())
         {
             return Ok(None);
         }
@@ -226,7 +262,7 @@ impl<'a> Page<'a> {
         for call in turn.calls.iter().filter(|call| call.ending() != Some(Ending::NotRun)) {
             let mut files = call.files(self.recorder.store)?;
             files.retain(Change::matters);
-            let in_git = git_words(std::slice::from_ref(call));
+            let in_git = git_words(std::slice::from_ref(call), self.recorder.store);
             if files.is_empty() && in_git.is_empty() && call.began.outward.is_empty() && call.end.is_some() {
                 idle += 1;
                 continue;

@@ -27,7 +27,7 @@ struct Listed {
     files: Vec<PathBuf>,
     gone: Vec<PathBuf>,
     different: Vec<PathBuf>,
-    /// Those of the files that are gone which are no loss: output, and what was moved or committed.
+    /// Those of the files that are gone which are no loss: output, what was moved or committed, and drafts.
     of_no_account: BTreeSet<PathBuf>,
     left_out: Vec<(PathBuf, Version)>,
     /// Work that the copy left out, and that has been destroyed since.
@@ -119,7 +119,8 @@ fn listed(record: Record, store: &Store, workspace: &Workspace) -> Result<Listed
     let those = |state| items.iter().filter(move |it| it.0 == state).map(|(_, item)| item);
     let [gone, different] = [FileState::Gone, FileState::Different]
         .map(|state| those(state).map(|item| item.path.clone()).collect());
-    let is_of_no_account = |item: &&crate::recovery::Item| item.is_output() || item.was_moved();
+    let is_of_no_account =
+        |item: &&crate::recovery::Item| item.is_output() || item.was_moved() || item.was_only_edited();
     let lost =
         left_out.iter().filter(|(path, version)| !version.is_output() && version.outcome(path).is_loss());
     let repositories = record.repositories();

@@ -100,7 +100,11 @@ fn restore(args: &Args, project: &Project, recorder: Recorder) -> Result<ExitCod
             .map(move |file| (file.as_path(), is_secret))
     });
     let id = request.id.or(going_ahead.first().map(|first| first.item.origin.id)).unwrap_or_default();
-    let has_work = !only_looks && (!going_ahead.is_empty() || !in_git.is_empty());
+    let replaces_with_git = match request.to {
+        Some(_) => in_git.files.iter().any(|step| Source::at(&step.path) != Source::Absent),
+        None => !in_git.is_empty(),
+    };
+    let has_work = !only_looks && (!going_ahead.is_empty() || replaces_with_git);
     let copy = has_work
         .then(|| project.keep_first(files, &in_git, Author::Restore, format!("sekisho restore {id}")));
     let no_copy = Coverage::failed(match &copy {
@@ -212,10 +216,28 @@ fn plan_what_git_had(
     project: &Project,
     blobs: &mut Blobs,
 ) -> (Reversal, Vec<Result<String>>) {
-    if request.to.is_some() || plan.calls.is_empty() {
+    if plan.calls.is_empty() {
         return Default::default();
     }
     let store = &project.store;
+    if let Some(folder) = &request.to {
+        let planned = project.record(|Recorder { worth, .. }| {
+            let may_hold_secrets = |path: &Path| worth.may_hold_secrets(path);
+            recovery::plan_elsewhere(
+                &plan.calls,
+                request,
+                folder,
+                store,
+                worth.workspace,
+                &may_hold_secrets,
+                blobs,
+            )
+        });
+        return match planned {
+            Ok(reversal) => (reversal, Vec::new()),
+            Err(error) => (Reversal::default(), vec![Err(error)]),
+        };
+    }
     let mut repairs = project.record(|Recorder { worth, .. }| match request.paths.is_empty() {
         false => Vec::new(),
         true if only_looks => would_repair(&plan.calls, worth.workspace),
