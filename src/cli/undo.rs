@@ -105,10 +105,12 @@ fn run(request: UndoRequest, options: &Options, machine: &Machine) -> Result<Exi
     if let Some(killed) = killed_undo(&project).filter(|_| !only_looks) {
         return resume(&killed, &project, &mut blobs);
     }
-    let _ = project.record(|recorder| recorder.end_unfinished_calls(None));
-
     let rest = options.force.then(|| request.rest_of_last_undo(&project.root, store)).flatten();
     let request = rest.as_ref().map_or(request, |(in_full, _)| *in_full);
+    if request == UndoRequest::Latest {
+        recovery::check_whose_turn_is_latest(&project.root, store)?;
+    }
+    let _ = project.record(|recorder| recorder.end_unfinished_calls(None));
     let Some(Planned { undoing, mut reversal, command }) = plan(request, options, &project, &mut blobs)?
     else {
         output::line("Nothing to take back: no turn in this project has left anything changed.");

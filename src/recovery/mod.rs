@@ -21,4 +21,6 @@ pub use rebuild::{has_commits_again, repair};
 pub use restore::{Restoration, RestorePlan, RestoreRequest, plan_restore};
 pub use reversal::{Extent, FileStep, Left, RepositoryStep, Reversal};
 pub use source::{Contents, Source};
-pub use turns::{PastTurn, Selection, UndoRequest, net_changes, project_around, turns_of};
+pub use turns::{
+    PastTurn, Selection, UndoRequest, check_whose_turn_is_latest, net_changes, project_around, turns_of,
+};

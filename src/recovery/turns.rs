@@ -105,15 +105,18 @@ pub fn turns_of<'a>(project: &'a Path, store: &'a Store) -> impl Iterator<Item =
     let mut past = store.past();
     // The calls whose turns' first lines have not been reached yet.
     let mut waiting = BTreeMap::<u64, Vec<Record>>::new();
-    let mut undone = BTreeSet::<u64>::new();
+    // The calls that have been taken back, each with the line at which its undo began.
+    let mut undone = BTreeMap::<u64, u64>::new();
     std::iter::from_fn(move || {
         loop {
             let (id, time, prompt, agent, mut calls, is_ours) = match past.next() {
                 Some(Past::Call(record)) => {
                     if let (Author::Undo(undoing), Some(_)) = (&record.began.author, &record.end)
-                        && !undone.contains(&record.id())
+                        && !undone.contains_key(&record.id())
                     {
-                        undone.extend(&undoing.calls);
+                        for call in &undoing.calls {
+                            undone.entry(*call).or_insert(record.line);
+                        }
                     }
                     match record.began.turn {
                         Some(turn) => {
@@ -146,7 +149,13 @@ pub fn turns_of<'a>(project: &'a Path, store: &'a Store) -> impl Iterator<Item =
             };
             if is_ours || calls.iter().any(|call| is_in(call, project, store)) {
                 sort_by_end(&mut calls);
-                let undone = calls.iter().map(Record::id).filter(|id| undone.contains(id)).collect();
+                // A call that was still running then has gone on to change more.
+                let is_undone = |call: &&Record| {
+                    undone
+                        .get(&call.id())
+                        .is_some_and(|undo| call.end.as_ref().is_none_or(|end| end.line < *undo))
+                };
+                let undone = calls.iter().filter(is_undone).map(Record::id).collect();
                 return Some(PastTurn { id, time, prompt, agent, calls, undone });
             }
         }
@@ -184,6 +193,33 @@ impl PastTurn {
     pub fn undoing(&self) -> Option<&Undoing> {
         if let Author::Undo(undoing) = &self.calls.first()?.began.author { Some(undoing) } else { None }
     }
+}
+
+/// Fails if an agent is running `sekisho undo`, and that would take back another session's turn in place of its own.
+pub fn check_whose_turn_is_latest(project: &Path, store: &Store) -> Result<()> {
+    /// The call that runs the undo is among this many of the newest.
+    const RECENT: usize = 50;
+    let runs_undo = |call: &Record| call.end.is_none() && call.began.call.contains("sekisho undo");
+    let caller = store.records().take(RECENT).filter(runs_undo).find_map(|call| call.agent().cloned());
+    let Some(caller) = caller else { return Ok(()) };
+    let is_callers = |turn: &PastTurn| {
+        turn.agent.as_ref().is_some_and(|it| it.host == caller.host && it.session == caller.session)
+    };
+    let mut standing =
+        turns_of(project, store).filter(|turn| turn.is_by_agent() && turn.standing_calls().next().is_some());
+    if let Some(latest) = standing.next().filter(|latest| !is_callers(latest))
+        && let Some(own) = standing.find(is_callers)
+    {
+        bail!(
+            "nothing was taken back, because the latest turn, {}, {}, is another session's. \
+             To take back this session's {}: sekisho undo {}",
+            latest.id,
+            latest.title(),
+            own.title(),
+            own.id
+        );
+    }
+    Ok(())
 }
 
 fn title_of(call: &Record) -> String {

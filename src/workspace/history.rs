@@ -336,7 +336,7 @@ impl Repository {
         let commits = |also_without: &[&str]| {
             let args = [
                 &LOG[..],
-                &["--format=%ct %H", "--ignore-missing", tip, "--not"],
+                &["--format=%ct %H %ce", "--ignore-missing", tip, "--not"],
                 base.as_slice(),
                 also_without,
             ];
@@ -346,7 +346,13 @@ impl Repository {
         };
         let on_remotes = &commits(&[])? - &commits(&["--remotes"])?;
         let is_recent = |date: &str| date.parse().is_ok_and(|date: u64| date >= moment);
-        if on_remotes.is_empty() || on_remotes.iter().filter_map(|it| it.split(' ').next()).any(is_recent) {
+        // A teammate may have committed since that moment too.
+        let own_address = self.look_up(&["config", "user.email"])?;
+        let was_made_here = |commit: &String| {
+            commit.split(' ').next().is_some_and(is_recent)
+                && own_address.as_ref().is_none_or(|own| commit.ends_with(&format!(" {own}")))
+        };
+        if on_remotes.is_empty() || on_remotes.iter().any(was_made_here) {
             return Ok(!on_remotes.is_empty());
         }
         // Each line is such as `origin/main@{1767225600} update by push`.

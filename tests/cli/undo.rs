@@ -5,7 +5,7 @@ use std::process::Stdio;
 
 use serde_json::json;
 
-use crate::damage::{pause, tree};
+use crate::damage::{pause, tree, write_call};
 use crate::sandbox::{BINARY, Sandbox, bash};
 
 const LINES: &str = "one\ntwo\nthree\nfour\nfive\nsix\nseven\n";
@@ -384,4 +384,57 @@ fn what_was_saved_during_a_long_run_is_named() {
     let command =
         versions.split("For the version before this: sekisho ").nth(1).unwrap().lines().next().unwrap();
     assert_eq!((sandbox.sekisho(command).code, sandbox.text("idea.md")), (0, "mine\n".into()));
+}
+
+#[test]
+fn an_agent_is_not_given_another_sessions_turn_to_take_back() {
+    let sandbox = Sandbox::new();
+    sandbox.turn("Mine", || sandbox.rewrite("mine.md", "new\n"));
+    sandbox.event("UserPromptSubmit", json!({"prompt": "Theirs", "session_id": "session-2"}));
+    let mut call = write_call("theirs.md");
+    call["session_id"] = "session-2".into();
+    sandbox.make(call, || _ = sandbox.write("theirs.md", "new\n"));
+    let files = || ["mine.md", "theirs.md"].map(|file| sandbox.path(file).exists());
+
+    sandbox.turn("Undo that", || {
+        sandbox.notice("sekisho undo", || {
+            let refusal = sandbox.sekisho("undo").stderr;
+            assert!(refusal.ends_with("To take back this session's \"Mine\": sekisho undo 1\n"), "{refusal}");
+        });
+    });
+    assert_eq!(files(), [true, true]);
+    assert_eq!(
+        (sandbox.sekisho("undo").code, files()),
+        (0, [true, false]),
+        "a person gets the latest of all"
+    );
+}
+
+#[test]
+fn what_a_call_changes_after_an_undo_of_its_turn_can_still_be_taken_back() {
+    let sandbox = Sandbox::with_unsaved_work();
+    let before = sandbox.state();
+    sandbox.turn("Generate", || {
+        sandbox.rewrite("first.md", "new\n");
+        sandbox.notice("make", || {
+            assert_eq!(sandbox.sekisho("undo").code, 0);
+            sandbox.write("late.md", "new\n");
+        });
+    });
+    assert!(sandbox.sekisho("history").stdout.contains("(partly undone)"));
+    assert_eq!((sandbox.sekisho("undo").code, sandbox.state()), (0, before));
+}
+
+#[test]
+fn a_teammates_fresh_commit_that_was_pulled_does_not_count_as_pushed() {
+    let sandbox = Sandbox::with_unsaved_work();
+    sandbox.git("stash -q; config user.email me@example.org; clone -q --bare . ../remote.git; clone -q ../remote.git ../mate");
+    sandbox.git("remote add origin ../remote.git; fetch -q");
+    let before = sandbox.state();
+    sandbox.turn("Catch up", || {
+        sandbox.write("../mate/src/util.py", "theirs\n");
+        sandbox.git("-C ../mate commit -qam Theirs; -C ../mate push -q");
+        sandbox.notice("git pull", || sandbox.git("pull -q --ff-only origin main"));
+    });
+    assert_eq!((sandbox.sekisho("undo").code, sandbox.state()), (0, before));
 }
