@@ -54,13 +54,18 @@ impl Checkout {
             repository.ask_ahead_about_refs();
         }
 
+        let read_index = || {
+            let mut index = repository.index_facts()?;
+            index.overlooked.extend(repository.files_with_lossy_filter().unwrap_or_default());
+            Ok(index)
+        };
         let porcelain = repository.porcelain()?;
         let head = porcelain.head();
         // A detached `HEAD` moves without any ref.
         let same_git = same_refs.and_then(|it| it.snapshot.git.as_ref()).filter(|git| git.head == head);
         Ok(Self {
             stored_index: same_index.filter(|_| known_index.is_some()).and_then(|it| it.snapshot.index),
-            index: known_index.map_or_else(|| repository.index_facts(), Ok)?,
+            index: known_index.map_or_else(read_index, Ok)?,
             stored_history: same_git.and_then(|git| git.history),
             repository,
             porcelain: Some(porcelain),

@@ -6,11 +6,13 @@
 use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
+use std::fs::Metadata;
 use std::io;
 use std::path::{Path, PathBuf};
 
 use super::allowance::Want;
 use super::keeper::Keeper;
+use crate::plumbing::system;
 use crate::store::{
     Aftermath, Change, Folder, FolderFile, IndexChange, List, OpenSnapshot, PathState, Role, Stamp, Tracked,
     Version,
@@ -221,7 +223,8 @@ impl<'a> Comparison<'a> {
             (None, None) if self.has_same_repository() => PathState::Absent,
             (None, None) => PathState::Unknown,
         };
-        let now = path.symlink_metadata().ok().filter(|it| !it.is_dir()).map(|it| Stamp::of(&it));
+        let is_here = |file: &Metadata| !file.is_dir() && (new.is_some() || !system::is_behind_link(path));
+        let now = path.symlink_metadata().ok().filter(is_here).map(|it| Stamp::of(&it));
         let after = match (new, &before, in_new_head) {
             (Some(new), ..) => PathState::File(new),
             // In a sparse checkout, a file of the new commit is not on the disk, and was not before.

@@ -23,6 +23,8 @@ use crate::store::{
 struct Found {
     /// The changes are a call's, and were not made between two calls.
     is_of_call: bool,
+    /// The host has reported the call's end, so the person has had little time to change anything.
+    is_reported: bool,
     files: Vec<Change>,
     repositories: Vec<(usize, FoundInRepository)>,
 }
@@ -102,7 +104,8 @@ impl Recorder<'_> {
             .iter()
             .map(|(before, after)| Comparison::new(before, &after.snapshot, record.began_at, &keeper));
         let comparisons = comparisons.collect::<io::Result<Vec<_>>>()?;
-        let mut found = Found { is_of_call: true, ..Found::default() };
+        let mut found =
+            Found { is_of_call: true, is_reported: ending != Ending::Assumed, ..Found::default() };
         for (place, comparison) in comparisons.iter().enumerate() {
             found.add(place, comparison, &mut keeper)?;
         }
@@ -220,7 +223,7 @@ impl Recorder<'_> {
     /// Works out what became of each old version and of each old commit, and stores the lists.
     fn assess(
         &self,
-        Found { mut files, mut repositories, .. }: Found,
+        Found { mut files, mut repositories, is_reported, .. }: Found,
         comparisons: &[Comparison],
         call: (&Began, u64),
     ) -> io::Result<Changes> {
@@ -257,6 +260,10 @@ impl Recorder<'_> {
             });
         } else {
             self.excuse_what_programs_made(&mut files);
+        }
+        if is_reported && matches!(call.0.author, Author::Agent(_)) {
+            self.mark_texts_written_over(&mut files, &committed);
+            self.mark_files_moved_onto(&mut files, call.0);
         }
 
         let mut changes = Changes { files: store.put_list(&files)?, ..Changes::default() };

@@ -1,10 +1,10 @@
 //! Tells the work that a call has destroyed from what it has edited, moved, packed or committed.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
-use crate::plumbing::Names;
+use crate::plumbing::{Names, system::is_behind_link};
 use crate::store::{
     Aftermath, Began, Change, Content, Harm, Outcome, PathState, Role, Stamp, Store, Version, is_since,
 };
@@ -13,6 +13,13 @@ use crate::workspace::{Workspace, is_database};
 
 /// The endings that compressors add to the name of a file that they replace.
 const PACKED: Names = Names("gz bz2 xz lzma zst lz4 lz br Z");
+/// Each numbered file of these kinds is a thing of its own, such as a photo or the result of a run.
+const COLLECTED: Names = Names(
+    "jpg jpeg png gif webp heic pdf mp3 wav mp4 mov csv tsv jsonl parquet xlsx npy npz pt pth ckpt safetensors",
+);
+
+/// A folder and an ending.
+type Series<'a> = (Option<&'a Path>, Option<&'a OsStr>);
 
 /// A call that has just ended, and all that it has changed.
 pub struct EndedCall<'a> {
@@ -28,14 +35,21 @@ pub struct EndedCall<'a> {
     /// What the files are that it has made or changed.
     new_contents: HashSet<Content>,
     new_inodes: HashSet<(u64, i64)>,
-    /// The folders and endings of those with a number in their names.
-    new_series: HashSet<(Option<&'a Path>, Option<&'a OsStr>)>,
+    /// How many of those have a number in their names, and how many such files are gone.
+    new_series: HashMap<Series<'a>, usize>,
+    gone_series: HashMap<Series<'a>, usize>,
 }
 
 /// Tools number or hash the files that they replace, as in `000005.log` and `main-3f2a.js`.
-fn series_of(file: &Path) -> Option<(Option<&Path>, Option<&OsStr>)> {
+fn series_of(file: &Path) -> Option<Series<'_>> {
     let is_numbered = file.file_stem().is_some_and(|it| it.as_encoded_bytes().iter().any(u8::is_ascii_digit));
     is_numbered.then(|| (file.parent(), file.extension()))
+}
+
+fn count_series<'a>(changes: impl Iterator<Item = &'a Change>) -> HashMap<Series<'a>, usize> {
+    let mut counts = HashMap::new();
+    changes.filter_map(|it| series_of(&it.path)).for_each(|series| *counts.entry(series).or_default() += 1);
+    counts
 }
 
 impl<'a> EndedCall<'a> {
@@ -56,7 +70,8 @@ impl<'a> EndedCall<'a> {
         Self {
             new_contents: versions().filter_map(Version::content).collect(),
             new_inodes: versions().map(|it| (it.stamp.inode, it.stamp.modified)).collect(),
-            new_series: new().filter_map(|change| series_of(&change.path)).collect(),
+            new_series: count_series(new()),
+            gone_series: count_series(changes.iter().filter(|it| it.after == PathState::Absent)),
             began,
             began_at,
             store,
@@ -144,7 +159,7 @@ impl<'a> EndedCall<'a> {
         let is_made_anew = old.role == Role::Ignored
             && old.is_kept()
             && change.after == PathState::Absent
-            && series_of(path).is_some_and(|series| self.new_series.contains(&series));
+            && series_of(path).is_some_and(|series| self.is_filled_anew(series));
         let has_been_moved = old.is_unlisted()
             && self.changes.iter().any(|it| {
                 it.path.starts_with(path) && it.before.kept().is_some_and(|kept| self.lives_on(it, kept))
@@ -155,6 +170,14 @@ impl<'a> EndedCall<'a> {
             || self.committed.contains(path)
             || self.is_packed_or_unpacked(path)
             || self.has_arrived(path)
+            || (change.after == PathState::Absent && is_behind_link(path) && old.is_at(path, self.store))
+    }
+
+    /// One `000009.ldb` may replace five others, but one `seed1.jpg` does not replace twenty photos.
+    fn is_filled_anew(&self, series: Series) -> bool {
+        let is_collected = series.1.is_some_and(|it| COLLECTED.has(&it.to_string_lossy().to_lowercase()));
+        let gone = self.gone_series.get(&series).copied().unwrap_or(0);
+        self.new_series.get(&series).is_some_and(|&new| !is_collected || 2 * new >= gone)
     }
 
     /// Whether the call has made a file that a compressor makes from this one, as `survey.csv.gz` from `survey.csv`.

@@ -7,6 +7,7 @@ use super::allowance::{SMALL, Want};
 use super::capture::Taken;
 use super::keeper::Keeper;
 use super::plan::{NamedBy, Plan, PlannedFile};
+use crate::plumbing::system;
 use crate::store::{Aftermath, Change, NamedFile, PathState, Role, Stamp, Version};
 use crate::workspace::databases::{database_of, side_file_names};
 
@@ -34,6 +35,9 @@ fn keep(path: &Path, planned: &PlannedFile, keeper: &mut Keeper, named: &mut Nam
     };
     if let Some(why) = &planned.unlisted {
         return add(path, PathState::File(Version::unlisted(why.clone(), planned.role)));
+    }
+    if system::is_behind_link(path) {
+        return add(path, PathState::Absent);
     }
     let has_earlier_version = Stamp::at(path).is_some_and(|it| it.size > SMALL) && recall(path, keeper);
     let found = keeper.keep(path, &Want { has_earlier_version, ..planned.want() });
@@ -113,6 +117,7 @@ pub fn add_changes(named: Vec<NamedFile>, changes: &mut Vec<Change>, keeper: &mu
     let mut databases = BTreeMap::<PathBuf, Vec<NamedFile>>::new();
     for (path, file) in named {
         let now = match &file.state {
+            _ if system::is_behind_link(&path) => PathState::Absent,
             PathState::File(old) if old.is_database => {
                 databases.entry(database_of(&path).map_or(path, |(main, _)| main)).or_default().push(file);
                 continue;

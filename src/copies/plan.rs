@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
+use super::elsewhere::{self, is_hidden_in_home, is_modest_folder};
 use crate::plumbing::system;
 use crate::rules::{Case, Cases};
 use crate::stakes::{Stakes, Worth};
@@ -131,9 +132,8 @@ fn reason(cause: &Unknown) -> Reason {
 /// home, and so has no project, that is the folder itself.
 pub fn place_of(folder: &Path, workspace: &Workspace) -> Option<PathBuf> {
     let in_plain_sight = || {
-        let in_home = folder.strip_prefix(workspace.real_home()).ok()?;
-        let is_hidden =
-            in_home.as_os_str().as_encoded_bytes().starts_with(b".") || in_home.starts_with("Library");
+        folder.strip_prefix(workspace.real_home()).ok()?;
+        let is_hidden = is_hidden_in_home(folder, workspace);
         let is_home_of_someone =
             workspace.real_home().parent().is_some() && workspace.zone(folder) != Zone::Temp;
         (workspace.project().is_none() && is_home_of_someone && !is_hidden && folder.is_dir())
@@ -188,7 +188,7 @@ impl Plan {
         let is_unnamed = step.script.is_some() && (!has_work || case.is_inside_a_program(step));
         let is_watched = is_unnamed || self.add_changed_files(effect, named_by, worth);
         if work.is_err() || is_unnamed || !is_watched || is_open_ended(effect, stakes) {
-            self.add_places(step, effect, workspace);
+            self.add_places(step, effect, worth);
         }
         if let (Err(cause), Some(target)) = (&work, target)
             && *cause != Unknown::Unseen
@@ -257,7 +257,12 @@ impl Plan {
             return false;
         }
         let files = workspace.changed_files(effect, &|_| true).ok().filter(|files| files.len() <= MAX_NAMED);
-        let Some(files) = files else { return false };
+        let Some(mut files) = files else { return false };
+        // `sed -i` puts a plain file in the place of a link, such as `CLAUDE.md -> AGENTS.md`.
+        if matches!(effect, Effect::Write(_, Change::Rewrite)) {
+            let names = workspace.expand(target).unwrap_or_default();
+            files.extend(names.iter().filter(|it| it.is_symlink()).map(|link| workspace.resolve_name(link)));
+        }
         let is_folder = |path: &PathBuf| path.symlink_metadata().is_ok_and(|it| it.is_dir());
         for file in files.iter().filter(|file| !is_folder(file) && !worth.is_disposable(file)) {
             let is_removed_or_added_to =
@@ -270,8 +275,17 @@ impl Plan {
         !files.iter().any(|file| is_folder(file) || in_git_store(file))
     }
 
+    /// Adds the place in which a resolved folder lies, or else the folder itself.
+    fn add_folder(&mut self, folder: &Path, workspace: &Workspace) {
+        if !self.places.contains(folder) {
+            let itself = || is_modest_folder(folder, workspace).then(|| folder.into());
+            self.places.extend(place_of(folder, workspace).or_else(itself));
+        }
+    }
+
     /// Adds every checkout that the step's folder, its program, its arguments or the effect's target lie in.
-    fn add_places(&mut self, step: &Step, effect: &Effect, workspace: &Workspace) {
+    fn add_places(&mut self, step: &Step, effect: &Effect, worth: &Worth) {
+        let workspace = worth.workspace;
         let target = match effect {
             Effect::Fill(folder, _) | Effect::Git { folder, .. } | Effect::Copy { to: folder, .. } => {
                 Some(folder)
@@ -284,7 +298,10 @@ impl Plan {
         let starts =
             step.starts_in.iter().filter(|it| step.folder.is_none() && !it.contains(HOLE)).map(Path::new);
         let folders = Vec::from_iter(folders.chain(starts).map(|it| workspace.resolve(it)));
-        self.places.extend(folders.iter().filter_map(|folder| place_of(folder, workspace)));
+        folders.iter().for_each(|folder| self.add_folder(folder, workspace));
+        if let Effect::Fill(Target { path, place: Place::Here, .. }, _) = effect {
+            self.add_folder(&workspace.resolve(path), workspace);
+        }
         let others = target
             .filter(|it| it.place == Place::Here)
             .map(|it| &*it.path)
@@ -301,22 +318,35 @@ impl Plan {
             step.script.as_ref().filter(|_| step.words.is_empty()).and_then(|it| workspace.script(&it.file));
         let quoted =
             code.iter().flat_map(|code| code.split(['"', '\'', '`'])).filter(|text| text.starts_with("../"));
-        for word in step.words.iter().chain(&step.prefix).map(String::as_str).chain(quoted).take(MAX_WORDS) {
+        let is_in_no_place = workspace.project().is_none() || workspace.bounds_of(folder).is_none();
+        let mut arguments = Vec::new();
+        let words = step.words.iter().chain(&step.prefix).map(String::as_str).chain(quoted);
+        for (position, word) in words.take(MAX_WORDS).enumerate() {
             let word = word.split_once('=').map_or(word, |(_, value)| value);
-            let leads_elsewhere =
-                Path::new(word).has_root() || word.contains("..") || workspace.project().is_none();
-            let path = (leads_elsewhere && !word.contains(['\n', HOLE]))
-                .then(|| folder.join(system::path_from_host(word)));
-            let Some(path) = path.filter(|path| path.exists()).map(|path| workspace.resolve(&path)) else {
+            let leads_elsewhere = Path::new(word).has_root() || word.contains("..") || is_in_no_place;
+            if !leads_elsewhere || word.contains(['\n', HOLE]) {
                 continue;
-            };
-            // `/opt/homebrew` and `~/.nvm` are checkouts too, and nobody's work.
-            let is_installed = workspace.zone(&path) == Zone::System
-                || path
-                    .strip_prefix(workspace.real_home())
-                    .is_ok_and(|it| it.as_os_str().as_encoded_bytes().starts_with(b"."));
-            let folder = if path.is_dir() { &path } else { path.parent().unwrap_or(&path) };
-            self.places.extend((!is_installed).then(|| place_of(folder, workspace)).flatten());
+            }
+            for path in elsewhere::paths_of(&folder.join(system::path_from_host(word)), workspace) {
+                // `/opt/homebrew` and `~/.nvm` are checkouts too, and nobody's work.
+                let is_installed =
+                    workspace.zone(&path) == Zone::System || is_hidden_in_home(&path, workspace);
+                match path.parent().filter(|_| !path.is_dir()) {
+                    _ if is_installed => {}
+                    Some(folder) => self.places.extend(place_of(folder, workspace)),
+                    None => self.add_folder(&path, workspace),
+                }
+                let is_the_program = position == 0 && !step.words.is_empty();
+                arguments.extend((!is_the_program).then_some(path));
+            }
+        }
+        for file in elsewhere::modest_files(arguments, worth) {
+            self.want(
+                &Work::new(&file, State::NotAsked, Concern::Serious),
+                Role::Work,
+                NamedBy::Program,
+                worth,
+            );
         }
     }
 

@@ -141,9 +141,9 @@ impl FoundInRepository {
                 .as_ref()
                 .map_or(0, |old| count_dropped(old, moved.after.as_deref(), is_checked_out));
         }
-        if let Some((old, new)) =
-            change.head.as_ref().filter(|(old, _)| old.branch.is_none() && change.before.operation.is_none())
-        {
+        // Within a rebase `HEAD` moves all the time. What counts is whether its commits outlast it, as after `--abort`.
+        let is_midway = change.before.operation.is_some() && after.operation.is_some();
+        if let Some((old, new)) = change.head.as_ref().filter(|(old, _)| old.branch.is_none() && !is_midway) {
             change.left_behind =
                 old.commit.as_ref().map_or(0, |old| count_dropped(old, new.commit.as_deref(), true));
         }

@@ -1,7 +1,7 @@
 //! Works out what each file is to be once some calls are taken back. What others have changed between or
 //! after those calls stays: a text is merged three ways, and a clash leaves the file as it is.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -10,7 +10,8 @@ use super::source::Contents;
 use super::{Blobs, Extent, FileStep, Left, Reversal, Source};
 use crate::plumbing::{system, time::milliseconds};
 use crate::store::{
-    Aftermath, Change, Ending, GitState, Name, PathState, Record, RepositoryChange, Stamp, Store, is_since,
+    Aftermath, Change, Content, Ending, GitState, Name, PathState, Record, RepositoryChange, Role, Stamp,
+    Store, Version, is_since,
 };
 use crate::workspace::Workspace;
 use crate::workspace::databases::{DatabaseFolder, database_of, holds_data, side_files};
@@ -47,9 +48,12 @@ pub fn plan(
             .iter()
             .filter(|it| it.damage.is_some())
             .for_each(|it| add_committed_files(call, it, &mut changes, store, workspace));
-        for change in
-            changes.into_iter().filter(|change| is_wanted(change, extent, &repositories, moved_back))
-        {
+        let taken_in = match extent {
+            Extent::Everything => taken_from_temp(&changes, reversal.since),
+            Extent::WhatGitHad(_) => BTreeSet::new(),
+        };
+        changes.retain(|it| taken_in.contains(&it.path) || is_wanted(it, extent, &repositories, moved_back));
+        for change in changes {
             let is_loss = change.harm().is_some() || change.after == PathState::Absent;
             let is_doubtful = call.ending() == Some(Ending::Assumed) && !change.is_by_name && !is_loss;
             let steps = histories.entry(change.path.0).or_default();
@@ -126,6 +130,20 @@ pub fn plan(
     reversal.made_in_old_folders =
         made.filter_map(|step| step.path.ancestors().skip(1).find(is_old)).map(Name::from).collect();
     Ok(())
+}
+
+/// The temp files that a call has moved to a lasting place, and that are older than the calls. Undoing
+/// `mv /tmp/export.csv data` removes the file from `data`, so it must go back to `/tmp`.
+fn taken_from_temp(changes: &[Change], since: u64) -> BTreeSet<Name> {
+    let arrived = changes.iter().filter(|it| it.matters()).filter_map(|it| it.after.version()?.content());
+    let arrived = HashSet::<Content>::from_iter(arrived);
+    let is_taken = |old: &Version| {
+        old.role == Role::Temporary
+            && !old.stamp.was_made_since(since)
+            && old.content().is_some_and(|content| arrived.contains(&content))
+    };
+    let gone = changes.iter().filter(|it| it.after == PathState::Absent);
+    gone.filter(|it| it.before.version().is_some_and(is_taken)).map(|it| it.path.clone()).collect()
 }
 
 fn is_wanted(

@@ -49,7 +49,8 @@ impl From<&PathState> for Source {
 impl Source {
     /// What is at a path now. A folder is no file.
     pub fn at(path: &Path) -> Self {
-        if path.symlink_metadata().is_ok_and(|it| !it.is_dir()) { Self::Disk } else { Self::Absent }
+        let is_file = path.symlink_metadata().is_ok_and(|it| !it.is_dir());
+        if is_file && !system::is_behind_link(path) { Self::Disk } else { Self::Absent }
     }
 
     pub fn version(&self) -> Option<&Version> {

@@ -172,12 +172,17 @@ fn agent(host: Host, session: &Session, actor: &Actor) -> Agent {
 fn keep(
     plan: &Plan,
     is_relied_on: bool,
-    Attempt { incoming, cases, .. }: Attempt,
+    Attempt { incoming, payload, cases, .. }: Attempt,
     recorder: Recorder,
     claim: &mut Option<Claim>,
 ) -> Option<Result<Copy, String>> {
     let begin = || {
-        let call = text::line(&log::without_secrets(&incoming.call.summary(), &cases.strictest.secrets), 200);
+        let mut call =
+            text::line(&log::without_secrets(&incoming.call.summary(), &cases.strictest.secrets), 200);
+        let arguments = incoming.host.arguments(payload);
+        if ["run_in_background", "is_background"].iter().any(|flag| arguments[flag] == true) {
+            call += " &";
+        }
         let author = Author::Agent(agent(incoming.host, &incoming.session, &incoming.actor));
         let mut copy = recorder.begin(plan, author, call, claim.as_ref().and_then(|it| it.running))?;
         claim.as_mut().map_or(Ok(()), |claim| claim.set(copy.running))?;

@@ -8,11 +8,13 @@ use crate::log::without_secrets;
 use crate::plumbing::{Machine, text};
 use crate::policy::Policy;
 use crate::secrets::Secrets;
-use crate::store::{Entry, Line, Past, Store};
+use crate::store::{Author, Change, Entry, Line, Past, Record, Role, Store};
 use crate::vocabulary::Actor;
 
 const INTRODUCTION: &str = "`sekisho history` lists what each turn has changed here, shell commands and commits \
     included, and if the user asks you to undo a turn, `sekisho undo` takes back the latest.";
+const IN_BACKGROUND: &str =
+    "That job ran in the background. If you did this yourself meanwhile, all is well.";
 /// Of the files that an undo has changed, the model is told this many.
 const MAX_TOLD: usize = 20;
 
@@ -55,10 +57,15 @@ pub fn hear_of_turn(host: Host, event: Event, news: &News, policy: &Policy, mach
         }),
         (Event::TurnStarted, None, _) => _ = store.append(session, Entry::TurnResumed),
         (Event::TurnEnded, ..) => site.record(|recorder| {
+            let was_over =
+                store.recent_lines_of(session).next().is_none_or(|it| it.entry == Entry::TurnEnded);
             let interrupted = recorder.end_turn().unwrap_or_default();
             briefing.for_person.extend(
                 interrupted.iter().filter_map(|it| tell_of_losses(it, recorder, host, &news.session)),
             );
+            let by_jobs = if was_over { Vec::new() } else { losses_beside_background_jobs(recorder) };
+            let notices = by_jobs.iter().filter_map(|it| tell_of_losses(it, recorder, host, &news.session));
+            briefing.for_person.extend(notices.map(|notice| format!("{notice}\n{IN_BACKGROUND}")));
         }),
         (Event::SubagentEnded, _, Some(id)) if store.exists() => {
             _ = store.append(session, Entry::SubagentEnded(id.clone()))
@@ -66,6 +73,37 @@ pub fn hear_of_turn(host: Host, event: Event, news: &News, policy: &Policy, mach
         _ => {}
     }
     briefing
+}
+
+/// What has been destroyed between calls since the turn that has just ended started a background job. Each record
+/// bears the name of the latest such job.
+fn losses_beside_background_jobs(Recorder { store, worth, session }: Recorder) -> Vec<Record> {
+    let mut jobs = Vec::new();
+    // A turn that a finished job has woken ends twice, and all up to its first end has been told.
+    let mut told_until = 0;
+    for Line { entry, number, .. } in store.recent_lines_of(session).skip(1) {
+        match entry {
+            Entry::TurnStarted(_) => break,
+            Entry::TurnEnded => told_until = told_until.max(number),
+            Entry::Began(began) if began.starts_background_job() => jobs.push((number, began.call)),
+            _ => {}
+        }
+    }
+    let Some(since) = jobs.last().map(|(line, _)| told_until.max(*line)) else { return Vec::new() };
+    let project = project_of(worth.workspace);
+    // A server in the background removes ignored files of its own all the time.
+    let has_lost_work = |record: &Record| {
+        let is_work = |it: &Change| it.before.version().is_some_and(|old| old.role == Role::Work);
+        record.files(store).is_ok_and(|files| files.iter().any(|it| it.harm().is_some() && is_work(it)))
+    };
+    Store::past_in(store.lines().take_while(|line| line.number > since))
+        .filter_map(Past::into_record)
+        .filter(|it| it.began.author == Author::Outside && it.began.project.0 == project && has_lost_work(it))
+        .filter_map(|mut record| {
+            record.began.call.clone_from(&jobs.iter().find(|(line, _)| *line < record.line)?.1);
+            Some(record)
+        })
+        .collect()
 }
 
 /// The way out for each call that the person has refused, and the files that an undo or a restore has changed.

@@ -266,5 +266,7 @@ fn is_git_state(path: &Path, is_file: bool) -> bool {
     let inside = system::text_of(path);
     let inside = inside.rsplit_once("/.git/").map_or("", |(_, inside)| inside);
     let is_state = GIT_STATE.has(inside) || (inside.is_empty() && !is_file);
-    is_state && !inside.ends_with(".lock") && !inside.starts_with("refs/remotes/")
+    // Git itself suggests `rm -fr .git/rebase-merge`, which has the only name of the edits that the rebase put aside.
+    let has_autostash = inside.starts_with("rebase-") && path.join("autostash").exists();
+    has_autostash || (is_state && !inside.ends_with(".lock") && !inside.starts_with("refs/remotes/"))
 }

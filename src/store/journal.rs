@@ -208,6 +208,11 @@ impl Entry {
 }
 
 impl Began {
+    /// Whether the call leaves a job running, as `make clean &` does.
+    pub fn starts_background_job(&self) -> bool {
+        self.call.split([' ', '⏎']).any(|word| word == "&")
+    }
+
     /// The places to which the call may have moved a file. Nothing if one of them is not known.
     pub fn arrivals(&self, file: &Path) -> Option<Vec<PathBuf>> {
         let mut places = vec![file.to_path_buf()];

@@ -11,7 +11,7 @@ use crate::workspace::databases::{HEADER, bytes_in_use, start_of};
 const COMPARED: usize = 1 << 20;
 
 impl Store {
-    fn start_of_version(&self, version: &Version, length: usize) -> Vec<u8> {
+    pub fn start_of_version(&self, version: &Version, length: usize) -> Vec<u8> {
         version.content().map(|content| self.start_of(content, length)).unwrap_or_default()
     }
 

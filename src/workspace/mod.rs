@@ -6,6 +6,7 @@ pub mod databases;
 mod filters;
 mod git;
 mod history;
+mod lossy_filters;
 mod names;
 mod objects;
 mod outgoing;

@@ -44,4 +44,5 @@ mod tampering;
 mod teams;
 mod undo;
 mod undo_property;
+mod unforeseen;
 mod upgrading;

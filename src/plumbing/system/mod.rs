@@ -26,3 +26,9 @@ pub fn below_root(path: &Path) -> PathBuf {
     };
     path.components().filter_map(name).collect()
 }
+
+/// Whether a folder on a path that was once resolved is a link now, as after `mv data ~/big && ln -s ~/big/data`.
+/// The file that such a path leads to lies elsewhere.
+pub fn is_behind_link(path: &Path) -> bool {
+    path.ancestors().skip(1).any(Path::is_symlink)
+}
