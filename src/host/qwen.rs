@@ -98,7 +98,7 @@ const TOOLS: &[(&str, Tool)] = &[
     ("read_file zoom_image display_image", Tool::Read { path: "file_path" }),
     ("write_file", Tool::Write { path: "file_path", content: "content" }),
     ("edit", Tool::Edit { path: "file_path", keys: USUAL_EDIT }),
-    ("notebook_edit", Tool::Change { path: "notebook_path" }),
+    ("notebook_edit", Tool::EditCell { path: "notebook_path" }),
     ("grep_search", Tool::Search { path: "path", glob: "glob", shows: always_shows_lines }),
     ("agent", Tool::Agent { kind: "subagent_type", default: Some(GENERAL) }),
     ("create_sub_session cron_create loop_wakeup send_message workflow", Tool::AnyAgent),

@@ -72,6 +72,7 @@ pub const PROGRAMS: &[Program] = &[program("gh glab hub", "-R a/b pr merge 1", "
         on("release create|new|upload|edit", Then(release)).takes(&[DRAFT, switch("-p --prerelease --clobber")]),
         on("gist|snippet create|new", Then(gist)).takes(&[valued("-d -f --desc --filename"), switch("-p --public")]),
         on("gist edit *", Then(|run, options| sends(run, options, &options.operands))),
+        on("variable set", Then(set_variable)).takes(&[TEXT]),
         on("pr|mr|issue", Then(|run, options| sends(run, options, &[]))),
     ])];
 
@@ -80,6 +81,11 @@ fn sends(run: &mut Run, options: &Options, files: &[Value]) {
     files.iter().chain(options.values(TEXT_FILE)).for_each(|file| sent.push(&run.read(file)));
     run.send(&sent);
     run.publish(sent);
+}
+
+/// GitHub shows a variable to all who can read the repository. GitLab keeps its secrets among them.
+fn set_variable(run: &mut Run, options: &Options) {
+    if run.name == "glab" { run.perform(Changes, options) } else { sends(run, options, &[]) }
 }
 
 fn release(run: &mut Run, options: &Options) {

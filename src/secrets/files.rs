@@ -10,14 +10,15 @@ use std::time::{Duration, Instant, SystemTime};
 
 use serde::{Deserialize, Serialize};
 
+use super::{known, local_settings};
 use crate::plumbing::{Machine, Names, state, system, text, time::milliseconds};
 use crate::policy::Listed;
 use crate::stakes::Worth;
 use crate::store::Name;
-use crate::workspace::{has_tool_folder_name, store_of};
+use crate::workspace::{has_tool_folder_name, is_output, store_of};
 
 /// A list with another version is made anew.
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 /// In milliseconds. The whole project is walked again after this long.
 const LIFE: u64 = 10 * 60_000;
 /// In milliseconds. A file system dates a change by a clock that may lag this much.
@@ -25,6 +26,9 @@ const CLOCK_LAG: u64 = 10;
 /// The dates of this many folders are looked at on each call.
 const WATCHED: usize = 24;
 const MAX_FILES: usize = 100;
+/// After one walk, no more files of settings than this are read, and git is asked about no more than this.
+const MAX_SETTINGS_READ: usize = 300;
+const MAX_SETTINGS_ASKED_ABOUT: usize = 20;
 /// A walk takes the shallow folders first, and ends after this long.
 const PATIENCE: Duration = Duration::from_millis(700);
 /// These are binary, or hold a private key, which is known by its shape.
@@ -86,6 +90,17 @@ pub fn below(folder: &Path, worth: &Worth) -> Vec<PathBuf> {
     walk(vec![folder.into()], &|_| true, worth).files
 }
 
+/// The secret files with settings in them that lie right in a folder.
+pub fn at_top_of(folder: &Path, worth: &Worth) -> Vec<PathBuf> {
+    let mut files = walk(vec![folder.into()], &|_| false, worth).files;
+    files.retain(|file| has_settings(file));
+    files
+}
+
+fn has_settings(file: &Path) -> bool {
+    !WITHOUT_SETTINGS.has(&file.file_name().unwrap_or_default().to_string_lossy())
+}
+
 impl List {
     pub fn files(&self) -> impl Iterator<Item = &Path> {
         self.saved.files.iter().map(|name| name.0.as_path())
@@ -124,6 +139,14 @@ impl List {
         list.saved.listed_at = now;
         list.saved.files.retain(|file| file.0.exists());
         walked.files.iter().for_each(|file| _ = list.add(file));
+        let unlisted = walked.settings.iter().filter(|file| list.files().all(|known| known != *file));
+        let with_secrets =
+            unlisted.take(MAX_SETTINGS_READ).filter(|file| !known::in_file(file, worth).is_empty());
+        for file in Vec::from_iter(with_secrets.take(MAX_SETTINGS_ASKED_ABOUT)) {
+            if local_settings::is_kept_from_git(file, worth) {
+                list.add(file);
+            }
+        }
         for folder in walked.folders.into_iter().map(Name) {
             if list.saved.watched.len() < WATCHED && !list.saved.watched.contains(&folder) {
                 list.saved.watched.push(folder);
@@ -135,7 +158,7 @@ impl List {
     /// Says whether the file is new to the list.
     fn add(&mut self, file: &Path) -> bool {
         let is_wanted = self.saved.files.len() < MAX_FILES
-            && !WITHOUT_SETTINGS.has(&file.file_name().unwrap_or_default().to_string_lossy())
+            && has_settings(file)
             && self.files().all(|known| known != file);
         if is_wanted {
             self.saved.files.push(Name(file.into()));
@@ -164,6 +187,8 @@ fn folder(machine: &Machine) -> PathBuf {
 
 struct Walked {
     files: Vec<PathBuf>,
+    /// The other files that are named like settings.
+    settings: Vec<PathBuf>,
     /// The first folders that were listed.
     folders: Vec<PathBuf>,
 }
@@ -173,15 +198,23 @@ fn walk(start: Vec<PathBuf>, enters: &dyn Fn(&Path) -> bool, worth: &Worth) -> W
     let until = Instant::now() + PATIENCE;
     let first = BTreeSet::from_iter(start.iter().cloned());
     let mut waiting = VecDeque::from(start);
-    let mut walked = Walked { files: Vec::new(), folders: Vec::new() };
+    let mut walked = Walked { files: Vec::new(), settings: Vec::new(), folders: Vec::new() };
     while let Some(folder) = waiting.pop_front() {
+        // A build copies settings that are committed, and so no secrets, into a folder that git ignores.
+        let inside = worth.workspace.project().and_then(|project| folder.strip_prefix(project).ok());
+        let may_have_settings =
+            !inside.is_some_and(|it| it.iter().any(|name| is_filled_by_tools(name.as_ref())));
         for entry in folder.read_dir().into_iter().flatten().flatten() {
             if Instant::now() > until {
                 return walked;
             }
             let path = entry.path();
             if !entry.file_type().is_ok_and(|it| it.is_dir()) {
-                walked.files.extend(worth.has_secret_name(&path).then_some(path));
+                if worth.has_secret_name(&path) {
+                    walked.files.push(path);
+                } else if may_have_settings && local_settings::has_settings_name(&path) {
+                    walked.settings.push(path);
+                }
                 continue;
             }
             let is_tools = entry.file_name() == ".git" || has_tool_folder_name(&path);
@@ -194,6 +227,10 @@ fn walk(start: Vec<PathBuf>, enters: &dyn Fn(&Path) -> bool, worth: &Worth) -> W
         }
     }
     walked
+}
+
+fn is_filled_by_tools(name: &Path) -> bool {
+    is_output(name) || Names("vendor deps bin obj out tmp").has(&name.to_string_lossy())
 }
 
 fn is_marked_as_tools(folder: &Path) -> bool {

@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use super::settings::{self, Setting};
 use super::values::{self, is_password, is_secret_name, may_be_secret};
-use super::{Origin, Secret};
+use super::{Origin, Secret, local_settings, shapes};
 use crate::plumbing::{Names, text};
 use crate::policy::Profile;
 use crate::stakes::Worth;
@@ -16,7 +16,8 @@ const STORES: Names = Names(
     ".env .secrets .netrc .git-credentials .npmrc .pypirc .pgpass .my.cnf .vault-token .s3cfg .boto .aws/credentials \
     .docker/config.json .kube/config .cargo/credentials .cargo/credentials.toml .gem/credentials \
     .terraform.d/credentials.tfrc.json .config/gh/hosts.yml .config/glab-cli/config.yml .config/rclone/rclone.conf \
-    .config/gcloud/application_default_credentials.json",
+    .config/gcloud/application_default_credentials.json .databrickscfg .kaggle/kaggle.json .m2/settings.xml \
+    .gradle/gradle.properties .dbt/profiles.yml",
 );
 /// A larger file is data, and not a list of settings.
 const MAX_FILE: usize = 256 << 10;
@@ -30,6 +31,10 @@ pub fn all<'p>(project_files: impl Iterator<Item = &'p Path>, worth: &Worth) -> 
     }
     let in_home = STORES.each().chain(worth.host_secrets.iter().copied()).map(|it| workspace.home().join(it));
     let mut secrets = Vec::from_iter(project_files.flat_map(|file| in_file(file, worth)));
+    // Loaders such as python-dotenv look for `.env` in the folders above too.
+    let above = workspace.project().into_iter().flat_map(|project| project.ancestors().skip(1));
+    let above = above.take_while(|it| it.starts_with(workspace.real_home()) && *it != workspace.real_home());
+    secrets.extend(above.flat_map(|folder| in_file(&folder.join(".env"), worth)));
     secrets.extend(in_home.flat_map(|file| in_file(&file, worth)));
     for (name, value) in workspace.machine().vars().filter(|(_, value)| may_be_secret(value)) {
         let parts = if is_secret_name(&name) {
@@ -55,19 +60,37 @@ pub fn in_file(file: &Path, worth: &Worth) -> Vec<Rc<Secret>> {
         return Vec::new();
     }
     let origin = Origin::File(PathBuf::from(file), worth.workspace.shown(file));
+    if !worth.has_secret_name(file) {
+        let passwords = local_settings::passwords(file, &text).into_iter();
+        return passwords
+            .flat_map(|(name, value)| named(name, vec![value], &origin, worth.profile))
+            .collect();
+    }
     let file_name = file.file_name().unwrap_or_default().to_string_lossy();
     let unnamed = unnamed_passwords(&file_name, &text);
     if !unnamed.is_empty() {
         return named("password", unnamed, &origin, worth.profile);
     }
-    in_text_of_file(&text, &origin, worth.profile)
+    let mut secrets = in_text_of_file(&text, &origin, worth.profile);
+    // A search may show some lines of a key without the header by which it is known.
+    secrets.extend(named("PRIVATE_KEY", shapes::lines_of_private_keys(&text), &origin, worth.profile));
+    secrets
 }
 
 /// The secrets in some lines that are known to come from a secret file.
 pub fn in_text_of_file(text: &str, origin: &Origin, profile: &Profile) -> Vec<Rc<Secret>> {
     let mut secrets = Vec::new();
-    for setting in settings::read(text).filter(|setting| may_be_secret(&setting.value)) {
+    for setting in settings::read(text) {
         let Setting { name, value, .. } = &setting;
+        if !may_be_secret(value) {
+            let lines = setting.continuation().take_while(|line| !line.contains("-----BEGIN"));
+            let parts = lines.flat_map(|line| values::parts_of_any(name, line.trim()));
+            secrets.extend(named(name, parts.collect(), origin, profile));
+            continue;
+        }
+        // `# OLD=x` is a setting that is turned off, while `# see commit: x` is prose.
+        let is_prose = setting.lead.contains('#')
+            && (!setting.lead.trim_matches(['#', ' ']).is_empty() || name.contains(char::is_lowercase));
         // A service account's key is often a whole JSON file in one variable.
         let inner = settings::read(if value.starts_with("{\"") { value } else { "" });
         for Setting { name, value, .. } in inner.filter(|it| is_secret_name(it.name)) {
@@ -75,7 +98,7 @@ pub fn in_text_of_file(text: &str, origin: &Origin, profile: &Profile) -> Vec<Rc
         }
         let parts = if is_secret_name(name) {
             values::parts_of_named(name, value)
-        } else if setting.lead.contains('#') || value.starts_with("{\"") {
+        } else if is_prose || value.starts_with("{\"") {
             values::passwords_in(value)
         } else {
             values::parts_of_any(name, value)

@@ -3,8 +3,10 @@
 //! A secret is either a known value, such as the password in `.env`, or has a shape that cannot be mistaken, such as
 //! a GitHub token's. Nothing is guessed from randomness alone.
 
+mod disguises;
 mod files;
 mod known;
+mod local_settings;
 mod printed;
 pub mod settings;
 mod shapes;
@@ -18,8 +20,10 @@ use std::ops::Range;
 use std::path::PathBuf;
 use std::rc::Rc;
 
+use self::disguises::Readable;
 pub use self::files::{below as files_below, note as note_file};
-pub use self::printed::named_in;
+pub use self::local_settings::has_settings_name;
+use self::printed::named_in;
 pub use self::shapes::is_token;
 pub use self::values::is_plain_setting;
 use crate::stakes::Worth;
@@ -85,12 +89,62 @@ impl<'a> Secrets<'a> {
     /// All that may be a secret in a text. Git is not asked what is committed.
     pub fn find(&self, text: &str) -> Vec<Found> {
         let mut found = find_values(self.known(), text);
+        found.extend(disguises::in_base64(self.known(), text));
         let profile = self.worth.profile;
         found.extend(shapes::find(text).into_iter().filter(|it| !profile.is_public_value(&it.secret.value)));
         found
     }
 
-    /// The same, with each secret once and a known value before a mere shape.
+    /// The same in a call's result, where a mask too many stops nothing. The call has come across `more` secrets than
+    /// are known, and `prints_settings` says whether its output is made of settings.
+    pub fn find_in_result(
+        &self,
+        text: &str,
+        more: &[Rc<Secret>],
+        prints_settings: &dyn Fn() -> bool,
+    ) -> Vec<Found> {
+        let find = |text: &str| {
+            let mut found = self.find(text);
+            let mut named = named_in(text, &self.worth, prints_settings);
+            // What stands before `TOKEN=` is taken for a part of the name, and a mask shows the name.
+            let has_secret = |name: &str| {
+                !self.find(name).is_empty() || !disguises::cut_short(self.known(), name).is_empty()
+            };
+            for secret in named.iter_mut().filter(|secret| has_secret(&secret.name)) {
+                Rc::make_mut(secret).name = "a setting".into();
+            }
+            found.extend(find_values(&named, text));
+            found.extend(find_values(more, text));
+            found.extend(disguises::cut_short(self.known(), text));
+            found
+        };
+        let mut found = find(text);
+        if let Some(readable) = Readable::of(text) {
+            let in_original = |it: Found| Found { range: readable.in_original(it.range), ..it };
+            found.extend(find(&readable.text).into_iter().map(in_original));
+        }
+        found
+    }
+
+    /// The secrets in some resolved files and at the top of some resolved folders, wherever those lie.
+    pub fn met_in(&self, files: &[PathBuf], folders: &[PathBuf]) -> Vec<Rc<Secret>> {
+        const MAX_PLACES: usize = 20;
+        let worth = &self.worth;
+        let mut secrets = Vec::new();
+        for file in files.iter().take(MAX_PLACES).filter(|file| !worth.has_secret_name(file)) {
+            let in_file = known::in_file(file, worth);
+            // Git is asked last.
+            if !in_file.is_empty() && local_settings::is_private(file, worth) {
+                secrets.extend(in_file);
+            }
+        }
+        let at_top = folders.iter().take(MAX_PLACES).flat_map(|folder| files::at_top_of(folder, worth));
+        secrets.extend(at_top.flat_map(|file| known::in_file(&file, worth)));
+        secrets.truncate(known::MAX_VALUES);
+        secrets
+    }
+
+    /// What `find` gives, with each secret once and a known value before a mere shape.
     pub fn all_in(&self, text: &str) -> Vec<Rc<Secret>> {
         let mut values = BTreeSet::new();
         let secrets = self.find(text).into_iter().map(|found| found.secret);
@@ -170,6 +224,11 @@ pub fn fuzz(text: &str) {
     let secret = |value| Rc::new(Secret { name: "NAME".into(), origin: Origin::Named, value });
     let mut found = find_values(&Vec::from_iter(parts.map(secret)), text);
     found.extend(shapes::find(text));
+    local_settings::passwords("config.xml".as_ref(), text);
+    if let Some(readable) = Readable::of(text) {
+        let in_original = |it: Found| Found { range: readable.in_original(it.range), ..it };
+        found.extend(shapes::find(&readable.text).into_iter().map(in_original));
+    }
     masks_in(&masked(text, found)).for_each(drop);
 }
 

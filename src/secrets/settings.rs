@@ -20,6 +20,22 @@ pub struct Setting<'t> {
     pub lead: &'t str,
     /// The text calls it sensitive, as Terraform's does.
     pub is_sensitive: bool,
+    pub is_quoted: bool,
+    /// The rest of the text.
+    after: &'t str,
+}
+
+impl<'t> Setting<'t> {
+    /// The lines of a value that only begins here: a list, a block of YAML after `|` or `>`, or a text in `"""`.
+    pub fn continuation(&self) -> impl Iterator<Item = &'t str> + use<'t> {
+        const MAX_LINES: usize = 50;
+        let goes_on = self.value.is_empty() || Names("| |- |+ > >- >+").has(&self.value);
+        let after = &self.after[..self.after.floor_char_boundary(LONGEST_VALUE)];
+        let is_setting =
+            |line: &str| line.trim_end_matches(['=', '"', '\'', ',', ']', ' ']).contains(['=', ':']);
+        let lines = after.lines().take(if goes_on { MAX_LINES } else { 0 });
+        lines.take_while(move |line| !is_setting(line)).filter(|line| !line.trim_start().starts_with('#'))
+    }
 }
 
 struct Reader<'t> {
@@ -53,8 +69,8 @@ impl<'t> Reader<'t> {
     fn setting_around(&mut self, sign: usize) -> Option<Setting<'t>> {
         let text = self.text;
         let after = &text[sign + 1..];
-        let before =
-            text[text.floor_char_boundary(sign.saturating_sub(2 * LONGEST_NAME))..sign].trim_end_matches(' ');
+        let before = text[text.floor_char_boundary(sign.saturating_sub(2 * LONGEST_NAME))..sign]
+            .trim_end_matches([' ', '\t']);
         let unquoted = before.strip_suffix(QUOTES);
         let is_colon = text.as_bytes()[sign] == b':';
         if is_colon && unquoted.is_none() && !after.starts_with([' ', '\t', '\r', '\n']) {
@@ -73,6 +89,7 @@ impl<'t> Reader<'t> {
             (None, Some(quote)) => quoted(&rest[1..], quote, true).map(|(value, length)| (value, length + 1)),
             (None, None) => None,
         };
+        let is_quoted = in_quotes.is_some();
         let (value, length) = in_quotes.unwrap_or_else(|| bare(rest, unquoted.is_some(), is_colon));
         self.at = text.len() - rest.len() + length;
         Some(Setting {
@@ -80,6 +97,8 @@ impl<'t> Reader<'t> {
             value,
             lead: lead.rsplit(['\n', '\r']).next().unwrap_or_default(),
             is_sensitive: false,
+            is_quoted,
+            after: &text[self.at..],
         })
     }
 
@@ -140,7 +159,8 @@ fn bare(text: &str, is_json: bool, follows_colon: bool) -> (Cow<'_, str>, usize)
         text.starts_with(['{', '[']) && (follows_colon || text[1..].starts_with(['"', '\r', '\n', ' ']));
     let ends: &[char] = if is_json { &['\n', '\r', ',', '}', ']'] } else { &['\n', '\r', '\0'] };
     let line = if opens_object { "" } else { text.split(ends).next().unwrap_or_default() };
-    let value = line.split(" #").next().unwrap_or_default().trim();
+    let comment = [" #", "\t#"].into_iter().filter_map(|start| line.find(start)).min();
+    let value = line[..comment.unwrap_or(line.len())].trim();
     (value.trim_start_matches(QUOTES).into(), line.len())
 }
 

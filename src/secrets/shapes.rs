@@ -60,6 +60,9 @@ const ISSUERS: &[Issuer] = &[
 /// No token is longer. Without a limit, some texts would take quadratic time.
 const LONGEST: usize = 1024;
 
+/// `-----BEGIN ` in base64, as a key has it that is to fit on one line.
+const ENCODED_BEGIN: &str = "LS0tLS1CRUdJTi";
+
 pub fn find(text: &str) -> Vec<Found> {
     let mut found = Vec::new();
     let mut add = |name: &str, range: Range<usize>, value: Range<usize>| {
@@ -78,6 +81,9 @@ pub fn find(text: &str) -> Vec<Found> {
             key_end = key.end;
             add("a private key", key, line);
         }
+    }
+    for key in starts(text, ENCODED_BEGIN).filter_map(|start| encoded_key_at(text, start)) {
+        add("a private key", key.clone(), key);
     }
     for (password, host) in passwords_in_urls(text) {
         let value = &text[password.clone()];
@@ -171,6 +177,26 @@ fn private_key_at(text: &str, start: usize) -> Option<(Range<usize>, Range<usize
     let telling_line = lines.get(1).or(lines.first())?.clone();
     (looks_random(&text[body.clone()]) && body.len() > SHORTEST_LINE + 20).then_some((body, telling_line))
 }
+
+/// The whole lines of the private keys in a text. The first is left out, since many keys begin alike.
+pub fn lines_of_private_keys(text: &str) -> Vec<String> {
+    let bodies = starts(text, "-----BEGIN ").take(10).filter_map(|start| private_key_at(text, start));
+    let lines = bodies.flat_map(|(body, _)| text[body].lines().skip(1)).map(str::trim);
+    lines.filter(|line| line.len() >= 40 && looks_random(line)).map(String::from).collect()
+}
+
+/// The private key in base64 that starts here. A certificate starts alike.
+fn encoded_key_at(text: &str, start: usize) -> Option<Range<usize>> {
+    const HEADER: usize = 48;
+    const SHORTEST: usize = 150;
+    let rest = &text.as_bytes()[start..];
+    let header = data_encoding::BASE64_NOPAD.decode(rest.get(..HEADER)?).ok()?;
+    memmem::find(&header, b"PRIVATE KEY")?;
+    let is_base64 = |byte: &&u8| byte.is_ascii_alphanumeric() || b"+/=".contains(byte);
+    let length = rest.iter().take(16 * LONGEST).take_while(is_base64).count();
+    (length >= SHORTEST).then_some(start..start + length)
+}
+
 /// The token in `https://TOKEN@host`. Sentry's addresses have one that is meant to be public.
 fn token_as_user(text: &str, start: usize) -> Option<Range<usize>> {
     const SHORTEST: usize = 32;

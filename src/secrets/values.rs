@@ -59,8 +59,14 @@ pub fn may_be_secret(value: &str) -> bool {
     value.len() >= SHORTEST
 }
 
+/// The `x` in `${TOKEN:-x}`.
+fn default_in(value: &str) -> Option<&str> {
+    Some(value.strip_prefix("${")?.strip_suffix('}')?.split_once(":-")?.1)
+}
+
 /// The secrets in the value of a setting that is known to be a secret, or whose name says so.
 pub fn parts_of_named(name: &str, value: &str) -> Vec<String> {
+    let value = default_in(value).unwrap_or(value);
     if value.contains("://") {
         return parts_of_any(name, value);
     }
@@ -78,6 +84,7 @@ pub fn parts_of_named(name: &str, value: &str) -> Vec<String> {
 /// The secrets in the value of any setting in a secret file: a URL's password, a setting inside the value as in
 /// `Server=db;Password=x`, and a random word such as the end of a webhook's address.
 pub fn parts_of_any(name: &str, value: &str) -> Vec<String> {
+    let value = default_in(value).unwrap_or(value);
     let mut parts = passwords_in(value);
     if value.contains("-----BEGIN") || PUBLIC_NAMES.has(&as_variable(name)) {
         return parts;
@@ -89,13 +96,16 @@ pub fn parts_of_any(name: &str, value: &str) -> Vec<String> {
             token.into_iter().chain(path.split(['/', '?', '&', '='])).collect()
         }
         None if is_path(value) => Vec::new(),
-        None => value.split([' ', ',', ';', '"', '\n']).collect(),
+        None => value.split([' ', '\t', ',', ';', '"', '\'', '[', ']', '\n']).collect(),
     };
     let is_key =
         |word: &&str| word.len() >= SHORTEST_UNNAMED && has_random_run(word) && !is_placeholder(word);
     let new = words.into_iter().filter(is_key).filter(|word| !parts.iter().any(|part| word.contains(part)));
     let new = Vec::from_iter(new.map(String::from));
     parts.extend(new);
+    // In `admin:x`, the password is often shown without the user.
+    let login = value.split_once(':').filter(|_| is_secret_name(name) && !value.contains(['/', ' ', '"']));
+    parts.extend(login.map(|(_, password)| password).filter(is_key).map(String::from));
     parts
 }
 
@@ -127,6 +137,19 @@ pub fn is_password(value: &str) -> bool {
     let is_one_word =
         value.len() < SHORTEST_UNNAMED && value.bytes().skip(1).all(|byte| byte.is_ascii_lowercase());
     may_be_secret(value) && !is_number && !is_one_word && !is_path(value) && !is_placeholder(value)
+}
+
+/// Whether a password cannot be the name of something, as `pbkdf2_sha256` and `ForgotPasswordPage` are.
+pub fn is_unmistakable(value: &str) -> bool {
+    let has_digit = value.contains(|next: char| next.is_ascii_digit());
+    let is_variable = value.contains('_') && !value.contains(char::is_lowercase) && !has_random_run(value);
+    is_password(value)
+        && !value.contains(char::is_whitespace)
+        && !value.contains("://")
+        && !value.starts_with("arn:")
+        && !is_made_of_words(value)
+        && !is_variable
+        && (has_digit || (value.len() >= SHORTEST_UNNAMED && looks_random(value)))
 }
 
 /// Whether a text stands in for a secret, as `${TOKEN}`, `<your key>`, `xxxxxxxx` and `test-password-1` do.

@@ -1,6 +1,6 @@
 //! After a call: notes the person's yes, takes the second snapshot, and tells of work that the call has destroyed.
 
-use super::{Site, answers, call_key, reviewers, warnings};
+use super::{Site, answers, call_key, commits, reviewers, warnings};
 use crate::copies::{self, Recorder};
 use crate::host::{Can, Host, Incoming, Session};
 use crate::log;
@@ -39,7 +39,8 @@ pub fn after_call(incoming: &Incoming, policy: &Policy, machine: &Machine) -> Op
             let record = record?;
             let losses = tell_of_losses(&record, recorder, *host, session);
             let changes = reviewers::tell_of_changes(&record, incoming, recorder);
-            losses.into_iter().chain(changes).reduce(|losses, changes| format!("{losses}\n{changes}"))
+            let secrets = commits::tell_of_secrets(&record, recorder);
+            [losses, changes, secrets].into_iter().flatten().reduce(|all, next| format!("{all}\n{next}"))
         }
         Err(error) => Some(format!(
             "what this call changed could not be noted: {error}. If something is missing, try: sekisho restore {id}"

@@ -17,7 +17,7 @@ use crate::policy::Policy;
 use crate::secrets::{self, Found, Origin, Secret, Secrets};
 use crate::stakes::Worth;
 use crate::store::Store;
-use crate::vocabulary::{Action, Effect, FileAction, Place, Source};
+use crate::vocabulary::{Action, Effect, FileAction, HOLE, Place, Source};
 
 /// People export their tokens in these files, which are no secrets by their names.
 const SHELL_PROFILES: Names = Names(
@@ -40,6 +40,8 @@ pub struct Masked {
 struct Origins {
     /// The files that it reads or changes by name.
     files: Vec<PathBuf>,
+    /// The folders that it runs in or searches.
+    folders: BTreeSet<PathBuf>,
     /// Its output is made of settings, as that of `docker inspect` or `cat ~/.bashrc` is.
     prints_settings: bool,
 }
@@ -59,14 +61,13 @@ pub fn mask(
     Site::of_call(incoming, policy, &Store::new(machine), machine).record(|Recorder { worth, .. }| {
         let secrets = Secrets::new(*worth);
         let origins = LazyCell::new(|| origins(incoming, policy, machine));
-        let find = |text: &&str| {
-            let mut found = secrets.find(text);
-            found.extend(secrets::find_values(
-                &secrets::named_in(text, worth, &|| origins.prints_settings),
-                text,
-            ));
-            found
+        let more = match may_meet_other_secrets(arguments, worth) {
+            true => {
+                secrets.met_in(&files_of_settings(&origins.files, worth), &folders_elsewhere(&origins, worth))
+            }
+            false => Vec::new(),
         };
+        let find = |text: &&str| secrets.find_in_result(text, &more, &|| origins.prints_settings);
         let mut found = Vec::from_iter(texts.iter().map(find));
         secrets.remember_files();
         if found.iter().all(Vec::is_empty) {
@@ -84,9 +85,45 @@ pub fn mask(
     })
 }
 
+/// Whether a call names a file of settings, or a place outside the project. Most do not, and need not be followed again.
+fn may_meet_other_secrets(arguments: &Value, worth: &Worth) -> bool {
+    const MAX_WORDS: usize = 500;
+    let is_between = |next: char| next.is_whitespace() || "\"';&|<>()=".contains(next);
+    let leads_out = |word: &str| {
+        let is_in_project = worth.workspace.project().is_some_and(|it| Path::new(word).starts_with(it));
+        Names("~* ..* $HOME* ${HOME}*").has(word) || (Path::new(word).has_root() && !is_in_project)
+    };
+    let words = json::texts(arguments).into_iter().flat_map(|text| text.split(is_between));
+    let mut words = words.filter(|word| word.len() > 1 && *word != "/dev/null").take(MAX_WORDS);
+    words.any(|word| leads_out(word) || secrets::has_settings_name(word.as_ref()))
+}
+
+/// Those of the files that a call names which may hold settings, resolved.
+fn files_of_settings(files: &[PathBuf], worth: &Worth) -> Vec<PathBuf> {
+    let workspace = worth.workspace;
+    let in_home =
+        |file: &PathBuf| file.starts_with(workspace.real_home()) && workspace.bounds_of(file).is_none();
+    let files = files.iter().map(|file| workspace.resolve(file));
+    files.filter(|file| secrets::has_settings_name(file) || in_home(file)).collect()
+}
+
+/// The folders outside the project in which a call works, and the roots of their checkouts.
+fn folders_elsewhere(origins: &Origins, worth: &Worth) -> Vec<PathBuf> {
+    let workspace = worth.workspace;
+    let folders = origins.folders.iter().map(|folder| workspace.resolve(folder));
+    let outside = folders.filter(|it| workspace.project().is_none_or(|project| !it.starts_with(project)));
+    let with_roots = outside.flat_map(|folder| [workspace.bounds_of(&folder), Some(folder)]).flatten();
+    BTreeSet::from_iter(with_roots)
+        .into_iter()
+        .filter(|it| it.is_dir() && workspace.vital(it).is_none())
+        .collect()
+}
+
 fn origins(incoming: &Incoming, policy: &Policy, machine: &Machine) -> Origins {
     let traced = TracedCall::new(incoming, policy, machine);
     let mut origins = Origins::default();
+    let starts = traced.steps().iter().flat_map(|step| step.starts_in.iter());
+    origins.folders.extend(starts.filter(|it| !it.contains(HOLE)).map(PathBuf::from));
     for effect in traced.steps().iter().flat_map(|step| &step.effects) {
         match effect {
             Effect::Read(file) | Effect::ReadCommitted(file) | Effect::Write(file, _)
@@ -97,6 +134,12 @@ fn origins(incoming: &Incoming, policy: &Policy, machine: &Machine) -> Origins {
             Effect::Show(output) => {
                 origins.prints_settings |=
                     output.sources.iter().any(|it| matches!(it, Source::Settings(_) | Source::Environment));
+                origins.folders.extend(output.sources.iter().filter_map(|source| match source {
+                    Source::Search(search) if search.folder.place == Place::Here => {
+                        Some(search.folder.path.clone())
+                    }
+                    _ => None,
+                }));
             }
             _ => {}
         }

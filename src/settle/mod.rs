@@ -3,6 +3,7 @@
 
 mod afterwards;
 mod answers;
+mod commits;
 pub mod masking;
 mod notify;
 mod requests;

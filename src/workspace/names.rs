@@ -7,9 +7,9 @@ use super::{Presence, Workspace};
 use crate::plumbing::{Names, system};
 
 const SECRETS: Names = Names(
-    ".env .env.* .env-* .env_* *.env .envrc .dev.vars id_rsa* id_dsa* id_ecdsa* id_ed25519* ssh_host_*_key \
+    ".env .env.* .env-* .env_* .env~ .env*copy* *.env .flaskenv .envrc .dev.vars id_rsa* id_dsa* id_ecdsa* id_ed25519* ssh_host_*_key \
     *.pem *.key *.p8 *.p12 *.pfx *.ppk *.jks *.keystore *.kdbx .netrc _netrc pgpass.conf .git-credentials .npmrc .pypirc .pgpass .my.cnf .htpasswd \
-    .vault-token .s3cfg .boto credentials.json credentials.toml credentials.tfrc.json *service-account*.json \
+    .vault-token .s3cfg .boto .databrickscfg credentials.json credentials.toml credentials.tfrc.json *service-account*.json \
     *service_account*.json *serviceaccount*.json *-adminsdk-*.json client_secret*.json secrets.json secrets.yml secrets.yaml secrets.toml \
     .secrets kubeconfig",
 );
@@ -21,6 +21,7 @@ const STORES: Names = Names(
     "*/.ssh/* */.aws/credentials* */.aws/sso/cache/* */.aws/cli/cache/* */.docker/config.json */.kube/config \
     */.config/gh/hosts.yml */.config/glab-cli/config.yml */.config/gcloud/*credentials* */.config/gcloud/access_tokens.db \
     */.azure/*token* */.gnupg/private-keys* */.gnupg/secring* */.cargo/credentials */.gem/credentials */.config/rclone/rclone.conf \
+    */.kaggle/kaggle.json */huggingface/token */huggingface/stored_tokens \
     */.config/sops/age/* */library/keychains/* */.local/share/keyrings/* /etc/shadow /etc/gshadow /run/secrets/* \
     /var/run/secrets/*/token */appdata/roaming/github*cli/hosts.yml */appdata/roaming/gcloud/*credentials* \
     */appdata/roaming/gcloud/access_tokens.db */appdata/roaming/gnupg/private-keys* */appdata/roaming/rclone/rclone.conf \

@@ -2,11 +2,13 @@
 
 use std::collections::BTreeSet;
 use std::io::{BufRead, BufReader, Read};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use super::commits::PATCH;
+use super::databases::start_of;
 use super::{Known, Repository};
+use crate::plumbing::text;
 
 /// A search of a revision that takes longer has found nothing.
 const PATIENCE: Duration = Duration::from_secs(1);
@@ -64,6 +66,21 @@ impl Repository {
         self.additions(&["log", "--no-show-signature", "--no-notes", "--format=commit %h"], &range, visit)
     }
 
+    /// The same for the commits that lead from `base` to `tip` and were made since a moment, in seconds. Of a merge,
+    /// only what neither side had counts.
+    pub fn new_additions(
+        &self,
+        base: Option<&str>,
+        tip: &str,
+        since: u64,
+        visit: impl FnMut(Addition),
+    ) -> Known<()> {
+        let since = format!("--max-age={}", since.saturating_sub(1));
+        let mut range = vec!["--cc", &since, tip, "--not"];
+        range.extend(base);
+        self.additions(&["log", "--no-show-signature", "--no-notes", "--format=commit %h"], &range, visit)
+    }
+
     /// The latest commit on the way to `tip` that some remote has.
     pub fn last_pushed(&self, tip: &str) -> Option<String> {
         let commits = self.line(&["rev-list", "--boundary", tip, "--not", "--remotes", "--"]).ok()?;
@@ -83,6 +100,18 @@ impl Repository {
         if is_cut_short { Ok(()) } else { read }
     }
 
+    /// The new file in the line `Binary files /dev/null and setup.ps1 differ`.
+    fn binary_file_in(&self, line: &[u8]) -> Option<PathBuf> {
+        let names = line.strip_prefix(b"Binary files ")?.strip_suffix(b" differ")?;
+        let same_twice = || names.get(..names.len().checked_sub(" and ".len())? / 2);
+        let is_removed = names.ends_with(b" and /dev/null");
+        names
+            .strip_prefix(b"/dev/null and ")
+            .or_else(same_twice)
+            .filter(|_| !is_removed)
+            .map(|it| self.path(it))
+    }
+
     fn read_patch(&self, patch: impl BufRead, visit: &mut impl FnMut(Addition)) {
         let mut commit = None;
         let mut current: Option<Addition> = None;
@@ -95,10 +124,21 @@ impl Repository {
                 current = Some(Addition { commit: commit.clone(), file, text: String::new() });
             } else if let Some(id) = line.strip_prefix(b"commit ") {
                 commit = Some(String::from_utf8_lossy(id).into_owned());
+            } else if let Some(file) = self.binary_file_in(&line) {
+                text_on_disk(&file)
+                    .into_iter()
+                    .for_each(|text| visit(Addition { commit: commit.clone(), file: file.clone(), text }));
             } else if line.starts_with(b"diff ") {
                 current.take().into_iter().for_each(&mut *visit);
             }
         }
         current.into_iter().for_each(visit);
     }
+}
+
+/// Git shows no lines of a text in UTF-16, nor of one that has the attribute `-diff`. The file stands in for those.
+fn text_on_disk(file: &Path) -> Option<String> {
+    let is_text =
+        file.is_file() && !file.is_symlink() && !text::decode_lossy(&start_of(file, 8_000)).contains('\0');
+    is_text.then(|| text::read_lossy(file).ok())?
 }

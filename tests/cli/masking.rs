@@ -72,6 +72,16 @@ fn values_come_from_each_kind_of_secret_file() {
         (".env", "ACCOUNT_JSON='{\"id\": 1, \"client_secret\": \"%\"}'\n", "client_secret"),
         ("secrets.json", "{\"mail\":{\"apiKey\":\"%\"}}", "apiKey"),
         ("config/secrets.yml", "production:\n  secret_key_base: %\n", "secret_key_base"),
+        (".env", "API_TOKEN\t=\t%\t# ours\n", "API_TOKEN"),
+        (".env", "API_TOKEN=${API_TOKEN:-%}\n", "API_TOKEN"),
+        (".env", "# MAILGUN=%\n", "MAILGUN"),
+        (".env", "BASIC_AUTH=admin:%\n", "BASIC_AUTH"),
+        (".env", "API_KEYS=[\"%\", \"other\"]\n", "API_KEYS"),
+        (".env~", "API_TOKEN=%\n", "API_TOKEN"),
+        ("secrets.yml", "api_token: >-\r\n  %\r\nport: 1\r\n", "api_token"),
+        ("secrets.yml", "api_keys:\n  - %\n", "api_keys"),
+        ("secrets.toml", "token = \"\"\"\n%\n\"\"\"\n", "token"),
+        ("~/.m2/settings.xml", "<server><password>%</password></server>", "password"),
         ("config/master.key", "%\n", "password"),
         ("~/.aws/credentials", "[default]\naws_secret_access_key = %\n", "aws_secret_access_key"),
         ("~/.npmrc", "//registry.example.com/:_authToken=%\n", "_authToken"),
@@ -360,6 +370,9 @@ fn any_text_is_masked_without_a_panic() {
         "://",
         "@",
         "%",
+        "\0",
+        "\x1b[",
+        "LS0tLS1CRUdJTi",
         "{",
         "value",
         "TOKEN",
@@ -380,4 +393,101 @@ fn any_text_is_masked_without_a_panic() {
         let seen = seen(&sandbox, "docker inspect db", &output);
         assert!(!seen.contains(&password) && !seen.contains("withheld"));
     }
+}
+
+#[test]
+fn passwords_in_settings_are_secrets_where_git_ignores_the_file() {
+    let value = key("k7", 22);
+    for (file, text, name) in [
+        ("terraform.tfvars", "db_password = \"%\"\n", "db_password"),
+        ("local.settings.json", "{\"Values\": {\"Storage\": \"AccountName=a;AccountKey=%\"}}", "Storage"),
+        ("android/key.properties", "storePassword=%\r\n", "storePassword"),
+        ("config/database.yml", "production:\n  password: %\n", "password"),
+        ("wp-config.php", "<?php\ndefine( 'DB_PASSWORD', '%' );\n", "DB_PASSWORD"),
+        ("local_settings.py", "SECRET_KEY = '%'\n", "SECRET_KEY"),
+        ("include/secrets.h", "#define WIFI_PASSWORD \"%\"\n", "WIFI_PASSWORD"),
+        ("Web.config", "<add key=\"ApiKey\" value=\"%\" />\n", "ApiKey"),
+        (".mcp.json", "{\"mcpServers\": {\"a\": {\"env\": {\"API_KEY\": \"%\"}}}}", "API_KEY"),
+        ("secrets/db_password.txt", "%\n", "password"),
+    ] {
+        for (ignored, expected) in [(file, format!("[sekisho hid {name}]")), ("", value.clone())] {
+            let sandbox = Sandbox::new();
+            sandbox.git("init -q");
+            sandbox.write(".gitignore", ignored);
+            sandbox.write(file, text.replace('%', &value));
+            assert_eq!(seen(&sandbox, "./show", &value), expected, "{file}");
+            assert_eq!(sandbox.attended(&bash(None, &format!("cat {file}"))), "pass");
+        }
+    }
+}
+
+#[test]
+fn code_and_plain_values_in_ignored_settings_are_left_alone() {
+    let (sandbox, _) = with_password();
+    sandbox.write(".gitignore", "*local*\ndist\n");
+    for (file, text) in [
+        ("local_settings.py", "token = OAuth2PasswordBearer(url)\nKEYS = ['API_TOKEN', 'OAUTH2_SECRET']\n"),
+        ("config.local.js", "password: process.env.DB_PASSWORD_V2,\napiKey: `${KEY_2}`,\n"),
+        ("app.local.yml", "password_hasher: pbkdf2_sha256\nforgot_password: ForgotPasswordPage\n"),
+        (
+            "a.local.json",
+            "{\"token_endpoint\": \"https://id.acme.io/9f1c2b7e4d3a/oauth2\", \"secret\": \"S3_SECRET\"}",
+        ),
+        ("dist/config.json", "{\"apiKey\": \"Xk29fLq83mZp71Vb\"}"),
+    ] {
+        sandbox.write(file, text);
+        assert_eq!(seen(&sandbox, "./show", text), text);
+    }
+}
+
+#[test]
+fn the_secrets_of_the_places_that_a_call_goes_to_are_masked() {
+    let value = key("k7", 22);
+    for (command, file, text) in [
+        ("cd ../api && make show", "~/api/.env", "API_TOKEN=%\n"),
+        ("grep -rh TOKEN ~/api", "~/api/.env", "API_TOKEN=%\n"),
+        ("cat ~/.claude.json", "~/.claude.json", "{\"env\": {\"API_TOKEN\": \"%\"}}"),
+        ("cat ~/.config/fish/conf.d/keys.fish", "~/.config/fish/conf.d/keys.fish", "set -gx API_TOKEN %\n"),
+    ] {
+        let (sandbox, _) = with_password();
+        sandbox.write(file, text.replace('%', &value));
+        assert_eq!(seen(&sandbox, command, &value), "[sekisho hid API_TOKEN]", "{command}");
+    }
+}
+
+#[test]
+fn a_value_is_masked_in_base64_cut_short_and_broken_up() {
+    let (sandbox, password) = with_password();
+    let encoded = |text: String| data_encoding::BASE64_NOPAD.encode(text.as_bytes());
+    let (start, end) = password.split_at(5);
+    for shown in [
+        encoded(password.clone()),
+        encoded(format!("api:{password}")),
+        encoded(format!("me:{password}\n")),
+        password[..14].into(),
+        format!("{start}\x1b[m\x1b[K{end}"),
+        Vec::from_iter(password.chars().map(String::from)).join("\0"),
+    ] {
+        let output = format!("é \x1b[1m: {shown}…");
+        assert_eq!(seen(&sandbox, "./show", &output), "é \x1b[1m: [sekisho hid MAIL_PASSWORD]…", "{shown:?}");
+    }
+    for other in [format!("{}...", &password[..6]), format!("{}0000", &password[..14]), encoded(key("", 30))]
+    {
+        assert_eq!(seen(&sandbox, "./show", &other), other);
+    }
+}
+
+#[test]
+fn a_private_key_is_masked_without_its_header() {
+    let sandbox = Sandbox::new();
+    let lines = ["A", "B", "C"].map(|start| key(start, 63));
+    let pem = |kind: &str| format!("-----BEGIN {kind}-----\n{}\n-----END {kind}-----", lines.join("\n"));
+    let encoded = |kind| data_encoding::BASE64.encode(pem(kind).as_bytes());
+    assert_eq!(seen(&sandbox, "./show", &encoded("PRIVATE KEY")), "[sekisho hid a private key]");
+    assert_eq!(seen(&sandbox, "./show", &encoded("CERTIFICATE")), encoded("CERTIFICATE"));
+    sandbox.write(".env", format!("JWT=\"{}\"\nPORT=1\n", pem("PRIVATE KEY")));
+    assert_eq!(
+        seen(&sandbox, "grep -rB2 PORT .", &format!(".env-{}", lines[2])),
+        ".env-[sekisho hid PRIVATE_KEY]"
+    );
 }

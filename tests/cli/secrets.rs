@@ -303,3 +303,59 @@ fn a_request_shows_a_command_that_stands_where_a_password_would() {
     sandbox.attended(&bash(None, "TOKEN=\"$(./steal)\" git push --force"));
     assert!(sandbox.run(&["pending", "--all"]).stdout.contains("$(./steal)"));
 }
+
+#[test]
+fn a_commit_is_searched_where_git_shows_no_lines_and_whatever_the_project_lies_in() {
+    let password = key("", 20);
+    let utf16 =
+        Vec::from_iter(format!("\u{feff}$p = '{password}'\r\n").encode_utf16().flat_map(u16::to_le_bytes));
+    let encoded = data_encoding::BASE64.encode(password.as_bytes());
+    for (file, contents) in [
+        ("set up.ps1", utf16),
+        ("study.ipynb", password.clone().into_bytes()),
+        ("secret.yaml", format!("data:\n  password: {encoded}\n").into_bytes()),
+        ("terraform.tfstate", format!("{{\"password\": \"{}\"}}", key("k7", 22)).into_bytes()),
+    ] {
+        let (sandbox, _) = with_password();
+        sandbox.write(".git/info/attributes", "*.ipynb -diff\n");
+        sandbox.write(file, contents);
+        sandbox.git("add -A");
+        expect(&sandbox, "secret.in-commit", &["git commit -m Work"]);
+    }
+
+    let sandbox = Sandbox::new();
+    sandbox.write("~/venv/app/.env", format!("TOKEN={password}\n"));
+    sandbox.git("init -q ../venv/app");
+    expect(&sandbox, "secret.commit", &["cd ../venv/app && git add -A"]);
+}
+
+#[test]
+fn a_secret_that_a_program_commits_is_told() {
+    let (sandbox, password) = with_password();
+    let save = |text: &str| {
+        sandbox.notice("make save", || {
+            sandbox.write("conf.js", text);
+            sandbox.git("add -A; commit -qm Save");
+        })
+    };
+    assert_eq!(save("port = 1\n"), "");
+    let notice = save(&format!("password = '{password}'\n"));
+    let told =
+        "`make save` committed the value of MAIL_PASSWORD from .env, which is in conf.js in the commit";
+    assert!(notice.contains(told) && !notice.contains(&password), "{notice}");
+    assert_eq!(save(&format!("const password = '{password}'\n")), "", "it was committed before");
+}
+
+#[test]
+fn a_value_stays_out_of_a_notebook_and_of_a_repositorys_variables() {
+    let (sandbox, password) = with_password();
+    for (source, rule) in
+        [(&*password, "secret.write"), ("[sekisho hid MAIL_PASSWORD]", "secret.mask"), ("1", "pass")]
+    {
+        let edit =
+            json!({"notebook_path": "study.ipynb", "cell_id": "a", "new_source": format!("p = '{source}'")});
+        assert_eq!(stop(&sandbox, "claude", &payload(None, "NotebookEdit", edit)), rule);
+    }
+    expect(&sandbox, "secret.publish", &["gh variable set MAIL --body %p"]);
+    expect(&sandbox, "pass", &["gh secret set MAIL --body %p", "gh variable set PORT --body 3000"]);
+}

@@ -22,7 +22,7 @@ pub const TOOLS: &[(&str, Tool)] = &[
     ("Write", Tool::Write { path: "file_path", content: "content" }),
     ("Edit", Tool::Edit { path: "file_path", keys: USUAL_EDIT }),
     ("MultiEdit", Tool::Edits { path: "file_path", keys: USUAL_EDIT }),
-    ("NotebookEdit", Tool::Change { path: "notebook_path" }),
+    ("NotebookEdit", Tool::EditCell { path: "notebook_path" }),
     ("Artifact", Tool::Upload { path: "file_path" }),
     ("Projects", Tool::Upload { path: "local_path" }),
     ("ExitWorktree", Tool::Odd(exit_worktree)),

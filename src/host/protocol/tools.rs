@@ -41,7 +41,11 @@ pub enum Tool {
         path: &'static str,
         keys: EditKeys,
     },
-    /// Changes a file in a way that the arguments do not show, as in one cell of a notebook.
+    /// Puts `new_source` into one cell of a notebook.
+    EditCell {
+        path: &'static str,
+    },
+    /// Changes a file in a way that the arguments do not show.
     Change {
         path: &'static str,
     },
@@ -131,6 +135,13 @@ impl<'a> ToolCall<'a> {
                 // If one edit cannot be read, the result of all cannot be worked out.
                 let replacements = edits.collect::<Result<Option<_>>>()?.unwrap_or_default();
                 file(FileAction::Edit { path: self.path(path)?, replacements })
+            }
+            Tool::EditCell { path } => {
+                // The cell's old text is not given, so the other arguments stand for it.
+                let old = format!("the cell {} ({})", self.arguments["cell_id"], self.arguments["edit_mode"]);
+                let new = self.arguments["new_source"].as_str().filter(|it| !it.is_empty());
+                let edit = new.map(|new| Replacement { old, new: new.into(), everywhere: false });
+                file(FileAction::Edit { path: self.path(path)?, replacements: Vec::from_iter(edit) })
             }
             Tool::Change { path } => {
                 file(FileAction::Edit { path: self.path(path)?, replacements: Vec::new() })

@@ -91,11 +91,12 @@ impl Commit<'_> {
             })?;
         }
 
+        let root = self.repository.map_or(self.folder, |it| &it.root);
         let is_as_on_disk =
             |file: &Path| !stakes.past.removed(file) && !stakes.past.replaced(&Target::local(file));
-        let files = to_be_staged
-            .into_iter()
-            .filter(|file| self.takes(file) && !in_cache(file) && is_as_on_disk(file));
+        let files = to_be_staged.into_iter().filter(|file| {
+            self.takes(file) && !in_cache(file.strip_prefix(root).unwrap_or(file)) && is_as_on_disk(file)
+        });
         for (file, text) in texts_of(files) {
             note(self.review, &text, || workspace.shown(&file), &mut added);
         }

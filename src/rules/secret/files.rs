@@ -226,7 +226,7 @@ fn staged(review: &Review, folder: &Target, paths: &Pathspec, reach: Reach) -> K
         |file: &Path| ignoring.added.iter().any(|(folder, line)| is_ignored_by(line, folder, file));
     Ok(files.into_iter().find(|file| {
         worth.has_secret_name(file)
-            && !in_cache(file)
+            && !in_cache(file.strip_prefix(&repository.root).unwrap_or(file))
             && workspace.covers(paths, file) == Some(true)
             && (reach == Reach::Ignored || !is_ignored(file))
             && !review.stakes.past.removed(file)
