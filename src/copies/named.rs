@@ -117,7 +117,10 @@ pub fn add_changes(named: Vec<NamedFile>, changes: &mut Vec<Change>, keeper: &mu
     let mut databases = BTreeMap::<PathBuf, Vec<NamedFile>>::new();
     for (path, file) in named {
         let now = match &file.state {
-            _ if system::is_behind_link(&path) => PathState::Absent,
+            // A folder that could not be listed has its name as the call spells it, links and all.
+            old if !old.version().is_some_and(Version::is_unlisted) && system::is_behind_link(&path) => {
+                PathState::Absent
+            }
             PathState::File(old) if old.is_database => {
                 databases.entry(database_of(&path).map_or(path, |(main, _)| main)).or_default().push(file);
                 continue;

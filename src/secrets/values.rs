@@ -139,14 +139,15 @@ pub fn is_password(value: &str) -> bool {
     may_be_secret(value) && !is_number && !is_one_word && !is_path(value) && !is_placeholder(value)
 }
 
-/// Whether a password cannot be the name of something, as `pbkdf2_sha256` and `ForgotPasswordPage` are.
+/// Whether a password cannot be the name of something, as `pbkdf2_sha256` and `ForgotPasswordPage` are,
+/// nor the date in `token_expiry`.
 pub fn is_unmistakable(value: &str) -> bool {
     let has_digit = value.contains(|next: char| next.is_ascii_digit());
     let is_variable = value.contains('_') && !value.contains(char::is_lowercase) && !has_random_run(value);
     is_password(value)
         && !value.contains(char::is_whitespace)
         && !value.contains("://")
-        && !value.starts_with("arn:")
+        && !Names("arn:* 20*-*-*T*:*").has(value)
         && !is_made_of_words(value)
         && !is_variable
         && (has_digit || (value.len() >= SHORTEST_UNNAMED && looks_random(value)))

@@ -5,8 +5,11 @@ use std::collections::BTreeMap;
 use super::porcelain::{Blob, parse_index_line};
 use super::{Known, Repository};
 
+/// Git is asked about this many files at once, whose answers fit into a pipe.
+const BATCH: usize = 500;
+
 impl Repository {
-    /// The tracked files that pass through a filter which nothing reverses, each by git's name for it.
+    /// The tracked files that a filter has shortened which nothing reverses, each by git's name for it.
     pub fn files_with_lossy_filter(&self) -> Known<Vec<(Vec<u8>, Blob)>> {
         let is_of_other_driver =
             |option: &String| option.contains("filter.") && !option.contains("filter.lfs.");
@@ -27,7 +30,19 @@ impl Repository {
         arguments.extend(pathspecs.iter().map(String::as_str));
         let listing = self.ask(&arguments)?;
         let entries = listing.split(|&byte| byte == 0).filter_map(parse_index_line);
-        let on_disk = entries.filter(|(stage, _, name)| *stage == 0 && self.path(name).is_file());
-        Ok(on_disk.map(|(_, blob, name)| (name.into(), blob)).collect())
+        let entries = Vec::from_iter(entries.filter(|(stage, ..)| *stage == 0));
+
+        // A notebook that has no results is just as git has it.
+        let mut files = Vec::new();
+        for batch in entries.chunks(BATCH) {
+            let ids = String::from_iter(batch.iter().map(|(_, blob, _)| format!("{}\n", blob.id)));
+            let sizes = self.ask_about(&["cat-file", "--batch-check=%(objectsize)"], &ids)?;
+            for ((_, blob, name), in_git) in batch.iter().zip(String::from_utf8_lossy(&sizes).lines()) {
+                if self.path(name).metadata().is_ok_and(|file| in_git.parse() != Ok(file.len())) {
+                    files.push((name.to_vec(), blob.clone()));
+                }
+            }
+        }
+        Ok(files)
     }
 }

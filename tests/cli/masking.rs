@@ -433,6 +433,7 @@ fn code_and_plain_values_in_ignored_settings_are_left_alone() {
             "a.local.json",
             "{\"token_endpoint\": \"https://id.acme.io/9f1c2b7e4d3a/oauth2\", \"secret\": \"S3_SECRET\"}",
         ),
+        ("b.local.json", "{\"token_expiry\": \"2031-12-05T10:20:30Z\"}"),
         ("dist/config.json", "{\"apiKey\": \"Xk29fLq83mZp71Vb\"}"),
     ] {
         sandbox.write(file, text);

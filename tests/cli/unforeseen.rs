@@ -174,10 +174,11 @@ fn the_results_that_a_filter_strips_from_a_committed_notebook_are_kept() {
     let long_ago = std::time::SystemTime::now() - std::time::Duration::from_secs(3_600);
     fs::File::options().write(true).open(notebook).unwrap().set_modified(long_ago).unwrap();
     sandbox.write("~/.gitconfig", "[filter \"strip\"]\nclean = grep -v result\nsmudge = cat\n");
+    sandbox.write("fresh.ipynb", "other code\n");
     sandbox.git("init -q; add .; commit -qm Start");
     assert_eq!(sandbox.git_says("show HEAD:study.ipynb"), "code");
 
-    assert_eq!(sandbox.notice("make test", || {}), "");
+    assert_eq!(sandbox.notice("make prune", || sandbox.remove("fresh.ipynb")), "", "git has all of it");
     assert!(sandbox.notice("make tidy", || sandbox.remove("study.ipynb")).contains("removed study.ipynb"));
     assert_eq!((sandbox.sekisho("undo").code, sandbox.text("study.ipynb").as_str()), (0, "code\nresult\n"));
 }
