@@ -61,6 +61,11 @@ impl<'a> TracedCall<'a> {
         &self.readings.in_bash.steps
     }
 
+    /// Starts the questions to git that judging the call and keeping its copy will need.
+    pub fn ask_ahead(&self) {
+        self.workspace.ask_ahead(self.steps(), self.profile.policy.keep.enabled);
+    }
+
     /// Gives the judgement and what it rests on. Any copy that could make a question needless is still to be made.
     pub fn judge(&self) -> (Judgement, Cases<'_>) {
         let (mut judgement, cases) = self.apply_rules();

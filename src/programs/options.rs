@@ -21,7 +21,7 @@ pub enum Takes {
     Nothing,
     /// A value only if it is attached: `-i.bak`, `--color=never`.
     Attached,
-    Words(usize),
+    Words(u8),
     /// The words up to the next option.
     List,
 }
@@ -168,7 +168,7 @@ impl Options {
                 for mut given in split(arg, style, &known, guesses) {
                     let following = args.iter().take_while(|word| !is_option(word));
                     let taken = match given.known.map(|option| option.takes) {
-                        Some(Takes::Words(count)) => count.saturating_sub(given.values.len()),
+                        Some(Takes::Words(count)) => usize::from(count).saturating_sub(given.values.len()),
                         _ if !given.values.is_empty() => 0,
                         Some(Takes::List) => following.count(),
                         None if arg.text.ends_with(&given.spelling[1..]) => {

@@ -10,7 +10,7 @@ use crate::copies::{self, Coverage};
 use crate::plumbing::text;
 use crate::rules::{Case, Cases};
 use crate::stakes::{Landing, RemoteRef, Stakes};
-use crate::vocabulary::{Effect, Force, GitChange, HOLE, Hazard, Place, Push, Source, Target};
+use crate::vocabulary::{Effect, Force, GitChange, Hazard, Place, Push, Source, Target};
 use crate::workspace::{Concern, Known, Repository, Unknown, Work, Workspace, all_known};
 
 /// How many items of a list are kept for a person to read. The digest covers all of them.
@@ -144,7 +144,7 @@ impl Survey<'_> {
         self.bind(repository.address_of(remote.map_or("origin", |it| it)).unwrap_or_default().as_bytes());
         let (place, there) = match &landing {
             Some(Landing { remote, on: RemoteRef::Branch { name, .. }, .. }) => {
-                let there = repository.commit(&format!("refs/remotes/{remote}/{name}")).ok().flatten();
+                let there = repository.tip(&format!("refs/remotes/{remote}/{name}")).ok().flatten();
                 (format!("{remote}/{name}"), there)
             }
             Some(Landing { remote, on: RemoteRef::Tag(name), .. }) => {
@@ -153,10 +153,7 @@ impl Survey<'_> {
             None => (remote.map_or("a remote", |it| it).into(), None),
         };
         let source = landing.as_ref().and_then(|it| it.source.as_ref().ok()).unwrap_or(&push.source);
-        let is_one = !source.contains([HOLE, '*']);
-        // A branch that the call is yet to make starts where the checkout is.
-        let tip =
-            [source, "HEAD"].into_iter().filter(|_| is_one).find_map(|it| repository.commit(it).ok()?);
+        let tip = repository.tip_of_push(source);
         self.bind(format!("{place} {tip:?}").as_bytes());
         let earlier = &stakes.past.steps[..stakes.past.now.step];
         if landing.is_none() || earlier.iter().flat_map(|step| &step.effects).any(|it| !it.only_reads()) {
@@ -195,7 +192,7 @@ impl Survey<'_> {
             GitChange::MoveOrDeleteRef { name, onto } => {
                 let current = || repository.branch_at("HEAD").ok().flatten().unwrap_or_else(|| "HEAD".into());
                 let name = name.clone().filter(|name| name != "HEAD").unwrap_or_else(current);
-                let Ok(Some(tip)) = repository.commit(&name) else { return };
+                let Ok(Some(tip)) = repository.tip(&name) else { return };
                 let short = name.strip_prefix("refs/heads/").unwrap_or(&name);
                 let onto = onto.as_ref().and_then(|onto| repository.commit(onto).ok()?);
                 self.commits(

@@ -44,8 +44,7 @@ impl Repository {
             Some(name) => in_full(name),
             None => self.branch_at("HEAD")?.unwrap_or_else(|| "HEAD".into()),
         };
-        let refs = self.line(&["for-each-ref", "--format=%(refname)"])?;
-        if full != "HEAD" && !refs.lines().any(|known| known == full) {
+        if full != "HEAD" && !self.has_ref(&full)? {
             return Ok(0);
         }
         let gone = deleted

@@ -26,7 +26,7 @@ impl Repository {
     /// The options that turn off every filter driver that git knows here.
     pub(super) fn options_against_filters(&self) -> Known<Vec<String>> {
         // Asking git for the drivers costs half as much as the status, and most configurations name none.
-        let keys = match self.may_name_a_filter() {
+        let keys = match self.may_have_filter.get_or_init(|| self.may_name_a_filter()) {
             true => self.line(&["config", "--list", "--name-only", "-z"])?,
             false => "filter.lfs.clean".into(),
         };
@@ -43,15 +43,13 @@ impl Repository {
     }
 
     fn may_name_a_filter(&self) -> bool {
-        let names_one = |text: String| {
-            let text = text.to_lowercase().replace(LFS_SECTION, "");
-            text.contains("filter") || text.contains("include")
-        };
         let files = self.configuration_files().into_iter().filter(|file| file.is_file());
         let is_set = |name| self.machine.var(name).is_some();
         is_set("GIT_CONFIG_PARAMETERS")
             || is_set("GIT_CONFIG_KEY_0")
-            || files.map(|file| text::read_lossy(&file)).any(|text| text.map_or(true, names_one))
+            || files
+                .map(|file| text::read_lossy(&file))
+                .any(|text| text.map_or(true, |it| may_define_a_filter(&it)))
     }
 
     /// The files that git may take settings from: the repository's, the user's and the system's.
@@ -129,7 +127,28 @@ impl Repository {
     }
 }
 
+/// Only the start of a section counts, since Git LFS itself sets `process = git-lfs filter-process`.
+fn may_define_a_filter(configuration: &str) -> bool {
+    let others = configuration.replace(LFS_SECTION, "").to_lowercase();
+    others.contains("[filter") || others.contains("[include")
+}
+
 fn split_at_byte(bytes: &[u8], separator: u8) -> Option<(&[u8], &[u8])> {
     let at = bytes.iter().position(|&byte| byte == separator)?;
     Some((&bytes[..at], &bytes[at + 1..]))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn git_is_asked_for_its_filters_only_if_there_may_be_others_than_that_of_lfs() {
+        assert!(!may_define_a_filter("[filter \"lfs\"]\n\tprocess = git-lfs filter-process\n"));
+        for section in
+            ["[filter \"crypt\"]", "[filter \"LFS\"]", "[Filter.crypt]", "[a] [includeIf \"gitdir:~/\"]"]
+        {
+            assert!(may_define_a_filter(section), "{section}");
+        }
+    }
 }

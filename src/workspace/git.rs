@@ -26,6 +26,8 @@ const INHERITED: Names = Names(
 /// Lists the files that commits change, those of a stash included.
 pub(super) const FILES_IN_COMMITS: [&str; 8] =
     ["log", "-m", "--root", "--name-only", "--no-renames", "--no-show-signature", "--format=", "-z"];
+const UNTRACKED: [&str; 4] = ["ls-files", "-z", "--others", "--exclude-standard"];
+const UNTRACKED_OR_IGNORED: [&str; 4] = ["ls-files", "-z", "--others", "--full-name"];
 
 pub struct Repository {
     pub root: PathBuf,
@@ -33,8 +35,14 @@ pub struct Repository {
     deadline: Instant,
     spellings: Spellings,
     pub(super) status: OnceCell<Known<Status>>,
+    /// Whether the configuration may name a filter other than that of Git LFS.
+    pub(super) may_have_filter: OnceCell<bool>,
+    /// The contents of `packed-refs`, unless they cannot be read.
+    pub(super) packed_refs: OnceCell<Option<Vec<u8>>>,
     /// The questions that git is working on, by their arguments.
     open_questions: RefCell<BTreeMap<Vec<String>, Known<Question>>>,
+    /// The same for questions whose answers are read as they come.
+    open_streams: RefCell<BTreeMap<Vec<String>, Known<Child>>>,
     pub(super) answers: RefCell<BTreeMap<Vec<String>, Known<Rc<Answer>>>>,
 }
 
@@ -48,6 +56,20 @@ pub(super) struct Answer {
 /// A git that is running, and where its answer will arrive.
 struct Question(Child, mpsc::Receiver<Answer>);
 
+fn key_of(args: &[&str]) -> Vec<String> {
+    args.iter().map(|&arg| arg.to_owned()).collect()
+}
+
+/// Ends each git whose answer was not needed after all.
+impl Drop for Repository {
+    fn drop(&mut self) {
+        let questions = self.open_questions.get_mut().values_mut().flatten().map(|Question(child, _)| child);
+        for child in questions.chain(self.open_streams.get_mut().values_mut().flatten()) {
+            let _ = child.kill().and_then(|()| child.wait());
+        }
+    }
+}
+
 impl Repository {
     pub(super) fn at(root: &Path, machine: &Machine, deadline: Instant) -> Self {
         Self {
@@ -56,7 +78,10 @@ impl Repository {
             deadline,
             spellings: Spellings::default(),
             status: OnceCell::new(),
+            may_have_filter: OnceCell::new(),
+            packed_refs: OnceCell::new(),
             open_questions: RefCell::default(),
+            open_streams: RefCell::default(),
             answers: RefCell::default(),
         }
     }
@@ -120,7 +145,8 @@ impl Repository {
         until: Instant,
         read: impl FnOnce(&mut dyn Read) -> T,
     ) -> Known<T> {
-        let mut child = self.spawn(args, input, until)?;
+        let started = self.open_streams.borrow_mut().remove(&key_of(args));
+        let mut child = started.unwrap_or_else(|| self.spawn(args, input, until))?;
         let mut output = child.stdout.take().ok_or(Unknown::GitFailed)?;
         let (is_read, wait) = mpsc::channel::<()>();
         let watch = move || {
@@ -187,19 +213,30 @@ impl Repository {
 
     /// Sets git to work on a question, so that the answer is there sooner when it is needed.
     pub(super) fn ask_ahead(&self, args: &[&str]) {
-        let key = Vec::from_iter(args.iter().map(|&arg| arg.to_owned()));
-        if !self.answers.borrow().contains_key(&key) {
-            self.open_questions.borrow_mut().entry(key).or_insert_with(|| self.start(args));
+        if !self.has_been_asked(args) {
+            self.open_questions.borrow_mut().insert(key_of(args), self.start(args));
         }
     }
 
+    /// The same for a question without input that `stream` will ask.
+    pub(super) fn stream_ahead(&self, args: &[&str]) {
+        self.open_streams
+            .borrow_mut()
+            .entry(key_of(args))
+            .or_insert_with(|| self.spawn(args, "", self.deadline));
+    }
+
+    pub(super) fn has_been_asked(&self, args: &[&str]) -> bool {
+        let key = key_of(args);
+        self.answers.borrow().contains_key(&key) || self.open_questions.borrow().contains_key(&key)
+    }
+
     fn answer(&self, args: &[&str]) -> Known<Rc<Answer>> {
-        let key = args.iter().map(|&arg| arg.to_owned()).collect();
         let ask = |key: &Vec<String>| {
             let question = self.open_questions.borrow_mut().remove(key).unwrap_or_else(|| self.start(args));
             self.finish(question?).map(Rc::new)
         };
-        self.answers.borrow_mut().entry(key).or_insert_with_key(ask).clone()
+        self.answers.borrow_mut().entry(key_of(args)).or_insert_with_key(ask).clone()
     }
 
     /// The answer of a git that has succeeded.
@@ -225,24 +262,6 @@ impl Repository {
         (self.answer(args)?.code != Some(1)).then(|| self.line(args)).transpose()
     }
 
-    /// The id of the object that a name stands for.
-    pub fn object(&self, name: &str) -> Known<Option<String>> {
-        if name.starts_with('-') {
-            Ok(None)
-        } else {
-            self.look_up(&["rev-parse", "--verify", "--quiet", name])
-        }
-    }
-
-    pub fn commit(&self, revision: &str) -> Known<Option<String>> {
-        self.object(&format!("{revision}^{{commit}}"))
-    }
-
-    /// The full name of the ref that a symbolic one, such as `HEAD`, leads to.
-    pub fn branch_at(&self, name: &str) -> Known<Option<String>> {
-        self.look_up(&["symbolic-ref", "--quiet", name])
-    }
-
     /// The files that git tracks, and that are not on the disk.
     pub fn deleted_files(&self) -> Known<Vec<PathBuf>> {
         Ok(records(&self.ask(&["ls-files", "-z", "--deleted"])?).map(|path| self.path(path)).collect())
@@ -250,8 +269,12 @@ impl Repository {
 
     /// The files that git does not track, with or without those that it ignores.
     pub fn untracked(&self, with_ignored: bool) -> Known<Vec<PathBuf>> {
-        let which = if with_ignored { "--full-name" } else { "--exclude-standard" };
-        Ok(records(&self.ask(&["ls-files", "-z", "--others", which])?).map(|path| self.path(path)).collect())
+        let question = if with_ignored { UNTRACKED_OR_IGNORED } else { UNTRACKED };
+        Ok(records(&self.ask(&question)?).map(|path| self.path(path)).collect())
+    }
+
+    pub(super) fn ask_ahead_about_untracked(&self) {
+        self.ask_ahead(&UNTRACKED);
     }
 
     /// Whether git ignores a file, and does not track it.

@@ -1,6 +1,7 @@
 //! Facts about the disk and git, fetched only when something asks for them. A call whose folder is
 //! missing or gone gets none, and so the same verdict on every machine.
 
+mod ahead;
 mod commits;
 pub mod databases;
 mod filters;
@@ -14,6 +15,7 @@ mod output;
 mod output_names;
 mod patches;
 pub mod porcelain;
+mod refs;
 mod repair;
 mod search;
 mod spelling;

@@ -3,6 +3,11 @@
 use std::path::PathBuf;
 
 use super::{Known, Repository};
+use crate::vocabulary::HOLE;
+
+const PUSH_SETTINGS: [&str; 3] = ["config", "--get-regexp", r"^(push|remote|branch|url)\."];
+const OWN_REFS: [&str; 4] = ["for-each-ref", "refs/heads", "refs/tags", "refs/stash"];
+const STAGED: [&str; 6] = ["diff", "--cached", "--raw", "--no-abbrev", "--no-renames", "-z"];
 
 pub struct Staged {
     pub files: Vec<PathBuf>,
@@ -13,7 +18,23 @@ pub struct Staged {
 impl Repository {
     /// The settings that have a say in where a push goes, as lines of `key value`.
     pub fn push_settings(&self) -> Known<String> {
-        Ok(self.look_up(&["config", "--get-regexp", r"^(push|remote|branch)\."])?.unwrap_or_default())
+        Ok(self.look_up(&PUSH_SETTINGS)?.unwrap_or_default())
+    }
+
+    pub(super) fn ask_ahead_about_push_settings(&self) {
+        self.ask_ahead(&PUSH_SETTINGS);
+    }
+
+    pub(super) fn ask_ahead_about_own_refs_and_staged(&self) {
+        self.ask_ahead(&OWN_REFS);
+        self.ask_ahead(&STAGED);
+    }
+
+    /// The commit that a push of `source` starts from, unless that is a pattern or is not known.
+    /// A branch that the call is yet to make starts where the checkout is.
+    pub fn tip_of_push(&self, source: &str) -> Option<String> {
+        let is_one = !source.contains([HOLE, '*']);
+        [source, "HEAD"].into_iter().filter(|_| is_one).find_map(|revision| self.tip(revision).ok()?)
     }
 
     pub fn recurses_into_submodules(&self) -> Known<bool> {
@@ -22,19 +43,21 @@ impl Repository {
 
     /// The settings that say which machine a remote is.
     pub fn address_of(&self, remote: &str) -> Known<String> {
-        let settings = self.look_up(&["config", "--get-regexp", r"^(remote\..*url|url\..*)$"])?;
         let own = format!("remote.{remote}.");
-        let lines = settings.iter().flat_map(|it| it.lines());
-        Ok(lines.filter(|it| it.starts_with(&own) || it.starts_with("url.")).collect())
+        let is_address = |line: &&str| {
+            let key = line.split(' ').next().unwrap_or_default();
+            key.starts_with("url.") || (key.starts_with(&own) && key.ends_with("url"))
+        };
+        Ok(self.push_settings()?.lines().filter(is_address).collect())
     }
 
     /// A text that changes whenever a branch, a tag or the latest stash does.
     pub fn listing_of_own_refs(&self) -> Known<String> {
-        self.line(&["for-each-ref", "refs/heads", "refs/tags", "refs/stash"])
+        self.line(&OWN_REFS)
     }
 
     pub fn staged(&self) -> Known<Staged> {
-        let listing = self.line(&["diff", "--cached", "--raw", "--no-abbrev", "--no-renames", "-z"])?;
+        let listing = self.line(&STAGED)?;
         let files = listing.split('\0').skip(1).step_by(2).map(|name| self.root.join(name)).collect();
         Ok(Staged { files, listing })
     }
@@ -47,6 +70,9 @@ impl Repository {
         there: Option<&str>,
         remote: Option<&str>,
     ) -> Known<Vec<String>> {
+        if tip.is_some() && tip == there {
+            return Ok(Vec::new());
+        }
         let held = there.map_or_else(|| format!("--remotes={}", remote.unwrap_or("*")), Into::into);
         let mut range = tip.map_or(vec!["--branches", "--tags"], |tip| vec![tip]);
         range.extend(["--not", &held]);

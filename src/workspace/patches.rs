@@ -25,6 +25,16 @@ pub struct Addition {
     pub text: String,
 }
 
+fn patch_arguments<'a>(command: &[&'a str], range: &[&'a str]) -> Vec<&'a str> {
+    [&PLAIN_NAMES[..], command, &PATCH, &["--no-prefix", "--no-relative"], range, &["--"]].concat()
+}
+
+fn unpushed_patch_arguments(tip: Option<&str>) -> Vec<&str> {
+    let mut range = tip.map_or(vec!["--branches", "--tags"], |tip| vec![tip]);
+    range.extend(["--not", "--remotes"]);
+    patch_arguments(&["log", "--no-show-signature", "--no-notes", "--format=commit %h"], &range)
+}
+
 impl Repository {
     /// Those of `texts` that some file of a revision holds. They go to git by its input, where `ps` does not show them.
     pub fn texts_held_by<'t>(&self, revision: &str, texts: &BTreeSet<&'t str>) -> Vec<&'t str> {
@@ -56,14 +66,19 @@ impl Repository {
 
     /// Hands `visit` what the staged files add to the last commit.
     pub fn staged_additions(&self, visit: impl FnMut(Addition)) -> Known<()> {
-        self.additions(&["diff", "--cached"], &[], visit)
+        if self.is_known_to_have_nothing_staged() {
+            return Ok(());
+        }
+        self.additions(&patch_arguments(&["diff", "--cached"], &[]), visit)
     }
 
     /// The same for the commits that `tip` leads to, or else any branch or tag, and that no remote has.
     pub fn unpushed_additions(&self, tip: Option<&str>, visit: impl FnMut(Addition)) -> Known<()> {
-        let mut range = tip.map_or(vec!["--branches", "--tags"], |tip| vec![tip]);
-        range.extend(["--not", "--remotes"]);
-        self.additions(&["log", "--no-show-signature", "--no-notes", "--format=commit %h"], &range, visit)
+        self.additions(&unpushed_patch_arguments(tip), visit)
+    }
+
+    pub(super) fn ask_ahead_about_unpushed_additions(&self, source: &str) {
+        self.stream_ahead(&unpushed_patch_arguments(self.tip_of_push(source).as_deref()));
     }
 
     /// The same for the commits that lead from `base` to `tip` and were made since a moment, in seconds. Of a merge,
@@ -87,11 +102,9 @@ impl Repository {
         commits.lines().find_map(|line| line.strip_prefix('-')).map(String::from)
     }
 
-    fn additions(&self, command: &[&str], range: &[&str], mut visit: impl FnMut(Addition)) -> Known<()> {
-        let args =
-            [&PLAIN_NAMES[..], command, &PATCH, &["--no-prefix", "--no-relative"], range, &["--"]].concat();
+    fn additions(&self, args: &[&str], mut visit: impl FnMut(Addition)) -> Known<()> {
         let mut is_cut_short = false;
-        let read = self.stream(&args, "", self.deadline(), |output| {
+        let read = self.stream(args, "", self.deadline(), |output| {
             let mut patch = BufReader::new(output.take(MAX_PATCH));
             self.read_patch(&mut patch, &mut visit);
             is_cut_short = patch.get_ref().limit() == 0;

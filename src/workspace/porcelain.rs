@@ -157,6 +157,16 @@ impl Repository {
         let _ = self.with_status_arguments(|args| self.ask_ahead(args));
     }
 
+    /// Whether a status that is needed anyway shows that the index is just as the last commit.
+    pub(super) fn is_known_to_have_nothing_staged(&self) -> bool {
+        let is_unstaged = |line: Known<StatusLine>| match line {
+            Ok(StatusLine::Tracked(TrackedLine { code: [in_index, _], .. })) => in_index == b'.',
+            other => other.is_ok(),
+        };
+        self.with_status_arguments(|args| self.has_been_asked(args)) == Ok(true)
+            && self.porcelain().is_ok_and(|status| status.lines().all(is_unstaged))
+    }
+
     pub fn ask_ahead_about_index(&self) {
         self.ask_ahead(&INDEX);
     }

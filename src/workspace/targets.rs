@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Known, Workspace, Zone, zone_elsewhere};
+use super::{Known, Presence, Workspace, Zone, zone_elsewhere};
 use crate::plumbing::{system, text};
 use crate::vocabulary::{Change, Effect, Pathspec, Pick, Place, Target};
 
@@ -45,6 +45,20 @@ impl Workspace<'_> {
             |targets: &[Target]| crate::plumbing::any_holds(targets.iter().map(|it| self.selects(it, file)));
         let is_in = paths.only.as_deref().map_or(Some(true), any);
         crate::plumbing::all_hold([is_in, any(&paths.except).map(|is_out| !is_out)].into_iter())
+    }
+
+    /// The files that a pathspec names, if it holds no folder and no pattern. Those that do not exist are left out.
+    pub fn plain_files(&self, paths: &Pathspec) -> Option<Vec<PathBuf>> {
+        let mut files = Vec::new();
+        for target in paths.only.as_ref().filter(|only| !only.is_empty())? {
+            let path = self.resolve_name(target.exact()?);
+            match self.presence(&path) {
+                Presence::File => files.push(path),
+                Presence::Absent => {}
+                Presence::Folder | Presence::Unknown => return None,
+            }
+        }
+        Some(files)
     }
 
     /// A path as people would write it: from the call's folder, or from the home.

@@ -93,6 +93,7 @@ fn respond(args: Args, machine: &Machine) -> Result<Reply, Box<Judgement>> {
     let policy = deadline::reading_policy(|| Policy::load(machine, incoming.session.start.as_deref()));
     policy.remember(machine);
     let traced = TracedCall::new(&incoming, &policy, machine);
+    traced.ask_ahead();
     let (judgement, cases) = traced.judge();
     let attempt = Attempt {
         incoming: &incoming,

@@ -10,7 +10,7 @@ use crate::rules::Review;
 use crate::secrets::{Secret, committed_in};
 use crate::stakes::is_ignored_by;
 use crate::vocabulary::{
-    Change, Effect, GitChange, HOLE, Pathspec, Place, Push, Reach, Source, Step, Target, Verdict,
+    Change, Effect, GitChange, Pathspec, Place, Push, Reach, Source, Step, Target, Verdict,
 };
 use crate::workspace::{Addition, Known, Repository, Unknown, Zone, in_cache};
 
@@ -210,9 +210,7 @@ fn check_push(review: &mut Review, folder: &Target, push: &Push) {
     let Some(repository) = folder_of(review, folder).and_then(|it| review.workspace.repository(&it)) else {
         return;
     };
-    // A branch that the call is yet to make starts where the checkout is.
-    let tip = [push.source.as_str(), "HEAD"].into_iter().filter(|_| !push.source.contains([HOLE, '*']));
-    let tip = tip.filter_map(|revision| repository.commit(revision).ok()?).next();
+    let tip = repository.tip_of_push(&push.source);
     let mut added = Added::new();
     // The question about the push says so if its commits cannot be listed.
     let _ = repository.unpushed_additions(tip.as_deref(), |Addition { commit, file, text }| {

@@ -1,0 +1,58 @@
+//! Sets git to work on what a call will be asked about. Starting git takes longer than judging, so its
+//! answers are worked out side by side, and while the rules run.
+
+use super::{Repository, Workspace};
+use crate::vocabulary::{Effect, GitChange, Reach, Step};
+
+impl Workspace<'_> {
+    /// No verdict depends on this. If the call `gets_snapshot`, that will need the status of its checkout.
+    pub fn ask_ahead(&self, steps: &[Step], gets_snapshot: bool) {
+        let effects = || steps.iter().filter(|step| !step.is_skipped).flat_map(|step| &step.effects);
+        if !self.has_facts || effects().all(Effect::only_reads) {
+            return;
+        }
+        // A call seldom works in another checkout than the one that it starts in.
+        let Some(repository) = self.checkout(&self.resolve(self.start())) else { return };
+        let mut has_committed = false;
+        for effect in effects() {
+            match effect {
+                Effect::Unknown if gets_snapshot => repository.ask_ahead_about_status(),
+                Effect::Git { folder, change }
+                    if folder.exact().and_then(|it| self.checkout_of(it)).as_ref()
+                        == Some(&repository.root) =>
+                {
+                    self.ask_ahead_about(change, &repository, has_committed);
+                    has_committed |= matches!(change, GitChange::Commit(_));
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn ask_ahead_about(&self, change: &GitChange, repository: &Repository, has_committed: bool) {
+        match change {
+            GitChange::Push(push) => {
+                repository.ask_ahead_about_push_settings();
+                repository.ask_ahead_about_unpushed_additions(&push.source);
+                if has_committed {
+                    repository.ask_ahead_about_own_refs_and_staged();
+                }
+            }
+            GitChange::Stage(paths, reach) => {
+                repository.ask_ahead_about_status();
+                repository.ask_ahead_about_index();
+                if *reach == Reach::Untracked && self.plain_files(paths).is_none() {
+                    repository.ask_ahead_about_untracked();
+                }
+            }
+            GitChange::Discard { .. } | GitChange::Clean { .. } => {
+                repository.ask_ahead_about_status();
+                repository.ask_ahead_about_index();
+            }
+            GitChange::Commit(_) | GitChange::MoveOrDeleteRef { .. } | GitChange::DropStash(_) => {
+                repository.ask_ahead_about_status()
+            }
+            _ => {}
+        }
+    }
+}
