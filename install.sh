@@ -42,9 +42,21 @@ esac
 source=$(CDPATH='' cd -- "$(dirname -- "$0")" && pwd)
 built=$source/sekisho
 
-# With an explicit target, RUSTFLAGS do not reach build scripts and macros, which cannot be static.
-compile() {
-  (cd "$source" && RUSTFLAGS="${RUSTFLAGS-} $1" cargo build --release --locked --target "$triple" --target-dir "$build")
+# Takes flags for every crate, and then any for the program alone. With an explicit target, RUSTFLAGS do not reach
+# build scripts and macros, which cannot be static.
+compile() (
+  cd "$source"
+  export RUSTFLAGS="${RUSTFLAGS-} $1"
+  shift
+  cargo rustc --bin sekisho --release --locked --target "$triple" --target-dir "$build" -- "$@"
+)
+
+# The hook starts anew for every tool call, and the dynamic loader would be a third of its time.
+compile_static() {
+  static='-C target-feature=+crt-static -C relocation-model=static'
+  # These options need the linker that rustup's Rust uses on x86-64.
+  layout=-Clink-arg=-Wl,--icf=all,-O2,--no-rosegment,--no-eh-frame-hdr,-T,linker.ld
+  { [ "$triple" = x86_64-unknown-linux-gnu ] && compile "$static" "$layout"; } || compile "$static"
 }
 
 if [ -f "$source/Cargo.toml" ]; then
@@ -56,11 +68,9 @@ if [ -f "$source/Cargo.toml" ]; then
   triple=$(cd "$source" && cargo -vV | sed -n 's/^host: //p')
   built=$build/$triple/release/sekisho
 
-  # The hook starts anew for every tool call, and the dynamic loader would be a third of its time.
-  # A panic ends the program, so the tables for unwinding would only make it larger.
   case $triple in
     *-linux-*)
-      compile '-C target-feature=+crt-static -C relocation-model=static -C force-unwind-tables=no' || {
+      compile_static || {
         echo "install.sh: the static build failed (it needs the static C library). Trying a dynamic one." >&2
         compile ''
       }

@@ -1,16 +1,22 @@
 //! Matching names against lists, wildcards and a shell's patterns.
 
+use memchr::memmem;
+
 /// Whether `text` matches `pattern`, in which `*` stands for any text and all else for itself.
 pub fn wildcard(pattern: &str, text: &str) -> bool {
-    if !may_match(pattern.as_bytes(), text) {
-        return false;
-    }
-    let Some((first, rest)) = pattern.split_once('*') else { return pattern == text };
-    let (middle, last) = rest.rsplit_once('*').unwrap_or(("", rest));
-    let inner = text.strip_prefix(first).and_then(|text| text.strip_suffix(last));
-    let skip = |text: &'_ str, piece: &str| text.find(piece).map(|at| at + piece.len());
+    may_match(pattern.as_bytes(), text) && matches(pattern.as_bytes(), text.as_bytes())
+}
+
+/// Bytes are compared, since a call makes hundreds of these tests and the searchers of `str` are slow to set up.
+fn matches(pattern: &[u8], text: &[u8]) -> bool {
+    let is_star = |byte: &u8| *byte == b'*';
+    let Some(first_star) = pattern.iter().position(is_star) else { return pattern == text };
+    let last_star = pattern.iter().rposition(is_star).unwrap_or(first_star);
+    let inner =
+        text.strip_prefix(&pattern[..first_star]).and_then(|it| it.strip_suffix(&pattern[last_star + 1..]));
+    let mut pieces = pattern[first_star..last_star].split(is_star).filter(|piece| !piece.is_empty());
     inner.is_some_and(|inner| {
-        middle.split('*').try_fold(0, |at, piece| Some(at + skip(&inner[at..], piece)?)).is_some()
+        pieces.try_fold(0, |at, piece| Some(at + memmem::find(&inner[at..], piece)? + piece.len())).is_some()
     })
 }
 
@@ -27,7 +33,8 @@ impl<'a> Names<'a> {
             while end < bytes.len() && bytes[end] > b' ' {
                 end += 1;
             }
-            if end > start && may_match(&bytes[start..end], text) && wildcard(&self.0[start..end], text) {
+            let name = &bytes[start..end];
+            if !name.is_empty() && may_match(name, text) && matches(name, text.as_bytes()) {
                 return true;
             }
             start = end + 1;

@@ -34,17 +34,25 @@ pub fn place(folder: &str, file: &Path, machine: &Machine) -> PathBuf {
 }
 
 impl PolicyCopy {
-    fn stored_file(self, file: &Path, machine: &Machine) -> VersionedFile<Record> {
-        let folder = match self {
+    fn folder(self) -> &'static str {
+        match self {
             Self::LastGood => "last-good",
             Self::Trusted => "trusted",
-        };
-        VersionedFile::new(place(folder, file, machine).with_extension("json"), VERSION)
+        }
+    }
+
+    fn stored_file(self, file: &Path, machine: &Machine) -> VersionedFile<Record> {
+        VersionedFile::new(place(self.folder(), file, machine).with_extension("json"), VERSION)
+    }
+
+    /// Most people have no such copy, and asking this is quicker than working out a file's name.
+    pub fn has_any(self, machine: &Machine) -> bool {
+        machine.state().join(self.folder()).exists()
     }
 
     /// The text of the copy. One that cannot be read counts as absent.
     pub fn read(self, file: &Path, machine: &Machine) -> Option<String> {
-        Some(self.stored_file(file, machine).read().ok()??.text)
+        self.has_any(machine).then(|| Some(self.stored_file(file, machine).read().ok()??.text))?
     }
 
     pub fn write(self, file: &Path, text: &str, machine: &Machine) -> Result<()> {

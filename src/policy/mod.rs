@@ -303,7 +303,8 @@ impl Policy {
 
     /// Keeps the files that were read without a mistake as their last good versions. A deleted file has none.
     pub fn remember(&self, machine: &Machine) {
-        for path in self.absent.iter().filter(|path| PolicyCopy::LastGood.remove(path, machine).is_ok()) {
+        let absent = if PolicyCopy::LastGood.has_any(machine) { &self.absent[..] } else { &[] };
+        for path in absent.iter().filter(|path| PolicyCopy::LastGood.remove(path, machine).is_ok()) {
             let _ = cache::remove(path, machine);
         }
         for NewlyParsed { path, source, file } in &self.newly_parsed {

@@ -171,7 +171,10 @@ pub fn describe(run: &mut Run) {
         (None, None) => unlisted(run),
     }
     production::note_surroundings(run);
-    test_runs::describe(run);
+    // Most commands only read, and need not pay for a look at the table of test runners.
+    if !run.nested.is_empty() || !run.effects.iter().all(Effect::only_reads) {
+        test_runs::describe(run);
+    }
     inline::read_console(run);
 }
 

@@ -16,6 +16,7 @@ const PATIENCE: Duration = Duration::from_secs(1);
 const MAX_PATCH: u64 = 32 << 20;
 /// With these, the `+++` line of a patch holds the file's name as it is.
 const PLAIN_NAMES: [&str; 2] = ["-c", "core.quotePath=false"];
+const LOG: [&str; 4] = ["log", "--no-show-signature", "--no-notes", "--format=commit %h"];
 
 /// The lines that a commit, or the index, adds to one file.
 pub struct Addition {
@@ -32,7 +33,7 @@ fn patch_arguments<'a>(command: &[&'a str], range: &[&'a str]) -> Vec<&'a str> {
 fn unpushed_patch_arguments(tip: Option<&str>) -> Vec<&str> {
     let mut range = tip.map_or(vec!["--branches", "--tags"], |tip| vec![tip]);
     range.extend(["--not", "--remotes"]);
-    patch_arguments(&["log", "--no-show-signature", "--no-notes", "--format=commit %h"], &range)
+    patch_arguments(&LOG, &range)
 }
 
 impl Repository {
@@ -93,7 +94,7 @@ impl Repository {
         let since = format!("--max-age={}", since.saturating_sub(1));
         let mut range = vec!["--cc", &since, tip, "--not"];
         range.extend(base);
-        self.additions(&["log", "--no-show-signature", "--no-notes", "--format=commit %h"], &range, visit)
+        self.additions(&patch_arguments(&LOG, &range), visit)
     }
 
     /// The latest commit on the way to `tip` that some remote has.

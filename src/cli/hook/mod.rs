@@ -5,6 +5,7 @@ mod deadline;
 mod input;
 mod news;
 
+use std::convert::Infallible;
 use std::io::{self, IsTerminal};
 use std::process::ExitCode;
 use std::sync::OnceLock;
@@ -55,7 +56,9 @@ impl Args {
         }
         while let Some(flag) = words.next() {
             match (flag.to_str()?, words.next()?.to_str()?) {
-                ("--host", name) => args.host = Host::from_str(name, false).ok()?,
+                ("--host", name) => {
+                    args.host = *Host::value_variants().iter().find(|it| it.word() == name)?
+                }
                 ("--session", name) => args.session = Some(Attendance::from_str(name, false).ok()?),
                 _ => return None,
             }
@@ -68,10 +71,12 @@ pub fn run(args: Args, machine: &Machine) -> Result<ExitCode> {
     let copy = machine.clone();
     crate::plumbing::deadline::start();
     deadline::watch(Stage::Answer.span(), move |refusal| refuse(args.host, refusal, &copy));
-    deadline::deliver(&respond(args, machine).unwrap_or_else(|refusal| refuse(args.host, &refusal, machine)))
+    let Err(refusal) = respond(args, machine);
+    deadline::deliver(&refuse(args.host, &refusal, machine))
 }
 
-fn respond(args: Args, machine: &Machine) -> Result<Reply, Box<Judgement>> {
+/// Ends the process with its reply, which spares it from freeing all that it has worked out.
+fn respond(args: Args, machine: &Machine) -> Result<Infallible, Box<Judgement>> {
     let payload = input::read(io::stdin().lock());
     let head = payload.as_ref().unwrap_or_else(|unread| &unread.head);
     let host = *SENDER.get_or_init(|| args.host.sender(head, machine));
@@ -85,7 +90,7 @@ fn respond(args: Args, machine: &Machine) -> Result<Reply, Box<Judgement>> {
             Err(unread) if event == Event::Finished => news::withheld(host, &unread.head),
             Err(_) => None,
         };
-        return Ok(heard.unwrap_or(silence));
+        deadline::deliver(&heard.unwrap_or(silence));
     }
     let payload = payload.map_err(|unread| unread.refusal)?;
     let incoming = host.read(&payload, machine).map_err(input::malformed)?;
@@ -109,7 +114,11 @@ fn respond(args: Args, machine: &Machine) -> Result<Reply, Box<Judgement>> {
     let reply = host.reply(&payload, &answer, &notices);
     deadline::fall_back_on(reply.clone());
     cases.strictest.secrets.remember_files();
-    Ok(if has_stored { news::tidy_after(reply, &policy, Pause::BeforeCall, machine) } else { reply })
+    deadline::deliver(&if has_stored {
+        news::tidy_after(reply, &policy, Pause::BeforeCall, machine)
+    } else {
+        reply
+    })
 }
 
 /// Answers a call that could not be judged.

@@ -60,7 +60,6 @@ pub fn read(incoming: &Incoming, machine: &Machine) -> Charter {
         add_settings(&mut charter, layer, Origin { file: &layer.file, anchor, ..origin });
     }
 
-    let mode = incoming.session.mode.as_deref().and_then(Mode::named);
     let catalogue = Catalogue { machine, start, flags };
     // For each thing that makes the agent read-only, the commands that it grants.
     let mut grants = Vec::new();
@@ -69,6 +68,7 @@ pub fn read(incoming: &Incoming, machine: &Machine) -> Charter {
         grants.extend(READ_ONLY.has(kind).then(Vec::new));
         let mut definitions = catalogue.definitions(Some(kind));
         definitions.sort_by_key(|definition| !definition.file.starts_with(&config));
+        let mode = incoming.session.mode.as_deref().and_then(Mode::named);
         for definition in &definitions {
             add_definition(&mut charter, definition, mode, Origin { file: &definition.file, ..origin });
             charter.plan_files.extend(memory(definition, &config, project));
