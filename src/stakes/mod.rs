@@ -86,21 +86,13 @@ impl Stakes<'_> {
         let mut files = BTreeSet::new();
         for (change, _) in self.past.in_git(&repository.root) {
             let GitChange::Stage(paths, reach) = change else { continue };
-            let status = repository.status()?;
+            let status = repository.listed_status()?;
             let tracked = status
                 .entries
                 .iter()
                 .filter(|(_, state)| state.is_within(Reach::Tracked))
                 .map(|(file, _)| file.clone());
-            let mut untracked = match (reach, self.workspace.plain_files(paths)) {
-                (Reach::Tracked, _) => Vec::new(),
-                // For `git add src/new.py`, the status says enough.
-                (Reach::Untracked, Some(mut named)) => {
-                    named.retain(|file| status.entry_for(file).is_some_and(|(_, it)| it == State::Untracked));
-                    named
-                }
-                (Reach::Untracked | Reach::Ignored, _) => repository.untracked(*reach == Reach::Ignored)?,
-            };
+            let mut untracked = self.workspace.new_files(repository, paths, *reach)?;
             untracked.retain(|file| *reach == Reach::Ignored || !is_newly_ignored(file));
             files.extend(
                 tracked.chain(untracked).filter(|file| self.workspace.covers(paths, file) != Some(false)),

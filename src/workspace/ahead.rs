@@ -2,7 +2,7 @@
 //! answers are worked out side by side, and while the rules run.
 
 use super::{Repository, Workspace};
-use crate::vocabulary::{Effect, GitChange, Reach, Step};
+use crate::vocabulary::{Effect, GitChange, Step};
 
 impl Workspace<'_> {
     /// No verdict depends on this. If the call `gets_snapshot`, that will need the status of its checkout.
@@ -21,38 +21,33 @@ impl Workspace<'_> {
                     if folder.exact().and_then(|it| self.checkout_of(it)).as_ref()
                         == Some(&repository.root) =>
                 {
-                    self.ask_ahead_about(change, &repository, has_committed);
+                    ask_ahead_about(change, &repository, has_committed);
                     has_committed |= matches!(change, GitChange::Commit(_));
                 }
                 _ => {}
             }
         }
     }
+}
 
-    fn ask_ahead_about(&self, change: &GitChange, repository: &Repository, has_committed: bool) {
-        match change {
-            GitChange::Push(push) => {
-                repository.ask_ahead_about_push_settings();
-                repository.ask_ahead_about_unpushed_additions(&push.source);
-                if has_committed {
-                    repository.ask_ahead_about_own_refs_and_staged();
-                }
+fn ask_ahead_about(change: &GitChange, repository: &Repository, has_committed: bool) {
+    match change {
+        GitChange::Push(push) => {
+            repository.ask_ahead_about_push_settings();
+            repository.ask_ahead_about_unpushed_additions(&push.source);
+            repository.ask_ahead_about_usual_push(push);
+            if has_committed {
+                repository.ask_ahead_about_own_refs_and_staged();
             }
-            GitChange::Stage(paths, reach) => {
-                repository.ask_ahead_about_status();
-                repository.ask_ahead_about_index();
-                if *reach == Reach::Untracked && self.plain_files(paths).is_none() {
-                    repository.ask_ahead_about_untracked();
-                }
-            }
-            GitChange::Discard { .. } | GitChange::Clean { .. } => {
-                repository.ask_ahead_about_status();
-                repository.ask_ahead_about_index();
-            }
-            GitChange::Commit(_) | GitChange::MoveOrDeleteRef { .. } | GitChange::DropStash(_) => {
-                repository.ask_ahead_about_status()
-            }
-            _ => {}
         }
+        GitChange::Discard { .. } | GitChange::Clean { .. } => {
+            repository.ask_ahead_about_status();
+            repository.ask_ahead_about_index();
+        }
+        GitChange::Stage(..)
+        | GitChange::Commit(_)
+        | GitChange::MoveOrDeleteRef { .. }
+        | GitChange::DropStash(_) => repository.ask_ahead_about_status(),
+        _ => {}
     }
 }

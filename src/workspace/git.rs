@@ -26,14 +26,13 @@ const INHERITED: Names = Names(
 /// Lists the files that commits change, those of a stash included.
 pub(super) const FILES_IN_COMMITS: [&str; 8] =
     ["log", "-m", "--root", "--name-only", "--no-renames", "--no-show-signature", "--format=", "-z"];
-const UNTRACKED: [&str; 4] = ["ls-files", "-z", "--others", "--exclude-standard"];
-const UNTRACKED_OR_IGNORED: [&str; 4] = ["ls-files", "-z", "--others", "--full-name"];
 
 pub struct Repository {
     pub root: PathBuf,
     pub(super) machine: Machine,
     deadline: Instant,
     spellings: Spellings,
+    pub(super) listed_status: OnceCell<Known<Status>>,
     pub(super) status: OnceCell<Known<Status>>,
     /// Whether the configuration may name a filter other than that of Git LFS.
     pub(super) may_have_filter: OnceCell<bool>,
@@ -77,6 +76,7 @@ impl Repository {
             machine: machine.clone(),
             deadline,
             spellings: Spellings::default(),
+            listed_status: OnceCell::new(),
             status: OnceCell::new(),
             may_have_filter: OnceCell::new(),
             packed_refs: OnceCell::new(),
@@ -267,14 +267,11 @@ impl Repository {
         Ok(records(&self.ask(&["ls-files", "-z", "--deleted"])?).map(|path| self.path(path)).collect())
     }
 
-    /// The files that git does not track, with or without those that it ignores.
-    pub fn untracked(&self, with_ignored: bool) -> Known<Vec<PathBuf>> {
-        let question = if with_ignored { UNTRACKED_OR_IGNORED } else { UNTRACKED };
-        Ok(records(&self.ask(&question)?).map(|path| self.path(path)).collect())
-    }
-
-    pub(super) fn ask_ahead_about_untracked(&self) {
-        self.ask_ahead(&UNTRACKED);
+    /// The files that git does not track, whether or not it ignores them.
+    pub fn untracked_or_ignored(&self) -> Known<Vec<PathBuf>> {
+        Ok(records(&self.ask(&["ls-files", "-z", "--others", "--full-name"])?)
+            .map(|path| self.path(path))
+            .collect())
     }
 
     /// Whether git ignores a file, and does not track it.

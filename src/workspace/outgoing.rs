@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::{Known, Repository};
-use crate::vocabulary::HOLE;
+use crate::vocabulary::{HOLE, Push};
 
 const PUSH_SETTINGS: [&str; 3] = ["config", "--get-regexp", r"^(push|remote|branch|url)\."];
 const OWN_REFS: [&str; 4] = ["for-each-ref", "refs/heads", "refs/tags", "refs/stash"];
@@ -13,6 +13,19 @@ pub struct Staged {
     pub files: Vec<PathBuf>,
     /// Git's own listing, which changes whenever a staged file does.
     pub listing: String,
+}
+
+fn subjects_arguments(range: &[impl AsRef<str>]) -> Vec<&str> {
+    let log = ["log", "--no-show-signature", "--no-notes", "--format=%H %s"];
+    log.into_iter().chain(range.iter().map(AsRef::as_ref)).chain(["--"]).collect()
+}
+
+/// The revisions that stand for what a push would send. Nothing if the remote's branch is at `tip` already.
+fn range_of_push(tip: Option<&str>, there: Option<&str>, remote: Option<&str>) -> Option<Vec<String>> {
+    let held = there.map_or_else(|| format!("--remotes={}", remote.unwrap_or("*")), Into::into);
+    let mut range = tip.map_or(vec!["--branches".into(), "--tags".into()], |tip| vec![tip.into()]);
+    range.extend(["--not".into(), held]);
+    (tip.is_none() || tip != there).then_some(range)
 }
 
 impl Repository {
@@ -70,13 +83,20 @@ impl Repository {
         there: Option<&str>,
         remote: Option<&str>,
     ) -> Known<Vec<String>> {
-        if tip.is_some() && tip == there {
-            return Ok(Vec::new());
+        range_of_push(tip, there, remote).map_or(Ok(Vec::new()), |range| self.subjects(&range))
+    }
+
+    /// Starts on `to_be_pushed` without waiting for the settings, as if the branch went to its namesake.
+    pub(super) fn ask_ahead_about_usual_push(&self, push: &Push) {
+        let remote = push.remote.as_deref().unwrap_or("origin");
+        let current = self.branch_at("HEAD").ok().flatten().filter(|_| push.source == "HEAD");
+        let branch = current.as_deref().unwrap_or(&push.source).trim_start_matches("refs/heads/");
+        let there = self.tip(&format!("refs/remotes/{remote}/{branch}")).ok().flatten();
+        if let Some(range) =
+            range_of_push(self.tip_of_push(&push.source).as_deref(), there.as_deref(), Some(remote))
+        {
+            self.ask_ahead(&subjects_arguments(&range));
         }
-        let held = there.map_or_else(|| format!("--remotes={}", remote.unwrap_or("*")), Into::into);
-        let mut range = tip.map_or(vec!["--branches", "--tags"], |tip| vec![tip]);
-        range.extend(["--not", &held]);
-        self.subjects(&range)
     }
 
     /// The commits that `tip` leads to, and `other` does not.
@@ -97,8 +117,8 @@ impl Repository {
         self.subjects(&["--walk-reflogs", "refs/stash"])
     }
 
-    fn subjects(&self, range: &[&str]) -> Known<Vec<String>> {
-        let args = [&["log", "--no-show-signature", "--no-notes", "--format=%H %s"], range, &["--"]].concat();
+    fn subjects(&self, range: &[impl AsRef<str>]) -> Known<Vec<String>> {
+        let args = subjects_arguments(range);
         Ok(self.line(&args)?.lines().map(Into::into).collect())
     }
 }

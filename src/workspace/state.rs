@@ -67,7 +67,7 @@ impl State {
     }
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Status {
     /// A folder stands for all that is in it.
     pub entries: BTreeMap<PathBuf, State>,

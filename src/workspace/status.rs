@@ -1,10 +1,13 @@
 //! How the files of a checkout differ from its last commit.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use walkdir::WalkDir;
 
 use super::porcelain::StatusLine;
 use super::state::{State, Status};
-use super::{Known, Repository};
+use super::{Known, Repository, Unknown, linked_folder};
 use crate::plumbing::text;
 
 /// Past this many questions about single files, one status is quicker.
@@ -13,6 +16,40 @@ const FEW_QUESTIONS: usize = 6;
 impl Repository {
     pub fn status(&self) -> Known<&Status> {
         self.status.get_or_init(|| self.read_status()).as_ref().map_err(Clone::clone)
+    }
+
+    /// Only what `git status` lists, and so what `git add` would see. This takes one git less than `status`.
+    pub fn listed_status(&self) -> Known<&Status> {
+        self.listed_status.get_or_init(|| self.read_listed_status()).as_ref().map_err(Clone::clone)
+    }
+
+    /// The files that git neither tracks nor ignores. Of the new folders, only those that `may_matter` are entered.
+    pub fn untracked(&self, may_matter: impl Fn(&Path) -> bool) -> Known<Vec<PathBuf>> {
+        let entries = &self.listed_status()?.entries;
+        let is_wanted = |path: &Path| entries.get(path) != Some(&State::Ignored) && may_matter(path);
+        let mut files = Vec::new();
+        for (top, _) in entries.iter().filter(|(_, state)| **state == State::Untracked) {
+            let mut walk = WalkDir::new(top)
+                .follow_root_links(false)
+                .into_iter()
+                .filter_entry(|it| is_wanted(it.path()));
+            // Git too passes over what it cannot list.
+            while let Some(entry) = walk.next() {
+                let Ok(entry) = entry else { continue };
+                if Instant::now() > self.deadline() {
+                    return Err(Unknown::TooSlow);
+                }
+                if !entry.file_type().is_dir() {
+                    files.push(entry.into_path());
+                } else if entry.path().join(".git/HEAD").exists() || linked_folder(entry.path()).is_some() {
+                    // Git takes another checkout as one entry, without its files.
+                    walk.skip_current_dir();
+                    files.push(entry.into_path());
+                }
+            }
+        }
+        files.sort();
+        Ok(files)
     }
 
     /// Whether it is proved that a file is just as the last commit has it.
@@ -55,9 +92,19 @@ impl Repository {
 
     fn read_status(&self) -> Known<Status> {
         self.ask_ahead_about_index();
-        let porcelain = self.porcelain()?;
+        let mut status = self.listed_status()?.clone();
         let index = self.index_facts()?;
+        status.submodules = index.submodules.iter().map(|path| self.path(path)).collect();
+        for path in index.overlooked.iter().map(|(path, _)| self.path(path)) {
+            if !self.is_as_in("HEAD", &path) {
+                status.entries.insert(path, State::Changed);
+            }
+        }
+        Ok(status)
+    }
 
+    fn read_listed_status(&self) -> Known<Status> {
+        let porcelain = self.porcelain()?;
         let mut status = Status::default();
         let mut edited = Vec::new();
         let mut also_staged = Vec::new();
@@ -93,16 +140,46 @@ impl Repository {
                 status.entries.remove(&file);
             }
         }
-        status.submodules = index.submodules.iter().map(|path| self.path(path)).collect();
-        for path in index.overlooked.iter().map(|(path, _)| self.path(path)) {
-            if !self.is_as_in("HEAD", &path) {
-                status.entries.insert(path, State::Changed);
-            }
-        }
         Ok(status)
     }
 }
 
 fn is_large(file: &Path) -> bool {
     file.metadata().is_ok_and(|metadata| metadata.is_file() && metadata.len() > text::MAX_FILE)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::process::Command;
+    use std::time::Duration;
+
+    use super::*;
+    use crate::plumbing::Machine;
+
+    #[test]
+    fn the_untracked_files_are_those_that_git_lists() {
+        let folder = tempfile::tempdir().unwrap();
+        let root = folder.path().canonicalize().unwrap();
+        let git = |words: &str| {
+            let output =
+                Command::new("git").env("HOME", &root).current_dir(&root).args(words.split(' ')).output();
+            String::from_utf8(output.unwrap().stdout).unwrap()
+        };
+        let files = "top.md a.log new/a.md new/.env new/b.log new/deep/keep.log new/deep/cache/a new/inner/a only/a.log";
+        for file in files.split(' ').map(|name| root.join(name)) {
+            std::fs::create_dir_all(file.parent().unwrap()).unwrap();
+            std::fs::write(file, "text").unwrap();
+        }
+        std::fs::write(root.join(".gitignore"), "*.log\n").unwrap();
+        std::fs::write(root.join("new/deep/.gitignore"), "cache/\n!keep.log\n").unwrap();
+        git("init -q");
+        git("init -q new/inner");
+
+        let repository =
+            Repository::at(&root, &Machine::at(&root), Instant::now() + Duration::from_secs(600));
+        let listed =
+            Vec::from_iter(git("ls-files --others --exclude-standard").lines().map(|it| root.join(it)));
+        assert_eq!(listed.len(), 7);
+        assert_eq!(repository.untracked(|_| true), Ok(listed));
+    }
 }

@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Known, Presence, Workspace, Zone, zone_elsewhere};
+use super::{Known, Repository, Workspace, Zone, zone_elsewhere};
 use crate::plumbing::{system, text};
-use crate::vocabulary::{Change, Effect, Pathspec, Pick, Place, Target};
+use crate::vocabulary::{Change, Effect, Pathspec, Pick, Place, Reach, Target};
 
 impl Workspace<'_> {
     /// The zone of a target's known part.
@@ -47,18 +47,23 @@ impl Workspace<'_> {
         crate::plumbing::all_hold([is_in, any(&paths.except).map(|is_out| !is_out)].into_iter())
     }
 
-    /// The files that a pathspec names, if it holds no folder and no pattern. Those that do not exist are left out.
-    pub fn plain_files(&self, paths: &Pathspec) -> Option<Vec<PathBuf>> {
-        let mut files = Vec::new();
-        for target in paths.only.as_ref().filter(|only| !only.is_empty())? {
-            let path = self.resolve_name(target.exact()?);
-            match self.presence(&path) {
-                Presence::File => files.push(path),
-                Presence::Absent => {}
-                Presence::Folder | Presence::Unknown => return None,
-            }
+    /// The files in a checkout that git does not track yet, and that `git add` may take with this pathspec.
+    pub fn new_files(&self, repository: &Repository, paths: &Pathspec, reach: Reach) -> Known<Vec<PathBuf>> {
+        let start_of = |target: &Target| {
+            (target.place == Place::Here && target.path.has_root()).then(|| self.resolve_name(&target.path))
+        };
+        let starts: Option<Vec<PathBuf>> =
+            paths.only.as_ref().and_then(|only| only.iter().map(start_of).collect());
+        let is_on_the_way = |path: &Path| {
+            starts
+                .as_ref()
+                .is_none_or(|all| all.iter().any(|start| path.starts_with(start) || start.starts_with(path)))
+        };
+        match reach {
+            Reach::Tracked => Ok(Vec::new()),
+            Reach::Untracked => repository.untracked(is_on_the_way),
+            Reach::Ignored => repository.untracked_or_ignored(),
         }
-        Some(files)
     }
 
     /// A path as people would write it: from the call's folder, or from the home.

@@ -216,11 +216,11 @@ fn staged(review: &Review, folder: &Target, paths: &Pathspec, reach: Reach) -> K
     let Some(repository) = repository.filter(|_| !is_settled) else { return Ok(named) };
 
     let ignoring = review.stakes.past.ignoring();
-    let mut files = repository.untracked(reach == Reach::Ignored)?;
+    let mut files = workspace.new_files(&repository, paths, reach.max(Reach::Untracked))?;
     if !ignoring.forgotten.is_empty() {
         let is_no_longer_ignored =
             |file: &PathBuf| ignoring.forgotten.iter().any(|folder| file.starts_with(folder));
-        files.extend(repository.untracked(true)?.into_iter().filter(is_no_longer_ignored));
+        files.extend(repository.untracked_or_ignored()?.into_iter().filter(is_no_longer_ignored));
     }
     let is_ignored =
         |file: &Path| ignoring.added.iter().any(|(folder, line)| is_ignored_by(line, folder, file));
