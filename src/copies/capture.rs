@@ -8,6 +8,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::io;
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
 use super::allowance::{SMALL, Want};
 use super::checkout::Checkout;
@@ -22,6 +23,8 @@ use crate::workspace::{Surroundings, Tracking, Unknown};
 
 /// Each place takes an open file and a run of git.
 const MAX_PLACES: usize = 100;
+/// How long a call waits for a place whose holder may be waiting for that call in turn.
+const BRIEF_WAIT: Duration = Duration::from_millis(100);
 
 /// The new snapshot of one place.
 pub struct Taken<'a> {
@@ -72,6 +75,12 @@ impl Queued {
     }
 }
 
+/// Subagents in two worktrees each lock their own first, and then want the other's. Since a call waits only in
+/// the order of the paths, no two wait for each other.
+fn may_wait_for<'a>(place: &Path, mut held: impl Iterator<Item = &'a Path>) -> bool {
+    held.all(|held| held < place)
+}
+
 /// Lists the places. Unless that `is_real`, nothing is written, and each is listed as if it had no snapshot yet.
 pub fn list<'a>(
     roots: &[PathBuf],
@@ -113,7 +122,10 @@ pub fn list<'a>(
         let mut previous = open_previous(earlier.as_ref().and_then(|it| it.snapshot));
         let checkout = repository.map(|it| Checkout::ask(it, previous.as_ref()));
         // The lock is taken only now, so that calls do not wait for each other's git.
-        let until = workspace.end_of(Stage::Facts);
+        let mut until = workspace.end_of(Stage::Facts);
+        if !may_wait_for(&root, places.iter().map(|it| it.previous.root.as_path())) {
+            until = until.min(Instant::now() + BRIEF_WAIT);
+        }
         let latest = (is_real && is_there).then(|| store.lock_latest(&root, until)).transpose()?;
         let newest = latest.as_ref().and_then(|it| it.latest.clone()).or(earlier.clone());
         if newest.as_ref().map(|it| it.snapshot) != earlier.map(|it| it.snapshot) {
@@ -283,4 +295,20 @@ fn write<'a>(
     let id = store.put_value(&snapshot)?;
     let snapshot = OpenSnapshot::new(store, &previous.root, snapshot, folders);
     Ok(Taken { id, snapshot, previous, latest, git_failure })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn of_two_calls_that_want_each_others_place_just_one_waits() {
+        let places = ["/shop", "/shop/trees/a", "/shop/trees/b", "/shop-fix"].map(Path::new);
+        for (number, one) in places.into_iter().enumerate() {
+            assert!(may_wait_for(one, std::iter::empty()));
+            for other in places.into_iter().skip(number + 1) {
+                assert_ne!(may_wait_for(one, [other].into_iter()), may_wait_for(other, [one].into_iter()));
+            }
+        }
+    }
 }

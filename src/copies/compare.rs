@@ -140,6 +140,7 @@ impl<'a> Comparison<'a> {
         for (path, new) in appeared {
             // An old file may only have come into sight, as when git has stopped ignoring it.
             let has_arrived = moved.contains(&new.stamp.inode)
+                || (self.is_in_renamed_folder(&path) && self.has_namesake_gone(&path))
                 || (!has_new_rules && !new.is_ignored && self.was_in_sight(&path));
             let is_in_lfs = self.after.relative(&path).starts_with(".git/lfs");
             if (new.stamp.was_touched_since(self.since) || has_arrived) && !is_in_lfs {
@@ -251,15 +252,21 @@ impl<'a> Comparison<'a> {
 
     /// A file keeps its dates when a folder above it is renamed, as in `git mv src lib`.
     fn was_moved_here(&self, path: &Path) -> bool {
+        self.is_in_renamed_folder(path) || self.has_namesake_gone(path)
+    }
+
+    fn is_in_renamed_folder(&self, path: &Path) -> bool {
         let folders = path.ancestors().skip(1).take_while(|folder| *folder != self.after.root);
-        let has_left_elsewhere = || {
+        folders.filter_map(Stamp::at).any(|folder| folder.was_renamed_since(self.since))
+    }
+
+    /// Whether a file that git had under the same last name is not on the disk.
+    fn has_namesake_gone(&self, path: &Path) -> bool {
+        let names_gone = || {
             let gone = self.paths_in_git().into_iter().filter(|path| Stamp::at(path).is_none());
             gone.filter_map(|path| Some(path.file_name()?.to_owned())).collect()
         };
-        folders.filter_map(Stamp::at).any(|folder| folder.was_renamed_since(self.since))
-            || path
-                .file_name()
-                .is_some_and(|name| self.names_gone.get_or_init(has_left_elsewhere).contains(name))
+        path.file_name().is_some_and(|name| self.names_gone.get_or_init(names_gone).contains(name))
     }
 
     /// The unchanged files of each database of which some file is among the `changes`. They come back together.

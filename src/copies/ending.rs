@@ -15,8 +15,9 @@ use super::{Recorder, named, project_of};
 use crate::plumbing::deadline::Stage;
 use crate::store::{
     Aftermath, Author, Began, Change, Changes, Ended, Ending, Entry, Name, OpenSnapshot, PathState, Record,
-    Role, Running, SessionKey, is_since,
+    RefChange, Role, Running, SessionKey, is_since,
 };
+use crate::workspace::store_of;
 
 /// Changes that have not been stored yet.
 #[derive(Default)]
@@ -34,6 +35,32 @@ fn is_in(snapshot: &OpenSnapshot, path: &Path) -> bool {
     let is_in_nested =
         |rest: &Path| snapshot.snapshot.nested.iter().any(|nested| rest.starts_with(&**nested));
     path.strip_prefix(&snapshot.root).is_ok_and(|rest| !is_in_nested(rest))
+}
+
+/// Worktrees share their branches, tags and stashes, so each of them sees a change to those. It is left with the
+/// one that has that branch checked out, or else with the first.
+fn tell_shared_refs_once(repositories: &mut [(usize, FoundInRepository)]) {
+    for place in 1..repositories.len() {
+        let (earlier, [(_, later), ..]) = repositories.split_at_mut(place) else { continue };
+        let later = &mut later.change;
+        let store = store_of(&later.root);
+        let heads = [Some(&later.before), later.after.as_ref()].into_iter().flatten();
+        let own =
+            Vec::from_iter(heads.filter_map(|it| Some(format!("refs/heads/{}", it.head.branch.as_ref()?))));
+        for first in earlier.iter_mut().map(|(_, it)| &mut it.change).filter(|it| store_of(&it.root) == store)
+        {
+            let has = |all: &[RefChange], moved: &RefChange| all.iter().any(|it| it.name == moved.name);
+            first.refs.retain(|it| !(own.contains(&it.name) && has(&later.refs, it)));
+            later.refs.retain(|it| !has(&first.refs, it));
+            for dropped in &mut first.dropped_stashes {
+                // A stash that was popped in one worktree is not on the disk of the others.
+                let same = later.dropped_stashes.extract_if(.., |it| it.stash == dropped.stash);
+                let is_lost_there_too = same.map(|it| it.is_lost).min().unwrap_or(true);
+                dropped.is_lost &= is_lost_there_too;
+            }
+            later.new_stashes.retain(|it| !first.new_stashes.contains(it));
+        }
+    }
 }
 
 impl Found {
@@ -245,6 +272,7 @@ impl Recorder<'_> {
             found.assess(&comparisons[*place], &files, call.1, workspace);
             committed.append(&mut found.committed);
         }
+        tell_shared_refs_once(&mut repositories);
         let ended = EndedCall::new(call, &files, &committed, store, workspace);
         let fates = Vec::from_iter(files.iter().map(|change| ended.aftermath(change)));
         files.iter_mut().zip(fates).for_each(|(change, aftermath)| change.aftermath = aftermath);

@@ -10,8 +10,8 @@ use crate::plumbing::time::milliseconds;
 use crate::store::{Change, Ending, Entry, PathState, Record, Store, Version};
 use crate::workspace::linked_folder;
 
-/// In milliseconds. During a longer run of a program, the person may well have saved a file of their own.
-const BRIEF_CALL: u64 = 10_000;
+/// Of the versions that a file has had, only this many of the newest are compared with the last commit.
+const MAX_COMPARED: usize = 20;
 /// In milliseconds. A subagent that has made no call for this long has finished, even if its host has not said so.
 const LONG_SILENCE: u64 = 15 * 60_000;
 
@@ -32,6 +32,8 @@ struct Trail {
     /// The version that the next older call must have left.
     version: Version,
     making: Option<Making>,
+    /// The versions that it has led through, the newest first.
+    passed: Vec<Version>,
 }
 
 /// The agent that makes a call.
@@ -57,8 +59,9 @@ fn is_trusted(record: &Record, changes: &[Change]) -> bool {
 impl Recorder<'_> {
     /// Those of these versions that the session has made, with how.
     pub(super) fn makers(&self, files: Vec<(PathBuf, Version)>) -> BTreeMap<PathBuf, Making> {
-        let trail =
-            |(file, version): (PathBuf, Version)| (file.clone(), Trail { file, version, making: None });
+        let trail = |(file, version): (PathBuf, Version)| {
+            (file.clone(), Trail { file, version, making: None, passed: Vec::new() })
+        };
         let mut trails = BTreeMap::from_iter(files.into_iter().map(trail));
         let mut made = BTreeMap::new();
         let mut records = Store::past_in(self.store.lines_of(self.session)).filter_map(|it| it.into_record());
@@ -67,8 +70,7 @@ impl Recorder<'_> {
             && let Some(record) = records.next()
         {
             let changes = record.files(self.store).unwrap_or_default();
-            let (Some(agent), Some(end), true) = (record.agent(), &record.end, is_trusted(&record, &changes))
-            else {
+            let (Some(agent), true) = (record.agent(), is_trusted(&record, &changes)) else {
                 continue;
             };
             for change in &changes {
@@ -83,7 +85,7 @@ impl Recorder<'_> {
                 else {
                     continue;
                 };
-                let is_sure = change.is_by_name || end.at.saturating_sub(record.began_at) <= BRIEF_CALL;
+                let is_sure = change.is_by_name || record.is_brief();
                 let making = trail.making.get_or_insert(Making {
                     agents: BTreeSet::new(),
                     is_sure,
@@ -101,6 +103,9 @@ impl Recorder<'_> {
                 let source = if is_new { Some(change) } else { changes.iter().find(was_it) };
                 match source.map(|it| (&it.path, &it.before)) {
                     Some((path, PathState::File(old))) if old.stamp.size > 0 => {
+                        if trail.passed.len() < MAX_COMPARED {
+                            trail.passed.push(trail.version.clone());
+                        }
                         trails.insert(path.0.clone(), Trail { version: old.clone(), ..trail });
                     }
                     Some((_, PathState::Unknown)) | None => {}
@@ -108,10 +113,13 @@ impl Recorder<'_> {
                 }
             }
         }
-        // A call that names a committed file keeps it like any other.
-        for (path, Trail { file, version, making }) in trails {
-            let is_committed =
-                |_: &Making| self.store.is_in_last_commit(&version, &path, self.worth.workspace);
+        // A call that names a committed file keeps it like any other. After an edit, a commit and another
+        // edit, the committed version is midway along the trail.
+        for (path, Trail { file, version, making, passed }) in trails {
+            let is_committed = |_: &Making| {
+                let mut earlier = passed.iter().skip(1).chain([&version]);
+                earlier.any(|it| self.store.is_in_last_commit(it, &path, self.worth.workspace))
+            };
             made.extend(
                 making.filter(is_committed).map(|making| (file, Making { is_by_programs: false, ..making })),
             );

@@ -1,5 +1,7 @@
 //! The start and end of a session's turns: their snapshots, and what the model is told.
 
+use std::collections::BTreeSet;
+
 use super::afterwards::tell_of_losses;
 use super::{Site, agent, answers, session_key};
 use crate::copies::{Recorder, project_of};
@@ -129,21 +131,25 @@ fn news_since_last_prompt(Recorder { store, worth, session }: Recorder) -> Vec<S
     }
     let lines = store.lines().take_while(|line| first_line.is_some_and(|first| line.number > first));
     let project = project_of(worth.workspace);
-    for record in Store::past_in(lines).filter_map(Past::into_record) {
-        if record.is_by_sekisho() && record.has_changes() && record.began.project.0 == project {
-            let files = record.files(store).unwrap_or_default();
-            let mut names =
-                Vec::from_iter(files.iter().take(MAX_TOLD).map(|change| worth.workspace.shown(&change.path)));
-            names.extend((files.len() > MAX_TOLD).then(|| format!("{} more files", files.len() - MAX_TOLD)));
-            names.extend(
-                (!record.repositories().is_empty()).then(|| "git's branches, stashes or index".into()),
-            );
-            let call = &record.began.call;
-            let names = names.join(", ");
-            news.push(format!(
-                "since the last prompt, `{call}` has changed {names}. Look again before you rely on those."
-            ));
-        }
+    let mut records = Vec::from_iter(Store::past_in(lines).filter_map(Past::into_record));
+    records.retain(|it| it.is_by_sekisho() && it.has_changes() && it.began.project.0 == project);
+    if let Some(latest) = records.first() {
+        let changes = records.iter().flat_map(|record| record.files(store).unwrap_or_default());
+        let files = BTreeSet::from_iter(changes.map(|change| change.path));
+        let mut names = Vec::from_iter(files.iter().take(MAX_TOLD).map(|path| worth.workspace.shown(path)));
+        names.extend((files.len() > MAX_TOLD).then(|| format!("{} more files", files.len() - MAX_TOLD)));
+        let has_changed_git = records.iter().any(|record| !record.repositories().is_empty());
+        names.extend(has_changed_git.then(|| "git's branches, stashes or index".into()));
+        let who = match records.len() - 1 {
+            0 => format!("`{}` has", latest.began.call),
+            earlier => {
+                format!("`{}` and {} before it have", latest.began.call, text::count(earlier, "such command"))
+            }
+        };
+        let names = names.join(", ");
+        news.push(format!(
+            "since the last prompt, {who} changed {names}. Look again before you rely on those."
+        ));
     }
     news.reverse();
     news

@@ -99,3 +99,16 @@ fn check_says_what_only_the_hook_can_know() {
         "pass for the main agent, unless another session is working on those files, which only the hook can know"
     );
 }
+
+#[test]
+fn an_agent_may_discard_its_own_edit_of_a_file_that_it_has_committed() {
+    for (persons_edit, decision) in [(None, "pass"), (Some("mine\n"), "ask")] {
+        let sandbox = Sandbox::with_unsaved_work();
+        pause();
+        sandbox.rewrite("src/util.py", "first\n");
+        sandbox.notice("git commit -m First src/util.py", || sandbox.git("commit -qm First src/util.py"));
+        persons_edit.iter().for_each(|text| _ = sandbox.write("src/util.py", text));
+        sandbox.rewrite("src/util.py", "an experiment\n");
+        assert_eq!(sandbox.make(bash(None, "git restore src/util.py"), || {}).0, decision);
+    }
+}

@@ -204,6 +204,14 @@ fn the_model_hears_of_undo_and_of_what_the_person_has_undone() {
     let prompt = || sandbox.event("UserPromptSubmit", json!({"prompt": "Go on"}));
     assert!(prompt().contains("since the last prompt, `sekisho undo 1` has changed src/util.py."));
     assert_eq!(prompt(), "");
+
+    ["redo", "undo", "redo"].iter().for_each(|command| _ = sandbox.sekisho(command));
+    let news = prompt();
+    assert!(
+        news.contains("`sekisho redo` and 2 such commands before it have changed src/util.py."),
+        "{news}"
+    );
+    assert_eq!(news.matches("src/util.py").count(), 1);
 }
 
 #[test]
@@ -437,4 +445,30 @@ fn a_teammates_fresh_commit_that_was_pulled_does_not_count_as_pushed() {
         sandbox.notice("git pull", || sandbox.git("pull -q --ff-only origin main"));
     });
     assert_eq!((sandbox.sekisho("undo").code, sandbox.state()), (0, before));
+}
+
+#[test]
+fn a_renamed_folder_goes_back_though_it_has_rules_for_git() {
+    let sandbox = Sandbox::with_unsaved_work();
+    sandbox.write("docs/guide.md", "text\n");
+    sandbox.write("docs/built/.gitignore", "*.html\n");
+    sandbox.git("add docs; commit -qm Docs");
+    pause();
+    let before = sandbox.state();
+    sandbox.notice("mv docs manual", || fs::rename(sandbox.path("docs"), sandbox.path("manual")).unwrap());
+    assert_eq!((sandbox.sekisho("undo").code, sandbox.state()), (0, before));
+}
+
+#[test]
+fn what_worktrees_share_is_told_and_taken_back_once() {
+    let sandbox = Sandbox::with_unsaved_work();
+    sandbox.git("stash -q; worktree add -q -b fix trees/fix");
+    let before = sandbox.state();
+    let notice = sandbox.notice("make", || sandbox.git("tag v1; stash drop -q; -C trees/fix switch -qc new"));
+    assert_eq!(notice.matches("dropped the stash").count(), 1, "{notice}");
+    let history = sandbox.sekisho("history").stdout;
+    assert!(history.contains("`make`  new tag v1, dropped a stash, new branch new\n"), "{history}");
+    assert_eq!((sandbox.sekisho("undo").code, sandbox.state()), (0, before));
+    assert_eq!(sandbox.git_says("-C trees/fix branch --show-current"), "fix");
+    assert_eq!(sandbox.notice("make", || sandbox.git("-C trees/fix stash pop -q")), "");
 }
