@@ -205,6 +205,7 @@ fn plan_one(
         repository.index_entries(&paths).map_err(unreadable)?
     };
     let mut index = BTreeMap::<PathBuf, IndexEntry>::new();
+    let mut of_staying_commits = Vec::new();
     for ((call, change), index_changes) in changes.iter().zip(&all_index) {
         let is_doubtful = call.ending() == Some(Ending::Assumed) && !force;
         let takes_all = matches!(extent, Extent::Everything) && !is_doubtful;
@@ -221,16 +222,20 @@ fn plan_one(
             let staged = store.get_list(&change.before.tracked)?;
             index = staged.into_iter().map(|it| (repository.root.join(&*it.path), it.in_index)).collect();
         }
-        // If a commit stays, so does what it took from the index.
+        // If a commit stays, so does what it took from the index, unless the checkout then leaves its branch.
         let has_same_commit =
             change.after.as_ref().is_some_and(|after| after.head.commit == change.before.head.commit);
         let has_moved_back = is_back && commit != planner.commit();
         if has_moved_back || (takes_all && (is_back || has_same_commit)) {
-            for IndexChange { path, before, after } in index_changes {
+            let left_behind =
+                if has_moved_back { std::mem::take(&mut of_staying_commits) } else { Vec::new() };
+            for IndexChange { path, before, after } in left_behind.into_iter().chain(index_changes) {
                 if index.get(&path.0).or(index_now.get(&path.0)).unwrap_or(&IndexEntry::default()) == after {
                     index.insert(path.0.clone(), before.clone());
                 }
             }
+        } else if takes_all {
+            of_staying_commits.extend(index_changes);
         }
         let staged = store.get_list(&change.before.tracked).unwrap_or_default().into_iter();
         step.staged.extend(

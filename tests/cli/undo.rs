@@ -120,6 +120,19 @@ fn a_pushed_commit_stays_and_undo_says_what_it_cannot_take_back() {
 }
 
 #[test]
+fn nothing_of_a_pushed_branch_stays_staged_once_the_checkout_has_left_it() {
+    let sandbox = Sandbox::with_unsaved_work();
+    sandbox.git("init -q --bare ../remote.git; remote add origin ../remote.git; push -qu origin main");
+    let status = sandbox.git_says("status -sb");
+    sandbox.turn("Ship it", || {
+        sandbox.notice("git switch -c fix", || sandbox.git("switch -qc fix"));
+        sandbox.rewrite("fix.py", "new\n");
+        sandbox.notice("make ship", || sandbox.git("add fix.py; commit -qm Fix; push -q origin fix"));
+    });
+    assert_eq!((sandbox.sekisho("undo").code, sandbox.git_says("status -sb")), (0, status));
+}
+
+#[test]
 fn a_merge_is_called_off_only_if_the_turn_started_it() {
     let sandbox = Sandbox::new();
     sandbox.write("a.md", "start\n");
