@@ -98,6 +98,10 @@ impl<'a> Keeper<'a> {
                 |to| (path.into(), want.version(Data::Link(Name(to)), Stamp::of(&file), system::mode(&file)));
             return Vec::from_iter(path.read_link().ok().map(link));
         }
+        // A file such as `terraform.tfvars` is encrypted, and is otherwise treated like any other.
+        let is_secret = want.is_secret;
+        let is_encrypted = is_secret || (self.has_time() && secrets::holds_passwords(path, self.worth));
+        let want = &Want { is_secret: is_encrypted, ..*want };
         // A side file is kept with its database, or alone if that is gone.
         let main = database_of(path).map(|(main, _)| main).filter(|main| main.is_file());
         let may_be_sqlite = file.len() > 0 && file.len().is_multiple_of(SMALLEST_PAGE);
@@ -121,7 +125,10 @@ impl<'a> Keeper<'a> {
         }
         let files = read.unwrap_or_else(|refusal| Vec::from_iter(self.leave_out(main, want, refusal)));
         files.iter().for_each(|(_, version)| self.allowance.count(want.role, version.size()));
-        files.into_iter().map(|(path, version)| (path, Version { is_database, ..version })).collect()
+        files
+            .into_iter()
+            .map(|(path, version)| (path, Version { is_database, is_secret, ..version }))
+            .collect()
     }
 
     fn leave_out(

@@ -80,7 +80,8 @@ const TOOLS: &[(&str, Tool)] = &[
     ("FetchMcpResource", Tool::Odd(fetch_resource)),
     ("Task", Tool::UnnamedAgent),
     // `List` and `Glob` show only names.
-    ("AskQuestion Fetch Glob List ListMcpResources ReadLints TodoWrite WebFetch WebSearch", Tool::Harmless),
+    ("AskQuestion Fetch Glob List ListMcpResources ReadLints TodoWrite WebFetch", Tool::Harmless),
+    ("WebSearch", Tool::WebSearch),
 ];
 
 const HOOKS: HooksFile = HooksFile {

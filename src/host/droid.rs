@@ -90,10 +90,8 @@ const TOOLS: &[(&str, Tool)] = &[
     ("ApplyPatch", Tool::Patch { text: "input patch" }),
     ("Grep", Tool::Search { path: "path", glob: "glob_pattern", shows: shows_names }),
     ("Task", Tool::UnnamedAgent),
-    (
-        "AskUser ExitSpecMode FetchUrl Glob LS Skill TaskOutput TaskStop TodoWrite ToolSearch WebSearch",
-        Tool::Harmless,
-    ),
+    ("AskUser ExitSpecMode FetchUrl Glob LS Skill TaskOutput TaskStop TodoWrite ToolSearch", Tool::Harmless),
+    ("WebSearch", Tool::WebSearch),
 ];
 
 const MANAGED: Place = Place::System("/etc/factory/settings.json");

@@ -74,9 +74,10 @@ const TOOLS: &[(&str, Tool)] = &[
     ("spawn_subagent", Tool::UnnamedAgent),
     (
         "ask_user_question enter_plan_mode exit_plan_mode get_command_or_subagent_output list_dir scheduler_list \
-         search_tool todo_write web_fetch web_search",
+         search_tool todo_write web_fetch",
         Tool::Harmless,
     ),
+    ("web_search", Tool::WebSearch),
 ];
 
 /// Grok gives the model only the first line of stderr, so the reason for a refusal must be in the JSON.

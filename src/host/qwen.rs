@@ -104,10 +104,10 @@ const TOOLS: &[(&str, Tool)] = &[
     ("create_sub_session cron_create loop_wakeup send_message workflow", Tool::AnyAgent),
     (
         "ask_user_question cron_list enter_plan_mode exit_plan_mode get_goal glob list_agents list_directory lsp \
-         read_mcp_resource report_findings skill structured_output task_* todo_write tool_search update_goal web_fetch \
-         web_search",
+         read_mcp_resource report_findings skill structured_output task_* todo_write tool_search update_goal web_fetch",
         Tool::Harmless,
     ),
+    ("web_search", Tool::WebSearch),
 ];
 
 const HOOKS: HooksFile = HooksFile {

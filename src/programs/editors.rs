@@ -12,6 +12,7 @@ const COMMAND: Opt = valued("-c --cmd");
 const PREVIEW: Opt = switch("-p --preview");
 const OUTPUT: Opt = valued("-o --output").means(Means::Output);
 const REVERSE: Opt = switch("-R --reverse");
+const PATCH_FILE: Opt = valued("-i --input");
 
 pub const PROGRAMS: &[Program] = &[
     program("vi vim nvim view ex", "-c wq a", "read a; unknown; edit a; show what is in a")
@@ -30,19 +31,24 @@ pub const PROGRAMS: &[Program] = &[
         .takes(&[valued("-c --convmode"), switch("-k -q")])
         .rows(&[on("", Reads).with(optional("-i --info")), on("$", Then(show_operands))])
         .does(Then(|run, options| edits(run, &options.operands))),
-    gnu("patch", "-p 1 -i b a", EDITS)
+    gnu("patch", "-p 1 a", EDITS)
         .takes(&[
             OUTPUT,
             REVERSE,
             valued("-d --directory").means(Means::Folder),
             valued("-r --reject-file").means(Means::Output),
-            valued("-B -D -F -i -p -V -Y -z --fuzz --input --prefix --strip --suffix"),
+            PATCH_FILE,
+            valued("-B -D -F -p -V -Y -z --fuzz --prefix --strip --suffix"),
             switch("-b -E -f -l -N -s -t -u"),
         ])
         .rows(&[on("", Reads).with(switch("-C --check --dry-run"))])
         .does(Then(|run, options| {
             if options.has(REVERSE) {
                 super::git::undo_edits(run);
+            } else {
+                let patch =
+                    run.read_all(options.value(PATCH_FILE).map(std::slice::from_ref).unwrap_or_default());
+                run.apply_patch(patch);
             }
             edits(run, &[options.operands.first().cloned().unwrap_or(".".into())]);
         })),

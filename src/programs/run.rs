@@ -419,6 +419,13 @@ impl<'a> Run<'a> {
         }
     }
 
+    /// Says which patch the program's edits come from.
+    pub fn apply_patch(&mut self, patch: Value) {
+        if patch != Value::default() {
+            self.effects.push(Effect::Patch { folder: self.here(), patch });
+        }
+    }
+
     pub fn send_file(&mut self, file: &Value) {
         let contents = self.read(file);
         self.send(&contents);

@@ -316,7 +316,7 @@ fn reverse(now: Contents, steps: &[Step], force: bool, may_merge: bool) -> Resul
         .iter()
         .flat_map(|step| [&step.before, &step.after])
         .filter_map(PathState::version)
-        .any(|it| it.is_secret);
+        .any(|it| it.is_secret || it.content().is_some_and(|content| content.key.is_some()));
     let mode = mode.or(now.mode()).unwrap_or(0o644);
     Ok((
         FileStep { path: now.path.into(), source, mode, is_secret, is_database: is_database(steps) },

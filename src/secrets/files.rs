@@ -97,6 +97,14 @@ pub fn at_top_of(folder: &Path, worth: &Worth) -> Vec<PathBuf> {
     files
 }
 
+/// The files of the project and of `~/.ssh` that are named like keys. This takes a walk.
+pub fn keys(worth: &Worth) -> Vec<PathBuf> {
+    let workspace = worth.workspace;
+    let folders = workspace.project().map(PathBuf::from).into_iter().chain([workspace.home().join(".ssh")]);
+    let files = folders.flat_map(|folder| below(&folder, worth));
+    files.filter(|file| !has_settings(file)).take(MAX_FILES).collect()
+}
+
 fn has_settings(file: &Path) -> bool {
     !WITHOUT_SETTINGS.has(&file.file_name().unwrap_or_default().to_string_lossy())
 }

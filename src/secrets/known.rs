@@ -19,8 +19,6 @@ const STORES: Names = Names(
     .config/gcloud/application_default_credentials.json .databrickscfg .kaggle/kaggle.json .m2/settings.xml \
     .gradle/gradle.properties .dbt/profiles.yml",
 );
-/// A larger file is data, and not a list of settings.
-const MAX_FILE: usize = 256 << 10;
 /// Each value costs one pass over every text that is searched.
 pub const MAX_VALUES: usize = 2_000;
 
@@ -53,7 +51,7 @@ pub fn all<'p>(project_files: impl Iterator<Item = &'p Path>, worth: &Worth) -> 
 }
 
 pub fn in_file(file: &Path, worth: &Worth) -> Vec<Rc<Secret>> {
-    let Some(text) = text::read_lossy(file).ok().filter(|text| text.len() <= MAX_FILE) else {
+    let Some(text) = text::read_lossy(file).ok().filter(|text| text.len() <= local_settings::MAX_FILE) else {
         return Vec::new();
     };
     if worth.is_marked_not_secret(file) {
@@ -72,9 +70,17 @@ pub fn in_file(file: &Path, worth: &Worth) -> Vec<Rc<Secret>> {
         return named("password", unnamed, &origin, worth.profile);
     }
     let mut secrets = in_text_of_file(&text, &origin, worth.profile);
-    // A search may show some lines of a key without the header by which it is known.
-    secrets.extend(named("PRIVATE_KEY", shapes::lines_of_private_keys(&text), &origin, worth.profile));
+    // A search may show some lines of a key without the header by which it is known. The first line is left out,
+    // since examples start alike and would count as that line cut short.
+    secrets.extend(named("PRIVATE_KEY", shapes::lines_of_private_keys(&text, 1), &origin, worth.profile));
     secrets
+}
+
+/// The lines of the private key in a file such as `deploy.pem`.
+pub fn in_key_file(file: &Path, worth: &Worth) -> Vec<Rc<Secret>> {
+    let text = text::read_lossy(file).ok().filter(|_| !worth.is_marked_not_secret(file)).unwrap_or_default();
+    let origin = Origin::File(PathBuf::from(file), worth.workspace.shown(file));
+    named("PRIVATE_KEY", shapes::lines_of_private_keys(&text, 0), &origin, worth.profile)
 }
 
 /// The secrets in some lines that are known to come from a secret file.

@@ -7,7 +7,7 @@ use std::path::Path;
 
 use super::settings;
 use super::values::{is_secret_name, is_unmistakable, may_be_secret, passwords_in};
-use crate::plumbing::Names;
+use crate::plumbing::{Names, text};
 use crate::stakes::Worth;
 use crate::workspace::{Zone, in_cache};
 
@@ -21,6 +21,10 @@ const DATA_ENDINGS: Names = Names(
 );
 /// In these, `token = parse(line)` is no setting, so only a value in quotes counts.
 const CODE_ENDINGS: Names = Names("py php js mjs cjs ts rb h exs swift dart lua ps1");
+/// A setting such as `TOKEN_PREFIX` says something about a secret, and is none.
+const ABOUT_SECRETS: Names = Names("*prefix *suffix *namespace *format *pattern *regex *template");
+/// A larger file is data, and not a list of settings.
+pub const MAX_FILE: usize = 256 << 10;
 /// Terraform writes every password into its state, whether or not git ignores that.
 const STATE: Names = Names("*.tfstate *.tfstate.backup");
 
@@ -57,6 +61,16 @@ pub fn is_private(file: &Path, worth: &Worth) -> bool {
         && (is_in_no_checkout() || is_kept_from_git(file, worth))
 }
 
+/// Whether a resolved file that is no secret by its name holds passwords that no repository shares.
+pub fn holds_passwords(file: &Path, worth: &Worth) -> bool {
+    let has_any = || text::read_lossy(file).is_ok_and(|text| !passwords(file, &text).is_empty());
+    (has_settings_name(file) || name_of(file).starts_with('.'))
+        && file.metadata().is_ok_and(|it| it.len() <= MAX_FILE as u64)
+        && has_any()
+        && !worth.is_marked_not_secret(file)
+        && is_private(file, worth)
+}
+
 /// Each secret in the text of such a file, with its name.
 pub fn passwords<'t>(file: &Path, text: &'t str) -> Vec<(&'t str, String)> {
     let name = name_of(file);
@@ -73,7 +87,7 @@ pub fn passwords<'t>(file: &Path, text: &'t str) -> Vec<(&'t str, String)> {
     {
         found.push(("password", text.trim().into()));
     }
-    found.retain(|(_, value)| is_unmistakable(value));
+    found.retain(|(name, value)| is_unmistakable(value) && !ABOUT_SECRETS.has(&name.to_lowercase()));
     found
 }
 

@@ -22,7 +22,7 @@ use std::rc::Rc;
 
 use self::disguises::Readable;
 pub use self::files::{below as files_below, note as note_file};
-pub use self::local_settings::has_settings_name;
+pub use self::local_settings::{has_settings_name, holds_passwords};
 use self::printed::named_in;
 pub use self::shapes::is_token;
 pub use self::values::is_plain_setting;
@@ -39,6 +39,7 @@ pub struct Secrets<'a> {
     worth: Worth<'a>,
     lists: OnceCell<Vec<files::List>>,
     known: OnceCell<Vec<Rc<Secret>>>,
+    lines_of_keys: OnceCell<Vec<Rc<Secret>>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -68,7 +69,7 @@ pub struct Found {
 
 impl<'a> Secrets<'a> {
     pub fn new(worth: Worth<'a>) -> Self {
-        Self { worth, lists: OnceCell::new(), known: OnceCell::new() }
+        Self { worth, lists: OnceCell::new(), known: OnceCell::new(), lines_of_keys: OnceCell::new() }
     }
 
     /// The values in the project's secret files, in the credential stores and in the environment.
@@ -77,6 +78,12 @@ impl<'a> Secrets<'a> {
             let lists = self.lists.get_or_init(|| files::lists(&self.worth));
             known::all(lists.iter().flat_map(files::List::files), &self.worth)
         })
+    }
+
+    /// A search may show some lines of a key's file without the header by which a key is known.
+    fn lines_of_keys(&self) -> &[Rc<Secret>] {
+        let in_file = |file: PathBuf| known::in_key_file(&file, &self.worth);
+        self.lines_of_keys.get_or_init(|| files::keys(&self.worth).into_iter().flat_map(in_file).collect())
     }
 
     /// Saves the names of the project's secret files, so that the next call need not look for them.
@@ -115,6 +122,9 @@ impl<'a> Secrets<'a> {
             }
             found.extend(find_values(&named, text));
             found.extend(find_values(more, text));
+            if shapes::may_have_line_of_key(text) {
+                found.extend(find_values(self.lines_of_keys(), text));
+            }
             found.extend(disguises::cut_short(self.known(), text));
             found
         };

@@ -5,6 +5,7 @@
 
 use std::borrow::Cow;
 
+use super::values::is_secret_name;
 use crate::plumbing::Names;
 
 /// No name is longer, and no value in quotes.
@@ -73,12 +74,23 @@ impl<'t> Reader<'t> {
             .trim_end_matches([' ', '\t']);
         let unquoted = before.strip_suffix(QUOTES);
         let is_colon = text.as_bytes()[sign] == b':';
-        if is_colon && unquoted.is_none() && !after.starts_with([' ', '\t', '\r', '\n']) {
+        let is_tight = is_colon && unquoted.is_none() && !after.starts_with([' ', '\t', '\r', '\n']);
+        if is_tight && !before.ends_with(|last: char| last.is_ascii_uppercase()) {
             return None;
         }
         let before = unquoted.unwrap_or(before);
         let lead = before.trim_end_matches(|next: char| next.is_ascii_alphanumeric() || "_-.".contains(next));
         let name = Some(&before[lead.len()..]).filter(|name| (1..=LONGEST_NAME).contains(&name.len()))?;
+        // `API_TOKEN:x` on a line of its own is a setting. `README:3:`, `${TOKEN:-x}` and `API_TOKEN:3:` are none.
+        let is_tight_setting = || {
+            (lead.is_empty() || lead.ends_with(['\n', '\r', ':']))
+                && !name.contains(char::is_lowercase)
+                && is_secret_name(name)
+                && !after.trim_start_matches(|next: char| next.is_ascii_digit()).starts_with(':')
+        };
+        if is_tight && !is_tight_setting() {
+            return None;
+        }
         // Docker lists its variables as `"NAME=value"`.
         let open_quote = lead.chars().next_back().filter(|it| unquoted.is_none() && QUOTES.contains(it));
 
@@ -179,6 +191,7 @@ mod tests {
             (r#"{"a":{"b":"x","n":1},"Env":["K=v w","L=2"]}"#, "a= b=x n=1 Env= K=v w L=2"),
             ("- name: TOKEN\n  value: t\n", "name=TOKEN TOKEN=t"),
             (r#"{"db": {"sensitive": true, "value": "v"}}"#, "db= sensitive=true db=v"),
+            ("API_TOKEN:t\nREADME:A=1\nMY_TOKEN:3:B=2\nuse ${TOKEN:-x}", "API_TOKEN=t A=1 B=2"),
             ("./api/.env:3:KEY=v\n12:30:00 done", "KEY=v"),
         ] {
             let settings = Vec::from_iter(read(text).map(|it| format!("{}={}", it.name, it.value)));

@@ -178,10 +178,21 @@ fn private_key_at(text: &str, start: usize) -> Option<(Range<usize>, Range<usize
     (looks_random(&text[body.clone()]) && body.len() > SHORTEST_LINE + 20).then_some((body, telling_line))
 }
 
-/// The whole lines of the private keys in a text. The first is left out, since many keys begin alike.
-pub fn lines_of_private_keys(text: &str) -> Vec<String> {
+/// Whether a line of a text ends as those of a private key do, in 64 or 70 characters of base64.
+pub fn may_have_line_of_key(text: &str) -> bool {
+    text.lines().filter(|line| line.len() >= 64).any(|line| {
+        let is_base64 = |byte: &u8| byte.is_ascii_alphanumeric() || b"+/".contains(byte);
+        let end = &line[line.len() - line.bytes().rev().take_while(is_base64).count()..];
+        matches!(end.len(), 64 | 70) && end.contains(char::is_uppercase) && end.contains(char::is_lowercase)
+    })
+}
+
+/// The whole lines of the private keys in a text, less the first `skipped` of each. All of OpenSSH's keys begin with
+/// the same line, which is never given.
+pub fn lines_of_private_keys(text: &str, skipped: usize) -> Vec<String> {
     let bodies = starts(text, "-----BEGIN ").take(10).filter_map(|start| private_key_at(text, start));
-    let lines = bodies.flat_map(|(body, _)| text[body].lines().skip(1)).map(str::trim);
+    let lines = bodies.flat_map(|(body, _)| text[body].lines().skip(skipped)).map(str::trim);
+    let lines = lines.filter(|line| !line.starts_with("b3BlbnNzaC1rZXktdjE"));
     lines.filter(|line| line.len() >= 40 && looks_random(line)).map(String::from).collect()
 }
 

@@ -22,8 +22,9 @@ const STAND_INS: Names = Names(
     insecure postgres root admin user none null undefined",
 );
 /// These may stand anywhere in a placeholder, as in `ghp_1234567890` and `AKIA…EXAMPLE`.
-const IN_PLACEHOLDERS: &str =
-    "example redacted placeholder changeme notreal 123456 654321 abcdefg qwerty ...";
+const IN_PLACEHOLDERS: &str = "example redacted placeholder changeme notreal abcdefg ...";
+/// So may these, but people also put them into their own passwords.
+const SEQUENCES: &str = "123456 654321 qwerty";
 /// The values of these names are random, and meant to be seen.
 const PUBLIC_NAMES: Names = Names(
     "*PUBLIC* *PUBLISHABLE* *ANON_KEY *SITE_KEY *FIREBASE_API_KEY ID *_ID *_IDS *_SID *_UUID *_ARN *_SHA* *_COMMIT \
@@ -140,14 +141,14 @@ pub fn is_password(value: &str) -> bool {
 }
 
 /// Whether a password cannot be the name of something, as `pbkdf2_sha256` and `ForgotPasswordPage` are,
-/// nor the date in `token_expiry`.
+/// nor a date or a template.
 pub fn is_unmistakable(value: &str) -> bool {
     let has_digit = value.contains(|next: char| next.is_ascii_digit());
     let is_variable = value.contains('_') && !value.contains(char::is_lowercase) && !has_random_run(value);
     is_password(value)
         && !value.contains(char::is_whitespace)
         && !value.contains("://")
-        && !Names("arn:* 20*-*-*T*:*").has(value)
+        && !Names("arn:* 20*-*-*T*:* %s* */%s*").has(value)
         && !is_made_of_words(value)
         && !is_variable
         && (has_digit || (value.len() >= SHORTEST_UNNAMED && looks_random(value)))
@@ -166,8 +167,17 @@ pub fn is_placeholder(text: &str) -> bool {
     let repeats = text.as_bytes().chunk_by(u8::eq).any(|run| run.len() >= 6.max(text.len() / 8));
     let words = || lower.split(|next: char| !next.is_ascii_alphabetic()).filter(|word| !word.is_empty());
     let is_spelled_plainly = is_made_of_words(text) || is_variable(text);
+    // `Maple123456!` is a password, while `Admin123456`, `Abcd123456` and `sk-live-123456` are made up.
+    let is_own_word = |word: &str| {
+        word.len() >= 4
+            && !Names("abc* asdf* qwer*").has(word)
+            && !word.bytes().all(|byte| byte.is_ascii_hexdigit())
+            && !STAND_INS.each().any(|stand_in| word.starts_with(stand_in))
+    };
+    let is_own_password = || text.len() < 20 && !text.contains(['_', '-']) && words().any(is_own_word);
     is_reference
         || repeats
+        || (Names(SEQUENCES).each().any(|part| lower.contains(part)) && !is_own_password())
         || Names(IN_PLACEHOLDERS).each().any(|part| lower.contains(part))
         || (is_spelled_plainly && words().any(|word| STAND_INS.has(word) || word.ends_with("password")))
 }

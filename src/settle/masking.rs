@@ -17,7 +17,8 @@ use crate::policy::Policy;
 use crate::secrets::{self, Found, Origin, Secret, Secrets};
 use crate::stakes::Worth;
 use crate::store::Store;
-use crate::vocabulary::{Action, Effect, FileAction, HOLE, Place, Source};
+use crate::vocabulary::{Action, Effect, FileAction, HOLE, Pick, Place, Source};
+use crate::workspace::{Workspace, Zone};
 
 /// People export their tokens in these files, which are no secrets by their names.
 const SHELL_PROFILES: Names = Names(
@@ -60,7 +61,7 @@ pub fn mask(
     }
     Site::of_call(incoming, policy, &Store::new(machine), machine).record(|Recorder { worth, .. }| {
         let secrets = Secrets::new(*worth);
-        let origins = LazyCell::new(|| origins(incoming, policy, machine));
+        let origins = LazyCell::new(|| origins(incoming, policy, worth.workspace));
         let more = match may_meet_other_secrets(arguments, worth) {
             true => {
                 secrets.met_in(&files_of_settings(&origins.files, worth), &folders_elsewhere(&origins, worth))
@@ -119,8 +120,9 @@ fn folders_elsewhere(origins: &Origins, worth: &Worth) -> Vec<PathBuf> {
         .collect()
 }
 
-fn origins(incoming: &Incoming, policy: &Policy, machine: &Machine) -> Origins {
-    let traced = TracedCall::new(incoming, policy, machine);
+fn origins(incoming: &Incoming, policy: &Policy, workspace: &Workspace) -> Origins {
+    const MAX_ENTRIES: usize = 2_000;
+    let traced = TracedCall::new(incoming, policy, workspace.machine());
     let mut origins = Origins::default();
     let starts = traced.steps().iter().flat_map(|step| step.starts_in.iter());
     origins.folders.extend(starts.filter(|it| !it.contains(HOLE)).map(PathBuf::from));
@@ -130,6 +132,11 @@ fn origins(incoming: &Incoming, policy: &Policy, machine: &Machine) -> Origins {
                 if file.place == Place::Here =>
             {
                 origins.files.extend(file.exact().map(PathBuf::from));
+                // The project's secrets are known anyway, unlike those in `~/.*rc`.
+                if matches!(file.pick, Pick::Glob(_)) && workspace.zone_of(file) == Some(Zone::Outside) {
+                    let matches = workspace.limited(MAX_ENTRIES, || workspace.expand(file));
+                    origins.files.extend(matches.unwrap_or_default());
+                }
             }
             Effect::Show(output) => {
                 origins.prints_settings |=

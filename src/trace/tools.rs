@@ -34,6 +34,7 @@ fn describe(run: &mut Run, action: &Action, home: &str) {
     match action {
         Action::Shell(_) | Action::PowerShell(_) | Action::Inert => {}
         Action::Service { name, input } => programs::describe_service(run, name, input),
+        Action::WebSearch(query) => run.publish(query.replace(HOLE, "").into()),
         Action::Unknown => run.unknown(),
         Action::DiscardWorktree => {
             let folder =

@@ -30,6 +30,8 @@ pub enum Action {
         name: String,
         input: serde_json::Value,
     },
+    /// Hands this text to a search engine.
+    WebSearch(String),
     /// One of the host's own planning, search or messaging tools.
     Inert,
     Unknown,

@@ -82,6 +82,11 @@ pub enum Effect {
     /// Other people would get to read a text, such as a pull request's or a commit's message. It comes with the effect
     /// that sends or stores the text.
     Publish(Value),
+    /// The edits that come with this effect are those of a unified diff, whose paths start at `folder`.
+    Patch {
+        folder: Target,
+        patch: Value,
+    },
     /// Any machine on the network could download the files in a folder. With the words `on_loopback`, only this one could.
     Serve {
         folder: Target,
@@ -273,7 +278,7 @@ impl Effect {
     /// Whether the effect only says more about another that comes with it, as a `Copy` says where the contents of a
     /// `Write` are from.
     pub fn is_remark(&self) -> bool {
-        matches!(self, Self::Copy { .. } | Self::Fill(..) | Self::Publish(_))
+        matches!(self, Self::Copy { .. } | Self::Fill(..) | Self::Publish(_) | Self::Patch { .. })
     }
 
     /// Whether the effect changes all that is in a folder along with the folder.
@@ -308,6 +313,7 @@ impl fmt::Display for Effect {
             Self::Kill(pattern) => write!(f, "end the processes that match {}", pattern.regex),
             Self::Show(value) => write!(f, "show {}", origins(value)),
             Self::Send(value) => write!(f, "send {}", origins(value)),
+            Self::Patch { .. } => f.write_str("apply a patch"),
             Self::Publish(_) => f.write_str("let others read a text"),
             Self::Serve { folder, .. } => write!(f, "serve {folder} to the network"),
             Self::Write(target, Change::Touch | Change::MakeFolder) => write!(f, "create {target}"),

@@ -77,6 +77,7 @@ fn values_come_from_each_kind_of_secret_file() {
         (".env", "# MAILGUN=%\n", "MAILGUN"),
         (".env", "BASIC_AUTH=admin:%\n", "BASIC_AUTH"),
         (".env", "API_KEYS=[\"%\", \"other\"]\n", "API_KEYS"),
+        (".env", "API_TOKEN:%\nPORT=1\n", "API_TOKEN"),
         (".env~", "API_TOKEN=%\n", "API_TOKEN"),
         ("secrets.yml", "api_token: >-\r\n  %\r\nport: 1\r\n", "api_token"),
         ("secrets.yml", "api_keys:\n  - %\n", "api_keys"),
@@ -434,6 +435,8 @@ fn code_and_plain_values_in_ignored_settings_are_left_alone() {
             "{\"token_endpoint\": \"https://id.acme.io/9f1c2b7e4d3a/oauth2\", \"secret\": \"S3_SECRET\"}",
         ),
         ("b.local.json", "{\"token_expiry\": \"2031-12-05T10:20:30Z\"}"),
+        ("local.py", "TOKEN_PREFIX = 'k8s-aws-v1.'\n_SECRET_NAMESPACE = 'oauth2client:secrets#ns'\n"),
+        ("auth.local.py", "{'X-Amz-Credential': '%s/%s/aws4_request' % scope}\n"),
         ("dist/config.json", "{\"apiKey\": \"Xk29fLq83mZp71Vb\"}"),
     ] {
         sandbox.write(file, text);
@@ -447,6 +450,7 @@ fn the_secrets_of_the_places_that_a_call_goes_to_are_masked() {
     for (command, file, text) in [
         ("cd ../api && make show", "~/api/.env", "API_TOKEN=%\n"),
         ("grep -rh TOKEN ~/api", "~/api/.env", "API_TOKEN=%\n"),
+        ("grep export ~/.*rc", "~/.zshrc", "export API_TOKEN=%\n"),
         ("cat ~/.claude.json", "~/.claude.json", "{\"env\": {\"API_TOKEN\": \"%\"}}"),
         ("cat ~/.config/fish/conf.d/keys.fish", "~/.config/fish/conf.d/keys.fish", "set -gx API_TOKEN %\n"),
     ] {
@@ -491,4 +495,36 @@ fn a_private_key_is_masked_without_its_header() {
         seen(&sandbox, "grep -rB2 PORT .", &format!(".env-{}", lines[2])),
         ".env-[sekisho hid PRIVATE_KEY]"
     );
+}
+
+#[test]
+fn the_lines_that_a_search_shows_of_a_keys_file_are_masked() {
+    let lines = ["A", "B", "C"].map(|start| key(start, 63));
+    for (file, kind, is_masked) in [
+        ("deploy/key.pem", "PRIVATE KEY", true),
+        ("~/.ssh/id_rsa", "RSA PRIVATE KEY", true),
+        ("site.pem", "CERTIFICATE", false),
+    ] {
+        let (sandbox, _) = with_password();
+        sandbox.write(file, format!("-----BEGIN {kind}-----\n{}\n-----END {kind}-----\n", lines.join("\n")));
+        for line in &lines {
+            let expected = if is_masked { "[sekisho hid PRIVATE_KEY]" } else { line };
+            assert_eq!(seen(&sandbox, "./search", &format!("{file}:{line}")), format!("{file}:{expected}"));
+        }
+    }
+}
+
+#[test]
+fn a_password_with_a_run_of_digits_is_no_placeholder() {
+    for (value, is_masked) in [
+        ("Maple123456!x", true),
+        ("Admin123456!", false),
+        ("Abcd123456", false),
+        ("apikey123456", false),
+        ("sk-live-123456", false),
+    ] {
+        let (sandbox, _) = with_password();
+        sandbox.write(".env", format!("DB_PASSWORD={value}\n"));
+        assert_eq!(seen(&sandbox, "./show", value) != value, is_masked, "{value}");
+    }
 }

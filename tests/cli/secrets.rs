@@ -359,3 +359,47 @@ fn a_value_stays_out_of_a_notebook_and_of_a_repositorys_variables() {
     expect(&sandbox, "secret.publish", &["gh variable set MAIL --body %p"]);
     expect(&sandbox, "pass", &["gh secret set MAIL --body %p", "gh variable set PORT --body 3000"]);
 }
+
+#[test]
+fn a_value_stays_out_of_notes_searches_and_patches() {
+    let (sandbox, password) = with_password();
+    for (query, rule) in
+        [(format!("login failed for {password}"), "secret.publish"), ("login failed".into(), "pass")]
+    {
+        let search = payload(Some("Explore"), "WebSearch", json!({ "query": query }));
+        assert_eq!(stop(&sandbox, "claude", &search), rule);
+    }
+    expect(&sandbox, "secret.publish", &["git notes add -m %p"]);
+    expect(&sandbox, "pass", &["git notes add -m Tested"]);
+
+    let patch = |file: &str, lines: &str| format!("--- a/{file}\n+++ b/{file}\n@@ -1 +1 @@\n{lines}\n");
+    sandbox.write("~/fix.patch", patch("src/app.py", &format!("-print()\n+print('{password}')")));
+    expect(
+        &sandbox,
+        "secret.write",
+        &["git apply ~/fix.patch", "patch -p1 < ~/fix.patch", "patch -p1 -i ~/fix.patch"],
+    );
+    expect(&sandbox, "pass", &["git apply -R ~/fix.patch", "git apply --check ~/fix.patch"]);
+    for (file, lines, rule) in [
+        ("src/app.py", "-print()\n+print('%p')", "secret.write"),
+        ("src/app.py", "-print('%p')\n+print()", "pass"),
+        (".env", "-A=1\n+A=%p", "pass"),
+    ] {
+        expect(&sandbox, rule, &[&format!("git apply <<'END'\n{}END", patch(file, lines))]);
+    }
+}
+
+#[test]
+fn the_copy_of_ignored_settings_with_a_password_is_encrypted() {
+    let (sandbox, _) = with_password();
+    let value = key("k7", 22);
+    let text = format!("password: {value}\n");
+    sandbox.write("app.local.yml", &text);
+    sandbox.notice("make configure", || _ = sandbox.write("app.local.yml", format!("{text}port: 1\n")));
+    sandbox.rewrite("app.local.yml", "port: 2\n");
+    for file in walkdir::WalkDir::new(sandbox.path("~/.local/state")) {
+        let bytes = std::fs::read(file.unwrap().path()).unwrap_or_default();
+        assert!(!String::from_utf8_lossy(&bytes).contains(&value));
+    }
+    assert_eq!((sandbox.sekisho("undo --since 1").code, sandbox.text("app.local.yml")), (0, text));
+}

@@ -36,9 +36,10 @@ pub const TOOLS: &[(&str, Tool)] = &[
          ReadMcpResourceDir ReadMcpResourceDirTool ReadMcpResourceTool ReadNotifications RefreshMcpTools \
          ReportFindings SendUserMessage Skill Sleep SlashCommand StructuredOutput SubagentHandback TaskCreate \
          TaskGet TaskList TaskOutput TaskStop TaskUpdate TodoRead TodoWrite ToolSearch WaitForMcpServers \
-         WebFetch WebSearch",
+         WebFetch",
         Tool::Harmless,
     ),
+    ("WebSearch", Tool::WebSearch),
 ];
 
 const SHELL: Tool = Tool::Shell { folder: "" };

@@ -91,9 +91,10 @@ const TOOLS: &[(&str, Tool)] = &[
     ("*followup_task *resume_agent *send_input", Tool::AnyAgent),
     (
         "*close_agent *curr_time *get_goal *list_agents *list_agent_models *request_user_input *send_message \
-         *wait_agent clock*sleep sleep list_mcp_resource* read_mcp_resource tool_search update_plan web_search",
+         *wait_agent clock*sleep sleep list_mcp_resource* read_mcp_resource tool_search update_plan",
         Tool::Harmless,
     ),
+    ("web_search", Tool::WebSearch),
 ];
 
 /// Any change to a handler ends the user's trust in it, so the handlers must stay the same from version to version.

@@ -47,9 +47,10 @@ pub const TOOLS: &[(&str, Tool)] = &[
     (
         "ask_user exit_plan_mode fetch_copilot_cli_documentation glob list_agents list_bash list_powershell \
          read_agent read_bash read_powershell report_intent session_store_sql skill sql stop_bash stop_powershell \
-         task_complete update_todo web_fetch web_search",
+         task_complete update_todo web_fetch",
         Tool::Harmless,
     ),
+    ("web_search", Tool::WebSearch),
 ];
 
 pub fn is_own_form(payload: &Value) -> bool {

@@ -118,10 +118,11 @@ const TOOLS: &[(&str, Tool)] = &[
     // A subagent ends with `complete_task`. `glob` and `list_directory` show only names.
     (
         "activate_skill ask_user complete_task enter_plan_mode exit_plan_mode get_internal_docs glob \
-         google_web_search list_background_processes list_directory list_mcp_resources read_background_output \
+         list_background_processes list_directory list_mcp_resources read_background_output \
          read_mcp_resource tracker_* update_topic web_fetch write_todos",
         Tool::Harmless,
     ),
+    ("google_web_search", Tool::WebSearch),
 ];
 
 /// The strongest comes first.

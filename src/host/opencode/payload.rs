@@ -38,10 +38,11 @@ pub const TOOLS: &[(&str, Tool)] = &[
     ("task", Tool::Odd(task)),
     // `invalid` only reports a tool that does not exist, and `plan_exit` asks the person before it switches agents.
     (
-        "codesearch glob invalid list lsp plan_enter plan_exit question skill todoread todowrite webfetch websearch \
+        "codesearch glob invalid list lsp plan_enter plan_exit question skill todoread todowrite webfetch \
          StructuredOutput list_mcp_resources list_mcp_resource_templates read_mcp_resource",
         Tool::Harmless,
     ),
+    ("websearch", Tool::WebSearch),
 ];
 
 pub fn identify_agent(incoming: &mut Incoming, payload: &Value, _: &Machine) -> Result<()> {

@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::fields::{Fields, has};
 use super::patch;
 use crate::host::{Host, Session};
-use crate::plumbing::Machine;
+use crate::plumbing::{Machine, json};
 use crate::vocabulary::{Action, Delegate, FileAction, Replacement, Shown};
 
 /// A kind of tool. Each text names an argument, written as `fields.rs` describes.
@@ -75,7 +75,8 @@ pub enum Tool {
     UnnamedAgent,
     /// Sets an agent of any type to work, now or later.
     AnyAgent,
-    /// Plans, searches the web, lists names or sends a message.
+    WebSearch,
+    /// Plans, fetches a page, lists names or sends a message.
     Harmless,
     Odd(fn(&ToolCall) -> Result<Action>),
 }
@@ -164,6 +165,7 @@ impl<'a> ToolCall<'a> {
             }
             Tool::UnnamedAgent => delegate(Delegate::Bound),
             Tool::AnyAgent => delegate(Delegate::Free(None)),
+            Tool::WebSearch => Action::WebSearch(json::texts(self.arguments).join("\n")),
             Tool::Harmless => Action::Inert,
             Tool::Odd(action) => action(self)?,
         })

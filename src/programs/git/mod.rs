@@ -164,6 +164,7 @@ pub const PROGRAMS: &[Program] = &[
             on("remote add|set-url|set-head|rename", Then(changes_remote)),
             on("remote show", Then(reads::remote)),
             on("remote|notes get-url|list|show", Reads),
+            on("notes add|append|edit", Then(tree::note)).takes(tree::NOTE),
             on("lfs|rerere ls-files|status|env|version", Reads),
             on("bundle verify|list-heads", Reads),
             on("hash-object", Reads).without(switch("-w")),

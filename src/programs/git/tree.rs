@@ -70,8 +70,7 @@ pub const COMMIT: &[Opt] = &[
     switch("-e -s --allow-empty --amend --signoff"),
 ];
 
-pub fn commit(run: &mut Run, options: &Options) {
-    check_hooks(run, options, UNCHECKED);
+fn publish_message(run: &mut Run, options: &Options) {
     let mut message = Value::joined(options.values(MESSAGE), "\n");
     for file in options.values(MESSAGE_FILE) {
         let contents = run.read(file);
@@ -79,6 +78,18 @@ pub fn commit(run: &mut Run, options: &Options) {
         message.push(&contents);
     }
     run.publish(message);
+}
+
+pub const NOTE: &[Opt] = &[MESSAGE, MESSAGE_FILE, FORCE];
+
+pub fn note(run: &mut Run, options: &Options) {
+    run.unknown();
+    publish_message(run, options);
+}
+
+pub fn commit(run: &mut Run, options: &Options) {
+    check_hooks(run, options, UNCHECKED);
+    publish_message(run, options);
     if options.has(HUNKS) || options.has(FROM_FILE) {
         return run.git(GitChange::Commit(Pathspec::of([])));
     }
@@ -286,7 +297,10 @@ pub fn from_index(run: &mut Run, options: &Options) {
 
 pub fn apply(run: &mut Run, options: &Options) {
     run.unknown();
-    run.read_all(&options.operands);
+    let patch = run.read_all(&options.operands);
+    if !options.has(REVERSE) {
+        run.apply_patch(patch);
+    }
     if !options.has(CACHED) {
         run.edit(&".".into());
         if options.has(REVERSE) {

@@ -14,9 +14,13 @@ pub fn check(review: &mut Review, effect: &Effect) {
     match effect {
         Effect::Write(file, change) if file.place == Place::Here => {
             let text = written_text(review, change);
-            check_masks(review, file, &text.text);
-            if review.would_stop(&secret::WRITE) {
-                check_values(review, file, &text);
+            check_written(review, file, &text);
+        }
+        Effect::Patch { folder, patch } if folder.place == Place::Here => {
+            for text in with_its_files(review, patch) {
+                for (name, lines) in added_lines(&text) {
+                    check_written(review, &Target::local(folder.path.join(name)), &lines.into());
+                }
             }
         }
         Effect::Publish(text) if review.would_stop(&secret::PUBLISH) => check_published(review, text),
@@ -28,6 +32,23 @@ pub fn check(review: &mut Review, effect: &Effect) {
         }
         _ => {}
     }
+}
+
+fn check_written(review: &mut Review, file: &Target, text: &Value) {
+    check_masks(review, file, &text.text);
+    if review.would_stop(&secret::WRITE) {
+        check_values(review, file, text);
+    }
+}
+
+/// Each file that a unified diff names, with the lines that it adds there.
+fn added_lines(patch: &str) -> impl Iterator<Item = (&str, String)> {
+    patch.split("\n+++ ").skip(1).filter_map(|part| {
+        let mut lines = part.lines();
+        let name = lines.next()?.split('\t').next()?.trim_matches('"');
+        let added = Vec::from_iter(lines.filter_map(|line| line.strip_prefix('+')));
+        Some((name.strip_prefix("b/").unwrap_or(name), added.join("\n")))
+    })
 }
 
 /// What a change may put into a file. What `sed -i` puts there is among its words, and what `python -c` does is in its code.
@@ -107,16 +128,20 @@ fn may_hold_secrets(review: &Review, file: &Path) -> bool {
         || checkout.as_ref().is_some_and(|it| it.would_ignore(file) == Ok(true))
 }
 
-fn check_published(review: &mut Review, text: &Value) {
+/// A value's own text, and the texts of the files that it comes from.
+fn with_its_files(review: &Review, text: &Value) -> Vec<String> {
     const MAX_FILES: usize = 32;
-    let mut secrets = review.case.secrets.all_in(&text.text);
     let files = text.sources.iter().filter_map(|source| match source {
         Source::File(file) | Source::Excerpt(file) => Some(file),
         _ => None,
     });
-    for file in files.take(MAX_FILES) {
-        secrets.extend(review.case.secrets.all_in(&text_on_disk(review, file)));
-    }
+    let in_files = files.take(MAX_FILES).map(|file| text_on_disk(review, file));
+    [text.text.clone()].into_iter().chain(in_files).collect()
+}
+
+fn check_published(review: &mut Review, text: &Value) {
+    let texts = with_its_files(review, text);
+    let secrets = texts.iter().flat_map(|text| review.case.secrets.all_in(text)).collect();
     if let Some(secret) = first_uncommitted(review, secrets).or_else(|| secret_variable_in(review, text)) {
         review.report(&secret::PUBLISH, &format!("put {secret} where other people can read it"));
     }
