@@ -12,7 +12,7 @@ use crate::plumbing::{Machine, text};
 use crate::policy::Policy;
 use crate::recovery::{Left, Reversal, project_around};
 use crate::settle::Site;
-use crate::store::{Author, Ending, Record, Running, SessionKey, Store};
+use crate::store::{Author, Ending, Move, Record, Running, SessionKey, Store};
 use crate::vocabulary::Actor;
 use crate::workspace::Workspace;
 
@@ -88,6 +88,8 @@ impl<'a> Project<'a> {
                     .iter()
                     .for_each(|step| plan.add_file(&step.path, step.is_secret, recorder.worth));
                 plan.places.extend(reversal.repositories.iter().map(|step| step.root.0.clone()));
+                let moves = reversal.moves.iter().cloned();
+                plan.moves = moves.map(|(from, to)| Move { from, to: Some(to) }).collect();
                 plan.names_commits = true;
                 let copy = recorder.begin(&plan, author, call, None)?;
                 self.store.sync().map(|()| copy)
@@ -147,6 +149,15 @@ pub fn git_clauses(reversal: &Reversal) -> Vec<String> {
                     .filter(|it| it.0 > 0)
                     .map(|(count, how)| format!("{} {how}", stashes(count))),
             );
+        }
+        let is_set = |(_, values): &(_, &Vec<String>)| !values.is_empty();
+        let keys = step.settings.iter().filter(is_set).map(|(key, _)| key);
+        let remotes = keys.filter_map(|key| key.strip_prefix("remote.")?.strip_suffix(".fetch"));
+        clauses.extend(
+            remotes.map(|name| format!("the remote {} is back, to be fetched", text::line(name, 80))),
+        );
+        if !step.settings.is_empty() {
+            clauses.push("git has its earlier settings again".into());
         }
         clauses.extend(step.quit.map(|operation| format!("the `git {}` is called off", operation.command())));
         if !step.index.is_empty() && step.refs.is_empty() && step.head.is_none() {

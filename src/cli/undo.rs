@@ -10,11 +10,11 @@ use super::output::{self, count};
 use super::project::{Project, git_clauses, warn_of_left};
 use super::{diff, progress};
 use crate::copies::Recorder;
-use crate::plumbing::Machine;
+use crate::plumbing::{Machine, text};
 use crate::recovery::{
     self, Blobs, Contents, Extent, FileStep, Reversal, Selection, Source, UndoRequest, turns_of,
 };
-use crate::store::{Author, Ending, PathState, Record, Running, Store, Undoing};
+use crate::store::{Author, Ending, PathState, Record, RepositoryChange, Running, Store, Undoing};
 use crate::workspace::Workspace;
 
 /// A dry run names no more files than this, unless it shows their lines too.
@@ -192,11 +192,14 @@ fn plan(
             (options.dry_run || options.diff) && ruined.iter().any(|it| !it.root.join(".git").exists());
         let is_spent =
             reversal.is_empty() && reversal.left.is_empty() && repaired.is_empty() && !would_repair;
-        // A turn whose commits or checkouts stay has still been the latest.
+        // A turn whose commits, checkouts or settings stay has still been the latest.
         let has_lasting_work = |call: &Record| {
-            !call.new_checkouts().is_empty() || call.repositories().iter().any(|it| !it.refs.is_empty())
+            // A change that is otherwise empty is one of the repository's settings.
+            let is_lasting = |it: &RepositoryChange| !it.refs.is_empty() || it.is_empty();
+            !call.new_checkouts().is_empty() || call.repositories().iter().any(is_lasting)
         };
-        let has_staying_work = !reversal.notes.is_empty() && calls.iter().any(has_lasting_work);
+        let has_staying_work = reversal.leaves_sparse_checkout
+            || (!reversal.notes.is_empty() && calls.iter().any(has_lasting_work));
         if !is_spent || has_staying_work || request != UndoRequest::Latest {
             let calls = calls.iter().map(Record::id).collect();
             let is_redo = request == UndoRequest::Redo;
@@ -229,6 +232,11 @@ fn apply(
         output::warning(format!("a worktree is left without its files: {error:#}"));
     }
     project.finish(running);
+    // The journal first notes the files that were changed in a checkout, and then that checkout's new name.
+    if !reversal.moves.is_empty() {
+        reversal.move_back();
+        project.catch_up();
+    }
 }
 
 /// The latest undo or redo, if it has no end, and no agent has changed anything since.
@@ -272,6 +280,13 @@ fn summary(reversal: &Reversal) -> String {
     let files = reversal.files.iter().filter(|step| step.source != Source::Disk).count();
     let mut parts =
         Vec::from_iter((files > 0).then(|| count(files, "file")).into_iter().chain(git_clauses(reversal)));
+    let name = |path: &Path| text::line(&path.file_name().unwrap_or_default().to_string_lossy(), 80);
+    let moved = BTreeSet::from_iter(reversal.moves.iter().map(|(_, to)| name(to)));
+    parts.extend(match moved.len() {
+        0 => None,
+        1 => moved.first().map(|name| format!("{name} is back in its place")),
+        many => Some(format!("{many} other files or folders are back in their places")),
+    });
     match parts.pop() {
         Some(last) if parts.is_empty() => last,
         Some(last) => format!("{}, and {last}", parts.join(", ")),

@@ -8,8 +8,8 @@ use super::commits;
 use super::keeper::Keeper;
 use super::listing::{Lister, Source, hash};
 use crate::store::{Content, GitState, History, OpenSnapshot, Snapshot, Stamp, Store, Tracked};
-use crate::workspace::porcelain::{Head, IndexEntry, IndexFacts, Porcelain, StatusLine};
-use crate::workspace::{Known, Repository, Tracking};
+use crate::workspace::porcelain::{Blob, Head, IndexEntry, IndexFacts, Porcelain, StatusLine};
+use crate::workspace::{Known, Repository, SPARSE_FILES, Tracking, TreeChange};
 
 pub struct Checkout {
     repository: Rc<Repository>,
@@ -38,6 +38,23 @@ fn signs_of(files: &[PathBuf]) -> u64 {
     }
 }
 
+/// The submodules that have been added, removed or moved on in the index. Git is not asked if there is a snapshot with
+/// the `same` index and commit.
+fn staged_submodules(repository: &Repository, same: Option<&OpenSnapshot>) -> Vec<Tracked> {
+    if !repository.root.join(".gitmodules").exists() {
+        return Vec::new();
+    }
+    if let Some(tracked) = same.and_then(|it| it.tracked().ok()) {
+        let is_submodule = |it: &Tracked| it.in_head.iter().chain(it.in_index.blob()).any(Blob::is_submodule);
+        return tracked.into_values().filter(is_submodule).collect();
+    }
+    let tracked = |TreeChange { path, before, after }| {
+        let path = path.strip_prefix(&repository.root).ok()?.into();
+        Some(Tracked { path, in_head: before, in_index: IndexEntry::of(after), only_staged: None })
+    };
+    repository.staged_submodules().unwrap_or_default().into_iter().filter_map(tracked).collect()
+}
+
 impl Checkout {
     /// Asks git for all that may have changed since the previous snapshot. The questions run side by side.
     pub fn ask(repository: Rc<Repository>, previous: Option<&OpenSnapshot>) -> Known<Self> {
@@ -63,6 +80,8 @@ impl Checkout {
         let head = porcelain.head();
         // A detached `HEAD` moves without any ref.
         let same_git = same_refs.and_then(|it| it.snapshot.git.as_ref()).filter(|git| git.head == head);
+        let has_same_head = |it: &&OpenSnapshot| it.snapshot.git.as_ref().is_some_and(|git| git.head == head);
+        let tracked = staged_submodules(&repository, same_index.filter(has_same_head));
         Ok(Self {
             stored_index: same_index.filter(|_| known_index.is_some()).and_then(|it| it.snapshot.index),
             index: known_index.map_or_else(read_index, Ok)?,
@@ -73,7 +92,7 @@ impl Checkout {
             index_signs,
             history_signs,
             history: None,
-            tracked: Vec::new(),
+            tracked,
             only_staged: Vec::new(),
         })
     }
@@ -124,6 +143,10 @@ impl Checkout {
             let hooks = hooks.filter(|hook| hook.extension().is_none_or(|ending| ending != "sample"));
             hooks.for_each(|hook| lister.add_file(&hook, Source::Precious));
             self.list_lfs_files(lister, previous);
+            let sparse_files = SPARSE_FILES.map(|name| repository.root.join(name));
+            if sparse_files[0].exists() {
+                sparse_files.iter().for_each(|file| lister.add_file(file, Source::Precious));
+            }
         }
         Ok(self)
     }

@@ -74,7 +74,7 @@ impl Found {
         let is_incomplete = self.is_of_call && comparison.after.snapshot.git.is_some() && has_lost_objects();
         if is_incomplete || comparison.before.snapshot != comparison.after.snapshot {
             comparison.files(keeper, &mut self.files)?;
-            let found = FoundInRepository::between(comparison, is_incomplete, workspace);
+            let found = FoundInRepository::between(comparison, is_incomplete, keeper.store, workspace);
             self.repositories.extend(found.map(|it| (place, it)));
         }
         Ok(())
@@ -136,7 +136,10 @@ impl Recorder<'_> {
         for (place, comparison) in comparisons.iter().enumerate() {
             found.add(place, comparison, &mut keeper)?;
         }
-        named::add_changes(record.named(store)?, &mut found.files, &mut keeper);
+        // If the call has renamed a checkout, the journal now has the new names of the files in it.
+        let has_new_place = taken.iter().any(|it| !roots.contains(&it.snapshot.root));
+        let renamed = has_new_place.then(|| self.beginning_of(running)).flatten();
+        named::add_changes(renamed.as_ref().unwrap_or(&record).named(store)?, &mut found.files, &mut keeper);
         let asker = if ending == Ending::Assumed {
             Asker::UnreportedCall(record.id())
         } else {
@@ -270,6 +273,7 @@ impl Recorder<'_> {
         let mut committed = BTreeSet::new();
         for (place, found) in &mut repositories {
             found.assess(&comparisons[*place], &files, call.1, workspace);
+            self.take_out_discarded(found, &comparisons[*place], &files);
             committed.append(&mut found.committed);
         }
         tell_shared_refs_once(&mut repositories);
@@ -291,7 +295,11 @@ impl Recorder<'_> {
         }
         if is_reported && matches!(call.0.author, Author::Agent(_)) {
             self.mark_texts_written_over(&mut files, &committed);
+            self.mark_data_written_over(&mut files);
             self.mark_files_moved_onto(&mut files, call.0);
+        }
+        if matches!(call.0.author, Author::Agent(_)) {
+            comparisons.iter().for_each(|it| self.keep_line_ends(&it.after.root, &mut files));
         }
 
         let mut changes = Changes { files: store.put_list(&files)?, ..Changes::default() };
@@ -309,9 +317,9 @@ impl Recorder<'_> {
                 gone.filter(|(path, _)| !path.exists()).take(1_000).map(|(path, mode)| (Name(path), mode)),
             );
         }
-        for (_, FoundInRepository { mut change, index, .. }) in repositories {
+        for (_, FoundInRepository { mut change, index, has_new_settings, .. }) in repositories {
             change.index = store.put_list(&index)?;
-            changes.repositories.extend((!change.is_empty()).then_some(change));
+            changes.repositories.extend((has_new_settings || !change.is_empty()).then_some(change));
         }
         Ok(changes)
     }
@@ -320,7 +328,9 @@ impl Recorder<'_> {
     fn excuse_what_programs_made(&self, files: &mut [Change]) {
         let is_slight = |change: &&Change| {
             let is_small = |old: &crate::store::Version| {
-                old.role == Role::Ignored && old.is_kept() && old.size() < super::allowance::SMALL
+                matches!(old.role, Role::Ignored | Role::Named)
+                    && old.is_kept()
+                    && old.size() < super::allowance::SMALL
             };
             change.harm().is_some() && !change.is_by_name && change.before.version().is_some_and(is_small)
         };

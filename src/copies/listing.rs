@@ -18,7 +18,7 @@ use crate::plumbing::deadline::Stage;
 use crate::plumbing::system::{self, bytes_of};
 use crate::policy::Listed;
 use crate::store::{Folder, FolderFile, List, Name, OpenSnapshot, Reason, Role, Stamp, Version};
-use crate::workspace::databases::DatabaseFolder;
+use crate::workspace::databases::{DatabaseFolder, database_of};
 use crate::workspace::{
     Concern, FolderKind, Surroundings, Tracking, Zone, in_cache, is_lock_file, is_output,
 };
@@ -159,8 +159,9 @@ impl Pass {
 
 impl Entry {
     /// Nothing for what is neither a file nor a link, and for the index of SQLite's log, which SQLite makes again.
-    fn new(name: Name, source: Source, file: &Metadata) -> Option<Self> {
-        let is_wanted = (file.is_file() || file.is_symlink()) && !bytes_of(&name).ends_with(b"-shm");
+    fn new(folder: &Path, name: Name, source: Source, file: &Metadata) -> Option<Self> {
+        let is_index = bytes_of(&name).ends_with(b"-shm") && database_of(&folder.join(&*name)).is_some();
+        let is_wanted = (file.is_file() || file.is_symlink()) && !is_index;
         is_wanted.then(|| Self { name, source, stamp: Stamp::of(file), mode: system::mode(file) })
     }
 }
@@ -307,7 +308,7 @@ impl<'a, 'k> Lister<'a, 'k> {
                 if metadata.is_symlink() && relative.is_relative() {
                     self.follow_link(&file);
                 }
-                entries.extend(Entry::new(name, source, &metadata));
+                entries.extend(Entry::new(&path, name, source, &metadata));
             }
             file.pop();
         }
@@ -399,7 +400,7 @@ impl<'a, 'k> Lister<'a, 'k> {
                 self.follow_link(&entry.path());
             }
             entries.extend(
-                entry.metadata().ok().and_then(|it| Entry::new(Name(name.into()), Source::Walked, &it)),
+                entry.metadata().ok().and_then(|it| Entry::new(path, Name(name.into()), Source::Walked, &it)),
             );
         }
         Some(inside)

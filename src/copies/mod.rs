@@ -11,6 +11,7 @@ mod elsewhere;
 mod ending;
 mod harm;
 mod keeper;
+mod line_ends;
 mod listing;
 mod named;
 mod neighbours;

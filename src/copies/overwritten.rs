@@ -1,10 +1,14 @@
-//! Finds the losses that look like an edit or a move: a text that a program has written over, and a file that
-//! another was moved onto.
+//! Finds the losses that look like an edit or a move: a text, a photo or an archive that a program has written over, an
+//! edit that a script has discarded before its commit, and a file that another was moved onto.
 
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::Recorder;
+use super::commits::tips;
+use super::compare::Comparison;
+use super::ref_changes::FoundInRepository;
+use crate::plumbing::Names;
 use crate::store::{Aftermath, Began, Change, Harm, PathState, Role, Version};
 use crate::workspace::databases::start_of;
 
@@ -21,7 +25,115 @@ fn words(text: &[u8]) -> HashSet<&[u8]> {
     text.split(|byte| !is_letter(byte)).filter(|word| word.len() >= 3).collect()
 }
 
+fn is_text(version: &Version) -> bool {
+    version.role == Role::Work && (1..=MAX_TEXT as u64).contains(&version.size())
+}
+
+/// Whether a file that starts with these bytes is of gzip, zip, xz, zstd, bzip2, 7-Zip or tar.
+fn is_archive(start: &[u8]) -> bool {
+    const SIGNS: [&[u8]; 6] =
+        [b"\x1f\x8b", b"PK\x03\x04", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd", b"BZh9", b"7z\xbc\xaf"];
+    SIGNS.iter().any(|sign| start.starts_with(sign)) || start.get(257..262) == Some(b"ustar")
+}
+
+/// Whether it is a JPEG with a camera's notes, or a HEIC. A plot or a screenshot is neither.
+fn is_photo(start: &[u8]) -> bool {
+    let has = |sign: &[u8]| memchr::memmem::find(&start[..start.len().min(64)], sign).is_some();
+    (start.starts_with(b"\xff\xd8") && has(b"Exif")) || has(b"ftypheic")
+}
+
+/// Whether the new version of a file is hardly a later state of the old one. Each is given by its start and its size.
+fn is_unrelated(change: &Change, (old, old_size): (&[u8], u64), (new, new_size): (&[u8], u64)) -> bool {
+    // In `tar czf notes.md more.md`, the archive's name is missing.
+    let is_named_as_archive =
+        Names("*.tar* *.t?z *.?z *.zip *.bz2 *.zst").has(&change.path.to_string_lossy());
+    let has_become_archive = is_archive(new) && !is_archive(old) && !is_named_as_archive;
+    let is_utf16 = old.starts_with(b"\xff\xfe") || old.starts_with(b"\xfe\xff");
+    let is_plain = !new.contains(&0) && new.utf8_chunks().count() <= 1;
+    let has_become_text = old.contains(&0) && !is_utf16 && is_plain;
+    // What is made again, such as a plot or a package, keeps its kind and about its size.
+    let has_lost_most = 2 * new_size < old_size && (is_archive(new) || is_photo(old) || has_become_text);
+    has_become_archive || (has_lost_most && !change.is_by_name)
+}
+
 impl Recorder<'_> {
+    /// Marks the person's files that something unrelated has taken the place of, such as an error page or a thumbnail.
+    pub(super) fn mark_data_written_over(&self, changes: &mut [Change]) {
+        const START: usize = 512;
+        let contents = HashSet::<_>::from_iter(changes.iter().filter_map(|it| it.after.version()?.content()));
+        let lost_version = |change: &Change| {
+            let (old, new) = change.before.kept().zip(change.after.version())?;
+            let is_lost = !old.is_output()
+                && !old.is_database
+                && old.content().is_some_and(|content| content.size > 0 && !contents.contains(&content))
+                && is_unrelated(
+                    change,
+                    (&self.store.start_of_version(old, START), old.size()),
+                    (&start_of(&change.path, START), new.stamp.size),
+                )
+                && !self.store.is_in_last_commit(old, &change.path, self.worth.workspace);
+            is_lost.then(|| (change.path.0.clone(), old.clone()))
+        };
+        let edited =
+            changes.iter().filter(|it| it.aftermath == Aftermath::Edited && it.before.kept().is_some());
+        let lost = edited.take(MAX_FILES).filter_map(lost_version).collect();
+        self.mark_as_replaced(lost, changes);
+    }
+
+    /// A report that one of the session's programs has made is for the next one to replace.
+    fn mark_as_replaced(&self, lost: Vec<(PathBuf, Version)>, changes: &mut [Change]) {
+        let mut paths = BTreeSet::from_iter(lost.iter().map(|(path, _)| path.clone()));
+        self.makers(lost).keys().for_each(|own| _ = paths.remove(own));
+        for change in changes.iter_mut().filter(|it| !it.is_of_staged_version() && paths.contains(&it.path.0))
+        {
+            change.aftermath = Aftermath::Destroyed(Harm::Replaced);
+            change.is_by_name = false;
+        }
+    }
+
+    /// A script may discard a file's edits, and then commit other changes to it. So a file counts as committed only
+    /// if some of the words that its edits had brought are on the disk or in the new commits.
+    pub(super) fn take_out_discarded(
+        &self,
+        found: &mut FoundInRepository,
+        comparison: &Comparison,
+        changes: &[Change],
+    ) {
+        let is_reset = |it: &&Change| {
+            matches!(it.after, PathState::Committed(_)) && found.committed.contains(&it.path.0)
+        };
+        let with_text = |change: &Change| {
+            let old = change.before.kept().filter(|old| is_text(old))?;
+            let text = self.store.start_of_version(old, MAX_TEXT);
+            Some((change.path.to_str()?.to_owned(), text)).filter(|(_, text)| !text.contains(&0))
+        };
+        let reset = Vec::from_iter(changes.iter().filter(is_reset).filter_map(with_text).take(MAX_FILES));
+        let repository = self.worth.workspace.open(&found.change.root);
+        let patches = || {
+            let old_tips = tips(&comparison.before.history()?.refs, &found.change.before.head);
+            let new_tips = tips(&comparison.after.history()?.refs, &found.change.after.as_ref()?.head);
+            let files = Vec::from_iter(reset.iter().map(|(file, _)| file.as_str()));
+            repository.new_patches(&old_tips, &new_tips, &files).ok()
+        };
+        // The patch of a file that git-crypt or Git LFS holds shows none of its words.
+        let is_plain = |it: &Vec<u8>| !it.contains(&0) && memchr::memmem::find(it, b"oid sha256:").is_none();
+        let Some(patches) = (!reset.is_empty()).then(patches).flatten().filter(is_plain) else { return };
+        let in_patches = words(&patches);
+        let old_commit = found.change.before.head.commit.as_deref().unwrap_or_default();
+        for (file, text) in &reset {
+            let file = Path::new(file);
+            let on_disk = start_of(file, 4 * MAX_TEXT);
+            let lost = &(&words(text) - &in_patches) - &words(&on_disk);
+            let Some(Ok(committed)) = (lost.len() > 1).then(|| repository.file_in(old_commit, file)) else {
+                continue;
+            };
+            let own = &words(text) - &words(&committed);
+            if own.len() > 1 && 5 * own.intersection(&lost).count() >= 4 * own.len() {
+                found.committed.remove(file);
+            }
+        }
+    }
+
     /// Marks the person's texts of which a program has left next to nothing, as `tar xf old.tar` or a scaffolder may.
     /// `committed` has the files that the call's commits and stashes have taken in.
     pub(super) fn mark_texts_written_over(&self, changes: &mut [Change], committed: &BTreeSet<PathBuf>) {
@@ -31,18 +143,11 @@ impl Recorder<'_> {
                 && change.after.version().is_some()
                 && !committed.contains(&change.path.0)
         };
-        let is_text = |old: &Version| old.role == Role::Work && (1..=MAX_TEXT as u64).contains(&old.size());
         let edited = changes.iter().filter(is_edited);
         let edited = edited.filter_map(|it| Some((&it.path.0, it.before.kept().filter(|old| is_text(old))?)));
         let lost = edited.take(MAX_FILES).filter(|(path, old)| self.has_lost_its_words(path, old, changes));
-        let lost = Vec::from_iter(lost.map(|(path, old)| (path.clone(), old.clone())));
-        let mut paths = BTreeSet::from_iter(lost.iter().map(|(path, _)| path.clone()));
-        // A report that one of the session's programs has made is for the next one to replace.
-        self.makers(lost).keys().for_each(|own| _ = paths.remove(own));
-        for change in changes.iter_mut().filter(|it| !it.is_of_staged_version() && paths.contains(&it.path.0))
-        {
-            change.aftermath = Aftermath::Destroyed(Harm::Replaced);
-        }
+        let lost = lost.map(|(path, old)| (path.clone(), old.clone())).collect();
+        self.mark_as_replaced(lost, changes);
     }
 
     /// Whether nearly all words that only the `old` version had are gone, from the file and from the call's other files.

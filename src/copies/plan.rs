@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use super::elsewhere::{self, is_hidden_in_home, is_modest_folder};
-use crate::plumbing::system;
+use crate::plumbing::{system, text};
 use crate::rules::{Case, Cases};
 use crate::stakes::{Stakes, Worth};
 use crate::store::{Move, Name, Reason, Role};
@@ -108,7 +108,7 @@ fn outward(effect: &Effect) -> Option<String> {
                 .map(|_| "change files on another machine".into());
         }
     };
-    is_outward.then(|| crate::plumbing::text::line(&effect.to_string(), 80))
+    is_outward.then(|| text::line(&effect.to_string(), 80))
 }
 
 /// The role of work that the call's own text does not name.
@@ -118,6 +118,17 @@ fn unnamed_role(work: &Work, worth: &Worth) -> Role {
         Concern::Serious | Concern::Routine => Role::Ignored,
         Concern::Slight | Concern::Output => Role::Output,
     }
+}
+
+/// `git worktree remove` refuses to take uncommitted work, yet takes ignored files without a word. Those that are
+/// mere copies of the project's own, as `.env` often is, are not missed.
+fn goes_unseen(effect: &Effect, work: &Work, workspace: &Workspace) -> bool {
+    let is_copy = |twin: PathBuf| text::bytes(&twin).is_ok_and(|it| text::bytes(&work.path).ok() == Some(it));
+    matches!(effect, Effect::Git { change: GitChange::RemoveWorktree { .. }, .. })
+        && work.state == State::Ignored
+        && work.concern == Concern::Routine
+        && !work.path.is_symlink()
+        && !workspace.twin(&work.path).is_some_and(is_copy)
 }
 
 fn reason(cause: &Unknown) -> Reason {
@@ -226,6 +237,8 @@ impl Plan {
                 }
                 concern => {
                     self.needed.extend((concern == Concern::Routine).then(|| work.path.clone()));
+                    let named_by =
+                        if goes_unseen(effect, &work, workspace) { NamedBy::NewScript } else { named_by };
                     self.want(&work, Role::Named, named_by, worth);
                 }
             }

@@ -9,7 +9,7 @@ use super::compare::Comparison;
 use crate::plumbing::time::milliseconds;
 use crate::store::{
     Change, DroppedStash, GitState, History, IndexChange, List, RefChange, RepositoryChange,
-    RepositoryDamage, is_since,
+    RepositoryDamage, Store, is_since,
 };
 use crate::workspace::{Refs, Repository, Stash, Workspace};
 
@@ -19,6 +19,16 @@ pub struct FoundInRepository {
     pub index: Vec<IndexChange>,
     /// The files that new commits and stashes have taken in.
     pub committed: BTreeSet<PathBuf>,
+    /// `.git/config` has changed, other than in what branches follow.
+    pub has_new_settings: bool,
+}
+
+/// The sections of a configuration, but for those of branches. Each `git push -u` adds one of those.
+fn settings_of(history: &History, store: &Store) -> Option<Vec<String>> {
+    let config = store.bytes(history.config?).ok()?;
+    let sections = String::from_utf8_lossy(&config);
+    let sections = sections.split("\n[").filter(|section| !section.starts_with("branch"));
+    Some(sections.map(|section| section.trim().into()).collect())
 }
 
 /// The stashes of one list that another lacks, each with the number of older ones.
@@ -32,7 +42,12 @@ fn only_in(list: &[Stash], other: &[Stash]) -> Vec<(usize, Stash)> {
 
 impl FoundInRepository {
     /// Nothing if the place was no checkout before. It `is_incomplete` if it has lost some of its objects.
-    pub fn between(comparison: &Comparison, is_incomplete: bool, workspace: &Workspace) -> Option<Self> {
+    pub fn between(
+        comparison: &Comparison,
+        is_incomplete: bool,
+        store: &Store,
+        workspace: &Workspace,
+    ) -> Option<Self> {
         let Comparison { before, after, .. } = comparison;
         let old = before.snapshot.git.as_ref()?;
         let new = after.snapshot.git.as_ref();
@@ -98,10 +113,12 @@ impl FoundInRepository {
             left_behind: 0,
             had_unpushed: !is_worktree && old_history.is_some_and(|it| it.commits > 0),
         };
+        let mut has_new_settings = false;
         if let (Some(old), Some(new)) = (old_history, new_history) {
             change.add_refs(&old.refs, &new.refs);
+            has_new_settings = old.config != new.config && settings_of(old, store) != settings_of(new, store);
         }
-        Some(Self { change, index: comparison.index_changes(), committed: BTreeSet::new() })
+        Some(Self { change, index: comparison.index_changes(), committed: BTreeSet::new(), has_new_settings })
     }
 
     /// Asks git what was lost, and which of the changed `files` went into commits made since a moment, in milliseconds.
@@ -119,6 +136,8 @@ impl FoundInRepository {
                         |files: BTreeSet<PathBuf>| files.iter().all(|file| !changed.contains(file));
                     if is_checked_out && repository.files_in_commits(&dropped).is_ok_and(is_untouched) {
                         0
+                    } else if is_checked_out {
+                        dropped.len().saturating_sub(repository.squashed_by_last_rebase())
                     } else {
                         dropped.len()
                     }

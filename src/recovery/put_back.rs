@@ -74,8 +74,9 @@ impl Placement<'_> {
             }
         }
         self.stale.iter().filter(|file| file.symlink_metadata().is_ok()).try_for_each(fs::remove_file)?;
-        for (draft, (place, ..)) in drafts.into_iter().zip(&self.files) {
-            let in_place = idle_main.as_mut().filter(|_| Some(*place) == self.database);
+        for (draft, (place, source, _)) in drafts.into_iter().zip(&self.files) {
+            let mut linked = self.database.is_none().then(|| open_if_linked(place, source)).flatten();
+            let in_place = idle_main.as_mut().filter(|_| Some(*place) == self.database).or(linked.as_mut());
             if in_place.is_none_or(|main| overwrite(main, &draft).is_err()) {
                 // An empty folder may be in its place.
                 let _ = fs::remove_dir(place);
@@ -109,11 +110,20 @@ impl Placement<'_> {
     }
 }
 
+/// A call that wrote into a hard link has changed the file under its other names too, so the same file gets its
+/// contents back. A file that has only taken the old one's place is replaced, since its other names are not the call's.
+fn open_if_linked(place: &Path, source: &Source) -> Option<File> {
+    let old = source.version().filter(|old| old.content().is_some())?;
+    let now = place.symlink_metadata().ok()?;
+    let is_linked = now.is_file() && system::has_other_names(&now) && system::inode(&now) == old.stamp.inode;
+    is_linked.then(|| File::options().write(true).open(place).ok())?
+}
+
 /// An idle connection holds no lock, so it cannot be seen. If the database were replaced by another file, that
 /// connection would write a log for the old one beside the new one. So the same file gets the new contents.
-fn overwrite(database: &mut File, draft: &Path) -> io::Result<()> {
+fn overwrite(file: &mut File, draft: &Path) -> io::Result<()> {
     let mut source = File::open(draft)?;
-    let length = io::copy(&mut source, database)?;
-    database.set_len(length)?;
-    database.set_permissions(source.metadata()?.permissions())
+    let length = io::copy(&mut source, file)?;
+    file.set_len(length)?;
+    file.set_permissions(source.metadata()?.permissions())
 }

@@ -245,7 +245,7 @@ pub fn stage(
 ) -> Result<()> {
     let blobs = |change: &IndexChange| {
         Vec::from_iter(
-            change.after.0.iter().filter(|(_, it)| !it.is_submodule()).map(|(_, it)| it.id.clone()),
+            change.after.stages().filter(|(_, it)| !it.is_submodule()).map(|(_, it)| it.id.clone()),
         )
     };
     let wanted = BTreeSet::from_iter(changes.iter().flat_map(blobs));
@@ -264,6 +264,8 @@ pub fn stage(
     let (whole, lacking): (Vec<_>, Vec<_>) =
         changes.iter().partition(|change| !blobs(change).iter().any(|id| missing.contains(id)));
     repository.set_index(whole.iter().map(|change| (&*change.path, &change.after)))?;
+    let intended = whole.iter().filter(|it| it.after == IndexEntry::intent_to_add() && it.path.exists());
+    repository.intend_to_add(intended.map(|change| &*change.path))?;
     ensure!(
         lacking.is_empty(),
         "git does not have what was staged of {} any more",

@@ -11,12 +11,12 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::source::Contents;
-use super::{Blobs, Placement, Source, reverse_files, reverse_refs};
+use super::{Blobs, Placement, Source, reverse_files, reverse_folders, reverse_refs};
 use crate::plumbing::{system, text};
 use crate::store::{IndexChange, Name, Record, Store};
 use crate::workspace::databases::{database_of, holds_data, side_files};
 use crate::workspace::porcelain::Head;
-use crate::workspace::{Operation, Stash, Workspace, linked_folder};
+use crate::workspace::{Operation, SPARSE_FILES, Stash, Workspace, linked_folder};
 
 /// How much of what the calls did is taken back.
 #[derive(Clone, Copy)]
@@ -31,6 +31,10 @@ pub enum Extent<'a> {
 pub struct Reversal {
     pub files: Vec<FileStep>,
     pub repositories: Vec<RepositoryStep>,
+    /// What is renamed after all other steps: where it is, and where it is to be.
+    pub moves: Vec<(Name, Name)>,
+    /// The calls have changed the patterns of a sparse checkout.
+    pub leaves_sparse_checkout: bool,
     /// What should go back, and stays as it is.
     pub left: Vec<Left>,
     /// What stays by design, in whole sentences.
@@ -68,6 +72,8 @@ pub struct RepositoryStep {
     pub head: Option<Head>,
     /// The stashes as they are, and as they are to be.
     pub stashes: Option<(Vec<Stash>, Vec<Stash>)>,
+    /// The values that some keys of `.git/config` are to have.
+    pub settings: BTreeMap<String, Vec<String>>,
     /// The index is first made anew from `HEAD`.
     pub resets_index: bool,
     pub index: Vec<IndexChange>,
@@ -93,6 +99,8 @@ impl Reversal {
         let moved_back = reverse_refs::plan(&mut reversal, calls, extent, force, store, workspace)?;
         reverse_files::plan(&mut reversal, calls, (extent, &moved_back), force, (store, workspace), blobs)?;
         if matches!(extent, Extent::Everything) {
+            reversal.leave_sparse_checkout(calls);
+            reverse_folders::plan(&mut reversal, calls, workspace);
             calls
                 .iter()
                 .try_for_each(|call| reversal.note_what_may_be_the_persons(call, store, workspace))?;
@@ -107,6 +115,19 @@ impl Reversal {
         }
         reversal.repositories.retain(|step| !step.is_empty());
         Ok(reversal)
+    }
+
+    /// Git removes the ignored files in the folders that it drops from a sparse checkout, so that is for the person to do.
+    fn leave_sparse_checkout(&mut self, calls: &[Record]) {
+        let is_sparse_file = |step: &FileStep| SPARSE_FILES.iter().any(|name| step.path.ends_with(name));
+        if let Some(first) = calls.first().filter(|_| self.files.iter().any(is_sparse_file)) {
+            self.files.retain(|step| !is_sparse_file(step));
+            self.leaves_sparse_checkout = true;
+            self.notes.push(format!(
+                "The sparse checkout stays as it is now. `sekisho history {} --diff` shows what changed, and `git sparse-checkout` changes it.",
+                first.began.turn.unwrap_or(first.id())
+            ));
+        }
     }
 
     /// What a person saves while a program runs counts as that program's doing. After a long run it is named,
@@ -150,11 +171,12 @@ impl Reversal {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.files.is_empty() && self.repositories.is_empty()
+        self.files.is_empty() && self.repositories.is_empty() && self.moves.is_empty()
     }
 
     pub fn has_secrets(&self) -> bool {
         self.files.iter().any(|step| step.is_secret && matches!(step.source, Source::Merged(_)))
+            || self.repositories.iter().any(|step| !step.settings.is_empty())
     }
 
     /// Takes the steps. `obstacle` says why what is at a path now must not be replaced, if it must not. What
@@ -255,7 +277,7 @@ impl FileStep {
 
 impl RepositoryStep {
     pub fn is_empty(&self) -> bool {
-        (self.quit.is_none() && self.head.is_none() && self.stashes.is_none())
+        (self.quit.is_none() && self.head.is_none() && self.stashes.is_none() && self.settings.is_empty())
             && (self.refs.is_empty() && self.index.is_empty() && !self.resets_index)
     }
 
@@ -282,6 +304,7 @@ impl RepositoryStep {
                 &Vec::from_iter(now.stashes.iter().filter(is_newer).chain(wanted).cloned()),
             )?;
         }
+        self.settings.iter().try_for_each(|(key, values)| repository.set_setting(key, values))?;
         if self.resets_index {
             repository.reset_index(repository.commit("HEAD").ok().flatten().as_deref())?;
         }

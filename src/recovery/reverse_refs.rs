@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, anyhow, bail};
 
-use super::{Extent, Left, RepositoryStep, Reversal};
+use super::{Extent, Left, RepositoryStep, Reversal, reverse_settings};
 use crate::plumbing::text;
 use crate::store::{Ending, IndexChange, Name, Record, RefChange, RepositoryChange, RepositoryDamage, Store};
 use crate::workspace::porcelain::{Head, IndexEntry};
@@ -191,6 +191,12 @@ fn plan_one(
         quit: started_operation(repository, changes),
         ..Default::default()
     };
+
+    if matches!(extent, Extent::Everything) {
+        // What changed during a call whose end was never reported may be the person's doing.
+        let sure = changes.iter().filter(|(call, _)| force || call.ending() != Some(Ending::Assumed));
+        step.settings = reverse_settings::plan(repository, sure, store, &mut reversal.notes)?;
+    }
 
     let all_index =
         changes.iter().map(|(call, it)| call.index_changes(it, store)).collect::<Result<Vec<_>, _>>()?;

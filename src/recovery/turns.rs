@@ -178,7 +178,8 @@ impl PastTurn {
 
     /// The calls that have changed something, and have not been taken back.
     pub fn standing_calls(&self) -> impl Iterator<Item = &Record> {
-        self.calls.iter().filter(|call| call.has_changes() && !self.undone.contains(&call.id()))
+        let has_changes = |call: &&Record| call.has_changes() || call.may_have_moved_folders();
+        self.calls.iter().filter(has_changes).filter(|call| !self.undone.contains(&call.id()))
     }
 
     /// The same with the calls whose doing cannot be taken back, such as a push.

@@ -162,6 +162,12 @@ impl Record {
         self.end.as_ref().is_some_and(|end| end.at.saturating_sub(self.began_at) <= 10_000)
     }
 
+    /// Whether it has moved something away. No snapshot differs if that was a checkout, or a folder of output.
+    pub fn may_have_moved_folders(&self) -> bool {
+        matches!(self.ending(), Some(Ending::Reported | Ending::AfterQuestion))
+            && !self.began.moves.is_empty()
+    }
+
     pub fn has_changes(&self) -> bool {
         self.end.as_ref().is_some_and(|end| !end.ended.changes.is_empty())
     }

@@ -180,6 +180,11 @@ impl Stamp {
         Self { is_settled: stamp.time_to_settle() == 0, ..stamp }
     }
 
+    /// For a version that was not read from the disk.
+    pub fn of_size(size: u64) -> Self {
+        Self { size, ..Self::default() }
+    }
+
     pub fn at(path: &Path) -> Option<Self> {
         path.symlink_metadata().ok().map(|file| Self::of(&file))
     }

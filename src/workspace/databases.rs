@@ -71,7 +71,9 @@ fn split_side_file(path: &Path) -> Option<(PathBuf, SideFile)> {
 /// The database that a file belongs to, if it is a side file. A person may keep `travel` and `travel-journal`
 /// side by side, so for such an ending the name or the contents must show that it is a database's.
 pub fn database_of(path: &Path) -> Option<(PathBuf, SideFile)> {
-    let is_telling = || name(path).ends_with("-wal") || name(path).ends_with("-shm");
+    // SQLite makes its index in pieces of 32 KiB.
+    let is_index = || path.metadata().is_ok_and(|it| it.len() > 0 && it.len().is_multiple_of(32 << 10));
+    let is_telling = || name(path).ends_with("-wal") || (name(path).ends_with("-shm") && is_index());
     split_side_file(path).filter(|(main, _)| {
         is_telling() || has_database_name(main) || is_sqlite(main) || start_of(path, 8) == JOURNAL_MAGIC
     })

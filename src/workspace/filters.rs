@@ -52,6 +52,14 @@ impl Repository {
                 .any(|text| text.map_or(true, |it| may_define_a_filter(&it)))
     }
 
+    /// Whether the checkout has attributes, or some configuration mentions `core.autocrlf`.
+    pub(super) fn may_convert_line_ends(&self) -> bool {
+        let mentions_it = |file: &PathBuf| {
+            text::read_lossy(file).is_ok_and(|text| text.to_lowercase().contains("autocrlf"))
+        };
+        self.root.join(".gitattributes").exists() || self.configuration_files().iter().any(mentions_it)
+    }
+
     /// The files that git may take settings from: the repository's, the user's and the system's.
     fn configuration_files(&self) -> Vec<PathBuf> {
         let machine = &self.machine;

@@ -10,7 +10,7 @@ use std::time::Instant;
 use serde::{Deserialize, Serialize};
 
 use super::git::{FILES_IN_COMMITS, records};
-use super::porcelain::{Blob, Head, IndexEntry, parse_index_line};
+use super::porcelain::{Blob, Head, IndexEntry, Porcelain, StatusLine, parse_index_line};
 use super::{Known, Repository, Unknown};
 
 /// With `%(objecttype)`, git fails if a ref leads to an object that is missing.
@@ -23,11 +23,15 @@ const REFS: [&str; 6] = [
     "refs/stash",
 ];
 const LOG: [&str; 3] = ["log", "--no-show-signature", "--no-notes"];
+const PATCHES: [&str; 8] =
+    ["--format=", "-m", "-p", "-U0", "--no-color", "--no-ext-diff", "--no-textconv", "--no-renames"];
 /// The id of the tree without files, in a repository that uses SHA-1 and in one that uses SHA-256.
 const EMPTY_TREES: [&str; 2] = [
     "4b825dc642cb6eb9a060e54bf8d69288fbee4904",
     "6ef19b41225c5369f1c104d45d8d85efa9b057b53b14b4b9b939dd74decc5321",
 ];
+/// The patterns of a sparse checkout, and the file in which `git sparse-checkout` turns them on and off.
+pub const SPARSE_FILES: [&str; 2] = [".git/info/sparse-checkout", ".git/config.worktree"];
 /// One command line names no more files than this.
 const FILES_PER_QUESTION: usize = 500;
 
@@ -231,9 +235,7 @@ impl Repository {
         if !objects.is_dir() {
             return Ok(Vec::new());
         }
-        let patches =
-            ["--format=", "-m", "-p", "-U0", "--no-color", "--no-ext-diff", "--no-textconv", "--no-renames"];
-        let args = [&LOG[..], &patches, &["-G^oid sha256:", "--stdin"]].concat();
+        let args = [&LOG[..], &PATCHES, &["-G^oid sha256:", "--stdin"]].concat();
         let lines = self.ask_about(&args, &range(tips, base))?;
         let file = |line: &str| {
             let id =
@@ -248,8 +250,24 @@ impl Repository {
         let Some(either) = before.or(after).filter(|_| before != after) else { return Ok(Vec::new()) };
         let empty = EMPTY_TREES[usize::from(either.len() > EMPTY_TREES[0].len())];
         let versions = [before.unwrap_or(empty), after.unwrap_or(empty)];
-        let answer = self
-            .sound_answer(&[&["diff-tree", "-r", "-z", "--no-renames"], &versions[..], &["--"]].concat())?;
+        self.raw_changes(&[&["diff-tree", "-r"], &versions[..]].concat())
+    }
+
+    /// The submodules that the index has otherwise than `HEAD`. The status leaves those out.
+    pub fn staged_submodules(&self) -> Known<Vec<TreeChange>> {
+        let mut changes = self.raw_changes(&[
+            "diff-index",
+            "--cached",
+            "--ignore-submodules=none",
+            "--diff-filter=ADM",
+            "HEAD",
+        ])?;
+        changes.retain(|it| it.before.iter().chain(&it.after).all(Blob::is_submodule));
+        Ok(changes)
+    }
+
+    fn raw_changes(&self, diff: &[&str]) -> Known<Vec<TreeChange>> {
+        let answer = self.sound_answer(&[diff, &["-z", "--no-renames", "--"]].concat())?;
 
         // Each change is `:100644 100644 3f2a… 9c1e… M`, and then its path.
         let mut records = records(&answer.output);
@@ -277,6 +295,14 @@ impl Repository {
             let path = self.path(path);
             if wanted.contains(&path.as_path()) {
                 entries.entry(path).or_default().0.push((stage, blob));
+            }
+        }
+        // That list shows a file that `git add -N` has added as an empty one.
+        for line in self.porcelain().iter().flat_map(Porcelain::lines) {
+            if let Ok(StatusLine::Tracked(line)) = line
+                && line.in_index == IndexEntry::intent_to_add()
+            {
+                entries.insert(self.path(line.path), line.in_index);
             }
         }
         Ok(entries)
@@ -323,6 +349,31 @@ impl Repository {
             });
         }
         Ok(dropped.into_iter().map(|(id, _)| id).collect())
+    }
+
+    /// How many commits a rebase has squashed into others, if the last thing that moved `HEAD` was its end.
+    pub fn squashed_by_last_rebase(&self) -> usize {
+        let args = [&LOG[..], &["--walk-reflogs", "--max-count=1000", "--format=%gs", "HEAD", "--"]].concat();
+        let reflog = self.line(&args).unwrap_or_default();
+        // Each line is such as `rebase (fixup): Add a test`.
+        let mut steps = reflog.lines().map(|line| line.split_once(": ").map_or(line, |(step, _)| step));
+        if !steps.next().is_some_and(|last| last.ends_with("(finish)")) {
+            return 0;
+        }
+        let of_rebase = steps.take_while(|step| !step.ends_with("(start)"));
+        of_rebase.filter(|step| step.ends_with("(fixup)") || step.ends_with("(squash)")).count()
+    }
+
+    /// The lines that the commits and stashes which only `tips` lead to add to some files, or remove from them.
+    pub fn new_patches(
+        &self,
+        old_tips: &BTreeSet<String>,
+        tips: &BTreeSet<String>,
+        files: &[&str],
+    ) -> Known<Vec<u8>> {
+        let args =
+            [&LOG[..], &PATCHES, &["--text", "--full-history", "--ignore-missing", "--stdin", "--"], files];
+        self.ask_about(&args.concat(), &range(tips, old_tips))
     }
 
     pub fn files_in_commits(&self, commits: &[String]) -> Known<BTreeSet<PathBuf>> {

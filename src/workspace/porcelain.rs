@@ -85,6 +85,16 @@ impl IndexEntry {
         Self(blob.into_iter().map(|blob| (0, blob)).collect())
     }
 
+    /// The entry that `git add -N` makes. It has no blob, and a stage that git does not know.
+    pub fn intent_to_add() -> Self {
+        Self(vec![(u8::MAX, Blob { mode: 0, id: String::new() })])
+    }
+
+    /// The stages that git's index has a blob for.
+    pub fn stages(&self) -> impl Iterator<Item = &(u8, Blob)> {
+        self.0.iter().filter(|(stage, _)| *stage != u8::MAX)
+    }
+
     pub fn blob(&self) -> Option<&Blob> {
         self.0.first().filter(|(stage, _)| *stage == 0).map(|(_, blob)| blob)
     }
@@ -120,7 +130,12 @@ fn parse_line(record: &[u8]) -> Option<StatusLine<'_>> {
         [b'!', b' ', path @ ..] => return Some(StatusLine::Ignored(path)),
         [b'1', ..] => {
             let [_, code, _, head_mode, mode, _, head_id, id, path] = fields(9).try_into().ok()?;
-            (code, Blob::parse(head_mode, head_id), IndexEntry::of(Blob::parse(mode, id)), path)
+            let in_index = if code == b".A" {
+                IndexEntry::intent_to_add()
+            } else {
+                IndexEntry::of(Blob::parse(mode, id))
+            };
+            (code, Blob::parse(head_mode, head_id), in_index, path)
         }
         // In a conflict, stage 2 is the version of `HEAD`.
         [b'u', ..] => {

@@ -1,7 +1,7 @@
 //! The git commands that write to a repository. Only `restore`, `undo` and `redo` run them, and no hook runs in them.
 
-use std::collections::BTreeSet;
-use std::io::{self, Read};
+use std::collections::{BTreeMap, BTreeSet};
+use std::io::{self, Read, Write};
 use std::path::Path;
 use std::process::{Command, Stdio};
 
@@ -104,7 +104,7 @@ impl Repository {
                 [format!("{:o} {} {stage}\t", blob.mode, blob.id).as_bytes(), &name, b"\0"].concat()
             };
             removals.extend(line(0, &no_blob));
-            additions.extend(entry.0.iter().flat_map(|(stage, blob)| line(*stage, blob)));
+            additions.extend(entry.stages().flat_map(|(stage, blob)| line(*stage, blob)));
         }
         Ok([removals, additions].concat())
     }
@@ -112,6 +112,38 @@ impl Repository {
     pub fn set_index<'a>(&self, entries: impl Iterator<Item = (&'a Path, &'a IndexEntry)>) -> Result<()> {
         let info = self.index_info(entries)?;
         self.run(self.command(&["update-index", "-z", "--index-info"]), &mut info.as_slice()).map(drop)
+    }
+
+    /// Does what `git add -N` does for these files.
+    pub fn intend_to_add<'a>(&self, files: impl Iterator<Item = &'a Path>) -> Result<()> {
+        let names =
+            Vec::from_iter(files.flat_map(|file| [&system::bytes_for_git(file), &b"\0"[..]].concat()));
+        if names.is_empty() {
+            return Ok(());
+        }
+        let git = self.command(&["add", "-N", "-f", "--pathspec-from-file=-", "--pathspec-file-nul"]);
+        self.run(git, &mut names.as_slice()).map(drop)
+    }
+
+    /// Gives a key of the repository's own configuration these values, and no others.
+    pub fn set_setting(&self, key: &str, values: &[String]) -> Result<()> {
+        // This fails if the key has no value.
+        let _ = self.change(&["config", "--local", "--unset-all", "--", key]);
+        values.iter().try_for_each(|value| self.change(&["config", "--local", "--add", "--", key, value]))
+    }
+
+    /// The values of each key in the text of a configuration.
+    pub fn settings_in(&self, config: &[u8]) -> Result<BTreeMap<String, Vec<String>>> {
+        let mut file = tempfile::NamedTempFile::new()?;
+        file.write_all(config)?;
+        let mut git = self.command(&["config", "--list", "-z", "--file"]);
+        git.arg(file.path());
+        let mut settings = BTreeMap::<String, Vec<String>>::new();
+        for setting in self.run(git, &mut io::empty())?.split_terminator('\0') {
+            let (key, value) = setting.split_once('\n').unwrap_or((setting, "true"));
+            settings.entry(key.into()).or_default().push(value.into());
+        }
+        Ok(settings)
     }
 
     /// Makes the index anew from a commit. No file is touched.

@@ -17,6 +17,7 @@ mod declared;
 mod dialects;
 mod doctor;
 mod droid;
+mod exact_undo;
 mod gemini;
 mod history;
 mod hook;

@@ -207,3 +207,103 @@ fn the_work_that_only_a_rebase_has_does_not_go_unnoticed() {
     let notice = sandbox.notice("git rebase --abort", || sandbox.git("rebase --abort"));
     assert!(notice.contains("left 1 commit on no branch"), "{notice}");
 }
+
+/// A file of this size that starts with a format's sign.
+fn binary(sign: &[u8], size: usize) -> Vec<u8> {
+    let rest = (0..=u8::MAX).cycle().take(size - sign.len());
+    sign.iter().copied().chain(rest).collect()
+}
+
+#[test]
+fn a_file_that_something_unrelated_replaces_is_told_and_one_that_is_made_again_is_not() {
+    let photo = |size| binary(b"\xff\xd8\xff\xe1\0\0Exif", size);
+    let plot = |size| binary(b"\x89PNG", size);
+    let archive = |size| binary(b"\x1f\x8b", size);
+    for (command, file, old, new, is_told) in [
+        ("shrink ~/Pictures/*.jpg", "~/Pictures/cat.jpg", photo(9_000), photo(2_000), true),
+        ("make fetch", "uploads/scan.png", plot(9_000), b"Not found".to_vec(), true),
+        ("gzip -f uploads/db.sql", "uploads/db.sql.gz", archive(9_000), archive(30), true),
+        ("tar czf notes/plan.md src", "notes/plan.md", b"work\n".to_vec(), archive(200), true),
+        ("make rotate", "notes/cat.jpg", photo(9_000), photo(8_000), false),
+        ("make plot", "notes/plot.png", plot(9_000), plot(2_000), false),
+        ("make package", "site.tgz", archive(9_000), archive(8_000), false),
+        ("make package", "dist/site.tgz", archive(9_000), archive(30), false),
+        ("tar czf site.tgz src", "site.tgz", archive(9_000), archive(30), false),
+        ("make convert", "notes/a.txt", binary(b"\xff\xfe", 9_000), b"text".to_vec(), false),
+    ] {
+        let sandbox = Sandbox::with_unsaved_work();
+        sandbox.write(file, &old);
+        let notice = sandbox.notice(command, || _ = sandbox.write(file, new));
+        assert_eq!(
+            (notice.contains(&format!("replaced {file}")), notice.is_empty()),
+            (is_told, !is_told),
+            "{command}: {notice}"
+        );
+        if is_told {
+            assert_eq!((sandbox.restore("1").code, fs::read(sandbox.path(file)).unwrap()), (0, old));
+        }
+    }
+    let sandbox = Sandbox::with_unsaved_work();
+    for size in [9_000, 30] {
+        assert_eq!(sandbox.notice("make package", || _ = sandbox.write("site.tgz", archive(size))), "");
+    }
+}
+
+#[test]
+fn an_edit_that_a_script_discards_before_its_commit_is_told() {
+    for (text, commands, is_told) in [
+        ("committed\nreleased\n".into(), "commit -qam Release", true),
+        (ESSAY.replace(' ', "\n"), "commit -qam Format", false),
+        (ESSAY.into(), "stash -q", false),
+        (ESSAY.into(), "stash -q; switch -q empty", false),
+        (ESSAY.into(), "switch -qc work; commit -qam Work; switch -q main", false),
+        (ESSAY.into(), "commit -qam Work; revert --no-edit HEAD", false),
+    ] {
+        let sandbox = Sandbox::with_unsaved_work();
+        sandbox.git("branch empty");
+        sandbox.write("src/app.py", ESSAY.rsplit_once("and refunds").unwrap().0);
+        sandbox.git("commit -qam Billing");
+        sandbox.write("src/app.py", ESSAY);
+        let notice = sandbox.notice("make release", || {
+            sandbox.write("src/app.py", text);
+            sandbox.git(commands);
+        });
+        let told = notice.contains("undid the changes in src/app.py");
+        assert_eq!((told, notice.is_empty()), (is_told, !is_told), "{commands}: {notice}");
+    }
+}
+
+#[test]
+fn the_ignored_work_in_a_removed_worktree_is_told() {
+    for (file, text, is_told) in [
+        ("uploads/new.png", "work\n", true),
+        (".env", "work in .env\n", false),
+        ("node_modules/a/index.js", "made\n", false),
+    ] {
+        let sandbox = Sandbox::with_unsaved_work();
+        sandbox.git("worktree add -q ../fix");
+        sandbox.write(&format!("~/fix/{file}"), text);
+        let notice = sandbox.notice("git worktree remove ../fix", || sandbox.git("worktree remove ../fix"));
+        let told = notice.contains(&format!("removed ~/fix/{file}"));
+        assert_eq!((told, notice.is_empty()), (is_told, !is_told), "{file}: {notice}");
+    }
+}
+
+#[test]
+fn the_commits_that_a_rebase_squashes_after_a_stop_are_not_lost() {
+    for (last, expected) in [("fixup", ""), ("drop", "dropped 1 commit of main")] {
+        let sandbox = Sandbox::new();
+        sandbox.git("init -q -b main; commit -qm Start --allow-empty");
+        for name in ["a", "b", "c"] {
+            sandbox.write(name, name);
+            sandbox.git(&format!("add {name}; commit -qm {name}"));
+        }
+        let steps = sandbox.write("~/steps", format!("edit main~2\nfixup main~1\n{last} main\n"));
+        let mut rebase = sandbox.program("git");
+        rebase.env("GIT_SEQUENCE_EDITOR", format!("cp {}", steps.display()));
+        rebase.args(["-c", "user.name=Test", "-c", "user.email=test@example.com", "rebase", "-i", "HEAD~3"]);
+        assert!(rebase.output().unwrap().status.success());
+        let notice = sandbox.notice("git rebase --continue", || sandbox.git("rebase --continue"));
+        assert!(notice.contains(expected) && notice.is_empty() == expected.is_empty(), "{notice}");
+    }
+}

@@ -12,7 +12,7 @@ use crate::cli::restore::as_word;
 use crate::copies::Recorder;
 use crate::plumbing::{text, time::Time};
 use crate::recovery::{Blobs, Contents, PastTurn, Source, net_changes};
-use crate::store::{Change, Ending, PathState, Record, RepositoryDamage, Store};
+use crate::store::{Change, Ending, Move, PathState, Record, RepositoryDamage, Store};
 
 /// Of one call's files, no more than this are named, unless their lines are shown too.
 const NAMED: usize = 50;
@@ -109,6 +109,8 @@ pub fn git_words(calls: &[Record], store: &Store) -> Vec<String> {
                 .first()
                 .map(|it| if it.is_lost { "dropped a stash" } else { "took a stash" }.into()),
         );
+        // A change that is otherwise empty is one of the repository's settings.
+        words.extend(change.is_empty().then(|| "changed git's settings".into()));
         has_staged |= !change.index.is_empty();
     }
     let checkouts = calls.iter().flat_map(Record::new_checkouts);
@@ -158,6 +160,12 @@ fn summary(files: &[Change], calls: &[Record], store: &Store) -> String {
     let mut parts =
         Vec::from_iter(counts.iter().filter(|it| it.0 > 0).map(|(count, kind)| format!("{count} {kind}")));
     parts.extend(git_words(calls, store));
+    // No snapshot differs after a checkout or a folder of output has been renamed.
+    if parts.is_empty() {
+        let moves = calls.iter().filter(|it| it.may_have_moved_folders()).flat_map(|it| &it.began.moves);
+        let is_of_folder = |it: &&Move| it.to.iter().any(|to| to.is_dir() != it.from.is_dir());
+        parts.extend(moves.filter(is_of_folder).map(|it| format!("moved {}", name_of(&it.from))));
+    }
     if parts.len() > 6 {
         parts.splice(5.., ["…".into()]);
     }

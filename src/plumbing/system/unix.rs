@@ -64,6 +64,11 @@ pub fn inode(file: &Metadata) -> u64 {
     file.ino()
 }
 
+/// Whether a file is a hard link, and so also lies at some other path.
+pub fn has_other_names(file: &Metadata) -> bool {
+    file.nlink() > 1
+}
+
 /// When a file was last written, in nanoseconds since 1970. Programs such as `tar` set this date freely.
 pub fn modified(file: &Metadata) -> i64 {
     file.mtime().saturating_mul(1_000_000_000).saturating_add(file.mtime_nsec())

@@ -79,6 +79,11 @@ pub fn inode(file: &Metadata) -> u64 {
     file.creation_time()
 }
 
+/// The standard library does not count a file's names.
+pub fn has_other_names(_: &Metadata) -> bool {
+    false
+}
+
 pub fn modified(file: &Metadata) -> i64 {
     file.last_write_time().cast_signed().saturating_sub(STEPS_BEFORE_1970).saturating_mul(100)
 }
