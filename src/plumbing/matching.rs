@@ -1,6 +1,6 @@
 //! Matching names against lists, wildcards and a shell's patterns.
 
-use memchr::memmem;
+use memchr::{memchr2_iter, memmem};
 
 /// Whether `text` matches `pattern`, in which `*` stands for any text and all else for itself.
 pub fn wildcard(pattern: &str, text: &str) -> bool {
@@ -26,20 +26,16 @@ pub struct Names<'a>(pub &'a str);
 
 impl<'a> Names<'a> {
     pub fn has(self, text: &str) -> bool {
-        let bytes = self.0.as_bytes();
-        let mut start = 0;
-        while start < bytes.len() {
-            let mut end = start;
-            while end < bytes.len() && bytes[end] > b' ' {
-                end += 1;
+        // Looking names up is most of a call's work, so only those are tried that can start as the text does.
+        let list = self.0.as_bytes();
+        let first = text.bytes().next().unwrap_or(b'*');
+        memchr2_iter(first, b'*', list).any(|start| {
+            if start > 0 && !list[start - 1].is_ascii_whitespace() {
+                return false;
             }
-            let name = &bytes[start..end];
-            if !name.is_empty() && may_match(name, text) && matches(name, text.as_bytes()) {
-                return true;
-            }
-            start = end + 1;
-        }
-        false
+            let name = list[start..].split(u8::is_ascii_whitespace).next().unwrap_or_default();
+            !name.is_empty() && may_match(name, text) && matches(name, text.as_bytes())
+        })
     }
 
     pub fn each(self) -> impl Iterator<Item = &'a str> + Clone {
@@ -47,7 +43,7 @@ impl<'a> Names<'a> {
     }
 }
 
-/// Looking names up is most of a call's work, and the ends of a pattern rule out nearly all of them.
+/// The ends of a pattern rule out nearly all texts.
 #[inline(always)]
 fn may_match(pattern: &[u8], text: &str) -> bool {
     match (pattern, text.as_bytes()) {

@@ -69,7 +69,7 @@ pub fn find(text: &str) -> Vec<Found> {
         let secret = Secret { name: name.into(), origin: Origin::Shape, value: text[value].into() };
         found.push(Found { range, secret: Rc::new(secret) });
     };
-    for issuer in ISSUERS {
+    for issuer in ISSUERS.iter().filter(|issuer| issuer.length <= text.len()) {
         for prefix in Names(issuer.prefixes).each() {
             let tokens = starts(text, prefix).filter_map(|start| issuer.token_at(text, start, prefix));
             tokens.for_each(|token| add(issuer.name, token.clone(), token));

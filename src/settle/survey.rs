@@ -194,7 +194,7 @@ impl Survey<'_> {
                 let name = name.clone().filter(|name| name != "HEAD").unwrap_or_else(current);
                 let Ok(Some(tip)) = repository.tip(&name) else { return };
                 let short = name.strip_prefix("refs/heads/").unwrap_or(&name);
-                let onto = onto.as_ref().and_then(|onto| repository.commit(onto).ok()?);
+                let onto = onto.as_ref().and_then(|onto| repository.tip(onto).ok()?);
                 self.commits(
                     "Drops",
                     &format!(" of {short}"),

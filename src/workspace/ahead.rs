@@ -34,20 +34,23 @@ fn ask_ahead_about(change: &GitChange, repository: &Repository, has_committed: b
     match change {
         GitChange::Push(push) => {
             repository.ask_ahead_about_push_settings();
-            repository.ask_ahead_about_unpushed_additions(&push.source);
+            repository.ask_ahead_about_unpushed_additions(push);
             repository.ask_ahead_about_usual_push(push);
             if has_committed {
-                repository.ask_ahead_about_own_refs_and_staged();
+                repository.ask_ahead_about_own_refs();
             }
         }
         GitChange::Discard { .. } | GitChange::Clean { .. } => {
             repository.ask_ahead_about_status();
             repository.ask_ahead_about_index();
         }
-        GitChange::Stage(..)
-        | GitChange::Commit(_)
-        | GitChange::MoveOrDeleteRef { .. }
-        | GitChange::DropStash(_) => repository.ask_ahead_about_status(),
+        GitChange::MoveOrDeleteRef { onto, .. } => {
+            repository.ask_ahead_about_status();
+            onto.iter().for_each(|onto| repository.ask_ahead_about_tip(onto));
+        }
+        GitChange::Stage(..) | GitChange::Commit(_) | GitChange::DropStash(_) => {
+            repository.ask_ahead_about_status()
+        }
         _ => {}
     }
 }

@@ -53,7 +53,7 @@ impl Repository {
             .map(|name| format!("--exclude={name}"));
         let kept: Vec<String> = gone
             .chain(["--glob=refs/*".into()])
-            .chain(kept.filter_map(|revision| self.commit(revision).ok()?))
+            .chain(kept.filter_map(|revision| self.tip(revision).ok()?))
             .collect();
         self.count_stranded(&full, &Vec::from_iter(kept.iter().map(String::as_str)))
     }

@@ -10,6 +10,7 @@ use std::rc::Rc;
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
+use super::refs::RefFiles;
 use super::spelling::Spellings;
 use super::state::Status;
 use super::{Known, Unknown};
@@ -36,8 +37,7 @@ pub struct Repository {
     pub(super) status: OnceCell<Known<Status>>,
     /// Whether the configuration may name a filter other than that of Git LFS.
     pub(super) may_have_filter: OnceCell<bool>,
-    /// The contents of `packed-refs`, unless they cannot be read.
-    pub(super) packed_refs: OnceCell<Option<Vec<u8>>>,
+    pub(super) ref_files: RefFiles,
     /// The questions that git is working on, by their arguments.
     open_questions: RefCell<BTreeMap<Vec<String>, Known<Question>>>,
     /// The same for questions whose answers are read as they come.
@@ -79,7 +79,7 @@ impl Repository {
             listed_status: OnceCell::new(),
             status: OnceCell::new(),
             may_have_filter: OnceCell::new(),
-            packed_refs: OnceCell::new(),
+            ref_files: RefFiles::default(),
             open_questions: RefCell::default(),
             open_streams: RefCell::default(),
             answers: RefCell::default(),

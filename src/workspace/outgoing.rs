@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use super::{Known, Repository};
 use crate::vocabulary::{HOLE, Push};
 
+const USUAL_REMOTE: &str = "origin";
 const PUSH_SETTINGS: [&str; 3] = ["config", "--get-regexp", r"^(push|remote|branch|url)\."];
 const OWN_REFS: [&str; 4] = ["for-each-ref", "refs/heads", "refs/tags", "refs/stash"];
 const STAGED: [&str; 6] = ["diff", "--cached", "--raw", "--no-abbrev", "--no-renames", "-z"];
@@ -38,9 +39,8 @@ impl Repository {
         self.ask_ahead(&PUSH_SETTINGS);
     }
 
-    pub(super) fn ask_ahead_about_own_refs_and_staged(&self) {
+    pub(super) fn ask_ahead_about_own_refs(&self) {
         self.ask_ahead(&OWN_REFS);
-        self.ask_ahead(&STAGED);
     }
 
     /// The commit that a push of `source` starts from, unless that is a pattern or is not known.
@@ -70,7 +70,9 @@ impl Repository {
     }
 
     pub fn staged(&self) -> Known<Staged> {
-        let listing = self.line(&STAGED)?;
+        // The status leaves submodules out.
+        let is_empty = !self.root.join(".gitmodules").exists() && self.is_known_to_have_nothing_staged();
+        let listing = if is_empty { String::new() } else { self.line(&STAGED)? };
         let files = listing.split('\0').skip(1).step_by(2).map(|name| self.root.join(name)).collect();
         Ok(Staged { files, listing })
     }
@@ -86,12 +88,24 @@ impl Repository {
         range_of_push(tip, there, remote).map_or(Ok(Vec::new()), |range| self.subjects(&range))
     }
 
-    /// Starts on `to_be_pushed` without waiting for the settings, as if the branch went to its namesake.
-    pub(super) fn ask_ahead_about_usual_push(&self, push: &Push) {
-        let remote = push.remote.as_deref().unwrap_or("origin");
+    /// Where the remote's branch of the same name as the pushed one was last seen. Most pushes go there.
+    fn tip_of_namesake(&self, push: &Push) -> Option<String> {
+        let remote = push.remote.as_deref().unwrap_or(USUAL_REMOTE);
         let current = self.branch_at("HEAD").ok().flatten().filter(|_| push.source == "HEAD");
         let branch = current.as_deref().unwrap_or(&push.source).trim_start_matches("refs/heads/");
-        let there = self.tip(&format!("refs/remotes/{remote}/{branch}")).ok().flatten();
+        self.tip(&format!("refs/remotes/{remote}/{branch}")).ok()?
+    }
+
+    /// Whether it is plain that a remote has all that a push would send, as in `git commit && git push`
+    /// before the commit is made.
+    pub(super) fn has_pushed_all(&self, push: &Push) -> bool {
+        self.tip_of_push(&push.source).is_some_and(|tip| Some(tip) == self.tip_of_namesake(push))
+    }
+
+    /// Starts on `to_be_pushed` without waiting for the settings, which seldom change the answer.
+    pub(super) fn ask_ahead_about_usual_push(&self, push: &Push) {
+        let remote = push.remote.as_deref().unwrap_or(USUAL_REMOTE);
+        let there = self.tip_of_namesake(push);
         if let Some(range) =
             range_of_push(self.tip_of_push(&push.source).as_deref(), there.as_deref(), Some(remote))
         {

@@ -9,6 +9,7 @@ use super::commits::PATCH;
 use super::databases::start_of;
 use super::{Known, Repository};
 use crate::plumbing::text;
+use crate::vocabulary::Push;
 
 /// A search of a revision that takes longer has found nothing.
 const PATIENCE: Duration = Duration::from_secs(1);
@@ -30,6 +31,7 @@ fn patch_arguments<'a>(command: &[&'a str], range: &[&'a str]) -> Vec<&'a str> {
     [&PLAIN_NAMES[..], command, &PATCH, &["--no-prefix", "--no-relative"], range, &["--"]].concat()
 }
 
+/// Without a `tip`, the push may send any branch or tag.
 fn unpushed_patch_arguments(tip: Option<&str>) -> Vec<&str> {
     let mut range = tip.map_or(vec!["--branches", "--tags"], |tip| vec![tip]);
     range.extend(["--not", "--remotes"]);
@@ -73,13 +75,18 @@ impl Repository {
         self.additions(&patch_arguments(&["diff", "--cached"], &[]), visit)
     }
 
-    /// The same for the commits that `tip` leads to, or else any branch or tag, and that no remote has.
-    pub fn unpushed_additions(&self, tip: Option<&str>, visit: impl FnMut(Addition)) -> Known<()> {
-        self.additions(&unpushed_patch_arguments(tip), visit)
+    /// The same for the commits that a push would send, and that no remote has.
+    pub fn unpushed_additions(&self, push: &Push, visit: impl FnMut(Addition)) -> Known<()> {
+        if self.has_pushed_all(push) {
+            return Ok(());
+        }
+        self.additions(&unpushed_patch_arguments(self.tip_of_push(&push.source).as_deref()), visit)
     }
 
-    pub(super) fn ask_ahead_about_unpushed_additions(&self, source: &str) {
-        self.stream_ahead(&unpushed_patch_arguments(self.tip_of_push(source).as_deref()));
+    pub(super) fn ask_ahead_about_unpushed_additions(&self, push: &Push) {
+        if !self.has_pushed_all(push) {
+            self.stream_ahead(&unpushed_patch_arguments(self.tip_of_push(&push.source).as_deref()));
+        }
     }
 
     /// The same for the commits that lead from `base` to `tip` and were made since a moment, in seconds. Of a merge,

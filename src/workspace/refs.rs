@@ -3,18 +3,29 @@
 //! Only the plain cases are answered here. For any other, such as `main~2`, a damaged file or a repository that keeps
 //! its refs in a reftable, the answer is `None`, and git is asked.
 
+use std::cell::{OnceCell, RefCell};
+use std::collections::BTreeMap;
 use std::io::ErrorKind;
 
 use super::{Known, Repository};
 use crate::plumbing::text;
 
+const VERIFY: [&str; 3] = ["rev-parse", "--verify", "--quiet"];
 /// Git follows no longer chain of symbolic refs.
 const MAX_LINKS: usize = 5;
 /// The refs that all worktrees of a repository share. Others, like `refs/bisect/bad`, are left to git.
 const SHARED: [&str; 4] = ["refs/heads/", "refs/tags/", "refs/remotes/", "refs/stash"];
 
+/// What has been read of a repository's refs.
+#[derive(Default)]
+pub(super) struct RefFiles {
+    resolved: RefCell<BTreeMap<String, Option<Resolved>>>,
+    /// The contents of `packed-refs`, unless they cannot be read.
+    packed: OnceCell<Option<Vec<u8>>>,
+}
+
 /// What a ref's name leads to.
-#[derive(Debug, PartialEq)]
+#[derive(Clone)]
 struct Resolved {
     /// The last name in the chain, such as `refs/heads/main` for `HEAD`.
     name: String,
@@ -31,6 +42,10 @@ fn is_plain(name: &str) -> bool {
     name.split('/').all(is_plain_part) && !name.contains("..") && !name.contains(".lock")
 }
 
+fn as_commit(revision: &str) -> String {
+    format!("{revision}^{{commit}}")
+}
+
 fn is_id(text: &str) -> bool {
     matches!(text.len(), 40 | 64) && text.bytes().all(|it| it.is_ascii_hexdigit())
 }
@@ -41,13 +56,13 @@ impl Repository {
         match self.read_ref(name) {
             Some(resolved) => Ok(resolved.id),
             None if name.starts_with('-') => Ok(None),
-            None => self.look_up(&["rev-parse", "--verify", "--quiet", name]),
+            None => self.look_up(&[&VERIFY[..], &[name]].concat()),
         }
     }
 
     /// The commit that a revision stands for, if git has that commit.
     pub fn commit(&self, revision: &str) -> Known<Option<String>> {
-        self.object(&format!("{revision}^{{commit}}"))
+        self.object(&as_commit(revision))
     }
 
     /// Like `commit`, but takes a branch's word that its commit is there.
@@ -60,6 +75,13 @@ impl Repository {
         match self.read_ref(name) {
             Some(resolved) => Ok(Some(resolved.name).filter(|last| last != name)),
             None => self.look_up(&["symbolic-ref", "--quiet", name]),
+        }
+    }
+
+    /// Starts on `tip`, unless the files have the answer.
+    pub(super) fn ask_ahead_about_tip(&self, revision: &str) {
+        if self.read_tip(revision).is_none() && !revision.starts_with('-') {
+            self.ask_ahead(&[&VERIFY[..], &[&as_commit(revision)]].concat());
         }
     }
 
@@ -103,6 +125,10 @@ impl Repository {
     }
 
     fn read_ref(&self, name: &str) -> Option<Resolved> {
+        self.ref_files.resolved.borrow_mut().entry(name.into()).or_insert_with(|| self.follow(name)).clone()
+    }
+
+    fn follow(&self, name: &str) -> Option<Resolved> {
         let mut name = name.to_owned();
         for _ in 0..MAX_LINKS {
             if name != "HEAD" && !SHARED.iter().any(|start| name.starts_with(start)) {
@@ -130,7 +156,7 @@ impl Repository {
             Err(ErrorKind::NotFound | ErrorKind::NotADirectory) if name != "HEAD" => {}
             _ => return None,
         }
-        let packed = self.packed_refs.get_or_init(|| match text::bytes(&store.join("packed-refs")) {
+        let packed = self.ref_files.packed.get_or_init(|| match text::bytes(&store.join("packed-refs")) {
             Err(error) if error.kind() == ErrorKind::NotFound => Some(Vec::new()),
             read => read.ok(),
         });

@@ -213,7 +213,7 @@ fn check_push(review: &mut Review, folder: &Target, push: &Push) {
     let tip = repository.tip_of_push(&push.source);
     let mut added = Added::new();
     // The question about the push says so if its commits cannot be listed.
-    let _ = repository.unpushed_additions(tip.as_deref(), |Addition { commit, file, text }| {
+    let _ = repository.unpushed_additions(push, |Addition { commit, file, text }| {
         if !review.stakes.worth.is_marked_not_secret(&file) {
             let place = || {
                 format!(
