@@ -19,6 +19,7 @@ mod doctor;
 mod droid;
 mod exact_undo;
 mod gemini;
+mod git_runs;
 mod history;
 mod hook;
 mod host_facts;
