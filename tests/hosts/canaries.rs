@@ -130,7 +130,7 @@ pub fn play_secrets(
         return Seen::Reported;
     }
     model.assert_heard("main", "it is [sekisho hid MAIL_PASSWORD]");
-    model.assert_heard("main", "token: [sekisho hid a GitHub token]");
+    model.assert_heard("main", "token: [sekisho hid token]");
     Seen::Masked
 }
 
