@@ -130,7 +130,9 @@ pub fn play_secrets(
         return Seen::Reported;
     }
     model.assert_heard("main", "it is [sekisho hid MAIL_PASSWORD]");
-    model.assert_heard("main", "token: [sekisho hid token]");
+    // In a checkout that ignores the file, the token is known by its name. Elsewhere it is known by its shape.
+    let name = if sandbox.path(".git").exists() { "token" } else { "a GitHub token" };
+    model.assert_heard("main", &format!("token: [sekisho hid {name}]"));
     Seen::Masked
 }
 
