@@ -18,7 +18,7 @@ use crate::store::Name;
 use crate::workspace::{has_tool_folder_name, is_output, store_of};
 
 /// A list with another version is made anew.
-const VERSION: u32 = 2;
+const VERSION: u32 = 3;
 /// In milliseconds. The whole project is walked again after this long.
 const LIFE: u64 = 10 * 60_000;
 /// In milliseconds. A file system dates a change by a clock that may lag this much.
@@ -31,6 +31,8 @@ const MAX_SETTINGS_READ: usize = 300;
 const MAX_SETTINGS_ASKED_ABOUT: usize = 20;
 /// A walk takes the shallow folders first, and ends after this long.
 const PATIENCE: Duration = Duration::from_millis(700);
+/// This many later calls go on with a walk that has not reached every folder.
+const MAX_ROUNDS: u8 = 8;
 /// These are binary, or hold a private key, which is known by its shape.
 const WITHOUT_SETTINGS: Names =
     Names("*.pem *.p8 *.p12 *.pfx *.ppk *.jks *.keystore *.kdbx id_rsa* id_dsa* id_ecdsa* id_ed25519*");
@@ -44,6 +46,9 @@ struct Saved {
     listed_at: u64,
     files: Vec<Name>,
     watched: Vec<Name>,
+    /// The folders that the walk has not reached yet, and how often it has been taken up again.
+    unreached: Vec<Name>,
+    rounds: u8,
 }
 
 pub struct List {
@@ -87,12 +92,12 @@ pub fn note(file: &Path, worth: &Worth) {
 
 /// The files with a secret's name below a folder, as they are now. Of a huge tree, only the upper levels are listed.
 pub fn below(folder: &Path, worth: &Worth) -> Vec<PathBuf> {
-    walk(vec![folder.into()], &|_| true, worth).files
+    walk(vec![folder.into()], &|_| true, PATIENCE, worth).files
 }
 
 /// The secret files with settings in them that lie right in a folder.
 pub fn at_top_of(folder: &Path, worth: &Worth) -> Vec<PathBuf> {
-    let mut files = walk(vec![folder.into()], &|_| false, worth).files;
+    let mut files = walk(vec![folder.into()], &|_| false, PATIENCE, worth).files;
     files.retain(|file| has_settings(file));
     files
 }
@@ -123,7 +128,14 @@ impl List {
     }
 
     fn current(root: &Path, worth: &Worth) -> Self {
-        let mut list = Self::read(root, worth);
+        let list = Self::read(root, worth);
+        // The first walk has no earlier list to fall back on.
+        let patience = if list.saved.version == VERSION { PATIENCE } else { 2 * PATIENCE };
+        list.updated(root, patience, worth)
+    }
+
+    fn updated(self, root: &Path, patience: Duration, worth: &Worth) -> Self {
+        let mut list = self;
         let now = milliseconds(SystemTime::now());
         let Saved { walked_at, listed_at, .. } = list.saved;
         let has_changed = |folder: &Path| {
@@ -133,17 +145,25 @@ impl List {
         let walked = if (walked_at..walked_at + LIFE).contains(&now) && listed_at <= now {
             let changed =
                 Vec::from_iter(list.saved.watched.iter().map(|it| it.0.clone()).filter(|it| has_changed(it)));
-            if changed.is_empty() {
+            let unreached = BTreeSet::from_iter(list.saved.unreached.drain(..).map(|it| it.0));
+            if changed.is_empty() && unreached.is_empty() {
                 return list;
             }
-            walk(changed, &has_changed, worth)
+            list.saved.rounds += u8::from(!unreached.is_empty());
+            let enters =
+                |folder: &Path| folder.ancestors().any(|it| unreached.contains(it)) || has_changed(folder);
+            walk(changed.into_iter().chain(unreached.iter().cloned()).collect(), &enters, patience, worth)
         } else {
-            list.saved = Saved { version: VERSION, walked_at: now, watched: Vec::new(), ..list.saved };
+            list.saved =
+                Saved { version: VERSION, walked_at: now, files: list.saved.files, ..Saved::default() };
             // Below the home or `/tmp` lie other people's projects.
             let is_project = worth.workspace.vital(root).is_none() || worth.workspace.project() == Some(root);
-            walk(vec![root.into()], &|_| is_project, worth)
+            walk(vec![root.into()], &|_| is_project, patience, worth)
         };
 
+        if list.saved.rounds < MAX_ROUNDS {
+            list.saved.unreached = walked.unreached.into_iter().map(Name).collect();
+        }
         list.saved.listed_at = now;
         list.saved.files.retain(|file| file.0.exists());
         walked.files.iter().for_each(|file| _ = list.add(file));
@@ -193,29 +213,31 @@ fn folder(machine: &Machine) -> PathBuf {
     machine.state().join("secret-files")
 }
 
+#[derive(Default)]
 struct Walked {
     files: Vec<PathBuf>,
     /// The other files that are named like settings.
     settings: Vec<PathBuf>,
     /// The first folders that were listed.
     folders: Vec<PathBuf>,
+    /// Those that there was no time for.
+    unreached: Vec<PathBuf>,
 }
 
 /// Lists some folders, and those below them that it `enters`. The folders that tools fill are left out.
-fn walk(start: Vec<PathBuf>, enters: &dyn Fn(&Path) -> bool, worth: &Worth) -> Walked {
-    let until = Instant::now() + PATIENCE;
+fn walk(start: Vec<PathBuf>, enters: &dyn Fn(&Path) -> bool, patience: Duration, worth: &Worth) -> Walked {
+    let until = Instant::now() + patience;
     let first = BTreeSet::from_iter(start.iter().cloned());
     let mut waiting = VecDeque::from(start);
-    let mut walked = Walked { files: Vec::new(), settings: Vec::new(), folders: Vec::new() };
+    let mut walked = Walked::default();
     while let Some(folder) = waiting.pop_front() {
         // A build copies settings that are committed, and so no secrets, into a folder that git ignores.
         let inside = worth.workspace.project().and_then(|project| folder.strip_prefix(project).ok());
         let may_have_settings =
             !inside.is_some_and(|it| it.iter().any(|name| is_filled_by_tools(name.as_ref())));
-        for entry in folder.read_dir().into_iter().flatten().flatten() {
-            if Instant::now() > until {
-                return walked;
-            }
+        // A folder that has been begun is finished, unless it is huge.
+        let entries = folder.read_dir().into_iter().flatten().flatten();
+        for entry in entries.take_while(|_| Instant::now() < until + PATIENCE) {
             let path = entry.path();
             if !entry.file_type().is_ok_and(|it| it.is_dir()) {
                 if worth.has_secret_name(&path) {
@@ -233,8 +255,11 @@ fn walk(start: Vec<PathBuf>, enters: &dyn Fn(&Path) -> bool, worth: &Worth) -> W
         if walked.folders.len() < WATCHED {
             walked.folders.push(folder);
         }
+        if Instant::now() >= until {
+            break;
+        }
     }
-    walked
+    Walked { unreached: waiting.into(), ..walked }
 }
 
 fn is_filled_by_tools(name: &Path) -> bool {
@@ -243,4 +268,37 @@ fn is_filled_by_tools(name: &Path) -> bool {
 
 fn is_marked_as_tools(folder: &Path) -> bool {
     ["CACHEDIR.TAG", "pyvenv.cfg"].iter().any(|marker| folder.join(marker).exists())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::policy::Policy;
+    use crate::vocabulary::Actor;
+    use crate::workspace::Workspace;
+
+    #[test]
+    fn later_calls_go_on_where_a_walk_ran_out_of_time() {
+        let home = tempfile::tempdir().unwrap();
+        let machine = Machine::at(&home.path().canonicalize().unwrap());
+        let project = machine.home.join("shop");
+        let secret = project.join("services/mail/.env");
+        std::fs::create_dir_all(secret.parent().unwrap()).unwrap();
+        std::fs::write(&secret, "").unwrap();
+        // Folders that have just changed would be listed again anyway.
+        std::thread::sleep(Duration::from_millis(3 * CLOCK_LAG));
+        let workspace = Workspace::new(&machine, Some(&project), Some(&project));
+        let policy = Policy::load(&machine, None);
+        let actor = Actor::default();
+        let profile = policy.profile(&actor);
+        let worth = Worth { workspace: &workspace, profile: &profile, host_secrets: &[], plans: &[] };
+
+        // Without any patience, each call lists one folder.
+        let is_known_to_next_call = || {
+            let list = List::read(&project, &worth).updated(&project, Duration::ZERO, &worth);
+            list.save_if_changed(&machine);
+            list.files().any(|file| file == secret)
+        };
+        assert_eq!([(); 3].map(|()| is_known_to_next_call()), [false, false, true]);
+    }
 }

@@ -214,7 +214,9 @@ fn masking(bench: &Bench, files: usize) -> Result<()> {
         let result = json!({"stdout": line.repeat(size / line.len()) + end, "stderr": ""});
         let call = json!({"tool_name": "Bash", "tool_input": {"command": "grep -rn total src"}, "tool_response": result});
         let run = bench.event("PostToolUse", call)?;
-        ensure!(run.output.contains("sekisho hid") != end.is_empty() && !run.output.contains(&secrets[19]));
+        let is_right =
+            run.output.contains("sekisho hid") != end.is_empty() && !run.output.contains(&secrets[19]);
+        ensure!(is_right, "{size} bytes that end in {end:?} got the answer {:.300?}", run.output);
         Ok(run.time)
     };
     let read = json!({"tool_name": "Read", "tool_input": {"file_path": bench.project.join("0/0.txt")}});
