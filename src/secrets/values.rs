@@ -74,8 +74,13 @@ pub fn parts_of_named(name: &str, value: &str) -> Vec<String> {
     // A `STORAGE_KEY` of `user-settings` is a name, while a password may well be made of words.
     let is_mere_name = as_variable(name).ends_with("KEY") && is_made_of_words(value);
     let is_one_line = !value.contains('\n') && !value.contains("-----BEGIN") && !value.starts_with("{\"");
+    let is_secret = is_one_line && is_password(value) && !is_mere_name;
+    // Most tokens are one word, which has no further parts to look for.
+    if is_secret && value.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte)) {
+        return vec![value.into()];
+    }
     let mut parts = parts_of_any(name, value);
-    if is_one_line && is_password(value) && !is_mere_name {
+    if is_secret {
         parts.retain(|part| part != value);
         parts.insert(0, value.into());
     }
