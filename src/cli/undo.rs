@@ -162,11 +162,12 @@ fn plan(
     blobs: &mut Blobs,
 ) -> Result<Option<Planned>> {
     let store = &project.store;
+    let only_looks = options.dry_run || options.diff;
     for Selection { id, title, calls } in request.candidates(&project.root, store)? {
         let ruined =
             Vec::from_iter(calls.iter().flat_map(Record::repositories).filter(|it| it.damage.is_some()));
         let mut repaired = Vec::new();
-        if !options.dry_run && !options.diff {
+        if !only_looks {
             let repair =
                 || project.record(|recorder| recovery::repair(&calls, store, recorder.worth.workspace));
             repaired = progress::spinning("Checking git's objects", repair)
@@ -185,17 +186,15 @@ fn plan(
         };
         let mut reversal = progress::spinning("Working out what to change", || project.record(plan))?;
         // A repository that a real run would make anew is not left as it is.
-        if options.dry_run || options.diff {
+        if only_looks {
             reversal.left.retain(|left| ruined.iter().all(|it| *left.path != it.root.join(".git")));
         }
-        let would_repair =
-            (options.dry_run || options.diff) && ruined.iter().any(|it| !it.root.join(".git").exists());
+        let would_repair = only_looks && ruined.iter().any(|it| !it.root.join(".git").exists());
         let is_spent =
             reversal.is_empty() && reversal.left.is_empty() && repaired.is_empty() && !would_repair;
         // A turn whose commits, checkouts or settings stay has still been the latest.
         let has_lasting_work = |call: &Record| {
-            // A change that is otherwise empty is one of the repository's settings.
-            let is_lasting = |it: &RepositoryChange| !it.refs.is_empty() || it.is_empty();
+            let is_lasting = |it: &RepositoryChange| !it.refs.is_empty() || it.is_only_of_settings();
             !call.new_checkouts().is_empty() || call.repositories().iter().any(is_lasting)
         };
         let has_staying_work = reversal.leaves_sparse_checkout

@@ -167,20 +167,18 @@ impl Recorder<'_> {
         let in_git = words(in_git.as_bytes());
         own.retain(|word| !in_git.contains(word));
         lost.retain(|word| !in_git.contains(word));
-        let is_most = |lost: &HashSet<&[u8]>| lost.len() >= FEW_WORDS && 5 * lost.len() >= 4 * own.len();
-        // A script may have split the file, or have renamed it and made another in its place.
-        let new_files = changes.iter().filter(|it| it.before == PathState::Absent && it.matters());
-        for new_file in new_files.take(MAX_FILES) {
-            if is_most(&lost) {
-                let text = start_of(&new_file.path, MAX_TEXT);
-                let moved = words(&text);
-                // Any two texts share some words.
-                if 2 * lost.iter().filter(|word| moved.contains(*word)).count() >= lost.len() {
-                    return false;
-                }
-            }
+        if lost.len() < FEW_WORDS || 5 * lost.len() < 4 * own.len() {
+            return false;
         }
-        is_most(&lost)
+        // A script may have split the file, or have renamed it and made another in its place.
+        let has_taken_the_words = |new_file: &Change| {
+            let text = start_of(&new_file.path, MAX_TEXT);
+            let moved = words(&text);
+            // Any two texts share some words.
+            2 * lost.iter().filter(|word| moved.contains(*word)).count() >= lost.len()
+        };
+        let new_files = changes.iter().filter(|it| it.before == PathState::Absent && it.matters());
+        !new_files.take(MAX_FILES).any(has_taken_the_words)
     }
 
     /// Marks the files that were moved to the same place as others, as `find . -exec mv {} all \;` does with equal names.

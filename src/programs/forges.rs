@@ -83,7 +83,7 @@ fn sends(run: &mut Run, options: &Options, files: &[Value]) {
     run.publish(sent);
 }
 
-/// GitHub shows a variable to all who can read the repository. GitLab keeps its secrets among them.
+/// GitHub shows a variable to all who can read the repository. GitLab stores secrets as variables, so `glab` may set one.
 fn set_variable(run: &mut Run, options: &Options) {
     if run.name == "glab" { run.perform(Changes, options) } else { sends(run, options, &[]) }
 }

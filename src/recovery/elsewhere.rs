@@ -11,7 +11,7 @@ use super::{Blobs, Contents, FileStep, Left, RestoreRequest, Reversal, Source, n
 use crate::plumbing::system;
 use crate::store::{History, Name, PathState, Record, RepositoryChange, Store};
 use crate::workspace::porcelain::Blob;
-use crate::workspace::{Known, Repository, Workspace};
+use crate::workspace::{Known, Repository, Workspace, short_name};
 
 /// Where a path goes when it is written below `folder`. Files from outside the project go into `outside`.
 pub fn place_below(folder: &Path, project: &Path, path: &Path) -> PathBuf {
@@ -153,7 +153,7 @@ fn dropped_by(change: &RepositoryChange, history: &History) -> Vec<Dropped> {
     let mut all = Vec::new();
     for (name, commit) in &history.refs.local {
         if is_ruined || change.refs.iter().any(|it| it.name == *name && it.dropped > 0) {
-            let name = name.splitn(3, '/').nth(2).unwrap_or(name).into();
+            let name = short_name(name).into();
             all.push(Dropped { name, commit: commit.clone(), is_stash: false });
         }
     }

@@ -10,7 +10,7 @@ use super::{Extent, Left, RepositoryStep, Reversal, reverse_settings};
 use crate::plumbing::text;
 use crate::store::{Ending, IndexChange, Name, Record, RefChange, RepositoryChange, RepositoryDamage, Store};
 use crate::workspace::porcelain::{Head, IndexEntry};
-use crate::workspace::{Operation, Refs, Repository, Workspace};
+use crate::workspace::{Operation, Refs, Repository, Workspace, short_name};
 
 /// One repository, as it would be after the steps so far.
 struct Planner<'a> {
@@ -38,7 +38,7 @@ enum Stay {
 impl Stay {
     /// With `is_partly_back`, the ref's later moves are taken back, and only its earlier ones stay.
     fn note(self, name: &str, is_partly_back: bool) -> String {
-        let name = text::line(name.splitn(3, '/').nth(2).unwrap_or(name), 80);
+        let name = text::line(short_name(name), 80);
         let stays = if is_partly_back { "goes no further back" } else { "stays where it is" };
         match self {
             Self::MovedOn if is_partly_back => format!(

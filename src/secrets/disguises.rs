@@ -7,6 +7,7 @@ use std::rc::Rc;
 use data_encoding::BASE64_NOPAD;
 use memchr::memmem;
 
+use super::shapes::is_base64;
 use super::{Found, Secret, find_values};
 
 /// The shortest secret has this many characters in base64.
@@ -18,7 +19,6 @@ const SHORTEST_START: usize = 12;
 
 /// Where a text has these values in base64, as `Authorization: Basic` and the secrets of Kubernetes do.
 pub fn in_base64(secrets: &[Rc<Secret>], text: &str) -> Vec<Found> {
-    let is_base64 = |byte: &u8| byte.is_ascii_alphanumeric() || matches!(byte, b'+' | b'/');
     let mut found = Vec::new();
     if secrets.is_empty() {
         return found;

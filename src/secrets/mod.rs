@@ -193,8 +193,25 @@ impl<'a> Secrets<'a> {
     }
 }
 
+/// The secrets that have been found in commits, each with the place where it is added.
+pub type Added = Vec<(Rc<Secret>, String)>;
+
+/// The first secret that an earlier revision does not hold already, as it does a test's key that is only moved.
+pub fn first_new(
+    added: Added,
+    repository: &Repository,
+    earlier: impl Fn() -> Option<String>,
+) -> Option<(Rc<Secret>, String)> {
+    if added.is_empty() {
+        return None;
+    }
+    let secrets = added.iter().map(|(secret, _)| secret);
+    let old = earlier().map(|revision| committed_in(repository, &revision, secrets)).unwrap_or_default();
+    added.into_iter().find(|(secret, _)| !old.contains(&secret.value))
+}
+
 /// The values among these that some file of a revision holds. If git cannot tell, none of them counts as committed.
-pub fn committed_in<'s>(
+fn committed_in<'s>(
     repository: &Repository,
     revision: &str,
     secrets: impl Iterator<Item = &'s Rc<Secret>>,

@@ -178,10 +178,14 @@ fn private_key_at(text: &str, start: usize) -> Option<(Range<usize>, Range<usize
     (looks_random(&text[body.clone()]) && body.len() > SHORTEST_LINE + 20).then_some((body, telling_line))
 }
 
+/// Whether a byte is a letter of base64. The `=` that pads it is none.
+pub fn is_base64(byte: &u8) -> bool {
+    byte.is_ascii_alphanumeric() || b"+/".contains(byte)
+}
+
 /// Whether a line of a text ends as those of a private key do, in 64 or 70 characters of base64.
 pub fn may_have_line_of_key(text: &str) -> bool {
     text.lines().filter(|line| line.len() >= 64).any(|line| {
-        let is_base64 = |byte: &u8| byte.is_ascii_alphanumeric() || b"+/".contains(byte);
         let end = &line[line.len() - line.bytes().rev().take_while(is_base64).count()..];
         matches!(end.len(), 64 | 70) && end.contains(char::is_uppercase) && end.contains(char::is_lowercase)
     })
@@ -203,8 +207,7 @@ fn encoded_key_at(text: &str, start: usize) -> Option<Range<usize>> {
     let rest = &text.as_bytes()[start..];
     let header = data_encoding::BASE64_NOPAD.decode(rest.get(..HEADER)?).ok()?;
     memmem::find(&header, b"PRIVATE KEY")?;
-    let is_base64 = |byte: &&u8| byte.is_ascii_alphanumeric() || b"+/=".contains(byte);
-    let length = rest.iter().take(16 * LONGEST).take_while(is_base64).count();
+    let length = rest.iter().take(16 * LONGEST).take_while(|byte| is_base64(byte) || **byte == b'=').count();
     (length >= SHORTEST).then_some(start..start + length)
 }
 

@@ -3,7 +3,7 @@
 
 use crate::catalogue::secret;
 use crate::copies::Recorder;
-use crate::secrets::{Secrets, committed_in};
+use crate::secrets::{Secrets, first_new};
 use crate::store::{Record, RepositoryChange};
 use crate::workspace::Addition;
 
@@ -47,10 +47,8 @@ fn first_secret(change: &RepositoryChange, record: &Record, recorder: Recorder) 
                 }
             },
         );
-        // A rebase adds again what the branch had before, and a test's key may only have moved.
-        let all = added.iter().map(|(secret, _)| secret);
-        let old = base.map(|base| committed_in(&repository, base, all)).unwrap_or_default();
-        if let Some((secret, place)) = added.iter().find(|(secret, _)| !old.contains(&secret.value)) {
+        // A rebase adds again what the branch had before.
+        if let Some((secret, place)) = first_new(added, &repository, || base.map(Into::into)) {
             return Some(format!("{secret}, which is in {place}"));
         }
     }

@@ -180,8 +180,7 @@ fn keep(
     let begin = || {
         let mut call =
             text::line(&log::without_secrets(&incoming.call.summary(), &cases.strictest.secrets), 200);
-        let arguments = incoming.host.arguments(payload);
-        if ["run_in_background", "is_background"].iter().any(|flag| arguments[flag] == true) {
+        if incoming.host.runs_in_background(payload) {
             call += " &";
         }
         let author = Author::Agent(agent(incoming.host, &incoming.session, &incoming.actor));

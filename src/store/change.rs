@@ -9,6 +9,7 @@ use super::{GitState, List, Name, Role, Version};
 use crate::plumbing::system::bytes_of;
 use crate::workspace::Stash;
 use crate::workspace::porcelain::{Blob, Head, IndexEntry};
+use crate::workspace::short_name;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Changes {
@@ -207,6 +208,11 @@ impl RepositoryChange {
             || self.refs.iter().any(|it| it.before.is_some())
     }
 
+    /// Whether all that changed is `.git/config`. A change with nothing else in it is stored only for that reason.
+    pub fn is_only_of_settings(&self) -> bool {
+        self.is_empty()
+    }
+
     pub fn is_empty(&self) -> bool {
         let has_same_operation =
             self.after.as_ref().is_some_and(|after| after.operation == self.before.operation);
@@ -224,8 +230,7 @@ impl RepositoryDamage {
 }
 
 impl RefChange {
-    /// Such as `main` or `v1.0`.
     pub fn short_name(&self) -> &str {
-        self.name.splitn(3, '/').nth(2).unwrap_or(&self.name)
+        short_name(&self.name)
     }
 }

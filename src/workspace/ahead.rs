@@ -5,7 +5,8 @@ use super::{Repository, Workspace};
 use crate::vocabulary::{Effect, GitChange, Step};
 
 impl Workspace<'_> {
-    /// No verdict depends on this. If the call `gets_snapshot`, that will need the status of its checkout.
+    /// Starts the questions that these steps will lead to, and changes no verdict. With `gets_snapshot`, an unknown
+    /// program counts too, since the snapshot before it needs the status of the checkout.
     pub fn ask_ahead(&self, steps: &[Step], gets_snapshot: bool) {
         let effects = || steps.iter().filter(|step| !step.is_skipped).flat_map(|step| &step.effects);
         if !self.has_facts || effects().all(Effect::only_reads) {

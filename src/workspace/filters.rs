@@ -141,7 +141,7 @@ fn may_define_a_filter(configuration: &str) -> bool {
     others.contains("[filter") || others.contains("[include")
 }
 
-fn split_at_byte(bytes: &[u8], separator: u8) -> Option<(&[u8], &[u8])> {
+pub(super) fn split_at_byte(bytes: &[u8], separator: u8) -> Option<(&[u8], &[u8])> {
     let at = bytes.iter().position(|&byte| byte == separator)?;
     Some((&bytes[..at], &bytes[at + 1..]))
 }

@@ -4,6 +4,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use super::filters::split_at_byte;
 use super::porcelain::{Blob, parse_index_line};
 use super::{Known, Repository};
 
@@ -55,7 +56,7 @@ fn sizes_in(listing: &[u8]) -> impl Iterator<Item = (&[u8], Blob, usize)> {
 
 /// The first blob in the output of `git cat-file --batch=%(objectsize)`, and the rest of that output.
 fn first_blob(output: &[u8]) -> Option<(&[u8], &[u8])> {
-    let (size, rest) = output.split_at(output.iter().position(|&byte| byte == b'\n')?);
-    let (blob, rest) = rest[1..].split_at_checked(str::from_utf8(size).ok()?.parse().ok()?)?;
+    let (size, rest) = split_at_byte(output, b'\n')?;
+    let (blob, rest) = rest.split_at_checked(str::from_utf8(size).ok()?.parse().ok()?)?;
     Some((blob, rest.get(1..)?))
 }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::git::records;
 use super::porcelain::{Blob, parse_index_line};
 use super::{Known, Repository};
 
@@ -9,7 +10,8 @@ use super::{Known, Repository};
 const BATCH: usize = 500;
 
 impl Repository {
-    /// The tracked files that a filter has shortened which nothing reverses, each by git's name for it.
+    /// The tracked files that a clean filter has shortened, and that no smudge filter makes whole again.
+    /// Each is given by git's name for it.
     pub fn files_with_lossy_filter(&self) -> Known<Vec<(Vec<u8>, Blob)>> {
         let is_of_other_driver =
             |option: &String| option.contains("filter.") && !option.contains("filter.lfs.");
@@ -29,7 +31,7 @@ impl Repository {
         let mut arguments = vec!["--no-literal-pathspecs", "ls-files", "-z", "-s", "--"];
         arguments.extend(pathspecs.iter().map(String::as_str));
         let listing = self.ask(&arguments)?;
-        let entries = listing.split(|&byte| byte == 0).filter_map(parse_index_line);
+        let entries = records(&listing).filter_map(parse_index_line);
         let entries = Vec::from_iter(entries.filter(|(stage, ..)| *stage == 0));
 
         // A notebook that has no results is just as git has it.

@@ -47,6 +47,7 @@ pub use names::{in_git_store, is_named_for_production, is_named_for_tests, is_se
 pub use output::{FolderKind, Surroundings, Tracking};
 pub use output_names::{has_tool_folder_name, in_cache, is_lock_file, is_output, is_throwaway};
 pub use patches::Addition;
+pub use refs::short_name;
 pub use state::{Concern, State, Work};
 pub use unknown::{Known, Unknown, all_known};
 pub use zones::{Zone, is_system_folder, project_root, zone_elsewhere};

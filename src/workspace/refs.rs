@@ -1,4 +1,4 @@
-//! Reads single refs from their files, which is a hundred times quicker than starting git for each.
+//! Reads single refs from their files, which is far quicker than starting git for each.
 //!
 //! Only the plain cases are answered here. For any other, such as `main~2`, a damaged file or a repository that keeps
 //! its refs in a reftable, the answer is `None`, and git is asked.
@@ -42,6 +42,11 @@ fn is_plain(name: &str) -> bool {
     name.split('/').all(is_plain_part) && !name.contains("..") && !name.contains(".lock")
 }
 
+/// `main` for `refs/heads/main`, and `v1.0` for `refs/tags/v1.0`.
+pub fn short_name(full_name: &str) -> &str {
+    full_name.splitn(3, '/').nth(2).unwrap_or(full_name)
+}
+
 fn as_commit(revision: &str) -> String {
     format!("{revision}^{{commit}}")
 }
@@ -65,7 +70,7 @@ impl Repository {
         self.object(&as_commit(revision))
     }
 
-    /// Like `commit`, but takes a branch's word that its commit is there.
+    /// Like `commit`, but for a plain branch it does not check that git has the commit, and so starts no git.
     pub fn tip(&self, revision: &str) -> Known<Option<String>> {
         self.read_tip(revision).map_or_else(|| self.commit(revision), Ok)
     }

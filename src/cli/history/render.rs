@@ -109,8 +109,7 @@ pub fn git_words(calls: &[Record], store: &Store) -> Vec<String> {
                 .first()
                 .map(|it| if it.is_lost { "dropped a stash" } else { "took a stash" }.into()),
         );
-        // A change that is otherwise empty is one of the repository's settings.
-        words.extend(change.is_empty().then(|| "changed git's settings".into()));
+        words.extend(change.is_only_of_settings().then(|| "changed git's settings".into()));
         has_staged |= !change.index.is_empty();
     }
     let checkouts = calls.iter().flat_map(Record::new_checkouts);

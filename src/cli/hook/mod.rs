@@ -75,7 +75,7 @@ pub fn run(args: Args, machine: &Machine) -> Result<ExitCode> {
     deadline::deliver(&refuse(args.host, &refusal, machine))
 }
 
-/// Ends the process with its reply, which spares it from freeing all that it has worked out.
+/// Delivers the reply and exits, without first freeing the trace and the policy. Only a refusal is returned.
 fn respond(args: Args, machine: &Machine) -> Result<Infallible, Box<Judgement>> {
     let payload = input::read(io::stdin().lock());
     let head = payload.as_ref().unwrap_or_else(|unread| &unread.head);
@@ -114,11 +114,8 @@ fn respond(args: Args, machine: &Machine) -> Result<Infallible, Box<Judgement>> 
     let reply = host.reply(&payload, &answer, &notices);
     deadline::fall_back_on(reply.clone());
     cases.strictest.secrets.remember_files();
-    deadline::deliver(&if has_stored {
-        news::tidy_after(reply, &policy, Pause::BeforeCall, machine)
-    } else {
-        reply
-    })
+    let reply = if has_stored { news::tidy_after(reply, &policy, Pause::BeforeCall, machine) } else { reply };
+    deadline::deliver(&reply)
 }
 
 /// Answers a call that could not be judged.

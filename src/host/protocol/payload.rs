@@ -111,6 +111,11 @@ impl Host {
         Ok(session)
     }
 
+    /// Whether the tool is told to leave its command running, as `&` does in a shell.
+    pub fn runs_in_background(self, payload: &Value) -> bool {
+        ["run_in_background", "is_background"].iter().any(|flag| self.arguments(payload)[flag] == true)
+    }
+
     /// The tool's arguments, by which an approved call is known again.
     pub fn arguments(self, payload: &Value) -> &Value {
         match (self.protocol.quirks.tool)(payload) {

@@ -2,12 +2,11 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::rc::Rc;
 
 use crate::catalogue::secret;
 use crate::plumbing::text;
 use crate::rules::Review;
-use crate::secrets::{Secret, committed_in};
+use crate::secrets::{Added, first_new};
 use crate::stakes::is_ignored_by;
 use crate::vocabulary::{
     Change, Effect, GitChange, Pathspec, Place, Push, Reach, Source, Step, Target, Verdict,
@@ -16,9 +15,6 @@ use crate::workspace::{Addition, Known, Repository, Unknown, Zone, in_cache};
 
 /// Of the files that are still to be staged, no more than this many bytes are read. Small files come first.
 const MAX_READ: u64 = 32 << 20;
-
-/// The secrets that have been found, each with the place where it would be added.
-type Added = Vec<(Rc<Secret>, String)>;
 
 pub fn check(review: &mut Review, effect: &Effect) {
     let Effect::Git { folder, change } = effect else { return };
@@ -233,18 +229,4 @@ fn check_push(review: &mut Review, folder: &Target, push: &Push) {
 
 fn note(review: &Review, text: &str, place: impl Fn() -> String, added: &mut Added) {
     added.extend(review.case.secrets.all_in(text).into_iter().map(|secret| (secret, place())));
-}
-
-/// The first secret that an earlier revision does not hold already, as it does a test's key that is only moved.
-fn first_new(
-    added: Added,
-    repository: &Repository,
-    earlier: impl Fn() -> Option<String>,
-) -> Option<(Rc<Secret>, String)> {
-    if added.is_empty() {
-        return None;
-    }
-    let secrets = added.iter().map(|(secret, _)| secret);
-    let old = earlier().map(|revision| committed_in(repository, &revision, secrets)).unwrap_or_default();
-    added.into_iter().find(|(secret, _)| !old.contains(&secret.value))
 }
