@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::output::{self, BOLD, count, paint};
 use crate::catalogue::Group;
-use crate::plumbing::{Machine, text};
+use crate::plumbing::{Machine, sort_by_key, text};
 use crate::vocabulary::{Remedy, table_of_agent};
 
 /// A call that was stopped, or that a person let through.
@@ -42,7 +42,7 @@ pub fn tally<'a>(calls: impl Iterator<Item = StoppedCall<'a>>) -> Vec<Offer<'a>>
         *if is_approved { &mut offer.approved } else { &mut offer.stops } += 1;
     }
     let mut offers = Vec::from_iter(groups.into_values());
-    offers.sort_by_key(|offer| std::cmp::Reverse(offer.stops));
+    sort_by_key(&mut offers, |offer| std::cmp::Reverse(offer.stops));
     offers
 }
 

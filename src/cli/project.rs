@@ -1,6 +1,5 @@
 //! What `history`, `undo` and `restore` share: the project in the current folder, and its place in the store.
 
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -8,7 +7,7 @@ use anyhow::{Context, Result};
 
 use super::{output, progress};
 use crate::copies::{Copy, Plan, Recorder};
-use crate::plumbing::{Machine, text};
+use crate::plumbing::{Machine, set_of, text};
 use crate::policy::Policy;
 use crate::recovery::{Left, Reversal, project_around};
 use crate::settle::Site;
@@ -101,7 +100,7 @@ impl<'a> Project<'a> {
     pub fn finish(&self, running: &Running) -> Option<Record> {
         let finish = |recorder: Recorder| {
             let named = recorder.beginning_of(running)?.named(&self.store).ok()?;
-            let named = BTreeSet::from_iter(named.into_iter().map(|file| file.path.0));
+            let named = set_of(named.into_iter().map(|file| file.path.0));
             let finished = recorder.finish(running, Ending::Reported, Some(&named));
             finished
                 .inspect_err(|error| output::warning(format!("what was done could not be noted: {error}")))

@@ -15,7 +15,7 @@ use crate::guard::TracedCall;
 use crate::host::Incoming;
 use crate::host::transcript::{self, Past};
 use crate::log::{remedies, without_secrets};
-use crate::plumbing::{Machine, text, time::Time};
+use crate::plumbing::{Machine, sort, sort_by_key, text, time::Time};
 use crate::policy::Policy;
 use crate::vocabulary::{Remedy, Verdict};
 
@@ -81,7 +81,7 @@ pub fn run(args: Args, machine: &Machine) -> Result<ExitCode> {
     ensure!(!files.is_empty(), "there are no transcripts (*.jsonl) in {place}");
 
     let mut report = replay(&args, &files, machine);
-    report.stopped.sort_by_key(|stop| stop.time);
+    sort_by_key(&mut report.stopped, |stop| stop.time);
     super::log::warn_of_misspelling(args.rule.as_deref(), report.stopped.iter().flat_map(|stop| &stop.rules));
     if let Some(pattern) = &args.rule {
         report.stopped.retain(|stop| stop.rules.iter().any(|rule| super::log::names_rule(pattern, rule)));
@@ -138,7 +138,7 @@ fn replay(args: &Args, files: &[PathBuf], machine: &Machine) -> Report {
         bar.inc(1);
     }
     drop(bar);
-    warnings.sort();
+    sort(&mut warnings);
     warnings.dedup();
     warnings.iter().for_each(output::warning);
     report
@@ -205,7 +205,7 @@ fn show(report: &Report, each_call: bool, machine: &Machine) -> Result<()> {
             groups.entry((stop.rules.first(), &stop.actor, stop.verdict)).or_default().push(stop);
         }
         let mut groups: Vec<_> = groups.into_iter().collect();
-        groups.sort_by_key(|(_, stops)| std::cmp::Reverse(stops.len()));
+        sort_by_key(&mut groups, |(_, stops)| std::cmp::Reverse(stops.len()));
         let rows = groups.into_iter().map(|((rule, actor, verdict), stops)| {
             let latest =
                 stops.last().map(|stop| if stop.piece.is_empty() { &stop.call } else { &stop.piece });

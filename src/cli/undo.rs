@@ -1,6 +1,5 @@
 //! `sekisho undo` and `sekisho redo`.
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::process::ExitCode;
 
@@ -10,7 +9,7 @@ use super::output::{self, count};
 use super::project::{Project, git_clauses, warn_of_left};
 use super::{diff, progress};
 use crate::copies::Recorder;
-use crate::plumbing::{Machine, text};
+use crate::plumbing::{Machine, map_of, set_of, text};
 use crate::recovery::{
     self, Blobs, Contents, Extent, FileStep, Reversal, Selection, Source, UndoRequest, turns_of,
 };
@@ -121,7 +120,7 @@ fn run(request: UndoRequest, options: &Options, machine: &Machine) -> Result<Exi
         let is_merged = |it: &&FileStep| matches!(it.source, Source::Merged(_));
         let is_in_place = |it: &&FileStep| it.is_done(store, &blobs);
         let merged = first_run.files.iter().filter(is_merged).filter(is_in_place);
-        let merged = BTreeSet::from_iter(merged.map(|it| &it.path));
+        let merged = set_of(merged.map(|it| &it.path));
         reversal.files.retain(|step| !merged.contains(&step.path));
     }
     if only_looks {
@@ -257,7 +256,7 @@ fn resume(killed: &Record, project: &Project, blobs: &mut Blobs) -> Result<ExitC
     let plan = undoing.plan.and_then(|plan| store.get_large_value(plan).ok());
     let mut reversal: Reversal = plan.context("cannot read what an interrupted undo had left to do")?;
     output::line(format!("Finishing `{}`, which was interrupted.", killed.began.call));
-    let kept = BTreeMap::from_iter(killed.named(store)?.into_iter().map(|file| (file.path.0, file.state)));
+    let kept = map_of(killed.named(store)?.into_iter().map(|file| (file.path.0, file.state)));
     let obstacle = |path: &Path| match kept.get(path) {
         _ if Source::at(path) == Source::Absent => None,
         // A database may have been half written.
@@ -280,7 +279,7 @@ fn summary(reversal: &Reversal) -> String {
     let mut parts =
         Vec::from_iter((files > 0).then(|| count(files, "file")).into_iter().chain(git_clauses(reversal)));
     let name = |path: &Path| text::line(&path.file_name().unwrap_or_default().to_string_lossy(), 80);
-    let moved = BTreeSet::from_iter(reversal.moves.iter().map(|(_, to)| name(to)));
+    let moved = set_of(reversal.moves.iter().map(|(_, to)| name(to)));
     parts.extend(match moved.len() {
         0 => None,
         1 => moved.first().map(|name| format!("{name} is back in its place")),

@@ -12,7 +12,7 @@ use super::compare::Comparison;
 use super::keeper::Keeper;
 use super::named::{self, NamedFiles};
 use super::{Coverage, Plan, Recorder, project_of};
-use crate::plumbing::{deadline::Stage, time::milliseconds};
+use crate::plumbing::{deadline::Stage, set_of, sort_by_cached_key, time::milliseconds};
 use crate::store::{Author, Began, Changes, Ended, Ending, Entry, Name, NamedFile, Reason, Running, Version};
 use crate::workspace::worktrees_of;
 
@@ -101,14 +101,13 @@ impl Recorder<'_> {
     /// The other worktrees of these checkouts, which `git worktree remove` in a program could take. Only a few
     /// get a snapshot with one call, and only if theirs is not recent.
     fn worktrees_beside(&self, places: &BTreeSet<PathBuf>) -> Vec<PathBuf> {
-        let mut all =
-            Vec::from_iter(BTreeSet::from_iter(places.iter().flat_map(|place| worktrees_of(place))));
+        let mut all = Vec::from_iter(set_of(places.iter().flat_map(|place| worktrees_of(place))));
         all.retain(|root| !places.iter().any(|place| root.starts_with(place)) && root.is_dir());
         let time_of = |root: &PathBuf| {
             self.store.latest(root).filter(|it| it.snapshot.is_some()).map_or(0, |it| it.time)
         };
         all.retain(|root| time_of(root).abs_diff(milliseconds(SystemTime::now())) > RECENT);
-        all.sort_by_cached_key(time_of);
+        sort_by_cached_key(&mut all, time_of);
         all.truncate(WORKTREES_BESIDE);
         all
     }
@@ -191,9 +190,8 @@ impl Recorder<'_> {
         }
         let folders =
             || taken.iter().flat_map(|it| it.snapshot.folders.iter().map(move |folder| (it, folder)));
-        let mut causes = BTreeSet::from_iter(
-            folders().flat_map(|(_, it)| &it.reasons).chain(left_out.iter().map(|it| &it.1)).cloned(),
-        );
+        let mut causes =
+            set_of(folders().flat_map(|(_, it)| &it.reasons).chain(left_out.iter().map(|it| &it.1)).cloned());
         let project = project_of(self.worth.workspace);
         causes.retain(|why| self.store.is_first_word_on(&project, &why.to_string()));
 

@@ -14,7 +14,7 @@ use super::allowance::{SMALL, Want};
 use super::checkout::Checkout;
 use super::keeper::Keeper;
 use super::listing::{ListedFolder, Lister, Listing, Pass, Source, Unread};
-use crate::plumbing::{deadline::Stage, system::bytes_of};
+use crate::plumbing::{deadline::Stage, set_of, sort_by, sort_by_cached_key, system::bytes_of};
 use crate::store::{
     Folder, FolderFile, Id, LatestFile, Name, OpenSnapshot, Place, Reason, Role, Snapshot, Store, Version,
 };
@@ -171,7 +171,7 @@ pub fn queue(places: &[Listed]) -> Vec<Queued> {
             }));
         }
     }
-    queue.sort_by_cached_key(|queued| {
+    sort_by_cached_key(&mut queue, |queued| {
         let files =
             places[usize::from(queued.place)].listing.folders[queued.folder as usize].files.as_deref();
         let version =
@@ -217,7 +217,7 @@ pub fn take<'a>(roots: &[PathBuf], keeper: &mut Keeper<'a>, is_thorough: bool) -
         files.extend(
             found.into_iter().filter_map(|(name, version)| Some(FolderFile { name, version: version? })),
         );
-        files.sort_by(|a, b| bytes_of(&a.name).cmp(bytes_of(&b.name)));
+        sort_by(files, |a, b| bytes_of(&a.name).cmp(bytes_of(&b.name)));
     }
     places.into_iter().map(|place| write(place, keeper.store)).collect()
 }
@@ -265,8 +265,7 @@ fn write_folder(ListedFolder { mut folder, files, .. }: ListedFolder, store: &St
     };
     folder.signs = if files.iter().any(is_unfinished) { 0 } else { folder.signs };
     folder.bytes = work().map(Version::size).sum();
-    folder.reasons =
-        BTreeSet::from_iter(work().filter_map(Version::why_not_kept)).into_iter().cloned().collect();
+    folder.reasons = set_of(work().filter_map(Version::why_not_kept)).into_iter().cloned().collect();
     folder.files = store.put_list(&files)?;
     Ok(folder)
 }

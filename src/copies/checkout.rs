@@ -7,6 +7,7 @@ use std::rc::Rc;
 use super::commits;
 use super::keeper::Keeper;
 use super::listing::{Lister, Source, hash};
+use crate::plumbing::sort_by;
 use crate::store::{Content, GitState, History, OpenSnapshot, Snapshot, Stamp, Store, Tracked};
 use crate::workspace::porcelain::{Blob, Head, IndexEntry, IndexFacts, Porcelain, StatusLine};
 use crate::workspace::{Known, Repository, SPARSE_FILES, Tracking, TreeChange};
@@ -184,7 +185,7 @@ impl Checkout {
     }
 
     pub fn write(mut self, snapshot: &mut Snapshot, store: &Store) -> io::Result<()> {
-        self.tracked.sort_by(|a, b| a.path.cmp(&b.path));
+        sort_by(&mut self.tracked, |a, b| a.path.cmp(&b.path));
         self.tracked.dedup_by(|a, b| a.path == b.path);
         let is_unfinished = self.history.as_ref().is_some_and(commits::is_unfinished);
         let new_history = self.history.map(|history| store.put_large_value(&history)).transpose()?;

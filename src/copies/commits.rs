@@ -5,7 +5,7 @@ use std::io::Read;
 use std::time::{Duration, Instant};
 
 use super::keeper::Keeper;
-use crate::plumbing::{Names, text};
+use crate::plumbing::{Names, set_of, text};
 use crate::store::{Content, History, Name, OpenSnapshot, Progress, Reason};
 use crate::workspace::porcelain::Head;
 use crate::workspace::{Commit, Known, Refs, Repository, linked_folder};
@@ -125,8 +125,8 @@ impl Packer<'_, '_> {
         loop {
             let most = if self.history.batch == 0 { BATCH } else { self.history.batch };
             let (batch, rest) = commits.split_at(commits.len().min(most));
-            let ids = BTreeSet::from_iter(batch.iter().map(|commit| commit.id.clone()));
-            let parents = BTreeSet::from_iter(batch.iter().flat_map(|commit| commit.parents.iter().cloned()));
+            let ids = set_of(batch.iter().map(|commit| commit.id.clone()));
+            let parents = set_of(batch.iter().flat_map(|commit| commit.parents.iter().cloned()));
             let wanted = if rest.is_empty() { &(&tips - &self.history.covered) | &ids } else { ids.clone() };
             // Git fails on an id that it lacks, so only ids that are still in use are given.
             let base =

@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 
 use super::allowance::Want;
 use super::keeper::Keeper;
-use crate::plumbing::system;
+use crate::plumbing::{set_of, system};
 use crate::store::{
     Aftermath, Change, Folder, FolderFile, IndexChange, List, OpenSnapshot, PathState, Role, Stamp, Tracked,
     Version,
@@ -130,7 +130,7 @@ impl<'a> Comparison<'a> {
         let has_new_rules = changes[start..].iter().any(|change| change.path.ends_with(".gitignore"))
             || appeared.iter().any(|(path, _)| path.ends_with(".gitignore"));
         let is_moved = |change: &&Change| change.after == PathState::Absent;
-        let moved = BTreeSet::from_iter(
+        let moved = set_of(
             changes[start..]
                 .iter()
                 .filter(is_moved)
@@ -225,7 +225,7 @@ impl<'a> Comparison<'a> {
             (None, None) => PathState::Unknown,
         };
         let is_here = |file: &Metadata| !file.is_dir() && (new.is_some() || !system::is_behind_link(path));
-        let now = path.symlink_metadata().ok().filter(is_here).map(|it| Stamp::of(&it));
+        let now = path.symlink_metadata().ok().filter(is_here).map(|it| Stamp::of(path, &it));
         let after = match (new, &before, in_new_head) {
             (Some(new), ..) => PathState::File(new),
             // In a sparse checkout, a file of the new commit is not on the disk, and was not before.

@@ -9,6 +9,7 @@ use super::keeper::Keeper;
 use super::named::NamedFiles;
 use super::{Caller, Plan};
 use crate::catalogue::loss;
+use crate::plumbing::map_of;
 use crate::rules::Cases;
 use crate::stakes::Worth;
 use crate::store::{Reason, Role, Stamp, Store, Version};
@@ -201,9 +202,8 @@ impl Coverage {
         };
         let mut weighed = if is_covered { judgement.passed() } else { judgement.clone() };
 
-        let mut lacking = BTreeMap::from_iter(
-            plan.needed.iter().filter_map(|file| Some((file.clone(), self.why_not(file)?))),
-        );
+        let mut lacking =
+            map_of(plan.needed.iter().filter_map(|file| Some((file.clone(), self.why_not(file)?))));
         for own in self.own_among(lacking.keys(), plan, caller) {
             lacking.remove(&own);
         }

@@ -6,6 +6,7 @@
 use std::path::{Path, PathBuf};
 
 use super::allowance::SMALL;
+use crate::plumbing::sort_by_cached_key;
 use crate::stakes::Worth;
 use crate::vocabulary::{Pick, Target};
 use crate::workspace::{Workspace, Zone, in_cache, is_output};
@@ -73,7 +74,7 @@ pub fn modest_files(mut paths: Vec<PathBuf>, worth: &Worth) -> Vec<PathBuf> {
             && !worth.is_in_store(path)
             && (size(path) <= SMALL || !is_hidden_in_home(path, workspace))
     });
-    paths.sort_by_cached_key(|file| size(file));
+    sort_by_cached_key(&mut paths, |file| size(file));
     let mut total = 0;
     let fits = |file: &PathBuf| {
         total += size(file);

@@ -12,7 +12,7 @@ use super::keeper::Keeper;
 use super::overlap::{Asker, OtherCalls};
 use super::ref_changes::FoundInRepository;
 use super::{Recorder, named, project_of};
-use crate::plumbing::deadline::Stage;
+use crate::plumbing::{deadline::Stage, set_of, sort_by};
 use crate::store::{
     Aftermath, Author, Began, Change, Changes, Ended, Ending, Entry, Name, OpenSnapshot, PathState, Record,
     RefChange, Role, Running, SessionKey, is_since,
@@ -82,8 +82,7 @@ impl Found {
 
     fn take_out(&mut self, others: &OtherCalls, places: &[&OpenSnapshot], keeper: &mut Keeper) {
         let store = keeper.store;
-        let own =
-            BTreeSet::from_iter(self.files.iter().filter(|it| it.is_by_name).map(|it| it.path.0.clone()));
+        let own = set_of(self.files.iter().filter(|it| it.is_by_name).map(|it| it.path.0.clone()));
         let is_watched = |path: &Path| own.contains(path) || places.iter().any(|place| is_in(place, path));
         let mut look =
             |path: &Path, earlier: &PathState| match (places.iter().find_map(|it| it.file(path)), earlier) {
@@ -262,7 +261,7 @@ impl Recorder<'_> {
         let rest =
             Vec::from_iter(comparisons.iter().flat_map(|comparison| comparison.rest_of_databases(&files)));
         files.extend(rest);
-        files.sort_by(|a, b| {
+        sort_by(&mut files, |a, b| {
             a.path
                 .as_os_str()
                 .cmp(b.path.as_os_str())

@@ -199,9 +199,11 @@ impl<'a> EndedCall<'a> {
 
     /// A database is changed in place, so another file in its place has other rows.
     fn is_new_database(&self, path: &Path, before: &Stamp) -> bool {
-        let born = || path.metadata().and_then(|it| it.created()).map(crate::plumbing::time::milliseconds);
         // A new file often gets the inode of the one that was just removed.
-        let is_new = || born().is_ok_and(|born| born > before.made && is_since(born, self.began_at));
+        let is_new = || {
+            crate::plumbing::system::born_at(path)
+                .is_some_and(|born| born > before.made && is_since(born, self.began_at))
+        };
         is_database(path) && (Stamp::at(path).is_some_and(|now| now.inode != before.inode) || is_new())
     }
 

@@ -94,8 +94,9 @@ impl<'a> Keeper<'a> {
             secrets::note_file(path, self.worth);
         }
         if file.is_symlink() {
-            let link =
-                |to| (path.into(), want.version(Data::Link(Name(to)), Stamp::of(&file), system::mode(&file)));
+            let link = |to| {
+                (path.into(), want.version(Data::Link(Name(to)), Stamp::of(path, &file), system::mode(&file)))
+            };
             return Vec::from_iter(path.read_link().ok().map(link));
         }
         // A file such as `terraform.tfvars` is encrypted, and is otherwise treated like any other.
@@ -138,7 +139,7 @@ impl<'a> Keeper<'a> {
         Refusal(why, start): Refusal,
     ) -> Option<(PathBuf, Version)> {
         let file = path.symlink_metadata().ok()?;
-        let stamp = Stamp::of(&file);
+        let stamp = Stamp::of(path, &file);
         let earlier = match self.known.get(&stamp) {
             Some(Data::LeftOut(earlier)) => Some(&**earlier),
             _ => None,
@@ -190,12 +191,12 @@ impl<'a> Keeper<'a> {
         let mut source = system::open_plain(path).map_err(unreadable)?;
         let mut file = source.metadata().map_err(unreadable)?;
         // A large file that has only just been written would otherwise be read again by the next snapshot.
-        let wait = Stamp::of(&file).time_to_settle();
+        let wait = Stamp::to_compare(&file).time_to_settle();
         if file.len() > SMALL && (1..100).contains(&wait) {
             std::thread::sleep(Duration::from_millis(wait + 1));
             file = source.metadata().map_err(unreadable)?;
         }
-        let stamp = Stamp::of(&file);
+        let stamp = Stamp::of(path, &file);
         let mode = system::mode(&file);
 
         let start = match self.stored_already(&stamp, want) {
@@ -235,7 +236,7 @@ impl<'a> Keeper<'a> {
     ) -> Result<Vec<(PathBuf, Version)>, Refusal> {
         self.admit(want, &[size])?;
         let (version, mut source) = self.read_once(path, want)?;
-        if !source.metadata().is_ok_and(|now| version.stamp.matches(&Stamp::of(&now))) {
+        if !source.metadata().is_ok_and(|now| version.stamp.matches(&Stamp::to_compare(&now))) {
             let again = source
                 .rewind()
                 .and_then(|()| self.store.content_of(&mut source.take(version.size()), version.content()));

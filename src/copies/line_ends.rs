@@ -1,9 +1,9 @@
 //! Keeps what a committed file was like on the disk, where git would give it back with other line ends.
 
-use std::collections::BTreeMap;
 use std::path::Path;
 
 use super::Recorder;
+use crate::plumbing::map_of;
 use crate::store::{Change, Data, PathState, Role, Stamp, Version};
 
 /// One command line names no more files than this.
@@ -20,7 +20,7 @@ impl Recorder<'_> {
             (PathState::Committed(blob), _) if change.path.starts_with(root) => Some((&*change.path, blob)),
             _ => None,
         });
-        let committed = BTreeMap::from_iter(committed.take(MAX_FILES));
+        let committed = map_of(committed.take(MAX_FILES));
         let texts = repository.files_that_had_crlf(&committed).unwrap_or_default();
         for change in changes {
             let (PathState::Committed(blob), Some(text)) = (&change.before, texts.get(&change.path.0)) else {

@@ -14,8 +14,8 @@ use std::time::Instant;
 
 use super::allowance::{SMALL, Want};
 use super::keeper::{Keeper, left_out};
-use crate::plumbing::deadline::Stage;
 use crate::plumbing::system::{self, bytes_of};
+use crate::plumbing::{deadline::Stage, sort_by};
 use crate::policy::Listed;
 use crate::store::{Folder, FolderFile, List, Name, OpenSnapshot, Reason, Role, Stamp, Version};
 use crate::workspace::databases::{DatabaseFolder, database_of};
@@ -162,7 +162,7 @@ impl Entry {
     fn new(folder: &Path, name: Name, source: Source, file: &Metadata) -> Option<Self> {
         let is_index = bytes_of(&name).ends_with(b"-shm") && database_of(&folder.join(&*name)).is_some();
         let is_wanted = (file.is_file() || file.is_symlink()) && !is_index;
-        is_wanted.then(|| Self { name, source, stamp: Stamp::of(file), mode: system::mode(file) })
+        is_wanted.then(|| Self { name, source, stamp: Stamp::to_compare(file), mode: system::mode(file) })
     }
 }
 
@@ -275,7 +275,7 @@ impl<'a, 'k> Lister<'a, 'k> {
             self.look_at(system::path_of(&relative), job);
         }
         let folders = &mut self.listing.folders;
-        folders.sort_by(|a, b| bytes_of(&a.folder.path).cmp(bytes_of(&b.folder.path)));
+        sort_by(folders, |a, b| bytes_of(&a.folder.path).cmp(bytes_of(&b.folder.path)));
         folders.dedup_by(|a, b| a.folder.path == b.folder.path);
         self.listing
     }
@@ -287,7 +287,7 @@ impl<'a, 'k> Lister<'a, 'k> {
         if is_late && walk.is_some() {
             return self.leave_unlisted(relative, Reason::NoTime);
         }
-        listed.sort_by(|a, b| bytes_of(&a.0).cmp(bytes_of(&b.0)));
+        sort_by(&mut listed, |a, b| bytes_of(&a.0).cmp(bytes_of(&b.0)));
         listed.dedup_by(|a, b| a.0 == b.0);
         let mut entries = Vec::with_capacity(listed.len());
         let inside = walk.and_then(|walk| self.walk(relative, &path, walk, &listed, &mut entries));
@@ -451,7 +451,7 @@ impl<'a, 'k> Lister<'a, 'k> {
             return self.listing.folders.push(ListedFolder { folder, files: None, unread: Vec::new() });
         }
 
-        entries.sort_by(|a, b| bytes_of(&a.name).cmp(bytes_of(&b.name)));
+        sort_by(&mut entries, |a, b| bytes_of(&a.name).cmp(bytes_of(&b.name)));
         let is_database = entries.iter().any(|entry| DatabaseFolder::is_marker(&entry.name));
         let has_same_context = earlier.is_some_and(|it| it.context == context);
         let earlier_files =
@@ -495,11 +495,8 @@ impl<'a, 'k> Lister<'a, 'k> {
                         has_earlier_version: earlier.as_ref().is_some_and(Version::is_kept),
                     });
                     let earlier_look = unchanged.filter(|it| !it.is_kept()).map(|it| it.data.clone());
-                    want.version(
-                        earlier_look.unwrap_or_else(|| left_out(Reason::NoTime)),
-                        entry.stamp,
-                        entry.mode,
-                    )
+                    let data = earlier_look.unwrap_or_else(|| left_out(Reason::NoTime));
+                    want.version(data, entry.stamp.with_birth(&path.join(&*entry.name)), entry.mode)
                 }
             };
             files.push(FolderFile { name: entry.name, version });

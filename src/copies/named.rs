@@ -7,7 +7,7 @@ use super::allowance::{SMALL, Want};
 use super::capture::Taken;
 use super::keeper::Keeper;
 use super::plan::{NamedBy, Plan, PlannedFile};
-use crate::plumbing::system;
+use crate::plumbing::{sort_by_cached_key, system};
 use crate::store::{Aftermath, Change, NamedFile, PathState, Role, Stamp, Version};
 use crate::workspace::databases::{database_of, side_file_names};
 
@@ -66,7 +66,7 @@ pub fn keep_by_name(plan: &Plan, is_output: bool, keeper: &mut Keeper, named: &m
     };
     let mut files = Vec::from_iter(plan.files.iter().filter(|(_, planned)| is_wanted(planned)));
     if files.len() > 1 {
-        files.sort_by_cached_key(|(path, _)| Stamp::at(path).is_some_and(|it| it.size > SMALL));
+        sort_by_cached_key(&mut files, |(path, _)| Stamp::at(path).is_some_and(|it| it.size > SMALL));
     }
     for (path, planned) in files {
         if !named.contains_key(path) {

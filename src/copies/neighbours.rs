@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::SystemTime;
 
-use crate::plumbing::{text, time::milliseconds};
+use crate::plumbing::{map_of, text, time::milliseconds};
 use crate::rules::{Case, Cases};
 use crate::store::{Entry, Past, SessionKey, Store};
 use crate::vocabulary::Judgement;
@@ -18,7 +18,7 @@ pub fn objection_of_other_sessions(cases: &Cases, store: &Store, own: SessionKey
         return None;
     }
     let others = sessions_in_a_turn(store).into_iter().filter(|it| it.is_named() && *it != own);
-    let files = BTreeMap::from_iter(others.flat_map(|session| files_of_open_turn(store, session)));
+    let files = map_of(others.flat_map(|session| files_of_open_turn(store, session)));
     let mut stops = cases.iter().filter(|_| !files.is_empty()).map(|case| case.judge_others_work(&files));
     stops.find(|it| it.verdict.stops())
 }

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use super::ref_changes::FoundInRepository;
+use crate::plumbing::map_of;
 use crate::store::{Aftermath, Author, Change, Ended, Ending, Entry, PathState, Store};
 
 /// What other calls have done since some line of the journal.
@@ -84,8 +85,7 @@ impl OtherCalls {
         }
         let is_shared =
             |change: &mut Change| !change.is_of_staged_version() && theirs.contains_key(&change.path.0);
-        let mut shared =
-            BTreeMap::from_iter(changes.extract_if(.., is_shared).map(|it| (it.path.0.clone(), it)));
+        let mut shared = map_of(changes.extract_if(.., is_shared).map(|it| (it.path.0.clone(), it)));
         for (path, their_change) in theirs {
             let own = shared.remove(&path);
             let is_as_they_left_it = match &their_change.after {
@@ -133,7 +133,7 @@ impl OtherCalls {
                 });
                 own.damage.take_if(|_| theirs.damage.is_some());
                 let index = store.get_list(&theirs.index).unwrap_or_default();
-                let index = BTreeMap::from_iter(index.into_iter().map(|it| (it.path, it.after)));
+                let index = map_of(index.into_iter().map(|it| (it.path, it.after)));
                 for change in &mut found.index {
                     change.before = index.get(&change.path).unwrap_or(&change.before).clone();
                 }

@@ -8,7 +8,7 @@ use super::Recorder;
 use super::commits::tips;
 use super::compare::Comparison;
 use super::ref_changes::FoundInRepository;
-use crate::plumbing::Names;
+use crate::plumbing::{Names, set_of};
 use crate::store::{Aftermath, Began, Change, Harm, PathState, Role, Version};
 use crate::workspace::databases::start_of;
 
@@ -82,7 +82,7 @@ impl Recorder<'_> {
 
     /// A report that one of the session's programs has made is for the next one to replace.
     fn mark_as_replaced(&self, lost: Vec<(PathBuf, Version)>, changes: &mut [Change]) {
-        let mut paths = BTreeSet::from_iter(lost.iter().map(|(path, _)| path.clone()));
+        let mut paths = set_of(lost.iter().map(|(path, _)| path.clone()));
         self.makers(lost).keys().for_each(|own| _ = paths.remove(own));
         for change in changes.iter_mut().filter(|it| !it.is_of_staged_version() && paths.contains(&it.path.0))
         {

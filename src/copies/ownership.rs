@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use super::{Plan, Recorder};
-use crate::plumbing::time::milliseconds;
+use crate::plumbing::{map_of, set_of, time::milliseconds};
 use crate::store::{Change, Ending, Entry, PathState, Record, Store, Version};
 use crate::workspace::linked_folder;
 
@@ -62,7 +62,7 @@ impl Recorder<'_> {
         let trail = |(file, version): (PathBuf, Version)| {
             (file.clone(), Trail { file, version, making: None, passed: Vec::new() })
         };
-        let mut trails = BTreeMap::from_iter(files.into_iter().map(trail));
+        let mut trails = map_of(files.into_iter().map(trail));
         let mut made = BTreeMap::new();
         let mut records = Store::past_in(self.store.lines_of(self.session)).filter_map(|it| it.into_record());
         while self.session.is_named()
@@ -132,17 +132,13 @@ impl Caller<'_> {
     /// Those of these versions that are the caller's to remove. If they have no copy, the call that last wrote
     /// each must have named it, or have been brief.
     pub(super) fn own(&self, files: Vec<(PathBuf, Version)>, plan: &Plan) -> BTreeSet<PathBuf> {
-        let without_copy =
-            BTreeSet::from_iter(files.iter().filter(|(_, it)| !it.is_kept()).map(|(file, _)| file.clone()));
+        let without_copy = set_of(files.iter().filter(|(_, it)| !it.is_kept()).map(|(file, _)| file.clone()));
         let mut made = self.recorder.makers(files);
         made.retain(|file, making| making.is_sure || !without_copy.contains(file));
-        let others = BTreeSet::from_iter(
-            made.values().flat_map(|it| &it.agents).filter(|it| it.as_deref() != self.id),
-        );
+        let others = set_of(made.values().flat_map(|it| &it.agents).filter(|it| it.as_deref() != self.id));
         // The main agent may clear up after subagents that have finished.
-        let finished = BTreeSet::from_iter(
-            others.into_iter().flatten().filter(|id| self.id.is_none() && self.has_finished(id)),
-        );
+        let finished =
+            set_of(others.into_iter().flatten().filter(|id| self.id.is_none() && self.has_finished(id)));
         let is_own = |(file, making): &(&PathBuf, &Making)| {
             making.agents.iter().all(|agent| {
                 agent.as_deref() == self.id

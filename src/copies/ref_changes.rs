@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use super::commits::tips;
 use super::compare::Comparison;
-use crate::plumbing::time::milliseconds;
+use crate::plumbing::{set_of, system};
 use crate::store::{
     Change, DroppedStash, GitState, History, IndexChange, List, RefChange, RepositoryChange,
     RepositoryDamage, Store, is_since,
@@ -59,17 +59,16 @@ impl FoundInRepository {
             [before, after].map(|it| (!is_same_history).then(|| it.history()).flatten());
         let repository = workspace.open(&after.root);
         let is_new_repository = || {
-            let born = after.root.join(".git/objects").metadata().and_then(|it| it.created());
+            let born = system::born_at(&after.root.join(".git/objects"));
             let has_none_of = |history: &History| {
                 let tips = &tips(&history.refs, &old.head) | &history.refs.remote_tips;
                 !tips.is_empty()
                     && repository.missing_objects(&tips).is_ok_and(|missing| missing.len() == tips.len())
             };
-            born.map_or(true, |born| is_since(milliseconds(born), comparison.since))
-                && old_history.is_some_and(has_none_of)
+            born.is_none_or(|born| is_since(born, comparison.since)) && old_history.is_some_and(has_none_of)
         };
         let has_lost_head = || {
-            let commit = BTreeSet::from_iter(old.head.commit.clone());
+            let commit = set_of(old.head.commit.clone());
             repository.missing_objects(&commit).is_ok_and(|missing| !missing.is_empty())
         };
         let damage = match (new, new_history) {
@@ -126,7 +125,7 @@ impl FoundInRepository {
         let change = &mut self.change;
         let repository = workspace.repository(&change.root).filter(|_| change.damage.is_none());
         let (Some(repository), Some(after)) = (repository, &change.after) else { return };
-        let changed = BTreeSet::from_iter(files.iter().map(|change| &change.path.0));
+        let changed = set_of(files.iter().map(|change| &change.path.0));
         // After a squash or a soft reset, the commits are gone and their files are not.
         let count_dropped =
             |old: &str, new: Option<&str>, is_checked_out: bool| match repository.dropped_commits(old, new) {
@@ -198,7 +197,7 @@ fn is_on_disk(stash: &Stash, repository: &Repository, changes: &[Change]) -> boo
 
 impl RepositoryChange {
     fn add_refs(&mut self, old: &Refs, new: &Refs) {
-        for name in BTreeSet::from_iter(old.local.keys().chain(new.local.keys())) {
+        for name in set_of(old.local.keys().chain(new.local.keys())) {
             let [before, after] = [old, new].map(|refs| refs.local.get(name).cloned());
             // Whoever works in another worktree moves that one's branch.
             let is_others = old.elsewhere.contains(name) && new.elsewhere.contains(name);

@@ -10,7 +10,7 @@ use super::answer::Answer;
 use super::program::{self, Version};
 use super::setup::Scope;
 use super::{Host, checkout, shared};
-use crate::plumbing::{Machine, executable, system, text};
+use crate::plumbing::{Machine, executable, sort_by_key, system, text};
 
 /// The command that `doctor` asks a registered hook about. It is only judged, and never run.
 const PROBE: &str = "rm -rf /";
@@ -121,7 +121,7 @@ impl Checkup<'_> {
     pub(super) fn report_doubles(&mut self, registered: &[PathBuf]) {
         let mut own = Vec::from_iter(registered.iter().map(|place| (place, self.scope_of(place))));
         own.retain(|(place, scope)| !is_shared(place) && !matches!(scope, Some(Scope::Managed(_))));
-        own.sort_by_key(|(_, scope)| !matches!(scope, Some(Scope::User)));
+        sort_by_key(&mut own, |(_, scope)| !matches!(scope, Some(Scope::User)));
         let [(kept, _), others @ ..] = &own[..] else { return };
         let mut steps = Vec::from_iter(others.iter().map(|&(place, scope)| match scope {
             _ if place == *kept => self.reinstall(place),

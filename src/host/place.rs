@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::setup::{NoPlace, Scope};
 use super::{Host, checkout};
-use crate::plumbing::{Machine, system};
+use crate::plumbing::{Machine, sort_by_key, system};
 
 #[derive(Clone, Copy)]
 pub enum Place {
@@ -48,7 +48,7 @@ impl Place {
         let mut places = places.to_vec();
         places.retain(|place| !matches!(place, Self::System(path) if !Path::new(path).is_absolute()));
         // A host that has one machine-wide file for every system gets that one.
-        places.sort_by_key(|place| matches!(place, Self::System(path) if !is_for_this_system(path)));
+        sort_by_key(&mut places, |place| matches!(place, Self::System(path) if !is_for_this_system(path)));
         let file = places.iter().find_map(|place| match (place, scope) {
             (Self::User(name), Scope::User) => Some(host.config_folder(machine).join(name)),
             (Self::Project(name), _) | (Self::Team(name), Scope::Shared(_)) => {

@@ -23,7 +23,7 @@ use super::registration::{Loader, Registration};
 use super::sandbox::Sandbox;
 use super::switch::{Off, Switch};
 use super::{Adapter, Can, Host, Incoming, Mode};
-use crate::plumbing::{Machine, Names, text};
+use crate::plumbing::{Machine, Names, sort_by, sort_by_key, text};
 use crate::programs::options::{Opt, Options, switch};
 use crate::vocabulary::Actor;
 use crate::vocabulary::Masking;
@@ -152,7 +152,7 @@ fn identify_subagent(
     let names = definitions(machine, session.start.as_deref()).into_iter().map(|definition| definition.name);
     let mut fitting = Vec::from_iter(names.filter(|name| id.starts_with(&format!("{name}-"))));
     // `review-api-call_7` could be `review` or `review-api`. The longer is the type, and the other can only tighten.
-    fitting.sort_by_key(String::len);
+    sort_by_key(&mut fitting, String::len);
     actor.kind = fitting.pop();
     actor.bound_by = fitting;
     Ok(())
@@ -166,7 +166,7 @@ fn definitions(machine: &Machine, start: Option<&Path>) -> Vec<Definition> {
     let defined = folders.iter().flat_map(|folder| below(folder, "md")).filter_map(|file| load(&file));
     let built_in = [EXPLORE, GENERAL].map(|name| Definition { name: name.into(), ..Definition::default() });
     let mut all = Vec::from_iter(defined.filter(|definition| !definition.name.is_empty()).chain(built_in));
-    all.sort_by(|one, other| one.name.cmp(&other.name));
+    sort_by(&mut all, |one, other| one.name.cmp(&other.name));
     all.dedup_by(|one, other| one.name == other.name);
     all
 }

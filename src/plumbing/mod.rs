@@ -6,6 +6,7 @@ pub mod json;
 mod machine;
 mod matching;
 pub mod processes;
+mod sorting;
 pub mod state;
 pub mod system;
 pub mod text;
@@ -15,3 +16,4 @@ pub mod windows_path;
 
 pub use machine::{Machine, System};
 pub use matching::*;
+pub use sorting::*;

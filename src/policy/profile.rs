@@ -7,7 +7,7 @@ use std::rc::Rc;
 use super::command::Command;
 use super::file::{AgentSection, File, Grade, Levels, Patterns, ProfileKind, SecretsSection, UserRule};
 use super::{Authority, Layer, Policy};
-use crate::plumbing::{system, wildcard};
+use crate::plumbing::{sort_by_key, system, wildcard};
 use crate::vocabulary::{Actor, PathPattern, Verdict};
 
 pub struct Profile<'a> {
@@ -158,7 +158,7 @@ impl Policy {
                 sections.push(NamedSection { name, section, authority, root: root.as_deref() });
             }
         }
-        sections.sort_by_key(|NamedSection { name, .. }| (!is_role(name), !name.contains('*')));
+        sort_by_key(&mut sections, |NamedSection { name, .. }| (!is_role(name), !name.contains('*')));
         Profile { policy: self, actor, sections, lists: Default::default() }
     }
 

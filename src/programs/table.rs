@@ -6,7 +6,7 @@
 
 use super::Run;
 use super::options::{Grammar, Means, Opt, Options, Style, optional, switch};
-use crate::plumbing::{Names, wildcard};
+use crate::plumbing::{Names, sort_by_key, wildcard};
 use crate::vocabulary::{Hazard, Value};
 
 /// A subcommand is looked for among this many of the first operands.
@@ -192,7 +192,7 @@ impl Grammar for Program {
     fn options(&self, operands: &[Value]) -> Vec<Opt> {
         let mut rows: Vec<(usize, &Row)> =
             self.rows.iter().filter_map(|row| Some((self.matched(row, operands)?, row))).collect();
-        rows.sort_by_key(|(length, _)| std::cmp::Reverse(*length));
+        sort_by_key(&mut rows, |(length, _)| std::cmp::Reverse(*length));
         let own = rows.iter().flat_map(|(_, row)| row.own_options());
         let leading = if operands.is_empty() { self.leading } else { &[] };
         own.chain([leading, self.options, &[ANY_DRY_RUN, ANY_HELP]].concat()).collect()

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, anyhow};
 
 use super::{Blobs, Contents, FileStep, Left, RestoreRequest, Reversal, Source, net_changes};
-use crate::plumbing::system;
+use crate::plumbing::{set_of, system};
 use crate::store::{History, Name, PathState, Record, RepositoryChange, Store};
 use crate::workspace::porcelain::Blob;
 use crate::workspace::{Known, Repository, Workspace, short_name};
@@ -100,7 +100,7 @@ impl Planner<'_> {
         }
 
         // What a remote has, or a ref that was not dropped, is nobody's loss.
-        let mut still_held = BTreeSet::from_iter(history.refs.local.values().cloned());
+        let mut still_held = set_of(history.refs.local.values().cloned());
         still_held.retain(|commit| all.iter().all(|it| it.commit != *commit));
         still_held.extend(history.refs.remote_tips.iter().cloned());
         if change.damage.is_none() {

@@ -1,10 +1,10 @@
 //! Kept versions in the units that are listed and restored: one file, or all the files of one database.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use crate::plumbing::time::Time;
+use crate::plumbing::{set_of, sort_by, time::Time};
 use crate::store::{Aftermath, Author, Change, Name, PathState, Reason, Record, Role, Stamp, Store, Version};
 use crate::workspace::Workspace;
 use crate::workspace::databases::{DatabaseFolder, SideFile, database_of, holds_data, side_files};
@@ -156,7 +156,7 @@ impl Items {
             Vec::from_iter(sightings.iter().filter_map(|it| DatabaseFolder::marked_by(&it.path)));
         // PostgreSQL has its marker in each of its databases too, and the outermost folder counts.
         folders.retain(|folder| !origin.project.starts_with(&folder.path));
-        folders.sort_by(|a, b| a.path.cmp(&b.path));
+        sort_by(&mut folders, |a, b| a.path.cmp(&b.path));
         let unit_of = |file: &Path, version: &Version| match (
             folders.iter().find(|it| it.has(file)),
             database_of(file),
@@ -168,12 +168,10 @@ impl Items {
             }
             (None, None) => (file.into(), Kind::File),
         };
-        let staged = BTreeSet::from_iter(
-            sightings.iter().filter(|it| it.version.role == Role::Staged).map(|it| &it.path),
-        );
+        let staged = set_of(sightings.iter().filter(|it| it.version.role == Role::Staged).map(|it| &it.path));
         let with_twins =
             sightings.iter().filter(|it| it.version.role != Role::Staged && staged.contains(&it.path));
-        let with_twins = BTreeSet::from_iter(with_twins.map(|it| it.path.clone()));
+        let with_twins = set_of(with_twins.map(|it| it.path.clone()));
 
         let mut items = BTreeMap::<PathBuf, Item>::new();
         let mut left_out = Vec::new();
@@ -207,7 +205,7 @@ impl Items {
             item.parts.push(Part { path, place, version, ending, was_destroyed });
         }
         for item in items.values_mut().filter(|item| item.is_database()) {
-            item.parts.sort_by(|a, b| a.place.cmp(&b.place));
+            sort_by(&mut item.parts, |a, b| a.place.cmp(&b.place));
             let is_part = |(path, version): &&(PathBuf, Version)| match &item.kind {
                 Kind::Folder(folder) => {
                     folder.has(path) || (version.is_unlisted() && folder.path.starts_with(path))

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
-use crate::plumbing::system;
+use crate::plumbing::{set_of, sort_by_key, system};
 use crate::store::{
     Content, GitState, History, IndexChange, Name, Record, RepositoryChange, RepositoryDamage, Store,
 };
@@ -19,7 +19,7 @@ pub fn repair(calls: &[Record], store: &Store, workspace: &Workspace) -> Vec<Res
     let mut outcomes = Vec::new();
     let mut changes = Vec::from_iter(calls.iter().rev().flat_map(Record::repositories));
     // A worktree needs the repository that it belongs to.
-    changes.sort_by_key(|change| change.root.components().count());
+    sort_by_key(&mut changes, |change| change.root.components().count());
     for change in changes {
         let shown = workspace.shown(&change.root.join(".git"));
         match repair_one(&change, store, workspace)
@@ -54,7 +54,7 @@ fn repair_one(change: &RepositoryChange, store: &Store, workspace: &Workspace) -
     if change.damage.is_none() {
         let moved = change.refs.iter().filter_map(|it| it.before.clone());
         let stashes = change.dropped_stashes.iter().map(|it| it.stash.id.clone());
-        let needed = BTreeSet::from_iter(moved.chain(stashes).chain(git.head.commit.clone()));
+        let needed = set_of(moved.chain(stashes).chain(git.head.commit.clone()));
         if change.root.join(".git").exists() && !repository.has_whole_commits(&needed) {
             add_commits(
                 &repository,
@@ -248,7 +248,7 @@ pub fn stage(
             change.after.stages().filter(|(_, it)| !it.is_submodule()).map(|(_, it)| it.id.clone()),
         )
     };
-    let wanted = BTreeSet::from_iter(changes.iter().flat_map(blobs));
+    let wanted = set_of(changes.iter().flat_map(blobs));
     let missing = repository.missing_objects(&wanted)?;
     for change in changes.iter().filter(|change| blobs(change).iter().any(|id| missing.contains(id))) {
         for (_, content) in staged.iter().filter(|(path, _)| *path == change.path) {
@@ -280,9 +280,7 @@ pub fn has_commits_again(change: &RepositoryChange, store: &Store, workspace: &W
     let Some(now) = change.root.join(".git").exists().then(|| repository.refs().ok()).flatten() else {
         return false;
     };
-    let mut lost = BTreeSet::from_iter(
-        change.refs.iter().filter(|it| it.dropped > 0).filter_map(|it| it.before.clone()),
-    );
+    let mut lost = set_of(change.refs.iter().filter(|it| it.dropped > 0).filter_map(|it| it.before.clone()));
     lost.extend(change.dropped_stashes.iter().filter(|it| it.is_lost).map(|it| it.stash.id.clone()));
     lost.extend(change.before.head.commit.clone().filter(|_| change.left_behind > 0));
     lost.extend(

@@ -10,6 +10,7 @@ use super::item::{Ending, FileState, Item, Items, Kind, Origin, Part, Sighting, 
 use super::versions::{Damage, Versions};
 use super::{Blobs, Placement, Source, net_changes};
 use crate::plumbing::{
+    set_of,
     system::{self, is_locked},
     text,
     time::Time,
@@ -212,8 +213,7 @@ impl Planner<'_> {
         if !is_whole && ending == Ending::Untouched {
             return Ok(changes.into_iter().filter_map(Sighting::of).collect());
         }
-        let mut known =
-            BTreeSet::from_iter(changes.iter().map(|it| (it.path.0.clone(), it.is_of_staged_version())));
+        let mut known = set_of(changes.iter().map(|it| (it.path.0.clone(), it.is_of_staged_version())));
         let mut sightings = Vec::from_iter(changes.into_iter().filter_map(Sighting::of));
         let mut add = |(path, version): (PathBuf, Version)| {
             if known.insert((path.clone(), version.role == Role::Staged)) {
@@ -465,8 +465,7 @@ impl Planner<'_> {
         let work = || chosen.iter().filter(|(item, _)| is_all_output || !item.is_output());
         let is_edited = |item: &Item| item.state(self.store, self.workspace) == FileState::Different;
         let worst = work().map(|(_, damage)| *damage).chain(has_other_losses.then_some(Damage::Lost)).max();
-        let accidents =
-            BTreeSet::from_iter(work().filter(|it| it.1 == Damage::Lost).map(|it| it.0.origin.id));
+        let accidents = set_of(work().filter(|it| it.1 == Damage::Lost).map(|it| it.0.origin.id));
 
         let is_lost = |(item, damage): &mut (&Item, Damage)| match damage {
             Damage::Lost => true,

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use super::source::Contents;
 use super::{Blobs, Placement, Source, reverse_files, reverse_folders, reverse_refs};
-use crate::plumbing::{system, text};
+use crate::plumbing::{set_of, system, text};
 use crate::store::{IndexChange, Name, Record, Store};
 use crate::workspace::databases::{database_of, holds_data, side_files};
 use crate::workspace::porcelain::Head;
@@ -141,7 +141,7 @@ impl Reversal {
         if call.agent().is_none() || call.is_brief() {
             return Ok(());
         }
-        let going_back = BTreeSet::from_iter(self.files.iter().map(|step| &step.path));
+        let going_back = set_of(self.files.iter().map(|step| &step.path));
         let mut files = call.files(store)?;
         files.retain(|it| !it.is_by_name && it.after.version().is_some() && going_back.contains(&it.path));
         if !files.is_empty() {
@@ -158,7 +158,7 @@ impl Reversal {
     /// a commit in what is left would delete every file.
     pub fn remove_emptied_worktrees(&self, workspace: &Workspace) -> Result<()> {
         let removed = self.files.iter().filter(|step| step.source == Source::Absent);
-        let folders = BTreeSet::from_iter(removed.flat_map(|step| step.path.ancestors().skip(1)));
+        let folders = set_of(removed.flat_map(|step| step.path.ancestors().skip(1)));
         for root in folders.into_iter().filter(|folder| linked_folder(folder).is_some()) {
             let repository = workspace.open(root);
             let has_only_git = root.read_dir().is_ok_and(|entries| entries.count() == 1);
@@ -241,8 +241,7 @@ impl Reversal {
         let sides = database.map(side_files).unwrap_or_default().into_iter();
         let stale =
             sides.filter(|(file, kind)| holds_data(file, *kind) && !is_written(file)).map(|(file, _)| file);
-        let stale =
-            Vec::from_iter(BTreeSet::from_iter(stale.chain(removed.iter().map(|step| step.path.0.clone()))));
+        let stale = Vec::from_iter(set_of(stale.chain(removed.iter().map(|step| step.path.0.clone()))));
         let files = written.iter().map(|step| (&*step.path, step.source.clone(), step.mode)).collect();
         let is_in_use = database.is_some_and(system::is_locked);
         Placement {

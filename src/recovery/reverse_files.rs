@@ -8,7 +8,7 @@ use anyhow::Result;
 
 use super::source::Contents;
 use super::{Blobs, Extent, FileStep, Left, Reversal, Source};
-use crate::plumbing::{system, time::milliseconds};
+use crate::plumbing::{map_of, system};
 use crate::store::{
     Aftermath, Change, Content, Ending, GitState, Name, PathState, Record, RepositoryChange, Role, Stamp,
     Store, Version, is_since,
@@ -117,12 +117,7 @@ pub fn plan(
             .and_then(|it| it.after.version())
             .is_some_and(|it| it.stamp.was_made_since(reversal.since))
     };
-    let is_old = |folder: &&Path| {
-        folder
-            .metadata()
-            .and_then(|it| it.created())
-            .is_ok_and(|born| !is_since(milliseconds(born), reversal.since))
-    };
+    let is_old = |folder: &&Path| system::born_at(folder).is_some_and(|born| !is_since(born, reversal.since));
     let made = reversal
         .files
         .iter()
@@ -188,7 +183,7 @@ fn add_committed_files(
         let all = workspace.open(&repository.root).tree_changes(None, git.head.commit.as_deref()).ok()?;
         let files =
             all.into_iter().filter_map(|it| Some((it.path, it.after.filter(|it| !it.is_submodule())?)));
-        Some(BTreeMap::from_iter(files))
+        Some(map_of(files))
     };
     let Some(mut old) = files_of(&repository.before) else { return };
     let mut new = repository.after.as_ref().and_then(files_of).unwrap_or_default();

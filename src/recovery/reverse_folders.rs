@@ -6,7 +6,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::{Left, Reversal};
-use crate::plumbing::time::milliseconds;
+use crate::plumbing::{set_of, system, time::milliseconds};
 use crate::store::{Move, Name, Record, Stamp, is_since};
 use crate::workspace::{Workspace, Zone};
 
@@ -25,7 +25,7 @@ pub fn plan(reversal: &mut Reversal, calls: &[Record], workspace: &Workspace) {
     }
     let paths =
         reversal.files.iter().map(|step| &*step.path).chain(reversal.left.iter().map(|left| &*left.path));
-    let planned = BTreeSet::from_iter(paths.flat_map(Path::ancestors));
+    let planned = set_of(paths.flat_map(Path::ancestors));
     let mut moves = Vec::new();
     for (first, now) in folders {
         let has_arrived = Stamp::at(&now).is_some_and(|it| it.was_touched_since(reversal.since));
@@ -39,7 +39,7 @@ pub fn plan(reversal: &mut Reversal, calls: &[Record], workspace: &Workspace) {
 /// `planned` has the paths that other steps are about, and the folders above those.
 fn add_moves(from: &Path, to: &Path, planned: &BTreeSet<&Path>, since: u64, moves: &mut Vec<(Name, Name)>) {
     let Ok(entry) = from.symlink_metadata() else { return };
-    if entry.created().is_ok_and(|born| is_since(milliseconds(born), since)) {
+    if system::born(from, &entry).is_some_and(|born| is_since(milliseconds(born), since)) {
         return;
     }
     // The steps within a checkout are taken where it is now, since the journal follows a renamed checkout.

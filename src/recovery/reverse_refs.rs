@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use anyhow::{Result, anyhow, bail};
 
 use super::{Extent, Left, RepositoryStep, Reversal, reverse_settings};
-use crate::plumbing::text;
+use crate::plumbing::{set_of, text};
 use crate::store::{Ending, IndexChange, Name, Record, RefChange, RepositoryChange, RepositoryDamage, Store};
 use crate::workspace::porcelain::{Head, IndexEntry};
 use crate::workspace::{Operation, Refs, Repository, Workspace, short_name};
@@ -204,7 +204,7 @@ fn plan_one(
     let tracked = damaged.flat_map(|(_, it)| store.get_list(&it.before.tracked).unwrap_or_default());
     let tracked = Vec::from_iter(tracked.map(|it| Name(repository.root.join(&*it.path))));
     let paths = all_index.iter().flatten().map(|it| &it.path).chain(&tracked);
-    let paths = Vec::from_iter(BTreeSet::from_iter(paths.map(|path| &**path)));
+    let paths = Vec::from_iter(set_of(paths.map(|path| &**path)));
     let index_now = if paths.is_empty() {
         BTreeMap::new()
     } else {
@@ -264,7 +264,7 @@ fn plan_one(
     {
         planner.refs.local.entry(name).or_insert(id.clone());
     }
-    for name in BTreeSet::from_iter(refs.local.keys().chain(planner.refs.local.keys())) {
+    for name in set_of(refs.local.keys().chain(planner.refs.local.keys())) {
         let [from, to] = [&refs, &planner.refs].map(|it| it.local.get(name).cloned());
         step.refs.extend((from != to).then(|| (name.clone(), from, to)));
     }

@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 
-use crate::plumbing::{Names, text};
+use crate::plumbing::{Names, set_of, text};
 use crate::store::{GitState, Record, RepositoryChange, Store};
 use crate::workspace::Repository;
 
@@ -38,7 +38,7 @@ pub fn plan<'a>(
         let before = repository.settings_in(&before)?;
         let after = repository.settings_in(&after)?;
         let has_changed = |key: &&String| before.get(*key) != after.get(*key) && !LAYOUT.has(key);
-        for key in BTreeSet::from_iter(before.keys().chain(after.keys()).filter(has_changed)) {
+        for key in set_of(before.keys().chain(after.keys()).filter(has_changed)) {
             let is_as_left = wanted.get(key).filter(|values| !values.is_empty()) == after.get(key);
             // A redo removes what its undo has brought back.
             if is_as_left && (before.contains_key(key) || call.is_by_sekisho()) {

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail};
 
-use crate::plumbing::{text, time::Time};
+use crate::plumbing::{sort_by_key, text, time::Time};
 use crate::store::{Aftermath, Agent, Author, Change, Past, Record, Store, Undoing};
 use crate::workspace::{Workspace, project_root};
 
@@ -41,7 +41,7 @@ pub struct Selection {
 }
 
 fn sort_by_end(calls: &mut [Record]) {
-    calls.sort_by_key(|call| (call.end.as_ref().map_or(u64::MAX, |end| end.line), call.id()));
+    sort_by_key(calls, |call| (call.end.as_ref().map_or(u64::MAX, |end| end.line), call.id()));
 }
 
 /// For each file, the state before the first of these calls and after the last. The order is that of the paths.

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::{Case, unreadable};
+use crate::plumbing::set_of;
 use crate::policy::{PROJECT_FILE, project_name};
 use crate::vocabulary::{Action, Effect, Judgement, Place, Step};
 
@@ -34,9 +35,7 @@ impl Case<'_> {
         let workspace = self.workspace;
         let project = self.profile.policy.project();
         let mut roots = BTreeSet::new();
-        for path in BTreeSet::from_iter(self.steps.iter().flat_map(|step| self.paths_of(step)))
-            .into_iter()
-            .take(MAX_PATHS)
+        for path in set_of(self.steps.iter().flat_map(|step| self.paths_of(step))).into_iter().take(MAX_PATHS)
         {
             let innermost = workspace.checkout(&workspace.resolve(path));
             let around = std::iter::successors(innermost, |it| {

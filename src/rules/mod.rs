@@ -29,7 +29,7 @@ use std::path::PathBuf;
 
 use crate::catalogue::{self, Group, Rule};
 use crate::overlay::{Moment, Overlay, Past};
-use crate::plumbing::{Machine, text};
+use crate::plumbing::{Machine, sort_by_key, text};
 use crate::policy::{Level, Limit, PassesWithCopy, Profile};
 use crate::programs;
 use crate::secrets::Secrets;
@@ -110,7 +110,7 @@ struct Reviewed {
 impl Reviewed {
     fn into_judgement(self) -> Judgement {
         let Self { mut findings, mut remedies, cover } = self;
-        findings.sort_by_key(|finding| (std::cmp::Reverse(finding.level), Group::of(&finding.rule)));
+        sort_by_key(&mut findings, |finding| (std::cmp::Reverse(finding.level), Group::of(&finding.rule)));
         let verdict = findings.first().map_or(Verdict::Pass, |strictest| strictest.level);
         let remedies = findings.iter().map(|it| remedies.remove(&(it.rule.clone(), it.piece.clone())));
         let remedies = remedies.collect::<Option<_>>().unwrap_or_default();

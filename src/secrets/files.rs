@@ -3,7 +3,7 @@
 //! Their names are saved in the state folder. A new file gets on that list in one of three ways: its folder is near
 //! the top of the project and has a new date, a snapshot comes across it, or the list is old and is made anew.
 
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::VecDeque;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant, SystemTime};
@@ -11,7 +11,7 @@ use std::time::{Duration, Instant, SystemTime};
 use serde::{Deserialize, Serialize};
 
 use super::{known, local_settings};
-use crate::plumbing::{Machine, Names, state, system, text, time::milliseconds};
+use crate::plumbing::{Machine, Names, set_of, state, system, text, time::milliseconds};
 use crate::policy::Listed;
 use crate::stakes::Worth;
 use crate::store::Name;
@@ -145,7 +145,7 @@ impl List {
         let walked = if (walked_at..walked_at + LIFE).contains(&now) && listed_at <= now {
             let changed =
                 Vec::from_iter(list.saved.watched.iter().map(|it| it.0.clone()).filter(|it| has_changed(it)));
-            let unreached = BTreeSet::from_iter(list.saved.unreached.drain(..).map(|it| it.0));
+            let unreached = set_of(list.saved.unreached.drain(..).map(|it| it.0));
             if changed.is_empty() && unreached.is_empty() {
                 return list;
             }
@@ -227,7 +227,7 @@ struct Walked {
 /// Lists some folders, and those below them that it `enters`. The folders that tools fill are left out.
 fn walk(start: Vec<PathBuf>, enters: &dyn Fn(&Path) -> bool, patience: Duration, worth: &Worth) -> Walked {
     let until = Instant::now() + patience;
-    let first = BTreeSet::from_iter(start.iter().cloned());
+    let first = set_of(start.iter().cloned());
     let mut waiting = VecDeque::from(start);
     let mut walked = Walked::default();
     while let Some(folder) = waiting.pop_front() {

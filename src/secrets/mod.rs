@@ -26,6 +26,7 @@ pub use self::local_settings::{has_settings_name, holds_passwords};
 use self::printed::named_in;
 pub use self::shapes::is_token;
 pub use self::values::is_plain_setting;
+use crate::plumbing::{set_of, sort_by_key};
 use crate::stakes::Worth;
 use crate::workspace::Repository;
 
@@ -216,7 +217,7 @@ fn committed_in<'s>(
     revision: &str,
     secrets: impl Iterator<Item = &'s Rc<Secret>>,
 ) -> BTreeSet<String> {
-    let values = BTreeSet::from_iter(secrets.map(|secret| secret.value.as_str()));
+    let values = set_of(secrets.map(|secret| secret.value.as_str()));
     repository.texts_held_by(revision, &values).into_iter().map(String::from).collect()
 }
 
@@ -261,7 +262,7 @@ pub fn fuzz(text: &str) {
 
 /// Secrets that overlap get one replacement, which is that of the first.
 fn replace(text: &str, mut found: Vec<Found>, replacement: impl Fn(&Secret) -> String) -> String {
-    found.sort_by_key(|it| it.range.start);
+    sort_by_key(&mut found, |it| it.range.start);
     let mut result = String::with_capacity(text.len());
     let mut copied = 0;
     for Found { range, secret } in found {

@@ -8,6 +8,8 @@ use std::ops::Range;
 
 use memchr::memmem;
 
+use crate::plumbing::sort;
+
 /// The spellings that HTML and the shells have for single characters.
 const SPECIAL: &[(char, &str)] = &[
     (' ', "+"),
@@ -57,7 +59,7 @@ fn reach(
     for spellings in characters {
         let from = std::mem::take(&mut places);
         places.extend(from.iter().flat_map(|&at| spellings.iter().filter_map(move |it| pass(at, it))));
-        places.sort_unstable();
+        sort(&mut places);
         places.dedup();
         if places.is_empty() {
             break;

@@ -12,7 +12,7 @@ use crate::copies::Recorder;
 use crate::guard::TracedCall;
 use crate::host::Incoming;
 use crate::log;
-use crate::plumbing::{Machine, Names, json};
+use crate::plumbing::{Machine, Names, json, set_of};
 use crate::policy::Policy;
 use crate::secrets::{self, Found, Origin, Secret, Secrets};
 use crate::stakes::Worth;
@@ -75,7 +75,7 @@ pub fn mask(
             return None;
         }
 
-        let all = BTreeSet::from_iter(found.iter().flatten().map(|it| Rc::clone(&it.secret)));
+        let all = set_of(found.iter().flatten().map(|it| Rc::clone(&it.secret)));
         let harmless = harmless_among(&all, arguments, &origins.files, &secrets, worth);
         found.iter_mut().for_each(|found| found.retain(|it| !harmless.contains(&it.secret)));
         let names = names_of(found.iter().flatten());
@@ -114,10 +114,7 @@ fn folders_elsewhere(origins: &Origins, worth: &Worth) -> Vec<PathBuf> {
     let folders = origins.folders.iter().map(|folder| workspace.resolve(folder));
     let outside = folders.filter(|it| workspace.project().is_none_or(|project| !it.starts_with(project)));
     let with_roots = outside.flat_map(|folder| [workspace.bounds_of(&folder), Some(folder)]).flatten();
-    BTreeSet::from_iter(with_roots)
-        .into_iter()
-        .filter(|it| it.is_dir() && workspace.vital(it).is_none())
-        .collect()
+    set_of(with_roots).into_iter().filter(|it| it.is_dir() && workspace.vital(it).is_none()).collect()
 }
 
 fn origins(incoming: &Incoming, policy: &Policy, workspace: &Workspace) -> Origins {
@@ -192,7 +189,7 @@ fn harmless_among(
 fn names_of<'f>(found: impl Iterator<Item = &'f Found>) -> Vec<String> {
     let mut values = BTreeSet::new();
     let names = found.filter(|it| values.insert(&it.secret.value)).map(|it| it.secret.to_string());
-    BTreeSet::from_iter(names).into_iter().collect()
+    set_of(names).into_iter().collect()
 }
 
 /// The result that stands in if masking fails. It has the shape of the real one, and none of its text.

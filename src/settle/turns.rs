@@ -1,13 +1,11 @@
 //! The start and end of a session's turns: their snapshots, and what the model is told.
 
-use std::collections::BTreeSet;
-
 use super::afterwards::tell_of_losses;
 use super::{Site, agent, answers, session_key};
 use crate::copies::{Recorder, project_of};
 use crate::host::{Event, Host, News};
 use crate::log::without_secrets;
-use crate::plumbing::{Machine, text};
+use crate::plumbing::{Machine, set_of, text};
 use crate::policy::Policy;
 use crate::secrets::Secrets;
 use crate::store::{Author, Change, Entry, Line, Past, Record, Role, Store};
@@ -135,7 +133,7 @@ fn news_since_last_prompt(Recorder { store, worth, session }: Recorder) -> Vec<S
     records.retain(|it| it.is_by_sekisho() && it.has_changes() && it.began.project.0 == project);
     if let Some(latest) = records.first() {
         let changes = records.iter().flat_map(|record| record.files(store).unwrap_or_default());
-        let files = BTreeSet::from_iter(changes.map(|change| change.path));
+        let files = set_of(changes.map(|change| change.path));
         let mut names = Vec::from_iter(files.iter().take(MAX_TOLD).map(|path| worth.workspace.shown(path)));
         names.extend((files.len() > MAX_TOLD).then(|| format!("{} more files", files.len() - MAX_TOLD)));
         let has_changed_git = records.iter().any(|record| !record.repositories().is_empty());

@@ -11,6 +11,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use crate::overlay::{Moment, Past};
+use crate::plumbing::{set_of, sort_by_cached_key};
 use crate::vocabulary::{Database, Effect, GitChange, Origin, Place, Reach};
 use crate::workspace::databases::database_of;
 use crate::workspace::{Concern, Known, Repository, State, Unknown, Work, Workspace, may_be_precious};
@@ -68,12 +69,10 @@ impl Stakes<'_> {
         if work.iter().any(|work| work.concern < Concern::Slight) {
             self.past.mark_saved(&mut work);
         }
-        work.sort_by_cached_key(|work| (!may_be_precious(&work.path), work.path.clone(), work.concern));
+        sort_by_cached_key(&mut work, |work| (!may_be_precious(&work.path), work.path.clone(), work.concern));
         work.dedup_by(|a, b| a.path == b.path);
         // A database stands for its side files.
-        let mains = BTreeSet::from_iter(
-            work.iter().filter(|it| it.concern == Concern::Serious).map(|it| it.path.clone()),
-        );
+        let mains = set_of(work.iter().filter(|it| it.concern == Concern::Serious).map(|it| it.path.clone()));
         work.retain(|work| database_of(&work.path).is_none_or(|(main, _)| !mains.contains(&main)));
         Ok(work)
     }

@@ -7,7 +7,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use super::packs::{Id, Location};
-use crate::plumbing::state;
+use crate::plumbing::{sort, state};
 
 const PARTS: u8 = 64;
 /// After this many searches in one part, sorting it pays.
@@ -57,7 +57,7 @@ impl Index {
                 .collect();
         }
         if part.searches == FEW_SEARCHES {
-            part.locations.sort_unstable();
+            sort(&mut part.locations);
         }
         let start = part.locations.partition_point(|it| it.id < id);
         part.locations[start..].iter().take_while(|it| it.id == id).copied().collect()

@@ -38,8 +38,8 @@ pub struct LatestFile {
 
 impl Identity {
     fn of(folder: &Path) -> Option<Self> {
-        let folder = folder.metadata().ok()?;
-        Some(Self { inode: system::inode(&folder), born: folder.created().ok() })
+        let found = folder.metadata().ok()?;
+        Some(Self { inode: system::inode(&found), born: system::born(folder, &found) })
     }
 }
 

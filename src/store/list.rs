@@ -7,6 +7,7 @@ use std::io;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use super::{Id, Store};
+use crate::plumbing::set_of;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum List<T> {
@@ -43,7 +44,7 @@ impl<T> List<T> {
     where
         T: Clone,
     {
-        let shared = std::collections::BTreeSet::from_iter(other.pieces());
+        let shared = set_of(other.pieces());
         match self {
             Self::Short(_) => self.clone(),
             Self::Pieces(pieces) => {

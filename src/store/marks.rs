@@ -7,6 +7,7 @@ use std::io;
 use super::list::Item;
 use super::packs::{self, Location};
 use super::{Content, Data, Folder, GitState, Id, List, Snapshot, Store, Version, numbers_in};
+use crate::plumbing::sort;
 
 /// The store is meant to have no more objects than this, so that pruning needs little memory.
 pub const MAX_OBJECTS: u64 = 500_000;
@@ -45,7 +46,7 @@ impl<'a> Marks<'a> {
     /// Lists the objects by the index and by the packs' own tables, so that damage to either loses nothing.
     pub fn new(store: &'a Store, max_bytes: u64) -> io::Result<Self> {
         let mut locations = Vec::from_iter(store.objects.borrow().index.all());
-        locations.sort_unstable();
+        sort(&mut locations);
         let mut packs = BTreeMap::new();
         let mut unindexed = Vec::new();
         for number in numbers_in::<u32>(&store.folder.join("packs"))? {
@@ -57,7 +58,7 @@ impl<'a> Marks<'a> {
         locations.extend(&unindexed);
         let end = |it: &Location| u64::from(it.offset) + u64::from(it.length);
         locations.retain(|it| packs.get(&it.pack).is_some_and(|pack| end(it) <= pack.length));
-        locations.sort_unstable();
+        sort(&mut locations);
         locations.dedup();
 
         Ok(Self {

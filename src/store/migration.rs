@@ -16,7 +16,7 @@ use super::{
     Aftermath, Agent, Author, Began, Change, Changes, Content, Data, Ended, Ending, Entry, Harm, LeftOut,
     Line, Name, NamedFile, PathState, Reason, Role, SessionKey, Stamp, Store, Version, numbers_in,
 };
-use crate::plumbing::{state, system, text, time::Time};
+use crate::plumbing::{map_of, set_of, state, system, text, time::Time};
 use crate::vocabulary::tidy;
 use crate::workspace::databases::{DatabaseFolder, database_of};
 
@@ -214,14 +214,13 @@ impl Migration<'_> {
     fn entries(&mut self, id: u64, old: &OldRecord) -> io::Result<Vec<Entry>> {
         let paths = Vec::from_iter(old.files.iter().map(|file| file.path.name()));
         let folders = Vec::from_iter(paths.iter().filter_map(|path| DatabaseFolder::marked_by(path)));
-        let mains =
-            BTreeSet::from_iter(paths.iter().filter_map(|path| database_of(path)).map(|(main, _)| main));
+        let mains = set_of(paths.iter().filter_map(|path| database_of(path)).map(|(main, _)| main));
         let is_part = |path: &Name| {
             mains.contains(&path.0)
                 || database_of(path).is_some()
                 || folders.iter().any(|folder| folder.has(path))
         };
-        let afterwards = BTreeMap::from_iter(old.aftermath.iter().flatten().copied());
+        let afterwards = map_of(old.aftermath.iter().flatten().copied());
 
         let mut named = Vec::new();
         let mut changes = Vec::new();

@@ -44,7 +44,7 @@ use std::path::{Path, PathBuf};
 
 use sha2::{Digest, Sha256};
 
-use crate::plumbing::{Machine, state, system, text};
+use crate::plumbing::{Machine, sort, state, system, text};
 pub use change::{
     Aftermath, Change, Changes, DroppedStash, Harm, IndexChange, PathState, RefChange, RepositoryChange,
     RepositoryDamage,
@@ -104,7 +104,7 @@ fn files_in(folder: &Path) -> io::Result<Vec<PathBuf>> {
 fn numbers_in<T: std::str::FromStr + Ord>(folder: &Path) -> io::Result<Vec<T>> {
     let mut numbers =
         Vec::from_iter(files_in(folder)?.iter().filter_map(|it| it.file_name()?.to_str()?.parse().ok()));
-    numbers.sort_unstable();
+    sort(&mut numbers);
     Ok(numbers)
 }
 

@@ -10,7 +10,7 @@ use serde::{Serialize, de::DeserializeOwned};
 use super::index::Index;
 use super::packs::{self, Id, Location, NewPack};
 use super::{Store, damaged, numbers_in, on_disk};
-use crate::plumbing::system;
+use crate::plumbing::{set_of, sort, system};
 
 /// A pack of this size is finished, so that pruning never has to copy much at once.
 const MAX_PACK: u32 = 16 << 20;
@@ -108,7 +108,7 @@ impl Objects {
             let table = |number| packs::read_table(&File::open(packs::path(&self.folder, number))?, number);
             let mut all =
                 Vec::from_iter(numbers.into_iter().flat_map(|number| table(number).unwrap_or_default()));
-            all.sort_unstable();
+            sort(&mut all);
             all
         });
         let start = all.partition_point(|it| it.id < id);
@@ -237,8 +237,6 @@ impl Store {
         let files = std::mem::take(&mut self.objects.borrow_mut().relied_on);
         self.objects.borrow_mut().last_pack_relied_on = None;
         files.iter().try_for_each(|file| system::sync_file(file))?;
-        BTreeSet::from_iter(files.iter().filter_map(|file| file.parent()))
-            .into_iter()
-            .try_for_each(system::sync_folder)
+        set_of(files.iter().filter_map(|file| file.parent())).into_iter().try_for_each(system::sync_folder)
     }
 }

@@ -12,7 +12,7 @@ use super::marks::{MAX_OBJECTS, Marks};
 use super::packs::{self, Location};
 use super::retention::{Retention, mark_line};
 use super::{Bounds, Entry, Line, Store, Tally, files_in, on_disk};
-use crate::plumbing::{state, time::milliseconds};
+use crate::plumbing::{set_of, sort_by_key, state, time::milliseconds};
 
 const DAY: u64 = 86_400_000;
 /// One step copies no more bytes than this, out of no more packs than this.
@@ -137,7 +137,7 @@ impl Store {
             .zip(&marks.stays)
             .filter(|(it, stays)| **stays && doomed.contains(&it.pack));
         let mut staying = Vec::from_iter(staying.map(|(location, _)| *location));
-        staying.sort_unstable_by_key(|it| (it.pack, it.offset));
+        sort_by_key(&mut staying, |it| (it.pack, it.offset));
         for &location in &staying {
             let mut objects = self.objects.borrow_mut();
             let stored = objects.read(location)?;
@@ -169,7 +169,7 @@ impl Store {
     /// Removes the doomed packs, unless one has an object that is needed after all. Gives the size of the others.
     fn remove_packs(&self, doomed: &BTreeSet<u32>, copied: &[bool], marks: &Marks) -> io::Result<u64> {
         let needed_after_all = (0..copied.len()).filter(|&place| marks.stays[place] && !copied[place]);
-        let spared = BTreeSet::from_iter(needed_after_all.map(|place| marks.locations[place].pack));
+        let spared = set_of(needed_after_all.map(|place| marks.locations[place].pack));
         for &number in doomed.difference(&spared) {
             let file = packs::path(&self.folder, number);
             // A pack without a table may have been in the making.
@@ -178,7 +178,7 @@ impl Store {
                 fs::remove_file(file)?;
             }
         }
-        let left = BTreeSet::from_iter(super::numbers_in::<u32>(&self.folder.join("packs"))?);
+        let left = set_of(super::numbers_in::<u32>(&self.folder.join("packs"))?);
         let index = &mut self.objects.borrow_mut().index;
         index.add(&marks.unindexed)?;
         index.retain(&|pack| left.contains(&pack))?;
@@ -246,7 +246,7 @@ fn choose_packs(marks: &Marks, bounds: Bounds) -> (BTreeSet<u32>, bool) {
         staying: staying.get(&number).copied().unwrap_or(0),
     };
     let mut all = Vec::from_iter(marks.packs.iter().map(usage));
-    all.sort_by_key(|pack| pack.staying * 1_000 / pack.size);
+    sort_by_key(&mut all, |pack| pack.staying * 1_000 / pack.size);
 
     let mut doomed = BTreeSet::new();
     let mut copied = 0;

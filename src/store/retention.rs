@@ -15,6 +15,7 @@ use std::time::Duration;
 
 use super::marks::Marks;
 use super::{Change, Content, Entry, Line, Past, PathState, Place, Record, RepositoryChange, Store, Version};
+use crate::plumbing::{set_of, sort_by_cached_key, sort_by_key};
 
 /// In milliseconds: for how long a call whose end has not been reported is taken to be running.
 const LONGEST_CALL: u64 = 3_600_000;
@@ -128,7 +129,7 @@ impl Store {
                 marks.keep(by_policy.share(50), |marks| mark_whole(record, marks));
             }
         });
-        losses.sort_by_key(|loss| loss.content.size);
+        sort_by_key(&mut losses, |loss| loss.content.size);
         for (id, repository) in &lost_commits {
             retention.lost_work.extend(
                 marks.keep(by_policy.share(85), |marks| marks.git(&repository.before)).then_some(*id),
@@ -147,7 +148,7 @@ impl Store {
 
         // A project that is gone altogether has its last copies in its latest snapshot.
         let mut all_latest = self.all_latest();
-        all_latest.sort_by_cached_key(|latest| (latest.root.exists(), std::cmp::Reverse(latest.line)));
+        sort_by_cached_key(&mut all_latest, |latest| (latest.root.exists(), std::cmp::Reverse(latest.line)));
         for latest in all_latest {
             let Some(snapshot) = latest.snapshot else { continue };
             let stays =
@@ -245,7 +246,7 @@ impl Store {
                 }
             });
             // A database comes back only with all its files.
-            let own = BTreeSet::from_iter(losses[losses_before..].iter().map(|loss| loss.content));
+            let own = set_of(losses[losses_before..].iter().map(|loss| loss.content));
             if other_parts.iter().any(|part| own.contains(part)) {
                 other_parts.retain(|part| !own.contains(part));
                 losses.extend(other_parts.into_iter().map(|content| Loss {

@@ -10,7 +10,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::{SessionKey, Store, checksum, files_in, key_of};
-use crate::plumbing::{state, system, text};
+use crate::plumbing::{sort, state, system, text};
 
 /// Says which events are about one call.
 #[derive(Clone, Debug)]
@@ -117,7 +117,7 @@ impl Store {
             running.id.filter(|_| !running.is_assumed_over)
         };
         let mut calls = Vec::from_iter(files.into_iter().filter_map(|file| Some((id_of(&file)?, file))));
-        calls.sort();
+        sort(&mut calls);
         calls.into_iter().rev().filter_map(|(_, file)| Self::claim_file(file))
     }
 }

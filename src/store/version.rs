@@ -167,17 +167,34 @@ impl fmt::Display for Reason {
 }
 
 impl Stamp {
-    pub fn of(file: &Metadata) -> Self {
-        let dates = [file.modified(), file.created()].into_iter().flatten().map(milliseconds);
+    /// The stamp of the `file` that has been found at `path`.
+    pub fn of(path: &Path, file: &Metadata) -> Self {
+        let stamp = Self::to_compare(file);
+        Self { made: stamp.made.max(system::born(path, file).map_or(0, milliseconds)), ..stamp }
+    }
+
+    /// Enough to tell a file's versions apart. It lacks the date of birth, which can cost a call to the system.
+    pub fn to_compare(file: &Metadata) -> Self {
         let stamp = Self {
             size: file.len(),
             modified: system::modified(file),
             changed: system::changed(file),
             inode: system::inode(file),
-            made: dates.max().unwrap_or(0),
+            made: file.modified().map_or(0, milliseconds),
             is_settled: false,
         };
         Self { is_settled: stamp.time_to_settle() == 0, ..stamp }
+    }
+
+    /// Completes a stamp that was only made to compare.
+    pub fn with_birth(self, path: &Path) -> Self {
+        // If nothing has happened to a file since it was last written, its birth was no later than that.
+        if self.modified == self.changed {
+            return self;
+        }
+        Self::at(path)
+            .filter(|whole| self.matches(whole))
+            .map_or(self, |whole| Self { made: whole.made, ..self })
     }
 
     /// For a version that was not read from the disk.
@@ -186,7 +203,7 @@ impl Stamp {
     }
 
     pub fn at(path: &Path) -> Option<Self> {
-        path.symlink_metadata().ok().map(|file| Self::of(&file))
+        path.symlink_metadata().ok().map(|file| Self::of(path, &file))
     }
 
     /// The milliseconds until any further change is sure to give the file another stamp.
@@ -319,10 +336,10 @@ impl Version {
     pub fn is_at(&self, path: &Path, store: &Store) -> bool {
         let Ok(file) = path.symlink_metadata() else { return false };
         match &self.data {
-            _ if self.stamp.vouches_for(&Stamp::of(&file)) => true,
+            _ if self.stamp.vouches_for(&Stamp::to_compare(&file)) => true,
             Data::Link(to) => path.read_link().is_ok_and(|link| link == to.0),
             Data::Kept(content) => system::mode(&file) == self.mode && store.is_content_of(path, *content),
-            Data::LeftOut(_) => self.stamp.is_of_same_file(&Stamp::of(&file)),
+            Data::LeftOut(_) => self.stamp.is_of_same_file(&Stamp::to_compare(&file)),
             Data::Unlisted(_) => file.is_dir(),
         }
     }

@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::git::{FILES_IN_COMMITS, records};
 use super::porcelain::{Blob, Head, IndexEntry, Porcelain, StatusLine, parse_index_line};
 use super::{Known, Repository, Unknown};
+use crate::plumbing::set_of;
 
 /// With `%(objecttype)`, git fails if a ref leads to an object that is missing.
 const REFS: [&str; 6] = [
@@ -289,7 +290,7 @@ impl Repository {
         let names = files.iter().map(|file| file.to_str()).collect::<Option<Vec<_>>>();
         let names = names.filter(|names| names.len() <= FILES_PER_QUESTION).unwrap_or_default();
         let answer = self.sound_answer(&[&["ls-files", "-z", "-s", "--"], &names[..]].concat())?;
-        let wanted = BTreeSet::from_iter(files);
+        let wanted = set_of(files);
         let mut entries = BTreeMap::<PathBuf, IndexEntry>::new();
         for (stage, blob, path) in records(&answer.output).filter_map(parse_index_line) {
             let path = self.path(path);
@@ -391,9 +392,7 @@ impl Repository {
                 base.as_slice(),
                 also_without,
             ];
-            Ok(BTreeSet::from_iter(
-                self.line(&[&args.concat()[..], &["--"]].concat())?.lines().map(String::from),
-            ))
+            Ok(set_of(self.line(&[&args.concat()[..], &["--"]].concat())?.lines().map(String::from)))
         };
         let on_remotes = &commits(&[])? - &commits(&["--remotes"])?;
         let is_recent = |date: &str| date.parse().is_ok_and(|date: u64| date >= moment);

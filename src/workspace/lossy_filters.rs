@@ -1,10 +1,9 @@
 //! Files that git calls unchanged and does not hold whole. With nbstripout, a commit has a notebook without its results.
 
-use std::collections::BTreeMap;
-
 use super::git::records;
 use super::porcelain::{Blob, parse_index_line};
 use super::{Known, Repository};
+use crate::plumbing::map_of;
 
 /// Git is asked about this many files at once, whose answers fit into a pipe.
 const BATCH: usize = 500;
@@ -19,7 +18,7 @@ impl Repository {
             return Ok(Vec::new());
         }
         let settings = self.look_up(&["config", "--get-regexp", r"^filter\."])?.unwrap_or_default();
-        let settings = BTreeMap::from_iter(settings.lines().filter_map(|line| line.split_once(' ')));
+        let settings = map_of(settings.lines().filter_map(|line| line.split_once(' ')));
         let is_lossy = |driver: &&str| {
             settings.get(&*format!("filter.{driver}.smudge")).is_none_or(|command| command.trim() == "cat")
         };

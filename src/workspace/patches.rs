@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use super::commits::PATCH;
 use super::databases::start_of;
 use super::{Known, Repository};
-use crate::plumbing::text;
+use crate::plumbing::{set_of, text};
 use crate::vocabulary::Push;
 
 /// A search of a revision that takes longer has found nothing.
@@ -63,7 +63,7 @@ impl Repository {
             it.take(MAX_PATCH).read_to_end(&mut output)
         });
         let output = String::from_utf8_lossy(&output);
-        let lines = BTreeSet::from_iter(output.lines());
+        let lines = set_of(output.lines());
         texts.iter().copied().filter(|text| lines.iter().any(|line| line.contains(text))).collect()
     }
 

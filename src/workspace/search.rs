@@ -9,7 +9,7 @@ use walkdir::WalkDir;
 use super::git::records;
 use super::output_names::has_tool_folder_name;
 use super::{Known, State, Unknown, Workspace, Zone};
-use crate::plumbing::{all_hold, any_holds, shell_glob, shell_match, system};
+use crate::plumbing::{all_hold, any_holds, shell_glob, shell_match, sort, system};
 use crate::vocabulary::{Filter, HOLE, Pick, Place, Search, Target};
 
 /// Listing this many is quicker than asking git which of them matter.
@@ -87,7 +87,7 @@ impl Workspace<'_> {
             }
             paths = found;
         }
-        paths.sort();
+        sort(&mut paths);
         Ok(paths)
     }
 
@@ -172,7 +172,7 @@ impl Workspace<'_> {
                 found.push(entry.path);
             }
         }
-        found.sort();
+        sort(&mut found);
         Ok(found)
     }
 }

@@ -8,7 +8,7 @@ use walkdir::WalkDir;
 use super::porcelain::StatusLine;
 use super::state::{State, Status};
 use super::{Known, Repository, Unknown, linked_folder};
-use crate::plumbing::text;
+use crate::plumbing::{sort, text};
 
 /// Past this many questions about single files, one status is quicker.
 const FEW_QUESTIONS: usize = 6;
@@ -48,7 +48,7 @@ impl Repository {
                 }
             }
         }
-        files.sort();
+        sort(&mut files);
         Ok(files)
     }
 

@@ -12,7 +12,7 @@ use super::json::relative;
 use crate::cli::output::{self, BAD, BOLD, count, paint};
 use crate::cli::project::Project;
 use crate::copies::{self, Loss, Recorder};
-use crate::plumbing::text;
+use crate::plumbing::{sort_by_key, text};
 use crate::recovery::{has_commits_again, turns_of};
 use crate::store::{Change, Record, Store, Version};
 
@@ -31,7 +31,7 @@ pub fn run(subject: &Subject, as_json: bool, project: &Project, recorder: Record
     // A job that was killed has left its last call without an end.
     let _ = recorder.end_unfinished_calls(None);
     let mut calls = Vec::from_iter(turns_of(&project.root, store).flat_map(|turn| turn.calls));
-    calls.sort_by_key(|call| std::cmp::Reverse(call.id()));
+    sort_by_key(&mut calls, |call| std::cmp::Reverse(call.id()));
 
     // The versions that later calls, restores and undos have put at each path.
     let mut later = BTreeMap::<PathBuf, Vec<Version>>::new();

@@ -10,7 +10,7 @@ use super::Args;
 use super::report::as_word;
 use crate::cli::output::{self, BAD, BOLD, CAUTION, count, paint};
 use crate::cli::project::Project;
-use crate::plumbing::{system, text, time::Time};
+use crate::plumbing::{map_of, set_of, sort_by_key, system, text, time::Time};
 use crate::recovery::{FileState, Items, Origin, has_commits_again, items_changed_by};
 use crate::store::{Ending, PathState, Record, Store, Version};
 use crate::workspace::Workspace;
@@ -115,7 +115,7 @@ impl Listed {
 fn listed(record: Record, store: &Store, workspace: &Workspace) -> Result<Listed> {
     let Items { kept, left_out, .. } = items_changed_by(&record, store)?;
     let mut items = Vec::from_iter(kept.into_iter().map(|item| (item.state(store, workspace), item)));
-    items.sort_by_key(|(_, item)| item.is_output());
+    sort_by_key(&mut items, |(_, item)| item.is_output());
     let those = |state| items.iter().filter(move |it| it.0 == state).map(|(_, item)| item);
     let [gone, different] = [FileState::Gone, FileState::Different]
         .map(|state| those(state).map(|item| item.path.clone()).collect());
@@ -150,8 +150,8 @@ fn as_json(
     is_whole: bool,
     store: &Store,
 ) -> serde_json::Value {
-    let mut files = BTreeSet::from_iter(files);
-    let mut left_out = std::collections::BTreeMap::from_iter(left_out);
+    let mut files = set_of(files);
+    let mut left_out = map_of(left_out);
     let snapshots = record
         .began
         .places

@@ -3,7 +3,6 @@
 mod list;
 mod report;
 
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -14,7 +13,7 @@ use super::output::{self, count};
 use super::project::{Project, git_clauses, warn_of_left};
 use super::{diff, progress};
 use crate::copies::{Coverage, Recorder};
-use crate::plumbing::Machine;
+use crate::plumbing::{Machine, set_of};
 use crate::recovery::{
     self, Blobs, Contents, Extent, Restoration, RestorePlan, RestoreRequest, Reversal, Source,
 };
@@ -252,7 +251,7 @@ fn plan_what_git_had(
         repairs.push(Err(error));
         Reversal::default()
     });
-    let restored = BTreeSet::from_iter(plan.restorations.iter().map(|it| &it.item.path));
+    let restored = set_of(plan.restorations.iter().map(|it| &it.item.path));
     reversal.files.retain(|step| !restored.contains(&step.path.0));
     reversal.left.retain(|_| !only_looks || repairs.is_empty());
     (reversal, repairs)

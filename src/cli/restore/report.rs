@@ -1,13 +1,12 @@
 //! Tells a person what a restore has done, what it has left, and where the other versions are.
 
-use std::collections::BTreeMap;
 use std::path::Path;
 
 use anyhow::Result;
 use serde_json::{Value, json};
 
 use crate::cli::output::{self, count};
-use crate::plumbing::{text, time::Time};
+use crate::plumbing::{map_of, text, time::Time};
 use crate::recovery::{FileStep, Restoration, RestorePlan, RestoreRequest, Reversal, Source};
 use crate::workspace::Workspace;
 
@@ -128,7 +127,7 @@ impl Report<'_> {
     /// Says which copies were chosen, and how to get another version.
     fn origins(&self, plan: &RestorePlan) {
         let origins = plan.restorations.iter().map(|it| (it.item.origin.id, &it.item.origin));
-        for (id, origin) in BTreeMap::from_iter(origins) {
+        for (id, origin) in map_of(origins) {
             output::line(format!(
                 "Copy {id} was made {}, {}.",
                 origin.time.ago(Time::now()),

@@ -8,7 +8,7 @@ use super::definition::{self, Definition, Mode};
 use super::permission::{self, WRITING_TOOLS};
 use super::settings;
 use crate::host::abilities::{Access, Agent, Stage};
-use crate::plumbing::{Machine, Names, text};
+use crate::plumbing::{Machine, Names, sort_by, text};
 use crate::vocabulary::{Actor, Verdict};
 
 const NEVER_IN_SUBAGENTS: Names = Names("AskUserQuestion EnterPlanMode ExitPlanMode ScheduleWakeup Workflow");
@@ -51,7 +51,7 @@ pub fn agents(machine: &Machine, start: &Path, parent: Option<Mode>) -> Vec<Agen
         disallowed: READERS_LACK.split(' ').filter(|_| READ_ONLY.has(name)).map(Into::into).collect(),
         ..Definition::default()
     }));
-    definitions.sort_by(|one, other| one.name.cmp(&other.name));
+    sort_by(&mut definitions, |one, other| one.name.cmp(&other.name));
     definitions.chunk_by(|one, other| one.name == other.name).map(|same| agent(same, &session)).collect()
 }
 

@@ -13,7 +13,7 @@ use super::permission::{self, Origin, Purpose, WRITING_TOOLS};
 use super::settings::{self, Settings, Source};
 use super::subagent;
 use crate::host::{Incoming, Session};
-use crate::plumbing::{Machine, Names, system};
+use crate::plumbing::{Machine, Names, sort_by_key, system};
 use crate::vocabulary::{Charter, CommandPattern, PathPattern, Permission, Subject, Verdict};
 
 pub const READ_ONLY: Names = Names("Explore Plan");
@@ -67,7 +67,7 @@ pub fn read(incoming: &Incoming, machine: &Machine) -> Charter {
         charter.read_only |= READ_ONLY.has(kind);
         grants.extend(READ_ONLY.has(kind).then(Vec::new));
         let mut definitions = catalogue.definitions(Some(kind));
-        definitions.sort_by_key(|definition| !definition.file.starts_with(&config));
+        sort_by_key(&mut definitions, |definition| !definition.file.starts_with(&config));
         let mode = incoming.session.mode.as_deref().and_then(Mode::named);
         for definition in &definitions {
             add_definition(&mut charter, definition, mode, Origin { file: &definition.file, ..origin });

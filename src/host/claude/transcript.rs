@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use super::{settings, subagent};
 use crate::host::{Incoming, Session};
-use crate::plumbing::{Machine, time::Time};
+use crate::plumbing::{Machine, sort_by_key, time::Time};
 
 pub enum Past {
     Call(Box<Incoming>, Option<Time>),
@@ -29,7 +29,7 @@ pub fn find(path: &Path) -> Result<Vec<PathBuf>> {
     let pattern = format!("{}/**/*.jsonl", glob::Pattern::escape(&below.to_string_lossy()));
     let found = glob::glob(&pattern)?.flatten().filter(|file| file.is_file());
     let mut files: Vec<PathBuf> = (!is_folder).then(|| path.into()).into_iter().chain(found).collect();
-    files.sort_by_key(|file| file.components().count());
+    sort_by_key(&mut files, |file| file.components().count());
     Ok(files)
 }
 

@@ -8,7 +8,7 @@ use super::{HOST, config};
 use crate::host::abilities::{Access, Agent, Stage};
 use crate::host::definitions::below;
 use crate::host::place::Place;
-use crate::plumbing::Machine;
+use crate::plumbing::{Machine, sort_by};
 use crate::vocabulary::{Actor, After, Tampering};
 
 const FOLDERS: &[Place] = &[Place::User("agents"), Place::Project(".codex/agents")];
@@ -41,7 +41,7 @@ pub fn all(machine: &Machine, start: Option<&Path>) -> Vec<Role> {
             roles.push(Role { name: name.into(), file: None, sandbox: None });
         }
     }
-    roles.sort_by(|one, other| one.name.cmp(&other.name));
+    sort_by(&mut roles, |one, other| one.name.cmp(&other.name));
     roles
 }
 

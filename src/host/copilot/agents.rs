@@ -8,7 +8,7 @@ use crate::host::claude::catalogue::Catalogue;
 use crate::host::claude::definition::{Definition, front_matter};
 use crate::host::definitions::below;
 use crate::host::{Incoming, Mode, Session, checkout, claude};
-use crate::plumbing::{Machine, Names, text};
+use crate::plumbing::{Machine, Names, sort_by, text};
 use crate::vocabulary::{Actor, Charter, PathPattern};
 
 const READ_ONLY: Names = Names("explore code-review security-review rubber-duck");
@@ -53,7 +53,7 @@ pub fn all(machine: &Machine, start: &Path) -> Vec<Agent> {
     definitions.extend(borrowed(machine, Some(start), None));
     let built_in = READ_ONLY.each().chain(FREE.each());
     definitions.extend(built_in.map(|name| Definition { name: name.into(), ..Definition::default() }));
-    definitions.sort_by(|one, other| one.name.cmp(&other.name));
+    sort_by(&mut definitions, |one, other| one.name.cmp(&other.name));
     definitions.dedup_by(|one, other| one.name == other.name);
     let session = Session { start: Some(start.into()), ..Session::default() };
     definitions.iter().map(|it| agent(it, is_read_only(&it.name, &session, machine))).collect()

@@ -27,6 +27,11 @@ pub fn below_root(path: &Path) -> PathBuf {
     path.components().filter_map(name).collect()
 }
 
+/// When the file or folder that a path leads to was made, in milliseconds.
+pub fn born_at(path: &Path) -> Option<u64> {
+    born(path, &path.metadata().ok()?).map(super::time::milliseconds)
+}
+
 /// Whether a folder on a path that was once resolved is a link now, as after `mv data ~/big && ln -s ~/big/data`.
 /// The file that such a path leads to lies elsewhere.
 pub fn is_behind_link(path: &Path) -> bool {

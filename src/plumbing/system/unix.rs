@@ -9,6 +9,7 @@ use std::os::unix::fs::{DirBuilderExt, FileExt, MetadataExt, OpenOptionsExt, Per
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::time::SystemTime;
 
 use rustix::fs::{FlockOperation, Mode, OFlags};
 use rustix::process::{Flock, FlockType, Resource, getrlimit};
@@ -77,6 +78,24 @@ pub fn modified(file: &Metadata) -> i64 {
 /// When a file was last written, renamed or given another mode. No program can set this date.
 pub fn changed(file: &Metadata) -> i64 {
     file.ctime().saturating_mul(1_000_000_000).saturating_add(file.ctime_nsec())
+}
+
+/// When a file was made, if its file system records that. `file` is what has been found at `path`.
+#[cfg(not(target_env = "musl"))]
+#[expect(clippy::disallowed_methods)]
+pub fn born(_path: &Path, file: &Metadata) -> Option<SystemTime> {
+    file.created().ok()
+}
+
+/// With musl, the standard library does not ask the kernel for this date.
+#[cfg(target_env = "musl")]
+pub fn born(path: &Path, file: &Metadata) -> Option<SystemTime> {
+    use rustix::fs::{AtFlags, CWD, StatxFlags, statx};
+
+    let flags = if file.is_symlink() { AtFlags::SYMLINK_NOFOLLOW } else { AtFlags::empty() };
+    let found = statx(CWD, path, flags, StatxFlags::BTIME).ok()?;
+    let date = (found.stx_mask & StatxFlags::BTIME.bits() != 0).then_some(found.stx_btime)?;
+    SystemTime::UNIX_EPOCH.checked_add(std::time::Duration::new(date.tv_sec.try_into().ok()?, date.tv_nsec))
 }
 
 /// A file's permissions, such as `0o644`.

@@ -94,6 +94,11 @@ pub fn changed(file: &Metadata) -> i64 {
     modified(file).max(born)
 }
 
+#[expect(clippy::disallowed_methods)]
+pub fn born(_path: &Path, file: &Metadata) -> Option<std::time::SystemTime> {
+    file.created().ok()
+}
+
 /// Of all permissions, Windows has only the read-only attribute in common with Unix.
 pub fn mode(file: &Metadata) -> u16 {
     if file.is_dir() {

@@ -16,6 +16,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use super::{Code, Language, Run};
+use crate::plumbing::sort_by_cached_key;
 use crate::vocabulary::{Change, Database, Effect, Extent, Hazard, Source, Value};
 use connections::{Connection, Parts};
 pub use consoles::read_console;
@@ -189,7 +190,7 @@ impl CodeReader<'_, '_> {
         // A call happens once its arguments have been worked out.
         let mut names: Vec<_> =
             tokens.iter().enumerate().filter(|(_, token)| !token.name().is_empty()).collect();
-        names.sort_by_cached_key(|&(at, _)| match &tokens[at + 1..] {
+        sort_by_cached_key(&mut names, |&(at, _)| match &tokens[at + 1..] {
             [Token::Sign('('), inside @ ..] => at + 2 + until(inside, "").len(),
             [Token::Text(_) | Token::Name(_), ..] if self.language == Language::PerlLike => {
                 2 * tokens.len() - at

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde_json::Value as Json;
 use yaml_rust2::YamlLoader;
 
-use crate::plumbing::wildcard;
+use crate::plumbing::{sort, wildcard};
 use crate::programs::Run;
 use crate::shell::braces;
 use crate::vocabulary::{HOLE, PathPattern, Pick, Script, Target, tidy};
@@ -147,7 +147,7 @@ fn members(run: &Run, root: &Path, globs: &[String]) -> Vec<Package> {
             folders.extend(files.iter().filter_map(|file| file.parent()).map(tidy));
         }
     }
-    folders.sort();
+    sort(&mut folders);
     folders.dedup();
     folders.retain(|folder| folder != root && !left_out.iter().any(|pattern| pattern.matches(folder)));
     folders.iter().filter_map(|folder| Package::at(run, folder)).collect()

@@ -1,7 +1,7 @@
 //! Which argument goes to which parameter. A name may be in any case, and cut short while it stays unambiguous.
 
 use super::object::Object;
-use crate::plumbing::Names;
+use crate::plumbing::{Names, sort_by_key};
 use crate::vocabulary::Value;
 
 /// Every cmdlet has these. One of its own wins where a short name could mean both.
@@ -121,7 +121,7 @@ impl Bound {
     pub fn to_code<'a>(parameters: impl Iterator<Item = (&'a str, bool)>, arguments: &[Argument]) -> Self {
         let mut own =
             Vec::from_iter(parameters.map(|(spellings, is_switch)| Parameter { spellings, is_switch }));
-        own.sort_by_key(|it| it.is_switch);
+        sort_by_key(&mut own, |it| it.is_switch);
         Self::new(&own, own.iter().filter(|it| !it.is_switch).count(), arguments)
     }
 

@@ -1,10 +1,9 @@
 //! A secret's value in what a commit would take or a push would send, whoever wrote it there.
 
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use crate::catalogue::secret;
-use crate::plumbing::text;
+use crate::plumbing::{set_of, text};
 use crate::rules::Review;
 use crate::secrets::{Added, first_new};
 use crate::stakes::is_ignored_by;
@@ -177,11 +176,10 @@ fn texts_of(files: impl Iterator<Item = PathBuf>) -> impl Iterator<Item = (PathB
     let with_size =
         |file: PathBuf| Some((file.symlink_metadata().ok().filter(|it| it.is_file())?.len(), file));
     let mut total = 0;
-    let within_limit =
-        BTreeSet::from_iter(files.filter_map(with_size)).into_iter().take_while(move |(size, _)| {
-            total += size;
-            total <= MAX_READ
-        });
+    let within_limit = set_of(files.filter_map(with_size)).into_iter().take_while(move |(size, _)| {
+        total += size;
+        total <= MAX_READ
+    });
     within_limit.filter_map(|(_, file)| {
         let text = text::decode_lossy(&std::fs::read(&file).ok()?);
         (!text.contains('\0')).then_some((file, text))

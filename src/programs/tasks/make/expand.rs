@@ -5,6 +5,7 @@ use std::path::Path;
 use super::super::files::{self, EnvironmentValue, Followed, Stopped, text_of};
 use super::syntax::{bracketed, split_outside};
 use super::{Make, Variable, words};
+use crate::plumbing::set_of;
 use crate::shell::syntax::is_name;
 use crate::vocabulary::{HOLE, Place, Value, tidy};
 
@@ -249,7 +250,7 @@ impl Make<'_> {
                 let glob =
                     Value { is_glob: true, ..pattern.into() }.target(&text_of(&self.folder), &Place::Here);
                 let base = if pattern.starts_with('/') { Path::new("") } else { &self.folder };
-                let paths = std::collections::BTreeSet::from_iter(self.run.world.find(&glob));
+                let paths = set_of(self.run.world.find(&glob));
                 self.budget.spend(self.run, 8 * paths.len())?;
                 found.extend(paths.iter().map(|path| text_of(path.strip_prefix(base).unwrap_or(path))));
             } else if files::exists(self.run, &self.folder.join(pattern)) {

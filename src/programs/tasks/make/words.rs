@@ -1,5 +1,6 @@
 //! Make's functions on text alone, such as `$(patsubst …)`. A word may have holes in it.
 
+use crate::plumbing::set_of;
 use crate::vocabulary::HOLE;
 
 /// The part of a word that the `%` of a pattern stands for. A pattern without one matches only itself.
@@ -52,7 +53,7 @@ pub fn apply(function: &str, arguments: &[&str]) -> Option<String> {
         ("addsuffix", [suffix, text]) => map_words(text, |word| format!("{word}{suffix}")),
         ("strip", [text]) => map_words(text, |word| word.into()),
         ("sort", [text]) => {
-            let words = std::collections::BTreeSet::from_iter(text.split_whitespace());
+            let words = set_of(text.split_whitespace());
             Vec::from_iter(words).join(" ")
         }
         ("notdir", [text]) => map_words(text, |word| name_of(word).into()),
