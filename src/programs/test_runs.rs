@@ -85,7 +85,7 @@ fn new_tests(run: &Run) -> Vec<PathBuf> {
     let folder = workspace.resolve(folder);
     let mut files = run.world.written(&Target::local(&folder).picking(Pick::Glob("**/*".into())));
     if let Some(repository) = workspace.checkout(&folder)
-        && let Ok(status) = repository.status()
+        && let Ok(status) = repository.listed_status()
     {
         let entries = status
             .entries

@@ -4,7 +4,7 @@
 use std::ops::Range;
 use std::rc::Rc;
 
-use data_encoding::BASE64_NOPAD;
+use base64::prelude::{BASE64_STANDARD_NO_PAD, Engine};
 use memchr::memmem;
 
 use super::shapes::is_base64;
@@ -26,8 +26,9 @@ pub fn in_base64(secrets: &[Rc<Secret>], text: &str) -> Vec<Found> {
     let mut start = 0;
     for run in text.as_bytes().split(|byte| !is_base64(byte)) {
         // A long name in code is such a run too, but does not decode to text.
-        let decoded =
-            (SHORTEST_ENCODED..=LONGEST_ENCODED).contains(&run.len()).then(|| BASE64_NOPAD.decode(run));
+        let decoded = (SHORTEST_ENCODED..=LONGEST_ENCODED)
+            .contains(&run.len())
+            .then(|| BASE64_STANDARD_NO_PAD.decode(run));
         if let Some(Ok(decoded)) = decoded
             && let Ok(decoded) = str::from_utf8(&decoded)
         {

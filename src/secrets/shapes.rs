@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::rc::Rc;
 
+use base64::prelude::{BASE64_STANDARD_NO_PAD, Engine};
 use memchr::memmem;
 
 use super::values::{is_password, is_placeholder, looks_random, passwords_in_urls};
@@ -205,7 +206,7 @@ fn encoded_key_at(text: &str, start: usize) -> Option<Range<usize>> {
     const HEADER: usize = 48;
     const SHORTEST: usize = 150;
     let rest = &text.as_bytes()[start..];
-    let header = data_encoding::BASE64_NOPAD.decode(rest.get(..HEADER)?).ok()?;
+    let header = BASE64_STANDARD_NO_PAD.decode(rest.get(..HEADER)?).ok()?;
     memmem::find(&header, b"PRIVATE KEY")?;
     let length = rest.iter().take(16 * LONGEST).take_while(|byte| is_base64(byte) || **byte == b'=').count();
     (length >= SHORTEST).then_some(start..start + length)

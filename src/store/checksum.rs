@@ -24,10 +24,18 @@ pub fn encode(value: &impl Serialize) -> io::Result<Vec<u8>> {
 
 /// The value in some bytes that hold no zero, if it is whole and if its own bytes start with `prefix`.
 pub fn decode<T: DeserializeOwned>(encoded: &mut [u8], prefix: &[u8]) -> Option<T> {
+    if !may_start_with(encoded, prefix) {
+        return None;
+    }
     let length = cobs::decode_in_place(encoded).ok()?;
     let (bytes, checksum) = encoded.get(..length)?.split_last_chunk::<LENGTH>()?;
     let is_wanted = bytes.starts_with(prefix) && Sha256::digest(bytes)[..LENGTH] == *checksum;
     is_wanted.then(|| postcard::from_bytes(bytes).ok())?
+}
+
+/// Tells without decoding. COBS moves a value's first 254 bytes one place on, and changes only their zeros.
+fn may_start_with(encoded: &[u8], prefix: &[u8]) -> bool {
+    prefix.iter().zip(encoded.iter().skip(1)).all(|(wanted, found)| *wanted == 0 || wanted == found)
 }
 
 /// The value at the start of a file.
@@ -40,4 +48,22 @@ pub fn read<T: DeserializeOwned>(mut file: &File) -> Option<T> {
 /// Writes over the value at the start of a file. The caller holds a lock on that file.
 pub fn write(file: &File, value: &impl Serialize) -> io::Result<()> {
     system::write_at(file, &encode(value)?, 0)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_value_is_found_by_its_start_wherever_that_has_zeros() {
+        for start in [[1, 2, 3, 4], [0, 2, 3, 4], [1, 0, 0, 4], [0; 4], [255; 4]] {
+            let value = (start, "x".repeat(300));
+            let find = |prefix: [u8; 4]| {
+                let mut encoded = encode(&value).unwrap();
+                decode::<([u8; 4], String)>(encoded.split_last_mut().unwrap().1, &prefix)
+            };
+            assert_eq!(find(start), Some(value.clone()));
+            assert_eq!(find([1, 2, 3, 0]), None);
+        }
+    }
 }

@@ -230,7 +230,7 @@ impl Line {
     pub fn all_in(mut bytes: Vec<u8>, session: Option<SessionKey>) -> impl Iterator<Item = Self> {
         std::iter::from_fn(move || {
             while !bytes.is_empty() {
-                let start = bytes.iter().rposition(|&byte| byte == 0).map_or(0, |zero| zero + 1);
+                let start = memchr::memrchr(0, &bytes).map_or(0, |zero| zero + 1);
                 let line = checksum::decode(&mut bytes[start..], session.as_ref().map_or(&[], |it| &it.0));
                 bytes.truncate(start.saturating_sub(1));
                 if line.is_some() {

@@ -8,7 +8,7 @@ use sha2::{Digest, Sha256};
 
 use super::git::linked_folder;
 use super::{Known, Repository};
-use crate::plumbing::{executable, text};
+use crate::plumbing::text;
 
 /// This driver is always blanked, so a configuration that names no other need not be asked about.
 const LFS_SECTION: &str = "[filter \"lfs\"]";
@@ -75,7 +75,7 @@ impl Repository {
         let named = ["GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM"].map(|name| machine.var(name));
         files.extend(named.into_iter().flatten().map(PathBuf::from));
         // `/opt/homebrew/bin/git` reads `/opt/homebrew/etc/gitconfig`.
-        files.extend(executable::on_path("git", machine).map(|git| git.with_file_name("../etc/gitconfig")));
+        files.extend(self.program().map(|git| git.with_file_name("../etc/gitconfig")));
         files
     }
 

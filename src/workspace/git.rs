@@ -3,14 +3,14 @@
 use std::cell::{OnceCell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsStr;
-use std::io::{Read, Write};
+use std::io::Read;
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Stdio};
+use std::process::Command;
 use std::rc::Rc;
-use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
 use super::refs::RefFiles;
+use super::running::{Answer, RunningGit};
 use super::spelling::Spellings;
 use super::state::Status;
 use super::{Known, Unknown};
@@ -31,6 +31,7 @@ pub(super) const FILES_IN_COMMITS: [&str; 8] =
 pub struct Repository {
     pub root: PathBuf,
     pub(super) machine: Machine,
+    program: OnceCell<Option<PathBuf>>,
     deadline: Instant,
     spellings: Spellings,
     pub(super) listed_status: OnceCell<Known<Status>>,
@@ -39,34 +40,12 @@ pub struct Repository {
     pub(super) may_have_filter: OnceCell<bool>,
     pub(super) ref_files: RefFiles,
     /// The questions that git is working on, by their arguments.
-    open_questions: RefCell<BTreeMap<Vec<String>, Known<Question>>>,
-    /// The same for questions whose answers are read as they come.
-    open_streams: RefCell<BTreeMap<Vec<String>, Known<Child>>>,
+    open_questions: RefCell<BTreeMap<Vec<String>, Known<RunningGit>>>,
     pub(super) answers: RefCell<BTreeMap<Vec<String>, Known<Rc<Answer>>>>,
 }
 
-#[derive(Default)]
-pub(super) struct Answer {
-    code: Option<i32>,
-    pub output: Vec<u8>,
-    pub warnings: Vec<u8>,
-}
-
-/// A git that is running, and where its answer will arrive.
-struct Question(Child, mpsc::Receiver<Answer>);
-
 fn key_of(args: &[&str]) -> Vec<String> {
     args.iter().map(|&arg| arg.to_owned()).collect()
-}
-
-/// Ends each git whose answer was not needed after all.
-impl Drop for Repository {
-    fn drop(&mut self) {
-        let questions = self.open_questions.get_mut().values_mut().flatten().map(|Question(child, _)| child);
-        for child in questions.chain(self.open_streams.get_mut().values_mut().flatten()) {
-            let _ = child.kill().and_then(|()| child.wait());
-        }
-    }
 }
 
 impl Repository {
@@ -74,6 +53,7 @@ impl Repository {
         Self {
             root: root.into(),
             machine: machine.clone(),
+            program: OnceCell::new(),
             deadline,
             spellings: Spellings::default(),
             listed_status: OnceCell::new(),
@@ -81,7 +61,6 @@ impl Repository {
             may_have_filter: OnceCell::new(),
             ref_files: RefFiles::default(),
             open_questions: RefCell::default(),
-            open_streams: RefCell::default(),
             answers: RefCell::default(),
         }
     }
@@ -104,9 +83,14 @@ impl Repository {
         linked_folder(&self.root).unwrap_or_else(|| self.root.join(".git"))
     }
 
+    /// Where git is installed.
+    pub(super) fn program(&self) -> Option<&Path> {
+        self.program.get_or_init(|| executable::on_path("git", &self.machine)).as_deref()
+    }
+
     pub(super) fn command(&self, args: &[&str]) -> Command {
         // Given a bare name and an environment, the standard library forks, which is slower.
-        let mut git = Command::new(executable::on_path("git", &self.machine).unwrap_or("git".into()));
+        let mut git = Command::new(self.program().unwrap_or("git".as_ref()));
         git.env_clear().env("HOME", &self.machine.home).env("BLANK", "");
         git.envs([("GIT_OPTIONAL_LOCKS", "0"), ("GIT_NO_LAZY_FETCH", "1"), ("GIT_LITERAL_PATHSPECS", "1")]);
         let inherited = INHERITED.each().chain(system::VARIABLES_FOR_PROGRAMS.iter().copied());
@@ -121,20 +105,20 @@ impl Repository {
         }
         git.args(cfg!(windows).then_some(["-c", "core.longpaths=true"]).into_iter().flatten());
         git.arg("-C").arg(&self.root).args(args);
-        git.stdout(Stdio::piped()).stderr(Stdio::piped());
         git
     }
 
-    /// Only for commands that read all of their `input` before they print much.
-    fn spawn(&self, args: &[&str], input: &str, until: Instant) -> Known<Child> {
+    fn start(&self, args: &[&str], input: &str, until: Instant) -> Known<RunningGit> {
         if Instant::now() > until {
             return Err(Unknown::TooSlow);
         }
-        let stdin = if input.is_empty() { Stdio::null() } else { Stdio::piped() };
-        let mut child = self.command(args).stdin(stdin).spawn().map_err(|_| Unknown::GitMissing)?;
-        // A git that has failed takes no input, and its exit code says so.
-        let _ = child.stdin.take().map(|mut stdin| stdin.write_all(input.as_bytes()));
-        Ok(child)
+        RunningGit::start(self.command(args), input).map_err(|_| Unknown::GitMissing)
+    }
+
+    /// The git that is already working on a question, or else a new one.
+    fn git_for(&self, args: &[&str], input: &str, until: Instant) -> Known<RunningGit> {
+        let started = self.open_questions.borrow_mut().remove(&key_of(args));
+        started.unwrap_or_else(|| self.start(args, input, until))
     }
 
     /// Lets `read` have git's output as it comes, however large it is. Git is ended at `until`.
@@ -145,25 +129,7 @@ impl Repository {
         until: Instant,
         read: impl FnOnce(&mut dyn Read) -> T,
     ) -> Known<T> {
-        let started = self.open_streams.borrow_mut().remove(&key_of(args));
-        let mut child = started.unwrap_or_else(|| self.spawn(args, input, until))?;
-        let mut output = child.stdout.take().ok_or(Unknown::GitFailed)?;
-        let (is_read, wait) = mpsc::channel::<()>();
-        let watch = move || {
-            let time_left = until.saturating_duration_since(Instant::now());
-            if wait.recv_timeout(time_left) == Err(mpsc::RecvTimeoutError::Timeout) {
-                let _ = child.kill();
-            }
-            child.wait().is_ok_and(|status| status.success())
-        };
-        let watcher = std::thread::Builder::new().spawn(watch).map_err(|_| Unknown::GitFailed)?;
-        let read = read(&mut output);
-        drop((output, is_read));
-        match watcher.join() {
-            Ok(true) => Ok(read),
-            _ if Instant::now() >= until => Err(Unknown::TooSlow),
-            _ => Err(Unknown::GitFailed),
-        }
+        self.git_for(args, input, until)?.stream(until, read)
     }
 
     /// What git prints for revisions that are too many for a command line. Each is a line of `input`.
@@ -189,41 +155,11 @@ impl Repository {
         records(names).map(|name| self.path(name.trim_ascii_start())).collect()
     }
 
-    fn start(&self, args: &[&str]) -> Known<Question> {
-        let mut child = self.spawn(args, "", self.deadline)?;
-        let (mut stdout, mut stderr) =
-            child.stdout.take().zip(child.stderr.take()).ok_or(Unknown::GitFailed)?;
-        let (sender, receiver) = mpsc::channel();
-        let _ = std::thread::Builder::new().spawn(move || {
-            let mut answer = Answer::default();
-            stdout.read_to_end(&mut answer.output).and(stderr.read_to_end(&mut answer.warnings)).is_ok()
-                && sender.send(answer).is_ok()
-        });
-        Ok(Question(child, receiver))
-    }
-
-    fn finish(&self, Question(mut child, receiver): Question) -> Known<Answer> {
-        let answer = receiver.recv_timeout(self.deadline.saturating_duration_since(Instant::now()));
-        if answer.is_err() {
-            let _ = child.kill();
-        }
-        let code = child.wait().ok().and_then(|status| status.code());
-        Ok(Answer { code, ..answer.map_err(|_| Unknown::TooSlow)? })
-    }
-
     /// Sets git to work on a question, so that the answer is there sooner when it is needed.
     pub(super) fn ask_ahead(&self, args: &[&str]) {
         if !self.has_been_asked(args) {
-            self.open_questions.borrow_mut().insert(key_of(args), self.start(args));
+            self.open_questions.borrow_mut().insert(key_of(args), self.start(args, "", self.deadline));
         }
-    }
-
-    /// The same for a question without input that `stream` will ask.
-    pub(super) fn stream_ahead(&self, args: &[&str]) {
-        self.open_streams
-            .borrow_mut()
-            .entry(key_of(args))
-            .or_insert_with(|| self.spawn(args, "", self.deadline));
     }
 
     pub(super) fn has_been_asked(&self, args: &[&str]) -> bool {
@@ -232,11 +168,8 @@ impl Repository {
     }
 
     fn answer(&self, args: &[&str]) -> Known<Rc<Answer>> {
-        let ask = |key: &Vec<String>| {
-            let question = self.open_questions.borrow_mut().remove(key).unwrap_or_else(|| self.start(args));
-            self.finish(question?).map(Rc::new)
-        };
-        self.answers.borrow_mut().entry(key_of(args)).or_insert_with_key(ask).clone()
+        let ask = || self.git_for(args, "", self.deadline)?.answer(self.deadline).map(Rc::new);
+        self.answers.borrow_mut().entry(key_of(args)).or_insert_with(ask).clone()
     }
 
     /// The answer of a git that has succeeded.

@@ -18,6 +18,7 @@ mod patches;
 pub mod porcelain;
 mod refs;
 mod repair;
+mod running;
 mod search;
 mod spelling;
 mod state;

@@ -85,7 +85,7 @@ impl Repository {
 
     pub(super) fn ask_ahead_about_unpushed_additions(&self, push: &Push) {
         if !self.has_pushed_all(push) {
-            self.stream_ahead(&unpushed_patch_arguments(self.tip_of_push(&push.source).as_deref()));
+            self.ask_ahead(&unpushed_patch_arguments(self.tip_of_push(&push.source).as_deref()));
         }
     }
 

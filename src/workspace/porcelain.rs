@@ -6,7 +6,8 @@ use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
 
-use super::git::{Answer, records};
+use super::git::records;
+use super::running::Answer;
 use super::{Known, Repository, Unknown};
 use crate::plumbing::Names;
 

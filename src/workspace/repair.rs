@@ -18,7 +18,8 @@ const SHA1_LENGTH: usize = 40;
 impl Repository {
     fn run(&self, mut git: Command, input: &mut dyn Read) -> Result<String> {
         self.answers.borrow_mut().clear();
-        let mut child = git.stdin(Stdio::piped()).spawn().context("git could not be started")?;
+        git.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let mut child = git.spawn().context("git could not be started")?;
         let fed = child.stdin.take().map_or(Ok(0), |mut stdin| io::copy(input, &mut stdin));
         let output = child.wait_with_output()?;
         if let Some(cause) = fed.err().filter(|cause| cause.kind() != io::ErrorKind::BrokenPipe) {

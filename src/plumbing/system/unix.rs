@@ -3,14 +3,15 @@
 use std::borrow::Cow;
 use std::ffi::OsStr;
 use std::fs::{self, DirBuilder, File, Metadata, OpenOptions, Permissions, TryLockError};
-use std::io::{self, ErrorKind};
+use std::io::{self, ErrorKind, PipeReader, Read};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{DirBuilderExt, FileExt, MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::time::SystemTime;
+use std::time::{Instant, SystemTime};
 
+use rustix::event::{PollFd, PollFlags, poll};
 use rustix::fs::{FlockOperation, Mode, OFlags};
 use rustix::process::{Flock, FlockType, Resource, getrlimit};
 use tempfile::TempPath;
@@ -209,6 +210,27 @@ pub fn shell(code: &str) -> Command {
 /// Lets a program go on when a host ends the hook together with its children.
 pub fn detach(program: &mut Command) -> &mut Command {
     program.process_group(0)
+}
+
+/// What another program prints, for a reader that cannot wait for ever.
+pub struct Pipe(PipeReader);
+
+impl Pipe {
+    pub fn new(reader: PipeReader) -> io::Result<Self> {
+        Ok(Self(reader))
+    }
+
+    /// Fails with `TimedOut` from `until` on, unless the program has printed all by then.
+    pub fn read_until(&mut self, buffer: &mut [u8], until: Instant) -> io::Result<usize> {
+        let time_left = until.saturating_duration_since(Instant::now());
+        let mut pipes = [PollFd::new(&self.0, PollFlags::IN)];
+        let is_ready = poll(&mut pipes, Some(&time_left.try_into().map_err(io::Error::other)?))? > 0;
+        let is_closed = pipes[0].revents().contains(PollFlags::HUP);
+        match is_closed || (is_ready && !time_left.is_zero()) {
+            true => self.0.read(buffer),
+            false => Err(ErrorKind::TimedOut.into()),
+        }
+    }
 }
 
 pub fn parent_process() -> Option<u32> {

@@ -2,12 +2,14 @@
 
 use std::borrow::Cow;
 use std::fs::{self, File, Metadata, OpenOptions, TryLockError};
-use std::io::{self, ErrorKind};
+use std::io::{self, Cursor, ErrorKind, PipeReader, Read};
 use std::os::windows::fs::{FileExt, MetadataExt, OpenOptionsExt};
 use std::os::windows::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::time::Duration;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::thread::{self, JoinHandle};
+use std::time::{Duration, Instant};
 
 use tempfile::TempPath;
 
@@ -153,7 +155,7 @@ pub fn put_in_place(draft: TempPath, place: &Path) -> io::Result<()> {
     let mut renamed = fs::rename(&draft, place);
     for _ in 0..5 {
         if renamed.is_err() {
-            std::thread::sleep(Duration::from_millis(40));
+            thread::sleep(Duration::from_millis(40));
             renamed = fs::rename(&draft, place);
         }
     }
@@ -242,6 +244,46 @@ pub fn shell(code: &str) -> Command {
 
 pub fn detach(program: &mut Command) -> &mut Command {
     program.creation_flags(NEW_PROCESS_GROUP_WITHOUT_WINDOW)
+}
+
+/// Windows cannot wait for a pipe with a time limit, so a thread reads it and hands on the pieces.
+pub struct Pipe {
+    reader: JoinHandle<()>,
+    pieces: mpsc::Receiver<io::Result<Vec<u8>>>,
+    piece: Cursor<Vec<u8>>,
+}
+
+impl Pipe {
+    pub fn new(mut pipe: PipeReader) -> io::Result<Self> {
+        const PIECE: u64 = 16 << 10;
+        let (sender, pieces) = mpsc::sync_channel(16);
+        let reader = thread::Builder::new().spawn(move || {
+            loop {
+                let mut piece = Vec::new();
+                let read = (&mut pipe).take(PIECE).read_to_end(&mut piece).map(|_| piece);
+                let is_last = !read.as_ref().is_ok_and(|piece| piece.len() as u64 == PIECE);
+                if sender.send(read).is_err() || is_last {
+                    return;
+                }
+            }
+        })?;
+        Ok(Self { reader, pieces, piece: Cursor::default() })
+    }
+
+    pub fn read_until(&mut self, buffer: &mut [u8], until: Instant) -> io::Result<usize> {
+        let time_left = until.saturating_duration_since(Instant::now());
+        if time_left.is_zero() && !self.reader.is_finished() {
+            return Err(ErrorKind::TimedOut.into());
+        }
+        if self.piece.position() == self.piece.get_ref().len() as u64 {
+            self.piece = match self.pieces.recv_timeout(time_left) {
+                Ok(piece) => Cursor::new(piece?),
+                Err(RecvTimeoutError::Timeout) => return Err(ErrorKind::TimedOut.into()),
+                Err(RecvTimeoutError::Disconnected) => return Ok(0),
+            };
+        }
+        self.piece.read(buffer)
+    }
 }
 
 /// The standard library does not tell.

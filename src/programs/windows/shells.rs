@@ -1,5 +1,7 @@
 //! The programs that start PowerShell, cmd and WSL: where each finds the code that it runs.
 
+use base64::prelude::{BASE64_STANDARD, Engine};
+
 use super::switches_in;
 use crate::programs::options::Options;
 use crate::programs::table::Does::Then;
@@ -87,7 +89,7 @@ fn powershell(run: &mut Run, _: &Options) {
 
 /// The code in `-EncodedCommand`, which is UTF-16 in Base64.
 fn decoded(encoded: &Value) -> Value {
-    let bytes = encoded.known().and_then(|text| data_encoding::BASE64.decode(text.trim().as_bytes()).ok());
+    let bytes = encoded.known().and_then(|text| BASE64_STANDARD.decode(text.trim().as_bytes()).ok());
     match bytes {
         Some(bytes) => encoding_rs::UTF_16LE.decode(&bytes).0.replace('\0', "").into(),
         None => Value::mixed([encoded, &Value::of(Source::Decoded)]),
