@@ -1,6 +1,5 @@
 //! `sekisho log`: what was stopped, allowed or approved.
 
-use std::collections::BTreeSet;
 use std::process::ExitCode;
 
 use anyhow::Result;
@@ -9,7 +8,7 @@ use super::offers::{self, Offer, StoppedCall};
 use super::output;
 use crate::catalogue;
 use crate::log::{self, Entry};
-use crate::plumbing::{Machine, text, time::Time, wildcard};
+use crate::plumbing::{Machine, set_of, text, time::Time, wildcard};
 
 /// How many entries the table shows unless told otherwise.
 const SHOWN: usize = 50;
@@ -86,7 +85,7 @@ pub fn names_rule(typed: &str, rule: &str) -> bool {
 
 /// `met` are the rules that calls have met, among which are users' own.
 pub fn warn_of_misspelling<'a>(typed: Option<&str>, met: impl Iterator<Item = &'a String>) {
-    let known: BTreeSet<&str> = catalogue::all().map(|rule| rule.id).chain(met.map(String::as_str)).collect();
+    let known = set_of(catalogue::all().map(|rule| rule.id).chain(met.map(String::as_str)));
     if let Some(typed) = typed.filter(|typed| !known.iter().any(|rule| names_rule(typed, rule))) {
         output::warning(format!(
             "`{typed}` is no built-in rule, and no call met it{}",

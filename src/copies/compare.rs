@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 
 use super::allowance::Want;
 use super::keeper::Keeper;
-use crate::plumbing::{set_of, system};
+use crate::plumbing::{map_of, set_of, system};
 use crate::store::{
     Aftermath, Change, Folder, FolderFile, IndexChange, List, OpenSnapshot, PathState, Role, Stamp, Tracked,
     Version,
@@ -60,7 +60,7 @@ impl<'a> Comparison<'a> {
             (None, None) => Some(Vec::new()),
             _ => None,
         };
-        let commits = commits.map(|all| all.into_iter().map(|it| (it.path.clone(), it)).collect());
+        let commits = commits.map(|all| map_of(all.into_iter().map(|it| (it.path.clone(), it))));
         Ok(Self {
             before,
             after,
@@ -89,11 +89,8 @@ impl<'a> Comparison<'a> {
 
     /// The paths that git lists before or after, or that the commits differ in.
     fn paths_in_git(&self) -> BTreeSet<&PathBuf> {
-        self.tracked_before
-            .keys()
-            .chain(self.tracked_after.keys())
-            .chain(self.commits.iter().flat_map(BTreeMap::keys))
-            .collect()
+        let in_commits = self.commits.iter().flat_map(BTreeMap::keys);
+        set_of(self.tracked_before.keys().chain(self.tracked_after.keys()).chain(in_commits))
     }
 
     pub fn index_changes(&self) -> Vec<IndexChange> {
@@ -264,7 +261,7 @@ impl<'a> Comparison<'a> {
     fn has_namesake_gone(&self, path: &Path) -> bool {
         let names_gone = || {
             let gone = self.paths_in_git().into_iter().filter(|path| Stamp::at(path).is_none());
-            gone.filter_map(|path| Some(path.file_name()?.to_owned())).collect()
+            set_of(gone.filter_map(|path| Some(path.file_name()?.to_owned())))
         };
         path.file_name().is_some_and(|name| self.names_gone.get_or_init(names_gone).contains(name))
     }

@@ -7,7 +7,7 @@ use super::allowance::{SMALL, Want};
 use super::capture::Taken;
 use super::keeper::Keeper;
 use super::plan::{NamedBy, Plan, PlannedFile};
-use crate::plumbing::{sort_by_cached_key, system};
+use crate::plumbing::{map_of, sort_by_cached_key, system};
 use crate::store::{Aftermath, Change, NamedFile, PathState, Role, Stamp, Version};
 use crate::workspace::databases::{database_of, side_file_names};
 
@@ -98,7 +98,7 @@ pub fn keep_for_scripts(
 
 /// Adds what has become of the named files to the `changes` that the snapshots show.
 pub fn add_changes(named: Vec<NamedFile>, changes: &mut Vec<Change>, keeper: &mut Keeper) {
-    let mut named = NamedFiles::from_iter(named.into_iter().map(|file| (file.path.0.clone(), file)));
+    let mut named = map_of(named.into_iter().map(|file| (file.path.0.clone(), file)));
     let mut exact = BTreeSet::new();
     // The named version is the exact one, where the snapshot only says that git has the file.
     for change in changes.iter_mut().filter(|change| !change.is_of_staged_version()) {

@@ -8,7 +8,9 @@ use crate::plumbing::{system, text};
 use crate::rules::{Case, Cases};
 use crate::stakes::{Stakes, Worth};
 use crate::store::{Move, Name, Reason, Role};
-use crate::vocabulary::{Change, Effect, GitChange, HOLE, Hazard, Place, Step, Target};
+use crate::vocabulary::{
+    Change, Cover, Effect, GitChange, HOLE, Hazard, Judgement, Place, Step, Target, Verdict,
+};
 use crate::workspace::databases::DatabaseFolder;
 use crate::workspace::{Concern, Presence, State, Unknown, Work, Workspace, Zone, in_git_store, is_output};
 
@@ -167,6 +169,21 @@ impl Plan {
     /// The plan for a program that runs in a resolved folder.
     pub fn of_program_in(folder: &Path, workspace: &Workspace) -> Self {
         Self { places: place_of(folder, workspace).into_iter().collect(), ..Self::default() }
+    }
+
+    /// Sets git to work on the status that the first snapshot will need.
+    pub fn ask_ahead(&self, workspace: &Workspace) {
+        let first =
+            self.places.first().and_then(|root| workspace.checkout(root).filter(|it| it.root == *root));
+        first.into_iter().for_each(|repository| repository.ask_ahead_about_status());
+    }
+
+    /// Whether the call may go on because there is a copy: by the guard's verdict, or by a person's yes to a loss.
+    /// A question about a push or an installation is the same with any copy.
+    pub fn is_relied_on(&self, judgement: &Judgement) -> bool {
+        let may_be_about_a_loss =
+            judgement.cover != Cover::None || !self.files.is_empty() || self.names_commits;
+        !self.needed.is_empty() || (judgement.verdict == Verdict::Ask && may_be_about_a_loss)
     }
 
     fn add_effect(&mut self, case: &Case, stakes: &Stakes, step: &Step, effect: &Effect) {
@@ -397,5 +414,26 @@ impl Plan {
 
     pub fn is_empty(&self) -> bool {
         self.files.is_empty() && self.places.is_empty() && self.outward.is_empty()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_copy_is_relied_on_only_where_it_may_be_why_the_call_goes_on() {
+        let beyond_copies =
+            Judgement { verdict: Verdict::Ask, ..Judgement::unreadable("", String::new(), "") };
+        let coverable = Judgement { cover: Cover::nothing(), ..beyond_copies.clone() };
+        let passed = Judgement { verdict: Verdict::Pass, ..coverable.clone() };
+        let program = Plan { places: ["/project".into()].into(), ..Plan::default() };
+        assert!(!program.is_relied_on(&passed));
+        assert!(!program.is_relied_on(&beyond_copies));
+        assert!(program.is_relied_on(&coverable));
+        assert!(Plan { names_commits: true, ..Plan::default() }.is_relied_on(&beyond_copies));
+        assert!(
+            Plan { needed: ["/project/notes.md".into()].into(), ..Plan::default() }.is_relied_on(&passed)
+        );
     }
 }

@@ -181,7 +181,9 @@ pub fn read(machine: &Machine) -> Result<(Vec<Entry>, usize)> {
         for line in String::from_utf8_lossy(&bytes).lines() {
             // A full disk can cut an entry short, and the next then follows it on the same line.
             let start = line.rfind(r#"{"version":"#).unwrap_or(0);
-            let entry = serde_json::from_str(&line[start..]).ok().filter(|it: &Entry| it.version == VERSION);
+            let entry = serde_json::from_slice(&line.as_bytes()[start..])
+                .ok()
+                .filter(|it: &Entry| it.version == VERSION);
             damaged += usize::from(start > 0 || entry.is_none());
             entries.extend(entry);
         }

@@ -1,6 +1,7 @@
 //! Matching names against lists, wildcards and a shell's patterns.
 
-use memchr::{memchr2_iter, memmem};
+// The searchers for any processor are used, since it takes longer to ask which one this is than to search.
+use memchr::arch::all::{memchr::Two, rabinkarp::Finder};
 
 /// Whether `text` matches `pattern`, in which `*` stands for any text and all else for itself.
 pub fn wildcard(pattern: &str, text: &str) -> bool {
@@ -16,7 +17,9 @@ fn matches(pattern: &[u8], text: &[u8]) -> bool {
         text.strip_prefix(&pattern[..first_star]).and_then(|it| it.strip_suffix(&pattern[last_star + 1..]));
     let mut pieces = pattern[first_star..last_star].split(is_star).filter(|piece| !piece.is_empty());
     inner.is_some_and(|inner| {
-        pieces.try_fold(0, |at, piece| Some(at + memmem::find(&inner[at..], piece)? + piece.len())).is_some()
+        pieces
+            .try_fold(0, |at, piece| Some(at + Finder::new(piece).find(&inner[at..], piece)? + piece.len()))
+            .is_some()
     })
 }
 
@@ -29,7 +32,7 @@ impl<'a> Names<'a> {
         // Looking names up is most of a call's work, so only those are tried that can start as the text does.
         let list = self.0.as_bytes();
         let first = text.bytes().next().unwrap_or(b'*');
-        memchr2_iter(first, b'*', list).any(|start| {
+        Two::new(first, b'*').iter(list).any(|start| {
             if start > 0 && !list[start - 1].is_ascii_whitespace() {
                 return false;
             }

@@ -1,7 +1,7 @@
 //! Sorts, and sorted collections, that take little room in the binary.
 //!
 //! The standard library's sort is compiled anew for each comparison, at 4 KB a time, and so is the one inside
-//! `BTreeSet::from_iter`. A hundred of those make every start slower. `.clippy.toml` points here.
+//! `BTreeSet::from_iter`. A hundred of those make every start slower.
 
 use std::collections::{BTreeMap, BTreeSet};
 

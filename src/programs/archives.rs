@@ -5,6 +5,7 @@ use std::path::Path;
 use super::Run;
 use super::options::{Means, Opt, Options, list, optional, switch, valued};
 use super::readers::{excerpt, output_to_file};
+use super::table::Condition::With;
 use super::table::Does::{Reads, Then};
 use super::table::{Program, bare, gnu, on, program};
 use crate::vocabulary::{Change, Effect, Origin, Source, Target, Value};
@@ -77,7 +78,7 @@ pub const PROGRAMS: &[Program] = &[
             valued("-b -n -P"),
             switch("-0 -1 -6 -9 -e -j -q -T -u -v -X -y --quiet"),
         ])
-        .rows(&[on("", Reads).with(switch("-sf --show-files"))])
+        .rows(&[on("", Reads).when(&[With(switch("-sf --show-files"))])])
         .does(Then(zip)),
     program("7z 7za 7zz", "a b a", "read a; add to b; copy a to b")
         .takes(&[DELETES, ATTACHED_FOLDER, UNASKED, optional("-b -m -p -t -r")])
@@ -91,12 +92,12 @@ pub const PROGRAMS: &[Program] = &[
                     unpack(run, options.value(ATTACHED_FOLDER), Some(Origin::Archive));
                 }),
             )
-            .with(UNASKED),
+            .when(&[With(UNASKED)]),
         ]),
     program("zipinfo", "a", "nothing").does(Reads),
     program("unzip", "-o a -d b", "read a; create b; overwrite files in b")
         .takes(&[INTO, OVERWRITE, valued("-P"), list("-x"), switch("-j -n -q")])
-        .rows(&[on("", Reads).with(switch("-c -l -p -t -v -z -Z"))])
+        .rows(&[on("", Reads).when(&[With(switch("-c -l -p -t -v -z -Z"))])])
         .does(Then(|run, options| {
             let origin =
                 options.operands.split_first().map(|(archive, members)| origin(run, archive, members));

@@ -2,6 +2,7 @@
 
 use super::options::{Means, Opt, Options, list, optional, switch, valued};
 use super::remote::{REMOTE_CODE, remote_option};
+use super::table::Condition::{NotSavedBy, With, WithValue, Without};
 use super::table::Does::{self, Changes, PrintsSettings, Reads, Reveals, Risks, RunsInProject, Then};
 use super::table::{DEPLOYS, DESTROYS, HELP, PUBLISHES, Program, Row, gnu, go, on, program};
 use super::{Run, Transfer};
@@ -45,22 +46,22 @@ pub const PROGRAMS: &[Program] = &[
             on("force-unlock", APPLIES),
             // Terraform hides a sensitive value unless it is asked for by name, or as JSON.
             on("output *password*|*secret*|*token|*private_key*|*api_key|*connection_string", Reveals),
-            on("output|show $", PrintsSettings("Terraform's state")).with(AS_JSON),
+            on("output|show $", PrintsSettings("Terraform's state")).when(&[With(AS_JSON)]),
             on("state pull", PrintsSettings("Terraform's state")),
             on("show|output|validate|version|graph", Reads),
             on("providers $", Reads),
             on("providers schema", Reads),
-            on("$", Reads).with(switch("-v -version")),
+            on("$", Reads).when(&[With(switch("-v -version"))]),
             on("state|workspace list|show", Reads),
-            on("fmt", Reads).with(switch("-check")),
-            on("fmt", Reads).with_value(optional("-write"), "false"),
+            on("fmt", Reads).when(&[With(switch("-check"))]),
+            on("fmt", Reads).when(&[WithValue(optional("-write"), "false")]),
             on("plan", Reads).takes(&[valued("-out -generate-config-out").means(Means::Output)]),
             on("state|workspace|import|taint|untaint|fmt", Changes),
             on(".. destroy|destroy-all", DESTROYS),
-            on(".. apply", DESTROYS).with(switch("-destroy")),
+            on(".. apply", DESTROYS).when(&[With(switch("-destroy"))]),
             // A saved plan is applied without a question.
             on(".. apply *", APPLIES),
-            on(".. apply|apply-all", APPLIES).with(switch("-auto-approve -*non-interactive")),
+            on(".. apply|apply-all", APPLIES).when(&[With(switch("-auto-approve -*non-interactive"))]),
         ]),
     program("pulumi", "-C a up -y", DESTROYED)
         .takes(&[HELP, valued("-s -C --stack --cwd"), switch("--preview-only").means(Means::DryRun)])
@@ -71,8 +72,8 @@ pub const PROGRAMS: &[Program] = &[
             on("env run *", RunsInProject),
             on("env open", Reveals),
             on("config get *ecret*|*oken*|*assword*|*Key|*_key|*SECRET*|*TOKEN*|*PASSWORD*|*_KEY", Reveals),
-            on("up|update", APPLIES).with(switch("-y -f --yes --skip-preview")),
-            on("", Reveals).with(switch("--show-secrets")),
+            on("up|update", APPLIES).when(&[With(switch("-y -f --yes --skip-preview"))]),
+            on("", Reveals).when(&[With(switch("--show-secrets"))]),
             on("stack ls|list|output|history", Reads),
             on("version|whoami|about", Reads),
         ]),
@@ -87,7 +88,7 @@ pub const PROGRAMS: &[Program] = &[
             on("* help $", Reads),
             on("* * help $", Reads),
             on("s3 rm|rb", DESTROYS),
-            on("s3 sync", DESTROYS).with(switch("--delete")),
+            on("s3 sync", DESTROYS).when(&[With(switch("--delete"))]),
             on("s3 cp|mv|sync", Then(bucket_copy)),
             on("* put-object|upload-part|upload-archive", Then(upload)).takes(&[SOURCE]),
             on(
@@ -95,11 +96,11 @@ pub const PROGRAMS: &[Program] = &[
                 destroy-*|admin-delete-user|dispose-package-versions",
                 DESTROYS,
             ),
-            on("cloudformation deploy", DEPLOYS).without(switch("--no-execute-changeset")),
+            on("cloudformation deploy", DEPLOYS).when(&[Without(switch("--no-execute-changeset"))]),
             on("lambda update-function-code", DEPLOYS),
             on("deploy create-deployment", DEPLOYS),
             on("secretsmanager get-secret-value|batch-get-secret-value", Reveals),
-            on("ssm get-parameter*", Reveals).with(switch("--with-decryption")),
+            on("ssm get-parameter*", Reveals).when(&[With(switch("--with-decryption"))]),
             on("configure export-credentials", Reveals),
             on("configure get *secret*|*token*", Reveals),
             on("sts|sso|ecr|ecr-public|eks|codeartifact get-*token|assume-role*|get-login*|get-role-cred*", Reveals),
@@ -107,7 +108,7 @@ pub const PROGRAMS: &[Program] = &[
             on("ec2|lightsail create-key-pair|get-password-data|get-*-password|get-instance-access-details", Reveals),
             on("rds|redshift generate-db-auth-token|get-cluster-credentials*", Reveals),
             on("kms decrypt|generate-data-key|generate-data-key-pair", Reveals),
-            on("apigateway get-api-key|get-api-keys", Reveals).with(switch("--include-value --include-values")),
+            on("apigateway get-api-key|get-api-keys", Reveals).when(&[With(switch("--include-value --include-values"))]),
             on("* describe-*|list-*|head-*|lookup-*|filter-*|ls|tail|scan|query|list", Reads),
             // An operand that is no option's value is a file to write.
             on("* get-* $", Reads).takes(&[AWS_SWITCHES, list("--names --*-ids --*-names"), valued("--*")]),
@@ -129,10 +130,10 @@ pub const PROGRAMS: &[Program] = &[
             // The backup takes the place of what the instance holds.
             on("sql backups restore", DESTROYS),
             on(".. ssh", Then(remote_option)).takes(&[REMOTE_CODE]),
-            on(".. print-access-token|print-identity-token|access", Reveals).unless_saved_by(valued("--out-file")),
+            on(".. print-access-token|print-identity-token|access", Reveals).when(&[NotSavedBy(valued("--out-file"))]),
             on(".. get-auth-string|get-key-string|generate-login-token|fetch-read*-token|reset-windows-password", Reveals),
             on(".. bulk-delete", DESTROYS),
-            on(".. rsync", DESTROYS).with(switch("--delete*")),
+            on(".. rsync", DESTROYS).when(&[With(switch("--delete*"))]),
             on(".. cp|mv|rsync|scp", Then(bucket_copy)),
             on(".. list|describe|ls|cat|read|get-iam-policy|info|version|help", Reads),
             DELETING,
@@ -144,7 +145,7 @@ pub const PROGRAMS: &[Program] = &[
         .rows(&[
             on("rm|del|delete|remove|rb|rmdir|deletebucket|removebucket*", DESTROYS),
             on("hmac create", Reveals),
-            on("rsync", DESTROYS).with(switch("-d")).takes(&[NO_ACTION]),
+            on("rsync", DESTROYS).takes(&[NO_ACTION]).when(&[With(switch("-d"))]),
             on("cp|mv|rsync", Then(bucket_copy)),
             on("ls|du|stat|cat|version|help", Reads),
         ]),
@@ -166,12 +167,12 @@ pub const PROGRAMS: &[Program] = &[
     gnu("s3cmd azcopy b2", "rm a", DESTROYED).takes(&[HELP, NO_ACTION]).rows(&[
         on("rm|rb|del|remove|delete-*|expire", DESTROYS),
         on("bucket|key delete", DESTROYS),
-        on("", Reveals).with(switch("--dump-config")),
+        on("", Reveals).when(&[With(switch("--dump-config"))]),
         on("get-account-info|create-key", Reveals),
         on("account get", Reveals),
         on("key create", Reveals),
         on("file upload", Then(upload)),
-        on("sync", DESTROYS).with(optional("--delete --delete-removed --delete-destination")),
+        on("sync", DESTROYS).when(&[With(optional("--delete --delete-removed --delete-destination"))]),
         on("cp|mv|copy|put|sync", Then(bucket_copy)),
         on("ls|list|du|version", Reads),
     ]),
@@ -184,9 +185,9 @@ pub const PROGRAMS: &[Program] = &[
         ])
         .rows(&[
             on("extension|config remove", Changes),
-            on("rest", DESTROYS).with_value(valued("-m --method"), "delete DELETE"),
+            on("rest", DESTROYS).when(&[WithValue(valued("-m --method"), "delete DELETE")]),
             on("keyvault secret show", Reveals),
-            on("keyvault secret download", Reveals).unless_saved_by(valued("-f --file")),
+            on("keyvault secret download", Reveals).when(&[NotSavedBy(valued("-f --file"))]),
             // These list no values, or give a template without the password.
             on("ad app|sp credential list", Reads),
             on("sql|postgres|mysql|mariadb * show-connection-string", Reads),
@@ -199,7 +200,7 @@ pub const PROGRAMS: &[Program] = &[
             on("*app config appsettings|connection-string list", Then(shows_settings)),
             on("staticwebapp appsettings|secrets list", Then(shows_settings)),
             on("containerapp secret show", Reveals),
-            on("containerapp secret list", Reveals).with(switch("--show-values")),
+            on("containerapp secret list", Reveals).when(&[With(switch("--show-values"))]),
             on(
                 ".. get-access-token|show-connection-string|list-connection-strings|list-keys|list-read-only-keys|\
                 list-credentials|list-publishing-*|create-for-rbac|generate-sas|show-secret",
@@ -208,7 +209,7 @@ pub const PROGRAMS: &[Program] = &[
             on("webapp|functionapp|containerapp up|deploy", DEPLOYS),
             on("webapp|functionapp deployment source config-zip", DEPLOYS),
             on("webapp|functionapp deployment slot swap", DEPLOYS),
-            on(".. create", APPLIES).with_value(valued("--mode"), "Complete complete"),
+            on(".. create", APPLIES).when(&[WithValue(valued("--mode"), "Complete complete")]),
             on("deployment group|sub|mg|tenant create", DEPLOYS),
             on(".. upload|upload-batch", Then(upload)).takes(&[SOURCE]),
             on(".. list|show|version|exists|list-sizes|list-locations|get-versions", Reads),
@@ -220,15 +221,15 @@ pub const PROGRAMS: &[Program] = &[
         .takes(&[HELP, switch("--dry").means(Means::DryRun), valued("--cd")])
         .rows(&[
             on("gc|destroy", Risks(Hazard::DestroyResource, "delete stored versions of data files")),
-            on("checkout|pull", Risks(Hazard::DestroyResource, "discard changes to data files")).with(switch("-f --force")),
+            on("checkout|pull", Risks(Hazard::DestroyResource, "discard changes to data files")).when(&[With(switch("-f --force"))]),
         ]),
     program("aws-nuke", "run --no-dry-run", DESTROYED)
         .takes(&[HELP])
-        .rows(&[on("", DESTROYS).with(switch("--no-dry-run"))]),
+        .rows(&[on("", DESTROYS).when(&[With(switch("--no-dry-run"))])]),
     program("cloud-nuke", "aws", DESTROYED).takes(&[HELP]).rows(&[on("inspect-*", Changes)]).does(DESTROYS),
     program("kafka-topics kafka-topics.sh kafka-delete-records kafka-delete-records.sh", "--delete", DESTROYED).rows(&[
-        on("", DESTROYS).with(optional("--delete --offset-json-file")),
-        on("", Reads).with(switch("--list --describe")),
+        on("", DESTROYS).when(&[With(optional("--delete --offset-json-file"))]),
+        on("", Reads).when(&[With(switch("--list --describe"))]),
     ]),
     program("rabbitmqctl etcdctl consul", "kv delete a", DESTROYED).takes(&[HELP]).rows(&[
         on(".. reset|force_reset|purge_queue|delete_*|del|delete", DESTROYS),

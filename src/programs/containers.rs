@@ -4,6 +4,7 @@ use super::Run;
 use super::cloud::CHANGING;
 use super::options::{Means, Opt, Options, optional, switch, valued};
 use super::remote::{REMOTE_CODE, remote_option};
+use super::table::Condition::{With, WithValue, Without};
 use super::table::Does::{self, Changes, PrintsSettings, Reads, Reveals, Risks, Runs, Then, Wraps};
 use super::table::{
     DEPLOYS, DESTROYS, DROPS_VOLUMES, HELP, PUBLISHES, Program, RESETS, bare, below, on, program,
@@ -64,11 +65,11 @@ pub const PROGRAMS: &[Program] = &[
             on("run|exec", Wraps(start)).takes(RUN_OPTIONS),
             on("compose|container run|exec", Wraps(start)).takes(RUN_OPTIONS),
             on("volume rm|remove|prune", DROPS_VOLUMES),
-            on("compose|container down|rm|remove", DROPS_VOLUMES).with(VOLUMES).takes(&[FORCE, switch("-s")]),
-            on("compose up", DROPS_VOLUMES).with(switch("-V --renew-anon-volumes")).takes(&[switch("-d")]),
-            on("system prune", DROPS_VOLUMES).with(switch("--volumes")).takes(&[FORCE]),
+            on("compose|container down|rm|remove", DROPS_VOLUMES).takes(&[FORCE, switch("-s")]).when(&[With(VOLUMES)]),
+            on("compose up", DROPS_VOLUMES).takes(&[switch("-d")]).when(&[With(switch("-V --renew-anon-volumes"))]),
+            on("system prune", DROPS_VOLUMES).takes(&[FORCE]).when(&[With(switch("--volumes"))]),
             on("system|machine reset|rm", DROPS_VOLUMES),
-            on("rm", DROPS_VOLUMES).with(VOLUMES).takes(&[FORCE]),
+            on("rm", DROPS_VOLUMES).takes(&[FORCE]).when(&[With(VOLUMES)]),
             on("system|container|pod prune", Then(prune)).takes(&[FILTER, FORCE, ALL]),
             on("rm", Then(remove)).takes(&[FILTER, FORCE, ALL]),
             on("container|pod rm|remove", Then(remove)).takes(&[FILTER, FORCE, ALL]),
@@ -81,15 +82,15 @@ pub const PROGRAMS: &[Program] = &[
             on("swarm join-token|unlock-key", Reveals),
             on("push", PUBLISHES),
             on("image|compose|manifest push|publish", PUBLISHES),
-            on("build|buildx|builder|bake|image|compose", PUBLISHES).with(PUSH),
-            on("build|buildx|builder|image", PUBLISHES).with_value(OUTPUT, "*type=registry* *push=true*"),
+            on("build|buildx|builder|bake|image|compose", PUBLISHES).when(&[With(PUSH)]),
+            on("build|buildx|builder|image", PUBLISHES).when(&[WithValue(OUTPUT, "*type=registry* *push=true*")]),
             on("cp", Then(copy)).takes(&[switch("-a -L -q")]),
             on("compose|container cp", Then(copy)).takes(&[switch("-a -L -q")]),
             on("save|export", Changes).takes(&[OUTPUT.means(Means::Output)]),
             on("image|container save|export", Changes).takes(&[OUTPUT.means(Means::Output)]),
             on("unshare", Runs),
             on("buildx|builder history rm|import|export|open|trace", Changes),
-            on("$", Reads).with(switch("-v --version")),
+            on("$", Reads).when(&[With(switch("-v --version"))]),
             on("inspect", Then(inspect)).takes(&[FORMAT]),
             on("container|service inspect", Then(inspect)).takes(&[FORMAT]),
             on("images|logs|version|info|top|stats|history|port|diff|search|events", Reads),
@@ -99,8 +100,7 @@ pub const PROGRAMS: &[Program] = &[
                 secret|service|stack|system|volume ls|list|ps|inspect|logs|top|images|version|df|history|show|port|\
                 stats|diff|info|events",
                 Reads,
-            )
-            .without(switch("--bootstrap")),
+            ).when(&[Without(switch("--bootstrap"))]),
         ]),
     bare("docker-compose podman-compose", "down -v", "DestroyVolume")
         .does(Then(|run, _| _ = run.runs(&[&["docker".into(), "compose".into()], run.args].concat()))),
@@ -110,9 +110,9 @@ pub const PROGRAMS: &[Program] = &[
         .rows(&[
             on("exec|.", Wraps(in_container)).takes(&[valued("-d -s -u --dir --service --user"), switch("-q --raw")]),
             // Without this option, ddev keeps a snapshot of the database.
-            on("delete", DROPS_VOLUMES).with(switch("-O --omit-snapshot")),
-            on("stop|rm|remove", DROPS_VOLUMES).with(switch("-R --remove-data")),
-            on("import-db", RESETS).without(switch("--no-drop")),
+            on("delete", DROPS_VOLUMES).when(&[With(switch("-O --omit-snapshot"))]),
+            on("stop|rm|remove", DROPS_VOLUMES).when(&[With(switch("-R --remove-data"))]),
+            on("import-db", RESETS).when(&[Without(switch("--no-drop"))]),
             on("snapshot restore", RESETS),
             on("push", Risks(Hazard::DestroyResource, "overwrite the hosted site's database and files")),
             on("destroy", DROPS_VOLUMES),
@@ -134,23 +134,23 @@ pub const PROGRAMS: &[Program] = &[
             below("exec|rsh|run|debug", &[switch("-i -t -q --stdin --tty --quiet --rm")]),
             below("run|debug", &[valued("--image --restart --env")]),
             on("get", Then(get)).takes(&[TEMPLATE, RAW, valued("-L --label-columns --field-selector --sort-by")]),
-            on("config view", Reveals).with(switch("--raw --flatten")),
+            on("config view", Reveals).when(&[With(switch("--raw --flatten"))]),
             on("create token", Reveals),
-            on("whoami", Reveals).with(switch("-t --show-token")),
+            on("whoami", Reveals).when(&[With(switch("-t --show-token"))]),
             on("describe|logs|top|explain|version|api-resources|api-versions|events|diff|wait", Reads),
             on("cluster-info $", Reads),
-            on("kustomize", Reads).takes(&[OUTPUT.means(Means::Output)]).without(switch("--enable*")),
+            on("kustomize", Reads).takes(&[OUTPUT.means(Means::Output)]).when(&[Without(switch("--enable*"))]),
             on("config view|get-*|current-context", Reads),
             on("auth|plugin can-i|whoami|list", Reads),
             on("rollout status|history", Reads),
             below("delete", &[valued("-f -k --filename --kustomize --field-selector"), switch("--force")]),
             // A controller replaces a single pod.
-            on("delete pod|pods|po|job|jobs *", Changes).without(switch("-A --all --all-namespaces")),
+            on("delete pod|pods|po|job|jobs *", Changes).when(&[Without(switch("-A --all --all-namespaces"))]),
             on("delete pod/*|pods/*|po/*|job/*|jobs/* $", Changes),
             on("delete|drain|delete-project", DESTROYS),
-            on("replace", DESTROYS).with(switch("--force")),
-            on("apply", DESTROYS).with(switch("--prune")),
-            on("scale", Risks(Hazard::DestroyResource, "take a service down")).with_value(valued("--replicas"), "0"),
+            on("replace", DESTROYS).when(&[With(switch("--force"))]),
+            on("apply", DESTROYS).when(&[With(switch("--prune"))]),
+            on("scale", Risks(Hazard::DestroyResource, "take a service down")).when(&[WithValue(valued("--replicas"), "0")]),
             on("cp", Then(copy)),
         ]),
     program("helm helmfile", "--kube-context a uninstall b", "DestroyResource")
@@ -159,7 +159,7 @@ pub const PROGRAMS: &[Program] = &[
             on("uninstall|delete|del|un|destroy", DESTROYS),
             on("push", PUBLISHES),
             on("list|ls|status|get|history|show|search|version|lint|env", Reads),
-            on("template", Reads).without(optional("--post-renderer --dependency-update")),
+            on("template", Reads).when(&[Without(optional("--post-renderer --dependency-update"))]),
             on("repo|dep|dependency|plugin list|ls", Reads),
         ]),
     program("kind k3d minikube colima limactl multipass vagrant lxc incus virsh", "delete a", "DestroyResource")
@@ -175,7 +175,7 @@ pub const PROGRAMS: &[Program] = &[
     program("argocd flux velero eksctl kops skaffold", "app delete a", "DestroyResource")
         .takes(&[HELP])
         .rows(&[
-            on("app sync", DESTROYS).with(switch("--prune")),
+            on("app sync", DESTROYS).when(&[With(switch("--prune"))]),
             on("admin|account *initial-password|generate-token|session-token", Reveals),
             on(".. delete|delete-resource|uninstall", DESTROYS),
             on(".. describe|logs", Changes),

@@ -3,6 +3,7 @@
 use super::Run;
 use super::options::{Means, Opt, Options, switch, valued};
 use super::readers::{output_to_file, stream_output_to_file};
+use super::table::Condition::{NotSavedBy, With, WithValue, Without};
 use super::table::Does::{Changes, PrintsSettings, Reads, Reveals, RunsInProject, Then};
 use super::table::{DESTROYS, HELP, Program, Row, gnu, go, on, program};
 use crate::plumbing::Names;
@@ -47,32 +48,32 @@ pub const PROGRAMS: &[Program] = &[
         on("ls|list|find|search|help|version", Reads),
         on("$", Reads),
         on("insert|add|edit|init|git|mv|rename|cp|copy", Changes),
-        on("", Reveals).without(CLIPBOARD),
+        on("", Reveals).when(&[Without(CLIPBOARD)]),
     ]),
     // With no command, gopass opens a prompt. A word that is no command is the name of a secret to show.
     program("gopass", "a/b", SHOWN).takes(&[HELP]).rows(&[
         on("rm|remove|delete", DESTROYS),
         on("ls|list|find|search|help|version", Reads),
         on("env *", RunsInProject),
-        on("generate", Reveals).with(switch("-p --print")),
+        on("generate", Reveals).when(&[With(switch("-p --print"))]),
         on("$", Changes),
         on(
             "alias|audit|clone|config|convert|copy|cp|create|new|doctor|edit|set|fsck|fscopy|fsmove|generate|git|\
             history|hist|init|insert|link|ln|merge|mounts|move|mv|pull|push|rcs|recipients|setup|sum|sync|templates|update",
             Changes,
         ),
-        on("", Reveals).without(CLIPBOARD),
+        on("", Reveals).when(&[Without(CLIPBOARD)]),
     ]),
     program("doppler", "run -p a -- rm b", WRAPPED)
         .takes(&[HELP, valued("-p -c -t --project --config --token --scope")])
         .rows(&[
             on("run", RunsInProject).takes(&[valued("--command").means(Means::Code)]),
             DELETING,
-            on("secrets", Reads).with(switch("--only-names")),
+            on("secrets", Reads).when(&[With(switch("--only-names"))]),
             on("secrets set|upload|notes", Changes),
-            on("secrets substitute", Reveals).unless_saved_by(valued("--output")),
+            on("secrets substitute", Reveals).when(&[NotSavedBy(valued("--output"))]),
             on("secrets substitute", Changes),
-            on("secrets download", Changes).without(switch("--no-file")),
+            on("secrets download", Changes).when(&[Without(switch("--no-file"))]),
             on("secrets", Reveals),
             on("configs tokens create", Reveals),
             on("configure get token", Reveals),
@@ -86,9 +87,9 @@ pub const PROGRAMS: &[Program] = &[
             on("secrets set|folders|generate-example-env", Changes),
             // To `secrets`, `-o` is a format.
             on("secrets", Reveals),
-            on("export", Reveals).unless_saved_by(OUTPUT_FILE),
+            on("export", Reveals).when(&[NotSavedBy(OUTPUT_FILE)]),
             on("user get token", Reveals),
-            on("login", Reveals).with(switch("--plain")),
+            on("login", Reveals).when(&[With(switch("--plain"))]),
             on("service-token create", Reveals),
             on("dynamic-secrets lease create", Reveals),
             NAMING,
@@ -98,17 +99,17 @@ pub const PROGRAMS: &[Program] = &[
         .rows(&[
             on("run", RunsInProject),
             on("plugin run", RunsInProject),
-            on("read|inject", Reveals).unless_saved_by(valued("-o --out-file")),
-            on("item|document get", Reveals).unless_saved_by(valued("-o --out-file")),
+            on("read|inject", Reveals).when(&[NotSavedBy(valued("-o --out-file"))]),
+            on("item|document get", Reveals).when(&[NotSavedBy(valued("-o --out-file"))]),
             DELETING,
             NAMING,
             STATUS,
         ]),
     program("bw bws lpass rbw teller berglas", "get a", SHOWN).takes(&[HELP]).rows(&[
         on("run|exec", RunsInProject),
-        on("get|show|export|access", Reveals).unless_saved_by(OUTPUT).without(CLIPBOARD),
-        on("code|totp|history|env|sh", Reveals).without(CLIPBOARD),
-        on("unlock|login", Reveals).with(switch("--raw")),
+        on("get|show|export|access", Reveals).when(&[NotSavedBy(OUTPUT), Without(CLIPBOARD)]),
+        on("code|totp|history|env|sh", Reveals).when(&[Without(CLIPBOARD)]),
+        on("unlock|login", Reveals).when(&[With(switch("--raw"))]),
         on("secret get|list", Reveals),
         on("list items", Reveals),
         DELETING,
@@ -121,7 +122,7 @@ pub const PROGRAMS: &[Program] = &[
             on("read|unwrap", Reveals),
             on("token create", Reveals),
             on("token lookup $", Reveals),
-            on("operator init", Reveals).without(switch("-status")),
+            on("operator init", Reveals).when(&[Without(switch("-status"))]),
             on("operator raft snapshot restore", DESTROYS),
             on("kv get", Reveals),
             on("print token", Reveals),
@@ -132,28 +133,28 @@ pub const PROGRAMS: &[Program] = &[
         ]),
     program("chamber", "exec a c -- rm b", WRAPPED).takes(&[HELP]).rows(&[
         on("exec", Then(|run, it| run.runs_in_project(it.operands_from(it.dashes.unwrap_or(1))))),
-        on("read|export|env", Reveals).unless_saved_by(OUTPUT_FILE),
-        on("list", Reveals).with(switch("-e --expand")),
+        on("read|export|env", Reveals).when(&[NotSavedBy(OUTPUT_FILE)]),
+        on("list", Reveals).when(&[With(switch("-e --expand"))]),
         on("delete", DESTROYS),
     ]),
     program("aws-vault", "exec -d 1h a -- rm b", WRAPPED)
         .takes(&[HELP, valued("-d -t --duration --mfa-token --region"), switch("-n --no-session")])
         .rows(&[
-            on("exec", Reveals).with(switch("-j --json")),
+            on("exec", Reveals).when(&[With(switch("-j --json"))]),
             on("exec *", RunsInProject).takes(&[switch("-s")]),
             on("export", Reveals),
-            on("login", Reveals).with(switch("-s --stdout")),
-            on("remove|rm", DESTROYS).without(switch("-s --sessions-only")),
+            on("login", Reveals).when(&[With(switch("-s --stdout"))]),
+            on("remove|rm", DESTROYS).when(&[Without(switch("-s --sessions-only"))]),
         ]),
     program("pm2", "jlist", "show a process's settings")
         .rows(&[on("env|jlist|prettylist", PrintsSettings("a process's settings"))]),
-    program("envchain", "a rm b", WRAPPED).rows(&[on("", DESTROYS).with(switch("--unset")), on("*", RunsInProject)]),
+    program("envchain", "a rm b", WRAPPED).rows(&[on("", DESTROYS).when(&[With(switch("--unset"))]), on("*", RunsInProject)]),
     program("summon envconsul", "-- rm b", WRAPPED).does(RunsInProject),
     program("security", "find-generic-password -s a -w", SHOWN).rows(&[
-        on("find-*-password", Reveals).with(switch("-w -g")).takes(&[valued("-a -l -s")]),
+        on("find-*-password", Reveals).takes(&[valued("-a -l -s")]).when(&[With(switch("-w -g"))]),
         on("dump-keychain|export", Reveals),
         on("delete-*", DESTROYS),
-        on("list-*", Reads).without(switch("-s")),
+        on("list-*", Reads).when(&[Without(switch("-s"))]),
         on("find-*", Reads),
     ]),
     program("secret-tool keyring kwallet-query", "get a", SHOWN)
@@ -161,25 +162,22 @@ pub const PROGRAMS: &[Program] = &[
     program("docker-credential-* git-credential-*", "get", SHOWN).rows(&[on("get", Reveals)]),
     program("sops", "-d a", SHOWN).takes(&[HELP]).rows(&[
         on("exec-env|exec-file *", Then(with_secrets)),
-        on("", Changes).with(switch("-i --in-place")),
-        on("", Reveals).with(switch("-d --decrypt")).unless_saved_by(valued("--output")),
-        on("decrypt", Reveals).unless_saved_by(valued("--output")),
+        on("", Changes).when(&[With(switch("-i --in-place"))]),
+        on("", Reveals).when(&[With(switch("-d --decrypt")), NotSavedBy(valued("--output"))]),
+        on("decrypt", Reveals).when(&[NotSavedBy(valued("--output"))]),
     ]),
     gnu("ansible-vault", "view a", SHOWN)
         .takes(&[HELP])
-        .rows(&[on("view", Reveals), on("decrypt", Reveals).with_value(valued("--output"), "- /dev/stdout")]),
+        .rows(&[on("view", Reveals), on("decrypt", Reveals).when(&[WithValue(valued("--output"), "- /dev/stdout")])]),
     program("age rage", "-d -i a b", SHOWN)
-        .rows(&[on("", Reveals).with(switch("-d --decrypt")).unless_saved_by(OUTPUT)]),
+        .rows(&[on("", Reveals).when(&[With(switch("-d --decrypt")), NotSavedBy(OUTPUT)])]),
     gnu("gpg gpg2", "--export-secret-k a", SHOWN)
         .takes(&[HELP, OUTPUT, valued("-r -u --recipient --list-options --list-filter"), switch("-a --export --batch --yes")])
         .rows(&[
-            on("", Reveals).with(switch("--export-secret-keys --export-secret-key --export-secret-subkeys")),
-            on("", DESTROYS)
-                .with(switch("--delete-secret-keys --delete-secret-key --delete-secret-and-public-key*")),
-            on("", Reveals).with(switch("-d --decrypt")).unless_saved_by(OUTPUT),
-            on("", Reads)
-                .with(switch("-k -K --list-*keys --list-sig* --list-packets --list-*config --show-keys --verify --fingerprint"))
-                .without(OUTPUT),
+            on("", Reveals).when(&[With(switch("--export-secret-keys --export-secret-key --export-secret-subkeys"))]),
+            on("", DESTROYS).when(&[With(switch("--delete-secret-keys --delete-secret-key --delete-secret-and-public-key*"))]),
+            on("", Reveals).when(&[With(switch("-d --decrypt")), NotSavedBy(OUTPUT)]),
+            on("", Reads).when(&[With(switch("-k -K --list-*keys --list-sig* --list-packets --list-*config --show-keys --verify --fingerprint")), Without(OUTPUT)]),
         ])
         .does(Then(|run, options| {
             run.unknown();

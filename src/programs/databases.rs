@@ -2,6 +2,7 @@
 
 use super::connection::{self, Client, HOST, MONGO, MONGO_CONFIG, MYSQL, OTHER, POSTGRES, REDIS};
 use super::options::{Means, Opt, Options, optional, switch, valued};
+use super::table::Condition::{With, Without};
 use super::table::Does::{Reads, Then, Wraps};
 use super::table::{Program, gnu, go, on, program};
 use super::{Run, production, sql};
@@ -98,13 +99,13 @@ pub const PROGRAMS: &[Program] = &[
     ),
     gnu("pg_restore", "--cle -d a b", "drop what a database holds")
         .takes(&[HOST, POSTGRES.database, LOGIN, CREATE, switch("-O -v -x"), valued("-F -j -n -t")])
-        .rows(&[on("", Then(pg_restore)).with(switch("-c --clean"))]),
+        .rows(&[on("", Then(pg_restore)).when(&[With(switch("-c --clean"))])]),
     gnu("pg_dump pg_dumpall", "-f a b", "write a; unknown").takes(&[SCRIPT.means(Means::Output)]),
     gnu("mysqldump mariadb-dump", "-r a b", "write a; unknown")
         .takes(&[valued("-r --result-file").means(Means::Output)]),
     program("mongorestore", "--drop a", "drop what a database holds")
         .takes(&[HOST, MONGO.database, MONGO_CONFIG])
-        .rows(&[on("", Then(mongorestore)).with(switch("--drop")).without(switch("--dryRun"))]),
+        .rows(&[on("", Then(mongorestore)).when(&[With(switch("--drop")), Without(switch("--dryRun"))])]),
     program("redis-cli valkey-cli keydb-cli", "-n 1 flushdb", "delete every key")
         .takes(&[
             HOST,
@@ -136,10 +137,9 @@ pub const PROGRAMS: &[Program] = &[
                     let text = statements(run, [&Value::joined(&options.operands, " ")], []);
                     sql::describe_hosted(run, &text);
                 }),
-            )
-            .without(switch("-dry_run")),
-            on("rm", Then(|run, _| wipes(run, Database::Server, "drop tables"))).without(switch("-help")),
-            on("load", Then(|run, _| wipes(run, Database::Server, "replace a table"))).with(switch("-replace")),
+            ).when(&[Without(switch("-dry_run"))]),
+            on("rm", Then(|run, _| wipes(run, Database::Server, "drop tables"))).when(&[Without(switch("-help"))]),
+            on("load", Then(|run, _| wipes(run, Database::Server, "replace a table"))).when(&[With(switch("-replace"))]),
             on("ls|show|head|help", Reads),
         ]),
 ];

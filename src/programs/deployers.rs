@@ -4,6 +4,7 @@ use super::cloud::{CHANGING, DELETING};
 use super::hosting::{READING, RUNS_REMOTELY};
 use super::options::{Means, Opt, switch, valued};
 use super::remote::{REMOTE_CODE, remote_option};
+use super::table::Condition::{With, WithValue, Without};
 use super::table::Does::{Changes, Reads, Reveals, RunsInProject, Then};
 use super::table::{DEPLOYS, DESTROYS, HELP, PUBLISHES, Program, on, program};
 
@@ -15,14 +16,14 @@ pub const PROGRAMS: &[Program] = &[
     // These run the project's own code or plugins to answer any question, so none of their commands only reads.
     program("serverless sls", "--stage a deploy", DEPLOYED).takes(USUAL).rows(&[
         on("deploy list", Changes),
-        on("rollback $", Changes).without(valued("-t --timestamp")),
+        on("rollback $", Changes).when(&[Without(valued("-t --timestamp"))]),
         on("deploy|rollback", DEPLOYS),
         on("remove|prune", DESTROYS),
     ]),
     program("cdk cdktf", "--profile a deploy", DEPLOYED).takes(USUAL).rows(&[
-        on("deploy", Changes).with(switch("--no-execute")),
+        on("deploy", Changes).when(&[With(switch("--no-execute"))]),
         on("deploy|apply|watch|rollback", DEPLOYS),
-        on("gc", Changes).with_value(valued("--action"), "print"),
+        on("gc", Changes).when(&[WithValue(valued("--action"), "print")]),
         on("destroy|gc", DESTROYS),
     ]),
     program("sst", "--stage a deploy", DEPLOYED).takes(USUAL).rows(&[
@@ -41,7 +42,7 @@ pub const PROGRAMS: &[Program] = &[
     program("amplify copilot deployctl", "--profile a deploy", DEPLOYED).takes(USUAL).rows(&[
         on("deploy|publish|push", DEPLOYS),
         on("svc|job|env|pipeline deploy", DEPLOYS),
-        on("init", DEPLOYS).with(switch("--deploy")),
+        on("init", DEPLOYS).when(&[With(switch("--deploy"))]),
         on("svc|task exec", Then(remote_option)).takes(&[REMOTE_CODE]),
         on("run", Changes),
         DELETING,
@@ -110,7 +111,7 @@ pub const PROGRAMS: &[Program] = &[
         on("down", DESTROYS),
         on("env get-values|get-value", Reveals),
         on("auth token", Reveals),
-        on("show", Reveals).with(switch("--show-secrets")),
+        on("show", Reveals).when(&[With(switch("--show-secrets"))]),
         on("env remove", Changes),
         on("extension|template source remove", Changes),
         on("hooks run", Changes),
@@ -120,8 +121,8 @@ pub const PROGRAMS: &[Program] = &[
     ]),
     program("convex", "deploy", DEPLOYED).takes(&[HELP, switch("--prod")]).rows(&[
         on("deploy", DEPLOYS),
-        on("import", DESTROYS).with(switch("--replace --replace-all")),
-        on("env list", Reads).with(switch("--names-only")),
+        on("import", DESTROYS).when(&[With(switch("--replace --replace-all"))]),
+        on("env list", Reads).when(&[With(switch("--names-only"))]),
         on("env list|get", Reveals),
         on("deployment token create", Reveals),
         on("run", Changes),

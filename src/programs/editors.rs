@@ -3,6 +3,7 @@
 use super::Run;
 use super::options::{Means, Opt, Options, optional, switch, valued};
 use super::readers::{excerpt, show_operands};
+use super::table::Condition::With;
 use super::table::Does::{Reads, Then};
 use super::table::{Program, gnu, on, program};
 use crate::vocabulary::Value;
@@ -29,7 +30,7 @@ pub const PROGRAMS: &[Program] = &[
         })),
     program("dos2unix unix2dos", "-k a", EDITS)
         .takes(&[valued("-c --convmode"), switch("-k -q")])
-        .rows(&[on("", Reads).with(optional("-i --info")), on("$", Then(show_operands))])
+        .rows(&[on("", Reads).when(&[With(optional("-i --info"))]), on("$", Then(show_operands))])
         .does(Then(|run, options| edits(run, &options.operands))),
     gnu("patch", "-p 1 a", EDITS)
         .takes(&[
@@ -41,7 +42,7 @@ pub const PROGRAMS: &[Program] = &[
             valued("-B -D -F -p -V -Y -z --fuzz --prefix --strip --suffix"),
             switch("-b -E -f -l -N -s -t -u"),
         ])
-        .rows(&[on("", Reads).with(switch("-C --check --dry-run"))])
+        .rows(&[on("", Reads).when(&[With(switch("-C --check --dry-run"))])])
         .does(Then(|run, options| {
             if options.has(REVERSE) {
                 super::git::undo_edits(run);

@@ -2,6 +2,7 @@
 
 use super::Run;
 use super::options::{Means, Opt, Options, optional, switch, valued};
+use super::table::Condition::With;
 use super::table::Does::{self, Changes, Reads, Reveals, RunsInProject, Then, Wraps};
 use super::table::{INSTALLS, PUBLISHES, Program, Row, bare, on, program};
 use super::toolchains::TASKS;
@@ -31,8 +32,8 @@ pub const PROGRAMS: &[Program] = &[
         .takes(&[valued("-e -f -v --env --env-file --file --convention"), switch("-o --overload --override")])
         .rows(&[
             on("get|list|keypair", Reveals),
-            on("decrypt|dec", Reveals).with(switch("--stdout")),
-            on("$", Reveals).with(valued("-p")),
+            on("decrypt|dec", Reveals).when(&[With(switch("--stdout"))]),
+            on("$", Reveals).when(&[With(valued("-p"))]),
             on("run", LOADS),
         ])
         .does(LOADS),
@@ -57,7 +58,7 @@ pub const PROGRAMS: &[Program] = &[
         on("exec", WITH_VERSION),
         on("run|as|use", NODE_OF_VERSION),
         on("list|ls|lsr|ls-remote|list-remote|which|bin", Reads),
-        on("", Changes).with(switch("-d --download")),
+        on("", Changes).when(&[With(switch("-d --download"))]),
         on("install|i|uninstall|latest|current|lts*|stable|auto|engine|1*|2*|v1*|v2*", INSTALLS),
     ]),
     program("fnm volta", "exec --using 22 rm a", ALSO_DELETES)
@@ -76,7 +77,7 @@ pub const PROGRAMS: &[Program] = &[
             on("exec|x", Then(after_dashes)).takes(&[CODE]),
             on("ls|list|current|which|where|version", Reads),
             on("tasks $", Reads),
-            on("use|u|unuse|rm|remove", INSTALLS).with(switch("-g --global")),
+            on("use|u|unuse|rm|remove", INSTALLS).when(&[With(switch("-g --global"))]),
             on("prune|self-update", INSTALLS).takes(&[switch("-n").means(Means::DryRun)]),
             UNINSTALLS,
             on("tasks ls|info", Reads),

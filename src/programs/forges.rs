@@ -4,6 +4,7 @@ use super::Run;
 use super::http::Request;
 use super::options::{Means, Opt, Options, switch, valued};
 use super::readers::output_to_file;
+use super::table::Condition::{With, Without};
 use super::table::Does::{self, Changes, Reads, Reveals, Risks, Then};
 use super::table::{HELP, PUBLISHES, Program, below, on, program};
 use crate::vocabulary::{GitChange, HOLE, Hazard, Source, Value};
@@ -38,7 +39,7 @@ pub const PROGRAMS: &[Program] = &[program("gh glab hub", "-R a/b pr merge 1", "
         below("run list|ls", &[valued("-w --workflow")]),
         below("pr|mr|issue|release", &[TEXT, TEXT_FILE]),
         on("auth token", Reveals),
-        on("auth status", Reveals).with(switch("-t --show-token")),
+        on("auth status", Reveals).when(&[With(switch("-t --show-token"))]),
         on("auth git-credential get", Reveals),
         on("token create|rotate", Reveals),
         on("cluster agent get-token", Reveals),
@@ -52,19 +53,18 @@ pub const PROGRAMS: &[Program] = &[program("gh glab hub", "-R a/b pr merge 1", "
             Reads,
         ),
         on("search|status|version|help|completion", Reads),
-        on("pr|mr merge|accept", Risks(Hazard::Merge, "merge a pull request")).without(switch("--disable-auto")),
+        on("pr|mr merge|accept", Risks(Hazard::Merge, "merge a pull request")).when(&[Without(switch("--disable-auto"))]),
         on("pr close", Risks(Hazard::DeleteRemote, "delete the pull request's branch, here and on the remote"))
-            .with(switch("-d --delete-branch"))
-            .takes(&[valued("-c")]),
+            .takes(&[valued("-c")]).when(&[With(switch("-d --delete-branch"))]),
         on("pr|mr checkout|co", Then(checkout)).takes(&[FORCE]),
         on("co", Then(checkout)).takes(&[FORCE]),
-        on("repo edit", Risks(Hazard::DestroyResource, EXPOSES)).with(valued("--visibility")),
-        on("repo sync", Risks(Hazard::ForcePush, "overwrite the branch's commits")).with(switch("--force")),
+        on("repo edit", Risks(Hazard::DestroyResource, EXPOSES)).when(&[With(valued("--visibility"))]),
+        on("repo sync", Risks(Hazard::ForcePush, "overwrite the branch's commits")).when(&[With(switch("--force"))]),
         on("repo rename|transfer", ALTERS),
         // To GitLab, an archive is a download.
         on("repo archive", Then(|run, it| run.perform(if run.name == "glab" { Changes } else { ALTERS }, it))),
-        on("release download", Then(download)).with(switch("--clobber")).takes(&[OUTPUT]),
-        on("repo create|new", PUBLISHES).with(switch("--push --public")),
+        on("release download", Then(download)).takes(&[OUTPUT]).when(&[With(switch("--clobber"))]),
+        on("repo create|new", PUBLISHES).when(&[With(switch("--push --public"))]),
         on("cache|alias|ext* delete|remove", Changes),
         on("* delete|delete-asset|item-delete|field-delete|remove", DELETES),
         on("repo|opentofu deploy-key|autolink|state delete", DELETES),

@@ -5,6 +5,7 @@ use super::connection::database_at;
 use super::databases::statements;
 use super::options::{Means, Opt, Options, switch, valued};
 use super::scaffolders::{FORCE, overwrites};
+use super::table::Condition::{With, WithValue, Without};
 use super::table::Does::{self, Changes, Reads, Reveals, Then, Wraps};
 use super::table::{self, DROPS_VOLUMES, INSTALLS, PUBLISHES, Program, USAGE, gnu, go, on, program};
 use crate::plumbing::Names;
@@ -23,14 +24,14 @@ pub const PROGRAMS: &[Program] = &[
         .rows(&[
             on("migrate reset", RESETS),
             on("db drop", RESETS),
-            on("db push", RESETS).with(switch("--force-reset --accept-data-loss")),
+            on("db push", RESETS).when(&[With(switch("--force-reset --accept-data-loss"))]),
             on("db execute", Then(sends_sql)).takes(&[FILE]),
             on("migrate status", Reads),
             on("validate|version", Reads),
         ]),
     program("drizzle-kit", "push --force", RESET)
         .takes(&[USAGE])
-        .rows(&[on("push|push:*", RESETS).with(switch("--force"))]),
+        .rows(&[on("push|push:*", RESETS).when(&[With(switch("--force"))])]),
     gnu("rails rake", "db:create db:reset", RESET)
         .takes(&[
             USAGE,
@@ -44,43 +45,43 @@ pub const PROGRAMS: &[Program] = &[
             on(".. VERSION=0", RESETS),
             on("credentials:show|credentials:fetch|encrypted:show|secrets:show", Reveals),
             on("release", PUBLISHES),
-            on("new", Then(overwrites)).with(FORCE),
+            on("new", Then(overwrites)).when(&[With(FORCE)]),
         ]),
     program("artisan sail", "migrate:fresh --seed", RESET)
         .takes(&[USAGE, ENVIRONMENT, switch("--pretend").means(Means::DryRun)])
         .rows(&[
             on(".. migrat*:fresh|migrat*:refresh|migrat*:reset|db:wipe", RESETS),
             on(".. config:show database|database.connections*|services*|app.key", Reveals),
-            on("down", DROPS_VOLUMES).with(switch("-v --volumes")),
+            on("down", DROPS_VOLUMES).when(&[With(switch("-v --volumes"))]),
         ]),
     // Each part of a command's name may be cut short.
     program("console symfony", "d:d:drop --force", RESET)
         .takes(&[USAGE, ENVIRONMENT, switch("--dump-sql").means(Means::DryRun)])
         .rows(&[
-            on(".. d:d*:d*|do*:d*:d*|d:s*:d*|do*:s*:d*", RESETS).with(FORCE),
+            on(".. d:d*:d*|do*:d*:d*|d:s*:d*|do*:s*:d*", RESETS).when(&[With(FORCE)]),
             on(".. d*:m*:m* first|0", RESETS),
             on(".. secrets:reveal", Reveals),
-            on(".. secrets:list", Reveals).with(switch("-r --reveal")),
-            on(".. d*:f*:l*", RESETS).without(switch("--append")),
+            on(".. secrets:list", Reveals).when(&[With(switch("-r --reveal"))]),
+            on(".. d*:f*:l*", RESETS).when(&[Without(switch("--append"))]),
         ]),
     gnu("django-admin manage.py", "migrate shop zero", RESET)
         .takes(&[USAGE, valued("--settings --database")])
         .rows(&[
             on("flush|reset_db|reset_schema|syncdata", RESETS),
             on("diffsettings|sqldsn", Reveals),
-            on("migrate * zero", RESETS).without(switch("--fake --plan --check")),
+            on("migrate * zero", RESETS).when(&[Without(switch("--fake --plan --check"))]),
         ]),
     program("alembic flask aerich", "-c x downgrade base", RESET)
         .takes(&[USAGE, valued("-c -n -x -A --app --config")])
         .rows(&[
-            on(".. downgrade base", RESETS).without(switch("--sql")),
+            on(".. downgrade base", RESETS).when(&[Without(switch("--sql"))]),
             on(".. drop|drop-db|reset-db", RESETS),
         ]),
     program("mix", "do compile + ecto.reset", RESET).rows(&[
         on("help", Changes),
         on(".. ecto.drop*|ecto.reset*|ash.reset", RESETS),
-        on("ecto.rollback", RESETS).with(ALL),
-        on("ecto.rollback", RESETS).with_value(valued("--to --to-exclusive"), "0"),
+        on("ecto.rollback", RESETS).when(&[With(ALL)]),
+        on("ecto.rollback", RESETS).when(&[WithValue(valued("--to --to-exclusive"), "0")]),
         on("hex.publish|hex.retire", PUBLISHES),
     ]),
     program("dotnet dotnet-ef", "ef database drop", RESET).takes(&[USAGE]).rows(&[
@@ -88,8 +89,8 @@ pub const PROGRAMS: &[Program] = &[
         on(".. database update 0", RESETS),
         on("user-secrets list", Reveals),
         on("nuget push|delete", PUBLISHES),
-        on("tool install|update|uninstall", INSTALLS).with(switch("-g --global")),
-        on("$", Reads).with(switch("--info --list-*")),
+        on("tool install|update|uninstall", INSTALLS).when(&[With(switch("-g --global"))]),
+        on("$", Reads).when(&[With(switch("--info --list-*"))]),
         on("list", Reads),
         on("sln|tool|workload list", Reads),
         on("sln *.sln* list", Reads),
@@ -102,10 +103,10 @@ pub const PROGRAMS: &[Program] = &[
                 RESETS,
             ),
             on("query", Then(sends_sql)),
-            on("migrate:rollback", RESETS).with(ALL),
+            on("migrate:rollback", RESETS).when(&[With(ALL)]),
         ]),
     go("flyway liquibase", "-url=x info clean", RESET).rows(&[
-        on("info|status $", Reads).without(valued("-outputFile -output-file")),
+        on("info|status $", Reads).when(&[Without(valued("-outputFile -output-file"))]),
         on(".. clean|dropAll|drop-all", RESETS),
     ]),
     go("diesel sqlx sea-orm-cli dbmate goose db-migrate graphile-migrate soda", "-dir x drop", RESET)
@@ -113,8 +114,8 @@ pub const PROGRAMS: &[Program] = &[
         .rows(&[
             on(".. create|new|add|generate|help", Changes),
             on(".. drop|reset|fresh|refresh", RESETS),
-            on(".. down|revert|redo", RESETS).with(switch("-a -all")),
-            on(".. revert", RESETS).with_value(valued("-target-version"), "0"),
+            on(".. down|revert|redo", RESETS).when(&[With(switch("-a -all"))]),
+            on(".. revert", RESETS).when(&[WithValue(valued("-target-version"), "0")]),
             on(".. down-to 0", RESETS),
         ]),
     // Without a number, `down` takes back every migration.
@@ -133,7 +134,7 @@ pub const PROGRAMS: &[Program] = &[
         on(".. sql*drop|sql*create|sql*sync|sql*sanitize|sqlsan|site*install|si|sin|entity:delete", RESETS),
         on(".. sql*query|sqlq", Then(sends_sql)).takes(&[FILE]),
         on(".. sql*connect", Reveals),
-        on(".. sql*conf", Reveals).with(switch("--show-passwords")),
+        on(".. sql*conf", Reveals).when(&[With(switch("--show-passwords"))]),
     ]),
     program("spring", "rails db:drop", RESET)
         .rows(&[on("rails|rake", Wraps(|run, it| _ = run.runs_as("rails", &it.operands)))]),

@@ -4,6 +4,7 @@ use super::cloud::{CHANGING, DELETING, SOURCE, upload};
 use super::databases::{COMMAND, D1_REMOTE, SCRIPT, d1, statements};
 use super::options::{Means, Opt, Options, switch, valued};
 use super::remote::{REMOTE_CODE, on_remote, remote_option};
+use super::table::Condition::{With, WithValue, Without};
 use super::table::Does::{self, Changes, Reads, Reveals, Risks, RunsInProject, Then, Wraps};
 use super::table::{
     DEPLOYS, DESTROYS, DROPS_VOLUMES, HELP, INSTALLS, PUBLISHES, Program, RESETS, Row, on, program,
@@ -39,8 +40,8 @@ pub const PROGRAMS: &[Program] = &[
             on("tokens create", Reveals),
             // The status holds the database's URL, with its password.
             on("redis status", Reveals),
-            on("deploy", DEPLOYS).without(switch("--build-only")),
-            on("launch $", DEPLOYS).without(switch("--no-deploy --build-only")),
+            on("deploy", DEPLOYS).when(&[Without(switch("--build-only"))]),
+            on("launch $", DEPLOYS).when(&[Without(switch("--no-deploy --build-only"))]),
             on("scale count 0|*=0", TAKES_DOWN),
             on("version upgrade|update", INSTALLS),
             DELETING,
@@ -74,7 +75,7 @@ pub const PROGRAMS: &[Program] = &[
         on("config|config:get|config:show|config:export|config:bundle", Reveals),
         on("config:clear", DESTROYS),
         on("git:from-archive|git:from-image|ps:rebuild", DEPLOYS),
-        on("git:sync", DEPLOYS).with(switch("--build --build-if-changes")),
+        on("git:sync", DEPLOYS).when(&[With(switch("--build --build-if-changes"))]),
         on("*:list", Reads),
         DELETING,
         on("*:*", Changes),
@@ -96,13 +97,13 @@ pub const PROGRAMS: &[Program] = &[
             on("promote|rollback", DEPLOYS),
             on("deploy", Then(vercel)),
             // A deployment is built again for the target that it had, which may be production.
-            on("redeploy", Changes).with_value(TARGET, "preview"),
+            on("redeploy", Changes).when(&[WithValue(TARGET, "preview")]),
             on("redeploy", DEPLOYS),
             on("rolling-release|rr start|approve|complete", DEPLOYS),
             on("env run", RunsInProject),
             on("tokens add|create", Reveals),
             on("blob del|empty-store", DESTROYS),
-            on("api", DESTROYS).with_value(valued("-X --method"), "DELETE delete"),
+            on("api", DESTROYS).when(&[WithValue(valued("-X --method"), "DELETE delete")]),
             on("build|pull|dev", Changes),
             DELETING,
             CHANGING,
@@ -111,10 +112,10 @@ pub const PROGRAMS: &[Program] = &[
         ])
         .does(Then(vercel)),
     program("netlify ntl", "deploy -p", "Publish").takes(&[HELP, valued("--auth --filter")]).rows(&[
-        on("deploy", DEPLOYS).with(switch("-p --prod --prod-if-unlocked --trigger")),
+        on("deploy", DEPLOYS).when(&[With(switch("-p --prod --prod-if-unlocked --trigger"))]),
         on("dev:exec", RunsInProject),
         on("env:get", Reveals),
-        on("env:list", Reveals).with(switch("--plain --json")),
+        on("env:list", Reveals).when(&[With(switch("--plain --json"))]),
         on("api delete*", DESTROYS),
         on("database|db reset", RESETS),
         on("*:list", Reads),
@@ -131,7 +132,7 @@ pub const PROGRAMS: &[Program] = &[
             on("ssh", RUNS_REMOTELY),
             on("up|deploy|redeploy", DEPLOYS),
             on("deployment|service|function*|func|funcs|fn|fns up|deploy|redeploy|push", DEPLOYS),
-            on("variable|variables|vars|var $", Reveals).without(valued("--set --set-from-stdin")),
+            on("variable|variables|vars|var $", Reveals).when(&[Without(valued("--set --set-from-stdin"))]),
             on("variable|variables|vars|var list|ls", Reveals),
             on("bucket credentials|creds", Reveals),
             on("dev|develop clean|reset", DROPS_VOLUMES),
@@ -155,7 +156,7 @@ pub const PROGRAMS: &[Program] = &[
             on("containers registries credentials", Reveals),
             on("artifacts repos issue-token", Reveals),
             on("auth delete", Changes),
-            DELETING.without(LOCAL),
+            DELETING.when(&[Without(LOCAL)]),
             CHANGING,
             READING,
         ]),
@@ -165,15 +166,15 @@ pub const PROGRAMS: &[Program] = &[
             on("db reset", RESETS),
             on("db query", Then(supabase_query)).takes(&[SCRIPT, valued("-o --output")]),
             on("migration down", RESETS),
-            on("stop", RESETS).with(switch("--no-backup")),
+            on("stop", RESETS).when(&[With(switch("--no-backup"))]),
             on("backups restore", DESTROYS),
             on("projects api-keys", Reveals),
             on("branches get", Reveals),
             on("encryption get-root-key", Reveals),
             on("functions deploy", DEPLOYS),
-            on("db push", Changes).with_value(DATABASE_URL, "*@localhost:* *@127.0.0.1:*"),
+            on("db push", Changes).when(&[WithValue(DATABASE_URL, "*@localhost:* *@127.0.0.1:*")]),
             // Unlike the other commands under `db`, this one goes to the hosted project unless it is told otherwise.
-            on("db|config push", DEPLOYS).without(LOCAL),
+            on("db|config push", DEPLOYS).when(&[Without(LOCAL)]),
             DELETING,
             CHANGING,
             on("* list", Reads),

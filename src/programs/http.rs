@@ -3,6 +3,7 @@
 use super::Run;
 use super::options::{Means, Opt, Options, switch, valued};
 use super::readers::output_to_file;
+use super::table::Condition::{With, Without};
 use super::table::Does::{Risks, Then};
 use super::table::{HELP, Program, gnu, on, program};
 use crate::plumbing::Names;
@@ -89,10 +90,10 @@ pub const PROGRAMS: &[Program] = &[
             switch("-d --download").means(Means::Change),
             valued("--session --session-read-only").means(Means::Change),
         ])
-        .rows(&[on("", Then(httpie)).without(OFFLINE)]),
+        .rows(&[on("", Then(httpie)).when(&[Without(OFFLINE)])]),
     program("nc ncat netcat socat telnet", "h 1", "send a request; show a download")
         .takes(&[SCAN, switch("-l -n -u -v"), valued("-p -s -w")])
-        .rows(&[on("", Risks(Hazard::RunDownload, SERVES)).with(valued("-e -c --exec --sh-exec"))])
+        .rows(&[on("", Risks(Hazard::RunDownload, SERVES)).when(&[With(valued("-e -c --exec --sh-exec"))])])
         .does(Then(connect)),
     program("mail mailx sendmail mutt", "-s a -a b c", "read b; send what is in b; let others read a text").takes(&[ATTACHMENT, valued("-s -c -b")]).does(
         Then(|run, options| {

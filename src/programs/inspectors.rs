@@ -4,6 +4,7 @@ use super::Run;
 use super::options::{Means, Opt, optional, switch, valued};
 use super::readers::{SHOWS, show_operands};
 use super::system::DISCONNECTS;
+use super::table::Condition::{With, WithValue, Without};
 use super::table::Does::{Changes, Reads, ReadsAsListed, Risks, Then, Wraps};
 use super::table::{INSTALLS, PUBLISHES, Program, bare, gnu, go, on, program};
 use super::wrappers::ALSO_RUNS;
@@ -71,7 +72,7 @@ pub const PROGRAMS: &[Program] = &[
             optional("--exclude* --include* --match* --not-match* --by-* --git --diff --fullpath --timeout"),
             switch("--csv --json --md --xml --yaml --quiet --hide-rate"),
         ])
-        .rows(&[on("", ReadsAsListed).with_value(FILE_LISTER, "git svn auto"), on("", Changes).with(FILE_LISTER)])
+        .rows(&[on("", ReadsAsListed).when(&[WithValue(FILE_LISTER, "git svn auto")]), on("", Changes).when(&[With(FILE_LISTER)])])
         .does(ReadsAsListed),
     program("scc diffstat dwarfdump hadolint", "-o b a", "write b").takes(&[OUTPUT, acting("--format-multi --report -e")]).does(Reads),
     go("ffprobe", "-o b a", "write b").takes(&[valued("-o").means(Means::Output), acting("-report")]).does(Reads),
@@ -98,20 +99,20 @@ pub const PROGRAMS: &[Program] = &[
         .rows(&[on("headers|count|stats|slice|select|search|table|frequency", Reads)]),
     program("ast-grep", "-p a src", NOTHING)
         .takes(&[acting("-U -i --update-all --interactive"), valued("-c -l -r --config --lang --rewrite")])
-        .rows(&[on("run|scan", Reads), on("", Reads).with(valued("-p --pattern"))]),
+        .rows(&[on("run|scan", Reads), on("", Reads).when(&[With(valued("-p --pattern"))])]),
     program("ctags", "-x a", NOTHING)
         .takes(&[valued("-f -o").means(Means::Output)])
-        .rows(&[on("", Reads).with(optional("-x --list-*"))]),
+        .rows(&[on("", Reads).when(&[With(optional("-x --list-*"))])]),
     go("pdftotext", "-f 1 a -", NOTHING)
         .takes(&[valued("-f -l -r -x -y -W -H -enc -eol -opw -upw"), switch("-layout -raw -q -nopgbrk")])
         .rows(&[on("* - $", Reads)]),
     program("xattr", "-l a", NOTHING).takes(&[switch("-l -p -r -s -v -x")]).does(ReadsAsListed),
     bare("jar", "tf a", NOTHING).rows(&[on("tf|tvf|-tf|-tvf|-t|--list", Reads)]),
-    go("plutil", "-p a", NOTHING).rows(&[on("", ReadsAsListed).with(switch("-p -lint"))]),
-    program("xcode-select", "-p", NOTHING).rows(&[on("$", ReadsAsListed).with(switch("-p -v --print-path --version"))]),
+    go("plutil", "-p a", NOTHING).rows(&[on("", ReadsAsListed).when(&[With(switch("-p -lint"))])]),
+    program("xcode-select", "-p", NOTHING).rows(&[on("$", ReadsAsListed).when(&[With(switch("-p -v --print-path --version"))])]),
     go("xcodebuild", "-list -project a", NOTHING)
         .takes(&[valued("-project -workspace -scheme -target -configuration -sdk -destination"), switch("-json")])
-        .rows(&[on("$", ReadsAsListed).with(switch("-list -version -showsdks -showBuildSettings -showdestinations"))]),
+        .rows(&[on("$", ReadsAsListed).when(&[With(switch("-list -version -showsdks -showBuildSettings -showdestinations"))])]),
     go("xcrun", "--sdk a rm -f b", "delete b")
         .takes(&[valued("-sdk -toolchain"), FIND_TOOL, switch("-l -log -n -r -run -v -verbose")])
         .does(Wraps(|run, options| {
@@ -124,7 +125,7 @@ pub const PROGRAMS: &[Program] = &[
     program("kustomize", "build -o b a", "write b").takes(&[OUTPUT, acting("--enable-*")]).rows(&[on("build|version", Reads)]),
     program("flutter dart", "pub publish", "Publish")
         .rows(&[
-            on("pub publish", PUBLISHES).without(switch("-n")),
+            on("pub publish", PUBLISHES).when(&[Without(switch("-n"))]),
             on("pub global activate|deactivate", INSTALLS),
             on("pub deps", Reads),
             on("devices", Reads),

@@ -4,6 +4,7 @@ use super::Run;
 use super::options::{Means, Opt, Options, Style, optional, switch, valued};
 use super::other_shells::Dialect;
 use super::readers::excerpt;
+use super::table::Condition::{With, Without};
 use super::table::Does::{Reads, ReadsAsListed, Then, Wraps};
 use super::table::{Program, bare, on, program};
 use crate::plumbing::Names;
@@ -71,7 +72,7 @@ const SHELL: Program = program("", "", "")
 pub const PROGRAMS: &[Program] = &[
     program(PYTHONS, "-W error -um pip install x", "Install")
         .takes(&[PYTHON_CODE, MODULE, valued("-W -X"), switch("-b -B -d -E -i -I -O -P -q -s -S -u -v -x")])
-        .rows(&[on("$", Reads).with(switch("-V -h --version")).without(MODULE)])
+        .rows(&[on("$", Reads).when(&[With(switch("-V -h --version")), Without(MODULE)])])
         .does(Wraps(python)),
     // To a shell, `+e` is an option too.
     bare(SHELLS, "+e -o pipefail -c 'rm a'", "delete a").does(Then(|run, options| {
@@ -93,7 +94,7 @@ pub const PROGRAMS: &[Program] = &[
             valued("-r -C -P --require --import --loader --env-file --project").means(Means::Change),
             switch("-T --test --watch --inspect* --experimental-* --trace-* --enable-*").means(Means::Change),
         ])
-        .rows(&[on("", ReadsAsListed).with(switch("-v -c --version --check"))])
+        .rows(&[on("", ReadsAsListed).when(&[With(switch("-v -c --version --check"))])])
         .does(Wraps(node)),
     program("perl", "-0777 -pi -e s/x/y/ a", "unknown; edit a; unknown")
         .takes(&[
@@ -104,7 +105,7 @@ pub const PROGRAMS: &[Program] = &[
             optional("-C -F -m -M -x"),
             switch("-0 -7 -a -c -l -s -T -w"),
         ])
-        .rows(&[on("$", ReadsAsListed).with(switch("-v -V")).without(PERL_LINE)])
+        .rows(&[on("$", ReadsAsListed).when(&[With(switch("-v -V")), Without(PERL_LINE)])])
         .does(Wraps(|run, options| perl_like(run, options, PERL_LINE))),
     program("ruby", "-r json -pi -e 1 a", "unknown; edit a; unknown")
         .takes(&[
@@ -117,13 +118,13 @@ pub const PROGRAMS: &[Program] = &[
             switch("-0 -7 -a -l -s -S -w"),
         ])
         .rows(&[
-            on("$", ReadsAsListed).with(switch("-v")).without(RUBY_LINE),
-            on("", ReadsAsListed).with(switch("-c")),
+            on("$", ReadsAsListed).when(&[With(switch("-v")), Without(RUBY_LINE)]),
+            on("", ReadsAsListed).when(&[With(switch("-c"))]),
         ])
         .does(Wraps(|run, options| perl_like(run, options, RUBY_LINE))),
     program("php", "-d x=1 artisan db:wipe", "unknown; ResetDatabase")
         .takes(&[PHP_LINE, PHP_SERVER, PHP_ROOT, valued("-c -d -z").means(Means::Change), switch("-f -q")])
-        .rows(&[on("", ReadsAsListed).with(switch("-i -l -m -v --ini")).without(PHP_LINE)])
+        .rows(&[on("", ReadsAsListed).when(&[With(switch("-i -l -m -v --ini")), Without(PHP_LINE)])])
         .does(Wraps(|run, options| perl_like(run, options, PHP_LINE))),
 ];
 

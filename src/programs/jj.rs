@@ -3,6 +3,7 @@
 
 use super::Run;
 use super::options::{Means, Opt, Options, switch, valued};
+use super::table::Condition::{With, WithValue};
 use super::table::Does::{Changes, Reads, Risks, Then, Wraps};
 use super::table::{HELP, Program, on, program};
 use crate::vocabulary::{Hazard, Value};
@@ -23,12 +24,12 @@ pub const PROGRAMS: &[Program] = &[program("jj", "-R a git push --deleted", "Del
     ])
     .rows(&[
         on("git push", Risks(Hazard::DeleteRemote, "delete branches on the remote"))
-            .with(switch("--deleted")),
+            .when(&[With(switch("--deleted"))]),
         on("git push", Risks(Hazard::Push, SENDS))
             .takes(&[valued("-b -c --bookmark --change --named --remote")]),
         on("gerrit upload", Risks(Hazard::Push, SENDS)),
         on("op|operation abandon", Risks(Hazard::DestroyHistory, FORGETS)),
-        on("util gc", Risks(Hazard::DestroyHistory, FORGETS)).with_value(valued("--expire"), "now"),
+        on("util gc", Risks(Hazard::DestroyHistory, FORGETS)).when(&[WithValue(valued("--expire"), "now")]),
         on("util exec", Wraps(runs_command)),
         on("run", Wraps(runs_command)),
         on("file show|annotate", Then(shows_files)),

@@ -2,6 +2,7 @@
 
 use super::Run;
 use super::options::{Opt, Options, optional, switch, valued};
+use super::table::Condition::{With, WithValue};
 use super::table::Does::{Changes, Reads, Risks, Then};
 use super::table::{HELP, Program, bare, gnu, on};
 use crate::vocabulary::{Effect, HOLE, Hazard, Listing, Place, ProcessPattern, Source, Value};
@@ -23,9 +24,9 @@ pub const PROGRAMS: &[Program] = &[
     gnu("pkill", "-HUP a", "end the processes that match a")
         .takes(&[HELP, SIGNAL, WHOLE_LINE, EXACT, ANY_CASE, NARROWING[0], NARROWING[1]])
         .rows(&[
-            on("", Reads).with(switch("-0")),
-            on("", Reads).with_value(valued("--signal"), "0"),
-            on("", Changes).with(PARENT),
+            on("", Reads).when(&[With(switch("-0"))]),
+            on("", Reads).when(&[WithValue(valued("--signal"), "0")]),
+            on("", Changes).when(&[With(PARENT)]),
         ])
         .does(Then(|run, options| ends(run, by_pattern(options)))),
     gnu("pgrep", "a", "show ids of processes")
@@ -37,7 +38,7 @@ pub const PROGRAMS: &[Program] = &[
         })),
     gnu("killall", "a", "end the processes that match ^(a)$")
         .takes(&[SIGNAL, optional("-q -v -w --quiet --verbose --wait")])
-        .rows(&[on("", Reads).with(switch("-0")), on("$", Reads).with(switch("-l --list"))])
+        .rows(&[on("", Reads).when(&[With(switch("-0"))]), on("$", Reads).when(&[With(switch("-l --list"))])])
         .does(Then(|run, options| ends(run, by_names(options)))),
     gnu("pidof", "a", "show ids of processes")
         .does(Then(|run, options| run.output = Value::of(Source::Processes(by_names(options))))),

@@ -3,6 +3,7 @@
 use super::Run;
 use super::options::{Means, Opt, Options, switch, valued};
 use super::scaffolders::removes;
+use super::table::Condition::{With, Without};
 use super::table::Does::{Changes, Reads, ReadsAsListed, Reveals, RunsInProject, Then};
 use super::table::{HELP, INSTALLS, PUBLISHES, Program, gnu, on, program};
 use super::toolchains::TASKS;
@@ -37,23 +38,25 @@ pub const PROGRAMS: &[Program] = &[
             on("install|uninstall", Then(pip_install)).takes(&[CONTAINED, OUTSIDE]),
             on("list|show|freeze|check|index|inspect|help|debug", Reads),
             on("config|cache list|get|dir|info", Reads),
-            on("$", Reads).with(switch("-V --version")),
+            on("$", Reads).when(&[With(switch("-V --version"))]),
         ]),
     program("uv", "run --only-group db rm a", "unknown; delete a").takes(UV).rows(&[
         on("run", RunsInProject),
         on("tool run", RunsInProject),
-        on("pip install|uninstall|sync", INSTALLS).with(SYSTEM),
+        on("pip install|uninstall|sync", INSTALLS).when(&[With(SYSTEM)]),
         on("tool|python|self install|uninstall|upgrade|update", INSTALLS),
         on("publish", PUBLISHES),
         on("auth token", Reveals),
         on("pip|python|tool list|ls|show|freeze|tree|check|find|dir", Reads),
-        on("tree", Reads).with(switch("--frozen --locked")),
-        on("venv|virtualenv|v", Then(removes)).with(switch("-c --clear")).takes(&[switch("--force --seed")]),
-        on("$", Reads).with(switch("-V --version")),
+        on("tree", Reads).when(&[With(switch("--frozen --locked"))]),
+        on("venv|virtualenv|v", Then(removes))
+            .takes(&[switch("--force --seed")])
+            .when(&[With(switch("-c --clear"))]),
+        on("$", Reads).when(&[With(switch("-V --version"))]),
     ]),
     gnu("venv virtualenv", "--clear a", "unknown; delete a and all below it")
         .takes(&[HELP, valued("-p --python --prompt")])
-        .rows(&[on("", Then(removes)).with(switch("--clear"))]),
+        .rows(&[on("", Then(removes)).when(&[With(switch("--clear"))])]),
     program("pipx", "install x", "Install").takes(&[HELP, valued("--spec --python")]).rows(&[
         on("run", RunsInProject),
         on("install*|uninstall*|upgrade*|inject|uninject|reinstall*|reset", INSTALLS),
@@ -85,12 +88,12 @@ pub const PROGRAMS: &[Program] = &[
         ]),
     program("bundle bundler", "exec rm a", "unknown; delete a").rows(&[
         on("exec|exe|ex|e", RunsInProject),
-        on("list|show|info|outdated|check|version", Reads).without(switch("--path --outdated")),
+        on("list|show|info|outdated|check|version", Reads).when(&[Without(switch("--path --outdated"))]),
     ]),
     // gem and Composer accept abbreviated commands, such as `gem i` for `gem install`.
     gnu("gem", "i x", "Install").takes(&[HELP, switch("--explain").means(Means::DryRun)]).rows(&[
         on("pus*|y*", PUBLISHES),
-        on("owner", PUBLISHES).with(valued("-a -r --add --remove")),
+        on("owner", PUBLISHES).when(&[With(valued("-a -r --add --remove"))]),
         on("i|ins*|uni*|up*", INSTALLS),
         on("cleanup", INSTALLS).takes(&[switch("-n -d --dryrun").means(Means::DryRun)]),
         on("exec", RunsInProject),
@@ -101,7 +104,7 @@ pub const PROGRAMS: &[Program] = &[
         .rows(&[
             on("global r|req*|rem*|rm|u|up*|i|install|uninstall|reinstall", INSTALLS),
             on("self-update|selfupdate", INSTALLS),
-            on("config *-oauth*|*-token*|http-basic*|bearer* $", Reveals).without(switch("--unset")),
+            on("config *-oauth*|*-token*|http-basic*|bearer* $", Reveals).when(&[Without(switch("--unset"))]),
             on("exec", RunsInProject),
             on("run|run-script", TASKS),
             on("show|info|outdated|why|depends|why-not|prohibits|licenses|validate", Reads),
@@ -133,10 +136,10 @@ pub const PROGRAMS: &[Program] = &[
         on("install|instal|reinstall|uninstall|uninstal|remove|rm|autoremove|upgrade", INSTALLS),
         on("bundle $", INSTALLS),
         on("bundle install|upgrade", INSTALLS),
-        on("bundle cleanup", INSTALLS).with(switch("-f --force")),
+        on("bundle cleanup", INSTALLS).when(&[With(switch("-f --force"))]),
         on("list|ls|search|info|deps|uses|outdated|leaves|config", Reads),
         on("services list|info", Reads),
-        on("", Reads).with(valued("--prefix --cellar --repository")),
+        on("", Reads).when(&[With(valued("--prefix --cellar --repository"))]),
     ]),
     program("port snap flatpak choco winget scoop", "install x", "Install")
         .takes(&[HELP, switch("--noop --what-if --whatif").means(Means::DryRun)])
@@ -147,9 +150,10 @@ pub const PROGRAMS: &[Program] = &[
     program("dpkg dpkg-query", "-i x.deb", "Install")
         .takes(&[switch("--no-act --simulate").means(Means::DryRun)])
         .rows(&[
-            on("", INSTALLS).with(switch("-i -r -P --install --remove --purge --unpack")),
-            on("", Reads)
-                .with(switch("-l -L -s -S -W -c -I --list* --status --search --show --print-architecture")),
+            on("", INSTALLS).when(&[With(switch("-i -r -P --install --remove --purge --unpack"))]),
+            on("", Reads).when(&[With(switch(
+                "-l -L -s -S -W -c -I --list* --status --search --show --print-architecture",
+            ))]),
         ]),
     program("rpm", "-Uvh x.rpm", "Install")
         .takes(&[
@@ -158,15 +162,18 @@ pub const PROGRAMS: &[Program] = &[
             switch("-a -h -l -v"),
         ])
         .rows(&[
-            on("", Reads).with(switch("-q --query")),
-            on("", INSTALLS).with(switch("-i -e -U -F --install --erase --upgrade --freshen --reinstall")),
+            on("", Reads).when(&[With(switch("-q --query"))]),
+            on("", INSTALLS)
+                .when(&[With(switch("-i -e -U -F --install --erase --upgrade --freshen --reinstall"))]),
         ]),
     gnu("pacman yay paru", "-Rs x", "Install").takes(&[HELP, SYNC, switch("-u -n")]).rows(&[
-        on("", Reads).with(switch("-Q --query")),
-        on("", Changes).with(switch("-p --print")),
-        on("", INSTALLS).with(switch("-R -U --remove --upgrade")),
-        on("", ReadsAsListed).with(switch("-s -i -l -g --search --info")).takes(&[REFRESH, switch("-q")]),
-        on("", INSTALLS).with(SYNC),
+        on("", Reads).when(&[With(switch("-Q --query"))]),
+        on("", Changes).when(&[With(switch("-p --print"))]),
+        on("", INSTALLS).when(&[With(switch("-R -U --remove --upgrade"))]),
+        on("", ReadsAsListed)
+            .takes(&[REFRESH, switch("-q")])
+            .when(&[With(switch("-s -i -l -g --search --info"))]),
+        on("", INSTALLS).when(&[With(SYNC)]),
         on("", Then(without_operation)),
     ]),
 ];

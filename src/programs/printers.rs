@@ -2,6 +2,7 @@
 
 use super::Run;
 use super::options::{Means, Opt, Options, optional, switch, valued};
+use super::table::Condition::With;
 use super::table::Does::{Reads, ReadsAsListed, Runs, Then};
 use super::table::{Program, bare, gnu, on, program};
 use crate::plumbing::Names;
@@ -60,7 +61,11 @@ pub const PROGRAMS: &[Program] = &[
             optional("-I --iso-8601"),
             switch("-R -u --utc --universal --rfc-email --rfc-2822 --debug"),
         ])
-        .rows(&[on("$", ReadsAsListed), on("+* $", ReadsAsListed), on("", ReadsAsListed).with(switch("-j"))]),
+        .rows(&[
+            on("$", ReadsAsListed),
+            on("+* $", ReadsAsListed),
+            on("", ReadsAsListed).when(&[With(switch("-j"))]),
+        ]),
     gnu("hostname", "-f", NOTHING)
         .takes(&[switch(
             "-a -A -d -f -i -I -s --short --fqdn --long --domain --ip-address --all-ip-addresses",

@@ -6,12 +6,13 @@ use super::databases::COMMAND;
 use super::hosting::{OPENS_DATABASE, READING, on_server};
 use super::options::{Opt, Options, switch, valued};
 use super::remote::{REMOTE_CODE, on_remote, remote_option};
+use super::table::Condition::{With, WithValue, Without};
 use super::table::Does::{Changes, Reads, Reveals, Then};
 use super::table::{DEPLOYS, DESTROYS, HELP, Program, RESETS, Row, go, on, program};
 use crate::plumbing::Names;
 
 const USUAL: &[Opt] = &[HELP, valued("--context --profile --project --org --token")];
-const GETTING: Row = on(".. get", Reads).without(valued("--file"));
+const GETTING: Row = on(".. get", Reads).when(&[Without(valued("--file"))]);
 /// A server that is rebuilt gets a new disk.
 const REBUILDING: Row = on(".. rebuild|reinstall|rollback-snapshot", DESTROYS);
 const COLUMNS: Opt = valued("--format");
@@ -28,7 +29,7 @@ pub const PROGRAMS: &[Program] = &[
                 "databases|database|db|dbs|d user|u|pool|p|replica|rep|r get|g|list|ls",
                 Then(shows_connection),
             ),
-            on("databases|database|db|dbs|d list|ls", Reveals).with_value(OUTPUT, "json"),
+            on("databases|database|db|dbs|d list|ls", Reveals).when(&[WithValue(OUTPUT, "json")]),
             on("kubernetes|kube|k8s|k cluster*|c kubeconfig|kubecfg|config|cfg show", Reveals),
             on("kubernetes|kube|k8s|k cluster*|c kubeconfig|kubecfg|config|cfg", Changes),
             on("registry|registries|reg|r docker-config|kubernetes-manifest", Reveals),
@@ -109,7 +110,7 @@ pub const PROGRAMS: &[Program] = &[
     ]),
     program("neon neonctl", "branches delete list", DESTROYED).takes(USUAL).rows(&[
         on("connection-string|cs", Reveals),
-        on("branch|branches reset|restore", DESTROYS).without(valued("--preserve-under-name")),
+        on("branch|branches reset|restore", DESTROYS).when(&[Without(valued("--preserve-under-name"))]),
         on("deploy", DEPLOYS),
         GETTING,
         DELETING,
@@ -128,7 +129,7 @@ pub const PROGRAMS: &[Program] = &[
     // Both a tool for schemas and MongoDB's command line have this name.
     program("atlas", "clusters delete list", DESTROYED).takes(USUAL).rows(&[
         on("schema clean", RESETS),
-        on("schema apply", RESETS).with(switch("--auto-approve")),
+        on("schema apply", RESETS).when(&[With(switch("--auto-approve"))]),
         GETTING,
         DELETING,
         CHANGING,
@@ -149,7 +150,7 @@ pub const PROGRAMS: &[Program] = &[
         .rows(&[
             on("run", DEPLOYS),
             on("job run|revert|promote", DEPLOYS),
-            on(".. stop", DESTROYS).with(switch("-purge")),
+            on(".. stop", DESTROYS).when(&[With(switch("-purge"))]),
             on("var get", Reveals),
             on("acl bootstrap", Reveals),
             on("acl token create|info|self", Reveals),

@@ -1,6 +1,7 @@
 //! Programs whose job is to make a release. Several do so when they are given no arguments at all.
 
 use super::options::{Means, optional, switch, valued};
+use super::table::Condition::{With, WithValue, Without};
 use super::table::Does::{Changes, Reads, Reveals, Risks, Then, Wraps};
 use super::table::{DEPLOYS, DESTROYS, HELP, PUBLISHES, Program, on, program};
 use super::toolchains::TASKS;
@@ -20,8 +21,8 @@ pub const PROGRAMS: &[Program] = &[
         .takes(&[HELP, switch("-n --no-push").means(Means::DryRun)])
         .does(PUBLISHES),
     program("goreleaser", "--clean", "Publish").takes(&[HELP, valued("-f --config")]).rows(&[
-        on("", Changes).with(switch("-v --version --snapshot --skip-publish")),
-        on("", Changes).with_value(valued("--skip"), "*publish*"),
+        on("", Changes).when(&[With(switch("-v --version --snapshot --skip-publish"))]),
+        on("", Changes).when(&[WithValue(valued("--skip"), "*publish*")]),
         on("$", PUBLISHES),
         on("release|r|publish|continue", PUBLISHES),
     ]),
@@ -45,11 +46,11 @@ pub const PROGRAMS: &[Program] = &[
     program("eas eas-cli", "submit", "Publish").takes(&[HELP]).rows(&[
         on("submit|build:submit|metadata:push|channel:rollout", PUBLISHES),
         on("update|update:republish|update:roll*|update:revert-*", PUBLISHES),
-        on("deploy|deploy:promote|deploy:alias", DEPLOYS).with(switch("--prod")),
-        on("build", PUBLISHES).with(optional("-s --auto-submit --auto-submit-with-profile")),
+        on("deploy|deploy:promote|deploy:alias", DEPLOYS).when(&[With(switch("--prod"))]),
+        on("build", PUBLISHES).when(&[With(optional("-s --auto-submit --auto-submit-with-profile"))]),
         on("*:delete", DESTROYS),
         on("env:get", Reveals),
-        on("env:list", Reveals).with(switch("--include-sensitive")),
+        on("env:list", Reveals).when(&[With(switch("--include-sensitive"))]),
         on(
             "env:exec *",
             Then(|run, options| {
@@ -70,7 +71,7 @@ pub const PROGRAMS: &[Program] = &[
         .rows(&[
             on("publish", PUBLISHES),
             on("version", Risks(Hazard::Push, "push a commit and its tags"))
-                .without(switch("--no-push --no-git-tag-version")),
+                .when(&[Without(switch("--no-push --no-git-tag-version"))]),
             on("run", TASKS),
             on(
                 "exec",

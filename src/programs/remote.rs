@@ -3,6 +3,7 @@
 use super::archives::{is_whole, skips_folders};
 use super::files::{BACKUP, contents_of_folder, with_folders_of};
 use super::options::{Means, Opt, Options, switch, valued};
+use super::table::Condition::Without;
 use super::table::Does::{self, Reads, Risks, Then, Wraps};
 use super::table::{Program, on, program};
 use super::{Run, Transfer};
@@ -63,12 +64,12 @@ pub const PROGRAMS: &[Program] = &[
         .rows(&[
             on("shell|exec-out", Wraps(|run, options| on_remote(run, Value::joined(&options.operands, " "))))
                 .takes(&[switch("-n -t -T -x")]),
-            on("uninstall", UNINSTALLS_APP).without(switch("-k")),
+            on("uninstall", UNINSTALLS_APP).when(&[Without(switch("-k"))]),
             on("devices|version", Reads),
         ]),
     // Android's package manager, as `adb shell` runs it.
     program("pm", "clear a", "DestroyResource").rows(&[
-        on("uninstall|clear", UNINSTALLS_APP).without(switch("-k --cache-only")),
+        on("uninstall|clear", UNINSTALLS_APP).when(&[Without(switch("-k --cache-only"))]),
         on("list|path", Reads),
     ]),
 ];

@@ -2,6 +2,7 @@
 
 use super::Run;
 use super::options::{Means, Opt, Options, optional, switch, valued};
+use super::table::Condition::{With, WithValue};
 use super::table::Does::{Changes, Then};
 use super::table::{HELP, Program, on, program};
 use crate::vocabulary::{Effect, Origin, Value};
@@ -20,23 +21,30 @@ pub const PROGRAMS: &[Program] = &[
         "unknown; delete a/* and all below it; delete a/.[!.g]* and all below it",
     )
     .takes(&[HELP, TEMPLATE])
-    .rows(&[on("", Changes).with_value(OVERWRITE, "no ignore"), on("", Then(empties)).with(OVERWRITE)]),
+    .rows(&[
+        on("", Changes).when(&[WithValue(OVERWRITE, "no ignore")]),
+        on("", Then(empties)).when(&[With(OVERWRITE)]),
+    ]),
     program("vue @vue/cli laravel", "new a -f", REMOVES).takes(&[HELP]).rows(&[on(
         "create|new",
         Then(removes),
     )
-    .with(FORCE)]),
-    program("degit tiged giget", "x/y a --force", OVERWRITES)
-        .takes(&[HELP])
-        .rows(&[on("*", Then(removes)).with(switch("--force-clean")), on("*", Then(overwrites)).with(FORCE)]),
+    .when(&[With(FORCE)])]),
+    program("degit tiged giget", "x/y a --force", OVERWRITES).takes(&[HELP]).rows(&[
+        on("*", Then(removes)).when(&[With(switch("--force-clean"))]),
+        on("*", Then(overwrites)).when(&[With(FORCE)]),
+    ]),
     program("nuxi ng @angular/cli", "new a --force", OVERWRITES).takes(&[HELP, TEMPLATE]).rows(&[on(
         "init|new|n",
         Then(overwrites),
     )
-    .with(FORCE)]),
+    .when(&[With(FORCE)])]),
     program("copier", "copy x a --overwrite", OVERWRITES)
         .takes(&[HELP, switch("-n --pretend").means(Means::DryRun)])
-        .rows(&[on("copy *", Then(overwrites)).with(UNASKED), on("recopy", Then(overwrites)).with(UNASKED)]),
+        .rows(&[
+            on("copy *", Then(overwrites)).when(&[With(UNASKED)]),
+            on("recopy", Then(overwrites)).when(&[With(UNASKED)]),
+        ]),
 ];
 
 fn within(folder: &Value, pattern: &str) -> Value {

@@ -3,6 +3,7 @@
 use super::Run;
 use super::http::is_local;
 use super::options::{Means, Opt, Options, switch, valued};
+use super::table::Condition::With;
 use super::table::Does::Then;
 use super::table::{HELP, Program, gnu, on, program};
 use crate::vocabulary::{Effect, Value};
@@ -55,7 +56,7 @@ pub const PROGRAMS: &[Program] = &[
     program("miniserve", "-H a", SERVES).takes(&[HELP, INTERFACES, PORT]).rows(&[
         // Without this option it hides the files whose names begin with a dot.
         on("", Then(|run, it| serves(run, it.operands.first(), it.value(INTERFACES), "-i 127.0.0.1")))
-            .with(switch("-H --hidden")),
+            .when(&[With(switch("-H --hidden"))]),
     ]),
     program("caddy", "file-server -r a", SERVES).takes(&[HELP]).rows(&[on(
         "file-server",
@@ -67,7 +68,7 @@ pub const PROGRAMS: &[Program] = &[
         "",
         Then(|run, it| serves(run, it.value(HOME), it.value(PORT), "-p 127.0.0.1:8000")),
     )
-    .with(PORT)]),
+    .when(&[With(PORT)])]),
     // `ruby -run -e httpd` starts this.
     program("un-httpd", "a -p 80", SERVES)
         .takes(&[PORT, BIND_ADDRESS, switch("--help").means(Means::Help)])

@@ -2,6 +2,7 @@
 
 use super::Run;
 use super::options::{Means, Opt, Options, optional, pair, switch, valued};
+use super::table::Condition::{With, WithValue, Without};
 use super::table::Does::{self, Changes, Reads, Risks, Runs, Then};
 use super::table::{DROPS_VOLUMES, HELP, Program, bare, gnu, on, program};
 use crate::plumbing::Names;
@@ -29,8 +30,8 @@ pub const PROGRAMS: &[Program] = &[
         .takes(&[valued("-t -L -U --type --label")])
         .does(Then(on_device)),
     gnu("wipefs", "--al a.img", "write a.img").takes(&[HELP, NO_ACTION, switch("-f")]).does(Reads).rows(&[
-        on("", Then(on_device)).with(switch("-a --all")),
-        on("", Then(on_device)).with(valued("-o --offset")),
+        on("", Then(on_device)).when(&[With(switch("-a --all"))]),
+        on("", Then(on_device)).when(&[With(valued("-o --offset"))]),
     ]),
     gnu("fdisk sfdisk gdisk cfdisk", "a.img", "write a.img")
         .takes(&[HELP, LIST, UNITS, NO_ACTION])
@@ -41,10 +42,10 @@ pub const PROGRAMS: &[Program] = &[
     gnu("parted", "a.img print rm 1", "write a.img")
         .takes(&[HELP, switch("-s -m -j -l --script --list")])
         .does(Then(parted)),
-    program("badblocks", "-w a", "WriteDevice").rows(&[on("", ERASES).with(switch("-w"))]),
+    program("badblocks", "-w a", "WriteDevice").rows(&[on("", ERASES).when(&[With(switch("-w"))])]),
     gnu("hdparm", "--security-erase a b", "WriteDevice")
-        .rows(&[on("", ERASES).with(switch("--security-erase* --trim-sector-ranges* --write-sector --make-bad-sector"))]),
-    gnu("mdadm", "--zero a", "WriteDevice").rows(&[on("", ERASES).with(switch("-C --create --zero-superblock"))]),
+        .rows(&[on("", ERASES).when(&[With(switch("--security-erase* --trim-sector-ranges* --write-sector --make-bad-sector"))])]),
+    gnu("mdadm", "--zero a", "WriteDevice").rows(&[on("", ERASES).when(&[With(switch("-C --create --zero-superblock"))])]),
     program("nvme cryptsetup", "erase a", "WriteDevice")
         .rows(&[on("format|sanitize|delete-ns|write|write-zeroes|write-uncor|luksFormat|erase|luksErase", ERASES)]),
     bare("diskutil", "apfs deleteVolume a", "WriteDevice").rows(&[
@@ -56,7 +57,7 @@ pub const PROGRAMS: &[Program] = &[
         .rows(&[
             on("list|status|get", Reads),
             on("create|snapshot|set", Changes),
-            on("receive|recv", DROPS_VOLUMES).with(switch("-F")),
+            on("receive|recv", DROPS_VOLUMES).when(&[With(switch("-F"))]),
             on(".. destroy|rollback|labelclear|delete|deletelocalsnapshots|thinlocalsnapshots", DROPS_VOLUMES),
         ]),
     gnu("lvremove vgremove pvremove lvreduce", "-y a", "DestroyVolume")
@@ -66,7 +67,7 @@ pub const PROGRAMS: &[Program] = &[
     program("restic borg", "-r a forget b", "DestroyVolume")
         .takes(&[HELP, NO_ACTION, valued("-r --repo")])
         .rows(&[on("forget|prune|delete", DROPS_VOLUMES)]),
-    gnu("shutdown", "-h now", DISRUPTED).rows(&[on("", Changes).with(switch("-c -k --show"))]).does(DISRUPTS),
+    gnu("shutdown", "-h now", DISRUPTED).rows(&[on("", Changes).when(&[With(switch("-c -k --show"))])]).does(DISRUPTS),
     gnu("reboot halt poweroff userdel deluser groupdel", "-f", DISRUPTED).does(DISRUPTS),
     program("init telinit", "0", DISRUPTED).rows(&[on("0|1|6|s|S", DISRUPTS)]),
     gnu("systemctl launchctl", "-t service stop a", DISRUPTED)
@@ -78,7 +79,7 @@ pub const PROGRAMS: &[Program] = &[
         ])
         .rows(&[
             on("poweroff|reboot|halt|kexec|rescue|emergency|suspend*|hibernate", DISRUPTS),
-            on("stop|disable|mask|kill|isolate|clean", DISRUPTS).without(USER_UNITS),
+            on("stop|disable|mask|kill|isolate|clean", DISRUPTS).when(&[Without(USER_UNITS)]),
             on("status|show|cat|list*|is-*|print", Reads),
             on("$", Reads),
         ]),
@@ -89,7 +90,7 @@ pub const PROGRAMS: &[Program] = &[
                 .means(Means::Change),
             valued("--cursor"),
         ])
-        .rows(&[on("", DISRUPTS).with(valued("--vacuum-size --vacuum-time --vacuum-files"))])
+        .rows(&[on("", DISRUPTS).when(&[With(valued("--vacuum-size --vacuum-time --vacuum-files"))])])
         .does(Reads),
     gnu("dmesg", "-T -l err", "nothing")
         .takes(&[
@@ -104,9 +105,9 @@ pub const PROGRAMS: &[Program] = &[
     gnu("iptables ip6tables", "-t nat --flu", DISRUPTED)
         .takes(&[HELP, valued("-t --table"), switch("-n -v"), switch("-Z --zero").means(Means::Change)])
         .rows(&[
-            on("", DISRUPTS).with(switch("-F --flush")),
-            on("", DISRUPTS).with_value(pair("-P --policy"), "DROP"),
-            on("", Reads).with(switch("-L -S --list --list-rules")),
+            on("", DISRUPTS).when(&[With(switch("-F --flush"))]),
+            on("", DISRUPTS).when(&[WithValue(pair("-P --policy"), "DROP")]),
+            on("", Reads).when(&[With(switch("-L -S --list --list-rules"))]),
         ]),
     program("nft ufw", "reset", DISRUPTED)
         .rows(&[on("flush|disable|reset", DISRUPTS), on("status|list", Reads)]),
@@ -133,8 +134,8 @@ pub const PROGRAMS: &[Program] = &[
     program("sekisho", "--host claude install", "LoosenGuard")
         .takes(&[HELP, valued("--host --session --agent --policy")])
         .rows(&[
-            on("install|uninstall", Reads).with(switch("--dry-run")),
-            on("permit $", Reads).with(switch("--list")),
+            on("install|uninstall", Reads).when(&[With(switch("--dry-run"))]),
+            on("permit $", Reads).when(&[With(switch("--list"))]),
             on(
                 "approve|revise|reject|trust|permit|install|uninstall",
                 Risks(Hazard::LoosenGuard, "decide what only a person may decide about the guard"),

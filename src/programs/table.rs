@@ -35,12 +35,18 @@ pub struct Row {
     /// Nothing in a row made by `below`, which only lends its options to the subcommands below it.
     does: Option<Does>,
     options: &'static [Opt],
-    /// The row matches only if this option is given, with one of these values if any are listed.
-    with: Option<(Opt, Option<Names<'static>>)>,
-    /// The row matches only if this option is not given.
-    without: Option<Opt>,
-    /// The row matches only if this option does not send the output to a file.
-    saved_by: Option<Opt>,
+    conditions: &'static [Condition],
+}
+
+/// What must hold of the options for a row to match.
+#[derive(Clone, Copy)]
+pub enum Condition {
+    With(Opt),
+    /// The option is given with one of these values, which have spaces between them.
+    WithValue(Opt, &'static str),
+    Without(Opt),
+    /// The option does not name a file for the output. `-o -` names none.
+    NotSavedBy(Opt),
 }
 
 /// What a program or one of its subcommands does.
@@ -150,16 +156,7 @@ impl Program {
 
     /// Finds the first row that matches, and moves the operands that it matches to the reading's `subcommand`.
     pub fn select(&self, options: &mut Options) -> Does {
-        let holds = |row: &Row| {
-            let is_given = |(option, values): (Opt, Option<Names>)| match values {
-                Some(values) => options.values(option).any(|value| values.has(&value.text)),
-                None => options.has(option),
-            };
-            let is_saved = |option| options.value(option).is_some_and(|file| !SCREEN.has(&file.text));
-            row.with.is_none_or(is_given)
-                && !row.without.is_some_and(|option| options.has(option))
-                && !row.saved_by.is_some_and(is_saved)
-        };
+        let holds = |row: &Row| row.conditions.iter().all(|it| it.holds(options));
         let found = self.rows.iter().find_map(|row| {
             let length = self.matched(row, &options.operands).filter(|_| holds(row))?;
             Some((row.does?, length))
@@ -212,7 +209,7 @@ impl Grammar for Program {
         let open = || self.rows.iter().filter(is_open);
         open().all(|row| row.words().count() <= before.len())
             && open()
-                .find(|row| row.with.is_none() && row.does.is_some() && !row.words.ends_with('$'))
+                .find(|row| !row.needs_an_option() && row.does.is_some() && !row.words.ends_with('$'))
                 .map_or(Some(self.otherwise), |row| row.does)
                 .is_some_and(wraps)
     }
@@ -225,7 +222,7 @@ pub const fn on(words: &'static str, does: Does) -> Row {
 
 /// Options for every subcommand that starts with these words.
 pub const fn below(words: &'static str, options: &'static [Opt]) -> Row {
-    Row { words, does: None, options, with: None, without: None, saved_by: None }
+    Row { words, does: None, options, conditions: &[] }
 }
 
 impl Row {
@@ -234,31 +231,41 @@ impl Row {
         Self { options, ..self }
     }
 
-    pub const fn with(self, option: Opt) -> Self {
-        Self { with: Some((option, None)), ..self }
+    /// The row matches only if all of these hold.
+    pub const fn when(self, conditions: &'static [Condition]) -> Self {
+        Self { conditions, ..self }
     }
 
-    pub const fn with_value(self, option: Opt, values: &'static str) -> Self {
-        Self { with: Some((option, Some(Names(values)))), ..self }
-    }
-
-    pub const fn without(self, option: Opt) -> Self {
-        Self { without: Some(option), ..self }
-    }
-
-    /// The row does not match if this option names a file for the output. `-o -` names none.
-    pub const fn unless_saved_by(self, option: Opt) -> Self {
-        Self { saved_by: Some(option), ..self }
+    fn needs_an_option(&self) -> bool {
+        self.conditions.iter().any(|it| matches!(it, Condition::With(_) | Condition::WithValue(..)))
     }
 
     /// The options that the row lists, and those that it asks about.
     fn own_options(&self) -> impl Iterator<Item = Opt> {
-        let asked = [self.with.map(|(option, _)| option), self.without, self.saved_by];
-        self.options.iter().copied().chain(asked.into_iter().flatten())
+        self.options.iter().copied().chain(self.conditions.iter().map(|it| it.option()))
     }
 
     fn words(&self) -> impl Iterator<Item = &'static str> {
         self.words.split_ascii_whitespace().filter(|word| !matches!(*word, ".." | "$"))
+    }
+}
+
+impl Condition {
+    fn option(self) -> Opt {
+        let (Self::With(option)
+        | Self::WithValue(option, _)
+        | Self::Without(option)
+        | Self::NotSavedBy(option)) = self;
+        option
+    }
+
+    fn holds(self, given: &Options) -> bool {
+        match self {
+            Self::With(option) => given.has(option),
+            Self::WithValue(option, values) => given.values(option).any(|it| Names(values).has(&it.text)),
+            Self::Without(option) => !given.has(option),
+            Self::NotSavedBy(option) => given.value(option).is_none_or(|file| SCREEN.has(&file.text)),
+        }
     }
 }
 

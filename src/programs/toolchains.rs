@@ -3,6 +3,7 @@
 use super::Run;
 use super::frameworks::judge_task_name;
 use super::options::{Means, Opt, Options, optional, switch, valued};
+use super::table::Condition::{With, WithValue, Without};
 use super::table::Does::{self, Changes, Reads, ReadsAsListed, Risks, Runs, RunsInProject, Then, Wraps};
 use super::table::{HELP, INSTALLS, PUBLISHES, Program, RESETS, USAGE, bare, go, on, program};
 use crate::plumbing::Names;
@@ -33,8 +34,8 @@ pub const PROGRAMS: &[Program] = &[
         .rows(&[
             on("install", INSTALLS).takes(&[DRY]),
             on("tool", RunsInProject),
-            on("env", Reads).without(switch("-w -u")),
-            on("list|vet", Changes).with_value(valued("-mod"), "mod"),
+            on("env", Reads).when(&[Without(switch("-w -u"))]),
+            on("list|vet", Changes).when(&[WithValue(valued("-mod"), "mod")]),
             on("version|doc|list|help|vet", Reads),
             on("mod graph|why|verify", Reads),
         ]),
@@ -44,7 +45,7 @@ pub const PROGRAMS: &[Program] = &[
             valued("-cpuprofile -memprofile -trace").means(Means::Output),
             switch("-d -e -l -s"),
         ])
-        .rows(&[on("", REWRITES).with(switch("-w"))])
+        .rows(&[on("", REWRITES).when(&[With(switch("-w"))])])
         .does(Reads),
     program("cargo", "+nightly --color never install x", "Install")
         .leading(&[valued("-C").means(Means::Folder)])
@@ -55,25 +56,25 @@ pub const PROGRAMS: &[Program] = &[
         ])
         .rows(&[
             on("+*", Wraps(|run, _| _ = run.runs_as("cargo", run.args.get(1..).unwrap_or_default()))),
-            on("install", Reads).with(switch("--list")),
+            on("install", Reads).when(&[With(switch("--list"))]),
             on("install|uninstall|binstall", Then(cargo_install)).takes(&[DRY, ROOT]),
             on("watch", Changes).takes(&[valued("-s --shell").means(Means::Code)]),
             on("publish|yank", PUBLISHES).takes(&[DRY]),
             on("workspaces|ws publish", PUBLISHES),
-            on("release|smart-release", PUBLISHES).with(switch("-x --execute")),
-            on("owner", PUBLISHES).with(valued("-a -r --add --remove")),
+            on("release|smart-release", PUBLISHES).when(&[With(switch("-x --execute"))]),
+            on("owner", PUBLISHES).when(&[With(valued("-a -r --add --remove"))]),
             on("run|r", Wraps(|run, _| run.unknown())),
             on("sqlx", Wraps(|run, options| _ = run.runs_as("sqlx", &options.operands))),
             on("tree|metadata|version|search|info|locate-project|pkgid|help", Reads),
-            on("fmt", Reads).with(switch("--check")),
+            on("fmt", Reads).when(&[With(switch("--check"))]),
             on("fmt --check $", Reads),
-            on("$", Reads).with(switch("-V --version --list")),
+            on("$", Reads).when(&[With(switch("-V --version --list"))]),
         ]),
     program("rustc", "--print sysroot", "nothing").rows(&[
-        on("$", Reads).with(switch("-V -vV --version")),
+        on("$", Reads).when(&[With(switch("-V -vV --version"))]),
         // `--print cfg=FILE` writes that file.
-        on("$", Changes).with_value(valued("--print --explain"), "*=*"),
-        on("$", Reads).with(valued("--print --explain")),
+        on("$", Changes).when(&[WithValue(valued("--print --explain"), "*=*")]),
+        on("$", Reads).when(&[With(valued("--print --explain"))]),
     ]),
     program("rustup", "run nightly rm a", "unknown; delete a").takes(&[HELP]).rows(&[
         on("run *", RunsInProject),
@@ -88,7 +89,7 @@ pub const PROGRAMS: &[Program] = &[
             valued("-t --taskfile"),
             switch("-n --dry").means(Means::DryRun),
         ])
-        .rows(&[on("", Reads).with(switch("-l --list --list-all --summary"))])
+        .rows(&[on("", Reads).when(&[With(switch("-l --list --list-all --summary"))])])
         .does(TASKS),
     program("turbo poe invoke moon", "db-reset", "unknown; ResetDatabase")
         .takes(&[
@@ -99,7 +100,7 @@ pub const PROGRAMS: &[Program] = &[
         .does(TASKS),
     program("mvn mvnw", "-pl x clean deploy", "unknown; Publish")
         .takes(&[HELP, valued("-D -f -P -s -T -pl -rf --projects --file --settings")])
-        .rows(&[on("$", Reads).with(switch("-v --version"))])
+        .rows(&[on("$", Reads).when(&[With(switch("-v --version"))])])
         .does(Then(|run, options| goals(run, options, "deploy deploy:* *:deploy release:perform jib:build"))),
     program("gradle gradlew", "build -x test :app:publish", "unknown; Publish")
         .takes(&[
@@ -108,13 +109,13 @@ pub const PROGRAMS: &[Program] = &[
             valued("-x -D -P --exclude-task --tests --task --group"),
             switch("-m").means(Means::DryRun),
         ])
-        .rows(&[on("$", Reads).with(switch("-v --version"))])
+        .rows(&[on("$", Reads).when(&[With(switch("-v --version"))])])
         .does(Then(|run, options| goals(run, options, "publish* *:publish* closeAndRelease* deploy jib"))),
     program("sbt", "+publishSigned", "Publish; unknown").does(Then(|run, options| {
         goals(run, options, "publish* +publish* */publish* ci-release sonatype*Release")
     })),
     go("java javac gcc g++ cc clang nvcc tsc swift", "-version", "nothing")
-        .rows(&[on("$", ReadsAsListed).with(switch("-version -v -V"))]),
+        .rows(&[on("$", ReadsAsListed).when(&[With(switch("-version -v -V"))])]),
     bare("cmake", "-E rm -f a", "delete a").rows(&[
         on("-E rm|remove", Then(|run, options| _ = run.runs_as("rm", &options.operands))),
         on("-E env", Then(|run, options| _ = run.runs_as("env", &options.operands))),
@@ -142,15 +143,15 @@ pub const PROGRAMS: &[Program] = &[
             valued("--plugin").means(Means::Change),
         ])
         .rows(&[
-            on("", REWRITES).with(switch("-w --write")),
-            on("", Reads).with(switch("-c -l --check --list-different")),
+            on("", REWRITES).when(&[With(switch("-w --write"))]),
+            on("", Reads).when(&[With(switch("-c -l --check --list-different"))]),
         ]),
     program("eslint", "-c x --fix a", "unknown; edit a")
         .takes(&[valued("-c -f --config --ext --format --max-warnings --rule")])
-        .rows(&[on("", REWRITES).with(switch("--fix"))]),
+        .rows(&[on("", REWRITES).when(&[With(switch("--fix"))])]),
     program("black", "-l 99 a", "unknown; edit a")
         .takes(&[valued("-c -l -t --config --line-length --exclude --extend-exclude")])
-        .rows(&[on("", Reads).with(CHECK)])
+        .rows(&[on("", Reads).when(&[With(CHECK)])])
         .does(REWRITES),
     program("ruff", "check --select I --fix a", "unknown; edit a")
         .takes(&[
@@ -159,8 +160,8 @@ pub const PROGRAMS: &[Program] = &[
             optional("--add-noqa --add-ignore").means(Means::Change),
         ])
         .rows(&[
-            on("check|format", Reads).with(CHECK),
-            on("check", REWRITES).with(switch("--fix --fix-only")),
+            on("check|format", Reads).when(&[With(CHECK)]),
+            on("check", REWRITES).when(&[With(switch("--fix --fix-only"))]),
             on("format", REWRITES),
         ]),
     program("pre-commit prek lefthook husky", "uninstall", "skip git hooks in .")

@@ -2,6 +2,7 @@
 
 use super::find::substituted;
 use super::options::{Means, Opt, Options, optional, pair, switch, valued};
+use super::table::Condition::With;
 use super::table::Does::{self, Changes, Reads, ReadsAsListed, Risks, Runs, Then, Wraps};
 use super::table::{Program, bare, gnu, go, on, program};
 use super::{Nested, Run};
@@ -196,7 +197,7 @@ pub const PROGRAMS: &[Program] = &[
             valued("-j -n -N -a -S -I -P --jobs --max-args --timeout --joblog --results --halt --colsep"),
             switch("-0 -k -m -q -u -X --bar --eta --keep-order --line-buffer --tag --will-cite"),
         ])
-        .rows(&[on("", Changes).with(switch("--dry-run --dryrun"))])
+        .rows(&[on("", Changes).when(&[With(switch("--dry-run --dryrun"))])])
         .does(Wraps(parallel)),
     bare("at batch", "now <<< 'rm a'", ALSO_DELETES).does(Then(|run, _| {
         run.unknown();

@@ -8,7 +8,7 @@ use anyhow::Result;
 
 use super::source::Contents;
 use super::{Blobs, Extent, FileStep, Left, Reversal, Source};
-use crate::plumbing::{map_of, system};
+use crate::plumbing::{map_of, set_of, system};
 use crate::store::{
     Aftermath, Change, Content, Ending, GitState, Name, PathState, Record, RepositoryChange, Role, Stamp,
     Store, Version, is_since,
@@ -138,7 +138,7 @@ fn taken_from_temp(changes: &[Change], since: u64) -> BTreeSet<Name> {
             && old.content().is_some_and(|content| arrived.contains(&content))
     };
     let gone = changes.iter().filter(|it| it.after == PathState::Absent);
-    gone.filter(|it| it.before.version().is_some_and(is_taken)).map(|it| it.path.clone()).collect()
+    set_of(gone.filter(|it| it.before.version().is_some_and(is_taken)).map(|it| it.path.clone()))
 }
 
 fn is_wanted(

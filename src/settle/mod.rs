@@ -75,11 +75,12 @@ pub fn settle(attempt: Attempt, judged: &Judgement, may_stand: &dyn Fn(&Answer, 
     }
 
     // Keep what the call may change, and see what that leaves to ask about.
+    plan.ask_ahead(cases.strictest.workspace);
     let store = Store::new(machine);
     let key = call_key(incoming);
     let mut claim = store.claim(&key).ok();
     let recorder = Recorder { store: &store, worth: &cases.strictest.worth, session: key.session };
-    let is_relied_on = judgement.verdict == Verdict::Ask || !plan.needed.is_empty();
+    let is_relied_on = plan.is_relied_on(&judgement);
     let mut copy = keep(&plan, is_relied_on, attempt, recorder, &mut claim);
     let no_copy = Coverage::failed(
         copy.as_ref().and_then(|it| it.as_ref().err()).cloned().unwrap_or("it was not copied".into()),

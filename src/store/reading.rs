@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::{Store, Version};
+use crate::plumbing::set_of;
 use crate::workspace::Workspace;
 use crate::workspace::databases::{HEADER, bytes_in_use, start_of};
 
@@ -18,10 +19,7 @@ impl Store {
     /// Whether at least half of a version's lines are in the `next` version, or else in the file at `path`.
     pub fn keeps_most_lines(&self, version: &Version, next: Option<&Version>, path: &Path) -> bool {
         fn lines(text: &[u8]) -> BTreeSet<&[u8]> {
-            text.split(|&byte| byte == b'\n')
-                .map(<[u8]>::trim_ascii)
-                .filter(|line| !line.is_empty())
-                .collect()
+            set_of(text.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii).filter(|line| !line.is_empty()))
         }
         let before = self.start_of_version(version, COMPARED);
         let after =

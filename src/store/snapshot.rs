@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 
 use super::list::Item;
 use super::{Content, Id, List, Name, Reason, Store, Version};
-use crate::plumbing::system::bytes_of;
+use crate::plumbing::{map_of, system::bytes_of};
 use crate::workspace::porcelain::{Blob, Head, IndexEntry, IndexFacts};
 use crate::workspace::{Operation, Refs};
 
@@ -241,7 +241,7 @@ impl<'a> OpenSnapshot<'a> {
     pub fn tracked(&self) -> io::Result<BTreeMap<PathBuf, Tracked>> {
         let all =
             self.snapshot.git.as_ref().map_or(Ok(Vec::new()), |git| self.store.get_list(&git.tracked))?;
-        Ok(all.into_iter().map(|it| (self.root.join(&*it.path), it)).collect())
+        Ok(map_of(all.into_iter().map(|it| (self.root.join(&*it.path), it))))
     }
 }
 

@@ -1,10 +1,10 @@
 //! Which commits would be lost with a ref. One whose changes were squashed or rebased onto another is not.
 
-use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use super::git::records;
 use super::{Known, Repository};
+use crate::plumbing::set_of;
 
 /// Patches as plain text, made without any program that the repository configures.
 pub(super) const PATCH: [&str; 8] = [
@@ -127,12 +127,12 @@ impl Repository {
         let base = self.line(&[&["merge-base", branch], forks].concat()).ok()?;
         let names =
             self.line(&[&LOG[..], &["--name-only", "--no-renames", "-z"], only_here].concat()).ok()?;
-        let files: BTreeSet<&str> = names.split(['\0', '\n']).filter(|name| !name.is_empty()).collect();
+        let files = set_of(names.split(['\0', '\n']).filter(|name| !name.is_empty()));
         let files = Vec::from_iter(Some(files).filter(|files| (1..MAX_FILES).contains(&files.len()))?);
         let others =
             [&[MAX_KEPT, "--full-history", "--no-merges"], kept, &["--not", branch, "--"], &files].concat();
         let others = self.ask(&[&LOG[..], &PATCH, &others].concat()).ok()?;
-        let made: BTreeSet<Vec<&[u8]>> = changes(&others).into_iter().flatten().collect();
+        let made = set_of(changes(&others).into_iter().flatten());
         let is_held = |patch: Vec<u8>| {
             let changes = changes(&patch);
             !changes.is_empty() && changes.iter().all(|forms| forms.iter().any(|form| made.contains(form)))

@@ -1,5 +1,6 @@
 //! The secrets in a call's result are masked, or the person is told which were shown.
 
+use base64::prelude::*;
 use serde_json::{Value, json};
 
 use crate::sandbox::{BINARY, Outcome, Sandbox, bash, finish, key, payload};
@@ -463,7 +464,7 @@ fn the_secrets_of_the_places_that_a_call_goes_to_are_masked() {
 #[test]
 fn a_value_is_masked_in_base64_cut_short_and_broken_up() {
     let (sandbox, password) = with_password();
-    let encoded = |text: String| data_encoding::BASE64_NOPAD.encode(text.as_bytes());
+    let encoded = |text: String| BASE64_STANDARD_NO_PAD.encode(text.as_bytes());
     let (start, end) = password.split_at(5);
     for shown in [
         encoded(password.clone()),
@@ -487,7 +488,7 @@ fn a_private_key_is_masked_without_its_header() {
     let sandbox = Sandbox::new();
     let lines = ["A", "B", "C"].map(|start| key(start, 63));
     let pem = |kind: &str| format!("-----BEGIN {kind}-----\n{}\n-----END {kind}-----", lines.join("\n"));
-    let encoded = |kind| data_encoding::BASE64.encode(pem(kind).as_bytes());
+    let encoded = |kind| BASE64_STANDARD.encode(pem(kind).as_bytes());
     assert_eq!(seen(&sandbox, "./show", &encoded("PRIVATE KEY")), "[sekisho hid a private key]");
     assert_eq!(seen(&sandbox, "./show", &encoded("CERTIFICATE")), encoded("CERTIFICATE"));
     sandbox.write(".env", format!("JWT=\"{}\"\nPORT=1\n", pem("PRIVATE KEY")));

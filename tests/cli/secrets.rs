@@ -1,5 +1,6 @@
 //! A secret's value stays out of files, commits, published texts and the guard's own records.
 
+use base64::prelude::*;
 use serde_json::{Value, json};
 
 use crate::masking::with_password;
@@ -309,7 +310,7 @@ fn a_commit_is_searched_where_git_shows_no_lines_and_whatever_the_project_lies_i
     let password = key("", 20);
     let utf16 =
         Vec::from_iter(format!("\u{feff}$p = '{password}'\r\n").encode_utf16().flat_map(u16::to_le_bytes));
-    let encoded = data_encoding::BASE64.encode(password.as_bytes());
+    let encoded = BASE64_STANDARD.encode(password.as_bytes());
     for (file, contents) in [
         ("set up.ps1", utf16),
         ("study.ipynb", password.clone().into_bytes()),

@@ -6,6 +6,7 @@ use crate::host::launch::{
 use crate::host::program::Command;
 use crate::programs::Run;
 use crate::programs::options::{Opt, Options, switch, valued};
+use crate::programs::table::Condition::{With, Without};
 use crate::programs::table::Does::{Reads, Then};
 use crate::programs::table::{on, program};
 use crate::vocabulary::Tampering;
@@ -20,12 +21,12 @@ pub const COMMAND: Command = Command {
         program("opencode opencode-ai", "run --pure hello", "UnguardedHost")
             .takes(&[ABOUT_ITSELF, TOOL, DRY_RUN, PURE])
             .rows(&[
-                on("debug", Then(|run, _| starts_unguarded(run, "debug agent --tool"))).with(TOOL),
+                on("debug", Then(|run, _| starts_unguarded(run, "debug agent --tool"))).when(&[With(TOOL)]),
                 on("debug config", Then(|run, options| reveals(run, options, CONFIGURATION))),
                 on("debug agent|info|paths", Reads),
                 on("completion|export|models|stats", Reads),
                 on("agent|auth|mcp|providers|session list", Reads),
-                on("uninstall", Then(uninstalls)).without(DRY_RUN),
+                on("uninstall", Then(uninstalls)).when(&[Without(DRY_RUN)]),
                 on("agent|auth|db|debug|import|mcp|plug|plugin|providers|session|uninstall|upgrade", MANAGES),
             ])
             .first(|run, options| may_be_prompt(run, options, starts_session))

@@ -8,6 +8,7 @@ mod tree;
 
 use super::Run;
 use super::options::{Means, Opt, Options, optional, switch, valued};
+use super::table::Condition::{With, WithValue, Without};
 use super::table::Does::{Changes, Reads, ReadsAsListed, Reveals, RunsInProject, Then, Wraps};
 use super::table::{HELP, Program, below, gnu, on};
 use crate::vocabulary::{GitChange, Hazard, Pathspec, Source, Value};
@@ -50,9 +51,10 @@ pub const PROGRAMS: &[Program] = &[
                 .takes(reads::DIFF),
             on("grep", Then(reads::grep)).takes(reads::GREP),
             on("ls-files", Then(reads::files)).takes(reads::FILES),
-            on("rev-parse", Then(reads::top_level)).with(switch("--show-toplevel")),
-            on("rev-parse|symbolic-ref HEAD|@ $", Then(reads::branch)).with(reads::SHORT).without(DELETE),
-            on("branch $", Then(reads::branch)).with(reads::CURRENT),
+            on("rev-parse", Then(reads::top_level)).when(&[With(switch("--show-toplevel"))]),
+            on("rev-parse|symbolic-ref HEAD|@ $", Then(reads::branch))
+                .when(&[With(reads::SHORT), Without(DELETE)]),
+            on("branch $", Then(reads::branch)).when(&[With(reads::CURRENT)]),
             on("rev-parse", Reads),
             on("for-each-ref", Then(refs::list)).takes(LISTS),
             on("ls-remote", Then(reads::remote)).takes(&[RUNS_PROGRAM, switch("-h -t --heads --tags")]),
@@ -93,8 +95,8 @@ pub const PROGRAMS: &[Program] = &[
             ]),
             on("mv", Then(tree::rename)).takes(&[DRY_RUN, FORCE, switch("-k -v")]),
             on("stash show", Then(refs::show_stash))
-                .with(switch("-p --patch"))
-                .takes(&[switch("-u --binary --include-untracked --stat")]),
+                .takes(&[switch("-u --binary --include-untracked --stat")])
+                .when(&[With(switch("-p --patch"))]),
             on("stash list|show", Reads).takes(&[OUTPUT, switch("--ext-diff").means(Means::Change)]),
             on("stash create|store", Changes),
             on("stash apply|drop|clear|pop|branch", Then(refs::unstash)).takes(&[QUIET, switch("--index")]),
@@ -102,21 +104,23 @@ pub const PROGRAMS: &[Program] = &[
             on("stash", Then(tree::stash)).takes(tree::STASH),
             on("read-tree|checkout-index", Then(tree::from_index))
                 .takes(&[FORCE, ALL, tree::UPDATE, tree::RESET_INDEX])
-                .without(tree::PREFIX),
+                .when(&[Without(tree::PREFIX)]),
             on("sparse-checkout list", Reads),
             on("sparse-checkout set|init", Then(tree::sparse_checkout))
                 .takes(&[switch("--cone --sparse-index")]),
-            on("apply", ReadsAsListed).with(switch("--check --stat --numstat --summary")).takes(&[
-                tree::REVERSE,
-                CACHED,
-                QUIET,
-                switch("-3 --3way --index --ignore-space-change --ignore-whitespace --recount --reject"),
-                valued("-C -p --directory --exclude --include --whitespace"),
-            ]),
+            on("apply", ReadsAsListed)
+                .takes(&[
+                    tree::REVERSE,
+                    CACHED,
+                    QUIET,
+                    switch("-3 --3way --index --ignore-space-change --ignore-whitespace --recount --reject"),
+                    valued("-C -p --directory --exclude --include --whitespace"),
+                ])
+                .when(&[With(switch("--check --stat --numstat --summary"))]),
             on("apply|am", Then(tree::apply)),
-            on("merge", Then(refs::abort_merge)).with(switch("--abort")),
-            on("merge|pull|rebase", Changes).with(switch("--continue --skip --quit")),
-            on("rebase", Changes).with(switch("--abort")),
+            on("merge", Then(refs::abort_merge)).when(&[With(switch("--abort"))]),
+            on("merge|pull|rebase", Changes).when(&[With(switch("--continue --skip --quit"))]),
+            on("rebase", Changes).when(&[With(switch("--abort"))]),
             on("merge|rebase", Then(refs::integrate)).takes(refs::INTEGRATE),
             below("merge", &[valued("-m -F --message --file")]),
             on("fetch|pull", Then(refs::fetch)).takes(refs::FETCH),
@@ -124,11 +128,11 @@ pub const PROGRAMS: &[Program] = &[
             on("subtree push", Then(|run, _| run.hazard(Hazard::Push, refs::SENDS))),
             below("subtree", &[valued("-P --prefix -m --message")]),
             on("branch", Then(refs::branch)).takes(refs::BRANCH),
-            on("tag", Reads).with(switch("-v --verify")),
+            on("tag", Reads).when(&[With(switch("-v --verify"))]),
             on("tag", Then(refs::tag)).takes(refs::TAG),
             below("branch|tag", LISTS),
             on("update-ref", Then(refs::update)).takes(&[DELETE, valued("-m")]),
-            on("symbolic-ref * $", Reads).without(DELETE),
+            on("symbolic-ref * $", Reads).when(&[Without(DELETE)]),
             below("rev-parse|symbolic-ref", &[reads::SHORT, QUIET]),
             on("reflog expire", Then(expires_reflog)).takes(&[refs::ANY_DRY_RUN, EXPIRE]),
             on("reflog delete|drop", Then(prunes_lost_commits)).takes(&[refs::ANY_DRY_RUN]),
@@ -136,7 +140,7 @@ pub const PROGRAMS: &[Program] = &[
             on("reflog", Reads).takes(&[OUTPUT]),
             on("prune", Then(prunes_lost_commits)).takes(&[refs::ANY_DRY_RUN]),
             on("filter-branch|filter-repo", Then(destroys_history)).takes(&[refs::ANY_DRY_RUN]),
-            on("gc", Then(prunes_lost_commits)).with_value(optional("--prune"), "now all"),
+            on("gc", Then(prunes_lost_commits)).when(&[WithValue(optional("--prune"), "now all")]),
             on("clone", Then(tree::clone)).takes(&[
                 valued("-b -c -j -o -u --branch --config --depth --filter --origin --reference --template"),
                 switch("-n -q --bare --mirror --quiet --recursive --recurse-submodules --single-branch"),
@@ -153,8 +157,8 @@ pub const PROGRAMS: &[Program] = &[
             on("submodule $", Reads),
             on("submodule status|summary", Reads),
             on("submodule deinit|update", Then(tree::reset_submodules))
-                .with(FORCE)
-                .takes(&[switch("--all --init --recursive --remote")]),
+                .takes(&[switch("--all --init --recursive --remote")])
+                .when(&[With(FORCE)]),
             on("submodule foreach", Wraps(in_each_submodule)).takes(&[QUIET, switch("--recursive")]),
             on("bisect log", Reads),
             on("bisect run", RunsInProject),
@@ -167,10 +171,10 @@ pub const PROGRAMS: &[Program] = &[
             on("notes add|append|edit", Then(tree::note)).takes(tree::NOTE),
             on("lfs|rerere ls-files|status|env|version", Reads),
             on("bundle verify|list-heads", Reads),
-            on("hash-object", Reads).without(switch("-w")),
-            on("interpret-trailers", Reads).without(switch("--in-place")),
-            on("format-patch", Reads).with(switch("--stdout")).takes(&[OUTPUT]),
-            on("merge-tree * * * $", Reads).without(switch("--write-tree")),
+            on("hash-object", Reads).when(&[Without(switch("-w"))]),
+            on("interpret-trailers", Reads).when(&[Without(switch("--in-place"))]),
+            on("format-patch", Reads).takes(&[OUTPUT]).when(&[With(switch("--stdout"))]),
+            on("merge-tree * * * $", Reads).when(&[Without(switch("--write-tree"))]),
             on("difftool", Changes).takes(&[valued("-x --extcmd").means(Means::Code)]),
             on("credential|credential-* fill|get", Reveals),
             // No alias can hide one of git's own subcommands, so these need no look for one.

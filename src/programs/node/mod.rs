@@ -8,6 +8,7 @@ use super::Run;
 use super::interpreters::{EVAL, Language, PRINT, evaluates};
 use super::options::{Means, Opt, Options, optional, switch, valued};
 use super::perform::without_version;
+use super::table::Condition::{With, WithValue, Without};
 use super::table::Does::{Changes, Reads, ReadsAsListed, Reveals, Risks, RunsInProject, Then, Wraps};
 use super::table::{DEPLOYS, HELP, INSTALLS, PUBLISHES, Program, Row, bare, gnu, on, program};
 use crate::plumbing::Names;
@@ -27,15 +28,15 @@ const QUIET: Opt = switch("-s -y --silent --quiet --verbose --yes --json --if-pr
 
 const CHANGES_PACKAGES: &str =
     "install|i|in|ins|it|add|a|link|ln|unlink|remove|rm|r|un|uni|update|u|up|upgrade|ud*|isnt*|inst*|unins*";
-const GLOBALLY: Row = on(CHANGES_PACKAGES, INSTALLS).with(GLOBAL);
+const GLOBALLY: Row = on(CHANGES_PACKAGES, INSTALLS).when(&[With(GLOBAL)]);
 const WITHDRAWS: Row =
     on("unp*sh|deprecate", Risks(Hazard::Publish, "withdraw a release from all who use it"));
 const GRANTS: Row = on("dist-tag*|tag|owner|author|access add|rm|remove|set|grant|revoke", PUBLISHES);
 const SHOWS_TOKEN: Row = on("config|c get *_auth*|*Token*|*_password", Reveals);
 const CREATES: Row = on("create|init *", Then(create));
-const VERSION: Row = on("$", Reads).with(switch("-v --version"));
+const VERSION: Row = on("$", Reads).when(&[With(switch("-v --version"))]);
 const LISTS_SCRIPTS: Row = on("run|run-script|task $", ReadsAsListed);
-const AUDITS: Row = on("audit $", Reads).without(switch("--fix --ignore --ignore-unfixable"));
+const AUDITS: Row = on("audit $", Reads).when(&[Without(switch("--fix --ignore --ignore-unfixable"))]);
 const LOOKS: Row =
     on("ls|list|ll|la|view|info|outdated|why|search|root|prefix|bin|whoami|help|licenses|ping", Reads);
 const LOOKS_UP: Row = on("config|pkg|pm|cache|workspaces get|list|ls|dir|info", Reads);
@@ -61,7 +62,7 @@ pub const PROGRAMS: &[Program] = &[
             on("run|run-*|rum|urn", Then(|run, options| _ = script(run, options, &options.operands))),
             on("test|t|tst|start|stop|restart", Then(named_script)),
             on("exec|x", Wraps(exec)).takes(&[CALL]),
-            on(CHANGES_PACKAGES, INSTALLS).with_value(valued("-L --location"), "global"),
+            on(CHANGES_PACKAGES, INSTALLS).when(&[WithValue(valued("-L --location"), "global")]),
             on("explore *", RunsInProject),
             on("pu|pub*", PUBLISHES),
             on("get *_auth*|*Token*|*_password", Reveals),
@@ -103,7 +104,7 @@ pub const PROGRAMS: &[Program] = &[
             on("publish", PUBLISHES),
             on("get *_auth*|*Token*|*_password", Reveals),
             on("token create", Reveals),
-            on("env|runtime use|add|set|remove|rm", INSTALLS).with(GLOBAL),
+            on("env|runtime use|add|set|remove|rm", INSTALLS).when(&[With(GLOBAL)]),
             on("stage publish|approve", PUBLISHES),
             on("show", Reads),
             GLOBALLY,
@@ -170,8 +171,8 @@ pub const PROGRAMS: &[Program] = &[
             on("run", Wraps(script_or_program)),
             on("exec|x", Wraps(exec)).takes(&[valued("-p")]),
             // With a filter, even `bun test` means the packages' scripts.
-            on("test|build", Then(named_script)).with(FILTER),
-            on("test|build", Then(named_script)).with(NPM_ALL),
+            on("test|build", Then(named_script)).when(&[With(FILTER)]),
+            on("test|build", Then(named_script)).when(&[With(NPM_ALL)]),
             on("publish", PUBLISHES),
             on("list|info|outdated|why|whoami|help", Reads),
             on("pm|pkg ls|get", Reads),
@@ -201,10 +202,10 @@ pub const PROGRAMS: &[Program] = &[
             on("eval", Wraps(deno_eval)),
             on("x", Wraps(exec)),
             on("publish", PUBLISHES),
-            on("deploy $", DEPLOYS).with(switch("--prod")),
+            on("deploy $", DEPLOYS).when(&[With(switch("--prod"))]),
             on("info|help", Reads),
-            on("fmt", Reads).with(switch("--check")),
-            on("outdated", Reads).without(switch("-u --update")),
+            on("fmt", Reads).when(&[With(switch("--check"))]),
+            on("outdated", Reads).when(&[Without(switch("-u --update"))]),
             GLOBALLY,
             VERSION,
             on("add|bench|cache|check|compile|doc|fmt|init|install|lint|remove|repl|test|upgrade", Changes),

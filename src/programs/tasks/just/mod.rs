@@ -12,6 +12,7 @@ use std::rc::Rc;
 use super::files::{self, Budget, Followed, Stopped};
 use crate::plumbing::Names;
 use crate::programs::options::{Means, Opt, Options, pair, switch, valued};
+use crate::programs::table::Condition::{With, Without};
 use crate::programs::table::Does::{Changes, Reads, Wraps};
 use crate::programs::table::{Program, on, program};
 use crate::programs::toolchains::TASKS;
@@ -38,12 +39,12 @@ pub const PROGRAM: Program = program("just", "db-reset", "unknown; ResetDatabase
         switch("-q -u -v --quiet --unsorted --unstable --verbose --yes --check --explain --timestamp"),
     ])
     .rows(&[
-        on("", Reads).with(switch("-l --list --list-all --summary --show --dump")).without(FORMAT),
-        on("", Changes).with(FORMAT),
-        on("", Changes).with(switch(
+        on("", Reads).when(&[With(switch("-l --list --list-all --summary --show --dump")), Without(FORMAT)]),
+        on("", Changes).when(&[With(FORMAT)]),
+        on("", Changes).when(&[With(switch(
             "-c -e -g -h -s -V --changelog --choose --command --completions --edit --evaluate --global-justfile \
             --groups --init --man --usage --variables --version",
-        )),
+        ))]),
     ])
     .does(Wraps(describe));
 

@@ -14,6 +14,7 @@ use std::time::SystemTime;
 
 use super::files::{self, Budget, Followed, Stopped};
 use crate::programs::options::{Means, Opt, Options, optional, switch, valued};
+use crate::programs::table::Condition::With;
 use crate::programs::table::Does::{Reads, Then};
 use crate::programs::table::{HELP, Program, gnu, on};
 use crate::programs::toolchains::TASKS;
@@ -45,7 +46,7 @@ pub const PROGRAM: Program = gnu("make gmake", "db-reset", "unknown; ResetDataba
         switch("-n -q -t --just-print --recon --question --touch").means(Means::DryRun),
         switch("-b -d -e -L -m -p -r -R -s -S -w --silent --quiet --trace --print-*"),
     ])
-    .rows(&[on("$", Reads).with(switch("-v --version"))])
+    .rows(&[on("$", Reads).when(&[With(switch("-v --version"))])])
     .does(Then(describe));
 
 /// Make takes the first of these that exists.
