@@ -42,21 +42,39 @@ esac
 source=$(CDPATH='' cd -- "$(dirname -- "$0")" && pwd)
 built=$source/sekisho
 
-# Takes flags for every crate, and then any for the program alone. With an explicit target, RUSTFLAGS do not reach
-# build scripts and macros, which cannot be static.
-compile() (
-  cd "$source"
-  export RUSTFLAGS="${RUSTFLAGS-} $1"
-  shift
-  cargo rustc --bin sekisho --release --locked --target "$triple" --target-dir "$build" -- "$@"
-)
+# Takes a target, flags for every crate, and then any for the program alone. With an explicit target, RUSTFLAGS do not
+# reach build scripts and macros, which cannot be static.
+compile() {
+  built=$build/$1/release/sekisho
+  (
+    cd "$source"
+    target=$1
+    export RUSTFLAGS="${RUSTFLAGS-} $2"
+    shift 2
+    cargo rustc --bin sekisho --release --locked --target "$target" --target-dir "$build" -- "$@"
+  )
+}
 
 # The hook starts anew for every tool call, and the dynamic loader would be a third of its time.
-compile_static() {
-  static='-C target-feature=+crt-static -C relocation-model=static'
-  # These options need the linker that rustup's Rust uses on x86-64.
-  layout=-Clink-arg=-Wl,--icf=all,-O2,--no-rosegment,--no-eh-frame-hdr,-T,linker.ld
-  { [ "$triple" = x86_64-unknown-linux-gnu ] && compile "$static" "$layout"; } || compile "$static"
+static='-C target-feature=+crt-static -C relocation-model=static'
+
+# The C library musl is smaller than glibc, and starts sooner. Rust brings it along, and the linker too.
+compile_with_musl() {
+  musl=x86_64-unknown-linux-musl
+  (cd "$source" && { [ -d "$(rustc --print target-libdir --target $musl)" ] || rustup target add $musl; }) || return
+  # The outliner keeps one copy of instructions that recur. Frame pointers let it share twice as many.
+  compile $musl "$static -C linker=rust-lld -C force-frame-pointers=yes" \
+    -Cllvm-args=-enable-machine-outliner '-Clink-args=--icf=all -O2 --no-rosegment --no-eh-frame-hdr -T linker.ld'
+}
+
+compile_for_linux() {
+  if [ "${triple%%-*}" = x86_64 ]; then
+    compile_with_musl && return
+    echo "install.sh: the build with musl failed (it needs Rust's target $musl). Trying a slightly slower one." >&2
+  fi
+  compile "$triple" "$static" && return
+  echo "install.sh: the static build failed (it needs the static C library). Trying a dynamic one." >&2
+  compile "$triple" ''
 }
 
 if [ -f "$source/Cargo.toml" ]; then
@@ -66,16 +84,9 @@ if [ -f "$source/Cargo.toml" ]; then
   build=${CARGO_TARGET_DIR:-$source/target}
   case $build in /*) ;; *) build=$PWD/$build ;; esac
   triple=$(cd "$source" && cargo -vV | sed -n 's/^host: //p')
-  built=$build/$triple/release/sekisho
-
   case $triple in
-    *-linux-*)
-      compile_static || {
-        echo "install.sh: the static build failed (it needs the static C library). Trying a dynamic one." >&2
-        compile ''
-      }
-      ;;
-    *) compile '' ;;
+    *-linux-*) compile_for_linux ;;
+    *) compile "$triple" '' ;;
   esac
 fi
 [ -f "$built" ] || fail "there is neither a sekisho binary nor a Cargo.toml in $source"

@@ -146,7 +146,7 @@ impl Caller<'_> {
                         && !self.is_worktrees_only_work(file, plan))
             })
         };
-        made.iter().filter(is_own).map(|(file, _)| file.clone()).collect()
+        set_of(made.iter().filter(is_own).map(|(file, _)| file.clone()))
     }
 
     fn has_finished(&self, subagent: &str) -> bool {

@@ -123,7 +123,7 @@ pub fn plan(
         .iter()
         .filter(|step| step.source == Source::Absent && histories.get(&step.path.0).is_some_and(is_made));
     reversal.made_in_old_folders =
-        made.filter_map(|step| step.path.ancestors().skip(1).find(is_old)).map(Name::from).collect();
+        set_of(made.filter_map(|step| step.path.ancestors().skip(1).find(is_old)).map(Name::from));
     Ok(())
 }
 

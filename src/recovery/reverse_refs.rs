@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use anyhow::{Result, anyhow, bail};
 
 use super::{Extent, Left, RepositoryStep, Reversal, reverse_settings};
-use crate::plumbing::{set_of, text};
+use crate::plumbing::{map_of, set_of, text};
 use crate::store::{Ending, IndexChange, Name, Record, RefChange, RepositoryChange, RepositoryDamage, Store};
 use crate::workspace::porcelain::{Head, IndexEntry};
 use crate::workspace::{Operation, Refs, Repository, Workspace, short_name};
@@ -226,7 +226,7 @@ fn plan_one(
         if change.damage.is_some() && is_back {
             step.resets_index = commit != planner.commit();
             let staged = store.get_list(&change.before.tracked)?;
-            index = staged.into_iter().map(|it| (repository.root.join(&*it.path), it.in_index)).collect();
+            index = map_of(staged.into_iter().map(|it| (repository.root.join(&*it.path), it.in_index)));
         }
         // If a commit stays, so does what it took from the index, unless the checkout then leaves its branch.
         let has_same_commit =

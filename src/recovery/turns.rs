@@ -5,7 +5,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail};
 
-use crate::plumbing::{sort_by_key, text, time::Time};
+use crate::plumbing::{set_of, sort_by_key, text, time::Time};
 use crate::store::{Aftermath, Agent, Author, Change, Past, Record, Store, Undoing};
 use crate::workspace::{Workspace, project_root};
 
@@ -155,7 +155,7 @@ pub fn turns_of<'a>(project: &'a Path, store: &'a Store) -> impl Iterator<Item =
                         .get(&call.id())
                         .is_some_and(|undo| call.end.as_ref().is_none_or(|end| end.line < *undo))
                 };
-                let undone = calls.iter().filter(is_undone).map(Record::id).collect();
+                let undone = set_of(calls.iter().filter(is_undone).map(Record::id));
                 return Some(PastTurn { id, time, prompt, agent, calls, undone });
             }
         }

@@ -14,7 +14,7 @@ use super::running::{Answer, RunningGit};
 use super::spelling::Spellings;
 use super::state::Status;
 use super::{Known, Unknown};
-use crate::plumbing::{Machine, Names, executable, system, text};
+use crate::plumbing::{Machine, Names, executable, set_of, system, text};
 
 /// Lazy fetches, a file-system monitor and hooks would all run the repository's own commands.
 const SETTINGS: Names =
@@ -152,7 +152,7 @@ impl Repository {
     }
 
     pub(super) fn paths_in(&self, names: &[u8]) -> BTreeSet<PathBuf> {
-        records(names).map(|name| self.path(name.trim_ascii_start())).collect()
+        set_of(records(names).map(|name| self.path(name.trim_ascii_start())))
     }
 
     /// Sets git to work on a question, so that the answer is there sooner when it is needed.

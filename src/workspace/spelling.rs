@@ -9,9 +9,9 @@ use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
-use unicode_normalization::UnicodeNormalization;
+use unicode_normalization::char::{canonical_combining_class, decompose_canonical};
 
-use crate::plumbing::system::IGNORES_CASE;
+use crate::plumbing::{sort_by_key, system::IGNORES_CASE};
 
 #[derive(Default)]
 pub struct Spellings {
@@ -19,10 +19,17 @@ pub struct Spellings {
     folders: RefCell<BTreeMap<PathBuf, BTreeMap<String, Vec<OsString>>>>,
 }
 
-/// The form that all spellings of one name share.
+/// The form that all spellings of one name share: each letter, and then its marks in a fixed order.
+///
+/// The crate's `nfd` gives the same, but links 60 KB of tables for other forms.
 fn plain_form(name: &OsStr) -> String {
-    let composed: String = name.to_string_lossy().nfc().collect();
-    if IGNORES_CASE { composed.to_lowercase() } else { composed }
+    let mut parts = Vec::new();
+    name.to_string_lossy().chars().for_each(|letter| decompose_canonical(letter, |part| parts.push(part)));
+    for marks in parts.split_mut(|part| canonical_combining_class(*part) == 0) {
+        sort_by_key(marks, |mark| canonical_combining_class(*mark));
+    }
+    let decomposed = String::from_iter(parts);
+    if IGNORES_CASE { decomposed.to_lowercase() } else { decomposed }
 }
 
 impl Spellings {
@@ -50,4 +57,20 @@ fn list(folder: &Path) -> BTreeMap<String, Vec<OsString>> {
         names.entry(plain_form(&name)).or_default().push(name);
     }
     names
+}
+
+#[cfg(test)]
+mod tests {
+    use unicode_normalization::UnicodeNormalization;
+
+    use super::*;
+
+    #[test]
+    fn the_plain_form_is_unicodes_decomposed_one() {
+        for name in
+            ["entw\u{fc}rfe", "vi\u{1ec7}t", "vi\u{ea}\u{323}t", "e\u{302}\u{323}", "\u{d55c}", "\u{fb01}le"]
+        {
+            assert_eq!(plain_form(name.as_ref()), String::from_iter(name.nfd()), "{name}");
+        }
+    }
 }

@@ -158,6 +158,7 @@ fn a_database_comes_back_with_its_own_side_files_and_no_others() {
                 .into_iter()
                 .for_each(|file| _ = sandbox.write(file, "new"));
         });
+        #[expect(clippy::disallowed_methods)]
         let has_births = sandbox.path("data").metadata().unwrap().created().is_ok();
         assert_eq!(notice.contains("replaced data/app.db,"), has_births, "{notice}");
         let outcome = sandbox.restore(words);

@@ -7,7 +7,11 @@ use std::process::{Command, Stdio};
 
 use serde_json::{Value, json};
 
-pub const BINARY: &str = env!("CARGO_BIN_EXE_sekisho");
+/// To test an installed binary, run `SEKISHO_UNDER_TEST=~/.local/bin/sekisho cargo test`.
+pub const BINARY: &str = match option_env!("SEKISHO_UNDER_TEST") {
+    Some(installed) => installed,
+    None => env!("CARGO_BIN_EXE_sekisho"),
+};
 
 /// It lies in the temp folder, which the guard treats as disposable except for the home and the project.
 pub struct Sandbox {

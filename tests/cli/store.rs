@@ -39,7 +39,12 @@ fn a_hook_that_is_killed_at_any_moment_leaves_the_store_sound() {
         hook.kill().and_then(|()| hook.wait()).unwrap();
     }
     let before = sandbox.state();
-    assert!(sandbox.notice("make reset", || sandbox.remove("uploads")).contains("removed uploads/scan.png"));
+    let notice = sandbox.notice("make reset", || sandbox.remove("uploads"));
+    assert!(
+        notice.contains("removed uploads/scan.png"),
+        "{notice} {}",
+        sandbox.sekisho("history --calls").stdout
+    );
     assert_eq!((sandbox.restore("uploads").code, sandbox.state()), (0, before));
     assert_eq!(
         (sandbox.restore("1").code, sandbox.text("notes/plan.md")),
