@@ -5,7 +5,6 @@
 
 use std::cell::{Cell, OnceCell};
 use std::collections::{BTreeMap, HashSet};
-use std::fs::Metadata;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
@@ -14,7 +13,7 @@ use std::time::Instant;
 
 use super::allowance::{SMALL, Want};
 use super::keeper::{Keeper, left_out};
-use crate::plumbing::system::{self, bytes_of};
+use crate::plumbing::system::{self, FileFacts, bytes_of};
 use crate::plumbing::{deadline::Stage, sort_by};
 use crate::policy::Listed;
 use crate::store::{Folder, FolderFile, List, Name, OpenSnapshot, Reason, Role, Stamp, Version};
@@ -159,10 +158,10 @@ impl Pass {
 
 impl Entry {
     /// Nothing for what is neither a file nor a link, and for the index of SQLite's log, which SQLite makes again.
-    fn new(folder: &Path, name: Name, source: Source, file: &Metadata) -> Option<Self> {
+    fn new(folder: &Path, name: Name, source: Source, file: FileFacts) -> Option<Self> {
         let is_index = bytes_of(&name).ends_with(b"-shm") && database_of(&folder.join(&*name)).is_some();
-        let is_wanted = (file.is_file() || file.is_symlink()) && !is_index;
-        is_wanted.then(|| Self { name, source, stamp: Stamp::to_compare(file), mode: system::mode(file) })
+        let is_wanted = file.is_file_or_link && !is_index;
+        is_wanted.then(|| Self { name, source, stamp: Stamp::to_compare(file), mode: file.mode })
     }
 }
 
@@ -308,7 +307,7 @@ impl<'a, 'k> Lister<'a, 'k> {
                 if metadata.is_symlink() && relative.is_relative() {
                     self.follow_link(&file);
                 }
-                entries.extend(Entry::new(&path, name, source, &metadata));
+                entries.extend(Entry::new(&path, name, source, (&metadata).into()));
             }
             file.pop();
         }
@@ -373,6 +372,7 @@ impl<'a, 'k> Lister<'a, 'k> {
 
         // In the home itself, only the files in plain sight are looked at.
         let is_home = path == workspace.real_home();
+        let facts_of = system::entries_of(path);
         for (name, entry) in found {
             let is_listed =
                 listed.binary_search_by(|(it, _)| bytes_of(it).cmp(name.as_encoded_bytes())).is_ok();
@@ -400,7 +400,7 @@ impl<'a, 'k> Lister<'a, 'k> {
                 self.follow_link(&entry.path());
             }
             entries.extend(
-                entry.metadata().ok().and_then(|it| Entry::new(path, Name(name.into()), Source::Walked, &it)),
+                facts_of(&entry).and_then(|it| Entry::new(path, Name(name.into()), Source::Walked, it)),
             );
         }
         Some(inside)

@@ -23,6 +23,19 @@ fn matches(pattern: &[u8], text: &[u8]) -> bool {
     })
 }
 
+/// Where `part` starts in `text`, each time.
+pub fn occurrences(text: &str, part: &str) -> Vec<usize> {
+    // Below this length, the fastest search saves less time than it takes to ask the processor for it.
+    const LONG: usize = 16 << 10;
+    if text.len() >= LONG {
+        memchr::memmem::find_iter(text.as_bytes(), part).collect()
+    } else if text.contains(part) {
+        text.match_indices(part).map(|(start, _)| start).collect()
+    } else {
+        Vec::new()
+    }
+}
+
 /// A list of names with spaces between them, in each of which `*` stands for any text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Names<'a>(pub &'a str);

@@ -5,10 +5,11 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use base64::prelude::{BASE64_STANDARD_NO_PAD, Engine};
-use memchr::memmem;
+use memchr::arch::all::memchr::Two;
 
 use super::shapes::is_base64;
 use super::{Found, Secret, find_values};
+use crate::plumbing::occurrences;
 
 /// The shortest secret has this many characters in base64.
 const SHORTEST_ENCODED: usize = 11;
@@ -48,7 +49,7 @@ pub fn cut_short(secrets: &[Rc<Secret>], text: &str) -> Vec<Found> {
     for secret in secrets {
         let value = secret.value.as_str();
         let half = &value[..value.floor_char_boundary(SHORTEST_START.max(value.len() / 2))];
-        for start in memmem::find_iter(text.as_bytes(), half) {
+        for start in occurrences(text, half) {
             let same = text[start..].chars().zip(value.chars()).take_while(|(shown, own)| shown == own);
             let end = start + same.map(|(shown, _)| shown.len_utf8()).sum::<usize>();
             // Two tokens of one issuer may well begin alike, and then the other one goes on.
@@ -73,8 +74,7 @@ impl Readable {
     /// Nothing if the text reads as it is, or is too large.
     pub fn of(original: &str) -> Option<Self> {
         const LARGEST: usize = 4 << 20;
-        let next_gap =
-            |from: usize| memchr::memchr2(0, 0x1b, &original.as_bytes()[from..]).map(|it| from + it);
+        let next_gap = |from: usize| Two::new(0, 0x1b).find(&original.as_bytes()[from..]).map(|it| from + it);
         next_gap(0).filter(|_| original.len() <= LARGEST)?;
         let mut readable = Self { text: String::new(), pieces: Vec::new() };
         let mut at = 0;

@@ -116,7 +116,9 @@ pub fn in_text_of_file(text: &str, origin: &Origin, profile: &Profile) -> Vec<Rc
 
 /// The passwords of a file that has no names for them.
 fn unnamed_passwords(file_name: &str, text: &str) -> Vec<String> {
-    let words = Vec::from_iter(text.split_whitespace());
+    // Of other files, it only matters whether they have more than one word.
+    let count = if matches!(file_name, ".git-credentials" | ".netrc") { usize::MAX } else { 2 };
+    let words = Vec::from_iter(text.split_whitespace().take(count));
     let passwords = match (file_name, &words[..]) {
         (".git-credentials", _) => return words.into_iter().flat_map(values::passwords_in).collect(),
         (".netrc", _) => words.windows(2).filter(|pair| pair[0] == "password").map(|pair| pair[1]).collect(),
@@ -134,7 +136,7 @@ pub fn named(name: &str, parts: Vec<String>, origin: &Origin, profile: &Profile)
         return Vec::new();
     }
     // The name goes into a mask, and into messages for the model.
-    let is_fit = |next: &char| next.is_ascii_alphanumeric() || "_-.".contains(*next);
+    let is_fit = |next: &char| next.is_ascii_alphanumeric() || matches!(next, '_' | '-' | '.');
     let name = String::from_iter(name.trim_start_matches('-').chars().filter(is_fit).take(60));
     let secret = |value| Rc::new(Secret { name: name.clone(), origin: origin.clone(), value });
     parts.into_iter().filter(|value| !profile.is_public_value(value)).map(secret).collect()

@@ -6,11 +6,10 @@
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
-use memchr::memmem;
-
 use super::known::{MAX_VALUES, in_text_of_file, named};
 use super::values::{is_secret_name, may_be_secret, parts_of_named};
 use super::{Origin, Secret, settings};
+use crate::plumbing::occurrences;
 use crate::stakes::Worth;
 
 /// `prints_settings` is asked only once the text has a value under a secret's name.
@@ -44,7 +43,7 @@ fn secret_file(name: &str, worth: &Worth) -> Option<Origin> {
 /// Each file in the output of `git diff` or `git log -p`, with the lines that are added, removed or shown around those.
 fn diffs(text: &str) -> impl Iterator<Item = (&str, &str)> {
     const START: &str = "diff --git ";
-    let starts = Vec::from_iter(memmem::find_iter(text.as_bytes(), START).chain([text.len()]));
+    let starts = Vec::from_iter(occurrences(text, START).into_iter().chain([text.len()]));
     (1..starts.len()).filter_map(move |index| {
         let (header, rest) = text[starts[index - 1]..starts[index]].split_once('\n')?;
         let (_, hunks) = rest.split_once("\n@@")?;

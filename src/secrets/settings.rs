@@ -5,6 +5,8 @@
 
 use std::borrow::Cow;
 
+use memchr::arch::all::memchr::Two;
+
 use super::values::is_secret_name;
 use crate::plumbing::Names;
 
@@ -56,7 +58,7 @@ impl<'t> Iterator for Reader<'t> {
 
     fn next(&mut self) -> Option<Self::Item> {
         loop {
-            let sign = self.at + memchr::memchr2(b'=', b':', &self.text.as_bytes()[self.at..])?;
+            let sign = self.at + Two::new(b'=', b':').find(&self.text.as_bytes()[self.at..])?;
             self.at = sign + 1;
             if let Some(setting) = self.setting_around(sign).and_then(|setting| self.labelled(setting)) {
                 return Some(setting);
@@ -79,7 +81,8 @@ impl<'t> Reader<'t> {
             return None;
         }
         let before = unquoted.unwrap_or(before);
-        let lead = before.trim_end_matches(|next: char| next.is_ascii_alphanumeric() || "_-.".contains(next));
+        let is_in_name = |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-' | b'.');
+        let lead = &before[..before.bytes().rposition(|byte| !is_in_name(byte)).map_or(0, |last| last + 1)];
         let name = Some(&before[lead.len()..]).filter(|name| (1..=LONGEST_NAME).contains(&name.len()))?;
         // `API_TOKEN:x` on a line of its own is a setting. `README:3:`, `${TOKEN:-x}` and `API_TOKEN:3:` are none.
         let is_tight_setting = || {
@@ -169,9 +172,13 @@ fn unescaped(value: &str) -> Cow<'_, str> {
 fn bare(text: &str, is_json: bool, follows_colon: bool) -> (Cow<'_, str>, usize) {
     let opens_object =
         text.starts_with(['{', '[']) && (follows_colon || text[1..].starts_with(['"', '\r', '\n', ' ']));
-    let ends: &[char] = if is_json { &['\n', '\r', ',', '}', ']'] } else { &['\n', '\r', '\0'] };
-    let line = if opens_object { "" } else { text.split(ends).next().unwrap_or_default() };
-    let comment = [" #", "\t#"].into_iter().filter_map(|start| line.find(start)).min();
+    let is_end = |byte: u8| match byte {
+        b',' | b'}' | b']' => is_json,
+        b'\0' => !is_json,
+        _ => matches!(byte, b'\n' | b'\r'),
+    };
+    let line = if opens_object { "" } else { &text[..text.bytes().position(is_end).unwrap_or(text.len())] };
+    let comment = line.as_bytes().windows(2).position(|pair| matches!(pair, [b' ' | b'\t', b'#']));
     let value = line[..comment.unwrap_or(line.len())].trim();
     (value.trim_start_matches(QUOTES).into(), line.len())
 }

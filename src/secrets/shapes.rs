@@ -8,7 +8,7 @@ use memchr::memmem;
 
 use super::values::{is_password, is_placeholder, looks_random, passwords_in_urls};
 use super::{Found, Origin, Secret};
-use crate::plumbing::Names;
+use crate::plumbing::{Names, occurrences};
 
 struct Issuer {
     name: &'static str,
@@ -106,8 +106,8 @@ pub fn is_token(word: &str) -> bool {
     !find(word).is_empty()
 }
 
-fn starts<'t>(text: &'t str, part: &'t str) -> impl Iterator<Item = usize> + 't {
-    memmem::find_iter(text.as_bytes(), part)
+fn starts(text: &str, part: &str) -> impl Iterator<Item = usize> + use<> {
+    occurrences(text, part).into_iter()
 }
 
 impl Issuer {

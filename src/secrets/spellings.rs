@@ -6,9 +6,7 @@
 use std::cell::LazyCell;
 use std::ops::Range;
 
-use memchr::memmem;
-
-use crate::plumbing::sort;
+use crate::plumbing::{occurrences, sort};
 
 /// The spellings that HTML and the shells have for single characters.
 const SPECIAL: &[(char, &str)] = &[
@@ -26,11 +24,13 @@ const SPECIAL: &[(char, &str)] = &[
 const MAX_BACKSLASHES: usize = 3;
 
 pub fn find(value: &str, text: &str) -> Vec<Range<usize>> {
-    let runs = value.split(|next: char| !next.is_ascii_alphanumeric());
-    let anchor = runs.max_by_key(|run| run.len()).filter(|run| !run.is_empty()).unwrap_or(value);
-    let (head, tail) = value.split_once(anchor).unwrap_or_default();
-    let before = LazyCell::new(|| Vec::from_iter(head.chars().rev().map(spellings_of)));
-    let after = LazyCell::new(|| Vec::from_iter(tail.chars().map(spellings_of)));
+    let runs = value.as_bytes().split(|byte| !byte.is_ascii_alphanumeric());
+    let longest = runs.max_by_key(|run| run.len()).and_then(|run| str::from_utf8(run).ok());
+    let anchor = longest.filter(|run| !run.is_empty()).unwrap_or(value);
+    // Most values are not in the text, so the rest is worked out only once the anchor has been found.
+    let ends = || value.split_once(anchor).unwrap_or_default();
+    let before = LazyCell::new(|| Vec::from_iter(ends().0.chars().rev().map(spellings_of)));
+    let after = LazyCell::new(|| Vec::from_iter(ends().1.chars().map(spellings_of)));
 
     let bytes = text.as_bytes();
     let is_at = |range: Range<usize>, spelling: &str| {
@@ -46,7 +46,7 @@ pub fn find(value: &str, text: &str) -> Vec<Range<usize>> {
         let end = reach(at + anchor.len(), &after, &forwards).pop()?;
         Some(*reach(at, &before, &backwards).first()?..end)
     };
-    memmem::find_iter(bytes, anchor).filter_map(around).collect()
+    occurrences(text, anchor).into_iter().filter_map(around).collect()
 }
 
 /// The places that one can reach from `start` by passing over some spelling of each character, in their order.

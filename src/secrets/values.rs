@@ -2,10 +2,9 @@
 
 use std::ops::Range;
 
-use memchr::memmem;
 use percent_encoding::percent_decode_str;
 
-use crate::plumbing::Names;
+use crate::plumbing::{Names, occurrences};
 use crate::programs::names_a_secret;
 
 /// A shorter value would be met by chance.
@@ -37,6 +36,9 @@ const SECRET_NAMES: Names =
 
 /// `apiKey` and `api-key` as `API_KEY`.
 fn as_variable(name: &str) -> String {
+    if name.bytes().all(|byte| matches!(byte, b'A'..=b'Z' | b'0'..=b'9' | b'_')) {
+        return name.into();
+    }
     let mut variable = String::with_capacity(name.len() + 4);
     let mut follows_lower_case = false;
     for next in name.chars() {
@@ -72,7 +74,7 @@ pub fn parts_of_named(name: &str, value: &str) -> Vec<String> {
         return parts_of_any(name, value);
     }
     // A `STORAGE_KEY` of `user-settings` is a name, while a password may well be made of words.
-    let is_mere_name = as_variable(name).ends_with("KEY") && is_made_of_words(value);
+    let is_mere_name = is_made_of_words(value) && as_variable(name).ends_with("KEY");
     let is_one_line = !value.contains('\n') && !value.contains("-----BEGIN") && !value.starts_with("{\"");
     let is_secret = is_one_line && is_password(value) && !is_mere_name;
     // Most tokens are one word, which has no further parts to look for.
@@ -127,10 +129,14 @@ pub fn passwords_in(value: &str) -> Vec<String> {
 
 /// Each password in `scheme://user:password@host`, with that host.
 pub fn passwords_in_urls(text: &str) -> impl Iterator<Item = (Range<usize>, &str)> {
-    memmem::find_iter(text.as_bytes(), "://").filter_map(|at| {
+    occurrences(text, "://").into_iter().filter_map(|at| {
         let start = at + "://".len();
         let rest = &text[start..text.floor_char_boundary(start + LONGEST_LOGIN)];
-        let authority = rest.split(|next: char| next.is_whitespace() || "/\"'`<>\0".contains(next)).next()?;
+        let authority = rest
+            .split(|next: char| {
+                next.is_whitespace() || matches!(next, '/' | '"' | '\'' | '`' | '<' | '>' | '\0')
+            })
+            .next()?;
         let (login, host) = authority.rsplit_once('@')?;
         let (user, _) = login.split_once(':')?;
         Some((start + user.len() + 1..start + login.len(), host.split([':', '?']).next()?))
@@ -165,9 +171,12 @@ pub fn is_placeholder(text: &str) -> bool {
     let is_variable = |name: &str| {
         name.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b'_') || is_made_of_words(name)
     };
-    let is_reference = Names("*${*}* *$(*)* *{{* {*} <*> [*] %(* %*% *#{*} encrypted:* enc[*").has(&lower)
-        || text.strip_prefix('$').is_some_and(is_variable)
-        || text.contains('…');
+    let has_signs = text.bytes().any(|byte| !byte.is_ascii_alphanumeric() && !matches!(byte, b'-' | b'_'));
+    let is_reference = || {
+        Names("*${*}* *$(*)* *{{* {*} <*> [*] %(* %*% *#{*} encrypted:* enc[*").has(&lower)
+            || text.strip_prefix('$').is_some_and(is_variable)
+            || text.contains('…')
+    };
     // A long token may well have a few equal characters in a row.
     let repeats = text.as_bytes().chunk_by(u8::eq).any(|run| run.len() >= 6.max(text.len() / 8));
     let words = || lower.split(|next: char| !next.is_ascii_alphabetic()).filter(|word| !word.is_empty());
@@ -180,7 +189,7 @@ pub fn is_placeholder(text: &str) -> bool {
             && !STAND_INS.each().any(|stand_in| word.starts_with(stand_in))
     };
     let is_own_password = || text.len() < 20 && !text.contains(['_', '-']) && words().any(is_own_word);
-    is_reference
+    (has_signs && is_reference())
         || repeats
         || (Names(SEQUENCES).each().any(|part| lower.contains(part)) && !is_own_password())
         || Names(IN_PLACEHOLDERS).each().any(|part| lower.contains(part))
@@ -189,11 +198,9 @@ pub fn is_placeholder(text: &str) -> bool {
 
 /// Whether a text is lower-case words and short numbers, as `user-settings` and `test123` are.
 fn is_made_of_words(text: &str) -> bool {
-    text.split(['-', '_', ' ', '.', ':']).all(|word| {
-        let letters = word.trim_end_matches(|next: char| next.is_ascii_digit());
-        letters.len() <= 20
-            && word.len() - letters.len() <= 4
-            && letters.bytes().all(|it| it.is_ascii_lowercase())
+    text.as_bytes().split(|byte| matches!(byte, b'-' | b'_' | b' ' | b'.' | b':')).all(|word| {
+        let (letters, number) = word.split_at(word.iter().take_while(|it| it.is_ascii_lowercase()).count());
+        letters.len() <= 20 && number.len() <= 4 && number.iter().all(u8::is_ascii_digit)
     })
 }
 

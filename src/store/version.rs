@@ -9,7 +9,8 @@ use bytesize::ByteSize;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::{Content, Id, Store};
-use crate::plumbing::{system, time::milliseconds};
+use crate::plumbing::system::{self, FileFacts};
+use crate::plumbing::time::milliseconds;
 use crate::workspace::databases::{bytes_in_use_at, has_database_name, side_files, start_of};
 
 /// This much of a file's start tells a file that was written anew from one that was added to.
@@ -174,13 +175,14 @@ impl Stamp {
     }
 
     /// Enough to tell a file's versions apart. It lacks the date of birth, which can cost a call to the system.
-    pub fn to_compare(file: &Metadata) -> Self {
+    pub fn to_compare(file: impl Into<FileFacts>) -> Self {
+        let FileFacts { size, modified, changed, inode, .. } = file.into();
         let stamp = Self {
-            size: file.len(),
-            modified: system::modified(file),
-            changed: system::changed(file),
-            inode: system::inode(file),
-            made: file.modified().map_or(0, milliseconds),
+            size,
+            modified,
+            changed,
+            inode,
+            made: (modified / MILLISECOND).max(0).cast_unsigned(),
             is_settled: false,
         };
         Self { is_settled: stamp.time_to_settle() == 0, ..stamp }

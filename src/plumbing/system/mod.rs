@@ -6,12 +6,37 @@ mod unix;
 #[cfg(windows)]
 mod windows;
 
+use std::fs::Metadata;
 use std::path::{Component, Path, PathBuf, Prefix};
 
 #[cfg(unix)]
 pub use unix::*;
 #[cfg(windows)]
 pub use windows::*;
+
+/// What a snapshot needs to know of a file. The functions of the same names say what each field is.
+#[derive(Clone, Copy)]
+pub struct FileFacts {
+    pub is_file_or_link: bool,
+    pub size: u64,
+    pub modified: i64,
+    pub changed: i64,
+    pub inode: u64,
+    pub mode: u16,
+}
+
+impl From<&Metadata> for FileFacts {
+    fn from(file: &Metadata) -> Self {
+        Self {
+            is_file_or_link: file.is_file() || file.is_symlink(),
+            size: file.len(),
+            modified: modified(file),
+            changed: changed(file),
+            inode: inode(file),
+            mode: mode(file),
+        }
+    }
+}
 
 /// A whole path as a relative one, so that it can be put below another folder. A drive becomes its letter.
 pub fn below_root(path: &Path) -> PathBuf {

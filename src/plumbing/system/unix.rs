@@ -1,8 +1,9 @@
 //! The system's calls on Linux and macOS.
 
 use std::borrow::Cow;
+use std::cell::LazyCell;
 use std::ffi::OsStr;
-use std::fs::{self, DirBuilder, File, Metadata, OpenOptions, Permissions, TryLockError};
+use std::fs::{self, DirBuilder, DirEntry, File, Metadata, OpenOptions, Permissions, TryLockError};
 use std::io::{self, ErrorKind, PipeReader, Read};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{DirBuilderExt, FileExt, MetadataExt, OpenOptionsExt, PermissionsExt};
@@ -12,9 +13,11 @@ use std::process::Command;
 use std::time::{Instant, SystemTime};
 
 use rustix::event::{PollFd, PollFlags, poll};
-use rustix::fs::{FlockOperation, Mode, OFlags};
+use rustix::fs::{AtFlags, FileType, FlockOperation, Mode, OFlags};
 use rustix::process::{Flock, FlockType, Resource, getrlimit};
 use tempfile::TempPath;
+
+use super::FileFacts;
 
 /// Whether `Notes.md` and `notes.md` usually name the same file.
 pub const IGNORES_CASE: bool = cfg!(target_os = "macos");
@@ -73,12 +76,39 @@ pub fn has_other_names(file: &Metadata) -> bool {
 
 /// When a file was last written, in nanoseconds since 1970. Programs such as `tar` set this date freely.
 pub fn modified(file: &Metadata) -> i64 {
-    file.mtime().saturating_mul(1_000_000_000).saturating_add(file.mtime_nsec())
+    nanoseconds(file.mtime(), file.mtime_nsec())
 }
 
 /// When a file was last written, renamed or given another mode. No program can set this date.
 pub fn changed(file: &Metadata) -> i64 {
-    file.ctime().saturating_mul(1_000_000_000).saturating_add(file.ctime_nsec())
+    nanoseconds(file.ctime(), file.ctime_nsec())
+}
+
+/// Gives a way to look at the entries of a folder, without following links.
+///
+/// With musl, `DirEntry::metadata` has the kernel follow the whole path again for each entry, which takes half as long
+/// again.
+#[allow(clippy::unnecessary_cast, reason = "the types of these fields differ from system to system")]
+pub fn entries_of(folder: &Path) -> impl Fn(&DirEntry) -> Option<FileFacts> {
+    let open = move || rustix::fs::open(folder, OFlags::DIRECTORY | OFlags::CLOEXEC, Mode::empty());
+    let folder = LazyCell::new(open);
+    move |entry| {
+        let Ok(folder) = &*folder else { return Some((&entry.metadata().ok()?).into()) };
+        let file = rustix::fs::statat(folder, entry.file_name(), AtFlags::SYMLINK_NOFOLLOW).ok()?;
+        let kind = FileType::from_raw_mode(file.st_mode);
+        Some(FileFacts {
+            is_file_or_link: kind.is_file() || kind.is_symlink(),
+            size: file.st_size as u64,
+            modified: nanoseconds(file.st_mtime as i64, file.st_mtime_nsec as i64),
+            changed: nanoseconds(file.st_ctime as i64, file.st_ctime_nsec as i64),
+            inode: file.st_ino as u64,
+            mode: (file.st_mode & 0o777) as u16,
+        })
+    }
+}
+
+fn nanoseconds(seconds: i64, rest: i64) -> i64 {
+    seconds.saturating_mul(1_000_000_000).saturating_add(rest)
 }
 
 /// When a file was made, if its file system records that. `file` is what has been found at `path`.
@@ -91,7 +121,7 @@ pub fn born(_path: &Path, file: &Metadata) -> Option<SystemTime> {
 /// With musl, the standard library does not ask the kernel for this date.
 #[cfg(target_env = "musl")]
 pub fn born(path: &Path, file: &Metadata) -> Option<SystemTime> {
-    use rustix::fs::{AtFlags, CWD, StatxFlags, statx};
+    use rustix::fs::{CWD, StatxFlags, statx};
 
     let flags = if file.is_symlink() { AtFlags::SYMLINK_NOFOLLOW } else { AtFlags::empty() };
     let found = statx(CWD, path, flags, StatxFlags::BTIME).ok()?;

@@ -1,7 +1,7 @@
 //! The system's calls on Windows.
 
 use std::borrow::Cow;
-use std::fs::{self, File, Metadata, OpenOptions, TryLockError};
+use std::fs::{self, DirEntry, File, Metadata, OpenOptions, TryLockError};
 use std::io::{self, Cursor, ErrorKind, PipeReader, Read};
 use std::os::windows::fs::{FileExt, MetadataExt, OpenOptionsExt};
 use std::os::windows::process::CommandExt;
@@ -13,6 +13,7 @@ use std::time::{Duration, Instant};
 
 use tempfile::TempPath;
 
+use super::FileFacts;
 use crate::plumbing::windows_path::WindowsPath;
 
 pub const IGNORES_CASE: bool = true;
@@ -94,6 +95,10 @@ pub fn modified(file: &Metadata) -> i64 {
 pub fn changed(file: &Metadata) -> i64 {
     let born = file.creation_time().cast_signed().saturating_sub(STEPS_BEFORE_1970).saturating_mul(100);
     modified(file).max(born)
+}
+
+pub fn entries_of(_folder: &Path) -> impl Fn(&DirEntry) -> Option<FileFacts> {
+    |entry| Some((&entry.metadata().ok()?).into())
 }
 
 #[expect(clippy::disallowed_methods)]
