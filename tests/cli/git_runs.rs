@@ -42,3 +42,21 @@ fn a_read_starts_no_git_and_a_push_only_what_its_refs_cannot_tell() {
     sandbox.git("switch -qc cart; pack-refs --all");
     assert_eq!(started_before(&sandbox, "git push -u origin cart"), ["config", "log", "log"]);
 }
+
+/// A question that is asked ahead in other words than later is asked twice.
+#[test]
+fn no_question_is_asked_twice() {
+    let sandbox = Sandbox::with_unsaved_work();
+    sandbox.notice("make", || {});
+    for (command, started) in [
+        ("make", "status"),
+        ("npm test", "status"),
+        ("pip install requests", "status"),
+        ("git switch -c cart", "status"),
+        ("git add src && git commit -m x", "status"),
+        ("git checkout -- src", "ls-files status"),
+        ("git clean -fd", "ls-files status"),
+    ] {
+        assert_eq!(started_before(&sandbox, command).join(" "), started, "{command}");
+    }
+}
