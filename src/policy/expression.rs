@@ -7,6 +7,9 @@ use regex::Regex;
 use regex_syntax::ast::{Ast, parse::Parser};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
+/// An expression of this length always compiles, unless it has a count such as `{500}`.
+const SHORT: usize = 100;
+
 #[derive(Debug)]
 pub struct Expression {
     source: String,
@@ -42,8 +45,13 @@ impl Expression {
         if self.source.contains('\u{8}') {
             return Err("in double quotes `\\b` is a backspace; put the regex in single quotes".into());
         }
-        let Err(error) = self.compiled() else { return Ok(()) };
-        let error = error.to_string();
+        // Parsing finds every mistake but that of being too large, and takes a small part of the time.
+        let may_be_too_large = self.source.len() > SHORT || self.source.contains('{');
+        let error = match may_be_too_large {
+            true => self.compiled().as_ref().err().map(ToString::to_string),
+            false => regex_syntax::parse(&self.source).err().map(|error| error.to_string()),
+        };
+        let Some(error) = error else { return Ok(()) };
         Err(format!(
             "the regex is not valid: {}",
             error.lines().last().unwrap_or_default().trim_start_matches("error: ")
@@ -97,6 +105,16 @@ fn needles(ast: &Ast) -> Vec<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn an_expression_passes_the_check_just_if_it_compiles() {
+        let costly = [r"\w", r"\W", r"\w+"].map(|class| class.repeat(SHORT / class.len()));
+        let others = [r"\w{2000}", r"\w{2}", "(a", r"(?-u)\xff", "(?<=a)b", r"\pL", "(?i)a+"];
+        for source in costly.iter().map(String::as_str).chain(others) {
+            let is_accepted = Expression::from(source.to_owned()).check().is_ok();
+            assert_eq!(is_accepted, Regex::new(source).is_ok(), "{source}");
+        }
+    }
 
     #[test]
     fn the_shortcut_never_changes_an_answer() {

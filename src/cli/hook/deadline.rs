@@ -3,11 +3,11 @@
 use std::io::{self, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 use std::{panic, process, thread};
 
 use crate::host::answer::Reply;
-use crate::plumbing::text;
+use crate::plumbing::{deadline::Stage, text};
 use crate::vocabulary::Judgement;
 
 /// Gives the first reply that any thread comes with, and no other.
@@ -20,13 +20,14 @@ pub fn deliver(reply: &Reply) -> ! {
     process::exit(if reply.decides && delivered.is_err() { Reply::REFUSAL } else { reply.code }.into())
 }
 
-static IS_READING_POLICY: AtomicBool = AtomicBool::new(false);
+static IS_POLICY_TO_BLAME: AtomicBool = AtomicBool::new(false);
 
-/// If the deadline passes meanwhile, the policy is named as the cause.
+/// If the deadline passes meanwhile, or this takes most of the time, the policy is named as the cause.
 pub fn reading_policy<T>(read: impl FnOnce() -> T) -> T {
-    IS_READING_POLICY.store(true, Ordering::Relaxed);
+    let start = Instant::now();
+    IS_POLICY_TO_BLAME.store(true, Ordering::Relaxed);
     let policy = read();
-    IS_READING_POLICY.store(false, Ordering::Relaxed);
+    IS_POLICY_TO_BLAME.store(start.elapsed() > Stage::Answer.span() / 2, Ordering::Relaxed);
     policy
 }
 
@@ -51,7 +52,7 @@ pub fn watch(deadline: Duration, refuse: impl Fn(&Judgement) -> Reply + Send + S
     panic::set_hook(Box::new(move |panic| deliver(&on_panic(&internal(panic)))));
     let timer = thread::Builder::new().spawn(move || {
         thread::sleep(deadline);
-        let (what, instead) = match IS_READING_POLICY.load(Ordering::Relaxed) {
+        let (what, instead) = match IS_POLICY_TO_BLAME.load(Ordering::Relaxed) {
             true => {
                 ("the policy could not be read", "stop, and tell the user that the policy needs fewer rules.")
             }
