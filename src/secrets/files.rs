@@ -51,6 +51,7 @@ struct Saved {
     rounds: u8,
 }
 
+#[derive(Clone)]
 pub struct List {
     key: String,
     saved: Saved,
@@ -122,7 +123,11 @@ impl List {
     fn read(root: &Path, worth: &Worth) -> Self {
         let patterns = Vec::from_iter(worth.profile.list(Listed::Secret).iter().map(|it| &it.value));
         let key = text::digest(format!("{root:?} {patterns:?}"));
-        let bytes = std::fs::read(folder(worth.workspace.machine()).join(&key)).unwrap_or_default();
+        Self::with_key(key, worth.workspace.machine())
+    }
+
+    fn with_key(key: String, machine: &Machine) -> Self {
+        let bytes = std::fs::read(folder(machine).join(&key)).unwrap_or_default();
         let saved = postcard::from_bytes(&bytes).ok().filter(|it: &Saved| it.version == VERSION);
         Self { key, saved: saved.unwrap_or_default(), has_changed: false }
     }
@@ -197,10 +202,15 @@ impl List {
     /// A list that cannot be saved is made again by the next call.
     pub fn save_if_changed(&self, machine: &Machine) {
         let save = || {
+            // Since this list was read, a snapshot or another call may have added a file to the saved one.
+            let latest = Self::with_key(self.key.clone(), machine);
+            let mut merged = self.clone();
+            latest.files().filter(|file| file.exists()).for_each(|file| _ = merged.add(file));
+
             let folder = folder(machine);
             state::make_folder(&folder)?;
             let mut draft = tempfile::NamedTempFile::new_in(&folder)?;
-            draft.write_all(&postcard::to_allocvec(&self.saved).unwrap_or_default())?;
+            draft.write_all(&postcard::to_allocvec(&merged.saved).unwrap_or_default())?;
             draft.persist(folder.join(&self.key)).map_err(std::io::Error::from)
         };
         if self.has_changed {

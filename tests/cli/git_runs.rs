@@ -3,6 +3,7 @@
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 
+use crate::damage::pause;
 use crate::sandbox::{BINARY, Sandbox, bash, finish};
 
 /// The subcommands that the hook starts before a command, in alphabetical order.
@@ -47,6 +48,8 @@ fn a_read_starts_no_git_and_a_push_only_what_its_refs_cannot_tell() {
 #[test]
 fn no_question_is_asked_twice() {
     let sandbox = Sandbox::with_unsaved_work();
+    // Refs that have only just been written are asked about again.
+    pause();
     sandbox.notice("make", || {});
     for (command, started) in [
         ("make", "status"),

@@ -278,6 +278,8 @@ fn a_secret_file_that_appears_later_is_found_without_walking_the_project() {
     let line = format!("./packages/7/src/.env:1:DEEP_TOKEN={deep}");
     assert_eq!(seen(&sandbox, "grep -rn TOKEN .", &line), line.replace(&deep, "[sekisho hid DEEP_TOKEN]"));
 
+    // The call that comes across this file also saves the list for another reason.
+    sandbox.write("notes.md", "");
     sandbox.write("packages/9/src/.env", format!("DEEPER_TOKEN={deeper}\n"));
     assert_eq!(sandbox.attended(&bash(None, "./show")), "pass");
     assert_eq!(seen(&sandbox, "./show", &deeper), "[sekisho hid DEEPER_TOKEN]");
