@@ -57,6 +57,8 @@ compile() {
 
 # The hook starts anew for every tool call, and the dynamic loader would be a third of its time.
 static='-C target-feature=+crt-static -C relocation-model=static'
+# These options need the linker that rustup's Rust has.
+layout=--icf=all,-O2,--no-rosegment,--no-eh-frame-hdr,-T,linker.ld
 
 # The C library musl is smaller than glibc, and starts sooner. Rust brings it along, and the linker too.
 compile_with_musl() {
@@ -64,13 +66,14 @@ compile_with_musl() {
   (cd "$source" && { [ -d "$(rustc --print target-libdir --target $musl)" ] || rustup target add $musl; }) || return
   # The outliner keeps one copy of instructions that recur. Frame pointers let it share twice as many.
   compile $musl "$static -C linker=rust-lld -C force-frame-pointers=yes" \
-    -Cllvm-args=-enable-machine-outliner '-Clink-args=--icf=all -O2 --no-rosegment --no-eh-frame-hdr -T linker.ld'
+    -Cllvm-args=-enable-machine-outliner "-Clink-args=$(echo $layout | tr , ' ')"
 }
 
 compile_for_linux() {
   if [ "${triple%%-*}" = x86_64 ]; then
     compile_with_musl && return
     echo "install.sh: the build with musl failed (it needs Rust's target $musl). Trying a slightly slower one." >&2
+    compile "$triple" "$static" "-Clink-arg=-Wl,$layout" && return
   fi
   compile "$triple" "$static" && return
   echo "install.sh: the static build failed (it needs the static C library). Trying a dynamic one." >&2
