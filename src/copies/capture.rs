@@ -108,12 +108,11 @@ pub fn list<'a>(
         if (was_renamed && !is_there) || !met.insert(root.clone()) {
             continue;
         }
-        let repository_at = |root: &PathBuf| workspace.checkout(root).filter(|it| it.root == *root);
-        let repository = repository_at(&root).filter(|_| workspace.is_checkout(&root));
+        let repository = workspace.checkout_at(&root).filter(|_| workspace.is_checkout(&root));
         repository
             .iter()
             .cloned()
-            .chain(open.front().and_then(repository_at))
+            .chain(open.front().and_then(|next| workspace.checkout_at(next)))
             .for_each(|it| it.ask_ahead_about_status());
 
         let old_name = if is_real { store.follow_rename(&root)? } else { None };

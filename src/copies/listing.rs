@@ -372,7 +372,7 @@ impl<'a, 'k> Lister<'a, 'k> {
 
         // In the home itself, only the files in plain sight are looked at.
         let is_home = path == workspace.real_home();
-        let facts_of = system::entries_of(path);
+        let facts_of = system::facts_of_entries_in(path);
         for (name, entry) in found {
             let is_listed =
                 listed.binary_search_by(|(it, _)| bytes_of(it).cmp(name.as_encoded_bytes())).is_ok();

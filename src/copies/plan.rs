@@ -173,9 +173,9 @@ impl Plan {
 
     /// Sets git to work on the status that the first snapshot will need.
     pub fn ask_ahead(&self, workspace: &Workspace) {
-        let first =
-            self.places.first().and_then(|root| workspace.checkout(root).filter(|it| it.root == *root));
-        first.into_iter().for_each(|repository| repository.ask_ahead_about_status());
+        if let Some(repository) = self.places.first().and_then(|root| workspace.checkout_at(root)) {
+            repository.ask_ahead_about_status();
+        }
     }
 
     /// Whether the call may go on because there is a copy: by the guard's verdict, or by a person's yes to a loss.

@@ -1,6 +1,7 @@
 //! Matching names against lists, wildcards and a shell's patterns.
 
-// The searchers for any processor are used, since it takes longer to ask which one this is than to search.
+// The usual searchers first ask the processor what it can do, which in a virtual machine takes longer than a short
+// search. These portable ones do not ask.
 use memchr::arch::all::{memchr::Two, rabinkarp::Finder};
 
 /// Whether `text` matches `pattern`, in which `*` stands for any text and all else for itself.
@@ -23,17 +24,19 @@ fn matches(pattern: &[u8], text: &[u8]) -> bool {
     })
 }
 
-/// Where `part` starts in `text`, each time.
-pub fn occurrences(text: &str, part: &str) -> Vec<usize> {
-    // Below this length, the fastest search saves less time than it takes to ask the processor for it.
+/// Where `part` starts in `text`: 0 and 3 for `ab` in `ab ab`.
+pub fn occurrences(text: &str, part: &str) -> impl Iterator<Item = usize> + use<> {
+    // `memmem` asks the processor what it can do, which is worth the time only for a text of this length.
     const LONG: usize = 16 << 10;
-    if text.len() >= LONG {
+    let starts = if text.len() >= LONG {
         memchr::memmem::find_iter(text.as_bytes(), part).collect()
     } else if text.contains(part) {
+        // `contains` is much quicker than `match_indices`, and most parts are not there.
         text.match_indices(part).map(|(start, _)| start).collect()
     } else {
         Vec::new()
-    }
+    };
+    starts.into_iter()
 }
 
 /// A list of names with spaces between them, in each of which `*` stands for any text.

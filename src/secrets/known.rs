@@ -116,15 +116,18 @@ pub fn in_text_of_file(text: &str, origin: &Origin, profile: &Profile) -> Vec<Rc
 
 /// The passwords of a file that has no names for them.
 fn unnamed_passwords(file_name: &str, text: &str) -> Vec<String> {
-    // Of other files, it only matters whether they have more than one word.
-    let count = if matches!(file_name, ".git-credentials" | ".netrc") { usize::MAX } else { 2 };
-    let words = Vec::from_iter(text.split_whitespace().take(count));
-    let passwords = match (file_name, &words[..]) {
-        (".git-credentials", _) => return words.into_iter().flat_map(values::passwords_in).collect(),
-        (".netrc", _) => words.windows(2).filter(|pair| pair[0] == "password").map(|pair| pair[1]).collect(),
-        (".pgpass", _) => text.lines().filter_map(|line| line.splitn(5, ':').nth(4)).collect(),
+    let words = || text.split_whitespace();
+    let passwords = match file_name {
+        ".git-credentials" => return words().flat_map(values::passwords_in).collect(),
+        ".netrc" => {
+            let pairs = words().zip(words().skip(1));
+            pairs.filter(|(key, _)| *key == "password").map(|(_, value)| value).collect()
+        }
+        ".pgpass" => text.lines().filter_map(|line| line.splitn(5, ':').nth(4)).collect(),
         // A file such as `master.key` holds one word and nothing else.
-        (_, [word]) if !word.trim_end_matches('=').contains(['=', ':']) => vec![*word],
+        _ if words().nth(1).is_none() => {
+            words().filter(|word| !word.trim_end_matches('=').contains(['=', ':'])).collect()
+        }
         _ => Vec::new(),
     };
     passwords.into_iter().filter(|it| is_password(it)).map(String::from).collect()

@@ -43,7 +43,7 @@ fn secret_file(name: &str, worth: &Worth) -> Option<Origin> {
 /// Each file in the output of `git diff` or `git log -p`, with the lines that are added, removed or shown around those.
 fn diffs(text: &str) -> impl Iterator<Item = (&str, &str)> {
     const START: &str = "diff --git ";
-    let starts = Vec::from_iter(occurrences(text, START).into_iter().chain([text.len()]));
+    let starts = Vec::from_iter(occurrences(text, START).chain([text.len()]));
     (1..starts.len()).filter_map(move |index| {
         let (header, rest) = text[starts[index - 1]..starts[index]].split_once('\n')?;
         let (_, hunks) = rest.split_once("\n@@")?;

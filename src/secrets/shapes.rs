@@ -72,18 +72,18 @@ pub fn find(text: &str) -> Vec<Found> {
     };
     for issuer in ISSUERS.iter().filter(|issuer| issuer.length <= text.len()) {
         for prefix in Names(issuer.prefixes).each() {
-            let tokens = starts(text, prefix).filter_map(|start| issuer.token_at(text, start, prefix));
+            let tokens = occurrences(text, prefix).filter_map(|start| issuer.token_at(text, start, prefix));
             tokens.for_each(|token| add(issuer.name, token.clone(), token));
         }
     }
     let mut key_end = 0;
-    for start in starts(text, "-----BEGIN ") {
+    for start in occurrences(text, "-----BEGIN ") {
         if let Some((key, line)) = (start >= key_end).then(|| private_key_at(text, start)).flatten() {
             key_end = key.end;
             add("a private key", key, line);
         }
     }
-    for key in starts(text, ENCODED_BEGIN).filter_map(|start| encoded_key_at(text, start)) {
+    for key in occurrences(text, ENCODED_BEGIN).filter_map(|start| encoded_key_at(text, start)) {
         add("a private key", key.clone(), key);
     }
     for (password, host) in passwords_in_urls(text) {
@@ -95,7 +95,9 @@ pub fn find(text: &str) -> Vec<Found> {
             add("a password in a URL", password.clone(), password);
         }
     }
-    for token in starts(text, "https://").filter_map(|start| token_as_user(text, start + "https://".len())) {
+    for token in
+        occurrences(text, "https://").filter_map(|start| token_as_user(text, start + "https://".len()))
+    {
         add("a token in a URL", token.clone(), token);
     }
     found
@@ -104,10 +106,6 @@ pub fn find(text: &str) -> Vec<Found> {
 /// Whether a word is, or holds, a secret of a known shape.
 pub fn is_token(word: &str) -> bool {
     !find(word).is_empty()
-}
-
-fn starts(text: &str, part: &str) -> impl Iterator<Item = usize> + use<> {
-    occurrences(text, part).into_iter()
 }
 
 impl Issuer {
@@ -195,7 +193,7 @@ pub fn may_have_line_of_key(text: &str) -> bool {
 /// The whole lines of the private keys in a text, less the first `skipped` of each. All of OpenSSH's keys begin with
 /// the same line, which is never given.
 pub fn lines_of_private_keys(text: &str, skipped: usize) -> Vec<String> {
-    let bodies = starts(text, "-----BEGIN ").take(10).filter_map(|start| private_key_at(text, start));
+    let bodies = occurrences(text, "-----BEGIN ").take(10).filter_map(|start| private_key_at(text, start));
     let lines = bodies.flat_map(|(body, _)| text[body].lines().skip(skipped)).map(str::trim);
     let lines = lines.filter(|line| !line.starts_with("b3BlbnNzaC1rZXktdjE"));
     lines.filter(|line| line.len() >= 40 && looks_random(line)).map(String::from).collect()

@@ -46,7 +46,7 @@ pub fn find(value: &str, text: &str) -> Vec<Range<usize>> {
         let end = reach(at + anchor.len(), &after, &forwards).pop()?;
         Some(*reach(at, &before, &backwards).first()?..end)
     };
-    occurrences(text, anchor).into_iter().filter_map(around).collect()
+    occurrences(text, anchor).filter_map(around).collect()
 }
 
 /// The places that one can reach from `start` by passing over some spelling of each character, in their order.

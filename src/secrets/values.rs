@@ -36,6 +36,7 @@ const SECRET_NAMES: Names =
 
 /// `apiKey` and `api-key` as `API_KEY`.
 fn as_variable(name: &str) -> String {
+    // Most names are spelled that way already.
     if name.bytes().all(|byte| matches!(byte, b'A'..=b'Z' | b'0'..=b'9' | b'_')) {
         return name.into();
     }
@@ -129,14 +130,12 @@ pub fn passwords_in(value: &str) -> Vec<String> {
 
 /// Each password in `scheme://user:password@host`, with that host.
 pub fn passwords_in_urls(text: &str) -> impl Iterator<Item = (Range<usize>, &str)> {
-    occurrences(text, "://").into_iter().filter_map(|at| {
+    occurrences(text, "://").filter_map(|at| {
         let start = at + "://".len();
         let rest = &text[start..text.floor_char_boundary(start + LONGEST_LOGIN)];
-        let authority = rest
-            .split(|next: char| {
-                next.is_whitespace() || matches!(next, '/' | '"' | '\'' | '`' | '<' | '>' | '\0')
-            })
-            .next()?;
+        let ends_authority =
+            |next: char| next.is_whitespace() || matches!(next, '/' | '"' | '\'' | '`' | '<' | '>' | '\0');
+        let authority = rest.split(ends_authority).next()?;
         let (login, host) = authority.rsplit_once('@')?;
         let (user, _) = login.split_once(':')?;
         Some((start + user.len() + 1..start + login.len(), host.split([':', '?']).next()?))
@@ -171,6 +170,7 @@ pub fn is_placeholder(text: &str) -> bool {
     let is_variable = |name: &str| {
         name.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b'_') || is_made_of_words(name)
     };
+    // Every reference has a sign such as `$` or `<`. Most tokens have none, and skip the patterns.
     let has_signs = text.bytes().any(|byte| !byte.is_ascii_alphanumeric() && !matches!(byte, b'-' | b'_'));
     let is_reference = || {
         Names("*${*}* *$(*)* *{{* {*} <*> [*] %(* %*% *#{*} encrypted:* enc[*").has(&lower)

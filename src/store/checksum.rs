@@ -33,7 +33,9 @@ pub fn decode<T: DeserializeOwned>(encoded: &mut [u8], prefix: &[u8]) -> Option<
     is_wanted.then(|| postcard::from_bytes(bytes).ok())?
 }
 
-/// Tells without decoding. COBS moves a value's first 254 bytes one place on, and changes only their zeros.
+/// Rules out most values that do not start with `prefix`, without decoding them.
+///
+/// COBS moves a value's first 254 bytes one place on, and changes only their zeros: `7 0 9` becomes `2 7 2 9`.
 fn may_start_with(encoded: &[u8], prefix: &[u8]) -> bool {
     prefix.iter().zip(encoded.iter().skip(1)).all(|(wanted, found)| *wanted == 0 || wanted == found)
 }

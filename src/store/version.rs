@@ -167,6 +167,11 @@ impl fmt::Display for Reason {
     }
 }
 
+/// A date before 1970 counts as 0.
+fn in_milliseconds(nanoseconds: i64) -> u64 {
+    (nanoseconds / MILLISECOND).max(0).cast_unsigned()
+}
+
 impl Stamp {
     /// The stamp of the `file` that has been found at `path`.
     pub fn of(path: &Path, file: &Metadata) -> Self {
@@ -177,14 +182,8 @@ impl Stamp {
     /// Enough to tell a file's versions apart. It lacks the date of birth, which can cost a call to the system.
     pub fn to_compare(file: impl Into<FileFacts>) -> Self {
         let FileFacts { size, modified, changed, inode, .. } = file.into();
-        let stamp = Self {
-            size,
-            modified,
-            changed,
-            inode,
-            made: (modified / MILLISECOND).max(0).cast_unsigned(),
-            is_settled: false,
-        };
+        let stamp =
+            Self { size, modified, changed, inode, made: in_milliseconds(modified), is_settled: false };
         Self { is_settled: stamp.time_to_settle() == 0, ..stamp }
     }
 
@@ -213,18 +212,14 @@ impl Stamp {
         // Some file systems count in whole seconds, or in pairs of them.
         let tick = if self.changed % (1_000 * MILLISECOND) == 0 { 2_000 } else { LAG };
         let now = milliseconds(SystemTime::now());
-        let changed = self.changed_in_milliseconds();
+        let changed = in_milliseconds(self.changed);
         // If the clock was set back since, a new change gets an earlier date, which differs too.
         if changed > now + 60_000 { 0 } else { (changed + tick).saturating_sub(now) }
     }
 
-    fn changed_in_milliseconds(&self) -> u64 {
-        (self.changed / MILLISECOND).max(0).cast_unsigned()
-    }
-
     /// Whether the file has been written or renamed since a moment, in milliseconds.
     pub fn was_touched_since(&self, moment: u64) -> bool {
-        is_since(self.changed_in_milliseconds(), moment)
+        is_since(in_milliseconds(self.changed), moment)
     }
 
     /// Whether a folder has been renamed since a moment. Unlike a new entry in it, that changes only one of its dates.

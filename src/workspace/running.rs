@@ -19,7 +19,7 @@ pub(super) struct Answer {
     pub warnings: Vec<u8>,
 }
 
-/// It is ended if its answer was too slow, or not needed after all.
+/// Ends git when dropped, as happens if its answer was too slow or not needed after all.
 struct Process(Child);
 
 impl Drop for Process {
@@ -37,7 +37,7 @@ struct Reader {
 
 impl Read for Reader {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let read = self.pipe.read_until(buffer, self.until);
+        let read = self.pipe.read_before(buffer, self.until);
         self.is_late |= read.as_ref().is_err_and(|error| error.kind() == ErrorKind::TimedOut);
         read
     }
@@ -110,7 +110,7 @@ mod tests {
     #[test]
     fn an_answer_that_was_ready_in_time_is_still_read_after_the_deadline() {
         let mut git = start("echo ready");
-        assert_eq!(git.warnings.read_until(&mut [0], after(600_000)).unwrap(), 0);
+        assert_eq!(git.warnings.read_before(&mut [0], after(600_000)).unwrap(), 0);
         git.process.0.wait().unwrap();
         assert_eq!(git.answer(after(0)).unwrap().output, b"ready\n");
     }

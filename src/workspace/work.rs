@@ -39,6 +39,11 @@ impl Workspace<'_> {
         self.repository(path).filter(|it| !self.real_home().starts_with(&it.root))
     }
 
+    /// The checkout whose root is this very folder.
+    pub fn checkout_at(&self, root: &Path) -> Option<Rc<Repository>> {
+        self.checkout(root).filter(|it| it.root == root)
+    }
+
     /// The checkout, or else the project, in which a program that runs in a resolved folder is at work.
     pub fn bounds_of(&self, folder: &Path) -> Option<PathBuf> {
         let checkout = self.checkout(folder).filter(|it| self.zone(&it.root) != Zone::Temp);

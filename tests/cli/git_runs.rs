@@ -44,7 +44,7 @@ fn a_read_starts_no_git_and_a_push_only_what_its_refs_cannot_tell() {
     assert_eq!(started_before(&sandbox, "git push -u origin cart"), ["config", "log", "log"]);
 }
 
-/// A question that is asked ahead in other words than later is asked twice.
+/// Git starts twice if `ask_ahead` gives it other arguments than the later question does.
 #[test]
 fn no_question_is_asked_twice() {
     let sandbox = Sandbox::with_unsaved_work();

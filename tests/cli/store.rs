@@ -43,7 +43,7 @@ fn a_hook_that_is_killed_at_any_moment_leaves_the_store_sound() {
     assert!(
         notice.contains("removed uploads/scan.png"),
         "{notice} {}",
-        sandbox.sekisho("history --calls").stdout
+        sandbox.sekisho("history --json").stdout
     );
     assert_eq!((sandbox.restore("uploads").code, sandbox.state()), (0, before));
     assert_eq!(

@@ -14,7 +14,7 @@ pub use unix::*;
 #[cfg(windows)]
 pub use windows::*;
 
-/// What a snapshot needs to know of a file. The functions of the same names say what each field is.
+/// What a snapshot needs to know of a file. For the dates, the inode and the mode, see `unix.rs`.
 #[derive(Clone, Copy)]
 pub struct FileFacts {
     pub is_file_or_link: bool,

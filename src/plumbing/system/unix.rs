@@ -84,12 +84,12 @@ pub fn changed(file: &Metadata) -> i64 {
     nanoseconds(file.ctime(), file.ctime_nsec())
 }
 
-/// Gives a way to look at the entries of a folder, without following links.
+/// A function that gives the facts of any entry in a folder, without following links.
 ///
-/// With musl, `DirEntry::metadata` has the kernel follow the whole path again for each entry, which takes half as long
-/// again.
+/// It looks each name up in the open folder. With musl, `DirEntry::metadata` follows the whole path for every entry,
+/// which is slower.
 #[allow(clippy::unnecessary_cast, reason = "the types of these fields differ from system to system")]
-pub fn entries_of(folder: &Path) -> impl Fn(&DirEntry) -> Option<FileFacts> {
+pub fn facts_of_entries_in(folder: &Path) -> impl Fn(&DirEntry) -> Option<FileFacts> {
     let open = move || rustix::fs::open(folder, OFlags::DIRECTORY | OFlags::CLOEXEC, Mode::empty());
     let folder = LazyCell::new(open);
     move |entry| {
@@ -251,7 +251,7 @@ impl Pipe {
     }
 
     /// Fails with `TimedOut` from `until` on, unless the program has printed all by then.
-    pub fn read_until(&mut self, buffer: &mut [u8], until: Instant) -> io::Result<usize> {
+    pub fn read_before(&mut self, buffer: &mut [u8], until: Instant) -> io::Result<usize> {
         let time_left = until.saturating_duration_since(Instant::now());
         let mut pipes = [PollFd::new(&self.0, PollFlags::IN)];
         let is_ready = poll(&mut pipes, Some(&time_left.try_into().map_err(io::Error::other)?))? > 0;

@@ -97,7 +97,7 @@ pub fn changed(file: &Metadata) -> i64 {
     modified(file).max(born)
 }
 
-pub fn entries_of(_folder: &Path) -> impl Fn(&DirEntry) -> Option<FileFacts> {
+pub fn facts_of_entries_in(_folder: &Path) -> impl Fn(&DirEntry) -> Option<FileFacts> {
     |entry| Some((&entry.metadata().ok()?).into())
 }
 
@@ -275,7 +275,7 @@ impl Pipe {
         Ok(Self { reader, pieces, piece: Cursor::default() })
     }
 
-    pub fn read_until(&mut self, buffer: &mut [u8], until: Instant) -> io::Result<usize> {
+    pub fn read_before(&mut self, buffer: &mut [u8], until: Instant) -> io::Result<usize> {
         let time_left = until.saturating_duration_since(Instant::now());
         if time_left.is_zero() && !self.reader.is_finished() {
             return Err(ErrorKind::TimedOut.into());
